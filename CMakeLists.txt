@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.18)
+
+file(STRINGS decoder/include/perfdecode/host.h version REGEX "define PD_VERSION")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version}")
+project(perfdecode VERSION ${version} LANGUAGES C)
+
+include(GNUInstallDirs)
+include(cmake/flags.cmake)
+
+add_subdirectory(decoder)
+
+option(PD_TESTS "Build the tests" OFF)
+if(PD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

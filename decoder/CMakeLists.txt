@@ -1,0 +1,6 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(libperfdecode STATIC ${sources})
+set_target_properties(libperfdecode PROPERTIES OUTPUT_NAME perfdecode)
+target_include_directories(libperfdecode PUBLIC include PRIVATE .)
+target_compile_options(libperfdecode PRIVATE ${PD_WARNINGS})
+target_link_libraries(libperfdecode PUBLIC zstd z iberty)

@@ -1,0 +1,60 @@
+/* Every problem that the library reports: its stable code, its severity, and the status that it
+ * leads to. docs/problems.md explains each. */
+#ifndef PD_BASE_CODES_H
+#define PD_BASE_CODES_H
+
+/* clang-format off */
+#define PD_CODES(X)                                                                                \
+    X(EMPTY_INPUT,          "empty-input",          PD_INVALID)                                    \
+    X(NOT_PERF_DATA,        "not-perf-data",        PD_INVALID)                                    \
+    X(UNSUPPORTED_ARCHIVE,  "unsupported-archive",  PD_INVALID)                                    \
+    X(TEXT_MODE_TRANSFER,   "text-mode-transfer",   PD_INVALID)                                    \
+    X(TRUNCATED_HEADER,     "truncated-header",     PD_INVALID)                                    \
+    X(BAD_HEADER,           "bad-header",           PD_INVALID)                                    \
+    X(FOREIGN_DIALECT,      "foreign-dialect",      PD_INVALID)                                    \
+    X(NO_RECORDS,           "no-records",           PD_INVALID)                                    \
+    X(NOT_SEEKABLE,         "not-seekable",         PD_INVALID)                                    \
+    X(WRITE_FAILED,         "write-failed",         PD_INVALID)                                    \
+    X(CANNOT_REPAIR,        "cannot-repair",        PD_INVALID)                                    \
+    X(BAD_JOB,              "bad-job",              PD_INVALID)                                    \
+                                                                                                   \
+    X(MEMORY_LIMIT,         "memory-limit",         PD_LIMIT)                                      \
+    X(EXPANSION_LIMIT,      "expansion-limit",      PD_LIMIT)                                      \
+    X(WINDOW_LIMIT,         "window-limit",         PD_LIMIT)                                      \
+    X(EVENT_LIMIT,          "event-limit",          PD_LIMIT)                                      \
+    X(PART_LIMIT,           "part-limit",           PD_LIMIT)                                      \
+                                                                                                   \
+    X(READ_FAILED,          "read-failed",          PD_DAMAGED)                                    \
+    X(UNFINISHED_RECORDING, "unfinished-recording", PD_DAMAGED)                                    \
+    X(TRUNCATED_ATTRS,      "truncated-attrs",      PD_DAMAGED)                                    \
+    X(TRUNCATED_DATA,       "truncated-data",       PD_DAMAGED)                                    \
+    X(TRUNCATED_RECORD,     "truncated-record",     PD_DAMAGED)                                    \
+    X(TRUNCATED_FEATURES,   "truncated-features",   PD_DAMAGED)                                    \
+    X(BAD_WRAPPER,          "bad-wrapper",          PD_DAMAGED)                                    \
+    X(BAD_SECTION,          "bad-section",          PD_DAMAGED)                                    \
+    X(BAD_ATTR,             "bad-attr",             PD_DAMAGED)                                    \
+    X(BAD_FEATURE,          "bad-feature",          PD_DAMAGED)                                    \
+    X(BAD_RECORD,           "bad-record",           PD_DAMAGED)                                    \
+    X(SKIPPED_BYTES,        "skipped-bytes",        PD_DAMAGED)                                    \
+    X(ZSTD_ERROR,           "zstd-error",           PD_DAMAGED)                                    \
+    X(MISFRAMED_CHAIN,      "misframed-chain",      PD_DAMAGED)                                    \
+    X(MISSING_PARTS,        "missing-parts",        PD_DAMAGED)                                    \
+    X(SAMPLE_WITHOUT_EVENT, "sample-without-event", PD_DAMAGED)                                    \
+                                                                                                   \
+    X(NO_SAMPLES,           "no-samples",           PD_COMPLETE)                                   \
+    X(UNKNOWN_CONTENT,      "unknown-content",      PD_COMPLETE)                                   \
+    X(UNFLUSHED_TAIL,       "unflushed-tail",       PD_COMPLETE)                                   \
+    X(AMBIGUOUS_EVENTS,     "ambiguous-events",     PD_COMPLETE)                                   \
+    X(UNPADDED_RAW,         "unpadded-raw",         PD_COMPLETE)                                   \
+    X(REPAIR_CHANGED,       "repair-changed",       PD_COMPLETE)                                   \
+    X(REPAIR_DROPPED,       "repair-dropped",       PD_COMPLETE)                                   \
+                                                                                                   \
+    X(EVENT_CHOSEN,         "event-chosen",         PD_COMPLETE)                                   \
+    X(BUILD_ID_MISMATCH,    "build-id-mismatch",    PD_COMPLETE)
+/* clang-format on */
+
+#define PD_CODE_ENUMERATOR(name, code, status) PD_CODE_##name,
+typedef enum pd_code { PD_CODES(PD_CODE_ENUMERATOR) PD_CODE_COUNT } pd_code;
+#undef PD_CODE_ENUMERATOR
+
+#endif

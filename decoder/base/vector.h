@@ -1,0 +1,59 @@
+/* Growing arrays. All zeros is an empty one, and its items move when it grows.
+ *
+ *     PD_VECTOR(pd_thread) threads = {0};
+ *     pd_thread *thread = PD_PUSH(cx, &threads);
+ */
+#ifndef PD_BASE_VECTOR_H
+#define PD_BASE_VECTOR_H
+
+#include "base/context.h"
+
+#define PD_VECTOR(type)                                                                            \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count, capacity;                                                                    \
+    }
+
+#define PD_ITEM_SIZE(vector) sizeof(__typeof__(*(vector)->items))
+
+/* Makes room for `more` items behind the last. False if there is no memory. */
+#define PD_RESERVE(cx, vector, more)                                                               \
+    ((more) <= (vector)->capacity - (vector)->count ||                                             \
+     pd_vector_grow(cx, &(vector)->items, &(vector)->capacity,                                     \
+                    pd_add_capped((vector)->count, more), PD_ITEM_SIZE(vector)))
+
+/* Adds a zeroed item and gives its address, or NULL. */
+#define PD_PUSH(cx, vector)                                                                        \
+    (PD_RESERVE(cx, vector, 1u)                                                                    \
+         ? (__typeof__((vector)->items))memset(&(vector)->items[(vector)->count++], 0,             \
+                                               PD_ITEM_SIZE(vector))                               \
+         : NULL)
+
+/* Adds a copy of `item`. False if there is no memory. */
+#define PD_APPEND(cx, vector, item)                                                                \
+    (PD_RESERVE(cx, vector, 1u) && ((vector)->items[(vector)->count++] = (item), true))
+
+#define PD_VECTOR_RELEASE(cx, vector)                                                              \
+    (pd_release(cx, (vector)->items), (void)memset(vector, 0, sizeof *(vector)))
+
+/* For the macros. `items` is the address of a pointer of any type. */
+bool pd_vector_grow(pd_context *cx, void *items, size_t *capacity, uint64_t needed, size_t width);
+
+typedef PD_VECTOR(uint8_t) pd_buffer;
+
+bool pd_buffer_add(pd_context *cx, pd_buffer *buffer, pd_bytes bytes);
+
+static inline pd_bytes pd_buffer_bytes(const pd_buffer *buffer) {
+    return pd_bytes_at(buffer->items, buffer->count);
+}
+
+/* A stable sort in O(n log n), and O(n) on sorted items. libc's qsort will not do: it calls
+ * malloc and the kernel. False if there is no memory. */
+typedef int pd_compare(const void *a, const void *b, void *context);
+bool pd_sort(pd_context *cx, void *items, size_t count, size_t width, pd_compare *compare,
+             void *context);
+
+#define PD_SORT(cx, vector, compare, context)                                                      \
+    pd_sort(cx, (vector)->items, (vector)->count, PD_ITEM_SIZE(vector), compare, context)
+
+#endif

@@ -1,0 +1,70 @@
+/* What the caller lends to the library. Zero each struct before filling it in. */
+#ifndef PERFDECODE_HOST_H
+#define PERFDECODE_HOST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define PD_VERSION "0.1.0"
+
+#ifdef __cplusplus
+#define PD_API extern "C"
+#else
+#define PD_API extern
+#endif
+
+/* Bytes that belong to someone else. Text from a file comes this way too: it has no NUL at its
+ * end, need not be UTF-8, and may hold newlines and terminal escapes. */
+typedef struct pd_bytes {
+    const uint8_t *data;
+    size_t size;
+} pd_bytes;
+
+typedef struct pd_memory {
+    void *context;
+    /* Like realloc: allocates when `block` is NULL, and returns NULL on failure, leaving the block
+     * alone. A `new_size` of 0 frees. Blocks must be aligned as malloc aligns them. */
+    void *(*resize)(void *context, void *block, size_t old_size, size_t new_size);
+} pd_memory;
+
+typedef struct pd_input {
+    void *context;
+    /* Reads up to `size` bytes at `offset`. Returns their count, 0 at the end, or -1 on failure.
+     * Short reads are fine. Part 0 is the file itself, or a directory's `data`; part i is
+     * `data.N` with N = part_numbers[i - 1]. `offset + size` never exceeds INT64_MAX. */
+    int64_t (*read)(void *context, uint32_t part, uint64_t offset, void *buffer, size_t size);
+    /* When false, each read starts where the last one ended, until `spool` succeeds. */
+    bool seekable;
+    /* Optional. Makes an input that is not seekable readable at any offset, by storing `consumed`
+     * (all that was read so far) and then the rest. File-mode recordings and repair need it. */
+    bool (*spool)(void *context, pd_bytes consumed);
+
+    /* For a `perf record --threads` directory: the N of each `data.N`, in rising order. */
+    bool is_directory;
+    uint32_t part_count;
+    const uint32_t *part_numbers;
+} pd_input;
+
+typedef struct pd_limits {
+    uint64_t max_memory; /* bytes held at any one time */
+    /* Decompressed bytes: max_expansion, plus expansion_ratio for each compressed byte read. */
+    uint64_t max_expansion;
+    uint64_t expansion_ratio;
+} pd_limits;
+
+#define PD_DEFAULT_LIMITS                                                                          \
+    { UINT64_C(2) << 30, UINT64_C(256) << 20, 1000 }
+
+/* Limits that no option changes. */
+enum { PD_MAX_ZSTD_WINDOW = 128 << 20, PD_MAX_EVENTS = 65536, PD_MAX_PARTS = 4096 };
+
+typedef struct pd_options {
+    pd_limits limits; /* all zero stands for PD_DEFAULT_LIMITS */
+    bool strict;      /* stop at the first damage, with PD_INVALID */
+    /* Keys the hash tables, so that a file cannot make them slow. Pass a random number; no result
+     * depends on it. */
+    uint64_t seed;
+} pd_options;
+
+#endif

@@ -1,0 +1,107 @@
+/* Whole commands: a recording in, the bytes of a result out. */
+#ifndef PERFDECODE_JOB_H
+#define PERFDECODE_JOB_H
+
+#include <perfdecode/problem.h>
+#include <perfdecode/recording.h>
+
+typedef enum pd_command {
+    PD_COMMAND_SUMMARY,
+    PD_COMMAND_CHECK,
+    PD_COMMAND_RECORDS,
+    PD_COMMAND_REPAIR,
+    PD_COMMAND_SCRIPT,
+    PD_COMMAND_FOLDED,
+    PD_COMMAND_REPORT,
+    PD_COMMAND_PPROF,
+    PD_COMMAND_FLAMEGRAPH, /* gives the data that the page shows, not the page */
+    PD_COMMAND_COUNT
+} pd_command;
+
+enum { PD_MAX_CHOICES = 64, PD_MAX_NAME = 256, PD_MAX_PATH = 4096 };
+
+/* Numbers to keep. An empty choice keeps everything. */
+typedef struct pd_choice {
+    uint32_t count;
+    struct {
+        uint32_t first, last;
+    } ranges[PD_MAX_CHOICES];
+} pd_choice;
+
+/* Which samples a profile takes. Zeros keep everything. */
+typedef struct pd_filter {
+    char event[PD_MAX_NAME]; /* its name, with or without modifiers such as ":u" */
+    char comm[PD_MAX_NAME];  /* thread names, separated by commas */
+    pd_choice pids, tids, cpus;
+    uint64_t from, to; /* nanoseconds on the samples' clock, both included; `to` 0 is no end */
+} pd_filter;
+
+/* It holds no pointer, so that it can be sent to another process. Its strings end in a NUL. */
+typedef struct pd_job {
+    pd_command command;
+    pd_options options;
+    char input_name[PD_MAX_PATH]; /* shown in the results; never opened */
+    bool json;                    /* summary, check, report */
+    pd_choice record_types;       /* records */
+    bool show_memory;             /* records: include user stack and AUX bytes */
+    bool scrub;                   /* repair */
+    bool weigh_by_samples;        /* folded, report, flamegraph: instead of by period */
+    uint32_t rows;                /* report: functions to list; 0 for the default */
+    pd_filter filter;
+} pd_job;
+
+typedef struct pd_output {
+    void *context;
+    /* Writes all of the bytes. False ends the job with PD_INVALID. */
+    bool (*write)(void *context, pd_bytes bytes);
+    /* Optional. Called for each problem when the job ends. */
+    void (*problem)(void *context, const pd_problem *problem);
+} pd_output;
+
+typedef enum pd_file_kind {
+    PD_FILE_ELF,      /* a module or its separate debug file, by path and build id */
+    PD_FILE_KALLSYMS, /* kernel symbols as text; the build id is the kernel's */
+    PD_FILE_PERF_MAP  /* perf-PID.map */
+} pd_file_kind;
+
+/* The path and build id come from the recording: treat them as hostile. */
+typedef struct pd_file_request {
+    pd_file_kind kind;
+    uint32_t candidate; /* 0 for the first file that might fit, 1 for the next, and so on */
+    int32_t pid;
+    pd_build_id build_id;
+    char path[PD_MAX_PATH]; /* as recorded, such as "/usr/bin/ls" or "[vdso]"; may be empty */
+} pd_file_request;
+
+typedef struct pd_file {
+    int32_t handle;
+    uint64_t size; /* 0 if unknown, as for /proc/kallsyms: read until the end */
+    /* For kallsyms: the build id of the kernel that they describe, where the lender knows it. */
+    pd_build_id build_id;
+} pd_file;
+
+/* Lends symbol files. The library checks build ids itself, and asks for the next candidate when
+ * one does not fit or lacks symbols. It has at most PD_MAX_OPEN_FILES open at a time. */
+enum { PD_MAX_OPEN_FILES = 4 };
+
+typedef struct pd_files {
+    void *context;
+    /* False when there is no such candidate. NULL lends no files at all. */
+    bool (*open)(void *context, const pd_file_request *request, pd_file *file);
+    int64_t (*read)(void *context, int32_t handle, uint64_t offset, void *buffer, size_t size);
+    void (*close)(void *context, int32_t handle);
+} pd_files;
+
+typedef struct pd_host {
+    pd_memory memory;
+    pd_input input;
+    pd_output output;
+    pd_files files;
+} pd_host;
+
+/* Runs one command to its end and frees all that it allocated. summary and check write their
+ * result whatever the status. The output of the others is whole only under PD_COMPLETE and
+ * PD_DAMAGED. */
+PD_API pd_status pd_run(const pd_job *job, const pd_host *host);
+
+#endif

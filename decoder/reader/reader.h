@@ -1,0 +1,35 @@
+/* What the later stages may ask of a reader, beyond the public interface. */
+#ifndef PD_READER_READER_H
+#define PD_READER_READER_H
+
+#include <perfdecode/reader.h>
+
+#include "base/vector.h"
+
+/* A reader that lives in `cx`, and ends with it. NULL if there is no memory. */
+pd_reader *pd_reader_open(pd_context *cx, const pd_input *input);
+
+/* 1 for a file; for a directory, 1 more than its `data.N` parts. */
+uint32_t pd_reader_part_count(const pd_reader *reader);
+
+/* pd_next for one part, so that parts can be merged by time. Read part 0 to its end first; the
+ * others may then take turns. After the last part has ended, pd_next gives NULL and the verdict. */
+const pd_record *pd_next_in_part(pd_reader *reader, uint32_t part);
+
+typedef struct pd_type_count {
+    uint32_t type;
+    uint64_t count;
+} pd_type_count;
+
+/* Totals over the records read so far. */
+typedef struct pd_tally {
+    PD_VECTOR(pd_type_count) types; /* rising by type; filled in when reading ends */
+    uint64_t records, samples;
+    uint64_t lost_records, lost_samples;
+    uint64_t first_time, last_time; /* of the samples; first_time > last_time if none has one */
+    uint64_t aux_bytes;
+} pd_tally;
+
+const pd_tally *pd_reader_tally(const pd_reader *reader);
+
+#endif

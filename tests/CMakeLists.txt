@@ -1,0 +1,15 @@
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/decoder)
+target_compile_options(test_support PUBLIC -Wall -Wextra)
+target_compile_definitions(test_support PUBLIC PD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_support PUBLIC libperfdecode)
+
+# Each unit/test_NAME.c is one cmocka program.
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source ${unit_tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support cmocka)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
