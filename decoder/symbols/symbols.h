@@ -1,0 +1,119 @@
+/* Names for addresses, and stacks from saved registers.
+ *
+ * A module is one piece of code, shared by every process that maps it. Nothing is opened for it
+ * until a name or a call frame in it is asked for. All that is given out lasts as long as the
+ * context. */
+#ifndef PD_SYMBOLS_SYMBOLS_H
+#define PD_SYMBOLS_SYMBOLS_H
+
+#include <perfdecode/job.h>
+#include <perfdecode/reader.h>
+
+#include "base/context.h"
+
+typedef struct pd_symbols pd_symbols;
+
+/* A position in a module is a file offset for the first two kinds, and a run-time address for the
+ * others. */
+typedef enum pd_module_kind {
+    PD_MODULE_FILE,
+    PD_MODULE_VDSO,
+    PD_MODULE_JIT, /* executable memory with no file, named by perf-PID.map */
+    PD_MODULE_KERNEL,
+    PD_MODULE_KERNEL_MODULE
+} pd_module_kind;
+
+/* Members that a kind does not use are zero. A guest's kernel and modules get no key: the files
+ * that are lent describe the host. */
+typedef struct pd_module_key {
+    pd_module_kind kind;
+    pd_bytes path; /* as recorded; for the kernel, without its reference symbol */
+    pd_build_id build_id;
+    int32_t pid;        /* JIT */
+    pd_bytes reference; /* KERNEL: the symbol, such as "_text", that was at `address` */
+    uint64_t address;   /* KERNEL: the map's pgoff. KERNEL_MODULE: the map's start */
+} pd_module_key;
+
+typedef enum pd_module_state {
+    PD_MODULE_NOT_SOUGHT,
+    PD_MODULE_MISSING,    /* no file was lent, or none that could be read */
+    PD_MODULE_MISMATCH,   /* only files of another build were lent, and they were refused */
+    PD_MODULE_UNVERIFIED, /* matched by name alone, with no build id to compare */
+    PD_MODULE_VERIFIED,
+    PD_MODULE_EMBEDDED /* the recording holds its symbols */
+} pd_module_state;
+
+typedef struct pd_module {
+    uint32_t index; /* 0, 1, 2 ... in order of arrival */
+    pd_module_key key;
+    pd_module_state state;
+} pd_module;
+
+/* `files` is copied. NULL if there is no memory. */
+pd_symbols *pd_symbols_open(pd_context *cx, const pd_files *files);
+
+/* Take the symbols that simpleperf embeds: the first from the FILE and FILE2 features, the second
+ * from KERNEL_SYMBOL, DSO and SYMBOL records. Anything else is ignored. */
+void pd_symbols_take_features(pd_symbols *symbols, const pd_reader *reader);
+void pd_symbols_take_record(pd_symbols *symbols, const pd_record *record);
+
+/* The same module for the same key, whose text is copied. NULL if there is no memory. */
+pd_module *pd_module_for(pd_symbols *symbols, const pd_module_key *key);
+
+/* Looks for the module's files, if that has not been done, and gives its state. Mismatches and
+ * unverified matches are reported to the context, whichever call came upon them. */
+pd_module_state pd_module_seek(pd_symbols *symbols, pd_module *module);
+
+/* "not-sought", "missing", "mismatch", "unverified", "verified" or "embedded". */
+const char *pd_module_state_name(pd_module_state state);
+
+typedef struct pd_symbol {
+    pd_bytes name;   /* demangled, and as hostile as any text from a file */
+    uint64_t offset; /* of the position, from the start of the function */
+} pd_symbol;
+
+/* A binary search; each name is demangled once. False if the position has no name. */
+bool pd_symbol_at(pd_symbols *symbols, pd_module *module, uint64_t position, pd_symbol *symbol);
+
+typedef enum pd_architecture {
+    PD_ARCHITECTURE_UNKNOWN, /* the unwinder infers it from the registers */
+    PD_ARCHITECTURE_X86_64,
+    PD_ARCHITECTURE_AARCH64,
+    PD_ARCHITECTURE_OTHER
+} pd_architecture;
+
+pd_architecture pd_architecture_of(const pd_recording *recording);
+
+typedef enum pd_unwind_end {
+    PD_UNWIND_COMPLETE,     /* the outermost frame was reached */
+    PD_UNWIND_NO_REGISTERS, /* the sample has no user state, as in a kernel thread: no frames */
+    PD_UNWIND_UNSUPPORTED,  /* neither x86-64 nor aarch64 code */
+    PD_UNWIND_UNMAPPED,     /* an address lies in no module */
+    PD_UNWIND_NO_FILE,      /* the module's file is missing, or of another build */
+    PD_UNWIND_NO_RULE,      /* the file has no call-frame information for the address */
+    PD_UNWIND_BAD_RULE,     /* that information is malformed, or leads nowhere */
+    PD_UNWIND_STACK_CUT,    /* the stack goes on beyond the bytes that were recorded */
+    PD_UNWIND_TOO_DEEP,     /* `capacity` frames were not enough */
+    PD_UNWIND_END_COUNT
+} pd_unwind_end;
+
+/* Such as "stack-cut". */
+const char *pd_unwind_end_name(pd_unwind_end end);
+
+typedef struct pd_unwind_request {
+    pd_architecture architecture;
+    const pd_registers *registers;
+    pd_bytes stack;
+    /* The module that the process has at `address`, and the position in it; NULL if none. */
+    pd_module *(*locate)(void *context, uint64_t address, uint64_t *position);
+    void *context;
+    uint64_t *addresses; /* room for the result */
+    size_t capacity;
+} pd_unwind_request;
+
+/* Gives user addresses, innermost first, and their count. The first is the sampled one. As in perf,
+ * each return address has 1 taken off, so that it lies within its call. Work is linear in the
+ * number of frames. */
+pd_unwind_end pd_unwind(pd_symbols *symbols, const pd_unwind_request *request, size_t *count);
+
+#endif
