@@ -7,7 +7,11 @@ project(perfdecode VERSION ${version} LANGUAGES C)
 include(GNUInstallDirs)
 include(cmake/flags.cmake)
 
+# What `./build.sh` builds. Each executable that users run adds itself.
+add_custom_target(product)
+
 add_subdirectory(decoder)
+add_dependencies(product libperfdecode)
 
 option(PD_TESTS "Build the tests" OFF)
 if(PD_TESTS)

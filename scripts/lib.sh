@@ -1,0 +1,90 @@
+# shellcheck shell=bash
+# Sourced by every script. Its functions write to standard error only, and never read standard input.
+set -euo pipefail
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+BUILD=$ROOT/build
+
+die() {
+    echo "build.sh: $*" >&2
+    exit 1
+}
+
+# need_packages PACKAGE...: installs those that are missing, or says how to.
+need_packages() {
+    local package installed missing=() as_root=()
+    # Elsewhere than on Debian and its kin, CMake names whatever is missing.
+    command -v dpkg-query >/dev/null || return 0
+    installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
+    for package; do
+        grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    if ((EUID != 0)); then
+        as_root=(sudo -n)
+        sudo -n true 2>/dev/null || die "some packages are missing. Install them with:
+    sudo apt-get update && sudo apt-get install ${missing[*]}"
+    fi
+    echo "Installing ${missing[*]}" >&2
+    local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    # One unreachable source fails the update, though the others may have all that we need.
+    "${apt[@]}" update </dev/null >&2 || true
+    quietly "${apt[@]}" install -y --no-install-recommends --no-upgrade "${missing[@]}"
+}
+
+# need_listed_packages FILE...: the same, for files that list one package a line.
+need_listed_packages() {
+    local packages
+    mapfile -t packages < <(sed -e 's/ *#.*//' -e '/^$/d' "$@" | sort -u)
+    ((${#packages[@]} == 0)) || need_packages "${packages[@]}"
+}
+
+need_build_packages() {
+    need_listed_packages "$ROOT/scripts/packages"
+}
+
+# quietly COMMAND...: shows the command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1 </dev/null) || {
+        echo "$output" >&2
+        return 1
+    }
+}
+
+# cmake_build DIRECTORY [-DNAME=VALUE...] [TARGET...]: configures when needed, then builds.
+cmake_build() {
+    local directory=$1 argument options=() targets=() stale=
+    shift
+    for argument; do
+        if [[ $argument == -D* ]]; then
+            options+=("$argument")
+            argument=${argument#-D}
+            grep -qsx -- "${argument%%=*}:[A-Z]*=${argument#*=}" "$directory/CMakeCache.txt" || stale=1
+        else
+            targets+=(--target "$argument")
+        fi
+    done
+    mkdir -p "$directory"
+    (
+        flock 9 # both ends of a pipeline may be `./build.sh run`
+        # A cache is of no use once the checkout has been moved or copied.
+        if ! grep -qsxF "CMAKE_HOME_DIRECTORY:INTERNAL=$ROOT" "$directory/CMakeCache.txt" ||
+            [[ ! -f $directory/build.ninja ]]; then
+            rm -rf "$directory/CMakeCache.txt" "$directory/CMakeFiles"
+            echo "Building in ${directory#"$PWD"/}" >&2
+            stale=1
+        fi
+        if [[ $stale ]]; then
+            quietly cmake -G Ninja -S "$ROOT" -B "$directory" "${options[@]}" || exit 1
+        fi
+        quietly cmake --build "$directory" "${targets[@]}"
+    ) 9>"$directory/.lock"
+}
+
+# Builds the executables that users run, into build/.
+build_product() {
+    need_build_packages
+    cmake_build "$BUILD" product
+}

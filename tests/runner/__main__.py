@@ -1,0 +1,93 @@
+"""Runs the chosen suites, one after another, each with its programs on all cores."""
+import argparse
+import collections
+import concurrent.futures
+import os
+import signal
+import sys
+import time
+
+from runner.programs import TESTS, Case, Program, programs_of, run_setup, stop_all
+
+QUICK = ["unit", "cli"]
+
+
+def all_suites() -> list[str]:
+    found = {path.parent.name for pattern in ("*/test_*.py", "*/setup")
+             for path in TESTS.glob(pattern)}
+    return QUICK + sorted(found - set(QUICK))
+
+
+def parse_arguments() -> tuple[argparse.Namespace, list[str]]:
+    known = all_suites()
+    parser = argparse.ArgumentParser(
+        prog="./build.sh test", epilog="suites: " + ", ".join(known),
+        description="Runs the suites named, or else unit and cli. With CI set, a skip fails.")
+    parser.add_argument("suites", nargs="*", metavar="SUITE")
+    parser.add_argument("--with", dest="more", default="", metavar="SUITE,...", help="add suites")
+    parser.add_argument("--all", action="store_true", help="run every suite")
+    parser.add_argument("-k", dest="only", default="", metavar="TEXT",
+                        help="run only the test files with TEXT in their name")
+    parser.add_argument("-j", dest="jobs", type=int, default=len(os.sched_getaffinity(0)),
+                        help="test files to run at a time (default: one per core)")
+    parser.add_argument("-v", dest="verbose", action="store_true", help="list every case")
+    parser.add_argument("--plan", action="store_true", help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    chosen = known if arguments.all else (arguments.suites or QUICK) + arguments.more.split(",")
+    chosen = [suite for suite in dict.fromkeys(chosen) if suite]
+    for suite in chosen:
+        if suite not in known:
+            parser.error(f"no suite {suite}; there are: {', '.join(known)}")
+    return arguments, chosen
+
+
+def show(case: Case, verbose: bool) -> None:
+    if case.outcome != "passed" or verbose:
+        print(f"{case.outcome.upper()} {case.name}")
+        for line in case.detail.splitlines():
+            print("    " + line)
+        sys.stdout.flush()
+
+
+def run_suite(suite: str, arguments: argparse.Namespace) -> list[Case]:
+    cases = run_setup(suite)
+    if cases:
+        show(cases[0], arguments.verbose)
+        return cases
+    programs = [program for program in programs_of(suite) if arguments.only in program.name]
+    with concurrent.futures.ThreadPoolExecutor(arguments.jobs) as pool:
+        for results in pool.map(Program.run, programs):
+            for case in results:
+                if case.outcome == "skipped" and os.environ.get("CI"):
+                    case = Case(case.name, "failed", f"CI allows no skip: {case.detail}")
+                show(case, arguments.verbose)
+                cases.append(case)
+    return cases
+
+
+def tally(cases: list[Case]) -> str:
+    counts = collections.Counter(case.outcome for case in cases)
+    return f"{counts['passed']} passed, {counts['failed']} failed"
+
+
+def main() -> int:
+    arguments, suites = parse_arguments()
+    if arguments.plan:
+        print("\n".join(suites))
+        return 0
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop_all)
+    everything: list[Case] = []
+    for suite in suites:
+        start = time.monotonic()
+        cases = run_suite(suite, arguments)
+        outcomes = collections.Counter(case.outcome for case in cases)
+        counts = ", ".join(f"{outcome} {count}" for outcome, count in sorted(outcomes.items()))
+        print(f"{suite:<11}{time.monotonic() - start:6.1f} s  {counts or 'no tests'}", flush=True)
+        everything += cases
+    print(tally(everything))
+    return int(not everything or any(case.outcome == "failed" for case in everything))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
