@@ -1,0 +1,55 @@
+# Run by pd_embed_page. Fills in @STYLE@, @SCRIPT@, @STYLE_HASH@ and @SCRIPT_HASH@, and defines these
+# C strings: NAME_head and NAME_tail (the page before and after @DATA@, if it has that), and
+# NAME_style_hash and NAME_script_hash (sources for a content security policy).
+cmake_minimum_required(VERSION 3.18)
+
+function(read_all result)
+  set(all "\n")
+  foreach(path IN LISTS ARGN)
+    file(READ ${path} text)
+    string(APPEND all "${text}")
+  endforeach()
+  set(${result} "${all}" PARENT_SCOPE)
+endfunction()
+
+# A policy wants the digest in base64, which CMake lacks. Three hex digits make two base64 digits.
+function(policy_hash result text)
+  set(alphabet ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/)
+  string(SHA256 hex "${text}")
+  foreach(at RANGE 0 63 3)
+    string(SUBSTRING ${hex}00 ${at} 3 group)
+    foreach(shift 6 0)
+      math(EXPR index "(0x${group} >> ${shift}) & 63")
+      string(SUBSTRING ${alphabet} ${index} 1 digit)
+      string(APPEND digits ${digit})
+    endforeach()
+  endforeach()
+  string(SUBSTRING ${digits} 0 43 digits)
+  set(${result} "'sha256-${digits}='" PARENT_SCOPE)
+endfunction()
+
+function(define_string suffix text)
+  string(HEX "${text}" hex)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+  file(APPEND ${OUTPUT} "const char ${NAME}_${suffix}[] = \"${escaped}\";\n")
+endfunction()
+
+read_all(STYLE ${STYLES})
+read_all(SCRIPT ${SCRIPTS})
+policy_hash(STYLE_HASH "${STYLE}")
+policy_hash(SCRIPT_HASH "${SCRIPT}")
+
+file(READ ${HTML} head)
+set(tail "")
+if(head MATCHES "^(.*)@DATA@(.*)$")
+  set(head "${CMAKE_MATCH_1}")
+  set(tail "${CMAKE_MATCH_2}")
+endif()
+string(CONFIGURE "${head}" head @ONLY)
+string(CONFIGURE "${tail}" tail @ONLY)
+
+file(WRITE ${OUTPUT} "/* Generated from ${HTML}. */\n")
+define_string(head "${head}")
+define_string(tail "${tail}")
+define_string(style_hash "${STYLE_HASH}")
+define_string(script_hash "${SCRIPT_HASH}")
