@@ -50,6 +50,7 @@
     X(REPAIR_DROPPED,       "repair-dropped",       PD_COMPLETE)                                   \
                                                                                                    \
     X(EVENT_CHOSEN,         "event-chosen",         PD_COMPLETE)                                   \
+    X(UNVERIFIED_SYMBOLS,   "unverified-symbols",   PD_COMPLETE)                                   \
     X(BUILD_ID_MISMATCH,    "build-id-mismatch",    PD_COMPLETE)
 /* clang-format on */
 

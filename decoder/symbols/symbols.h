@@ -53,7 +53,8 @@ typedef struct pd_module {
 pd_symbols *pd_symbols_open(pd_context *cx, const pd_files *files);
 
 /* Take the symbols that simpleperf embeds: the first from the FILE and FILE2 features, the second
- * from KERNEL_SYMBOL, DSO and SYMBOL records. Anything else is ignored. */
+ * from KERNEL_SYMBOL, DSO and SYMBOL records. It also needs the MMAP and MMAP2 records of a
+ * simpleperf recording. Anything else is ignored. */
 void pd_symbols_take_features(pd_symbols *symbols, const pd_reader *reader);
 void pd_symbols_take_record(pd_symbols *symbols, const pd_record *record);
 

@@ -1,0 +1,13 @@
+/* C++ and Rust names, through libiberty, in perf's form: without parameters or hashes. */
+#ifndef PD_SYMBOLS_DEMANGLE_H
+#define PD_SYMBOLS_DEMANGLE_H
+
+#include "base/bytes.h"
+
+enum { PD_MAX_DEMANGLED = 16 << 10 };
+
+/* Gives the readable name in `room`, or else `name` itself: when it is not mangled, is malformed,
+ * or would take too much work. */
+pd_bytes pd_demangle(pd_bytes name, char room[PD_MAX_DEMANGLED]);
+
+#endif

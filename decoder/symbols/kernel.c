@@ -1,0 +1,106 @@
+/* Finds names for the kernel and its modules: in kallsyms, or else in vmlinux and .ko files. */
+#include "symbols/state.h"
+
+static bool take_kallsyms(pd_context *cx, pd_kernel_symbols *kernel, pd_bytes text) {
+    kernel->kallsyms = (pd_kallsyms){0};
+    pd_parse_kallsyms(cx, text, &kernel->kallsyms);
+    return kernel->kallsyms.kernel.count > 0;
+}
+
+static pd_module_state judge(const pd_build_id *recorded, const pd_build_id *found) {
+    if (!recorded->size || !found->size) return PD_MODULE_UNVERIFIED;
+    return pd_build_id_fits(recorded, found) ? PD_MODULE_VERIFIED : PD_MODULE_MISMATCH;
+}
+
+static pd_module_state seek_kallsyms(pd_symbols *symbols) {
+    pd_context *cx = symbols->lender.cx;
+    pd_kernel_symbols *kernel = &symbols->kernel;
+    if (take_kallsyms(cx, kernel, symbols->embedded.kallsyms)) return PD_MODULE_EMBEDDED;
+
+    pd_module_state outcome = PD_MODULE_MISSING;
+    pd_source source = {.kind = PD_FILE_KALLSYMS};
+    if (kernel->kernel) source.build_id = kernel->kernel->build_id;
+    for (pd_lent lent; pd_lent_open(&symbols->lender, &source, &lent); source.candidate++) {
+        const pd_build_id *lent_id = &lent.file.build_id;
+        kernel->build_id = pd_build_id_from(pd_bytes_at(lent_id->bytes, lent_id->size));
+        pd_module_state state = judge(&source.build_id, &kernel->build_id);
+        pd_bytes text = state == PD_MODULE_MISMATCH ? (pd_bytes){0} : pd_lent_read_to_end(&lent);
+        pd_lent_close(&lent);
+        if (take_kallsyms(cx, kernel, text)) return state;
+        pd_release_bytes(cx, text);
+        if (state == PD_MODULE_MISMATCH) outcome = state;
+    }
+    return outcome;
+}
+
+/* Uses `table` for the kernel, moved to where the recording's boot had it. False if that cannot be
+ * told. */
+static bool place_kernel(pd_landmarks *landmarks, pd_functions *table, pd_module_data *data) {
+    const pd_module_key *key = &data->module.key;
+    if (key->address && key->reference.size) {
+        if (landmarks->table != table)
+            *landmarks = (pd_landmarks){table, pd_functions_start_of(table, "_text"),
+                                        pd_functions_start_of(table, "_stext")};
+        uint64_t landmark = pd_bytes_are(key->reference, "_text")    ? landmarks->text
+                            : pd_bytes_are(key->reference, "_stext") ? landmarks->stext
+                                                                     : 0;
+        if (!landmark) return false;
+        data->shift = landmark - key->address;
+    }
+    data->functions = table;
+    return true;
+}
+
+static pd_module_state kernel_from_kallsyms(pd_kernel_symbols *kernel, pd_module_data *data) {
+    if (kernel->state == PD_MODULE_EMBEDDED) {
+        data->functions = &kernel->kallsyms.kernel;
+        return PD_MODULE_EMBEDDED;
+    }
+    pd_module_state state = judge(&data->module.key.build_id, &kernel->build_id);
+    if (state == PD_MODULE_MISMATCH) return state;
+    return place_kernel(&kernel->landmarks, &kernel->kallsyms.kernel, data) ? state
+                                                                            : PD_MODULE_MISSING;
+}
+
+/* kallsyms has no build ids for modules. Finding one at its recorded address, in the right kernel,
+ * is as good. */
+static pd_module_state module_from_kallsyms(pd_context *cx, pd_kernel_symbols *kernel,
+                                            pd_module_data *data) {
+    const pd_module_key *key = &data->module.key;
+    pd_kallsyms_module *module = pd_kallsyms_module_at(cx, &kernel->kallsyms, key->path);
+    if (!module) return PD_MODULE_MISSING;
+    data->functions = &module->functions;
+    if (kernel->state == PD_MODULE_EMBEDDED) return PD_MODULE_EMBEDDED;
+    data->shift = module->first_page - pd_page_of(key->address);
+    return data->shift ? PD_MODULE_UNVERIFIED : kernel->state;
+}
+
+static pd_module_state from_kallsyms(pd_symbols *symbols, pd_module_data *data) {
+    pd_kernel_symbols *kernel = &symbols->kernel;
+    if (!kernel->sought) kernel->state = seek_kallsyms(symbols);
+    kernel->sought = true;
+    bool is_kernel = data->module.key.kind == PD_MODULE_KERNEL;
+    if (!kernel->kallsyms.kernel.count) return is_kernel ? kernel->state : PD_MODULE_MISSING;
+    return is_kernel ? kernel_from_kallsyms(kernel, data)
+                     : module_from_kallsyms(symbols->lender.cx, kernel, data);
+}
+
+static pd_module_state from_elf(pd_symbols *symbols, pd_module_data *data) {
+    const pd_module_key *key = &data->module.key;
+    pd_image *image;
+    pd_module_state state = pd_image_seek(&symbols->lender, &symbols->images, key, &image);
+    if (!image) return state;
+    pd_functions *table = pd_image_functions(image);
+    if (key->kind == PD_MODULE_KERNEL)
+        return place_kernel(&symbols->kernel.landmarks, table, data) ? state : PD_MODULE_MISSING;
+    data->functions = table;
+    data->shift = 0 - key->address;
+    return state;
+}
+
+pd_module_state pd_seek_kernel_files(pd_symbols *symbols, pd_module_data *data) {
+    pd_module_state first = from_kallsyms(symbols, data);
+    if (data->functions) return first;
+    pd_module_state second = from_elf(symbols, data);
+    return second == PD_MODULE_MISSING ? first : second;
+}

@@ -1,0 +1,63 @@
+/* What the files of this stage share. */
+#ifndef PD_SYMBOLS_STATE_H
+#define PD_SYMBOLS_STATE_H
+
+#include "symbols/embedded.h"
+#include "symbols/image.h"
+#include "symbols/text_symbols.h"
+
+typedef struct pd_module_data {
+    pd_module module; /* first, so that the two share an address */
+    pd_embedded_file *embedded;
+    bool files_sought;
+    pd_module_state file_state;
+    pd_image *image;
+    /* For all but files and the vdso: a table, and what to add to a position to search it. */
+    pd_functions *functions;
+    uint64_t shift;
+} pd_module_data;
+
+/* The symbols by which a recording may say where its kernel was. */
+typedef struct pd_landmarks {
+    const pd_functions *table; /* where they were found */
+    uint64_t text, stext;
+} pd_landmarks;
+
+/* A run reads one kallsyms, for its kernel and all of its modules. */
+typedef struct pd_kernel_symbols {
+    const pd_module_key *kernel; /* the first that was given */
+    bool sought;
+    pd_module_state state;
+    pd_build_id build_id;
+    pd_kallsyms kallsyms;
+    pd_landmarks landmarks;
+} pd_kernel_symbols;
+
+/* Call-frame instructions that a run may spend on very long functions. */
+enum { PD_CREDIT_RESERVE = 1 << 26 };
+
+/* Rows by image and file offset. */
+typedef struct pd_row_cache {
+    pd_table by_position;
+    PD_VECTOR(pd_row) rows;
+    uint64_t credit; /* of call-frame instructions */
+} pd_row_cache;
+
+struct pd_symbols {
+    pd_lender lender;
+    pd_interner keys;
+    PD_VECTOR(pd_module_data *) modules;
+    pd_buffer scratch;
+    pd_images images;
+    pd_embedded embedded;
+    pd_kernel_symbols kernel;
+    pd_row_cache rows;
+};
+
+/* Looks for the module's files, even if the recording has its symbols. */
+void pd_seek_files(pd_symbols *symbols, pd_module_data *data);
+
+/* That search, for the kernel or one of its modules. */
+pd_module_state pd_seek_kernel_files(pd_symbols *symbols, pd_module_data *data);
+
+#endif

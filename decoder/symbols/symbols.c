@@ -1,0 +1,139 @@
+/* Modules, and where each kind gets its names. */
+#include "symbols/state.h"
+
+pd_symbols *pd_symbols_open(pd_context *cx, const pd_files *files) {
+    pd_symbols *symbols = pd_allocate(cx, 1, sizeof *symbols);
+    if (symbols) *symbols = (pd_symbols){.lender = {cx, *files}, .rows.credit = PD_CREDIT_RESERVE};
+    return symbols;
+}
+
+void pd_symbols_take_features(pd_symbols *symbols, const pd_reader *reader) {
+    static const uint32_t features[] = {PD_FEATURE_FILE, PD_FEATURE_FILE2};
+    bool big_endian = pd_reader_recording(reader)->big_endian;
+    for (size_t i = 0; i < PD_COUNT_OF(features); i++) {
+        pd_bytes bytes;
+        if (pd_feature_bytes(reader, features[i], &bytes))
+            pd_embedded_take_feature(symbols->lender.cx, &symbols->embedded, features[i],
+                                     pd_cursor_over(bytes, big_endian));
+    }
+}
+
+void pd_symbols_take_record(pd_symbols *symbols, const pd_record *record) {
+    pd_embedded_take_record(symbols->lender.cx, &symbols->embedded, record);
+}
+
+/* A key's text is at the end of its copy in the interner. */
+static uint32_t intern_key(pd_symbols *symbols, const pd_module_key *key) {
+    pd_context *cx = symbols->lender.cx;
+    const uint64_t numbers[] = {key->kind, (uint32_t)key->pid, key->address, key->path.size};
+    const pd_bytes parts[] = {pd_bytes_at(numbers, sizeof numbers),
+                              pd_bytes_at(&key->build_id, sizeof key->build_id), key->path,
+                              key->reference};
+    symbols->scratch.count = 0;
+    for (size_t i = 0; i < PD_COUNT_OF(parts); i++)
+        if (!pd_buffer_add(cx, &symbols->scratch, parts[i])) return PD_NONE;
+    return pd_intern(cx, &symbols->keys, pd_buffer_bytes(&symbols->scratch));
+}
+
+static pd_module_data *new_module(pd_symbols *symbols, pd_module_key key, uint32_t index) {
+    pd_module_data *data = pd_arena_allocate(symbols->lender.cx, sizeof *data);
+    if (!data) return NULL;
+    pd_bytes kept = symbols->keys.strings.items[index];
+    key.reference.data = kept.data + kept.size - key.reference.size;
+    key.path.data = key.reference.data - key.path.size;
+    data->module = (pd_module){.index = index, .key = key};
+    if (key.kind == PD_MODULE_KERNEL && !symbols->kernel.kernel)
+        symbols->kernel.kernel = &data->module.key;
+    return data;
+}
+
+pd_module *pd_module_for(pd_symbols *symbols, const pd_module_key *key) {
+    pd_module_key plain = *key;
+    plain.build_id = pd_build_id_from(pd_bytes_at(key->build_id.bytes, key->build_id.size));
+    plain.build_id.padded = key->build_id.padded;
+    if (!PD_RESERVE(symbols->lender.cx, &symbols->modules, 1u)) return NULL;
+    uint32_t index = intern_key(symbols, &plain);
+    if (index == PD_NONE) return NULL;
+    if (index == symbols->modules.count)
+        symbols->modules.items[symbols->modules.count++] = new_module(symbols, plain, index);
+    return (pd_module *)symbols->modules.items[index];
+}
+
+static pd_module_state seek_perf_map(const pd_lender *lender, pd_module_data *data) {
+    pd_source source = {.kind = PD_FILE_PERF_MAP, .pid = data->module.key.pid};
+    pd_lent lent;
+    if (!pd_lent_open(lender, &source, &lent)) return PD_MODULE_MISSING;
+    pd_bytes text = pd_lent_read_to_end(&lent);
+    pd_lent_close(&lent);
+    data->functions = pd_arena_allocate(lender->cx, sizeof *data->functions);
+    if (data->functions) pd_parse_perf_map(lender->cx, text, data->functions);
+    return PD_MODULE_UNVERIFIED;
+}
+
+static void report_doubts(pd_context *cx, const pd_module_key *key, pd_module_state state) {
+    if (state == PD_MODULE_MISMATCH)
+        pd_report_each(cx, PD_CODE_BUILD_ID_MISMATCH, pd_at(0), 0,
+                       "the file found for %.*s is of another build than the recorded one, so it "
+                       "was not used",
+                       PD_TEXT(key->path));
+    /* A JIT map never has a build id, so that would be no news. */
+    if (state == PD_MODULE_UNVERIFIED && key->kind != PD_MODULE_JIT)
+        pd_report(cx, PD_CODE_UNVERIFIED_SYMBOLS, pd_at(0),
+                  "the file for %.*s was matched by name alone, with no build id to compare; its "
+                  "names are wrong if it is of another build",
+                  PD_TEXT(key->path));
+}
+
+static pd_module_state seek_by_kind(pd_symbols *symbols, pd_module_data *data) {
+    const pd_module_key *key = &data->module.key;
+    switch (key->kind) {
+    case PD_MODULE_JIT: return seek_perf_map(&symbols->lender, data);
+    case PD_MODULE_KERNEL:
+    case PD_MODULE_KERNEL_MODULE: return pd_seek_kernel_files(symbols, data);
+    default: return pd_image_seek(&symbols->lender, &symbols->images, key, &data->image);
+    }
+}
+
+void pd_seek_files(pd_symbols *symbols, pd_module_data *data) {
+    if (data->files_sought) return;
+    data->files_sought = true;
+    data->file_state = seek_by_kind(symbols, data);
+    if (!data->embedded) data->module.state = data->file_state;
+    report_doubts(symbols->lender.cx, &data->module.key, data->file_state);
+}
+
+pd_module_state pd_module_seek(pd_symbols *symbols, pd_module *module) {
+    pd_module_data *data = (pd_module_data *)module;
+    /* Asked each time, since old recordings have their symbols behind their samples. */
+    if (!data->embedded && symbols->embedded.has_files)
+        data->embedded =
+            pd_embedded_file_at(symbols->lender.cx, &symbols->embedded, module->key.path);
+    if (data->embedded)
+        module->state = PD_MODULE_EMBEDDED;
+    else
+        pd_seek_files(symbols, data);
+    return module->state;
+}
+
+const char *pd_module_state_name(pd_module_state state) {
+    static const char names[][12] = {"not-sought", "missing",  "mismatch",
+                                     "unverified", "verified", "embedded"};
+    return names[state];
+}
+
+bool pd_symbol_at(pd_symbols *symbols, pd_module *module, uint64_t position, pd_symbol *symbol) {
+    pd_context *cx = symbols->lender.cx;
+    pd_module_data *data = (pd_module_data *)module;
+    (void)pd_module_seek(symbols, module);
+    if (data->embedded)
+        return pd_embedded_symbol_at(cx, data->embedded, &module->key, position, symbol);
+    if (data->image) {
+        uint64_t address;
+        return pd_elf_address_of(&data->image->layout, position, &address) &&
+               pd_image_symbol_at(data->image, address, symbol);
+    }
+    if (!data->functions) return false;
+    if (module->key.kind == PD_MODULE_JIT)
+        return pd_functions_find_newest(data->functions, position, symbol);
+    return pd_functions_find(cx, data->functions, position + data->shift, symbol);
+}

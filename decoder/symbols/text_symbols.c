@@ -1,0 +1,91 @@
+#include "symbols/text_symbols.h"
+
+#include "base/cursor.h"
+
+enum { LONGEST_MODULE_NAME = 64 };
+
+static pd_cursor take_line(pd_cursor *text) {
+    pd_bytes line = pd_take_until(text, '\n');
+    line.size -= pd_ends_with(line, "\r");
+    return pd_cursor_over(line, false);
+}
+
+static pd_kallsyms_module *module_named(pd_context *cx, pd_kallsyms *kallsyms, pd_bytes name) {
+    if (!PD_RESERVE(cx, &kallsyms->modules, 1u)) return NULL;
+    uint32_t number = pd_intern(cx, &kallsyms->module_names, name);
+    if (number == PD_NONE) return NULL;
+    if (number == kallsyms->modules.count)
+        kallsyms->modules.items[kallsyms->modules.count++] =
+            (pd_kallsyms_module){.first_page = UINT64_MAX};
+    return &kallsyms->modules.items[number];
+}
+
+/* "ffffffffc0a01010 t name\t[module]". False if there is no memory. */
+static bool add_kallsyms_line(pd_context *cx, pd_cursor line, pd_kallsyms *kallsyms) {
+    uint64_t address = pd_take_number(&line, 16);
+    pd_skip_blanks(&line);
+    int type = pd_u8(&line) | ('a' - 'A');
+    pd_skip_blanks(&line);
+    /* Addresses are zero when the kernel hid them from the reader. */
+    if (!address || !line.left || pd_peek(&line) == '$') return true;
+    bool is_code = type == 't' || type == 'w';
+    if (!is_code && type != 'd' && type != 'b') return true;
+
+    pd_function function = pd_function_at(address, 0, pd_take_until(&line, '\t'));
+    function.unsized = true;
+    function.end = UINT64_MAX;
+    if (!pd_accept(&line, "[")) return PD_APPEND(cx, &kallsyms->kernel, function);
+    pd_kallsyms_module *module = module_named(cx, kallsyms, pd_take_until(&line, ']'));
+    if (!module) return false;
+    if (is_code) module->first_page = pd_min(module->first_page, pd_page_of(address));
+    return PD_APPEND(cx, &module->functions, function);
+}
+
+/* Nothing says where the last symbol ends. Like perf, give it a whole page more. */
+static void finish_table(pd_context *cx, pd_functions *table) {
+    PD_SORT_BY_START(cx, table);
+    if (!table->count) return;
+    pd_function *last = &table->items[table->count - 1];
+    last->end = pd_page_of(pd_add_capped(last->start, 2 * PD_PAGE - 1));
+}
+
+void pd_parse_kallsyms(pd_context *cx, pd_bytes text, pd_kallsyms *kallsyms) {
+    pd_cursor c = pd_cursor_over(text, false);
+    while (c.left && add_kallsyms_line(cx, take_line(&c), kallsyms)) continue;
+    finish_table(cx, &kallsyms->kernel);
+    for (size_t i = 0; i < kallsyms->modules.count; i++)
+        finish_table(cx, &kallsyms->modules.items[i].functions);
+}
+
+pd_kallsyms_module *pd_kallsyms_module_at(pd_context *cx, pd_kallsyms *kallsyms, pd_bytes path) {
+    pd_cursor c = pd_cursor_over(path, false);
+    pd_bytes file = path;
+    while (c.left) file = pd_take_until(&c, '/');
+    c = pd_cursor_over(file, false);
+    pd_bytes stem = pd_take_until(&c, pd_accept(&c, "[") ? ']' : '.');
+
+    char name[LONGEST_MODULE_NAME];
+    size_t size = pd_clamp(stem.size, sizeof name);
+    pd_copy(name, pd_bytes_at(stem.data, size));
+    for (size_t i = 0; i < size; i++)
+        if (name[i] == '-') name[i] = '_';
+    uint32_t number = pd_interned(cx, &kallsyms->module_names, pd_bytes_at(name, size));
+    return number == PD_NONE ? NULL : &kallsyms->modules.items[number];
+}
+
+static uint64_t take_hex_field(pd_cursor *line) {
+    (void)pd_accept(line, "0x");
+    uint64_t number = pd_take_number(line, 16);
+    if (!pd_accept(line, " ")) pd_fail(line);
+    return number;
+}
+
+void pd_parse_perf_map(pd_context *cx, pd_bytes text, pd_functions *table) {
+    for (pd_cursor c = pd_cursor_over(text, false); c.left;) {
+        pd_cursor line = take_line(&c);
+        uint64_t start = take_hex_field(&line), size = take_hex_field(&line);
+        if (pd_peek(&line) && !PD_APPEND(cx, table, pd_function_at(start, size, pd_rest(&line))))
+            break;
+    }
+    PD_SORT_BY_START(cx, table);
+}
