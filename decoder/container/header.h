@@ -1,0 +1,42 @@
+/* The first bytes of a recording: which container it is, and where its sections lie. */
+#ifndef PD_CONTAINER_HEADER_H
+#define PD_CONTAINER_HEADER_H
+
+#include "base/cursor.h"
+#include "container/source.h"
+
+enum {
+    PD_PIPE_HEADER_SIZE = 16,
+    PD_EARLY_HEADER_SIZE = 72,
+    PD_FILE_HEADER_SIZE = 104,
+    PD_SECTION_SIZE = 16,
+    PD_SMALLEST_ATTR = 64,
+    PD_DATA_SIZE_AT = 48
+};
+
+typedef struct pd_section {
+    uint64_t offset, size;
+} pd_section;
+
+static inline pd_section pd_take_section(pd_cursor *c) {
+    uint64_t offset = pd_u64(c);
+    return (pd_section){offset, pd_u64(c)};
+}
+
+static inline uint64_t pd_section_end(pd_section section) {
+    return pd_add_capped(section.offset, section.size);
+}
+
+/* In pipe mode, only the first two members and data.offset are set. */
+typedef struct pd_header {
+    bool big_endian;
+    uint64_t size;
+    uint64_t attr_entry_size;
+    pd_section attrs, data, event_types;
+    bool features[PD_FEATURE_COUNT];
+} pd_header;
+
+/* False, reported, if the input is no recording. File mode leaves the source able to seek. */
+bool pd_read_header(pd_source *source, pd_header *header);
+
+#endif

@@ -1,0 +1,101 @@
+/* All that a recording says of itself, wherever it says it: in file mode's sections, or in the
+ * records that carry the same things in pipe mode. */
+#ifndef PD_CONTAINER_METADATA_H
+#define PD_CONTAINER_METADATA_H
+
+#include "base/table.h"
+#include "container/attr.h"
+#include "container/tracepoint.h"
+
+/* A name gives way to one from a later source. */
+typedef enum pd_name_source {
+    PD_NAMED_BY_ATTR,
+    PD_NAMED_BY_EVENT_TYPE,
+    PD_NAMED_BY_FORMAT,
+    PD_NAMED_BY_WRITER
+} pd_name_source;
+
+enum {
+    PD_NO_ID_WORD = 7,
+    PD_LONGEST_EVENT_NAME = 1024, /* outputs repeat it for every sample */
+    PD_TRAILER_FIELDS = PD_SAMPLE_TID | PD_SAMPLE_TIME | PD_SAMPLE_ID | PD_SAMPLE_STREAM_ID |
+                        PD_SAMPLE_CPU | PD_SAMPLE_IDENTIFIER
+};
+
+/* Each pd_event is the start of one of these. */
+typedef struct pd_event_info {
+    pd_event event;
+    pd_bytes stored_attr;
+    PD_VECTOR(uint64_t) ids;
+    pd_name_source name_source;
+    uint32_t previous_of_tracepoint; /* another event with this tracepoint, or PD_NONE */
+    unsigned sought_by; /* a bit for each source that has named its tracepoint */
+
+    uint8_t id_word;      /* which word of a sample holds its id, or PD_NO_ID_WORD */
+    uint8_t trailer_size; /* of its other records */
+    bool unknown_layout;  /* its samples have fields that we do not know */
+    uint64_t default_period;
+    size_t usual_extra; /* bytes behind the known fields of its last sample */
+} pd_event_info;
+
+static inline pd_event_info *pd_info_of(const pd_event *event) {
+    return (pd_event_info *)event;
+}
+
+typedef struct pd_metadata {
+    pd_context *cx;
+    pd_recording recording;
+
+    PD_VECTOR(pd_event *) events;
+    pd_table event_of_id, event_of_tracepoint;
+    uint8_t id_words;        /* a bit for each id_word in use */
+    bool layouts_differ;     /* between any two events */
+    bool has_branch_counters; /* any event; its group's samples then have them too */
+    pd_event *first_sampling; /* the first that is no dummy, else the first */
+    uint64_t unknown_sample_bits;
+
+    PD_VECTOR(pd_file_id) file_ids;
+    PD_VECTOR(pd_tracepoint) tracepoints;
+    pd_table tracepoint_of_id;
+
+    struct {
+        bool present;
+        pd_bytes bytes;
+    } features[PD_FEATURE_COUNT];
+    bool unknown_features[PD_FEATURE_COUNT]; /* the last stands for all higher numbers too */
+} pd_metadata;
+
+/* events.c */
+
+/* NULL if the run has stopped. */
+pd_event *pd_add_event(pd_metadata *meta, pd_cursor stored_attr, pd_place place);
+
+/* An id that is taken stays with its first event. */
+void pd_add_event_id(pd_metadata *meta, pd_event *event, uint64_t id);
+void pd_add_event_ids(pd_metadata *meta, pd_event *event, pd_words ids);
+
+static inline pd_event *pd_find_event(const pd_metadata *meta, uint64_t id) {
+    uint32_t index = pd_table_get(&meta->event_of_id, 0, id);
+    return index == PD_NONE ? NULL : meta->events.items[index];
+}
+
+void pd_name_event(pd_metadata *meta, pd_event *event, pd_bytes name, pd_name_source source);
+
+/* Names every event that records this tracepoint. */
+void pd_name_tracepoint(pd_metadata *meta, uint64_t id, pd_bytes name, pd_name_source source);
+
+/* NULL unless the event is a tracepoint whose format is known. */
+const pd_tracepoint *pd_find_tracepoint(const pd_metadata *meta, const pd_attr *attr);
+
+/* features.c */
+
+/* Checks a feature, and takes a copy and what it says. One that comes again changes nothing. */
+void pd_add_feature(pd_metadata *meta, uint64_t feature, pd_bytes body, pd_place place);
+
+void pd_add_file_id(pd_metadata *meta, pd_file_id id);
+
+/* False if the feature is unknown or malformed. `visitor` may be NULL. */
+bool pd_walk_feature(const pd_metadata *meta, uint64_t feature, pd_bytes body,
+                     const pd_visitor *visitor);
+
+#endif

@@ -1,0 +1,23 @@
+/* The caller's input, with its failures reported and its seeking arranged. */
+#ifndef PD_CONTAINER_RAW_INPUT_H
+#define PD_CONTAINER_RAW_INPUT_H
+
+#include "base/vector.h"
+
+typedef struct pd_raw_input {
+    pd_context *cx;
+    pd_input input;
+    /* All that has been read of an input that cannot seek, until we know whether it has to. */
+    pd_buffer head;
+    bool streaming;
+} pd_raw_input;
+
+pd_place pd_place_in(const pd_input *input, uint32_t part, uint64_t offset);
+
+/* One read, which may be short. 0 at the end, and after a failure, which it reports. */
+size_t pd_raw_read(pd_raw_input *raw, uint32_t part, uint64_t offset, void *buffer, size_t size);
+
+/* Has the input spooled if it cannot seek. False, reported, if that fails. */
+bool pd_raw_require_seeking(pd_raw_input *raw);
+
+#endif

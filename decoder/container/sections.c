@@ -1,0 +1,250 @@
+#include "container/sections.h"
+
+#include <inttypes.h>
+
+#include "container/feature_layouts.h"
+
+enum { EVENT_TYPE_NAME = 64 };
+
+/* No real file is this long, and record headers that are read as offsets are above it. */
+#define LARGEST_OFFSET (UINT64_C(1) << 48)
+
+/* An array of ids or the body of a feature. */
+struct piece {
+    pd_section section;
+    uint32_t owner; /* the event, or the feature's number */
+    uint64_t listed_at;
+    pd_buffer bytes;
+    enum { WHOLE, CUT, MISPLACED } state;
+};
+
+struct loader {
+    pd_context *cx;
+    pd_source *source;
+    const pd_header *header;
+    pd_metadata *meta;
+    PD_VECTOR(struct piece) pieces;
+};
+
+static pd_cursor cursor_over(const struct loader *loader, const pd_buffer *buffer) {
+    return pd_cursor_over(pd_buffer_bytes(buffer), loader->header->big_endian);
+}
+
+static int by_offset(const void *a, const void *b, void *unused) {
+    (void)unused;
+    return pd_order(((const struct piece *)a)->section.offset,
+                    ((const struct piece *)b)->section.offset);
+}
+
+static int by_owner(const void *a, const void *b, void *unused) {
+    (void)unused;
+    return pd_order(((const struct piece *)a)->owner, ((const struct piece *)b)->owner);
+}
+
+/* Loads them in file order and refuses overlaps, so that the work is bounded by the file's size
+ * and a wrapper is passed through once. A piece whose size lies must not cost its neighbours, so
+ * of two that overlap, the one that runs into the other is refused. */
+static void load_pieces(struct loader *loader) {
+    PD_SORT(loader->cx, &loader->pieces, by_offset, NULL);
+    uint64_t next_start = LARGEST_OFFSET;
+    for (size_t i = loader->pieces.count; i--;) {
+        struct piece *piece = &loader->pieces.items[i];
+        if (!piece->section.size) continue;
+        if (piece->section.offset < loader->header->size || pd_section_end(piece->section) > next_start)
+            piece->state = MISPLACED;
+        else
+            next_start = piece->section.offset;
+    }
+    for (size_t i = 0; i < loader->pieces.count; i++) {
+        struct piece *piece = &loader->pieces.items[i];
+        if (piece->state == WHOLE &&
+            !pd_source_load(loader->source, piece->section.offset, piece->section.size, &piece->bytes))
+            piece->state = CUT;
+    }
+    PD_SORT(loader->cx, &loader->pieces, by_owner, NULL);
+}
+
+static void release_pieces(struct loader *loader) {
+    for (size_t i = 0; i < loader->pieces.count; i++)
+        PD_VECTOR_RELEASE(loader->cx, &loader->pieces.items[i].bytes);
+    PD_VECTOR_RELEASE(loader->cx, &loader->pieces);
+}
+
+static void add_piece(struct loader *loader, pd_section section, size_t owner, uint64_t listed_at) {
+    struct piece *piece = PD_PUSH(loader->cx, &loader->pieces);
+    if (piece) *piece = (struct piece){section, (uint32_t)owner, listed_at, {0}, WHOLE};
+}
+
+static void add_attr_entry(struct loader *loader, pd_cursor entry, uint64_t offset) {
+    size_t room = entry.left - PD_SECTION_SIZE;
+    uint64_t size = pd_attr_own_size(entry);
+    if (size < PD_SMALLEST_ATTR || size > room) {
+        pd_report(loader->cx, PD_CODE_BAD_ATTR, pd_at(offset),
+                  "the attr at byte %" PRIu64 " gives its size as %" PRIu64
+                  ", in a table of %zu-byte attrs; the table's size was used",
+                  offset, size, room);
+        size = room;
+    }
+    pd_event *event = pd_add_event(loader->meta, pd_slice(entry, 0, size), pd_at(offset));
+    if (!event) return;
+    /* simpleperf keeps the ids' section at the end of the entry, perf right behind the attr. */
+    pd_cursor at_end = pd_after(entry, room), behind = pd_after(entry, size);
+    pd_section ids = pd_take_section(&at_end);
+    add_piece(loader, ids.offset ? ids : pd_take_section(&behind), event->index, offset + room);
+}
+
+static void load_ids(struct loader *loader) {
+    load_pieces(loader);
+    for (size_t i = 0; i < loader->pieces.count; i++) {
+        const struct piece *piece = &loader->pieces.items[i];
+        pd_cursor c = cursor_over(loader, &piece->bytes);
+        pd_add_event_ids(loader->meta, loader->meta->events.items[piece->owner],
+                         pd_take_words(&c, c.left / 8));
+        if (piece->state != WHOLE || c.left)
+            pd_report(loader->cx, PD_CODE_BAD_SECTION, pd_at(piece->listed_at),
+                      "the ids of event %" PRIu32 " (%" PRIu64 " bytes at byte %" PRIu64
+                      ") are cut short or misplaced",
+                      piece->owner, piece->section.size, piece->section.offset);
+    }
+    release_pieces(loader);
+}
+
+static void load_attrs(struct loader *loader) {
+    const pd_header *header = loader->header;
+    uint64_t offset = header->attrs.offset, end = pd_section_end(header->attrs);
+    uint64_t size = header->attr_entry_size;
+    if (offset <= header->data.offset) end = pd_min(end, header->data.offset);
+    if (end - offset != header->attrs.size || !header->attrs.size || header->attrs.size % size)
+        pd_report(loader->cx, PD_CODE_BAD_SECTION, pd_at(32),
+                  "the attr table (%" PRIu64 " bytes at byte %" PRIu64
+                  ") is empty, ends inside an attr or runs into the data",
+                  header->attrs.size, offset);
+    pd_buffer entry = {0};
+    for (; end - offset >= size && !loader->cx->stopped; offset += size) {
+        entry.count = 0;
+        if (!pd_source_load(loader->source, offset, size, &entry)) {
+            pd_report(loader->cx, PD_CODE_TRUNCATED_ATTRS, pd_at(offset),
+                      "cut short: the input ends before the attr at byte %" PRIu64 " does", offset);
+            break;
+        }
+        add_attr_entry(loader, cursor_over(loader, &entry), offset);
+    }
+    PD_VECTOR_RELEASE(loader->cx, &entry);
+    load_ids(loader);
+}
+
+/* Before there was EVENT_DESC, this named the tracepoints. */
+static void load_event_types(struct loader *loader) {
+    pd_section section = loader->header->event_types;
+    if (!loader->meta->event_of_tracepoint.count) return;
+    pd_buffer table = {0};
+    pd_source_load(loader->source, section.offset,
+                   pd_min(section.size, PD_MAX_EVENTS * (8 + EVENT_TYPE_NAME)), &table);
+    for (pd_cursor c = cursor_over(loader, &table); c.left;) {
+        uint64_t id = pd_u64(&c);
+        pd_cursor name = pd_take(&c, EVENT_TYPE_NAME);
+        pd_name_tracepoint(loader->meta, id, pd_take_until(&name, 0), PD_NAMED_BY_EVENT_TYPE);
+    }
+    PD_VECTOR_RELEASE(loader->cx, &table);
+}
+
+struct feature_table {
+    size_t promised; /* entries, by the bitmap */
+    bool cut;
+    bool plausible; /* one of its entries points behind it */
+};
+
+static struct feature_table list_features(struct loader *loader, uint64_t offset) {
+    struct feature_table table = {0};
+    for (size_t feature = 0; feature < PD_FEATURE_COUNT; feature++)
+        table.promised += loader->header->features[feature];
+    pd_buffer entries = {0};
+    table.cut = !pd_source_load(loader->source, offset, table.promised * PD_SECTION_SIZE, &entries);
+    pd_cursor c = cursor_over(loader, &entries);
+    for (size_t feature = 0; feature < PD_FEATURE_COUNT && c.left >= PD_SECTION_SIZE; feature++) {
+        if (!loader->header->features[feature]) continue;
+        uint64_t listed_at = offset + entries.count - c.left;
+        pd_section section = pd_take_section(&c);
+        add_piece(loader, section, feature, listed_at);
+        table.plausible |= section.offset > offset && pd_section_end(section) < LARGEST_OFFSET;
+    }
+    PD_VECTOR_RELEASE(loader->cx, &entries);
+    return table;
+}
+
+static void load_features(struct loader *loader) {
+    load_pieces(loader);
+    for (size_t i = 0; i < loader->pieces.count; i++) {
+        struct piece *piece = &loader->pieces.items[i];
+        const char *name = pd_feature_name(piece->owner);
+        pd_section section = piece->section;
+        if (piece->state == WHOLE)
+            pd_add_feature(loader->meta, piece->owner, pd_buffer_bytes(&piece->bytes),
+                           pd_at(section.offset));
+        else if (piece->state == CUT)
+            pd_report(loader->cx, PD_CODE_TRUNCATED_FEATURES, pd_at(section.offset),
+                      "cut short: the input ends before feature %s (%" PRIu64 " bytes at byte %" PRIu64
+                      ") does; no record was lost",
+                      name ? name : "of an unknown kind", section.size, section.offset);
+        else
+            pd_report_each(loader->cx, PD_CODE_BAD_FEATURE, pd_at(piece->listed_at), 0,
+                           "feature %s is misplaced (%" PRIu64 " bytes at byte %" PRIu64
+                           ") and was left out",
+                           name ? name : "of an unknown kind", section.size, section.offset);
+        PD_VECTOR_RELEASE(loader->cx, &piece->bytes);
+    }
+}
+
+/* data.size is 0 until the recorder exits, but also when there is no record at all. Then the
+ * feature table, or nothing, stands where the first record would. */
+static bool is_unfinished(struct loader *loader, struct feature_table table) {
+    const pd_header *header = loader->header;
+    if (header->data.size) return false;
+    if (!table.promised)
+        return header->attrs.offset < header->data.offset &&
+               pd_source_has(loader->source, 0, header->data.offset);
+    if (!loader->pieces.count) return true;
+    pd_section first = loader->pieces.items[0].section;
+    return first.offset <= header->data.offset ||
+           first.offset - header->data.offset > PD_FEATURE_COUNT * PD_SECTION_SIZE;
+}
+
+static uint64_t load_behind_data(struct loader *loader) {
+    pd_context *cx = loader->cx;
+    const pd_header *header = loader->header;
+    uint64_t end = pd_section_end(header->data);
+    struct feature_table table = list_features(loader, end);
+    if (is_unfinished(loader, table)) {
+        pd_report(cx, PD_CODE_UNFINISHED_RECORDING, pd_at(PD_DATA_SIZE_AT),
+                  "unfinished: data.size at byte 48 is 0, so the recorder was killed, ran out of "
+                  "space or is still running; the records were read to the end of the input, but "
+                  "the features (build ids, machine, tracepoint formats) were never written");
+        return PD_OPEN_END;
+    }
+    bool covers_attrs = header->attrs.offset > header->data.offset && header->attrs.offset < end;
+    if (end >= LARGEST_OFFSET || covers_attrs || (loader->pieces.count && !table.plausible)) {
+        pd_report(cx, PD_CODE_BAD_SECTION, pd_at(PD_DATA_SIZE_AT),
+                  "data.size at byte 48 is %" PRIu64 ", but the data cannot end there, or the "
+                  "feature table behind it is gone; the records were read to the end of the input",
+                  header->data.size);
+        return PD_OPEN_END;
+    }
+    /* A cut in the data itself is reported by the record that meets it. */
+    if (table.cut && pd_source_has(loader->source, 0, end - 1))
+        pd_report(cx, PD_CODE_TRUNCATED_FEATURES, pd_at(end),
+                  "cut short: the input ends before the feature table at byte %" PRIu64
+                  " does; no record was lost",
+                  end);
+    load_features(loader);
+    return end;
+}
+
+uint64_t pd_load_sections(pd_source *source, const pd_header *header, pd_metadata *meta) {
+    struct loader loader = {.cx = meta->cx, .source = source, .header = header, .meta = meta};
+    load_attrs(&loader);
+    load_event_types(&loader);
+    uint64_t end = load_behind_data(&loader);
+    release_pieces(&loader);
+    if (end != PD_OPEN_END) pd_source_check_wrapper(source);
+    return end;
+}

@@ -1,0 +1,42 @@
+#include "container/source.h"
+
+enum { WRAPPER_MAGIC = 4, FIRST_LOAD = 64 << 10 };
+
+bool pd_source_open(pd_source *source, pd_context *cx, const pd_input *input) {
+    *source = (pd_source){.raw = {.cx = cx, .input = *input}};
+    pd_buffer magic = {0};
+    pd_source_load(source, 0, WRAPPER_MAGIC, &magic);
+    source->wrapper = pd_wrapper_of(pd_buffer_bytes(&magic));
+    PD_VECTOR_RELEASE(cx, &magic);
+    if (source->wrapper != PD_WRAPPER_NONE)
+        source->unwrapper = pd_unwrapper_open(&source->raw, source->wrapper);
+    return !cx->stopped;
+}
+
+size_t pd_source_read(pd_source *source, uint32_t part, uint64_t offset, void *buffer, size_t size) {
+    if (source->unwrapper && part == 0)
+        return pd_unwrapper_read(source->unwrapper, offset, buffer, size);
+    return pd_raw_read(&source->raw, part, offset, buffer, size);
+}
+
+bool pd_source_load(pd_source *source, uint64_t offset, uint64_t size, pd_buffer *buffer) {
+    for (uint64_t done = 0; done < size;) {
+        size_t step = pd_clamp(size - done, FIRST_LOAD + buffer->count / 2);
+        if (!PD_RESERVE(source->raw.cx, buffer, step)) return false;
+        size_t count = pd_source_read(source, 0, pd_add_capped(offset, done),
+                                      buffer->items + buffer->count, step);
+        if (!count) return false;
+        buffer->count += count;
+        done += count;
+    }
+    return true;
+}
+
+bool pd_source_has(pd_source *source, uint32_t part, uint64_t offset) {
+    uint8_t byte;
+    return pd_source_read(source, part, offset, &byte, 1) == 1;
+}
+
+void pd_source_check_wrapper(pd_source *source) {
+    if (source->unwrapper) pd_source_has(source, 0, UINT64_MAX);
+}

@@ -1,0 +1,31 @@
+/* The bytes of a recording, out of their wrapper if they have one. Nothing here asks how long the
+ * input is, so one that shrinks or grows meanwhile is no special case. */
+#ifndef PD_CONTAINER_SOURCE_H
+#define PD_CONTAINER_SOURCE_H
+
+#include "container/wrapper.h"
+
+/* It must not move once it is open. */
+typedef struct pd_source {
+    pd_raw_input raw;
+    pd_wrapper wrapper;
+    pd_unwrapper *unwrapper;
+} pd_source;
+
+/* False if the run has stopped. */
+bool pd_source_open(pd_source *source, pd_context *cx, const pd_input *input);
+
+/* One read, which may be short. 0 at the end. */
+size_t pd_source_read(pd_source *source, uint32_t part, uint64_t offset, void *buffer, size_t size);
+
+/* Adds `size` bytes of part 0 to `buffer`; false if there were fewer. The buffer grows as bytes
+ * arrive, so a size that lies costs no memory. */
+bool pd_source_load(pd_source *source, uint64_t offset, uint64_t size, pd_buffer *buffer);
+
+/* Whether the part has a byte at `offset`. It must be able to seek. */
+bool pd_source_has(pd_source *source, uint32_t part, uint64_t offset);
+
+/* Reads a wrapper to its end, where its checksum is. */
+void pd_source_check_wrapper(pd_source *source);
+
+#endif

@@ -1,0 +1,166 @@
+#include "container/tracepoint.h"
+
+/* Every sample is shown by its format, so a format must not multiply the work without bound. */
+enum { MOST_FIELDS = 256, LONGEST_NAME = 128, MOST_OVERLAP = 4 };
+
+static bool is_identifier_byte(uint8_t byte) {
+    uint8_t lower = byte | 0x20;
+    return byte == '_' || (byte >= '0' && byte <= '9') || (lower >= 'a' && lower <= 'z');
+}
+
+static pd_bytes take_identifier(pd_cursor *c) {
+    pd_cursor end = *c;
+    while (is_identifier_byte(pd_peek(&end))) pd_skip(&end, 1);
+    return pd_take_bytes(c, c->left - end.left);
+}
+
+/* What a declaration such as "__data_loc unsigned char[] name" says. */
+struct declaration {
+    pd_bytes name;
+    uint64_t count; /* of an array, where it is given as a number */
+    size_t width;   /* of the type, where it is a known one */
+    bool is_char, is_unsigned, is_pointer;
+};
+
+static void note_type_word(struct declaration *declared, pd_bytes word, size_t long_size) {
+    static const struct {
+        const char *suffix;
+        size_t width;
+    } widths[] = {{"char", 1}, {"bool", 1}, {"8", 1},  {"8_t", 1},  {"short", 2}, {"16", 2},
+                  {"16_t", 2}, {"32", 4},   {"32_t", 4}, {"64", 8}, {"64_t", 8}};
+    declared->is_char |= pd_bytes_are(word, "char");
+    declared->is_unsigned |= pd_bytes_are(word, "unsigned");
+    if (pd_bytes_are(word, "long")) declared->width = declared->width ? 8 : long_size;
+    if (pd_bytes_are(word, "int") && !declared->width) declared->width = 4;
+    for (size_t i = 0; i < PD_COUNT_OF(widths); i++)
+        if (pd_ends_with(word, widths[i].suffix)) declared->width = widths[i].width;
+}
+
+static struct declaration parse_declaration(pd_cursor c, size_t long_size, pd_trace_field *field) {
+    struct declaration declared = {0};
+    if (pd_accept(&c, "__data_loc")) field->location = PD_TRACE_DATA_LOC;
+    if (pd_accept(&c, "__rel_loc")) field->location = PD_TRACE_REL_LOC;
+    field->is_array = field->location != PD_TRACE_INLINE;
+    while (c.left) {
+        pd_bytes word = take_identifier(&c);
+        if (word.size) {
+            note_type_word(&declared, declared.name, long_size);
+            declared.name = word;
+        } else if (pd_accept(&c, "[")) {
+            pd_cursor count = pd_cursor_over(pd_take_until(&c, ']'), false);
+            declared.count = pd_take_number(&count, 10);
+            if (count.left) declared.count = 0;
+            field->is_array = true;
+        } else {
+            declared.is_pointer |= pd_u8(&c) == '*';
+        }
+    }
+    return declared;
+}
+
+/* Takes such as "\toffset:8;". */
+static uint64_t take_setting(pd_cursor *line, const char *key) {
+    pd_skip_blanks(line);
+    if (!pd_accept(line, key)) pd_fail(line);
+    pd_skip_blanks(line);
+    uint64_t value = pd_take_number(line, 10);
+    pd_accept(line, ";");
+    return value;
+}
+
+static bool is_number_size(uint64_t size) {
+    return size == 1 || size == 2 || size == 4 || size == 8;
+}
+
+static bool parse_field(pd_cursor line, size_t long_size, pd_trace_field *field) {
+    pd_skip_blanks(&line);
+    pd_cursor text = pd_cursor_over(pd_take_until(&line, ';'), false);
+    struct declaration declared = parse_declaration(text, long_size, field);
+    field->name = pd_bytes_at(declared.name.data, pd_clamp(declared.name.size, LONGEST_NAME));
+    field->offset = take_setting(&line, "offset:");
+    field->size = take_setting(&line, "size:");
+    if (line.failed || !field->name.size) return false;
+
+    field->shown = take_setting(&line, "signed:") ? PD_VALUE_SIGNED : PD_VALUE_UNSIGNED;
+    if (declared.is_pointer) field->shown = PD_VALUE_HEX;
+    field->is_array |= !is_number_size(field->size);
+    uint64_t width = declared.is_pointer ? long_size : declared.width;
+    if (declared.count && field->location == PD_TRACE_INLINE) width = field->size / declared.count;
+    if (is_number_size(width)) field->element_size = (uint8_t)width;
+    if (field->is_array && width == 1 && declared.is_char && !declared.is_unsigned)
+        field->shown = PD_VALUE_TEXT;
+    return true;
+}
+
+static pd_bytes join_name(pd_context *cx, pd_bytes system, pd_bytes name) {
+    char joined[2 * LONGEST_NAME + 1];
+    system.size = pd_clamp(system.size, LONGEST_NAME);
+    name.size = pd_clamp(name.size, LONGEST_NAME);
+    pd_copy(joined, system);
+    joined[system.size] = ':';
+    pd_copy(joined + system.size + 1, name);
+    return pd_keep(cx, pd_bytes_at(joined, system.size + 1 + name.size));
+}
+
+bool pd_parse_tracepoint(pd_context *cx, pd_bytes system, pd_cursor text, size_t long_size,
+                         pd_tracepoint *tracepoint) {
+    *tracepoint = (pd_tracepoint){.big_endian = text.big_endian};
+    if (!pd_accept(&text, "name:")) return false;
+    pd_skip_blanks(&text);
+    pd_bytes name = pd_take_until(&text, '\n');
+    tracepoint->id = take_setting(&text, "ID:");
+    if (text.failed) return false;
+    tracepoint->name = join_name(cx, system, name);
+
+    while (text.left && tracepoint->fields.count < MOST_FIELDS && !pd_accept(&text, "print fmt:")) {
+        pd_cursor line = pd_cursor_over(pd_take_until(&text, '\n'), false);
+        pd_skip_blanks(&line);
+        pd_trace_field field = {0};
+        if (!pd_accept(&line, "field:") || !parse_field(line, long_size, &field)) continue;
+        if (!PD_APPEND(cx, &tracepoint->fields, field)) return false;
+    }
+    return true;
+}
+
+static pd_cursor locate(const pd_trace_field *field, pd_cursor raw) {
+    if (!field->size) return pd_after(raw, field->offset);
+    pd_cursor slot = pd_slice(raw, field->offset, field->size);
+    if (field->location == PD_TRACE_INLINE) return slot;
+    uint32_t location = pd_u32(&slot);
+    if (slot.failed) return slot;
+    uint64_t base = field->location == PD_TRACE_REL_LOC ? field->offset + field->size : 0;
+    return pd_slice(raw, base + (location & 0xffff), location >> 16);
+}
+
+static uint64_t take_number(pd_cursor *c, const pd_trace_field *field, size_t size) {
+    return field->shown == PD_VALUE_SIGNED ? (uint64_t)pd_sint(c, size) : pd_uint(c, size);
+}
+
+static void emit_field(const pd_visitor *visitor, const pd_trace_field *field, pd_cursor data) {
+    pd_value value = {.kind = field->shown, .name = field->name};
+    if (!field->is_array) {
+        value.number = take_number(&data, field, data.left);
+    } else if (field->shown == PD_VALUE_TEXT) {
+        value.bytes = pd_take_until(&data, 0);
+    } else {
+        value.kind = field->element_size > 1 ? PD_VALUE_ARRAY : PD_VALUE_BYTES;
+        value.bytes = pd_rest(&data);
+    }
+    visitor->visit(visitor->context, &value);
+    if (value.kind != PD_VALUE_ARRAY) return;
+    while (data.left >= field->element_size)
+        pd_emit_number(visitor, field->shown, NULL, take_number(&data, field, field->element_size));
+    pd_emit_end(visitor);
+}
+
+void pd_emit_tracepoint(const pd_visitor *visitor, const pd_tracepoint *tracepoint, pd_bytes raw) {
+    uint64_t allowance = pd_multiply_capped(raw.size, MOST_OVERLAP);
+    for (size_t i = 0; i < tracepoint->fields.count; i++) {
+        const pd_trace_field *field = &tracepoint->fields.items[i];
+        pd_cursor data = locate(field, pd_cursor_over(raw, tracepoint->big_endian));
+        uint64_t cost = pd_max(data.left, 1);
+        if (data.failed || cost > allowance) continue;
+        allowance -= cost;
+        emit_field(visitor, field, data);
+    }
+}

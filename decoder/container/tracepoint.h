@@ -1,0 +1,36 @@
+/* A tracepoint's format text, and the fields that it finds in a sample's RAW data. */
+#ifndef PD_CONTAINER_TRACEPOINT_H
+#define PD_CONTAINER_TRACEPOINT_H
+
+#include "base/vector.h"
+#include "container/fields.h"
+
+typedef struct pd_trace_field {
+    pd_bytes name;
+    uint64_t offset, size;
+    enum {
+        PD_TRACE_INLINE,
+        PD_TRACE_DATA_LOC, /* a u32 gives its length, and its offset in the data */
+        PD_TRACE_REL_LOC   /* the same, but the offset counts from behind the u32 */
+    } location;
+    bool is_array;
+    pd_value_kind shown;  /* of the field, or of each element */
+    uint8_t element_size; /* of an array of numbers; 0 if unknown */
+} pd_trace_field;
+
+typedef struct pd_tracepoint {
+    uint64_t id;
+    pd_bytes name; /* system:name */
+    bool big_endian;
+    PD_VECTOR(pd_trace_field) fields;
+} pd_tracepoint;
+
+/* The fields point into `text`, which has the byte order of the samples' data. False if it has no
+ * name or ID. */
+bool pd_parse_tracepoint(pd_context *cx, pd_bytes system, pd_cursor text, size_t long_size,
+                         pd_tracepoint *tracepoint);
+
+/* Leaves out a field that lies outside `raw`. */
+void pd_emit_tracepoint(const pd_visitor *visitor, const pd_tracepoint *tracepoint, pd_bytes raw);
+
+#endif

@@ -1,0 +1,11 @@
+/* The TRACING_DATA feature: the kernel's format text for each recorded tracepoint. */
+#ifndef PD_CONTAINER_TRACING_DATA_H
+#define PD_CONTAINER_TRACING_DATA_H
+
+#include "container/metadata.h"
+
+/* A custom field. With a pd_metadata as the walk's target, it adds the formats to that, and the
+ * walk's bytes must then last. */
+void pd_walk_tracing_data(pd_walk *walk);
+
+#endif

@@ -1,0 +1,132 @@
+#include "container/wrapper.h"
+
+#include <inttypes.h>
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "container/zstd_stream.h"
+
+enum { CHUNK = 64 << 10, GZIP_ONLY = 16 + MAX_WBITS };
+
+struct pd_unwrapper {
+    pd_raw_input *raw;
+    pd_wrapper kind;
+    z_stream gzip;
+    bool between_members;
+    pd_zstd zstd;
+    const char *error;
+    bool ended;
+
+    pd_cursor input;
+    uint64_t raw_offset;                 /* of the byte behind `input` */
+    uint64_t position;                   /* in the content */
+    uint64_t raw_charged, given_charged; /* a second pass is not charged again */
+    uint8_t input_room[CHUNK], discarded[CHUNK];
+};
+
+pd_wrapper pd_wrapper_of(pd_bytes start) {
+    if (pd_starts_with(start, "\x1f\x8b")) return PD_WRAPPER_GZIP;
+    /* pzstd begins with a skippable frame. */
+    pd_cursor c = pd_cursor_over(start, false);
+    bool skippable = pd_u32(&c) >> 4 == 0x184d2a5;
+    return skippable || pd_starts_with(start, PD_ZSTD_MAGIC) ? PD_WRAPPER_ZSTD : PD_WRAPPER_NONE;
+}
+
+static void *allocate_for_zlib(void *cx, unsigned count, unsigned width) {
+    return pd_allocate(cx, count, width);
+}
+
+static void release_for_zlib(void *cx, void *block) {
+    pd_release(cx, block);
+}
+
+pd_unwrapper *pd_unwrapper_open(pd_raw_input *raw, pd_wrapper kind) {
+    pd_unwrapper *u = pd_allocate(raw->cx, 1, sizeof *u);
+    if (!u) return NULL;
+    u->raw = raw;
+    u->kind = kind;
+    u->gzip = (z_stream){.zalloc = allocate_for_zlib, .zfree = release_for_zlib, .opaque = raw->cx};
+    return kind != PD_WRAPPER_GZIP || inflateInit2(&u->gzip, GZIP_ONLY) == Z_OK ? u : NULL;
+}
+
+static void start_again(pd_unwrapper *u) {
+    if (u->kind == PD_WRAPPER_GZIP) inflateReset(&u->gzip);
+    pd_zstd_reset(u->raw->cx, &u->zstd);
+    u->between_members = u->ended = false;
+    u->error = NULL;
+    u->input = (pd_cursor){0};
+    u->raw_offset = u->position = 0;
+}
+
+static size_t decode_gzip(pd_unwrapper *u, void *buffer, size_t size) {
+    if (u->between_members) {
+        /* Tapes and block devices pad a file with zeros. */
+        while (u->input.left && pd_peek(&u->input) == 0) pd_skip(&u->input, 1);
+        if (!u->input.left) return 0;
+        inflateReset(&u->gzip);
+    }
+    size = pd_clamp(size, UINT_MAX);
+    u->gzip.next_in = u->input.at;
+    u->gzip.avail_in = (uInt)u->input.left;
+    u->gzip.next_out = buffer;
+    u->gzip.avail_out = (uInt)size;
+    int result = inflate(&u->gzip, Z_NO_FLUSH);
+    pd_skip(&u->input, u->input.left - u->gzip.avail_in);
+    u->between_members = result == Z_STREAM_END;
+    if (result != Z_OK && result != Z_STREAM_END && result != Z_BUF_ERROR)
+        u->error = u->gzip.msg ? u->gzip.msg : "bad data";
+    return size - u->gzip.avail_out;
+}
+
+static size_t decode_zstd(pd_unwrapper *u, void *buffer, size_t size) {
+    size_t given = pd_zstd_decode(u->raw->cx, &u->zstd, &u->input, buffer, size);
+    u->error = u->zstd.error;
+    return given;
+}
+
+static bool refill(pd_unwrapper *u) {
+    size_t count = pd_raw_read(u->raw, 0, u->raw_offset, u->input_room, sizeof u->input_room);
+    u->input = pd_cursor_over(pd_bytes_at(u->input_room, count), false);
+    u->raw_offset += count;
+    return count > 0;
+}
+
+static void end_content(pd_unwrapper *u) {
+    u->ended = true;
+    bool gzip = u->kind == PD_WRAPPER_GZIP;
+    bool whole = !u->error && (gzip ? u->between_members : pd_zstd_between_frames(&u->zstd));
+    if (whole || pd_reported(u->raw->cx, PD_CODE_BAD_WRAPPER)) return;
+    pd_report(u->raw->cx, PD_CODE_BAD_WRAPPER, pd_at(u->position),
+              "the %s wrapper is %s%s at its byte %" PRIu64 ", after %" PRIu64 " bytes of content",
+              gzip ? "gzip" : "zstd", u->error ? "corrupt: " : "cut short",
+              u->error ? u->error : "", u->raw_offset - u->input.left, u->position);
+}
+
+static bool charge(pd_unwrapper *u) {
+    uint64_t taken = pd_max(u->raw_charged, u->raw_offset - u->input.left);
+    uint64_t given = pd_max(u->given_charged, u->position);
+    bool allowed =
+        pd_charge_expansion(u->raw->cx, taken - u->raw_charged, given - u->given_charged);
+    u->raw_charged = taken;
+    u->given_charged = given;
+    return allowed;
+}
+
+static size_t decode(pd_unwrapper *u, void *buffer, size_t size) {
+    while (!u->ended && !u->raw->cx->stopped) {
+        size_t given = u->kind == PD_WRAPPER_GZIP ? decode_gzip(u, buffer, size)
+                                                  : decode_zstd(u, buffer, size);
+        u->position += given;
+        if (u->error || (!given && !u->input.left && !refill(u))) end_content(u);
+        if (given) return charge(u) ? given : 0;
+    }
+    return 0;
+}
+
+size_t pd_unwrapper_read(pd_unwrapper *u, uint64_t offset, void *buffer, size_t size) {
+    if (offset < u->position) start_again(u);
+    while (u->position < offset)
+        if (!decode(u, u->discarded, pd_clamp(offset - u->position, sizeof u->discarded))) return 0;
+    return decode(u, buffer, size);
+}

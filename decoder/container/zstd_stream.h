@@ -1,0 +1,33 @@
+/* One zstd stream of any number of frames, decoded in memory from the budget. */
+#ifndef PD_CONTAINER_ZSTD_STREAM_H
+#define PD_CONTAINER_ZSTD_STREAM_H
+
+#include "base/context.h"
+#include "base/cursor.h"
+
+#define PD_ZSTD_MAGIC "\x28\xb5\x2f\xfd"
+
+/* All zeros is a stream at its start. */
+typedef struct pd_zstd {
+    struct ZSTD_DCtx_s *decoder;
+    void *workspace;
+    size_t workspace_size;
+    uint8_t header[18]; /* of the next frame: it says how large the workspace must be */
+    size_t header_size;
+    size_t wanted;     /* bytes that the decoder asks for; 0 between frames */
+    bool holds_output; /* the last call filled its buffer */
+    const char *error; /* once set, the stream gives no more */
+} pd_zstd;
+
+/* Takes from `input` and returns how many bytes it gave: 0 when it needs more input, after an
+ * error, or when the run has stopped. */
+size_t pd_zstd_decode(pd_context *cx, pd_zstd *zstd, pd_cursor *input, void *output, size_t room);
+
+/* Whether the input so far ends with a whole frame; with a whole block or frame. */
+bool pd_zstd_between_frames(const pd_zstd *zstd);
+bool pd_zstd_between_blocks(const pd_zstd *zstd);
+
+/* Frees its memory and puts it back at its start. */
+void pd_zstd_reset(pd_context *cx, pd_zstd *zstd);
+
+#endif
