@@ -47,6 +47,10 @@ static inline size_t pd_clamp(uint64_t wanted, size_t most) {
     return wanted < most ? (size_t)wanted : most;
 }
 
+static inline unsigned pd_count_bits(uint64_t bits) {
+    return (unsigned)__builtin_popcountll(bits);
+}
+
 /* -1, 0 or 1, for comparison functions. */
 static inline int pd_order(uint64_t a, uint64_t b) {
     return (a > b) - (a < b);

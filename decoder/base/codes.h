@@ -12,6 +12,7 @@
     X(TRUNCATED_HEADER,     "truncated-header",     PD_INVALID)                                    \
     X(BAD_HEADER,           "bad-header",           PD_INVALID)                                    \
     X(FOREIGN_DIALECT,      "foreign-dialect",      PD_INVALID)                                    \
+    X(DIRECTORY_DATA_ONLY,  "directory-data-only",  PD_INVALID)                                    \
     X(NO_RECORDS,           "no-records",           PD_INVALID)                                    \
     X(NOT_SEEKABLE,         "not-seekable",         PD_INVALID)                                    \
     X(WRITE_FAILED,         "write-failed",         PD_INVALID)                                    \

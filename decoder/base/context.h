@@ -71,6 +71,9 @@ void pd_report_each(pd_context *cx, pd_code code, pd_place place, uint64_t lengt
 
 enum { PD_MAX_LISTED = 1000 };
 
+/* Sets the count of the problem that was last reported under `code`. */
+void pd_recount(pd_context *cx, pd_code code, uint64_t count);
+
 #define PD_TEXT(bytes)                                                                             \
     (int)pd_clamp((bytes).size, 160), (bytes).size ? (const char *)(bytes).data : ""
 

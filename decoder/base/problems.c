@@ -84,6 +84,10 @@ void pd_report_each(pd_context *cx, pd_code code, pd_place place, uint64_t lengt
     va_end(arguments);
 }
 
+void pd_recount(pd_context *cx, pd_code code, uint64_t count) {
+    if (cx->latest[code]) cx->problems[cx->latest[code] - 1].count = count;
+}
+
 const pd_problem *pd_problem_at(const pd_context *cx, size_t index) {
     if (index < cx->problem_count) return &cx->problems[index];
     return index == cx->problem_count && cx->stopped ? &cx->fatal : NULL;

@@ -87,7 +87,8 @@ static int name_counter(const pd_attr *attr, char *name, size_t room) {
     if (attr->type == PD_TYPE_TRACEPOINT)
         return snprintf(name, room, "tracepoint-%" PRIu64, attr->config);
     if (attr->type == PD_TYPE_RAW) return snprintf(name, room, "r%" PRIx64, attr->config);
-    if (attr->type == PD_TYPE_BREAKPOINT) return snprintf(name, room, "mem:0x%" PRIx64, attr->config1);
+    if (attr->type == PD_TYPE_BREAKPOINT)
+        return snprintf(name, room, "mem:0x%" PRIx64, attr->config1);
     return snprintf(name, room, "pmu-%" PRIu32 "/config=0x%" PRIx64 "/", attr->type, attr->config);
 }
 

@@ -3,23 +3,19 @@
 
 enum { KNOWN_BRANCH_BITS = (PD_BRANCH_COUNTERS << 1) - 1 };
 
-static uint8_t count_bits(uint64_t bits) {
-    uint8_t count = 0;
-    for (; bits; bits &= bits - 1) count++;
-    return count;
-}
-
 static uint8_t id_word_of(uint64_t type) {
     if (type & PD_SAMPLE_IDENTIFIER) return 0;
     if (!(type & PD_SAMPLE_ID)) return PD_NO_ID_WORD;
-    return count_bits(type & (PD_SAMPLE_IP | PD_SAMPLE_TID | PD_SAMPLE_TIME | PD_SAMPLE_ADDR));
+    return (uint8_t)pd_count_bits(type &
+                                  (PD_SAMPLE_IP | PD_SAMPLE_TID | PD_SAMPLE_TIME | PD_SAMPLE_ADDR));
 }
 
 static void work_out_layout(pd_event_info *info) {
     const pd_attr *attr = &info->event.attr;
     uint64_t type = attr->sample_type;
     info->id_word = id_word_of(type);
-    if (attr->flags & PD_ATTR_SAMPLE_ID_ALL) info->trailer_size = 8 * count_bits(type & PD_TRAILER_FIELDS);
+    if (attr->flags & PD_ATTR_SAMPLE_ID_ALL)
+        info->trailer_size = (uint8_t)(8 * pd_count_bits(type & PD_TRAILER_FIELDS));
     info->unknown_layout =
         type > PD_SAMPLE_KNOWN_BITS ||
         ((type & PD_SAMPLE_READ) && attr->read_format > PD_READ_KNOWN_BITS) ||
@@ -40,6 +36,7 @@ static void note_layout(pd_metadata *meta, pd_event_info *info) {
     meta->layouts_differ |= !same_layout(attr, &meta->events.items[0]->attr);
     meta->has_branch_counters |= (attr->branch_sample_type & PD_BRANCH_COUNTERS) != 0;
     meta->unknown_sample_bits |= attr->sample_type & ~(uint64_t)PD_SAMPLE_KNOWN_BITS;
+    meta->sampling_events += !pd_is_dummy(attr);
     if (!meta->first_sampling || (pd_is_dummy(&meta->first_sampling->attr) && !pd_is_dummy(attr)))
         meta->first_sampling = &info->event;
 }

@@ -103,10 +103,10 @@ static void walk_memory_blocks(pd_walk *walk) {
 /* The start of the kernel's bpf_prog_info. Its pointers are offsets into the arrays behind it,
  * which nothing here follows. */
 static const pd_field *const bpf_info_fields =
-    PD_FIELDS(PD_IF_LEFT(24), PD_U32("program_type"), PD_U32("id"), PD_FIELD(FIXED, BYTES, 8, "tag"),
-              PD_U32("jited_length"), PD_U32("translated_length"), PD_IF_LEFT(56), PD_PAD(16),
-              PD_U64("load_time"), PD_U32("uid"), PD_U32("map_count"), PD_PAD(8),
-              PD_FIELD(FIXED, TEXT, 16, "name"));
+    PD_FIELDS(PD_IF_LEFT(24), PD_U32("program_type"), PD_U32("id"),
+              PD_FIELD(FIXED, BYTES, 8, "tag"), PD_U32("jited_length"), PD_U32("translated_length"),
+              PD_IF_LEFT(56), PD_PAD(16), PD_U64("load_time"), PD_U32("uid"), PD_U32("map_count"),
+              PD_PAD(8), PD_FIELD(FIXED, TEXT, 16, "name"));
 
 static void walk_bpf_program(pd_walk *walk) {
     uint32_t info_size = pd_u32(&walk->c), arrays_size = pd_u32(&walk->c);
@@ -115,10 +115,9 @@ static void walk_bpf_program(pd_walk *walk) {
     pd_emit_unsigned(walk->visitor, "arrays_size", pd_take(&walk->c, arrays_size).left);
 }
 
-static const pd_field *const named_domains =
-    PD_FIELDS(PD_LIST("cpus", 0, PD_U32("cpu"),
-                      PD_LIST("domains", 4, PD_U32("domain"), PD_STR("name"), PD_STR("mask"),
-                              PD_STR("cpus"))));
+static const pd_field *const named_domains = PD_FIELDS(PD_LIST(
+    "cpus", 0, PD_U32("cpu"),
+    PD_LIST("domains", 4, PD_U32("domain"), PD_STR("name"), PD_STR("mask"), PD_STR("cpus"))));
 static const pd_field *const unnamed_domains =
     PD_FIELDS(PD_LIST("cpus", 0, PD_U32("cpu"),
                       PD_LIST("domains", 4, PD_U32("domain"), PD_STR("mask"), PD_STR("cpus"))));
@@ -144,7 +143,10 @@ static uint64_t take_protobuf(pd_cursor *c, uint64_t *value, pd_cursor *bytes) {
     enum { VARINT = 0, FIXED64 = 1, SIZED = 2, FIXED32 = 5 };
     uint64_t key = pd_uleb128(c), wire = key & 7;
     *value = wire == VARINT ? pd_uleb128(c) : 0;
-    *bytes = pd_take(c, wire == SIZED ? pd_uleb128(c) : wire == FIXED64 ? 8 : wire == FIXED32 ? 4 : 0);
+    *bytes = pd_take(c, wire == SIZED     ? pd_uleb128(c)
+                        : wire == FIXED64 ? 8
+                        : wire == FIXED32 ? 4
+                                          : 0);
     if (wire > SIZED && wire != FIXED32) pd_fail(c);
     return key >> 3;
 }
@@ -187,7 +189,8 @@ static void walk_symbol_file2(pd_walk *walk) {
 }
 
 #define KEEP(member) PD_KEEP(pd_recording, member)
-#define FEATURE(name, ...) {PD_FEATURE_##name, #name, PD_FIELDS(__VA_ARGS__)}
+#define FEATURE(name, ...)                                                                         \
+    { PD_FEATURE_##name, #name, PD_FIELDS(__VA_ARGS__) }
 #define CAPABILITIES PD_LIST("capabilities", 4, PD_STR("name"), PD_STR("value"))
 #define OPAQUE PD_FIELD(SIZED, UNSIGNED, 0, "size")
 

@@ -45,7 +45,8 @@ static void apply_event_descriptions(pd_metadata *meta, pd_cursor c, pd_place pl
     uint32_t count = pd_u32(&c), attr_size = pd_u32(&c);
     for (uint32_t i = 0; i < count; i++) {
         pd_event_description described = pd_take_event_description(&c, attr_size);
-        pd_event *event = described.ids.count ? pd_find_event(meta, pd_word_at(described.ids, 0)) : NULL;
+        pd_event *event =
+            described.ids.count ? pd_find_event(meta, pd_word_at(described.ids, 0)) : NULL;
         if (!event && i < meta->events.count) event = meta->events.items[i];
         if (!event) event = pd_add_event(meta, described.attr, place);
         if (!event) return;

@@ -11,11 +11,13 @@ void pd_emit_number(const pd_visitor *visitor, pd_value_kind kind, const char *n
     emit(visitor, name, (pd_value){.kind = kind, .number = number});
 }
 
-void pd_emit_bytes(const pd_visitor *visitor, pd_value_kind kind, const char *name, pd_bytes bytes) {
+void pd_emit_bytes(const pd_visitor *visitor, pd_value_kind kind, const char *name,
+                   pd_bytes bytes) {
     emit(visitor, name, (pd_value){.kind = kind, .bytes = bytes});
 }
 
-void pd_emit_words(const pd_visitor *visitor, pd_value_kind kind, const char *name, pd_words words) {
+void pd_emit_words(const pd_visitor *visitor, pd_value_kind kind, const char *name,
+                   pd_words words) {
     if (!visitor) return;
     pd_emit_array(visitor, name);
     for (pd_cursor c = pd_cursor_over_words(words); c.left;)
@@ -35,7 +37,8 @@ pd_bytes pd_take_sized_string(pd_cursor *c) {
 }
 
 static void keep(const pd_walk *walk, const pd_field *field, const void *value, size_t size) {
-    if (walk->target && field->kept_at) memcpy((char *)walk->target + field->kept_at - 1, value, size);
+    if (walk->target && field->kept_at)
+        memcpy((char *)walk->target + field->kept_at - 1, value, size);
 }
 
 static void walk_number(pd_walk *walk, const pd_field *field) {

@@ -10,7 +10,7 @@ static const struct signature {
     const char *what;
 } signatures[] = {
 #define ARCHIVE(offset, magic, name, tool)                                                         \
-    {offset, magic, PD_CODE_UNSUPPORTED_ARCHIVE, name "; unpack it with " tool " first"}
+    { offset, magic, PD_CODE_UNSUPPORTED_ARCHIVE, name "; unpack it with " tool " first" }
     ARCHIVE(257, "ustar", "a tar archive", "tar"),
     ARCHIVE(0, "PK\3\4", "a zip archive", "unzip"),
     ARCHIVE(0, "\3757zXZ", "an xz file", "unxz"),

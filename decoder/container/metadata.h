@@ -29,7 +29,7 @@ typedef struct pd_event_info {
     PD_VECTOR(uint64_t) ids;
     pd_name_source name_source;
     uint32_t previous_of_tracepoint; /* another event with this tracepoint, or PD_NONE */
-    unsigned sought_by; /* a bit for each source that has named its tracepoint */
+    unsigned sought_by;              /* a bit for each source that has named its tracepoint */
 
     uint8_t id_word;      /* which word of a sample holds its id, or PD_NO_ID_WORD */
     uint8_t trailer_size; /* of its other records */
@@ -48,10 +48,11 @@ typedef struct pd_metadata {
 
     PD_VECTOR(pd_event *) events;
     pd_table event_of_id, event_of_tracepoint;
-    uint8_t id_words;        /* a bit for each id_word in use */
-    bool layouts_differ;     /* between any two events */
+    uint8_t id_words;         /* a bit for each id_word in use */
+    bool layouts_differ;      /* between any two events */
     bool has_branch_counters; /* any event; its group's samples then have them too */
     pd_event *first_sampling; /* the first that is no dummy, else the first */
+    size_t sampling_events;
     uint64_t unknown_sample_bits;
 
     PD_VECTOR(pd_file_id) file_ids;

@@ -50,15 +50,16 @@ static void load_pieces(struct loader *loader) {
     for (size_t i = loader->pieces.count; i--;) {
         struct piece *piece = &loader->pieces.items[i];
         if (!piece->section.size) continue;
-        if (piece->section.offset < loader->header->size || pd_section_end(piece->section) > next_start)
+        if (piece->section.offset < loader->header->size ||
+            pd_section_end(piece->section) > next_start)
             piece->state = MISPLACED;
         else
             next_start = piece->section.offset;
     }
     for (size_t i = 0; i < loader->pieces.count; i++) {
         struct piece *piece = &loader->pieces.items[i];
-        if (piece->state == WHOLE &&
-            !pd_source_load(loader->source, piece->section.offset, piece->section.size, &piece->bytes))
+        if (piece->state == WHOLE && !pd_source_load(loader->source, piece->section.offset,
+                                                     piece->section.size, &piece->bytes))
             piece->state = CUT;
     }
     PD_SORT(loader->cx, &loader->pieces, by_owner, NULL);
@@ -183,8 +184,8 @@ static void load_features(struct loader *loader) {
                            pd_at(section.offset));
         else if (piece->state == CUT)
             pd_report(loader->cx, PD_CODE_TRUNCATED_FEATURES, pd_at(section.offset),
-                      "cut short: the input ends before feature %s (%" PRIu64 " bytes at byte %" PRIu64
-                      ") does; no record was lost",
+                      "cut short: the input ends before feature %s (%" PRIu64
+                      " bytes at byte %" PRIu64 ") does; no record was lost",
                       name ? name : "of an unknown kind", section.size, section.offset);
         else
             pd_report_each(loader->cx, PD_CODE_BAD_FEATURE, pd_at(piece->listed_at), 0,

@@ -13,7 +13,8 @@ bool pd_source_open(pd_source *source, pd_context *cx, const pd_input *input) {
     return !cx->stopped;
 }
 
-size_t pd_source_read(pd_source *source, uint32_t part, uint64_t offset, void *buffer, size_t size) {
+size_t pd_source_read(pd_source *source, uint32_t part, uint64_t offset, void *buffer,
+                      size_t size) {
     if (source->unwrapper && part == 0)
         return pd_unwrapper_read(source->unwrapper, offset, buffer, size);
     return pd_raw_read(&source->raw, part, offset, buffer, size);

@@ -26,8 +26,8 @@ static void note_type_word(struct declaration *declared, pd_bytes word, size_t l
     static const struct {
         const char *suffix;
         size_t width;
-    } widths[] = {{"char", 1}, {"bool", 1}, {"8", 1},  {"8_t", 1},  {"short", 2}, {"16", 2},
-                  {"16_t", 2}, {"32", 4},   {"32_t", 4}, {"64", 8}, {"64_t", 8}};
+    } widths[] = {{"char", 1}, {"bool", 1}, {"8", 1},    {"8_t", 1}, {"short", 2}, {"16", 2},
+                  {"16_t", 2}, {"32", 4},   {"32_t", 4}, {"64", 8},  {"64_t", 8}};
     declared->is_char |= pd_bytes_are(word, "char");
     declared->is_unsigned |= pd_bytes_are(word, "unsigned");
     if (pd_bytes_are(word, "long")) declared->width = declared->width ? 8 : long_size;

@@ -24,12 +24,16 @@ typedef struct pd_type_count {
 /* Totals over the records read so far. */
 typedef struct pd_tally {
     PD_VECTOR(pd_type_count) types; /* rising by type; filled in when reading ends */
-    uint64_t records, samples;
+    uint64_t records;               /* likewise */
+    uint64_t samples;
     uint64_t lost_records, lost_samples;
     uint64_t first_time, last_time; /* of the samples; first_time > last_time if none has one */
     uint64_t aux_bytes;
 } pd_tally;
 
 const pd_tally *pd_reader_tally(const pd_reader *reader);
+
+/* For repair, which writes the metadata out again. */
+struct pd_metadata *pd_reader_metadata(pd_reader *reader);
 
 #endif

@@ -226,6 +226,7 @@ typedef struct pd_record {
     bool decoded;
     pd_bytes bytes;        /* all of it, header included */
     uint64_t payload_size; /* bytes that follow an AUXTRACE or HEADER_TRACING_DATA record */
+    size_t extra_size;     /* bytes that lie behind its known fields, padding aside */
 
     const pd_event *event; /* NULL for the tool's records, and when no attr fits */
     pd_sample_id sample_id;
@@ -237,8 +238,9 @@ typedef struct pd_record {
         pd_lost lost;
         pd_ksymbol ksymbol;
         pd_deferred_callchain deferred;
-        pd_file_id file_id; /* HEADER_BUILD_ID */
-        pd_bytes kallsyms;  /* SIMPLEPERF_KERNEL_SYMBOL */
+        pd_file_id file_id;    /* HEADER_BUILD_ID */
+        pd_bytes kallsyms;     /* SIMPLEPERF_KERNEL_SYMBOL */
+        pd_bytes tracing_data; /* HEADER_TRACING_DATA and SIMPLEPERF_TRACING_DATA */
         pd_simpleperf_dso dso;
         pd_simpleperf_symbol symbol;
     } as;

@@ -1,0 +1,37 @@
+/* The one zstd stream that all compressed records of a part share. Both its blocks and the records
+ * inside it cross from one compressed record to the next at any byte. */
+#ifndef PD_CHAIN_CHAIN_H
+#define PD_CHAIN_CHAIN_H
+
+#include "container/zstd_stream.h"
+#include "framing/frame.h"
+
+/* All zeros, with `cx` and unread.big_endian set, is a chain before its first record. */
+typedef struct pd_chain {
+    pd_context *cx;
+    pd_zstd zstd;
+    pd_cursor payload; /* what is left of the current compressed record */
+    pd_cursor unread;  /* decompressed; taking from it moves the chain on */
+    uint8_t *buffer;
+    size_t capacity;
+    pd_place place; /* of the current compressed record */
+    bool fed;
+    bool lost; /* nothing can be decoded until a new zstd frame starts */
+} pd_chain;
+
+/* `payload` must stay until pd_chain_next has returned false. */
+void pd_chain_feed(pd_chain *chain, pd_bytes payload, pd_place place);
+
+/* Decompresses until `unread` starts with a whole record. False once the payload is used up. */
+bool pd_chain_next(pd_chain *chain, pd_frame *frame);
+
+/* Tells the chain that compressed records may have been lost at `place`. zstd would decode on from
+ * the wrong history, and so make up records. */
+void pd_chain_interrupt(pd_chain *chain, pd_place place);
+
+/* Whether the stream so far stops inside a block or a record. */
+bool pd_chain_is_pending(const pd_chain *chain);
+
+void pd_chain_release(pd_chain *chain);
+
+#endif

@@ -1,0 +1,234 @@
+/* Joins the stages into a reader, and gives the verdict on the recording as a whole. */
+#include "reader/reader.h"
+
+#include <inttypes.h>
+
+#include "container/sections.h"
+#include "reader/stream.h"
+#include "reader/tally.h"
+
+struct pd_reader {
+    pd_context *cx;
+    pd_source source;
+    pd_header header;
+    pd_metadata meta;
+    pd_counting counting;
+    pd_record record;
+
+    pd_cursor initial_records; /* simpleperf's INIT_MAP feature */
+    pd_stream *streams;
+    uint32_t part_count, current_part;
+    bool finished;
+};
+
+/* What pd_open allocates. It has to exist even when the budget allows nothing. */
+struct standalone {
+    pd_reader reader;
+    pd_context cx;
+};
+
+/* Without its features, a file still has its bitmap. `perf stat record` starts with every bit set.
+ */
+static bool was_recorded_with_threads(const pd_reader *reader) {
+    return reader->header.features[PD_FEATURE_DIR_FORMAT] &&
+           !reader->header.features[PD_FEATURE_STAT];
+}
+
+static void check_parts(pd_reader *reader) {
+    const pd_input *input = &reader->source.raw.input;
+    if (!input->part_count && was_recorded_with_threads(reader))
+        pd_report(reader->cx, PD_CODE_MISSING_PARTS, pd_at(0),
+                  "the directory has none of the parts data.0, data.1 ... that hold its samples");
+    uint64_t expected = 0;
+    for (uint32_t i = 0; i < input->part_count; i++) {
+        uint32_t number = input->part_numbers[i];
+        if (number > expected)
+            pd_report_each(reader->cx, PD_CODE_MISSING_PARTS, (pd_place){(uint32_t)expected, 0}, 0,
+                           "the directory lacks %" PRIu64 " of its parts, from data.%" PRIu64
+                           " on; the others were read",
+                           number - expected, expected);
+        expected = (uint64_t)number + 1;
+    }
+}
+
+static void open_streams(pd_reader *reader, uint64_t data_end) {
+    const pd_input *input = &reader->source.raw.input;
+    uint32_t count = 1 + input->part_count;
+    reader->streams = pd_allocate(reader->cx, count, sizeof *reader->streams);
+    if (!reader->streams) return;
+    reader->part_count = count;
+    pd_stream_open(reader->streams, &reader->meta, &reader->source, 0, reader->header.data.offset,
+                   data_end);
+    for (uint32_t part = 1; part < count; part++)
+        pd_stream_open(&reader->streams[part], &reader->meta, &reader->source, part, 0,
+                       PD_OPEN_END);
+    reader->initial_records =
+        pd_cursor_over(reader->meta.features[PD_FEATURE_INIT_MAP].bytes, reader->header.big_endian);
+}
+
+static void open_reader(pd_reader *reader, pd_context *cx, const pd_input *input) {
+    reader->cx = reader->meta.cx = cx;
+    reader->counting.totals.first_time = UINT64_MAX;
+    if (input->part_count > PD_MAX_PARTS)
+        pd_report(cx, PD_CODE_PART_LIMIT, pd_at(0),
+                  "the directory has more parts than the fixed limit of %d", PD_MAX_PARTS);
+    if (!pd_source_open(&reader->source, cx, input) ||
+        !pd_read_header(&reader->source, &reader->header))
+        return;
+
+    pd_recording *recording = &reader->meta.recording;
+    bool pipe = reader->header.size == PD_PIPE_HEADER_SIZE;
+    recording->big_endian = reader->header.big_endian;
+    recording->wrapper = reader->source.wrapper;
+    recording->container = pipe                  ? PD_CONTAINER_PIPE
+                           : input->is_directory ? PD_CONTAINER_DIRECTORY
+                                                 : PD_CONTAINER_FILE;
+    uint64_t data_end =
+        pipe ? PD_OPEN_END : pd_load_sections(&reader->source, &reader->header, &reader->meta);
+    if (input->is_directory) check_parts(reader);
+    open_streams(reader, data_end);
+}
+
+pd_reader *pd_reader_open(pd_context *cx, const pd_input *input) {
+    pd_reader *reader = pd_allocate(cx, 1, sizeof *reader);
+    if (reader) open_reader(reader, cx, input);
+    return reader;
+}
+
+pd_reader *pd_open(const pd_memory *memory, const pd_input *input, const pd_options *options) {
+    struct standalone *whole = memory->resize(memory->context, NULL, 0, sizeof *whole);
+    if (!whole) return NULL;
+    memset(&whole->reader, 0, sizeof whole->reader);
+    pd_context_open(&whole->cx, memory, options);
+    open_reader(&whole->reader, &whole->cx, input);
+    return &whole->reader;
+}
+
+void pd_close(pd_reader *reader) {
+    if (!reader) return;
+    pd_memory memory = reader->cx->memory;
+    pd_context_close(reader->cx);
+    memory.resize(memory.context, reader, sizeof(struct standalone), 0);
+}
+
+static void report_no_samples(const pd_reader *reader) {
+    const pd_counting *counting = &reader->counting;
+    const char *reason = counting->common[PD_RECORD_STAT] ? "; perf stat record stores only totals"
+                         : counting->common[PD_RECORD_AUXTRACE]
+                             ? "; its hardware trace is counted, not decoded"
+                             : "";
+    pd_report(reader->cx, PD_CODE_NO_SAMPLES, pd_at(reader->header.data.offset),
+              "the recording holds no samples%s", reason);
+}
+
+static void finish(pd_reader *reader) {
+    pd_context *cx = reader->cx;
+    const pd_metadata *meta = &reader->meta;
+    const pd_tally *totals = &reader->counting.totals;
+    reader->finished = true;
+    pd_close_tally(&reader->counting, cx);
+    pd_report_unknown(&reader->counting, meta);
+
+    if (!totals->records && (cx->status == PD_DAMAGED || !meta->events.count))
+        pd_report(cx, PD_CODE_NO_RECORDS, pd_at(reader->header.data.offset),
+                  "not one whole record could be read from byte %" PRIu64 " on",
+                  reader->header.data.offset);
+    else if (!totals->samples && was_recorded_with_threads(reader) &&
+             !reader->source.raw.input.is_directory)
+        pd_report(cx, PD_CODE_DIRECTORY_DATA_ONLY, pd_at(0),
+                  "this is only the `data` file of a perf record --threads directory; its samples "
+                  "are in data.0, data.1 ... beside it, so give the whole directory");
+    else if (!totals->samples)
+        report_no_samples(reader);
+    else if (meta->sampling_events > 1 && (!meta->id_words || !meta->event_of_id.count))
+        pd_report(cx, PD_CODE_AMBIGUOUS_EVENTS, pd_at(reader->header.attrs.offset),
+                  "the samples have no ids to tell %zu events apart; all were given to the first",
+                  meta->sampling_events);
+}
+
+static bool next_initial(pd_reader *reader) {
+    pd_cursor *rest = &reader->initial_records;
+    pd_frame frame;
+    if (!rest->left) return false;
+    if (pd_parse_frame(&(pd_framer){0}, *rest, &frame) == PD_FRAME_FOUND &&
+        frame.type < PD_RECORD_HEADER_ATTR && frame.size <= rest->left &&
+        pd_decode(&reader->meta, &frame, pd_take(rest, frame.size), &reader->record) !=
+            PD_MALFORMED) {
+        reader->record.part = PD_MAIN_PART;
+        reader->record.offset = reader->header.data.offset;
+        return true;
+    }
+    pd_fail(rest);
+    pd_report(reader->cx, PD_CODE_BAD_FEATURE, pd_at(pd_section_end(reader->header.data)),
+              "the INIT_MAP feature is malformed; its records up to the fault were kept");
+    return false;
+}
+
+const pd_record *pd_next_in_part(pd_reader *reader, uint32_t part) {
+    pd_record *record = &reader->record;
+    if (reader->cx->stopped || part >= reader->part_count) return NULL;
+    if (!next_initial(reader) && !pd_stream_next(&reader->streams[part], record)) return NULL;
+    pd_count_record(&reader->counting, &reader->meta, record);
+    if (record->type >= PD_RECORD_HEADER_ATTR) pd_apply_record(&reader->meta, record);
+    return record;
+}
+
+const pd_record *pd_next(pd_reader *reader) {
+    for (; reader->current_part < reader->part_count; reader->current_part++) {
+        const pd_record *record = pd_next_in_part(reader, reader->current_part);
+        if (record) return record;
+    }
+    if (!reader->finished) finish(reader);
+    return NULL;
+}
+
+uint32_t pd_reader_part_count(const pd_reader *reader) {
+    return reader->part_count ? reader->part_count : 1;
+}
+
+const pd_tally *pd_reader_tally(const pd_reader *reader) {
+    return &reader->counting.totals;
+}
+
+pd_metadata *pd_reader_metadata(pd_reader *reader) {
+    return &reader->meta;
+}
+
+pd_status pd_reader_status(const pd_reader *reader) {
+    return reader->cx->status;
+}
+
+const pd_problem *pd_reader_problem(const pd_reader *reader, size_t index) {
+    return pd_problem_at(reader->cx, index);
+}
+
+const pd_recording *pd_reader_recording(const pd_reader *reader) {
+    return &reader->meta.recording;
+}
+
+const pd_event *pd_event_of_id(const pd_reader *reader, uint64_t id) {
+    return pd_find_event(&reader->meta, id);
+}
+
+void pd_visit_record(const pd_reader *reader, const pd_record *record, const pd_visitor *visitor) {
+    pd_emit_record(visitor, &reader->meta, record);
+}
+
+bool pd_visit_tracepoint(const pd_reader *reader, const pd_event *event, pd_bytes raw,
+                         const pd_visitor *visitor) {
+    const pd_tracepoint *format = pd_find_tracepoint(&reader->meta, &event->attr);
+    if (format) pd_emit_tracepoint(visitor, format, raw);
+    return format != NULL;
+}
+
+bool pd_feature_bytes(const pd_reader *reader, uint32_t feature, pd_bytes *bytes) {
+    if (feature >= PD_FEATURE_COUNT || !reader->meta.features[feature].present) return false;
+    *bytes = reader->meta.features[feature].bytes;
+    return true;
+}
+
+bool pd_visit_feature(const pd_reader *reader, uint32_t feature, const pd_visitor *visitor) {
+    pd_bytes body;
+    return pd_feature_bytes(reader, feature, &body) &&
+           pd_walk_feature(&reader->meta, feature, body, visitor);
+}

@@ -1,0 +1,39 @@
+/* Tells records from damage. They have no marker and no checksum, so the only evidence is a run of
+ * them that fit their layouts and lead one to the next. */
+#ifndef PD_READER_SALVAGE_H
+#define PD_READER_SALVAGE_H
+
+#include "framing/window.h"
+#include "records/decode.h"
+
+/* Offsets count from the window's first unread byte. Every function here may move those bytes. */
+typedef struct pd_scanner {
+    const pd_metadata *meta;
+    pd_window window;
+    pd_framer framer;
+} pd_scanner;
+
+/* pd_parse_frame at `at`. PD_FRAME_SHORT means that the part ends first. */
+pd_framing pd_frame_at(pd_scanner *scanner, const pd_framer *framer, size_t at, pd_frame *frame);
+
+/* Whether some writer might use the number, now or one day. */
+bool pd_is_plausible_type(uint32_t type);
+
+/* Whether a record, perf's own text or the end comes behind the first record. */
+bool pd_is_followed(pd_scanner *scanner, const pd_frame *frame);
+
+/* Whether a run of records starts between `from` and `to` and goes on to `to`. If so, the record
+ * that claims those bytes has a bad size. */
+bool pd_hides_records(pd_scanner *scanner, size_t from, size_t to);
+
+typedef struct pd_gap {
+    uint64_t size;
+    enum { PD_GAP_OF_TEXT, PD_GAP_OF_ZEROS, PD_GAP_OF_JUNK } content;
+    bool reaches_end;
+} pd_gap;
+
+/* Moves on by at least `least` bytes, to the next run of records or to the end. Each byte is tried
+ * once, with a bounded look ahead. */
+pd_gap pd_skip_damage(pd_scanner *scanner, uint64_t least);
+
+#endif

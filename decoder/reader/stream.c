@@ -1,0 +1,268 @@
+#include "reader/stream.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "container/sections.h"
+#include "records/types.h"
+
+/* Large enough to make a read cheap, small enough to stay in the cache. */
+enum { READ_SIZE = 256 << 10, READ_SIZE_OF_MANY = 32 << 10, FEW_PARTS = 16 };
+
+void pd_stream_open(pd_stream *stream, pd_metadata *meta, pd_source *source, uint32_t part,
+                    uint64_t start, uint64_t end) {
+    const pd_input *input = &source->raw.input;
+    pd_cursor empty = {.big_endian = meta->recording.big_endian};
+    pd_window window = {
+        .source = source, .part = part, .unread = empty, .read_offset = start, .end = end};
+    window.read_size = input->part_count > FEW_PARTS ? READ_SIZE_OF_MANY : READ_SIZE;
+    *stream = (pd_stream){.meta = meta,
+                          .scanner = {.meta = meta, .window = window},
+                          .part = pd_place_in(input, part, 0).part,
+                          .chain = {.cx = meta->cx, .unread = empty},
+                          .unfinished = pd_reported(meta->cx, PD_CODE_UNFINISHED_RECORDING)};
+}
+
+static pd_place place_of(const pd_stream *stream) {
+    return (pd_place){stream->part, pd_window_offset(&stream->scanner.window)};
+}
+
+/* Ends a stream whose input has run out. `needed` is 0 between records. */
+static void meet_end(pd_stream *stream, pd_place place, uint64_t needed) {
+    pd_context *cx = stream->meta->cx;
+    const pd_window *window = &stream->scanner.window;
+    uint64_t last = window->read_offset;
+    if (window->end != PD_OPEN_END && last < window->end) {
+        stream->cut = true;
+        pd_report(cx, PD_CODE_TRUNCATED_DATA, place,
+                  "cut short: the data should reach byte %" PRIu64
+                  ", but the input ends at byte %" PRIu64 "; the records before byte %" PRIu64
+                  " were kept, the features are lost",
+                  window->end, last, place.offset);
+    } else if (needed) {
+        stream->cut = true;
+        pd_report_each(cx, PD_CODE_TRUNCATED_RECORD, place, last - place.offset,
+                       "cut short: the record at byte %" PRIu64 " needs %" PRIu64 " bytes, %" PRIu64
+                       " remain; the records before it were kept",
+                       place.offset, needed, last - place.offset);
+    }
+    if (!stream->cut && !stream->unfinished && pd_chain_is_pending(&stream->chain))
+        pd_report(cx, PD_CODE_UNFLUSHED_TAIL, stream->chain.place,
+                  "the recorder never flushed the end of its compressed stream, at byte %" PRIu64
+                  ", so its last few records are not in the file",
+                  stream->chain.place.offset);
+    stream->ended = true;
+    pd_window_release(&stream->scanner.window);
+    pd_chain_release(&stream->chain);
+}
+
+/* Leaves the bytes here, of which `least` are known to hold no record. */
+static void skip_damage(pd_stream *stream, const pd_frame *frame, size_t least) {
+    pd_place place = place_of(stream);
+    pd_gap gap = pd_skip_damage(&stream->scanner, least);
+    char cause[80], label[PD_TYPE_LABEL_ROOM];
+    if (gap.content == PD_GAP_OF_JUNK && pd_record_name(frame->type))
+        (void)snprintf(cause, sizeof cause, "a corrupt %s record of size %zu",
+                       pd_type_label(frame->type, label), frame->own_size);
+    else
+        (void)snprintf(cause, sizeof cause, "%s",
+                       gap.content == PD_GAP_OF_TEXT    ? "text, such as perf's own messages,"
+                       : gap.content == PD_GAP_OF_ZEROS ? "zeros"
+                                                        : "no valid record header");
+    pd_report_each(
+        stream->meta->cx, PD_CODE_SKIPPED_BYTES, place, gap.size,
+        "found %s at byte %" PRIu64 "; skipped %" PRIu64 " bytes, to %s at byte %" PRIu64, cause,
+        place.offset, gap.size, gap.reaches_end ? "the end" : "the next consistent records",
+        place.offset + gap.size);
+    bool may_hold_payload = gap.content != PD_GAP_OF_TEXT && gap.size > PD_RECORD_HEADER_SIZE;
+    if (may_hold_payload && !gap.reaches_end) pd_chain_interrupt(&stream->chain, place);
+    stream->cut |= may_hold_payload && gap.reaches_end;
+}
+
+static void report_malformed(const pd_stream *stream, const pd_frame *frame, pd_place place) {
+    char label[PD_TYPE_LABEL_ROOM];
+    pd_report_each(stream->meta->cx, PD_CODE_BAD_RECORD, place, stream->unpacking ? 0 : frame->size,
+                   "a %s record of size %zu %s byte %" PRIu64
+                   " does not fit its layout, and was left out",
+                   pd_type_label(frame->type, label), frame->own_size,
+                   stream->unpacking ? "inside the compressed record at" : "at", place.offset);
+}
+
+static void report_misframing(const pd_stream *stream, const pd_frame *frame) {
+    if (!frame->chain_size && frame->misframing != PD_MISFRAMED_AIO) return;
+    pd_place place = place_of(stream);
+    pd_report(stream->meta->cx, PD_CODE_MISFRAMED_CHAIN, place,
+              "the COMPRESSED2 record at byte %" PRIu64
+              " is mis-framed by a writer bug of perf 6.16 "
+              "to mid 2026 (%s); the framing was rebuilt, and the bug loses no sample",
+              place.offset,
+              frame->chain_size ? "its 16-bit size wrapped around over a chain of records"
+                                : "with --aio, data_size is never set");
+}
+
+/* Starts on a compressed record, whole or cut. */
+static void begin_unpacking(pd_stream *stream, const pd_frame *frame) {
+    report_misframing(stream, frame);
+    pd_cursor payload = pd_after(stream->scanner.window.unread, frame->zstd_at);
+    pd_chain_feed(&stream->chain, pd_take_bytes(&payload, pd_min(frame->zstd_size, payload.left)),
+                  place_of(stream));
+    stream->outer = *frame;
+    stream->unpacking = true;
+}
+
+static pd_fit decode_here(const pd_stream *stream, const pd_frame *frame, pd_record *record) {
+    pd_cursor unread = stream->scanner.window.unread;
+    return pd_decode(stream->meta, frame, pd_take(&unread, pd_min(frame->size, unread.left)),
+                     record);
+}
+
+/* Where the record here would end if its size were wrong. */
+static size_t end_of_fields(pd_fit fit, const pd_record *record) {
+    bool has_fields = fit == PD_FITS_LOOSELY && record->bytes.size >= record->extra_size + 16;
+    return has_fields ? record->bytes.size - record->extra_size - 8 : 1;
+}
+
+/* A record that runs past the end has been cut, unless there is a sign that its size is wrong. */
+static void meet_long_record(pd_stream *stream, const pd_frame *frame, pd_record *record) {
+    pd_scanner *scanner = &stream->scanner;
+    pd_fit fit = decode_here(stream, frame, record);
+    size_t from = end_of_fields(fit, record);
+    if (!scanner->window.input_ended || !pd_is_plausible_type(frame->type))
+        skip_damage(stream, frame, 1);
+    else if (fit == PD_FITS_LOOSELY && pd_hides_records(scanner, from, scanner->window.unread.left))
+        skip_damage(stream, frame, from);
+    else if (pd_is_compressed_type(frame->type))
+        begin_unpacking(stream, frame);
+    else
+        meet_end(stream, place_of(stream), frame->size);
+}
+
+/* Decides whether a record that does not simply fit has the right size. If not, moves on. */
+static bool survives_doubt(pd_stream *stream, const pd_frame *frame, pd_fit fit, size_t from) {
+    pd_scanner *scanner = &stream->scanner;
+    /* A new type may well hold whole records. */
+    bool new_type =
+        fit == PD_NO_LAYOUT && frame->type != PD_RECORD_SAMPLE && pd_is_plausible_type(frame->type);
+    if (pd_is_followed(scanner, frame) &&
+        (new_type || !pd_hides_records(scanner, from, frame->size)))
+        return true;
+    skip_damage(stream, frame, from);
+    return false;
+}
+
+/* Google's perf 3.2 began a pipe with its features, under numbers that perf later gave to other
+ * records. The first is the host name, as a sized string. */
+static bool is_foreign_pipe(const pd_stream *stream, const pd_frame *frame) {
+    pd_cursor body = pd_after(stream->scanner.window.unread, PD_RECORD_HEADER_SIZE);
+    pd_place place = place_of(stream);
+    if (place.offset != PD_PIPE_HEADER_SIZE || stream->meta->events.count ||
+        frame->type != PD_RECORD_ID_INDEX || (uint64_t)pd_u32(&body) + 12 != frame->size)
+        return false;
+    pd_report(stream->meta->cx, PD_CODE_FOREIGN_DIALECT, place,
+              "this pipe stream is in a private dialect of perf 3.2: from byte 16 it has header "
+              "strings under record types 69 and up, which perf uses for other records");
+    return true;
+}
+
+/* Passes the record here, and the AUX payload behind it. */
+static bool pass_record(pd_stream *stream, const pd_frame *frame, pd_record *record) {
+    pd_window *window = &stream->scanner.window;
+    pd_place place = place_of(stream);
+    record->offset = place.offset;
+    pd_pass_frame(&stream->scanner.framer, frame);
+    pd_skip(&window->unread, frame->size);
+    if (!frame->aux_size) return true;
+
+    stream->held.count = 0;
+    if (!pd_buffer_add(stream->meta->cx, &stream->held, record->bytes)) return false;
+    record->bytes = pd_buffer_bytes(&stream->held);
+    if (pd_window_skip(window, frame->aux_size)) return true;
+    meet_end(stream, place, frame->size + frame->aux_size);
+    return false;
+}
+
+/* This and the next two return false when they have made progress but have no record to give. */
+static bool next_whole(pd_stream *stream, const pd_frame *frame, pd_record *record) {
+    pd_fit fit = decode_here(stream, frame, record);
+    if (fit == PD_MALFORMED && is_foreign_pipe(stream, frame)) return false;
+    if (fit > PD_FITS_AS_USUAL) {
+        if (!survives_doubt(stream, frame, fit, end_of_fields(fit, record))) return false;
+        decode_here(stream, frame, record);
+    }
+    if (fit == PD_MALFORMED) report_malformed(stream, frame, place_of(stream));
+    return pass_record(stream, frame, record) && fit != PD_MALFORMED;
+}
+
+static bool next_outer(pd_stream *stream, pd_record *record) {
+    pd_scanner *scanner = &stream->scanner;
+    pd_window *window = &scanner->window;
+    stream->meta->cx->reached = place_of(stream);
+    pd_frame frame;
+    pd_framing framing = pd_frame_at(scanner, &scanner->framer, 0, &frame);
+    uint64_t room = window->end - pd_window_offset(window);
+    if (framing == PD_FRAME_SHORT && (window->input_ended || !window->unread.left))
+        meet_end(stream, place_of(stream),
+                 window->unread.left ? frame.size : scanner->framer.chain_left);
+    else if (framing != PD_FRAME_FOUND || frame.size + frame.aux_size > room)
+        skip_damage(stream, &frame, 1);
+    else if (!pd_window_need(window, frame.size))
+        meet_long_record(stream, &frame, record);
+    else if (pd_is_compressed_type(frame.type))
+        begin_unpacking(stream, &frame);
+    else
+        return next_whole(stream, &frame, record);
+    return false;
+}
+
+static bool next_inner(pd_stream *stream, pd_record *record) {
+    pd_chain *chain = &stream->chain;
+    pd_frame frame;
+    if (pd_chain_next(chain, &frame)) {
+        pd_fit fit = pd_decode(stream->meta, &frame, pd_take(&chain->unread, frame.size), record);
+        if (fit == PD_MALFORMED) report_malformed(stream, &frame, chain->place);
+        record->offset = chain->place.offset;
+        record->compressed = true;
+        return fit != PD_MALFORMED;
+    }
+    stream->unpacking = false;
+    if (stream->outer.size <= stream->scanner.window.unread.left)
+        return next_whole(stream, &stream->outer, record);
+    meet_end(stream, place_of(stream), stream->outer.size);
+    return false;
+}
+
+/* simpleperf cuts a record of over 64 KiB into slices. The whole takes the place of the end mark.
+ */
+static bool join_slices(pd_stream *stream, pd_record *record) {
+    pd_cursor body = pd_body_of(stream->meta, record);
+    if (record->type == PD_RECORD_SIMPLEPERF_SPLIT)
+        return pd_buffer_add(stream->meta->cx, &stream->slices, pd_rest(&body));
+
+    pd_cursor whole = pd_cursor_over(pd_buffer_bytes(&stream->slices), body.big_endian);
+    stream->slices.count = 0;
+    pd_record end_mark = *record;
+    pd_frame frame;
+    if (pd_parse_frame(&(pd_framer){0}, whole, &frame) != PD_FRAME_FOUND ||
+        frame.size != whole.left || !pd_may_be_nested(&frame) ||
+        pd_decode(stream->meta, &frame, whole, record) == PD_MALFORMED) {
+        report_malformed(stream, &frame, (pd_place){stream->part, end_mark.offset});
+        return false;
+    }
+    record->offset = end_mark.offset;
+    record->compressed = end_mark.compressed;
+    return true;
+}
+
+bool pd_stream_next(pd_stream *stream, pd_record *record) {
+    const pd_context *cx = stream->meta->cx;
+    while (!stream->ended && !cx->stopped) {
+        if (!(stream->unpacking ? next_inner(stream, record) : next_outer(stream, record)))
+            continue;
+        bool slice = record->type == PD_RECORD_SIMPLEPERF_SPLIT ||
+                     record->type == PD_RECORD_SIMPLEPERF_SPLIT_END;
+        if (slice && !join_slices(stream, record)) continue;
+        record->part = stream->part;
+        return !cx->stopped;
+    }
+    return false;
+}

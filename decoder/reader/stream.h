@@ -1,0 +1,30 @@
+/* The records of one part, in order, with the compressed ones unpacked and damage stepped over. */
+#ifndef PD_READER_STREAM_H
+#define PD_READER_STREAM_H
+
+#include "chain/chain.h"
+#include "reader/salvage.h"
+
+typedef struct pd_stream {
+    pd_metadata *meta;
+    pd_scanner scanner;
+    uint32_t part; /* as pd_record has it */
+
+    pd_chain chain;
+    bool unpacking; /* the window stands at `outer`, and the chain is reading its payload */
+    pd_frame outer;
+
+    pd_buffer held;   /* a record that has to outlast the window's next move */
+    pd_buffer slices; /* simpleperf's SPLIT records so far */
+    bool unfinished;  /* the recorder never closed the file */
+    bool cut, ended;
+} pd_stream;
+
+/* The records of `part` from `start` up to `end`, which may be PD_OPEN_END. */
+void pd_stream_open(pd_stream *stream, pd_metadata *meta, pd_source *source, uint32_t part,
+                    uint64_t start, uint64_t end);
+
+/* False at the end, where it frees its buffers, and when the run has stopped. */
+bool pd_stream_next(pd_stream *stream, pd_record *record);
+
+#endif

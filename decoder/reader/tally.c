@@ -1,0 +1,126 @@
+#include "reader/tally.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+static void count_rare_type(pd_counting *counting, pd_context *cx, uint32_t type) {
+    uint32_t index = pd_table_get(&counting->index_of_type, 0, type);
+    if (index == PD_NONE) {
+        index = (uint32_t)counting->totals.types.count;
+        if (!PD_APPEND(cx, &counting->totals.types, ((pd_type_count){type, 0}))) return;
+        pd_table_put(cx, &counting->index_of_type, 0, type, index);
+    }
+    counting->totals.types.items[index].count++;
+}
+
+static void remark_on_sample(pd_metadata *meta, const pd_record *record, pd_place place) {
+    if (!record->event) {
+        pd_report(meta->cx, PD_CODE_SAMPLE_WITHOUT_EVENT, place,
+                  "the sample at byte %" PRIu64 " belongs to none of the %zu events that the "
+                  "recording describes; it is counted, but is in no profile",
+                  place.offset, meta->events.count);
+        return;
+    }
+    pd_info_of(record->event)->usual_extra = record->extra_size;
+    if ((record->sample_id.fields & PD_SAMPLE_RAW) && record->sample.raw.size % 8 != 4)
+        pd_report(meta->cx, PD_CODE_UNPADDED_RAW, place,
+                  "the RAW data of the sample at byte %" PRIu64 " has a size that is not padded to "
+                  "8 bytes; it was read as it is",
+                  place.offset);
+}
+
+void pd_count_record(pd_counting *counting, pd_metadata *meta, const pd_record *record) {
+    pd_tally *totals = &counting->totals;
+    pd_place place = {record->part, record->offset};
+    if (record->type == PD_RECORD_SAMPLE) {
+        pd_count_sample(totals, record);
+        remark_on_sample(meta, record, place);
+        return;
+    }
+    if (record->type < PD_COMMON_TYPES)
+        counting->common[record->type]++;
+    else
+        count_rare_type(counting, meta->cx, record->type);
+
+    if (!record->decoded && !counting->unknown_records++) counting->first_unknown = place;
+    if (record->type == PD_RECORD_LOST)
+        totals->lost_records = pd_add_capped(totals->lost_records, record->as.lost.count);
+    if (record->type == PD_RECORD_LOST_SAMPLES)
+        totals->lost_samples = pd_add_capped(totals->lost_samples, record->as.lost.count);
+    if (record->type == PD_RECORD_AUXTRACE) totals->aux_bytes += record->payload_size;
+}
+
+static int by_type(const void *a, const void *b, void *unused) {
+    (void)unused;
+    return pd_order(((const pd_type_count *)a)->type, ((const pd_type_count *)b)->type);
+}
+
+void pd_close_tally(pd_counting *counting, pd_context *cx) {
+    pd_tally *totals = &counting->totals;
+    counting->common[PD_RECORD_SAMPLE] = totals->samples;
+    for (uint32_t type = 0; type < PD_COMMON_TYPES; type++)
+        if (counting->common[type] &&
+            !PD_APPEND(cx, &totals->types, ((pd_type_count){type, counting->common[type]})))
+            break;
+    PD_SORT(cx, &totals->types, by_type, NULL);
+    for (size_t i = 0; i < totals->types.count; i++)
+        totals->records += totals->types.items[i].count;
+}
+
+/* As many items as leave room for the rest of the message. */
+struct list {
+    char text[PD_MAX_MESSAGE - 160];
+    size_t used, left_out;
+};
+
+PD_PRINTF(2) static void add_item(struct list *list, const char *format, ...) {
+    char item[96];
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(item, sizeof item, format, arguments);
+    va_end(arguments);
+    if (list->used + size + 2 >= sizeof list->text) {
+        list->left_out++;
+        return;
+    }
+    list->used += (size_t)snprintf(list->text + list->used, sizeof list->text - list->used, "%s%s",
+                                   list->used ? ", " : "", item);
+}
+
+static void list_unknown_attr_parts(struct list *list, const pd_metadata *meta) {
+    for (unsigned bit = 0; bit < 64; bit++)
+        if (meta->unknown_sample_bits >> bit & 1) add_item(list, "sample_type bit %u", bit);
+    size_t largest = 0;
+    bool other_bits = false;
+    for (size_t i = 0; i < meta->events.count; i++) {
+        const pd_event_info *info = pd_info_of(meta->events.items[i]);
+        if (info->stored_attr.size > largest) largest = info->stored_attr.size;
+        other_bits |= info->unknown_layout && info->event.attr.sample_type <= PD_SAMPLE_KNOWN_BITS;
+    }
+    if (other_bits) add_item(list, "bits of read_format or branch_sample_type");
+    if (largest > PD_LARGEST_KNOWN_ATTR)
+        add_item(list, "the last %zu bytes of a %zu-byte attr", largest - PD_LARGEST_KNOWN_ATTR,
+                 largest);
+}
+
+void pd_report_unknown(const pd_counting *counting, const pd_metadata *meta) {
+    struct list list = {0};
+    list_unknown_attr_parts(&list, meta);
+    for (unsigned feature = 0; feature < PD_FEATURE_COUNT; feature++)
+        if (meta->unknown_features[feature])
+            add_item(&list, "feature %u%s", feature,
+                     feature == PD_FEATURE_COUNT - 1 ? " or higher" : "");
+    for (size_t i = 0; i < counting->totals.types.count; i++) {
+        pd_type_count counted = counting->totals.types.items[i];
+        if (!pd_record_name(counted.type))
+            add_item(&list, "%" PRIu64 " record%s of TYPE_%" PRIu32, counted.count,
+                     counted.count == 1 ? "" : "s", counted.type);
+    }
+    if (!list.used) return;
+    pd_report(meta->cx, PD_CODE_UNKNOWN_CONTENT,
+              counting->unknown_records ? counting->first_unknown : pd_at(0),
+              "skipped what this version does not know, and kept every sample: %s%s", list.text,
+              list.left_out ? " and more" : "");
+    pd_recount(meta->cx, PD_CODE_UNKNOWN_CONTENT, pd_max(counting->unknown_records, 1));
+}

@@ -1,0 +1,38 @@
+/* Counts the records as they pass, and draws the conclusions that need all of them. */
+#ifndef PD_READER_TALLY_H
+#define PD_READER_TALLY_H
+
+#include "container/metadata.h"
+#include "reader/reader.h"
+
+enum { PD_COMMON_TYPES = 128 };
+
+typedef struct pd_counting {
+    pd_tally totals;
+    uint64_t common[PD_COMMON_TYPES]; /* by type; the rest are in totals.types from the start */
+    pd_table index_of_type;
+    pd_place first_unknown;
+    uint64_t unknown_records;
+} pd_counting;
+
+static inline void pd_count_sample(pd_tally *totals, const pd_record *record) {
+    totals->samples++;
+    if (record->sample_id.fields & PD_SAMPLE_TIME) {
+        totals->first_time = pd_min(totals->first_time, record->sample_id.time);
+        totals->last_time = pd_max(totals->last_time, record->sample_id.time);
+    }
+    if (!record->event) return;
+    pd_event *event = &pd_info_of(record->event)->event;
+    event->samples++;
+    event->period = pd_add_capped(event->period, record->sample.period);
+}
+
+void pd_count_record(pd_counting *counting, pd_metadata *meta, const pd_record *record);
+
+/* Completes the totals. */
+void pd_close_tally(pd_counting *counting, pd_context *cx);
+
+/* Reports, in one warning, all that was skipped because this version does not know it. */
+void pd_report_unknown(const pd_counting *counting, const pd_metadata *meta);
+
+#endif

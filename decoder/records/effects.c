@@ -1,0 +1,60 @@
+/* What the tools' records add to the recording's metadata. */
+#include <inttypes.h>
+
+#include "records/bodies.h"
+#include "records/decode.h"
+
+static void apply_attr(pd_metadata *meta, pd_cursor body, pd_place place) {
+    pd_cursor attr = pd_take(&body, pd_attr_own_size(body));
+    pd_words ids = pd_take_words(&body, body.left / 8);
+    /* `perf inject` can leave these records in a file whose table has the same attrs. */
+    bool has_table = meta->recording.container != PD_CONTAINER_PIPE && meta->events.count;
+    if (ids.count ? pd_find_event(meta, pd_word_at(ids, 0)) != NULL : has_table) return;
+    pd_event *event = pd_add_event(meta, attr, place);
+    if (event) pd_add_event_ids(meta, event, ids);
+}
+
+static void apply_update(pd_metadata *meta, pd_cursor body) {
+    if (pd_u64(&body) != PD_UPDATE_NAME) return;
+    pd_event *event = pd_find_event(meta, pd_u64(&body));
+    if (event) pd_name_event(meta, event, pd_take_string(&body), PD_NAMED_BY_WRITER);
+}
+
+static void apply_event_ids(pd_metadata *meta, pd_cursor body, pd_place place) {
+    for (uint64_t count = pd_u64(&body); count; count--) {
+        uint64_t index = pd_u64(&body), id = pd_u64(&body);
+        if (index < meta->events.count)
+            pd_add_event_id(meta, meta->events.items[index], id);
+        else
+            pd_report(meta->cx, PD_CODE_BAD_RECORD, place,
+                      "the record at byte %" PRIu64 " gives an id to event %" PRIu64
+                      ", which does not exist",
+                      place.offset, index);
+    }
+}
+
+void pd_apply_record(pd_metadata *meta, const pd_record *record) {
+    pd_cursor body = pd_body_of(meta, record);
+    pd_place place = {record->part, record->offset};
+    if (pd_is_simpleperf_type(record->type)) meta->recording.writer = PD_WRITER_SIMPLEPERF;
+    if (pd_has_tracing_data(record))
+        pd_add_feature(meta, PD_FEATURE_TRACING_DATA, record->as.tracing_data, place);
+
+    uint64_t number;
+    switch (record->type) {
+    case PD_RECORD_HEADER_ATTR: apply_attr(meta, body, place); break;
+    case PD_RECORD_HEADER_BUILD_ID: pd_add_file_id(meta, record->as.file_id); break;
+    case PD_RECORD_EVENT_UPDATE: apply_update(meta, body); break;
+    case PD_RECORD_SIMPLEPERF_EVENT_ID: apply_event_ids(meta, body, place); break;
+    case PD_RECORD_HEADER_EVENT_TYPE:
+        number = pd_u64(&body);
+        pd_name_tracepoint(meta, number, pd_take_until(&body, 0), PD_NAMED_BY_EVENT_TYPE);
+        break;
+    case PD_RECORD_HEADER_FEATURE:
+        number = pd_u64(&body);
+        /* An empty one ends the features, under a number that later versions use for real. */
+        if (body.left) pd_add_feature(meta, number, pd_rest(&body), place);
+        break;
+    default: break;
+    }
+}

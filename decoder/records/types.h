@@ -1,0 +1,31 @@
+/* The table of record types. */
+#ifndef PD_RECORDS_TYPES_H
+#define PD_RECORDS_TYPES_H
+
+#include "container/fields.h"
+
+typedef enum pd_ending {
+    PD_ENDS_BARE,
+    PD_ENDS_IN_TRAILER,
+    /* The trailer is right behind the body; some kernels left stale bytes behind that. */
+    PD_ENDS_IN_EARLY_TRAILER,
+    /* Writers differ in how much they leave behind the body. */
+    PD_ENDS_LOOSELY
+} pd_ending;
+
+typedef struct pd_record_type {
+    const char *name;
+    pd_ending ending;
+    /* Behind the header; they give the minimum size too. PD_KEEP fields go to a pd_record. */
+    const pd_field *fields;
+} pd_record_type;
+
+/* NULL for an unknown type. */
+const pd_record_type *pd_record_type_of(uint32_t type);
+
+enum { PD_TYPE_LABEL_ROOM = 16 };
+
+/* Its name, or "TYPE_200", which it puts in `room`. */
+const char *pd_type_label(uint32_t type, char room[PD_TYPE_LABEL_ROOM]);
+
+#endif

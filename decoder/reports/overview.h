@@ -1,0 +1,14 @@
+/* The part of a summary that needs no timeline: the machine, the recorder, the events. */
+#ifndef PD_REPORTS_OVERVIEW_H
+#define PD_REPORTS_OVERVIEW_H
+
+#include "base/json.h"
+#include "reader/reader.h"
+
+void pd_overview_text(pd_out *out, const pd_reader *reader);
+void pd_problems_text(pd_out *out, const pd_context *cx);
+
+/* Into the open object. */
+void pd_overview_json(pd_json *json, const pd_reader *reader);
+
+#endif

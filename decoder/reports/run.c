@@ -1,0 +1,25 @@
+#include "reports/commands.h"
+
+static void (*const commands[PD_COMMAND_COUNT])(const pd_work *) = {
+    [PD_COMMAND_SUMMARY] = pd_run_summary,
+    [PD_COMMAND_CHECK] = pd_run_check,
+    [PD_COMMAND_RECORDS] = pd_run_records,
+};
+
+pd_status pd_run(const pd_job *job, const pd_host *host) {
+    pd_context cx;
+    pd_context_open(&cx, &host->memory, &job->options);
+    pd_out out;
+    pd_out_open(&out, &cx, host->output);
+    if ((unsigned)job->command < PD_COMMAND_COUNT && commands[job->command])
+        commands[job->command](&(pd_work){&cx, job, host, &out});
+    else
+        pd_report(&cx, PD_CODE_BAD_JOB, pd_at(0), "there is no command %d", (int)job->command);
+    pd_out_flush(&out);
+
+    const pd_problem *problem;
+    for (size_t i = 0; host->output.problem && (problem = pd_problem_at(&cx, i)); i++)
+        host->output.problem(host->output.context, problem);
+    pd_context_close(&cx);
+    return cx.status;
+}

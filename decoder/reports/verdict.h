@@ -1,0 +1,18 @@
+/* What check and summary both say. */
+#ifndef PD_REPORTS_VERDICT_H
+#define PD_REPORTS_VERDICT_H
+
+#include "base/json.h"
+#include "reports/commands.h"
+
+/* `reader` is NULL if there was no memory even for that. */
+
+/* Opens the object, and writes schema, status, samples, records, events and problems. */
+void pd_verdict_json(pd_json *json, const pd_context *cx, const pd_reader *reader);
+
+void pd_problems_json(pd_json *json, const pd_context *cx);
+
+/* One line, such as "perf.data: damaged, 3,022 samples". */
+void pd_verdict_line(const pd_work *work, const pd_reader *reader);
+
+#endif
