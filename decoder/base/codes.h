@@ -50,6 +50,10 @@
     X(REPAIR_CHANGED,       "repair-changed",       PD_COMPLETE)                                   \
     X(REPAIR_DROPPED,       "repair-dropped",       PD_COMPLETE)                                   \
                                                                                                    \
+    X(OUT_OF_ORDER,         "out-of-order",         PD_COMPLETE)                                   \
+    X(NOTHING_MATCHED,      "nothing-matched",      PD_COMPLETE)                                   \
+    X(MISSING_SYMBOLS,      "missing-symbols",      PD_COMPLETE)                                   \
+    X(TRUNCATED_STACKS,     "truncated-stacks",     PD_COMPLETE)                                   \
     X(EVENT_CHOSEN,         "event-chosen",         PD_COMPLETE)                                   \
     X(UNVERIFIED_SYMBOLS,   "unverified-symbols",   PD_COMPLETE)                                   \
     X(BUILD_ID_MISMATCH,    "build-id-mismatch",    PD_COMPLETE)

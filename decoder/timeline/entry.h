@@ -1,0 +1,60 @@
+/* What the timeline keeps of a record while it waits for its turn. */
+#ifndef PD_TIMELINE_ENTRY_H
+#define PD_TIMELINE_ENTRY_H
+
+#include "timeline/chains.h"
+#include "timeline/maps.h"
+
+/* The bulky parts of a sample, which most samples lack. The members of a group share one. */
+typedef struct pd_payload {
+    size_t users;
+    pd_memo memo;
+    pd_bytes raw;
+    pd_registers registers; /* of a sample that needs unwinding; else `abi` is 0 */
+    pd_bytes stack;
+} pd_payload;
+
+typedef enum pd_entry_kind {
+    PD_ENTRY_SAMPLE,
+    PD_ENTRY_HALF_SAMPLE, /* its chain is whole but for the user frames, and ends in a cookie */
+    PD_ENTRY_USER_FRAMES, /* those frames; `address` is the cookie */
+    PD_ENTRY_MAP,
+    PD_ENTRY_KSYMBOL_GONE,
+    PD_ENTRY_COMM,
+    PD_ENTRY_FORK,
+    PD_ENTRY_DELIVERED
+} pd_entry_kind;
+
+typedef struct pd_entry {
+    uint64_t time;
+    int32_t pid, tid;
+    union {
+        struct {
+            uint64_t address; /* of the innermost frame */
+            uint64_t period;
+            pd_payload *payload;
+            uint32_t callers; /* a chain, or PD_NONE */
+            int32_t cpu;
+        } sample;
+        pd_map map;
+        uint32_t name; /* COMM */
+        struct {
+            int32_t ppid, ptid;
+            bool synthesized;
+        } fork;
+    } as;
+    uint32_t weight; /* bytes that it keeps alive, itself included */
+    uint16_t event;
+    uint8_t kind; /* a pd_entry_kind */
+    uint8_t mode; /* a pd_cpumode */
+} pd_entry;
+
+_Static_assert(PD_MAX_EVENTS - 1 <= UINT16_MAX, "an event's index fits pd_entry.event");
+
+typedef PD_VECTOR(pd_entry) pd_entries;
+
+static inline bool pd_has_chain(const pd_entry *entry) {
+    return entry->kind <= PD_ENTRY_USER_FRAMES && entry->as.sample.callers != PD_NONE;
+}
+
+#endif

@@ -1,0 +1,258 @@
+#include "timeline/intake.h"
+
+#include "base/cursor.h"
+
+enum { ATTR_INHERIT = 1 << 1, KSYMBOL_GONE = 1 };
+
+static pd_cursor over_host_words(pd_bytes words) {
+    return pd_cursor_over(words, PD_HOST_BIG_ENDIAN);
+}
+
+static void add_word(pd_intake *intake, uint64_t word) {
+    (void)pd_buffer_add(intake->cx, &intake->words, pd_bytes_at(&word, sizeof word));
+}
+
+static pd_bytes in_host_order(pd_intake *intake, pd_words words) {
+    pd_cursor c = pd_cursor_over_words(words);
+    if (words.big_endian == PD_HOST_BIG_ENDIAN) return pd_rest(&c);
+    intake->words.count = 0;
+    while (c.left) add_word(intake, pd_u64(&c));
+    return pd_buffer_bytes(&intake->words);
+}
+
+/* The kernel's frames from the callchain, then the user's from the hardware's call stack. */
+static pd_bytes with_branch_stack(pd_intake *intake, const pd_sample *sample) {
+    intake->words.count = 0;
+    for (pd_cursor c = pd_cursor_over_words(sample->callchain); c.left;) {
+        uint64_t word = pd_u64(&c);
+        if (word == PD_CONTEXT_USER || word == PD_CONTEXT_USER_DEFERRED) break;
+        add_word(intake, word);
+    }
+    add_word(intake, PD_CONTEXT_USER);
+    add_word(intake, pd_branch_at(&sample->branches, 0).to);
+    for (size_t i = 0; i < sample->branches.count; i++)
+        add_word(intake, pd_branch_at(&sample->branches, i).from);
+    return pd_buffer_bytes(&intake->words);
+}
+
+static inline void set_callers(pd_intake *intake, pd_entry *entry, uint32_t mode, pd_bytes words) {
+    entry->as.sample.callers =
+        words.size ? pd_chain_intern(intake->cx, &intake->chains, mode, words) : PD_NONE;
+    entry->weight += (uint32_t)words.size;
+}
+
+/* The innermost frame stays out of the chain. It varies far more than its callers do, so this
+ * leaves several times fewer chains to store and to name. */
+static inline void set_stack(pd_intake *intake, pd_entry *entry, pd_bytes words) {
+    pd_cpumode mode = entry->mode;
+    for (pd_cursor c = over_host_words(words); c.left;) {
+        pd_bytes from_here = pd_rest(&c);
+        uint64_t word = pd_u64(&c);
+        if (word >= PD_CONTEXT_FIRST) {
+            mode = pd_mode_after(word);
+            continue;
+        }
+        if (intake->depth == PD_DEPTH_CHAIN || !entry->as.sample.address) {
+            entry->as.sample.address = word;
+            entry->mode = (uint8_t)mode;
+        }
+        set_callers(intake, entry, mode,
+                    word == entry->as.sample.address ? pd_rest(&c) : from_here);
+        return;
+    }
+}
+
+static bool ends_in_cookie(pd_bytes words) {
+    pd_cursor c = pd_after(over_host_words(words), words.size - 16);
+    return pd_u64(&c) == PD_CONTEXT_USER_DEFERRED;
+}
+
+void pd_intake_join(pd_intake *intake, pd_entry *sample, const pd_entry *frames) {
+    const pd_chain *half = pd_chain_at(&intake->chains, sample->as.sample.callers);
+    pd_buffer *words = &intake->words;
+    words->count = 0;
+    (void)pd_buffer_add(intake->cx, words, pd_bytes_at(half->words, (half->count - 1) * 8u));
+    if (frames && frames->as.sample.address == half->words[half->count - 1] && pd_has_chain(frames))
+        (void)pd_buffer_add(
+            intake->cx, words,
+            pd_chain_words(pd_chain_at(&intake->chains, frames->as.sample.callers)));
+    sample->kind = PD_ENTRY_SAMPLE;
+    sample->as.sample.callers = PD_NONE;
+    set_stack(intake, sample, pd_buffer_bytes(words));
+}
+
+/* simpleperf and hiperf unwind as they record, and may keep the stack bytes as well. */
+static bool has_user_frames(pd_bytes words) {
+    for (pd_cursor c = over_host_words(words); c.left;)
+        if (pd_mode_after(pd_u64(&c)) == PD_CPUMODE_USER) return c.left > 0;
+    return false;
+}
+
+static pd_bytes copy_to(uint8_t **room, pd_bytes bytes) {
+    pd_bytes copy = pd_bytes_at(*room, bytes.size);
+    pd_copy(*room, bytes);
+    *room += bytes.size;
+    return copy;
+}
+
+static void set_payload(pd_intake *intake, pd_entry *entry, const pd_sample *sample, bool raw,
+                        bool unwinds) {
+    pd_payload parts = {.users = 1};
+    if (raw) parts.raw = sample->raw;
+    if (unwinds) {
+        parts.registers = sample->user_registers;
+        parts.stack = sample->user_stack;
+    }
+    pd_bytes values = pd_bytes_at(parts.registers.values.data, parts.registers.values.count * 8);
+    size_t size = sizeof parts + parts.raw.size + parts.stack.size + values.size;
+    pd_payload *payload = pd_resize(intake->cx, NULL, size, 1);
+    if (!payload) return;
+    uint8_t *room = (uint8_t *)(payload + 1);
+    parts.registers.values.data = copy_to(&room, values).data;
+    parts.stack = copy_to(&room, parts.stack);
+    parts.raw = copy_to(&room, parts.raw);
+    *payload = parts;
+    entry->as.sample.payload = payload;
+    entry->weight += (uint32_t)size;
+}
+
+static void set_details(pd_intake *intake, pd_entry *entry, const pd_record *record) {
+    const pd_sample *sample = &record->sample;
+    const pd_attr *attr = &record->event->attr;
+    bool branches = sample->branches.count && attr->branch_sample_type & PD_BRANCH_CALL_STACK;
+    pd_bytes words =
+        branches ? with_branch_stack(intake, sample) : in_host_order(intake, sample->callchain);
+    if (PD_UNLIKELY(ends_in_cookie(words))) {
+        entry->kind = PD_ENTRY_HALF_SAMPLE;
+        set_callers(intake, entry, entry->mode, words);
+    } else {
+        set_stack(intake, entry, words);
+    }
+    bool raw = intake->keeps_raw && attr->type == PD_TYPE_TRACEPOINT;
+    bool unwinds = sample->user_stack.size && sample->user_registers.abi && !has_user_frames(words);
+    if (raw || unwinds) set_payload(intake, entry, sample, raw, unwinds);
+}
+
+/* Without sample_id_all only samples have times, and file order is the best there is. */
+static inline void line_up(pd_intake *intake, const pd_record *record, const pd_entry *entry) {
+    if (PD_UNLIKELY(intake->cx->stopped)) return; /* the entry may lack a part */
+    if (entry->time && entry->time != UINT64_MAX && record->event &&
+        record->event->attr.flags & PD_ATTR_SAMPLE_ID_ALL)
+        pd_queue_push(intake->cx, &intake->queue, entry);
+    else
+        (void)PD_APPEND(intake->cx, &intake->ready, *entry);
+}
+
+/* How far a counter has come since it was last read. */
+static uint64_t advance(pd_intake *intake, pd_counter counter, uint32_t thread) {
+    uint32_t number = pd_table_get(&intake->counter_numbers, thread, counter.id);
+    if (number == PD_NONE) {
+        number = (uint32_t)intake->counted.count;
+        if (!PD_PUSH(intake->cx, &intake->counted) ||
+            !pd_table_put(intake->cx, &intake->counter_numbers, thread, counter.id, number))
+            return 0;
+    }
+    uint64_t before = intake->counted.items[number];
+    intake->counted.items[number] = counter.value;
+    return counter.value >= before ? counter.value - before : counter.value;
+}
+
+/* One sample for each member of the group whose counter has moved. */
+static void line_up_members(pd_intake *intake, const pd_record *record, pd_entry entry) {
+    const pd_read_values *values = &record->sample.read;
+    uint32_t thread = record->event->attr.flags & ATTR_INHERIT ? (uint32_t)entry.tid : 0;
+    for (size_t i = 0; i < values->count; i++) {
+        pd_counter counter = pd_counter_at(values, i);
+        const pd_event *member = pd_event_of_id(intake->reader, counter.id);
+        if (!member) continue;
+        entry.event = (uint16_t)member->index;
+        entry.as.sample.period = advance(intake, counter, thread);
+        if (!entry.as.sample.period) continue;
+        if (entry.as.sample.payload) entry.as.sample.payload->users++;
+        line_up(intake, record, &entry);
+    }
+    pd_payload_drop(intake->cx, entry.as.sample.payload);
+}
+
+static inline pd_entry entry_for(const pd_record *record, pd_entry_kind kind, int32_t pid,
+                                 int32_t tid) {
+    return (pd_entry){.time = record->sample_id.time,
+                      .pid = pid,
+                      .tid = tid,
+                      .weight = sizeof(pd_entry),
+                      .kind = (uint8_t)kind,
+                      .mode = record->misc & PD_MISC_CPUMODE};
+}
+
+static void take_sample(pd_intake *intake, const pd_record *record) {
+    const pd_sample_id *id = &record->sample_id;
+    pd_entry entry = entry_for(record, PD_ENTRY_SAMPLE, id->pid, id->tid);
+    entry.event = (uint16_t)record->event->index;
+    entry.as.sample.address = record->sample.ip;
+    entry.as.sample.period = record->sample.period;
+    entry.as.sample.payload = NULL;
+    entry.as.sample.callers = PD_NONE;
+    entry.as.sample.cpu = id->cpu;
+    if (intake->depth != PD_DEPTH_ADDRESS) set_details(intake, &entry, record);
+    if (record->sample.read.format & PD_READ_ID)
+        line_up_members(intake, record, entry);
+    else
+        line_up(intake, record, &entry);
+}
+
+static void take_user_frames(pd_intake *intake, const pd_record *record) {
+    const pd_sample_id *id = &record->sample_id;
+    pd_entry entry = entry_for(record, PD_ENTRY_USER_FRAMES, id->pid, id->tid);
+    entry.as.sample.address = record->as.deferred.cookie;
+    set_callers(intake, &entry, PD_CPUMODE_USER,
+                in_host_order(intake, record->as.deferred.callchain));
+    line_up(intake, record, &entry);
+}
+
+static void take_mmap(pd_intake *intake, const pd_record *record) {
+    pd_entry entry = entry_for(record, PD_ENTRY_MAP, record->as.mmap.pid, record->as.mmap.tid);
+    entry.as.map = pd_map_of_mmap(intake->cx, &intake->machine->images, record);
+    if (entry.as.map.start < entry.as.map.end) line_up(intake, record, &entry);
+}
+
+static void take_ksymbol(pd_intake *intake, const pd_record *record) {
+    bool gone = record->as.ksymbol.flags & KSYMBOL_GONE;
+    pd_entry entry = entry_for(record, gone ? PD_ENTRY_KSYMBOL_GONE : PD_ENTRY_MAP, -1, -1);
+    entry.mode = PD_CPUMODE_KERNEL;
+    entry.as.map = pd_map_of_ksymbol(intake->cx, &intake->machine->images, &record->as.ksymbol);
+    if (gone || entry.as.map.start < entry.as.map.end) line_up(intake, record, &entry);
+}
+
+static void take_comm(pd_intake *intake, const pd_record *record) {
+    pd_entry entry = entry_for(record, PD_ENTRY_COMM, record->as.comm.pid, record->as.comm.tid);
+    pd_bytes name = record->as.comm.name;
+    entry.as.name = name.size ? pd_intern(intake->cx, &intake->machine->names, name) : PD_NONE;
+    line_up(intake, record, &entry);
+}
+
+static void take_fork(pd_intake *intake, const pd_record *record) {
+    const pd_task *task = &record->as.task;
+    pd_entry entry = entry_for(record, PD_ENTRY_FORK, task->pid, task->tid);
+    entry.as.fork.ppid = task->ppid;
+    entry.as.fork.ptid = task->ptid;
+    entry.as.fork.synthesized = record->misc & PD_MISC_FORK_SYNTHESIZED;
+    line_up(intake, record, &entry);
+}
+
+/* EXIT is ignored: samples can follow it, and a thread is kept until its tid is used again. */
+void pd_intake_record(pd_intake *intake, const pd_record *record) {
+    if (!record->decoded) return;
+    if (record->type == PD_RECORD_SAMPLE) {
+        if (record->event) take_sample(intake, record);
+        return;
+    }
+    switch (record->type) {
+    case PD_RECORD_MMAP:
+    case PD_RECORD_MMAP2: take_mmap(intake, record); break;
+    case PD_RECORD_KSYMBOL: take_ksymbol(intake, record); break;
+    case PD_RECORD_COMM: take_comm(intake, record); break;
+    case PD_RECORD_FORK: take_fork(intake, record); break;
+    case PD_RECORD_CALLCHAIN_DEFERRED: take_user_frames(intake, record); break;
+    default: break;
+    }
+}

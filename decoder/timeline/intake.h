@@ -1,0 +1,44 @@
+/* Turns records into entries, and puts them in line. */
+#ifndef PD_TIMELINE_INTAKE_H
+#define PD_TIMELINE_INTAKE_H
+
+#include "reader/reader.h"
+#include "timeline/machine.h"
+#include "timeline/queue.h"
+
+/* How much of each sample's stack is wanted. Under precise sampling the sampled address and the
+ * start of the callchain differ a little. */
+typedef enum pd_depth {
+    PD_DEPTH_ADDRESS,           /* the sampled address alone */
+    PD_DEPTH_ADDRESS_AND_CHAIN, /* that, then the callchain: as in perf report */
+    PD_DEPTH_CHAIN              /* the callchain, or else the address: as in perf script */
+} pd_depth;
+
+typedef struct pd_intake {
+    pd_context *cx;
+    const pd_reader *reader;
+    pd_machine *machine;
+    pd_depth depth;
+    bool keeps_raw; /* of tracepoints */
+
+    pd_chains chains;
+    pd_queue queue;
+    pd_entries ready; /* these go before anything in the queue */
+
+    pd_buffer words;             /* for putting a chain together */
+    pd_table counter_numbers;    /* by id, and by thread if each counts for itself */
+    PD_VECTOR(uint64_t) counted; /* the last value of each counter */
+} pd_intake;
+
+/* Records that do not bear on a profile are ignored. */
+void pd_intake_record(pd_intake *intake, const pd_record *record);
+
+/* Makes a half sample whole: with the frames that have its cookie, if `frames` is those. */
+void pd_intake_join(pd_intake *intake, pd_entry *sample, const pd_entry *frames);
+
+/* For when a sample has been used. NULL is allowed. */
+static inline void pd_payload_drop(pd_context *cx, pd_payload *payload) {
+    if (payload && --payload->users == 0) pd_release(cx, payload);
+}
+
+#endif

@@ -1,0 +1,135 @@
+#include "timeline/machine.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+bool pd_machine_open(pd_machine *machine, pd_context *cx) {
+    *machine = (pd_machine){.cx = cx, .last_version = 1, .shared_version = 1};
+    machine->kernel = pd_map_of_any_kernel(cx, &machine->images);
+    pd_thread *idle = pd_machine_thread(machine, 0, 0);
+    if (idle) idle->name = pd_intern(cx, &machine->names, pd_string("swapper"));
+    return pd_forest_open(&machine->forest, cx) && !cx->stopped;
+}
+
+/* PD_NONE if there is no memory. */
+static uint32_t space_of(pd_machine *machine, int32_t pid) {
+    uint32_t number = pd_table_get(&machine->space_of_pid, 0, (uint32_t)pid);
+    if (number != PD_NONE) return number;
+    number = (uint32_t)machine->spaces.count;
+    bool made = PD_PUSH(machine->cx, &machine->spaces) &&
+                pd_table_put(machine->cx, &machine->space_of_pid, 0, (uint32_t)pid, number);
+    return made ? number : PD_NONE;
+}
+
+/* For a thread that is new, or that turns up in another process. */
+static pd_thread *place_thread(pd_machine *machine, uint32_t number, int32_t pid, int32_t tid) {
+    uint32_t space = space_of(machine, pid);
+    if (space == PD_NONE) return NULL;
+    if (number == PD_NONE) {
+        number = (uint32_t)machine->threads.count;
+        pd_thread fresh = {.tid = tid, .name = PD_NONE};
+        if (!PD_APPEND(machine->cx, &machine->threads, fresh) ||
+            !pd_table_put(machine->cx, &machine->thread_of_tid, 0, (uint32_t)tid, number))
+            return NULL;
+    }
+    pd_thread *thread = &machine->threads.items[number];
+    thread->pid = pid;
+    thread->space = space;
+    thread->identity = PD_NONE;
+    return thread;
+}
+
+pd_thread *pd_machine_thread(pd_machine *machine, int32_t pid, int32_t tid) {
+    uint32_t number = pd_table_get(&machine->thread_of_tid, 0, (uint32_t)tid);
+    if (number != PD_NONE && (machine->threads.items[number].pid == pid || pid == -1))
+        return &machine->threads.items[number];
+    return place_thread(machine, number, pid, tid);
+}
+
+bool pd_machine_identify(pd_machine *machine, pd_thread *thread) {
+    pd_named_thread identity = {thread->pid, thread->tid, thread->name};
+    if (identity.name == PD_NONE) {
+        char name[16];
+        (void)snprintf(name, sizeof name, ":%" PRId32, thread->tid);
+        identity.name = pd_intern(machine->cx, &machine->names, pd_string(name));
+        if (identity.name == PD_NONE) return false;
+    }
+    uint64_t key = (uint64_t)(uint32_t)thread->pid << 32 | (uint32_t)thread->tid;
+    thread->identity = pd_table_get(&machine->identity_numbers, identity.name, key);
+    if (thread->identity != PD_NONE) return true;
+    thread->identity = (uint32_t)machine->identities.count;
+    return PD_APPEND(machine->cx, &machine->identities, identity) &&
+           pd_table_put(machine->cx, &machine->identity_numbers, identity.name, key,
+                        thread->identity);
+}
+
+/* An exec clears no maps. Samples inside execve still return into the old program. */
+static void rename_thread(pd_machine *machine, const pd_entry *entry, uint32_t name) {
+    pd_thread *thread = pd_machine_thread(machine, entry->pid, entry->tid);
+    if (!thread) return;
+    thread->name = name;
+    thread->identity = PD_NONE;
+}
+
+/* Whatever had the child's tid or pid before is replaced. */
+static void apply_fork(pd_machine *machine, const pd_entry *entry) {
+    uint32_t parent = pd_table_get(&machine->thread_of_tid, 0, (uint32_t)entry->as.fork.ptid);
+    bool known = parent != PD_NONE && machine->threads.items[parent].pid == entry->as.fork.ppid;
+    rename_thread(machine, entry, known ? machine->threads.items[parent].name : PD_NONE);
+    if (entry->pid == entry->as.fork.ppid || entry->pid != entry->tid) return;
+
+    uint32_t from = space_of(machine, entry->as.fork.ppid), to = space_of(machine, entry->pid);
+    if (machine->cx->stopped) return;
+    pd_space copy = entry->as.fork.synthesized ? (pd_space){0} : machine->spaces.items[from];
+    pd_space *space = &machine->spaces.items[to];
+    pd_tree_assign(&machine->forest, &space->user, copy.user);
+    space->version = copy.guest_kernel == space->guest_kernel ? copy.version : 0;
+}
+
+static void apply_map(pd_machine *machine, const pd_entry *entry) {
+    pd_map map = entry->as.map;
+    bool guest = entry->mode == PD_CPUMODE_GUEST_KERNEL;
+    if (entry->mode == PD_CPUMODE_KERNEL || (guest && entry->pid <= 0)) {
+        if (machine->images.all.items[map.image].kind == PD_IMAGE_KERNEL)
+            machine->kernel = map;
+        else
+            pd_tree_insert(&machine->forest,
+                           guest ? &machine->default_guest : &machine->kernel_extras, map);
+        machine->shared_version = ++machine->last_version;
+        return;
+    }
+    uint32_t number = space_of(machine, entry->pid);
+    if (number == PD_NONE) return;
+    pd_space *space = &machine->spaces.items[number];
+    pd_tree_insert(&machine->forest, guest ? &space->guest_kernel : &space->user, map);
+    space->version = ++machine->last_version;
+}
+
+static void remove_ksymbol(pd_machine *machine, uint64_t address) {
+    const pd_map *map = pd_tree_find(&machine->forest, machine->kernel_extras, address);
+    if (!map || machine->images.all.items[map->image].kind != PD_IMAGE_KSYMBOL) return;
+    pd_tree_erase(&machine->forest, &machine->kernel_extras, map->start, map->end);
+    machine->shared_version = ++machine->last_version;
+}
+
+void pd_machine_apply(pd_machine *machine, const pd_entry *entry) {
+    switch (entry->kind) {
+    case PD_ENTRY_COMM: rename_thread(machine, entry, entry->as.name); break;
+    case PD_ENTRY_FORK: apply_fork(machine, entry); break;
+    case PD_ENTRY_KSYMBOL_GONE: remove_ksymbol(machine, entry->as.map.start); break;
+    default: apply_map(machine, entry);
+    }
+}
+
+const pd_map *pd_machine_find_outside(const pd_machine *machine, const pd_space *space,
+                                      unsigned mode, uint64_t address) {
+    const pd_forest *forest = &machine->forest;
+    if (mode == PD_CPUMODE_GUEST_KERNEL)
+        return pd_tree_find(
+            forest, space->guest_kernel ? space->guest_kernel : machine->default_guest, address);
+    if (mode != PD_CPUMODE_KERNEL) return NULL;
+    const pd_map *map = pd_tree_find(forest, machine->kernel_extras, address);
+    if (map) return map;
+    return address >= machine->kernel.start && address < machine->kernel.end ? &machine->kernel
+                                                                             : NULL;
+}

@@ -1,0 +1,79 @@
+/* The recorded machine at one moment: its threads, their names, and what each has mapped. */
+#ifndef PD_TIMELINE_MACHINE_H
+#define PD_TIMELINE_MACHINE_H
+
+#include "timeline/entry.h"
+#include "timeline/images.h"
+
+/* A thread under one of its names. These never change, so results can refer to them. */
+typedef struct pd_named_thread {
+    int32_t pid, tid;
+    uint32_t name; /* in pd_machine.names */
+} pd_named_thread;
+
+typedef struct pd_space {
+    pd_tree user;
+    pd_tree guest_kernel; /* of a process that runs a virtual machine */
+    /* Spaces with equal versions give equal answers to pd_machine_find. */
+    uint64_t version;
+} pd_space;
+
+typedef struct pd_thread {
+    int32_t pid, tid;
+    uint32_t space;
+    uint32_t name;      /* PD_NONE until it has one */
+    uint32_t identity;  /* in pd_machine.identities; PD_NONE until that is asked for */
+    pd_entries waiting; /* half samples */
+} pd_thread;
+
+typedef struct pd_machine {
+    pd_context *cx;
+    pd_images images;
+    pd_forest forest;
+    pd_interner names;
+    PD_VECTOR(pd_named_thread) identities;
+    PD_VECTOR(pd_thread) threads;
+    PD_VECTOR(pd_space) spaces;
+    pd_table identity_numbers, thread_of_tid, space_of_pid;
+
+    pd_map kernel;
+    pd_tree kernel_extras; /* modules and generated code, which lie over `kernel` */
+    pd_tree default_guest;
+    uint64_t last_version;
+    uint64_t shared_version; /* of the last change to the three maps above */
+} pd_machine;
+
+/* False if there is no memory. */
+bool pd_machine_open(pd_machine *machine, pd_context *cx);
+
+/* Takes in an entry that is about maps, names or forks. */
+void pd_machine_apply(pd_machine *machine, const pd_entry *entry);
+
+/* Makes the thread if it is new. It lasts until the next call; NULL if there is no memory. */
+pd_thread *pd_machine_thread(pd_machine *machine, int32_t pid, int32_t tid);
+
+/* Sets thread->identity. False if there is no memory. */
+bool pd_machine_identify(pd_machine *machine, pd_thread *thread);
+
+static inline const pd_space *pd_machine_space(pd_machine *machine, const pd_thread *thread) {
+    pd_space *space = &machine->spaces.items[thread->space];
+    if (PD_UNLIKELY(space->version < machine->shared_version))
+        space->version = ++machine->last_version;
+    return space;
+}
+
+const pd_map *pd_machine_find_outside(const pd_machine *machine, const pd_space *space,
+                                      unsigned mode, uint64_t address);
+
+/* The map that holds `address` for code running in `mode`, or NULL. */
+static inline const pd_map *pd_machine_find(const pd_machine *machine, const pd_space *space,
+                                            unsigned mode, uint64_t address) {
+    if (mode == PD_CPUMODE_USER) return pd_tree_find(&machine->forest, space->user, address);
+    return pd_machine_find_outside(machine, space, mode, address);
+}
+
+static inline pd_bytes pd_machine_name(const pd_machine *machine, uint32_t identity) {
+    return machine->names.strings.items[machine->identities.items[identity].name];
+}
+
+#endif

@@ -1,0 +1,59 @@
+#include "timeline/queue.h"
+
+static bool comes_before(const struct pd_sorted_run *a, const struct pd_sorted_run *b) {
+    return a->time < b->time || (a->time == b->time && a->next < b->next);
+}
+
+/* Puts `run` into the heap's hole at `at`, or below it. */
+static inline void sift_down(pd_queue *queue, size_t at, struct pd_sorted_run run) {
+    struct pd_sorted_run *runs = queue->runs.items;
+    for (size_t child; (child = 2 * at + 1) < queue->runs.count; at = child) {
+        child += child + 1 < queue->runs.count && comes_before(&runs[child + 1], &runs[child]);
+        if (comes_before(&run, &runs[child])) break;
+        runs[at] = runs[child];
+    }
+    runs[at] = run;
+}
+
+void pd_queue_release(pd_context *cx, pd_queue *queue, uint64_t until, uint64_t keep) {
+    const pd_entry *entries = queue->entries.items;
+    queue->until = until;
+    queue->keep = keep;
+    for (uint32_t start = 0, end; start < queue->entries.count; start = end) {
+        end = start + 1;
+        while (end < queue->entries.count && entries[end].time >= entries[end - 1].time) end++;
+        struct pd_sorted_run run = {entries[start].time, start, end};
+        if (!PD_APPEND(cx, &queue->runs, run)) return;
+    }
+    for (size_t i = queue->runs.count / 2; i-- > 0;) sift_down(queue, i, queue->runs.items[i]);
+}
+
+static void close_gaps(pd_queue *queue) {
+    pd_entry *entries = queue->entries.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < queue->entries.count; i++)
+        if (entries[i].kind != PD_ENTRY_DELIVERED) entries[kept++] = entries[i];
+    queue->entries.count = kept;
+    queue->runs.count = 0;
+}
+
+bool pd_queue_pop(pd_queue *queue, pd_entry *entry) {
+    if (!queue->runs.count) return false;
+    struct pd_sorted_run run = queue->runs.items[0];
+    if (run.time > queue->until && queue->weight <= queue->keep) {
+        close_gaps(queue);
+        return false;
+    }
+    pd_entry *first = &queue->entries.items[run.next++];
+    *entry = *first;
+    first->kind = PD_ENTRY_DELIVERED;
+    queue->weight -= entry->weight;
+
+    if (run.next < run.end)
+        run.time = first[1].time;
+    else
+        run = queue->runs.items[--queue->runs.count];
+    sift_down(queue, 0, run);
+    if (!queue->runs.count) queue->entries.count = 0;
+    return true;
+}

@@ -1,0 +1,39 @@
+/* Puts entries in time order; equal times keep the order in which they came.
+ *
+ * A recording is a series of sorted runs, one for each ring buffer in each round, so the queue
+ * merges runs where they lie instead of sorting. It alternates between taking entries and, from
+ * pd_queue_release until pd_queue_pop gives NULL, handing them out. */
+#ifndef PD_TIMELINE_QUEUE_H
+#define PD_TIMELINE_QUEUE_H
+
+#include "timeline/entry.h"
+
+struct pd_sorted_run {
+    uint64_t time; /* of entry `next` */
+    uint32_t next, end;
+};
+
+/* All zeros is an empty one. */
+typedef struct pd_queue {
+    pd_entries entries;
+    uint64_t weight; /* of the entries */
+    uint64_t newest; /* the highest time ever queued */
+
+    PD_VECTOR(struct pd_sorted_run) runs; /* a heap, while entries are handed out */
+    uint64_t until, keep;
+} pd_queue;
+
+static inline void pd_queue_push(pd_context *cx, pd_queue *queue, const pd_entry *entry) {
+    if (!PD_APPEND(cx, &queue->entries, *entry)) return;
+    queue->weight += entry->weight;
+    queue->newest = pd_max(queue->newest, entry->time);
+}
+
+/* Starts to hand out all entries up to time `until`, and as many more as it takes to bring the
+ * weight down to `keep`. */
+void pd_queue_release(pd_context *cx, pd_queue *queue, uint64_t until, uint64_t keep);
+
+/* Copies out the next entry that is due. False if there is none. */
+bool pd_queue_pop(pd_queue *queue, pd_entry *entry);
+
+#endif
