@@ -17,5 +17,10 @@ void pd_run_summary(const pd_work *work);
 void pd_run_check(const pd_work *work);
 void pd_run_records(const pd_work *work);
 void pd_run_repair(const pd_work *work);
+void pd_run_script(const pd_work *work);
+void pd_run_folded(const pd_work *work);
+void pd_run_report(const pd_work *work);
+void pd_run_pprof(const pd_work *work);
+void pd_run_flamegraph(const pd_work *work);
 
 #endif

@@ -38,7 +38,7 @@ static pd_out *next_item(struct line *line) {
     return line->out;
 }
 
-static void put_shortened(pd_out *out, pd_bytes text) {
+void pd_out_shortened(pd_out *out, pd_bytes text) {
     pd_cursor c = pd_cursor_over(text, false);
     for (size_t i = 0; i < LONGEST_VALUE && c.left; i++) pd_take_character(&c);
     pd_out_text(out, pd_bytes_at(text.data, text.size - c.left));
@@ -48,7 +48,7 @@ static void put_shortened(pd_out *out, pd_bytes text) {
 static void put_text_item(struct line *line, const char *prefix, pd_bytes text) {
     if (!text.size) return;
     pd_out_string(next_item(line), prefix);
-    put_shortened(line->out, text);
+    pd_out_shortened(line->out, text);
 }
 
 static void end_line(const struct line *line) {
@@ -77,7 +77,7 @@ static void put_recorder(pd_out *out, const pd_recording *recording, const pd_ta
     struct line line = {out, "Recorder", false};
     pd_out_string(next_item(&line), writers[recording->writer]);
     if (recording->version.size) pd_out_char(out, ' ');
-    put_shortened(out, recording->version);
+    pd_out_shortened(out, recording->version);
     pd_out_format(next_item(&line), "%s mode", containers[recording->container]);
     if (recording->big_endian) pd_out_string(next_item(&line), "big-endian");
     if (is_compressed(tally)) pd_out_string(next_item(&line), "compressed");
@@ -114,7 +114,7 @@ static void put_events(pd_out *out, const pd_recording *recording) {
         if (!event->samples && recording->event_count > MOST_EVENTS) continue;
         pd_out_format(out, "%12s  %18s  ", pd_group_digits(event->samples).text,
                       pd_group_digits(event->period).text);
-        put_shortened(out, event->name);
+        pd_out_shortened(out, event->name);
         pd_out_char(out, '\n');
         shown++;
     }

@@ -1,0 +1,163 @@
+#include "profile/profile.h"
+
+#include <stdio.h>
+
+#include "base/out.h"
+
+enum { NO_CALLERS = 0, MOST_UNWOUND_FRAMES = 1024 };
+
+static void observe(void *context, const pd_record *record) {
+    const pd_profile *profile = context;
+    if (pd_reader_recording(profile->reader)->writer == PD_WRITER_SIMPLEPERF ||
+        record->type >= PD_RECORD_SIMPLEPERF_KERNEL_SYMBOL)
+        pd_symbols_take_record(profile->frames.binaries.symbols, record);
+}
+
+pd_profile *pd_profile_open(pd_context *cx, pd_reader *reader, const pd_job *job,
+                            const pd_files *files, pd_profile_options options) {
+    pd_profile *profile = reader ? pd_allocate(cx, 1, sizeof *profile) : NULL;
+    if (!profile) return NULL;
+    profile->cx = cx;
+    profile->job = job;
+    profile->reader = reader;
+    pd_binaries *binaries = &profile->frames.binaries;
+    if (!pd_binaries_open(binaries, cx, reader, &profile->timeline.machine.images, files))
+        return NULL;
+    pd_timeline_options wanted = {&job->filter, options.depth, options.keeps_raw, observe, profile};
+    profile->addresses = pd_resize(cx, NULL, MOST_UNWOUND_FRAMES, sizeof(uint64_t));
+    bool opened = profile->addresses && pd_frames_open(&profile->frames, options.grain) &&
+                  pd_intern(cx, &profile->lists, pd_string("")) == NO_CALLERS &&
+                  pd_timeline_open(&profile->timeline, cx, reader, &wanted);
+    return opened ? profile : NULL;
+}
+
+static inline const pd_map *find_map(const pd_profile *profile, unsigned mode, uint64_t address) {
+    const pd_timeline *timeline = &profile->timeline;
+    return pd_machine_find(&timeline->machine, timeline->moment.space, mode, address);
+}
+
+static inline void add_caller(pd_profile *profile, unsigned mode, uint64_t address) {
+    const pd_map *map = find_map(profile, mode, address);
+    uint32_t binary = pd_binary_of(&profile->frames.binaries, map);
+    uint32_t frame = pd_frame_of(&profile->frames, binary, map, address);
+    (void)PD_APPEND(profile->cx, &profile->list, frame);
+}
+
+static void add_chain(pd_profile *profile, const pd_chain *chain) {
+    unsigned mode = chain->mode;
+    for (uint32_t i = 0; i < chain->count; i++) {
+        if (chain->words[i] >= PD_CONTEXT_FIRST)
+            mode = pd_mode_after(chain->words[i]);
+        else
+            add_caller(profile, mode, chain->words[i]);
+    }
+}
+
+static pd_module *locate(void *context, uint64_t address, uint64_t *position) {
+    pd_profile *profile = context;
+    const pd_map *map = find_map(profile, PD_CPUMODE_USER, address);
+    if (!map) return NULL;
+    *position = pd_map_position(map, address);
+    uint32_t binary = pd_binary_of(&profile->frames.binaries, map);
+    return profile->frames.binaries.all.items[binary].module;
+}
+
+static bool ends_early(pd_unwind_end end) {
+    return end != PD_UNWIND_COMPLETE && end != PD_UNWIND_NO_REGISTERS;
+}
+
+static void add_unwound(pd_profile *profile, const pd_entry *sample) {
+    const pd_payload *payload = sample->as.sample.payload;
+    pd_unwind_request request = {.architecture =
+                                     pd_architecture_of(pd_reader_recording(profile->reader)),
+                                 .registers = &payload->registers,
+                                 .stack = payload->stack,
+                                 .locate = locate,
+                                 .context = profile,
+                                 .addresses = profile->addresses,
+                                 .capacity = MOST_UNWOUND_FRAMES};
+    size_t count = 0;
+    profile->last_end = pd_unwind(profile->frames.binaries.symbols, &request, &count);
+    /* In user mode, the first address is the leaf. */
+    for (size_t i = sample->mode == PD_CPUMODE_USER; i < count; i++)
+        add_caller(profile, PD_CPUMODE_USER, profile->addresses[i]);
+    if (ends_early(profile->last_end)) (void)PD_APPEND(profile->cx, &profile->list, PD_TRUNCATED);
+}
+
+static uint32_t name_callers(pd_profile *profile, const pd_moment *moment, bool unwinds) {
+    profile->list.count = 0;
+    if (moment->callers) add_chain(profile, moment->callers);
+    if (unwinds) add_unwound(profile, &moment->entry);
+    pd_bytes list = pd_bytes_at(profile->list.items, profile->list.count * sizeof(uint32_t));
+    return pd_intern(profile->cx, &profile->lists, list);
+}
+
+static inline uint32_t callers_of(pd_profile *profile, const pd_moment *moment) {
+    pd_payload *payload = moment->entry.as.sample.payload;
+    bool unwinds = payload && payload->registers.abi;
+    if (!unwinds && !moment->callers) return NO_CALLERS;
+    pd_memo *memo = unwinds ? &payload->memo : &moment->callers->memo;
+    if (memo->version != moment->space->version)
+        *memo = (pd_memo){moment->space->version, name_callers(profile, moment, unwinds)};
+    /* The members of a group share a payload, and come one after another. */
+    profile->unwound[profile->last_end] += unwinds;
+    return memo->value;
+}
+
+const pd_moment *pd_profile_next(pd_profile *profile, pd_stack *stack) {
+    const pd_moment *moment = pd_timeline_next(&profile->timeline);
+    if (!moment) return NULL;
+    pd_frames *frames = &profile->frames;
+    uint64_t address = moment->entry.as.sample.address;
+    const pd_map *map = find_map(profile, moment->entry.mode, address);
+    uint32_t binary = pd_binary_of(&frames->binaries, map);
+    frames->binaries.all.items[binary].samples++;
+    profile->samples++;
+    stack->leaf =
+        frames->grain == PD_GRAIN_BINARY ? binary : pd_frame_of(frames, binary, map, address);
+    stack->callers = callers_of(profile, moment);
+    return profile->cx->stopped ? NULL : moment;
+}
+
+static void warn_of_truncated_stacks(const pd_profile *profile) {
+    char reasons[PD_MAX_MESSAGE] = "";
+    uint64_t all = 0, early = 0;
+    for (pd_unwind_end end = 0; end < PD_UNWIND_END_COUNT; end++) {
+        all += profile->unwound[end];
+        if (!ends_early(end) || !profile->unwound[end]) continue;
+        size_t used = strlen(reasons);
+        (void)snprintf(reasons + used, sizeof reasons - used, "%s%s %s", early ? ", " : "",
+                       pd_unwind_end_name(end), pd_group_digits(profile->unwound[end]).text);
+        early += profile->unwound[end];
+    }
+    if (early)
+        pd_report(profile->cx, PD_CODE_TRUNCATED_STACKS, pd_at(0),
+                  "%s of %s unwound stacks (%.2f%%) end early, and start at [truncated]: %s",
+                  pd_group_digits(early).text, pd_group_digits(all).text, pd_share(early, all),
+                  reasons);
+}
+
+void pd_profile_finish(pd_profile *profile) {
+    pd_timeline_shrink(&profile->timeline);
+    warn_of_truncated_stacks(profile);
+    uint64_t recorded = pd_reader_tally(profile->reader)->samples;
+    if (!profile->samples && recorded && !profile->timeline.sieve.keeps_all)
+        pd_report(profile->cx, PD_CODE_NOTHING_MATCHED, pd_at(0),
+                  "none of the %s samples passes the filters; summary lists the events and threads",
+                  pd_group_digits(recorded).text);
+}
+
+void pd_profile_warn_of_missing_symbols(pd_profile *profile) {
+    const pd_binaries *binaries = &profile->frames.binaries;
+    pd_numbers missing = pd_binaries_missing(&profile->frames.binaries);
+    uint64_t samples = 0;
+    for (size_t i = 0; i < missing.count; i++)
+        samples += binaries->all.items[missing.items[i]].samples;
+    /* A stray sample or two is not worth a warning. */
+    if (samples <= profile->samples / 100) return;
+    pd_report(profile->cx, PD_CODE_MISSING_SYMBOLS, pd_at(0),
+              "%.1f%% of the samples are in modules without symbols, most in %.*s; summary lists "
+              "the files to pass with --symbols or --kallsyms, and --local uses this machine's",
+              pd_share(samples, profile->samples),
+              PD_TEXT(binaries->all.items[missing.items[0]].image.path));
+}

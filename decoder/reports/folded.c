@@ -1,0 +1,130 @@
+/* Folded stacks: "thread;outermost;...;innermost weight", in the byte order of the lines.
+ *
+ * The lines are never held as text. Each is a series of tokens, a name with the character that
+ * follows it, and tokens are numbered in byte order, so sorting compares small integers. */
+#include "reports/profile_text.h"
+
+struct line {
+    uint64_t weight;
+    size_t start, count; /* in folded.ranks */
+};
+
+struct folded {
+    pd_context *cx;
+    const pd_profile *profile;
+    pd_buffer text;
+    pd_interner tokens;
+    pd_numbers in_order; /* tokens, by rank */
+    /* For function or thread name i: first a token's number, then its rank. */
+    pd_numbers as_caller, as_leaf, as_thread;
+    pd_numbers ranks;
+    PD_VECTOR(struct line) lines;
+};
+
+/* A leaf's token ends in " 0", which sorts as a space and any weight would. */
+static void add_token(struct folded *folded, pd_numbers *list, pd_bytes name, const char *end) {
+    pd_buffer *text = &folded->text;
+    text->count = 0;
+    pd_add_escaped(folded->cx, text, name, "");
+    for (size_t i = 0; i < text->count; i++)
+        if (text->items[i] == ';') text->items[i] = ':';
+    (void)pd_buffer_add(folded->cx, text, pd_string(end));
+    uint32_t token = pd_intern(folded->cx, &folded->tokens, pd_buffer_bytes(text));
+    (void)PD_APPEND(folded->cx, list, token);
+}
+
+static int by_text(const void *a, const void *b, void *context) {
+    const pd_bytes *tokens = context;
+    return pd_bytes_order(tokens[*(const uint32_t *)a], tokens[*(const uint32_t *)b]);
+}
+
+static void renumber(pd_numbers *list, const uint32_t *rank_of) {
+    for (size_t i = 0; i < list->count; i++) list->items[i] = rank_of[list->items[i]];
+}
+
+static bool rank_tokens(struct folded *folded) {
+    pd_context *cx = folded->cx;
+    const pd_frames *frames = &folded->profile->frames;
+    const pd_interner *names = &folded->profile->timeline.machine.names;
+    for (size_t i = 0; i < frames->functions.count; i++) {
+        add_token(folded, &folded->as_caller, frames->functions.items[i].name, ";");
+        add_token(folded, &folded->as_leaf, frames->functions.items[i].name, " 0");
+    }
+    for (size_t i = 0; i < names->strings.count; i++)
+        add_token(folded, &folded->as_thread, names->strings.items[i], ";");
+
+    for (uint32_t i = 0; i < folded->tokens.strings.count; i++)
+        (void)PD_APPEND(cx, &folded->in_order, i);
+    (void)PD_SORT(cx, &folded->in_order, by_text, folded->tokens.strings.items);
+    uint32_t *rank_of = pd_allocate(cx, folded->in_order.count, sizeof *rank_of);
+    if (cx->stopped) return false;
+    for (uint32_t rank = 0; rank < folded->in_order.count; rank++)
+        rank_of[folded->in_order.items[rank]] = rank;
+    renumber(&folded->as_caller, rank_of);
+    renumber(&folded->as_leaf, rank_of);
+    renumber(&folded->as_thread, rank_of);
+    return true;
+}
+
+static bool add_line(struct folded *folded, const pd_row *row) {
+    pd_frame_list callers = pd_callers(folded->profile, row->stack.callers);
+    struct line line = {pd_weigh(folded->profile->job, row->weight), folded->ranks.count,
+                        callers.count + 2};
+    if (!PD_RESERVE(folded->cx, &folded->ranks, line.count)) return false;
+    uint32_t *rank = folded->ranks.items + line.start;
+    folded->ranks.count += line.count;
+    *rank++ = folded->as_thread.items[row->thread];
+    while (callers.count) *rank++ = folded->as_caller.items[callers.frames[--callers.count]];
+    *rank = folded->as_leaf.items[row->stack.leaf];
+    return PD_APPEND(folded->cx, &folded->lines, line);
+}
+
+/* No line is the start of another, since only its last token is a leaf's. */
+static int by_ranks(const void *a, const void *b, void *ranks) {
+    const struct line *first = a, *second = b;
+    const uint32_t *x = (const uint32_t *)ranks + first->start, *last = x + first->count - 1;
+    const uint32_t *y = (const uint32_t *)ranks + second->start;
+    for (; x < last && *x == *y; x++) y++;
+    return pd_order(*x, *y);
+}
+
+static void put_line(const struct folded *folded, pd_out *out, const struct line *line,
+                     uint64_t weight) {
+    for (size_t i = 0; i < line->count; i++) {
+        uint32_t token = folded->in_order.items[folded->ranks.items[line->start + i]];
+        pd_bytes text = folded->tokens.strings.items[token];
+        pd_out_bytes(out, pd_bytes_at(text.data, text.size - (i == line->count - 1)));
+    }
+    pd_out_decimal(out, weight);
+    pd_out_char(out, '\n');
+}
+
+/* Functions of one name in different modules give equal lines, which add up. */
+static void put_lines(const struct folded *folded, pd_out *out) {
+    uint64_t weight = 0;
+    for (size_t i = 0; i < folded->lines.count && !out->failed; i++) {
+        const struct line *line = &folded->lines.items[i];
+        weight = pd_add_capped(weight, line->weight);
+        if (i + 1 < folded->lines.count && !by_ranks(line, line + 1, folded->ranks.items)) continue;
+        put_line(folded, out, line, weight);
+        weight = 0;
+    }
+}
+
+void pd_run_folded(const pd_work *work) {
+    pd_profile *profile =
+        pd_open_profile(work, (pd_profile_options){.depth = PD_DEPTH_CHAIN, PD_GRAIN_FUNCTION});
+    pd_totals totals;
+    if (!profile || !pd_totals_collect(&totals, profile, PD_THREADS_BY_NAME)) return;
+    pd_totals_warn_of_choice(&totals, profile);
+    pd_profile_warn_of_missing_symbols(profile);
+
+    struct folded folded = {.cx = work->cx, .profile = profile};
+    if (!rank_tokens(&folded)) return;
+    for (size_t i = 0; i < totals.rows.count; i++) {
+        const pd_row *row = &totals.rows.items[i];
+        if (row->event == totals.busiest_event && !add_line(&folded, row)) return;
+    }
+    if (PD_SORT(work->cx, &folded.lines, by_ranks, folded.ranks.items))
+        put_lines(&folded, work->out);
+}

@@ -1,0 +1,207 @@
+/* The text of perf script. Every sample has the callchain form, which is the one that FlameGraph,
+ * speedscope and Firefox Profiler read. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/escape.h"
+#include "reports/profile_text.h"
+
+enum { WIDEST_EVENT = 64, STRIDE = 64 };
+
+/* A place in script.text. Its size is 0 until it has been written. */
+struct piece {
+    uint32_t start, size;
+};
+typedef PD_VECTOR(struct piece) pieces;
+
+struct script {
+    pd_context *cx;
+    pd_out *out;
+    pd_profile *profile;
+    /* Each frame, thread and event is formatted once, and then copied. */
+    pd_buffer text;
+    pieces frames, threads, events;
+    size_t events_measured, event_width;
+};
+
+static void add_string(struct script *script, const char *string) {
+    (void)pd_buffer_add(script->cx, &script->text, pd_string(string));
+}
+
+/* Writes backwards from `end`, and gives the start. */
+static inline char *put_number(char *end, uint64_t number, unsigned base, size_t width, char fill) {
+    char *at = end;
+    do *--at = "0123456789abcdef"[number % base];
+    while (number /= base);
+    while (at > end - width) *--at = fill;
+    return at;
+}
+
+static void add_hex(struct script *script, uint64_t number, size_t width) {
+    char digits[17] = "";
+    add_string(script, put_number(digits + 16, number, 16, width, ' '));
+}
+
+/* Importers do not expect a space in a file's name. */
+static void format_frame(struct script *script, uint32_t number) {
+    const pd_frames *frames = &script->profile->frames;
+    const pd_site *site = &frames->sites.items[number];
+    const pd_function *function = &frames->functions.items[site->function];
+    const pd_image *image = &pd_binary_of_function(frames, site->function)->image;
+    add_string(script, "\t");
+    add_hex(script, site->position + (image->kind == PD_IMAGE_KSYMBOL ? site->map.start : 0), 16);
+    add_string(script, " ");
+    pd_add_escaped(script->cx, &script->text,
+                   function->named ? function->name : pd_string("[unknown]"), "");
+    if (function->named && number != PD_TRUNCATED) {
+        add_string(script, "+0x");
+        add_hex(script, site->offset, 1);
+    }
+    add_string(script, " (");
+    pd_add_escaped(script->cx, &script->text, image->path, " ");
+    add_string(script, ")\n");
+}
+
+/* Importers would take a line that starts with one of these for a frame, a comment or JSON. */
+static void format_thread(struct script *script, uint32_t identity) {
+    const pd_machine *machine = &script->profile->timeline.machine;
+    pd_cursor name = pd_cursor_over(pd_machine_name(machine, identity), false);
+    if (pd_peek(&name) < 0x80)
+        pd_add_escaped(script->cx, &script->text, pd_take_bytes(&name, 1), " #{");
+    pd_add_escaped(script->cx, &script->text, pd_rest(&name), "");
+    char tid[16];
+    (void)snprintf(tid, sizeof tid, " %5" PRId32 " ", machine->identities.items[identity].tid);
+    add_string(script, tid);
+}
+
+static void format_event(struct script *script, uint32_t event) {
+    const pd_recording *recording = pd_reader_recording(script->profile->reader);
+    while (script->events_measured < recording->event_count) {
+        size_t size = recording->events[script->events_measured++]->name.size;
+        script->event_width = pd_clamp(pd_max(script->event_width, size), WIDEST_EVENT);
+    }
+    pd_bytes name = recording->events[event]->name;
+    for (size_t i = name.size; i < script->event_width; i++) add_string(script, " ");
+    pd_add_escaped(script->cx, &script->text, name, " ");
+    add_string(script, ": ");
+}
+
+typedef void formatter(struct script *script, uint32_t number);
+
+/* Long names at many addresses could fill the memory, so now and then all is forgotten. */
+static struct piece make_piece(struct script *script, pieces *list, uint32_t number,
+                               formatter *format) {
+    if (script->text.count > pd_min(32 << 20, script->cx->options.limits.max_memory / 32))
+        script->text.count = script->frames.count = script->threads.count = script->events.count =
+            0;
+    size_t start = script->text.count;
+    format(script, number);
+    while (list->count <= number)
+        if (!PD_PUSH(script->cx, list)) return (struct piece){0};
+    if (!PD_RESERVE(script->cx, &script->text, (size_t)STRIDE)) return (struct piece){0};
+    memset(script->text.items + script->text.count, 0, STRIDE);
+    struct piece piece = {(uint32_t)start, (uint32_t)(script->text.count - start)};
+    return list->items[number] = piece;
+}
+
+static inline void put_piece(struct script *script, pieces *list, uint32_t number,
+                             formatter *format) {
+    struct piece piece = number < list->count ? list->items[number] : (struct piece){0};
+    if (PD_UNLIKELY(!piece.size)) piece = make_piece(script, list, number, format);
+    if (PD_UNLIKELY(!piece.size)) return;
+    pd_out *out = script->out;
+    const uint8_t *text = script->text.items + piece.start;
+    if (piece.size <= STRIDE && out->capacity - out->used >= STRIDE) {
+        /* A copy of fixed size needs no call. The text always has that much behind its end. */
+        memcpy(out->buffer + out->used, text, STRIDE);
+        out->used += piece.size;
+    } else {
+        pd_out_bytes(out, pd_bytes_at(text, piece.size));
+    }
+}
+
+/* "[cpu] seconds.microseconds: period ", from right to left. */
+static void put_numbers(pd_out *out, const pd_entry *sample, const pd_attr *attr) {
+    char room[80], *end = room + sizeof room, *at = end;
+    if (attr->type != PD_TYPE_TRACEPOINT) {
+        *--at = ' ';
+        at = put_number(at, sample->as.sample.period, 10, 10, ' ');
+    }
+    *--at = ' ';
+    *--at = ':';
+    at = put_number(at, sample->time % 1000000000 / 1000, 10, 6, '0');
+    *--at = '.';
+    at = put_number(at, sample->time / 1000000000, 10, 5, ' ');
+    if (sample->as.sample.cpu >= 0) {
+        *--at = ' ';
+        *--at = ']';
+        at = put_number(at, (uint32_t)sample->as.sample.cpu, 10, 3, '0');
+        *--at = '[';
+    }
+    pd_out_bytes(out, pd_bytes_at(at, (size_t)(end - at)));
+}
+
+struct fields {
+    pd_out *out;
+    const char *separator; /* before the next value */
+    bool in_array, hidden;
+};
+
+static void put_field(void *context, const pd_value *value) {
+    struct fields *fields = context;
+    pd_out *out = fields->out;
+    bool named = !fields->in_array;
+    if (named) fields->hidden = pd_starts_with(value->name, "common_");
+    fields->in_array = value->kind == PD_VALUE_ARRAY || (!named && value->kind != PD_VALUE_END);
+    if (fields->hidden) return;
+    if (value->kind != PD_VALUE_END) pd_out_string(out, fields->separator);
+    fields->separator = value->kind == PD_VALUE_ARRAY ? "" : fields->in_array ? "," : " ";
+    if (named) {
+        pd_out_text(out, value->name);
+        pd_out_char(out, '=');
+    }
+    switch (value->kind) {
+    case PD_VALUE_ARRAY: pd_out_char(out, '['); break;
+    case PD_VALUE_END: pd_out_char(out, ']'); break;
+    case PD_VALUE_SIGNED: pd_out_signed(out, (int64_t)value->number); break;
+    case PD_VALUE_TEXT: pd_out_text(out, value->bytes); break;
+    case PD_VALUE_BYTES: pd_out_hex_bytes(out, value->bytes); break;
+    case PD_VALUE_HEX:
+        pd_out_string(out, "0x");
+        pd_out_hex(out, value->number);
+        break;
+    default: pd_out_decimal(out, value->number);
+    }
+}
+
+static void put_sample(struct script *script, const pd_moment *moment, pd_stack stack) {
+    const pd_entry *sample = &moment->entry;
+    const pd_event *event = pd_profile_event(script->profile, sample->event);
+    put_piece(script, &script->threads, moment->identity, format_thread);
+    put_numbers(script->out, sample, &event->attr);
+    put_piece(script, &script->events, sample->event, format_event);
+    if (sample->as.sample.payload && sample->as.sample.payload->raw.size) {
+        struct fields fields = {.out = script->out, .separator = ""};
+        (void)pd_visit_tracepoint(script->profile->reader, event, sample->as.sample.payload->raw,
+                                  &(pd_visitor){&fields, put_field});
+    }
+    pd_out_char(script->out, '\n');
+
+    put_piece(script, &script->frames, stack.leaf, format_frame);
+    pd_frame_list callers = pd_callers(script->profile, stack.callers);
+    for (size_t i = 0; i < callers.count; i++)
+        put_piece(script, &script->frames, callers.frames[i], format_frame);
+    pd_out_char(script->out, '\n');
+}
+
+void pd_run_script(const pd_work *work) {
+    pd_profile_options options = {PD_DEPTH_CHAIN, PD_GRAIN_ADDRESS, .keeps_raw = true};
+    struct script script = {.cx = work->cx, .out = work->out};
+    script.profile = pd_open_profile(work, options);
+    if (!script.profile) return;
+    pd_stack stack;
+    for (const pd_moment *moment; (moment = pd_profile_next(script.profile, &stack));)
+        put_sample(&script, moment, stack);
+    pd_profile_finish(script.profile);
+    pd_profile_warn_of_missing_symbols(script.profile);
+}
