@@ -11,7 +11,8 @@ include(cmake/flags.cmake)
 add_custom_target(product)
 
 add_subdirectory(decoder)
-add_dependencies(product libperfdecode)
+add_subdirectory(sandbox)
+add_subdirectory(cli)
 
 option(PD_TESTS "Build the tests" OFF)
 if(PD_TESTS)

@@ -18,3 +18,13 @@ endif()
 # For the product's own sources. Tests get -Wall -Wextra alone.
 set(PD_WARNINGS -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
                 -Wformat=2 -Wvla -Werror)
+
+# Hardening. A sanitizer checks more than fortify does, and the two get in each other's way.
+add_compile_options(-fstack-protector-strong -fstack-clash-protection)
+add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT CMAKE_CROSSCOMPILING)
+  add_compile_options(-fcf-protection)
+endif()
+if(NOT PD_SANITIZE AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize|_FORTIFY_SOURCE")
+  add_compile_options("$<$<NOT:$<CONFIG:Debug>>:-U_FORTIFY_SOURCE;-D_FORTIFY_SOURCE=2>")
+endif()

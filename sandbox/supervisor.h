@@ -30,7 +30,8 @@ typedef struct sandbox_request {
     void *context;
     /* Optional. Gets each problem after the last of the output, checked and safe to show. */
     void (*problem)(void *context, const pd_problem *problem);
-    /* Optional. Called a few times a second during a long run. `total` is 0 if unknown. */
+    /* Optional. Called a few times a second during a long run, with the input bytes read; `total`
+     * is 0 if unknown. Both are 0 in a last call, before any output could reach a terminal. */
     void (*progress)(void *context, uint64_t done, uint64_t total);
 } sandbox_request;
 

@@ -10,6 +10,17 @@ file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source ${unit_tests})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE test_support cmocka)
+  target_link_libraries(${name} PRIVATE test_support pd_supervisor pd_worker cmocka)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# The real command line, supervisor and sandbox, around a decoder that misbehaves on request.
+if(TARGET perfdecode)
+  add_executable(stand_in cli/stand_in.c cli/stand_in_probe.c)
+  target_compile_options(stand_in PRIVATE -Wall -Wextra)
+  target_link_libraries(stand_in PRIVATE pd_cli)
+endif()
+
+# Runs a command on a kernel that seems to lack one system call.
+add_executable(without_call cli/without_call.c)
+target_link_libraries(without_call PRIVATE seccomp)

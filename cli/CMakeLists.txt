@@ -1,0 +1,16 @@
+# An object library, so that the tests can link the same code to a stand-in for the decoder.
+add_library(pd_cli OBJECT arguments.c help.c input.c main.c output.c terminal.c)
+target_compile_options(pd_cli PRIVATE ${PD_WARNINGS})
+target_link_libraries(pd_cli PUBLIC pd_supervisor pd_worker)
+if(NOT PD_SANITIZE)
+  target_link_options(pd_cli INTERFACE -static-pie)
+endif()
+
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/decoder/reports/run.c)
+  add_dependencies(product pd_cli)
+  return()
+endif()
+add_executable(perfdecode)
+target_link_libraries(perfdecode PRIVATE pd_cli)
+set_target_properties(perfdecode PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(product perfdecode)

@@ -1,0 +1,121 @@
+#include "cli/input.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/terminal.h"
+#include "sandbox/files.h"
+#include "sandbox/source.h"
+
+static bool is_standard_input(const char *name) {
+    return strcmp(name, "-") == 0;
+}
+
+bool input_status(const char *name, struct stat *status) {
+    return (is_standard_input(name) ? fstat(STDIN_FILENO, status) : stat(name, status)) == 0;
+}
+
+/* The image sets this variable. Its users go wrong in ways of their own. */
+static const char *advice(int error, const char *name) {
+    if (!getenv("PERFDECODE_IN_IMAGE")) {
+        return error == EACCES ? ". perf makes a recording private to the user who ran it" : "";
+    }
+    if (error == EACCES)
+        return ". Run as the file's owner with --user, or send it in: "
+               "`docker run --rm -i decoder - < perf.data`";
+    if (error != ENOENT && !is_standard_input(name)) return "";
+    return ". A container sees only what it is given: mount the folder, as in "
+           "`docker run --rm -v \"$PWD\":/data:ro decoder perf.data`, or send the file in, as in "
+           "`docker run --rm -i decoder - < perf.data`";
+}
+
+static sandbox_result refuse(const sandbox_request *request, const char *name, int error,
+                             const char *why) {
+    char message[PD_MAX_MESSAGE];
+    (void)snprintf(message, sizeof message, "%s%s%s%s", why, error ? ": " : "",
+                   error ? strerror(error) : "", advice(error, name));
+    return sandbox_refuse(request, error, message);
+}
+
+/* `docker run` without -i gives /dev/null. */
+static bool is_unattached(int fd) {
+    struct stat status;
+    return getenv("PERFDECODE_IN_IMAGE") && fstat(fd, &status) == 0 && S_ISCHR(status.st_mode);
+}
+
+sandbox_result input_decode(sandbox_request *request, const char *name) {
+    pd_job *job = &request->settings.job;
+    (void)snprintf(job->input_name, sizeof job->input_name, "%s", name);
+    /* Opening a FIFO must not wait for a writer: the supervisor does, under the time limit. */
+    request->input = is_standard_input(name)
+                         ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                         : open(name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (request->input < 0) return refuse(request, name, errno, "cannot open");
+    sandbox_result result;
+    if (isatty(request->input))
+        result = refuse(request, name, 0, "this is a terminal, not a recording");
+    else if (is_standard_input(name) && is_unattached(request->input))
+        result = refuse(request, name, 0, "there is no standard input");
+    else
+        result = sandbox_run(request);
+    file_close(&request->input);
+    return result;
+}
+
+static int open_or_exit(const char *option, const char *path, int flags) {
+    int fd = open(path, flags | O_CLOEXEC);
+    if (fd < 0) terminal_usage_error("%s %s: %s", option, path, strerror(errno));
+    return fd;
+}
+
+sandbox_symbols input_open_symbols(const arguments *given) {
+    sandbox_symbols symbols = {.directory_count = given->symbol_count, .local = given->local};
+    for (unsigned i = 0; i < given->symbol_count; i++)
+        symbols.directories[i] = open_or_exit("--symbols", given->symbols[i], O_PATH | O_DIRECTORY);
+    if (!given->kallsyms) return symbols;
+    struct stat status;
+    symbols.has_kallsyms = true;
+    symbols.kallsyms =
+        open_or_exit("--kallsyms", given->kallsyms, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    if (fstat(symbols.kallsyms, &status) != 0 || !S_ISREG(status.st_mode))
+        terminal_usage_error("--kallsyms %s: not a regular file", given->kallsyms);
+    return symbols;
+}
+
+static bool names_part(const char *name) {
+    uint32_t number;
+    return strcmp(name, "data") == 0 || source_part_number(name, &number);
+}
+
+static bool has_part(const char *directory, const struct stat *file) {
+    DIR *listing = opendir(is_standard_input(directory) ? "/dev/stdin" : directory);
+    if (!listing) return false;
+    bool found = false;
+    for (const struct dirent *entry; !found && (entry = readdir(listing));) {
+        struct stat part;
+        found = names_part(entry->d_name) &&
+                fstatat(dirfd(listing), entry->d_name, &part, 0) == 0 && file_is_same(&part, file);
+    }
+    closedir(listing);
+    return found;
+}
+
+bool input_includes(const arguments *given, const struct stat *file) {
+    for (int i = 0; i < given->input_count; i++) {
+        struct stat input;
+        if (!input_status(given->inputs[i], &input)) continue;
+        if (file_is_same(&input, file)) return true;
+        if (S_ISDIR(input.st_mode) && has_part(given->inputs[i], file)) return true;
+    }
+    return false;
+}
+
+bool input_would_gain(const arguments *given, int directory, const char *name) {
+    struct stat status;
+    return names_part(name) && fstat(directory, &status) == 0 && input_includes(given, &status);
+}

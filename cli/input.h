@@ -1,0 +1,25 @@
+/* The inputs and symbol sources that the command line names. */
+#ifndef CLI_INPUT_H
+#define CLI_INPUT_H
+
+#include <sys/stat.h>
+
+#include "cli/arguments.h"
+
+/* Opens one input and runs the request on it. An input that cannot be opened gets its verdict too.
+ */
+sandbox_result input_decode(sandbox_request *request, const char *name);
+
+/* Exits if one cannot be opened. */
+sandbox_symbols input_open_symbols(const arguments *given);
+
+/* `name` may be "-". */
+bool input_status(const char *name, struct stat *status);
+
+/* Whether this file is an input, or a part of one, by any name. */
+bool input_includes(const arguments *given, const struct stat *file);
+
+/* Whether a new file of this name would be read as a part of an input. */
+bool input_would_gain(const arguments *given, int directory, const char *name);
+
+#endif

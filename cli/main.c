@@ -1,0 +1,130 @@
+/* The perfdecode command. It opens files and shows messages; the worker does all the decoding. */
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "cli/input.h"
+#include "cli/output.h"
+#include "cli/terminal.h"
+#include "sandbox/files.h"
+#include "sandbox/protocol.h"
+#include "sandbox/worker/worker.h"
+
+/* No file that we open may land on a closed standard descriptor. Using one still fails. */
+static void fill_standard_descriptors(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 &&
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
+            exit(PD_FAILED);
+}
+
+/* Where /proc is not mounted, the name that we were executed by. */
+static const char *own_path(void) {
+    if (access("/proc/self/exe", F_OK) == 0) return "/proc/self/exe";
+    return (const char *)getauxval(AT_EXECFN); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* The service is a program of its own, since its HTTP library cannot be linked statically. */
+static int serve(char **argv) {
+    static const char *const places[] = {".", "../libexec/perfdecode"};
+    char own[PATH_MAX], path[PATH_MAX + 64];
+    const char *directory = realpath(own_path(), own) ? dirname(own) : NULL;
+    for (size_t i = 0; directory && i < PD_COUNT_OF(places); i++) {
+        (void)snprintf(path, sizeof path, "%s/%s/perfdecode-serve", directory, places[i]);
+        argv[0] = path;
+        execv(path, argv);
+        if (errno != ENOENT) break;
+    }
+    terminal_error("cannot run perfdecode-serve, which belongs beside this program or in "
+                   "../libexec/perfdecode: %s",
+                   strerror(errno));
+    return PD_FAILED;
+}
+
+/* Dies of the signal, so that a shell's loop stops too. The kernel then kills the worker. */
+static void leave_by_signal(int number) {
+    output_abandon();          /* NOLINT(bugprone-signal-handler): only unlinks */
+    terminal_clear_progress(); /* NOLINT(bugprone-signal-handler): only writes */
+    (void)signal(number, SIG_DFL);
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, number);
+    sigprocmask(SIG_UNBLOCK, &one, NULL);
+    (void)raise(number);
+    _exit(128 + number); /* a container's first process survives its own signals */
+}
+
+static void handle_signals(void) {
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    for (size_t i = 0; i < PD_COUNT_OF(endings); i++) {
+        struct sigaction before; /* under nohup, it stays ignored */
+        if (sigaction(endings[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(endings[i], &(struct sigaction){.sa_handler = leave_by_signal}, NULL);
+    }
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+}
+
+static bool goes_to_standard_error(int fd) {
+    struct stat one, other;
+    return fstat(fd, &one) == 0 && fstat(STDERR_FILENO, &other) == 0 && file_is_same(&one, &other);
+}
+
+static void show_problem(void *context, const pd_problem *problem) {
+    const sandbox_request *request = context;
+    const pd_job *job = &request->settings.job;
+    /* A text summary lists the problems, and a check's line gives the fatal one. */
+    bool in_result =
+        !job->json && (job->command == PD_COMMAND_SUMMARY ||
+                       (job->command == PD_COMMAND_CHECK && problem->severity == PD_FATAL));
+    if (!in_result || !goes_to_standard_error(request->output))
+        terminal_problem(job->input_name, problem);
+}
+
+static void show_progress(void *context, uint64_t done, uint64_t total) {
+    const sandbox_request *request = context;
+    bool reads_twice = request->settings.job.command == PD_COMMAND_REPAIR;
+    if (done == 0)
+        terminal_clear_progress();
+    else
+        terminal_progress(done, reads_twice ? pd_multiply_capped(total, 2) : total);
+}
+
+static int decode_all(const arguments *given) {
+    static sandbox_request request = {.cancel = -1, .context = &request, .problem = show_problem};
+    output out;
+    request.settings = given->settings;
+    request.symbols = input_open_symbols(given);
+    if (!output_open(&out, given)) return PD_INVALID;
+    request.output = out.fd;
+    request.program = open(own_path(), O_PATH | O_CLOEXEC);
+    if (terminal_shows_progress()) request.progress = show_progress;
+
+    pd_status highest = PD_COMPLETE;
+    bool whole = true;
+    for (int i = 0; whole && i < given->input_count; i++) {
+        sandbox_result result = input_decode(&request, given->inputs[i]);
+        if (result.ending == SANDBOX_CANNOT_WRITE && result.error == EPIPE)
+            leave_by_signal(SIGPIPE);
+        if (result.status > highest) highest = result.status;
+        whole = result.output_is_whole;
+    }
+    return (int)(output_close(&out, whole) ? highest : PD_INVALID);
+}
+
+int main(int argc, char **argv) {
+    if (argc == 1 && strcmp(argv[0], SANDBOX_WORKER_NAME) == 0) worker_main();
+    fill_standard_descriptors();
+    if (argc > 1 && strcmp(argv[1], "serve") == 0) return serve(argv + 1);
+
+    static arguments given;
+    arguments_parse(&given, argc, argv);
+    handle_signals();
+    return decode_all(&given);
+}

@@ -1,0 +1,78 @@
+#include "cli/terminal.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/escape.h"
+#include "base/out.h"
+#include "cli/arguments.h"
+#include "sandbox/files.h"
+
+enum { LINE_SIZE = PD_MAX_PATH + 2 * PD_MAX_MESSAGE };
+
+static volatile sig_atomic_t progress_is_shown;
+
+static void put(const char *text) {
+    (void)file_write_all(STDERR_FILENO, pd_string(text));
+}
+
+void terminal_clear_progress(void) {
+    if (progress_is_shown) put("\r\033[K");
+    progress_is_shown = false;
+}
+
+__attribute__((format(printf, 2, 0))) static void put_line(const char *prefix, const char *format,
+                                                           va_list list) {
+    char raw[LINE_SIZE], escaped[4 * LINE_SIZE];
+    (void)vsnprintf(raw, sizeof raw, format, list);
+    pd_escape_into(escaped, sizeof escaped, pd_string(raw));
+    terminal_clear_progress();
+    (void)dprintf(STDERR_FILENO, "%s%s\n", prefix, escaped);
+}
+
+void terminal_error(const char *format, ...) {
+    va_list list;
+    va_start(list, format);
+    put_line("perfdecode: ", format, list);
+    va_end(list);
+}
+
+void terminal_usage_error(const char *format, ...) {
+    va_list list;
+    va_start(list, format);
+    put_line("perfdecode: ", format, list);
+    va_end(list);
+    put("Try 'perfdecode --help'.\n");
+    exit(EXIT_USAGE);
+}
+
+void terminal_problem(const char *input_name, const pd_problem *problem) {
+    static const char *const labels[] = {
+        [PD_WARNING] = "warning: ", [PD_DAMAGE] = "damage: ", [PD_FATAL] = ""};
+    char part[24] = "", times[48] = "";
+    if (problem->part != PD_MAIN_PART) (void)snprintf(part, sizeof part, "/data.%u", problem->part);
+    if (problem->count > 1)
+        (void)snprintf(times, sizeof times, " (%s times)", pd_group_digits(problem->count).text);
+    terminal_error("%s%s: %s%s%s [%s]", input_name, part, labels[problem->severity],
+                   problem->message, times, problem->code);
+}
+
+bool terminal_shows_progress(void) {
+    const char *kind = getenv("TERM");
+    return isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0);
+}
+
+void terminal_progress(uint64_t done, uint64_t total) {
+    pid_t foreground = tcgetpgrp(STDERR_FILENO);
+    if (foreground >= 0 && foreground != getpgrp()) return;
+    char share[16] = "";
+    if (total)
+        (void)snprintf(share, sizeof share, " (%d%%)",
+                       (int)(100 * (double)pd_min(done, total) / (double)total));
+    progress_is_shown = true;
+    (void)dprintf(STDERR_FILENO, "\rperfdecode: read %s%s\033[K", sandbox_show_size(done).text,
+                  share);
+}

@@ -1,0 +1,86 @@
+#include "sandbox/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "sandbox/files.h"
+#include "sandbox/messages.h"
+
+enum { PIPE_SIZE = 1 << 20 };
+
+typedef struct inheritance {
+    int program, input, output, control;
+} inheritance;
+
+/* Moves it clear of the numbers that the worker's descriptors are about to take. */
+static bool move_up(int *fd) {
+    int moved = fcntl(*fd, F_DUPFD_CLOEXEC, WORKER_CONTROL + 1);
+    if (moved >= 0) *fd = moved;
+    return moved >= 0;
+}
+
+/* In the child. All the rest of the confinement is the new program's first act. */
+static _Noreturn void execute(inheritance fds) {
+    static char name[] = SANDBOX_WORKER_NAME;
+    char *arguments[] = {name, NULL}, *environment[] = {NULL};
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        (void)setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    if (move_up(&fds.program) && move_up(&fds.input) && move_up(&fds.output) &&
+        move_up(&fds.control) && dup2(fds.input, WORKER_INPUT) >= 0 &&
+        dup2(fds.output, WORKER_OUTPUT) >= 0 && dup2(fds.control, WORKER_CONTROL) >= 0)
+        fexecve(fds.program, arguments, environment);
+
+    worker_message failure = {.kind = MESSAGE_SETUP_FAILED, .setup = {SETUP_EXECUTE, errno}};
+    uint8_t packet[MESSAGE_MAX_SIZE];
+    (void)send(fds.control, packet, message_encode(packet, &failure), MSG_NOSIGNAL);
+    _exit(1);
+}
+
+/* The child must not run the caller's signal handlers; the worker unblocks what it wants. */
+static pid_t start(inheritance fds) {
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+    pid_t pid = fork();
+    if (pid == 0) execute(fds);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return pid;
+}
+
+bool launch_worker(worker_process *worker, int program, int input, const sandbox_order *order) {
+    int output[2] = {-1, -1}, control[2] = {-1, -1};
+    *worker = (worker_process){.pid = -1};
+    /* If it were inherited as ignored, the worker's status would be lost and its pid reused. */
+    (void)signal(SIGCHLD, SIG_DFL);
+
+    if (pipe2(output, O_CLOEXEC) == 0 &&
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) == 0 &&
+        send(control[0], order, sandbox_order_size(order), MSG_NOSIGNAL) >= 0) {
+        (void)fcntl(output[0], F_SETPIPE_SZ, PIPE_SIZE); /* only for speed */
+        worker->pid = start((inheritance){program, input, output[1], control[1]});
+    }
+    worker->output = output[0];
+    worker->control = control[0];
+    file_close(&output[1]);
+    file_close(&control[1]);
+    if (worker->pid > 0) return true;
+    file_close(&worker->output);
+    file_close(&worker->control);
+    return false;
+}
+
+int launch_reap(worker_process *worker) {
+    /* A worker that is already leaving keeps its own status. */
+    (void)kill(worker->pid, SIGKILL);
+    file_close(&worker->output);
+    file_close(&worker->control);
+    int status = 0;
+    while (waitpid(worker->pid, &status, 0) < 0 && errno == EINTR) continue;
+    return status;
+}

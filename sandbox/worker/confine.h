@@ -1,0 +1,11 @@
+/* Everything that the worker gives up, before it reads the first byte of its input. */
+#ifndef SANDBOX_WORKER_CONFINE_H
+#define SANDBOX_WORKER_CONFINE_H
+
+#include "sandbox/messages.h"
+#include "sandbox/protocol.h"
+
+/* On failure, `step` and errno say what went wrong, and the worker must not go on. */
+bool confine(const sandbox_order *order, setup_step *step);
+
+#endif

@@ -1,0 +1,70 @@
+#include "sandbox/worker/policy.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <seccomp.h>
+#include <sys/mman.h>
+
+#include "base/checked.h"
+#include "sandbox/protocol.h"
+
+typedef struct rule {
+    int call;
+    struct scmp_arg_cmp pins[2]; /* all must hold; an unused one has no `op` */
+} rule;
+
+/* clang-format off */
+#define IS(argument, value) {argument, SCMP_CMP_EQ, value, 0}
+#define READABLE_FD         {0, SCMP_CMP_LT, WORKER_READABLE_COUNT, 0}
+#define ANY_ARGUMENTS       {0}
+
+/* Any other call, any other argument and any other ABI kill the whole process. */
+static const rule worker_rules[] = {
+    {SCMP_SYS(read),       {IS(0, WORKER_INPUT)}},    /* a recording that cannot seek */
+    {SCMP_SYS(pread64),    {READABLE_FD}},            /* one that can; its parts; symbol files */
+    {SCMP_SYS(close),      {READABLE_FD}},            /* giving those back */
+    {SCMP_SYS(write),      {IS(0, WORKER_OUTPUT)}},   /* results, which the supervisor filters */
+    {SCMP_SYS(write),      {IS(0, WORKER_CONTROL)}},  /* messages, which it checks */
+    {SCMP_SYS(recvmsg),    {IS(0, WORKER_CONTROL), IS(2, 0)}}, /* its answers, with descriptors */
+    {SCMP_SYS(mmap),       {IS(2, PROT_READ | PROT_WRITE),     /* memory: never executable, */
+                            IS(3, MAP_PRIVATE | MAP_ANONYMOUS)}}, /* shared, fixed or a file's */
+    {SCMP_SYS(mremap),     {IS(3, MREMAP_MAYMOVE)}},  /* growing a table without copying it */
+    {SCMP_SYS(madvise),    {IS(2, MADV_HUGEPAGE)}},   /* fewer page faults in large tables */
+    {SCMP_SYS(munmap),     {ANY_ARGUMENTS}},          /* freeing */
+    {SCMP_SYS(exit_group), {ANY_ARGUMENTS}},          /* leaving */
+};
+/* clang-format on */
+
+static int add_rules(scmp_filter_ctx filter, uint32_t action, const rule *rules, size_t count) {
+    int result = 0;
+    for (const rule *r = rules; r < rules + count && result == 0; r++) {
+        unsigned pins = r->pins[1].op ? 2 : r->pins[0].op ? 1 : 0;
+        result = seccomp_rule_add_array(filter, action, r->call, pins, r->pins);
+    }
+    return result;
+}
+
+#ifdef PD_SANITIZED
+#include "sandbox/worker/sanitizer_rules.h"
+#endif
+
+/* libseccomp frees memory once the filter is in force, and that must not become a brk. */
+static int load(scmp_filter_ctx filter) {
+    (void)mallopt(M_TRIM_THRESHOLD, -1);
+    return seccomp_load(filter);
+}
+
+bool policy_install(void) {
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_KILL_PROCESS);
+    int result = filter ? 0 : -ENOSYS;
+    if (!result) result = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
+    if (!result) result = seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1);
+    if (!result)
+        result = add_rules(filter, SCMP_ACT_ALLOW, worker_rules, PD_COUNT_OF(worker_rules));
+#ifdef PD_SANITIZED
+    if (!result) result = add_sanitizer_rules(filter);
+#endif
+    if (!result) result = load(filter);
+    errno = -result;
+    return result == 0;
+}

@@ -1,0 +1,10 @@
+/* The worker's seccomp filter. */
+#ifndef SANDBOX_WORKER_POLICY_H
+#define SANDBOX_WORKER_POLICY_H
+
+#include <stdbool.h>
+
+/* False and errno if the filter is not in force. */
+bool policy_install(void);
+
+#endif

@@ -1,0 +1,120 @@
+#include "sandbox/worker/reading.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/cursor.h"
+#include "sandbox/worker/channel.h"
+
+enum { PROGRESS_STEP = 1 << 20 };
+
+static int64_t read_at(int fd, uint64_t offset, void *buffer, size_t size) {
+    if (offset > (uint64_t)INT64_MAX - size) return 0;
+    ssize_t got;
+    do got = pread(fd, buffer, size, (off_t)offset);
+    while (got < 0 && errno == EINTR);
+    return got;
+}
+
+static void wait_for_input(void) {
+    sandbox_answer answer;
+    channel_ask(&(worker_message){.kind = MESSAGE_WAIT}, &answer);
+}
+
+static int64_t read_stream(uint64_t offset, void *buffer, size_t size) {
+    /* A FIFO that has had no writer yet would read as empty. */
+    if (offset == 0) wait_for_input();
+    for (;;) {
+        ssize_t got = read(WORKER_INPUT, buffer, size);
+        if (got >= 0 || (errno != EAGAIN && errno != EINTR)) return got;
+        if (errno == EAGAIN) wait_for_input();
+    }
+}
+
+/* Keeps the parts that were read last, and borrows any other again. */
+static int descriptor_of_part(reading *r, uint32_t part) {
+    struct open_part *place = &r->parts[0];
+    for (size_t i = 1; i < READING_OPEN_PARTS && place->part != part; i++)
+        if (r->parts[i].part == part || r->parts[i].last_use < place->last_use)
+            place = &r->parts[i];
+    if (place->part != part) {
+        sandbox_answer answer;
+        if (place->part && place->fd >= 0) close(place->fd);
+        place->fd = channel_ask(&(worker_message){.kind = MESSAGE_PART, .part = part}, &answer);
+        place->part = part;
+    }
+    place->last_use = ++r->uses;
+    return place->fd;
+}
+
+static void count_progress(reading *r, uint64_t bytes) {
+    r->bytes_read += bytes;
+    if (r->bytes_read - r->bytes_told < PROGRESS_STEP) return;
+    r->bytes_told = r->bytes_read;
+    channel_tell(&(worker_message){.kind = MESSAGE_PROGRESS, .progress = r->bytes_read});
+}
+
+static int64_t read_input(void *context, uint32_t part, uint64_t offset, void *buffer,
+                          size_t size) {
+    reading *r = context;
+    int64_t got;
+    if (part) {
+        int fd = descriptor_of_part(r, part);
+        got = fd < 0 ? -1 : read_at(fd, offset, buffer, size);
+    } else if (r->seekable) {
+        got = read_at(r->fd, pd_add_capped(r->order->input_start, offset), buffer, size);
+    } else {
+        got = read_stream(offset, buffer, size);
+    }
+    if (got > 0 && r->order->wants_progress) count_progress(r, (uint64_t)got);
+    return got;
+}
+
+static bool spool_input(void *context, pd_bytes consumed) {
+    reading *r = context;
+    if (r->seekable) return true;
+    for (pd_cursor c = pd_cursor_over(consumed, false); c.left;) {
+        pd_bytes piece = pd_take_bytes(&c, pd_min(c.left, MESSAGE_MAX_SPOOL_BYTES));
+        channel_tell(&(worker_message){.kind = MESSAGE_SPOOL_BYTES, .bytes = piece});
+    }
+    sandbox_answer answer;
+    r->fd = channel_ask(&(worker_message){.kind = MESSAGE_SPOOL}, &answer);
+    r->seekable = r->fd >= 0;
+    return r->seekable;
+}
+
+pd_input reading_input(reading *r, const sandbox_order *order) {
+    r->order = order;
+    r->fd = WORKER_INPUT;
+    r->seekable = order->seekable;
+    return (pd_input){.context = r,
+                      .read = read_input,
+                      .seekable = order->seekable,
+                      .spool = spool_input,
+                      .is_directory = order->is_directory,
+                      .part_count = order->part_count,
+                      .part_numbers = order->part_numbers};
+}
+
+static bool open_file(void *context, const pd_file_request *request, pd_file *file) {
+    (void)context;
+    sandbox_answer answer;
+    int fd = channel_ask(&(worker_message){.kind = MESSAGE_FILE, .file = *request}, &answer);
+    *file = (pd_file){.handle = fd, .size = answer.size, .build_id = answer.build_id};
+    return fd >= 0;
+}
+
+static int64_t read_file(void *context, int32_t handle, uint64_t offset, void *buffer,
+                         size_t size) {
+    (void)context;
+    return read_at(handle, offset, buffer, size);
+}
+
+static void close_file(void *context, int32_t handle) {
+    (void)context;
+    close(handle);
+}
+
+pd_files reading_files(void) {
+    return (pd_files){.open = open_file, .read = read_file, .close = close_file};
+}

@@ -1,0 +1,68 @@
+#include "sandbox/worker/worker.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "sandbox/worker/channel.h"
+#include "sandbox/worker/confine.h"
+#include "sandbox/worker/heap.h"
+#include "sandbox/worker/reading.h"
+
+static bool write_output(void *context, pd_bytes bytes) {
+    (void)context;
+    while (bytes.size) {
+        ssize_t written = write(WORKER_OUTPUT, bytes.data, bytes.size);
+        if (written < 0 && errno != EINTR) return false;
+        if (written > 0) bytes = (pd_bytes){bytes.data + written, bytes.size - (size_t)written};
+    }
+    return true;
+}
+
+static void tell_problem(void *context, const pd_problem *problem) {
+    (void)context;
+    worker_message message = {.kind = MESSAGE_PROBLEM, .problem.problem = *problem};
+    (void)snprintf(message.problem.code, sizeof message.problem.code, "%s", problem->code);
+    channel_tell(&message);
+}
+
+#ifdef PD_SANITIZED
+/* A sanitizer sees the ends of a block only if it made the block. */
+static void *resize_watched(void *context, void *block, size_t old_size, size_t new_size) {
+    (void)context, (void)old_size;
+    if (new_size) return realloc(block, new_size);
+    free(block);
+    return NULL;
+}
+
+static pd_memory lend_memory(void) {
+    return (pd_memory){.resize = resize_watched};
+}
+#else
+static pd_memory lend_memory(void) {
+    static heap blocks;
+    return heap_memory(&blocks);
+}
+#endif
+
+void worker_main(void) {
+    static sandbox_order order;
+    static reading input;
+    if (!channel_take_order(&order)) _exit(1);
+
+    setup_step step;
+    if (!confine(&order, &step)) {
+        channel_tell(&(worker_message){.kind = MESSAGE_SETUP_FAILED, .setup = {step, errno}});
+        _exit(1);
+    }
+    /* This also fails if the supervisor died before its death could be made to kill us. */
+    channel_tell(&(worker_message){.kind = MESSAGE_READY});
+
+    pd_host host = {.memory = lend_memory(),
+                    .input = reading_input(&input, &order),
+                    .output = {.write = write_output, .problem = tell_problem}};
+    if (order.lends_files) host.files = reading_files();
+    channel_tell(&(worker_message){.kind = MESSAGE_DONE, .status = pd_run(&order.job, &host)});
+    _exit(0);
+}
