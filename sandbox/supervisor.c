@@ -20,7 +20,7 @@
 #include "sandbox/spool.h"
 
 enum { TICK_MS = 100, PROGRESS_AFTER_MS = 500, PROGRESS_EVERY_MS = 200 };
-enum { MAX_FILE_REQUESTS = 1 << 18 };
+enum { MAX_FILE_REQUESTS = 1 << 16 };
 
 typedef enum phase {
     STARTING, /* until READY */
@@ -87,7 +87,7 @@ static void lend_file(supervisor *s, const pd_file_request *file) {
         .problem = {.severity = PD_WARNING,
                     .part = PD_MAIN_PART,
                     .count = 1,
-                    .message = "symbol files were looked for 262,144 times, which is a fixed "
+                    .message = "symbol files were looked for 65,536 times, which is a fixed "
                                "limit; later modules have no function names"}};
     sandbox_answer content = {0};
     int fd = -1;

@@ -34,6 +34,12 @@ static void say(const char *line) {
     put(pd_string("\n"));
 }
 
+static void say_number(unsigned long number) {
+    char text[24];
+    (void)snprintf(text, sizeof text, "%lu", number);
+    say(text);
+}
+
 static void write_hex(const char *hex) {
     put(from_hex(hex));
 }
@@ -90,13 +96,11 @@ static void try_call(const char *act) {
 
 /* Takes memory with no regard for the budget, and says how many MiB it got. */
 static void hoard(const char *most) {
-    char text[24];
     unsigned long got = 0;
     while (got < strtoul(most, NULL, 10) &&
            host->memory.resize(host->memory.context, 0, 0, 1 << 20))
         got++;
-    (void)snprintf(text, sizeof text, "%lu", got);
-    say(text);
+    say_number(got);
 }
 
 static void copy_part(uint32_t part) {
@@ -149,16 +153,17 @@ static void list_candidates(const char *argument) {
     }
 }
 
-/* Says at which request the file with this path was last lent. */
-static void ask_until_refused(const char *path) {
-    pd_file_request request = {0};
-    pd_copy(request.path, pd_string(path));
+/* Asks for kallsyms so many times, and says how often they were lent. */
+static void ask_often(const char *times) {
+    pd_file_request request = {.kind = PD_FILE_KALLSYMS};
     unsigned long lent = 0;
-    for (pd_file file; host->files.open(host->files.context, &request, &file); lent++)
+    for (unsigned long left = strtoul(times, NULL, 10); left; left--) {
+        pd_file file;
+        if (!host->files.open(host->files.context, &request, &file)) continue;
         host->files.close(host->files.context, file.handle);
-    char text[24];
-    (void)snprintf(text, sizeof text, "%lu", lent);
-    say(text);
+        lent++;
+    }
+    say_number(lent);
 }
 
 static const struct {
@@ -180,7 +185,7 @@ static const struct {
             {"parts", copy_parts},
             {"spool", spool_and_copy},
             {"ask", list_candidates},
-            {"ask-forever", ask_until_refused}};
+            {"ask-often", ask_often}};
 
 /* A byte at a time, so that a test can feed it line by line. */
 static bool read_line(char line[LONGEST_LINE]) {

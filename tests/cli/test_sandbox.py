@@ -1,0 +1,125 @@
+"""The cage: what a confined worker has, and what happens when it tries for more."""
+import json
+import os
+import pathlib
+import platform
+import re
+import shutil
+import signal
+import subprocess
+import unittest
+
+from support import ROOT, scratch
+from support.stand_in import (SANITIZED, STAND_IN, WITHOUT_CALL, is_dead, script, stand_in, start,
+                              status_of, wait_for, worker_of)
+
+FORBIDDEN = ["socket", "exec", "fork", "ptrace", "kill", "prctl", "map-executable",
+             "make-executable", "remap-fixed", "read-stray", "pread-stray", "write-stray",
+             "write-input", "write-stdout", "close-control", "send-descriptor"]
+if platform.machine() == "x86_64":
+    FORBIDDEN += ["x32-call", "i386-call"]
+if not SANITIZED:  # a sanitizer's own rules admit these, or refuse them without killing
+    FORBIDDEN += ["open", "ioctl", "map-input", "map-shared", "other-advice"]
+
+
+class Probe(unittest.TestCase):
+    def test_an_allowed_call_survives(self):
+        self.assertEqual(stand_in("script", script("probe allowed"), expect=0).stdout, b"survived\n")
+
+    def forbidden(self, act):
+        stray = scratch() / "stray"
+        stray.write_bytes(b"secret")
+        with open(stray, "r+b") as file:
+            os.dup2(file.fileno(), 40)
+            self.addCleanup(os.close, 40)
+            done = stand_in("script", script(f"probe {act}"), expect=5, pass_fds=[40])
+        self.assertEqual(done.stdout, b"")
+        # A kernel built without the other ABI faults instead.
+        endings = rb"policy-violation|worker-crashed" if act == "i386-call" else rb"policy-violation"
+        self.assertRegex(done.stderr, endings)
+        self.assertEqual(stray.read_bytes(), b"secret")
+
+
+for name in FORBIDDEN:
+    setattr(Probe, "test_" + name.replace("-", "_"), lambda self, act=name: self.forbidden(act))
+
+
+class Confinement(unittest.TestCase):
+    def waiting_worker(self, *arguments, **options):
+        """A worker that has not been given a byte of input."""
+        supervisor = self.enterContext(start("script", *arguments, "-", **options))
+        self.addCleanup(supervisor.kill)
+        return supervisor, worker_of(supervisor.pid)
+
+    def test_the_policy_names_at_most_12_calls(self):
+        policy = (ROOT / "sandbox/worker/policy.c").read_text()
+        self.assertIn(len(set(re.findall(r"SCMP_SYS\((\w+)\)", policy))), range(1, 13))
+
+    def test_it_has_no_privilege_before_its_first_byte(self):
+        status = status_of(self.waiting_worker()[1])
+        self.assertEqual((status["Seccomp"], status["NoNewPrivs"]), ("2", "1"))
+        for capabilities in ("CapEff", "CapPrm", "CapInh", "CapAmb"):
+            self.assertEqual(int(status[capabilities], 16), 0)
+        expected = "65534" if os.geteuid() == 0 else str(os.geteuid())
+        self.assertEqual(status["Uid"].split(), [expected] * 4)
+        if os.geteuid() == 0:
+            self.assertEqual((status["Gid"].split(), status["Groups"]), (["65534"] * 4, ""))
+
+    def test_it_inherits_no_descriptor_and_no_environment(self):
+        with open(os.devnull) as low:
+            os.dup2(low.fileno(), 99)
+            self.addCleanup(os.close, 99)
+            _, worker = self.waiting_worker(pass_fds=[low.fileno(), 99], env={"SECRET": "1"})
+        try:
+            descriptors = sorted(map(int, os.listdir(f"/proc/{worker}/fd")))
+            environment = pathlib.Path(f"/proc/{worker}/environ").read_bytes()
+        except PermissionError:
+            self.skipTest("only root may look inside the worker")
+        self.assertEqual(descriptors, [0, 2, 16, 17] if SANITIZED else [0, 16, 17])
+        self.assertEqual(environment, b"")
+
+    def test_it_has_resource_limits(self):
+        limits = pathlib.Path(f"/proc/{self.waiting_worker('--max-time=10')[1]}/limits").read_text()
+        for name, hard in (("core file size", 0), ("processes", 0), ("cpu time", 26)):
+            self.assertRegex(limits, rf"Max {name} +\d+ +{hard} ")
+
+    if not SANITIZED:  # a sanitizer's shadow memory rules out a limit on address space
+        def test_the_kernel_holds_it_to_its_memory(self):
+            got = int(stand_in("script", "--max-memory=64M", script("hoard 1000"), expect=0).stdout)
+            self.assertIn(got, range(64, 128))
+
+    def test_it_dies_with_its_supervisor(self):
+        supervisor, worker = self.waiting_worker()
+        supervisor.stdin.write(b"say spinning\nspin\n")
+        self.assertEqual(supervisor.stdout.readline(), b"spinning\n")
+        supervisor.kill()
+        wait_for(lambda: is_dead(worker))
+
+    def test_killing_it_is_a_failure(self):
+        supervisor, worker = self.waiting_worker()
+        os.kill(worker, signal.SIGKILL)
+        self.assertEqual(supervisor.wait(), 5)
+        self.assertIn(b"killed from outside", supervisor.stderr.read())
+
+    def without(self, calls):
+        return subprocess.run([WITHOUT_CALL, calls, STAND_IN, "check", "--json", script("say {}")],
+                              capture_output=True)
+
+    def test_it_never_runs_unconfined(self):
+        for calls in ("seccomp", "prctl", "capset"):
+            with self.subTest(calls):
+                done = self.without(calls)
+                self.assertEqual(done.returncode, 5)
+                self.assertEqual(json.loads(done.stdout)["problems"][0]["code"], "sandbox-unavailable")
+
+    def test_an_older_kernel_will_do(self):
+        done = self.without("landlock_create_ruleset,close_range,openat2")
+        self.assertEqual((done.returncode, done.stdout), (0, b"{}\n"))
+
+    def test_it_needs_no_privilege(self):
+        folder = scratch()
+        folder.chmod(0o755)
+        program = shutil.copy(STAND_IN, folder)
+        user = {"user": 12345, "group": 12345, "extra_groups": []} if os.geteuid() == 0 else {}
+        done = subprocess.run([program, "script", "-"], input=b"say fine\n", capture_output=True, **user)
+        self.assertEqual((done.returncode, done.stdout), (0, b"fine\n"))
