@@ -15,11 +15,9 @@ foreach(source ${unit_tests})
 endforeach()
 
 # The real command line, supervisor and sandbox, around a decoder that misbehaves on request.
-if(TARGET perfdecode)
-  add_executable(stand_in cli/stand_in.c cli/stand_in_probe.c)
-  target_compile_options(stand_in PRIVATE -Wall -Wextra)
-  target_link_libraries(stand_in PRIVATE pd_cli)
-endif()
+add_executable(stand_in cli/stand_in.c cli/stand_in_probe.c)
+target_compile_options(stand_in PRIVATE -Wall -Wextra)
+target_link_libraries(stand_in PRIVATE pd_cli)
 
 # Runs a command on a kernel that seems to lack one system call.
 add_executable(without_call cli/without_call.c)
