@@ -79,10 +79,7 @@ static bool goes_to_standard_error(int fd) {
 static void show_problem(void *context, const pd_problem *problem) {
     const sandbox_request *request = context;
     const pd_job *job = &request->settings.job;
-    /* A text summary lists the problems, and a check's line gives the fatal one. */
-    bool in_result =
-        !job->json && (job->command == PD_COMMAND_SUMMARY ||
-                       (job->command == PD_COMMAND_CHECK && problem->severity == PD_FATAL));
+    bool in_result = job->command == PD_COMMAND_SUMMARY && !job->json;
     if (!in_result || !goes_to_standard_error(request->output))
         terminal_problem(job->input_name, problem);
 }

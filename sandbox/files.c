@@ -49,7 +49,7 @@ int file_walk_inside(int root, const char *path, int flags) {
 }
 
 static int resolve(int root, const char *path, link_rule links, int flags) {
-    struct open_how how = {.flags = (uint64_t)(flags | O_CLOEXEC),
+    struct open_how how = {.flags = (unsigned)flags | O_CLOEXEC,
                            .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS |
                                       (links == FOLLOW_NO_LINKS ? RESOLVE_NO_SYMLINKS : 0)};
     /* EAGAIN: a rename anywhere on the machine has raced with a "..". */

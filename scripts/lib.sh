@@ -79,7 +79,8 @@ cmake_build() {
         if [[ $stale ]]; then
             quietly cmake -G Ninja -S "$ROOT" -B "$directory" "${options[@]}" || exit 1
         fi
-        quietly cmake --build "$directory" "${targets[@]}"
+        NINJA_STATUS="built: " quietly cmake --build "$directory" "${targets[@]}" 2>&1 |
+            sed "/^built: /d" >&2
     ) 9>"$directory/.lock"
 }
 

@@ -21,7 +21,7 @@ class Streams(unittest.TestCase):
         self.assertEqual(json.loads(done.stdout)["input"], str(name))
         self.assertEqual(problem_of(done)["code"], "cannot-read")
         for output in (done.stdout, done.stderr, stand_in("check", name).stdout):
-            self.assertRegex(output, rb"\A[ -~]*No such file[ -~]*\n\Z")
+            self.assertRegex(output, rb"\A[ -~]*cannot-read[ -~]*\n\Z")
 
     def test_standard_input_is_read_from_where_it_stands(self):
         with open(script("say 1", "say 2"), "rb", buffering=0) as file:

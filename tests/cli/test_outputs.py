@@ -159,11 +159,9 @@ class Pipes(unittest.TestCase):
 
     def test_a_problem_is_shown_once_where_both_streams_meet(self):
         missing = scratch() / "missing"
-        for command in ("summary", "check"):
-            apart = stand_in(command, missing)
-            together = stand_in(command, missing, stderr=subprocess.STDOUT)
-            self.assertEqual([text.count(b"cannot open")
-                              for text in (apart.stdout, apart.stderr, together.stdout)], [1, 1, 1])
+        apart, together = stand_in(missing), stand_in(missing, stderr=subprocess.STDOUT)
+        self.assertEqual([text.count(b"cannot open")
+                          for text in (apart.stdout, apart.stderr, together.stdout)], [1, 1, 1])
 
 
 class Terminal(unittest.TestCase):

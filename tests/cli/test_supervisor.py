@@ -139,5 +139,5 @@ class Output(unittest.TestCase):
         inputs = [script("say first"), script("say forged", "crash"), scratch() / "missing",
                   script("say one", "say two"), script("say last", "status 3")]
         lines = stand_in("check", *inputs, expect=5).stdout.decode().splitlines()
-        self.assertEqual([re.sub(r"^/\S+: (\w+): .*", r"\1", line) for line in lines],
+        self.assertEqual([re.sub(r"^/\S+: (\w+) \(.*", r"\1", line) for line in lines],
                          ["first", "failed", "invalid", "failed", "last"])
