@@ -1,0 +1,194 @@
+"""Drives headless Chromium through its DevTools pipe, as a user would: mouse, keys and files."""
+import base64
+import fcntl
+import json
+import os
+import pathlib
+import select
+import shutil
+import subprocess
+import time
+from typing import Any, Optional
+
+from support import BUILD, need_program, scratch
+
+PATIENCE = 60
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
+         "--disable-background-networking", "--disable-component-update", "--remote-debugging-pipe",
+         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+KEY_CODES = {"Enter": 13, "Escape": 27, "Backspace": 8}
+
+
+class Browser:
+    """One tab. `complaints` gathers uncaught errors, policy violations and dialogs."""
+
+    def __init__(self) -> None:
+        program = os.environ.get("CHROMIUM") or shutil.which("chromium-browser")
+        as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
+        its_input, self._commands = os.pipe()
+        self._answers, its_output = os.pipe()
+
+        def use_descriptors_3_and_4() -> None:
+            moved = [fcntl.fcntl(end, fcntl.F_DUPFD_CLOEXEC, 5) for end in (its_input, its_output)]
+            os.dup2(moved[0], 3)
+            os.dup2(moved[1], 4)
+
+        self._process = subprocess.Popen(
+            [program or need_program("chromium"), *FLAGS, *as_root, f"--user-data-dir={scratch()}"],
+            preexec_fn=use_descriptors_3_and_4, close_fds=False, stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        os.close(its_input)
+        os.close(its_output)
+        self._pending = b""
+        self._last_id = 0
+        self._tab: Optional[str] = None
+        self._loaded = False
+        self.complaints: list[str] = []
+        self.requests: list[str] = []
+        self._tab = self._attach(self.call("Target.createTarget", url="about:blank")["targetId"])
+        for domain in ("Page", "Runtime", "Log", "Network"):
+            self.call(f"{domain}.enable")
+        self.call("Emulation.setFocusEmulationEnabled", enabled=True)
+        self.resize(1200, 700)
+
+    def close(self) -> None:
+        os.close(self._commands)  # Chromium leaves when its pipe closes
+        try:
+            self._process.wait(10)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+        os.close(self._answers)
+
+    def _attach(self, target: str) -> str:
+        return str(self.call("Target.attachToTarget", targetId=target, flatten=True)["sessionId"])
+
+    def _receive(self) -> Any:
+        while b"\0" not in self._pending:
+            ready = select.select([self._answers], [], [], PATIENCE)[0]
+            more = os.read(self._answers, 1 << 20) if ready else b""
+            if not more:
+                raise AssertionError("Chromium does not answer")
+            self._pending += more
+        text, _, self._pending = self._pending.partition(b"\0")
+        message = json.loads(text)
+        method, details = message.get("method"), message.get("params")
+        if method == "Page.loadEventFired":
+            self._loaded = True
+        elif method == "Network.requestWillBeSent":
+            self.requests.append(details["request"]["url"])
+        elif method in ("Runtime.exceptionThrown", "Page.javascriptDialogOpening") or (
+                method == "Log.entryAdded" and details["entry"]["source"] == "security"):
+            self.complaints.append(json.dumps(details))
+        return message
+
+    def call(self, method: str, session: Optional[str] = None, **parameters: Any) -> Any:
+        self._last_id += 1
+        command = {"id": self._last_id, "method": method, "params": parameters}
+        if session or self._tab:
+            command["sessionId"] = session or self._tab
+        with open(self._commands, "wb", closefd=False) as pipe:
+            pipe.write(json.dumps(command).encode() + b"\0")
+        while (message := self._receive()).get("id") != command["id"]:
+            pass
+        if "error" in message:
+            raise AssertionError(f"{method}: {message['error']}")
+        return message["result"]
+
+    def open(self, url: str) -> None:
+        self._loaded = False
+        self.complaints.clear()
+        self.requests.clear()
+        self.call("Page.navigate", url=url)
+        while not self._loaded:
+            self._receive()
+
+    def frame(self) -> str:
+        """The session of the page's sandboxed frame, for `evaluate`."""
+        deadline = time.monotonic() + PATIENCE
+        while time.monotonic() < deadline:
+            for target in self.call("Target.getTargets")["targetInfos"]:
+                if target["type"] == "iframe" and target["url"].startswith("blob:"):
+                    return self._attach(target["targetId"])
+            time.sleep(0.05)
+        raise AssertionError("the page has no sandboxed frame")
+
+    def evaluate(self, expression: str, session: Optional[str] = None) -> Any:
+        answer = self.call("Runtime.evaluate", session, expression=expression, returnByValue=True,
+                           awaitPromise=True)
+        if "exceptionDetails" in answer:
+            raise AssertionError(f"{expression}: {answer['result'].get('description')}")
+        return answer["result"].get("value")
+
+    def wait_for(self, expression: str, session: Optional[str] = None) -> Any:
+        deadline = time.monotonic() + PATIENCE
+        while not (value := self.evaluate(expression, session)):
+            if time.monotonic() > deadline:
+                raise AssertionError(f"{expression} stayed false on:\n{self.text('body')}")
+            time.sleep(0.05)
+        return value
+
+    @staticmethod
+    def find(selector: str) -> str:
+        return f"document.querySelector({json.dumps(selector)})"
+
+    def text(self, selector: str) -> str:
+        """What a user can read there: nothing, if it is hidden."""
+        return str(self.evaluate(f"(e => e.checkVisibility() ? e.innerText : '')"
+                                 f"({self.find(selector)})"))
+
+    def bounds(self, selector: str) -> dict[str, float]:
+        return dict(self.evaluate(f"{self.find(selector)}.getBoundingClientRect().toJSON()"))
+
+    def hover(self, x: float, y: float) -> None:
+        self.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
+
+    def click_at(self, x: float, y: float) -> None:
+        for kind in ("mousePressed", "mouseReleased"):
+            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+
+    def _middle(self, selector: str) -> tuple[float, float]:
+        self.evaluate(f"{self.find(selector)}.scrollIntoView({{block: 'nearest'}})")
+        box = self.bounds(selector)
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+    def click(self, selector: str) -> None:
+        self.click_at(*self._middle(selector))
+
+    def drop(self, selector: str, path: pathlib.Path) -> None:
+        x, y = self._middle(selector)
+        for kind in ("dragEnter", "dragOver", "drop"):
+            self.call("Input.dispatchDragEvent", type=kind, x=x, y=y,
+                      data={"items": [], "files": [str(path)], "dragOperationsMask": 1})
+
+    def press(self, *keys: str) -> None:
+        for key in keys:
+            text = "\r" if key == "Enter" else key if len(key) == 1 else ""
+            code = KEY_CODES.get(key, 0)
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=text,
+                      windowsVirtualKeyCode=code)
+            self.call("Input.dispatchKeyEvent", type="keyUp", key=key, windowsVirtualKeyCode=code)
+
+    def type(self, text: str) -> None:
+        self.call("Input.insertText", text=text)
+
+    def choose(self, selector: str, start: str) -> None:
+        """Picks the first option whose text starts so."""
+        self.evaluate(f"(menu => {{ [...menu.options].find(o => o.text.startsWith("
+                      f"{json.dumps(start)})).selected = true; "
+                      f"menu.dispatchEvent(new Event('change')) }})({self.find(selector)})")
+
+    def resize(self, width: int, height: int) -> None:
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
+                  deviceScaleFactor=1, mobile=False)
+
+    def prefer(self, scheme: str) -> None:
+        self.call("Emulation.setEmulatedMedia",
+                  features=[{"name": "prefers-color-scheme", "value": scheme}])
+
+    def screenshot(self, name: str) -> None:
+        """Leaves build/screenshots/NAME.png for a person to look at."""
+        folder = BUILD / "screenshots"
+        folder.mkdir(exist_ok=True)
+        image = self.call("Page.captureScreenshot")["data"]
+        (folder / f"{name}.png").write_bytes(base64.b64decode(image))
