@@ -13,6 +13,7 @@ add_custom_target(product)
 add_subdirectory(decoder)
 add_subdirectory(sandbox)
 add_subdirectory(cli)
+add_subdirectory(service)
 
 option(PD_TESTS "Build the tests" OFF)
 if(PD_TESTS)

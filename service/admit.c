@@ -1,0 +1,105 @@
+#include "service/admit.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "service/server.h"
+
+static const char *known_method(const char *method) {
+    static const char *const methods[] = {"GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"};
+    for (size_t i = 0; i < sizeof methods / sizeof *methods; i++) {
+        if (strcmp(method, methods[i]) == 0) return methods[i];
+    }
+    return "other";
+}
+
+static enum MHD_Result add_header(void *body, enum MHD_ValueKind kind, const char *name,
+                                  const char *value) {
+    (void)kind;
+    body_headers_add(body, name, value ? value : "");
+    return MHD_YES;
+}
+
+static enum MHD_Result add_parameter(void *owner, enum MHD_ValueKind kind, const char *name,
+                                     size_t name_size, const char *value, size_t value_size) {
+    (void)kind;
+    request *self = owner;
+    if (name_size + value_size == 0 ||
+        order_add(&self->task.order, (pd_bytes){(const uint8_t *)name, name_size},
+                  (pd_bytes){(const uint8_t *)value, value_size})) {
+        return MHD_YES;
+    }
+    self->record.result = OUTCOME_BAD_OPTION;
+    return MHD_NO;
+}
+
+static bool read_query(request *self) {
+    self->task.order.command = self->record.route;
+    MHD_get_connection_values_n(self->client->http, MHD_GET_ARGUMENT_KIND, add_parameter, self);
+    sandbox_settings settings;
+    text complaint = text_in(self->detail, sizeof self->detail);
+    if (self->record.result ||
+        !order_settle(&self->task.order, self->client->server->config, &settings, &complaint)) {
+        return false;
+    }
+    self->format = sandbox_format_of(&settings.job);
+    return true;
+}
+
+http_outcome admit_size(request *self, uint64_t size) {
+    uint64_t limit = self->client->server->config->max_upload;
+    if (size <= limit) return OUTCOME_NONE;
+    snprintf(self->detail, sizeof self->detail, "the upload is larger than %s (--max-upload)",
+             sandbox_show_size(limit).text);
+    return OUTCOME_TOO_LARGE;
+}
+
+/* Faults of the request come first: trying again would not mend those. */
+static http_outcome admit_upload(request *self, const char *method, const body_headers *body) {
+    http_server *server = self->client->server;
+    if (strcmp(method, "POST") != 0 && strcmp(method, "PUT") != 0) return OUTCOME_BAD_METHOD;
+    if (!read_query(self)) return OUTCOME_BAD_OPTION;
+    if (body->is_multipart) return OUTCOME_NOT_PERF_DATA;
+    if (admit_size(self, body->length)) return OUTCOME_TOO_LARGE;
+    if (server->is_draining) return OUTCOME_DRAINING;
+    if (pool_is_full(&server->pool)) return OUTCOME_QUEUE_FULL;
+    if (!spool_has_room(&server->spool, body->length) ||
+        !spool_file_open(&server->spool, &self->task.input)) {
+        return OUTCOME_SPOOL_FULL;
+    }
+    return OUTCOME_NONE;
+}
+
+static http_outcome admit_page(request *self, const char *method, const body_headers *body) {
+    http_server *server = self->client->server;
+    if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0) return OUTCOME_BAD_METHOD;
+    if (body->is_chunked || body->length > 0) return OUTCOME_BAD_REQUEST;
+    if (self->record.route != ROUTE_READY) return OUTCOME_OK;
+    if (server->is_draining) return OUTCOME_DRAINING;
+    return pool_sandbox_works(&server->pool) ? OUTCOME_OK : OUTCOME_NOT_READY;
+}
+
+static bool is_authorized(const request *self, const char *path) {
+    const bearer_token *token = &self->client->server->token;
+    if (token->size == 0 || strncmp(path, "/v1/", 4) != 0) return true;
+    return token_matches(
+        token, MHD_lookup_connection_value(self->client->http, MHD_HEADER_KIND, "Authorization"));
+}
+
+static http_outcome decide(request *self, const char *path, const char *method,
+                           const body_headers *body) {
+    if (body->is_ambiguous) return OUTCOME_BAD_REQUEST;
+    if (!is_authorized(self, path)) return OUTCOME_UNAUTHORIZED;
+    if (self->record.route == ROUTE_OTHER) return OUTCOME_NOT_FOUND;
+    return self->record.route < ROUTE_PAGE ? admit_upload(self, method, body)
+                                           : admit_page(self, method, body);
+}
+
+body_headers admit_request(request *self, const char *path, const char *method) {
+    body_headers body = {0};
+    MHD_get_connection_values(self->client->http, MHD_HEADER_KIND, add_header, &body);
+    self->record.method = known_method(method);
+    self->record.route = route_of(path);
+    self->record.result = decide(self, path, method, &body);
+    return body;
+}

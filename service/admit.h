@@ -1,0 +1,14 @@
+/* Decides all that a request's headers can decide, before any of its body is taken. */
+#ifndef SERVICE_ADMIT_H
+#define SERVICE_ADMIT_H
+
+#include "service/headers.h"
+#include "service/request.h"
+
+/* Sets the request's result, or leaves OUTCOME_NONE and a task that is ready for the upload. */
+body_headers admit_request(request *self, const char *path, const char *method);
+
+/* OUTCOME_NONE if an upload may be this large. */
+http_outcome admit_size(request *self, uint64_t size);
+
+#endif

@@ -1,0 +1,106 @@
+#include "service/connection.h"
+
+#include <arpa/inet.h>
+#include <stdlib.h>
+
+#include "service/linger.h"
+#include "service/request.h"
+#include "service/server.h"
+
+/* Time to read what a client sent just before it shut its side, as `nc -N` does. */
+enum { HUNG_UP_GRACE_MS = 1000 };
+
+static void set_deadline(connection *client, uint64_t milliseconds) {
+    if (client->has_hung_up && client->phase != PHASE_REPLY) milliseconds = HUNG_UP_GRACE_MS;
+    client->deadline = loop_deadline(milliseconds);
+}
+
+void connection_enter(connection *client, connection_phase phase) {
+    const service_config *config = client->server->config;
+    client->phase = phase;
+    set_deadline(client, phase == PHASE_HEADERS  ? config->header_timeout
+                         : phase == PHASE_DECODE ? SANDBOX_NO_LIMIT
+                                                 : config->idle_timeout);
+}
+
+void connection_credit(connection *client, size_t bytes) {
+    const service_config *config = client->server->config;
+    uint64_t latest = loop_deadline(config->idle_timeout);
+    uint64_t earned = config->min_rate ? (uint64_t)bytes * 1000000 / config->min_rate : UINT64_MAX;
+    client->deadline = earned < latest - client->deadline ? client->deadline + earned : latest;
+}
+
+/* libmicrohttpd closes the connection when it sees the socket dead. */
+static void cut_off(connection *client, http_outcome why) {
+    if (client->request) request_interrupt(client->request, why);
+    shutdown(client->socket.fd, SHUT_RDWR);
+    client->deadline = UINT64_MAX;
+}
+
+/* A client that has shut only its sending side cannot be told from one that has gone. */
+static void notice_hang_up(void *owner) {
+    connection *client = owner;
+    client->has_hung_up = true;
+    if (client->phase == PHASE_UPLOAD || client->phase == PHASE_DECODE) {
+        cut_off(client, OUTCOME_ABANDONED);
+    } else if (client->phase != PHASE_REPLY) {
+        set_deadline(client, HUNG_UP_GRACE_MS);
+    }
+}
+
+static void note_address(connection *client) {
+    const void *peer =
+        MHD_get_connection_info(client->http, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+    const struct sockaddr_in *v4 = peer;
+    const struct sockaddr_in6 *v6 = peer;
+    inet_ntop(v4->sin_family,
+              v4->sin_family == AF_INET ? (const void *)&v4->sin_addr : &v6->sin6_addr,
+              client->address, sizeof client->address);
+}
+
+static connection *open_connection(http_server *server, struct MHD_Connection *http) {
+    int socket = MHD_get_connection_info(http, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    connection *client = malloc(sizeof *client);
+    if (client) *client = (connection){server, http, .socket = {socket, notice_hang_up, client}};
+    if (!client || !loop_add(&client->socket, EPOLLRDHUP | EPOLLONESHOT)) {
+        shutdown(socket, SHUT_RDWR);
+        free(client);
+        return NULL;
+    }
+    note_address(client);
+    set_deadline(client, server->config->header_timeout);
+    LIST_INSERT_HEAD(&server->connections, client, link);
+    server->connection_count++;
+    return client;
+}
+
+static void close_connection(connection *client) {
+    loop_remove(&client->socket);
+    if (client->has_unread_body) linger_on(client->socket.fd);
+    LIST_REMOVE(client, link);
+    client->server->connection_count--;
+    free(client);
+}
+
+void connection_notice(void *server, struct MHD_Connection *http, void **context,
+                       enum MHD_ConnectionNotificationCode code) {
+    if (code == MHD_CONNECTION_NOTIFY_STARTED) {
+        *context = open_connection(server, http);
+    } else if (*context) {
+        close_connection(*context);
+    }
+}
+
+void connections_check_deadlines(http_server *server) {
+    uint64_t now = loop_now();
+    for (connection *each = LIST_FIRST(&server->connections); each; each = LIST_NEXT(each, link)) {
+        if (each->deadline > now) continue;
+        cut_off(each, each->has_hung_up ? OUTCOME_ABANDONED : OUTCOME_SLOW_CLIENT);
+    }
+}
+
+void connections_abandon(http_server *server) {
+    for (connection *each = LIST_FIRST(&server->connections); each; each = LIST_NEXT(each, link)) {
+        cut_off(each, OUTCOME_DRAINING);
+    }
+}

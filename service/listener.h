@@ -1,0 +1,11 @@
+/* The listening socket. */
+#ifndef SERVICE_LISTENER_H
+#define SERVICE_LISTENER_H
+
+#include "service/text.h"
+
+/* Takes HOST:PORT, [IPV6]:PORT, or :PORT for every address. `url` gets the port that was really
+ * bound. Exits on failure. */
+int listener_open(const char *address, text *url);
+
+#endif

@@ -1,0 +1,24 @@
+/* One line of JSON on standard error for each request and each turn in the service's life. */
+#ifndef SERVICE_LOG_H
+#define SERVICE_LOG_H
+
+#include "service/outcome.h"
+
+/* All that logs and metrics learn of a request. None of it is text that the client chose. */
+typedef struct request_record {
+    char id[17];
+    const char *client; /* its address */
+    const char *method;
+    unsigned route;
+    http_outcome result;
+    const char *code; /* of the decoder's fatal problem, or "" */
+    uint64_t received, sent, microseconds;
+    bool is_cut_off; /* the reply was begun but not finished */
+} request_record;
+
+void log_request(const request_record *record);
+
+/* `key` may be NULL. */
+void log_event(const char *event, const char *key, const char *value);
+
+#endif

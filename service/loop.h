@@ -1,0 +1,30 @@
+/* Waits for descriptors. The HTTP process has one thread, and all its work starts here. */
+#ifndef SERVICE_LOOP_H
+#define SERVICE_LOOP_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/epoll.h>
+
+typedef struct watch {
+    int fd;
+    void (*ready)(void *owner); /* or NULL, only to wake the loop */
+    void *owner;
+} watch;
+
+bool loop_open(void);
+
+/* `watched` must stay in place until it is removed. */
+bool loop_add(watch *watched, uint32_t events);
+void loop_remove(watch *watched);
+
+/* Serves at most one descriptor, so that a callback may free any watch. -1 waits for ever. */
+void loop_run_once(int timeout_ms);
+
+/* Microseconds on a clock that only goes forward. */
+uint64_t loop_now(void);
+
+/* The time that many milliseconds from now. UINT64_MAX is never. */
+uint64_t loop_deadline(uint64_t milliseconds);
+
+#endif

@@ -1,0 +1,187 @@
+/* perfdecode-serve, to which `perfdecode serve` hands over. It opens all that it needs, gives up
+ * root, forks the spawner, and then serves under its seccomp policy. */
+#include <ctype.h>
+#include <err.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "service/linger.h"
+#include "service/listener.h"
+#include "service/server.h"
+
+enum { NOBODY = 65534 };
+
+#define SPOOL_ON_DISK (UINT64_C(8) << 30)
+#define SPOOL_IN_MEMORY (UINT64_C(1) << 30)
+
+/* So that no socket or upload can take the log's number. */
+static void fill_standard_descriptors(void) {
+    for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd) exit(EXIT_FAILURE);
+    }
+}
+
+static void read_token(const char *path, bearer_token *token) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? -1 : read(fd, token->bytes, MAX_TOKEN);
+    if (size < 0) err(EXIT_FAILURE, "cannot read the token in %s", path);
+    close(fd);
+    bool fine = size < MAX_TOKEN;
+    while (size > 0 && isspace((unsigned char)token->bytes[size - 1])) token->bytes[--size] = '\0';
+    for (ssize_t i = 0; i < size; i++) fine = fine && isgraph((unsigned char)token->bytes[i]);
+    if (!fine || size == 0) {
+        errx(EXIT_FAILURE, "%s must hold one token: ASCII, with no spaces, under %d bytes", path,
+             MAX_TOKEN);
+    }
+    token->size = (size_t)size;
+}
+
+static int open_directory(const char *path) {
+    return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+/* The worker is in perfdecode itself: beside us in a build, and in bin/ once installed. */
+static int open_program(void) {
+    char self[PATH_MAX] = "";
+    char *slash = readlink("/proc/self/exe", self, sizeof self - 1) > 0 ? strrchr(self, '/') : NULL;
+    if (!slash) err(EXIT_FAILURE, "cannot read /proc/self/exe");
+    slash[1] = '\0';
+    int directory = open_directory(self);
+    int program = openat(directory, "perfdecode", O_PATH | O_CLOEXEC);
+    if (program < 0) program = openat(directory, "../../bin/perfdecode", O_PATH | O_CLOEXEC);
+    if (program < 0) err(EXIT_FAILURE, "cannot find perfdecode from %s", self);
+    close(directory);
+    return program;
+}
+
+static sandbox_symbols open_symbols(const service_config *config) {
+    sandbox_symbols symbols = {.directory_count = config->symbol_count, .by_build_id_only = true};
+    for (unsigned i = 0; i < config->symbol_count; i++) {
+        symbols.directories[i] = open_directory(config->symbols[i]);
+        if (symbols.directories[i] < 0) err(EXIT_FAILURE, "cannot open %s", config->symbols[i]);
+    }
+    return symbols;
+}
+
+/* Run as the user who serves: the folder may have opened only because we were root. */
+static void check_symbols(const service_config *config, const sandbox_symbols *symbols) {
+    for (unsigned i = 0; i < config->symbol_count; i++) {
+        if (faccessat(symbols->directories[i], ".", X_OK, 0) == 0) continue;
+        err(EXIT_FAILURE, "user %u cannot search %s", getuid(), config->symbols[i]);
+    }
+}
+
+static bool takes_files(int directory) {
+    int trial = directory < 0 ? -1 : make_unlinked_file(directory);
+    if (trial >= 0) close(trial);
+    return trial >= 0;
+}
+
+/* -1 if none works. */
+static int find_spool_directory(void) {
+    const char *const places[] = {getenv("TMPDIR"), "/var/tmp", "/tmp"};
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+        int directory = places[i] ? open_directory(places[i]) : -1;
+        if (takes_files(directory)) return directory;
+        if (directory >= 0) close(directory);
+    }
+    log_event("spooling-to-memory", "message", "no folder can be written; see --spool-dir");
+    return -1;
+}
+
+static void reserve_descriptors(const service_config *config) {
+    /* A socket and a spool file for each client; a pipe, a channel and a file for each worker. */
+    uint64_t needed = 2 * config->max_connections + 3 * config->workers + MAX_LINGERING + 64;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= needed) return;
+    limit.rlim_cur = needed;
+    if (setrlimit(RLIMIT_NOFILE, &limit) != 0) {
+        errx(EXIT_FAILURE,
+             "needs %" PRIu64 " open files: raise ulimit -n, or lower --max-connections", needed);
+    }
+}
+
+static void give_up_privileges(void) {
+    if ((getuid() == 0 || geteuid() == 0) &&
+        (setgroups(0, NULL) != 0 || setresgid(NOBODY, NOBODY, NOBODY) != 0 ||
+         setresuid(NOBODY, NOBODY, NOBODY) != 0)) {
+        err(PD_FAILED, "cannot give up root; start the service as another user");
+    }
+    /* Not dumpable: no core file holds an upload, and no process of the same user reads one. */
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0) {
+        err(PD_FAILED, "cannot give up privileges");
+    }
+}
+
+static void close_means(const spawner_means *means) {
+    close(means->program);
+    if (means->spool_directory >= 0) close(means->spool_directory);
+    for (unsigned i = 0; i < means->symbols.directory_count; i++) {
+        close(means->symbols.directories[i]);
+    }
+}
+
+static pid_t start_spawner(http_server *server, int listener, const spawner_means *means) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
+        err(EXIT_FAILURE, "cannot start the spawner");
+    }
+    pid_t spawner = fork();
+    if (spawner < 0) err(EXIT_FAILURE, "cannot start the spawner");
+    if (spawner == 0) {
+        explicit_bzero(&server->token, sizeof server->token);
+        close(listener);
+        close(ends[0]);
+        spawner_serve(ends[1], means);
+    }
+    close(ends[1]);
+    close_means(means);
+    server->spool.spawner = ends[0];
+    return spawner;
+}
+
+int main(int argc, char **argv) {
+    static service_config config;
+    static http_server server = {.config = &config};
+    fill_standard_descriptors();
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    config = config_read(argc, argv);
+    reserve_descriptors(&config);
+
+    if (config.token_file) read_token(config.token_file, &server.token);
+    char url_buffer[128];
+    text url = text_in(url_buffer, sizeof url_buffer);
+    int listener = listener_open(config.listen, &url);
+    spawner_means means = {&config, open_program(), -1, open_symbols(&config)};
+    if (config.spool_directory) {
+        means.spool_directory = open_directory(config.spool_directory);
+        if (means.spool_directory < 0) err(EXIT_FAILURE, "cannot open %s", config.spool_directory);
+    }
+
+    give_up_privileges();
+    check_symbols(&config, &means.symbols);
+    if (!config.spool_directory) {
+        means.spool_directory = find_spool_directory();
+    } else if (!takes_files(means.spool_directory)) {
+        err(EXIT_FAILURE, "user %u cannot make files in %s", getuid(), config.spool_directory);
+    }
+    uint64_t usual_spool = means.spool_directory < 0 ? SPOOL_IN_MEMORY : SPOOL_ON_DISK;
+    server.spool.limit = config.max_spool ? config.max_spool : usual_spool;
+
+    pid_t spawner = start_spawner(&server, listener, &means);
+    int exit_code = server_run(&server, listener, url.data);
+    close(server.spool.spawner);
+    waitpid(spawner, NULL, 0);
+    return exit_code;
+}

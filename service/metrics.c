@@ -1,0 +1,90 @@
+#include "service/metrics.h"
+
+#include <inttypes.h>
+
+#include "service/server.h"
+
+static const double bucket_seconds[DURATION_BUCKETS] = {0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5,
+                                                        1,     2.5,  5,     15,   60,  300};
+
+void metrics_count(request_metrics *metrics, const request_record *record) {
+    route_metrics *route = &metrics->routes[record->route];
+    route->results[record->result]++;
+    route->count++;
+    route->microseconds += record->microseconds;
+    for (unsigned i = 0; i < DURATION_BUCKETS; i++) {
+        if ((double)record->microseconds <= bucket_seconds[i] * 1e6) route->durations[i]++;
+    }
+    metrics->received += record->received;
+    metrics->sent += record->sent;
+}
+
+static void describe(text *out, const char *name, const char *type, const char *help) {
+    text_add(out, "# HELP perfdecode_%s %s\n# TYPE perfdecode_%s %s\n", name, help, name, type);
+}
+
+static void write_single(text *out, const char *name, const char *type, const char *help,
+                         uint64_t value) {
+    describe(out, name, type, help);
+    text_add(out, "perfdecode_%s %" PRIu64 "\n", name, value);
+}
+
+static void write_results(text *out, const request_metrics *metrics) {
+    describe(out, "requests_total", "counter", "Requests that have ended.");
+    for (unsigned route = 0; route < ROUTE_COUNT; route++) {
+        for (unsigned result = 0; result < OUTCOME_COUNT; result++) {
+            uint64_t count = metrics->routes[route].results[result];
+            if (count == 0) continue;
+            text_add(
+                out,
+                "perfdecode_requests_total{route=\"%s\",status=\"%u\",result=\"%s\"} %" PRIu64 "\n",
+                name_of_route(route).text, outcomes[result].status, outcomes[result].name, count);
+        }
+    }
+}
+
+#define DURATION "perfdecode_request_duration_seconds"
+
+static void write_durations(text *out, const request_metrics *metrics) {
+    describe(out, "request_duration_seconds", "histogram", "From request line to last byte sent.");
+    for (unsigned route = 0; route < ROUTE_COUNT; route++) {
+        const route_metrics *of = &metrics->routes[route];
+        route_name name = name_of_route(route);
+        if (of->count == 0) continue;
+        for (unsigned i = 0; i < DURATION_BUCKETS; i++) {
+            text_add(out, DURATION "_bucket{route=\"%s\",le=\"%g\"} %" PRIu64 "\n", name.text,
+                     bucket_seconds[i], of->durations[i]);
+        }
+        text_add(out, DURATION "_bucket{route=\"%s\",le=\"+Inf\"} %" PRIu64 "\n", name.text,
+                 of->count);
+        text_add(out, DURATION "_sum{route=\"%s\"} %.6f\n", name.text,
+                 (double)of->microseconds / 1e6);
+        text_add(out, DURATION "_count{route=\"%s\"} %" PRIu64 "\n", name.text, of->count);
+    }
+}
+
+static void write_deaths(text *out, const worker_pool *pool) {
+    describe(out, "worker_deaths_total", "counter", "Workers that ended without their verdict.");
+    for (sandbox_ending ending = SANDBOX_FINISHED + 1; ending < SANDBOX_ENDING_COUNT; ending++) {
+        text_add(out, "perfdecode_worker_deaths_total{reason=\"%s\"} %" PRIu64 "\n",
+                 sandbox_ending_name(ending), pool->endings[ending]);
+    }
+}
+
+void metrics_write(const http_server *server, text *out) {
+    const worker_pool *pool = &server->pool;
+    write_results(out, &server->metrics);
+    write_durations(out, &server->metrics);
+    write_deaths(out, pool);
+    write_single(out, "received_bytes_total", "counter", "Bytes of uploads.",
+                 server->metrics.received);
+    write_single(out, "sent_bytes_total", "counter", "Bytes of replies.", server->metrics.sent);
+    write_single(out, "workers", "gauge", "Decodes that may run at a time.", pool->slot_count);
+    write_single(out, "workers_busy", "gauge", "Decodes running.", pool->busy);
+    write_single(out, "queue_length", "gauge", "Uploads waiting for a worker.", pool->queued);
+    write_single(out, "queue_limit", "gauge", "Uploads that may wait.", pool->queue_limit);
+    write_single(out, "spool_bytes", "gauge", "Spool space in use.", server->spool.used);
+    write_single(out, "spool_limit_bytes", "gauge", "Spool space allowed.", server->spool.limit);
+    write_single(out, "connections", "gauge", "Open connections.", server->connection_count);
+    write_single(out, "draining", "gauge", "1 after SIGTERM.", server->is_draining);
+}

@@ -1,0 +1,26 @@
+/* Counts requests, and writes the service's state in Prometheus's text format. */
+#ifndef SERVICE_METRICS_H
+#define SERVICE_METRICS_H
+
+#include "service/log.h"
+#include "service/text.h"
+
+enum { DURATION_BUCKETS = 13, MAX_METRICS_TEXT = 128 * 1024 };
+
+typedef struct route_metrics {
+    uint64_t results[OUTCOME_COUNT];
+    uint64_t durations[DURATION_BUCKETS];
+    uint64_t count, microseconds;
+} route_metrics;
+
+typedef struct request_metrics {
+    route_metrics routes[ROUTE_COUNT];
+    uint64_t received, sent;
+} request_metrics;
+
+struct http_server;
+
+void metrics_count(request_metrics *metrics, const request_record *record);
+void metrics_write(const struct http_server *server, text *out);
+
+#endif

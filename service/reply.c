@@ -1,0 +1,160 @@
+#include "service/reply.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "sandbox/page/page.h"
+#include "service/server.h"
+
+/* Made by pd_embed_page. */
+extern const char upload_page_head[], upload_page_style_hash[], upload_page_script_hash[];
+extern const char openapi_head[];
+
+enum { MAX_HEADERS = 12, MAX_PROBLEM = 4 * PD_MAX_MESSAGE, SEND_BLOCK = 64 * 1024 };
+
+typedef struct header_list {
+    unsigned count;
+    struct {
+        const char *name, *value;
+    } items[MAX_HEADERS];
+    char policy[512];
+} header_list;
+
+static void add(header_list *headers, const char *name, const char *value) {
+    headers->items[headers->count].name = name;
+    headers->items[headers->count++].value = value;
+}
+
+static bool is_error(const request *self) {
+    return outcomes[self->record.result].status != MHD_HTTP_OK;
+}
+
+static const char *content_type(const request *self) {
+    unsigned route = self->record.route;
+    if (is_error(self)) return "application/problem+json";
+    if (route == ROUTE_METRICS) return "text/plain; version=0.0.4; charset=utf-8";
+    if (route == PD_COMMAND_RECORDS) return "application/x-ndjson";
+    if (route == ROUTE_OPENAPI || self->format == SANDBOX_JSON) return "application/json";
+    if (route == ROUTE_PAGE || self->format == SANDBOX_PAGE) return "text/html; charset=utf-8";
+    return self->format == SANDBOX_BINARY ? "application/octet-stream"
+                                          : "text/plain; charset=utf-8";
+}
+
+/* `sandbox` gives a reply an origin of its own. The upload page shows a flame graph in a sandboxed
+ * frame, which inherits the page's policy: hence the flame graph's hashes there. */
+static void write_policy(const request *self, text *policy) {
+    text_add(policy, "default-src 'none'; base-uri 'none'; form-action 'none'; "
+                     "frame-ancestors 'none'; ");
+    if (!is_error(self) && self->record.route == ROUTE_PAGE) {
+        text_add(policy,
+                 "style-src %s %s; script-src %s %s; img-src data:; connect-src 'self'; "
+                 "frame-src blob:; require-trusted-types-for 'script'",
+                 upload_page_style_hash, pd_flamegraph_style_hash, upload_page_script_hash,
+                 pd_flamegraph_script_hash);
+    } else if (!is_error(self) && self->format == SANDBOX_PAGE) {
+        text_add(policy, "style-src %s; script-src %s; img-src data:; sandbox allow-scripts",
+                 pd_flamegraph_style_hash, pd_flamegraph_script_hash);
+    } else {
+        text_add(policy, "sandbox");
+    }
+}
+
+static void list_headers(const request *self, header_list *headers) {
+    http_outcome result = self->record.result;
+    text policy = text_in(headers->policy, sizeof headers->policy);
+    write_policy(self, &policy);
+    headers->count = 0;
+    add(headers, "Content-Type", content_type(self));
+    add(headers, "X-Content-Type-Options", "nosniff");
+    add(headers, "Content-Security-Policy", headers->policy);
+    add(headers, "Cache-Control", "no-store");
+    add(headers, "X-Request-Id", self->record.id);
+    if (self->was_decoded) {
+        pd_status status = result == OUTCOME_FAILED ? PD_FAILED : self->task.result.status;
+        add(headers, "Perfdecode-Status", pd_status_name(status));
+    }
+    if (result == OUTCOME_UNAUTHORIZED) add(headers, "WWW-Authenticate", "Bearer");
+    if (result == OUTCOME_BAD_METHOD) {
+        add(headers, "Allow", self->record.route < ROUTE_PAGE ? "POST, PUT" : "GET, HEAD");
+    }
+    if (result == OUTCOME_QUEUE_FULL || outcomes[result].status == MHD_HTTP_SERVICE_UNAVAILABLE) {
+        add(headers, "Retry-After", "1");
+    }
+}
+
+static void write_problem(const request *self, text *body) {
+    const outcome_facts *facts = &outcomes[self->record.result];
+    text_add(body, "{\"status\":%u", facts->status);
+    text_add_member(body, "title", MHD_get_reason_phrase_for(facts->status));
+    text_add_member(body, "code", *self->record.code ? self->record.code : facts->name);
+    text_add_member(body, "detail", *self->detail ? self->detail : facts->detail);
+    text_add_member(body, "request_id", self->record.id);
+    text_add(body, "}\n");
+}
+
+static ssize_t read_output(void *owner, uint64_t offset, char *buffer, size_t size) {
+    request *self = owner;
+    ssize_t count = pread(self->task.output.fd, buffer, size, (off_t)offset);
+    if (count <= 0) return MHD_CONTENT_READER_END_WITH_ERROR;
+    self->record.sent += (uint64_t)count;
+    connection_credit(self->client, (size_t)count);
+    return count;
+}
+
+static struct MHD_Response *make_response(request *self) {
+    static char buffer[MAX_METRICS_TEXT];
+    text made = text_in(buffer, sizeof buffer);
+    const char *body = buffer;
+    if (is_error(self)) {
+        write_problem(self, &made);
+    } else if (self->task.output.is_open) {
+        return MHD_create_response_from_callback(self->task.output.size, SEND_BLOCK, read_output,
+                                                 self, NULL);
+    } else if (self->record.route == ROUTE_METRICS) {
+        metrics_write(self->client->server, &made);
+    } else if (self->record.route == ROUTE_PAGE) {
+        body = upload_page_head;
+    } else if (self->record.route == ROUTE_OPENAPI) {
+        body = openapi_head;
+    } else if (!self->is_upload) {
+        body = "ok\n";
+    }
+    self->record.sent = strlen(body);
+    return MHD_create_response_from_buffer(strlen(body), (void *)body, MHD_RESPMEM_MUST_COPY);
+}
+
+enum MHD_Result reply_queue(request *self) {
+    struct MHD_Response *response = make_response(self);
+    if (!response) return MHD_NO;
+    header_list headers;
+    list_headers(self, &headers);
+    if (self->client->server->is_draining) add(&headers, "Connection", "close");
+    enum MHD_Result fine = MHD_YES;
+    for (unsigned i = 0; fine && i < headers.count; i++) {
+        fine = MHD_add_response_header(response, headers.items[i].name, headers.items[i].value);
+    }
+    if (fine) {
+        fine =
+            MHD_queue_response(self->client->http, outcomes[self->record.result].status, response);
+    }
+    MHD_destroy_response(response);
+    return fine;
+}
+
+void reply_abruptly(request *self) {
+    char body_buffer[MAX_PROBLEM], buffer[2 * MAX_PROBLEM];
+    text body = text_in(body_buffer, sizeof body_buffer);
+    text all = text_in(buffer, sizeof buffer);
+    header_list headers;
+    write_problem(self, &body);
+    list_headers(self, &headers);
+    unsigned status = outcomes[self->record.result].status;
+    text_add(&all, "HTTP/1.1 %u %s\r\n", status, MHD_get_reason_phrase_for(status));
+    for (unsigned i = 0; i < headers.count; i++) {
+        text_add(&all, "%s: %s\r\n", headers.items[i].name, headers.items[i].value);
+    }
+    text_add(&all, "Connection: close\r\nContent-Length: %zu\r\n\r\n%s", body.size, body.data);
+    if (send(self->client->socket.fd, all.data, all.size, MSG_DONTWAIT | MSG_NOSIGNAL) > 0) {
+        self->record.sent = body.size;
+    }
+}

@@ -1,0 +1,13 @@
+/* Turns a request's outcome into headers and a body. We choose every header; the worker, none. */
+#ifndef SERVICE_REPLY_H
+#define SERVICE_REPLY_H
+
+#include "service/request.h"
+
+enum MHD_Result reply_queue(request *self);
+
+/* libmicrohttpd takes no reply while headers or a body are still coming, which is when 408, 413
+ * and 503 can fall due. This writes the error straight to a connection that is about to close. */
+void reply_abruptly(request *self);
+
+#endif

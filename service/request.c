@@ -1,0 +1,150 @@
+#include "service/request.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "service/admit.h"
+#include "service/reply.h"
+#include "service/server.h"
+
+void *request_begin(void *server, const char *uri, struct MHD_Connection *http) {
+    (void)server;
+    (void)uri;
+    connection *client =
+        MHD_get_connection_info(http, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    request *self = client ? calloc(1, sizeof *self) : NULL;
+    if (!self) return NULL;
+    self->client = client;
+    self->start_time = loop_now();
+    self->record = (request_record){.client = client->address,
+                                    .method = "other",
+                                    .route = ROUTE_OTHER,
+                                    .code = self->task.result.code};
+    uint64_t id;
+    if (getrandom(&id, sizeof id, GRND_NONBLOCK) != sizeof id) id = self->start_time;
+    snprintf(self->record.id, sizeof self->record.id, "%016" PRIx64, id);
+    client->request = self;
+    connection_enter(client, PHASE_HEADERS);
+    return self;
+}
+
+static void release(request *self) {
+    http_server *server = self->client->server;
+    pool_cancel(&server->pool, &self->task);
+    spool_file_close(&server->spool, &self->task.input);
+    spool_file_close(&server->spool, &self->task.output);
+}
+
+static void resume(request *self) {
+    connection_enter(self->client, PHASE_REPLY);
+    MHD_resume_connection(self->client->http);
+}
+
+void request_interrupt(request *self, http_outcome why) {
+    if (self->is_interrupted) return;
+    self->is_interrupted = true;
+    if (self->client->phase == PHASE_REPLY) return;
+    self->record.result = why;
+    release(self);
+    if (why != OUTCOME_ABANDONED) reply_abruptly(self);
+    if (self->client->phase == PHASE_DECODE) resume(self);
+}
+
+static enum MHD_Result answer(request *self) {
+    if (outcomes[self->record.result].status != MHD_HTTP_OK) release(self);
+    connection_enter(self->client, PHASE_REPLY);
+    return reply_queue(self);
+}
+
+static enum MHD_Result take_headers(request *self, const char *path, const char *method) {
+    body_headers body = admit_request(self, path, method);
+    self->client->has_unread_body = body.is_ambiguous || body.is_chunked || body.length > 0;
+    /* A reply queued now takes the place of "100 Continue", and closes the connection. */
+    if (self->record.result && self->client->has_unread_body) return answer(self);
+    if (!self->record.result) {
+        self->is_upload = true;
+        self->client->server->uploads++;
+    }
+    connection_enter(self->client, PHASE_UPLOAD);
+    return MHD_YES;
+}
+
+static enum MHD_Result take_body(request *self, const char *bytes, size_t size) {
+    http_server *server = self->client->server;
+    self->record.received += size;
+    connection_credit(self->client, size);
+    http_outcome refusal = admit_size(self, self->record.received);
+    if (!refusal && !spool_file_append(&server->spool, &self->task.input, bytes, size)) {
+        refusal = OUTCOME_SPOOL_FULL;
+    }
+    if (refusal) request_interrupt(self, refusal);
+    return refusal ? MHD_NO : MHD_YES;
+}
+
+static void take_result(void *owner) {
+    request *self = owner;
+    spool_file_close(&self->client->server->spool, &self->task.input);
+    if (self->task.spool_was_full) {
+        self->record.result = OUTCOME_SPOOL_FULL;
+    } else {
+        self->was_decoded = true;
+        self->record.result = outcome_of_result(&self->task.result);
+        memcpy(self->detail, self->task.result.message, sizeof self->detail);
+    }
+    resume(self);
+}
+
+static enum MHD_Result take_end_of_body(request *self) {
+    worker_pool *pool = &self->client->server->pool;
+    self->client->has_unread_body = false;
+    if (!self->record.result && self->client->has_hung_up) return MHD_NO;
+    if (!self->record.result && pool_is_full(pool)) self->record.result = OUTCOME_QUEUE_FULL;
+    if (self->record.result) return answer(self);
+
+    connection_enter(self->client, PHASE_DECODE);
+    MHD_suspend_connection(self->client->http);
+    self->task.done = take_result;
+    self->task.owner = self;
+    pool_submit(pool, &self->task);
+    return MHD_YES;
+}
+
+enum MHD_Result request_advance(void *unused, struct MHD_Connection *http, const char *path,
+                                const char *method, const char *version, const char *bytes,
+                                size_t *size, void **context) {
+    (void)unused;
+    (void)http;
+    (void)version;
+    request *self = *context;
+    if (!self || self->is_interrupted) return MHD_NO;
+    if (self->client->phase == PHASE_HEADERS) return take_headers(self, path, method);
+    if (*size == 0) return take_end_of_body(self);
+    size_t taken = *size;
+    *size = 0;
+    return take_body(self, bytes, taken);
+}
+
+void request_end(void *unused, struct MHD_Connection *http, void **context,
+                 enum MHD_RequestTerminationCode code) {
+    (void)unused;
+    (void)http;
+    request *self = *context;
+    if (!self) return;
+    connection *client = self->client;
+    request_record *record = &self->record;
+    release(self);
+    if (!record->result) record->result = OUTCOME_ABANDONED;
+    record->is_cut_off = client->phase == PHASE_REPLY && record->result != OUTCOME_ABANDONED &&
+                         code != MHD_REQUEST_TERMINATED_COMPLETED_OK;
+    record->microseconds = loop_now() - self->start_time;
+    log_request(record);
+    metrics_count(&client->server->metrics, record);
+    if (self->is_upload) client->server->uploads--;
+    client->request = NULL;
+    connection_enter(client, PHASE_IDLE);
+    free(self);
+    *context = NULL;
+}

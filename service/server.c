@@ -1,0 +1,114 @@
+#include "service/server.h"
+
+#include <err.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/signalfd.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "service/linger.h"
+#include "service/policy.h"
+#include "service/request.h"
+
+/* Half of a connection's memory is its read buffer, so this sets the speed of large uploads. */
+enum { CONNECTION_MEMORY = 256 * 1024, TICK_MS = 100 };
+
+static void take_signal(void *owner) {
+    http_server *server = owner;
+    struct signalfd_siginfo signal;
+    if (read(server->signals.fd, &signal, sizeof signal) != sizeof signal) return;
+    /* A second Ctrl-C is someone who will not wait. A second SIGTERM is often just an echo. */
+    if (server->is_draining && signal.ssi_signo == SIGINT) server->stop_time = 0;
+    if (server->is_draining) return;
+    server->is_draining = true;
+    server->stop_time = loop_deadline(server->config->drain_timeout);
+    log_event("draining", NULL, NULL);
+}
+
+/* We cannot fork another, so we leave it to whatever started us to start us again. */
+static void lose_spawner(void *owner) {
+    http_server *server = owner;
+    loop_remove(&server->spawner);
+    log_event("failed", "message", "the spawner process has died");
+    server->is_draining = true;
+    server->stop_time = loop_deadline(server->config->drain_timeout);
+    server->exit_code = EXIT_FAILURE;
+}
+
+static bool watch_signals(http_server *server) {
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGTERM);
+    sigaddset(&set, SIGINT);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    server->signals = (watch){signalfd(-1, &set, SFD_CLOEXEC), take_signal, server};
+    return loop_add(&server->signals, EPOLLIN);
+}
+
+static struct MHD_Daemon *start_daemon(http_server *server, int listener) {
+    /* clang-format off */
+    return MHD_start_daemon(
+        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, request_advance, NULL,
+        MHD_OPTION_LISTEN_SOCKET, listener,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)server->config->max_connections,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
+        MHD_OPTION_NOTIFY_CONNECTION, connection_notice, server,
+        MHD_OPTION_URI_LOG_CALLBACK, request_begin, server,
+        MHD_OPTION_NOTIFY_COMPLETED, request_end, NULL,
+        MHD_OPTION_END);
+    /* clang-format on */
+}
+
+static bool has_drained(const http_server *server) {
+    return server->is_draining &&
+           (server->uploads + server->pool.busy == 0 || loop_now() >= server->stop_time);
+}
+
+static int time_to_sleep(const http_server *server, struct MHD_Daemon *daemon) {
+    MHD_UNSIGNED_LONG_LONG wanted;
+    if (MHD_get_timeout(daemon, &wanted) == MHD_YES && wanted < TICK_MS) return (int)wanted;
+    return server->connection_count > 0 || server->is_draining || linger_is_busy() ? TICK_MS : -1;
+}
+
+static void serve(http_server *server, struct MHD_Daemon *daemon) {
+    uint64_t next_tick = 0;
+    while (!has_drained(server)) {
+        loop_run_once(time_to_sleep(server, daemon));
+        if (loop_now() >= next_tick) {
+            connections_check_deadlines(server);
+            linger_check_deadlines();
+            next_tick = loop_deadline(TICK_MS / 2);
+        }
+        uint64_t before = server->connection_count;
+        MHD_run(daemon);
+        /* At its limit the library stops listening, and looks again only at the start of a run. */
+        if (server->connection_count < before) MHD_run(daemon);
+    }
+}
+
+int server_run(http_server *server, int listener, const char *url) {
+    const service_config *config = server->config;
+    server->spawner = (watch){server->spool.spawner, lose_spawner, server};
+    if (!loop_open() || !watch_signals(server) || !loop_add(&server->spawner, EPOLLRDHUP) ||
+        !pool_open(&server->pool, &server->spool, config->workers, config->queue)) {
+        err(EXIT_FAILURE, "cannot start");
+    }
+    struct MHD_Daemon *daemon = start_daemon(server, listener);
+    if (!daemon) errx(EXIT_FAILURE, "libmicrohttpd cannot start");
+    watch http = {.fd = MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd};
+    if (!loop_add(&http, EPOLLIN)) err(EXIT_FAILURE, "cannot start");
+
+    tzset(); /* reads its files now, rather than for the first Date header */
+    if (!policy_enter()) errx(PD_FAILED, "cannot install the seccomp policy");
+    pool_sandbox_works(&server->pool);
+    log_event("listening", "url", url);
+    serve(server, daemon);
+
+    connections_abandon(server);
+    MHD_run(daemon);
+    MHD_stop_daemon(daemon);
+    pool_close(&server->pool);
+    log_event("stopped", NULL, NULL);
+    return server->exit_code;
+}

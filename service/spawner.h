@@ -1,0 +1,44 @@
+/* The process that does what the HTTP process may not: it makes spool files, and for each upload
+ * forks a child that runs the supervisor. It sees no byte of an upload, and ends when its channel
+ * is closed. */
+#ifndef SERVICE_SPAWNER_H
+#define SERVICE_SPAWNER_H
+
+#include "service/order.h"
+
+typedef struct spawner_means {
+    const service_config *config;
+    int program;
+    int spool_directory; /* or -1, for files in memory */
+    sandbox_symbols symbols;
+} spawner_means;
+
+/* The life of the spawner, in a process of its own. */
+_Noreturn void spawner_serve(int channel, const spawner_means *means);
+
+/* An empty file that has no name, in `directory` or, for -1, in memory. -1 on failure. */
+int make_unlinked_file(int directory);
+
+/* The rest is for the HTTP process. */
+
+/* -1 on failure. */
+int spawner_make_file(int channel);
+
+/* A decode in progress. Its output comes through a pipe, which ends when the decode has. */
+typedef struct decode {
+    int output;
+    int control;
+} decode;
+
+bool decode_start(int channel, const decode_order *order, int input, decode *started);
+
+/* The output still has to be read to its end. */
+void decode_cancel(const decode *running);
+
+/* Closes both descriptors. A decode that has given no result by now has failed. */
+sandbox_result decode_finish(const decode *ended);
+
+/* What a decode that never ran, or never answered, comes to. */
+sandbox_result decode_failure(sandbox_ending ending, const char *message);
+
+#endif

@@ -1,0 +1,35 @@
+"""The soak, on a server built with ASan and UBSan, which also looks for leaks as it exits.
+PERFDECODE_SOAK_SECONDS asks for a longer one, on the server that is shipped."""
+import collections
+import os
+import unittest
+
+from soak import OPTIONS, holdings, memory, soak
+from support import BUILD, PERFDECODE
+from support.service import serving
+from support.stand_in import wait_for
+
+SECONDS = float(os.environ.get("PERFDECODE_SOAK_SECONDS", 0))
+EVERY_ANSWER = {"complete", "damaged", "not-perf-data", "expansion-limit", "slow-client",
+                "vanished", "worker-crashed", "spool-full"}
+
+
+class Soak(unittest.TestCase):
+    def test_soak(self):
+        program = PERFDECODE if SECONDS else BUILD / "sanitize" / "perfdecode"
+        with serving(*OPTIONS, program=[program]) as server:
+            before, memory_before = holdings(server), memory(server)
+            seen = collections.Counter()
+            for seed in range(10):  # a short round may miss a rare answer
+                seen += soak(server, SECONDS or 10, seed)
+                if EVERY_ANSWER <= set(seen):
+                    break
+            self.assertLessEqual(EVERY_ANSWER, set(seen))
+            wait_for(lambda: holdings(server) == before)
+            if SECONDS:  # ASan keeps freed memory back
+                print(f"{dict(seen)}\n{before}; {memory_before} KiB, then {memory(server)} KiB")
+                self.assertLess(memory(server) - memory_before, 2048)
+
+
+if __name__ == "__main__":
+    unittest.main()
