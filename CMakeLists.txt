@@ -20,3 +20,8 @@ if(PD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+option(PD_FUZZ "Build the fuzz targets" OFF)
+if(PD_FUZZ)
+  add_subdirectory(fuzzers)
+endif()

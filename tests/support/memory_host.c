@@ -4,11 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void require(bool holds, const char *promise) {
-    if (holds) return;
-    (void)fprintf(stderr, "PROPERTY FAILED: %s\n", promise);
-    abort();
-}
+#include "support/require.h"
 
 test_source test_source_over(pd_bytes file) {
     return (test_source){.parts = {file}, .part_count = 1};
@@ -25,9 +21,9 @@ test_source test_source_of(const tw_image *image) {
 
 static int64_t read_part(void *context, uint32_t part, uint64_t offset, void *buffer, size_t size) {
     test_source *source = context;
-    require(part < source->part_count, "a read names a part that exists");
-    require(offset <= INT64_MAX && size <= INT64_MAX - offset, "a read stays below INT64_MAX");
-    require(!source->stream || source->spooled || offset == source->bytes_read,
+    REQUIRE(part < source->part_count, "a read names a part that exists");
+    REQUIRE(offset <= INT64_MAX && size <= INT64_MAX - offset, "a read stays below INT64_MAX");
+    REQUIRE(!source->stream || source->spooled || offset == source->bytes_read,
             "a stream is read in order");
     if (++source->reads == source->fail_at) return -1;
     pd_bytes bytes = source->parts[part];
@@ -40,8 +36,8 @@ static int64_t read_part(void *context, uint32_t part, uint64_t offset, void *bu
 
 static bool spool(void *context, pd_bytes consumed) {
     test_source *source = context;
-    require(source->stream && !source->spooled, "only a stream is spooled, and only once");
-    require(consumed.size == source->bytes_read &&
+    REQUIRE(source->stream && !source->spooled, "only a stream is spooled, and only once");
+    REQUIRE(consumed.size == source->bytes_read &&
                 (!consumed.size || !memcmp(consumed.data, source->parts[0].data, consumed.size)),
             "the spool gets back all that was read");
     source->spooled = ++source->reads != source->fail_at;
@@ -85,7 +81,7 @@ test_result test_run(const pd_job *job, test_source *source, test_heap *heap,
     pd_host host = {test_heap_memory(heap), test_source_input(source), test_result_sink(&result),
                     files ? *files : (pd_files){0}};
     result.status = pd_run(job, &host);
-    require(heap->held == 0, "a job frees all that it allocated");
+    REQUIRE(heap->held == 0, "a job frees all that it allocated");
     return result;
 }
 

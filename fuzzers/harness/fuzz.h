@@ -1,0 +1,46 @@
+/* What the targets share. A target is one file, fuzzers/targets/NAME.c, that defines
+ * LLVMFuzzerTestOneInput and checks its properties with REQUIRE. Its inputs are in corpus/NAME/.
+ * A line in its first comment may name more:
+ *
+ *     fuzz: seeds=recordings,generated dict=recording max_len=140000
+ *
+ * for corpus/recordings/, corpus/generated/ and fuzzers/dictionaries/recording.dict. */
+#ifndef FUZZERS_HARNESS_FUZZ_H
+#define FUZZERS_HARNESS_FUZZ_H
+
+#include "harness/input.h"
+#include "support/reading.h"
+#include "support/require.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* Limits small enough that reaching them is quick. */
+pd_options fuzz_options(void);
+
+/* A read size for test_source.chunk: often tiny, but never so that `size` bytes take long. */
+size_t fuzz_chunk(tw_dice *dice, size_t size);
+
+/* Reads a recording, and requires a sound verdict, and work and memory in proportion to it. */
+test_reading fuzz_read(test_source source);
+
+/* Reads it again with one allocation or read failing, as the dice choose. */
+void fuzz_read_with_fault(test_source source, tw_dice *dice);
+
+/* Requires the same reading again, unless a limit ended one of them. */
+void fuzz_require_same(const test_reading *first, test_source source, const char *property);
+
+/* Runs a job under fuzz_options(), and requires a sound verdict, no leak, and output that is valid
+ * JSON or clean text as the command promises. With `faults`, an allocation, read or write may
+ * fail, as they choose. `faults` and `files` may be NULL. Free the result. */
+test_result fuzz_run(pd_job job, test_source source, tw_dice *faults, const pd_files *files);
+
+/* Runs summary, check or records, with options and faults that the dice choose. */
+void fuzz_run_any_listing(test_source source, tw_dice *dice);
+
+/* Valid UTF-8 with no control but newline and tab, and no bidi mark. */
+bool fuzz_is_clean_text(pd_bytes text);
+
+/* Clean text in which each line is one JSON object. */
+bool fuzz_is_json_lines(pd_bytes text);
+
+#endif

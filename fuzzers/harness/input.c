@@ -1,0 +1,51 @@
+#define _GNU_SOURCE
+#include "harness/input.h"
+
+#include <string.h>
+
+fuzz_input fuzz_split(const uint8_t *data, size_t size) {
+    pd_bytes mark = TW_BYTES(FUZZ_SETTINGS_MARK);
+    if (size < FUZZ_SETTINGS_SIZE + mark.size ||
+        memcmp(data + size - mark.size, mark.data, mark.size) != 0)
+        return (fuzz_input){{data, size}, {.state = size}};
+    size -= FUZZ_SETTINGS_SIZE + mark.size;
+    return (fuzz_input){{data, size}, {.script = {data + size, FUZZ_SETTINGS_SIZE}}};
+}
+
+tw_dice fuzz_script(const uint8_t *data, size_t size) {
+    tw_dice dice = {.script = {data, size}};
+    dice.state = tw_below(&dice, 1 << 16);
+    return dice;
+}
+
+pd_bytes fuzz_take_until(pd_bytes *rest, pd_bytes mark) {
+    const uint8_t *found = rest->size ? memmem(rest->data, rest->size, mark.data, mark.size) : NULL;
+    pd_bytes taken = {rest->data, found ? (size_t)(found - rest->data) : rest->size};
+    *rest = found ? (pd_bytes){found + mark.size, rest->size - taken.size - mark.size}
+                  : (pd_bytes){NULL, 0};
+    return taken;
+}
+
+test_source fuzz_directory(pd_bytes bytes) {
+    test_source source = test_source_over(fuzz_take_until(&bytes, TW_BYTES(FUZZ_PART_MARK)));
+    source.is_directory = true;
+    for (uint32_t number = 0; bytes.data && source.part_count < TW_MAX_PARTS; number++) {
+        pd_bytes part = fuzz_take_until(&bytes, TW_BYTES(FUZZ_PART_MARK));
+        if (!part.size && bytes.data) continue;
+        source.part_numbers[source.part_count - 1] = number;
+        source.parts[source.part_count++] = part;
+    }
+    return source;
+}
+
+void fuzz_join_parts(tw_buffer *out, const tw_image *image) {
+    for (size_t i = 0; i < image->part_count; i++) {
+        if (i) tw_append(out, FUZZ_PART_MARK, strlen(FUZZ_PART_MARK));
+        tw_append(out, image->parts[i].data, image->parts[i].size);
+    }
+}
+
+void fuzz_add_settings(tw_buffer *out, tw_dice *dice) {
+    for (size_t i = 0; i < FUZZ_SETTINGS_SIZE; i++) tw_uint(out, 1, tw_noise(dice));
+    tw_append(out, FUZZ_SETTINGS_MARK, strlen(FUZZ_SETTINGS_MARK));
+}

@@ -1,0 +1,36 @@
+/* The form of a fuzzer's input, which the targets and the mutator share. Any recording is a valid
+ * input as it stands:
+ *
+ *     BYTES [FUZZ_PART_MARK BYTES]... [SETTINGS FUZZ_SETTINGS_MARK]
+ */
+#ifndef FUZZERS_HARNESS_INPUT_H
+#define FUZZERS_HARNESS_INPUT_H
+
+#include "support/memory_host.h"
+
+#define FUZZ_PART_MARK "NEXTPART"
+#define FUZZ_SETTINGS_MARK "FUZZ"
+enum { FUZZ_SETTINGS_SIZE = 20 };
+
+typedef struct fuzz_input {
+    pd_bytes bytes;
+    tw_dice dice; /* follows the settings; without any, it is seeded with the size */
+} fuzz_input;
+
+fuzz_input fuzz_split(const uint8_t *data, size_t size);
+
+/* For targets that drive the generator: every byte is a choice. */
+tw_dice fuzz_script(const uint8_t *data, size_t size);
+
+/* `data`, then a `data.N` for each mark. A doubled mark leaves a gap in the numbers. */
+test_source fuzz_directory(pd_bytes bytes);
+
+/* The reverse: appends an image's parts. */
+void fuzz_join_parts(tw_buffer *out, const tw_image *image);
+
+void fuzz_add_settings(tw_buffer *out, tw_dice *dice);
+
+/* Takes the bytes before the next `mark` off `rest`, and the mark too; without one, all of it. */
+pd_bytes fuzz_take_until(pd_bytes *rest, pd_bytes mark);
+
+#endif

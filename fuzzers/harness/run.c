@@ -1,0 +1,197 @@
+/* Runs the library under the properties that hold for every input. */
+#include <string.h>
+
+#include "harness/fuzz.h"
+
+enum {
+    MAX_MEMORY = 24 << 20,
+    MAX_EXPANSION = 128 << 10,
+    EXPANSION_RATIO = 8,
+    MAX_OUTPUT = 8 << 20,
+
+    /* The bounds on a reading, per byte of input and of expanded records, and besides. */
+    READ_PER_BYTE = 8,
+    READ_BESIDES = 1 << 20,
+    MEMORY_PER_BYTE = 64,
+    MEMORY_BESIDES = 4 << 20,
+    VALUES_PER_BYTE = 64,
+    VALUES_BESIDES = 1 << 17
+};
+
+pd_options fuzz_options(void) {
+    return (pd_options){.limits = {MAX_MEMORY, MAX_EXPANSION, EXPANSION_RATIO}, .seed = 1};
+}
+
+size_t fuzz_chunk(tw_dice *dice, size_t size) {
+    static const size_t chunks[] = {1, 2, 3, 7, 8, 9, 17, 61, 256, 4099};
+    return TW_ANY(dice, chunks) + size / 2048;
+}
+
+static uint64_t size_of(const test_source *source) {
+    uint64_t size = 0;
+    for (size_t i = 0; i < source->part_count; i++) size += source->parts[i].size;
+    return size;
+}
+
+static void require_sound_verdict(const test_result *result) {
+    pd_severity worst = PD_WARNING;
+    for (size_t i = 0; i < result->problem_count; i++) {
+        const pd_problem *problem = &result->problems[i];
+        pd_bytes message = {(const uint8_t *)problem->message,
+                            strnlen(problem->message, PD_MAX_MESSAGE)};
+        REQUIRE(message.size && message.size < PD_MAX_MESSAGE && fuzz_is_clean_text(message) &&
+                    !strchr(problem->message, '\n') && problem->count,
+                "a problem is one line of clean text");
+        if (problem->severity > worst) worst = problem->severity;
+    }
+    bool stopped = result->status == PD_INVALID || result->status == PD_LIMIT;
+    REQUIRE(worst == PD_FATAL ? stopped
+                              : result->status == (worst == PD_DAMAGE ? PD_DAMAGED : PD_COMPLETE),
+            "the status is that of the worst problem");
+}
+
+/* A zstd window is sized by its frame header, and is bounded by the memory limit alone. */
+static bool may_hold_zstd(const test_source *source) {
+    for (size_t i = 0; i < source->part_count; i++) {
+        pd_bytes rest = source->parts[i];
+        if (fuzz_take_until(&rest, TW_BYTES("\x28")).size < source->parts[i].size) return true;
+    }
+    return false;
+}
+
+test_reading fuzz_read(test_source source) {
+    test_heap heap = {0};
+    pd_options options = fuzz_options();
+    options.seed += source.chunk;
+    test_reading reading = test_read(&source, &heap, &options);
+    require_sound_verdict(&reading.verdict);
+    uint64_t size = size_of(&source), total = size + reading.expanded;
+    if (reading.wrapper) total += MAX_EXPANSION + EXPANSION_RATIO * size;
+    REQUIRE(reading.record_count <= total / 4, "there are no more records than bytes for them");
+    REQUIRE(reading.values <= VALUES_PER_BYTE * total + VALUES_BESIDES,
+            "fields are in proportion to the input");
+    REQUIRE(reading.wrapper || source.bytes_read <= READ_PER_BYTE * size + READ_BESIDES,
+            "reading is in proportion to the input");
+    REQUIRE(
+        heap.peak <= MEMORY_PER_BYTE * total + MEMORY_BESIDES ||
+            (heap.peak <= MAX_MEMORY + (64 << 10) && (reading.wrapper || may_hold_zstd(&source))),
+        "memory is in proportion to the input");
+    return reading;
+}
+
+void fuzz_require_same(const test_reading *first, test_source source, const char *property) {
+    test_reading second = fuzz_read(source);
+    REQUIRE(first->verdict.status == PD_LIMIT || second.verdict.status == PD_LIMIT ||
+                test_same_reading(first, &second),
+            property);
+    test_reading_free(&second);
+}
+
+static size_t choose_ordinal(tw_dice *dice) {
+    return 1 + tw_below(dice, tw_one_in(dice, 4) ? 256 : 48);
+}
+
+static void choose_fault(tw_dice *dice, test_source *source, test_heap *heap) {
+    if (tw_one_in(dice, 3))
+        source->fail_at = choose_ordinal(dice);
+    else
+        heap->refuse_at = choose_ordinal(dice);
+}
+
+static void require_fault_reported(const test_result *result, const test_source *source,
+                                   const test_heap *heap) {
+    bool refused = heap->refuse_at && heap->requests >= heap->refuse_at;
+    bool read_failed = source->fail_at && source->reads >= source->fail_at;
+    REQUIRE(!refused || result->status == PD_LIMIT || result->status == PD_INVALID,
+            "a refused allocation ends the run");
+    REQUIRE(!read_failed || result->status != PD_COMPLETE, "a failed read is not called complete");
+}
+
+void fuzz_read_with_fault(test_source source, tw_dice *dice) {
+    test_heap heap = {0};
+    pd_options options = fuzz_options();
+    choose_fault(dice, &source, &heap);
+    test_reading reading = test_read(&source, &heap, &options);
+    if (heap.refuse_at != 1) require_sound_verdict(&reading.verdict); /* else there is no reader */
+    require_fault_reported(&reading.verdict, &source, &heap);
+    test_reading_free(&reading);
+}
+
+static void require_sound_output(const pd_job *job, const test_result *result) {
+    pd_bytes output = tw_view(&result->output);
+    pd_command command = job->command;
+    bool verdict = command == PD_COMMAND_SUMMARY || command == PD_COMMAND_CHECK;
+    bool whole = verdict || result->status == PD_COMPLETE || result->status == PD_DAMAGED;
+    if (!whole || command == PD_COMMAND_REPAIR || command == PD_COMMAND_PPROF ||
+        command == PD_COMMAND_FLAMEGRAPH)
+        return;
+    if (command == PD_COMMAND_RECORDS || (job->json && (verdict || command == PD_COMMAND_REPORT)))
+        REQUIRE(fuzz_is_json_lines(output), "JSON is valid");
+    else
+        REQUIRE(fuzz_is_clean_text(output), "text has no control characters");
+    if (command == PD_COMMAND_CHECK || (verdict && job->json))
+        REQUIRE(output.size &&
+                    memchr(output.data, '\n', output.size) == output.data + output.size - 1,
+                "a verdict is one line");
+}
+
+typedef struct counted_sink {
+    pd_output inner;
+    bool failed;
+} counted_sink;
+
+static bool write_counted(void *context, pd_bytes bytes) {
+    counted_sink *sink = context;
+    REQUIRE(!sink->failed, "nothing is written after a failed write");
+    sink->failed = !sink->inner.write(sink->inner.context, bytes);
+    return !sink->failed;
+}
+
+static void forward_problem(void *context, const pd_problem *problem) {
+    counted_sink *sink = context;
+    sink->inner.problem(sink->inner.context, problem);
+}
+
+test_result fuzz_run(pd_job job, test_source source, tw_dice *faults, const pd_files *files) {
+    test_heap heap = {0};
+    test_result result = {.write_limit = MAX_OUTPUT};
+    bool strict = job.options.strict;
+    job.options = fuzz_options();
+    job.options.strict = strict;
+    switch (faults ? tw_below(faults, 12) : 0) {
+    case 8:
+    case 9: choose_fault(faults, &source, &heap); break;
+    case 10: result.write_limit = choose_ordinal(faults); break;
+    case 11: job.options.limits.max_memory = choose_ordinal(faults) << 14; break;
+    default: break;
+    }
+    counted_sink sink = {.inner = test_result_sink(&result)};
+    pd_host host = {test_heap_memory(&heap),
+                    test_source_input(&source),
+                    {&sink, write_counted, forward_problem},
+                    files ? *files : (pd_files){0}};
+    result.status = pd_run(&job, &host);
+    REQUIRE(heap.held == 0, "a job frees all that it allocated");
+    REQUIRE(heap.peak <= job.options.limits.max_memory, "a job keeps to its memory limit");
+    require_sound_verdict(&result);
+    require_fault_reported(&result, &source, &heap);
+    if (sink.failed)
+        REQUIRE(result.status == PD_INVALID || result.status == PD_LIMIT,
+                "a failed write ends the job");
+    else
+        require_sound_output(&job, &result);
+    return result;
+}
+
+void fuzz_run_any_listing(test_source source, tw_dice *dice) {
+    static const pd_command commands[] = {PD_COMMAND_RECORDS, PD_COMMAND_SUMMARY, PD_COMMAND_CHECK};
+    pd_job job = {.command = TW_ANY(dice, commands), .input_name = "a\x1b.data"};
+    size_t flags = tw_below(dice, 64);
+    job.json = flags & 1;
+    job.show_memory = flags & 2;
+    job.options.strict = (flags & 12) == 12;
+    if ((flags & 48) == 48)
+        job.record_types = (pd_choice){1, {{PD_RECORD_SAMPLE, PD_RECORD_MMAP2}}};
+    test_result result = fuzz_run(job, source, dice, NULL);
+    test_result_free(&result);
+}

@@ -1,0 +1,105 @@
+/* Writes the seeds that come from the generator: `write_seeds DIRECTORY`. All of them are well
+ * formed, or as a known faulty writer makes them. */
+#include <sys/stat.h>
+
+#include "harness/fuzz.h"
+#include "support/generator.h"
+#include "support/writer_parts.h"
+
+static const char *root;
+
+static void save(const char *folder, size_t number, tw_buffer *seed) {
+    char path[PD_MAX_PATH];
+    (void)snprintf(path, sizeof path, "%s/%s", root, folder);
+    (void)mkdir(path, 0777);
+    (void)snprintf(path, sizeof path, "%s/%s/seed-%02zu", root, folder, number);
+    REQUIRE(tw_save(&(tw_image){.parts = {*seed}}, path), "the seed can be written");
+    tw_release(seed);
+}
+
+static void write_recording(const char *folder, size_t number, pd_container container) {
+    tw_dice dice = {.state = number * 3 + container};
+    tw_model *model = tw_generate(&dice, (tw_wishes){.big_endian = number % 3 == 2,
+                                                     .max_records = 30,
+                                                     .few_features = number % 4,
+                                                     .perf_only = container != PD_CONTAINER_FILE});
+    tw_layout layout = tw_any_layout(&dice, model);
+    tw_any_chain(&dice, &layout);
+    layout.container = container;
+    layout.chain = number < 10 ? (tw_chain)(number / 2) : TW_PLAIN;
+    if (layout.chain == TW_CHAIN_WRAPPED && (number % 2 || container)) layout.chain = TW_CHAIN_83;
+    if (layout.cut < 100) layout.cut = 100;
+    if (container == PD_CONTAINER_DIRECTORY) layout.short_header = false;
+    tw_image image = tw_write(model->recording, &layout);
+    tw_buffer seed = {0};
+    fuzz_join_parts(&seed, &image);
+    save(folder, number, &seed);
+    tw_image_free(&image);
+    tw_model_free(model);
+}
+
+static void write_script(size_t number) {
+    tw_dice dice = {.state = number};
+    tw_buffer seed = {0};
+    while (seed.size < 256) tw_uint(&seed, 8, tw_noise(&dice));
+    save("scripts", number, &seed);
+}
+
+static void write_sample(size_t number) {
+    tw_dice dice = {.state = number};
+    tw_model *model = tw_generate(&dice, (tw_wishes){.max_records = 1, .samples_only = true});
+    const tw_recording *r = model->recording;
+    const pd_attr *attr = &r->events[r->records[0].sample.event].attr;
+    tw_buffer seed = {0};
+    TW_PUT(&seed, "14132", number << 1, attr->sample_type, attr->read_format,
+           attr->branch_sample_type, 0);
+    tw_append(&seed, r->data.data + 8, r->data.size - 8);
+    if (!(attr->sample_type & (PD_SAMPLE_REGS_USER | PD_SAMPLE_REGS_INTR)))
+        save("sample", number, &seed);
+    tw_release(&seed);
+    tw_model_free(model);
+}
+
+/* From the first generated recording that has the feature. */
+static void write_feature(uint32_t feature) {
+    for (uint64_t state = 0; state < 40; state++) {
+        tw_model *model = tw_generate(&(tw_dice){.state = state}, (tw_wishes){.max_records = 1});
+        tw_buffer seed = {0};
+        TW_PUT(&seed, "11", 4, feature);
+        bool found = tw_put_feature(&seed, model->recording, &(tw_layout){0}, feature);
+        if (found) save("features", feature, &seed);
+        tw_release(&seed);
+        tw_model_free(model);
+        if (found) return;
+    }
+}
+
+static void write_tracepoint(void) {
+    for (uint64_t state = 0, found = 0; !found; state++) {
+        tw_model *model = tw_generate(&(tw_dice){.state = state},
+                                      (tw_wishes){.max_records = 1, .samples_only = true});
+        const tw_sample *sample = &model->recording->records[0].sample;
+        pd_bytes format = model->recording->events[0].format;
+        if ((found = !sample->event && format.size)) {
+            tw_buffer seed = {0};
+            tw_uint(&seed, 1, 0);
+            tw_append(&seed, format.data, format.size + 1);
+            tw_append(&seed, sample->raw.data, sample->raw.size);
+            save("tracepoint", 0, &seed);
+        }
+        tw_model_free(model);
+    }
+}
+
+int main(int argc, char **argv) {
+    if (argc != 2) return 2;
+    root = argv[1];
+    for (size_t i = 0; i < 24; i++)
+        write_recording("generated", i, i % 2 ? PD_CONTAINER_PIPE : PD_CONTAINER_FILE);
+    for (size_t i = 0; i < 10; i += 2) write_recording("directories", i, PD_CONTAINER_DIRECTORY);
+    for (size_t i = 0; i < 4; i++) write_script(i);
+    for (size_t i = 0; i < 12; i++) write_sample(i);
+    for (uint32_t feature = 0; feature < PD_FEATURE_COUNT; feature++) write_feature(feature);
+    write_tracepoint();
+    return 0;
+}

@@ -1,0 +1,25 @@
+/* Every record, sample field and feature, in any layout and both byte orders, decodes to the values
+ * that were written. The input is the generator's script.
+ *
+ * fuzz: seeds=scripts max_len=1024 */
+#include "harness/fuzz.h"
+#include "support/expect.h"
+
+static void check_byte_order(tw_dice dice, bool big_endian) {
+    tw_wishes wishes = {.big_endian = big_endian, .max_records = 24};
+    wishes.samples_only = tw_one_in(&dice, 3);
+    wishes.few_features = tw_one_in(&dice, 2);
+    tw_model *model = tw_generate(&dice, wishes);
+    tw_layout layout = tw_any_layout(&dice, model);
+    if (layout.chain == TW_CHAIN_WRAPPED) layout.chain = TW_PLAIN; /* slow; `chain` has it */
+    size_t chunk = tw_one_in(&dice, 2) ? fuzz_chunk(&dice, 0) : 0;
+    const char *difference = test_first_difference(model, &layout, chunk, tw_one_in(&dice, 3));
+    REQUIRE(!difference, difference);
+    tw_model_free(model);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    check_byte_order(fuzz_script(data, size), false);
+    check_byte_order(fuzz_script(data, size), true);
+    return 0;
+}

@@ -1,0 +1,59 @@
+/* A prefix of a sound recording gives a prefix of its records, and every record that is whole.
+ *
+ * fuzz: seeds=recordings,generated dict=recording max_len=140000 */
+#include "harness/fuzz.h"
+
+/* Salvage looks ahead, so what it finds in a damaged file depends on where that ends. */
+static bool is_sound(const test_reading *whole) {
+    for (size_t i = 0; i < whole->verdict.problem_count; i++) {
+        const pd_problem *problem = &whole->verdict.problems[i];
+        if (problem->severity != PD_WARNING &&
+            problem != test_problem(&whole->verdict, "misframed-chain"))
+            return false;
+    }
+    return whole->record_count > 0;
+}
+
+/* Near the end of a record, as often as anywhere. */
+static size_t choose_cut(tw_dice *dice, const test_reading *whole, size_t size) {
+    if (whole->wrapper || !whole->record_count || tw_one_in(dice, 2)) return tw_below(dice, size);
+    const test_seen *record = &whole->records[tw_below(dice, whole->record_count)];
+    return tw_least(record->offset + record->size + 9 - tw_below(dice, 17), size);
+}
+
+/* An inner record is whole at the latest with the compressed record that follows it. */
+static size_t count_whole(const test_reading *whole, size_t cut) {
+    size_t count = 0;
+    for (size_t i = 0; i < whole->record_count; i++) {
+        const test_seen *record = &whole->records[i];
+        if (record->compressed) continue;
+        if (record->offset + record->size > cut) break;
+        count = i + 1;
+    }
+    return count;
+}
+
+/* The header counts of a file say what its records mean, and may lie behind them. */
+static bool attrs_lie_before(pd_bytes file, size_t cut) {
+    tw_buffer header = {(uint8_t *)file.data, file.size, .big_endian = file.data[0] == '2'};
+    uint64_t data = tw_get(&header, 40, 8);
+    return tw_get(&header, 8, 8) == 16 || (data <= cut && tw_get(&header, 24, 8) < data);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    fuzz_input input = fuzz_split(data, size);
+    test_reading whole = fuzz_read(test_source_over(input.bytes));
+    size_t cut = choose_cut(&input.dice, &whole, input.bytes.size);
+    test_source source = test_source_over((pd_bytes){data, cut});
+    source.stream = tw_one_in(&input.dice, 4);
+    test_reading part = fuzz_read(source);
+    if (is_sound(&whole) && part.verdict.status != PD_LIMIT) {
+        REQUIRE(test_is_prefix(&part, &whole), "a prefix gives a prefix");
+        REQUIRE(whole.wrapper || !attrs_lie_before(input.bytes, cut) ||
+                    part.record_count >= count_whole(&whole, cut),
+                "a prefix gives every whole record");
+    }
+    test_reading_free(&part);
+    test_reading_free(&whole);
+    return 0;
+}
