@@ -271,6 +271,13 @@ static void compare_features(comparison *c) {
     }
 }
 
+static bool is_expected(const comparison *c, const char *code) {
+    enum { NEWEST_ATTR = 144 };
+    return !strcmp(code, "no-samples") || !strcmp(code, "unpadded-raw") ||
+           !strcmp(code, "misframed-chain") ||
+           (!strcmp(code, "unknown-content") && c->layout->attr_size > NEWEST_ATTR);
+}
+
 /* The faulty writers must be named, and nothing else may count as damage. */
 static void compare_verdict(comparison *c) {
     const tw_recording *r = c->model->recording;
@@ -280,10 +287,7 @@ static void compare_verdict(comparison *c) {
     (void)snprintf(c->where, sizeof c->where, "verdict");
     const pd_problem *problem;
     for (size_t i = 0; (problem = pd_reader_problem(c->reader, i)); i++)
-        if (strcmp(problem->code, "no-samples") != 0 &&
-            strcmp(problem->code, "unpadded-raw") != 0 &&
-            strcmp(problem->code, "misframed-chain") != 0)
-            differ(c, problem->code);
+        if (!is_expected(c, problem->code)) differ(c, problem->code);
     EXPECT(c, pd_reader_status(c->reader) == (misframed ? PD_DAMAGED : PD_COMPLETE));
 }
 

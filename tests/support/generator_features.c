@@ -63,7 +63,7 @@ static void put_simpleperf_features(tw_generator *g) {
     static const char *const tails[] = {"4=2" SYMBOLS " 8<9", "4=2" SYMBOLS, "4=1" SYMBOLS " 8<9",
                                         "4=3" SYMBOLS " 4[ 8 ]", "4=0" SYMBOLS};
     static const char meta[] = "simpleperf_version\0"
-                               "1.0\0event_type_info\0cpu-cycles,0,0";
+                               "1.0\0event_type_info\0other-pmu,77,0";
     static const char message[] = "\x0a\x08/bin/app\x10\x02\x18\x80\x04"
                                   "\x22\x0c\x08\x80\x04\x10\x80\x40\x1a\x04main\x32\x02\x08\x00";
     tw_append(tw_feature(g->r, PD_FEATURE_META_INFO), meta, sizeof meta);

@@ -70,7 +70,7 @@ static const form tool_forms[] = {
     {PD_RECORD_TIME_CONV, 0, "8 8 8"},
     {PD_RECORD_TIME_CONV, 0, "8 8 8 8 8 1<2 1<2"},
     {PD_RECORD_BPF_METADATA, 0, "char512 8[ char64 char256 ]"},
-    {PD_RECORD_SCHEDSTAT_CPU, 0, "time 4<8 2=17 2=0 4 4 4 4 4 4 8 8 8"},
+    {PD_RECORD_SCHEDSTAT_CPU, 0, "time 4<8 2=17 2=0 4 4=0 4 4 4 4 8 8 8"},
     {PD_RECORD_SCHEDSTAT_DOMAIN, 0, "time 4<8 2=17 2 " ELEVEN ELEVEN ELEVEN ELEVEN "4"},
 };
 
