@@ -1,13 +1,10 @@
 #include "reports/commands.h"
 
 static void (*const commands[PD_COMMAND_COUNT])(const pd_work *) = {
-    [PD_COMMAND_SUMMARY] = pd_run_summary,
-    [PD_COMMAND_CHECK] = pd_run_check,
-    [PD_COMMAND_RECORDS] = pd_run_records,
-    [PD_COMMAND_SCRIPT] = pd_run_script,
-    [PD_COMMAND_FOLDED] = pd_run_folded,
-    [PD_COMMAND_REPORT] = pd_run_report,
-    [PD_COMMAND_PPROF] = pd_run_pprof,
+    [PD_COMMAND_SUMMARY] = pd_run_summary,       [PD_COMMAND_CHECK] = pd_run_check,
+    [PD_COMMAND_RECORDS] = pd_run_records,       [PD_COMMAND_REPAIR] = pd_run_repair,
+    [PD_COMMAND_SCRIPT] = pd_run_script,         [PD_COMMAND_FOLDED] = pd_run_folded,
+    [PD_COMMAND_REPORT] = pd_run_report,         [PD_COMMAND_PPROF] = pd_run_pprof,
     [PD_COMMAND_FLAMEGRAPH] = pd_run_flamegraph,
 };
 

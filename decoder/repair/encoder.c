@@ -1,0 +1,35 @@
+#include "repair/encoder.h"
+
+enum { NAME_ALIGNMENT = 64 };
+
+void pd_put_zeros(pd_encoder *e, size_t count) {
+    if (!count || !PD_RESERVE(e->cx, &e->buffer, count)) return;
+    memset(e->buffer.items + e->buffer.count, 0, count);
+    e->buffer.count += count;
+}
+
+void pd_patch_uint(pd_encoder *e, size_t offset, uint64_t value, size_t width) {
+    if (offset > e->buffer.count || width > e->buffer.count - offset) return;
+    for (size_t i = 0; i < width; i++)
+        e->buffer.items[offset + (e->big_endian ? width - 1 - i : i)] = (uint8_t)(value >> 8 * i);
+}
+
+void pd_put_uint(pd_encoder *e, uint64_t value, size_t width) {
+    size_t offset = e->buffer.count;
+    pd_put_zeros(e, width);
+    pd_patch_uint(e, offset, value, width);
+}
+
+size_t pd_padded_name_size(pd_bytes name) {
+    return (name.size / NAME_ALIGNMENT + 1) * NAME_ALIGNMENT;
+}
+
+void pd_put_padded_name(pd_encoder *e, pd_bytes name) {
+    pd_put_bytes(e, name);
+    pd_put_zeros(e, pd_padded_name_size(name) - name.size);
+}
+
+void pd_put_sized_string(pd_encoder *e, pd_bytes text) {
+    pd_put_u32(e, pd_padded_name_size(text));
+    pd_put_padded_name(e, text);
+}
