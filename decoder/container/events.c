@@ -90,7 +90,9 @@ void pd_add_event_ids(pd_metadata *meta, pd_event *event, pd_words ids) {
 
 void pd_name_event(pd_metadata *meta, pd_event *event, pd_bytes name, pd_name_source source) {
     pd_event_info *info = pd_info_of(event);
-    name.size = pd_clamp(name.size, PD_LONGEST_EVENT_NAME);
+    pd_cursor text =
+        pd_cursor_over(pd_bytes_at(name.data, pd_clamp(name.size, PD_LONGEST_EVENT_NAME)), false);
+    name = pd_take_until(&text, 0);
     if (!name.size || source < info->name_source) return;
     info->name_source = source;
     if (pd_bytes_equal(name, event->name)) return;

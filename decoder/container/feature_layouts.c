@@ -34,7 +34,7 @@ pd_file_id pd_take_build_id_entry(pd_cursor *feature, bool has_machine) {
 
 bool pd_build_ids_have_machine(pd_cursor feature) {
     while (feature.left)
-        if (pd_bytes_are(pd_take_build_id_entry(&feature, true).filename, "nel.kallsyms]"))
+        if (pd_bytes_are(pd_take_build_id_entry(&feature, true).filename, PD_SHIFTED_KERNEL_NAME))
             return false;
     return true;
 }
@@ -75,6 +75,19 @@ static void walk_event_descriptions(pd_walk *walk) {
         pd_emit_end(walk->visitor);
     }
     pd_emit_end(walk->visitor);
+}
+
+uint32_t pd_take_argument_count(pd_cursor *c) {
+    pd_cursor rest = *c;
+    uint32_t count = pd_u32(&rest);
+    /* hiperf writes the whole line as one string, with no count. */
+    if (count && count == rest.left) return 1;
+    *c = rest;
+    return count;
+}
+
+static void walk_command_line(pd_walk *walk) {
+    pd_walk_items(walk, "arguments", pd_take_argument_count(&walk->c), PD_FIELDS(PD_STR(NULL)));
 }
 
 /* Older writers stop before this, or halfway. Its length comes from NRCPUS. */
@@ -211,7 +224,7 @@ static const struct feature {
     FEATURE(CPUDESC,         PD_STR("description", KEEP(cpu_description))),
     FEATURE(CPUID,           PD_STR("cpuid")),
     FEATURE(TOTAL_MEM,       PD_U64("kib", KEEP(total_memory_kib))),
-    FEATURE(CMDLINE,         PD_LIST("arguments", 4, PD_STR(NULL))),
+    FEATURE(CMDLINE,         PD_CUSTOM(walk_command_line)),
     FEATURE(EVENT_DESC,      PD_CUSTOM(walk_event_descriptions)),
     FEATURE(CPU_TOPOLOGY,    PD_LIST("packages", 4, PD_STR(NULL)), PD_LIST("cores", 4, PD_STR(NULL)),
                              PD_CUSTOM(walk_cpu_places)),

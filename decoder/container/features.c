@@ -33,14 +33,15 @@ static void apply_build_ids(pd_metadata *meta, pd_cursor c) {
 
 static void apply_command_line(pd_metadata *meta, pd_cursor c) {
     pd_buffer line = {0};
-    for (uint32_t i = 0, count = pd_u32(&c); i < count; i++) {
+    for (uint32_t i = 0, count = pd_take_argument_count(&c); i < count; i++) {
         if (i) pd_buffer_add(meta->cx, &line, pd_string(" "));
         pd_buffer_add(meta->cx, &line, pd_take_sized_string(&c));
     }
     meta->recording.command_line = pd_buffer_bytes(&line);
 }
 
-/* The descriptions repeat the attrs and ids, so they also stand in for those that were lost. */
+/* The descriptions repeat the attrs and ids, so they also stand in for those that were lost, or
+ * that a pipe has yet to bring. */
 static void apply_event_descriptions(pd_metadata *meta, pd_cursor c, pd_place place) {
     uint32_t count = pd_u32(&c), attr_size = pd_u32(&c);
     for (uint32_t i = 0; i < count; i++) {
@@ -48,7 +49,7 @@ static void apply_event_descriptions(pd_metadata *meta, pd_cursor c, pd_place pl
         pd_event *event =
             described.ids.count ? pd_find_event(meta, pd_word_at(described.ids, 0)) : NULL;
         if (!event && i < meta->events.count) event = meta->events.items[i];
-        if (!event) event = pd_add_event(meta, described.attr, place);
+        if (!event && (event = pd_add_event(meta, described.attr, place))) meta->attrs_awaited++;
         if (!event) return;
         if (!event->id_count) pd_add_event_ids(meta, event, described.ids);
         pd_name_event(meta, event, described.name, PD_NAMED_BY_WRITER);

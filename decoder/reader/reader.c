@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "container/sections.h"
-#include "reader/stream.h"
+#include "reader/fast_sample.h"
 #include "reader/tally.h"
 
 struct pd_reader {
@@ -164,13 +164,22 @@ static bool next_initial(pd_reader *reader) {
     return false;
 }
 
-const pd_record *pd_next_in_part(pd_reader *reader, uint32_t part) {
+static __attribute__((noinline)) const pd_record *next_of_any_kind(pd_reader *reader,
+                                                                   uint32_t part) {
     pd_record *record = &reader->record;
-    if (reader->cx->stopped || part >= reader->part_count) return NULL;
     if (!next_initial(reader) && !pd_stream_next(&reader->streams[part], record)) return NULL;
     pd_count_record(&reader->counting, &reader->meta, record);
     if (record->type >= PD_RECORD_HEADER_ATTR) pd_apply_record(&reader->meta, record);
     return record;
+}
+
+const pd_record *pd_next_in_part(pd_reader *reader, uint32_t part) {
+    if (reader->cx->stopped || part >= reader->part_count) return NULL;
+    if (reader->cx->options.no_fast_paths || reader->initial_records.left ||
+        !pd_take_like_sample(&reader->streams[part], &reader->record))
+        return next_of_any_kind(reader, part);
+    pd_count_sample(&reader->counting.totals, &reader->record);
+    return &reader->record;
 }
 
 const pd_record *pd_next(pd_reader *reader) {

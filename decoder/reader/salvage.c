@@ -24,12 +24,6 @@ bool pd_is_plausible_type(uint32_t type) {
            type < 2 * SIMPLEPERF_BASE;
 }
 
-static bool is_text(pd_cursor c) {
-    while (c.left)
-        if (!pd_is_text_byte(pd_u8(&c))) return false;
-    return !c.failed;
-}
-
 bool pd_is_followed(pd_scanner *scanner, const pd_frame *frame) {
     if (frame->aux_size) return true;
     pd_framer framer = scanner->framer;
@@ -37,7 +31,8 @@ bool pd_is_followed(pd_scanner *scanner, const pd_frame *frame) {
     pd_frame next;
     pd_framing framing = pd_frame_at(scanner, &framer, frame->size, &next);
     if (framing == PD_FRAME_SHORT) return true;
-    if (is_text(pd_slice(scanner->window.unread, frame->size, PD_RECORD_HEADER_SIZE))) return true;
+    if (pd_is_text(pd_slice(scanner->window.unread, frame->size, PD_RECORD_HEADER_SIZE)))
+        return true;
     bool aligned_unknown = next.type && next.size % 8 == 0 && !pd_record_type_of(frame->type);
     return framing == PD_FRAME_FOUND &&
            (pd_is_plausible_type(next.type) || (aligned_unknown && next.misc == frame->misc));

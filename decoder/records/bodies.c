@@ -3,6 +3,7 @@
 #include "container/attr.h"
 #include "container/feature_layouts.h"
 #include "container/header.h"
+#include "container/identify.h"
 #include "records/sample.h"
 
 #define KEEP(member) PD_KEEP(pd_record, as.member)
@@ -114,6 +115,17 @@ void pd_walk_file_identity(pd_walk *walk) {
     if (walk->c.failed) return;
     pd_emit_bytes(walk->visitor, PD_VALUE_BYTES, "build_id", pd_bytes_at(id.bytes, id.size));
     if (record_of(walk)) record_of(walk)->as.mmap.build_id = id;
+}
+
+static const pd_field *const protection_fields =
+    PD_FIELDS(PD_U32("prot", KEEP(mmap.prot)), PD_U32("flags", KEEP(mmap.flags)));
+
+/* The first kernels with MMAP2, and RHEL 7's, have the name here. hiperf can have "r-xp". */
+void pd_walk_protection(pd_walk *walk) {
+    pd_cursor c = pd_slice(walk->c, 0, 4);
+    bool is_name =
+        pd_is_text(c) && (pd_accept(&c, "/") || pd_accept(&c, "[") || pd_accept(&c, "anon"));
+    if (!is_name) pd_walk_fields(walk, protection_fields);
 }
 
 void pd_walk_id_index(pd_walk *walk) {

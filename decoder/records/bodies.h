@@ -16,6 +16,7 @@ void pd_walk_event_update(pd_walk *walk);
 void pd_walk_file_identity(pd_walk *walk);
 void pd_walk_id_index(pd_walk *walk);
 void pd_walk_poked_bytes(pd_walk *walk);
+void pd_walk_protection(pd_walk *walk);
 void pd_walk_read_values(pd_walk *walk);
 void pd_walk_tracing_payload(pd_walk *walk);
 void pd_walk_unwound_stack(pd_walk *walk);

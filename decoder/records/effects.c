@@ -7,6 +7,10 @@
 static void apply_attr(pd_metadata *meta, pd_cursor body, pd_place place) {
     pd_cursor attr = pd_take(&body, pd_attr_own_size(body));
     pd_words ids = pd_take_words(&body, body.left / 8);
+    if (meta->attrs_awaited) {
+        pd_add_event_ids(meta, meta->events.items[meta->events.count - meta->attrs_awaited--], ids);
+        return;
+    }
     /* `perf inject` can leave these records in a file whose table has the same attrs. */
     bool has_table = meta->recording.container != PD_CONTAINER_PIPE && meta->events.count;
     if (ids.count ? pd_find_event(meta, pd_word_at(ids, 0)) != NULL : has_table) return;

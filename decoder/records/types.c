@@ -38,8 +38,7 @@ static const pd_record_type kernel_types[] = {
     KERNEL(READ,         IN_TRAILER, THREAD, PD_CUSTOM(pd_walk_read_values)),
     KERNEL(SAMPLE,       BARE,       PD_PAD(0)), /* its attr gives its layout: see sample.c */
     KERNEL(MMAP2,        IN_TRAILER, MAPPING, PD_CUSTOM(pd_walk_file_identity),
-                                     PD_U32("prot", KEEP(mmap.prot)),
-                                     PD_U32("flags", KEEP(mmap.flags)),
+                                     PD_CUSTOM(pd_walk_protection),
                                      PD_NAME("filename", KEEP(mmap.filename))),
     KERNEL(AUX,          IN_TRAILER, PD_U64("aux_offset"), PD_U64("aux_size"), PD_HEX("flags")),
     KERNEL(ITRACE_START, IN_TRAILER, THREAD),

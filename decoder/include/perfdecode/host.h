@@ -65,6 +65,7 @@ typedef struct pd_options {
     /* Keys the hash tables, so that a file cannot make them slow. Pass a random number; no result
      * depends on it. */
     uint64_t seed;
+    bool no_fast_paths; /* for tests: take the plain way everywhere, which gives the same results */
 } pd_options;
 
 #endif

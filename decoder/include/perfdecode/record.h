@@ -164,7 +164,8 @@ typedef struct pd_sample {
     pd_bytes aux;
 } pd_sample;
 
-/* MMAP and MMAP2. MMAP has no file identity, `prot` or `flags`. */
+/* MMAP and MMAP2. MMAP has no file identity, and neither it nor an early MMAP2 has `prot` or
+ * `flags`. */
 typedef struct pd_mmap {
     int32_t pid, tid;
     uint64_t start, length, pgoff;
