@@ -15,6 +15,8 @@ add_subdirectory(sandbox)
 add_subdirectory(cli)
 add_subdirectory(service)
 
+include(packaging/install.cmake)
+
 option(PD_TESTS "Build the tests" OFF)
 if(PD_TESTS)
   enable_testing()

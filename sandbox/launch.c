@@ -11,7 +11,7 @@
 #include "sandbox/files.h"
 #include "sandbox/messages.h"
 
-enum { PIPE_SIZE = 1 << 20 };
+enum { OUTPUT_BUFFER = 1 << 20 };
 
 typedef struct inheritance {
     int program, input, output, control;
@@ -53,16 +53,23 @@ static pid_t start(inheritance fds) {
     return pid;
 }
 
+/* A pipe in all but name. A real one holds its lock while it copies, so that its two ends cannot
+ * work at the same time, and takes about 1.6 times as long. */
+static bool open_output(int ends[2]) {
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return false;
+    (void)setsockopt(ends[1], SOL_SOCKET, SO_SNDBUF, &(int){OUTPUT_BUFFER}, sizeof(int));
+    return true;
+}
+
 bool launch_worker(worker_process *worker, int program, int input, const sandbox_order *order) {
     int output[2] = {-1, -1}, control[2] = {-1, -1};
     *worker = (worker_process){.pid = -1};
     /* If it were inherited as ignored, the worker's status would be lost and its pid reused. */
     (void)signal(SIGCHLD, SIG_DFL);
 
-    if (pipe2(output, O_CLOEXEC) == 0 &&
+    if (open_output(output) &&
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) == 0 &&
         send(control[0], order, sandbox_order_size(order), MSG_NOSIGNAL) >= 0) {
-        (void)fcntl(output[0], F_SETPIPE_SZ, PIPE_SIZE); /* only for speed */
         worker->pid = start((inheritance){program, input, output[1], control[1]});
     }
     worker->output = output[0];

@@ -49,7 +49,8 @@ pd_bytes verdict_format(char room[VERDICT_ROOM], const pd_job *job, pd_status st
     } else {
         pd_out_text(&out, pd_string(job->input_name));
         pd_out_format(&out, ": %s (%s)\n", pd_status_name(status), problem->code);
-        if (job->command == PD_COMMAND_SUMMARY) pd_out_format(&out, "\n%s\n", problem->message);
+        if (job->command == PD_COMMAND_SUMMARY)
+            pd_out_format(&out, "\nProblems\n  fatal: %s [%s]\n", problem->message, problem->code);
     }
     pd_out_flush(&out);
     return pd_bytes_at(room, f.used);

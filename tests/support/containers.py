@@ -1,0 +1,62 @@
+"""Containers with no daemon and no registry: podman, with a store of its own under build/.
+
+The base image is made from this machine's Debian mirror, and stands in for the official one."""
+import contextlib
+import os
+import pathlib
+import subprocess
+import tempfile
+import unittest
+import uuid
+from typing import Any, Iterator
+
+from support import ROOT, Argument
+
+BASE = "docker.io/library/debian:bookworm-slim"
+STORE = ROOT / "build" / "containers"
+# crun fails on hybrid cgroups, and podman's own limits may be above what the host allows.
+PODMAN: list[Argument] = ["podman", "--root", STORE / "images", "--runroot",
+                          f"/run/perfdecode-{uuid.uuid5(uuid.NAMESPACE_URL, str(ROOT)).hex[:8]}",
+                          "--runtime", "runc", "--cgroup-manager", "cgroupfs", "--events-backend", "none"]
+RUN = ["run", "--rm", "--pull=never", "--ulimit=nofile=4096:4096", "--ulimit=nproc=4096:4096"]
+
+
+def podman(*arguments: Argument, check: bool = True,
+           **options: Any) -> "subprocess.CompletedProcess[bytes]":
+    done = subprocess.run([*PODMAN, *arguments], capture_output=True, **options)
+    if check and done.returncode != 0:
+        raise AssertionError(f"podman {arguments} gave {done.returncode}:\n"
+                             + (done.stdout + done.stderr).decode(errors="replace")[-8000:])
+    return done
+
+
+@contextlib.contextmanager
+def running(*arguments: Argument) -> Iterator[str]:
+    """Starts a container in the background, and gives its id."""
+    container = podman(*RUN, "--detach", *arguments).stdout.decode().strip()
+    try:
+        yield container
+    finally:
+        podman("rm", "--force", "--time=0", container, check=False)
+
+
+def need_base_image() -> None:
+    """A Debian 12 with nothing but apt, which reaches its mirror as this machine does."""
+    if os.geteuid() != 0:
+        raise unittest.SkipTest("containers are tested as root")
+    if podman("image", "exists", BASE, check=False).returncode == 0:
+        return
+    mirror = subprocess.check_output(["apt-get", "indextargets", "--format", "$(REPO_URI)",
+                                      "Codename: bookworm"], text=True).split()
+    if not mirror:
+        raise unittest.SkipTest("needs a machine whose apt knows Debian 12")
+    settings = subprocess.check_output(["apt-config", "dump", "Acquire::http", "Acquire::https",
+                                        "Acquire::Retries"], text=True)
+    with tempfile.TemporaryDirectory() as folder:
+        archive = pathlib.Path(folder, "base.tar")
+        options = [f"--aptopt={line}" for line in settings.splitlines()]
+        done = subprocess.run(["mmdebstrap", "--variant=apt", *options, "bookworm", archive, mirror[0]],
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        if done.returncode != 0:
+            raise AssertionError(done.stdout)
+        podman("import", archive, BASE)
