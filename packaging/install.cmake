@@ -1,8 +1,6 @@
 # What `cmake --install` adds to the library. Each executable looks for the other at this distance.
 install(TARGETS perfdecode DESTINATION bin)
-if(TARGET perfdecode-serve)
 install(TARGETS perfdecode-serve DESTINATION libexec/perfdecode)
-endif()
 install(FILES packaging/perfdecode.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES packaging/completion.bash RENAME perfdecode
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

@@ -5,12 +5,14 @@ import contextlib
 import os
 import pathlib
 import subprocess
+import sys
 import tempfile
 import unittest
 import uuid
 from typing import Any, Iterator
 
 from support import ROOT, Argument
+from support.stand_in import wait_for
 
 BASE = "docker.io/library/debian:bookworm-slim"
 STORE = ROOT / "build" / "containers"
@@ -40,6 +42,20 @@ def running(*arguments: Argument) -> Iterator[str]:
         podman("rm", "--force", "--time=0", container, check=False)
 
 
+def pid_of(container: str) -> int:
+    return int(podman("inspect", "--format", "{{.State.Pid}}", container).stdout)
+
+
+def post_inside(container: str, target: str, body: bytes) -> bytes:
+    """Posts to port 8080 on the container's own loopback, once its service listens."""
+    wait_for(lambda: b'"listening"' in podman("logs", container).stderr)
+    client = ("import http.client, sys; c = http.client.HTTPConnection('127.0.0.1', 8080); "
+              "c.request('POST', sys.argv[1], sys.stdin.buffer.read()); "
+              "sys.stdout.buffer.write(c.getresponse().read())")
+    return subprocess.check_output(["nsenter", "--net", f"--target={pid_of(container)}",
+                                    sys.executable, "-c", client, target], input=body)
+
+
 def need_base_image() -> None:
     """A Debian 12 with nothing but apt, which reaches its mirror as this machine does."""
     if os.geteuid() != 0:
@@ -51,7 +67,7 @@ def need_base_image() -> None:
     if not mirror:
         raise unittest.SkipTest("needs a machine whose apt knows Debian 12")
     settings = subprocess.check_output(["apt-config", "dump", "Acquire::http", "Acquire::https",
-                                        "Acquire::Retries"], text=True)
+                                        "Acquire::Check-Date", "Acquire::Check-Valid-Until"], text=True)
     with tempfile.TemporaryDirectory() as folder:
         archive = pathlib.Path(folder, "base.tar")
         options = [f"--aptopt={line}" for line in settings.splitlines()]

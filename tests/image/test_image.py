@@ -1,0 +1,95 @@
+"""Builds the Dockerfile, and runs the image in each way that the manual shows."""
+import io
+import os
+import pathlib
+import shutil
+import tarfile
+import unittest
+
+from support import EXAMPLE, ROOT, run, scratch
+from support.containers import RUN, need_base_image, pid_of, podman, post_inside, running
+from support.stand_in import status_of, wait_for, worker_of
+
+IMAGE = "localhost/decoder"
+LOCKED_DOWN = ["--read-only", "--read-only-tmpfs=false", "--cap-drop=ALL",
+               "--security-opt=no-new-privileges"]
+OWNER = 4321
+
+
+def setUpModule():
+    need_base_image()
+    podman("build", "--pull-never", "--layers", "--network=host", "--tag", IMAGE, ROOT)
+
+
+def decoder(options, *arguments, **keywords):
+    return podman(*RUN, "--network=none", *options, IMAGE, *arguments, **keywords)
+
+
+class Image(unittest.TestCase):
+    def setUp(self):
+        """A user's folder, with a recording as private as perf leaves it."""
+        self.folder = scratch()
+        self.recording = pathlib.Path(shutil.copy(EXAMPLE, self.folder / "perf.data"))
+        self.recording.chmod(0o600)
+        for path in (self.folder, self.recording):
+            os.chown(path, OWNER, OWNER)
+        self.mount = f"--volume={self.folder}:/data:ro"
+
+    def test_a_mounted_private_file(self):
+        expected = run("perf.data", cwd=self.folder, expect=0).stdout
+        for options in ([], [f"--user={OWNER}"], [f"--user={OWNER}", *LOCKED_DOWN]):
+            with self.subTest(options):
+                self.assertEqual(decoder([self.mount, *options], "perf.data").stdout, expected)
+
+    def test_standard_input(self):
+        expected = run("-", input=EXAMPLE.read_bytes(), expect=0).stdout
+        for options in ([], ["--user=65532"], LOCKED_DOWN, ["--user=65532", *LOCKED_DOWN]):
+            with self.subTest(options):
+                self.assertEqual(decoder(["-i", *options], "-", input=EXAMPLE.read_bytes()).stdout,
+                                 expected)
+
+    def test_a_forgotten_mount_or_stream_shows_both_forms(self):
+        for name in ("perf.data", "-"):
+            done = decoder([], name, check=False)
+            self.assertEqual(done.returncode, 1)
+            self.assertIn(b'docker run --rm -v "$PWD":/data:ro decoder perf.data', done.stderr)
+            self.assertIn(b"docker run --rm -i decoder - < perf.data", done.stderr)
+
+    def test_root_without_capabilities_is_told_what_to_do(self):
+        done = decoder([self.mount, *LOCKED_DOWN], "perf.data", check=False)
+        self.assertEqual(done.returncode, 1)
+        self.assertIn(b"--user", done.stderr)
+
+    def test_an_output_file_belongs_to_the_user(self):
+        decoder([f"--volume={self.folder}:/data"], "flamegraph", "-o", "graph.html", "perf.data")
+        made = (self.folder / "graph.html").stat()
+        self.assertEqual((made.st_uid, made.st_mode & 0o777), (OWNER, 0o600))
+
+    def test_only_the_supervisor_stays_root_and_a_signal_stops_it(self):
+        os.mkfifo(self.folder / "fifo")
+        with running("--network=none", self.mount, IMAGE, "fifo") as container:
+            supervisor = pid_of(container)
+            worker = worker_of(supervisor)
+            self.assertEqual([status_of(pid)["Uid"].split()[0] for pid in (supervisor, worker)],
+                             ["0", "65534"])
+            podman("kill", "--signal=TERM", container)
+            wait_for(lambda: not status_of(supervisor))
+
+    def test_the_service(self):
+        expected = run("folded", EXAMPLE, expect=0).stdout
+        for options in ([], ["--user=65532", *LOCKED_DOWN]):
+            with self.subTest(options), running("--network=none", *options, IMAGE, "serve") as container:
+                self.assertEqual(post_inside(container, "/v1/folded", EXAMPLE.read_bytes()), expected)
+                self.assertIn(b"//0.0.0.0:8080", podman("logs", container).stderr)
+                self.assertNotEqual(status_of(pid_of(container))["Uid"].split()[0], "0")
+
+    def test_it_holds_two_programs_and_the_notices(self):
+        container = podman("create", IMAGE).stdout.decode().strip()
+        self.addCleanup(podman, "rm", container)
+        with tarfile.open(fileobj=io.BytesIO(podman("export", container).stdout)) as archive:
+            files = {member.name: member for member in archive if member.isfile()}
+        self.assertEqual([name for name, file in files.items() if file.mode & 0o111 and ".so" not in name],
+                         ["usr/bin/perfdecode", "usr/libexec/perfdecode/perfdecode-serve"])
+        for package in ("libc6-dev", "libseccomp-dev", "libzstd-dev", "zlib1g-dev", "libiberty-dev",
+                        "libmicrohttpd12", "libgnutls30"):
+            self.assertIn(f"usr/share/doc/perfdecode/notices/{package}", files)

@@ -1,0 +1,86 @@
+"""A newcomer's path, on a Debian 12 with nothing installed: the README's two commands, then the
+package. That is installed on a second such machine, which never sees the checkout."""
+import contextlib
+import shutil
+import subprocess
+import unittest
+
+from support import EXAMPLE, ROOT, run, scratch
+from support.containers import BASE, RUN, need_base_image, podman, post_inside, running
+
+FOLDER = scratch()
+machines = contextlib.ExitStack()
+
+
+def fresh_machine(*options):
+    return machines.enter_context(running("--network=host", *options, BASE, "sleep", "3600"))
+
+
+def shell(machine, command, **options):
+    return podman("exec", "-i", machine, "bash", "-ec", command, **({"input": b""} | options)).stdout
+
+
+def copy_checkout(target):
+    """What a clone would hold, were everything committed."""
+    listing = subprocess.check_output(["git", "ls-files", "-z", "-co", "--exclude-standard"], cwd=ROOT)
+    for name in filter(lambda name: (ROOT / name).is_file(), listing.decode().split("\0")):
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, target / name)
+
+
+def setUpModule():
+    global builder, first_run, user
+    need_base_image()
+    unittest.addModuleCleanup(machines.close)
+    copy_checkout(FOLDER / "a clone")
+    builder = fresh_machine(f"--volume={FOLDER}:/home", "--workdir=/home/a clone")
+    first_run = shell(builder, "./build.sh run corpus/recordings/example.data")
+    shell(builder, 'cp "$(./build.sh package)" /home/perfdecode.deb')
+
+    user = fresh_machine(f"--volume={FOLDER}/perfdecode.deb:/tmp/perfdecode.deb:ro", "--workdir=/srv")
+    shell(user, "cat > perf.data; apt-get -qq update; apt-get -qq install -y /tmp/perfdecode.deb",
+          input=EXAMPLE.read_bytes())
+
+
+class FreshClone(unittest.TestCase):
+    def test_the_first_command_prints_only_the_summary(self):
+        self.assertEqual(first_run, run("corpus/recordings/example.data", cwd=ROOT, expect=0).stdout)
+
+    def test_the_second_command_passes(self):
+        self.assertRegex(shell(builder, "./build.sh test"), rb"\n[1-9]\d* passed, 0 failed\n\Z")
+
+    def test_a_user_who_may_not_install_is_told_the_command(self):
+        FOLDER.chmod(0o755)
+        done = podman(*RUN, "--network=none", "--user=1000", f"--volume={FOLDER}:/home:ro", BASE,
+                      "/home/a clone/build.sh", "run", "x", check=False)
+        self.assertEqual((done.returncode, done.stdout), (1, b""))
+        self.assertRegex(done.stderr, rb"sudo apt-get install .*libseccomp-dev")
+
+
+class Installed(unittest.TestCase):
+    def test_the_main_job(self):
+        self.assertEqual(shell(user, "perfdecode folded perf.data"), run("folded", EXAMPLE).stdout)
+
+    def test_the_service(self):
+        image = podman("commit", "--quiet", user).stdout.decode().strip()
+        self.addCleanup(podman, "rmi", image)
+        with running("--network=none", image, "perfdecode", "serve") as container:
+            self.assertEqual(post_inside(container, "/v1/folded", EXAMPLE.read_bytes()),
+                             run("folded", EXAMPLE).stdout)
+            self.assertIn(b"//127.0.0.1:8080", podman("logs", container).stderr)
+
+    def test_the_library(self):
+        """On the machine that has a compiler, but from the installed files alone."""
+        output = shell(builder, """apt-get -qq install -y /home/perfdecode.deb pkgconf >/dev/null
+            cp examples/*.c corpus/recordings/example.data /srv; cd /srv
+            for source in *.c; do
+                cc "$source" $(pkg-config --cflags --libs perfdecode) -o example
+                ./example example.data
+            done""")
+        self.assertIn(b"cpu-clock", output)
+
+    def test_its_files(self):
+        files = shell(user, "dpkg --verify perfdecode; dpkg --listfiles perfdecode").decode().split()
+        for name in ("man/man1/perfdecode.1.gz", "bash-completion/completions/perfdecode",
+                     "doc/perfdecode/copyright", "doc/perfdecode/notices/libiberty-dev"):
+            self.assertIn("/usr/share/" + name, files)
