@@ -63,7 +63,7 @@ typedef struct pd_rule {
     const uint8_t *expression;
 } pd_rule;
 
-typedef struct pd_row {
+typedef struct pd_cfi_row {
     pd_rule cfa;
     uint8_t return_column;
     bool is_signal_frame; /* the caller was interrupted, and made no call */
@@ -71,29 +71,30 @@ typedef struct pd_row {
     bool big_endian;
     uint8_t rule_count;
     const pd_rule *rules; /* those that are not PD_RULE_SAME */
-} pd_row;
+} pd_cfi_row;
 
 /* Runs the FDE's program up to `address`, for 1 of `credit` per instruction. False if it is
  * malformed, or the credit runs out. The row's rules are put in `room`. */
-bool pd_cfi_row(const pd_cfi *cfi, const pd_fde *fde, uint64_t address, uint64_t *credit,
-                pd_row *row, pd_rule room[PD_COLUMNS]);
+bool pd_cfi_run(const pd_cfi *cfi, const pd_fde *fde, uint64_t address, uint64_t *credit,
+                pd_cfi_row *row, pd_rule room[PD_COLUMNS]);
 
 /* What is known of one frame: some registers, and the bytes of stack that were recorded. */
-typedef struct pd_frame {
+typedef struct pd_call_frame {
     uint64_t registers[PD_COLUMNS];
     uint64_t known; /* a bit for each */
     uint64_t stack_address;
     pd_cursor stack;
     bool read_beyond_stack;
-} pd_frame;
+} pd_call_frame;
 
-static inline bool pd_frame_register(const pd_frame *frame, uint64_t column, uint64_t *value) {
+static inline bool pd_call_frame_register(const pd_call_frame *frame, uint64_t column,
+                                          uint64_t *value) {
     if (column >= PD_COLUMNS || !(frame->known >> column & 1)) return false;
     *value = frame->registers[column];
     return true;
 }
 
-static inline bool pd_frame_read(pd_frame *frame, uint64_t address, uint64_t *value) {
+static inline bool pd_call_frame_read(pd_call_frame *frame, uint64_t address, uint64_t *value) {
     pd_cursor c = pd_after(frame->stack, address - frame->stack_address);
     *value = pd_u64(&c);
     frame->read_beyond_stack |= c.failed;
@@ -102,6 +103,6 @@ static inline bool pd_frame_read(pd_frame *frame, uint64_t address, uint64_t *va
 
 /* Evaluates a DWARF expression in a bounded number of steps. `first` is pushed before it starts,
  * unless it is NULL. */
-bool pd_evaluate(pd_cursor code, pd_frame *frame, const uint64_t *first, uint64_t *result);
+bool pd_evaluate(pd_cursor code, pd_call_frame *frame, const uint64_t *first, uint64_t *result);
 
 #endif

@@ -46,7 +46,7 @@ enum { MAX_DEPTH = 16, MAX_STEPS = 64 };
 /* Any fault fails `code`. */
 struct machine {
     pd_cursor start, code;
-    pd_frame *frame;
+    pd_call_frame *frame;
     uint64_t values[MAX_DEPTH];
     size_t depth;
 };
@@ -72,7 +72,7 @@ static uint64_t pop(struct machine *m) {
 
 static void push_register(struct machine *m, uint64_t column) {
     uint64_t value = 0;
-    if (!pd_frame_register(m->frame, column, &value)) pd_fail(&m->code);
+    if (!pd_call_frame_register(m->frame, column, &value)) pd_fail(&m->code);
     push(m, value + (uint64_t)pd_sleb128(&m->code));
 }
 
@@ -83,7 +83,7 @@ static void push_constant(struct machine *m, uint8_t op) {
 
 static void dereference(struct machine *m) {
     uint64_t value;
-    if (!pd_frame_read(m->frame, pop(m), &value)) pd_fail(&m->code);
+    if (!pd_call_frame_read(m->frame, pop(m), &value)) pd_fail(&m->code);
     push(m, value);
 }
 
@@ -150,7 +150,7 @@ static void execute(struct machine *m, uint8_t op) {
     }
 }
 
-bool pd_evaluate(pd_cursor code, pd_frame *frame, const uint64_t *first, uint64_t *result) {
+bool pd_evaluate(pd_cursor code, pd_call_frame *frame, const uint64_t *first, uint64_t *result) {
     struct machine m = {.start = code, .code = code, .frame = frame};
     if (first) push(&m, *first);
     for (int steps = 0; m.code.left; steps++) {

@@ -150,15 +150,15 @@ static bool run(struct machine *m, pd_cursor code, uint64_t address, uint64_t *c
     return !m->code.failed;
 }
 
-static void make_row(const struct machine *m, pd_row *row, pd_rule *room) {
+static void make_row(const struct machine *m, pd_cfi_row *row, pd_rule *room) {
     const struct state *state = &m->now;
     pd_rule cfa = {.kind = PD_RULE_REGISTER, .base = state->cfa_base, .number = state->cfa_offset};
-    *row = (pd_row){.cfa = state->cfa_expression.kind ? state->cfa_expression : cfa,
-                    .return_column = (uint8_t)m->cie->return_column,
-                    .is_signal_frame = m->cie->is_signal_frame,
-                    .is_signed = state->is_signed,
-                    .big_endian = m->code.big_endian,
-                    .rules = room};
+    *row = (pd_cfi_row){.cfa = state->cfa_expression.kind ? state->cfa_expression : cfa,
+                        .return_column = (uint8_t)m->cie->return_column,
+                        .is_signal_frame = m->cie->is_signal_frame,
+                        .is_signed = state->is_signed,
+                        .big_endian = m->code.big_endian,
+                        .rules = room};
     for (size_t column = 0; column < PD_COLUMNS; column++) {
         if (state->rules[column].kind == PD_RULE_SAME) continue;
         room[row->rule_count] = state->rules[column];
@@ -166,8 +166,8 @@ static void make_row(const struct machine *m, pd_row *row, pd_rule *room) {
     }
 }
 
-bool pd_cfi_row(const pd_cfi *cfi, const pd_fde *fde, uint64_t address, uint64_t *credit,
-                pd_row *row, pd_rule room[PD_COLUMNS]) {
+bool pd_cfi_run(const pd_cfi *cfi, const pd_fde *fde, uint64_t address, uint64_t *credit,
+                pd_cfi_row *row, pd_rule room[PD_COLUMNS]) {
     struct machine m = {
         .cfi = cfi, .cie = &fde->cie, .location = fde->start, .now.cfa_base = PD_COLUMNS};
     if (!run(&m, fde->cie.program, address, credit)) return false;

@@ -41,8 +41,8 @@ static pd_bytes read_table(const pd_elf *elf, struct header_table table) {
     return pd_lent_read(&elf->lent, table.offset, (uint64_t)table.width * table.count);
 }
 
-static pd_section parse_section(const pd_elf *elf, pd_cursor c) {
-    pd_section section;
+static pd_elf_section parse_section(const pd_elf *elf, pd_cursor c) {
+    pd_elf_section section;
     pd_cursor name = pd_after(pd_cursor_over(elf->section_names, false), pd_u32(&c));
     name = pd_take(&name, pd_clamp(name.left, LONGEST_SECTION_NAME));
     section.name = pd_take_until(&name, 0);
@@ -59,12 +59,12 @@ static void read_sections(pd_elf *elf, const struct header *header) {
     pd_bytes table = read_table(elf, header->sections);
     pd_cursor c = pd_cursor_over(table, elf->big_endian);
     size_t width = header->sections.width;
-    pd_section names = parse_section(elf, pd_slice(c, header->names_index * width, width));
+    pd_elf_section names = parse_section(elf, pd_slice(c, header->names_index * width, width));
     elf->section_names = pd_lent_read(&elf->lent, names.offset, names.size);
     if (elf->section_names.size)
         elf->sections = pd_allocate(elf->cx, header->sections.count, sizeof *elf->sections);
     while (elf->sections && c.left) {
-        pd_section section = parse_section(elf, pd_take(&c, width));
+        pd_elf_section section = parse_section(elf, pd_take(&c, width));
         elf->is_debug_file |= section.type == PD_SHT_NOBITS && pd_bytes_are(section.name, ".text");
         elf->sections[elf->section_count++] = section;
     }
@@ -107,7 +107,7 @@ static void read_layout(pd_elf *elf, const struct header *header) {
         add_segment(elf, pd_take(&c, header->segments.width));
     pd_release_bytes(elf->cx, table);
     for (size_t i = 0; i < PD_PLT_SECTIONS; i++) {
-        const pd_section *plt = pd_elf_plt_section(elf, i);
+        const pd_elf_section *plt = pd_elf_plt_section(elf, i);
         if (plt) elf->layout.plts[i] = (pd_range){plt->address, plt->size};
     }
 }
@@ -159,24 +159,24 @@ void pd_elf_close(pd_elf *elf) {
     pd_lent_close(&elf->lent);
 }
 
-const pd_section *pd_elf_section_named(const pd_elf *elf, const char *name) {
+const pd_elf_section *pd_elf_section_named(const pd_elf *elf, const char *name) {
     for (size_t i = 0; i < elf->section_count; i++)
         if (elf->sections[i].type != PD_SHT_NOBITS && pd_bytes_are(elf->sections[i].name, name))
             return &elf->sections[i];
     return NULL;
 }
 
-const pd_section *pd_elf_section_of_type(const pd_elf *elf, uint32_t type) {
+const pd_elf_section *pd_elf_section_of_type(const pd_elf *elf, uint32_t type) {
     for (size_t i = 0; i < elf->section_count; i++)
         if (elf->sections[i].type == type) return &elf->sections[i];
     return NULL;
 }
 
-const pd_section *pd_elf_section_at(const pd_elf *elf, uint64_t index) {
+const pd_elf_section *pd_elf_section_at(const pd_elf *elf, uint64_t index) {
     return index < elf->section_count ? &elf->sections[index] : NULL;
 }
 
-const pd_section *pd_elf_plt_section(const pd_elf *elf, size_t index) {
+const pd_elf_section *pd_elf_plt_section(const pd_elf *elf, size_t index) {
     static const char *const names[PD_PLT_SECTIONS] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
     return pd_elf_section_named(elf, names[index]);
 }
@@ -211,7 +211,7 @@ static pd_bytes decompress(const pd_elf *elf, pd_bytes stored) {
     return pd_bytes_at(block, whole ? stream.total_out : 0);
 }
 
-pd_bytes pd_elf_read(const pd_elf *elf, const pd_section *section) {
+pd_bytes pd_elf_read(const pd_elf *elf, const pd_elf_section *section) {
     if (!section) return (pd_bytes){0};
     pd_bytes stored = pd_lent_read(&elf->lent, section->offset, section->size);
     if (!(section->flags & PD_SHF_COMPRESSED)) return stored;

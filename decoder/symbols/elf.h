@@ -19,11 +19,11 @@ enum { PD_SHT_SYMTAB = 2, PD_SHT_RELA = 4, PD_SHT_NOBITS = 8, PD_SHT_DYNSYM = 11
 enum { PD_SHF_EXECINSTR = 4, PD_SHF_COMPRESSED = 0x800 };
 enum { PD_MAX_SEGMENTS = 16, PD_PLT_SECTIONS = 4 };
 
-typedef struct pd_section {
+typedef struct pd_elf_section {
     pd_bytes name;
     uint32_t type, link;
     uint64_t flags, address, offset, size;
-} pd_section;
+} pd_elf_section;
 
 typedef struct pd_range {
     uint64_t start, size;
@@ -54,7 +54,7 @@ typedef struct pd_elf {
     bool is_debug_file;  /* it describes code, but holds none */
     pd_build_id build_id;
     pd_elf_layout layout;
-    pd_section *sections;
+    pd_elf_section *sections;
     size_t section_count;
     pd_bytes section_names;
 } pd_elf;
@@ -64,15 +64,15 @@ bool pd_elf_open(const pd_lent *lent, pd_elf *elf);
 void pd_elf_close(pd_elf *elf);
 
 /* NULL if there is none. By name, only a section with contents is found. */
-const pd_section *pd_elf_section_named(const pd_elf *elf, const char *name);
-const pd_section *pd_elf_section_of_type(const pd_elf *elf, uint32_t type);
-const pd_section *pd_elf_section_at(const pd_elf *elf, uint64_t index);
+const pd_elf_section *pd_elf_section_named(const pd_elf *elf, const char *name);
+const pd_elf_section *pd_elf_section_of_type(const pd_elf *elf, uint32_t type);
+const pd_elf_section *pd_elf_section_at(const pd_elf *elf, uint64_t index);
 
 /* The PLT section that layout.plts[index] came from, or NULL. */
-const pd_section *pd_elf_plt_section(const pd_elf *elf, size_t index);
+const pd_elf_section *pd_elf_plt_section(const pd_elf *elf, size_t index);
 
 /* A block of the context, decompressed if need be. Empty on failure, and for NULL. */
-pd_bytes pd_elf_read(const pd_elf *elf, const pd_section *section);
+pd_bytes pd_elf_read(const pd_elf *elf, const pd_elf_section *section);
 
 /* From a file offset to the address that symbols use. False if no segment holds it. */
 bool pd_elf_address_of(const pd_elf_layout *layout, uint64_t offset, uint64_t *address);
@@ -88,7 +88,7 @@ typedef struct pd_elf_symbols {
     pd_bytes entries, strings;
 } pd_elf_symbols;
 
-pd_elf_symbols pd_elf_read_symbols(const pd_elf *elf, const pd_section *section);
+pd_elf_symbols pd_elf_read_symbols(const pd_elf *elf, const pd_elf_section *section);
 
 /* Empty if there is no such symbol. */
 pd_bytes pd_elf_symbol_name(const pd_elf *elf, const pd_elf_symbols *symbols, uint64_t index);

@@ -34,7 +34,7 @@ static struct entry take_entry(const pd_elf *elf, pd_cursor *c) {
     return entry;
 }
 
-pd_elf_symbols pd_elf_read_symbols(const pd_elf *elf, const pd_section *section) {
+pd_elf_symbols pd_elf_read_symbols(const pd_elf *elf, const pd_elf_section *section) {
     if (!section) return (pd_elf_symbols){0};
     pd_elf_symbols symbols = {.entries = pd_elf_read(elf, section)};
     symbols.strings = pd_elf_read(elf, pd_elf_section_at(elf, section->link));
@@ -68,17 +68,17 @@ static pd_binding binding_of(const struct entry *entry) {
 }
 
 /* Only the kernel knows where it put a module's later sections of code. */
-static const pd_section *first_code_section(const pd_elf *elf) {
+static const pd_elf_section *first_code_section(const pd_elf *elf) {
     for (size_t i = 0; i < elf->section_count; i++)
         if (elf->sections[i].flags & PD_SHF_EXECINSTR && elf->sections[i].size)
             return pd_bytes_are(elf->sections[i].name, ".text") ? &elf->sections[i] : NULL;
     return NULL;
 }
 
-static pd_function function_of(const pd_elf *elf, const struct entry *entry,
-                               const pd_section *section, pd_bytes name) {
+static pd_named_range function_of(const pd_elf *elf, const struct entry *entry,
+                                  const pd_elf_section *section, pd_bytes name) {
     bool is_thumb = elf->layout.machine == PD_EM_ARM && entry->value & 1;
-    pd_function function = pd_function_at(entry->value - is_thumb, entry->size, name);
+    pd_named_range function = pd_named_range_at(entry->value - is_thumb, entry->size, name);
     function.binding = (uint8_t)binding_of(entry);
     function.unsized = entry->size == 0;
     if (function.unsized) function.end = pd_add_capped(section->address, section->size);
@@ -86,15 +86,15 @@ static pd_function function_of(const pd_elf *elf, const struct entry *entry,
 }
 
 /* The strings stay, since the functions point into them. */
-static void add_functions(const pd_elf *elf, const pd_section *from, pd_functions *table) {
+static void add_functions(const pd_elf *elf, const pd_elf_section *from, pd_functions *table) {
     pd_elf_symbols symbols = pd_elf_read_symbols(elf, from);
     pd_cursor c = pd_cursor_over(symbols.entries, elf->big_endian);
-    const pd_section *module_text = first_code_section(elf);
+    const pd_elf_section *module_text = first_code_section(elf);
     size_t count = c.left / entry_size(elf);
     if (!PD_RESERVE(elf->cx, table, count)) return;
     while (count--) {
         struct entry entry = take_entry(elf, &c);
-        const pd_section *section = pd_elf_section_at(elf, entry.section);
+        const pd_elf_section *section = pd_elf_section_at(elf, entry.section);
         if (!section || !(section->flags & PD_SHF_EXECINSTR)) continue;
         if (elf->is_relocatable && section != module_text) continue;
         pd_cursor name = name_at(&symbols, entry.name);
@@ -105,8 +105,8 @@ static void add_functions(const pd_elf *elf, const pd_section *from, pd_function
 }
 
 void pd_elf_load_functions(const pd_elf *elf, pd_functions *table) {
-    const pd_section *all = pd_elf_section_of_type(elf, PD_SHT_SYMTAB);
-    const pd_section *exported = pd_elf_section_of_type(elf, PD_SHT_DYNSYM);
+    const pd_elf_section *all = pd_elf_section_of_type(elf, PD_SHT_SYMTAB);
+    const pd_elf_section *exported = pd_elf_section_of_type(elf, PD_SHT_DYNSYM);
     add_functions(elf, all, table);
     /* .symtab repeats .dynsym, unless it was stripped in part. */
     if (exported && (!all || all->size < exported->size)) add_functions(elf, exported, table);

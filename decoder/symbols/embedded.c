@@ -33,7 +33,7 @@ static pd_embedded_file *file_for(pd_context *cx, pd_embedded *embedded, pd_byte
     return embedded->files.items[*number];
 }
 
-static void add_symbol(pd_context *cx, pd_functions *functions, pd_function function) {
+static void add_symbol(pd_context *cx, pd_functions *functions, pd_named_range function) {
     (void)PD_APPEND(cx, functions, function);
 }
 
@@ -44,7 +44,7 @@ static void parse_file(pd_context *cx, pd_cursor c, struct description *descript
     description->lowest_address = pd_u64(&c);
     for (uint32_t count = pd_u32(&c); count && c.left; count--) {
         uint64_t start = pd_u64(&c), size = pd_u32(&c);
-        add_symbol(cx, functions, pd_function_at(start, size, pd_take_string(&c)));
+        add_symbol(cx, functions, pd_named_range_at(start, size, pd_take_string(&c)));
     }
     if (c.left) description->lowest_offset = pd_u64(&c);
 }
@@ -75,11 +75,11 @@ static struct field field_of(pd_cursor message, uint64_t tag) {
     return (struct field){0};
 }
 
-static pd_function parse_symbol2(pd_cursor message) {
+static pd_named_range parse_symbol2(pd_cursor message) {
     enum { ADDRESS = 1, LENGTH, NAME };
     struct field name = field_of(message, NAME);
-    return pd_function_at(field_of(message, ADDRESS).number, field_of(message, LENGTH).number,
-                          pd_rest(&name.bytes));
+    return pd_named_range_at(field_of(message, ADDRESS).number, field_of(message, LENGTH).number,
+                             pd_rest(&name.bytes));
 }
 
 static void parse_file2(pd_context *cx, pd_cursor message, struct description *description,
@@ -130,7 +130,7 @@ static void take_symbol(pd_context *cx, pd_embedded *embedded, const pd_simplepe
     uint32_t number = pd_table_get(&embedded->by_dso_id, 0, symbol->dso_id);
     if (number == PD_NONE) return;
     add_symbol(cx, &embedded->files.items[number]->functions,
-               pd_function_at(symbol->address, symbol->length, pd_keep(cx, symbol->name)));
+               pd_named_range_at(symbol->address, symbol->length, pd_keep(cx, symbol->name)));
 }
 
 /* Older files count from the start of the map, so its offset is needed to undo that. */

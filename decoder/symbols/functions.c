@@ -6,13 +6,13 @@
 /* How far back a search looks for a range that encloses its neighbours. */
 enum { MAX_NESTED = 16 };
 
-static pd_bytes name_of(const pd_function *function) {
+static pd_bytes name_of(const pd_named_range *function) {
     pd_cursor room = pd_cursor_over(pd_bytes_at(function->name, function->name_room), false);
     return pd_take_until(&room, 0);
 }
 
 /* Higher is better: the binding counts first, then few leading underscores, then length. */
-static uint64_t merit(const pd_function *function) {
+static uint64_t merit(const pd_named_range *function) {
     char room[PD_MAX_DEMANGLED];
     pd_bytes name = pd_demangle(name_of(function), room);
     pd_cursor rest = pd_cursor_over(name, false);
@@ -22,10 +22,10 @@ static uint64_t merit(const pd_function *function) {
 }
 
 /* Of equal merits the first wins. An alias without a size takes part only if it is the last. */
-static pd_function *best_alias(const pd_functions *table, pd_function *last) {
-    pd_function *best = last;
+static pd_named_range *best_alias(const pd_functions *table, pd_named_range *last) {
+    pd_named_range *best = last;
     uint64_t best_merit = 0;
-    for (pd_function *alias = last; alias > table->items && alias[-1].start == last->start;) {
+    for (pd_named_range *alias = last; alias > table->items && alias[-1].start == last->start;) {
         if ((--alias)->unsized) continue;
         if (!best_merit) best_merit = merit(best);
         uint64_t alias_merit = merit(alias);
@@ -36,7 +36,7 @@ static pd_function *best_alias(const pd_functions *table, pd_function *last) {
     return best;
 }
 
-static void demangle_name(pd_context *cx, pd_function *function) {
+static void demangle_name(pd_context *cx, pd_named_range *function) {
     char room[PD_MAX_DEMANGLED];
     pd_bytes mangled = name_of(function), name = pd_demangle(mangled, room);
     if (name.data != mangled.data) name = pd_keep(cx, name);
@@ -46,10 +46,10 @@ static void demangle_name(pd_context *cx, pd_function *function) {
 
 /* Aliases are weighed and names demangled on first use, since most are never used. The winner
  * changes places with the last alias, which is the one that searches arrive at. */
-static const pd_function *settle(pd_context *cx, pd_functions *table, size_t index) {
-    pd_function *last = &table->items[index];
+static const pd_named_range *settle(pd_context *cx, pd_functions *table, size_t index) {
+    pd_named_range *last = &table->items[index];
     if (last->settled) return last;
-    pd_function *best = best_alias(table, last), winner = *best;
+    pd_named_range *best = best_alias(table, last), winner = *best;
     *best = *last;
     *last = winner;
     demangle_name(cx, last);
@@ -57,13 +57,13 @@ static const pd_function *settle(pd_context *cx, pd_functions *table, size_t ind
     return last;
 }
 
-static const pd_function *find(pd_context *cx, pd_functions *table, uint64_t address) {
+static const pd_named_range *find(pd_context *cx, pd_functions *table, uint64_t address) {
     size_t count = PD_COUNT_UP_TO(table, address);
     if (count == 0) return NULL;
-    const pd_function *nearest = settle(cx, table, count - 1);
+    const pd_named_range *nearest = settle(cx, table, count - 1);
     if (address < nearest->end) return nearest;
     for (size_t back = 2; back <= pd_clamp(count, MAX_NESTED); back++) {
-        const pd_function *outer = &table->items[count - back];
+        const pd_named_range *outer = &table->items[count - back];
         if (!outer->unsized && address < outer->end)
             return settle(cx, table, PD_COUNT_UP_TO(table, outer->start) - 1);
     }
@@ -71,7 +71,7 @@ static const pd_function *find(pd_context *cx, pd_functions *table, uint64_t add
 }
 
 bool pd_functions_find(pd_context *cx, pd_functions *table, uint64_t address, pd_symbol *symbol) {
-    const pd_function *function = find(cx, table, address);
+    const pd_named_range *function = find(cx, table, address);
     if (!function || address >= function->end || !function->name_room) return false;
     *symbol =
         (pd_symbol){pd_bytes_at(function->name, function->name_room), address - function->start};
@@ -79,10 +79,10 @@ bool pd_functions_find(pd_context *cx, pd_functions *table, uint64_t address, pd
 }
 
 bool pd_functions_find_newest(const pd_functions *table, uint64_t address, pd_symbol *symbol) {
-    const pd_function *newest = NULL;
+    const pd_named_range *newest = NULL;
     size_t count = PD_COUNT_UP_TO(table, address);
     for (size_t back = 1; back <= pd_clamp(count, MAX_NESTED); back++) {
-        const pd_function *function = &table->items[count - back];
+        const pd_named_range *function = &table->items[count - back];
         if (address < function->end && (!newest || function->name > newest->name))
             newest = function;
     }

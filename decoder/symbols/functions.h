@@ -8,22 +8,22 @@
 /* In rising order of preference among aliases. */
 typedef enum pd_binding { PD_BINDING_WEAK, PD_BINDING_LOCAL, PD_BINDING_GLOBAL } pd_binding;
 
-typedef struct pd_function {
+typedef struct pd_named_range {
     uint64_t start, end;
     const uint8_t *name; /* it ends at a NUL, or after `name_room` bytes; it is not copied */
     uint16_t name_room;
     uint8_t binding;
     bool unsized; /* it reaches to the next function, and `end` is only a limit */
     bool settled; /* it was chosen among its aliases, and its name is demangled */
-} pd_function;
+} pd_named_range;
 
-typedef PD_VECTOR(pd_function) pd_functions;
+typedef PD_VECTOR(pd_named_range) pd_functions;
 
-static inline pd_function pd_function_at(uint64_t start, uint64_t size, pd_bytes name) {
-    return (pd_function){.start = start,
-                         .end = pd_add_capped(start, size),
-                         .name = name.data,
-                         .name_room = (uint16_t)pd_clamp(name.size, UINT16_MAX)};
+static inline pd_named_range pd_named_range_at(uint64_t start, uint64_t size, pd_bytes name) {
+    return (pd_named_range){.start = start,
+                            .end = pd_add_capped(start, size),
+                            .name = name.data,
+                            .name_room = (uint16_t)pd_clamp(name.size, UINT16_MAX)};
 }
 
 /* Of several names for one address, it gives the one that perf does. */

@@ -18,12 +18,12 @@ static pd_module_state seek_kallsyms(pd_symbols *symbols) {
     if (take_kallsyms(cx, kernel, symbols->embedded.kallsyms)) return PD_MODULE_EMBEDDED;
 
     pd_module_state outcome = PD_MODULE_MISSING;
-    pd_source source = {.kind = PD_FILE_KALLSYMS};
-    if (kernel->kernel) source.build_id = kernel->kernel->build_id;
-    for (pd_lent lent; pd_lent_open(&symbols->lender, &source, &lent); source.candidate++) {
+    pd_loan loan = {.kind = PD_FILE_KALLSYMS};
+    if (kernel->kernel) loan.build_id = kernel->kernel->build_id;
+    for (pd_lent lent; pd_lent_open(&symbols->lender, &loan, &lent); loan.candidate++) {
         const pd_build_id *lent_id = &lent.file.build_id;
         kernel->build_id = pd_build_id_from(pd_bytes_at(lent_id->bytes, lent_id->size));
-        pd_module_state state = judge(&source.build_id, &kernel->build_id);
+        pd_module_state state = judge(&loan.build_id, &kernel->build_id);
         pd_bytes text = state == PD_MODULE_MISMATCH ? (pd_bytes){0} : pd_lent_read_to_end(&lent);
         pd_lent_close(&lent);
         if (take_kallsyms(cx, kernel, text)) return state;
@@ -87,10 +87,10 @@ static pd_module_state from_kallsyms(pd_symbols *symbols, pd_module_data *data) 
 
 static pd_module_state from_elf(pd_symbols *symbols, pd_module_data *data) {
     const pd_module_key *key = &data->module.key;
-    pd_image *image;
-    pd_module_state state = pd_image_seek(&symbols->lender, &symbols->images, key, &image);
-    if (!image) return state;
-    pd_functions *table = pd_image_functions(image);
+    pd_object *object;
+    pd_module_state state = pd_object_seek(&symbols->lender, &symbols->objects, key, &object);
+    if (!object) return state;
+    pd_functions *table = pd_object_functions(object);
     if (key->kind == PD_MODULE_KERNEL)
         return place_kernel(&symbols->kernel.landmarks, table, data) ? state : PD_MODULE_MISSING;
     data->functions = table;

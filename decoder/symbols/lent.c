@@ -4,15 +4,15 @@
 
 enum { TEXT_STEP = 64 << 10 };
 
-bool pd_lent_open(const pd_lender *lender, const pd_source *source, pd_lent *lent) {
-    if (!lender->files.open || lender->cx->stopped || source->candidate >= PD_MAX_CANDIDATES)
+bool pd_lent_open(const pd_lender *lender, const pd_loan *loan, pd_lent *lent) {
+    if (!lender->files.open || lender->cx->stopped || loan->candidate >= PD_MAX_CANDIDATES)
         return false;
-    pd_file_request request = {.kind = source->kind,
-                               .candidate = source->candidate,
-                               .pid = source->pid,
-                               .build_id = source->build_id};
+    pd_file_request request = {.kind = loan->kind,
+                               .candidate = loan->candidate,
+                               .pid = loan->pid,
+                               .build_id = loan->build_id};
     /* A path that was cut short could name another file. */
-    if (source->path.size < sizeof request.path) pd_copy(request.path, source->path);
+    if (loan->path.size < sizeof request.path) pd_copy(request.path, loan->path);
     *lent = (pd_lent){.lender = lender};
     return lender->files.open(lender->files.context, &request, &lent->file);
 }

@@ -14,13 +14,13 @@ typedef struct pd_lender {
 } pd_lender;
 
 /* A pd_file_request, small enough to keep. */
-typedef struct pd_source {
+typedef struct pd_loan {
     pd_file_kind kind;
     uint32_t candidate;
     int32_t pid;
     pd_build_id build_id;
     pd_bytes path;
-} pd_source;
+} pd_loan;
 
 typedef struct pd_lent {
     const pd_lender *lender;
@@ -28,7 +28,7 @@ typedef struct pd_lent {
 } pd_lent;
 
 /* False if there is no such candidate. */
-bool pd_lent_open(const pd_lender *lender, const pd_source *source, pd_lent *lent);
+bool pd_lent_open(const pd_lender *lender, const pd_loan *loan, pd_lent *lent);
 void pd_lent_close(const pd_lent *lent);
 
 /* These give a block of the context. It is empty unless all that was asked for could be read. */

@@ -25,7 +25,7 @@ struct stub {
 
 static void read_relocations(struct stubs *stubs, const char *name) {
     const pd_elf *elf = stubs->elf;
-    const pd_section *section = pd_elf_section_named(elf, name);
+    const pd_elf_section *section = pd_elf_section_named(elf, name);
     pd_bytes bytes = pd_elf_read(elf, section);
     pd_cursor c = pd_cursor_over(bytes, elf->big_endian);
     bool is_lazy = pd_ends_with(pd_string(name), ".plt");
@@ -50,8 +50,11 @@ static pd_bytes target_name(const struct stubs *stubs, const struct relocation *
         return pd_demangle(pd_elf_symbol_name(stubs->elf, &stubs->symbols, relocation->symbol),
                            room);
     pd_symbol resolver;
-    bool found = pd_functions_find(stubs->elf->cx, stubs->functions, relocation->addend, &resolver);
-    return found && resolver.offset == 0 ? resolver.name : pd_string("");
+    if (!pd_functions_find(stubs->elf->cx, stubs->functions, relocation->addend, &resolver) ||
+        resolver.offset)
+        return pd_string("");
+    pd_cursor versioned = pd_cursor_over(resolver.name, false);
+    return pd_take_until(&versioned, '@');
 }
 
 static void add_stub(const struct stubs *stubs, uint64_t address, struct stub stub) {
@@ -63,8 +66,8 @@ static void add_stub(const struct stubs *stubs, uint64_t address, struct stub st
     if (!name || !target.size) return;
     pd_copy(name, target);
     pd_copy(name + target.size, suffix);
-    pd_function function =
-        pd_function_at(address, stub.size, pd_bytes_at(name, target.size + suffix.size));
+    pd_named_range function =
+        pd_named_range_at(address, stub.size, pd_bytes_at(name, target.size + suffix.size));
     function.settled = true;
     (void)PD_APPEND(stubs->elf->cx, stubs->table, function);
 }
@@ -96,7 +99,7 @@ static struct stub decode_aarch64(const struct stubs *stubs, pd_cursor code, uin
                          pd_table_get(&stubs->by_slot, 0, page + (ldr >> 10 & 0xfff) * 8)};
 }
 
-static void add_decoded(const struct stubs *stubs, const pd_section *section) {
+static void add_decoded(const struct stubs *stubs, const pd_elf_section *section) {
     bool is_x86_64 = stubs->elf->layout.machine == PD_EM_X86_64;
     pd_bytes bytes = pd_elf_read(stubs->elf, section);
     for (pd_cursor code = pd_cursor_over(bytes, false); code.left;) {

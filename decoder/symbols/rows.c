@@ -12,16 +12,16 @@ enum { ENTRY_CODE_SIZE = 64 };
 
 /* bfd describes its x86-64 stubs; lld and mold do not, and no linker does on aarch64. A stub leaves
  * the stack alone, except on its way to the lazy resolver, which is not followed here. */
-static pd_row stub_row(uint16_t machine) {
+static pd_cfi_row stub_row(uint16_t machine) {
     static const pd_rule return_address = {
         .kind = PD_RULE_AT_OFFSET, .column = PD_X86_64_IP, .number = (uint64_t)-8};
     if (machine == PD_EM_AARCH64)
-        return (pd_row){.cfa = {.kind = PD_RULE_REGISTER, .base = PD_AARCH64_SP},
-                        .return_column = PD_AARCH64_LR};
-    return (pd_row){.cfa = {.kind = PD_RULE_REGISTER, .base = PD_X86_64_SP, .number = 8},
-                    .return_column = PD_X86_64_IP,
-                    .rule_count = 1,
-                    .rules = &return_address};
+        return (pd_cfi_row){.cfa = {.kind = PD_RULE_REGISTER, .base = PD_AARCH64_SP},
+                            .return_column = PD_AARCH64_LR};
+    return (pd_cfi_row){.cfa = {.kind = PD_RULE_REGISTER, .base = PD_X86_64_SP, .number = 8},
+                        .return_column = PD_X86_64_IP,
+                        .rule_count = 1,
+                        .rules = &return_address};
 }
 
 /* .plt starts with the way to the resolver, and an x86-64 entry has pushed its index by byte 11. */
@@ -31,36 +31,36 @@ static bool is_stack_untouched(const pd_elf_layout *layout, uint64_t address) {
     return layout->machine == PD_EM_AARCH64 ? offset >= 32 : offset >= 16 && offset % 16 < 11;
 }
 
-static bool make_row(pd_row_cache *cache, pd_image *image, uint64_t position, pd_row *row,
+static bool make_row(pd_row_cache *cache, pd_object *object, uint64_t position, pd_cfi_row *row,
                      pd_rule *room, pd_unwind_end *why) {
-    const pd_elf_layout *layout = &image->layout;
+    const pd_elf_layout *layout = &object->layout;
     uint64_t address;
     *why = PD_UNWIND_NO_RULE;
     if (!pd_elf_address_of(layout, position, &address)) return false;
     pd_fde fde;
-    const pd_cfi *cfi = pd_image_fde_at(image, address, &fde);
+    const pd_cfi *cfi = pd_object_fde_at(object, address, &fde);
     if (cfi) {
         *why = PD_UNWIND_BAD_RULE;
         cache->credit += CREDIT_PER_ROW;
-        return pd_cfi_row(cfi, &fde, address, &cache->credit, row, room);
+        return pd_cfi_run(cfi, &fde, address, &cache->credit, row, room);
     }
     if (is_stack_untouched(layout, address)) {
         *row = stub_row(layout->machine);
         return true;
     }
-    if (!image->has_code)
+    if (!object->has_code)
         *why = PD_UNWIND_NO_FILE;
-    else if (image->eh_frame.places.count && address - layout->entry < ENTRY_CODE_SIZE)
+    else if (object->eh_frame.places.count && address - layout->entry < ENTRY_CODE_SIZE)
         *why = PD_UNWIND_COMPLETE;
     return false;
 }
 
-static uint32_t add_to_cache(pd_context *cx, pd_row_cache *cache, pd_image *image,
+static uint32_t add_to_cache(pd_context *cx, pd_row_cache *cache, pd_object *object,
                              uint64_t position) {
-    pd_row row;
+    pd_cfi_row row;
     pd_rule room[PD_COLUMNS];
     pd_unwind_end why;
-    if (!make_row(cache, image, position, &row, room, &why)) return why;
+    if (!make_row(cache, object, position, &row, room, &why)) return why;
     if (row.rules == room) {
         pd_bytes rules = pd_bytes_at(room, row.rule_count * sizeof *room);
         pd_bytes kept = pd_keep(cx, rules);
@@ -71,21 +71,21 @@ static uint32_t add_to_cache(pd_context *cx, pd_row_cache *cache, pd_image *imag
     return (uint32_t)(FIRST_ROW + cache->rows.count - 1);
 }
 
-const pd_row *pd_row_at(pd_symbols *symbols, pd_module *module, uint64_t position, uint16_t machine,
-                        pd_unwind_end *why) {
+const pd_cfi_row *pd_row_at(pd_symbols *symbols, pd_module *module, uint64_t position,
+                            uint16_t machine, pd_unwind_end *why) {
     *why = PD_UNWIND_NO_RULE;
     if (module->key.kind > PD_MODULE_VDSO) return NULL;
     pd_module_data *data = (pd_module_data *)module;
     if (!data->files_sought) pd_seek_files(symbols, data);
-    pd_image *image = data->image;
+    pd_object *object = data->object;
     *why = PD_UNWIND_NO_FILE;
-    if (!image || image->layout.machine != machine) return NULL;
+    if (!object || object->layout.machine != machine) return NULL;
 
     pd_row_cache *cache = &symbols->rows;
-    uint32_t value = pd_table_get(&cache->by_position, image->index, position);
+    uint32_t value = pd_table_get(&cache->by_position, object->index, position);
     if (value == PD_NONE) {
-        value = add_to_cache(symbols->lender.cx, cache, image, position);
-        (void)pd_table_put(symbols->lender.cx, &cache->by_position, image->index, position, value);
+        value = add_to_cache(symbols->lender.cx, cache, object, position);
+        (void)pd_table_put(symbols->lender.cx, &cache->by_position, object->index, position, value);
     }
     if (value >= FIRST_ROW) return &cache->rows.items[value - FIRST_ROW];
     *why = (pd_unwind_end)value;

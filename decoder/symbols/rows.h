@@ -10,7 +10,7 @@ enum { PD_AARCH64_FP = 29, PD_AARCH64_LR = 30, PD_AARCH64_SP = 31, PD_AARCH64_PC
 
 /* NULL, with the reason in `why`, if there are none. `machine` is an ELF machine number. The row
  * lasts until the next call. */
-const pd_row *pd_row_at(pd_symbols *symbols, pd_module *module, uint64_t position, uint16_t machine,
-                        pd_unwind_end *why);
+const pd_cfi_row *pd_row_at(pd_symbols *symbols, pd_module *module, uint64_t position,
+                            uint16_t machine, pd_unwind_end *why);
 
 #endif

@@ -3,7 +3,7 @@
 #define PD_SYMBOLS_STATE_H
 
 #include "symbols/embedded.h"
-#include "symbols/image.h"
+#include "symbols/object.h"
 #include "symbols/text_symbols.h"
 
 typedef struct pd_module_data {
@@ -11,7 +11,7 @@ typedef struct pd_module_data {
     pd_embedded_file *embedded;
     bool files_sought;
     pd_module_state file_state;
-    pd_image *image;
+    pd_object *object;
     /* For all but files and the vdso: a table, and what to add to a position to search it. */
     pd_functions *functions;
     uint64_t shift;
@@ -36,10 +36,10 @@ typedef struct pd_kernel_symbols {
 /* Call-frame instructions that a run may spend on very long functions. */
 enum { PD_CREDIT_RESERVE = 1 << 26 };
 
-/* Rows by image and file offset. */
+/* Rows by object and file offset. */
 typedef struct pd_row_cache {
     pd_table by_position;
-    PD_VECTOR(pd_row) rows;
+    PD_VECTOR(pd_cfi_row) rows;
     uint64_t credit; /* of call-frame instructions */
 } pd_row_cache;
 
@@ -48,7 +48,7 @@ struct pd_symbols {
     pd_interner keys;
     PD_VECTOR(pd_module_data *) modules;
     pd_buffer scratch;
-    pd_images images;
+    pd_objects objects;
     pd_embedded embedded;
     pd_kernel_symbols kernel;
     pd_row_cache rows;

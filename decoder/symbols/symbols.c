@@ -60,9 +60,9 @@ pd_module *pd_module_for(pd_symbols *symbols, const pd_module_key *key) {
 }
 
 static pd_module_state seek_perf_map(const pd_lender *lender, pd_module_data *data) {
-    pd_source source = {.kind = PD_FILE_PERF_MAP, .pid = data->module.key.pid};
+    pd_loan loan = {.kind = PD_FILE_PERF_MAP, .pid = data->module.key.pid};
     pd_lent lent;
-    if (!pd_lent_open(lender, &source, &lent)) return PD_MODULE_MISSING;
+    if (!pd_lent_open(lender, &loan, &lent)) return PD_MODULE_MISSING;
     pd_bytes text = pd_lent_read_to_end(&lent);
     pd_lent_close(&lent);
     data->functions = pd_arena_allocate(lender->cx, sizeof *data->functions);
@@ -90,7 +90,7 @@ static pd_module_state seek_by_kind(pd_symbols *symbols, pd_module_data *data) {
     case PD_MODULE_JIT: return seek_perf_map(&symbols->lender, data);
     case PD_MODULE_KERNEL:
     case PD_MODULE_KERNEL_MODULE: return pd_seek_kernel_files(symbols, data);
-    default: return pd_image_seek(&symbols->lender, &symbols->images, key, &data->image);
+    default: return pd_object_seek(&symbols->lender, &symbols->objects, key, &data->object);
     }
 }
 
@@ -127,10 +127,10 @@ bool pd_symbol_at(pd_symbols *symbols, pd_module *module, uint64_t position, pd_
     (void)pd_module_seek(symbols, module);
     if (data->embedded)
         return pd_embedded_symbol_at(cx, data->embedded, &module->key, position, symbol);
-    if (data->image) {
+    if (data->object) {
         uint64_t address;
-        return pd_elf_address_of(&data->image->layout, position, &address) &&
-               pd_image_symbol_at(data->image, address, symbol);
+        return pd_elf_address_of(&data->object->layout, position, &address) &&
+               pd_object_symbol_at(data->object, address, symbol);
     }
     if (!data->functions) return false;
     if (module->key.kind == PD_MODULE_JIT)

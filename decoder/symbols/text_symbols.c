@@ -31,7 +31,7 @@ static bool add_kallsyms_line(pd_context *cx, pd_cursor line, pd_kallsyms *kalls
     bool is_code = type == 't' || type == 'w';
     if (!is_code && type != 'd' && type != 'b') return true;
 
-    pd_function function = pd_function_at(address, 0, pd_take_until(&line, '\t'));
+    pd_named_range function = pd_named_range_at(address, 0, pd_take_until(&line, '\t'));
     function.unsized = true;
     function.end = UINT64_MAX;
     if (!pd_accept(&line, "[")) return PD_APPEND(cx, &kallsyms->kernel, function);
@@ -45,7 +45,7 @@ static bool add_kallsyms_line(pd_context *cx, pd_cursor line, pd_kallsyms *kalls
 static void finish_table(pd_context *cx, pd_functions *table) {
     PD_SORT_BY_START(cx, table);
     if (!table->count) return;
-    pd_function *last = &table->items[table->count - 1];
+    pd_named_range *last = &table->items[table->count - 1];
     last->end = pd_page_of(pd_add_capped(last->start, 2 * PD_PAGE - 1));
 }
 
@@ -84,7 +84,7 @@ void pd_parse_perf_map(pd_context *cx, pd_bytes text, pd_functions *table) {
     for (pd_cursor c = pd_cursor_over(text, false); c.left;) {
         pd_cursor line = take_line(&c);
         uint64_t start = take_hex_field(&line), size = take_hex_field(&line);
-        if (pd_peek(&line) && !PD_APPEND(cx, table, pd_function_at(start, size, pd_rest(&line))))
+        if (pd_peek(&line) && !PD_APPEND(cx, table, pd_named_range_at(start, size, pd_rest(&line))))
             break;
     }
     PD_SORT_BY_START(cx, table);

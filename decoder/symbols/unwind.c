@@ -16,7 +16,7 @@ static const struct architecture aarch64 = {PD_EM_AARCH64, PD_AARCH64_SP, PD_AAR
 
 struct walk {
     const struct architecture *architecture;
-    pd_frame frame;
+    pd_call_frame frame;
     bool is_interrupted; /* the frame's address is exact, and no return address */
     bool was_in_vdso;
     uint64_t address_mask;
@@ -54,7 +54,7 @@ static const struct architecture *architecture_for(const pd_unwind_request *requ
     }
 }
 
-static void set_register(pd_frame *frame, unsigned column, uint64_t value, bool is_known) {
+static void set_register(pd_call_frame *frame, unsigned column, uint64_t value, bool is_known) {
     frame->registers[column] = value;
     frame->known = (frame->known & ~(UINT64_C(1) << column)) | (uint64_t)is_known << column;
 }
@@ -70,7 +70,7 @@ static unsigned column_of(const struct architecture *architecture, unsigned numb
 /* False without a stack pointer and a program counter. */
 static bool start_walk(struct walk *walk, const pd_unwind_request *request) {
     const pd_registers *registers = request->registers;
-    pd_frame *frame = &walk->frame;
+    pd_call_frame *frame = &walk->frame;
     pd_cursor values = pd_cursor_over_words(registers->values);
     for (unsigned number = 0; number < RECORDED_REGISTERS; number++) {
         if (!(registers->mask >> number & 1)) continue;
@@ -79,8 +79,8 @@ static bool start_walk(struct walk *walk, const pd_unwind_request *request) {
         if (column != NO_COLUMN) set_register(frame, column, value, !values.failed);
     }
     uint64_t pc;
-    if (!pd_frame_register(frame, walk->architecture->sp, &frame->stack_address) ||
-        !pd_frame_register(frame, walk->architecture->pc, &pc))
+    if (!pd_call_frame_register(frame, walk->architecture->sp, &frame->stack_address) ||
+        !pd_call_frame_register(frame, walk->architecture->pc, &pc))
         return false;
     frame->stack = pd_cursor_over(request->stack, registers->values.big_endian);
     /* An authentication code takes the bits above the address space, whose size is not recorded.
@@ -91,10 +91,10 @@ static bool start_walk(struct walk *walk, const pd_unwind_request *request) {
 }
 
 /* `cfa` is NULL for the rule that gives the CFA. */
-static bool evaluate(pd_frame *frame, const pd_row *row, const pd_rule *rule, const uint64_t *cfa,
-                     uint64_t *value) {
+static bool evaluate(pd_call_frame *frame, const pd_cfi_row *row, const pd_rule *rule,
+                     const uint64_t *cfa, uint64_t *value) {
     if (rule->kind == PD_RULE_REGISTER) {
-        if (!pd_frame_register(frame, rule->base, value)) return false;
+        if (!pd_call_frame_register(frame, rule->base, value)) return false;
         *value += rule->number;
         return true;
     }
@@ -102,9 +102,9 @@ static bool evaluate(pd_frame *frame, const pd_row *row, const pd_rule *rule, co
     return pd_evaluate(pd_cursor_over(code, row->big_endian), frame, cfa, value);
 }
 
-static bool recover(struct walk *walk, const pd_row *row, const pd_rule *rule, uint64_t cfa,
+static bool recover(struct walk *walk, const pd_cfi_row *row, const pd_rule *rule, uint64_t cfa,
                     uint64_t *value) {
-    pd_frame *frame = &walk->frame;
+    pd_call_frame *frame = &walk->frame;
     uint64_t address = cfa + rule->number;
     switch (rule->kind) {
     case PD_RULE_AT_OFFSET: break;
@@ -117,8 +117,8 @@ static bool recover(struct walk *walk, const pd_row *row, const pd_rule *rule, u
     }
     /* Compilers leave a rule standing after an epilogue has popped its register. */
     if (address < frame->stack_address && rule->column != row->return_column)
-        return pd_frame_register(frame, rule->column, value);
-    return pd_frame_read(frame, address, value);
+        return pd_call_frame_register(frame, rule->column, value);
+    return pd_call_frame_read(frame, address, value);
 }
 
 static bool stop(struct walk *walk, pd_unwind_end end) {
@@ -130,14 +130,14 @@ static bool stop_for_lack(struct walk *walk) {
     return stop(walk, walk->frame.read_beyond_stack ? PD_UNWIND_STACK_CUT : PD_UNWIND_BAD_RULE);
 }
 
-static bool find_cfa(struct walk *walk, const pd_row *row, uint64_t *cfa) {
-    pd_frame *frame = &walk->frame;
+static bool find_cfa(struct walk *walk, const pd_cfi_row *row, uint64_t *cfa) {
+    pd_call_frame *frame = &walk->frame;
     if (evaluate(frame, row, &row->cfa, NULL, cfa)) return true;
     if (walk->architecture != &aarch64 || !walk->was_in_vdso) return false;
     /* See leave_aarch64_vdso: the frame pointer is the address at which its old value is saved. */
     for (size_t i = 0; i < row->rule_count; i++)
         if (row->rules[i].column == PD_AARCH64_FP && row->rules[i].kind == PD_RULE_AT_OFFSET &&
-            pd_frame_register(frame, PD_AARCH64_FP, cfa)) {
+            pd_call_frame_register(frame, PD_AARCH64_FP, cfa)) {
             *cfa -= row->rules[i].number;
             return true;
         }
@@ -145,8 +145,8 @@ static bool find_cfa(struct walk *walk, const pd_row *row, uint64_t *cfa) {
 }
 
 /* Replaces the frame's registers with its caller's. */
-static bool apply(struct walk *walk, const pd_row *row) {
-    pd_frame *frame = &walk->frame;
+static bool apply(struct walk *walk, const pd_cfi_row *row) {
+    pd_call_frame *frame = &walk->frame;
     const struct architecture *architecture = walk->architecture;
     uint64_t cfa, values[PD_COLUMNS], recovered = 0, pc;
     if (!find_cfa(walk, row, &cfa)) return stop_for_lack(walk);
@@ -167,7 +167,7 @@ static bool apply(struct walk *walk, const pd_row *row) {
     if (!walk->is_interrupted) set_register(frame, row->return_column, 0, false); /* used up */
     for (size_t i = 0; i < row->rule_count; i++)
         set_register(frame, row->rules[i].column, values[i], recovered >> i & 1);
-    if (!pd_frame_register(frame, row->return_column, &pc)) return stop_for_lack(walk);
+    if (!pd_call_frame_register(frame, row->return_column, &pc)) return stop_for_lack(walk);
     set_register(frame, architecture->pc, row->is_signed ? pc & walk->address_mask : pc, true);
     walk->is_interrupted = row->is_signal_frame;
     return true;
@@ -181,11 +181,11 @@ static bool leave_aarch64_signal(struct walk *walk) {
         rules[column] = (pd_rule){.kind = PD_RULE_AT_OFFSET,
                                   .column = (uint8_t)column,
                                   .number = SAVED_REGISTERS + 8 * column};
-    return apply(walk, &(pd_row){.cfa = {.kind = PD_RULE_REGISTER, .base = PD_AARCH64_SP},
-                                 .return_column = PD_AARCH64_PC,
-                                 .is_signal_frame = true,
-                                 .rule_count = PD_COLUMNS,
-                                 .rules = rules});
+    return apply(walk, &(pd_cfi_row){.cfa = {.kind = PD_RULE_REGISTER, .base = PD_AARCH64_SP},
+                                     .return_column = PD_AARCH64_PC,
+                                     .is_signal_frame = true,
+                                     .rule_count = PD_COLUMNS,
+                                     .rules = rules});
 }
 
 /* The aarch64 vdso has no call-frame information, and needs no file. It calls nothing, so a return
@@ -193,12 +193,12 @@ static bool leave_aarch64_signal(struct walk *walk) {
  * the caller. The size of its frame is not known, so find_cfa goes by the frame pointer. */
 static bool leave_aarch64_vdso(struct walk *walk) {
     enum { TRAMPOLINE_SIZE = 8 };
-    pd_frame *frame = &walk->frame;
+    pd_call_frame *frame = &walk->frame;
     uint64_t fp = frame->registers[PD_AARCH64_FP], saved_lr, saved_fp;
     uint64_t lr = frame->registers[PD_AARCH64_LR] & walk->address_mask;
     if (!walk->is_interrupted || frame->registers[PD_AARCH64_PC] - lr <= TRAMPOLINE_SIZE)
         return leave_aarch64_signal(walk);
-    if (pd_frame_read(frame, fp, &saved_fp) && pd_frame_read(frame, fp + 8, &saved_lr) &&
+    if (pd_call_frame_read(frame, fp, &saved_fp) && pd_call_frame_read(frame, fp + 8, &saved_lr) &&
         (saved_lr & walk->address_mask) == lr)
         set_register(frame, PD_AARCH64_FP, saved_fp, true);
     set_register(frame, PD_AARCH64_SP, frame->registers[PD_AARCH64_SP], false);
@@ -213,7 +213,7 @@ static bool step(pd_symbols *symbols, struct walk *walk, pd_module *module, uint
     if (in_vdso && walk->architecture == &aarch64) {
         moved = leave_aarch64_vdso(walk);
     } else {
-        const pd_row *row =
+        const pd_cfi_row *row =
             pd_row_at(symbols, module, position, walk->architecture->machine, &walk->end);
         moved = row && apply(walk, row);
     }
