@@ -1,0 +1,93 @@
+"""The symbols that simpleperf embeds need no option."""
+import struct
+import unittest
+
+from support import run_text, shared
+from support.probe import BASE, Probe, text_field
+
+FILE, META_INFO, FILE2 = 128, 129, 132
+KERNEL, MODULE, ELF, DEX = range(4)
+TEXT = 0xFFFFFFFF81000000
+
+
+def sized(body):
+    return struct.pack("<I", len(body)) + body
+
+
+def old_entry(path, kind, lowest, start, offset=None):
+    tail = b"" if offset is None else struct.pack("<Q", offset)
+    return sized(path.encode() + struct.pack("<xIQIQI", kind, lowest, 1, start, 16) +
+                 b"_ZN3app4workEv\0" + tail)
+
+
+def varint(number):
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def message(*fields):
+    return b"".join(varint(tag << 3) + varint(value) if isinstance(value, int) else
+                    varint(tag << 3 | 2) + varint(len(value)) + value for tag, value in fields)
+
+
+def new_entry(path, kind, lowest, start, offset):
+    symbol = message((1, start), (2, 16), (3, b"_ZN3app4workEv"))
+    tail = {ELF: 6, MODULE: 7, DEX: 5}[kind], message((1, offset))
+    return sized(message((1, path.encode()), (2, kind), (3, lowest), (4, symbol), tail))
+
+
+def simpleperf(feature=None, entry=b""):
+    probe = Probe()
+    probe.features[META_INFO] = b"clockid\0perf\0"
+    if feature:
+        probe.features[feature] = entry
+    return probe
+
+
+class Embedded(unittest.TestCase):
+    def check(self, probe, path, offset, at, kernel=False, prot=5):
+        start = TEXT if kernel else BASE
+        probe.map(path, start, 0x10000, offset, kernel=kernel, prot=prot)
+        for address in start + at + 1, start + at + 16:
+            probe.sample(address, kernel)
+        self.assertEqual(probe.names(), ["app::work+1", None])
+
+    def test_files_count_from_the_offset_of_their_lowest_address(self):
+        for feature, entry in (FILE, old_entry), (FILE2, new_entry):
+            self.check(simpleperf(feature, entry("/a.so", ELF, 0x5100, 0x5200, 0x1100)),
+                       "/a.so", 0x1000, 0x200)
+            self.check(simpleperf(feature, entry("/a.ko", MODULE, 0x20, 0x60, 0x100)),
+                       "/a.ko", 0, 0x140, kernel=True)
+
+    def test_old_files_count_from_the_start_of_the_map(self):
+        self.check(simpleperf(FILE, old_entry("/a.so", ELF, 0x5000, 0x5200)), "/a.so", 0x3000, 0x200)
+
+    def test_dex_symbols_are_file_offsets(self):
+        self.check(simpleperf(FILE2, new_entry("/a.dex", DEX, 0, 0x1200, 0x40)), "/a.dex", 0x1000, 0x200)
+
+    def test_jit_symbols_are_run_time_addresses(self):
+        self.check(simpleperf(FILE2, new_entry("/jit", ELF, 0, BASE + 0x20, 0)), "/jit", 0x700, 0x20,
+                   prot=0x4005)
+
+    def test_dso_and_symbol_records(self):
+        probe = simpleperf()
+        probe.add(32770, struct.pack("<QQQ", ELF, 7, 0x400000) + text_field("/app"))
+        probe.add(32771, struct.pack("<QQQ", 0x400200, 16, 7) + text_field("_ZN3app4workEv"))
+        self.check(probe, "/app", 0, 0x200)
+
+    def test_kernel_symbol_record(self):
+        probe = simpleperf()
+        probe.add(32769, sized(f"{TEXT + 16:x} T schedule\n".encode()))
+        probe.map("[kernel.kallsyms]", TEXT, 0x10000, kernel=True)
+        probe.sample(TEXT + 20, kernel=True)
+        self.assertEqual(probe.names(), ["schedule+4"])
+
+    def test_a_published_recording_of_two_functions_names_both(self):
+        path = shared("perf-data-samples", "GrapheneOS-platform_system_extras",
+                      "runtest_two_functions_arm64_perf.data")
+        folded = run_text("folded", path)
+        self.assertIn("Function1", folded)
+        self.assertIn("Function2", folded)
+
+
+if __name__ == "__main__":
+    unittest.main()

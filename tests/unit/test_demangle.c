@@ -1,0 +1,110 @@
+/* The readable names are those that `c++filt -p -i` prints. Left to itself, libiberty would not
+ * finish the hostile ones. */
+#include <stdio.h>
+
+#include "support/unit.h"
+#include "symbols/demangle.h"
+
+static void expect(const char *mangled, const char *readable) {
+    char room[PD_MAX_DEMANGLED];
+    pd_bytes name = pd_demangle(pd_string(mangled), room);
+    assert_int_equal(name.size, strlen(readable));
+    assert_memory_equal(name.data, readable, name.size);
+}
+
+#define APPEND(text, ...) snprintf((text) + strlen(text), sizeof(text) - strlen(text), __VA_ARGS__)
+
+TEST(cplus_names_lose_their_parameters) {
+    expect("_ZNSt6vectorIiSaIiEE9push_backERKi",
+           "std::vector<int, std::allocator<int> >::push_back");
+    expect("_ZZ4callIJicEEvDpT_ENKUlvE_clEv",
+           "call<int, char>(int, char)::{lambda()#1}::operator()");
+    expect("_ZThn8_N3app4workEi", "non-virtual thunk to app::work(int)");
+    expect("_ZN3app4workEv.cold", "app::work");
+}
+
+TEST(rust_names_lose_their_hashes) {
+    expect("_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write");
+    expect("_RNvNtCs4u7FGBTree9_4core3fmt9write_u64", "core::fmt::write_u64");
+}
+
+TEST(other_names_stay) {
+    expect("main", "main");
+    expect("_Z", "_Z");
+    expect("_ZN3app", "_ZN3app");
+    expect("_Rust", "_Rust");
+}
+
+/* Between `before` and `after` stand 70 types, each a function of the one before it, twice over.
+ * NULL expects the name to stay. */
+static void expect_doubling(const char *before, const char *after, const char *readable) {
+    static const char digits[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    char name[1024] = "";
+    APPEND(name, "%s", before);
+    for (unsigned i = 0; i < 70; i++)
+        APPEND(name, "FS%c%c_S%c%c_E", digits[i / 36], digits[i % 36], digits[i / 36],
+               digits[i % 36]);
+    APPEND(name, "%s", after);
+    expect(name, readable ? readable : name);
+}
+
+TEST(cplus_name_of_exponential_length_stays) {
+    expect_doubling("_Z1fI1a", "Evv", NULL);
+}
+
+TEST(cplus_pack_with_an_exponential_search_stays) {
+    expect_doubling("_Z1fIDpFv1a", "EEvv", NULL);
+    expect_doubling("_ZThn8_1fI1aEvDpFv", "E", NULL);
+}
+
+TEST(the_same_among_parameters_does_no_harm) {
+    expect_doubling("_Z1fI1aEvDpFv", "E", "f<a>");
+}
+
+TEST(rust_name_of_exponential_length_stays) {
+    static const char digits[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    char name[2048] = "_RIC1aTaaE";
+    for (size_t i = 0, before = 4; i < 70; i++) {
+        char high = digits[(before - 1) / 62], low = digits[(before - 1) % 62];
+        before = strlen(name) - 2;
+        APPEND(name, "TB%c%c_B%c%c_E", high, low, high, low);
+    }
+    APPEND(name, "E");
+    expect(name, name);
+}
+
+TEST(rust_name_with_endless_unprinted_lifetimes_stays) {
+    expect("_RNvMINvC1a1bFG_EuEa1f", "<i8>::f");
+    expect("_RNvMINvC1a1bFGzzzzzzzzzz_EuEa1f", "_RNvMINvC1a1bFGzzzzzzzzzz_EuEa1f");
+}
+
+TEST(rust_punycode_stays_since_it_needs_malloc) {
+    expect("_RNvC3appu8gdel_5qa", "_RNvC3appu8gdel_5qa");
+}
+
+TEST(deep_nesting_does_not_overflow_the_stack) {
+    static const char *const starts[] = {"_RIC1a", "_Z1fI"};
+    for (size_t i = 0; i < PD_COUNT_OF(starts); i++)
+        for (size_t depth = 1000; depth <= 4000; depth += 1000) {
+            char name[4100] = "";
+            APPEND(name, "%s", starts[i]);
+            memset(name + strlen(name), 'P', depth);
+            expect(name, name);
+        }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(cplus_names_lose_their_parameters),
+        cmocka_unit_test(rust_names_lose_their_hashes),
+        cmocka_unit_test(other_names_stay),
+        cmocka_unit_test(cplus_name_of_exponential_length_stays),
+        cmocka_unit_test(cplus_pack_with_an_exponential_search_stays),
+        cmocka_unit_test(the_same_among_parameters_does_no_harm),
+        cmocka_unit_test(rust_name_of_exponential_length_stays),
+        cmocka_unit_test(rust_name_with_endless_unprinted_lifetimes_stays),
+        cmocka_unit_test(rust_punycode_stays_since_it_needs_malloc),
+        cmocka_unit_test(deep_nesting_does_not_overflow_the_stack),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
