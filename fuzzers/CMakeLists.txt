@@ -1,33 +1,40 @@
 # Each targets/NAME.c becomes fuzz_NAME. The compiler and its flags bring the instrumentation.
 set(PD_FUZZ_ENGINE "" CACHE STRING "The engine's link flag or archive; empty replays files")
 
-file(GLOB support_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/support/*.c)
-file(GLOB harness_sources CONFIGURE_DEPENDS harness/*.c mutator/*.c)
-list(FILTER harness_sources EXCLUDE REGEX "/(replay|seeds|libfuzzer|afl)\\.c$")
+set(PD_NO_COVERAGE "")
+if(CMAKE_C_FLAGS MATCHES "fuzzer-no-link")
+  set(PD_NO_COVERAGE
+      -fsanitize-coverage-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/harness/uninstrumented.txt)
+endif()
+include(libraries.cmake)
 
-# OSS-Fuzz has no cmocka, and a helper that needs it is of no use to a target.
-foreach(source ${support_sources})
-  file(STRINGS ${source} needs_cmocka REGEX "support/unit.h")
-  if(NOT needs_cmocka)
-    list(APPEND harness_sources ${source})
-  endif()
-endforeach()
+if(NOT TARGET test_support) # then only the helpers that need no cmocka, which OSS-Fuzz lacks
+  set(support ${PROJECT_SOURCE_DIR}/tests/support)
+  file(GLOB support_sources CONFIGURE_DEPENDS ${support}/*.c)
+  add_library(test_support STATIC)
+  foreach(source ${support_sources})
+    file(STRINGS ${source} needs_cmocka REGEX "support/unit.h")
+    if(NOT needs_cmocka)
+      target_sources(test_support PRIVATE ${source})
+    endif()
+  endforeach()
+  target_include_directories(test_support PUBLIC ${support}/.. ${PROJECT_SOURCE_DIR}/decoder)
+  target_compile_definitions(test_support PUBLIC PD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_compile_options(test_support PRIVATE ${PD_NO_COVERAGE})
+  target_link_libraries(test_support PUBLIC libperfdecode)
+endif()
 
-add_library(fuzz_harness STATIC ${harness_sources})
-target_include_directories(fuzz_harness PUBLIC . ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tests
-                                               ${PROJECT_SOURCE_DIR}/decoder)
-target_compile_options(fuzz_harness PUBLIC -Wall -Wextra)
-target_compile_definitions(fuzz_harness PUBLIC PD_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                                               _FILE_OFFSET_BITS=64)
-target_link_libraries(fuzz_harness PUBLIC libperfdecode)
+add_library(fuzz_harness STATIC harness/input.c harness/output.c harness/run.c mutator/container.c
+                                mutator/mutator.c mutator/records.c mutator/values.c)
+target_include_directories(fuzz_harness PUBLIC . ${PROJECT_SOURCE_DIR})
+target_compile_definitions(fuzz_harness PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)
+target_compile_options(fuzz_harness PRIVATE ${PD_NO_COVERAGE})
+target_link_libraries(fuzz_harness PUBLIC test_support)
 
 if(PD_FUZZ_ENGINE)
   enable_language(CXX) # the engines are C++
   add_library(fuzz_entry OBJECT mutator/libfuzzer.c)
-  if(CMAKE_C_FLAGS MATCHES "fuzzer-no-link")
-    target_compile_options(fuzz_harness PRIVATE
-      -fsanitize-coverage-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/harness/uninstrumented.txt)
-  endif()
+  target_compile_options(fuzz_entry PRIVATE ${PD_NO_COVERAGE})
 else()
   add_library(fuzz_entry OBJECT harness/replay.c)
   add_executable(write_seeds harness/seeds.c)

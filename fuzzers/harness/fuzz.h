@@ -4,7 +4,8 @@
  *
  *     fuzz: seeds=recordings,generated dict=recording max_len=140000
  *
- * for corpus/recordings/, corpus/generated/ and fuzzers/dictionaries/recording.dict. */
+ * for corpus/recordings/, corpus/generated/ and fuzzers/dictionaries/recording.dict. With
+ * sources=a.c,b.c it is linked with files from outside the library. */
 #ifndef FUZZERS_HARNESS_FUZZ_H
 #define FUZZERS_HARNESS_FUZZ_H
 
@@ -33,6 +34,9 @@ void fuzz_require_same(const test_reading *first, test_source source, const char
  * JSON or clean text as the command promises. With `faults`, an allocation, read or write may
  * fail, as they choose. `faults` and `files` may be NULL. Free the result. */
 test_result fuzz_run(pd_job job, test_source source, tw_dice *faults, const pd_files *files);
+
+/* Runs a job twice, and requires the same result without fast paths and with another seed. */
+void fuzz_require_same_output(pd_job job, test_source source, const pd_files *files);
 
 /* Runs summary, check or records, with options and faults that the dice choose. */
 void fuzz_run_any_listing(test_source source, tw_dice *dice);

@@ -63,6 +63,7 @@ test_reading fuzz_read(test_source source) {
     test_heap heap = {0};
     pd_options options = fuzz_options();
     options.seed += source.chunk;
+    options.no_fast_paths = source.chunk % 2;
     test_reading reading = test_read(&source, &heap, &options);
     require_sound_verdict(&reading.verdict);
     uint64_t size = size_of(&source), total = size + reading.expanded;
@@ -155,9 +156,7 @@ static void forward_problem(void *context, const pd_problem *problem) {
 test_result fuzz_run(pd_job job, test_source source, tw_dice *faults, const pd_files *files) {
     test_heap heap = {0};
     test_result result = {.write_limit = MAX_OUTPUT};
-    bool strict = job.options.strict;
-    job.options = fuzz_options();
-    job.options.strict = strict;
+    job.options.limits = fuzz_options().limits;
     switch (faults ? tw_below(faults, 12) : 0) {
     case 8:
     case 9: choose_fault(faults, &source, &heap); break;
@@ -183,6 +182,20 @@ test_result fuzz_run(pd_job job, test_source source, tw_dice *faults, const pd_f
     return result;
 }
 
+void fuzz_require_same_output(pd_job job, test_source source, const pd_files *files) {
+    test_result fast = fuzz_run(job, source, NULL, files);
+    job.options.no_fast_paths = true;
+    job.options.seed++;
+    test_result plain = fuzz_run(job, source, NULL, files);
+    REQUIRE(
+        fast.status == PD_LIMIT || plain.status == PD_LIMIT ||
+            (fast.status == plain.status &&
+             (fast.status == PD_INVALID || tw_same(tw_view(&fast.output), tw_view(&plain.output)))),
+        "fast paths and the hash seed change nothing");
+    test_result_free(&fast);
+    test_result_free(&plain);
+}
+
 void fuzz_run_any_listing(test_source source, tw_dice *dice) {
     static const pd_command commands[] = {PD_COMMAND_RECORDS, PD_COMMAND_SUMMARY, PD_COMMAND_CHECK};
     pd_job job = {.command = TW_ANY(dice, commands), .input_name = "a\x1b.data"};
@@ -192,6 +205,10 @@ void fuzz_run_any_listing(test_source source, tw_dice *dice) {
     job.options.strict = (flags & 12) == 12;
     if ((flags & 48) == 48)
         job.record_types = (pd_choice){1, {{PD_RECORD_SAMPLE, PD_RECORD_MMAP2}}};
-    test_result result = fuzz_run(job, source, dice, NULL);
-    test_result_free(&result);
+    if (tw_one_in(dice, 4)) {
+        fuzz_require_same_output(job, source, NULL);
+    } else {
+        test_result result = fuzz_run(job, source, dice, NULL);
+        test_result_free(&result);
+    }
 }

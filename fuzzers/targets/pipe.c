@@ -1,7 +1,7 @@
 /* Any bytes from a stream that cannot seek: they read as the same file does, and pipe mode needs no
  * spool.
  *
- * fuzz: seeds=recordings,generated dict=recording max_len=140000 */
+ * fuzz: seeds=recordings,generated,file dict=recording max_len=140000 */
 #include "harness/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

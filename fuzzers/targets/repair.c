@@ -1,14 +1,11 @@
 /* What repair writes is complete, holds the samples that could be read, and repairs to itself.
  *
  * fuzz: seeds=recordings,generated,directories,file dict=recording max_len=140000 */
-#include <string.h>
-
 #include "harness/fuzz.h"
 
 static void require_fixed_point(pd_job job, pd_bytes repaired) {
     test_result again = fuzz_run(job, test_source_over(repaired), NULL, NULL);
-    REQUIRE(again.status == PD_LIMIT || (again.output.size == repaired.size &&
-                                         !memcmp(again.output.data, repaired.data, repaired.size)),
+    REQUIRE(again.status == PD_LIMIT || tw_same(tw_view(&again.output), repaired),
             "a repaired file repairs to itself");
     test_result_free(&again);
 }

@@ -1,6 +1,6 @@
 /* A prefix of a sound recording gives a prefix of its records, and every record that is whole.
  *
- * fuzz: seeds=recordings,generated dict=recording max_len=140000 */
+ * fuzz: seeds=recordings,generated,file dict=recording max_len=140000 */
 #include "harness/fuzz.h"
 
 /* Salvage looks ahead, so what it finds in a damaged file depends on where that ends. */

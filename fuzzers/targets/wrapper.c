@@ -1,6 +1,6 @@
 /* gzip or zstd around any bytes changes nothing, and a wrapper may be cut or changed anywhere.
  *
- * fuzz: seeds=recordings,generated dict=recording max_len=20000 */
+ * fuzz: seeds=recordings,generated,file dict=recording max_len=20000 */
 #include "harness/fuzz.h"
 
 /* In two members or frames, as `cat` makes them. */

@@ -21,10 +21,6 @@ static void differ(comparison *c, const char *what) {
     c->difference = text;
 }
 
-static bool same_bytes(pd_bytes a, pd_bytes b) {
-    return a.size == b.size && (!a.size || !memcmp(a.data, b.data, a.size));
-}
-
 static bool same_words(pd_words got, tw_words wanted) {
     for (size_t i = 0; i < wanted.count; i++)
         if (pd_word_at(got, i) != wanted.items[i]) return false;
@@ -50,7 +46,7 @@ static void tick(void *context, const pd_value *value) {
     checklist *list = context;
     if (!list->left || value->kind > PD_VALUE_MEMORY) return;
     const tw_value *wanted = list->next;
-    if (value->kind >= PD_VALUE_TEXT ? !wanted->width && same_bytes(wanted->bytes, value->bytes)
+    if (value->kind >= PD_VALUE_TEXT ? !wanted->width && tw_same(wanted->bytes, value->bytes)
                                      : wanted->width && same_number(wanted, value->number)) {
         list->next++;
         list->left--;
@@ -162,12 +158,12 @@ static void compare_sample(comparison *c, const pd_sample *got, const tw_sample 
     EXPECT(c, same_words(got->callchain, wanted->callchain));
     EXPECT(c, same_words(got->user_registers.values, wanted->user_registers.values));
     EXPECT(c, same_words(got->interrupt_registers.values, wanted->interrupt_registers.values));
-    EXPECT(c, same_bytes(got->user_stack, wanted->user_stack));
-    EXPECT(c, same_bytes(got->aux, wanted->aux));
+    EXPECT(c, tw_same(got->user_stack, wanted->user_stack));
+    EXPECT(c, tw_same(got->aux, wanted->aux));
     bool padded = attr->sample_type & PD_SAMPLE_RAW && !wanted->raw_unpadded;
     EXPECT(c, got->raw.size == (padded ? (wanted->raw.size + 11) / 8 * 8 - 4 : wanted->raw.size));
-    EXPECT(c, same_bytes((pd_bytes){got->raw.data, tw_least(got->raw.size, wanted->raw.size)},
-                         wanted->raw));
+    EXPECT(c, tw_same((pd_bytes){got->raw.data, tw_least(got->raw.size, wanted->raw.size)},
+                      wanted->raw));
     compare_counters(c, &got->read, wanted);
     compare_branches(c, &got->branches, wanted);
 }
@@ -256,8 +252,8 @@ static void compare_events(comparison *c) {
             EXPECT(c, pd_event_of_id(c->reader, wanted->ids[k]) == got);
         if (c->layout->short_header) continue;
         SAME(c, got, wanted, leader);
-        EXPECT(c, same_bytes(got->name,
-                             (pd_bytes){(const uint8_t *)wanted->name, strlen(wanted->name)}));
+        EXPECT(c,
+               tw_same(got->name, (pd_bytes){(const uint8_t *)wanted->name, strlen(wanted->name)}));
     }
 }
 

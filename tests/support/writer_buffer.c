@@ -89,6 +89,10 @@ void tw_splice(tw_buffer *out, size_t offset, size_t removed, pd_bytes inserted)
     out->size -= removed;
 }
 
+bool tw_same(pd_bytes a, pd_bytes b) {
+    return a.size == b.size && (!a.size || !memcmp(a.data, b.data, a.size));
+}
+
 void tw_release(tw_buffer *buffer) {
     free(buffer->data);
     *buffer = (tw_buffer){.big_endian = buffer->big_endian};

@@ -52,6 +52,8 @@ static inline pd_bytes tw_view(const tw_buffer *buffer) {
     return (pd_bytes){buffer->data, buffer->size};
 }
 
+bool tw_same(pd_bytes a, pd_bytes b);
+
 static inline size_t tw_least(uint64_t a, size_t b) {
     return a < b ? (size_t)a : b;
 }

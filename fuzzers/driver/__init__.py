@@ -1,0 +1,1 @@
+"""Builds the fuzz targets and runs the engines: `./build.sh fuzz --help`."""

@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# fetch-sources.sh DIRECTORY: unpacks the sources of zstd, zlib, libiberty and cmocka there, from
+# this system's own distribution, for builds that cannot use its binaries: MSan and other CPUs.
+# It changes nothing outside DIRECTORY. The sources lack the distribution's patches: tests only.
+set -euo pipefail
+
+directory=$(realpath -m "$1")
+[[ ! -f $directory/.complete ]] || exit 0
+apt=$directory/apt
+mkdir -p "$apt"/{lists/partial,cache/archives/partial}
+touch "$apt/status"
+
+# shellcheck source=/dev/null
+codename=$(source /etc/os-release && echo "$VERSION_CODENAME")
+# shellcheck disable=SC2016 # apt expands it
+mirror=$(apt-get indextargets --format '$(REPO_URI)' "Release: $codename" | sed -n 1p)
+[[ $mirror ]] || {
+    echo "fetch-sources.sh: apt knows no mirror of $codename; run apt-get update" >&2
+    exit 1
+}
+components=main
+[[ $mirror != *ubuntu* ]] || components+=" universe"
+echo "deb-src $mirror $codename $components" >"$apt/sources.list"
+
+private_apt() {
+    apt-get -qq -o Dir::State::Lists="$apt/lists" -o Dir::State::Status="$apt/status" \
+        -o Dir::Cache="$apt/cache" -o Dir::Etc::SourceList="$apt/sources.list" \
+        -o Dir::Etc::SourceParts=/dev/null -o APT::Sandbox::User="$(id -un)" "$@" >/dev/null
+}
+
+private_apt update
+cd "$apt"
+for package in libzstd zlib libiberty cmocka; do
+    private_apt source --download-only --only-source "$package"
+    into=$directory/${package/libzstd/zstd}
+    mkdir -p "$into"
+    tar -xf "$(compgen -G "${package}_*.orig.tar.*" | grep -v '\.asc$')" -C "$into" --strip-components 1
+done
+rm -rf "$apt"
+touch "$directory/.complete"

@@ -1,0 +1,45 @@
+/* The supervisor's filter of a worker's text: what comes out is clean, however the text was cut,
+ * and the vector scan agrees with its plain twin. The input is two bytes of settings, then text.
+ *
+ * fuzz: dict=recording max_len=1024 sources=sandbox/text_filter.c */
+#include <string.h>
+
+#include "harness/fuzz.h"
+#include "sandbox/text_filter.h"
+
+/* Each piece and its room get blocks of their own, so that a sanitizer knows their ends. */
+static void filter_piece(text_filter *filter, tw_buffer *out, const uint8_t *data, size_t size) {
+    uint8_t *piece = tw_resize(NULL, size), *room = tw_resize(NULL, TEXT_FILTER_ROOM(size));
+    if (size) memcpy(piece, data, size);
+    pd_bytes safe = size ? text_filter_piece(filter, room, (pd_bytes){piece, size})
+                         : text_filter_end(filter, room);
+    tw_append(out, safe.data, safe.size);
+    free(piece);
+    free(room);
+}
+
+static tw_buffer filter_in_pieces(pd_bytes text, size_t piece_size, bool json) {
+    text_filter filter = {.json = json};
+    tw_buffer out = {0};
+    for (size_t at = 0; at < text.size; at += piece_size)
+        filter_piece(&filter, &out, text.data + at, tw_least(piece_size, text.size - at));
+    filter_piece(&filter, &out, NULL, 0);
+    return out;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (size < 2) return 0;
+    pd_bytes text = {data + 2, size - 2};
+    bool json = data[0] & 1;
+    REQUIRE(text_ascii_prefix(text) == text_ascii_prefix_plain(text), "the twins agree");
+    tw_buffer whole = filter_in_pieces(text, size, json);
+    tw_buffer pieces = filter_in_pieces(text, 1 + (size_t)data[1], json);
+    tw_buffer twice = filter_in_pieces(tw_view(&whole), size, json);
+    REQUIRE(fuzz_is_clean_text(tw_view(&whole)), "text has no control characters");
+    REQUIRE(tw_same(tw_view(&whole), tw_view(&pieces)), "the size of pieces changes nothing");
+    REQUIRE(tw_same(tw_view(&whole), tw_view(&twice)), "clean text passes unchanged");
+    tw_release(&whole);
+    tw_release(&pieces);
+    tw_release(&twice);
+    return 0;
+}
