@@ -27,6 +27,7 @@ void connection_credit(connection *client, size_t bytes) {
     const service_config *config = client->server->config;
     uint64_t latest = loop_deadline(config->idle_timeout);
     uint64_t earned = config->min_rate ? (uint64_t)bytes * 1000000 / config->min_rate : UINT64_MAX;
+    if (client->deadline >= latest) return;
     client->deadline = earned < latest - client->deadline ? client->deadline + earned : latest;
 }
 

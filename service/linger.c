@@ -7,8 +7,6 @@
 
 #include "service/loop.h"
 
-enum { LINGER_MS = 5000 };
-
 typedef struct lingerer {
     watch socket;
     uint64_t deadline; /* 0 for a free place */

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-enum { MAX_LINGERING = 128 };
+enum { MAX_LINGERING = 128, LINGER_MS = 5000 };
 
 /* Keeps a copy of the descriptor. */
 void linger_on(int socket);

@@ -7,6 +7,7 @@
 #include <sys/random.h>
 
 #include "service/admit.h"
+#include "service/linger.h"
 #include "service/reply.h"
 #include "service/server.h"
 
@@ -143,6 +144,8 @@ void request_end(void *unused, struct MHD_Connection *http, void **context,
     log_request(record);
     metrics_count(&client->server->metrics, record);
     if (self->is_upload) client->server->uploads--;
+    /* Our exit may take the container's network with it, and the end of this reply too. */
+    if (self->is_upload && client->server->is_draining) linger_on(client->socket.fd);
     client->request = NULL;
     connection_enter(client, PHASE_IDLE);
     free(self);

@@ -14,16 +14,20 @@
 /* Half of a connection's memory is its read buffer, so this sets the speed of large uploads. */
 enum { CONNECTION_MEMORY = 256 * 1024, TICK_MS = 100 };
 
+static void start_draining(http_server *server) {
+    if (server->is_draining) return;
+    server->is_draining = true;
+    server->stop_time = loop_deadline(server->config->drain_timeout);
+    log_event("draining", NULL, NULL);
+}
+
 static void take_signal(void *owner) {
     http_server *server = owner;
     struct signalfd_siginfo signal;
     if (read(server->signals.fd, &signal, sizeof signal) != sizeof signal) return;
     /* A second Ctrl-C is someone who will not wait. A second SIGTERM is often just an echo. */
     if (server->is_draining && signal.ssi_signo == SIGINT) server->stop_time = 0;
-    if (server->is_draining) return;
-    server->is_draining = true;
-    server->stop_time = loop_deadline(server->config->drain_timeout);
-    log_event("draining", NULL, NULL);
+    start_draining(server);
 }
 
 /* We cannot fork another, so we leave it to whatever started us to start us again. */
@@ -31,8 +35,7 @@ static void lose_spawner(void *owner) {
     http_server *server = owner;
     loop_remove(&server->spawner);
     log_event("failed", "message", "the spawner process has died");
-    server->is_draining = true;
-    server->stop_time = loop_deadline(server->config->drain_timeout);
+    start_draining(server);
     server->exit_code = EXIT_FAILURE;
 }
 
@@ -60,9 +63,15 @@ static struct MHD_Daemon *start_daemon(http_server *server, int listener) {
     /* clang-format on */
 }
 
-static bool has_drained(const http_server *server) {
-    return server->is_draining &&
-           (server->uploads + server->pool.busy == 0 || loop_now() >= server->stop_time);
+static bool has_drained(http_server *server) {
+    if (!server->is_draining) return false;
+    if (server->uploads + server->pool.busy == 0) {
+        if (!linger_is_busy()) return true;
+        /* Refused clients could keep coming, and keep us lingering. */
+        uint64_t soon = loop_deadline(LINGER_MS);
+        if (soon < server->stop_time) server->stop_time = soon;
+    }
+    return loop_now() >= server->stop_time;
 }
 
 static int time_to_sleep(const http_server *server, struct MHD_Daemon *daemon) {

@@ -1,6 +1,7 @@
 // Shows results and errors. All that comes from a file, its name included, goes through `textOf`.
 
 const MAX_LINES = 100;
+const MAX_MISSING = 6;
 
 /** @type {Record<string, string>} */
 const SEVERITIES = { warning: "note", damage: "damage" };
@@ -22,6 +23,11 @@ function sizeText(bytes) {
   const units = ["bytes", "KiB", "MiB", "GiB", "TiB"];
   const power = Math.min(Math.floor(Math.log2(bytes || 1) / 10), units.length - 1);
   return `${(bytes / 1024 ** power).toFixed(power ? 1 : 0)} ${units[power]}`;
+}
+
+/** @param {unknown} path */
+function baseName(path) {
+  return textOf(path).replace(/^.*\//, "");
 }
 
 /** @param {unknown} message */
@@ -80,7 +86,8 @@ function problemLine(problem) {
   const count = numberOf(problem?.count);
   const details = [textOf(problem?.code), count > 1 && `${grouped(count)} times`].filter(Boolean).join(", ");
   const badge = element("span", `badge ${severity}`, SEVERITIES[severity]);
-  return element("li", "", badge, ` ${sentence(problem?.message)} `, element("span", "quiet", `(${details})`));
+  const words = element("span", "", `${sentence(problem?.message)} `, element("span", "quiet", `(${details})`));
+  return element("li", "", badge, words);
 }
 
 /**
@@ -123,6 +130,8 @@ function showSummary(file, summary) {
   );
   const events = listOf(summary?.events).map((event) => [textOf(event?.name), grouped(numberOf(event?.samples))]);
   fillTable("events", ["Event"], ["Samples"], events);
+  const missing = listOf(summary?.missing_symbols).slice(0, MAX_MISSING);
+  fillTable("missing", ["Module"], ["Samples"], missing.map((row) => [baseName(row?.module), grouped(numberOf(row?.samples))]));
   byId("result", HTMLElement).hidden = false;
 }
 
@@ -131,7 +140,7 @@ function showHottest(report) {
   const whole = numberOf(report?.weight === "samples" ? report.samples : report?.period);
   const rows = listOf(report?.functions).map((row) => [
     textOf(row?.name),
-    textOf(row?.module).replace(/^.*\//, ""),
+    baseName(row?.module),
     percent(numberOf(row?.self), whole),
     percent(numberOf(row?.total), whole),
   ]);
@@ -148,6 +157,6 @@ function showFlameGraph(page) {
   frame.title = "Flame graph";
   frame.src = URL.createObjectURL(page);
   const section = byId("flames", HTMLElement);
-  section.lastElementChild?.append(frame);
+  section.append(frame);
   section.hidden = false;
 }

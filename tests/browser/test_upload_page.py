@@ -40,8 +40,10 @@ class UploadPage(unittest.TestCase):
         self.settle()
 
     def flame_graph_says(self):
-        return self.browser.wait_for("document.querySelector('#selection')?.textContent",
-                                     self.browser.frame())
+        frame = self.browser.frame()
+        words = self.browser.wait_for("document.querySelector('#selection')?.textContent", frame)
+        self.browser.wait_for_paint(frame)
+        return words
 
     def screenshots(self, name):
         for scheme in ("light", "dark"):

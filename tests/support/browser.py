@@ -128,6 +128,10 @@ class Browser:
             time.sleep(0.05)
         return value
 
+    def wait_for_paint(self, session: Optional[str] = None) -> None:
+        self.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))",
+                      session)
+
     @staticmethod
     def find(selector: str) -> str:
         return f"document.querySelector({json.dumps(selector)})"
