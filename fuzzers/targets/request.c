@@ -1,0 +1,79 @@
+/* What the service reads of a request itself: its query parameters and a few headers.
+ * The input is a byte for the command, and then lines: a name, its value, the next name. */
+/* clang-format off */
+/* fuzz: max_len=5000 sources=service/headers.c,service/order.c,service/text.c,sandbox/options.c,sandbox/quantities.c */
+/* clang-format on */
+#include <errno.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/cursor.h"
+#include "harness/fuzz.h"
+#include "service/headers.h"
+#include "service/order.h"
+
+static const service_config config = {.max_memory = 1 << 20, .max_time = 2, .max_output = 3};
+
+/* No order, however it was made, moves a limit or gets its own bytes into a complaint. */
+static void settle(const decode_order *order) {
+    static sandbox_settings settings;
+    char buffer[PD_MAX_MESSAGE];
+    text complaint = text_in(buffer, sizeof buffer);
+    if (!order_settle(order, &config, &settings, &complaint)) {
+        REQUIRE(complaint.size > 0, "a refusal says why");
+        for (const char *at = buffer; *at; at++)
+            REQUIRE(*at >= ' ' && *at <= '~', "a complaint is plain ASCII");
+        return;
+    }
+    const pd_limits usual = PD_DEFAULT_LIMITS, *limits = &settings.job.options.limits;
+    REQUIRE(limits->max_memory == config.max_memory && settings.max_spool == 0,
+            "the memory and spool limits stay");
+    REQUIRE(limits->max_expansion == usual.max_expansion, "the expansion limit stays");
+    REQUIRE(settings.max_time_ms == config.max_time, "the time limit stays");
+    REQUIRE(settings.max_output == config.max_output, "the output limit stays");
+}
+
+static void check_token(const char *value) {
+    static const bearer_token token = {6, "secret"};
+    bool right = strncasecmp(value, "Bearer ", 7) == 0 &&
+                 strcmp(value + 7 + strspn(value + 7, " "), token.bytes) == 0;
+    REQUIRE(token_matches(&token, value) == right, "only the token matches");
+}
+
+static void check_number(const char *value) {
+    errno = 0;
+    uint64_t number, expected = strtoull(value, NULL, 10);
+    bool valid = *value && !value[strspn(value, "0123456789")] && errno == 0;
+    REQUIRE(parse_decimal(value, &number) == valid && (!valid || number == expected),
+            "numbers are read as strtoull reads them");
+}
+
+static void add_header(body_headers *body, pd_bytes name_bytes, pd_bytes value_bytes) {
+    char *name = strndup((const char *)name_bytes.data, name_bytes.size);
+    char *value = strndup((const char *)value_bytes.data, value_bytes.size);
+    body_headers_add(body, name, value);
+    REQUIRE(body->is_ambiguous || !(body->is_chunked && body->length), "a body has one framing");
+    check_token(value);
+    check_number(value);
+    free(name);
+    free(value);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    pd_cursor input = pd_cursor_over((pd_bytes){data, size}, false);
+    decode_order order = {.command = pd_u8(&input) & 15};
+    body_headers body = {0};
+    bool fits = true;
+    while (input.left > 0) {
+        pd_bytes name = pd_take_until(&input, '\n'), value = pd_take_until(&input, '\n');
+        fits = fits && order_add(&order, name, value);
+        add_header(&body, name, value);
+    }
+    if (fits) settle(&order);
+
+    /* What a taken-over HTTP process could send to the spawner. */
+    order.size = (uint32_t)size;
+    pd_copy(order.words, (pd_bytes){data, size < MAX_ORDER_WORDS ? size : MAX_ORDER_WORDS});
+    settle(&order);
+    return 0;
+}
