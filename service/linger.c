@@ -23,9 +23,9 @@ static void let_go(lingerer *one) {
 }
 
 static void drop_input(void *owner) {
-    static char unused[256 * 1024]; /* MSG_TRUNC drops the bytes without copying them */
+    static char untouched[4 << 20]; /* MSG_TRUNC drops the bytes without copying them */
     lingerer *one = owner;
-    ssize_t count = recv(one->socket.fd, unused, sizeof unused, MSG_TRUNC | MSG_DONTWAIT);
+    ssize_t count = recv(one->socket.fd, untouched, sizeof untouched, MSG_TRUNC | MSG_DONTWAIT);
     if (count == 0 || (count < 0 && errno != EAGAIN)) let_go(one);
 }
 

@@ -15,10 +15,10 @@ typedef struct watch {
 bool loop_open(void);
 
 /* `watched` must stay in place until it is removed. */
-bool loop_add(watch *watched, uint32_t events);
+bool loop_add(watch *watched, uint32_t wanted);
 void loop_remove(watch *watched);
 
-/* Serves at most one descriptor, so that a callback may free any watch. -1 waits for ever. */
+/* Serves each descriptor that is ready. A callback may remove any watch. -1 waits for ever. */
 void loop_run_once(int timeout_ms);
 
 /* Microseconds on a clock that only goes forward. */

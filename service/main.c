@@ -147,6 +147,7 @@ static pid_t start_spawner(http_server *server, int listener, const spawner_mean
     close(ends[1]);
     close_means(means);
     server->spool.spawner = ends[0];
+    spawner_stock_files(ends[0]);
     return spawner;
 }
 

@@ -6,7 +6,7 @@
 
 #include "service/log.h"
 
-enum { TRIAL_PAUSE_MS = 1000, TRIAL_PATIENCE_MS = 5000, OUTPUT_BLOCK = 256 * 1024 };
+enum { TRIAL_PAUSE_MS = 1000, TRIAL_PATIENCE_MS = 5000 };
 
 bool pool_open(worker_pool *pool, spool_space *spool, uint64_t workers, uint64_t queue_limit) {
     *pool = (worker_pool){.spool = spool, .slot_count = workers, .queue_limit = queue_limit};
@@ -54,7 +54,7 @@ static void keep_output(worker_pool *pool, pool_task *task, const char *bytes, s
 static void fill_slots(worker_pool *pool);
 
 static void read_output(void *owner) {
-    static char block[OUTPUT_BLOCK];
+    static char block[DECODE_BLOCK];
     pool_slot *slot = owner;
     ssize_t count = read(slot->running.output, block, sizeof block);
     if (count > 0) {

@@ -18,6 +18,8 @@
 /* A message is an order with these three descriptors, or else a request for a file. */
 enum { FD_INPUT, FD_OUTPUT, FD_CONTROL, ORDER_FDS };
 
+enum { FILES_IN_STOCK = 32 };
+
 typedef struct parcel {
     void *bytes;
     size_t size;
@@ -107,6 +109,7 @@ static void take_order(int channel, const parcel *item, const spawner_means *mea
     pid_t child = fork();
     if (child == 0) {
         close(channel);
+        fcntl(item->fds[FD_OUTPUT], F_SETPIPE_SZ, DECODE_BLOCK); /* only for speed */
         tell(item->fds[FD_CONTROL], supervise(item->bytes, item->fds, means));
         close(item->fds[FD_OUTPUT]); /* sooner than our exit would */
         _exit(0);
@@ -147,9 +150,17 @@ void spawner_serve(int channel, const spawner_means *means) {
     _exit(0);
 }
 
+static bool ask_for_file(int channel) {
+    return send_parcel(channel, &(parcel){.bytes = &(char){0}, .size = 1});
+}
+
+void spawner_stock_files(int channel) {
+    for (int i = 0; i < FILES_IN_STOCK; i++) ask_for_file(channel);
+}
+
 int spawner_make_file(int channel) {
     parcel item = {.bytes = &(char){0}, .size = 1};
-    bool given = send_parcel(channel, &item) && receive_parcel(channel, &item) && item.fd_count;
+    bool given = ask_for_file(channel) && receive_parcel(channel, &item) && item.fd_count;
     return given ? item.fds[0] : -1;
 }
 

@@ -21,8 +21,13 @@ int make_unlinked_file(int directory);
 
 /* The rest is for the HTTP process. */
 
+/* Asks for some files ahead. They wait in the channel, so that we need not wait for the spawner. */
+void spawner_stock_files(int channel);
+
 /* -1 on failure. */
 int spawner_make_file(int channel);
+
+enum { DECODE_BLOCK = 256 * 1024 };
 
 /* A decode in progress. Its output comes through a pipe, which ends when the decode has. */
 typedef struct decode {

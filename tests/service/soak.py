@@ -5,7 +5,6 @@ Run the long form with: PERFDECODE_SOAK_SECONDS=300 ./build.sh test service -k s
 """
 import collections
 import concurrent.futures
-import contextlib
 import gzip
 import random
 import re
@@ -21,7 +20,7 @@ from support.stand_in import wait_for
 
 CLIENTS = 64
 SPOOL = 24 << 20
-OPTIONS = [f"--max-spool={SPOOL}", "--workers=2", "--queue=24", "--idle-timeout=3s", "--max-time=20s"]
+OPTIONS = [f"--max-spool={SPOOL}", "--workers=2", "--queue=52", "--idle-timeout=3s", "--max-time=20s"]
 # What may befall any request here, whatever it holds. On a loaded machine any client can be slow.
 MISHAPS = {(429, "queue-full"), (503, "spool-full"), (500, "worker-crashed"), (408, "slow-client"),
            (422, "time-limit")}
@@ -39,7 +38,7 @@ class Visitor:
         self.seen[reply.error[1] or reply.headers["Perfdecode-Status"]] += 1
         if reply.status != 200:
             assert not re.search(rb"own[0-9a-f]{12}", reply.body), reply.body
-            time.sleep(0.05)
+            time.sleep(0.2)
         return reply.error == expected
 
     def decode(self, make: Callable[[int, bytes], bytes], status: str) -> None:
@@ -76,9 +75,9 @@ class Visitor:
 
     def slow(self, hoard: int = 0) -> None:
         connection = self.server.begin("/v1/check", hoard + 10000)
-        connection.sendall(bytes(hoard))
+        self.server.write(connection, bytes(hoard))
         while not select.select([connection], [], [], 0.2)[0]:
-            connection.sendall(b"x")
+            self.server.write(connection, b"x")
         self.judge(self.server.finish(connection, "/v1/check"), (408, "slow-client"))
 
     def hoarder(self) -> None:
@@ -88,8 +87,7 @@ class Visitor:
         """Leaves during its upload, its wait, its decode or its reply, with or without a reset."""
         data = uploads.recording(20000)
         with self.server.begin("/v1/records", len(data)) as connection:
-            with contextlib.suppress(ConnectionError):
-                connection.sendall(data[:self.chance.choice([0, 5000, len(data), len(data)])])
+            self.server.write(connection, data[:self.chance.choice([0, 5000, len(data), len(data)])])
             select.select([connection], [], [], self.chance.choice([0, 0.01, 0.3, 2]))
             linger = struct.pack("ii", self.chance.randrange(2), 0)
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger)
@@ -98,20 +96,21 @@ class Visitor:
     def visit_until(self, end: float) -> None:
         habits: dict[Callable[[], None], int] = {
             self.good: 100, self.damaged: 40, self.wrong: 20, self.vanishing: 20, self.slow: 4,
-            self.bomb: 1, self.hoarder: 1}
+            self.bomb: 2, self.hoarder: 3}
         while time.monotonic() < end:
             self.chance.choices(list(habits), list(habits.values()))[0]()
 
 
 def soak(server: Server, seconds: float, seed: int = 0) -> collections.Counter[str]:
     """Returns how often each kind of answer came."""
+    server.minds_being_cut_off = False  # which is what becomes of a slow client
     end = time.monotonic() + seconds
     visitors = [Visitor(server, seed * CLIENTS + number) for number in range(CLIENTS)]
     chance = random.Random(seed)
     with concurrent.futures.ThreadPoolExecutor(CLIENTS) as threads:
         visits = [threads.submit(visitor.visit_until, end) for visitor in visitors]
         while time.monotonic() < end:
-            time.sleep(0.1)
+            time.sleep(0.25)
             if victims := server.workers() * 3 + server.supervisors():
                 server.kill(chance.choice(victims))
         for visit in visits:

@@ -119,8 +119,9 @@ class Limits(unittest.TestCase):
             self.assertEqual(server.finish(third, "/healthz", "GET").status, 200)
 
     def trickle(self, server, connection):
+        server.minds_being_cut_off = False
         while not select.select([connection], [], [], 0.02)[0]:
-            connection.sendall(b"x")
+            server.write(connection, b"x")
         return server.finish(connection, CHECK)
 
     def test_slow_headers(self):

@@ -55,6 +55,15 @@ class Client:
 
     def __init__(self, port: int, host: str = "127.0.0.1") -> None:
         self.address = host, port
+        self.minds_being_cut_off = True
+
+    def write(self, connection: socket.socket, data: bytes) -> None:
+        """A client that does not mind goes on to read the reply, as curl does."""
+        try:
+            connection.sendall(data)
+        except ConnectionError:
+            if self.minds_being_cut_off:
+                raise
 
     def connect(self) -> socket.socket:
         return socket.create_connection(self.address, PATIENCE)
@@ -87,12 +96,12 @@ class Client:
         """A body in pieces is sent chunked."""
         if isinstance(body, bytes):
             connection = self.begin(target, len(body), *headers, method=method)
-            connection.sendall(body)
+            self.write(connection, body)
         else:
             connection = self.begin(target, None, *headers, method=method)
             for piece in body:
-                connection.sendall(b"%x\r\n%b\r\n" % (len(piece), piece))
-            connection.sendall(b"0\r\n\r\n")
+                self.write(connection, b"%x\r\n%b\r\n" % (len(piece), piece))
+            self.write(connection, b"0\r\n\r\n")
         return self.finish(connection, target, method)
 
     def get(self, target: str) -> Reply:
