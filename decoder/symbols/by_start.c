@@ -10,7 +10,11 @@ static int compare_starts(const void *a, const void *b, void *context) {
 }
 
 void pd_sort_by_start(pd_context *cx, void *items, size_t *count, size_t width) {
-    if (!pd_sort(cx, items, *count, width, compare_starts, NULL)) *count = 0;
+    size_t sorted = 1;
+    for (const uint8_t *item = items; sorted < *count && start_of(item) <= start_of(item + width);
+         item += width)
+        sorted++;
+    if (sorted < *count && !pd_sort(cx, items, *count, width, compare_starts, NULL)) *count = 0;
 }
 
 size_t pd_count_up_to(const void *items, size_t count, size_t width, uint64_t address) {

@@ -58,7 +58,8 @@ typedef enum pd_rule_kind {
 } pd_rule_kind;
 
 typedef struct pd_rule {
-    uint8_t kind, column, base;
+    uint16_t kind, column;
+    uint32_t base; /* so wide as to leave no padding: equal rules are found by their bytes */
     uint64_t number;
     const uint8_t *expression;
 } pd_rule;
@@ -69,6 +70,7 @@ typedef struct pd_cfi_row {
     bool is_signal_frame; /* the caller was interrupted, and made no call */
     bool is_signed;       /* aarch64: the return address carries an authentication code */
     bool big_endian;
+    bool is_plain; /* see apply_plain */
     uint8_t rule_count;
     const pd_rule *rules; /* those that are not PD_RULE_SAME */
 } pd_cfi_row;

@@ -104,6 +104,19 @@ static void add_functions(const pd_elf *elf, const pd_elf_section *from, pd_func
     pd_release_bytes(elf->cx, symbols.entries);
 }
 
+/* A label within a function marks a place in it, and is no name for the rest of it. */
+static void drop_inner_labels(pd_functions *table) {
+    size_t kept = 0;
+    pd_named_range outer = {0};
+    for (size_t i = 0; i < table->count; i++) {
+        pd_named_range range = table->items[i];
+        if (range.unsized && range.start > outer.start && range.start < outer.end) continue;
+        if (!range.unsized && range.end > outer.end) outer = range;
+        table->items[kept++] = range;
+    }
+    table->count = kept;
+}
+
 void pd_elf_load_functions(const pd_elf *elf, pd_functions *table) {
     const pd_elf_section *all = pd_elf_section_of_type(elf, PD_SHT_SYMTAB);
     const pd_elf_section *exported = pd_elf_section_of_type(elf, PD_SHT_DYNSYM);
@@ -111,4 +124,5 @@ void pd_elf_load_functions(const pd_elf *elf, pd_functions *table) {
     /* .symtab repeats .dynsym, unless it was stripped in part. */
     if (exported && (!all || all->size < exported->size)) add_functions(elf, exported, table);
     PD_SORT_BY_START(elf->cx, table);
+    drop_inner_labels(table);
 }

@@ -2,6 +2,7 @@
 #include "symbols/state.h"
 
 static bool take_kallsyms(pd_context *cx, pd_kernel_symbols *kernel, pd_bytes text) {
+    pd_release(cx, kernel->kallsyms.kernel.items);
     kernel->kallsyms = (pd_kallsyms){0};
     pd_parse_kallsyms(cx, text, &kernel->kallsyms);
     return kernel->kallsyms.kernel.count > 0;

@@ -55,18 +55,27 @@ static bool make_row(pd_row_cache *cache, pd_object *object, uint64_t position, 
     return false;
 }
 
+static bool is_plain(const pd_cfi_row *row) {
+    bool saves_return_address = false;
+    for (size_t i = 0; i < row->rule_count; i++) {
+        const pd_rule *rule = &row->rules[i];
+        if (rule->kind != PD_RULE_AT_OFFSET || (int64_t)rule->number > -8) return false;
+        saves_return_address |= rule->column == row->return_column;
+    }
+    return saves_return_address && row->cfa.kind == PD_RULE_REGISTER && !row->is_signal_frame;
+}
+
 static uint32_t add_to_cache(pd_context *cx, pd_row_cache *cache, pd_object *object,
                              uint64_t position) {
     pd_cfi_row row;
     pd_rule room[PD_COLUMNS];
     pd_unwind_end why;
     if (!make_row(cache, object, position, &row, room, &why)) return why;
-    if (row.rules == room) {
-        pd_bytes rules = pd_bytes_at(room, row.rule_count * sizeof *room);
-        pd_bytes kept = pd_keep(cx, rules);
-        if (kept.size != rules.size) return PD_UNWIND_NO_RULE;
-        row.rules = (const void *)kept.data;
-    }
+    uint32_t number =
+        pd_intern(cx, &cache->rules, pd_bytes_at(row.rules, row.rule_count * sizeof *row.rules));
+    if (number == PD_NONE) return PD_UNWIND_NO_RULE;
+    row.rules = (const void *)cache->rules.strings.items[number].data;
+    row.is_plain = !cx->options.no_fast_paths && is_plain(&row);
     if (!PD_APPEND(cx, &cache->rows, row)) return PD_UNWIND_NO_RULE;
     return (uint32_t)(FIRST_ROW + cache->rows.count - 1);
 }

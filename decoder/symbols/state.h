@@ -40,7 +40,8 @@ enum { PD_CREDIT_RESERVE = 1 << 26 };
 typedef struct pd_row_cache {
     pd_table by_position;
     PD_VECTOR(pd_cfi_row) rows;
-    uint64_t credit; /* of call-frame instructions */
+    pd_interner rules; /* few arrays of them are distinct */
+    uint64_t credit;   /* of call-frame instructions */
 } pd_row_cache;
 
 struct pd_symbols {

@@ -2,7 +2,7 @@
 
 #include "base/cursor.h"
 
-enum { LONGEST_MODULE_NAME = 64 };
+enum { LONGEST_MODULE_NAME = 64, USUAL_LINE = 40 };
 
 static pd_cursor take_line(pd_cursor *text) {
     pd_bytes line = pd_take_until(text, '\n');
@@ -51,6 +51,7 @@ static void finish_table(pd_context *cx, pd_functions *table) {
 
 void pd_parse_kallsyms(pd_context *cx, pd_bytes text, pd_kallsyms *kallsyms) {
     pd_cursor c = pd_cursor_over(text, false);
+    if (!PD_RESERVE(cx, &kallsyms->kernel, text.size / USUAL_LINE)) return;
     while (c.left && add_kallsyms_line(cx, take_line(&c), kallsyms)) continue;
     finish_table(cx, &kallsyms->kernel);
     for (size_t i = 0; i < kallsyms->modules.count; i++)

@@ -144,6 +144,12 @@ static bool find_cfa(struct walk *walk, const pd_cfi_row *row, uint64_t *cfa) {
     return false;
 }
 
+static void return_to(struct walk *walk, const pd_cfi_row *row, uint64_t address) {
+    set_register(&walk->frame, walk->architecture->pc,
+                 row->is_signed ? address & walk->address_mask : address, true);
+    walk->is_interrupted = row->is_signal_frame;
+}
+
 /* Replaces the frame's registers with its caller's. */
 static bool apply(struct walk *walk, const pd_cfi_row *row) {
     pd_call_frame *frame = &walk->frame;
@@ -168,8 +174,32 @@ static bool apply(struct walk *walk, const pd_cfi_row *row) {
     for (size_t i = 0; i < row->rule_count; i++)
         set_register(frame, row->rules[i].column, values[i], recovered >> i & 1);
     if (!pd_call_frame_register(frame, row->return_column, &pc)) return stop_for_lack(walk);
-    set_register(frame, architecture->pc, row->is_signed ? pc & walk->address_mask : pc, true);
-    walk->is_interrupted = row->is_signal_frame;
+    return_to(walk, row, pc);
+    return true;
+}
+
+/* The same, faster, for nearly every frame: the rules only name places below the CFA, and the
+ * return address has one. False, with nothing changed, unless all of them were recorded. */
+static bool apply_plain(struct walk *walk, const pd_cfi_row *row) {
+    pd_call_frame *frame = &walk->frame;
+    uint64_t cfa, saved = 0;
+    if (!pd_call_frame_register(frame, row->cfa.base, &cfa)) return false;
+    cfa += row->cfa.number;
+    uint64_t depth = cfa - frame->stack_address;
+    if (cfa <= frame->registers[walk->architecture->sp] || cfa < frame->stack_address ||
+        depth > frame->stack.left)
+        return false;
+    for (size_t i = 0; i < row->rule_count; i++) {
+        if (0 - row->rules[i].number > depth) return false;
+        saved |= UINT64_C(1) << row->rules[i].column;
+    }
+    frame->registers[walk->architecture->sp] = cfa;
+    for (size_t i = 0; i < row->rule_count; i++) {
+        pd_cursor place = pd_after(frame->stack, depth + row->rules[i].number);
+        frame->registers[row->rules[i].column] = pd_u64(&place);
+    }
+    frame->known |= saved | UINT64_C(1) << walk->architecture->sp;
+    return_to(walk, row, frame->registers[row->return_column]);
     return true;
 }
 
@@ -215,7 +245,7 @@ static bool step(pd_symbols *symbols, struct walk *walk, pd_module *module, uint
     } else {
         const pd_cfi_row *row =
             pd_row_at(symbols, module, position, walk->architecture->machine, &walk->end);
-        moved = row && apply(walk, row);
+        moved = row && ((row->is_plain && apply_plain(walk, row)) || apply(walk, row));
     }
     walk->was_in_vdso = in_vdso;
     return moved;

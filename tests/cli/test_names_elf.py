@@ -109,6 +109,10 @@ class Choice(unittest.TestCase):
         source = '.skip 8\nlabel: .skip 8\n.section .other, "ax"\n.skip 8\n'
         self.assertEqual(self.names(source, 7, 15, 16), ["first+7", "label+7", None])
 
+    def test_a_label_within_a_function_does_not_rename_it(self):
+        source = ".skip 8\n" + function("outer", 16) + ".skip 8\nlabel: .skip 16\n"
+        self.assertEqual(self.names(source, 17, 24), ["outer+9", None])
+
     def test_a_function_goes_on_behind_one_within_it(self):
         source = ".skip 8\n" + function("outer", 24) + ".skip 8\n" + function("inner", 8) + ".skip 16\n"
         self.assertEqual(self.names(source, 15, 16, 24), ["outer+7", "inner+0", "outer+16"])

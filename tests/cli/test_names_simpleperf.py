@@ -3,44 +3,11 @@ import struct
 import unittest
 
 from support import run_text, shared
-from support.probe import BASE, Probe, text_field
+from support.probe import BASE, text_field
+from support.simpleperf import (DEX, ELF, FILE, FILE2, MODULE, new_entry, old_entry, simpleperf,
+                                sized)
 
-FILE, META_INFO, FILE2 = 128, 129, 132
-KERNEL, MODULE, ELF, DEX = range(4)
 TEXT = 0xFFFFFFFF81000000
-
-
-def sized(body):
-    return struct.pack("<I", len(body)) + body
-
-
-def old_entry(path, kind, lowest, start, offset=None):
-    tail = b"" if offset is None else struct.pack("<Q", offset)
-    return sized(path.encode() + struct.pack("<xIQIQI", kind, lowest, 1, start, 16) +
-                 b"_ZN3app4workEv\0" + tail)
-
-
-def varint(number):
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def message(*fields):
-    return b"".join(varint(tag << 3) + varint(value) if isinstance(value, int) else
-                    varint(tag << 3 | 2) + varint(len(value)) + value for tag, value in fields)
-
-
-def new_entry(path, kind, lowest, start, offset):
-    symbol = message((1, start), (2, 16), (3, b"_ZN3app4workEv"))
-    tail = {ELF: 6, MODULE: 7, DEX: 5}[kind], message((1, offset))
-    return sized(message((1, path.encode()), (2, kind), (3, lowest), (4, symbol), tail))
-
-
-def simpleperf(feature=None, entry=b""):
-    probe = Probe()
-    probe.features[META_INFO] = b"clockid\0perf\0"
-    if feature:
-        probe.features[feature] = entry
-    return probe
 
 
 class Embedded(unittest.TestCase):

@@ -35,9 +35,6 @@ class Binutils(unittest.TestCase):
         for name, addresses in functions(path).items():
             for address in addresses[0], addresses[-1]:
                 names.setdefault(address, []).append(f"{name}+{address - addresses.start}")
-        # glibc's aarch64 _start has a label within it, which is the nearer name for its end.
-        names = {address: aliases for address, aliases in names.items()
-                 if not re.match(r"_start\+[1-9]", aliases[0])}
         self.assertGreater(len(names), 3)
         for ours, aliases in zip(probe_file(path, names).names("--symbols", folder), names.values(),
                                  strict=True):
