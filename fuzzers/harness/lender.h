@@ -1,0 +1,33 @@
+/* For the targets that read symbol files: lends bytes as files, and checks how they are used. */
+#ifndef FUZZERS_HARNESS_LENDER_H
+#define FUZZERS_HARNESS_LENDER_H
+
+#include "harness/fuzz.h"
+#include "symbols/symbols.h"
+
+/* Every request gets the same candidates. */
+typedef struct fuzz_lender {
+    const pd_bytes *files;
+    size_t file_count;
+    bool hides_size;      /* as /proc does */
+    pd_build_id build_id; /* to give with each file */
+} fuzz_lender;
+
+/* Returns a digest of the stacks that it unwound. */
+typedef uint64_t fuzz_questions(pd_symbols *symbols, tw_dice dice, void *context);
+
+/* Puts the questions with and without fast paths, and a few more times with a fault: an allocation
+ * or a read fails, or a file is swapped for the next. Requires that no file or memory is left
+ * behind. */
+void fuzz_ask(const fuzz_lender *lender, tw_dice *dice, fuzz_questions *questions, void *context);
+
+/* Looks up a name, and requires that it is sound and stays the same. */
+bool fuzz_look_up(pd_symbols *symbols, pd_module *module, uint64_t position);
+
+/* Unwinds from `pc` over `stack`, with registers that the dice choose. An address's second byte
+ * from the top chooses what is mapped there: `module`, the vdso, JIT code or nothing. Returns a
+ * digest. */
+uint64_t fuzz_unwind(pd_symbols *symbols, pd_module *module, pd_architecture architecture,
+                     uint64_t pc, pd_bytes stack, tw_dice dice);
+
+#endif

@@ -1,0 +1,53 @@
+/* The unwinder. The first part is a .eh_frame or .debug_frame section, which gets an ELF file
+ * around it, and the second is the stack.
+ *
+ * fuzz: max_len=2000 */
+#include "harness/lender.h"
+
+enum { CODE = 0x1000, CODE_SIZE = 64, HEADERS = 64 + 56 + 2 * 64 };
+
+struct subject {
+    pd_architecture architecture;
+    pd_bytes stack;
+};
+
+/* Its section lies at address 0, and its one segment maps offsets to equal addresses. */
+static tw_buffer make_elf(pd_bytes section, uint16_t machine, const char *name) {
+    tw_buffer elf = {0};
+    size_t names_size = strlen(name) + 2;
+    tw_append(&elf, "\177ELF\2\1\1", 7);
+    tw_fill(&elf, 0, 9);
+    TW_PUT(&elf, "2248884222222", 3, machine, 1, CODE + CODE_SIZE / 2, 64, 64 + 56, 0, 64, 56, 1,
+           64, 2, 0);
+    TW_PUT(&elf, "44888888", 1, 5, 0, 0, 0, 2 * CODE, 2 * CODE, 4096);
+    TW_PUT(&elf, "4488884488", 0, 3, 0, 0, HEADERS, names_size, 0, 0, 1, 0);
+    TW_PUT(&elf, "4488884488", 1, 1, 0, 0, HEADERS + names_size, section.size, 0, 0, 1, 0);
+    tw_fill(&elf, 0, 1);
+    tw_cstring(&elf, name);
+    tw_append(&elf, section.data, section.size);
+    return elf;
+}
+
+static uint64_t ask(pd_symbols *symbols, tw_dice dice, void *context) {
+    const struct subject *subject = context;
+    pd_module *module = pd_module_for(symbols, &(pd_module_key){.path = pd_string("/app")});
+    uint64_t digest = 0;
+    for (uint64_t pc = CODE - 4; pc < CODE + CODE_SIZE; pc += 4)
+        digest += fuzz_unwind(symbols, module, subject->architecture, pc, subject->stack, dice);
+    return digest + fuzz_unwind(symbols, module, subject->architecture, UINT64_C(1) << 48 | CODE,
+                                subject->stack, dice);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    fuzz_input input = fuzz_split(data, size);
+    test_source source = fuzz_directory(input.bytes);
+    bool is_aarch64 = tw_one_in(&input.dice, 2), is_debug_frame = tw_one_in(&input.dice, 2);
+    tw_buffer elf = make_elf(source.parts[0], is_aarch64 ? 183 : 62,
+                             is_debug_frame ? ".debug_frame" : ".eh_frame");
+    pd_bytes file = tw_view(&elf);
+    struct subject subject = {is_aarch64 ? PD_ARCHITECTURE_AARCH64 : PD_ARCHITECTURE_X86_64,
+                              source.parts[1]};
+    fuzz_ask(&(fuzz_lender){.files = &file, .file_count = 1}, &input.dice, ask, &subject);
+    tw_release(&elf);
+    return 0;
+}

@@ -1,0 +1,15 @@
+/* Mangled names: the work is bounded, and a name comes out whole or as it went in.
+ *
+ * fuzz: max_len=3200 */
+#include "symbols/demangle.h"
+#include "harness/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    char room[PD_MAX_DEMANGLED];
+    pd_bytes name = pd_demangle(pd_bytes_at(data, size), room);
+    if (name.data == data)
+        REQUIRE(name.size == size, "a name that stays, stays whole");
+    else
+        REQUIRE(name.size > 0 && name.size <= sizeof room, "a readable name fits its room");
+    return 0;
+}
