@@ -114,7 +114,7 @@ bool output_open(output *out, const arguments *given) {
     if (exists && S_ISREG(named.st_mode) && input_includes(given, &named))
         terminal_usage_error("%s is the input, which perfdecode never changes", out->shown);
 
-    if (exists && file_is_same(&named, &standard) && (!is_named || !S_ISCHR(named.st_mode))) {
+    if (!is_named || (exists && file_is_same(&named, &standard) && !S_ISCHR(named.st_mode))) {
         out->fd = STDOUT_FILENO;
     } else if (!open_named(out, given, exists ? &named : NULL)) {
         say_failure(out);

@@ -12,7 +12,6 @@
 
 #include "base/bytes.h"
 #include "sandbox/files.h"
-#include "sandbox/machine.h"
 
 enum { MAX_CANDIDATES = 32, MIN_BUILD_ID = 8 };
 
@@ -167,13 +166,12 @@ static void look_for_local_elf(search *s, int root) {
     }
 }
 
-static void look_on_this_machine(search *s) {
+static void look_on_this_machine(search *s, kallsyms_copy *kallsyms) {
     int root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
     switch (s->request->kind) {
     case PD_FILE_ELF: look_for_local_elf(s, root); break;
     case PD_FILE_KALLSYMS:
-        if (offer(s, open("/proc/kallsyms", O_RDONLY | O_CLOEXEC)))
-            s->answer->build_id = machine_kernel_id();
+        if (offer(s, machine_kallsyms_open(kallsyms))) s->answer->build_id = machine_kernel_id();
         look_in_perf_cache(s);
         break;
     case PD_FILE_PERF_MAP:
@@ -185,8 +183,8 @@ static void look_on_this_machine(search *s) {
     file_close(&root);
 }
 
-int broker_find(const sandbox_symbols *symbols, const pd_file_request *request,
-                sandbox_answer *answer) {
+int broker_find(const sandbox_symbols *symbols, kallsyms_copy *kallsyms,
+                const pd_file_request *request, sandbox_answer *answer) {
     if (request->candidate >= MAX_CANDIDATES) return -1;
     search s = {.request = request,
                 .path = symbols->by_build_id_only ? "" : request->path,
@@ -197,6 +195,6 @@ int broker_find(const sandbox_symbols *symbols, const pd_file_request *request,
         offer(&s, fcntl(symbols->kallsyms, F_DUPFD_CLOEXEC, 0));
     for (unsigned i = 0; i < symbols->directory_count; i++)
         look_in_directory(&s, symbols->directories[i], symbols->by_build_id_only);
-    if (symbols->local && !is_over(&s)) look_on_this_machine(&s);
+    if (symbols->local && !is_over(&s)) look_on_this_machine(&s, kallsyms);
     return s.found;
 }

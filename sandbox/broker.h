@@ -2,12 +2,13 @@
 #ifndef SANDBOX_BROKER_H
 #define SANDBOX_BROKER_H
 
+#include "sandbox/machine.h"
 #include "sandbox/protocol.h"
 #include "sandbox/supervisor.h"
 
 /* A read-only descriptor of the candidate asked for, or -1. It is an ordinary file that starts with
  * the ELF magic, or a symbol map under a name that the broker made up itself. */
-int broker_find(const sandbox_symbols *symbols, const pd_file_request *request,
-                sandbox_answer *answer);
+int broker_find(const sandbox_symbols *symbols, kallsyms_copy *kallsyms,
+                const pd_file_request *request, sandbox_answer *answer);
 
 #endif

@@ -212,9 +212,9 @@ static const char *set_max_time(sandbox_settings *settings, const char *value) {
 
 enum {
     ALL = SANDBOX_FOR_ALL,
-    PROFILES = SANDBOX_FOR_PROFILES,
+    PROFILES = SANDBOX_FOR_PROFILES | SANDBOX_FOR(SUMMARY),
     WITH_JSON = SANDBOX_FOR(SUMMARY) | SANDBOX_FOR(CHECK) | SANDBOX_FOR(REPORT),
-    WEIGHED = SANDBOX_FOR(FOLDED) | SANDBOX_FOR(REPORT) | SANDBOX_FOR(FLAMEGRAPH)
+    WEIGHED = PROFILES & ~SANDBOX_FOR(SCRIPT)
 };
 
 /* clang-format off */

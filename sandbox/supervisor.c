@@ -36,6 +36,7 @@ typedef struct supervisor {
     source source;
     spool spool;
     relay relay;
+    kallsyms_copy kallsyms;
     worker_process worker;
     phase phase;
     bool spooled;
@@ -92,7 +93,7 @@ static void lend_file(supervisor *s, const pd_file_request *file) {
     sandbox_answer content = {0};
     int fd = -1;
     if (s->file_requests < MAX_FILE_REQUESTS)
-        fd = broker_find(&s->request->symbols, file, &content);
+        fd = broker_find(&s->request->symbols, &s->kallsyms, file, &content);
     else if (s->file_requests == MAX_FILE_REQUESTS)
         outcome_add_problem(&s->outcome, &too_many);
     s->file_requests += s->file_requests <= MAX_FILE_REQUESTS;
@@ -218,7 +219,9 @@ static void take_turn(supervisor *s) {
                                     [CONTROL] = {s->worker.control, POLLIN, 0},
                                     [OUTPUT] = {s->worker.output, POLLIN, 0},
                                     [INPUT] = {needs_input ? s->source.fd : -1, POLLIN, 0}};
-    uint64_t wait_ms = pd_min(TICK_MS, s->request->settings.max_time_ms - s->spent_ms);
+    bool has_idle_work = s->kallsyms.source >= 0 && s->phase == WORKING;
+    uint64_t wait_ms =
+        pd_min(has_idle_work ? 0 : TICK_MS, s->request->settings.max_time_ms - s->spent_ms);
     if (poll(watched, COUNT, (int)wait_ms) < 0 && errno != EINTR)
         outcome_cut(&s->outcome, SANDBOX_CANNOT_START, errno, "cannot watch the worker");
     else if (watched[CANCEL].revents)
@@ -231,6 +234,8 @@ static void take_turn(supervisor *s) {
         spool_input(s);
     else if (watched[INPUT].revents)
         answer(s, -1, (sandbox_answer){0});
+    else if (has_idle_work)
+        machine_kallsyms_step(&s->kallsyms);
 }
 
 static void judge_exit(supervisor *s, int status) {
@@ -267,6 +272,8 @@ static void supervise(supervisor *s) {
         outcome_cut(&s->outcome, SANDBOX_CANNOT_START, errno, "cannot start the worker");
         return;
     }
+    if (request->symbols.local && !request->symbols.has_kallsyms)
+        machine_kallsyms_begin(&s->kallsyms);
     struct stat output;
     s->output_is_stored = fstat(request->output, &output) == 0 && S_ISREG(output.st_mode);
     s->clock_ms = now_ms();
@@ -304,11 +311,13 @@ sandbox_result sandbox_run(const sandbox_request *request) {
     }
     s->request = request;
     s->spool.fd = -1;
+    s->kallsyms = (kallsyms_copy){-1, -1};
     relay_open(&s->relay, request, &s->outcome);
     source_open(&s->source, &s->order, request->input, &s->outcome);
     if (!outcome_is_cut(&s->outcome)) supervise(s);
     source_close(&s->source);
     file_close(&s->spool.fd);
+    machine_kallsyms_close(&s->kallsyms);
     relay_close(&s->relay);
     sandbox_result result = outcome_deliver(&s->outcome, request);
     free(s);

@@ -68,7 +68,7 @@ static void hang(const char *argument) {
     (void)argument;
     sandbox_order never;
     struct msghdr header = {.msg_iov = &(struct iovec){&never, sizeof never}, .msg_iovlen = 1};
-    recvmsg(WORKER_CONTROL, &header, 0);
+    (void)recvmsg(WORKER_CONTROL, &header, 0);
 }
 
 static void crash(const char *argument) {
@@ -153,6 +153,18 @@ static void list_candidates(const char *argument) {
     }
 }
 
+static void copy_kallsyms(const char *argument) {
+    (void)argument;
+    static uint8_t block[BLOCK];
+    const pd_files *files = &host->files;
+    pd_file file;
+    if (!files->open(files->context, &(pd_file_request){.kind = PD_FILE_KALLSYMS}, &file)) return;
+    int64_t size;
+    for (uint64_t at = 0; (size = files->read(files->context, file.handle, at, block, BLOCK)) > 0;
+         at += size)
+        put(pd_bytes_at(block, (size_t)size));
+}
+
 /* Asks for kallsyms so many times, and says how often they were lent. */
 static void ask_often(const char *times) {
     pd_file_request request = {.kind = PD_FILE_KALLSYMS};
@@ -185,7 +197,8 @@ static const struct {
             {"parts", copy_parts},
             {"spool", spool_and_copy},
             {"ask", list_candidates},
-            {"ask-often", ask_often}};
+            {"ask-often", ask_often},
+            {"kallsyms", copy_kallsyms}};
 
 /* A byte at a time, so that a test can feed it line by line. */
 static bool read_line(char line[LONGEST_LINE]) {

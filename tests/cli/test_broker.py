@@ -1,6 +1,7 @@
 """Which symbol files a worker is lent, whatever it asks for."""
 import os
 import pathlib
+import resource
 import subprocess
 import unittest
 
@@ -128,6 +129,14 @@ class Local(unittest.TestCase):
         if notes.exists() and b"GNU\0" in notes.read_bytes():
             self.assertIn(b"GNU\0" + bytes.fromhex(build_id), notes.read_bytes())
             self.assertGreaterEqual(len(build_id), 16)
+
+    def test_all_of_its_symbols_with_or_without_room_for_a_copy(self):
+        def fixed(text):  # modules and BPF programs come and go
+            return [line for line in text.splitlines() if not line.endswith(b"]")]
+        expected = fixed(pathlib.Path("/proc/kallsyms").read_bytes())
+        for limit in (None, lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (99999, 99999))):
+            done = stand_in("script", "--local", script("kallsyms"), expect=0, preexec_fn=limit)
+            self.assertTrue(fixed(done.stdout) == expected)
 
     def test_nothing_from_proc_or_dev(self):
         for path in ("/proc/self/exe", "/proc/self/fd/0", "/proc/self/root" + str(STAND_IN), "/dev/stdin"):
