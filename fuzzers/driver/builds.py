@@ -62,7 +62,8 @@ class Build:
             flags += " -fsanitize=fuzzer-no-link"
         return engine | {"CFLAGS": flags, "CXXFLAGS": flags, "FUZZING_ENGINE": self.engine,
                          "SANITIZER": self.sanitizer.split("+")[0], "OUT": str(self.out),
-                         "WORK": str(self.out.parent), "SRC": str(ROOT / "build" / "sources")}
+                         "LDFLAGS": "-fuse-ld=lld", "WORK": str(self.out.parent),
+                         "SRC": str(ROOT / "build" / "sources")}
 
     def make(self, targets: list[Target]) -> None:
         if not self.out.exists():

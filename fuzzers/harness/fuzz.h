@@ -10,6 +10,7 @@
 #define FUZZERS_HARNESS_FUZZ_H
 
 #include "harness/input.h"
+#include "support/clean_output.h"
 #include "support/reading.h"
 #include "support/require.h"
 
@@ -40,11 +41,5 @@ void fuzz_require_same_output(pd_job job, test_source source, const pd_files *fi
 
 /* Runs summary, check or records, with options and faults that the dice choose. */
 void fuzz_run_any_listing(test_source source, tw_dice *dice);
-
-/* Valid UTF-8 with no control but newline and tab, and no bidi mark. */
-bool fuzz_is_clean_text(pd_bytes text);
-
-/* Clean text in which each line is one JSON object. */
-bool fuzz_is_json_lines(pd_bytes text);
 
 #endif

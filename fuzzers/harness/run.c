@@ -39,7 +39,7 @@ static void require_sound_verdict(const test_result *result) {
         const pd_problem *problem = &result->problems[i];
         pd_bytes message = {(const uint8_t *)problem->message,
                             strnlen(problem->message, PD_MAX_MESSAGE)};
-        REQUIRE(message.size && message.size < PD_MAX_MESSAGE && fuzz_is_clean_text(message) &&
+        REQUIRE(message.size && message.size < PD_MAX_MESSAGE && test_is_clean_text(message) &&
                     !strchr(problem->message, '\n') && problem->count,
                 "a problem is one line of clean text");
         if (problem->severity > worst) worst = problem->severity;
@@ -127,9 +127,9 @@ static void require_sound_output(const pd_job *job, const test_result *result) {
         command == PD_COMMAND_FLAMEGRAPH)
         return;
     if (command == PD_COMMAND_RECORDS || (job->json && (verdict || command == PD_COMMAND_REPORT)))
-        REQUIRE(fuzz_is_json_lines(output), "JSON is valid");
+        REQUIRE(test_is_json_lines(output), "JSON is valid");
     else
-        REQUIRE(fuzz_is_clean_text(output), "text has no control characters");
+        REQUIRE(test_is_clean_text(output), "text has no control characters");
     if (command == PD_COMMAND_CHECK || (verdict && job->json))
         REQUIRE(output.size &&
                     memchr(output.data, '\n', output.size) == output.data + output.size - 1,

@@ -17,7 +17,7 @@ static void require_sound_problem(const owned_problem *owned) {
             "a problem's strings end");
     REQUIRE(!owned->code[strspn(owned->code, "abcdefghijklmnopqrstuvwxyz0123456789-")],
             "a code is a plain word");
-    REQUIRE(fuzz_is_clean_text((pd_bytes){(const uint8_t *)text, strlen(text)}) &&
+    REQUIRE(test_is_clean_text((pd_bytes){(const uint8_t *)text, strlen(text)}) &&
                 !strchr(text, '\n') && owned->problem.severity <= PD_FATAL,
             "a problem is one line of clean text");
 }

@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tw_buffer whole = filter_in_pieces(text, size, json);
     tw_buffer pieces = filter_in_pieces(text, 1 + (size_t)data[1], json);
     tw_buffer twice = filter_in_pieces(tw_view(&whole), size, json);
-    REQUIRE(fuzz_is_clean_text(tw_view(&whole)), "text has no control characters");
+    REQUIRE(test_is_clean_text(tw_view(&whole)), "text has no control characters");
     REQUIRE(tw_same(tw_view(&whole), tw_view(&pieces)), "the size of pieces changes nothing");
     REQUIRE(tw_same(tw_view(&whole), tw_view(&twice)), "clean text passes unchanged");
     tw_release(&whole);

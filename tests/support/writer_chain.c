@@ -63,20 +63,23 @@ static void put_stale_piece(chain *c, size_t size) {
     put_payload(c, size);
 }
 
-/* The fault needs a push of 64 KiB. Empty blocks at the start of the run make it that long, and
- * leave the end of a piece at any of its real bytes. */
-static void lengthen_run(chain *c, size_t first_block) {
+/* The fault needs a push of 64 KiB. A skippable frame before the run makes it that long, and leaves
+ * the end of a piece at any of its real bytes. */
+static void pack_long_run(chain *c) {
+    tw_zstd_end_frame(&c->zstd, &c->packed);
+    size_t start = c->packed.size;
+    pack_run(c);
     size_t size = c->packed.size;
-    size_t wanted = FULL_83 + 1 + tw_below(&c->dice, tw_one_in(&c->dice, 3) ? 5 : size + 7);
-    if (tw_one_in(&c->dice, 8)) wanted += FULL_PIECE;
-    if (size >= wanted) return;
-    tw_buffer blocks = {0};
-    tw_fill(&blocks, 0, wanted - size);
-    tw_pad(&blocks, 0, TW_ZSTD_EMPTY_BLOCK);
-    tw_splice(&c->packed, first_block, 0, tw_view(&blocks));
+    size_t wanted = FULL_83 + 1 + tw_below(&c->dice, tw_one_in(&c->dice, 3) ? 7 : size + 7);
+    if (tw_one_in(&c->dice, 16)) wanted += FULL_PIECE;
+    size_t skipped = wanted - tw_least(size + 8, wanted);
+    tw_buffer filler = {0};
+    TW_PUT(&filler, "44", 0x184d2a50, skipped);
+    tw_fill(&filler, 0, skipped);
+    tw_splice(&c->packed, start, 0, tw_view(&filler));
     for (size_t i = c->first; i < c->end; i++)
-        if (in_part(c, i)) c->image->whole_at[i] += blocks.size;
-    tw_release(&blocks);
+        if (in_part(c, i)) c->image->whole_at[i] += filler.size;
+    tw_release(&filler);
 }
 
 static void put_wrapped_push(chain *c) {
@@ -112,11 +115,11 @@ static void put_compressed_record(chain *c) {
 
 static void put_run(chain *c) {
     if (!c->plain.size) return;
-    size_t first_block = c->zstd.in_frame ? 0 : TW_ZSTD_HEADER;
-    pack_run(c);
     if (c->layout->chain == TW_CHAIN_WRAPPED && (!c->started || tw_one_in(&c->dice, 16))) {
-        lengthen_run(c, first_block);
+        pack_long_run(c);
         put_wrapped_push(c);
+    } else {
+        pack_run(c);
     }
     while (c->sent < c->packed.size) put_compressed_record(c);
     c->plain.size = c->packed.size = c->sent = 0;

@@ -4,8 +4,6 @@
 
 #include "support/writer_buffer.h"
 
-enum { TW_ZSTD_HEADER = 6, TW_ZSTD_EMPTY_BLOCK = 3 };
-
 /* Start one as `tw_zstd zstd = {.level = level}`. Level 0 stores the bytes. */
 typedef struct tw_zstd {
     int level;

@@ -1,8 +1,7 @@
-/* Judges output by the standards' own rules, sharing nothing with the code that wrote it. */
+#include "support/clean_output.h"
+
 #include <ctype.h>
 #include <string.h>
-
-#include "harness/fuzz.h"
 
 typedef struct scanner {
     const uint8_t *at, *end;
@@ -29,7 +28,7 @@ static bool is_forbidden(uint32_t point) {
            (point >= 0x202a && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
 }
 
-bool fuzz_is_clean_text(pd_bytes text) {
+bool test_is_clean_text(pd_bytes text) {
     if (!text.size) return true;
     for (scanner s = {text.data, text.data + text.size}; s.at < s.end;)
         if (is_forbidden(take_code_point(&s))) return false;
@@ -99,9 +98,9 @@ static bool accept_value(scanner *s, int depth) {
     return accept_token(s, close);
 }
 
-bool fuzz_is_json_lines(pd_bytes text) {
+bool test_is_json_lines(pd_bytes text) {
     if (!text.size) return true;
-    if (!fuzz_is_clean_text(text)) return false;
+    if (!test_is_clean_text(text)) return false;
     for (scanner s = {text.data, text.data + text.size}; s.at < s.end;)
         if (*s.at != '{' || !accept_value(&s, 0) || !accept(&s, '\n')) return false;
     return true;
