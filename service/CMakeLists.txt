@@ -4,11 +4,11 @@ pd_embed_page(upload_page HTML page/upload.html STYLES ${shared_page}/theme.css 
 pd_embed_page(openapi HTML openapi.json)
 
 # What the tests and the fuzzer also use. It needs no libmicrohttpd.
-add_library(pd_service STATIC headers.c order.c policy.c text.c)
+add_library(pd_service STATIC headers.c order.c policy.c spawner.c text.c)
 target_link_libraries(pd_service PUBLIC pd_supervisor PRIVATE seccomp)
 
 add_executable(perfdecode-serve admit.c config.c connection.c linger.c listener.c log.c loop.c
-               main.c metrics.c outcome.c pool.c reply.c request.c server.c spawner.c spool.c
+               main.c metrics.c outcome.c pool.c reply.c request.c server.c spool.c
                upload_page.c openapi.c)
 target_link_libraries(perfdecode-serve PRIVATE pd_service pd_page microhttpd)
 target_link_options(perfdecode-serve PRIVATE -pie)

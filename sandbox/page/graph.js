@@ -17,7 +17,7 @@ const MAX_ROWS = 10000;
 const PALETTE = {
   user: [14, 32, 92, 72, 62],
   kernel: [192, 26, 66, 74, 62],
-  unnamed: [32, 8, 26, 76, 60],
+  unnamed: [10, 90, 26, 76, 60],
   thread: [225, 0, 14, 84, 68],
   match: [292, 0, 82, 76, 72],
 };
@@ -118,13 +118,15 @@ class Graph {
    */
   paintBox(pen, { node, x, width, crowd }, y, letterWidth) {
     const { name, kind } = crowd ? { name: `${grouped(crowd)} more`, kind: null } : this.tree.labelOf(node);
-    const matched = !crowd && this.marks?.[node.label];
-    const faded = !matched && (crowd > 0 || this.marks !== null || node.depth < this.zoomed.depth);
+    const { marks } = this;
+    const matched = marks && (crowd ? this.tree.childrenOf(node).slice(-crowd) : [node]).some(({ label }) => marks[label]);
+    const faded = !matched && (crowd > 0 || marks !== null || node.depth < this.zoomed.depth);
     const left = Math.round(x);
     const inner = Math.max(1, Math.round(x + width) - left - 1);
 
-    pen.globalAlpha = faded ? (this.dark ? 0.3 : 0.42) : 1;
-    pen.fillStyle = colourOf(matched ? "match" : (kind ?? "thread"), name, this.dark);
+    // Faded warm colours turn to mud on a dark page, so there they turn grey.
+    pen.globalAlpha = faded ? (this.dark ? 0.25 : 0.42) : 1;
+    pen.fillStyle = colourOf(matched ? "match" : !kind || (faded && this.dark) ? "thread" : kind, name, this.dark);
     pen.fillRect(left, y, inner, ROW_HEIGHT - 1);
     pen.globalAlpha = 1;
 

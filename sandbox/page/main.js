@@ -178,7 +178,7 @@ class Page {
   /** @param {Box} box */
   describe({ node, crowd }) {
     const { tree, zoomed } = this.graph;
-    if (crowd) return [element("strong", "", `${grouped(crowd)} more`), "Too narrow to draw. Zoom in, or search."];
+    if (crowd) return [element("strong", "", `${grouped(crowd)} more`), "Too narrow to draw. A search still counts them."];
     const { name, module, kind } = tree.labelOf(node);
     const amounts = [`${percent(node.total, tree.root.total)} of all`];
     if (zoomed.parent && node.depth > zoomed.depth) amounts.push(`${percent(node.total, zoomed.total)} of the zoom`);

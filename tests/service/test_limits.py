@@ -4,7 +4,7 @@ import socket
 import time
 import unittest
 
-from support import uploads
+from support import PERFDECODE, uploads
 from support.service import kibibytes, serving
 from support.stand_in import wait_for
 
@@ -72,6 +72,11 @@ class Limits(unittest.TestCase):
             self.assertEqual(server.post(CHECK, [bytes(100_000)] * 3).error, full)
         server.wait_for_metric("spool_bytes", 0)
         self.assertEqual(server.post("/v1/records", uploads.recording(20000)).error, full)
+        self.assert_idle_and_well(server)
+
+    def test_a_disk_that_takes_no_more_is_a_full_spool(self):
+        server = self.serve(program=["prlimit", "--fsize=1000000", PERFDECODE])
+        self.assertEqual(server.post(CHECK, bytes(2_000_000)).error, (503, "spool-full"))
         self.assert_idle_and_well(server)
 
     def test_the_queue(self):
