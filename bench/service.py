@@ -81,7 +81,7 @@ def measure_large(server: Server, recording: pathlib.Path) -> None:
     upload: list[Argument] = ["curl", "-sf", "--noproxy", "*", "-T", recording]
     commands: dict[str, list[Argument]] = {
         "discarded": [*upload, start_sink(discard)], "stored": [*upload, start_sink(store)]}
-    for command, options in (("summary", ["--json"]), ("folded", [])):
+    for command, *options in (["summary", "--json"], ["folded"]):
         commands[f"{command} by HTTP"] = [*upload, f"{server.url}v1/{command}"]
         commands[command] = [PERFDECODE, command, *options, recording]
     seconds = median_seconds(commands)

@@ -1,7 +1,6 @@
 """Many clients, well and badly behaved, against one server whose workers are killed at random.
 
 Each upload has its own thread name and sample count, so each reply has one right answer.
-Run the long form with: PERFDECODE_SOAK_SECONDS=300 ./build.sh test service -k soak -v
 """
 import collections
 import concurrent.futures
@@ -46,7 +45,9 @@ class Visitor:
         name = b"own%012x" % self.chance.getrandbits(48)
         data = make(count, name)
         command = self.chance.choice(["summary", "folded", "records", "repair"])
-        body = self.chance.choice([data, uploads.pieces(data, 9001), gzip.compress(data, 1)])
+        if self.chance.random() < 0.3:
+            data = gzip.compress(data, 1)
+        body = uploads.pieces(data, 9001) if self.chance.random() < 0.3 else data
         reply = self.server.post(f"/v1/{command}", body)
         if not self.judge(reply, (200, None)):
             return
