@@ -26,9 +26,9 @@ bool pool_is_full(const worker_pool *pool) {
     return pool->busy == pool->slot_count && pool->queued >= pool->queue_limit;
 }
 
-static void conclude(worker_pool *pool, pool_task *task, const sandbox_result *result) {
-    pool->endings[task ? result->ending : SANDBOX_CANCELLED]++;
-    if (result->ending == SANDBOX_CANNOT_START) pool->sandbox_works = false;
+static void conclude(worker_pool *pool, pool_task *task, const decode_result *result) {
+    pool->endings[task ? result->run.ending : SANDBOX_CANCELLED]++;
+    if (result->run.ending == SANDBOX_CANNOT_START) pool->sandbox_works = false;
     if (!task) return;
     task->slot = NULL;
     task->result = *result;
@@ -62,7 +62,7 @@ static void read_output(void *owner) {
         return;
     }
     loop_remove(&slot->output);
-    sandbox_result result = decode_finish(&slot->running);
+    decode_result result = decode_finish(&slot->running);
     slot->is_busy = false;
     slot->pool->busy--;
     conclude(slot->pool, slot->task, &result);
@@ -92,7 +92,7 @@ static void fill_slots(worker_pool *pool) {
         pool_task *task = TAILQ_FIRST(&pool->queue);
         dequeue(pool, task);
         if (start(pool, task)) continue;
-        sandbox_result result = decode_failure(SANDBOX_CANNOT_START, "no worker could be started");
+        decode_result result = decode_failure(SANDBOX_CANNOT_START, "no worker could be started");
         conclude(pool, task, &result);
     }
 }
@@ -113,7 +113,7 @@ void pool_cancel(worker_pool *pool, pool_task *task) {
 }
 
 /* Has a worker check an empty file, and waits for it: about as long as a process takes to start. */
-static sandbox_result try_worker(worker_pool *pool) {
+static decode_result try_worker(worker_pool *pool) {
     static const decode_order order = {.command = PD_COMMAND_CHECK};
     spool_file empty;
     decode trial;
@@ -127,10 +127,10 @@ static sandbox_result try_worker(worker_pool *pool) {
 
 bool pool_sandbox_works(worker_pool *pool) {
     if (!pool->sandbox_works && loop_now() >= pool->next_trial) {
-        sandbox_result result = try_worker(pool);
-        pool->sandbox_works = result.status != PD_FAILED;
+        decode_result result = try_worker(pool);
+        pool->sandbox_works = result.run.status != PD_FAILED;
         pool->next_trial = loop_deadline(TRIAL_PAUSE_MS);
-        if (!pool->sandbox_works) log_event("not-ready", "message", result.message);
+        if (!pool->sandbox_works) log_event("not-ready", "message", result.run.message);
     }
     return pool->sandbox_works;
 }

@@ -15,7 +15,7 @@ typedef struct pool_task {
     void *owner;
 
     /* Set before `done` is called. */
-    sandbox_result result;
+    decode_result result;
     bool spool_was_full;
 
     /* The pool's own. */

@@ -70,8 +70,10 @@ static void list_headers(const request *self, header_list *headers) {
     add(headers, "Cache-Control", "no-store");
     add(headers, "X-Request-Id", self->record.id);
     if (self->was_decoded) {
-        pd_status status = result == OUTCOME_FAILED ? PD_FAILED : self->task.result.status;
+        pd_status status = result == OUTCOME_FAILED ? PD_FAILED : self->task.result.run.status;
         add(headers, "Perfdecode-Status", pd_status_name(status));
+        const char *problems = self->task.result.problems;
+        if (*problems) add(headers, "Perfdecode-Problems", problems);
     }
     if (result == OUTCOME_UNAUTHORIZED) add(headers, "WWW-Authenticate", "Bearer");
     if (result == OUTCOME_BAD_METHOD) {

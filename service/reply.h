@@ -1,4 +1,4 @@
-/* Turns a request's outcome into headers and a body. We choose every header; the worker, none. */
+/* Turns a request's outcome into headers and a body. */
 #ifndef SERVICE_REPLY_H
 #define SERVICE_REPLY_H
 

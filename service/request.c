@@ -23,7 +23,7 @@ void *request_begin(void *server, const char *uri, struct MHD_Connection *http) 
     self->record = (request_record){.client = client->address,
                                     .method = "other",
                                     .route = ROUTE_OTHER,
-                                    .code = self->task.result.code};
+                                    .code = self->task.result.run.code};
     uint64_t id;
     if (getrandom(&id, sizeof id, GRND_NONBLOCK) != sizeof id) id = self->start_time;
     snprintf(self->record.id, sizeof self->record.id, "%016" PRIx64, id);
@@ -92,8 +92,8 @@ static void take_result(void *owner) {
         self->record.result = OUTCOME_SPOOL_FULL;
     } else {
         self->was_decoded = true;
-        self->record.result = outcome_of_result(&self->task.result);
-        memcpy(self->detail, self->task.result.message, sizeof self->detail);
+        self->record.result = outcome_of_result(&self->task.result.run);
+        memcpy(self->detail, self->task.result.run.message, sizeof self->detail);
     }
     resume(self);
 }

@@ -79,30 +79,42 @@ int make_unlinked_file(int directory) {
     return fd;
 }
 
-sandbox_result decode_failure(sandbox_ending ending, const char *message) {
-    sandbox_result result = {.status = PD_FAILED, .ending = ending};
-    snprintf(result.code, sizeof result.code, "%s", sandbox_ending_name(ending));
-    snprintf(result.message, sizeof result.message, "%s", message);
+decode_result decode_failure(sandbox_ending ending, const char *message) {
+    decode_result result = {.run = {.status = PD_FAILED, .ending = ending}};
+    snprintf(result.run.code, sizeof result.run.code, "%s", sandbox_ending_name(ending));
+    snprintf(result.run.message, sizeof result.run.message, "%s", message);
     return result;
 }
 
-static void tell(int control, sandbox_result result) {
+static void tell(int control, decode_result result) {
     send(control, &result, sizeof result, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
-static sandbox_result supervise(const decode_order *order, const int fds[ORDER_FDS],
-                                const spawner_means *means) {
+/* The supervisor lets through only codes of small letters, digits and dashes. */
+static void list_problem(void *context, const pd_problem *problem) {
+    text *list = context;
+    if (strlen(", ") + strlen(problem->code) >= list->capacity - list->size) return;
+    text_add(list, "%s%s", list->size ? ", " : "", problem->code);
+}
+
+static decode_result supervise(const decode_order *order, const int fds[ORDER_FDS],
+                               const spawner_means *means) {
+    decode_result result = {0};
+    text problems = text_in(result.problems, sizeof result.problems);
     sandbox_request request = {.program = means->program,
                                .input = fds[FD_INPUT],
                                .output = fds[FD_OUTPUT],
                                .cancel = fds[FD_CONTROL],
-                               .symbols = means->symbols};
+                               .symbols = means->symbols,
+                               .context = &problems,
+                               .problem = list_problem};
     char buffer[PD_MAX_MESSAGE];
     text complaint = text_in(buffer, sizeof buffer);
     if (!order_settle(order, means->config, &request.settings, &complaint)) {
         return decode_failure(SANDBOX_BAD_MESSAGE, complaint.data);
     }
-    return sandbox_run(&request);
+    result.run = sandbox_run(&request);
+    return result;
 }
 
 static void take_order(int channel, const parcel *item, const spawner_means *means) {
@@ -186,8 +198,8 @@ void decode_cancel(const decode *running) {
     shutdown(running->control, SHUT_WR);
 }
 
-sandbox_result decode_finish(const decode *ended) {
-    sandbox_result result;
+decode_result decode_finish(const decode *ended) {
+    decode_result result;
     ssize_t count = recv(ended->control, &result, sizeof result, MSG_DONTWAIT);
     close(ended->output);
     close(ended->control);

@@ -29,6 +29,11 @@ int spawner_make_file(int channel);
 
 enum { DECODE_BLOCK = 256 * 1024 };
 
+typedef struct decode_result {
+    sandbox_result run;
+    char problems[512]; /* their codes, as a header lists them */
+} decode_result;
+
 /* A decode in progress. Its output comes through a pipe, which ends when the decode has. */
 typedef struct decode {
     int output;
@@ -41,9 +46,9 @@ bool decode_start(int channel, const decode_order *order, int input, decode *sta
 void decode_cancel(const decode *running);
 
 /* Closes both descriptors. A decode that has given no result by now has failed. */
-sandbox_result decode_finish(const decode *ended);
+decode_result decode_finish(const decode *ended);
 
 /* What a decode that never ran, or never answered, comes to. */
-sandbox_result decode_failure(sandbox_ending ending, const char *message);
+decode_result decode_failure(sandbox_ending ending, const char *message);
 
 #endif

@@ -32,11 +32,6 @@ function describeMissing(missing) {
 
 /** @param {Profile["head"]} head */
 function showNotices(head) {
-  const input = textOf(head.input);
-  if (input && input !== "-") {
-    document.title = `${input}: flame graph`;
-    byId("title", HTMLElement).textContent = input;
-  }
   const command = textOf(head.command);
   Object.assign(byId("command", HTMLElement), { textContent: command, title: command });
   const status = head.status === "complete" ? "complete" : "damaged";

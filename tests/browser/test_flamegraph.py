@@ -149,13 +149,13 @@ class FlameGraph(unittest.TestCase):
 
     def test_names_stay_text(self):
         self.show(encode({
-            "input": HOSTILE, "command": HOSTILE, "status": HOSTILE, "modules": [HOSTILE],
+            "command": HOSTILE, "status": HOSTILE, "modules": [HOSTILE],
             "events": [{"name": HOSTILE}], "threads": [{"name": HOSTILE}],
             "frames": [[HOSTILE, 0, 0]], "problems": [{"code": HOSTILE, "message": HOSTILE}],
             "missing_symbols": [{"module": HOSTILE, "build_id": HOSTILE}],
         }, [(0, 0, [0], 1, 1)]))
         self.assertEqual(self.tooltip(2, 0.5)[:2], [HOSTILE_SHOWN, HOSTILE_SHOWN])
-        self.assertEqual(self.browser.text("#title"), HOSTILE_SHOWN)
+        self.assertEqual(self.browser.text("#command"), HOSTILE_SHOWN)
         self.assertEqual(self.browser.evaluate("document.images.length"), 0)
 
     def test_the_policy_stops_other_scripts(self):

@@ -60,12 +60,19 @@ class Routes(unittest.TestCase):
         self.assertEqual(self.server.post("/v1/folded?weight=samples", data).body,
                          b"two words;[app] 7\n")
 
+    def test_a_header_lists_the_problems(self):
+        self.assertNotIn("Perfdecode-Problems",
+                         self.server.post("/v1/check", uploads.recording()).headers)
+        reply = self.server.post("/v1/folded?event=misspelt", uploads.damaged())
+        self.assertEqual((reply.body, reply.headers["Perfdecode-Problems"]),
+                         (b"", "truncated-record, nothing-matched"))
+
     def test_name_labels_the_input(self):
         reply = self.server.post(f"/v1/check?json=0&name={urllib.parse.quote(str(EXAMPLE))}",
                                  EXAMPLE.read_bytes())
         self.assertEqual(reply.body, run("check", EXAMPLE).stdout)
         self.assertEqual(self.server.post(f"/v1/check?name={urllib.parse.quote(str(EXAMPLE))}",
-                                          b"").error, (415, "empty-input"))
+                                          b"").error, (415, "empty-input"))  # it opens nothing
 
     def test_put_chunks_and_expect(self):
         data = uploads.recording(9000)
