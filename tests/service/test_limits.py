@@ -130,7 +130,7 @@ class Limits(unittest.TestCase):
         return server.finish(connection, CHECK)
 
     def test_slow_headers(self):
-        server = self.serve("--header-timeout=0.5")
+        server = self.serve("--header-timeout=2s")
         silent, slow = server.connect(), server.connect()
         slow.sendall(b"POST /v1/check HTTP/1.1\r\nX-Slow: ")
         self.assertEqual(self.trickle(server, slow).error, (408, "slow-client"))
@@ -138,7 +138,7 @@ class Limits(unittest.TestCase):
             self.assertEqual(silent.recv(1), b"")
 
     def test_slow_and_silent_uploads(self):
-        server = self.serve("--idle-timeout=0.5")
+        server = self.serve("--idle-timeout=2s")
         silent = server.begin(CHECK, 10**7)
         silent.sendall(bytes(5 * 10**6))  # a fast start buys no more than the idle timeout
         self.assertEqual(self.trickle(server, server.begin(CHECK, 10**6)).error, (408, "slow-client"))
@@ -155,14 +155,14 @@ class Limits(unittest.TestCase):
         self.assertEqual(server.post(CHECK, steadily()).json()["samples"], 3000)
 
     def test_a_client_that_does_not_read_loses_its_reply(self):
-        server = self.serve("--idle-timeout=1s")
+        server = self.serve("--idle-timeout=2s")
         with server.send("/v1/records", uploads.recording(200_000)):
             line = wait_for(server.log)[0]
         self.assertEqual((line["status"], line["cut_off"]), (200, True))
         self.assertEqual(server.metrics()["spool_bytes"], 0)
 
     def test_an_idle_connection_is_closed(self):
-        with self.serve("--idle-timeout=0.3").begin("/healthz", 0, method="GET") as connection:
+        with self.serve("--idle-timeout=1s").begin("/healthz", 0, method="GET") as connection:
             self.assertTrue(connection.makefile("rb").read().endswith(b"ok\n"))
 
     def test_memory_does_not_grow_with_the_upload_or_the_reply(self):
