@@ -1,6 +1,5 @@
 """The soak, on a server built with ASan and UBSan, which also looks for leaks as it exits.
-PERFDECODE_SOAK_SECONDS asks for a longer one, on the server that is shipped."""
-import collections
+PERFDECODE_SOAK_SECONDS asks for a longer one, on the server that is shipped, and prints its counts."""
 import os
 import unittest
 
@@ -18,17 +17,20 @@ class Soak(unittest.TestCase):
     def test_soak(self):
         program = PERFDECODE if SECONDS else BUILD / "sanitize" / "perfdecode"
         with serving(*OPTIONS, program=[program]) as server:
-            before, memory_before = holdings(server), memory(server)
-            seen = collections.Counter()
-            for seed in range(10):  # a short round may miss a rare answer
-                seen += soak(server, SECONDS or 10, seed)
-                if EVERY_ANSWER <= set(seen):
-                    break
+            before = holdings(server)
+            seen = soak(server, 10)
+            wait_for(lambda: holdings(server) == before)
+            warm = memory(server)  # now that its buffers have been used
+            if SECONDS:
+                seen += soak(server, SECONDS, 1)
+            for seed in range(2, 20):  # a short round may miss a rare answer
+                if not EVERY_ANSWER <= set(seen):
+                    seen += soak(server, 5, seed)
             self.assertLessEqual(EVERY_ANSWER, set(seen))
             wait_for(lambda: holdings(server) == before)
             if SECONDS:  # ASan keeps freed memory back
-                print(f"{dict(seen)}\n{before}; {memory_before} KiB, then {memory(server)} KiB")
-                self.assertLess(memory(server) - memory_before, 2048)
+                print(f"{dict(seen)}\n{before}; {warm} KiB, then {memory(server)} KiB")
+                self.assertLess(memory(server) - warm, 512)
 
 
 if __name__ == "__main__":
