@@ -29,3 +29,8 @@ endif()
 if(PD_TESTS OR PD_FUZZ)
   add_subdirectory(fuzzers)
 endif()
+
+option(PD_CROSS_TESTS "With PD_FUZZ: also build the library's own unit tests, for another CPU" OFF)
+if(PD_CROSS_TESTS)
+  add_subdirectory(tests/cross)
+endif()

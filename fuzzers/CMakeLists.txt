@@ -24,8 +24,8 @@ if(NOT TARGET test_support) # then only the helpers that need no cmocka, which O
   target_link_libraries(test_support PUBLIC libperfdecode)
 endif()
 
-add_library(fuzz_harness STATIC harness/input.c harness/run.c mutator/container.c
-                                mutator/mutator.c mutator/records.c mutator/values.c)
+add_library(fuzz_harness STATIC harness/input.c harness/lender.c harness/run.c
+                                mutator/container.c mutator/mutator.c mutator/records.c mutator/values.c)
 target_include_directories(fuzz_harness PUBLIC . ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fuzz_harness PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)
 target_compile_options(fuzz_harness PRIVATE ${PD_NO_COVERAGE})
@@ -47,6 +47,7 @@ target_link_libraries(fuzz_entry PRIVATE fuzz_harness)
 
 add_custom_target(fuzzers)
 file(GLOB targets CONFIGURE_DEPENDS targets/*.c)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${targets})
 foreach(source ${targets})
   get_filename_component(name ${source} NAME_WE)
   # A target for code outside the library names it in its `fuzz:` line: sources=cli/a.c,cli/b.c

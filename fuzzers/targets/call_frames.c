@@ -1,7 +1,7 @@
 /* The unwinder. The first part is a .eh_frame or .debug_frame section, which gets an ELF file
  * around it, and the second is the stack.
  *
- * fuzz: max_len=2000 sources=fuzzers/harness/lender.c */
+ * fuzz: max_len=2000 */
 #include "harness/lender.h"
 
 enum { CODE = 0x1000, CODE_SIZE = 64, HEADERS = 64 + 56 + 2 * 64 };

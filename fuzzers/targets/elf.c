@@ -1,7 +1,7 @@
 /* ELF files as a program, its debug file, vmlinux and a kernel module: names, PLT stubs and call
  * frames all through them. The input's parts are the candidates.
  *
- * fuzz: max_len=12000 sources=fuzzers/harness/lender.c */
+ * fuzz: max_len=12000 */
 #include "harness/lender.h"
 
 enum { POSITIONS = 256 };

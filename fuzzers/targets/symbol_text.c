@@ -1,6 +1,6 @@
 /* Text as kallsyms and as perf-PID.map, asked about each address that starts one of its lines.
  *
- * fuzz: max_len=2000 sources=fuzzers/harness/lender.c */
+ * fuzz: max_len=2000 */
 #include "base/cursor.h"
 #include "harness/lender.h"
 

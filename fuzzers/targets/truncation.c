@@ -33,7 +33,7 @@ static size_t count_whole(const test_reading *whole, size_t cut) {
     return count;
 }
 
-/* The header counts of a file say what its records mean, and may lie behind them. */
+/* `perf inject` can put the attrs behind the records, which a cut then leaves unreadable. */
 static bool attrs_lie_before(pd_bytes file, size_t cut) {
     tw_buffer header = {(uint8_t *)file.data, file.size, .big_endian = file.data[0] == '2'};
     uint64_t data = tw_get(&header, 40, 8);
@@ -47,7 +47,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     test_source source = test_source_over((pd_bytes){data, cut});
     source.stream = tw_one_in(&input.dice, 4);
     test_reading part = fuzz_read(source);
-    if (is_sound(&whole) && part.verdict.status != PD_LIMIT) {
+    /* Without its attr, only the record behind a sample vouches for it; an unknown one cannot. */
+    bool unvouched = test_problem(&part.verdict, "sample-without-event") &&
+                     test_problem(&whole.verdict, "unknown-content");
+    if (is_sound(&whole) && !unvouched && part.verdict.status != PD_LIMIT) {
         REQUIRE(test_is_prefix(&part, &whole), "a prefix gives a prefix");
         REQUIRE(whole.wrapper || !attrs_lie_before(input.bytes, cut) ||
                     part.record_count >= count_whole(&whole, cut),

@@ -1,0 +1,7 @@
+# The image that ClusterFuzzLite builds the fuzzers in. The product's own is at the top.
+FROM gcr.io/oss-fuzz-base/base-builder:v1
+RUN apt-get update && apt-get install -y --no-install-recommends xz-utils
+COPY . $SRC/perfdecode
+RUN $SRC/perfdecode/fuzzers/fetch-sources.sh $SRC
+WORKDIR $SRC/perfdecode
+COPY .clusterfuzzlite/build.sh $SRC/

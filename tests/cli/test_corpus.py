@@ -1,0 +1,23 @@
+"""Each fuzz target, with no engine, passes every input that corpus/ holds for it."""
+import subprocess
+import sys
+import unittest
+
+from support import BUILD, ROOT
+
+sys.path.append(str(ROOT))
+from fuzzers.driver.targets import CORPUS, targets_named
+
+
+class Corpus(unittest.TestCase):
+    def test_every_target_passes_its_inputs(self):
+        for target in targets_named([]):
+            with self.subTest(target.name):
+                done = subprocess.run([BUILD / "fuzzers" / target.program, *target.inputs()],
+                                      capture_output=True, text=True, errors="replace")
+                self.assertEqual(done.returncode, 0, done.stderr[-4000:])
+                self.assertEqual(done.stderr.count("Running: "), len(target.inputs()))
+
+    def test_it_stays_under_five_megabytes(self):
+        size = sum(path.stat().st_size for path in CORPUS.rglob("*") if path.is_file())
+        self.assertLess(size, 5_000_000)

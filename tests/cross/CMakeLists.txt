@@ -1,0 +1,23 @@
+# The unit tests that need the library alone, with cmocka from source.
+set(from ${PD_LIBRARY_SOURCES}/cmocka)
+add_library(cmocka STATIC ${from}/src/cmocka.c)
+target_include_directories(cmocka SYSTEM PUBLIC ${from}/include)
+target_compile_options(cmocka PRIVATE -w)
+target_compile_definitions(cmocka PRIVATE HAVE_SIGNAL_H HAVE_STRINGS_H HAVE_INTTYPES_H HAVE_MALLOC_H)
+
+file(GLOB helpers CONFIGURE_DEPENDS ../support/*.c)
+get_target_property(built test_support SOURCES)
+list(TRANSFORM helpers REPLACE "/cross/\\.\\./" "/")
+list(REMOVE_ITEM helpers ${built})
+add_library(cmocka_support STATIC ${helpers})
+target_link_libraries(cmocka_support PUBLIC test_support cmocka)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS ../unit/test_*.c)
+foreach(source ${unit_tests})
+  file(STRINGS ${source} beyond_the_library REGEX "#include \"(sandbox|service|cli)/")
+  if(NOT beyond_the_library)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE cmocka_support)
+  endif()
+endforeach()
