@@ -21,16 +21,6 @@
 
 const ROOT_LABEL = -1;
 
-/**
- * @param {number} label
- * @param {TreeNode | null} parent
- * @returns {TreeNode}
- */
-function newNode(label, parent) {
-  const depth = parent ? parent.depth + 1 : 0;
-  return { label, parent, depth, from: 0, to: 0, total: 0, samples: 0, children: null };
-}
-
 class Tree {
   /**
    * @param {Profile} profile
@@ -42,16 +32,30 @@ class Tree {
     this.inverted = choice.inverted;
     this.weights = stacks[choice.weight];
     this.order = new Uint32Array(stacks.count);
-    this.root = newNode(ROOT_LABEL, null);
+    this.places = new Uint32Array(labels.length + 1); // for `split`, which leaves it zeroed
+    let count = 0;
     for (let i = 0; i < stacks.count; i++) {
-      if (stacks.event[i] !== choice.event || !choice.takesThread(stacks.thread[i])) continue;
-      this.order[this.root.to++] = i;
-      this.root.total += this.weights[i];
-      this.root.samples += stacks.samples[i];
+      if (stacks.event[i] === choice.event && choice.takesThread(stacks.thread[i])) this.order[count++] = i;
     }
-    // Scratch space for `split`. A label's slot is 1 + its child's index, or 0.
-    this.slots = new Uint32Array(labels.length);
-    this.slotOfStack = new Uint32Array(this.root.to);
+    this.root = this.newNode(ROOT_LABEL, null, 0, count);
+  }
+
+  /**
+   * @param {number} label
+   * @param {TreeNode | null} parent
+   * @param {number} from
+   * @param {number} to
+   * @returns {TreeNode}
+   */
+  newNode(label, parent, from, to) {
+    const { order, weights, stacks } = this;
+    let total = 0;
+    let samples = 0;
+    for (let i = from; i < to; i++) {
+      total += weights[order[i]];
+      samples += stacks.samples[order[i]];
+    }
+    return { label, parent, depth: parent ? parent.depth + 1 : 0, from, to, total, samples, children: null };
   }
 
   /**
@@ -76,36 +80,38 @@ class Tree {
   }
 
   /**
-   * Makes a child for each label that follows the node, and sorts its stacks by child.
+   * Sorts the node's stacks by the label that follows it, and makes a child of each run.
    * @param {TreeNode} node
    */
   split(node) {
-    const { order, slots, slotOfStack, weights, inverted } = this;
-    const { start, labels, samples } = this.stacks;
-    const members = order.slice(node.from, node.to);
-    const groups = [newNode(ROOT_LABEL, node)]; // slot 0 takes the stacks that end here
+    const { order, places, inverted } = this;
+    const { start, labels } = this.stacks;
+    const { from, to, depth } = node;
+    const none = this.labels.length; // for the stacks that end here
+    const members = order.slice(from, to);
+    const next = new Uint32Array(members.length);
+    const seen = [];
     for (let i = 0; i < members.length; i++) {
-      const stack = members[i];
-      let slot = 0;
-      if (node.depth < start[stack + 1] - start[stack]) {
-        const label = labels[inverted ? start[stack + 1] - 1 - node.depth : start[stack] + node.depth];
-        slot = slots[label] ||= groups.push(newNode(label, node)) - 1;
-      }
-      slotOfStack[i] = slot;
-      groups[slot].to++;
-      groups[slot].total += weights[stack];
-      groups[slot].samples += samples[stack];
+      const first = start[members[i]];
+      const end = start[members[i] + 1];
+      next[i] = depth < end - first ? labels[inverted ? end - 1 - depth : first + depth] : none;
+      if (places[next[i]]++ === 0) seen.push(next[i]);
     }
-    let at = node.from;
-    for (const group of groups) {
-      const count = group.to;
-      group.from = group.to = at;
+    let at = from;
+    for (const label of seen) {
+      const count = places[label];
+      places[label] = at;
       at += count;
     }
-    for (let i = 0; i < members.length; i++) order[groups[slotOfStack[i]].to++] = members[i];
+    for (let i = 0; i < members.length; i++) order[places[next[i]]++] = members[i];
 
-    const children = groups.slice(1);
-    for (const child of children) slots[child.label] = 0;
+    const children = [];
+    at = from;
+    for (const label of seen) {
+      if (label !== none) children.push(this.newNode(label, node, at, places[label]));
+      at = places[label];
+      places[label] = 0;
+    }
     return children.sort((a, b) => b.total - a.total || a.label - b.label);
   }
 
