@@ -138,7 +138,7 @@ void request_end(void *unused, struct MHD_Connection *http, void **context,
     request_record *record = &self->record;
     release(self);
     if (!record->result) record->result = OUTCOME_ABANDONED;
-    record->is_cut_off = client->phase == PHASE_REPLY && record->result != OUTCOME_ABANDONED &&
+    record->is_cut_off = outcomes[record->result].status == MHD_HTTP_OK &&
                          code != MHD_REQUEST_TERMINATED_COMPLETED_OK;
     record->microseconds = loop_now() - self->start_time;
     log_request(record);

@@ -112,7 +112,13 @@ class Operation(unittest.TestCase):
 
     def test_it_exits_if_the_spawner_dies(self):
         with serving(exit_code=1) as server:
+            begun = server.begin(CHECK, 2)
+            begun.sendall(b"x")
+            server.wait_for_metric("spool_bytes", 1)
             os.kill(server.spawner, signal.SIGKILL)
+            wait_for(lambda: server.log("failed"))
+            begun.sendall(b"x")
+            self.assertEqual(server.finish(begun, CHECK).error, (500, "sandbox-unavailable"))
             server.process.wait(PATIENCE)
 
     def test_it_is_not_ready_while_no_worker_can_start(self):
