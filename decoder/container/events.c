@@ -36,6 +36,7 @@ static void note_layout(pd_metadata *meta, pd_event_info *info) {
     meta->layouts_differ |= !same_layout(attr, &meta->events.items[0]->attr);
     meta->has_branch_counters |= (attr->branch_sample_type & PD_BRANCH_COUNTERS) != 0;
     meta->unknown_sample_bits |= attr->sample_type & ~(uint64_t)PD_SAMPLE_KNOWN_BITS;
+    meta->has_user_stacks |= (attr->sample_type & PD_SAMPLE_STACK_USER) != 0;
     meta->sampling_events += !pd_is_dummy(attr);
     if (!meta->first_sampling || (pd_is_dummy(&meta->first_sampling->attr) && !pd_is_dummy(attr)))
         meta->first_sampling = &info->event;

@@ -52,6 +52,7 @@ typedef struct pd_metadata {
     bool layouts_differ;      /* between any two events */
     bool has_branch_counters; /* any event; its group's samples then have them too */
     pd_event *first_sampling; /* the first that is no dummy, else the first */
+    bool has_user_stacks;     /* any event */
     size_t sampling_events;
     size_t attrs_awaited; /* the last events, when they are known from their descriptions alone */
     uint64_t unknown_sample_bits;

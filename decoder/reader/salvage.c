@@ -39,11 +39,13 @@ bool pd_is_followed(pd_scanner *scanner, const pd_frame *frame) {
 }
 
 typedef struct run {
-    size_t records; /* that fit their layouts */
-    size_t end;
+    size_t records;   /* that fit their layouts */
+    size_t last, end; /* where its last record starts and ends */
     bool meets_end;   /* of the part, exactly or inside a record */
-    size_t stack_end; /* of the first record, if that is a sample with a user stack */
-    uint64_t time;    /* of the first record */
+    bool breaks;
+    uint64_t time;                 /* its first */
+    size_t stack_start, stack_end; /* of its first sample with a user stack */
+    uint64_t stack_time;
 } run;
 
 static bool is_evidence(const pd_scanner *scanner, const pd_frame *frame, pd_fit fit) {
@@ -52,35 +54,47 @@ static bool is_evidence(const pd_scanner *scanner, const pd_frame *frame, pd_fit
            (!scanner->meta->events.count && frame->type == PD_RECORD_SAMPLE);
 }
 
+/* Adds the record at the run's end, or says why it cannot. */
+static void extend_run(pd_scanner *scanner, pd_framer *framer, run *found) {
+    pd_frame frame;
+    pd_framing framing = pd_frame_at(scanner, framer, found->end, &frame);
+    bool plausible =
+        framing == PD_FRAME_FOUND && frame.size <= LARGEST_RECORD &&
+        (found->records ? pd_is_plausible_type(frame.type) : pd_record_type_of(frame.type) != NULL);
+    found->meets_end = framing == PD_FRAME_SHORT ||
+                       (plausible && !pd_window_need(&scanner->window, found->end + frame.size));
+    found->breaks = !plausible || found->meets_end;
+    if (found->breaks) return;
+
+    pd_record record;
+    pd_cursor bytes = pd_slice(scanner->window.unread, found->end, frame.size);
+    pd_fit fit = pd_decode(scanner->meta, &frame, bytes, &record);
+    found->records += is_evidence(scanner, &frame, fit);
+    found->breaks = fit == PD_MALFORMED || !found->records;
+    if (found->breaks) return;
+
+    pd_pass_frame(framer, &frame);
+    found->last = found->end;
+    found->end += frame.size;
+    if (!found->time) found->time = record.sample_id.time;
+    if (!found->stack_end && record.sample.user_stack_room) {
+        found->stack_start = found->last;
+        found->stack_end = found->end;
+        found->stack_time = record.sample_id.time;
+    }
+    /* What follows an AUX payload is too far off to look at. */
+    found->breaks = frame.aux_size > 0;
+    found->meets_end = found->breaks && found->records > 1;
+}
+
 /* Follows records from `at` until there are enough of them and they have reached `reach`. */
 static run follow_run(pd_scanner *scanner, size_t at, size_t enough, size_t reach) {
     run found = {.end = at};
     pd_framer framer = scanner->framer;
     framer.chain_left = 0;
-    for (size_t seen = 0; (found.records < enough && seen < LONGEST_RUN) || found.end < reach;
-         seen++) {
-        pd_frame frame;
-        pd_framing framing = pd_frame_at(scanner, &framer, found.end, &frame);
-        found.meets_end = framing == PD_FRAME_SHORT;
-        if (framing != PD_FRAME_FOUND || !pd_is_plausible_type(frame.type)) break;
-        if (!seen && !pd_record_type_of(frame.type)) break;
-        if (frame.size > LARGEST_RECORD) break;
-        found.meets_end = !pd_window_need(&scanner->window, found.end + frame.size);
-        if (found.meets_end) break;
-
-        pd_record record;
-        pd_cursor bytes = pd_slice(scanner->window.unread, found.end, frame.size);
-        pd_fit fit = pd_decode(scanner->meta, &frame, bytes, &record);
-        bool evidence = is_evidence(scanner, &frame, fit);
-        if (fit == PD_MALFORMED || (!seen && !evidence)) break;
-        found.records += evidence;
-        found.end += frame.size;
-        if (!seen && record.sample.user_stack_room) found.stack_end = found.end;
-        if (!seen) found.time = record.sample_id.time;
-        /* What follows an AUX payload is too far off to look at. */
-        found.meets_end = frame.aux_size && found.records > 1;
-        if (frame.aux_size) break;
-        pd_pass_frame(&framer, &frame);
+    for (size_t seen = 0; !found.breaks; seen++) {
+        if ((found.records >= enough || seen >= LONGEST_RUN) && found.end >= reach) break;
+        extend_run(scanner, &framer, &found);
     }
     return found;
 }
@@ -96,8 +110,8 @@ static run find_run_reaching(pd_scanner *scanner, size_t from, size_t to, size_t
         run found = follow_run(scanner, *at, CONVINCING_RUN, to);
         if (is_convincing(found, CONVINCING_RUN) && (found.end >= to || found.meets_end))
             return found;
-        /* Any start within a long run would end where that did. */
-        *at = found.records >= CONVINCING_RUN ? found.end : *at + 1;
+        /* Any start within a run would end where that did. */
+        *at = (found.records ? found.last : *at) + 1;
     }
     return (run){0};
 }
@@ -108,35 +122,38 @@ bool pd_hides_records(pd_scanner *scanner, size_t from, size_t to) {
 }
 
 /* The kernel does not clear the unused part of a sample's user stack, so records from the ring
- * buffer's last lap show through there, in runs of their own. The true records cross those, and
- * are newer. Returns the start of the newest. */
-static size_t prefer_newer(pd_scanner *scanner, run found) {
-    size_t best = 0, limit = found.stack_end;
-    for (size_t from = 1, at; from < limit; from = at + 1) {
-        run rival = find_run_reaching(scanner, from, limit, &at);
-        if (rival.time <= found.time) continue;
-        best = at;
-        found = rival;
+ * buffer's earlier laps show through there, in runs of their own. Such a run breaks at the next
+ * true record, or has a stack of its own that true, newer records cross. Returns how many bytes are
+ * sure to be stale: 0 if the run here is true. */
+static size_t measure_stale(pd_scanner *scanner) {
+    run found = {0};
+    pd_framer framer = scanner->framer;
+    while (!found.breaks && !found.stack_end && found.end < LARGEST_RECORD)
+        extend_run(scanner, &framer, &found);
+    if (!found.stack_end) return found.breaks && !found.meets_end ? found.last + 1 : 0;
+
+    for (size_t from = found.stack_start + 1, at; from < found.stack_end;) {
+        run rival = find_run_reaching(scanner, from, found.stack_end, &at);
+        if (rival.time > found.stack_time) return at;
+        /* True records can start inside a stale rival's stack, but not before it. */
+        from = (size_t)pd_max(at, rival.stack_end ? rival.stack_start : rival.last) + 1;
     }
-    return best;
+    return 0;
 }
 
 pd_gap pd_skip_damage(pd_scanner *scanner, uint64_t least) {
     pd_cursor *unread = &scanner->window.unread;
     scanner->framer.chain_left = 0;
-    bool text = true, zeros = true, searched = false;
+    bool text = true, zeros = true;
     pd_gap gap = {0};
     for (uint8_t last = 0; pd_window_need(&scanner->window, 1); gap.size++) {
-        if (gap.size >= least) {
-            /* A message of perf's ends where a record starts, so there one is proof enough. */
-            size_t enough = text && last == '\n' ? 1 : CONVINCING_RUN;
-            run found = follow_run(scanner, 0, enough, 0);
-            if (is_convincing(found, enough)) {
-                size_t newer = searched || enough == 1 ? 0 : prefer_newer(scanner, found);
-                if (!newer) break;
-                least = gap.size + newer;
-                searched = true;
-            }
+        /* A message of perf's ends where a record starts, so there one is proof enough. */
+        size_t enough = text && last == '\n' ? 1 : CONVINCING_RUN;
+        if (gap.size >= least && is_convincing(follow_run(scanner, 0, enough, 0), enough)) {
+            size_t stale =
+                scanner->meta->has_user_stacks && enough > 1 ? measure_stale(scanner) : 0;
+            if (!stale) break;
+            least = gap.size + stale;
         }
         last = pd_u8(unread);
         text &= pd_is_text_byte(last);
