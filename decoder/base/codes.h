@@ -8,7 +8,6 @@
     X(EMPTY_INPUT,          "empty-input",          PD_INVALID)                                    \
     X(NOT_PERF_DATA,        "not-perf-data",        PD_INVALID)                                    \
     X(UNSUPPORTED_ARCHIVE,  "unsupported-archive",  PD_INVALID)                                    \
-    X(TEXT_MODE_TRANSFER,   "text-mode-transfer",   PD_INVALID)                                    \
     X(TRUNCATED_HEADER,     "truncated-header",     PD_INVALID)                                    \
     X(BAD_HEADER,           "bad-header",           PD_INVALID)                                    \
     X(FOREIGN_DIALECT,      "foreign-dialect",      PD_INVALID)                                    \
@@ -25,6 +24,7 @@
     X(EVENT_LIMIT,          "event-limit",          PD_LIMIT)                                      \
     X(PART_LIMIT,           "part-limit",           PD_LIMIT)                                      \
                                                                                                    \
+    X(TEXT_MODE_TRANSFER,   "text-mode-transfer",   PD_DAMAGED)                                    \
     X(READ_FAILED,          "read-failed",          PD_DAMAGED)                                    \
     X(UNFINISHED_RECORDING, "unfinished-recording", PD_DAMAGED)                                    \
     X(TRUNCATED_ATTRS,      "truncated-attrs",      PD_DAMAGED)                                    \

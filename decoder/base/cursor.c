@@ -4,19 +4,25 @@ void pd_skip_blanks(pd_cursor *c) {
     while (pd_peek(c) == ' ' || pd_peek(c) == '\t') pd_skip(c, 1);
 }
 
+/* With no branch to mispredict, since kallsyms is megabytes of random hex digits. */
 static unsigned digit_value(uint8_t byte) {
-    if (byte >= '0' && byte <= '9') return byte - (unsigned)'0';
-    unsigned lower = byte | 0x20u;
-    return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : 16;
+    /* clang-format off */
+    static const uint8_t values_from_1[256] = {
+        ['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
+        ['A'] = 11, 12, 13, 14, 15, 16,
+        ['a'] = 11, 12, 13, 14, 15, 16};
+    /* clang-format on */
+    return values_from_1[byte] - 1u;
 }
 
 uint64_t pd_take_number(pd_cursor *c, unsigned base) {
-    if (digit_value(pd_peek(c)) >= base) pd_fail(c);
+    pd_cursor rest = *c;
     uint64_t number = 0;
-    for (unsigned digit; (digit = digit_value(pd_peek(c))) < base;) {
-        pd_skip(c, 1);
-        if (!pd_multiply(number, base, &number) || !pd_add(number, digit, &number)) pd_fail(c);
-    }
+    bool fits = true;
+    for (unsigned digit; (digit = digit_value(pd_peek(&rest))) < base; pd_skip(&rest, 1))
+        fits &= pd_multiply(number, base, &number) && pd_add(number, digit, &number);
+    if (!fits || rest.left == c->left) pd_fail(&rest);
+    *c = rest;
     return c->failed ? 0 : number;
 }
 

@@ -53,13 +53,11 @@ static bool refuse_cut(pd_context *cx, size_t size) {
     return false;
 }
 
-static bool refuse_field(pd_source *source, pd_buffer *start, size_t at, const char *field,
-                         uint64_t value) {
+static bool refuse_field(pd_source *source, size_t at, const char *field, uint64_t value) {
     pd_context *cx = source->raw.cx;
-    pd_source_load(source, start->count, PD_IDENTIFY_BYTES, start);
-    if (!pd_refuse_text_mode(cx, pd_buffer_bytes(start)))
-        pd_report(cx, PD_CODE_BAD_HEADER, pd_at(at),
-                  "the header is corrupt: %s, at byte %zu, cannot be %" PRIu64, field, at, value);
+    pd_report_text_mode(source);
+    pd_report(cx, PD_CODE_BAD_HEADER, pd_at(at),
+              "the header is corrupt: %s, at byte %zu, cannot be %" PRIu64, field, at, value);
     return false;
 }
 
@@ -75,11 +73,11 @@ static bool read_file_header(pd_source *source, pd_header *header, pd_buffer *st
     read_bitmap(pd_take(&c, BITMAP_SIZE), header);
 
     if (entry_size < PD_SMALLEST_ATTR + PD_SECTION_SIZE || entry_size > LARGEST_ATTR_ENTRY)
-        return refuse_field(source, start, 16, "attr_size", entry_size);
+        return refuse_field(source, 16, "attr_size", entry_size);
     if (header->attrs.size && header->attrs.offset < header->size)
-        return refuse_field(source, start, 24, "the offset of the attrs", header->attrs.offset);
+        return refuse_field(source, 24, "the offset of the attrs", header->attrs.offset);
     if (header->data.offset < header->size || header->data.offset > INT64_MAX)
-        return refuse_field(source, start, 40, "the offset of the data", header->data.offset);
+        return refuse_field(source, 40, "the offset of the data", header->data.offset);
     return pd_raw_require_seeking(&source->raw);
 }
 
@@ -99,7 +97,7 @@ static bool read_header(pd_source *source, pd_header *header, pd_buffer *start) 
     if (header->size == PD_FILE_HEADER_SIZE || header->size == PD_EARLY_HEADER_SIZE)
         return read_file_header(source, header, start);
     if (header->size != PD_PIPE_HEADER_SIZE)
-        return refuse_field(source, start, MAGIC_SIZE, "its size", header->size);
+        return refuse_field(source, MAGIC_SIZE, "its size", header->size);
     header->data.offset = PD_PIPE_HEADER_SIZE;
     source->raw.streaming = true;
     return true;

@@ -1,7 +1,9 @@
 #include "container/identify.h"
 
-#include "base/cursor.h"
+#include "base/escape.h"
 #include "container/zstd_stream.h"
+
+enum { TEXT_MODE_BYTES = 64 << 10 };
 
 static const struct signature {
     size_t offset;
@@ -65,8 +67,8 @@ static const char *describe_content(pd_bytes start) {
     return "text, with no PERFILE2 magic at byte 0";
 }
 
-static void refuse_changed(pd_context *cx, uint64_t offset, const char *change) {
-    pd_report(cx, PD_CODE_TEXT_MODE_TRANSFER, pd_at(offset),
+static void report_change(pd_context *cx, const char *change) {
+    pd_report(cx, PD_CODE_TEXT_MODE_TRANSFER, pd_at(0),
               "a text-mode transfer has changed this recording (%s); copy it again as binary",
               change);
 }
@@ -85,8 +87,7 @@ void pd_refuse_foreign(pd_context *cx, pd_bytes start, bool wrapped) {
         return;
     }
     if (is_utf16_magic(start) || pd_starts_with(start, "\xef\xbb\xbfPERF")) {
-        refuse_changed(cx, 0, "it was saved as Unicode text, as PowerShell's > does");
-        return;
+        report_change(cx, "it was saved as Unicode text, as PowerShell's > does");
     }
     struct signature found = {.code = PD_CODE_NOT_PERF_DATA, .what = describe_content(start)};
     for (size_t i = PD_COUNT_OF(signatures); i--;) {
@@ -97,23 +98,29 @@ void pd_refuse_foreign(pd_context *cx, pd_bytes start, bool wrapped) {
               found.what);
 }
 
-bool pd_refuse_text_mode(pd_context *cx, pd_bytes start) {
-    size_t line_feeds = 0, pairs = 0, replaced = 0, encoded = 0, high = 0, zeros = 0;
+/* Records are full of bytes that no text has, so these patterns do not arise by chance. */
+static const char *describe_change(pd_bytes start) {
+    size_t line_feeds = 0, pairs = 0, encoded = 0, strays = 0, zeros = 0;
+    uint32_t previous = 0;
     for (pd_cursor c = pd_cursor_over(start, false); c.left;) {
-        pd_bytes rest = pd_rest(&c);
-        uint8_t byte = pd_u8(&c);
-        line_feeds += byte == '\n';
-        pairs += pd_starts_with(rest, "\r\n");
-        replaced += pd_starts_with(rest, "\xef\xbf\xbd");
-        encoded += (byte & 0xfe) == 0xc2 && (pd_peek(&c) & 0xc0) == 0x80;
-        high += byte >= 0x80;
-        zeros += byte == 0;
+        uint32_t character = pd_take_character(&c);
+        line_feeds += character == '\n';
+        pairs += character == '\n' && previous == '\r';
+        encoded += character >= 0x80 && character < PD_STRAY_BYTE;
+        strays += character >= PD_STRAY_BYTE && c.left >= 3; /* the last one may be cut */
+        zeros += character == 0;
+        previous = character;
     }
-    if (pairs >= 2 && pairs == line_feeds)
-        refuse_changed(cx, 0, "every LF byte has become CR LF");
-    else if (replaced >= 2 || (encoded >= 4 && encoded * 2 == high))
-        refuse_changed(cx, 0, "bytes above 127 were recoded as UTF-8");
-    else if (start.size >= 64 && !zeros)
-        refuse_changed(cx, 0, "its zero bytes are gone");
-    return cx->stopped;
+    if (pairs >= 2 && pairs == line_feeds) return "every LF byte has become CR LF";
+    if (encoded >= 4 && !strays) return "bytes above 127 were recoded as UTF-8";
+    return start.size >= 64 && !zeros ? "its zero bytes are gone" : NULL;
+}
+
+void pd_report_text_mode(pd_source *source) {
+    pd_context *cx = source->raw.cx;
+    pd_buffer start = {0};
+    pd_source_load(source, 0, TEXT_MODE_BYTES, &start);
+    const char *change = describe_change(pd_buffer_bytes(&start));
+    if (change) report_change(cx, change);
+    PD_VECTOR_RELEASE(cx, &start);
 }

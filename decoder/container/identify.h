@@ -2,17 +2,17 @@
 #ifndef PD_CONTAINER_IDENTIFY_H
 #define PD_CONTAINER_IDENTIFY_H
 
-#include "base/context.h"
 #include "base/cursor.h"
+#include "container/source.h"
 
 enum { PD_IDENTIFY_BYTES = 1024 };
 
 /* Reports why an input that starts with `start`, and with no perf.data magic, is refused. */
 void pd_refuse_foreign(pd_context *cx, pd_bytes start, bool wrapped);
 
-/* Reports a perf.data file that a text-mode transfer has changed. False if `start` does not look
- * like one. */
-bool pd_refuse_text_mode(pd_context *cx, pd_bytes start);
+/* For a recording that has turned out to be corrupt: reports a text-mode transfer, if its start
+ * shows the signs of one. It reads from byte 0 again. */
+void pd_report_text_mode(pd_source *source);
 
 /* Whether it is printable ASCII, a tab or a line end. */
 static inline bool pd_is_text_byte(uint8_t byte) {

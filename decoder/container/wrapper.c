@@ -2,9 +2,7 @@
 
 #include <inttypes.h>
 
-#define ZLIB_CONST
-#include <zlib.h>
-
+#include "base/zlib_memory.h"
 #include "container/zstd_stream.h"
 
 enum { CHUNK = 64 << 10, GZIP_ONLY = 16 + MAX_WBITS };
@@ -33,20 +31,12 @@ pd_wrapper pd_wrapper_of(pd_bytes start) {
     return skippable || pd_starts_with(start, PD_ZSTD_MAGIC) ? PD_WRAPPER_ZSTD : PD_WRAPPER_NONE;
 }
 
-static void *allocate_for_zlib(void *cx, unsigned count, unsigned width) {
-    return pd_allocate(cx, count, width);
-}
-
-static void release_for_zlib(void *cx, void *block) {
-    pd_release(cx, block);
-}
-
 pd_unwrapper *pd_unwrapper_open(pd_raw_input *raw, pd_wrapper kind) {
     pd_unwrapper *u = pd_allocate(raw->cx, 1, sizeof *u);
     if (!u) return NULL;
     u->raw = raw;
     u->kind = kind;
-    u->gzip = (z_stream){.zalloc = allocate_for_zlib, .zfree = release_for_zlib, .opaque = raw->cx};
+    u->gzip = pd_zlib_stream(raw->cx);
     return kind != PD_WRAPPER_GZIP || inflateInit2(&u->gzip, GZIP_ONLY) == Z_OK ? u : NULL;
 }
 

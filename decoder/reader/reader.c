@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "container/identify.h"
 #include "container/sections.h"
 #include "reader/fast_sample.h"
 #include "reader/tally.h"
@@ -128,6 +129,8 @@ static void finish(pd_reader *reader) {
     reader->finished = true;
     pd_close_tally(&reader->counting, cx);
     pd_report_unknown(&reader->counting, meta);
+    if (cx->status == PD_DAMAGED && reader->source.raw.input.seekable)
+        pd_report_text_mode(&reader->source);
 
     if (!totals->records && (cx->status == PD_DAMAGED || !meta->events.count))
         pd_report(cx, PD_CODE_NO_RECORDS, pd_at(reader->header.data.offset),

@@ -121,17 +121,9 @@ bool pd_hides_records(pd_scanner *scanner, size_t from, size_t to) {
     return find_run_reaching(scanner, from, to, &at).records > 0;
 }
 
-/* The kernel does not clear the unused part of a sample's user stack, so records from the ring
- * buffer's earlier laps show through there, in runs of their own. Such a run breaks at the next
- * true record, or has a stack of its own that true, newer records cross. Returns how many bytes are
- * sure to be stale: 0 if the run here is true. */
-static size_t measure_stale(pd_scanner *scanner) {
-    run found = {0};
-    pd_framer framer = scanner->framer;
-    while (!found.breaks && !found.stack_end && found.end < LARGEST_RECORD)
-        extend_run(scanner, &framer, &found);
-    if (!found.stack_end) return found.breaks && !found.meets_end ? found.last + 1 : 0;
-
+/* The start of a run that is newer than the sample with a stack in `found`, and starts within it; 0
+ * if there is none. */
+static size_t find_newer_rival(pd_scanner *scanner, run found) {
     for (size_t from = found.stack_start + 1, at; from < found.stack_end;) {
         run rival = find_run_reaching(scanner, from, found.stack_end, &at);
         if (rival.time > found.stack_time) return at;
@@ -139,6 +131,26 @@ static size_t measure_stale(pd_scanner *scanner) {
         from = (size_t)pd_max(at, rival.stack_end ? rival.stack_start : rival.last) + 1;
     }
     return 0;
+}
+
+/* The kernel does not clear the unused part of a sample's user stack, so records from the ring
+ * buffer's earlier laps show through there, in runs of their own. Such a run breaks at the next
+ * true record, or has stacks of its own that true, newer records cross. Two are tried, since the
+ * damage may lie within the first. Returns how many bytes are stale: 0 if the run here is true. */
+static size_t measure_stale(pd_scanner *scanner) {
+    run found = {0};
+    pd_framer framer = scanner->framer;
+    size_t stale = 0;
+    for (int stacks = 0; stacks < 2 && !stale; stacks++) {
+        found.stack_end = 0;
+        for (size_t limit = found.end + LARGEST_RECORD;
+             !found.breaks && !found.stack_end && found.end < limit;)
+            extend_run(scanner, &framer, &found);
+        if (!found.stack_end)
+            return !stacks && found.breaks && !found.meets_end ? found.last + 1 : 0;
+        stale = find_newer_rival(scanner, found);
+    }
+    return stale;
 }
 
 pd_gap pd_skip_damage(pd_scanner *scanner, uint64_t least) {

@@ -1,8 +1,6 @@
 #include "reports/pprof_stream.h"
 
-#define ZLIB_CONST
-#include <zlib.h>
-
+#include "base/zlib_memory.h"
 #include "reports/profile_text.h"
 
 enum { WIRE_NUMBER = 0, WIRE_BYTES = 2, BATCH = 64 << 10, GZIP_WINDOW = 16 + 15, DEEPEST = 2 };
@@ -15,19 +13,11 @@ struct pd_proto {
     size_t depth;
 };
 
-static void *zlib_allocate(void *cx, unsigned count, unsigned width) {
-    return pd_allocate(cx, count, width);
-}
-
-static void zlib_release(void *cx, void *block) {
-    pd_release(cx, block);
-}
-
 pd_proto *pd_proto_open(pd_out *out) {
     pd_proto *proto = pd_allocate(out->cx, 1, sizeof *proto);
     if (!proto) return NULL;
     proto->out = out;
-    proto->zlib = (z_stream){.zalloc = zlib_allocate, .zfree = zlib_release, .opaque = out->cx};
+    proto->zlib = pd_zlib_stream(out->cx);
     int result =
         deflateInit2(&proto->zlib, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, 8, Z_DEFAULT_STRATEGY);
     return result == Z_OK ? proto : NULL;

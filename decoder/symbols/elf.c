@@ -1,7 +1,6 @@
 #include "symbols/elf.h"
 
-#define ZLIB_CONST
-#include <zlib.h>
+#include "base/zlib_memory.h"
 
 enum { ET_REL = 1, PT_LOAD = 1, NT_GNU_BUILD_ID = 3, ELFCOMPRESS_ZLIB = 1 };
 enum { LONGEST_SECTION_NAME = 64, SMALLEST_HEADER = 64, BEST_DEFLATE_RATIO = 1032 };
@@ -181,14 +180,6 @@ const pd_elf_section *pd_elf_plt_section(const pd_elf *elf, size_t index) {
     return pd_elf_section_named(elf, names[index]);
 }
 
-static void *zlib_allocate(void *cx, uInt count, uInt width) {
-    return pd_allocate(cx, count, width);
-}
-
-static void zlib_release(void *cx, void *block) {
-    pd_release(cx, block);
-}
-
 static pd_bytes decompress(const pd_elf *elf, pd_bytes stored) {
     pd_cursor c = pd_cursor_over(stored, elf->big_endian);
     uint32_t method = pd_u32(&c);
@@ -200,7 +191,7 @@ static pd_bytes decompress(const pd_elf *elf, pd_bytes stored) {
         return (pd_bytes){0};
 
     uint8_t *block = pd_resize(elf->cx, NULL, size, 1);
-    z_stream stream = {.zalloc = zlib_allocate, .zfree = zlib_release, .opaque = elf->cx};
+    z_stream stream = pd_zlib_stream(elf->cx);
     if (!block || inflateInit(&stream) != Z_OK) return (pd_bytes){0};
     stream.next_in = c.at;
     stream.avail_in = (uInt)c.left;
