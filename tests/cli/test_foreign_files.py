@@ -1,0 +1,67 @@
+"""What people send in place of a recording is refused by name."""
+import base64
+import bz2
+import gzip
+import io
+import lzma
+import tarfile
+import unittest
+import zipfile
+
+from support import EXAMPLE, PERFDECODE, perf, run_json
+
+RECORDING = EXAMPLE.read_bytes()
+
+
+def as_tar():
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        archive.add(EXAMPLE, "perf.data")
+    return buffer.getvalue()
+
+
+def as_zip():
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr("perf.data", RECORDING)
+    return buffer.getvalue()
+
+
+class ForeignFiles(unittest.TestCase):
+    def assert_refused(self, content, code, words):
+        with self.subTest(words):
+            problem = run_json("check", "--json", "-", input=content, expect=1)["problems"][-1]
+            self.assertEqual((problem["code"], problem["severity"]), (code, "fatal"))
+            self.assertIn(words, problem["message"])
+
+    def test_other_kinds_of_file(self):
+        self.assert_refused(b"", "empty-input", "empty")
+        self.assert_refused(PERFDECODE.read_bytes()[:4096], "not-perf-data", "ELF")
+        self.assert_refused(b"<!DOCTYPE html><title>404</title>", "not-perf-data", "HTML")
+        self.assert_refused(bytes(4096) + RECORDING[4096:], "not-perf-data", "zeros")
+
+    def test_text_that_perf_prints(self):
+        for arguments, words in ((["script"], "perf script"), (["script", "--header"], "perf script"),
+                                 (["script", "--ns", "-G"], "perf script"),
+                                 (["report", "--stdio"], "perf report")):
+            self.assert_refused(perf(*arguments, "-f", "-i", EXAMPLE), "not-perf-data", words)
+
+    def test_archives(self):
+        for content, words in ((as_tar(), "tar archive"), (gzip.compress(as_tar()), "tar archive"),
+                               (as_zip(), "zip"), (lzma.compress(RECORDING), "xz"),
+                               (bz2.compress(RECORDING), "bzip2"), (base64.b64encode(RECORDING), "base64"),
+                               (gzip.compress(gzip.compress(RECORDING)), "second wrapper")):
+            self.assert_refused(content, "unsupported-archive", words)
+
+    def test_text_mode_transfers(self):
+        for content, words in ((RECORDING.replace(b"\n", b"\r\n"), "CR LF"),
+                               (RECORDING.decode("latin-1").encode("utf-16"), "Unicode text"),
+                               (RECORDING.decode("latin-1").encode(), "UTF-8"),
+                               (RECORDING.decode(errors="replace").encode(), "UTF-8"),
+                               (RECORDING.replace(b"\0", b""), "zero bytes"),
+                               (RECORDING.replace(b"\0", b" "), "zero bytes")):
+            with self.subTest(words):
+                verdict = run_json("check", "--json", "-", input=content)
+                self.assertNotEqual(verdict["status"], "complete")
+                messages = {problem["code"]: problem["message"] for problem in verdict["problems"]}
+                self.assertIn(words, messages["text-mode-transfer"])

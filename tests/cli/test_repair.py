@@ -1,0 +1,77 @@
+"""repair on the corpus. tests/oracle has perf read the repaired form of the outside samples."""
+import gzip
+import re
+import struct
+import unittest
+
+from support import EXAMPLE, perf, run, run_json, run_json_lines, scratch
+from support.recordings import CORPUS, corpus_counts, data_range, samples_of, saved
+
+
+def repair(path, *arguments, expect=0, **options):
+    output = scratch() / "repaired.data"
+    return output, run("repair", *arguments, "-o", output, path, expect=expect, **options).stderr.decode()
+
+
+def script(path, fields="comm,tid,time,event,ip"):
+    return perf("script", "-f", "-G", "-F", fields, "-i", path)
+
+
+class Repair(unittest.TestCase):
+    def test_the_result_is_complete_the_same_and_a_fixed_point(self):
+        for name, count in corpus_counts().items():
+            with self.subTest(name):
+                repaired, _ = repair(CORPUS / name)
+                self.assertEqual(run_json("check", "--json", repaired, expect=0)["samples"], count)
+                self.assertEqual(samples_of(repaired, "--show-memory"), samples_of(CORPUS / name, "--show-memory"))
+                self.assertEqual(repair(repaired)[0].read_bytes(), repaired.read_bytes())
+                if count:
+                    self.assertEqual(script(repaired), script(CORPUS / name))
+
+    def test_it_says_what_it_changed(self):
+        _, said = repair("-", input=gzip.compress((CORPUS / "pipe.data").read_bytes()))
+        for words in ("removed the wrapper", "pipe mode into file mode", "instead of 128"):
+            self.assertIn(words, said)
+
+    def test_a_file_that_is_too_new_opens_in_old_perf(self):
+        stream = (CORPUS / "pipe.data").read_bytes()
+        size, attr_size = struct.unpack_from("<H4xI", stream, 22)
+        attr = bytearray(stream[24:24 + attr_size] + bytes(200 - attr_size))
+        struct.pack_into("<I", attr, 4, 200)
+        ids = stream[24 + attr_size:16 + size]
+        newer = (stream[:16] + struct.pack("<IHH", 64, 0, 208 + len(ids)) + attr + ids +
+                 struct.pack("<IHHQ", 200, 0, 16, 0) + stream[16 + size:])
+        repaired, said = repair(saved(newer))
+        self.assertIn("dropped 1 TYPE_200 record", said)
+        self.assertEqual(script(repaired), script(CORPUS / "pipe.data"))
+
+    def test_tracepoints_whose_formats_are_lost_still_open(self):
+        whole = (CORPUS / "tracepoint.data").read_bytes()
+        repaired, said = repair(saved(whole[:data_range(whole).stop]), expect=3)
+        self.assertIn("stand-ins", said)
+        self.assertEqual(script(repaired, "comm,tid,time"), script(CORPUS / "tracepoint.data", "comm,tid,time"))
+
+    def test_scrub_leaves_no_memory_registers_host_or_command(self):
+        original = CORPUS / "dwarf.data"
+        scrubbed, _ = repair(original, "--scrub")
+        content = scrubbed.read_bytes()
+        self.assertNotIn(b"example", content)
+        self.assertNotIn(b"--call-graph", content)
+        secret = re.compile("stack|regs")
+        before = samples_of(original, "--show-memory")
+        for sample in before:
+            self.assertNotIn(bytes.fromhex(sample["stack"])[:64], content)
+        self.assertEqual(samples_of(scrubbed, "--show-memory"),
+                         [{key: value for key, value in sample.items() if not secret.match(key)} for sample in before])
+        self.assertEqual(script(scrubbed), script(original))
+
+    def test_records_hides_stack_memory_unless_asked(self):
+        samples = run_json_lines("records", "--type", "SAMPLE", CORPUS / "dwarf.data")
+        self.assertEqual({("stack" in sample, "stack_size" in sample) for sample in samples}, {(False, True)})
+
+    def test_nothing_is_written_when_the_attrs_are_lost(self):
+        content = bytearray(EXAMPLE.read_bytes()[:30000])
+        struct.pack_into("<Q", content, 32, 0)
+        output, said = repair(saved(bytes(content)), expect=1)
+        self.assertIn("attrs are lost", said)
+        self.assertFalse(output.exists())
