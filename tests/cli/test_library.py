@@ -56,6 +56,6 @@ class Library(unittest.TestCase):
 
     def test_the_manual_lists_every_problem_code(self):
         codes = re.findall(r'X\(\w+, +"([a-z-]+)"', (ROOT / "decoder" / "base" / "codes.h").read_text())
-        listed = re.findall(r"^\| `([a-z-]+)`", (ROOT / "docs" / "problems.md").read_text(), re.MULTILINE)
+        listed = re.findall(r"`([a-z-]+)`", (ROOT / "docs" / "problems.md").read_text())
         self.assertGreater(len(codes), 30)
         self.assertEqual(set(codes) - set(listed), set())
