@@ -1,0 +1,67 @@
+"""How far perfdecode's answers agree with perf's: each function gives a share, from 0 to 1."""
+import collections
+import functools
+import json
+import pathlib
+import re
+import subprocess
+
+FOLD = f"awk -f {pathlib.Path(__file__).resolve().with_name('fold.awk')}"
+Weights = dict[str, float]
+
+
+@functools.cache
+def output_of(command: str) -> str:
+    return subprocess.run(command, shell=True, check=True, stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL).stdout.decode(errors="replace")
+
+
+def overlap(ours: Weights, theirs: Weights) -> float:
+    shared = sum(min(weight, theirs.get(key, 0)) for key, weight in ours.items())
+    return shared / max(sum(ours.values()), sum(theirs.values()))
+
+
+def weights_of(rows: list[tuple[str, float]]) -> Weights:
+    weights: Weights = collections.defaultdict(float)
+    for key, weight in rows:
+        weights[key] += weight
+    return weights
+
+
+def counts(file: str) -> float:
+    ours = json.loads(output_of(f"perfdecode check --json {file}"))["samples"]
+    theirs = re.findall(r"SAMPLE events: +(\d+)", output_of(f"perf report --stats -i {file}"))[0]
+    return float(ours == int(theirs))
+
+
+def perf_totals(file: str, key: str) -> Weights:
+    report = output_of(f"perf report --stdio --no-children -g none -F sample,{key} -i {file}")
+    rows = re.findall(r"^ +(\d+) +(?:\[.\] )?(\S+)", report, re.MULTILINE)
+    return weights_of([("" if name.startswith("0x") else name, int(count)) for count, name in rows])
+
+
+def modules(file: str) -> float:
+    rows = json.loads(output_of(f"perfdecode summary --json {file}"))["modules"]
+    ours = weights_of([(row["module"].rpartition("/")[2], row["samples"]) for row in rows])
+    return overlap(ours, perf_totals(file, "dso"))
+
+
+def functions(file: str) -> float:
+    rows = json.loads(output_of(f"perfdecode report --local --json {file}"))["functions"]
+    ours = weights_of([("" if row["name"].startswith("[") else row["name"], row["self_samples"]) for row in rows])
+    return overlap(ours, perf_totals(file, "sym"))
+
+
+def folded_by(command: str) -> Weights:
+    lines = (line.rpartition(" ") for line in output_of(command).splitlines())
+    return weights_of([(stack, int(weight)) for stack, _, weight in lines])
+
+
+def stacks(file: str) -> float:
+    return overlap(folded_by(f"perfdecode folded --local {file}"),
+                   folded_by(f"perf script --no-inline -i {file} | {FOLD}"))
+
+
+def script(file: str) -> float:
+    return overlap(folded_by(f"perfdecode script --local {file} | {FOLD}"),
+                   folded_by(f"perf script --no-inline -i {file} | {FOLD}"))

@@ -1,0 +1,126 @@
+"""Runs perfdecode and perf side by side on the recordings in the current directory."""
+import json
+import os
+import subprocess
+import sys
+from typing import Callable, NamedTuple
+
+from bench import agreement
+from bench.measure import measure
+
+
+class Race(NamedTuple):
+    ours: str
+    recording: str
+    peer: str
+    times_faster: float
+    agreement: Callable[[str], float]
+    least_agreement: float = 0.999
+
+
+RACES = [
+    Race("check", "fp", "perf report --stats", 3, agreement.counts),
+    Race("check", "fpz", "perf report --stats", 1.5, agreement.counts),
+    Race("summary", "fp", "perf report --stdio --no-children -g none", 8, agreement.modules),
+    Race("report --local", "fp", "perf report --stdio --children -g none", 40, agreement.functions),
+    Race("folded --local", "fp", "perf report --stdio --no-children -g folded,0,caller,count", 20, agreement.stacks),
+    Race("folded --local", "fp", "perf script | FOLD", 20, agreement.stacks),
+    Race("script --local", "fp", "perf script", 15, agreement.script),
+    Race("folded --local", "dwarf", "perf script --no-inline", 10, agreement.stacks, 0.99),
+    Race("folded --local", "build", "perf script", 15, agreement.stacks),
+]
+missed: list[str] = []
+
+
+def row(*cells: str) -> None:
+    print("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |", flush=True)
+
+
+def table(*headings: str) -> None:
+    print()
+    row(*headings)
+    print("|" + "---|" * len(headings))
+
+
+def target(text: str, met: bool) -> str:
+    if not met:
+        missed.append(text)
+    return text if met else f"{text}: **missed**"
+
+
+def races(chosen: str) -> None:
+    table("perfdecode", "Recording", "Took", "MiB", "Peer", "Took", "MiB", "Faster", "Target", "Agreement")
+    for race in RACES:
+        if chosen not in f"races {race.ours} {race.recording}":
+            continue
+        file = f"{race.recording}.data"
+        peer, pipe, _ = race.peer.partition(" | ")
+        ours, theirs = measure(f"perfdecode {race.ours} {file}", f"{peer} -i {file}{pipe and pipe + agreement.FOLD}")
+        ratio, share = theirs.seconds / ours.seconds, race.agreement(file)
+        row(f"`{race.ours}`", race.recording, f"{ours.seconds:.3f} s", f"{ours.mebibytes:.0f}",
+            f"`{race.peer.replace('FOLD', 'awk')}`", f"{theirs.seconds:.2f} s", f"{theirs.mebibytes:.0f}", f"{ratio:.1f}×",
+            target(f"{race.times_faster}×", ratio >= race.times_faster),
+            target(f"{share:.2%}", share >= race.least_agreement))
+
+
+def floors() -> None:
+    table("perfdecode", "Took", "MiB", "Beside", "Took", "Ratio", "Target")
+    for ours, other, most, mebibytes in (
+        ("check fp.data", "floor read fp.data", 0, 16),
+        ("check fpz.data", "floor zstd fpz.data", 1.15, 16),
+        ("records fp.data", "floor read fp.data", 0, 16),
+        ("folded --local fp.data", "floor read fp.data", 0, 128),
+        ("report --local fp.data", "perfdecode folded --local fp.data", 0, 128),
+        ("script --local fp.data", "perfdecode folded --local fp.data", 0, 128),
+        ("pprof --local fp.data", "perfdecode folded --local fp.data", 1.5, 128),
+        ("flamegraph --local fp.data", "perfdecode folded --local fp.data", 1.5, 128),
+    ):
+        first, second = measure(f"perfdecode {ours}", other)
+        ratio = first.seconds / second.seconds
+        targets = [target(f"{most}×", ratio <= most)] if most else []
+        targets.append(target(f"{mebibytes} MiB", first.mebibytes < mebibytes))
+        row(f"`{ours}`", f"{first.seconds:.3f} s", f"{first.mebibytes:.0f}", f"`{other.removeprefix('perfdecode ')}`",
+            f"{second.seconds:.3f} s", f"{ratio:.2f}×", ", ".join(targets))
+
+
+def samples_in(file: str) -> int:
+    verdict = subprocess.run(["perfdecode", "check", "--json", file], check=True, stdout=subprocess.PIPE)
+    return int(json.loads(verdict.stdout)["samples"])
+
+
+def sizes() -> None:
+    table("perfdecode", "Recording", "Took", "MiB", "Beside fp", "Target")
+    small, = measure("perfdecode summary small.data")
+    row("`summary`", f"{os.path.getsize('small.data') / 1000:.0f} KB", f"{small.seconds * 1000:.1f} ms", "", "",
+        target("5 ms", small.seconds < 0.005))
+    for copies in (10, 2**32 // os.path.getsize("fp.data") + 1):
+        with open("large.data", "wb") as large:
+            subprocess.run(["floor", "repeat", "fp.data", str(copies)], stdout=large, check=True)
+            os.fsync(large.fileno())
+        if samples_in("large.data") != copies * samples_in("fp.data"):
+            raise SystemExit(f"wrong count in {copies} copies of fp.data")
+        for command in ("check", "folded --local"):
+            many, one = measure(f"perfdecode {command} large.data", f"perfdecode {command} fp.data")
+            ratio, growth = many.seconds / one.seconds, many.mebibytes - one.mebibytes
+            row(f"`{command}`", f"fp {copies} times, {os.path.getsize('large.data') / 2**30:.1f} GiB",
+                f"{many.seconds:.2f} s", f"{many.mebibytes:.0f}", f"{ratio:.1f}×, {growth:+.0f} MiB",
+                target(f"{copies * 1.1:.0f}×", ratio <= copies * 1.1))
+        os.remove("large.data")
+
+
+def main() -> int:
+    chosen = " ".join(sys.argv[1:])
+    for name in ("fp", "fpz", "dwarf", "build"):
+        print(f"{name}: {os.path.getsize(f'{name}.data') / 1e6:.0f} MB, {samples_in(f'{name}.data'):,} samples")
+    if chosen not in ("floors", "sizes"):
+        races(chosen)
+    if chosen in ("", "floors"):
+        floors()
+    if chosen in ("", "sizes"):
+        sizes()
+    print(f"\n{len(missed)} missed")
+    return int(bool(missed))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Makes the benchmark's recordings in the current directory. SECONDS of 20 give a million samples.
+set -euo pipefail
+seconds=${1:?usage: record.sh SECONDS}
+
+record() {
+    local name=$1
+    shift
+    echo "Recording $name" >&2
+    perf record -q -N -e cpu-clock -m 8M -o "$name.data" "$@"
+}
+
+cc -O1 -g -fno-omit-frame-pointer -pthread "$(dirname "$0")/load.c" -o load
+record fp -F 25000 -g ./load "$seconds"
+record fpz -F 25000 -g -z ./load "$seconds"
+record dwarf -F 2000 --call-graph dwarf ./load $(((seconds + 3) / 4))
+record small -F 1000 -g ./load 0.04
+
+# Each file takes three short processes: the driver, the compiler and the assembler.
+mkdir -p sources
+for ((i = 0; i < seconds * 50; i++)); do
+    printf '#include <stdio.h>\nint f(int n) { while (n--) printf("%%d", n * %d); return n; }\n' "$i" \
+        >"sources/$i.c"
+done
+record build -F 10000 -g -a -- sh -c "cd sources && ls | xargs -n 1 -P $(nproc) cc -O2 -c"
+rm -r sources
+echo "$seconds" >recorded
