@@ -40,7 +40,7 @@ typedef struct pd_field {
     void (*custom)(pd_walk *walk);
 } pd_field;
 
-#define PD_KEEP(type, member) .kept_at = offsetof(type, member) + 1
+#define PD_KEEP(type, member) .kept_at = (offsetof(type, member) + 1)
 
 /* Each takes a name, and then, if wanted, PD_KEEP. */
 /* clang-format off */
