@@ -54,7 +54,7 @@ def measure(with_kept: bool) -> dict[str, tuple[Share, Share]]:
         lines, branches = (file["summary"][kind] for kind in ("lines", "branches"))
         shares[str(Path(file["filename"]).relative_to(ROOT / "decoder"))] = (
             Share(lines["covered"], lines["count"]), Share(branches["covered"], branches["count"]))
-    return shares
+    return {name: pair for name, pair in shares.items() if pair[0].count}
 
 
 def total_of(shares: list[Share]) -> Share:

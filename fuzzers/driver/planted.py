@@ -9,7 +9,7 @@ from pathlib import Path
 from .builds import Build, make_mutator, run_quietly
 from .engines import Run
 from .findings import replay
-from .targets import CORPUS, ROOT, WORK, Failure, Target, targets_named
+from .targets import ROOT, WORK, Failure, Target, targets_named
 
 HOME = WORK / "planted"
 COPY = HOME / "checkout"
@@ -27,12 +27,18 @@ def patches_named(names: list[str]) -> list[Path]:
 
 
 def copy_checkout() -> None:
-    shutil.rmtree(COPY, ignore_errors=True)
-    for folder in ("cmake", "decoder", "fuzzers", "sandbox", "service", "cli", "tests/support"):
-        shutil.copytree(ROOT / folder, COPY / folder, copy_function=shutil.copy)
-    for file in ("CMakeLists.txt", "build.sh"):
-        shutil.copy(ROOT / file, COPY)
-    (COPY / "corpus").symlink_to(CORPUS)
+    """A file that is already right keeps its date, and so is not compiled again."""
+    folders = ("cmake", "decoder", "fuzzers", "sandbox", "service", "cli", "tests/support")
+    sources = [ROOT / "CMakeLists.txt", ROOT / "build.sh"] + [
+        path for folder in folders for path in (ROOT / folder).rglob("*") if path.is_file()]
+    copies = {COPY / source.relative_to(ROOT): source for source in sources}
+    for path in list(COPY.rglob("*")):
+        if path.is_file() and path not in copies:
+            path.unlink()
+    for copy, source in copies.items():
+        if not copy.exists() or copy.read_bytes() != source.read_bytes():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source, copy)
 
 
 @contextlib.contextmanager
@@ -45,6 +51,8 @@ def applied(patch: Path) -> Iterator[None]:
 
 def harmless_seeds(build: Build, target: Target) -> list[Path]:
     """A seed that shows the bug by itself would prove nothing about the engine."""
+    if not replay(build, target, target.seeds(), symbols=False, timeout=HANG_SECONDS):
+        return target.seeds()
     return [seed for seed in target.seeds()
             if not replay(build, target, [seed], symbols=False, timeout=HANG_SECONDS)]
 

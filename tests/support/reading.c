@@ -197,21 +197,25 @@ bool test_is_prefix(const test_reading *part, const test_reading *whole) {
     return true;
 }
 
-static bool same_problem(const pd_problem *a, const pd_problem *b) {
-    return !strcmp(a->code, b->code) && a->part == b->part && a->offset == b->offset &&
-           a->length == b->length && a->count == b->count;
+/* In any order: reading ahead can find a fault in a wrapper sooner. */
+static uint64_t hash_problems(const test_result *verdict) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < verdict->problem_count; i++) {
+        const pd_problem *p = &verdict->problems[i];
+        uint64_t hash = test_hash(p->part, (pd_bytes){(const uint8_t *)p->code, strlen(p->code)});
+        sum += mix(mix(mix(hash, p->offset), p->length), p->count);
+    }
+    return sum;
 }
 
 bool test_same_reading(const test_reading *a, const test_reading *b) {
     if (a->verdict.status != b->verdict.status || a->header_hash != b->header_hash ||
-        a->verdict.problem_count != b->verdict.problem_count ||
+        hash_problems(&a->verdict) != hash_problems(&b->verdict) ||
         a->record_count != b->record_count || !test_is_prefix(a, b))
         return false;
     for (size_t i = 0; i < a->record_count; i++)
         if (a->records[i].fields_hash != b->records[i].fields_hash ||
             a->records[i].offset != b->records[i].offset)
             return false;
-    for (size_t i = 0; i < a->verdict.problem_count; i++)
-        if (!same_problem(&a->verdict.problems[i], &b->verdict.problems[i])) return false;
     return true;
 }
