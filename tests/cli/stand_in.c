@@ -91,7 +91,7 @@ static void report_problem(const char *hex) {
 }
 
 static void try_call(const char *act) {
-    say(probe(act) ? "survived" : "no such act");
+    say(probe(act));
 }
 
 /* Takes memory with no regard for the budget, and says how many MiB it got. */

@@ -1,9 +1,7 @@
 #ifndef TESTS_CLI_STAND_IN_H
 #define TESTS_CLI_STAND_IN_H
 
-#include <stdbool.h>
-
-/* Makes the one system call that `act` names. False if there is no such act. */
-bool probe(const char *act);
+/* Makes the one system call that `act` names, and says how it went. */
+const char *probe(const char *act);
 
 #endif

@@ -16,7 +16,7 @@
 
 enum { RW = PROT_READ | PROT_WRITE, ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS, STRAY = 40 };
 
-bool probe(const char *act) {
+const char *probe(const char *act) {
     static _Alignas(4096) char page[4096];
     long at = (long)page;
     const struct {
@@ -53,14 +53,14 @@ bool probe(const char *act) {
     if (strcmp(act, "i386-call") == 0) {
         long call = SYS_munmap; /* allowed here; in the other ABI, this number is execve */
         __asm__ volatile("int $0x80" : "+a"(call) : "b"(0), "c"(0), "d"(0) : "memory");
-        return true;
+        return "survived";
     }
 #endif
     for (size_t i = 0; i < PD_COUNT_OF(acts); i++) {
         if (strcmp(act, acts[i].name) != 0) continue;
         const long *a = acts[i].arguments;
-        syscall(acts[i].call, a[0], a[1], a[2], a[3], a[4], a[5]);
-        return true;
+        return syscall(acts[i].call, a[0], a[1], a[2], a[3], a[4], a[5]) < 0 ? "refused"
+                                                                             : "survived";
     }
-    return false;
+    return "no such act";
 }

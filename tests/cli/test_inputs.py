@@ -80,9 +80,10 @@ class Spooling(unittest.TestCase):
         self.assertIn(b"--max-spool", done.stderr)
 
     def test_a_stalled_stream_meets_the_time_limit(self):
-        with start("repair", "--max-time=0.2", "-") as process:
-            process.stdin.write(b"spool\n")
-            self.assertEqual(process.wait(), 4)
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            ours.sendall(b"spool\n")
+            stand_in("repair", "--max-time=0.2", "-", stdin=theirs, expect=4)
 
 
 class Directories(unittest.TestCase):

@@ -3,6 +3,7 @@ import fcntl
 import os
 import pty
 import resource
+import select
 import signal
 import subprocess
 import termios
@@ -173,6 +174,7 @@ class Terminal(unittest.TestCase):
     def read_until(self, ending):
         shown = b""
         while ending not in shown:
+            self.assertTrue(select.select([self.screen], [], [], 60)[0], shown)
             shown += os.read(self.screen, 1)
         return shown
 

@@ -1,4 +1,5 @@
 """The cage: what a confined worker has, and what happens when it tries for more."""
+import ctypes
 import json
 import os
 import pathlib
@@ -115,6 +116,15 @@ class Confinement(unittest.TestCase):
     def test_an_older_kernel_will_do(self):
         done = self.without("landlock_create_ruleset,close_range,openat2")
         self.assertEqual((done.returncode, done.stdout), (0, b"{}\n"))
+
+    def test_landlock_stands_behind_the_filter(self):
+        """With the filter out of the way, the probe's open gets through only without Landlock."""
+        def opening(calls):
+            return subprocess.check_output([WITHOUT_CALL, calls, STAND_IN, "script", script("probe open")])
+        create_ruleset, ask_version = 444, 1
+        has_landlock = ctypes.CDLL(None).syscall(create_ruleset, None, ctypes.c_size_t(0), ask_version) > 0
+        self.assertEqual(opening("filters,landlock_create_ruleset"), b"survived\n")
+        self.assertEqual(opening("filters"), b"refused\n" if has_landlock else b"survived\n")
 
     def test_it_needs_no_privilege(self):
         folder = scratch()
