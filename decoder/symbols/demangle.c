@@ -19,7 +19,7 @@
 
 enum {
     MAX_MANGLED = 3072,   /* less than "Z0" in base 62: see disarm_rust */
-    MAX_SILENT = 1 << 22, /* nodes that a search for a parameter pack may visit */
+    MAX_SILENT = 1 << 18, /* nodes that a search for a parameter pack may visit */
 };
 
 typedef int demangler(const char *mangled, int options, demangle_callbackref emit, void *context);

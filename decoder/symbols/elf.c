@@ -221,10 +221,10 @@ bool pd_elf_address_of(const pd_elf_layout *layout, uint64_t offset, uint64_t *a
     return false;
 }
 
-bool pd_elf_is_in_plt(const pd_elf_layout *layout, uint64_t address) {
-    for (size_t i = 0; i < PD_PLT_SECTIONS; i++)
-        if (pd_range_holds(layout->plts[i], address)) return true;
-    return false;
+size_t pd_elf_plt_at(const pd_elf_layout *layout, uint64_t address) {
+    size_t index = 0;
+    while (index < PD_PLT_SECTIONS && !pd_range_holds(layout->plts[index], address)) index++;
+    return index;
 }
 
 bool pd_elf_debug_link(const pd_elf *elf, uint32_t *checksum) {

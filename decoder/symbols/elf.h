@@ -17,7 +17,8 @@ enum {
 
 enum { PD_SHT_SYMTAB = 2, PD_SHT_RELA = 4, PD_SHT_NOBITS = 8, PD_SHT_DYNSYM = 11 };
 enum { PD_SHF_EXECINSTR = 4, PD_SHF_COMPRESSED = 0x800 };
-enum { PD_MAX_SEGMENTS = 16, PD_PLT_SECTIONS = 4 };
+enum { PD_MAX_SEGMENTS = 16 };
+enum { PD_PLT, PD_PLT_SEC, PD_PLT_GOT, PD_IPLT, PD_PLT_SECTIONS };
 
 typedef struct pd_elf_section {
     pd_bytes name;
@@ -42,7 +43,7 @@ typedef struct pd_elf_layout {
         pd_range in_file;
         uint64_t address;
     } segments[PD_MAX_SEGMENTS];
-    pd_range plts[PD_PLT_SECTIONS]; /* ".plt" itself comes first */
+    pd_range plts[PD_PLT_SECTIONS];
 } pd_elf_layout;
 
 typedef struct pd_elf {
@@ -77,7 +78,8 @@ pd_bytes pd_elf_read(const pd_elf *elf, const pd_elf_section *section);
 /* From a file offset to the address that symbols use. False if no segment holds it. */
 bool pd_elf_address_of(const pd_elf_layout *layout, uint64_t offset, uint64_t *address);
 
-bool pd_elf_is_in_plt(const pd_elf_layout *layout, uint64_t address);
+/* Which PLT section holds the address; PD_PLT_SECTIONS if none does. */
+size_t pd_elf_plt_at(const pd_elf_layout *layout, uint64_t address);
 
 /* A file without a build id names its debug file by a checksum, in .gnu_debuglink. */
 bool pd_elf_debug_link(const pd_elf *elf, uint32_t *checksum);
@@ -90,13 +92,13 @@ typedef struct pd_elf_symbols {
 
 pd_elf_symbols pd_elf_read_symbols(const pd_elf *elf, const pd_elf_section *section);
 
-/* Empty if there is no such symbol. */
+/* The strings from its name on. */
 pd_bytes pd_elf_symbol_name(const pd_elf *elf, const pd_elf_symbols *symbols, uint64_t index);
 
 /* Fills and sorts `table`. A kernel module's addresses are offsets into its .text. */
 void pd_elf_load_functions(const pd_elf *elf, pd_functions *table);
 
-/* The same for PLT stubs, as "name@plt". `functions` names the targets of indirect functions. */
-void pd_elf_load_plt(const pd_elf *elf, pd_functions *functions, pd_functions *table);
+/* The same for one PLT section. `functions` names the targets of indirect functions. */
+void pd_elf_load_plt(const pd_elf *elf, size_t index, pd_functions *functions, pd_functions *table);
 
 #endif

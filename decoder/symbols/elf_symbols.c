@@ -49,8 +49,7 @@ pd_bytes pd_elf_symbol_name(const pd_elf *elf, const pd_elf_symbols *symbols, ui
     pd_cursor c = pd_after(pd_cursor_over(symbols->entries, elf->big_endian),
                            pd_multiply_capped(index, entry_size(elf)));
     pd_cursor name = name_at(symbols, pd_u32(&c));
-    name = pd_take(&name, pd_clamp(name.left, UINT16_MAX));
-    return pd_take_until(&name, 0);
+    return pd_rest(&name);
 }
 
 /* Assembly code often has labels and no functions. Those that start with '$' only mark what kind of

@@ -2,7 +2,7 @@
 
 enum { KIND_KERNEL, KIND_MODULE, KIND_ELF, KIND_DEX, KIND_SYMBOL_MAP };
 
-/* simpleperf's mark, in a map's `prot`, for JIT code whose symbols have run-time addresses. */
+/* simpleperf's mark, in a map's `prot`, for JIT code whose positions are run-time addresses. */
 enum { PROT_JIT_SYMBOL_FILE = 0x4000 };
 
 #define NO_OFFSET UINT64_MAX
@@ -18,7 +18,7 @@ struct pd_embedded_file {
     pd_functions functions;
     size_t sorted_count;
     /* From the path's latest map. */
-    uint64_t map_start, map_offset;
+    uint64_t map_offset;
     bool is_jit;
 };
 
@@ -139,7 +139,6 @@ static void take_map(pd_context *cx, pd_embedded *embedded, const pd_mmap *map) 
     if (map->pgoff == 0 && !(map->prot & PROT_JIT_SYMBOL_FILE)) return;
     pd_embedded_file *file = file_for(cx, embedded, map->filename, &number);
     if (!file) return;
-    file->map_start = map->start;
     file->map_offset = map->pgoff;
     file->is_jit = map->prot & PROT_JIT_SYMBOL_FILE;
 }
@@ -176,8 +175,7 @@ static uint64_t address_of(const pd_embedded_file *file, const pd_module_key *ke
         return position - key->address - (offset == NO_OFFSET ? 0 : offset) +
                description->lowest_address;
     }
-    if (description->kind != KIND_ELF) return position;
-    if (file->is_jit) return position - file->map_offset + file->map_start;
+    if (description->kind != KIND_ELF || file->is_jit) return position;
     return position - (offset == NO_OFFSET ? file->map_offset : offset) +
            description->lowest_address;
 }

@@ -36,10 +36,25 @@ static pd_named_range *best_alias(const pd_functions *table, pd_named_range *las
     return best;
 }
 
-static void demangle_name(pd_context *cx, pd_named_range *function) {
+/* "memcpy@@GLIBC_2.14" gives "memcpy@plt". */
+static pd_bytes stub_name(pd_context *cx, pd_bytes target) {
+    pd_cursor versioned = pd_cursor_over(target, false);
+    pd_bytes stem = pd_take_until(&versioned, '@'), suffix = pd_string("@plt");
+    stem.size = pd_clamp(stem.size, PD_MAX_DEMANGLED);
+    uint8_t *name = stem.size ? pd_arena_allocate(cx, stem.size + suffix.size) : NULL;
+    if (!name) return pd_string("");
+    pd_copy(name, stem);
+    pd_copy(name + stem.size, suffix);
+    return pd_bytes_at(name, stem.size + suffix.size);
+}
+
+static void finish_name(pd_context *cx, pd_named_range *function) {
     char room[PD_MAX_DEMANGLED];
     pd_bytes mangled = name_of(function), name = pd_demangle(mangled, room);
-    if (name.data != mangled.data) name = pd_keep(cx, name);
+    if (function->is_stub)
+        name = stub_name(cx, name);
+    else if (name.data != mangled.data)
+        name = pd_keep(cx, name);
     function->name = name.data;
     function->name_room = (uint16_t)name.size;
 }
@@ -52,7 +67,7 @@ static const pd_named_range *settle(pd_context *cx, pd_functions *table, size_t 
     pd_named_range *best = best_alias(table, last), winner = *best;
     *best = *last;
     *last = winner;
-    demangle_name(cx, last);
+    finish_name(cx, last);
     last->settled = true;
     return last;
 }

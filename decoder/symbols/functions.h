@@ -14,6 +14,7 @@ typedef struct pd_named_range {
     uint16_t name_room;
     uint8_t binding;
     bool unsized; /* it reaches to the next function, and `end` is only a limit */
+    bool is_stub; /* its name is its target's, until it is settled */
     bool settled; /* it was chosen among its aliases, and its name is demangled */
 } pd_named_range;
 

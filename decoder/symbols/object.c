@@ -1,6 +1,6 @@
 #include "symbols/object.h"
 
-enum { FUNCTIONS = 1, PLT = 2, EH_FRAME = 4, DEBUG_FRAME = 8 };
+enum { FUNCTIONS = 1, EH_FRAME = 2, DEBUG_FRAME = 4, FIRST_PLT = 8 };
 
 struct search {
     pd_object object;
@@ -118,14 +118,14 @@ pd_functions *pd_object_functions(pd_object *object) {
 bool pd_object_symbol_at(pd_object *object, uint64_t address, pd_symbol *symbol) {
     pd_context *cx = object->lender->cx;
     pd_functions *functions = pd_object_functions(object);
-    if (!pd_elf_is_in_plt(&object->layout, address))
-        return pd_functions_find(cx, functions, address, symbol);
+    size_t plt = pd_elf_plt_at(&object->layout, address);
+    if (plt == PD_PLT_SECTIONS) return pd_functions_find(cx, functions, address, symbol);
     pd_elf elf;
-    if (is_first_use(object, PLT) && reopen(object, &object->code, &elf)) {
-        pd_elf_load_plt(&elf, functions, &object->plt);
+    if (is_first_use(object, (unsigned)FIRST_PLT << plt) && reopen(object, &object->code, &elf)) {
+        pd_elf_load_plt(&elf, plt, functions, &object->stubs[plt]);
         pd_elf_close(&elf);
     }
-    return pd_functions_find(cx, &object->plt, address, symbol);
+    return pd_functions_find(cx, &object->stubs[plt], address, symbol);
 }
 
 static void load_cfi(const pd_object *object, const pd_loan *loan, pd_cfi *cfi) {

@@ -17,7 +17,7 @@ typedef struct pd_object {
     pd_loan code, debug; /* the second has a .symtab; they may be one file */
 
     unsigned loaded; /* a bit for each of these */
-    pd_functions functions, plt;
+    pd_functions functions, stubs[PD_PLT_SECTIONS];
     pd_cfi eh_frame, debug_frame;
 } pd_object;
 

@@ -1,7 +1,6 @@
 /* Names PLT stubs. Linkers order and shape them as they like, so on x86-64 and aarch64 each stub is
  * decoded, and named by the relocation of the slot that it jumps through. */
 #include "base/table.h"
-#include "symbols/demangle.h"
 #include "symbols/elf.h"
 
 struct relocation {
@@ -44,31 +43,19 @@ static void read_relocations(struct stubs *stubs, const char *name) {
 }
 
 /* A relocation with no symbol gives the address of an indirect function's resolver. */
-static pd_bytes target_name(const struct stubs *stubs, const struct relocation *relocation,
-                            char room[PD_MAX_DEMANGLED]) {
+static pd_bytes target_name(const struct stubs *stubs, const struct relocation *relocation) {
     if (relocation->symbol)
-        return pd_demangle(pd_elf_symbol_name(stubs->elf, &stubs->symbols, relocation->symbol),
-                           room);
+        return pd_elf_symbol_name(stubs->elf, &stubs->symbols, relocation->symbol);
     pd_symbol resolver;
-    if (!pd_functions_find(stubs->elf->cx, stubs->functions, relocation->addend, &resolver) ||
-        resolver.offset)
-        return pd_string("");
-    pd_cursor versioned = pd_cursor_over(resolver.name, false);
-    return pd_take_until(&versioned, '@');
+    bool found = pd_functions_find(stubs->elf->cx, stubs->functions, relocation->addend, &resolver);
+    return found && resolver.offset == 0 ? resolver.name : pd_string("");
 }
 
 static void add_stub(const struct stubs *stubs, uint64_t address, struct stub stub) {
     if (stub.relocation >= stubs->relocations.count) return;
-    char room[PD_MAX_DEMANGLED];
-    pd_bytes target = target_name(stubs, &stubs->relocations.items[stub.relocation], room);
-    pd_bytes suffix = pd_string("@plt");
-    uint8_t *name = pd_arena_allocate(stubs->elf->cx, target.size + suffix.size);
-    if (!name || !target.size) return;
-    pd_copy(name, target);
-    pd_copy(name + target.size, suffix);
-    pd_named_range function =
-        pd_named_range_at(address, stub.size, pd_bytes_at(name, target.size + suffix.size));
-    function.settled = true;
+    pd_bytes name = target_name(stubs, &stubs->relocations.items[stub.relocation]);
+    pd_named_range function = pd_named_range_at(address, stub.size, name);
+    function.is_stub = true;
     (void)PD_APPEND(stubs->elf->cx, stubs->table, function);
 }
 
@@ -124,24 +111,28 @@ static void add_in_order(const struct stubs *stubs) {
         first_slot = pd_min(first_slot, stubs->relocations.items[i].slot);
     for (size_t i = 0; i < PD_COUNT_OF(shapes); i++) {
         uint64_t header = shapes[i].header, size = shapes[i].stub;
-        if (shapes[i].machine != layout->machine || layout->plts[0].size != header + count * size)
+        if (shapes[i].machine != layout->machine ||
+            layout->plts[PD_PLT].size != header + count * size)
             continue;
         for (uint64_t n = 0; n < count; n++) {
             uint32_t index = pd_table_get(&stubs->by_slot, 0, first_slot + n * stubs->elf->word);
-            add_stub(stubs, layout->plts[0].start + header + n * size, (struct stub){size, index});
+            add_stub(stubs, layout->plts[PD_PLT].start + header + n * size,
+                     (struct stub){size, index});
         }
     }
 }
 
-void pd_elf_load_plt(const pd_elf *elf, pd_functions *functions, pd_functions *table) {
+/* The strings stay, since the stubs point into them. */
+void pd_elf_load_plt(const pd_elf *elf, size_t index, pd_functions *functions,
+                     pd_functions *table) {
     struct stubs stubs = {.elf = elf, .functions = functions, .table = table};
     stubs.symbols = pd_elf_read_symbols(elf, pd_elf_section_of_type(elf, PD_SHT_DYNSYM));
     read_relocations(&stubs, ".rela.plt");
     read_relocations(&stubs, ".rel.plt");
     if (elf->layout.machine == PD_EM_X86_64 || elf->layout.machine == PD_EM_AARCH64) {
-        read_relocations(&stubs, ".rela.dyn");
-        for (size_t i = 0; i < PD_PLT_SECTIONS; i++)
-            add_decoded(&stubs, pd_elf_plt_section(elf, i));
+        /* It can be megabytes long, and the stubs of .plt and .plt.sec do not use it. */
+        if (index >= PD_PLT_GOT) read_relocations(&stubs, ".rela.dyn");
+        add_decoded(&stubs, pd_elf_plt_section(elf, index));
     } else {
         add_in_order(&stubs);
     }
@@ -149,5 +140,4 @@ void pd_elf_load_plt(const pd_elf *elf, pd_functions *functions, pd_functions *t
     pd_table_release(elf->cx, &stubs.by_slot);
     PD_VECTOR_RELEASE(elf->cx, &stubs.relocations);
     pd_release_bytes(elf->cx, stubs.symbols.entries);
-    pd_release_bytes(elf->cx, stubs.symbols.strings);
 }

@@ -26,8 +26,9 @@ static pd_cfi_row stub_row(uint16_t machine) {
 
 /* .plt starts with the way to the resolver, and an x86-64 entry has pushed its index by byte 11. */
 static bool is_stack_untouched(const pd_elf_layout *layout, uint64_t address) {
-    if (!pd_range_holds(layout->plts[0], address)) return pd_elf_is_in_plt(layout, address);
-    uint64_t offset = address - layout->plts[0].start;
+    size_t section = pd_elf_plt_at(layout, address);
+    if (section != PD_PLT) return section < PD_PLT_SECTIONS;
+    uint64_t offset = address - layout->plts[PD_PLT].start;
     return layout->machine == PD_EM_AARCH64 ? offset >= 32 : offset >= 16 && offset % 16 < 11;
 }
 

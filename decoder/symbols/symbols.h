@@ -58,7 +58,8 @@ pd_symbols *pd_symbols_open(pd_context *cx, const pd_files *files);
 void pd_symbols_take_features(pd_symbols *symbols, const pd_reader *reader);
 void pd_symbols_take_record(pd_symbols *symbols, const pd_record *record);
 
-/* The same module for the same key, whose text is copied. NULL if there is no memory. */
+/* The same module for the same key, whose text is copied. NULL if there is no memory. Give the
+ * kernel before any of its modules: its build id chooses the kallsyms for all of them. */
 pd_module *pd_module_for(pd_symbols *symbols, const pd_module_key *key);
 
 /* Looks for the module's files, if that has not been done, and gives its state. Mismatches and
