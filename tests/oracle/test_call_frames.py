@@ -6,8 +6,8 @@ import re
 import struct
 import unittest
 
-from support import ROOT, scratch
-from support.probe import BASE, STACK, Probe, file_offsets, tool
+from support import ROOT, run, scratch
+from support.probe import BASE, STACK, Probe, file_offsets, functions, tool
 
 PROGRAM = ROOT / "tests" / "fixtures" / "stacks.c"
 MARK, IN_LINK_REGISTER, STACK_SIZE, FRAME_POINTER = 0x5000_0000, 0x6000_0000, 512, 64
@@ -97,6 +97,44 @@ class Rows(unittest.TestCase):
                 self.assertEqual(our_callers(path, architecture, [stub]), [caller])
                 if linker == "-fuse-ld=bfd" and architecture == "x86_64":
                     self.assertEqual(our_callers(path, architecture, [stub + 11]), [MARK + 8])
+
+
+class Ends(unittest.TestCase):
+    def reason(self, rules, stack=WORDS, with_file=True):
+        """Why the stack ends, from a function with these rules."""
+        path = scratch() / "library"
+        tool("cc", "-shared", "-nostdlib", "-xassembler", "-", "-o", path,
+             text=f".cfi_startproc; nop; .cfi_endproc; .type f, %function; f: {rules}; .size f, 1\n")
+        address = BASE + file_offsets(path, [functions(path)["f"].start])[0]
+        probe = Probe("x86_64")
+        probe.map_file(path)
+        probe.stack_sample(address, {7: STACK, 8: address}, stack(address) if callable(stack) else stack)
+        options = ["--symbols", path.parent] if with_file else []
+        warnings = run("folded", *options, "-", input=probe.file(), expect=0).stderr.decode()
+        found = re.search(r"(\S+) 1 \[truncated-stacks\]", warnings)
+        return found[1] if found else "complete"
+
+    def described(self, directives, **options):
+        return self.reason(f".cfi_startproc; {directives}; nop; .cfi_endproc", **options)
+
+    def test_each_reason(self):
+        self.assertEqual(self.described(".cfi_undefined rip"), "complete")
+        self.assertEqual(self.described("", stack=bytes(8)), "complete")
+        self.assertEqual(self.described(""), "unmapped")
+        self.assertEqual(self.described("", with_file=False), "no-file")
+        self.assertEqual(self.reason("nop"), "no-rule")
+        self.assertEqual(self.described(f".cfi_def_cfa_offset {STACK_SIZE}"), "unmapped")
+        self.assertEqual(self.described(f".cfi_def_cfa_offset {STACK_SIZE + 1}"), "stack-cut")
+        self.assertEqual(self.described("", stack=lambda f: struct.pack("<Q", f + 1) * 2000),
+                         "too-deep")
+
+    def test_hostile_rules_end_the_stack(self):
+        for directives in (".cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff",  # an expression that loops
+                           ".cfi_escape 0x0b",  # restores a state that was never remembered
+                           ".cfi_escape " + ", ".join(["0x0a"] * 100),  # remembers without end
+                           ".cfi_def_cfa 99, 8",
+                           ".cfi_def_cfa rbp, 8"):  # a caller below its callee
+            self.assertEqual(self.described(directives), "bad-rule", directives)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,8 @@
-"""Whole stacks of fresh `--call-graph dwarf` recordings, against `perf script --no-inline`."""
+"""Whole stacks of fresh `--call-graph dwarf` recordings, against `perf script --no-inline`.
+
+For any other recording: PYTHONPATH=tests python3 tests/oracle/test_dwarf_stacks.py FILE"""
 import collections
+import sys
 import unittest
 
 from support import ROOT, perf, record, run_text, scratch
@@ -22,7 +25,17 @@ def outcome(ours, theirs):
     if any("@plt" in (frame.name or "") for frame in ours):
         if [frame.address for frame in ours] == [frame.address for frame in theirs]:
             return "perf misnames a stub"
+    # After `perf record -N`, perf has no copy of the vdso.
+    if theirs and theirs[-1].module == "[vdso]" and not theirs[-1].name:
+        return "perf lacks the vdso"
     return "different"
+
+
+def compare(path):
+    """Our stacks, and how many samples have each outcome."""
+    ours = stacks(run_text("script", "--local", path))
+    theirs = stacks(perf("script", "--no-inline", "-i", path).decode())
+    return ours, collections.Counter(outcome(*pair) for pair in zip(ours, theirs, strict=True))
 
 
 class Dwarf(unittest.TestCase):
@@ -30,10 +43,7 @@ class Dwarf(unittest.TestCase):
         program = scratch() / "program"
         tool(*command, "-pthread", PROGRAM, "-o", program)
         path = record("-e", "cpu-clock", "-F", "2000", "--call-graph", "dwarf", "--", program, "3")
-        ours = stacks(run_text("script", "--local", path))
-        theirs = stacks(perf("script", "--no-inline", "-i", path).decode())
-        outcomes = collections.Counter(outcome(*pair) for pair in zip(ours, theirs, strict=True))
-        print(" ".join(command), dict(outcomes))
+        ours, outcomes = compare(path)
         self.assertGreater(outcomes["same"], 500)
         self.assertLessEqual(outcomes["different"], len(ours) // 100)
         in_handler = [stack for stack in ours if any(frame.name == "handler" for frame in stack)]
@@ -50,4 +60,4 @@ class Dwarf(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    print(dict(compare(sys.argv[1])[1]))

@@ -67,6 +67,20 @@ class Binutils(unittest.TestCase):
                 self.assertEqual(probe.names("--symbols", path.parent),
                                  [f"{name}@plt+4" for _, name in stubs])
 
+    def test_plt_stubs_that_are_named_by_their_order(self):
+        source = "void a(void), b(void), c(void);\nvoid calls(void) { c(); a(); b(); }\n"
+        for target in "s390x-linux-gnu", "arm-linux-gnueabihf", "riscv64-linux-gnu":
+            with self.subTest(target=target):
+                path = scratch() / "library"
+                tool("clang", f"--target={target}", "-fPIC", "-c", "-xc", "-", "-o", f"{path}.o",
+                     text=source)
+                tool(f"{target}-ld", "-shared", f"{path}.o", "-o", path)
+                stubs = re.findall(r"^(\w+) <(\w+@plt)>:", tool(f"{target}-objdump", "-d", path), re.M)
+                self.assertEqual(len(stubs), 3)
+                probe = probe_file(path, [int(address, 16) for address, _ in stubs])
+                self.assertEqual(probe.names("--symbols", path.parent),
+                                 [f"{name}+0" for _, name in stubs])
+
 
 if __name__ == "__main__":
     unittest.main()
