@@ -104,7 +104,7 @@ static pd_binary describe(pd_binaries *binaries, pd_image image) {
     return binary;
 }
 
-uint32_t pd_binary_meet(pd_binaries *binaries, uint32_t image) {
+static uint32_t meet(pd_binaries *binaries, uint32_t image) {
     pd_context *cx = binaries->cx;
     while (binaries->of_image.count <= image)
         if (!PD_PUSH(cx, &binaries->of_image)) return PD_UNKNOWN_BINARY;
@@ -120,6 +120,15 @@ uint32_t pd_binary_meet(pd_binaries *binaries, uint32_t image) {
             (void)pd_table_put(cx, &binaries->of_module, 0, binary.module->index, number);
     }
     return binaries->of_image.items[image] = number;
+}
+
+uint32_t pd_binary_meet(pd_binaries *binaries, uint32_t image) {
+    /* It is the kernel's build id that tells which kallsyms has the right names for its modules. */
+    uint32_t kernel = binaries->images->kernel;
+    if (binaries->images->all.items[image].kind == PD_IMAGE_KERNEL_MODULE &&
+        !pd_binary_is_met(binaries, kernel))
+        (void)meet(binaries, kernel);
+    return meet(binaries, image);
 }
 
 static int by_samples(const void *a, const void *b, void *context) {

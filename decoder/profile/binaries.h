@@ -38,11 +38,14 @@ bool pd_binaries_open(pd_binaries *binaries, pd_context *cx, const pd_reader *re
 
 uint32_t pd_binary_meet(pd_binaries *binaries, uint32_t image);
 
+static inline bool pd_binary_is_met(const pd_binaries *binaries, uint32_t image) {
+    return image < binaries->of_image.count && binaries->of_image.items[image];
+}
+
 /* The binary that `map` shows. `map` may be NULL. */
 static inline uint32_t pd_binary_of(pd_binaries *binaries, const pd_map *map) {
     if (!map) return PD_UNKNOWN_BINARY;
-    if (map->image < binaries->of_image.count && binaries->of_image.items[map->image])
-        return binaries->of_image.items[map->image];
+    if (pd_binary_is_met(binaries, map->image)) return binaries->of_image.items[map->image];
     return pd_binary_meet(binaries, map->image);
 }
 

@@ -28,6 +28,11 @@ typedef struct pd_site {
     pd_map map; /* the first that it was seen through; zeros in PD_UNKNOWN_BINARY */
 } pd_site;
 
+struct pd_waiting_frame {
+    uint64_t position;
+    uint32_t binary, number;
+};
+
 typedef struct pd_frames {
     pd_binaries binaries;
     pd_grain grain;
@@ -38,22 +43,17 @@ typedef struct pd_frames {
     pd_interner names;
     pd_table function_of_name; /* by binary */
     pd_table name_of_symbol;
+    PD_VECTOR(struct pd_waiting_frame) waiting;
+    size_t most_waiting;
 } pd_frames;
 
-/* Once `binaries` is open. False if there is no memory. */
-bool pd_frames_open(pd_frames *frames, pd_grain grain);
+/* Once `binaries` is open. False if there is no memory. With `may_wait`, some frames get their
+ * names only in pd_frames_finish, and under PD_GRAIN_FUNCTION those may repeat a function. */
+bool pd_frames_open(pd_frames *frames, pd_grain grain, bool may_wait);
+void pd_frames_finish(pd_frames *frames);
 
-uint32_t pd_frame_meet(pd_frames *frames, uint32_t binary, const pd_map *map, uint64_t position);
-
-/* The number of a site or function. `map` is the one at `address`, or NULL, and shows `binary`. */
-static inline uint32_t pd_frame_of(pd_frames *frames, uint32_t binary, const pd_map *map,
-                                   uint64_t address) {
-    uint64_t position = map                                 ? pd_map_position(map, address)
-                        : frames->grain == PD_GRAIN_ADDRESS ? address
-                                                            : 0;
-    uint32_t number = pd_table_get(&frames->of_position, binary, position);
-    return number != PD_NONE ? number : pd_frame_meet(frames, binary, map, position);
-}
+/* The number of a site or function. `map` shows `binary`, and is NULL for the unknown one. */
+uint32_t pd_frame_of(pd_frames *frames, uint32_t binary, const pd_map *map, uint64_t position);
 
 static inline const pd_binary *pd_binary_of_function(const pd_frames *frames, uint32_t function) {
     return &frames->binaries.all.items[frames->functions.items[function].binary];

@@ -23,23 +23,53 @@ pd_profile *pd_profile_open(pd_context *cx, pd_reader *reader, const pd_job *job
     pd_binaries *binaries = &profile->frames.binaries;
     if (!pd_binaries_open(binaries, cx, reader, &profile->timeline.machine.images, files))
         return NULL;
-    pd_timeline_options wanted = {&job->filter, options.depth, options.keeps_raw, observe, profile};
+    pd_timeline_options wanted = {&job->filter, options.depth, options.streams, observe, profile};
     profile->addresses = pd_resize(cx, NULL, MOST_UNWOUND_FRAMES, sizeof(uint64_t));
-    bool opened = profile->addresses && pd_frames_open(&profile->frames, options.grain) &&
+    bool opened = profile->addresses &&
+                  pd_frames_open(&profile->frames, options.grain, !options.streams) &&
                   pd_intern(cx, &profile->lists, pd_string("")) == NO_CALLERS &&
                   pd_timeline_open(&profile->timeline, cx, reader, &wanted);
     return opened ? profile : NULL;
 }
 
-static inline const pd_map *find_map(const pd_profile *profile, unsigned mode, uint64_t address) {
+/* The recorded map ends with the kernel's text, but its start-up code lies beyond, and idle CPUs
+ * return into that. Only the kernel's symbols can tell. */
+static const pd_map *find_beyond_kernel_text(pd_profile *profile, uint64_t address) {
+    pd_binaries *binaries = &profile->frames.binaries;
+    const pd_map *kernel = &profile->timeline.machine.kernel;
+    if (address < kernel->start) return NULL;
+    uint32_t binary = pd_binary_of(binaries, kernel);
+    pd_module *module = binaries->all.items[binary].module;
+    pd_symbol symbol;
+    return module && pd_symbol_at(binaries->symbols, module, address, &symbol) ? kernel : NULL;
+}
+
+static void sight(pd_profile *profile, pd_sighting *sighting, unsigned mode, uint64_t address) {
     const pd_timeline *timeline = &profile->timeline;
-    return pd_machine_find(&timeline->machine, timeline->moment.space, mode, address);
+    pd_frames *frames = &profile->frames;
+    const pd_map *map = pd_machine_find(&timeline->machine, timeline->moment.space, mode, address);
+    if (!map && mode == PD_CPUMODE_KERNEL) map = find_beyond_kernel_text(profile, address);
+    sighting->position = map ? pd_map_position(map, address) : address;
+    sighting->frame = sighting->binary = pd_binary_of(&frames->binaries, map);
+    if (frames->grain != PD_GRAIN_BINARY)
+        sighting->frame = pd_frame_of(frames, sighting->binary, map, sighting->position);
+}
+
+/* For the current sample's process. It lasts until the next call. */
+static inline const pd_sighting *look_up(pd_profile *profile, unsigned mode, uint64_t address) {
+    uint64_t where = profile->timeline.moment.space->version << 3 | mode;
+    uint64_t hash = (address + where) * UINT64_C(0x9e3779b97f4a7c15);
+    pd_sighting *sighting = &profile->sightings[hash >> (64 - PD_SIGHTING_BITS)];
+    if (PD_UNLIKELY(sighting->address != address || sighting->where != where)) {
+        sight(profile, sighting, mode, address);
+        sighting->address = address;
+        sighting->where = profile->cx->options.no_fast_paths ? 0 : where;
+    }
+    return sighting;
 }
 
 static inline void add_caller(pd_profile *profile, unsigned mode, uint64_t address) {
-    const pd_map *map = find_map(profile, mode, address);
-    uint32_t binary = pd_binary_of(&profile->frames.binaries, map);
-    uint32_t frame = pd_frame_of(&profile->frames, binary, map, address);
+    uint32_t frame = look_up(profile, mode, address)->frame;
     (void)PD_APPEND(profile->cx, &profile->list, frame);
 }
 
@@ -55,11 +85,9 @@ static void add_chain(pd_profile *profile, const pd_chain *chain) {
 
 static pd_module *locate(void *context, uint64_t address, uint64_t *position) {
     pd_profile *profile = context;
-    const pd_map *map = find_map(profile, PD_CPUMODE_USER, address);
-    if (!map) return NULL;
-    *position = pd_map_position(map, address);
-    uint32_t binary = pd_binary_of(&profile->frames.binaries, map);
-    return profile->frames.binaries.all.items[binary].module;
+    const pd_sighting *sighting = look_up(profile, PD_CPUMODE_USER, address);
+    *position = sighting->position;
+    return profile->frames.binaries.all.items[sighting->binary].module;
 }
 
 static bool ends_early(pd_unwind_end end) {
@@ -107,14 +135,10 @@ static inline uint32_t callers_of(pd_profile *profile, const pd_moment *moment) 
 const pd_moment *pd_profile_next(pd_profile *profile, pd_stack *stack) {
     const pd_moment *moment = pd_timeline_next(&profile->timeline);
     if (!moment) return NULL;
-    pd_frames *frames = &profile->frames;
-    uint64_t address = moment->entry.as.sample.address;
-    const pd_map *map = find_map(profile, moment->entry.mode, address);
-    uint32_t binary = pd_binary_of(&frames->binaries, map);
-    frames->binaries.all.items[binary].samples++;
+    const pd_sighting *leaf = look_up(profile, moment->entry.mode, moment->entry.as.sample.address);
+    profile->frames.binaries.all.items[leaf->binary].samples++;
     profile->samples++;
-    stack->leaf =
-        frames->grain == PD_GRAIN_BINARY ? binary : pd_frame_of(frames, binary, map, address);
+    stack->leaf = leaf->frame;
     stack->callers = callers_of(profile, moment);
     return profile->cx->stopped ? NULL : moment;
 }
@@ -139,6 +163,7 @@ static void warn_of_truncated_stacks(const pd_profile *profile) {
 
 void pd_profile_finish(pd_profile *profile) {
     pd_timeline_shrink(&profile->timeline);
+    pd_frames_finish(&profile->frames);
     warn_of_truncated_stacks(profile);
     uint64_t recorded = pd_reader_tally(profile->reader)->samples;
     if (!profile->samples && recorded && !profile->timeline.sieve.keeps_all)

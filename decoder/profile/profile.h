@@ -8,7 +8,9 @@
 typedef struct pd_profile_options {
     pd_depth depth;
     pd_grain grain;
-    bool keeps_raw; /* of tracepoints */
+    /* The caller uses each sample as it comes, so it gets names at once, and tracepoints' data.
+     * Otherwise names are ready only when the profile has been finished. */
+    bool streams;
 } pd_profile_options;
 
 /* Frames of the profile's grain, innermost first. */
@@ -21,6 +23,16 @@ typedef struct pd_stack {
     uint32_t leaf;    /* the innermost frame */
     uint32_t callers; /* for pd_callers; lists with the same frames have the same number */
 } pd_stack;
+
+/* What an address turned out to be. */
+typedef struct pd_sighting {
+    uint64_t address;
+    uint64_t where; /* the version of the address space, and the mode */
+    uint64_t position;
+    uint32_t binary, frame;
+} pd_sighting;
+
+enum { PD_SIGHTING_BITS = 11 };
 
 typedef struct pd_profile {
     pd_context *cx;
@@ -36,6 +48,7 @@ typedef struct pd_profile {
     pd_numbers list;     /* being put together */
     uint64_t *addresses; /* for the unwinder */
     pd_unwind_end last_end;
+    pd_sighting sightings[1 << PD_SIGHTING_BITS]; /* a cache */
 } pd_profile;
 
 /* Starts on the reader's records. NULL if `reader` is, or if there is no memory. */
@@ -55,6 +68,13 @@ void pd_profile_warn_of_missing_symbols(pd_profile *profile);
 static inline pd_frame_list pd_callers(const pd_profile *profile, uint32_t callers) {
     pd_bytes list = profile->lists.strings.items[callers];
     return (pd_frame_list){(const uint32_t *)(const void *)list.data, list.size / sizeof(uint32_t)};
+}
+
+/* Brings the ends of a list into the processor's cache. */
+static inline void pd_fetch_callers(const pd_profile *profile, uint32_t callers) {
+    pd_frame_list list = pd_callers(profile, callers);
+    __builtin_prefetch(list.frames);
+    __builtin_prefetch(list.frames + list.count);
 }
 
 static inline const pd_event *pd_profile_event(const pd_profile *profile, uint32_t event) {

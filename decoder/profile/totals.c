@@ -2,48 +2,67 @@
 
 #include "base/out.h"
 
-/* Finds rows by their keys. */
-struct index {
-    struct slot {
-        uint32_t hash;
-        uint32_t row; /* PD_NONE in a free slot */
-    } * slots;
-    size_t capacity;
-};
-
-static bool grow(pd_context *cx, struct index *index) {
-    size_t capacity = index->capacity ? index->capacity * 2 : 64;
-    struct slot *slots = pd_resize(cx, NULL, capacity, sizeof *slots);
-    if (!slots) return false;
-    memset(slots, 0xff, capacity * sizeof *slots);
-    for (size_t i = 0; i < index->capacity; i++) {
-        if (index->slots[i].row == PD_NONE) continue;
-        size_t at = index->slots[i].hash;
-        while (slots[at & (capacity - 1)].row != PD_NONE) at++;
-        slots[at & (capacity - 1)] = index->slots[i];
-    }
-    pd_release(cx, index->slots);
-    *index = (struct index){slots, capacity};
-    return true;
-}
-
-static void add_row(pd_context *cx, pd_totals *totals, struct index *index, const pd_row *row) {
-    if (totals->rows.count >= index->capacity / 2 && !grow(cx, index)) return;
-    uint32_t hash = (uint32_t)pd_hash_pair(cx->options.seed,
-                                           (uint64_t)row->stack.callers << 32 | row->stack.leaf,
-                                           (uint64_t)row->event << 32 | row->thread);
-    for (size_t at = hash;; at++) {
-        struct slot *slot = &index->slots[at & (index->capacity - 1)];
-        if (slot->row == PD_NONE) {
-            if (PD_APPEND(cx, &totals->rows, *row))
-                *slot = (struct slot){hash, (uint32_t)totals->rows.count - 1};
+static void add_row(pd_totals *totals, pd_slots *slots, const pd_row *row, uint32_t hash) {
+    for (size_t at = hash;;) {
+        pd_slot *slot = pd_slot_next(slots, hash, &at);
+        if (slot->number == PD_NONE) {
+            *slot = (pd_slot){hash, (uint32_t)slots->used++};
+            totals->rows.items[totals->rows.count++] = *row;
             return;
         }
-        pd_row *known = &totals->rows.items[slot->row];
-        if (slot->hash == hash && !memcmp(known, row, offsetof(pd_row, weight))) {
+        pd_row *known = &totals->rows.items[slot->number];
+        if (!memcmp(known, row, offsetof(pd_row, weight))) {
             pd_weight_add(&known->weight, row->weight);
             return;
         }
+    }
+}
+
+static void add_batch(pd_context *cx, pd_totals *totals, pd_slots *slots, const pd_row *batch,
+                      size_t count) {
+    if (!pd_slots_reserve(cx, slots) || !PD_RESERVE(cx, &totals->rows, count)) return;
+    uint32_t hashes[PD_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        const pd_row *row = &batch[i];
+        hashes[i] = (uint32_t)pd_hash_pair(cx->options.seed,
+                                           (uint64_t)row->stack.callers << 32 | row->stack.leaf,
+                                           (uint64_t)row->event << 32 | row->thread);
+        __builtin_prefetch(pd_slot_at(slots, hashes[i]));
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t likely = pd_slots_guess(slots, hashes[i]);
+        if (likely != PD_NONE) __builtin_prefetch(&totals->rows.items[likely].weight);
+    }
+    for (size_t i = 0; i < count; i++) add_row(totals, slots, &batch[i], hashes[i]);
+}
+
+/* Gives the count, which is below PD_BATCH only at the end. */
+static size_t read_batch(pd_profile *profile, pd_thread_grain grain, pd_row *batch) {
+    const pd_machine *machine = &profile->timeline.machine;
+    for (size_t count = 0; count < PD_BATCH; count++) {
+        pd_row *row = &batch[count];
+        const pd_moment *moment = pd_profile_next(profile, &row->stack);
+        if (!moment) return count;
+        row->event = moment->entry.event;
+        row->thread = grain == PD_THREADS_APART ? moment->identity
+                      : grain == PD_THREADS_BY_NAME
+                          ? machine->identities.items[moment->identity].name
+                          : 0;
+        row->weight = (pd_weight){1, moment->entry.as.sample.period};
+    }
+    return PD_BATCH;
+}
+
+/* As in perf report, a thread's first name also goes to the samples that came before it. */
+static void name_in_hindsight(pd_totals *totals, const pd_machine *machine, pd_thread_grain grain) {
+    if (grain == PD_THREADS_TOGETHER) return;
+    const pd_named_thread *identities = machine->identities.items;
+    bool apart = grain == PD_THREADS_APART;
+    for (size_t i = 0; i < totals->rows.count && machine->named_later.count; i++) {
+        uint32_t *thread = &totals->rows.items[i].thread;
+        uint32_t later =
+            pd_table_get(&machine->named_later, 0, apart ? identities[*thread].name : *thread);
+        if (later != PD_NONE) *thread = apart ? later : identities[later].name;
     }
 }
 
@@ -64,19 +83,16 @@ static void add_up_events(pd_totals *totals, const pd_profile *profile) {
 
 bool pd_totals_collect(pd_totals *totals, pd_profile *profile, pd_thread_grain grain) {
     *totals = (pd_totals){.busiest_event = PD_NONE};
-    const pd_machine *machine = &profile->timeline.machine;
-    struct index index = {0};
-    pd_row row = {0};
-    for (const pd_moment *moment; (moment = pd_profile_next(profile, &row.stack));) {
-        row.event = moment->entry.event;
-        if (grain == PD_THREADS_APART) row.thread = moment->identity;
-        if (grain == PD_THREADS_BY_NAME)
-            row.thread = machine->identities.items[moment->identity].name;
-        row.weight = (pd_weight){1, moment->entry.as.sample.period};
-        add_row(profile->cx, totals, &index, &row);
+    pd_slots slots = {0};
+    for (size_t count = PD_BATCH; count == PD_BATCH;) {
+        pd_row batch[PD_BATCH];
+        count = read_batch(profile, grain, batch);
+        add_batch(profile->cx, totals, &slots, batch, count);
     }
-    pd_release(profile->cx, index.slots);
+    pd_release(profile->cx, slots.all);
     pd_profile_finish(profile);
+    if (profile->cx->stopped) return false;
+    name_in_hindsight(totals, &profile->timeline.machine, grain);
     add_up_events(totals, profile);
     return !profile->cx->stopped;
 }

@@ -35,7 +35,7 @@ typedef struct pd_row {
 } pd_row;
 
 typedef struct pd_totals {
-    PD_VECTOR(pd_row) rows;      /* in order of their first samples */
+    PD_VECTOR(pd_row) rows;      /* in order of their first samples; a few may repeat */
     PD_VECTOR(pd_weight) events; /* for each of the recording's events */
     uint32_t busiest_event;      /* the first with most samples; PD_NONE if there are no rows */
 } pd_totals;

@@ -4,7 +4,10 @@
  * follows it, and tokens are numbered in byte order, so sorting compares small integers. */
 #include "reports/profile_text.h"
 
+enum { LOOKAHEAD = 8 };
+
 struct line {
+    uint64_t key; /* while sorting: the next few ranks */
     uint64_t weight;
     size_t start, count; /* in folded.ranks */
 };
@@ -68,7 +71,7 @@ static bool rank_tokens(struct folded *folded) {
 
 static bool add_line(struct folded *folded, const pd_row *row) {
     pd_frame_list callers = pd_callers(folded->profile, row->stack.callers);
-    struct line line = {pd_weigh(folded->profile->job, row->weight), folded->ranks.count,
+    struct line line = {0, pd_weigh(folded->profile->job, row->weight), folded->ranks.count,
                         callers.count + 2};
     if (!PD_RESERVE(folded->cx, &folded->ranks, line.count)) return false;
     uint32_t *rank = folded->ranks.items + line.start;
@@ -79,35 +82,77 @@ static bool add_line(struct folded *folded, const pd_row *row) {
     return PD_APPEND(folded->cx, &folded->lines, line);
 }
 
-/* No line is the start of another, since only its last token is a leaf's. */
-static int by_ranks(const void *a, const void *b, void *ranks) {
-    const struct line *first = a, *second = b;
-    const uint32_t *x = (const uint32_t *)ranks + first->start, *last = x + first->count - 1;
-    const uint32_t *y = (const uint32_t *)ranks + second->start;
-    for (; x < last && *x == *y; x++) y++;
-    return pd_order(*x, *y);
+static int by_key(const void *a, const void *b, void *context) {
+    (void)context;
+    return pd_order(((const struct line *)a)->key, ((const struct line *)b)->key);
 }
 
-static void put_line(const struct folded *folded, pd_out *out, const struct line *line,
-                     uint64_t weight) {
+/* Lines that agree on their first `depth` tokens. */
+struct group {
+    size_t first, count, depth;
+};
+
+static void load_keys(struct folded *folded, struct group group, unsigned bits) {
+    for (size_t i = 0; i < group.count; i++) {
+        struct line *line = &folded->lines.items[group.first + i];
+        const uint32_t *ranks = folded->ranks.items + line->start;
+        uint64_t key = 0;
+        for (size_t at = group.depth; at < group.depth + 64 / bits; at++)
+            key = key << bits | (at < line->count ? ranks[at] : 0);
+        line->key = key;
+    }
+}
+
+/* Equal lines, as from functions of one name in two modules, add up in the first of them. The
+ * others lose their tokens. */
+static void merge_lines(struct line *lines, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        lines->weight = pd_add_capped(lines->weight, lines[i].weight);
+        lines[i].count = 0;
+    }
+}
+
+/* Sorts by as many ranks as fit a key, then each group of equal keys by the next ranks. No line is
+ * the start of another, since only its last token is a leaf's. */
+static bool sort_lines(struct folded *folded) {
+    pd_context *cx = folded->cx;
+    unsigned bits = 1;
+    while ((uint64_t)folded->in_order.count >> bits) bits++;
+    PD_VECTOR(struct group) groups = {0};
+    if (!PD_APPEND(cx, &groups, ((struct group){0, folded->lines.count, 0}))) return false;
+    while (groups.count && !cx->stopped) {
+        struct group group = groups.items[--groups.count];
+        struct line *lines = folded->lines.items + group.first;
+        load_keys(folded, group, bits);
+        (void)pd_sort(cx, lines, group.count, sizeof *lines, by_key, NULL);
+        for (size_t start = 0, end = 0; start < group.count; start = end) {
+            while (end < group.count && lines[end].key == lines[start].key) end++;
+            struct group equal = {group.first + start, end - start, group.depth + 64 / bits};
+            if (lines[start].count <= equal.depth)
+                merge_lines(lines + start, equal.count);
+            else if (equal.count > 1)
+                (void)PD_APPEND(cx, &groups, equal);
+        }
+    }
+    return !cx->stopped;
+}
+
+static void put_line(const struct folded *folded, pd_out *out, const struct line *line) {
     for (size_t i = 0; i < line->count; i++) {
         uint32_t token = folded->in_order.items[folded->ranks.items[line->start + i]];
         pd_bytes text = folded->tokens.strings.items[token];
         pd_out_bytes(out, pd_bytes_at(text.data, text.size - (i == line->count - 1)));
     }
-    pd_out_decimal(out, weight);
+    pd_out_decimal(out, line->weight);
     pd_out_char(out, '\n');
 }
 
-/* Functions of one name in different modules give equal lines, which add up. */
 static void put_lines(const struct folded *folded, pd_out *out) {
-    uint64_t weight = 0;
+    const struct line *lines = folded->lines.items;
     for (size_t i = 0; i < folded->lines.count && !out->failed; i++) {
-        const struct line *line = &folded->lines.items[i];
-        weight = pd_add_capped(weight, line->weight);
-        if (i + 1 < folded->lines.count && !by_ranks(line, line + 1, folded->ranks.items)) continue;
-        put_line(folded, out, line, weight);
-        weight = 0;
+        if (i + LOOKAHEAD < folded->lines.count)
+            __builtin_prefetch(folded->ranks.items + lines[i + LOOKAHEAD].start);
+        if (lines[i].count) put_line(folded, out, &lines[i]);
     }
 }
 
@@ -125,6 +170,5 @@ void pd_run_folded(const pd_work *work) {
         const pd_row *row = &totals.rows.items[i];
         if (row->event == totals.busiest_event && !add_line(&folded, row)) return;
     }
-    if (PD_SORT(work->cx, &folded.lines, by_ranks, folded.ranks.items))
-        put_lines(&folded, work->out);
+    if (folded.lines.count && sort_lines(&folded)) put_lines(&folded, work->out);
 }

@@ -152,8 +152,9 @@ static const struct mapping *mapping_of(struct pprof *pprof, const pd_site *site
             return NULL;
     }
     struct mapping *mapping = &pprof->mappings.items[number];
-    uint64_t end = pd_add_capped(mapping->map.start, site->map.end - site->map.start);
-    mapping->map.end = pd_max(mapping->map.end, end);
+    uint64_t length =
+        pd_max(site->map.end - site->map.start, site->position - site->map.position + 1);
+    mapping->map.end = pd_max(mapping->map.end, pd_add_capped(mapping->map.start, length));
     mapping->has_names |= function->named;
     return mapping;
 }

@@ -108,16 +108,8 @@ static inline void put_piece(struct script *script, pieces *list, uint32_t numbe
                              formatter *format) {
     struct piece piece = number < list->count ? list->items[number] : (struct piece){0};
     if (PD_UNLIKELY(!piece.size)) piece = make_piece(script, list, number, format);
-    if (PD_UNLIKELY(!piece.size)) return;
-    pd_out *out = script->out;
-    const uint8_t *text = script->text.items + piece.start;
-    if (piece.size <= STRIDE && out->capacity - out->used >= STRIDE) {
-        /* A copy of fixed size needs no call. The text always has that much behind its end. */
-        memcpy(out->buffer + out->used, text, STRIDE);
-        out->used += piece.size;
-    } else {
-        pd_out_bytes(out, pd_bytes_at(text, piece.size));
-    }
+    if (piece.size)
+        pd_out_bytes(script->out, pd_bytes_at(script->text.items + piece.start, piece.size));
 }
 
 /* "[cpu] seconds.microseconds: period ", from right to left. */
@@ -174,34 +166,82 @@ static void put_field(void *context, const pd_value *value) {
     }
 }
 
-static void put_sample(struct script *script, const pd_moment *moment, pd_stack stack) {
-    const pd_entry *sample = &moment->entry;
-    const pd_event *event = pd_profile_event(script->profile, sample->event);
-    put_piece(script, &script->threads, moment->identity, format_thread);
-    put_numbers(script->out, sample, &event->attr);
-    put_piece(script, &script->events, sample->event, format_event);
-    if (sample->as.sample.payload && sample->as.sample.payload->raw.size) {
+/* The inner loop of the whole command: put_piece, with the output's state in registers. Gives the
+ * count of frames written, and stops at one that needs more than that. */
+static size_t put_known_frames(const struct script *script, pd_frame_list list) {
+    pd_out *out = script->out;
+    const struct piece *known = script->frames.items;
+    const uint8_t *text = script->text.items;
+    uint8_t *buffer = out->buffer;
+    size_t used = out->used, last = out->capacity - STRIDE, known_count = script->frames.count;
+    size_t done = 0;
+    for (; done < list.count && list.frames[done] < known_count && used <= last; done++) {
+        struct piece piece = known[list.frames[done]];
+        if (piece.size == 0 || piece.size > STRIDE) break;
+        /* A copy of fixed size needs no call. The text always has that much behind its end. */
+        memcpy(buffer + used, text + piece.start, STRIDE);
+        used += piece.size;
+    }
+    out->used = used;
+    return done;
+}
+
+static void put_frames(struct script *script, pd_frame_list list) {
+    for (size_t i = 0; i < list.count; i++) {
+        if (!script->cx->options.no_fast_paths)
+            i += put_known_frames(script, (pd_frame_list){list.frames + i, list.count - i});
+        if (i < list.count) put_piece(script, &script->frames, list.frames[i], format_frame);
+    }
+}
+
+struct sample {
+    pd_entry entry;
+    uint32_t identity;
+    pd_stack stack;
+};
+
+static void put_sample(struct script *script, const struct sample *sample) {
+    const pd_entry *entry = &sample->entry;
+    const pd_event *event = pd_profile_event(script->profile, entry->event);
+    put_piece(script, &script->threads, sample->identity, format_thread);
+    put_numbers(script->out, entry, &event->attr);
+    put_piece(script, &script->events, entry->event, format_event);
+    if (entry->as.sample.payload && entry->as.sample.payload->raw.size) {
         struct fields fields = {.out = script->out, .separator = ""};
-        (void)pd_visit_tracepoint(script->profile->reader, event, sample->as.sample.payload->raw,
+        (void)pd_visit_tracepoint(script->profile->reader, event, entry->as.sample.payload->raw,
                                   &(pd_visitor){&fields, put_field});
     }
     pd_out_char(script->out, '\n');
-
-    put_piece(script, &script->frames, stack.leaf, format_frame);
-    pd_frame_list callers = pd_callers(script->profile, stack.callers);
-    for (size_t i = 0; i < callers.count; i++)
-        put_piece(script, &script->frames, callers.frames[i], format_frame);
+    put_piece(script, &script->frames, sample->stack.leaf, format_frame);
+    put_frames(script, pd_callers(script->profile, sample->stack.callers));
     pd_out_char(script->out, '\n');
 }
 
+/* Samples go in batches, so that the cache misses on their lists of callers overlap. One with a
+ * payload ends its batch, because that lasts only until the next is read. False at the end. */
+static bool put_batch(struct script *script) {
+    pd_profile *profile = script->profile;
+    struct sample batch[PD_BATCH];
+    size_t count = 0;
+    const pd_moment *moment;
+    do {
+        moment = pd_profile_next(profile, &batch[count].stack);
+        if (!moment) break;
+        batch[count].entry = moment->entry;
+        batch[count].identity = moment->identity;
+        __builtin_prefetch(&profile->lists.strings.items[batch[count].stack.callers]);
+    } while (++count < PD_BATCH && !moment->entry.as.sample.payload);
+    for (size_t i = 0; i < count; i++) pd_fetch_callers(profile, batch[i].stack.callers);
+    for (size_t i = 0; i < count; i++) put_sample(script, &batch[i]);
+    return moment;
+}
+
 void pd_run_script(const pd_work *work) {
-    pd_profile_options options = {PD_DEPTH_CHAIN, PD_GRAIN_ADDRESS, .keeps_raw = true};
+    pd_profile_options options = {PD_DEPTH_CHAIN, PD_GRAIN_ADDRESS, .streams = true};
     struct script script = {.cx = work->cx, .out = work->out};
     script.profile = pd_open_profile(work, options);
     if (!script.profile) return;
-    pd_stack stack;
-    for (const pd_moment *moment; (moment = pd_profile_next(script.profile, &stack));)
-        put_sample(&script, moment, stack);
+    while (put_batch(&script)) continue;
     pd_profile_finish(script.profile);
     pd_profile_warn_of_missing_symbols(script.profile);
 }

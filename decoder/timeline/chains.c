@@ -1,56 +1,61 @@
 #include "timeline/chains.h"
 
-enum { HEADER_WORDS = (sizeof(pd_chain) + 7) / 8, FIRST_CAPACITY = 64 };
+enum { HEADER_WORDS = (sizeof(pd_chain) + 7) / 8, CACHE_LINE = 64, MOST_FETCHED = 6 * CACHE_LINE };
 
-static bool grow(pd_context *cx, pd_chains *chains) {
-    size_t capacity = chains->capacity ? chains->capacity * 2 : FIRST_CAPACITY;
-    struct pd_chain_slot *slots = pd_resize(cx, NULL, capacity, sizeof *slots);
-    if (!slots) return false;
-    memset(slots, 0xff, capacity * sizeof *slots);
-    for (size_t i = 0; i < chains->capacity; i++) {
-        if (chains->slots[i].number == PD_NONE) continue;
-        size_t at = chains->slots[i].hash;
-        while (slots[at & (capacity - 1)].number != PD_NONE) at++;
-        slots[at & (capacity - 1)] = chains->slots[i];
-    }
-    pd_release(cx, chains->slots);
-    chains->slots = slots;
-    chains->capacity = capacity;
-    return true;
-}
-
-static uint32_t store(pd_context *cx, pd_chains *chains, uint32_t mode, pd_bytes words) {
-    size_t count = words.size / 8;
+static uint32_t store(pd_context *cx, pd_chains *chains, pd_chain_key key) {
+    size_t count = key.words.size / 8;
     uint64_t more = chains->words.count < PD_NONE ? HEADER_WORDS + count : UINT64_MAX;
     if (!PD_RESERVE(cx, &chains->words, more)) return PD_NONE;
     uint32_t number = (uint32_t)chains->words.count;
     chains->words.count += HEADER_WORDS + count;
-    chains->count++;
+    chains->slots.used++;
     pd_chain *chain = pd_chain_at(chains, number);
-    *chain = (pd_chain){.count = (uint32_t)count, .mode = mode};
-    pd_copy(chain->words, words);
+    *chain = (pd_chain){.count = (uint32_t)count, .mode = key.mode};
+    pd_copy(chain->words, key.words);
     return number;
 }
 
-uint32_t pd_chain_intern(pd_context *cx, pd_chains *chains, uint32_t mode, pd_bytes words) {
-    if (chains->count >= chains->capacity / 2 && !grow(cx, chains)) return PD_NONE;
-    uint32_t hash = (uint32_t)pd_hash_bytes(cx->options.seed, words) + mode;
-    for (size_t at = hash;; at++) {
-        struct pd_chain_slot *slot = &chains->slots[at & (chains->capacity - 1)];
+/* The mode is added to the hash, so equal words with equal hashes have equal modes. */
+static uint32_t find_or_store(pd_context *cx, pd_chains *chains, pd_chain_key key, uint32_t hash) {
+    for (size_t at = hash;;) {
+        pd_slot *slot = pd_slot_next(&chains->slots, hash, &at);
         if (slot->number == PD_NONE) {
-            *slot = (struct pd_chain_slot){hash, store(cx, chains, mode, words)};
+            *slot = (pd_slot){hash, store(cx, chains, key)};
             return slot->number;
         }
-        /* Equal words with equal hashes have equal modes. */
-        if (slot->hash == hash &&
-            pd_bytes_equal(pd_chain_words(pd_chain_at(chains, slot->number)), words))
+        if (pd_bytes_equal(pd_chain_words(pd_chain_at(chains, slot->number)), key.words))
             return slot->number;
     }
 }
 
+static void fetch_chain(const pd_chains *chains, uint32_t number, size_t size) {
+    const uint8_t *start = (const uint8_t *)pd_chain_at(chains, number);
+    size = pd_clamp(sizeof(pd_chain) + size, (chains->words.count - number) * 8);
+    for (size_t at = 0; at < size && at < MOST_FETCHED; at += CACHE_LINE)
+        __builtin_prefetch(start + at);
+    __builtin_prefetch(start + size - 1);
+}
+
+bool pd_chains_intern(pd_context *cx, pd_chains *chains, const pd_chain_key *keys, size_t count,
+                      uint32_t *numbers) {
+    if (!pd_slots_reserve(cx, &chains->slots)) return false;
+    uint32_t hashes[PD_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = (uint32_t)pd_hash_bytes(cx->options.seed, keys[i].words) + keys[i].mode;
+        __builtin_prefetch(pd_slot_at(&chains->slots, hashes[i]));
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t likely = pd_slots_guess(&chains->slots, hashes[i]);
+        if (likely != PD_NONE) fetch_chain(chains, likely, keys[i].words.size);
+    }
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = keys[i].words.size ? find_or_store(cx, chains, keys[i], hashes[i]) : PD_NONE;
+    return !cx->stopped;
+}
+
 void pd_chains_release(pd_context *cx, pd_chains *chains) {
     pd_release(cx, chains->words.items);
-    pd_release(cx, chains->slots);
+    pd_release(cx, chains->slots.all);
     *chains = (pd_chains){0};
 }
 

@@ -4,7 +4,7 @@
 
 #include <perfdecode/record.h>
 
-#include "base/table.h"
+#include "timeline/slots.h"
 
 /* Where a later stage keeps what it made of some addresses, and in which version of an address
  * space. No space has version 0. */
@@ -23,18 +23,25 @@ typedef struct pd_chain {
 /* All zeros is an empty store. A chain's number is where it starts in `words`. */
 typedef struct pd_chains {
     PD_VECTOR(uint64_t) words;
-    struct pd_chain_slot {
-        uint32_t hash;
-        uint32_t number; /* PD_NONE in a free slot */
-    } * slots;
-    size_t count, capacity;
+    pd_slots slots;
 } pd_chains;
 
-/* `words` are in the host's byte order, at any alignment, and not in this store. PD_NONE if there
- * is no memory. */
-uint32_t pd_chain_intern(pd_context *cx, pd_chains *chains, uint32_t mode, pd_bytes words);
+typedef struct pd_chain_key {
+    pd_bytes words; /* in the host's byte order, at any alignment, and not in the store */
+    uint32_t mode;
+} pd_chain_key;
 
-/* It lasts until the next pd_chain_intern. */
+/* Gives the numbers of up to PD_BATCH chains: PD_NONE for one with no words. False if there is no
+ * memory. */
+bool pd_chains_intern(pd_context *cx, pd_chains *chains, const pd_chain_key *keys, size_t count,
+                      uint32_t *numbers);
+
+static inline uint32_t pd_chain_intern(pd_context *cx, pd_chains *chains, pd_chain_key key) {
+    uint32_t number;
+    return pd_chains_intern(cx, chains, &key, 1, &number) ? number : PD_NONE;
+}
+
+/* It lasts until the next chain is interned. */
 static inline pd_chain *pd_chain_at(const pd_chains *chains, uint32_t number) {
     return (pd_chain *)(chains->words.items + number);
 }

@@ -5,7 +5,7 @@
 
 #include "base/cursor.h"
 
-enum { PROT_EXECUTE = 4, MAP_HUGE_PAGES = 0x40000 };
+enum { PROT_EXECUTE = 4, PROT_SIMPLEPERF_JIT = 0x4000, MAP_HUGE_PAGES = 0x40000 };
 
 static uint32_t number_image(pd_context *cx, pd_images *images, pd_image image) {
     uint64_t numbers[] = {image.kind, (uint32_t)image.pid, image.address, image.build_id.size,
@@ -52,7 +52,8 @@ static pd_map user_map(pd_context *cx, pd_images *images, const pd_record *recor
         map.position = 0;
     } else if (!has_no_file(mmap)) {
         image.kind = PD_IMAGE_FILE;
-        map.position = mmap->pgoff;
+        /* simpleperf lists the symbols of such a map by run-time address. */
+        if (!(mmap->prot & PROT_SIMPLEPERF_JIT)) map.position = mmap->pgoff;
     } else if (is_executable(record)) {
         (void)snprintf(perf_map, sizeof perf_map, "/tmp/perf-%" PRId32 ".map", mmap->pid);
         image = (pd_image){.kind = PD_IMAGE_JIT, .path = pd_string(perf_map), .pid = mmap->pid};
@@ -90,6 +91,7 @@ static pd_map kernel_map(pd_context *cx, pd_images *images, const pd_record *rec
     /* The recorder was not allowed to see the kernel's addresses. */
     if (map.end == 0 && image.kind != PD_IMAGE_KERNEL_MODULE) map.end = UINT64_MAX;
     map.image = number_image(cx, images, image);
+    if (image.kind == PD_IMAGE_KERNEL && map.image != PD_NONE) images->kernel = map.image;
     return map;
 }
 
@@ -110,5 +112,5 @@ pd_map pd_map_of_ksymbol(pd_context *cx, pd_images *images, const pd_ksymbol *ks
 
 pd_map pd_map_of_any_kernel(pd_context *cx, pd_images *images) {
     pd_image image = {.kind = PD_IMAGE_KERNEL, .path = pd_string(PD_KERNEL_NAME)};
-    return (pd_map){0, UINT64_MAX, 0, number_image(cx, images, image)};
+    return (pd_map){.image = number_image(cx, images, image)};
 }

@@ -32,6 +32,7 @@ typedef struct pd_image {
 
 typedef struct pd_images {
     PD_VECTOR(pd_image) all;
+    uint32_t kernel; /* the image of the latest map of the host's kernel */
     pd_interner keys;
     pd_buffer key;
 } pd_images;
@@ -42,7 +43,7 @@ typedef struct pd_images {
 pd_map pd_map_of_mmap(pd_context *cx, pd_images *images, const pd_record *record);
 pd_map pd_map_of_ksymbol(pd_context *cx, pd_images *images, const pd_ksymbol *ksymbol);
 
-/* The kernel of a recording that does not say where its kernel was. */
+/* The kernel of a recording that does not say where its kernel was. The map is empty. */
 pd_map pd_map_of_any_kernel(pd_context *cx, pd_images *images);
 
 #endif

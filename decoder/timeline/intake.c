@@ -35,15 +35,9 @@ static pd_bytes with_branch_stack(pd_intake *intake, const pd_sample *sample) {
     return pd_buffer_bytes(&intake->words);
 }
 
-static inline void set_callers(pd_intake *intake, pd_entry *entry, uint32_t mode, pd_bytes words) {
-    entry->as.sample.callers =
-        words.size ? pd_chain_intern(intake->cx, &intake->chains, mode, words) : PD_NONE;
-    entry->weight += (uint32_t)words.size;
-}
-
-/* The innermost frame stays out of the chain. It varies far more than its callers do, so this
- * leaves several times fewer chains to store and to name. */
-static inline void set_stack(pd_intake *intake, pd_entry *entry, pd_bytes words) {
+/* Gives the callers. The innermost frame stays out of the chain: it varies far more than they do,
+ * so this leaves several times fewer chains to store and to name. */
+static inline pd_chain_key split_stack(const pd_intake *intake, pd_entry *entry, pd_bytes words) {
     pd_cpumode mode = entry->mode;
     for (pd_cursor c = over_host_words(words); c.left;) {
         pd_bytes from_here = pd_rest(&c);
@@ -56,10 +50,14 @@ static inline void set_stack(pd_intake *intake, pd_entry *entry, pd_bytes words)
             entry->as.sample.address = word;
             entry->mode = (uint8_t)mode;
         }
-        set_callers(intake, entry, mode,
-                    word == entry->as.sample.address ? pd_rest(&c) : from_here);
-        return;
+        return (pd_chain_key){word == entry->as.sample.address ? pd_rest(&c) : from_here, mode};
     }
+    return (pd_chain_key){0};
+}
+
+static void set_callers(pd_intake *intake, pd_entry *entry, pd_chain_key callers) {
+    entry->as.sample.callers = pd_chain_intern(intake->cx, &intake->chains, callers);
+    entry->weight += (uint32_t)callers.words.size;
 }
 
 static bool ends_in_cookie(pd_bytes words) {
@@ -77,8 +75,7 @@ void pd_intake_join(pd_intake *intake, pd_entry *sample, const pd_entry *frames)
             intake->cx, words,
             pd_chain_words(pd_chain_at(&intake->chains, frames->as.sample.callers)));
     sample->kind = PD_ENTRY_SAMPLE;
-    sample->as.sample.callers = PD_NONE;
-    set_stack(intake, sample, pd_buffer_bytes(words));
+    set_callers(intake, sample, split_stack(intake, sample, pd_buffer_bytes(words)));
 }
 
 /* simpleperf and hiperf unwind as they record, and may keep the stack bytes as well. */
@@ -116,31 +113,63 @@ static void set_payload(pd_intake *intake, pd_entry *entry, const pd_sample *sam
     entry->weight += (uint32_t)size;
 }
 
-static void set_details(pd_intake *intake, pd_entry *entry, const pd_record *record) {
+/* Gives the callers. */
+static inline pd_chain_key set_details(pd_intake *intake, pd_entry *entry,
+                                       const pd_record *record) {
     const pd_sample *sample = &record->sample;
     const pd_attr *attr = &record->event->attr;
     bool branches = sample->branches.count && attr->branch_sample_type & PD_BRANCH_CALL_STACK;
     pd_bytes words =
         branches ? with_branch_stack(intake, sample) : in_host_order(intake, sample->callchain);
-    if (PD_UNLIKELY(ends_in_cookie(words))) {
-        entry->kind = PD_ENTRY_HALF_SAMPLE;
-        set_callers(intake, entry, entry->mode, words);
-    } else {
-        set_stack(intake, entry, words);
-    }
     bool raw = intake->keeps_raw && attr->type == PD_TYPE_TRACEPOINT;
     bool unwinds = sample->user_stack.size && sample->user_registers.abi && !has_user_frames(words);
     if (raw || unwinds) set_payload(intake, entry, sample, raw, unwinds);
+    if (!ends_in_cookie(words)) return split_stack(intake, entry, words);
+    entry->kind = PD_ENTRY_HALF_SAMPLE;
+    return (pd_chain_key){words, entry->mode};
+}
+
+void pd_intake_flush(pd_intake *intake) {
+    uint32_t chains[PD_BATCH];
+    size_t count = intake->batch_count;
+    intake->batch_count = intake->batch_size = 0;
+    if (!pd_chains_intern(intake->cx, &intake->chains, intake->keys, count, chains)) return;
+    for (size_t i = 0; i < count; i++)
+        intake->queue.entries.items[intake->batch[i]].as.sample.callers = chains[i];
 }
 
 /* Without sample_id_all only samples have times, and file order is the best there is. */
-static inline void line_up(pd_intake *intake, const pd_record *record, const pd_entry *entry) {
-    if (PD_UNLIKELY(intake->cx->stopped)) return; /* the entry may lack a part */
-    if (entry->time && entry->time != UINT64_MAX && record->event &&
-        record->event->attr.flags & PD_ATTR_SAMPLE_ID_ALL)
-        pd_queue_push(intake->cx, &intake->queue, entry);
-    else
+static inline bool has_place_in_time(const pd_record *record) {
+    return record->sample_id.time && record->sample_id.time != UINT64_MAX && record->event &&
+           record->event->attr.flags & PD_ATTR_SAMPLE_ID_ALL;
+}
+
+static void line_up(pd_intake *intake, const pd_record *record, const pd_entry *entry) {
+    pd_entry *room = pd_queue_room(intake->cx, &intake->queue);
+    if (!room || intake->cx->stopped) return; /* the entry may lack a part */
+    if (has_place_in_time(record)) {
+        *room = *entry;
+        pd_queue_push(&intake->queue);
+    } else {
         (void)PD_APPEND(intake->cx, &intake->ready, *entry);
+    }
+}
+
+/* The fast way for a sample that stands in the queue's room. False if it does not apply. */
+static inline bool queue_in_place(pd_intake *intake, const pd_record *record, pd_entry *entry,
+                                  pd_chain_key callers) {
+    if (callers.words.size > sizeof intake->batch_words - intake->batch_size ||
+        !has_place_in_time(record) || intake->cx->options.no_fast_paths)
+        return false;
+    entry->weight += (uint32_t)callers.words.size;
+    pd_queue_push(&intake->queue);
+    if (!callers.words.size) return true;
+    uint8_t *room = intake->batch_words + intake->batch_size;
+    intake->batch_size += callers.words.size;
+    intake->keys[intake->batch_count] = (pd_chain_key){copy_to(&room, callers.words), callers.mode};
+    intake->batch[intake->batch_count] = intake->queue.entries.count - 1;
+    if (++intake->batch_count == PD_BATCH) pd_intake_flush(intake);
+    return true;
 }
 
 /* How far a counter has come since it was last read. */
@@ -185,27 +214,35 @@ static inline pd_entry entry_for(const pd_record *record, pd_entry_kind kind, in
 }
 
 static void take_sample(pd_intake *intake, const pd_record *record) {
+    pd_entry *entry = pd_queue_room(intake->cx, &intake->queue);
+    if (!entry) return;
     const pd_sample_id *id = &record->sample_id;
-    pd_entry entry = entry_for(record, PD_ENTRY_SAMPLE, id->pid, id->tid);
-    entry.event = (uint16_t)record->event->index;
-    entry.as.sample.address = record->sample.ip;
-    entry.as.sample.period = record->sample.period;
-    entry.as.sample.payload = NULL;
-    entry.as.sample.callers = PD_NONE;
-    entry.as.sample.cpu = id->cpu;
-    if (intake->depth != PD_DEPTH_ADDRESS) set_details(intake, &entry, record);
-    if (record->sample.read.format & PD_READ_ID)
-        line_up_members(intake, record, entry);
+    *entry = entry_for(record, PD_ENTRY_SAMPLE, id->pid, id->tid);
+    entry->event = (uint16_t)record->event->index;
+    entry->as.sample.address = record->sample.ip;
+    entry->as.sample.period = record->sample.period;
+    entry->as.sample.payload = NULL;
+    entry->as.sample.callers = PD_NONE;
+    entry->as.sample.cpu = id->cpu;
+    pd_chain_key callers = {0};
+    if (intake->depth != PD_DEPTH_ADDRESS) callers = set_details(intake, entry, record);
+    bool counters = record->sample.read.format & PD_READ_ID;
+    if (!counters && queue_in_place(intake, record, entry, callers)) return;
+
+    pd_entry sample = *entry;
+    if (callers.words.size) set_callers(intake, &sample, callers);
+    if (counters)
+        line_up_members(intake, record, sample);
     else
-        line_up(intake, record, &entry);
+        line_up(intake, record, &sample);
 }
 
 static void take_user_frames(pd_intake *intake, const pd_record *record) {
     const pd_sample_id *id = &record->sample_id;
     pd_entry entry = entry_for(record, PD_ENTRY_USER_FRAMES, id->pid, id->tid);
     entry.as.sample.address = record->as.deferred.cookie;
-    set_callers(intake, &entry, PD_CPUMODE_USER,
-                in_host_order(intake, record->as.deferred.callchain));
+    pd_bytes words = in_host_order(intake, record->as.deferred.callchain);
+    set_callers(intake, &entry, (pd_chain_key){words, PD_CPUMODE_USER});
     line_up(intake, record, &entry);
 }
 

@@ -25,6 +25,12 @@ typedef struct pd_intake {
     pd_queue queue;
     pd_entries ready; /* these go before anything in the queue */
 
+    /* Queued samples whose chains will be looked up together. */
+    size_t batch[PD_BATCH];
+    pd_chain_key keys[PD_BATCH];
+    size_t batch_count, batch_size;
+    uint8_t batch_words[PD_BATCH * 512];
+
     pd_buffer words;             /* for putting a chain together */
     pd_table counter_numbers;    /* by id, and by thread if each counts for itself */
     PD_VECTOR(uint64_t) counted; /* the last value of each counter */
@@ -32,6 +38,9 @@ typedef struct pd_intake {
 
 /* Records that do not bear on a profile are ignored. */
 void pd_intake_record(pd_intake *intake, const pd_record *record);
+
+/* Gives each queued sample its chain. Call it before the queue hands any out. */
+void pd_intake_flush(pd_intake *intake);
 
 /* Makes a half sample whole: with the frames that have its cookie, if `frames` is those. */
 void pd_intake_join(pd_intake *intake, pd_entry *sample, const pd_entry *frames);

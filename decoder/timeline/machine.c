@@ -6,7 +6,7 @@
 bool pd_machine_open(pd_machine *machine, pd_context *cx) {
     *machine = (pd_machine){.cx = cx, .last_version = 1, .shared_version = 1};
     machine->kernel = pd_map_of_any_kernel(cx, &machine->images);
-    pd_thread *idle = pd_machine_thread(machine, 0, 0);
+    pd_thread *idle = pd_machine_seek_thread(machine, 0, 0);
     if (idle) idle->name = pd_intern(cx, &machine->names, pd_string("swapper"));
     return pd_forest_open(&machine->forest, cx) && !cx->stopped;
 }
@@ -39,11 +39,12 @@ static pd_thread *place_thread(pd_machine *machine, uint32_t number, int32_t pid
     return thread;
 }
 
-pd_thread *pd_machine_thread(pd_machine *machine, int32_t pid, int32_t tid) {
+pd_thread *pd_machine_seek_thread(pd_machine *machine, int32_t pid, int32_t tid) {
     uint32_t number = pd_table_get(&machine->thread_of_tid, 0, (uint32_t)tid);
-    if (number != PD_NONE && (machine->threads.items[number].pid == pid || pid == -1))
-        return &machine->threads.items[number];
-    return place_thread(machine, number, pid, tid);
+    if (number == PD_NONE || (machine->threads.items[number].pid != pid && pid != -1))
+        return place_thread(machine, number, pid, tid);
+    machine->recent[(uint8_t)tid] = number;
+    return &machine->threads.items[number];
 }
 
 bool pd_machine_identify(pd_machine *machine, pd_thread *thread) {
@@ -64,18 +65,26 @@ bool pd_machine_identify(pd_machine *machine, pd_thread *thread) {
 }
 
 /* An exec clears no maps. Samples inside execve still return into the old program. */
-static void rename_thread(pd_machine *machine, const pd_entry *entry, uint32_t name) {
+static void apply_comm(pd_machine *machine, const pd_entry *entry) {
     pd_thread *thread = pd_machine_thread(machine, entry->pid, entry->tid);
     if (!thread) return;
-    thread->name = name;
+    uint32_t nameless = thread->name == PD_NONE ? thread->identity : PD_NONE;
+    thread->name = entry->as.name;
     thread->identity = PD_NONE;
+    if (nameless != PD_NONE && pd_machine_identify(machine, thread))
+        (void)pd_table_put(machine->cx, &machine->named_later, 0,
+                           machine->identities.items[nameless].name, thread->identity);
 }
 
 /* Whatever had the child's tid or pid before is replaced. */
 static void apply_fork(pd_machine *machine, const pd_entry *entry) {
     uint32_t parent = pd_table_get(&machine->thread_of_tid, 0, (uint32_t)entry->as.fork.ptid);
     bool known = parent != PD_NONE && machine->threads.items[parent].pid == entry->as.fork.ppid;
-    rename_thread(machine, entry, known ? machine->threads.items[parent].name : PD_NONE);
+    uint32_t name = known ? machine->threads.items[parent].name : PD_NONE;
+    pd_thread *child = pd_machine_thread(machine, entry->pid, entry->tid);
+    if (!child) return;
+    child->name = name;
+    child->identity = PD_NONE;
     if (entry->pid == entry->as.fork.ppid || entry->pid != entry->tid) return;
 
     uint32_t from = space_of(machine, entry->as.fork.ppid), to = space_of(machine, entry->pid);
@@ -114,7 +123,7 @@ static void remove_ksymbol(pd_machine *machine, uint64_t address) {
 
 void pd_machine_apply(pd_machine *machine, const pd_entry *entry) {
     switch (entry->kind) {
-    case PD_ENTRY_COMM: rename_thread(machine, entry, entry->as.name); break;
+    case PD_ENTRY_COMM: apply_comm(machine, entry); break;
     case PD_ENTRY_FORK: apply_fork(machine, entry); break;
     case PD_ENTRY_KSYMBOL_GONE: remove_ksymbol(machine, entry->as.map.start); break;
     default: apply_map(machine, entry);

@@ -35,6 +35,9 @@ typedef struct pd_machine {
     PD_VECTOR(pd_thread) threads;
     PD_VECTOR(pd_space) spaces;
     pd_table identity_numbers, thread_of_tid, space_of_pid;
+    uint32_t recent[256]; /* threads, by the low byte of their tids */
+    /* From a stand-in name such as ":131" to the identity that its thread's first COMM gave it. */
+    pd_table named_later;
 
     pd_map kernel;
     pd_tree kernel_extras; /* modules and generated code, which lie over `kernel` */
@@ -49,8 +52,14 @@ bool pd_machine_open(pd_machine *machine, pd_context *cx);
 /* Takes in an entry that is about maps, names or forks. */
 void pd_machine_apply(pd_machine *machine, const pd_entry *entry);
 
+pd_thread *pd_machine_seek_thread(pd_machine *machine, int32_t pid, int32_t tid);
+
 /* Makes the thread if it is new. It lasts until the next call; NULL if there is no memory. */
-pd_thread *pd_machine_thread(pd_machine *machine, int32_t pid, int32_t tid);
+static inline pd_thread *pd_machine_thread(pd_machine *machine, int32_t pid, int32_t tid) {
+    pd_thread *guess = &machine->threads.items[machine->recent[(uint8_t)tid]];
+    return guess->tid == tid && guess->pid == pid ? guess
+                                                  : pd_machine_seek_thread(machine, pid, tid);
+}
 
 /* Sets thread->identity. False if there is no memory. */
 bool pd_machine_identify(pd_machine *machine, pd_thread *thread);

@@ -1,5 +1,7 @@
 #include "timeline/queue.h"
 
+enum { LOOKAHEAD = 8 };
+
 static bool comes_before(const struct pd_sorted_run *a, const struct pd_sorted_run *b) {
     return a->time < b->time || (a->time == b->time && a->next < b->next);
 }
@@ -37,23 +39,24 @@ static void close_gaps(pd_queue *queue) {
     queue->runs.count = 0;
 }
 
-bool pd_queue_pop(pd_queue *queue, pd_entry *entry) {
-    if (!queue->runs.count) return false;
+const pd_entry *pd_queue_pop(pd_queue *queue, pd_entry *entry) {
+    if (!queue->runs.count) return NULL;
     struct pd_sorted_run run = queue->runs.items[0];
     if (run.time > queue->until && queue->weight <= queue->keep) {
         close_gaps(queue);
-        return false;
+        return NULL;
     }
     pd_entry *first = &queue->entries.items[run.next++];
     *entry = *first;
     first->kind = PD_ENTRY_DELIVERED;
     queue->weight -= entry->weight;
 
+    const pd_entry *soon = first + pd_min(LOOKAHEAD, run.end - run.next);
     if (run.next < run.end)
         run.time = first[1].time;
     else
         run = queue->runs.items[--queue->runs.count];
     sift_down(queue, 0, run);
     if (!queue->runs.count) queue->entries.count = 0;
-    return true;
+    return soon;
 }

@@ -23,8 +23,14 @@ typedef struct pd_queue {
     uint64_t until, keep;
 } pd_queue;
 
-static inline void pd_queue_push(pd_context *cx, pd_queue *queue, const pd_entry *entry) {
-    if (!PD_APPEND(cx, &queue->entries, *entry)) return;
+/* Where the next entry is to be put together. NULL if there is no memory. */
+static inline pd_entry *pd_queue_room(pd_context *cx, pd_queue *queue) {
+    return PD_RESERVE(cx, &queue->entries, 1u) ? &queue->entries.items[queue->entries.count] : NULL;
+}
+
+/* Takes in the entry that stands there. */
+static inline void pd_queue_push(pd_queue *queue) {
+    const pd_entry *entry = &queue->entries.items[queue->entries.count++];
     queue->weight += entry->weight;
     queue->newest = pd_max(queue->newest, entry->time);
 }
@@ -33,7 +39,8 @@ static inline void pd_queue_push(pd_context *cx, pd_queue *queue, const pd_entry
  * weight down to `keep`. */
 void pd_queue_release(pd_context *cx, pd_queue *queue, uint64_t until, uint64_t keep);
 
-/* Copies out the next entry that is due. False if there is none. */
-bool pd_queue_pop(pd_queue *queue, pd_entry *entry);
+/* Copies out the next entry that is due. Gives one that will soon follow, for fetching what it
+ * refers to; NULL if none is due. */
+const pd_entry *pd_queue_pop(pd_queue *queue, pd_entry *entry);
 
 #endif

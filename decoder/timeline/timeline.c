@@ -58,8 +58,8 @@ static void move_chains(pd_timeline *timeline, const pd_chains *old, pd_entries 
         if (!pd_has_chain(&entries->items[i])) continue;
         uint32_t *number = &entries->items[i].as.sample.callers;
         const pd_chain *chain = pd_chain_at(old, *number);
-        *number = pd_chain_intern(timeline->cx, &timeline->intake.chains, chain->mode,
-                                  pd_chain_words(chain));
+        pd_chain_key key = {pd_chain_words(chain), chain->mode};
+        *number = pd_chain_intern(timeline->cx, &timeline->intake.chains, key);
     }
 }
 
@@ -77,9 +77,14 @@ static void drop_unused_chains(pd_timeline *timeline) {
 
 /* Reading. */
 
+static void release(pd_timeline *timeline, uint64_t until, uint64_t keep) {
+    pd_intake_flush(&timeline->intake);
+    pd_queue_release(timeline->cx, &timeline->intake.queue, until, keep);
+}
+
 /* A round holds nothing older than the newest record of the round before the last. */
 static void end_round(pd_timeline *timeline, uint64_t next_safe_time) {
-    pd_queue_release(timeline->cx, &timeline->intake.queue, timeline->safe_time, UINT64_MAX);
+    release(timeline, timeline->safe_time, UINT64_MAX);
     timeline->safe_time = next_safe_time;
 }
 
@@ -91,7 +96,7 @@ static inline bool take(pd_timeline *timeline, const pd_record *record) {
     pd_intake_record(intake, record);
     if (PD_UNLIKELY(intake->queue.weight > timeline->room)) {
         timeline->overflowed = true;
-        pd_queue_release(timeline->cx, &intake->queue, 0, timeline->room / 2);
+        release(timeline, 0, timeline->room / 2);
         return false;
     }
     return intake->ready.count == 0;
@@ -99,7 +104,7 @@ static inline bool take(pd_timeline *timeline, const pd_record *record) {
 
 static void end_reading(pd_timeline *timeline) {
     (void)pd_next(timeline->reader); /* for the verdict */
-    pd_queue_release(timeline->cx, &timeline->intake.queue, UINT64_MAX, 0);
+    release(timeline, UINT64_MAX, 0);
     timeline->ended = true;
 }
 
@@ -180,7 +185,10 @@ static inline bool next_due(pd_timeline *timeline, pd_entry *entry) {
         if (timeline->next_ready == ready->count) timeline->next_ready = ready->count = 0;
         return true;
     }
-    if (!pd_queue_pop(&timeline->intake.queue, entry)) return false;
+    const pd_entry *soon = pd_queue_pop(&timeline->intake.queue, entry);
+    if (!soon) return false;
+    if (pd_has_chain(soon))
+        __builtin_prefetch(pd_chain_at(&timeline->intake.chains, soon->as.sample.callers));
     if (PD_UNLIKELY(timeline->overflowed) && entry->time < timeline->latest)
         pd_report(timeline->cx, PD_CODE_OUT_OF_ORDER, timeline->cx->reached,
                   "records lie more than %" PRIu64 " bytes away from their place in time, so some "

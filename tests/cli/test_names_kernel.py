@@ -28,8 +28,8 @@ def kernel_probe(*offsets, text=TEXT, reference="_text", at=0, identity=b""):
     return probe
 
 
-def module_probe(path, start, *offsets, identity=b""):
-    probe = kernel_probe()
+def module_probe(path, start, *offsets, identity=b"", kernel_identity=b""):
+    probe = kernel_probe(identity=kernel_identity)
     probe.map(path, start, 0x2000, 0, identity, kernel=True)
     for offset in offsets:
         probe.sample(start + offset, kernel=True)
@@ -68,6 +68,15 @@ class Kallsyms(unittest.TestCase):
             for start in MODULE, MODULE + 0x4000:
                 self.assertEqual(module_probe(path, start, 4, 0x44).names(*self.options),
                                  ["pcm_open+4", "pcm_read+4"])
+
+    def test_the_kernels_build_id_chooses_the_kallsyms_for_a_module(self):
+        folder = scratch()
+        archived = folder / ".build-id" / "ab" / ("ab" * 19) / "kallsyms"
+        archived.parent.mkdir(parents=True)
+        archived.write_text(KALLSYMS)
+        for identity, names in (b"\xab" * 20, ["pcm_open+4"]), (b"\xcd" * 20, [None]):
+            probe = module_probe("[snd_pcm]", MODULE, 4, kernel_identity=identity)
+            self.assertEqual(probe.names("--symbols", folder), names)
 
     def test_a_module_never_gets_the_names_of_another(self):
         self.assertEqual(module_probe("[absent]", MODULE, 4).names(*self.options), [None])

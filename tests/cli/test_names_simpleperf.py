@@ -11,9 +11,9 @@ TEXT = 0xFFFFFFFF81000000
 
 
 class Embedded(unittest.TestCase):
-    def check(self, probe, path, offset, at, kernel=False, prot=5):
+    def check(self, probe, path, offset, at, kernel=False):
         start = TEXT if kernel else BASE
-        probe.map(path, start, 0x10000, offset, kernel=kernel, prot=prot)
+        probe.map(path, start, 0x10000, offset, kernel=kernel)
         for address in start + at + 1, start + at + 16:
             probe.sample(address, kernel)
         self.assertEqual(probe.names(), ["app::work+1", None])
@@ -32,8 +32,12 @@ class Embedded(unittest.TestCase):
         self.check(simpleperf(FILE2, new_entry("/a.dex", DEX, 0, 0x1200, 0x40)), "/a.dex", 0x1000, 0x200)
 
     def test_jit_symbols_are_run_time_addresses(self):
-        self.check(simpleperf(FILE2, new_entry("/jit", ELF, 0, BASE + 0x20, 0)), "/jit", 0x700, 0x20,
-                   prot=0x4005)
+        probe = simpleperf(FILE2, new_entry("/jit", ELF, 0, BASE + 0x20, 0))
+        for start in BASE, BASE + 0x100:  # one path and offset serve many pieces of code
+            probe.map("/jit", start, 0x100, 0x700, prot=0x4000)
+        for address in BASE + 0x21, BASE + 0x121:
+            probe.sample(address)
+        self.assertEqual(probe.names(), ["app::work+1", None])
 
     def test_dso_and_symbol_records(self):
         probe = simpleperf()

@@ -47,10 +47,14 @@ static void close_map(void *text, int32_t handle) {
     (void)handle;
 }
 
+pd_files scene_jit_map(const char *text) {
+    return (pd_files){(void *)text, open_map, read_map, close_map};
+}
+
 test_result scene_run(const tw_recording *r, pd_job job, const char *jit_map) {
     tw_image image = tw_write(r, &(tw_layout){0});
     test_source source = test_source_of(&image);
-    pd_files files = {(void *)jit_map, open_map, read_map, close_map};
+    pd_files files = scene_jit_map(jit_map);
     test_result result = test_run(&job, &source, NULL, jit_map ? &files : NULL);
     tw_image_free(&image);
     return result;

@@ -19,7 +19,10 @@ tw_recording *scene_new(void);
 void scene_sample(tw_recording *r, tw_sample sample);
 #define SCENE_STACK(r, ...) scene_sample(r, (tw_sample){.callchain = TW_WORDS(__VA_ARGS__)})
 
-/* Runs a job on the recording as a file. `jit_map`, if not NULL, is lent as perf-10.map. */
+/* Lends `text` as perf-10.map, and nothing else. */
+pd_files scene_jit_map(const char *text);
+
+/* Runs a job on the recording as a file. `jit_map`, if not NULL, is lent. */
 test_result scene_run(const tw_recording *r, pd_job job, const char *jit_map);
 
 #endif

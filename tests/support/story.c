@@ -203,6 +203,7 @@ test_story test_tell_story(tw_dice *dice, size_t steps, bool bursts) {
     t.has_rounds = !t.in_parts && !tw_one_in(dice, 3);
     for (int32_t tid = 1; tid <= TIDS; tid++) t.threads[tid].pid = tid;
     tw_add_event(t.recording, "cycles", &(pd_attr){.sample_type = TW_USUAL_FIELDS});
+    tw_mmap(t.recording, -1, KERNEL_BASE, PAGES * PAGE, KERNEL_BASE, "[kernel.kallsyms]_text");
 
     take_sample(&t);
     for (size_t i = 0; i < steps; i++) take_step(&t, bursts);

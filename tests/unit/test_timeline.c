@@ -68,6 +68,16 @@ TEST(a_thread_outlives_its_exit_until_its_tid_is_used_again) {
     expect_folded(r, ":10;[unknown] 1\napp;[app] 1\n");
 }
 
+TEST(a_first_name_also_goes_to_the_samples_before_it) {
+    tw_recording *r = scene_new();
+    scene_sample(r, (tw_sample){.tid = 11, .ip = 0x1000});
+    tw_comm(r, 10, 11, "first", false);
+    scene_sample(r, (tw_sample){.tid = 11, .ip = 0x1000});
+    tw_comm(r, 10, 11, "second", false);
+    scene_sample(r, (tw_sample){.tid = 11, .ip = 0x1000});
+    expect_folded(r, "first;[app] 2\nsecond;[app] 1\n");
+}
+
 TEST(a_synthesized_fork_copies_no_maps) {
     tw_recording *r = scene_new();
     TW_PUT(tw_begin(r, PD_RECORD_FORK, PD_MISC_FORK_SYNTHESIZED), "44448", 11, 10, 11, 10, 0);
@@ -252,6 +262,7 @@ int main(void) {
         cmocka_unit_test(equal_times_keep_file_order),
         cmocka_unit_test(without_times_on_other_records_file_order_holds),
         cmocka_unit_test(a_thread_outlives_its_exit_until_its_tid_is_used_again),
+        cmocka_unit_test(a_first_name_also_goes_to_the_samples_before_it),
         cmocka_unit_test(a_synthesized_fork_copies_no_maps),
         cmocka_unit_test(an_exec_keeps_the_maps_that_execve_returns_into),
         cmocka_unit_test(kernel_modules_and_bpf_programs_come_and_go),
