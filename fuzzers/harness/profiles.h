@@ -1,0 +1,13 @@
+/* Runs the profile commands, and reads back what they write. */
+#ifndef FUZZERS_HARNESS_PROFILES_H
+#define FUZZERS_HARNESS_PROFILES_H
+
+#include "harness/fuzz.h"
+
+/* One of them or summary, with options, filters and faults that the dice choose. */
+void fuzz_run_any_profile(test_source source, tw_dice *dice);
+
+/* All of them under one filter: they must count the same samples. */
+void fuzz_compare_profiles(test_source source, tw_dice *dice);
+
+#endif
