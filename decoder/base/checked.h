@@ -10,6 +10,12 @@
 #define PD_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define PD_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
+/* Without the empty statement, gcc drops the calls to a function that only prefetches. */
+static inline void pd_prefetch(const void *address) {
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
 /* False if the result does not fit. */
 static inline bool pd_add(uint64_t a, uint64_t b, uint64_t *sum) {
     return !__builtin_add_overflow(a, b, sum);

@@ -73,8 +73,8 @@ static inline pd_frame_list pd_callers(const pd_profile *profile, uint32_t calle
 /* Brings the ends of a list into the processor's cache. */
 static inline void pd_fetch_callers(const pd_profile *profile, uint32_t callers) {
     pd_frame_list list = pd_callers(profile, callers);
-    __builtin_prefetch(list.frames);
-    __builtin_prefetch(list.frames + list.count);
+    pd_prefetch(list.frames);
+    pd_prefetch(list.frames + list.count);
 }
 
 static inline const pd_event *pd_profile_event(const pd_profile *profile, uint32_t event) {

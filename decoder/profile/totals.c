@@ -27,11 +27,11 @@ static void add_batch(pd_context *cx, pd_totals *totals, pd_slots *slots, const 
         hashes[i] = (uint32_t)pd_hash_pair(cx->options.seed,
                                            (uint64_t)row->stack.callers << 32 | row->stack.leaf,
                                            (uint64_t)row->event << 32 | row->thread);
-        __builtin_prefetch(pd_slot_at(slots, hashes[i]));
+        pd_prefetch(pd_slot_at(slots, hashes[i]));
     }
     for (size_t i = 0; i < count; i++) {
         uint32_t likely = pd_slots_guess(slots, hashes[i]);
-        if (likely != PD_NONE) __builtin_prefetch(&totals->rows.items[likely].weight);
+        if (likely != PD_NONE) pd_prefetch(&totals->rows.items[likely].weight);
     }
     for (size_t i = 0; i < count; i++) add_row(totals, slots, &batch[i], hashes[i]);
 }

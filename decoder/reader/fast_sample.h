@@ -22,7 +22,7 @@ static inline bool pd_take_like_sample(pd_stream *stream, pd_record *record) {
 
     const pd_metadata *meta = stream->meta;
     const pd_event *event =
-        meta->events.count == 1 ? meta->first_sampling : pd_event_of_sample(meta, body);
+        meta->events.count == 1 ? meta->first_sampling : pd_event_of_sample(meta, pd_rest(&body));
     if (!event || event->attr.sample_type != record->sample_id.fields ||
         pd_info_of(event)->usual_extra)
         return false;

@@ -9,13 +9,13 @@ enum {
     USUAL_SLACK = 1024
 };
 
-const pd_event *pd_event_of_sample(const pd_metadata *meta, pd_cursor body) {
+const pd_event *pd_event_of_sample(const pd_metadata *meta, pd_bytes body) {
     if (meta->events.count < 2 || !meta->id_words || !meta->event_of_id.count)
         return meta->first_sampling;
     bool has_no_id = false;
     for (unsigned word = 0; meta->id_words >> word; word++) {
         if (!(meta->id_words >> word & 1)) continue;
-        pd_cursor c = pd_after(body, word * 8);
+        pd_cursor c = pd_after(pd_cursor_over(body, meta->recording.big_endian), word * 8);
         uint64_t id = pd_u64(&c);
         const pd_event *event = pd_find_event(meta, id);
         if (event && pd_info_of(event)->id_word == word) return event;
@@ -45,7 +45,7 @@ static void take_sample_tail(pd_cursor *c, const pd_metadata *meta, const pd_att
 }
 
 static pd_fit decode_sample(const pd_metadata *meta, pd_cursor c, pd_record *record) {
-    record->event = pd_event_of_sample(meta, c);
+    record->event = pd_event_of_sample(meta, pd_rest(&c));
     const pd_event *layout = record->event;
     if (!layout && !meta->layouts_differ) layout = meta->first_sampling;
     if (!layout) return PD_NO_LAYOUT;

@@ -20,7 +20,7 @@ pd_fit pd_decode(const pd_metadata *meta, const pd_frame *frame, pd_cursor bytes
                  pd_record *record);
 
 /* The event of the sample whose body is at `body`; NULL if none fits. */
-const pd_event *pd_event_of_sample(const pd_metadata *meta, pd_cursor body);
+const pd_event *pd_event_of_sample(const pd_metadata *meta, pd_bytes body);
 
 /* visit.c */
 void pd_emit_record(const pd_visitor *visitor, const pd_metadata *meta, const pd_record *record);

@@ -151,7 +151,7 @@ static void put_lines(const struct folded *folded, pd_out *out) {
     const struct line *lines = folded->lines.items;
     for (size_t i = 0; i < folded->lines.count && !out->failed; i++) {
         if (i + LOOKAHEAD < folded->lines.count)
-            __builtin_prefetch(folded->ranks.items + lines[i + LOOKAHEAD].start);
+            pd_prefetch(folded->ranks.items + lines[i + LOOKAHEAD].start);
         if (lines[i].count) put_line(folded, out, &lines[i]);
     }
 }

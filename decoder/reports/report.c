@@ -7,7 +7,7 @@ enum { TEXT_ROWS = 40, HOT_SPOTS = 3, WIDEST_MODULE = 32 };
 struct row {
     uint32_t function;
     pd_weight self, total;
-    size_t counted_in; /* 1 + the last stack that went into `total`: recursion counts once */
+    size_t calls_until; /* the end of the last group that it calls in: recursion counts once */
     /* Of a function with no name: its hottest sites, hottest first. */
     uint32_t spots[HOT_SPOTS];
     size_t spot_count;
@@ -30,24 +30,29 @@ static struct row *row_of_site(const struct report *report, uint32_t site) {
     return &report->rows[report->profile->frames.sites.items[site].function];
 }
 
-static void count_total(struct row *row, size_t stack, pd_weight weight) {
-    if (row->counted_in == stack + 1) return;
-    row->counted_in = stack + 1;
-    pd_weight_add(&row->total, weight);
-}
+/* Counts the stacks from `first` on that have its callers, and gives the one behind them. */
+static size_t count_group(struct report *report, const pd_totals *totals, size_t first) {
+    const pd_row *stacks = totals->rows.items;
+    size_t end = first;
+    pd_weight sum = {0};
+    for (; end < totals->rows.count && stacks[end].stack.callers == stacks[first].stack.callers;
+         end++)
+        if (stacks[end].event == totals->busiest_event) pd_weight_add(&sum, stacks[end].weight);
 
-static void count_stacks(struct report *report, const pd_totals *totals) {
-    for (size_t i = 0; i < totals->rows.count; i++) {
-        const pd_row *stack = &totals->rows.items[i];
+    pd_frame_list callers = pd_callers(report->profile, stacks[first].stack.callers);
+    for (size_t i = 0; i < callers.count; i++) {
+        struct row *caller = row_of_site(report, callers.frames[i]);
+        if (caller->calls_until != end) pd_weight_add(&caller->total, sum);
+        caller->calls_until = end;
+    }
+    for (const pd_row *stack = stacks + first; stack < stacks + end; stack++) {
         if (stack->event != totals->busiest_event) continue;
         struct row *leaf = row_of_site(report, stack->stack.leaf);
         pd_weight_add(&report->sites[stack->stack.leaf], stack->weight);
         pd_weight_add(&leaf->self, stack->weight);
-        count_total(leaf, i, stack->weight);
-        pd_frame_list callers = pd_callers(report->profile, stack->stack.callers);
-        for (size_t j = 0; j < callers.count; j++)
-            count_total(row_of_site(report, callers.frames[j]), i, stack->weight);
+        if (leaf->calls_until != end) pd_weight_add(&leaf->total, stack->weight);
     }
+    return end;
 }
 
 static void offer_spot(const struct report *report, struct row *row, uint32_t site) {
@@ -74,7 +79,7 @@ static bool make_rows(struct report *report, const pd_totals *totals) {
     report->rows = pd_allocate(cx, frames->functions.count, sizeof *report->rows);
     report->sites = pd_allocate(cx, frames->sites.count, sizeof *report->sites);
     if (!report->rows || !report->sites) return false;
-    count_stacks(report, totals);
+    for (size_t next = 0; next < totals->rows.count;) next = count_group(report, totals, next);
     for (uint32_t site = 0; site < frames->sites.count; site++)
         if (report->sites[site].samples &&
             !frames->functions.items[frames->sites.items[site].function].named)
@@ -178,7 +183,7 @@ void pd_run_report(const pd_work *work) {
         report.event = pd_profile_event(profile, totals.busiest_event);
         report.whole = totals.events.items[totals.busiest_event];
     }
-    if (!make_rows(&report, &totals)) return;
+    if (!pd_totals_group_by_callers(&totals, profile) || !make_rows(&report, &totals)) return;
     const pd_job *job = work->job;
     size_t count = pd_clamp(job->rows   ? job->rows
                             : job->json ? UINT32_MAX

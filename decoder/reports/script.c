@@ -229,7 +229,7 @@ static bool put_batch(struct script *script) {
         if (!moment) break;
         batch[count].entry = moment->entry;
         batch[count].identity = moment->identity;
-        __builtin_prefetch(&profile->lists.strings.items[batch[count].stack.callers]);
+        pd_prefetch(&profile->lists.strings.items[batch[count].stack.callers]);
     } while (++count < PD_BATCH && !moment->entry.as.sample.payload);
     for (size_t i = 0; i < count; i++) pd_fetch_callers(profile, batch[i].stack.callers);
     for (size_t i = 0; i < count; i++) put_sample(script, &batch[i]);

@@ -49,13 +49,13 @@ void pd_sort_by_start(pd_context *cx, void *items, size_t *count, size_t width) 
 }
 
 size_t pd_count_up_to(const void *items, size_t count, size_t width, uint64_t address) {
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (start_of((const uint8_t *)items + middle * width) <= address)
-            low = middle + 1;
-        else
-            high = middle;
+    const uint8_t *first = items;
+    size_t low = 0;
+    /* No branch depends on the data, so none is mispredicted. */
+    for (; count > 1; count -= count / 2) {
+        pd_prefetch(first + (low + count / 4) * width);
+        pd_prefetch(first + (low + count / 2 + count / 4) * width);
+        low += start_of(first + (low + count / 2) * width) <= address ? count / 2 : 0;
     }
-    return low;
+    return low + (count && start_of(first + low * width) <= address);
 }

@@ -31,9 +31,8 @@ static uint32_t find_or_store(pd_context *cx, pd_chains *chains, pd_chain_key ke
 static void fetch_chain(const pd_chains *chains, uint32_t number, size_t size) {
     const uint8_t *start = (const uint8_t *)pd_chain_at(chains, number);
     size = pd_clamp(sizeof(pd_chain) + size, (chains->words.count - number) * 8);
-    for (size_t at = 0; at < size && at < MOST_FETCHED; at += CACHE_LINE)
-        __builtin_prefetch(start + at);
-    __builtin_prefetch(start + size - 1);
+    for (size_t at = 0; at < size && at < MOST_FETCHED; at += CACHE_LINE) pd_prefetch(start + at);
+    pd_prefetch(start + size - 1);
 }
 
 bool pd_chains_intern(pd_context *cx, pd_chains *chains, const pd_chain_key *keys, size_t count,
@@ -42,7 +41,7 @@ bool pd_chains_intern(pd_context *cx, pd_chains *chains, const pd_chain_key *key
     uint32_t hashes[PD_BATCH];
     for (size_t i = 0; i < count; i++) {
         hashes[i] = (uint32_t)pd_hash_bytes(cx->options.seed, keys[i].words) + keys[i].mode;
-        __builtin_prefetch(pd_slot_at(&chains->slots, hashes[i]));
+        pd_prefetch(pd_slot_at(&chains->slots, hashes[i]));
     }
     for (size_t i = 0; i < count; i++) {
         uint32_t likely = pd_slots_guess(&chains->slots, hashes[i]);

@@ -217,7 +217,13 @@ static void take_sample(pd_intake *intake, const pd_record *record) {
     pd_entry *entry = pd_queue_room(intake->cx, &intake->queue);
     if (!entry) return;
     const pd_sample_id *id = &record->sample_id;
-    *entry = entry_for(record, PD_ENTRY_SAMPLE, id->pid, id->tid);
+    /* Member by member: a copy of a whole entry would wait for the stores that made it. */
+    entry->time = id->time;
+    entry->pid = id->pid;
+    entry->tid = id->tid;
+    entry->weight = sizeof *entry;
+    entry->kind = PD_ENTRY_SAMPLE;
+    entry->mode = record->misc & PD_MISC_CPUMODE;
     entry->event = (uint16_t)record->event->index;
     entry->as.sample.address = record->sample.ip;
     entry->as.sample.period = record->sample.period;

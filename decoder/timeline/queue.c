@@ -1,6 +1,6 @@
 #include "timeline/queue.h"
 
-enum { LOOKAHEAD = 8 };
+enum { LOOKAHEAD = 8, FAR_AHEAD = 32 };
 
 static bool comes_before(const struct pd_sorted_run *a, const struct pd_sorted_run *b) {
     return a->time < b->time || (a->time == b->time && a->next < b->next);
@@ -52,6 +52,7 @@ const pd_entry *pd_queue_pop(pd_queue *queue, pd_entry *entry) {
     queue->weight -= entry->weight;
 
     const pd_entry *soon = first + pd_min(LOOKAHEAD, run.end - run.next);
+    pd_prefetch(first + pd_min(FAR_AHEAD, run.end - run.next));
     if (run.next < run.end)
         run.time = first[1].time;
     else

@@ -188,7 +188,7 @@ static inline bool next_due(pd_timeline *timeline, pd_entry *entry) {
     const pd_entry *soon = pd_queue_pop(&timeline->intake.queue, entry);
     if (!soon) return false;
     if (pd_has_chain(soon))
-        __builtin_prefetch(pd_chain_at(&timeline->intake.chains, soon->as.sample.callers));
+        pd_prefetch(pd_chain_at(&timeline->intake.chains, soon->as.sample.callers));
     if (PD_UNLIKELY(timeline->overflowed) && entry->time < timeline->latest)
         pd_report(timeline->cx, PD_CODE_OUT_OF_ORDER, timeline->cx->reached,
                   "records lie more than %" PRIu64 " bytes away from their place in time, so some "
