@@ -70,14 +70,17 @@ def text_field(text: str) -> bytes:
 
 
 class Probe:
-    """A recording of one thread. With `architecture`, its samples hold user stacks."""
+    """A recording of one thread. With `architecture`, its samples hold user stacks.
 
-    def __init__(self, architecture: Optional[str] = None) -> None:
+    With `timed`, those made by `sample` are a millisecond apart."""
+
+    def __init__(self, architecture: Optional[str] = None, timed: bool = False) -> None:
+        self.timed = timed
         self.mask = REGISTER_MASKS[architecture] if architecture else 0
         self.records: list[bytes] = []
         self.features: dict[int, bytes] = {}
-        ip_tid_callchain, registers_stack = 0x23, 0x3000
-        fields = ip_tid_callchain | (registers_stack if architecture else 0)
+        ip_tid_callchain, time, registers_stack = 0x23, 0x4, 0x3000
+        fields = ip_tid_callchain | (time if timed else 0) | (registers_stack if architecture else 0)
         self.attr = struct.pack("<IIQQQ48xQI20x", 1, 96, 0, 1, fields, self.mask, 8192)
         self.add(3, struct.pack("<ii", PID, PID) + text_field("probe"))
 
@@ -97,8 +100,9 @@ class Probe:
         self.map(f"/{path.name}", BASE, 1 << 32, 0, build_id(path) if identity is None else identity)
 
     def sample(self, address: int, kernel: bool = False) -> None:
-        self.add(9, struct.pack("<QiiQqQ", address, PID, PID, 2, -128 if kernel else -512, address),
-                 1 if kernel else 2)
+        time = struct.pack("<Q", len(self.records) * 1_000_000) if self.timed else b""
+        self.add(9, struct.pack("<Qii", address, PID, PID) + time +
+                 struct.pack("<QqQ", 2, -128 if kernel else -512, address), 1 if kernel else 2)
 
     def stack_sample(self, address: int, registers: dict[int, int], stack: bytes) -> None:
         """`registers` go by the kernel's numbers, and are 0 by default."""
