@@ -145,9 +145,16 @@ void tw_image_free(tw_image *image) {
     image->whole_at = NULL;
 }
 
+/* deflate reads table entries that it has not set. That is harmless, but MSan reports it. */
+static void *allocate_zeros(void *unused, uInt count, uInt width) {
+    (void)unused;
+    return calloc(count, width);
+}
+
 static void gzip(tw_buffer *out, pd_bytes plain) {
     enum { GZIP_WITH_SMALL_WINDOW = 16 + 11, SMALL_TABLES = 3 };
-    z_stream stream = {.next_in = plain.data, .avail_in = (uInt)plain.size};
+    z_stream stream = {
+        .next_in = plain.data, .avail_in = (uInt)plain.size, .zalloc = allocate_zeros};
     if (deflateInit2(&stream, 1, Z_DEFLATED, GZIP_WITH_SMALL_WINDOW, SMALL_TABLES, 0) != Z_OK)
         abort();
     tw_fill(out, 0, deflateBound(&stream, plain.size));
