@@ -1,13 +1,21 @@
 /* The mutator, as libFuzzer calls it. */
 #include <string.h>
 
+#include "harness/msan.h"
 #include "mutator/mutator.h"
 
 /* Weak, because the other engines link this file too and do not have it. */
 __attribute__((weak)) size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 
+static size_t mutate_by_engine(uint8_t *data, size_t size, size_t max_size) {
+    size = LLVMFuzzerMutate(data, size, max_size);
+    fuzz_written_by_engine(data, size);
+    return size;
+}
+
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed) {
-    fuzz_mutator m = {{.state = seed}, LLVMFuzzerMutate};
+    fuzz_mutator m = {{.state = seed}, LLVMFuzzerMutate ? mutate_by_engine : NULL};
+    fuzz_written_by_engine(data, size);
     /* With a custom mutator libFuzzer no longer holds lengths down, so that is done here. */
     if (LLVMFuzzerMutate && (size < 16 || tw_one_in(&m.dice, 3)))
         return LLVMFuzzerMutate(data, size, tw_least(size + 256, max_size));

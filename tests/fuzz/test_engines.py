@@ -106,6 +106,11 @@ class Fuzzing(unittest.TestCase):
         output = fuzz("--sanitizer", "undefined", "--seed", "1", "--runs", "500")
         self.expect_executions(output, [target.name for target in TARGETS])
 
+    def test_the_mutator_works_under_msan(self):
+        """It is instrumented, and the engine whose bytes it reads is not."""
+        output = fuzz("--sanitizer", "memory", "--seed", "1", "--runs", "20000", "demangle")
+        self.expect_executions(output, ["demangle"])
+
     def test_afl_finds_nothing(self):
         output = fuzz("--engine", "afl", "--sanitizer", "address", "--seed", "1", "--runs", "2000",
                       "directory", "chain")
