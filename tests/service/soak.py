@@ -47,8 +47,8 @@ class Visitor:
         command = self.chance.choice(["summary", "folded", "records", "repair"])
         if self.chance.random() < 0.3:
             data = gzip.compress(data, 1)
-        body = uploads.pieces(data, 9001) if self.chance.random() < 0.3 else data
-        reply = self.server.post(f"/v1/{command}", body)
+        chunked = self.chance.random() < 0.3
+        reply = self.server.post(f"/v1/{command}", uploads.pieces(data, 9001) if chunked else data)
         if not self.judge(reply, (200, None)):
             return
         assert reply.headers["Perfdecode-Status"] == status
