@@ -3,6 +3,7 @@
 #include "reports/verdict.h"
 
 enum { FRAME_KERNEL = 1, FRAME_UNNAMED = 2 };
+enum { NUMBERS_BESIDE_CALLERS = 7, USUAL_ROOM = 4096 };
 
 static void put_events(pd_json *json, const pd_profile *profile, const pd_totals *totals) {
     pd_json_array(json, "events");
@@ -72,10 +73,12 @@ static size_t count_shared(pd_frame_list a, pd_frame_list b) {
 static void put_stacks(pd_out *out, const pd_profile *profile, const pd_totals *totals) {
     pd_buffer room = {0};
     pd_frame_list before = {0};
+    if (!PD_RESERVE(profile->cx, &room, (size_t)USUAL_ROOM)) return;
     for (size_t i = 0; i < totals->rows.count; i++) {
         const pd_row *row = &totals->rows.items[i];
         pd_frame_list callers = pd_callers(profile, row->stack.callers);
-        if (!PD_RESERVE(profile->cx, &room, (callers.count + 7) * PD_MAX_VARINT)) return;
+        size_t most = (callers.count + NUMBERS_BESIDE_CALLERS) * PD_MAX_VARINT;
+        if (!PD_RESERVE(profile->cx, &room, most)) return;
         size_t shared = count_shared(before, callers), fresh = callers.count - shared;
         uint8_t *at = pd_put_varint(room.items, row->event);
         at = pd_put_varint(at, row->thread);

@@ -76,6 +76,7 @@ static bool add_line(struct folded *folded, const pd_row *row) {
     if (!PD_RESERVE(folded->cx, &folded->ranks, line.count)) return false;
     uint32_t *rank = folded->ranks.items + line.start;
     folded->ranks.count += line.count;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each row's thread has a name */
     *rank++ = folded->as_thread.items[row->thread];
     while (callers.count) *rank++ = folded->as_caller.items[callers.frames[--callers.count]];
     *rank = folded->as_leaf.items[row->stack.leaf];

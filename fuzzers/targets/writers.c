@@ -9,7 +9,7 @@
 static const char *any_name(tw_recording *r, tw_dice *dice) {
     /* clang-format off */
     static const char *const names[] = {
-        "", "app", "a,b", "#", " x;y\n", "\xc3\xa9\xff\xe2\x80\xae", "/bin/app", "/lib/libc.so.6",
+        "", "app", "a,b", "#", " x;y\n", "\xc3\xa9\xff\xe2\x80\xae\n", "/bin/app", "/lib/libc.so.6",
         "/m/a-b.ko.xz", "[a_b]", "[vdso]", "//anon", "[heap]", "[kernel.kallsyms]_text", "[",
         "/boot/vmlinux", "[guest.kernel.kallsyms]_text"};
     /* clang-format on */
