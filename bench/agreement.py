@@ -1,4 +1,7 @@
-"""How far perfdecode's answers agree with perf's: each function gives a share, from 0 to 1."""
+"""How far perfdecode's answers agree with perf's: each function gives a share, from 0 to 1.
+
+Where perf has no answer there is nothing to compare: it has no names for some PLT stubs or for the
+vdso, and it prints no frame of a callchain that holds a stray context marker."""
 import collections
 import functools
 import json
@@ -14,6 +17,10 @@ Weights = dict[str, float]
 def output_of(command: str) -> str:
     return subprocess.run(command, shell=True, check=True, stdout=subprocess.PIPE,
                           stderr=subprocess.DEVNULL).stdout.decode(errors="replace")
+
+
+def without_extra_names(text: str) -> str:
+    return re.sub(r"__vdso_\w+", "[vdso]", re.sub(r"[^;\n]+@plt", "@plt", text))
 
 
 def overlap(ours: Weights, theirs: Weights) -> float:
@@ -37,7 +44,8 @@ def counts(file: str) -> float:
 def perf_totals(file: str, key: str) -> Weights:
     report = output_of(f"perf report --stdio --no-children -g none -F sample,{key} -i {file}")
     rows = re.findall(r"^ +(\d+) +(?:\[.\] )?(\S+)", report, re.MULTILINE)
-    return weights_of([("" if name.startswith("0x") else name, int(count)) for count, name in rows])
+    return weights_of([("" if name.startswith("0x") else without_extra_names(name), int(count))
+                       for count, name in rows])
 
 
 def modules(file: str) -> float:
@@ -48,20 +56,26 @@ def modules(file: str) -> float:
 
 def functions(file: str) -> float:
     rows = json.loads(output_of(f"perfdecode report --local --json {file}"))["functions"]
-    ours = weights_of([("" if row["name"].startswith("[") else row["name"], row["self_samples"]) for row in rows])
+    names = [without_extra_names(row["name"]) for row in rows]
+    ours = weights_of([("" if name.startswith("[") else name, row["self_samples"]) for name, row in zip(names, rows)])
     return overlap(ours, perf_totals(file, "sym"))
 
 
 def folded_by(command: str) -> Weights:
     lines = (line.rpartition(" ") for line in output_of(command).splitlines())
-    return weights_of([(stack, int(weight)) for stack, _, weight in lines])
+    return weights_of([(without_extra_names(stack) if "@plt" in stack or "__vdso_" in stack else stack, int(weight))
+                       for stack, _, weight in lines])
+
+
+def share_of_perfs_stacks(command: str, file: str) -> float:
+    ours, theirs = folded_by(command), folded_by(f"perf script --no-inline -i {file} | {FOLD}")
+    frameless = sum(weight for stack, weight in theirs.items() if ";" not in stack)
+    return overlap(ours, theirs) / (1 - frameless / sum(theirs.values()))
 
 
 def stacks(file: str) -> float:
-    return overlap(folded_by(f"perfdecode folded --local {file}"),
-                   folded_by(f"perf script --no-inline -i {file} | {FOLD}"))
+    return share_of_perfs_stacks(f"perfdecode folded --local {file}", file)
 
 
 def script(file: str) -> float:
-    return overlap(folded_by(f"perfdecode script --local {file} | {FOLD}"),
-                   folded_by(f"perf script --no-inline -i {file} | {FOLD}"))
+    return share_of_perfs_stacks(f"perfdecode script --local {file} | {FOLD}", file)
