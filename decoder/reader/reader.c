@@ -122,6 +122,15 @@ static void report_no_samples(const pd_reader *reader) {
               "the recording holds no samples%s", reason);
 }
 
+/* A recording that is only cut, unfinished or mis-framed has not had its bytes changed. */
+static bool has_garbled_bytes(const pd_context *cx) {
+    static const pd_code signs[] = {PD_CODE_SKIPPED_BYTES, PD_CODE_BAD_RECORD,  PD_CODE_BAD_FEATURE,
+                                    PD_CODE_BAD_ATTR,      PD_CODE_BAD_SECTION, PD_CODE_ZSTD_ERROR};
+    for (size_t i = 0; i < PD_COUNT_OF(signs); i++)
+        if (pd_reported(cx, signs[i])) return true;
+    return false;
+}
+
 static void finish(pd_reader *reader) {
     pd_context *cx = reader->cx;
     const pd_metadata *meta = &reader->meta;
@@ -129,7 +138,7 @@ static void finish(pd_reader *reader) {
     reader->finished = true;
     pd_close_tally(&reader->counting, cx);
     pd_report_unknown(&reader->counting, meta);
-    if (cx->status == PD_DAMAGED && reader->source.raw.input.seekable)
+    if (cx->status == PD_DAMAGED && has_garbled_bytes(cx) && reader->source.raw.input.seekable)
         pd_report_text_mode(&reader->source);
 
     if (!totals->records && (cx->status == PD_DAMAGED || !meta->events.count))

@@ -8,7 +8,7 @@ import tarfile
 import unittest
 import zipfile
 
-from support import EXAMPLE, PERFDECODE, perf, run_json
+from support import EXAMPLE, PERFDECODE, perf, run_json, scratch, uploads
 
 RECORDING = EXAMPLE.read_bytes()
 
@@ -65,3 +65,12 @@ class ForeignFiles(unittest.TestCase):
                 self.assertNotEqual(verdict["status"], "complete")
                 messages = {problem["code"]: problem["message"] for problem in verdict["problems"]}
                 self.assertIn(words, messages["text-mode-transfer"])
+
+    def test_a_cut_recording_that_happens_to_be_utf8_was_not_recoded(self):
+        content = uploads.damaged(thread="éééé".encode())
+        content = content.replace(uploads.PERIOD.to_bytes(8, "little"), (100).to_bytes(8, "little"))
+        self.assertIn("éééé", content.decode())
+        path = scratch() / "perf.data"
+        path.write_bytes(content)
+        verdict = run_json("check", "--json", path)
+        self.assertEqual([problem["code"] for problem in verdict["problems"]], ["truncated-record"])
