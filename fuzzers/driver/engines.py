@@ -50,7 +50,8 @@ class Run:
         self._family: list[int] = []
         self._scratch = Path(tempfile.mkdtemp(prefix="run-", dir=build.home))
         copy_by_content(inputs, self._scratch / "in", target.max_len)
-        (self._scratch / "in" / "zeros").write_bytes(bytes(16))
+        if not files_in(self._scratch / "in"):  # AFL++ needs one
+            (self._scratch / "in" / "zeros").write_bytes(bytes(16))
         (self._scratch / "out").mkdir()
         describe = self._afl if build.engine == "afl" else self._libfuzzer
         command, environment = describe(seed, timeout, executions)

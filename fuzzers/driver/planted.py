@@ -2,14 +2,16 @@
 import contextlib
 import dataclasses
 import shutil
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from .builds import Build, make_mutator, run_quietly
+from .campaign import save_finding
 from .engines import Run
 from .findings import replay
-from .targets import ROOT, WORK, Failure, Target, targets_named
+from .targets import ROOT, WORK, Failure, Target, shown, targets_named
 
 HOME = WORK / "planted"
 COPY = HOME / "checkout"
@@ -67,9 +69,20 @@ class Outcome:
         return f"{self.cpu_seconds:.1f} | {self.seconds:.1f} | {self.found or '**missed**'}"
 
 
+def confirm(build: Build, target: Target, path: Path) -> str:
+    """An input counts only if it fails again, and passes with the sources that lack the bug."""
+    finding = replay(build, target, [path], timeout=HANG_SECONDS)
+    unplanted = replay(Build(build.engine, build.sanitizer), target, [path])
+    if finding and not unplanted:
+        return f"`{target.name}`: {finding.kind.partition(': ')[0]}"
+    reason = f"it fails without the bug too: {unplanted}" if unplanted else "it does not repeat"
+    print(f"{shown(save_finding(target, path.read_bytes()))} does not count; {reason}", file=sys.stderr)
+    return ""
+
+
 def search(build: Build, seeds: dict[Target, list[Path]], limit: float, seed: int) -> Outcome:
     """`limit` is CPU time, summed over the targets, so that a busy machine gives the same answer."""
-    runs = [Run(build, target, seeds[target], seed, HANG_SECONDS) for target in seeds]
+    runs = [Run(build, target, seeds[target], seed, HANG_SECONDS) for target in seeds if seeds[target]]
     try:
         while (not any([run.is_over() for run in runs])
                and sum(run.cpu_seconds for run in runs) < limit):
@@ -82,10 +95,7 @@ def search(build: Build, seeds: dict[Target, list[Path]], limit: float, seed: in
             run.stop()
     for run in runs:
         for path in run.findings()[:0 if outcome.found else 1]:
-            finding = replay(build, run.target, [path], timeout=HANG_SECONDS)
-            # It counts only if the sources without the bug pass the same input.
-            if finding and not replay(Build(build.engine, build.sanitizer), run.target, [path]):
-                outcome.found = f"`{run.target.name}`: {finding.kind.partition(': ')[0]}"
+            outcome.found = confirm(build, run.target, path)
         run.discard()
     return outcome
 
