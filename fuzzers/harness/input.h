@@ -19,6 +19,10 @@ typedef struct fuzz_input {
 
 fuzz_input fuzz_split(const uint8_t *data, size_t size);
 
+/* Each engine starts with a shorter input of its own. Were that a script, it could show a planted
+ * bug before the search began. */
+enum { FUZZ_SHORTEST_SCRIPT = 5 };
+
 /* For targets that drive the generator: every byte is a choice. */
 tw_dice fuzz_script(const uint8_t *data, size_t size);
 

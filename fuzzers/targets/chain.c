@@ -7,6 +7,7 @@
 #include "support/expect.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (size < FUZZ_SHORTEST_SCRIPT) return 0;
     tw_dice dice = fuzz_script(data, size);
     tw_layout layout = {.container = (pd_container)tw_below(&dice, 3), .attr_size = 144};
     layout.misalign = tw_below(&dice, 8);

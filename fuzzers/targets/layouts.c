@@ -19,6 +19,7 @@ static void check_byte_order(tw_dice dice, bool big_endian) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (size < FUZZ_SHORTEST_SCRIPT) return 0;
     check_byte_order(fuzz_script(data, size), false);
     check_byte_order(fuzz_script(data, size), true);
     return 0;
