@@ -74,10 +74,12 @@ static uint64_t run_pass(struct repair *repair, pd_out *out) {
     uint64_t left = repair->tally->records;
     for (; left && reader && !cx->stopped && (record = pd_next(reader)); left--)
         pass_record(&pass, record, &e);
+    bool failed_anew =
+        pd_reported(&pass.cx, PD_CODE_READ_FAILED) && !pd_reported(cx, PD_CODE_READ_FAILED);
     if (pass.cx.status == PD_LIMIT)
         pd_report(cx, PD_CODE_MEMORY_LIMIT, pd_at(pass.cx.fatal.offset),
                   "reading the input again reached a limit; raise --max-memory");
-    else if (left)
+    else if (left || failed_anew)
         pd_report(cx, PD_CODE_CANNOT_REPAIR, pass.cx.reached,
                   "the input shrank or failed while it was being repaired");
     pd_context_close(&pass.cx);

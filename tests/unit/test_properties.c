@@ -1,6 +1,7 @@
 /* Generated recordings decode to the values that were written, however they are stored. Each test
  * varies one thing, so that a failure names its cause; one varies all at once. */
 #include "support/expect.h"
+#include "support/memory_host.h"
 #include "support/unit.h"
 
 enum { SEEDS = 150 };
@@ -114,6 +115,23 @@ TEST(all_of_these_together_change_nothing) {
     for_each_model(in_any_layout, SEEDS * 2, false);
 }
 
+static void with_each_read_failing(trial *t) {
+    tw_image image = tw_write(t->model->recording, &(tw_layout){.attr_size = 144});
+    for (size_t failing = 1, reads = 1; failing <= reads; failing++) {
+        test_source source = test_source_of(&image);
+        source.fail_at = failing;
+        test_result result = test_run(&(pd_job){.command = PD_COMMAND_REPAIR}, &source, NULL, NULL);
+        if (source.reads >= failing) assert_int_not_equal(result.status, PD_COMPLETE);
+        if (source.reads > reads) reads = source.reads;
+        test_result_free(&result);
+    }
+    tw_image_free(&image);
+}
+
+TEST(repair_notices_a_failed_read_in_any_of_its_passes) {
+    for_each_model(with_each_read_failing, 1, true);
+}
+
 TEST(the_comparison_notices_a_changed_value) {
     tw_model *model = tw_generate(&(tw_dice){.state = 1}, (tw_wishes){.max_records = 60});
     size_t last = model->recording->record_count - 1;
@@ -133,6 +151,7 @@ int main(void) {
         cmocka_unit_test(the_size_of_reads_changes_nothing),
         cmocka_unit_test(alignment_changes_nothing),
         cmocka_unit_test(all_of_these_together_change_nothing),
+        cmocka_unit_test(repair_notices_a_failed_read_in_any_of_its_passes),
         cmocka_unit_test(the_comparison_notices_a_changed_value),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
