@@ -104,7 +104,9 @@ static void edit_file(fuzz_mutator *m, tw_buffer *file) {
     case 4: fuzz_edit_attr(m, file, attr); break;
     case 5:
     case 6:
-    case 7: edit_section(m, file, any_pair, fuzz_edit_body); break;
+    case 7:
+    case 8:
+    case 9: edit_section(m, file, any_pair, fuzz_edit_body); break;
     default: edit_section(m, file, DATA, fuzz_edit_records);
     }
 }

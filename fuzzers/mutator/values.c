@@ -1,6 +1,11 @@
 /* Changes to integers, bodies and attrs. */
 #include "mutator/mutator.h"
 
+/* The same number again, once it has been multiplied by the size of an item. */
+static uint64_t wrapping_when_scaled(tw_dice *dice, uint64_t old, size_t width) {
+    return old + (UINT64_C(1) << (width * 8 - 1 - tw_below(dice, 5)));
+}
+
 static uint64_t awkward_value(tw_dice *dice, uint64_t old, size_t width, size_t room) {
     static const size_t units[] = {1, 1, 8, 8, 16, 24, 32, 48};
     unsigned bits = (unsigned)width * 8;
@@ -14,7 +19,7 @@ static uint64_t awkward_value(tw_dice *dice, uint64_t old, size_t width, size_t 
     case 5: return room / TW_ANY(dice, units) + near; /* a count that only just fits, or not */
     case 6: return ~(uint64_t)tw_below(dice, 65);
     case 7: return (UINT64_C(1) << tw_below(dice, bits)) + near;
-    case 8: return old + (UINT64_C(1) << (bits - 1 - tw_below(dice, 5))); /* wraps when scaled */
+    case 8: return wrapping_when_scaled(dice, old, width);
     default: return tw_noise(dice) >> tw_below(dice, 64);
     }
 }
@@ -23,11 +28,32 @@ void fuzz_edit_integer(fuzz_mutator *m, tw_buffer *bytes, size_t at, size_t widt
     tw_set(bytes, at, width, awkward_value(&m->dice, tw_get(bytes, at, width), width, room));
 }
 
+/* Most bytes are addresses and names, but most bugs are in counts and sizes. This seeks a number
+ * that could be one, and makes arithmetic on it wrap. False if it finds none. */
+static bool edit_count(fuzz_mutator *m, tw_buffer *bytes, size_t start, size_t size) {
+    tw_dice *dice = &m->dice;
+    size_t width = tw_one_in(dice, 2) ? 4 : 8;
+    for (size_t tries = 0; tries < 32 && size >= width; tries++) {
+        size_t before = tw_below(dice, size / width) * width, at = start + before;
+        uint64_t count = tw_get(bytes, at, width);
+        if (!count || count > size) continue;
+        size_t way = tw_below(dice, 3);
+        if (way == 0 && before) /* an offset or index, which wraps when the count is added */
+            tw_set(bytes, at - width, width, 0 - count);
+        else if (way == 1)
+            tw_set(bytes, at, width, wrapping_when_scaled(dice, count, width));
+        else
+            fuzz_edit_integer(m, bytes, at, width, size - before - width);
+        return true;
+    }
+    return false;
+}
+
 void fuzz_edit_range(fuzz_mutator *m, tw_buffer *bytes, size_t start, size_t size) {
     static const size_t widths[] = {1, 2, 4, 4, 8, 8, 8};
     tw_dice *dice = &m->dice;
     size_t width = TW_ANY(dice, widths);
-    if (size < width) return;
+    if (size < width || (tw_one_in(dice, 2) && edit_count(m, bytes, start, size))) return;
     size_t step = tw_one_in(dice, 4) ? 1 : tw_least(width, tw_one_in(dice, 3) ? 4 : 8);
     size_t at = tw_below(dice, (size - width) / step + 1) * step;
     if (tw_one_in(dice, 10)) { /* takes away a NUL, or zeroes a hole */

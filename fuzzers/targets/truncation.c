@@ -2,9 +2,13 @@
  *
  * fuzz: seeds=recordings,generated,file dict=recording max_len=140000 */
 #include "harness/fuzz.h"
+#include "reader/salvage.h"
 
-/* Salvage looks ahead, so what it finds in a damaged file depends on where that ends. */
+/* Salvage looks ahead, so what it finds in a damaged file depends on where that ends. A type
+ * that no writer would use is damage too, though it is let pass while its record is whole. */
 static bool is_sound(const test_reading *whole) {
+    for (size_t i = 0; i < whole->record_count; i++)
+        if (!pd_is_plausible_type(whole->records[i].type)) return false;
     for (size_t i = 0; i < whole->verdict.problem_count; i++) {
         const pd_problem *problem = &whole->verdict.problems[i];
         if (problem->severity != PD_WARNING &&
