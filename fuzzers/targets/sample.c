@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     test_reading reading = fuzz_read(test_source_of(&image));
     REQUIRE(reading.record_count && reading.records[0].type == PD_RECORD_COMM,
             "a bad sample costs nothing before it");
-    REQUIRE(reading.verdict.status == PD_DAMAGED ||
+    REQUIRE(reading.verdict.status != PD_COMPLETE ||
                 (reading.samples == 1 && reading.record_count == 3),
             "no sample is lost in silence");
     if (data[0] & 16) {

@@ -44,6 +44,12 @@ static bool attrs_lie_before(pd_bytes file, size_t cut) {
     return tw_get(&header, 8, 8) == 16 || (data <= cut && tw_get(&header, 24, 8) < data);
 }
 
+/* Features lie behind the records, yet can hold the first of them, or ids that the attrs lack. */
+static bool lost_what_records_need(const test_reading *part, const test_reading *whole) {
+    return part->has_init_map != whole->has_init_map ||
+           (part->ids_hash != whole->ids_hash && whole->container == PD_CONTAINER_FILE);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_input input = fuzz_split(data, size);
     test_reading whole = fuzz_read(test_source_over(input.bytes));
@@ -54,7 +60,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     /* Without its attr, only the record behind a sample vouches for it; an unknown one cannot. */
     bool unvouched = test_problem(&part.verdict, "sample-without-event") &&
                      test_problem(&whole.verdict, "unknown-content");
-    if (is_sound(&whole) && !unvouched && part.verdict.status != PD_LIMIT) {
+    if (is_sound(&whole) && !unvouched && !lost_what_records_need(&part, &whole) &&
+        part.verdict.status != PD_LIMIT) {
         REQUIRE(test_is_prefix(&part, &whole), "a prefix gives a prefix");
         REQUIRE(whole.wrapper || !attrs_lie_before(input.bytes, cut) ||
                     part.record_count >= count_whole(&whole, cut),

@@ -155,6 +155,12 @@ static void add_header(test_reading *reading, const pd_reader *reader) {
         REQUIRE(id->build_id.size <= PD_MAX_BUILD_ID, "a build id fits its array");
         header.hash = test_hash(header.hash, id->filename);
     }
+    for (size_t i = 0; i < recording->event_count; i++) {
+        const pd_event *event = recording->events[i];
+        pd_bytes ids = {(const uint8_t *)event->ids, event->id_count * sizeof *event->ids};
+        reading->ids_hash = test_hash(reading->ids_hash + i, ids);
+    }
+    reading->has_init_map = pd_feature_bytes(reader, PD_FEATURE_INIT_MAP, &(pd_bytes){0});
     reading->header_hash = header.hash;
     reading->values += header.values;
     reading->container = recording->container;

@@ -19,6 +19,8 @@ typedef struct test_reading {
     uint64_t usable_samples; /* those with an event */
     uint64_t expanded;       /* bytes of the records that came out of compressed ones */
     uint64_t header_hash;    /* of the events and features */
+    uint64_t ids_hash;       /* of which event has which ids */
+    bool has_init_map;       /* simpleperf's feature that holds records */
     pd_container container;
     pd_wrapper wrapper;
 } test_reading;
