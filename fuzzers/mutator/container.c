@@ -91,6 +91,15 @@ static void add_feature(fuzz_mutator *m, tw_buffer *file) {
     tw_model_free(model);
 }
 
+/* A bad feature costs only itself, so one execution can try a change to each. */
+static void edit_every_feature(fuzz_mutator *m, tw_buffer *file) {
+    for (size_t i = 0;; i++) {
+        sections s = find_sections(file);
+        if (i >= s.feature_count) return;
+        edit_section(m, file, s.pairs[s.count - 1 - i], fuzz_edit_body);
+    }
+}
+
 static void edit_file(fuzz_mutator *m, tw_buffer *file) {
     tw_dice *dice = &m->dice;
     sections s = find_sections(file);
@@ -104,9 +113,9 @@ static void edit_file(fuzz_mutator *m, tw_buffer *file) {
     case 4: fuzz_edit_attr(m, file, attr); break;
     case 5:
     case 6:
-    case 7:
+    case 7: edit_section(m, file, any_pair, fuzz_edit_body); break;
     case 8:
-    case 9: edit_section(m, file, any_pair, fuzz_edit_body); break;
+    case 9: edit_every_feature(m, file); break;
     default: edit_section(m, file, DATA, fuzz_edit_records);
     }
 }
