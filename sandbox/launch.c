@@ -61,14 +61,20 @@ static bool open_output(int ends[2]) {
     return true;
 }
 
+/* An empty packet and the end of the channel both read as 0 bytes. Only a packet is stamped. */
+static bool open_control(int ends[2]) {
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) return false;
+    (void)setsockopt(ends[0], SOL_SOCKET, SO_TIMESTAMP, &(int){1}, sizeof(int));
+    return true;
+}
+
 bool launch_worker(worker_process *worker, int program, int input, const sandbox_order *order) {
     int output[2] = {-1, -1}, control[2] = {-1, -1};
     *worker = (worker_process){.pid = -1};
     /* If it were inherited as ignored, the worker's status would be lost and its pid reused. */
     (void)signal(SIGCHLD, SIG_DFL);
 
-    if (open_output(output) &&
-        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) == 0 &&
+    if (open_output(output) && open_control(control) &&
         send(control[0], order, sandbox_order_size(order), MSG_NOSIGNAL) >= 0) {
         worker->pid = start((inheritance){program, input, output[1], control[1]});
     }

@@ -149,11 +149,14 @@ static void serve(supervisor *s, const worker_message *message) {
         protocol_broken(s, "spoke out of turn");
 }
 
-static void read_control(supervisor *s, bool hung_up) {
-    ssize_t size = recv(s->worker.control, s->buffer, MESSAGE_MAX_SIZE + 1, MSG_DONTWAIT);
+static void read_control(supervisor *s) {
+    struct msghdr header = {.msg_iov = &(struct iovec){s->buffer, MESSAGE_MAX_SIZE + 1},
+                            .msg_iovlen = 1};
+    ssize_t size = recvmsg(s->worker.control, &header, MSG_DONTWAIT);
+    bool had_stamp = header.msg_flags & MSG_CTRUNC; /* see open_control */
     worker_message message;
     if (size < 0 && (errno == EINTR || errno == EAGAIN || errno == ECONNRESET)) return;
-    if (size < 0 || (size == 0 && hung_up))
+    if (size < 0 || (size == 0 && !had_stamp))
         file_close(&s->worker.control);
     else if (message_parse(&message, pd_bytes_at(s->buffer, (size_t)size)))
         serve(s, &message);
@@ -227,7 +230,7 @@ static void take_turn(supervisor *s) {
     else if (watched[CANCEL].revents)
         outcome_cut(&s->outcome, SANDBOX_CANCELLED, 0, "cancelled");
     else if (watched[CONTROL].revents)
-        read_control(s, watched[CONTROL].revents & POLLHUP);
+        read_control(s);
     else if (watched[OUTPUT].revents)
         read_output(s);
     else if (watched[INPUT].revents && s->phase == SPOOLING)

@@ -2,11 +2,12 @@
 import base64
 import json
 import re
+import signal
 import struct
 import unittest
 
 from support import scratch
-from support.stand_in import script, stand_in
+from support.stand_in import is_dead, script, stand_in, start, status_of, wait_for, worker_of
 
 READY, SETUP_FAILED, PROGRESS, WAIT, SPOOL_BYTES, SPOOL, PART, FILE, PROBLEM, DONE = range(1, 11)
 
@@ -77,6 +78,20 @@ class Endings(unittest.TestCase):
         }.items():
             with self.subTest(name):
                 self.assertIn("malformed", self.ends("protocol-violation", 5, "send " + message))
+
+    def test_an_empty_message_is_malformed_even_if_its_sender_has_left(self):
+        for acts in ("send \n", "send \nexit 0\n", f"send {packet(DONE, bytes(1))}\nsend \nexit 0\n"):
+            with self.subTest(acts), start("script", "-") as process:
+                process.stdin.write(b"say ready\n")
+                self.assertEqual(process.stdout.readline(), b"ready\n")
+                worker = worker_of(process.pid)
+                process.send_signal(signal.SIGSTOP)
+                wait_for(lambda: status_of(process.pid)["State"][0] == "T")
+                process.stdin.write(acts.encode() + b"end\n")
+                wait_for(lambda: is_dead(worker))
+                process.send_signal(signal.SIGCONT)
+                self.assertIn(b"malformed", process.stderr.read())
+                self.assertEqual(process.wait(), 5)
 
     def test_messages_out_of_turn(self):
         for message in (packet(READY), packet(SETUP_FAILED, bytes(3)), packet(SPOOL), packet(WAIT),
