@@ -17,12 +17,22 @@ static void save(const char *folder, size_t number, tw_buffer *seed) {
     tw_release(seed);
 }
 
+/* Groups are rare in what the generator makes, so a seed with every feature waits for one. */
+static tw_model *generate(tw_dice *dice, tw_wishes wishes) {
+    for (;;) {
+        tw_model *model = tw_generate(dice, wishes);
+        const tw_recording *r = model->recording;
+        if (wishes.few_features || (r->event_count > 1 && r->events[1].leader == 0)) return model;
+        tw_model_free(model);
+    }
+}
+
 static void write_recording(const char *folder, size_t number, pd_container container) {
     tw_dice dice = {.state = number * 3 + container};
-    tw_model *model = tw_generate(&dice, (tw_wishes){.big_endian = number % 3 == 2,
-                                                     .max_records = 30,
-                                                     .few_features = number % 4,
-                                                     .perf_only = container != PD_CONTAINER_FILE});
+    tw_model *model = generate(&dice, (tw_wishes){.big_endian = number % 3 == 2,
+                                                  .max_records = 30,
+                                                  .few_features = number % 4,
+                                                  .perf_only = container != PD_CONTAINER_FILE});
     tw_layout layout = tw_any_layout(&dice, model);
     tw_any_chain(&dice, &layout);
     layout.container = container;

@@ -37,17 +37,37 @@ static size_t count_whole(const test_reading *whole, size_t cut) {
     return count;
 }
 
-/* `perf inject` can put the attrs behind the records, which a cut then leaves unreadable. */
-static bool attrs_lie_before(pd_bytes file, size_t cut) {
-    tw_buffer header = {(uint8_t *)file.data, file.size, .big_endian = file.data[0] == '2'};
-    uint64_t data = tw_get(&header, 40, 8);
-    return tw_get(&header, 8, 8) == 16 || (data <= cut && tw_get(&header, 24, 8) < data);
+enum { HEADER_SIZE = 8, ATTR_ENTRY_SIZE = 16, ATTRS = 24, ATTRS_SIZE = 32, DATA = 40 };
+
+static uint64_t word_at(pd_bytes file, size_t at) {
+    tw_buffer view = {(uint8_t *)file.data, file.size, .big_endian = file.data[0] == '2'};
+    return tw_get(&view, at, 8);
 }
 
-/* Features lie behind the records, yet can hold the first of them, or ids that the attrs lack. */
-static bool lost_what_records_need(const test_reading *part, const test_reading *whole) {
-    return part->has_init_map != whole->has_init_map ||
-           (part->ids_hash != whole->ids_hash && whole->container == PD_CONTAINER_FILE);
+/* `perf inject` can put the attrs behind the records, which a cut then leaves unreadable. */
+static bool attrs_lie_before(pd_bytes file, size_t cut) {
+    uint64_t data = word_at(file, DATA);
+    return word_at(file, HEADER_SIZE) == 16 || (data <= cut && word_at(file, ATTRS) < data);
+}
+
+/* Whether each event has an entry in the attr table, with ids that lie before the records. */
+static bool ids_lie_before(pd_bytes file, size_t event_count) {
+    uint64_t entry = word_at(file, ATTR_ENTRY_SIZE);
+    if (!entry || word_at(file, ATTRS_SIZE) / entry != event_count) return false;
+    for (size_t i = 1; i <= event_count; i++) {
+        size_t end = (size_t)(word_at(file, ATTRS) + i * entry);
+        uint64_t offset = word_at(file, end - 16), size = word_at(file, end - 8);
+        if (size < 8 || offset + size > word_at(file, DATA)) return false;
+    }
+    return true;
+}
+
+/* What lies behind the records can hold the first of them, or ids that the attrs lack. */
+static bool lost_what_records_need(pd_bytes file, const test_reading *part,
+                                   const test_reading *whole) {
+    if (part->has_init_map != whole->has_init_map) return true;
+    return part->ids_hash != whole->ids_hash && whole->container == PD_CONTAINER_FILE &&
+           (whole->wrapper || !ids_lie_before(file, whole->event_count));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -60,7 +80,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     /* Without its attr, only the record behind a sample vouches for it; an unknown one cannot. */
     bool unvouched = test_problem(&part.verdict, "sample-without-event") &&
                      test_problem(&whole.verdict, "unknown-content");
-    if (is_sound(&whole) && !unvouched && !lost_what_records_need(&part, &whole) &&
+    if (is_sound(&whole) && !unvouched && !lost_what_records_need(input.bytes, &part, &whole) &&
         part.verdict.status != PD_LIMIT) {
         REQUIRE(test_is_prefix(&part, &whole), "a prefix gives a prefix");
         REQUIRE(whole.wrapper || !attrs_lie_before(input.bytes, cut) ||

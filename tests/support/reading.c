@@ -125,6 +125,14 @@ static void add_record(test_reading *reading, const pd_reader *reader, const pd_
     if (record->compressed) reading->expanded += record->bytes.size;
 }
 
+/* No sanitizer sees such a claim believed: what lies behind the record is in the same buffer. */
+static bool claims_more_than_it_holds(const pd_reader *reader, const pd_record *record) {
+    if (record->type != PD_RECORD_COMPRESSED2 || record->compressed) return false;
+    tw_buffer view = {(uint8_t *)record->bytes.data, record->bytes.size,
+                      .big_endian = pd_reader_recording(reader)->big_endian};
+    return view.size < 16 || tw_get(&view, 8, 8) > view.size - 16;
+}
+
 static uint64_t hash_events(const pd_recording *recording) {
     uint64_t hash = 0;
     for (size_t i = 0; i < recording->event_count; i++) {
@@ -160,6 +168,7 @@ static void add_header(test_reading *reading, const pd_reader *reader) {
         pd_bytes ids = {(const uint8_t *)event->ids, event->id_count * sizeof *event->ids};
         reading->ids_hash = test_hash(reading->ids_hash + i, ids);
     }
+    reading->event_count = recording->event_count;
     reading->has_init_map = pd_feature_bytes(reader, PD_FEATURE_INIT_MAP, &(pd_bytes){0});
     reading->header_hash = header.hash;
     reading->values += header.values;
@@ -175,8 +184,11 @@ test_reading test_read(test_source *source, test_heap *heap, const pd_options *o
     pd_input input = test_source_input(source);
     pd_reader *reader = pd_open(&memory, &input, options);
     if (reader) {
-        for (const pd_record *record; (record = pd_next(reader));)
+        bool overclaimed = false;
+        for (const pd_record *record; (record = pd_next(reader));) {
             add_record(&reading, reader, record);
+            overclaimed |= claims_more_than_it_holds(reader, record);
+        }
         REQUIRE(!pd_next(reader), "nothing follows the end");
         add_header(&reading, reader);
         reading.verdict.status = pd_reader_status(reader);
@@ -184,6 +196,9 @@ test_reading test_read(test_source *source, test_heap *heap, const pd_options *o
         const pd_problem *problem;
         for (size_t i = 0; (problem = pd_reader_problem(reader, i)); i++)
             sink.problem(sink.context, problem);
+        REQUIRE(!overclaimed || test_problem(&reading.verdict, "misframed-chain") ||
+                    reading.verdict.status == PD_INVALID || reading.verdict.status == PD_LIMIT,
+                "a compressed record holds its data_size");
     }
     pd_close(reader);
     REQUIRE(heap->held == 0, "a reader frees all that it allocated");

@@ -14,7 +14,7 @@ typedef struct test_seen {
 typedef struct test_reading {
     test_result verdict; /* its status and problems; there is no output */
     test_seen *records;
-    size_t record_count;
+    size_t record_count, event_count;
     uint64_t samples, values;
     uint64_t usable_samples; /* those with an event */
     uint64_t expanded;       /* bytes of the records that came out of compressed ones */
