@@ -48,10 +48,8 @@ static void replace_bytes(tw_buffer *file, size_t at, size_t removed, pd_bytes b
     tw_splice(file, at, removed, bytes);
 }
 
-typedef void section_edit(fuzz_mutator *m, tw_buffer *section);
-
 static void edit_bytes(fuzz_mutator *m, tw_buffer *file, size_t at, size_t size, size_t pair,
-                       section_edit *edit) {
+                       fuzz_body_edit *edit) {
     tw_buffer section = {.big_endian = file->big_endian};
     tw_append(&section, file->data + at, size);
     edit(m, &section);
@@ -62,7 +60,7 @@ static void edit_bytes(fuzz_mutator *m, tw_buffer *file, size_t at, size_t size,
     tw_release(&section);
 }
 
-static void edit_section(fuzz_mutator *m, tw_buffer *file, size_t pair, section_edit *edit) {
+static void edit_section(fuzz_mutator *m, tw_buffer *file, size_t pair, fuzz_body_edit *edit) {
     size_t at = number_at(file, pair), size = tw_least(number_at(file, pair + 8), file->size - at);
     if (pair == DATA && !size) /* an unfinished recording */
         edit_bytes(m, file, at, file->size - at, 0, edit);
@@ -96,7 +94,7 @@ static void edit_every_feature(fuzz_mutator *m, tw_buffer *file) {
     for (size_t i = 0;; i++) {
         sections s = find_sections(file);
         if (i >= s.feature_count) return;
-        edit_section(m, file, s.pairs[s.count - 1 - i], fuzz_edit_body);
+        edit_section(m, file, s.pairs[s.count - 1 - i], fuzz_edit_feature);
     }
 }
 
@@ -120,9 +118,12 @@ static void edit_file(fuzz_mutator *m, tw_buffer *file) {
     }
 }
 
+bool fuzz_is_container(const tw_buffer *file) {
+    return file->size >= 16 && (!memcmp(file->data, "PERF", 4) || !memcmp(file->data, "2ELI", 4));
+}
+
 bool fuzz_edit_container(fuzz_mutator *m, tw_buffer *file) {
-    if (file->size < 16 || (memcmp(file->data, "PERF", 4) != 0 && file->data[0] != '2'))
-        return false;
+    if (!fuzz_is_container(file)) return false;
     file->big_endian = file->data[8] == 0;
     if (tw_get(file, 8, 8) == 16)
         edit_bytes(m, file, 16, file->size - 16, 0, fuzz_edit_records);

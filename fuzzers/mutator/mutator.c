@@ -56,6 +56,8 @@ static bool edit_part(fuzz_mutator *m, tw_buffer *input) {
     return edited;
 }
 
+/* Engines favour inputs that fail early, and drift away from sound ones. Yet one fault in a sound
+ * recording reaches the most code. */
 static void start_afresh(fuzz_mutator *m, tw_buffer *input, bool directory) {
     tw_wishes wishes = {.big_endian = tw_one_in(&m->dice, 2), .max_records = 12};
     wishes.few_features = !tw_one_in(&m->dice, 4);
@@ -79,13 +81,13 @@ void fuzz_mutate(fuzz_mutator *m, tw_buffer *input) {
     if (size < input->size) tw_append(&settings, input->data + size, input->size - size);
     input->size = size;
     bool only_settings = settings.size && tw_one_in(&m->dice, 6);
+    if (!only_settings && fuzz_is_container(input) && tw_one_in(&m->dice, 4))
+        start_afresh(m, input, fuzz_directory(tw_view(input)).part_count > 1);
     if (!only_settings && !edit_part(m, input)) {
         fuzz_edit_range(m, input, 0, input->size);
     } else if (only_settings || !settings.size || tw_one_in(&m->dice, 3)) {
         settings.size = 0;
         fuzz_add_settings(&settings, &m->dice);
-    } else if (tw_one_in(&m->dice, 32)) {
-        start_afresh(m, input, fuzz_directory(tw_view(input)).part_count > 1);
     }
     tw_append(input, settings.data, settings.size);
     tw_release(&settings);

@@ -23,8 +23,11 @@ void fuzz_edit_integer(fuzz_mutator *m, tw_buffer *bytes, size_t at, size_t widt
 /* Changes one integer, or some bytes, in a range. */
 void fuzz_edit_range(fuzz_mutator *m, tw_buffer *bytes, size_t start, size_t size);
 
-/* Changes a body whose length its container will record anew. */
+/* These change a body whose length its container will record anew: any, or a feature's, where it
+ * is mostly the counts that matter. */
+typedef void fuzz_body_edit(fuzz_mutator *m, tw_buffer *body);
 void fuzz_edit_body(fuzz_mutator *m, tw_buffer *body);
+void fuzz_edit_feature(fuzz_mutator *m, tw_buffer *body);
 
 void fuzz_edit_attr(fuzz_mutator *m, tw_buffer *bytes, size_t start);
 
@@ -33,5 +36,6 @@ void fuzz_edit_records(fuzz_mutator *m, tw_buffer *run);
 
 /* Changes a file or pipe-mode recording. False if it is neither. */
 bool fuzz_edit_container(fuzz_mutator *m, tw_buffer *file);
+bool fuzz_is_container(const tw_buffer *file);
 
 #endif

@@ -48,15 +48,25 @@ static extent choose_record(tw_dice *dice, const tw_buffer *run) {
     return chosen;
 }
 
-static void edit_inside(fuzz_mutator *m, tw_buffer *run, extent e) {
+static void edit_inside(fuzz_mutator *m, tw_buffer *run, extent e, fuzz_body_edit *edit) {
     size_t size = tw_least(tw_get(run, e.at + 6, 2), e.size);
     if (size < 8) return;
     tw_buffer body = {.big_endian = run->big_endian};
     tw_append(&body, run->data + e.at + 8, size - 8);
-    fuzz_edit_body(m, &body);
+    edit(m, &body);
     tw_splice(run, e.at + 8, size - 8, tw_view(&body));
     tw_set(run, e.at + 6, 2, 8 + body.size);
     tw_release(&body);
+}
+
+/* As in a file, a bad feature costs only itself. */
+static void edit_every_feature(fuzz_mutator *m, tw_buffer *run) {
+    EACH_RECORD(run) {
+        if (e.type != PD_RECORD_HEADER_FEATURE) continue;
+        edit_inside(m, run, e, fuzz_edit_feature);
+        e.size = (size_t)tw_get(run, e.at + 6, 2);
+        if (!e.size) return;
+    }
 }
 
 static void edit_header(fuzz_mutator *m, tw_buffer *run, extent e) {
@@ -101,8 +111,10 @@ static void edit_one(fuzz_mutator *m, tw_buffer *run) {
     default:
         if (e.type == PD_RECORD_HEADER_ATTR && tw_one_in(&m->dice, 2))
             fuzz_edit_attr(m, run, e.at + 8);
+        else if (e.type == PD_RECORD_HEADER_FEATURE && tw_one_in(&m->dice, 2))
+            edit_every_feature(m, run);
         else
-            edit_inside(m, run, e);
+            edit_inside(m, run, e, fuzz_edit_body);
     }
 }
 

@@ -32,8 +32,8 @@ void fuzz_edit_integer(fuzz_mutator *m, tw_buffer *bytes, size_t at, size_t widt
  * that could be one, and makes arithmetic on it wrap. False if it finds none. */
 static bool edit_count(fuzz_mutator *m, tw_buffer *bytes, size_t start, size_t size) {
     tw_dice *dice = &m->dice;
-    size_t width = tw_one_in(dice, 2) ? 4 : 8;
-    for (size_t tries = 0; tries < 32 && size >= width; tries++) {
+    for (size_t tries = 0; tries < 32 && size >= 4; tries++) {
+        size_t width = size < 8 || tw_one_in(dice, 2) ? 4 : 8;
         size_t before = tw_below(dice, size / width) * width, at = start + before;
         uint64_t count = tw_get(bytes, at, width);
         if (!count || count > size) continue;
@@ -82,6 +82,10 @@ void fuzz_edit_body(fuzz_mutator *m, tw_buffer *body) {
     default: fuzz_edit_range(m, body, 0, body->size);
     }
     tw_release(&filler);
+}
+
+void fuzz_edit_feature(fuzz_mutator *m, tw_buffer *body) {
+    if (tw_one_in(&m->dice, 3) || !edit_count(m, body, 0, body->size)) fuzz_edit_body(m, body);
 }
 
 void fuzz_edit_attr(fuzz_mutator *m, tw_buffer *bytes, size_t start) {
