@@ -140,11 +140,11 @@ static void meet_long_record(pd_stream *stream, const pd_frame *frame, pd_record
 /* Decides whether a record that does not simply fit has the right size. If not, moves on. */
 static bool survives_doubt(pd_stream *stream, const pd_frame *frame, pd_fit fit, size_t from) {
     pd_scanner *scanner = &stream->scanner;
-    /* A new type may well hold whole records. */
-    bool new_type =
-        fit == PD_NO_LAYOUT && frame->type != PD_RECORD_SAMPLE && pd_is_plausible_type(frame->type);
+    /* A new type may well hold whole records, and so may a sample whose attr is lost. */
+    bool is_opaque = fit == PD_NO_LAYOUT && pd_is_plausible_type(frame->type) &&
+                     (frame->type != PD_RECORD_SAMPLE || !scanner->meta->events.count);
     if (pd_is_followed(scanner, frame) &&
-        (new_type || !pd_hides_records(scanner, from, frame->size)))
+        (is_opaque || !pd_hides_records(scanner, from, frame->size)))
         return true;
     skip_damage(stream, frame, from);
     return false;

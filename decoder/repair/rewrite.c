@@ -134,10 +134,12 @@ static void put_sample(const pd_plan *plan, const pd_event *event, const pd_reco
     put_sample_tail(e, &event->attr, &record->sample);
 }
 
-static void put_body(const pd_plan *plan, const pd_record *record, pd_encoder *e) {
+static void put_body(const pd_plan *plan, const pd_event *event, const pd_record *record,
+                     pd_encoder *e) {
     pd_cursor body = pd_body_of(plan->input, record);
     pd_walk walk = {.c = body, .misc = record->misc};
-    if (record->event) walk.read_format = record->event->attr.read_format;
+    /* A record that came before any attr belongs to the first. */
+    if (event) walk.read_format = (record->event ? record->event : event)->attr.read_format;
     pd_walk_fields(&walk, pd_record_type_of(record->type)->fields);
     /* perf copies some of its own records as whole structs. */
     size_t size = record->type < PD_RECORD_HEADER_ATTR ? body.left - walk.c.left : body.left;
@@ -176,6 +178,11 @@ static pd_fate fate_of(const pd_plan *plan, const pd_record *record) {
     }
 }
 
+static bool lacks_trailer(const pd_record *record) {
+    return record->type != PD_RECORD_SAMPLE && pd_info_of(record->event)->trailer_size &&
+           !record->sample_id.fields;
+}
+
 /* The output must read as complete, whatever the input's attrs made of this record. */
 static bool reads_back(const pd_plan *plan, const pd_event *event, const pd_encoder *e) {
     pd_cursor bytes = pd_cursor_over(pd_buffer_bytes(&e->buffer), e->big_endian);
@@ -185,7 +192,7 @@ static bool reads_back(const pd_plan *plan, const pd_event *event, const pd_enco
            pd_parse_frame(&(pd_framer){0}, bytes, &frame) == PD_FRAME_FOUND &&
            frame.size == bytes.left &&
            pd_decode(&plan->output, &frame, bytes, &record) <= PD_FITS_AS_USUAL &&
-           record.event == event && !(event && record.extra_size);
+           record.event == event && !(event && (record.extra_size || lacks_trailer(&record)));
 }
 
 pd_fate pd_rewrite_record(const pd_plan *plan, const pd_record *record, pd_encoder *e) {
@@ -203,7 +210,7 @@ pd_fate pd_rewrite_record(const pd_plan *plan, const pd_record *record, pd_encod
     if (event && record->type == PD_RECORD_SAMPLE) {
         put_sample(plan, event, record, e);
     } else {
-        put_body(plan, record, e);
+        put_body(plan, event, record, e);
         if (event) put_trailer(plan, event, record, e);
     }
     pd_patch_uint(e, SIZE_AT, e->buffer.count, 2);

@@ -50,9 +50,10 @@ static bool attrs_lie_before(pd_bytes file, size_t cut) {
     return word_at(file, HEADER_SIZE) == 16 || (data <= cut && word_at(file, ATTRS) < data);
 }
 
-/* Whether each event has an entry in the attr table, with ids that lie before the records. */
-static bool ids_lie_before(pd_bytes file, size_t event_count) {
+/* Whether each event has an attr and ids that lie before the records. */
+static bool events_lie_before(pd_bytes file, size_t event_count) {
     uint64_t entry = word_at(file, ATTR_ENTRY_SIZE);
+    if (word_at(file, ATTRS) > word_at(file, DATA)) return false;
     if (!entry || word_at(file, ATTRS_SIZE) / entry != event_count) return false;
     for (size_t i = 1; i <= event_count; i++) {
         size_t end = (size_t)(word_at(file, ATTRS) + i * entry);
@@ -62,12 +63,14 @@ static bool ids_lie_before(pd_bytes file, size_t event_count) {
     return true;
 }
 
-/* What lies behind the records can hold the first of them, or ids that the attrs lack. */
+/* What lies behind the records can hold the first of them, ids that the attrs lack, or two
+ * descriptions of an event that contradict each other. */
 static bool lost_what_records_need(pd_bytes file, const test_reading *part,
                                    const test_reading *whole) {
     if (part->has_init_map != whole->has_init_map) return true;
-    return part->ids_hash != whole->ids_hash && whole->container == PD_CONTAINER_FILE &&
-           (whole->wrapper || !ids_lie_before(file, whole->event_count));
+    return part->event_count && part->layouts_hash != whole->layouts_hash &&
+           whole->container == PD_CONTAINER_FILE &&
+           (whole->wrapper || !events_lie_before(file, whole->event_count));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -45,6 +45,17 @@ class Repair(unittest.TestCase):
         self.assertIn("dropped 1 TYPE_200 record", said)
         self.assertEqual(script(repaired), script(CORPUS / "pipe.data"))
 
+    def test_counters_that_precede_their_attr_keep_their_values(self):
+        tid_and_time, with_time_enabled, sample_id_all = 6, 1, 1 << 18
+        attr = struct.pack("<IHHII5Q16x", 64, 0, 72, 1, 64, 0, 1, tid_and_time, with_time_enabled, sample_id_all)
+        whole = struct.pack("<IHHiiQQ", 8, 0, 32, 1, 1, 1234, 5678)
+        too_short = struct.pack("<IHHiiQ", 8, 0, 24, 1, 1, 99)
+        repaired, said = repair(saved(b"PERFILE2" + struct.pack("<Q", 16) + whole + too_short + attr))
+        self.assertEqual([record["read"] for record in run_json_lines("records", repaired)],
+                         [{"enabled": 5678, "values": [{"value": 1234}]}])
+        self.assertIn("dropped 1 READ record", said)
+        self.assertEqual(repair(repaired)[0].read_bytes(), repaired.read_bytes())
+
     def test_tracepoints_whose_formats_are_lost_still_open(self):
         whole = (CORPUS / "tracepoint.data").read_bytes()
         repaired, said = repair(saved(whole[:data_range(whole).stop]), expect=3)

@@ -166,7 +166,12 @@ static void add_header(test_reading *reading, const pd_reader *reader) {
     for (size_t i = 0; i < recording->event_count; i++) {
         const pd_event *event = recording->events[i];
         pd_bytes ids = {(const uint8_t *)event->ids, event->id_count * sizeof *event->ids};
-        reading->ids_hash = test_hash(reading->ids_hash + i, ids);
+        const pd_attr *attr = &event->attr;
+        uint64_t layout[] = {
+            attr->sample_type,        attr->read_format,      attr->flags,
+            attr->branch_sample_type, attr->sample_regs_user, attr->sample_regs_intr};
+        reading->layouts_hash = test_hash(test_hash(reading->layouts_hash + i, ids),
+                                          (pd_bytes){(const uint8_t *)layout, sizeof layout});
     }
     reading->event_count = recording->event_count;
     reading->has_init_map = pd_feature_bytes(reader, PD_FEATURE_INIT_MAP, &(pd_bytes){0});

@@ -131,6 +131,15 @@ FAULT(type_negative_when_signed, "unknown-content", ALL) {
     TW_RECORD(between(f), UINT32_MAX, "8", 0);
 }
 
+FAULT(attrs_lost_and_a_sample_holds_records, "truncated-attrs", ALL + 1) {
+    f->layout.attrs_last = true;
+    tw_buffer *sample = tw_begin(between(f), PD_RECORD_SAMPLE, 0);
+    for (int i = 0; i < 3; i++) TW_PUT(sample, "422", PD_RECORD_SWITCH, 0, 8);
+    tw_end(f->r);
+    tw_buffer *file = written(f);
+    file->size = f->image.data_end;
+}
+
 FAULT(auxtrace_index_points_anywhere, SOUND, ALL) {
     TW_PUT(tw_feature(f->r, PD_FEATURE_AUXTRACE), "88888", 2, UINT64_MAX, 48, 3, 65535);
 }
