@@ -28,6 +28,15 @@ uint32_t pd_attr_own_size(pd_cursor c) {
     return size ? size : PD_SMALLEST_ATTR;
 }
 
+size_t pd_attr_whole_size(size_t size) {
+    size_t whole = 0;
+    for (const pd_field *field = attr_fields; field->kind != PD_FIELD_END; field++) {
+        if (field->size > size - whole) return whole;
+        whole += field->size;
+    }
+    return size;
+}
+
 static uint64_t single_bits(uint64_t word, unsigned word_bits, bool big_endian) {
     uint64_t bits = 0;
     for (unsigned bit = 0; bit < word_bits; bit++)

@@ -12,6 +12,9 @@ uint32_t pd_attr_own_size(pd_cursor c);
 /* From all of `stored`, whatever its own size field says. */
 pd_attr pd_parse_attr(pd_cursor stored);
 
+/* Less the bytes of a field that so short an attr has only a part of, and which reads as 0. */
+size_t pd_attr_whole_size(size_t size);
+
 void pd_emit_attr(const pd_visitor *visitor, const pd_attr *attr);
 
 /* A member of a C bit-field word of `word_bits` bits, given by its little-endian place. */

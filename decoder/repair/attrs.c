@@ -1,4 +1,5 @@
 /* The repaired file's attrs, and the header that leads to them. */
+#include "container/attr.h"
 #include "container/header.h"
 #include "repair/plan.h"
 
@@ -26,7 +27,8 @@ static void keep_bits(pd_encoder *e, size_t offset, size_t width, uint64_t mask)
 /* Leaves the attr in `e`, without the bits whose fields the repaired samples do not have. */
 static void encode_attr(const pd_plan *plan, const pd_event *event, pd_encoder *e) {
     e->buffer.count = 0;
-    pd_put_bytes(e, pd_info_of(event)->stored_attr);
+    pd_bytes stored = pd_info_of(event)->stored_attr;
+    pd_put_bytes(e, pd_bytes_at(stored.data, pd_attr_whole_size(stored.size)));
     keep_bits(e, SAMPLE_TYPE_AT, 8, PD_SAMPLE_KNOWN_BITS);
     keep_bits(e, READ_FORMAT_AT, 8, PD_READ_KNOWN_BITS);
     keep_bits(e, BRANCH_TYPE_AT, 8, PD_BRANCH_COUNTERS - 1);
@@ -73,7 +75,8 @@ void pd_plan_events(pd_plan *plan) {
     for (size_t i = 0; i < input->events.count; i++) {
         encode_attr(plan, input->events.items[i], &e);
         plan->attr_size = (size_t)pd_max(plan->attr_size, size_needed(&e.buffer));
-        input_size = (size_t)pd_max(input_size, e.buffer.count);
+        input_size =
+            (size_t)pd_max(input_size, pd_info_of(input->events.items[i])->stored_attr.size);
         bits_cleared |= pd_info_of(input->events.items[i])->unknown_layout;
     }
     report_attrs(plan, input_size, bits_cleared);

@@ -56,6 +56,14 @@ class Repair(unittest.TestCase):
         self.assertIn("dropped 1 READ record", said)
         self.assertEqual(repair(repaired)[0].read_bytes(), repaired.read_bytes())
 
+    def test_part_of_an_attr_field_does_not_become_a_value(self):
+        for size, needed in ((65, 64), (97, 64), (107, 64), (108, 112), (113, 64)):
+            with self.subTest(size):
+                attr = struct.pack("<IHHII56x", 64, 0, 8 + size, 1, size) + bytes(size - 65) + b"\1"
+                repaired, said = repair(saved(b"PERFILE2" + struct.pack("<Q", 16) + attr))
+                self.assertIn(f"attrs of {needed} bytes instead of {size}", said)
+                self.assertEqual(repair(repaired)[0].read_bytes(), repaired.read_bytes())
+
     def test_tracepoints_whose_formats_are_lost_still_open(self):
         whole = (CORPUS / "tracepoint.data").read_bytes()
         repaired, said = repair(saved(whole[:data_range(whole).stop]), expect=3)
