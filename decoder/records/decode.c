@@ -22,8 +22,10 @@ const pd_event *pd_event_of_sample(const pd_metadata *meta, pd_bytes body) {
         has_no_id |= id == 0;
     }
     /* perf gives what it synthesizes the id 0. simpleperf opens ids that it does not list. */
-    return has_no_id || meta->recording.writer == PD_WRITER_SIMPLEPERF ? meta->events.items[0]
-                                                                       : NULL;
+    const pd_event *first = meta->events.items[0];
+    bool unlisted = meta->recording.writer == PD_WRITER_SIMPLEPERF &&
+                    pd_info_of(first)->id_word != PD_NO_ID_WORD;
+    return has_no_id || unlisted ? first : NULL;
 }
 
 /* Of the readings that writers are known for, takes the first that uses the record up, or else
