@@ -42,9 +42,9 @@ class Dwarf(unittest.TestCase):
     def check(self, *command):
         program = scratch() / "program"
         tool(*command, "-pthread", PROGRAM, "-o", program)
-        path = record("-e", "cpu-clock", "-F", "2000", "--call-graph", "dwarf", "--", program, "3")
+        path = record("-e", "cpu-clock", "-F", "2000", "--call-graph", "dwarf", "--", program, "6")
         ours, outcomes = compare(path)
-        self.assertGreater(outcomes["same"], 500)
+        self.assertGreater(outcomes["same"], 1000)
         self.assertLessEqual(outcomes["different"], len(ours) // 100)
         in_handler = [stack for stack in ours if any(frame.name == "handler" for frame in stack)]
         self.assertTrue(any(frame.name == "interrupted" for stack in in_handler for frame in stack))

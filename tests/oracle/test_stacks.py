@@ -30,17 +30,18 @@ def both(path):
 
 class Stacks(unittest.TestCase):
     def agree(self, ours, theirs, *names):
-        """`names` must turn up, so that two empty or nameless profiles do not pass."""
+        """`names` must turn up, so that two empty or nameless profiles do not pass. They must do so
+        often, so that a name which only luck brings in fails at once, and not now and then."""
         self.assertGreater(len(theirs), 500)
         self.assertEqual(len(ours), len(theirs))
         share, example = agreement(ours, list(map(mend_plt_names, ours, theirs)))
         self.assertGreaterEqual(share, 0.999, example)
-        seen = "\n".join({frame.name for sample in ours for frame in sample.frames})
         for name in names:
-            self.assertIn(name, seen)
+            having = sum(any(name in frame.name for frame in sample.frames) for sample in ours)
+            self.assertGreater(having, 10, name)
 
     def test_c(self):
-        self.agree(*both(record(*CLOCK, "-g", "--", program("calls.c"))), "descend", "qsort")
+        self.agree(*both(record(*CLOCK, "-g", "--", program("calls.c"))), "descend", "__libc_start")
 
     def test_c_without_callchains_through_a_pipe(self):
         self.agree(*both(record(*CLOCK, "--", program("calls.c"), pipe=True)), "compare")
@@ -82,7 +83,7 @@ class Stacks(unittest.TestCase):
     def test_each_member_of_a_group_gets_its_own_period(self):
         ours, theirs = both(record("-e", "{cpu-clock,page-faults}:S", "-F", "10000", "-g",
                                    "--", program("calls.c")))
-        self.agree(ours, theirs, "touch_pages")
+        self.agree(ours, theirs, "descend", "memset")
         self.assertEqual({sample.event for sample in ours}, {"cpu-clock", "page-faults"})
 
     def test_tracepoints(self):
