@@ -4,6 +4,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 if [[ " $* " != *" --help "* && " $* " != *" -h "* ]]; then
-    need_listed_packages "$ROOT/scripts/packages" "$ROOT/fuzzers/packages"
+    # AFL++'s mutator and the seed writer come from the tests' build.
+    need_listed_packages "$ROOT/scripts/packages" "$ROOT/tests/packages" "$ROOT/fuzzers/packages"
 fi
 PYTHONPATH=$ROOT exec python3 -B -m fuzzers.driver "$@"

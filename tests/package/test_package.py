@@ -51,10 +51,13 @@ class FreshClone(unittest.TestCase):
 
     def test_a_user_who_may_not_install_is_told_the_command(self):
         FOLDER.chmod(0o755)
-        done = podman(*RUN, "--network=none", "--user=1000", f"--volume={FOLDER}:/home:ro", BASE,
-                      "/home/a clone/build.sh", "run", "x", check=False)
-        self.assertEqual((done.returncode, done.stdout), (1, b""))
-        self.assertRegex(done.stderr, rb"sudo apt-get install .*libseccomp-dev")
+        for verb, package in (("run", "libseccomp-dev"), ("test", "libcmocka-dev"),
+                              ("lint", "libcmocka-dev"), ("fuzz", "libcmocka-dev")):
+            with self.subTest(verb):
+                done = podman(*RUN, "--network=none", "--user=1000", f"--volume={FOLDER}:/home:ro",
+                              BASE, "/home/a clone/build.sh", verb, check=False)
+                self.assertEqual((done.returncode, done.stdout), (1, b""))
+                self.assertRegex(done.stderr.decode(), f"sudo apt-get install .*{package}")
 
 
 class Installed(unittest.TestCase):
