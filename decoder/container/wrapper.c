@@ -103,14 +103,16 @@ static bool charge(pd_unwrapper *u) {
     return allowed;
 }
 
+/* A fault is reported by the read that it stops, so how far we read ahead changes no verdict. */
 static size_t decode(pd_unwrapper *u, void *buffer, size_t size) {
-    while (!u->ended && !u->raw->cx->stopped) {
+    while (!u->error && !u->ended && !u->raw->cx->stopped) {
         size_t given = u->kind == PD_WRAPPER_GZIP ? decode_gzip(u, buffer, size)
                                                   : decode_zstd(u, buffer, size);
         u->position += given;
-        if (u->error || (!given && !u->input.left && !refill(u))) end_content(u);
         if (given) return charge(u) ? given : 0;
+        if (!u->error && !u->input.left && !refill(u)) end_content(u);
     }
+    if (u->error) end_content(u);
     return 0;
 }
 

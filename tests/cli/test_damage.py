@@ -51,6 +51,13 @@ class Damage(unittest.TestCase):
         wrapped = gzip.compress(RECORDING)
         self.assertIn("bad-wrapper", damage(patched(wrapped, len(wrapped) - 8, "<I", 1))[1])
 
+    def test_a_strict_stream_stops_at_its_wrong_checksum_and_not_before(self):
+        stream = CORPUS / "pipe.data"
+        wrapped = gzip.compress(stream.read_bytes())
+        done = run("records", "--strict", saved(patched(wrapped, len(wrapped) - 8, "<I", 1)), expect=1)
+        self.assertIn(b"[bad-wrapper]", done.stderr)
+        self.assertEqual(done.stdout, run("records", stream).stdout)
+
     def test_a_bad_size_costs_one_record(self):
         originals = samples_of(EXAMPLE)
         offset, size = SAMPLE_FRAMES[50]
