@@ -54,8 +54,10 @@ class Campaign:
             finding = replay(run.build, run.target, [path]) or Finding(
                 f"a failure of {run.target.name} that does not repeat", "", "")
             if finding not in self.findings:
-                print(f"{run.target.name} ({run.build}) found: {finding}", flush=True)
-                self.findings[finding] = run.build, run.target, path.read_bytes()
+                # Saved at once, as the machine may not last until the campaign's end.
+                saved = save_finding(run.target, path.read_bytes())
+                print(f"{run.target.name} ({run.build}) found: {finding}, with {shown(saved)}", flush=True)
+                self.findings[finding] = run.build, run.target, saved.read_bytes()
         run.discard()
 
     def run(self, pairs: list[tuple[Build, Target]], seconds: float, cores: int) -> None:
