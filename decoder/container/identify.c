@@ -3,8 +3,6 @@
 #include "base/escape.h"
 #include "container/zstd_stream.h"
 
-enum { TEXT_MODE_BYTES = 64 << 10 };
-
 static const struct signature {
     size_t offset;
     const char *magic;
@@ -120,7 +118,7 @@ static const char *describe_change(pd_bytes start) {
 void pd_report_text_mode(pd_source *source) {
     pd_context *cx = source->raw.cx;
     pd_buffer start = {0};
-    pd_source_load(source, 0, TEXT_MODE_BYTES, &start);
+    pd_source_load(source, 0, PD_SOURCE_START, &start);
     const char *change = describe_change(pd_buffer_bytes(&start));
     if (change) report_change(cx, change);
     PD_VECTOR_RELEASE(cx, &start);

@@ -8,14 +8,17 @@ pd_place pd_place_in(const pd_input *input, uint32_t part, uint64_t offset) {
     return (pd_place){part ? input->part_numbers[part - 1] : PD_MAIN_PART, offset};
 }
 
+size_t pd_read_kept(const pd_buffer *kept, uint64_t offset, void *buffer, size_t size) {
+    pd_cursor c = pd_after(pd_cursor_over(pd_buffer_bytes(kept), false), offset);
+    pd_bytes bytes = pd_take_bytes(&c, pd_min(size, c.left));
+    pd_copy(buffer, bytes);
+    return bytes.size;
+}
+
 size_t pd_raw_read(pd_raw_input *raw, uint32_t part, uint64_t offset, void *buffer, size_t size) {
     if (offset >= INT64_MAX || raw->cx->stopped) return 0;
-    if (part == 0 && offset < raw->head.count) {
-        pd_cursor head = pd_after(pd_cursor_over(pd_buffer_bytes(&raw->head), false), offset);
-        pd_bytes bytes = pd_take_bytes(&head, pd_min(size, head.left));
-        pd_copy(buffer, bytes);
-        return bytes.size;
-    }
+    if (part == 0 && offset < raw->head.count)
+        return pd_read_kept(&raw->head, offset, buffer, size);
     size = pd_clamp(INT64_MAX - offset, size);
     int64_t count = raw->input.read(raw->input.context, part, offset, buffer, size);
     if (count < 0 || (uint64_t)count > size) {

@@ -14,6 +14,9 @@ typedef struct pd_raw_input {
 
 pd_place pd_place_in(const pd_input *input, uint32_t part, uint64_t offset);
 
+/* Serves a read from bytes that were kept from an earlier one. */
+size_t pd_read_kept(const pd_buffer *kept, uint64_t offset, void *buffer, size_t size);
+
 /* One read, which may be short. 0 at the end, and after a failure, which it reports. */
 size_t pd_raw_read(pd_raw_input *raw, uint32_t part, uint64_t offset, void *buffer, size_t size);
 

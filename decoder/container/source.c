@@ -8,16 +8,23 @@ bool pd_source_open(pd_source *source, pd_context *cx, const pd_input *input) {
     pd_source_load(source, 0, WRAPPER_MAGIC, &magic);
     source->wrapper = pd_wrapper_of(pd_buffer_bytes(&magic));
     PD_VECTOR_RELEASE(cx, &magic);
-    if (source->wrapper != PD_WRAPPER_NONE)
+    if (source->wrapper != PD_WRAPPER_NONE) {
+        source->start.count = 0; /* the magic is no part of the content */
         source->unwrapper = pd_unwrapper_open(&source->raw, source->wrapper);
+    }
     return !cx->stopped;
 }
 
 size_t pd_source_read(pd_source *source, uint32_t part, uint64_t offset, void *buffer,
                       size_t size) {
-    if (source->unwrapper && part == 0)
-        return pd_unwrapper_read(source->unwrapper, offset, buffer, size);
-    return pd_raw_read(&source->raw, part, offset, buffer, size);
+    if (part != 0) return pd_raw_read(&source->raw, part, offset, buffer, size);
+    pd_buffer *start = &source->start;
+    if (offset < start->count) return pd_read_kept(start, offset, buffer, size);
+    size_t count = source->unwrapper ? pd_unwrapper_read(source->unwrapper, offset, buffer, size)
+                                     : pd_raw_read(&source->raw, 0, offset, buffer, size);
+    if (source->raw.input.seekable || offset != start->count) return count;
+    pd_bytes kept = pd_bytes_at(buffer, pd_clamp(PD_SOURCE_START - start->count, count));
+    return pd_buffer_add(source->raw.cx, start, kept) ? count : 0;
 }
 
 bool pd_source_load(pd_source *source, uint64_t offset, uint64_t size, pd_buffer *buffer) {

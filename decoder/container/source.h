@@ -5,11 +5,14 @@
 
 #include "container/wrapper.h"
 
+enum { PD_SOURCE_START = 64 << 10 }; /* these first bytes can be read again, even from a stream */
+
 /* It must not move once it is open. */
 typedef struct pd_source {
     pd_raw_input raw;
     pd_wrapper wrapper;
     pd_unwrapper *unwrapper;
+    pd_buffer start; /* kept only while the input cannot seek */
 } pd_source;
 
 /* False if the run has stopped. */

@@ -138,8 +138,7 @@ static void finish(pd_reader *reader) {
     reader->finished = true;
     pd_close_tally(&reader->counting, cx);
     pd_report_unknown(&reader->counting, meta);
-    if (cx->status == PD_DAMAGED && has_garbled_bytes(cx) && reader->source.raw.input.seekable)
-        pd_report_text_mode(&reader->source);
+    if (cx->status == PD_DAMAGED && has_garbled_bytes(cx)) pd_report_text_mode(&reader->source);
 
     if (!totals->records && (cx->status == PD_DAMAGED || !meta->events.count))
         pd_report(cx, PD_CODE_NO_RECORDS, pd_at(reader->header.data.offset),

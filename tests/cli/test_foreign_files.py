@@ -9,6 +9,7 @@ import unittest
 import zipfile
 
 from support import EXAMPLE, PERFDECODE, perf, run_json, scratch, uploads
+from support.recordings import CORPUS
 
 RECORDING = EXAMPLE.read_bytes()
 
@@ -65,6 +66,14 @@ class ForeignFiles(unittest.TestCase):
                 self.assertNotEqual(verdict["status"], "complete")
                 messages = {problem["code"]: problem["message"] for problem in verdict["problems"]}
                 self.assertIn(words, messages["text-mode-transfer"])
+
+    def test_a_text_mode_transfer_is_named_in_a_stream_too(self):
+        stream = (CORPUS / "pipe.data").read_bytes()
+        changed = (stream + stream[16:] * 20).replace(b"\n", b"\r\n")
+        self.assertGreater(len(changed), 128 << 10)
+        for content in (changed, gzip.compress(changed)):
+            verdict = run_json("check", "--json", "-", input=content)
+            self.assertIn("text-mode-transfer", [problem["code"] for problem in verdict["problems"]])
 
     def test_a_cut_recording_that_happens_to_be_utf8_was_not_recoded(self):
         content = uploads.damaged(thread="éééé".encode())
