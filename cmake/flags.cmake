@@ -17,7 +17,13 @@ endif()
 
 # For the product's own sources. Tests get -Wall -Wextra alone.
 set(PD_WARNINGS -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-                -Wformat=2 -Wvla -Werror)
+                -Wformat=2 -Wvla)
+
+# For CI and for working on perfdecode. A newer compiler's warnings must not stop a user's build.
+option(PD_WERROR "Treat warnings as errors" OFF)
+if(PD_WERROR)
+  list(APPEND PD_WARNINGS -Werror)
+endif()
 
 # Hardening. A sanitizer checks more than fortify does, and the two get in each other's way.
 add_compile_options(-fstack-protector-strong -fstack-clash-protection)

@@ -54,10 +54,11 @@ quietly() {
 }
 
 # cmake_build DIRECTORY [-DNAME=VALUE...] [TARGET...]: configures when needed, then builds.
+# With PERFDECODE_WERROR=ON in the environment, warnings are errors.
 cmake_build() {
     local directory=$1 argument options=() targets=() stale=
     shift
-    for argument; do
+    for argument in "-DPD_WERROR=${PERFDECODE_WERROR:-OFF}" "$@"; do
         if [[ $argument == -D* ]]; then
             options+=("$argument")
             argument=${argument#-D}

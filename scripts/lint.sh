@@ -41,9 +41,8 @@ lint_mypy() {
             --cache-dir "$BUILD/mypy"
 }
 
-# gcc's warnings are errors in every build. This adds clang's.
 lint_clang() {
-    cmake_build "$BUILD/clang" -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Debug product
+    PERFDECODE_WERROR=ON cmake_build "$BUILD/clang" -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Debug product
 }
 
 lint_clang-tidy() {
