@@ -27,9 +27,9 @@ static const rule rules[] = {
     /* Waiting. */
     ALLOW(epoll_ctl), ALLOW(epoll_wait), ALLOW(epoll_pwait), ALLOW(poll), ALLOW(ppoll),
     ALLOW(futex), ALLOW(restart_syscall), ALLOW(clock_gettime), ALLOW(gettimeofday), ALLOW(time),
-    /* Memory, and request ids. */
+    /* Memory, and request ids. Since 2.41, glibc's getrandom blocks signals while it sets up. */
     ALLOW(brk), WITHOUT(mmap, 2, PROT_EXEC), ALLOW(munmap), ALLOW(mremap), ALLOW(madvise),
-    ALLOW(getrandom),
+    ALLOW(getrandom), ALLOW(rt_sigprocmask),
     /* Leaving, after the spawner has. */
     ALLOW(wait4), ALLOW(exit_group),
 #ifdef PD_SANITIZED
@@ -37,15 +37,16 @@ static const rule rules[] = {
     ALLOW(getpid), ALLOW(gettid), ALLOW(getppid), ALLOW(ioctl), ALLOW(open), ALLOW(openat),
     ALLOW(readlink), ALLOW(fstat), ALLOW(newfstatat), ALLOW(lseek), ALLOW(getdents),
     ALLOW(getdents64), ALLOW(clone), ALLOW(ptrace), ALLOW(prctl), ALLOW(mprotect), ALLOW(exit),
-    ALLOW(rt_sigprocmask), ALLOW(rt_sigaction), ALLOW(sigaltstack), ALLOW(sched_yield),
+    ALLOW(rt_sigaction), ALLOW(sigaltstack), ALLOW(sched_yield),
 #endif
 };
 /* clang-format on */
 
+/* The process has one thread, so killing that kills it. gVisor has no SCMP_ACT_KILL_PROCESS. */
 bool policy_enter(void) {
-    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_KILL_PROCESS);
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_KILL_THREAD);
     if (!filter) return false;
-    bool fine = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS) == 0;
+    bool fine = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_THREAD) == 0;
     for (size_t i = 0; fine && i < sizeof rules / sizeof *rules; i++) {
         const rule *each = &rules[i];
         fine = seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, each->call,

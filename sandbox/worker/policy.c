@@ -18,7 +18,8 @@ typedef struct rule {
 #define READABLE_FD         {0, SCMP_CMP_LT, WORKER_READABLE_COUNT, 0}
 #define ANY_ARGUMENTS       {0}
 
-/* Any other call, any other argument and any other ABI kill the whole process. */
+/* Any other call, argument or ABI kills the calling thread. The worker has one thread and cannot
+ * start another, so that kills the process. gVisor has no SCMP_ACT_KILL_PROCESS. */
 static const rule worker_rules[] = {
     {SCMP_SYS(read),       {IS(0, WORKER_INPUT)}},    /* a recording that cannot seek */
     {SCMP_SYS(pread64),    {READABLE_FD}},            /* one that can; its parts; symbol files */
@@ -34,6 +35,14 @@ static const rule worker_rules[] = {
     {SCMP_SYS(exit_group), {ANY_ARGUMENTS}},          /* leaving */
 };
 /* clang-format on */
+
+/* Newer versions of glibc make these two calls of their own accord, in malloc and in abort, and
+ * manage without them. The filter answers them itself, so neither reaches the kernel. */
+static int add_glibc_rules(scmp_filter_ctx filter) {
+    int result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(getrandom), 0);
+    return result ? result
+                  : seccomp_rule_add(filter, SCMP_ACT_ERRNO(0), SCMP_SYS(rt_sigprocmask), 0);
+}
 
 static int add_rules(scmp_filter_ctx filter, uint32_t action, const rule *rules, size_t count) {
     int result = 0;
@@ -55,12 +64,15 @@ static int load(scmp_filter_ctx filter) {
 }
 
 bool policy_install(void) {
-    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_KILL_PROCESS);
+    enum { API_WITH_SECCOMP_CALL = 2 }; /* Linux 3.17; older filters are untested */
+    scmp_filter_ctx filter =
+        seccomp_api_get() >= API_WITH_SECCOMP_CALL ? seccomp_init(SCMP_ACT_KILL_THREAD) : NULL;
     int result = filter ? 0 : -ENOSYS;
-    if (!result) result = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
+    if (!result) result = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_THREAD);
     if (!result) result = seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1);
     if (!result)
         result = add_rules(filter, SCMP_ACT_ALLOW, worker_rules, PD_COUNT_OF(worker_rules));
+    if (!result) result = add_glibc_rules(filter);
 #ifdef PD_SANITIZED
     if (!result) result = add_sanitizer_rules(filter);
 #endif

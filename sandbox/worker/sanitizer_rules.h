@@ -23,7 +23,6 @@ static int add_sanitizer_rules(scmp_filter_ctx filter) {
         {SCMP_SYS(sched_yield),    {ANY_ARGUMENTS}},
         {SCMP_SYS(clock_gettime),  {ANY_ARGUMENTS}},
         {SCMP_SYS(sigaltstack),    {ANY_ARGUMENTS}},
-        {SCMP_SYS(rt_sigprocmask), {ANY_ARGUMENTS}},
     };
     /* A report does without these, and prints addresses instead of names. */
     static const rule refused[] = {

@@ -24,6 +24,8 @@ const char *probe(const char *act) {
         long call, arguments[6];
     } acts[] = {
         {"allowed", SYS_pread64, {WORKER_INPUT, at, 1, 0}},
+        {"random", SYS_getrandom, {at, 8, 0}},
+        {"block-signals", SYS_rt_sigprocmask, {SIG_BLOCK, at, 0, 8}},
         {"open", SYS_openat, {AT_FDCWD, (long)"/dev/null", O_RDONLY}},
         {"socket", SYS_socket, {AF_UNIX, SOCK_STREAM, 0}},
         {"exec", SYS_execve, {(long)"/nonexistent", at, at}},

@@ -27,6 +27,10 @@ class Probe(unittest.TestCase):
     def test_an_allowed_call_survives(self):
         self.assertEqual(stand_in("script", script("probe allowed"), expect=0).stdout, b"survived\n")
 
+    def test_calls_that_glibc_makes_by_itself_do_not_kill(self):
+        self.assertEqual(stand_in("script", script("probe random"), expect=0).stdout, b"refused\n")
+        self.assertEqual(stand_in("script", script("probe block-signals"), expect=0).stdout, b"survived\n")
+
     def forbidden(self, act):
         stray = scratch() / "stray"
         stray.write_bytes(b"secret")
@@ -116,6 +120,15 @@ class Confinement(unittest.TestCase):
     def test_an_older_kernel_will_do(self):
         done = self.without("landlock_create_ruleset,close_range,openat2")
         self.assertEqual((done.returncode, done.stdout), (0, b"{}\n"))
+
+    def test_gvisors_filter_actions_will_do_and_still_kill(self):
+        calls = "kill-process,landlock_create_ruleset,openat2"
+        done = self.without(calls)
+        self.assertEqual((done.returncode, done.stdout), (0, b"{}\n"))
+        done = subprocess.run([WITHOUT_CALL, calls, STAND_IN, "script", script("probe fork")],
+                              capture_output=True)
+        self.assertEqual((done.returncode, done.stdout), (5, b""))
+        self.assertIn(b"policy-violation", done.stderr)
 
     def test_landlock_stands_behind_the_filter(self):
         """With the filter out of the way, the probe's open gets through only without Landlock."""
