@@ -6,16 +6,14 @@
 
 #include <perfdecode/host.h>
 
+enum { FILE_MAX_LINKS = 40 }; /* followed in one path, as by Linux */
+
 typedef enum link_rule { FOLLOW_LINKS_INSIDE, FOLLOW_NO_LINKS } link_rule;
 
 /* Opens an ordinary file for reading, as if `root` were "/": neither ".." nor a symbolic link leads
  * out of it. A FIFO, a device or a file of /proc or /sys is not even opened. -1 and errno if not.
  */
 int file_open_inside(int root, const char *path, link_rule links, struct stat *status);
-
-/* The same on a kernel without openat2, where it refuses ".." and every link. Gives O_PATH or
- * O_RDONLY, as `flags` say. */
-int file_walk_inside(int root, const char *path, int flags);
 
 /* Also waits for a descriptor that does not block. False and errno on failure. */
 bool file_write_all(int fd, pd_bytes bytes);

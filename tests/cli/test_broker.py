@@ -101,10 +101,18 @@ class Refusing(unittest.TestCase):
                 with self.subTest(path=path, prefix=prefix):
                     self.assertEqual(lent("--symbols", root, path=path, prefix=prefix), [])
 
-    def test_an_absolute_link_means_the_sysroot(self):
-        root = tree("usr/lib/x.1")
-        (root / "x").symlink_to("/usr/lib/x.1")
-        self.assertEqual(names("--symbols", root, path="/x"), ["usr/lib/x.1"])
+    def test_links_and_dots_resolve_as_if_the_sysroot_were_the_root(self):
+        root = tree("usr/lib/x.1", "usr/share/other")
+        for link, target in (("absolute", "/usr/lib/x.1"), ("lib", "usr/lib"), ("usr/lib/x", "x.1"),
+                             ("usr/share/up", "../../../../lib/./x"), ("usr/share/top", "/"),
+                             ("chain", "usr/share/up")):
+            (root / link).symlink_to(target)
+        for prefix in ((), (WITHOUT_CALL, "openat2")):
+            for path in ("/absolute", "/lib/x", "/chain", "/lib/../share/up", "/../lib//x",
+                         "/usr/share/top/../lib/x"):
+                with self.subTest(path=path, prefix=prefix):
+                    self.assertEqual(names("--symbols", root, path=path, prefix=prefix), ["usr/lib/x.1"])
+            self.assertEqual(names("--symbols", root, path="/lib/x/", prefix=prefix), [])
 
     def test_requests_are_counted(self):
         done = stand_in("script", "--kallsyms", script("x"), script("ask-often 65537"), expect=0)
@@ -142,6 +150,7 @@ class Local(unittest.TestCase):
         for path in ("/proc/self/exe", "/proc/self/fd/0", "/proc/self/root" + str(STAND_IN), "/dev/stdin"):
             with open(STAND_IN, "rb") as elf:
                 self.assertEqual(lent("--local", path=path, stdin=elf), [], path)
+                self.assertEqual(lent("--local", path=path, stdin=elf, prefix=(WITHOUT_CALL, "openat2")), [], path)
 
     def test_a_jit_map_but_not_a_link_in_its_place(self):
         pid = 2 ** 30 + os.getpid()
@@ -152,3 +161,4 @@ class Local(unittest.TestCase):
         path.unlink()
         path.symlink_to(script("secret"))
         self.assertEqual(names("--local", kind=PERF_MAP, pid=pid), [])
+        self.assertEqual(names("--local", kind=PERF_MAP, pid=pid, prefix=(WITHOUT_CALL, "openat2")), [])
