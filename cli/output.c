@@ -88,10 +88,29 @@ static bool open_replacement(output *out, const arguments *given, const char *pa
     return true;
 }
 
+/* Follows links to the name of a file that does not exist yet, which realpath does not do. */
+static bool find_missing_target(const char *path, char target[PATH_MAX]) {
+    char link[PATH_MAX];
+    int length = snprintf(target, PATH_MAX, "%s", path);
+    for (unsigned links = 0; length < PATH_MAX && links <= FILE_MAX_LINKS; links++) {
+        ssize_t size = readlink(target, link, sizeof link);
+        if (size <= 0) return errno == ENOENT;
+        /* The kernel may forbid following another user's link in /tmp. */
+        if (access(target, F_OK) != 0 && errno != ENOENT) return false;
+        const char *slash = strrchr(target, '/');
+        int kept = slash && *link != '/' ? (int)(slash + 1 - target) : 0;
+        length = kept + snprintf(target + kept, (size_t)(PATH_MAX - kept), "%.*s", (int)size, link);
+    }
+    errno = length < PATH_MAX ? ELOOP : ENAMETOOLONG;
+    return false;
+}
+
 static bool open_named(output *out, const arguments *given, const struct stat *old) {
     char target[PATH_MAX];
-    if (!old) return errno == ENOENT && open_replacement(out, given, given->output, NULL);
-    /* A link stays a link: its target is replaced. */
+    /* A link stays a link: its target is created or replaced. */
+    if (!old)
+        return errno == ENOENT && find_missing_target(given->output, target) &&
+               open_replacement(out, given, target, NULL);
     if (S_ISREG(old->st_mode) && realpath(given->output, target))
         return access(target, W_OK) == 0 && open_replacement(out, given, target, old);
     /* A FIFO, a device, or a /dev/fd/N whose file has no name. */

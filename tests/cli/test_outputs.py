@@ -108,6 +108,17 @@ class OutputFile(unittest.TestCase):
         self.assertTrue(link.is_symlink())
         self.assert_holds("new\n")
 
+    def test_a_dangling_link_stays_and_its_target_is_created(self):
+        self.out.unlink()
+        links = scratch()
+        (links / "first").symlink_to("second")
+        (links / "second").symlink_to(os.path.relpath(self.out, links))
+        (links / "nowhere").symlink_to(self.folder / "missing" / "out")
+        stand_in("script", "-o", links / "first", script("say new"), expect=0)
+        stand_in("script", "-o", links / "nowhere", script("say new"), expect=1)
+        self.assertEqual([link.is_symlink() for link in links.iterdir()], [True] * 3)
+        self.assert_holds("new\n")
+
     def test_names_for_standard_output(self):
         for name in ("-", "/dev/stdout"):
             self.assertEqual(stand_in("script", "-o", name, script("say x")).stdout, b"x\n")
