@@ -9,6 +9,7 @@
 #include "reader/tally.h"
 
 struct pd_reader {
+    bool needs_seeking;
     pd_context *cx;
     pd_source source;
     pd_header header;
@@ -76,6 +77,7 @@ static void open_reader(pd_reader *reader, pd_context *cx, const pd_input *input
     if (!pd_source_open(&reader->source, cx, input) ||
         !pd_read_header(&reader->source, &reader->header))
         return;
+    if (reader->needs_seeking && !pd_raw_require_seeking(&reader->source.raw)) return;
 
     pd_recording *recording = &reader->meta.recording;
     bool pipe = reader->header.size == PD_PIPE_HEADER_SIZE;
@@ -93,6 +95,15 @@ static void open_reader(pd_reader *reader, pd_context *cx, const pd_input *input
 pd_reader *pd_reader_open(pd_context *cx, const pd_input *input) {
     pd_reader *reader = pd_allocate(cx, 1, sizeof *reader);
     if (reader) open_reader(reader, cx, input);
+    return reader;
+}
+
+pd_reader *pd_reader_open_seekable(pd_context *cx, pd_input *input) {
+    pd_reader *reader = pd_allocate(cx, 1, sizeof *reader);
+    if (!reader) return NULL;
+    reader->needs_seeking = true;
+    open_reader(reader, cx, input);
+    input->seekable = reader->source.raw.input.seekable;
     return reader;
 }
 

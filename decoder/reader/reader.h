@@ -9,6 +9,10 @@
 /* A reader that lives in `cx`, and ends with it. NULL if there is no memory. */
 pd_reader *pd_reader_open(pd_context *cx, const pd_input *input);
 
+/* The same, for a caller that will read the input again. A stream is spooled once its header has
+ * shown it to be a recording, and `input` is then marked as seekable. */
+pd_reader *pd_reader_open_seekable(pd_context *cx, pd_input *input);
+
 /* 1 for a file; for a directory, 1 more than its `data.N` parts. */
 uint32_t pd_reader_part_count(const pd_reader *reader);
 

@@ -169,13 +169,12 @@ static void write_file(struct repair *repair) {
 }
 
 void pd_run_repair(const pd_work *work) {
-    pd_raw_input raw = {.cx = work->cx, .input = work->host->input};
-    if (!pd_raw_require_seeking(&raw)) return;
+    pd_input input = work->host->input;
     struct repair *repair = pd_allocate(work->cx, 1, sizeof *repair);
-    pd_reader *reader = pd_reader_open(work->cx, &raw.input);
+    pd_reader *reader = pd_reader_open_seekable(work->cx, &input);
     if (!repair || !reader) return;
     repair->work = work;
-    repair->input = raw.input;
+    repair->input = input;
     repair->plan.cx = work->cx;
     repair->plan.scrub = work->job->scrub;
     if (!prepare(repair, reader)) return;

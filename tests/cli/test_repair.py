@@ -1,5 +1,6 @@
 """repair on the corpus. tests/oracle has perf read the repaired form of the outside samples."""
 import gzip
+import random
 import re
 import struct
 import unittest
@@ -18,6 +19,12 @@ def script(path, fields="comm,tid,time,event,ip"):
 
 
 class Repair(unittest.TestCase):
+    def test_a_stream_that_is_no_recording_is_refused_before_it_is_spooled(self):
+        junk = random.Random(1).randbytes(4 << 20)
+        for stream in junk, gzip.compress(junk, 0):
+            _, said = repair("-", "--max-spool=1M", input=stream, expect=1)
+            self.assertIn("not-perf-data", said)
+
     def test_the_result_is_complete_the_same_and_a_fixed_point(self):
         for name, count in corpus_counts().items():
             with self.subTest(name):
