@@ -187,7 +187,7 @@ static pd_bytes decompress(const pd_elf *elf, pd_bytes stored) {
     uint64_t size = pd_uint(&c, elf->word);
     pd_skip(&c, elf->word);
     if (method != ELFCOMPRESS_ZLIB || size / BEST_DEFLATE_RATIO > c.left ||
-        pd_max(size, c.left) > UINT32_MAX)
+        pd_max(size, c.left) > UINT32_MAX || !pd_charge_expansion(elf->cx, c.left, size))
         return (pd_bytes){0};
 
     uint8_t *block = pd_resize(elf->cx, NULL, size, 1);

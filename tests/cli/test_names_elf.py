@@ -1,8 +1,11 @@
 """Which ELF file is believed, and which of its names is given."""
+import re
 import shutil
+import struct
 import unittest
+import zlib
 
-from support import scratch
+from support import run, scratch
 from support.probe import build_id, functions, probe_file, tool
 
 SOURCE = "static int hidden(void) { return %d; }\nint shown(void) { return hidden(); }\n"
@@ -34,6 +37,20 @@ class Identity(unittest.TestCase):
         debug.parent.mkdir(parents=True, exist_ok=True)
         tool("objcopy", "--only-keep-debug", path, debug)
         tool("objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", path)
+
+    def test_a_compressed_section_counts_towards_the_expansion_limit(self):
+        path = library(SOURCE % 1)
+        probe, content = self.probe(path), bytearray(path.read_bytes())
+        index = int(re.search(r"(\d+)\] \.strtab", tool("readelf", "-SW", path))[1])
+        header = struct.unpack_from("<Q", content, 40)[0] + 64 * index
+        offset, size = struct.unpack_from("<QQ", content, header + 24)
+        names, zlib_method, compressed_flag = content[offset:offset + size] + bytes(2 << 20), 1, 0x800
+        packed = struct.pack("<QQQ", zlib_method, len(names), 1) + zlib.compress(names)
+        struct.pack_into("<4Q", content, header + 8, compressed_flag, 0, len(content), len(packed))
+        path.write_bytes(content + packed)
+        self.assertEqual(probe.names("--symbols", path.parent), ["hidden+0", "shown+1"])
+        done = run("script", "--max-expansion=1M", "--symbols", path.parent, "-", input=probe.file(), expect=4)
+        self.assertIn(b"expansion-limit", done.stderr)
 
     def test_the_recorded_build_is_used_without_a_word(self):
         path = library(SOURCE % 1)
