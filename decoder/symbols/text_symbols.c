@@ -4,6 +4,22 @@
 
 enum { LONGEST_MODULE_NAME = 64, USUAL_LINE = 40 };
 
+/* Some editors start a file with a byte order mark. */
+static pd_cursor text_cursor(pd_bytes text) {
+    pd_cursor c = pd_cursor_over(text, false);
+    (void)pd_accept(&c, "\xef\xbb\xbf");
+    return c;
+}
+
+/* Copying from a terminal turns tabs into spaces, and pads lines with them. */
+static pd_bytes take_word(pd_cursor *line) {
+    pd_cursor end = *line;
+    while (pd_peek(&end) > ' ') pd_skip(&end, 1);
+    pd_bytes word = pd_take_bytes(line, line->left - end.left);
+    pd_skip_blanks(line);
+    return word;
+}
+
 static pd_cursor take_line(pd_cursor *text) {
     pd_bytes line = pd_take_until(text, '\n');
     line.size -= pd_ends_with(line, "\r");
@@ -22,6 +38,7 @@ static pd_kallsyms_module *module_named(pd_context *cx, pd_kallsyms *kallsyms, p
 
 /* "ffffffffc0a01010 t name\t[module]". False if there is no memory. */
 static bool add_kallsyms_line(pd_context *cx, pd_cursor line, pd_kallsyms *kallsyms) {
+    pd_skip_blanks(&line);
     uint64_t address = pd_take_number(&line, 16);
     pd_skip_blanks(&line);
     int type = pd_u8(&line) | ('a' - 'A');
@@ -31,7 +48,7 @@ static bool add_kallsyms_line(pd_context *cx, pd_cursor line, pd_kallsyms *kalls
     bool is_code = type == 't' || type == 'w';
     if (!is_code && type != 'd' && type != 'b') return true;
 
-    pd_named_range function = pd_named_range_at(address, 0, pd_take_until(&line, '\t'));
+    pd_named_range function = pd_named_range_at(address, 0, take_word(&line));
     function.unsized = true;
     function.end = UINT64_MAX;
     if (!pd_accept(&line, "[")) return PD_APPEND(cx, &kallsyms->kernel, function);
@@ -50,7 +67,7 @@ static void finish_table(pd_context *cx, pd_functions *table) {
 }
 
 void pd_parse_kallsyms(pd_context *cx, pd_bytes text, pd_kallsyms *kallsyms) {
-    pd_cursor c = pd_cursor_over(text, false);
+    pd_cursor c = text_cursor(text);
     if (!PD_RESERVE(cx, &kallsyms->kernel, text.size / USUAL_LINE)) return;
     while (c.left && add_kallsyms_line(cx, take_line(&c), kallsyms)) continue;
     finish_table(cx, &kallsyms->kernel);
@@ -82,7 +99,7 @@ static uint64_t take_hex_field(pd_cursor *line) {
 }
 
 void pd_parse_perf_map(pd_context *cx, pd_bytes text, pd_functions *table) {
-    for (pd_cursor c = pd_cursor_over(text, false); c.left;) {
+    for (pd_cursor c = text_cursor(text); c.left;) {
         pd_cursor line = take_line(&c);
         uint64_t start = take_hex_field(&line), size = take_hex_field(&line);
         if (pd_peek(&line) && !PD_APPEND(cx, table, pd_named_range_at(start, size, pd_rest(&line))))

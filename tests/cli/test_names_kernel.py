@@ -59,6 +59,13 @@ class Kallsyms(unittest.TestCase):
         options = "--kallsyms", saved("kallsyms", KALLSYMS.replace(" _text", " other"))
         self.assertEqual(kernel_probe(0x204).names(*options), [None])
 
+    def test_a_copy_from_a_terminal_or_an_editor_gives_the_same_names(self):
+        for text in (KALLSYMS.replace("\n", "   \n"), KALLSYMS.replace("\n", " \t\r\n  "),
+                     KALLSYMS.expandtabs(), "\ufeff" + KALLSYMS.split("\n", 1)[1]):
+            options = "--kallsyms", saved("kallsyms", text)
+            self.assertEqual(kernel_probe(0x204).names(*options), ["last_alias+4"])
+            self.assertEqual(module_probe("[snd_pcm]", MODULE, 4).names(*options), ["pcm_open+4"])
+
     def test_hidden_addresses_give_no_names(self):
         options = "--kallsyms", saved("kallsyms", "0000000000000000 T _text\n" * 2)
         self.assertEqual(kernel_probe(4).names(*options), [None])
