@@ -6,6 +6,7 @@
 #include <setjmp.h>
 
 #include <libiberty/demangle.h>
+#include <perfdecode/host.h>
 
 #if defined(__has_feature)
 #if __has_feature(memory_sanitizer)
@@ -20,6 +21,9 @@
 enum {
     MAX_MANGLED = 3072,   /* less than "Z0" in base 62: see disarm_rust */
     MAX_SILENT = 1 << 18, /* nodes that a search for a parameter pack may visit */
+    /* Each byte of a C++ name can add two levels of recursion, of about 350 bytes each. Rust's
+     * frames are smaller, and libiberty's own limit on their depth keeps them in PD_MIN_STACK. */
+    MAX_CPLUS_IN_MIN_STACK = 256,
 };
 
 typedef int demangler(const char *mangled, int options, demangle_callbackref emit, void *context);
@@ -114,16 +118,19 @@ static size_t safe_length(const char *name) {
     return length;
 }
 
-static bool demangle_cplus(char *name, struct output *output) {
-    /* Parameters come last and are not read, so a cut among them changes nothing, and a cut before
-     * them fails. Only thunks and other special names do print theirs. */
+static bool demangle_cplus(char *name, uint64_t stack_size, struct output *output) {
     size_t length = safe_length(name);
+    if (stack_size < PD_FULL_STACK) length = pd_clamp(length, MAX_CPLUS_IN_MIN_STACK);
+    /* Parameters come last and are not read, so a cut among them changes nothing, and a cut before
+     * them fails. But thunks and other special names do print theirs, and a name would seem whole
+     * without its template arguments ("I") or ABI tag ("B"). */
     if (name[length] && (name[2] == 'T' || name[2] == 'G')) return false;
+    if (name[length] == 'I' || name[length] == 'B') return false;
     name[length] = 0;
     return run(cplus_demangle_v3_callback, name, output);
 }
 
-pd_bytes pd_demangle(pd_bytes name, char room[PD_MAX_DEMANGLED]) {
+pd_bytes pd_demangle(pd_bytes name, uint64_t stack_size, char room[PD_MAX_DEMANGLED]) {
     bool is_rust = pd_starts_with(name, "_R");
     if (name.size > MAX_MANGLED) return name;
     if (!is_rust && !pd_starts_with(name, "_Z") && !pd_starts_with(name, "_GLOBAL_")) return name;
@@ -133,8 +140,8 @@ pd_bytes pd_demangle(pd_bytes name, char room[PD_MAX_DEMANGLED]) {
     mangled[name.size] = 0;
     struct output output = {.text = room};
     /* Rust's older names are valid C++ names too, so Rust goes first. */
-    bool done =
-        is_rust ? demangle_rust(mangled, &output)
-                : run(rust_demangle_callback, mangled, &output) || demangle_cplus(mangled, &output);
+    bool done = is_rust ? demangle_rust(mangled, &output)
+                        : run(rust_demangle_callback, mangled, &output) ||
+                              demangle_cplus(mangled, stack_size, &output);
     return done ? pd_bytes_at(room, output.size) : name;
 }

@@ -12,9 +12,9 @@ static pd_bytes name_of(const pd_named_range *function) {
 }
 
 /* Higher is better: the binding counts first, then few leading underscores, then length. */
-static uint64_t merit(const pd_named_range *function) {
+static uint64_t merit(const pd_context *cx, const pd_named_range *function) {
     char room[PD_MAX_DEMANGLED];
-    pd_bytes name = pd_demangle(name_of(function), room);
+    pd_bytes name = pd_demangle(name_of(function), cx->options.stack_size, room);
     pd_cursor rest = pd_cursor_over(name, false);
     uint64_t plainness = UINT16_MAX;
     while (pd_accept(&rest, "_")) plainness--;
@@ -22,13 +22,14 @@ static uint64_t merit(const pd_named_range *function) {
 }
 
 /* Of equal merits the first wins. An alias without a size takes part only if it is the last. */
-static pd_named_range *best_alias(const pd_functions *table, pd_named_range *last) {
+static pd_named_range *best_alias(const pd_context *cx, const pd_functions *table,
+                                  pd_named_range *last) {
     pd_named_range *best = last;
     uint64_t best_merit = 0;
     for (pd_named_range *alias = last; alias > table->items && alias[-1].start == last->start;) {
         if ((--alias)->unsized) continue;
-        if (!best_merit) best_merit = merit(best);
-        uint64_t alias_merit = merit(alias);
+        if (!best_merit) best_merit = merit(cx, best);
+        uint64_t alias_merit = merit(cx, alias);
         if (alias_merit < best_merit) continue;
         best = alias;
         best_merit = alias_merit;
@@ -50,7 +51,7 @@ static pd_bytes stub_name(pd_context *cx, pd_bytes target) {
 
 static void finish_name(pd_context *cx, pd_named_range *function) {
     char room[PD_MAX_DEMANGLED];
-    pd_bytes mangled = name_of(function), name = pd_demangle(mangled, room);
+    pd_bytes mangled = name_of(function), name = pd_demangle(mangled, cx->options.stack_size, room);
     if (function->is_stub)
         name = stub_name(cx, name);
     else if (name.data != mangled.data)
@@ -64,7 +65,7 @@ static void finish_name(pd_context *cx, pd_named_range *function) {
 static const pd_named_range *settle(pd_context *cx, pd_functions *table, size_t index) {
     pd_named_range *last = &table->items[index];
     if (last->settled) return last;
-    pd_named_range *best = best_alias(table, last), winner = *best;
+    pd_named_range *best = best_alias(cx, table, last), winner = *best;
     *best = *last;
     *last = winner;
     finish_name(cx, last);

@@ -6,7 +6,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char room[PD_MAX_DEMANGLED];
-    pd_bytes name = pd_demangle(pd_bytes_at(data, size), room);
+    pd_bytes name = pd_demangle(pd_bytes_at(data, size), PD_FULL_STACK, room);
     if (name.data == data)
         REQUIRE(name.size == size, "a name that stays, stays whole");
     else

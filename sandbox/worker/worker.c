@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "sandbox/worker/channel.h"
@@ -50,6 +51,10 @@ void worker_main(void) {
     static sandbox_order order;
     static reading input;
     if (!channel_take_order(&order)) _exit(1);
+
+    struct rlimit stack = {PD_MIN_STACK, PD_MIN_STACK};
+    (void)getrlimit(RLIMIT_STACK, &stack);
+    order.job.options.stack_size = stack.rlim_cur;
 
     setup_step step;
     if (!confine(&order, &step)) {

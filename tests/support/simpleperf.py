@@ -29,8 +29,8 @@ def message(*fields: tuple[int, Union[int, bytes]]) -> bytes:
                     varint(tag << 3 | 2) + varint(len(value)) + value for tag, value in fields)
 
 
-def new_entry(path: str, kind: int, lowest: int, start: int, offset: int) -> bytes:
-    symbol = message((1, start), (2, 16), (3, NAME))
+def new_entry(path: str, kind: int, lowest: int, start: int, offset: int, name: bytes = NAME) -> bytes:
+    symbol = message((1, start), (2, 16), (3, name))
     tail = {ELF: 6, MODULE: 7, DEX: 5}[kind], message((1, offset))
     return sized(message((1, path.encode()), (2, kind), (3, lowest), (4, symbol), tail))
 

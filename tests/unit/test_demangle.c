@@ -2,12 +2,14 @@
  * finish the hostile ones. */
 #include <stdio.h>
 
+#include <perfdecode/host.h>
+
 #include "support/unit.h"
 #include "symbols/demangle.h"
 
 static void expect(const char *mangled, const char *readable) {
     char room[PD_MAX_DEMANGLED];
-    pd_bytes name = pd_demangle(pd_string(mangled), room);
+    pd_bytes name = pd_demangle(pd_string(mangled), PD_FULL_STACK, room);
     assert_int_equal(name.size, strlen(readable));
     assert_memory_equal(name.data, readable, name.size);
 }

@@ -59,6 +59,9 @@ typedef struct pd_limits {
 /* Limits that no option changes. */
 enum { PD_MAX_ZSTD_WINDOW = 128 << 20, PD_MAX_EVENTS = 65536, PD_MAX_PARTS = 4096 };
 
+/* The stack that any input can be read in, and the stack that demangling long names takes. */
+enum { PD_MIN_STACK = 256 << 10, PD_FULL_STACK = 4 << 20 };
+
 typedef struct pd_options {
     pd_limits limits; /* all zero stands for PD_DEFAULT_LIMITS */
     bool strict;      /* stop at the first damage, with PD_INVALID */
@@ -66,6 +69,9 @@ typedef struct pd_options {
      * depends on it. */
     uint64_t seed;
     bool no_fast_paths; /* for tests: take the plain way everywhere, which gives the same results */
+    /* The stack that pd_run may use. Below PD_FULL_STACK, long C++ names stay mangled. 0 stands for
+     * PD_FULL_STACK if the host gives symbol files, and else for PD_MIN_STACK. */
+    uint64_t stack_size;
 } pd_options;
 
 #endif
