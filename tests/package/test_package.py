@@ -1,13 +1,16 @@
-"""A newcomer's path, on a Debian 12 with nothing installed: the README's two commands, then the
-package. That is installed on a second such machine, which never sees the checkout."""
+"""A newcomer's path, on machines with nothing installed. Debian 13 gets the README's two commands.
+Debian 12 gets the first, and makes the package, which is installed on a second such machine that
+never sees the checkout."""
+import concurrent.futures
 import contextlib
 import shutil
 import subprocess
 import unittest
 
 from support import EXAMPLE, ROOT, run, scratch
-from support.containers import BASE, RUN, need_base_image, podman, post_inside, running
+from support.containers import BASE, DEBIAN_13, RUN, need_base_image, podman, post_inside, running
 
+FIRST_COMMAND = "./build.sh run corpus/recordings/example.data"
 FOLDER = scratch()
 machines = contextlib.ExitStack()
 
@@ -28,13 +31,24 @@ def copy_checkout(target):
         shutil.copy(ROOT / name, target / name)
 
 
+def both_commands_on_debian_13():
+    need_base_image(DEBIAN_13)
+    clone = scratch()
+    copy_checkout(clone)
+    with running("--network=host", f"--volume={clone}:/home", "--workdir=/home",
+                 "--env=PERFDECODE_WERROR=ON", DEBIAN_13, "sleep", "3600") as machine:
+        return shell(machine, FIRST_COMMAND), shell(machine, "./build.sh test")
+
+
 def setUpModule():
-    global builder, first_run, user
+    global builder, first_run, user, debian_13
     need_base_image()
     unittest.addModuleCleanup(machines.close)
+    # Installing packages keeps only one core busy, so the two systems go side by side.
+    debian_13 = machines.enter_context(concurrent.futures.ThreadPoolExecutor()).submit(both_commands_on_debian_13)
     copy_checkout(FOLDER / "a clone")
     builder = fresh_machine(f"--volume={FOLDER}:/home", "--workdir=/home/a clone")
-    first_run = shell(builder, "./build.sh run corpus/recordings/example.data")
+    first_run = shell(builder, FIRST_COMMAND)
     shell(builder, 'cp "$(./build.sh package)" /home/perfdecode.deb')
 
     user = fresh_machine(f"--volume={FOLDER}/perfdecode.deb:/tmp/perfdecode.deb:ro", "--workdir=/srv")
@@ -44,10 +58,12 @@ def setUpModule():
 
 class FreshClone(unittest.TestCase):
     def test_the_first_command_prints_only_the_summary(self):
-        self.assertEqual(first_run, run("corpus/recordings/example.data", cwd=ROOT, expect=0).stdout)
+        summary = run("corpus/recordings/example.data", cwd=ROOT, expect=0).stdout
+        self.assertEqual(first_run, summary)
+        self.assertEqual(debian_13.result()[0], summary)
 
     def test_the_second_command_passes(self):
-        self.assertRegex(shell(builder, "./build.sh test"), rb"\n[1-9]\d* passed, 0 failed\n\Z")
+        self.assertRegex(debian_13.result()[1], rb"\n[1-9]\d* passed, 0 failed\n\Z")
 
     def test_a_user_who_may_not_install_is_told_the_command(self):
         FOLDER.chmod(0o755)

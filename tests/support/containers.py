@@ -15,6 +15,8 @@ from support import ROOT, Argument
 from support.stand_in import wait_for
 
 BASE = "docker.io/library/debian:bookworm-slim"
+DEBIAN_13 = "docker.io/library/debian:trixie-slim"
+CODENAMES = {BASE: "bookworm", DEBIAN_13: "trixie"}
 STORE = ROOT / "build" / "containers"
 # crun fails on hybrid cgroups, and podman's own limits may be above what the host allows.
 PODMAN: list[Argument] = ["podman", "--root", STORE / "images", "--runroot",
@@ -56,23 +58,23 @@ def post_inside(container: str, target: str, body: bytes) -> bytes:
                                     sys.executable, "-c", client, target], input=body)
 
 
-def need_base_image() -> None:
-    """A Debian 12 with nothing but apt, which reaches its mirror as this machine does."""
+def need_base_image(image: str = BASE) -> None:
+    """A Debian with nothing but apt, which reaches its mirror as this machine does."""
     if os.geteuid() != 0:
         raise unittest.SkipTest("containers are tested as root")
-    if podman("image", "exists", BASE, check=False).returncode == 0:
+    if podman("image", "exists", image, check=False).returncode == 0:
         return
     mirror = subprocess.check_output(["apt-get", "indextargets", "--format", "$(REPO_URI)",
-                                      "Codename: bookworm"], text=True).split()
+                                      "Label: Debian"], text=True).split()
     if not mirror:
-        raise unittest.SkipTest("needs a machine whose apt knows Debian 12")
+        raise unittest.SkipTest("needs a machine whose apt knows a Debian mirror")
     settings = subprocess.check_output(["apt-config", "dump", "Acquire::http", "Acquire::https",
                                         "Acquire::Check-Date", "Acquire::Check-Valid-Until"], text=True)
     with tempfile.TemporaryDirectory() as folder:
         archive = pathlib.Path(folder, "base.tar")
         options = [f"--aptopt={line}" for line in settings.splitlines()]
-        done = subprocess.run(["mmdebstrap", "--variant=apt", *options, "bookworm", archive, mirror[0]],
-                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        done = subprocess.run(["mmdebstrap", "--variant=apt", *options, CODENAMES[image], archive,
+                               mirror[0]], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         if done.returncode != 0:
             raise AssertionError(done.stdout)
-        podman("import", archive, BASE)
+        podman("import", archive, image)
