@@ -98,7 +98,7 @@ class Routes(unittest.TestCase):
 
     def test_pipelined_requests_are_answered_in_order(self):
         def request(data, more=b""):
-            return b"PUT /v1/check HTTP/1.1\r\nContent-Length: %d\r\n%b\r\n%b" % (len(data), more, data)
+            return b"PUT /v1/check HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n%b\r\n%b" % (len(data), more, data)
 
         with self.server.connect() as connection:
             connection.sendall(request(uploads.recording(11)) +
@@ -140,8 +140,12 @@ class Routes(unittest.TestCase):
 
     def test_a_body_whose_end_is_ambiguous_is_refused(self):
         for header in ("Content-Length: 9", "Transfer-Encoding: chunked", "Transfer-Encoding: gzip"):
-            connection = self.server.begin("/v1/check", 5, header)
-            self.assertEqual(self.server.finish(connection, "/v1/check").error, (400, "bad-request"))
+            with self.server.begin("/v1/check", 5, header) as connection:
+                reply = http.client.HTTPResponse(connection)
+                reply.begin()
+                self.assertEqual((reply.status, reply.will_close), (400, True))
+                # libmicrohttpd 1.0 refuses some of these itself, with a page of its own.
+                self.assertRegex(reply.read(), rb'"bad-request"|^<html>')
 
     def test_what_is_not_http_harms_nobody_else(self):
         for junk in (b"\x16\x03\x01\x02\x00\r\n\r\n", b"GET / HTTP/1.1\r\nno colon\r\n\r\n",

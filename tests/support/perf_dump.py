@@ -16,7 +16,7 @@ MAPPING = rf"{INT}/{INT}: \[{HEX}\({HEX}\) @ {HEX}"
 LINES = {
     "sample": (rf"PERF_RECORD_SAMPLE\(IP, {HEX}\): {INT}/{INT}: {HEX} period: {INT} addr: {HEX}",
                (16, 10, 10, 16, 10, 16)),
-    "frame": (rf"^\.{{5}} +(\d+): ([0-9a-f]{{16}})$", (10, 16)),
+    "frame": (rf"^\.{{5}} +(\d+): ([0-9a-f]{{16}})(?: \(PERF_CONTEXT_\w+\))?$", (10, 16)),
     "branch": (rf"^\.{{5}} +(\d+): {HEX} -> {HEX} (\d+) cycles (.)(.)(.)(.)", (10, 16, 16, 10, 0, 0, 0, 0)),
     "register": (r"^\.{4} \w+ +0x([0-9a-f]{16})$", (16,)),
     "stack": (r"^\.{3} ustack: size (\d+)", (10,)),
