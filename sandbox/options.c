@@ -132,7 +132,8 @@ static const char *add_name(char names[PD_MAX_NAME], const char *value) {
     size_t used = strlen(names);
     if (!*value) return "needs a name";
     if (strlen(value) + (used ? used + 1 : 0) >= PD_MAX_NAME) return "takes at most 255 bytes";
-    (void)snprintf(names + used, PD_MAX_NAME - used, "%s%s", used ? "," : "", value);
+    if (used) names[used++] = ',';
+    memcpy(names + used, value, strlen(value) + 1);
     return NULL;
 }
 
