@@ -143,8 +143,9 @@ class Routes(unittest.TestCase):
             with self.server.begin("/v1/check", 5, header) as connection:
                 reply = http.client.HTTPResponse(connection)
                 reply.begin()
-                self.assertEqual((reply.status, reply.will_close), (400, True))
                 # libmicrohttpd 1.0 refuses some of these itself, with a page of its own.
+                self.assertIn(reply.status, (400, 501) if "gzip" in header else (400,))
+                self.assertTrue(reply.will_close)
                 self.assertRegex(reply.read(), rb'"bad-request"|^<html>')
 
     def test_what_is_not_http_harms_nobody_else(self):
