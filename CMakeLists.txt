@@ -10,6 +10,7 @@ include(cmake/flags.cmake)
 # What `./build.sh` builds. Each executable that users run adds itself.
 add_custom_target(product)
 
+add_subdirectory(common)
 add_subdirectory(decoder)
 
 option(PD_FUZZ "Build the library and the fuzz targets alone, which needs no libseccomp" OFF)

@@ -1,7 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_library(libperfdecode STATIC ${sources})
+add_library(libperfdecode STATIC ${sources} $<TARGET_OBJECTS:pd_common>)
 set_target_properties(libperfdecode PROPERTIES OUTPUT_NAME perfdecode)
-target_include_directories(libperfdecode PUBLIC include PRIVATE .)
+target_include_directories(libperfdecode PUBLIC include ${PROJECT_SOURCE_DIR} PRIVATE .)
 target_compile_options(libperfdecode PRIVATE ${PD_WARNINGS})
 target_link_libraries(libperfdecode PUBLIC zstd z iberty)
 

@@ -1,23 +1,2 @@
-/* Keeps text from a file text. What could steer a terminal or reorder a line is spelled out:
- * control characters and invalid UTF-8 as \x1b, bidi marks and the like as \u202e. */
-#ifndef PD_BASE_ESCAPE_H
-#define PD_BASE_ESCAPE_H
-
 #include "base/cursor.h"
-
-/* Stands for a byte that is not part of valid UTF-8: PD_STRAY_BYTE + that byte. */
-enum { PD_STRAY_BYTE = 0x200000, PD_MAX_ESCAPE = 8 };
-
-/* Takes one character from a cursor that is not at its end. */
-uint32_t pd_take_character(pd_cursor *text);
-
-/* False for controls (newline and tab too), bidi marks, line separators and stray bytes. */
-bool pd_is_harmless(uint32_t character);
-
-/* Takes one character, and gives it as it is or as an escape that it puts in `room`. */
-pd_bytes pd_take_escaped(pd_cursor *text, char room[PD_MAX_ESCAPE]);
-
-/* Escapes as many whole characters as fit, and ends them with a NUL. */
-void pd_escape_into(char *buffer, size_t size, pd_bytes text);
-
-#endif
+#include "common/escape.h"

@@ -16,6 +16,13 @@
 
 #define PD_ITEM_SIZE(vector) sizeof(__typeof__(*(vector)->items))
 
+/* The item at `index`, which can be assigned to. It asserts that there is such an item. */
+#define PD_AT(vector, index) ((vector)->items[pd_checked_index(index, (vector)->count)])
+#define PD_LAST(vector) PD_AT(vector, (vector)->count - 1)
+
+/* Removes the last item, and gives its value. */
+#define PD_POP(vector) (PD_ASSERT((vector)->count > 0), (vector)->items[--(vector)->count])
+
 /* Makes room for `more` items behind the last. False if there is no memory. */
 #define PD_RESERVE(cx, vector, more)                                                               \
     ((more) <= (vector)->capacity - (vector)->count ||                                             \

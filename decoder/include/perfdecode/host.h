@@ -2,9 +2,7 @@
 #ifndef PERFDECODE_HOST_H
 #define PERFDECODE_HOST_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <perfdecode/bytes.h>
 
 #define PD_VERSION "0.1.0"
 
@@ -13,13 +11,6 @@
 #else
 #define PD_API extern
 #endif
-
-/* Bytes that belong to someone else. Text from a file comes this way too: it has no NUL at its
- * end, need not be UTF-8, and may hold newlines and terminal escapes. */
-typedef struct pd_bytes {
-    const uint8_t *data;
-    size_t size;
-} pd_bytes;
 
 typedef struct pd_memory {
     void *context;

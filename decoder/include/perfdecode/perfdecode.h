@@ -1,5 +1,6 @@
 /* libperfdecode: reads Linux perf.data recordings, whoever wrote them and however they ended.
  *
+ *   bytes.h      views of bytes, which the others use
  *   host.h       what the caller lends: memory, input, limits
  *   reader.h     one record at a time
  *   record.h     what a record holds

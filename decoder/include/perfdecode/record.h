@@ -101,13 +101,6 @@ enum {
 #define PD_CONTEXT_GUEST_KERNEL ((uint64_t)-2176)
 #define PD_CONTEXT_GUEST_USER ((uint64_t)-2560)
 
-/* 64-bit words as they lie in the file: at any alignment, in the writer's byte order. */
-typedef struct pd_words {
-    const uint8_t *data;
-    size_t count;
-    bool big_endian;
-} pd_words;
-
 /* Who and when: from a sample's own fields, or from another record's trailer. */
 typedef struct pd_sample_id {
     uint64_t fields;  /* the PD_SAMPLE_ bits that the record holds; 0 when it has no trailer */

@@ -1,4 +1,4 @@
-#include "base/escape.h"
+#include "common/escape.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "base/cursor.h"
+#include "common/cursor.h"
 
 void pd_skip_blanks(pd_cursor *c) {
     while (pd_peek(c) == ' ' || pd_peek(c) == '\t') pd_skip(c, 1);
@@ -45,10 +45,4 @@ uint64_t pd_uleb128(pd_cursor *c) {
 
 int64_t pd_sleb128(pd_cursor *c) {
     return (int64_t)leb128(c, true);
-}
-
-uint64_t pd_word_at(pd_words words, size_t index) {
-    pd_cursor c = pd_cursor_over_words(words);
-    pd_take_array(&c, index, 8);
-    return pd_u64(&c);
 }

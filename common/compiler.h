@@ -1,0 +1,22 @@
+/* Attributes and built-ins of gcc and clang, under short names. */
+#ifndef PD_COMMON_COMPILER_H
+#define PD_COMMON_COMPILER_H
+
+#define PD_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define PD_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define PD_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+/* Marks a function that can fail, so that a caller cannot forget to look. */
+#define PD_MUST_USE __attribute__((warn_unused_result))
+
+/* Drops such a result on purpose; gcc does not accept a cast to void. Use it only where a failure
+ * is already recorded elsewhere, as a refused allocation is, or can do no harm. */
+#define PD_IGNORE(result) ((void)!(result))
+
+/* Without the empty statement, gcc drops the calls to a function that only prefetches. */
+static inline void pd_prefetch(const void *address) {
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
+#endif
