@@ -6,8 +6,6 @@
 
 #include "base/table.h"
 
-enum { PD_BATCH = 32 };
-
 typedef struct pd_slot {
     uint32_t hash;
     uint32_t number; /* PD_NONE in a free slot */
