@@ -37,6 +37,8 @@
     X(BAD_FEATURE,          "bad-feature",          PD_DAMAGED)                                    \
     X(BAD_RECORD,           "bad-record",           PD_DAMAGED)                                    \
     X(SKIPPED_BYTES,        "skipped-bytes",        PD_DAMAGED)                                    \
+    X(JOINED_RECORDINGS,    "joined-recordings",    PD_DAMAGED)                                    \
+    X(STRAY_BYTES,          "stray-bytes",          PD_DAMAGED)                                    \
     X(ZSTD_ERROR,           "zstd-error",           PD_DAMAGED)                                    \
     X(MISFRAMED_CHAIN,      "misframed-chain",      PD_DAMAGED)                                    \
     X(MISSING_PARTS,        "missing-parts",        PD_DAMAGED)                                    \
@@ -44,6 +46,7 @@
                                                                                                    \
     X(NO_SAMPLES,           "no-samples",           PD_COMPLETE)                                   \
     X(UNKNOWN_CONTENT,      "unknown-content",      PD_COMPLETE)                                   \
+    X(TRAILING_PADDING,     "trailing-padding",     PD_COMPLETE)                                   \
     X(UNFLUSHED_TAIL,       "unflushed-tail",       PD_COMPLETE)                                   \
     X(AMBIGUOUS_EVENTS,     "ambiguous-events",     PD_COMPLETE)                                   \
     X(UNPADDED_RAW,         "unpadded-raw",         PD_COMPLETE)                                   \

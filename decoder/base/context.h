@@ -36,6 +36,7 @@ typedef struct pd_context {
     pd_problem fatal;             /* apart from the rest, since it may be about memory */
     size_t latest[PD_CODE_COUNT]; /* by code: 1 + the index of its newest problem */
     size_t listed[PD_CODE_COUNT]; /* by code: how many problems it has */
+    const char *latest_format[PD_CODE_COUNT];
 } pd_context;
 
 /* `options` may be NULL. */
@@ -60,8 +61,9 @@ pd_bytes pd_keep(pd_context *cx, pd_bytes bytes);
 /* Accounts for decompression. False, with the limit reported, once there has been too much. */
 bool pd_charge_expansion(pd_context *cx, uint64_t compressed, uint64_t expanded);
 
-/* Reports a problem. If its code has come before, that problem's count rises instead. The message
- * is escaped and cut to length, so text from the file may go into it, by "%.*s" and PD_TEXT. */
+/* Reports a problem. If one with its code differs only in numbers, that one's count rises instead.
+ * The message is escaped and cut to length, so text from the file may go into it, by "%.*s" and
+ * PD_TEXT. */
 void pd_report(pd_context *cx, pd_code code, pd_place place, const char *format, ...) PD_PRINTF(4);
 
 /* The same, for problems that are listed one by one, such as `length` skipped bytes. Past

@@ -42,19 +42,63 @@ static pd_problem *new_problem(pd_context *cx, pd_code code, pd_status status) {
     return &cx->problems[cx->problem_count - 1];
 }
 
-__attribute__((format(printf, 6, 0))) static void report(pd_context *cx, pd_code code, size_t most,
+/* These explain the other problems, but often come to light only after them. */
+static bool is_cause(pd_code code) {
+    return code == PD_CODE_TEXT_MODE_TRANSFER || code == PD_CODE_BAD_WRAPPER;
+}
+
+static void move_newest_to_front(pd_context *cx, pd_code code) {
+    pd_problem newest = cx->problems[cx->problem_count - 1];
+    memmove(cx->problems + 1, cx->problems, (cx->problem_count - 1) * sizeof newest);
+    cx->problems[0] = newest;
+    for (size_t i = 0; i < PD_CODE_COUNT; i++) cx->latest[i] += cx->latest[i] > 0;
+    cx->latest[code] = 1;
+}
+
+static bool differ_only_in_numbers(const char *a, const char *b) {
+    static const char digits[] = "0123456789";
+    for (;; a++, b++) {
+        a += strspn(a, digits);
+        b += strspn(b, digits);
+        if (*a != *b || !*a) return *a == *b;
+    }
+}
+
+static pd_problem *find_repeat(pd_context *cx, pd_code code, const char *message) {
+    for (size_t i = cx->latest[code]; i--;) {
+        pd_problem *problem = &cx->problems[i];
+        if (problem->code == kinds[code].code && differ_only_in_numbers(problem->message, message))
+            return problem;
+    }
+    return NULL;
+}
+
+__attribute__((format(printf, 6, 0))) static void report(pd_context *cx, pd_code code, bool merge,
                                                          pd_place place, uint64_t length,
                                                          const char *format, va_list arguments) {
     if (cx->stopped) return;
-    if (cx->listed[code] >= most) {
+    /* Some problems come with every sample, so a plain repeat is counted without formatting it. */
+    bool repeats = merge && format == cx->latest_format[code] && !strstr(format, "%s") &&
+                   !strstr(format, "*s");
+    if (repeats || cx->listed[code] >= PD_MAX_LISTED) {
         cx->problems[cx->latest[code] - 1].count++;
         return;
     }
+    char raw[PD_MAX_MESSAGE], message[PD_MAX_MESSAGE] = "";
+    (void)vsnprintf(raw, sizeof raw, format, arguments);
+    pd_escape_into(message, sizeof message, pd_string(raw));
+    pd_problem *problem = merge ? find_repeat(cx, code, message) : NULL;
+    if (problem) {
+        problem->count++;
+        return;
+    }
+
     pd_status status = kinds[code].status;
     if (status == PD_DAMAGED && cx->options.strict) status = PD_INVALID;
-    pd_problem *problem = new_problem(cx, code, status);
+    problem = new_problem(cx, code, status);
     if (!problem) return;
     cx->listed[code]++;
+    cx->latest_format[code] = format;
     if (status != PD_COMPLETE) cx->status = status;
 
     *problem = (pd_problem){.code = kinds[code].code,
@@ -63,16 +107,17 @@ __attribute__((format(printf, 6, 0))) static void report(pd_context *cx, pd_code
                             .offset = place.offset,
                             .length = length,
                             .count = 1};
-    if (cx->stopped) problem->severity = PD_FATAL;
-    char message[PD_MAX_MESSAGE];
-    (void)vsnprintf(message, sizeof message, format, arguments);
-    pd_escape_into(problem->message, sizeof problem->message, pd_string(message));
+    memcpy(problem->message, message, sizeof message);
+    if (cx->stopped)
+        problem->severity = PD_FATAL;
+    else if (is_cause(code))
+        move_newest_to_front(cx, code);
 }
 
 void pd_report(pd_context *cx, pd_code code, pd_place place, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    report(cx, code, 1, place, 0, format, arguments);
+    report(cx, code, true, place, 0, format, arguments);
     va_end(arguments);
 }
 
@@ -80,7 +125,7 @@ void pd_report_each(pd_context *cx, pd_code code, pd_place place, uint64_t lengt
                     const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    report(cx, code, PD_MAX_LISTED, place, length, format, arguments);
+    report(cx, code, false, place, length, format, arguments);
     va_end(arguments);
 }
 

@@ -18,6 +18,8 @@ static void lose(pd_chain *chain, pd_place place, const char *cause) {
 void pd_chain_feed(pd_chain *chain, pd_bytes payload, pd_place place) {
     if (pd_starts_with(payload, PD_ZSTD_MAGIC)) chain->lost = false;
     if (chain->lost) return;
+    chain->stalled |= !chain->was_full && !pd_zstd_between_blocks(&chain->zstd);
+    chain->was_full = payload.size >= PD_FULL_PAYLOAD;
     chain->payload = pd_cursor_over(payload, false);
     chain->place = place;
     chain->fed = true;
@@ -49,6 +51,7 @@ static bool decompress(pd_chain *chain) {
     size_t given = pd_zstd_decode(chain->cx, &chain->zstd, &chain->payload, chain->buffer + held,
                                   chain->capacity - held);
     chain->unread.left += given;
+    if (given) chain->stalled = false;
     if (!given && chain->zstd.error) lose(chain, chain->place, chain->zstd.error);
     return pd_charge_expansion(chain->cx, before - chain->payload.left, given) && given;
 }
@@ -67,8 +70,17 @@ bool pd_chain_next(pd_chain *chain, pd_frame *frame) {
     return false;
 }
 
-bool pd_chain_is_pending(const pd_chain *chain) {
-    return chain->unread.left || !pd_zstd_between_blocks(&chain->zstd);
+/* perf holds bytes back only when they do not fit the record that it is writing. */
+void pd_chain_check_end(pd_chain *chain) {
+    if (!chain->unread.left && pd_zstd_between_blocks(&chain->zstd)) return;
+    if (!chain->was_full || chain->stalled)
+        lose(chain, chain->place,
+             chain->unread.left ? "a record in it never ends" : "a zstd block in it never ends");
+    else
+        pd_report(chain->cx, PD_CODE_UNFLUSHED_TAIL, chain->place,
+                  "the recorder never flushed the end of its compressed stream, at byte %" PRIu64
+                  ", so its last few records are not in the file",
+                  chain->place.offset);
 }
 
 void pd_chain_release(pd_chain *chain) {

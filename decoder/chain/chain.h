@@ -6,6 +6,9 @@
 #include "container/zstd_stream.h"
 #include "framing/frame.h"
 
+/* A compressed record is full at 65,512 to 65,527 bytes of payload, by perf's version. */
+enum { PD_FULL_PAYLOAD = 65472 };
+
 /* All zeros, with `cx` and unread.big_endian set, is a chain before its first record. */
 typedef struct pd_chain {
     pd_context *cx;
@@ -16,7 +19,9 @@ typedef struct pd_chain {
     size_t capacity;
     pd_place place; /* of the current compressed record */
     bool fed;
-    bool lost; /* nothing can be decoded until a new zstd frame starts */
+    bool was_full; /* the latest compressed record had no room for more */
+    bool stalled;  /* a record with room to spare ended inside a block that is still not whole */
+    bool lost;     /* nothing can be decoded until a new zstd frame starts */
 } pd_chain;
 
 /* `payload` must stay until pd_chain_next has returned false. */
@@ -29,8 +34,8 @@ bool pd_chain_next(pd_chain *chain, pd_frame *frame);
  * the wrong history, and so make up records. */
 void pd_chain_interrupt(pd_chain *chain, pd_place place);
 
-/* Whether the stream so far stops inside a block or a record. */
-bool pd_chain_is_pending(const pd_chain *chain);
+/* Reports a stream that ends inside a block or a record. */
+void pd_chain_check_end(pd_chain *chain);
 
 void pd_chain_release(pd_chain *chain);
 

@@ -78,7 +78,7 @@ pd_event *pd_add_event(pd_metadata *meta, pd_cursor stored_attr, pd_place place)
 
 void pd_add_event_id(pd_metadata *meta, pd_event *event, uint64_t id) {
     pd_event_info *info = pd_info_of(event);
-    if (pd_find_event(meta, id) || !PD_APPEND(meta->cx, &info->ids, id)) return;
+    if (pd_find_current_event(meta, id) || !PD_APPEND(meta->cx, &info->ids, id)) return;
     event->ids = info->ids.items;
     event->id_count = info->ids.count;
     pd_table_put(meta->cx, &meta->event_of_id, 0, id, event->index);

@@ -47,8 +47,9 @@ static void apply_event_descriptions(pd_metadata *meta, pd_cursor c, pd_place pl
     for (uint32_t i = 0; i < count; i++) {
         pd_event_description described = pd_take_event_description(&c, attr_size);
         pd_event *event =
-            described.ids.count ? pd_find_event(meta, pd_word_at(described.ids, 0)) : NULL;
-        if (!event && i < meta->events.count) event = meta->events.items[i];
+            described.ids.count ? pd_find_current_event(meta, pd_word_at(described.ids, 0)) : NULL;
+        if (!event && meta->first_event + i < meta->events.count)
+            event = meta->events.items[meta->first_event + i];
         if (!event && (event = pd_add_event(meta, described.attr, place))) meta->attrs_awaited++;
         if (!event) return;
         if (!event->id_count) pd_add_event_ids(meta, event, described.ids);
@@ -61,10 +62,12 @@ static bool apply_groups(pd_metadata *meta, pd_cursor c) {
     size_t members_left = meta->events.count;
     for (uint32_t count = pd_u32(&c); count; count--) {
         pd_take_sized_string(&c);
-        uint32_t leader = pd_u32(&c), members = pd_u32(&c);
-        if ((uint64_t)leader + members > meta->events.count || members > members_left) return false;
+        uint64_t leader = (uint64_t)meta->first_event + pd_u32(&c);
+        uint32_t members = pd_u32(&c);
+        if (leader + members > meta->events.count || members > members_left) return false;
         members_left -= members;
-        for (uint32_t i = 0; i < members; i++) meta->events.items[leader + i]->leader = leader;
+        for (uint32_t i = 0; i < members; i++)
+            meta->events.items[leader + i]->leader = (uint32_t)leader;
     }
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "container/data_range.h"
 #include "container/identify.h"
 
 enum { MAGIC_SIZE = 8, BITMAP_SIZE = PD_FEATURE_COUNT / 8, LARGEST_ATTR_ENTRY = 1 << 20 };
@@ -21,6 +22,22 @@ static bool is_big_endian(pd_bytes start) {
     pd_cursor c = pd_cursor_over(start, true);
     if (pd_accept(&c, "PERFFILE")) return pd_u64(&c) <= PD_FILE_HEADER_SIZE;
     return pd_peek(&c) != 'P';
+}
+
+bool pd_starts_with_header(pd_bytes bytes, pd_header *header) {
+    if (bytes.size < PD_PIPE_HEADER_SIZE || !has_magic(bytes)) return false;
+    header->big_endian = is_big_endian(bytes);
+    pd_cursor c = pd_after(pd_cursor_over(bytes, header->big_endian), MAGIC_SIZE);
+    header->size = pd_u64(&c);
+    return header->size == PD_PIPE_HEADER_SIZE || header->size == PD_EARLY_HEADER_SIZE ||
+           header->size == PD_FILE_HEADER_SIZE;
+}
+
+void pd_report_unread_recording(pd_context *cx, pd_place place) {
+    pd_report(cx, PD_CODE_JOINED_RECORDINGS, place,
+              "another recording starts at byte %" PRIu64
+              ", as after cat, and was not read; split the input there to read it",
+              place.offset);
 }
 
 static void take_bitmap(pd_cursor c, size_t word_size, bool features[PD_FEATURE_COUNT]) {
@@ -76,16 +93,44 @@ static bool read_file_header(pd_source *source, pd_header *header, pd_buffer *st
         return refuse_field(source, 16, "attr_size", entry_size);
     if (header->attrs.size && header->attrs.offset < header->size)
         return refuse_field(source, 24, "the offset of the attrs", header->attrs.offset);
+    if (!pd_raw_require_seeking(&source->raw)) return false;
+    pd_correct_data_offset(source, header);
     if (header->data.offset < header->size || header->data.offset > INT64_MAX)
         return refuse_field(source, 40, "the offset of the data", header->data.offset);
-    return pd_raw_require_seeking(&source->raw);
+    return !source->raw.cx->stopped;
+}
+
+/* With 2>&1, perf's warnings come before the header of its pipe stream. */
+static bool find_pipe_behind_text(pd_source *source, pd_header *header, pd_buffer *start) {
+    enum { STEP = 256, ESCAPE = 0x1b };
+    if (pd_starts_with(pd_buffer_bytes(start), "\xef\xbb\xbfPERF")) return false;
+    for (size_t at = 0; at + STEP + PD_PIPE_HEADER_SIZE < PD_SOURCE_START; at++) {
+        if (start->count < at + PD_PIPE_HEADER_SIZE)
+            pd_source_load(source, start->count, STEP, start);
+        pd_cursor c = pd_after(pd_cursor_over(pd_buffer_bytes(start), false), at);
+        if (pd_starts_with_header(pd_rest(&c), header)) {
+            if (header->size != PD_PIPE_HEADER_SIZE) return false;
+            header->data.offset = at + PD_PIPE_HEADER_SIZE;
+            source->raw.streaming = true;
+            pd_report_each(source->raw.cx, PD_CODE_SKIPPED_BYTES, pd_at(0), at,
+                           "found text, such as perf's own messages, at byte 0; skipped %zu bytes, "
+                           "to the header of a pipe stream",
+                           at);
+            return true;
+        }
+        uint8_t byte = pd_u8(&c);
+        if (!pd_is_text_byte(byte) && byte != ESCAPE && byte < 0x80) break;
+    }
+    return false;
 }
 
 static bool read_header(pd_source *source, pd_header *header, pd_buffer *start) {
     pd_context *cx = source->raw.cx;
     bool whole = pd_source_load(source, 0, PD_PIPE_HEADER_SIZE, start);
     if (!has_magic(pd_buffer_bytes(start))) {
+        if (whole && find_pipe_behind_text(source, header, start)) return !cx->stopped;
         if (whole) pd_source_load(source, start->count, PD_IDENTIFY_BYTES, start);
+        start->count = pd_clamp(start->count, PD_PIPE_HEADER_SIZE + PD_IDENTIFY_BYTES);
         pd_refuse_foreign(cx, pd_buffer_bytes(start), source->wrapper != PD_WRAPPER_NONE);
         return false;
     }

@@ -11,6 +11,7 @@ enum {
     PD_FILE_HEADER_SIZE = 104,
     PD_SECTION_SIZE = 16,
     PD_SMALLEST_ATTR = 64,
+    PD_DATA_OFFSET_AT = 40,
     PD_DATA_SIZE_AT = 48
 };
 
@@ -35,6 +36,12 @@ typedef struct pd_header {
     pd_section attrs, data, event_types;
     bool features[PD_FEATURE_COUNT];
 } pd_header;
+
+/* Whether `bytes` start with a magic and a header's size. If so, sets the size and byte order. */
+bool pd_starts_with_header(pd_bytes bytes, pd_header *header);
+
+/* Reports that another recording starts at `place`, and is left unread. */
+void pd_report_unread_recording(pd_context *cx, pd_place place);
 
 /* False, reported, if the input is no recording. File mode leaves the source able to seek. */
 bool pd_read_header(pd_source *source, pd_header *header);

@@ -47,6 +47,8 @@ typedef struct pd_metadata {
     pd_recording recording;
 
     PD_VECTOR(pd_event *) events;
+    size_t first_event; /* of the pipe stream being read, where several were joined */
+    bool starts_anew;   /* the next attr is the first of another stream */
     pd_table event_of_id, event_of_tracepoint;
     uint8_t id_words;         /* a bit for each id_word in use */
     bool layouts_differ;      /* between any two events */
@@ -80,6 +82,12 @@ void pd_add_event_ids(pd_metadata *meta, pd_event *event, pd_words ids);
 static inline pd_event *pd_find_event(const pd_metadata *meta, uint64_t id) {
     uint32_t index = pd_table_get(&meta->event_of_id, 0, id);
     return index == PD_NONE ? NULL : meta->events.items[index];
+}
+
+/* The same, but blind to the events of earlier streams, whose ids may be used again. */
+static inline pd_event *pd_find_current_event(const pd_metadata *meta, uint64_t id) {
+    pd_event *event = pd_find_event(meta, id);
+    return event && event->index >= meta->first_event ? event : NULL;
 }
 
 void pd_name_event(pd_metadata *meta, pd_event *event, pd_bytes name, pd_name_source source);

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
+#include "container/data_range.h"
 #include "container/feature_layouts.h"
+#include "container/unclaimed.h"
 
 enum { EVENT_TYPE_NAME = 64 };
 
@@ -21,9 +23,10 @@ struct piece {
 struct loader {
     pd_context *cx;
     pd_source *source;
-    const pd_header *header;
+    pd_header *header;
     pd_metadata *meta;
     PD_VECTOR(struct piece) pieces;
+    PD_VECTOR(pd_section) claimed; /* every section so far */
 };
 
 static pd_cursor cursor_over(const struct loader *loader, const pd_buffer *buffer) {
@@ -41,6 +44,10 @@ static int by_owner(const void *a, const void *b, void *unused) {
     return pd_order(((const struct piece *)a)->owner, ((const struct piece *)b)->owner);
 }
 
+static void claim(struct loader *loader, pd_section section) {
+    if (section.size) (void)PD_APPEND(loader->cx, &loader->claimed, section);
+}
+
 /* Loads them in file order and refuses overlaps, so that the work is bounded by the file's size
  * and a wrapper is passed through once. A piece whose size lies must not cost its neighbours, so
  * of two that overlap, the one that runs into the other is refused. */
@@ -50,6 +57,7 @@ static void load_pieces(struct loader *loader) {
     for (size_t i = loader->pieces.count; i--;) {
         struct piece *piece = &loader->pieces.items[i];
         if (!piece->section.size) continue;
+        claim(loader, piece->section);
         if (piece->section.offset < loader->header->size ||
             pd_section_end(piece->section) > next_start)
             piece->state = MISPLACED;
@@ -102,10 +110,10 @@ static void load_ids(struct loader *loader) {
         pd_add_event_ids(loader->meta, loader->meta->events.items[piece->owner],
                          pd_take_words(&c, c.left / 8));
         if (piece->state != WHOLE || c.left)
-            pd_report(loader->cx, PD_CODE_BAD_SECTION, pd_at(piece->listed_at),
-                      "the ids of event %" PRIu32 " (%" PRIu64 " bytes at byte %" PRIu64
-                      ") are cut short or misplaced",
-                      piece->owner, piece->section.size, piece->section.offset);
+            pd_report_each(loader->cx, PD_CODE_BAD_SECTION, pd_at(piece->listed_at), 0,
+                           "the ids of event %" PRIu32 " (%" PRIu64 " bytes at byte %" PRIu64
+                           ") are cut short or misplaced",
+                           piece->owner, piece->section.size, piece->section.offset);
     }
     release_pieces(loader);
 }
@@ -152,6 +160,7 @@ static void load_event_types(struct loader *loader) {
 struct feature_table {
     size_t promised; /* entries, by the bitmap */
     bool cut;
+    bool orderly;   /* its sections follow it and one another */
     bool plausible; /* one of its entries points behind it */
 };
 
@@ -162,6 +171,7 @@ static struct feature_table list_features(struct loader *loader, uint64_t offset
     pd_buffer entries = {0};
     table.cut = !pd_source_load(loader->source, offset, table.promised * PD_SECTION_SIZE, &entries);
     pd_cursor c = cursor_over(loader, &entries);
+    table.orderly = pd_is_feature_table(c, offset, table.promised);
     for (size_t feature = 0; feature < PD_FEATURE_COUNT && c.left >= PD_SECTION_SIZE; feature++) {
         if (!loader->header->features[feature]) continue;
         uint64_t listed_at = offset + entries.count - c.left;
@@ -210,11 +220,23 @@ static bool is_unfinished(struct loader *loader, struct feature_table table) {
            first.offset - header->data.offset > PD_FEATURE_COUNT * PD_SECTION_SIZE;
 }
 
+/* With no features, only the end of the input can confirm data.size. */
+static bool has_more_behind(struct loader *loader, uint64_t end) {
+    if (loader->header->attrs.offset > loader->header->data.offset) return false;
+    return !pd_is_padding(pd_survey_unclaimed(loader->source, (pd_section){end, UINT64_MAX}));
+}
+
 static uint64_t load_behind_data(struct loader *loader) {
     pd_context *cx = loader->cx;
     const pd_header *header = loader->header;
     uint64_t end = pd_section_end(header->data);
     struct feature_table table = list_features(loader, end);
+    if (!table.orderly) pd_correct_data_size(loader->source, loader->header);
+    if (end != pd_section_end(header->data)) {
+        end = pd_section_end(header->data);
+        loader->pieces.count = 0;
+        table = list_features(loader, end);
+    }
     if (is_unfinished(loader, table)) {
         pd_report(cx, PD_CODE_UNFINISHED_RECORDING, pd_at(PD_DATA_SIZE_AT),
                   "unfinished: data.size at byte 48 is 0, so the recorder was killed, ran out of "
@@ -223,7 +245,8 @@ static uint64_t load_behind_data(struct loader *loader) {
         return PD_OPEN_END;
     }
     bool covers_attrs = header->attrs.offset > header->data.offset && header->attrs.offset < end;
-    if (end >= LARGEST_OFFSET || covers_attrs || (loader->pieces.count && !table.plausible)) {
+    if (end >= LARGEST_OFFSET || covers_attrs || (loader->pieces.count && !table.plausible) ||
+        (!table.promised && has_more_behind(loader, end))) {
         pd_report(cx, PD_CODE_BAD_SECTION, pd_at(PD_DATA_SIZE_AT),
                   "data.size at byte 48 is %" PRIu64 ", but the data cannot end there, or the "
                   "feature table behind it is gone; the records were read to the end of the input",
@@ -236,16 +259,58 @@ static uint64_t load_behind_data(struct loader *loader) {
                   "cut short: the input ends before the feature table at byte %" PRIu64
                   " does; no record was lost",
                   end);
+    claim(loader, (pd_section){end, table.promised * PD_SECTION_SIZE});
     load_features(loader);
     return end;
 }
 
-uint64_t pd_load_sections(pd_source *source, const pd_header *header, pd_metadata *meta) {
+/* The event types are only read for tracepoints, so nothing else shows them to be missing. */
+static void claim_event_types(struct loader *loader) {
+    pd_section section = loader->header->event_types;
+    if (section.size && pd_source_has(loader->source, 0, pd_section_end(section) - 1))
+        claim(loader, section);
+}
+
+static int by_start(const void *a, const void *b, void *unused) {
+    (void)unused;
+    return pd_order(((const pd_section *)a)->offset, ((const pd_section *)b)->offset);
+}
+
+static void check_unclaimed(struct loader *loader) {
+    const pd_header *header = loader->header;
+    claim(loader, header->attrs);
+    claim(loader, header->data);
+    PD_SORT(loader->cx, &loader->claimed, by_start, NULL);
+    uint64_t end = header->size;
+    for (size_t i = 0; i < loader->claimed.count; i++)
+        end = pd_max(end, pd_section_end(loader->claimed.items[i]));
+    /* The tail comes first, since a wrapper has just been read up to there. */
+    pd_check_tail(loader->source, end, loader->meta->recording.writer == PD_WRITER_SIMPLEPERF);
+    pd_source_check_wrapper(loader->source);
+    /* A damaged table leaves gaps that are explained already. */
+    if (loader->cx->status != PD_COMPLETE) return;
+
+    uint64_t table = pd_section_end(header->data);
+    end = header->size;
+    for (size_t i = 0; i < loader->claimed.count; i++) {
+        pd_section next = loader->claimed.items[i];
+        bool is_spare_entries = end > table && end - table <= PD_LARGEST_FEATURE_TABLE && i &&
+                                loader->claimed.items[i - 1].offset == table &&
+                                next.offset - table <= PD_LARGEST_FEATURE_TABLE;
+        if (next.offset > end && !is_spare_entries)
+            pd_check_gap(loader->source, (pd_section){end, next.offset - end});
+        end = pd_max(end, pd_section_end(next));
+    }
+}
+
+uint64_t pd_load_sections(pd_source *source, pd_header *header, pd_metadata *meta) {
     struct loader loader = {.cx = meta->cx, .source = source, .header = header, .meta = meta};
     load_attrs(&loader);
     load_event_types(&loader);
+    claim_event_types(&loader);
     uint64_t end = load_behind_data(&loader);
     release_pieces(&loader);
-    if (end != PD_OPEN_END) pd_source_check_wrapper(source);
+    if (end != PD_OPEN_END) check_unclaimed(&loader);
+    PD_VECTOR_RELEASE(loader.cx, &loader.claimed);
     return end;
 }

@@ -8,7 +8,7 @@
 /* Where the records end when the header cannot tell: at the end of the input. */
 #define PD_OPEN_END UINT64_MAX
 
-/* Returns the offset at which the records end. */
-uint64_t pd_load_sections(pd_source *source, const pd_header *header, pd_metadata *meta);
+/* Returns the offset at which the records end. It corrects a wrong data.size in `header`. */
+uint64_t pd_load_sections(pd_source *source, pd_header *header, pd_metadata *meta);
 
 #endif

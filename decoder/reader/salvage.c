@@ -153,12 +153,19 @@ static size_t measure_stale(pd_scanner *scanner) {
     return stale;
 }
 
+bool pd_is_at_header(pd_scanner *scanner, pd_header *header) {
+    return pd_window_need(&scanner->window, PD_PIPE_HEADER_SIZE) &&
+           pd_starts_with_header(pd_rest(&scanner->window.unread), header);
+}
+
 pd_gap pd_skip_damage(pd_scanner *scanner, uint64_t least) {
     pd_cursor *unread = &scanner->window.unread;
     scanner->framer.chain_left = 0;
     bool text = true, zeros = true;
     pd_gap gap = {0};
+    pd_header header;
     for (uint8_t last = 0; pd_window_need(&scanner->window, 1); gap.size++) {
+        if (gap.size && pd_is_at_header(scanner, &header)) break;
         /* A message of perf's ends where a record starts, so there one is proof enough. */
         size_t enough = text && last == '\n' ? 1 : CONVINCING_RUN;
         if (gap.size >= least && is_convincing(follow_run(scanner, 0, enough, 0), enough)) {

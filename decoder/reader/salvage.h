@@ -3,6 +3,7 @@
 #ifndef PD_READER_SALVAGE_H
 #define PD_READER_SALVAGE_H
 
+#include "container/header.h"
 #include "framing/window.h"
 #include "records/decode.h"
 
@@ -26,14 +27,17 @@ bool pd_is_followed(pd_scanner *scanner, const pd_frame *frame);
  * that claims those bytes has a bad size. */
 bool pd_hides_records(pd_scanner *scanner, size_t from, size_t to);
 
+/* Whether the header of a recording starts here. If so, it sets `header`'s size and byte order. */
+bool pd_is_at_header(pd_scanner *scanner, pd_header *header);
+
 typedef struct pd_gap {
     uint64_t size;
     enum { PD_GAP_OF_TEXT, PD_GAP_OF_ZEROS, PD_GAP_OF_JUNK } content;
     bool reaches_end;
 } pd_gap;
 
-/* Moves on by at least `least` bytes, to the next run of records or to the end. Each byte is tried
- * once, with a bounded look ahead. */
+/* Moves on by at least `least` bytes, to the next run of records, a header or the end. Each byte is
+ * tried once, with a bounded look ahead. */
 pd_gap pd_skip_damage(pd_scanner *scanner, uint64_t least);
 
 #endif

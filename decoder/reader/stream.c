@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "container/sections.h"
+#include "reader/corruption.h"
 #include "records/types.h"
 
 /* Large enough to make a read cheap, small enough to stay in the cache. */
@@ -27,6 +28,12 @@ static pd_place place_of(const pd_stream *stream) {
     return (pd_place){stream->part, pd_window_offset(&stream->scanner.window)};
 }
 
+static void end_stream(pd_stream *stream) {
+    stream->ended = true;
+    pd_window_release(&stream->scanner.window);
+    pd_chain_release(&stream->chain);
+}
+
 /* Ends a stream whose input has run out. `needed` is 0 between records. */
 static void meet_end(pd_stream *stream, pd_place place, uint64_t needed) {
     pd_context *cx = stream->meta->cx;
@@ -46,14 +53,67 @@ static void meet_end(pd_stream *stream, pd_place place, uint64_t needed) {
                        " remain; the records before it were kept",
                        place.offset, needed, last - place.offset);
     }
-    if (!stream->cut && !stream->unfinished && pd_chain_is_pending(&stream->chain))
-        pd_report(cx, PD_CODE_UNFLUSHED_TAIL, stream->chain.place,
-                  "the recorder never flushed the end of its compressed stream, at byte %" PRIu64
-                  ", so its last few records are not in the file",
-                  stream->chain.place.offset);
-    stream->ended = true;
-    pd_window_release(&stream->scanner.window);
+    if (!stream->cut && !stream->unfinished) pd_chain_check_end(&stream->chain);
+    end_stream(stream);
+}
+
+/* Whether the record `at` bytes on is a sound attr. */
+static bool is_attr_at(pd_scanner *scanner, size_t at) {
+    pd_frame frame;
+    pd_record record;
+    return pd_frame_at(scanner, &(pd_framer){0}, at, &frame) == PD_FRAME_FOUND &&
+           frame.type == PD_RECORD_HEADER_ATTR &&
+           pd_window_need(&scanner->window, at + frame.size) &&
+           pd_decode(scanner->meta, &frame, pd_slice(scanner->window.unread, at, frame.size),
+                     &record) != PD_MALFORMED;
+}
+
+/* Another recording starts here, with `header_size` bytes of header. A pipe stream brings its own
+ * attrs, so it can be read behind another in the same byte order. */
+static void meet_next_recording(pd_stream *stream, size_t header_size, bool same_order) {
+    pd_scanner *scanner = &stream->scanner;
+    pd_place place = place_of(stream);
+    if (!stream->unfinished) pd_chain_check_end(&stream->chain);
+    if (stream->meta->recording.container != PD_CONTAINER_PIPE || !same_order ||
+        header_size > PD_PIPE_HEADER_SIZE || !is_attr_at(scanner, header_size)) {
+        pd_report_unread_recording(stream->meta->cx, place);
+        end_stream(stream);
+        return;
+    }
+    pd_report_each(stream->meta->cx, PD_CODE_JOINED_RECORDINGS, place, 0,
+                   "another pipe stream starts at byte %" PRIu64
+                   ", as after cat; it was read too, and its events are counted apart",
+                   place.offset);
+    pd_skip(&scanner->window.unread, header_size);
+    scanner->framer = (pd_framer){0};
     pd_chain_release(&stream->chain);
+    stream->chain.unread.big_endian = stream->meta->recording.big_endian;
+    stream->meta->starts_anew = true;
+}
+
+static bool meet_header(pd_stream *stream) {
+    pd_header header;
+    if (!pd_is_at_header(&stream->scanner, &header)) return false;
+    meet_next_recording(stream, (size_t)header.size,
+                        header.big_endian == stream->meta->recording.big_endian);
+    return true;
+}
+
+/* The last record of a cut stream takes in the header of one that was joined to it. What is left
+ * to see is that attrs or features come again, after samples. */
+static void look_for_lost_header(pd_stream *stream) {
+    const pd_metadata *meta = stream->meta;
+    pd_cursor c = stream->scanner.window.unread;
+    if (meta->recording.container != PD_CONTAINER_PIPE || !meta->first_sampling ||
+        !meta->first_sampling->samples)
+        return;
+    uint32_t type = pd_u32(&c);
+    pd_skip(&c, 4);
+    uint64_t feature = pd_u64(&c);
+    if (type == PD_RECORD_HEADER_ATTR ||
+        (type == PD_RECORD_HEADER_FEATURE && feature < PD_FEATURE_COUNT &&
+         meta->features[feature].present))
+        meet_next_recording(stream, 0, true);
 }
 
 /* Leaves the bytes here, of which `least` are known to hold no record. */
@@ -77,6 +137,7 @@ static void skip_damage(pd_stream *stream, const pd_frame *frame, size_t least) 
     bool may_hold_payload = gap.content != PD_GAP_OF_TEXT && gap.size > PD_RECORD_HEADER_SIZE;
     if (may_hold_payload && !gap.reaches_end) pd_chain_interrupt(&stream->chain, place);
     stream->cut |= may_hold_payload && gap.reaches_end;
+    if (!meet_header(stream) && gap.content == PD_GAP_OF_JUNK) look_for_lost_header(stream);
 }
 
 static void report_malformed(const pd_stream *stream, const pd_frame *frame, pd_place place) {
@@ -185,9 +246,17 @@ static bool pass_record(pd_stream *stream, const pd_frame *frame, pd_record *rec
 static bool next_whole(pd_stream *stream, const pd_frame *frame, pd_record *record) {
     pd_fit fit = decode_here(stream, frame, record);
     if (fit == PD_MALFORMED && is_foreign_pipe(stream, frame)) return false;
+    pd_cursor bytes = pd_slice(stream->scanner.window.unread, 0, frame->size);
+    if (!pd_is_compressed_type(frame->type) &&
+        pd_is_mistyped_compressed(&stream->chain, frame, bytes)) {
+        skip_damage(stream, frame, frame->size);
+        return false;
+    }
     if (fit > PD_FITS_AS_USUAL) {
+        bool mistyped = pd_is_mistyped_sample(stream->meta, frame, bytes);
         if (!survives_doubt(stream, frame, fit, end_of_fields(fit, record))) return false;
         decode_here(stream, frame, record);
+        if (mistyped) fit = PD_MALFORMED;
     }
     if (fit == PD_MALFORMED) report_malformed(stream, frame, place_of(stream));
     return pass_record(stream, frame, record) && fit != PD_MALFORMED;
@@ -199,6 +268,8 @@ static bool next_outer(pd_stream *stream, pd_record *record) {
     stream->meta->cx->reached = place_of(stream);
     pd_frame frame;
     pd_framing framing = pd_frame_at(scanner, &scanner->framer, 0, &frame);
+    if (framing != PD_FRAME_SHORT && !pd_is_plausible_type(frame.type) && meet_header(stream))
+        return false;
     uint64_t room = window->end - pd_window_offset(window);
     if (framing == PD_FRAME_SHORT && (window->input_ended || !window->unread.left))
         meet_end(stream, place_of(stream),
@@ -214,11 +285,23 @@ static bool next_outer(pd_stream *stream, pd_record *record) {
     return false;
 }
 
+/* For a record out of the compressed stream that does not simply fit its type. */
+static bool is_corrupt_inner(const pd_stream *stream, const pd_frame *frame, pd_cursor bytes,
+                             pd_fit fit, const pd_record *record) {
+    return !pd_is_plausible_type(frame->type) ||
+           pd_is_mistyped_sample(stream->meta, frame, bytes) ||
+           (fit == PD_FITS_LOOSELY &&
+            pd_swallows_samples(stream->meta, bytes, end_of_fields(fit, record)));
+}
+
 static bool next_inner(pd_stream *stream, pd_record *record) {
     pd_chain *chain = &stream->chain;
     pd_frame frame;
     if (pd_chain_next(chain, &frame)) {
-        pd_fit fit = pd_decode(stream->meta, &frame, pd_take(&chain->unread, frame.size), record);
+        pd_cursor bytes = pd_take(&chain->unread, frame.size);
+        pd_fit fit = pd_decode(stream->meta, &frame, bytes, record);
+        if (fit > PD_FITS_AS_USUAL && is_corrupt_inner(stream, &frame, bytes, fit, record))
+            fit = PD_MALFORMED;
         if (fit == PD_MALFORMED) report_malformed(stream, &frame, chain->place);
         record->offset = chain->place.offset;
         record->compressed = true;

@@ -4,16 +4,34 @@
 #include "records/bodies.h"
 #include "records/decode.h"
 
+/* From here on, records belong to the events of a stream that was joined to the last. */
+static void begin_next_stream(pd_metadata *meta, pd_cursor attr, pd_words ids, pd_place place) {
+    meta->starts_anew = false;
+    meta->attrs_awaited = meta->sampling_events = 0;
+    meta->id_words = 0;
+    meta->features[PD_FEATURE_EVENT_DESC].present = false;
+    meta->features[PD_FEATURE_GROUP_DESC].present = false;
+    pd_event *event = pd_add_event(meta, attr, place);
+    if (!event) return;
+    meta->first_event = event->index;
+    meta->first_sampling = event;
+    pd_add_event_ids(meta, event, ids);
+}
+
 static void apply_attr(pd_metadata *meta, pd_cursor body, pd_place place) {
     pd_cursor attr = pd_take(&body, pd_attr_own_size(body));
     pd_words ids = pd_take_words(&body, body.left / 8);
+    if (meta->starts_anew) {
+        begin_next_stream(meta, attr, ids, place);
+        return;
+    }
     if (meta->attrs_awaited) {
         pd_add_event_ids(meta, meta->events.items[meta->events.count - meta->attrs_awaited--], ids);
         return;
     }
     /* `perf inject` can leave these records in a file whose table has the same attrs. */
     bool has_table = meta->recording.container != PD_CONTAINER_PIPE && meta->events.count;
-    if (ids.count ? pd_find_event(meta, pd_word_at(ids, 0)) != NULL : has_table) return;
+    if (ids.count ? pd_find_current_event(meta, pd_word_at(ids, 0)) != NULL : has_table) return;
     pd_event *event = pd_add_event(meta, attr, place);
     if (event) pd_add_event_ids(meta, event, ids);
 }

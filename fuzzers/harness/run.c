@@ -59,6 +59,44 @@ static bool may_hold_zstd(const test_source *source) {
     return false;
 }
 
+/* Records outside the compressed stream follow one another with no byte between them, and in a
+ * pipe stream they reach from its header to its end. */
+static void require_records_adjoin(const test_reading *reading, pd_bytes input) {
+    bool is_pipe = reading->container == PD_CONTAINER_PIPE;
+    uint64_t end = is_pipe ? 16 : 0;
+    for (size_t i = 0; i < reading->record_count; i++) {
+        const test_seen *record = &reading->records[i];
+        if (record->type >= PD_RECORD_SIMPLEPERF_KERNEL_SYMBOL) return; /* it may be in slices */
+        if (record->compressed || record->part != PD_MAIN_PART) continue;
+        REQUIRE(!end || record->offset == end, "complete leaves no byte between records");
+        end = record->offset + record->size;
+    }
+    REQUIRE(!is_pipe || reading->wrapper || end == input.size,
+            "a complete stream is records to its end");
+}
+
+/* If the last byte is accounted for, then one more cannot pass without a word. */
+static void require_end_noticed(const test_reading *reading, pd_bytes input) {
+    tw_buffer longer = {0};
+    tw_put_bytes(&longer, input);
+    tw_put_bytes(&longer, TW_BYTES("\xff"));
+    test_source source = test_source_over(tw_view(&longer));
+    pd_options options = fuzz_options();
+    test_reading second = test_read(&source, NULL, &options);
+    REQUIRE(reading->wrapper || second.verdict.status != PD_COMPLETE ||
+                test_problem(&second.verdict, "trailing-padding"),
+            "a byte behind a complete recording is reported");
+    test_reading_free(&second);
+    tw_release(&longer);
+}
+
+/* `complete` means that every byte of the input is explained. */
+static void require_every_byte_explained(const test_reading *reading, const test_source *source) {
+    if (reading->verdict.status != PD_COMPLETE || reading->has_init_map) return;
+    require_records_adjoin(reading, source->parts[0]);
+    if (!source->is_directory) require_end_noticed(reading, source->parts[0]);
+}
+
 test_reading fuzz_read(test_source source) {
     test_heap heap = {0};
     pd_options options = fuzz_options();
@@ -66,6 +104,7 @@ test_reading fuzz_read(test_source source) {
     options.no_fast_paths = source.chunk % 2;
     test_reading reading = test_read(&source, &heap, &options);
     require_sound_verdict(&reading.verdict);
+    require_every_byte_explained(&reading, &source);
     uint64_t size = size_of(&source), total = size + reading.expanded;
     if (reading.wrapper) total += MAX_EXPANSION + EXPANSION_RATIO * size;
     REQUIRE(reading.record_count <= total / 4, "there are no more records than bytes for them");

@@ -59,7 +59,7 @@ static void add_stream_of(fault *f, tw_words content) {
 FAULT(inner_size_zero, "zstd-error", ALL) { add_stream_of(f, TW_WORDS(HEADER(COMM, 0), 0)); }
 FAULT(nested_compression, "zstd-error", ALL) { add_stream_of(f, TW_WORDS(HEADER(COMPRESSED, 16), 0)); }
 FAULT(inner_outside_payload, "zstd-error", ALL) { add_stream_of(f, TW_WORDS(HEADER(AUXTRACE, 48), 8, 0, 0, 0, 0, 0)); }
-FAULT(inner_record_never_flushed, "unflushed-tail", ALL) { add_stream_of(f, TW_WORDS(HEADER(COMM, 64), 0)); }
+FAULT(inner_record_never_ends, "zstd-error", ALL) { add_stream_of(f, TW_WORDS(HEADER(COMM, 64), 0)); }
 FAULT(not_zstd, "zstd-error", ALL) { TW_RECORD(between(f), PD_RECORD_COMPRESSED, "88", 1, 2); }
 /* clang-format on */
 
