@@ -78,8 +78,8 @@ static void require_records_adjoin(const test_reading *reading, pd_bytes input) 
 /* If the last byte is accounted for, then one more cannot pass without a word. */
 static void require_end_noticed(const test_reading *reading, pd_bytes input) {
     tw_buffer longer = {0};
-    tw_put_bytes(&longer, input);
-    tw_put_bytes(&longer, TW_BYTES("\xff"));
+    tw_append(&longer, input.data, input.size);
+    tw_append(&longer, "\xff", 1);
     test_source source = test_source_over(tw_view(&longer));
     pd_options options = fuzz_options();
     test_reading second = test_read(&source, NULL, &options);

@@ -37,7 +37,7 @@ static size_t sweep(const char *path, size_t count) {
     for (size_t i = 0; i < count; i++) {
         state = state * 6364136223846793005u + 1442695040888963407u;
         copy.size = 0;
-        tw_put_bytes(&copy, tw_view(&file));
+        tw_append(&copy, file.data, file.size);
         corrupt(&copy, state >> 24, i % SECTOR_ONE_IN == 0);
         test_reading reading = read_bytes(&copy);
         bool lost = reading.usable_samples < sound.usable_samples;

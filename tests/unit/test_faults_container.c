@@ -37,9 +37,9 @@ FAULT(attrs_past_the_end, "truncated-attrs", ALL) { set_header(f, ATTRS_AT, 1 <<
 FAULT(attrs_wrap_around, "bad-section", ALL) { set_header(f, ATTRS_AT, UINT64_MAX - 8); }
 FAULT(attrs_overlap_the_data, "bad-section", ALL) { set_header(f, ATTRS_AT + 8, 152 * 3); }
 FAULT(no_attrs_at_all, "bad-section", ALL) { set_header(f, ATTRS_AT + 8, 0); }
-FAULT(data_inside_the_header, "bad-header", 0) { set_header(f, DATA_AT, 16); }
+FAULT(data_inside_the_header, "bad-section", ALL) { set_header(f, DATA_AT, 16); }
 FAULT(data_wraps_around, "bad-section", ALL) { set_header(f, DATA_AT + 8, UINT64_MAX - 8); }
-FAULT(data_past_the_end, "truncated-data", ALL) { set_header(f, DATA_AT + 8, 1 << 20); }
+FAULT(data_past_the_end, "bad-section", ALL) { set_header(f, DATA_AT + 8, 1 << 20); }
 FAULT(ids_huge, "bad-section", ALL) { set_attr(f, FAULT_ATTR_SIZE + 8, 8, UINT64_C(1) << 40); }
 FAULT(ids_not_a_multiple_of_8, "bad-section", ALL) { set_attr(f, FAULT_ATTR_SIZE + 8, 8, 12); }
 FAULT(feature_wraps_around, "bad-feature", ALL) { set_first_feature(f, 8, UINT64_MAX); }
