@@ -99,14 +99,17 @@ static bool meet_header(pd_stream *stream) {
     return true;
 }
 
+static bool is_pipe_with_samples(const pd_metadata *meta) {
+    return meta->recording.container == PD_CONTAINER_PIPE && meta->first_sampling &&
+           meta->first_sampling->samples;
+}
+
 /* The last record of a cut stream takes in the header of one that was joined to it. What is left
  * to see is that attrs or features come again, after samples. */
 static void look_for_lost_header(pd_stream *stream) {
     const pd_metadata *meta = stream->meta;
     pd_cursor c = stream->scanner.window.unread;
-    if (meta->recording.container != PD_CONTAINER_PIPE || !meta->first_sampling ||
-        !meta->first_sampling->samples)
-        return;
+    if (!is_pipe_with_samples(meta)) return;
     uint32_t type = pd_u32(&c);
     pd_skip(&c, 4);
     uint64_t feature = pd_u64(&c);
@@ -137,7 +140,7 @@ static void skip_damage(pd_stream *stream, const pd_frame *frame, size_t least) 
     bool may_hold_payload = gap.content != PD_GAP_OF_TEXT && gap.size > PD_RECORD_HEADER_SIZE;
     if (may_hold_payload && !gap.reaches_end) pd_chain_interrupt(&stream->chain, place);
     stream->cut |= may_hold_payload && gap.reaches_end;
-    if (!meet_header(stream) && gap.content == PD_GAP_OF_JUNK) look_for_lost_header(stream);
+    if (!meet_header(stream)) look_for_lost_header(stream);
 }
 
 static void report_malformed(const pd_stream *stream, const pd_frame *frame, pd_place place) {
@@ -242,10 +245,25 @@ static bool pass_record(pd_stream *stream, const pd_frame *frame, pd_record *rec
     return false;
 }
 
+/* `perf inject` adds events in mid-stream, but with new ids that tell their samples apart. Any
+ * other attr there starts a stream whose header is lost. */
+static bool starts_another_stream(const pd_metadata *meta, const pd_record *record) {
+    if (record->type != PD_RECORD_HEADER_ATTR || meta->starts_anew || meta->attrs_awaited ||
+        !is_pipe_with_samples(meta))
+        return false;
+    pd_cursor body = pd_body_of(meta, record);
+    pd_skip(&body, pd_attr_own_size(body));
+    return !meta->id_words || pd_find_current_event(meta, pd_u64(&body));
+}
+
 /* This and the next two return false when they have made progress but have no record to give. */
 static bool next_whole(pd_stream *stream, const pd_frame *frame, pd_record *record) {
     pd_fit fit = decode_here(stream, frame, record);
     if (fit == PD_MALFORMED && is_foreign_pipe(stream, frame)) return false;
+    if (fit != PD_MALFORMED && starts_another_stream(stream->meta, record)) {
+        meet_next_recording(stream, 0, true);
+        return false;
+    }
     pd_cursor bytes = pd_slice(stream->scanner.window.unread, 0, frame->size);
     if (!pd_is_compressed_type(frame->type) &&
         pd_is_mistyped_compressed(&stream->chain, frame, bytes)) {

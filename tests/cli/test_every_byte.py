@@ -44,7 +44,7 @@ class EveryByte(unittest.TestCase):
 
     def test_a_stream_behind_a_cut_one_adds_nothing_to_its_event(self):
         _, offset, size = [frame for frame in frames(PIPE) if frame[0] == 9][-1]
-        for kept in range(8, size, 7):
+        for kept in range(8, size, 4):
             with self.subTest(kept):
                 self.assertIn(check(PIPE[:offset + kept] + PIPE)["events"][0]["samples"], (IN_PIPE - 1, IN_PIPE))
 
