@@ -1,0 +1,158 @@
+"""Uses a perfdecode program as its users do, and notes each answer under the name of its case."""
+import gzip
+import http.client
+import json
+import os
+import re
+import subprocess
+
+from support.service import Server
+
+COMMANDS = ["summary", "check", "records", "repair", "script", "folded", "report", "pprof", "flamegraph"]
+RECORDINGS = ["example", "compressed", "pipe", "group", "stat", "tracepoint", "dwarf"]
+
+# Each value changes the result of example.data, so that an option that is ignored shows.
+QUERIES = {
+    "json": "1", "strict": "1", "type": "COMM,MMAP2", "show-memory": "1", "scrub": "1",
+    "weight": "samples", "rows": "1", "event": "cpu-clock", "pid": "1-5", "tid": "15784",
+    "comm": "other", "cpu": "0-1", "time": "2953.5,2953.6"}
+SWITCHES = {"json", "strict", "show-memory", "scrub"}
+OTHER_FLAGS = ["--symbols symbols", "--kallsyms text", "--output /dev/null", "-o /dev/null",
+               "--max-memory 100", "--max-time 10m", "--max-expansion 1G", "--max-output 100",
+               "--max-spool none"]
+SERVE_NUMBERS = ["max-upload", "max-spool", "max-time", "max-memory", "max-output", "max-expansion",
+                 "workers", "queue", "max-connections", "header-timeout", "idle-timeout", "min-rate",
+                 "drain-timeout"]
+SERVE_PATHS = ["token-file", "symbols", "spool-dir"]
+
+
+def content_of(output):
+    """Binary results are known by their kind alone. The others are parsed, or split into lines."""
+    if output.startswith(b"PERFILE2"):
+        return {"kind": "recording"}
+    if output.startswith(b"\x1f\x8b"):
+        return {"kind": "pprof", "has samples": b"samples" in gzip.decompress(output)}
+    if output[:15].lower() == b"<!doctype html>":
+        return {"kind": "page"}
+    lines = output.decode().splitlines()
+    if output.startswith(b"{"):
+        return {"kind": "json", "json": [json.loads(line) for line in lines]}
+    return {"kind": "text", "lines": lines}
+
+
+def run(program, folder, words, variables=None, **options):
+    options.setdefault("input", b"")
+    return subprocess.run([program, *words.split()], cwd=folder, capture_output=True, timeout=30,
+                          env=os.environ | (variables or {}), **options)
+
+
+def command_lines():
+    for command in COMMANDS:
+        for name in [*RECORDINGS, "cut"]:
+            yield f"{command} --symbols symbols {name}.data" if command in COMMANDS[4:] else f"{command} {name}.data"
+        for rest in ("text", "absent", "--strict cut.data", "--max-expansion 1 compressed.data", "-"):
+            yield f"{command} {rest}"
+    for command in ("summary", "check", "report"):
+        for name in [*RECORDINGS, "cut"]:
+            yield f"{command} --json {name}.data"
+        yield f"{command} --json text"
+    yield from ("example.data", "check example.data cut.data", "records --show-memory dwarf.data",
+                "--weight=samples folded -- example.data", "--no-such-flag example.data", "folded")
+
+
+def observe_commands(program, folder):
+    answers = {}
+    for words in command_lines():
+        done = run(program, folder, words, input=(folder / "pipe.data").read_bytes())
+        answers[words] = {"exit": done.returncode} | content_of(done.stdout)
+    return answers
+
+
+def observe_flags(program, folder):
+    """Every flag with every command. What was refused is no promise, and is left out."""
+    flags = [f"--{name}" if name in SWITCHES else f"--{name} {value}" for name, value in QUERIES.items()]
+    answers = {}
+    for words in (f"{command} {flag} example.data" for command in COMMANDS for flag in flags + OTHER_FLAGS):
+        done = run(program, folder, words)
+        if done.returncode != 2:
+            answers[words] = {"exit": done.returncode}
+        if done.returncode == 0:
+            answers[words] |= content_of(done.stdout)
+    for words in ("--help", "-h", "help", "help report", "serve --help", "--version", "-V"):
+        done = run(program, folder, words)
+        answers[words] = {"exit": done.returncode, "names itself": b"perfdecode" in done.stdout}
+    # The missing token file stops the service after it has read its flags: 1, where a refusal is 2.
+    for name in ["listen", *SERVE_NUMBERS, *SERVE_PATHS]:
+        answers[f"serve --{name}"] = {"exit": run(program, folder, f"serve --{name} 1 --token-file absent").returncode}
+    return answers
+
+
+def observe_variables(program, folder):
+    answers = {}
+    for name in SERVE_NUMBERS + SERVE_PATHS:
+        variable = "PERFDECODE_" + name.upper().replace("-", "_")
+        stop = "" if name in SERVE_PATHS else "--token-file absent"
+        done = run(program, folder, f"serve --listen 127.0.0.1:0 {stop}", {variable: "wrong"})
+        answers[variable] = {"exit": done.returncode}
+    done = run(program, folder, "folded --local example.data", {"PERF_BUILDID_DIR": str(folder / "cache")})
+    answers["PERF_BUILDID_DIR"] = {"names main": b";main;" in done.stdout}
+    return answers
+
+
+def ask(server, method, target, body=None):
+    connection = http.client.HTTPConnection(*server.address, timeout=30)
+    connection.request(method, target, body)
+    reply = connection.getresponse()
+    content = reply.read()
+    connection.close()
+    headers = {name.lower(): True for name in reply.headers} | {
+        name: reply.headers[name] for name in ("content-type", "perfdecode-status")}
+    return {"status": reply.status, "headers": {name: value for name, value in headers.items() if value}}, content
+
+
+def uploads():
+    for command in COMMANDS:
+        for name in ("example.data", "cut.data", "text"):
+            yield "POST", f"/v1/{command}", name
+        yield "PUT", f"/v1/{command}", "pipe.data"
+        yield "POST", f"/v1/{command}?strict", "cut.data"
+        for name, value in (QUERIES | {"json": "0", "name": "mine"}).items():
+            yield "POST", f"/v1/{command}?{name}={value}", "example.data"
+
+
+def observe_service(program, folder):
+    answers = {}
+    server = Server([], [program], {})
+    try:
+        server.wait_for_start()
+        for method, target, name in uploads():
+            answer, content = ask(server, method, target, (folder / name).read_bytes())
+            if answer["status"] != 400:
+                answers[f"{method} {target} {name}"] = answer | content_of(content)
+        for target in ("/", "/healthz", "/readyz", "/metrics", "/openapi.json", "/absent", "/v1/check"):
+            answers[f"GET {target}"] = ask(server, "GET", target)[0]
+        answers["a limit in a query"] = ask(server, "POST", "/v1/check?max-time=1", b"")[0]
+        metrics = ask(server, "GET", "/metrics")[1].decode()
+        answers["metrics"] = dict(re.findall(r"(?m)^# TYPE (\w+) (\w+)", metrics))
+    finally:
+        server.process.terminate()
+        server.process.wait()
+    for answer in answers.values():
+        for value in answer.get("json", []):
+            if "request_id" in value:
+                value["request_id"] = "differs each time"
+    return answers
+
+
+def observe_repaired(program, folder):
+    """Reads the files that the release repaired."""
+    answers = {}
+    for path in sorted((folder / "repaired").iterdir()):
+        for command in ("check --json", "script"):
+            done = run(program, folder, f"{command} repaired/{path.name}")
+            answers[f"{command} repaired/{path.name}"] = {"exit": done.returncode} | content_of(done.stdout)
+    return answers
+
+
+OBSERVERS = {"commands": observe_commands, "flags": observe_flags, "variables": observe_variables,
+             "service": observe_service, "repaired": observe_repaired}
