@@ -15,6 +15,7 @@ add_subdirectory(decoder)
 
 option(PD_FUZZ "Build the library and the fuzz targets alone, which needs no libseccomp" OFF)
 if(NOT PD_FUZZ)
+  add_subdirectory(job)
   add_subdirectory(sandbox)
   add_subdirectory(cli)
   add_subdirectory(service)

@@ -1,5 +1,5 @@
 # An object library, so that the tests can link the same code to a stand-in for the decoder.
-add_library(pd_cli OBJECT arguments.c help.c input.c main.c output.c terminal.c)
+add_library(pd_cli OBJECT input.c main.c output.c terminal.c)
 target_compile_options(pd_cli PRIVATE ${PD_WARNINGS})
 target_link_libraries(pd_cli PUBLIC pd_supervisor pd_worker)
 if(NOT PD_SANITIZE)

@@ -73,7 +73,7 @@ static int open_or_exit(const char *option, const char *path, int flags) {
     return fd;
 }
 
-sandbox_symbols input_open_symbols(const arguments *given) {
+sandbox_symbols input_open_symbols(const job_arguments *given) {
     sandbox_symbols symbols = {.directory_count = given->symbol_count, .local = given->local};
     for (unsigned i = 0; i < given->symbol_count; i++)
         symbols.directories[i] = open_or_exit("--symbols", given->symbols[i], O_PATH | O_DIRECTORY);
@@ -105,7 +105,7 @@ static bool has_part(const char *directory, const struct stat *file) {
     return found;
 }
 
-bool input_includes(const arguments *given, const struct stat *file) {
+bool input_includes(const job_arguments *given, const struct stat *file) {
     for (int i = 0; i < given->input_count; i++) {
         struct stat input;
         if (!input_status(given->inputs[i], &input)) continue;
@@ -115,7 +115,7 @@ bool input_includes(const arguments *given, const struct stat *file) {
     return false;
 }
 
-bool input_would_gain(const arguments *given, int directory, const char *name) {
+bool input_would_gain(const job_arguments *given, int directory, const char *name) {
     struct stat status;
     return names_part(name) && fstat(directory, &status) == 0 && input_includes(given, &status);
 }

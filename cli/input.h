@@ -4,22 +4,23 @@
 
 #include <sys/stat.h>
 
-#include "cli/arguments.h"
+#include "job/arguments.h"
+#include "sandbox/supervisor.h"
 
 /* Opens one input and runs the request on it. An input that cannot be opened gets its verdict too.
  */
 sandbox_result input_decode(sandbox_request *request, const char *name);
 
 /* Exits if one cannot be opened. */
-sandbox_symbols input_open_symbols(const arguments *given);
+sandbox_symbols input_open_symbols(const job_arguments *given);
 
 /* `name` may be "-". */
 bool input_status(const char *name, struct stat *status);
 
 /* Whether this file is an input, or a part of one, by any name. */
-bool input_includes(const arguments *given, const struct stat *file);
+bool input_includes(const job_arguments *given, const struct stat *file);
 
 /* Whether a new file of this name would be read as a part of an input. */
-bool input_would_gain(const arguments *given, int directory, const char *name);
+bool input_would_gain(const job_arguments *given, int directory, const char *name);
 
 #endif

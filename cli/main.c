@@ -12,6 +12,7 @@
 #include "cli/input.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
+#include "job/help.h"
 #include "sandbox/files.h"
 #include "sandbox/protocol.h"
 #include "sandbox/worker/worker.h"
@@ -93,7 +94,7 @@ static void show_progress(void *context, uint64_t done, uint64_t total) {
         terminal_progress(done, reads_twice ? pd_multiply_capped(total, 2) : total);
 }
 
-static int decode_all(const arguments *given) {
+static int decode_all(const job_arguments *given) {
     static sandbox_request request = {.cancel = -1, .context = &request, .problem = show_problem};
     output out;
     request.settings = given->settings;
@@ -120,8 +121,20 @@ int main(int argc, char **argv) {
     fill_standard_descriptors();
     if (argc > 1 && strcmp(argv[1], "serve") == 0) return serve(argv + 1);
 
-    static arguments given;
-    arguments_parse(&given, argc, argv);
-    handle_signals();
-    return decode_all(&given);
+    if (argc < 2) {
+        job_print_help(stderr, NULL);
+        return EXIT_USAGE;
+    }
+
+    static job_arguments given;
+    static job_usage usage;
+    switch (parse_job_arguments(argv + 1, &given, &usage)) {
+    case JOB_RUN: handle_signals(); return decode_all(&given);
+    case JOB_SHOW_HELP:
+        job_print_help(stdout, usage.names_command ? &given.settings.job.command : NULL);
+        break;
+    case JOB_SHOW_VERSION: (void)puts("perfdecode " PD_VERSION); break;
+    case JOB_WRONG_USAGE: terminal_usage_error("%s", usage.error);
+    }
+    return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

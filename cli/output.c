@@ -46,7 +46,7 @@ static bool create_unfinished(output *out) {
 
 /* A result tells what its recording tells, so others may read it only if they may read that. A
  * repaired recording is always private, as perf's are. */
-static mode_t mode_for(const arguments *given) {
+static mode_t mode_for(const job_arguments *given) {
     bool is_public = given->settings.job.command != PD_COMMAND_REPAIR;
     for (int i = 0; is_public && i < given->input_count; i++) {
         struct stat status;
@@ -60,7 +60,7 @@ static mode_t mode_for(const arguments *given) {
 
 /* Root, as in a container, would leave a private file that its user cannot read. It goes to the
  * owner of the directory instead, if the recording is theirs too. */
-static void hand_over(const output *out, const arguments *given) {
+static void hand_over(const output *out, const job_arguments *given) {
     struct stat input, directory;
     if (geteuid() == 0 && input_status(given->inputs[0], &input) &&
         fstat(out->directory, &directory) == 0 && input.st_uid == directory.st_uid &&
@@ -68,7 +68,7 @@ static void hand_over(const output *out, const arguments *given) {
         return; /* without the capability it stays root's */
 }
 
-static bool open_replacement(output *out, const arguments *given, const char *path,
+static bool open_replacement(output *out, const job_arguments *given, const char *path,
                              const struct stat *old) {
     char directory[PATH_MAX];
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
@@ -105,7 +105,7 @@ static bool find_missing_target(const char *path, char target[PATH_MAX]) {
     return false;
 }
 
-static bool open_named(output *out, const arguments *given, const struct stat *old) {
+static bool open_named(output *out, const job_arguments *given, const struct stat *old) {
     char target[PATH_MAX];
     /* A link stays a link: its target is created or replaced. */
     if (!old)
@@ -123,7 +123,7 @@ static bool say_failure(const output *out) {
     return false;
 }
 
-bool output_open(output *out, const arguments *given) {
+bool output_open(output *out, const job_arguments *given) {
     struct stat standard, named;
     bool is_named = given->output && strcmp(given->output, "-") != 0;
     *out = (output){.fd = -1, .directory = -1, .shown = is_named ? given->output : "the output"};
@@ -140,10 +140,10 @@ bool output_open(output *out, const arguments *given) {
         output_abandon();
         return false;
     }
-    sandbox_format format = sandbox_format_of(&given->settings.job);
-    if ((format == SANDBOX_BINARY || format == SANDBOX_PAGE) && isatty(out->fd))
+    job_format format = job_format_of(&given->settings.job);
+    if ((format == JOB_BINARY || format == JOB_PAGE) && isatty(out->fd))
         terminal_usage_error("the result of %s is not for a terminal; name a file with -o",
-                             sandbox_commands[given->settings.job.command].name);
+                             job_commands[given->settings.job.command].name);
     return true;
 }
 

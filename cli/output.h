@@ -5,7 +5,8 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-#include "cli/arguments.h"
+#include "job/arguments.h"
+#include "sandbox/supervisor.h"
 
 typedef struct output {
     int fd;
@@ -16,7 +17,7 @@ typedef struct output {
 
 /* Exits on wrong usage: an output that is an input, or binary for a terminal. False, after saying
  * why, if it cannot be opened. */
-bool output_open(output *out, const arguments *given);
+bool output_open(output *out, const job_arguments *given);
 
 /* Gives the file its name, or drops it. False, after saying why, if it could not be kept. */
 bool output_close(output *out, bool keep);

@@ -8,7 +8,8 @@
 
 #include "base/escape.h"
 #include "base/out.h"
-#include "cli/arguments.h"
+#include "job/arguments.h"
+#include "job/quantities.h"
 #include "sandbox/files.h"
 
 enum { LINE_SIZE = PD_MAX_PATH + 2 * PD_MAX_MESSAGE };
@@ -73,6 +74,6 @@ void terminal_progress(uint64_t done, uint64_t total) {
         (void)snprintf(share, sizeof share, " (%d%%)",
                        (int)(100 * (double)pd_min(done, total) / (double)total));
     progress_is_shown = true;
-    (void)dprintf(STDERR_FILENO, "\rperfdecode: read %s%s\033[K", sandbox_show_size(done).text,
+    (void)dprintf(STDERR_FILENO, "\rperfdecode: read %s%s\033[K", quantity_show_size(done).text,
                   share);
 }

@@ -6,9 +6,9 @@ target_include_directories(pd_protocol PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SO
 target_compile_definitions(pd_protocol PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)
 target_link_libraries(pd_protocol PUBLIC libperfdecode)
 
-add_library(pd_supervisor STATIC broker.c files.c launch.c machine.c options.c outcome.c
-            quantities.c relay.c source.c spool.c supervisor.c verdict.c)
-target_link_libraries(pd_supervisor PUBLIC pd_protocol PRIVATE pd_page)
+add_library(pd_supervisor STATIC broker.c files.c launch.c machine.c outcome.c
+            relay.c source.c spool.c supervisor.c verdict.c)
+target_link_libraries(pd_supervisor PUBLIC pd_job pd_protocol PRIVATE pd_page)
 
 file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.c)
 add_library(pd_worker STATIC ${worker_sources})

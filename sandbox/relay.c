@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/bytes.h"
+#include "job/quantities.h"
 #include "sandbox/files.h"
 #include "sandbox/page/page.h"
 #include "sandbox/verdict.h"
@@ -12,18 +13,18 @@
 enum { MAX_VERDICT = 64 << 20 };
 
 static bool holds_back(const relay *r) {
-    return sandbox_gives_verdict(r->request->settings.job.command);
+    return job_commands[r->request->settings.job.command].gives_verdict;
 }
 
 void relay_open(relay *r, const sandbox_request *request, outcome *o) {
-    sandbox_format format = sandbox_format_of(&request->settings.job);
+    job_format format = job_format_of(&request->settings.job);
     *r = (relay){.request = request,
                  .outcome = o,
                  .format = format,
-                 .filter = {.json = format == SANDBOX_JSON},
+                 .filter = {.json = format == JOB_JSON},
                  .room = malloc(TEXT_FILTER_ROOM(RELAY_PIECE_SIZE))};
     if (!r->room) outcome_cut(o, SANDBOX_CANNOT_START, ENOMEM, "cannot start");
-    if (format == SANDBOX_BINARY && isatty(request->output))
+    if (format == JOB_BINARY && isatty(request->output))
         outcome_cut(o, SANDBOX_CANNOT_WRITE, 0, "binary output is never written to a terminal");
 }
 
@@ -38,7 +39,7 @@ static void hold(relay *r, pd_bytes bytes) {
     size_t size = (size_t)r->size + bytes.size;
     if (size > MAX_VERDICT) {
         outcome_cut(r->outcome, SANDBOX_OUTPUT_LIMIT, 0, "the result is over the fixed limit of %s",
-                    sandbox_show_size(MAX_VERDICT).text);
+                    quantity_show_size(MAX_VERDICT).text);
         return;
     }
     if (size > r->verdict_capacity) {
@@ -54,13 +55,13 @@ static void hold(relay *r, pd_bytes bytes) {
 }
 
 static void stop_at_limit(relay *r, pd_bytes fitting) {
-    if (!holds_back(r) && (r->format == SANDBOX_TEXT || r->format == SANDBOX_JSON)) {
+    if (!holds_back(r) && (r->format == JOB_TEXT || r->format == JOB_JSON)) {
         const uint8_t *end = memrchr(fitting.data, '\n', fitting.size);
         if (end) write_out(r, pd_bytes_at(fitting.data, (size_t)(end + 1 - fitting.data)));
     }
     outcome_cut(r->outcome, SANDBOX_OUTPUT_LIMIT, 0,
                 "the output is over the limit of %s; --max-output raises it",
-                sandbox_show_size(r->request->settings.max_output).text);
+                quantity_show_size(r->request->settings.max_output).text);
 }
 
 static void pass(relay *r, pd_bytes treated) {
@@ -102,8 +103,8 @@ static void pass_page_data(relay *r, pd_bytes data, bool is_last) {
 
 void relay_piece(relay *r, pd_bytes piece) {
     switch (r->format) {
-    case SANDBOX_BINARY: pass(r, piece); break;
-    case SANDBOX_PAGE: pass_page_data(r, piece, false); break;
+    case JOB_BINARY: pass(r, piece); break;
+    case JOB_PAGE: pass_page_data(r, piece, false); break;
     default: pass(r, text_filter_piece(&r->filter, r->room, piece));
     }
 }
@@ -111,8 +112,7 @@ void relay_piece(relay *r, pd_bytes piece) {
 /* One line for each input is a promise to scripts: a worker must not speak for another input. */
 static void check_verdict(relay *r) {
     size_t size = (size_t)r->size;
-    bool one_line =
-        r->format == SANDBOX_JSON || r->request->settings.job.command == PD_COMMAND_CHECK;
+    bool one_line = r->format == JOB_JSON || r->request->settings.job.command == PD_COMMAND_CHECK;
     if (size == 0 || (one_line && memchr(r->verdict, '\n', size) != r->verdict + size - 1))
         outcome_cut(r->outcome, SANDBOX_BAD_MESSAGE, 0, "the worker's verdict is not one line");
 }
@@ -131,7 +131,7 @@ static bool write_verdict(relay *r) {
 void relay_close(relay *r) {
     sandbox_result *result = &r->outcome->result;
     bool usable = result->status == PD_COMPLETE || result->status == PD_DAMAGED;
-    if (r->format == SANDBOX_PAGE && usable) pass_page_data(r, pd_string(""), true);
+    if (r->format == JOB_PAGE && usable) pass_page_data(r, pd_string(""), true);
     if (r->filter.held_size) pass(r, text_filter_end(&r->filter, r->room));
     result->output_is_whole =
         holds_back(r) ? write_verdict(r) : usable && !outcome_is_cut(r->outcome);

@@ -10,7 +10,7 @@ enum { RELAY_PIECE_SIZE = 128 << 10 };
 typedef struct relay {
     const sandbox_request *request;
     outcome *outcome;
-    sandbox_format format;
+    job_format format;
     text_filter filter;
     uint8_t *room;
     uint64_t size;                  /* of the treated output so far */

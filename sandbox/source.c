@@ -8,8 +8,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/cursor.h"
+#include "job/quantities.h"
 #include "sandbox/files.h"
-#include "sandbox/quantities.h"
 
 bool source_part_number(const char *name, uint32_t *number) {
     pd_cursor text = pd_cursor_over(pd_string(name), false);

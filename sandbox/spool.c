@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "job/quantities.h"
 #include "sandbox/files.h"
 
 static bool create(spool *s) {
@@ -19,7 +20,7 @@ static bool create(spool *s) {
     return s->fd >= 0;
 }
 
-bool spool_append(spool *s, pd_bytes bytes, const sandbox_settings *settings, outcome *o) {
+bool spool_append(spool *s, pd_bytes bytes, const job_settings *settings, outcome *o) {
     static const char needs[] = "this input cannot seek, so it needs a temporary copy";
     if (s->fd < 0 && !create(s))
         return outcome_cut(o, SANDBOX_CANNOT_READ, errno, "%s, which cannot be made", needs);
@@ -29,12 +30,12 @@ bool spool_append(spool *s, pd_bytes bytes, const sandbox_settings *settings, ou
     if (s->size > settings->max_spool)
         return outcome_cut(o, SANDBOX_SPOOL_LIMIT, 0,
                            "%s, which is over the limit of %s; name a file, or raise --max-spool",
-                           needs, sandbox_show_size(settings->max_spool).text);
+                           needs, quantity_show_size(settings->max_spool).text);
     if (s->in_memory && s->size > max_memory)
         return outcome_cut(o, SANDBOX_SPOOL_LIMIT, 0,
                            "%s. With no TMPDIR to write to, that is in memory, and over the limit "
                            "of %s; name a file, or raise --max-memory",
-                           needs, sandbox_show_size(max_memory).text);
+                           needs, quantity_show_size(max_memory).text);
     if (!file_write_all(s->fd, bytes))
         return outcome_cut(o, SANDBOX_CANNOT_READ, errno, "%s, which cannot be written to TMPDIR",
                            needs);

@@ -5,22 +5,22 @@
 #ifndef SANDBOX_SUPERVISOR_H
 #define SANDBOX_SUPERVISOR_H
 
-#include "sandbox/options.h"
+#include "job/table.h"
 
-enum { SANDBOX_MAX_SYMBOL_DIRECTORIES = 32, SANDBOX_MAX_CODE = 40 };
+enum { SANDBOX_MAX_CODE = 40 };
 
 /* Where symbol files may come from. All zero lends nothing. */
 typedef struct sandbox_symbols {
     unsigned directory_count;
-    int directories[SANDBOX_MAX_SYMBOL_DIRECTORIES]; /* O_PATH is enough */
-    bool by_build_id_only;                           /* never use a path from the recording */
+    int directories[JOB_MAX_SYMBOL_DIRECTORIES]; /* O_PATH is enough */
+    bool by_build_id_only;                       /* never use a path from the recording */
     bool has_kallsyms;
     int kallsyms;
     bool local; /* this machine's own files too */
 } sandbox_symbols;
 
 typedef struct sandbox_request {
-    sandbox_settings settings;
+    job_settings settings;
     int program; /* the perfdecode executable, which holds the worker; O_PATH is enough */
     int input;   /* a file, read from its current offset; or a directory, a pipe or a socket */
     int output;

@@ -1,10 +1,10 @@
 set(shared_page ${PROJECT_SOURCE_DIR}/sandbox/page)
 pd_embed_page(upload_page HTML page/upload.html STYLES ${shared_page}/theme.css page/upload.css
               SCRIPTS ${shared_page}/common.js page/api.js page/result.js page/main.js)
-pd_embed_page(openapi HTML openapi.json)
+pd_embed_page(openapi HTML ${PROJECT_BINARY_DIR}/job/openapi.json)
 
 # What the tests and the fuzzer also use. It needs no libmicrohttpd.
-add_library(pd_service STATIC headers.c order.c policy.c spawner.c text.c)
+add_library(pd_service STATIC headers.c policy.c spawner.c text.c)
 target_link_libraries(pd_service PUBLIC pd_supervisor PRIVATE seccomp)
 
 add_executable(perfdecode-serve admit.c config.c connection.c linger.c listener.c log.c loop.c
@@ -13,6 +13,7 @@ add_executable(perfdecode-serve admit.c config.c connection.c linger.c listener.
 target_link_libraries(perfdecode-serve PRIVATE pd_service pd_page microhttpd)
 target_link_options(perfdecode-serve PRIVATE -pie)
 set_target_properties(perfdecode-serve PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(perfdecode-serve descriptions)
 add_dependencies(product perfdecode-serve)
 
 foreach(target pd_service perfdecode-serve)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "job/quantities.h"
 #include "service/server.h"
 
 static const char *known_method(const char *method) {
@@ -25,8 +26,8 @@ static enum MHD_Result add_parameter(void *owner, enum MHD_ValueKind kind, const
     (void)kind;
     request *self = owner;
     if (name_size + value_size == 0 ||
-        order_add(&self->task.order, (pd_bytes){(const uint8_t *)name, name_size},
-                  (pd_bytes){(const uint8_t *)value, value_size})) {
+        job_request_add(&self->task.job, (pd_bytes){(const uint8_t *)name, name_size},
+                        (pd_bytes){(const uint8_t *)value, value_size})) {
         return MHD_YES;
     }
     self->record.result = OUTCOME_BAD_OPTION;
@@ -34,15 +35,14 @@ static enum MHD_Result add_parameter(void *owner, enum MHD_ValueKind kind, const
 }
 
 static bool read_query(request *self) {
-    self->task.order.command = self->record.route;
+    self->task.job.command = self->record.route;
     MHD_get_connection_values_n(self->client->http, MHD_GET_ARGUMENT_KIND, add_parameter, self);
-    sandbox_settings settings;
-    text complaint = text_in(self->detail, sizeof self->detail);
-    if (self->record.result ||
-        !order_settle(&self->task.order, self->client->server->config, &settings, &complaint)) {
+    job_settings settings;
+    if (self->record.result || !parse_job_request(&self->task.job, self->client->server->config,
+                                                  &settings, self->detail, sizeof self->detail)) {
         return false;
     }
-    self->format = sandbox_format_of(&settings.job);
+    self->format = job_format_of(&settings.job);
     return true;
 }
 
@@ -50,7 +50,7 @@ http_outcome admit_size(request *self, uint64_t size) {
     uint64_t limit = self->client->server->config->max_upload;
     if (size <= limit) return OUTCOME_NONE;
     snprintf(self->detail, sizeof self->detail, "the upload is larger than %s (--max-upload)",
-             sandbox_show_size(limit).text);
+             quantity_show_size(limit).text);
     return OUTCOME_TOO_LARGE;
 }
 

@@ -19,7 +19,7 @@ void connection_enter(connection *client, connection_phase phase) {
     const service_config *config = client->server->config;
     client->phase = phase;
     set_deadline(client, phase == PHASE_HEADERS  ? config->header_timeout
-                         : phase == PHASE_DECODE ? SANDBOX_NO_LIMIT
+                         : phase == PHASE_DECODE ? JOB_NO_LIMIT
                                                  : config->idle_timeout);
 }
 

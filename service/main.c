@@ -157,7 +157,7 @@ int main(int argc, char **argv) {
     fill_standard_descriptors();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    config = config_read(argc, argv);
+    config = config_read(argv + (argc > 0));
     reserve_descriptors(&config);
 
     if (config.token_file) read_token(config.token_file, &server.token);

@@ -8,7 +8,7 @@ static const char *const other_paths[ROUTE_COUNT - ROUTE_PAGE] = {
 
 unsigned route_of(const char *path) {
     pd_command command;
-    if (strncmp(path, "/v1/", 4) == 0 && sandbox_command_named(path + 4, &command)) return command;
+    if (strncmp(path, "/v1/", 4) == 0 && job_command_named(path + 4, &command)) return command;
     unsigned route = ROUTE_PAGE;
     while (route < ROUTE_OTHER && strcmp(path, other_paths[route - ROUTE_PAGE]) != 0) route++;
     return route;
@@ -17,7 +17,7 @@ unsigned route_of(const char *path) {
 route_name name_of_route(unsigned route) {
     route_name name;
     if (route < ROUTE_PAGE) {
-        snprintf(name.text, sizeof name.text, "/v1/%s", sandbox_commands[route].name);
+        snprintf(name.text, sizeof name.text, "/v1/%s", job_commands[route].name);
     } else {
         snprintf(name.text, sizeof name.text, "%s", other_paths[route - ROUTE_PAGE]);
     }

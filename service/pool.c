@@ -73,7 +73,7 @@ static bool start(worker_pool *pool, pool_task *task) {
     pool_slot *slot = pool->slots;
     while (slot->is_busy) slot++;
     *slot = (pool_slot){.pool = pool, .task = task};
-    if (!decode_start(pool->spool->spawner, &task->order, task->input.fd, &slot->running)) {
+    if (!decode_start(pool->spool->spawner, &task->job, task->input.fd, &slot->running)) {
         return false;
     }
     slot->output = (watch){slot->running.output, read_output, slot};
@@ -114,11 +114,11 @@ void pool_cancel(worker_pool *pool, pool_task *task) {
 
 /* Has a worker check an empty file, and waits for it: about as long as a process takes to start. */
 static decode_result try_worker(worker_pool *pool) {
-    static const decode_order order = {.command = PD_COMMAND_CHECK};
+    static const job_request job = {.command = PD_COMMAND_CHECK};
     spool_file empty;
     decode trial;
     bool started = spool_file_open(pool->spool, &empty) &&
-                   decode_start(pool->spool->spawner, &order, empty.fd, &trial);
+                   decode_start(pool->spool->spawner, &job, empty.fd, &trial);
     spool_file_close(pool->spool, &empty);
     if (!started) return decode_failure(SANDBOX_CANNOT_START, "no spool file could be made");
     poll(&(struct pollfd){.fd = trial.control, .events = POLLIN}, 1, TRIAL_PATIENCE_MS);

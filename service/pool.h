@@ -9,7 +9,7 @@
 #include "service/spool.h"
 
 typedef struct pool_task {
-    decode_order order;
+    job_request job;
     spool_file input, output; /* both are the submitter's to close */
     void (*done)(void *owner);
     void *owner;

@@ -33,11 +33,9 @@ static const char *content_type(const request *self) {
     unsigned route = self->record.route;
     if (is_error(self)) return "application/problem+json";
     if (route == ROUTE_METRICS) return "text/plain; version=0.0.4; charset=utf-8";
-    if (route == PD_COMMAND_RECORDS) return "application/x-ndjson";
-    if (route == ROUTE_OPENAPI || self->format == SANDBOX_JSON) return "application/json";
-    if (route == ROUTE_PAGE || self->format == SANDBOX_PAGE) return "text/html; charset=utf-8";
-    return self->format == SANDBOX_BINARY ? "application/octet-stream"
-                                          : "text/plain; charset=utf-8";
+    if (route < ROUTE_PAGE) return job_media_type((pd_command)route, self->format);
+    if (route == ROUTE_OPENAPI) return "application/json";
+    return route == ROUTE_PAGE ? "text/html; charset=utf-8" : "text/plain; charset=utf-8";
 }
 
 /* `sandbox` gives a reply an origin of its own. The upload page shows a flame graph in a sandboxed
@@ -51,7 +49,7 @@ static void write_policy(const request *self, text *policy) {
                  "frame-src blob:; require-trusted-types-for 'script'",
                  upload_page_style_hash, pd_flamegraph_style_hash, upload_page_script_hash,
                  pd_flamegraph_script_hash);
-    } else if (!is_error(self) && self->format == SANDBOX_PAGE) {
+    } else if (!is_error(self) && self->format == JOB_PAGE) {
         text_add(policy, "style-src %s; script-src %s; img-src data:; sandbox allow-scripts",
                  pd_flamegraph_style_hash, pd_flamegraph_script_hash);
     } else {

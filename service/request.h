@@ -14,7 +14,7 @@ typedef struct request {
     bool is_upload;              /* admitted, and so waited for by a drain */
     bool was_decoded;
     bool is_interrupted;
-    sandbox_format format;
+    job_format format;
     pool_task task;
 } request;
 

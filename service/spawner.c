@@ -15,8 +15,8 @@
 
 #include "sandbox/files.h"
 
-/* A message is an order with these three descriptors, or else a request for a file. */
-enum { FD_INPUT, FD_OUTPUT, FD_CONTROL, ORDER_FDS };
+/* A message is a job request with these three descriptors, or else a request for a file. */
+enum { FD_INPUT, FD_OUTPUT, FD_CONTROL, JOB_FDS };
 
 enum { FILES_IN_STOCK = 32 };
 
@@ -24,7 +24,7 @@ typedef struct parcel {
     void *bytes;
     size_t size;
     size_t fd_count;
-    int fds[ORDER_FDS];
+    int fds[JOB_FDS];
 } parcel;
 
 static bool send_parcel(int channel, const parcel *item) {
@@ -97,7 +97,7 @@ static void list_problem(void *context, const pd_problem *problem) {
     text_add(list, "%s%s", list->size ? ", " : "", problem->code);
 }
 
-static decode_result supervise(const decode_order *order, const int fds[ORDER_FDS],
+static decode_result supervise(const job_request *job, const int fds[JOB_FDS],
                                const spawner_means *means) {
     decode_result result = {0};
     text problems = text_in(result.problems, sizeof result.problems);
@@ -108,16 +108,15 @@ static decode_result supervise(const decode_order *order, const int fds[ORDER_FD
                                .symbols = means->symbols,
                                .context = &problems,
                                .problem = list_problem};
-    char buffer[PD_MAX_MESSAGE];
-    text complaint = text_in(buffer, sizeof buffer);
-    if (!order_settle(order, means->config, &request.settings, &complaint)) {
-        return decode_failure(SANDBOX_BAD_MESSAGE, complaint.data);
+    char error[PD_MAX_MESSAGE];
+    if (!parse_job_request(job, means->config, &request.settings, error, sizeof error)) {
+        return decode_failure(SANDBOX_BAD_MESSAGE, error);
     }
     result.run = sandbox_run(&request);
     return result;
 }
 
-static void take_order(int channel, const parcel *item, const spawner_means *means) {
+static void take_job(int channel, const parcel *item, const spawner_means *means) {
     pid_t child = fork();
     if (child == 0) {
         close(channel);
@@ -148,13 +147,13 @@ void spawner_serve(int channel, const spawner_means *means) {
     signal(SIGCHLD, SIG_IGN);
     prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
     for (;;) {
-        decode_order order = {0};
-        parcel item = {.bytes = &order, .size = sizeof order};
+        job_request job = {0};
+        parcel item = {.bytes = &job, .size = sizeof job};
         if (!receive_parcel(channel, &item)) break;
-        if (item.size < sizeof order) {
+        if (item.size < sizeof job) {
             give_file(channel, means->spool_directory);
-        } else if (item.fd_count == ORDER_FDS) {
-            take_order(channel, &item, means);
+        } else if (item.fd_count == JOB_FDS) {
+            take_job(channel, &item, means);
         }
         close_fds(&item);
     }
@@ -176,14 +175,13 @@ int spawner_make_file(int channel) {
     return given ? item.fds[0] : -1;
 }
 
-bool decode_start(int channel, const decode_order *order, int input, decode *started) {
+bool decode_start(int channel, const job_request *job, int input, decode *started) {
     int output[2] = {-1, -1}, control[2] = {-1, -1};
     bool sent =
         pipe2(output, O_CLOEXEC) == 0 &&
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) == 0 &&
-        send_parcel(
-            channel,
-            &(parcel){(void *)order, sizeof *order, ORDER_FDS, {input, output[1], control[1]}});
+        send_parcel(channel,
+                    &(parcel){(void *)job, sizeof *job, JOB_FDS, {input, output[1], control[1]}});
     file_close(&output[1]);
     file_close(&control[1]);
     if (!sent) {

@@ -4,7 +4,10 @@
 #ifndef SERVICE_SPAWNER_H
 #define SERVICE_SPAWNER_H
 
-#include "service/order.h"
+#include "job/request.h"
+#include "sandbox/supervisor.h"
+#include "service/config.h"
+#include "service/text.h"
 
 typedef struct spawner_means {
     const service_config *config;
@@ -40,7 +43,7 @@ typedef struct decode {
     int control;
 } decode;
 
-bool decode_start(int channel, const decode_order *order, int input, decode *started);
+bool decode_start(int channel, const job_request *job, int input, decode *started);
 
 /* The output still has to be read to its end. */
 void decode_cancel(const decode *running);

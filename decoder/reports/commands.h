@@ -13,14 +13,9 @@ typedef struct pd_work {
     pd_out *out;
 } pd_work;
 
-void pd_run_summary(const pd_work *work);
-void pd_run_check(const pd_work *work);
-void pd_run_records(const pd_work *work);
-void pd_run_repair(const pd_work *work);
-void pd_run_script(const pd_work *work);
-void pd_run_folded(const pd_work *work);
-void pd_run_report(const pd_work *work);
-void pd_run_pprof(const pd_work *work);
-void pd_run_flamegraph(const pd_work *work);
+/* pd_run_summary, pd_run_check and so on. */
+#define PD_DECLARE(constant, name) void pd_run_##name(const pd_work *work);
+PD_COMMANDS(PD_DECLARE)
+#undef PD_DECLARE
 
 #endif

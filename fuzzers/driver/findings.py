@@ -29,7 +29,7 @@ def classify(report: str) -> Finding:
         return Finding(broken[1], "", report)
     kind = re.search(r"runtime error: (.*)|(?:ERROR|WARNING): \w+: ([a-zA-Z -]+?)(?: on .*)?$",
                      report, re.MULTILINE)
-    place = re.search(r" in (\w+) \S*/(?:decoder|sandbox|service|cli)/", report)
+    place = re.search(r" in (\w+) \S*/(?:decoder|job|sandbox|service|cli)/", report)
     words = re.sub(r"-?\b(0x)?[0-9][0-9a-f]*", "N", kind[1] or kind[2]) if kind else "crash"
     return Finding(words, place[1] if place else "", report)
 

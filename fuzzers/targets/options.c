@@ -1,20 +1,20 @@
 /* Options, which reach the service as query parameters: whatever is accepted makes a job that the
  * library runs. The input is a byte for the command, then lines of NAME=VALUE.
  *
- * fuzz: dict=options max_len=1024 sources=sandbox/options.c,sandbox/quantities.c */
+ * fuzz: dict=options max_len=1024 sources=job/lookup.c,job/table.c,job/values.c,job/quantities.c */
 #include <string.h>
 
 #include "harness/fuzz.h"
-#include "sandbox/options.h"
+#include "job/table.h"
 
-static void set_option(sandbox_settings *settings, pd_bytes line) {
+static void set_option(job_settings *settings, pd_bytes line) {
     char *name = tw_resize(NULL, line.size + 1);
     memcpy(name, line.data, line.size);
     name[line.size] = 0;
     char *value = strchr(name, '=');
     if (value) *value++ = 0;
-    const sandbox_option *option = sandbox_option_named(name);
-    if (option && (value || !option->value_name)) sandbox_set_option(settings, option, value);
+    const job_option *option = job_option_named(job_options, name);
+    if (option && (value || !option->value_name)) job_set_option(settings, option, value);
     free(name);
 }
 
@@ -32,8 +32,8 @@ static void run_on_one_sample(const pd_job *job) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < 1) return 0;
-    sandbox_settings settings;
-    sandbox_default_settings(&settings, (pd_command)(data[0] % PD_COMMAND_COUNT), "-");
+    job_settings settings;
+    job_default_settings(&settings, (pd_command)(data[0] % PD_COMMAND_COUNT), "-");
     for (pd_bytes rest = {data + 1, size - 1}; rest.size;)
         set_option(&settings, fuzz_take_until(&rest, TW_BYTES("\n")));
 

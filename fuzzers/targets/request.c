@@ -1,7 +1,7 @@
 /* What the service reads of a request itself: its query parameters and a few headers.
  * The input is a byte for the command, and then lines: a name, its value, the next name. */
 /* clang-format off */
-/* fuzz: max_len=5000 sources=service/headers.c,service/order.c,service/text.c,sandbox/options.c,sandbox/quantities.c */
+/* fuzz: max_len=5000 sources=service/headers.c,job/request.c,job/lookup.c,job/table.c,job/values.c,job/quantities.c */
 /* clang-format on */
 #include <errno.h>
 #include <stdlib.h>
@@ -9,18 +9,17 @@
 
 #include "base/cursor.h"
 #include "harness/fuzz.h"
+#include "job/request.h"
 #include "service/headers.h"
-#include "service/order.h"
 
 static const service_config config = {.max_memory = 1 << 20, .max_time = 2, .max_output = 3};
 
-/* No order, however it was made, moves a limit or gets its own bytes into a complaint. */
-static void settle(const decode_order *order) {
-    static sandbox_settings settings;
-    char buffer[PD_MAX_MESSAGE];
-    text complaint = text_in(buffer, sizeof buffer);
-    if (!order_settle(order, &config, &settings, &complaint)) {
-        REQUIRE(complaint.size > 0, "a refusal says why");
+/* No request, however it was made, moves a limit or gets its own bytes into a complaint. */
+static void check_request(const job_request *job) {
+    static job_settings settings;
+    char buffer[PD_MAX_MESSAGE] = "";
+    if (!parse_job_request(job, &config, &settings, buffer, sizeof buffer)) {
+        REQUIRE(*buffer, "a refusal says why");
         for (const char *at = buffer; *at; at++)
             REQUIRE(*at >= ' ' && *at <= '~', "a complaint is plain ASCII");
         return;
@@ -61,19 +60,19 @@ static void add_header(body_headers *body, pd_bytes name_bytes, pd_bytes value_b
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     pd_cursor input = pd_cursor_over((pd_bytes){data, size}, false);
-    decode_order order = {.command = pd_u8(&input) & 15};
+    job_request job = {.command = pd_u8(&input) & 15};
     body_headers body = {0};
     bool fits = true;
     while (input.left > 0) {
         pd_bytes name = pd_take_until(&input, '\n'), value = pd_take_until(&input, '\n');
-        fits = fits && order_add(&order, name, value);
+        fits = fits && job_request_add(&job, name, value);
         add_header(&body, name, value);
     }
-    if (fits) settle(&order);
+    if (fits) check_request(&job);
 
     /* What a taken-over HTTP process could send to the spawner. */
-    order.size = (uint32_t)size;
-    pd_copy(order.words, (pd_bytes){data, size < MAX_ORDER_WORDS ? size : MAX_ORDER_WORDS});
-    settle(&order);
+    job.size = (uint32_t)size;
+    pd_copy(job.query, (pd_bytes){data, size < JOB_MAX_QUERY ? size : JOB_MAX_QUERY});
+    check_request(&job);
     return 0;
 }

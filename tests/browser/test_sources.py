@@ -20,7 +20,7 @@ class Sources(unittest.TestCase):
                           "--target", "es2022", *sorted({common, *(ROOT / folder).glob("page/*.js")}))
 
     def test_a_validator_accepts_the_api_description(self):
-        self.succeeds("validate-api", ROOT / "service" / "openapi.json")
+        self.succeeds("validate-api", BUILD / "job" / "openapi.json")
 
 
 if __name__ == "__main__":

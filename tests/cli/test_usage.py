@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import unittest
 
-from support import EXAMPLE, PERFDECODE, ROOT, run, run_json, run_text, scratch
+from support import BUILD, EXAMPLE, PERFDECODE, ROOT, run, run_json, run_text, scratch
 
 COMMANDS = ["summary", "check", "records", "repair", "script", "folded", "report", "pprof", "flamegraph"]
 
@@ -68,7 +68,7 @@ class Usage(unittest.TestCase):
 class Manuals(unittest.TestCase):
     def test_they_name_every_command_and_option(self):
         words = options_in(run_text("--help")) | set(COMMANDS)
-        page = (ROOT / "packaging/perfdecode.1").read_text().replace("\\-", "-")
+        page = (BUILD / "job/perfdecode.1").read_text().replace("\\-", "-")
         for word in words | options_in(run_text("serve", "--help")):
             self.assertRegex(page, rf"(?m)^\.B[IR]? .*{word}\b")
         for word in words:
@@ -77,7 +77,7 @@ class Manuals(unittest.TestCase):
     def complete(self, *words):
         script = ('source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); '
                   '_perfdecode "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[*]}"')
-        return subprocess.check_output(["bash", "-c", script, ROOT / "packaging/completion.bash",
+        return subprocess.check_output(["bash", "-c", script, BUILD / "job/completion.bash",
                                         PERFDECODE, *words], cwd=scratch(), text=True).split()
 
     def test_completion(self):

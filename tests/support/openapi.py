@@ -1,12 +1,12 @@
-"""Holds a reply of the service to service/openapi.json."""
+"""Holds a reply of the service to its OpenAPI description."""
 import http.client
 import json
 import re
 from typing import Any
 
-from support import ROOT
+from support import BUILD
 
-DESCRIPTION = json.loads((ROOT / "service" / "openapi.json").read_text())
+DESCRIPTION = json.loads((BUILD / "job" / "openapi.json").read_text())
 TYPES: dict[str, Any] = {"object": dict, "array": list, "string": str, "integer": int,
                          "number": (int, float), "boolean": bool}
 KEYWORDS = {"type", "enum", "pattern", "required", "properties", "additionalProperties", "items",

@@ -5,18 +5,22 @@
 #include <perfdecode/problem.h>
 #include <perfdecode/recording.h>
 
-typedef enum pd_command {
-    PD_COMMAND_SUMMARY,
-    PD_COMMAND_CHECK,
-    PD_COMMAND_RECORDS,
-    PD_COMMAND_REPAIR,
-    PD_COMMAND_SCRIPT,
-    PD_COMMAND_FOLDED,
-    PD_COMMAND_REPORT,
-    PD_COMMAND_PPROF,
-    PD_COMMAND_FLAMEGRAPH, /* gives the data that the page shows, not the page */
-    PD_COMMAND_COUNT
-} pd_command;
+/* The commands: PD_COMMAND_SUMMARY and so on. A new one goes last, so that the others keep their
+ * numbers. PD_COMMAND_FLAMEGRAPH gives the data that the page shows, not the page. */
+#define PD_COMMANDS(X)                                                                             \
+    X(PD_COMMAND_SUMMARY, summary)                                                                 \
+    X(PD_COMMAND_CHECK, check)                                                                     \
+    X(PD_COMMAND_RECORDS, records)                                                                 \
+    X(PD_COMMAND_REPAIR, repair)                                                                   \
+    X(PD_COMMAND_SCRIPT, script)                                                                   \
+    X(PD_COMMAND_FOLDED, folded)                                                                   \
+    X(PD_COMMAND_REPORT, report)                                                                   \
+    X(PD_COMMAND_PPROF, pprof)                                                                     \
+    X(PD_COMMAND_FLAMEGRAPH, flamegraph)
+
+#define PD_ENUMERATE(constant, name) constant,
+typedef enum pd_command { PD_COMMANDS(PD_ENUMERATE) PD_COMMAND_COUNT } pd_command;
+#undef PD_ENUMERATE
 
 enum { PD_MAX_CHOICES = 64, PD_MAX_NAME = 256, PD_MAX_PATH = 4096 };
 

@@ -1,9 +1,10 @@
-#include "sandbox/quantities.h"
+#include "job/quantities.h"
 
 #include <stdio.h>
 #include <strings.h>
 
-#include "sandbox/options.h"
+#include "common/cursor.h"
+#include "job/settings.h"
 
 #define BILLION UINT64_C(1000000000)
 
@@ -51,7 +52,7 @@ typedef struct unit {
 } unit;
 
 static bool parse_quantity(const char *string, const unit *units, uint64_t *result) {
-    *result = SANDBOX_NO_LIMIT;
+    *result = JOB_NO_LIMIT;
     if (strcmp(string, "none") == 0) return true;
     pd_cursor text = pd_cursor_over(pd_string(string), false);
     decimal number;
@@ -61,7 +62,7 @@ static bool parse_quantity(const char *string, const unit *units, uint64_t *resu
     return false;
 }
 
-bool sandbox_parse_size(const char *text, uint64_t *bytes) {
+bool quantity_parse_size(const char *text, uint64_t *bytes) {
 #define SPELLINGS(letter, size)                                                                    \
     {letter, size}, {letter "B", size}, {                                                          \
         letter "iB", size                                                                          \
@@ -76,18 +77,18 @@ bool sandbox_parse_size(const char *text, uint64_t *bytes) {
     return parse_quantity(text, units, bytes);
 }
 
-bool sandbox_parse_duration(const char *text, uint64_t *milliseconds) {
+bool quantity_parse_duration(const char *text, uint64_t *milliseconds) {
     static const unit units[] = {{"", 1000},   {"ms", 1},      {"s", 1000},
                                  {"m", 60000}, {"h", 3600000}, {0}};
     return parse_quantity(text, units, milliseconds);
 }
 
-sandbox_size_text sandbox_show_size(uint64_t bytes) {
+quantity_size_text quantity_show_size(uint64_t bytes) {
     static const char *const names[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
     double amount = (double)bytes;
     size_t step = 0;
     for (; amount >= 1024; step++) amount /= 1024;
-    sandbox_size_text shown;
+    quantity_size_text shown;
     int decimals = amount == (double)(int)amount ? 0 : 1;
     (void)snprintf(shown.text, sizeof shown.text, "%.*f %s", decimals, amount, names[step]);
     return shown;

@@ -1,0 +1,23 @@
+/* Reads a command line, and for `serve` the PERFDECODE_* variables too. */
+#ifndef JOB_ARGUMENTS_H
+#define JOB_ARGUMENTS_H
+
+#include "job/table.h"
+
+enum { EXIT_USAGE = 2 };
+
+typedef enum job_action { JOB_RUN, JOB_SHOW_HELP, JOB_SHOW_VERSION, JOB_WRONG_USAGE } job_action;
+
+typedef struct job_usage {
+    bool names_command;
+    char error[2 * PD_MAX_PATH]; /* after JOB_WRONG_USAGE. It may quote any bytes of a word */
+} job_usage;
+
+/* `words` follow the program's name and end with NULL. The inputs are moved to their front. */
+job_action parse_job_arguments(char **words, job_arguments *given, job_usage *usage);
+
+/* A flag wins over a variable, and a variable over the preset. A member with none of the three
+ * keeps its value. */
+job_action parse_serve_arguments(char **words, service_config *config, job_usage *usage);
+
+#endif

@@ -1,0 +1,30 @@
+/* Parsers of options' values, each with the type of the member that it fills.
+ *
+ * Each returns NULL, or a constant phrase to follow the option's name, such as "needs a name". The
+ * phrase never quotes the value. Repeating an option that takes a list adds to the list. */
+#ifndef JOB_VALUES_H
+#define JOB_VALUES_H
+
+#include <perfdecode/job.h>
+
+typedef const char *job_parser(void *member, const char *value);
+typedef char job_name[PD_MAX_NAME];
+
+job_parser job_parse_switch;          /* bool. NULL, "", "1" or "true"; "0" or "false" */
+job_parser job_parse_bare_switch;     /* bool. NULL alone */
+job_parser job_parse_path;            /* const char * */
+job_parser job_parse_symbols;         /* the whole job_arguments */
+job_parser job_parse_numbers;         /* pd_choice */
+job_parser job_parse_record_types;    /* pd_choice */
+job_parser job_parse_name;            /* job_name */
+job_parser job_parse_names;           /* job_name */
+job_parser job_parse_input_name;      /* pd_job */
+job_parser job_parse_span;            /* pd_filter */
+job_parser job_parse_weight;          /* bool */
+job_parser job_parse_rows;            /* uint32_t */
+job_parser job_parse_limit;           /* uint64_t */
+job_parser job_parse_memory_limit;    /* uint64_t */
+job_parser job_parse_time_limit;      /* uint64_t */
+job_parser job_parse_expansion_limit; /* pd_limits */
+
+#endif
