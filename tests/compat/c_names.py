@@ -21,7 +21,7 @@ def program_using(include):
     for name in re.findall(r"(?m)^(?:\}|typedef [^{;]*) (pd_\w+);", text):
         lines.append(f"{name} *use_{name};")
     for body, name in re.findall(r"(?ms)^typedef struct \w+ \{(.*?)^\} (\w+);", text):
-        lines += [f"size_t use_{name}_{member} = sizeof &use_{name}->{member};" for member in members_of(body)]
+        lines += [f"size_t {member}_in_{name} = sizeof &use_{name}->{member};" for member in members_of(body)]
     lines.append("int main(void) {")
     for body in re.findall(r"enum(?: \w+)? \{(.*?)\}", text, re.S):
         for name in re.findall(r"(?:^|,)\s*(PD_\w+)", body):
