@@ -41,6 +41,14 @@ void job_default_settings(job_settings *settings, pd_command command, const char
                                .max_time_ms = 600 * 1000,
                                .max_output = JOB_NO_LIMIT,
                                .max_spool = UINT64_C(64) << 30};
+    settings->job.option_names = (pd_option_names){.max_memory = "--max-memory",
+                                                   .max_expansion = "--max-expansion",
+                                                   .event = "--event",
+                                                   .rows = "--rows",
+                                                   .json = "--json",
+                                                   .symbols = "--symbols",
+                                                   .kallsyms = "--kallsyms",
+                                                   .local = "--local"};
     (void)snprintf(settings->job.input_name, sizeof settings->job.input_name, "%s", input_name);
 }
 

@@ -41,16 +41,15 @@ void *pd_resize(pd_context *cx, void *block, uint64_t count, size_t width) {
     uint64_t limit = cx->options.limits.max_memory;
     if (size > PTRDIFF_MAX || size > limit - (cx->held - old_size)) {
         pd_report(cx, PD_CODE_MEMORY_LIMIT, cx->reached,
-                  "decoding needs more than the memory limit of %" PRIu64
-                  " bytes; raise it with --max-memory",
-                  limit);
+                  "decoding needs more than the memory limit of %" PRIu64 " bytes%s%s", limit,
+                  PD_OPTION("; raise it with ", cx->option_names.max_memory));
         return NULL;
     }
     struct pd_block *new = cx->memory.resize(cx->memory.context, old, old_size, (size_t)size);
     if (!new) {
         pd_report(cx, PD_CODE_MEMORY_LIMIT, cx->reached,
                   "the system refused %" PRIu64 " bytes of memory with %" PRIu64
-                  " in use, below --max-memory",
+                  " in use, below the memory limit",
                   size, cx->held);
         return NULL;
     }
@@ -109,8 +108,8 @@ bool pd_charge_expansion(pd_context *cx, uint64_t compressed, uint64_t expanded)
     uint64_t allowed = pd_add_capped(limits->max_expansion, earned);
     if (cx->expanded_bytes <= allowed) return true;
     pd_report(cx, PD_CODE_EXPANSION_LIMIT, cx->reached,
-              "%" PRIu64 " compressed bytes expand past the limit of %" PRIu64
-              " bytes; raise it with --max-expansion",
-              cx->compressed_bytes, allowed);
+              "%" PRIu64 " compressed bytes expand past the limit of %" PRIu64 " bytes%s%s",
+              cx->compressed_bytes, allowed,
+              PD_OPTION("; raise it with ", cx->option_names.max_expansion));
     return false;
 }

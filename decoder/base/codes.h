@@ -45,6 +45,7 @@
     X(SAMPLE_WITHOUT_EVENT, "sample-without-event", PD_DAMAGED)                                    \
                                                                                                    \
     X(NO_SAMPLES,           "no-samples",           PD_COMPLETE)                                   \
+    X(LOST_SAMPLES,         "lost-samples",         PD_COMPLETE)                                   \
     X(UNKNOWN_CONTENT,      "unknown-content",      PD_COMPLETE)                                   \
     X(TRAILING_PADDING,     "trailing-padding",     PD_COMPLETE)                                   \
     X(UNFLUSHED_TAIL,       "unflushed-tail",       PD_COMPLETE)                                   \
@@ -55,6 +56,7 @@
                                                                                                    \
     X(OUT_OF_ORDER,         "out-of-order",         PD_COMPLETE)                                   \
     X(NOTHING_MATCHED,      "nothing-matched",      PD_COMPLETE)                                   \
+    X(FILTERED,             "filtered",             PD_COMPLETE)                                   \
     X(MISSING_SYMBOLS,      "missing-symbols",      PD_COMPLETE)                                   \
     X(TRUNCATED_STACKS,     "truncated-stacks",     PD_COMPLETE)                                   \
     X(EVENT_CHOSEN,         "event-chosen",         PD_COMPLETE)                                   \

@@ -6,7 +6,7 @@
 #ifndef PD_BASE_CONTEXT_H
 #define PD_BASE_CONTEXT_H
 
-#include <perfdecode/problem.h>
+#include <perfdecode/job.h>
 
 #include "base/bytes.h"
 #include "base/codes.h"
@@ -23,6 +23,7 @@ static inline pd_place pd_at(uint64_t offset) {
 typedef struct pd_context {
     pd_memory memory;
     pd_options options;
+    pd_option_names option_names;
     struct pd_block *blocks;
     uint64_t held;
     pd_bytes arena; /* the unused end of the newest arena block */
@@ -75,6 +76,10 @@ enum { PD_MAX_LISTED = 1000 };
 
 /* Sets the count of the problem that was last reported under `code`. */
 void pd_recount(pd_context *cx, pd_code code, uint64_t count);
+
+/* The arguments for a "%s%s" that names one of pd_option_names after some words. Where the caller
+ * has no such option, the words are left out too. */
+#define PD_OPTION(words, name) (name)[0] ? (words) : "", (name)
 
 #define PD_TEXT(bytes)                                                                             \
     (int)pd_clamp((bytes).size, 160), (bytes).size ? (const char *)(bytes).data : ""

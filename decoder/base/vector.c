@@ -11,6 +11,16 @@ bool pd_vector_grow(pd_context *cx, void *items, size_t *capacity, uint64_t need
     return true;
 }
 
+bool pd_vector_extend(pd_context *cx, void *items, size_t *count, size_t *capacity, size_t wanted,
+                      size_t width) {
+    if (wanted > *capacity && !pd_vector_grow(cx, items, capacity, wanted, width)) return false;
+    uint8_t *block;
+    memcpy(&block, items, sizeof block);
+    memset(block + *count * width, 0, (wanted - *count) * width);
+    *count = wanted;
+    return true;
+}
+
 bool pd_buffer_add(pd_context *cx, pd_buffer *buffer, pd_bytes bytes) {
     if (!bytes.size) return true;
     if (!PD_RESERVE(cx, buffer, bytes.size)) return false;

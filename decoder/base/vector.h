@@ -40,11 +40,19 @@
 #define PD_APPEND(cx, vector, item)                                                                \
     (PD_RESERVE(cx, vector, 1u) && ((vector)->items[(vector)->count++] = (item), true))
 
+/* Adds zeroed items until there are at least `wanted`. False if there is no memory. */
+#define PD_EXTEND(cx, vector, wanted)                                                              \
+    ((wanted) <= (vector)->count ||                                                                \
+     pd_vector_extend(cx, &(vector)->items, &(vector)->count, &(vector)->capacity, wanted,         \
+                      PD_ITEM_SIZE(vector)))
+
 #define PD_VECTOR_RELEASE(cx, vector)                                                              \
     (pd_release(cx, (vector)->items), (void)memset(vector, 0, sizeof *(vector)))
 
 /* For the macros. `items` is the address of a pointer of any type. */
 bool pd_vector_grow(pd_context *cx, void *items, size_t *capacity, uint64_t needed, size_t width);
+bool pd_vector_extend(pd_context *cx, void *items, size_t *count, size_t *capacity, size_t wanted,
+                      size_t width);
 
 typedef PD_VECTOR(uint8_t) pd_buffer;
 

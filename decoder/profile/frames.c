@@ -6,7 +6,8 @@ enum { MOST_WAITING = 4096 };
 
 bool pd_frames_open(pd_frames *frames, pd_grain grain, bool may_wait) {
     pd_context *cx = frames->binaries.cx;
-    pd_function truncated = {pd_string("[truncated]"), PD_UNKNOWN_BINARY, true};
+    pd_function truncated = {pd_string("[truncated]"), pd_string("[truncated]"), PD_UNKNOWN_BINARY,
+                             true};
     frames->grain = grain;
     frames->most_waiting = may_wait ? MOST_WAITING : 0;
     return PD_APPEND(cx, &frames->functions, truncated) &&
@@ -17,7 +18,7 @@ static bool find_symbol(pd_frames *frames, const pd_binary *binary, uint64_t pos
                         pd_symbol *symbol) {
     if (binary->module)
         return pd_symbol_at(frames->binaries.symbols, binary->module, position, symbol);
-    *symbol = (pd_symbol){binary->image.path, position};
+    *symbol = (pd_symbol){binary->image.path, binary->image.path, position};
     return binary->image.kind == PD_IMAGE_KSYMBOL;
 }
 
@@ -51,7 +52,7 @@ static pd_function function_at(pd_frames *frames, uint32_t binary, uint64_t posi
     pd_symbol symbol = {0};
     bool named = find_symbol(frames, in, position, &symbol) && symbol.name.size;
     *offset = symbol.offset;
-    return (pd_function){named ? symbol.name : in->label, binary, named};
+    return (pd_function){named ? symbol.name : in->label, symbol.mangled_name, binary, named};
 }
 
 static void name_site(pd_frames *frames, pd_site *site, uint32_t binary) {

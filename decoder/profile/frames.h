@@ -16,7 +16,7 @@ enum { PD_TRUNCATED = 0 };
 
 /* All that has no name in one binary counts as one function, named by the binary's label. */
 typedef struct pd_function {
-    pd_bytes name;
+    pd_bytes name, mangled_name;
     uint32_t binary;
     bool named;
 } pd_function;

@@ -7,7 +7,8 @@
 enum { NO_CALLERS = 0, MOST_UNWOUND_FRAMES = 1024 };
 
 static void observe(void *context, const pd_record *record) {
-    const pd_profile *profile = context;
+    pd_profile *profile = context;
+    pd_stat_take_record(profile->cx, &profile->stat, profile->reader, record);
     if (pd_reader_recording(profile->reader)->writer == PD_WRITER_SIMPLEPERF ||
         record->type >= PD_RECORD_SIMPLEPERF_KERNEL_SYMBOL)
         pd_symbols_take_record(profile->frames.binaries.symbols, record);
@@ -165,11 +166,8 @@ void pd_profile_finish(pd_profile *profile) {
     pd_timeline_shrink(&profile->timeline);
     pd_frames_finish(&profile->frames);
     warn_of_truncated_stacks(profile);
-    uint64_t recorded = pd_reader_tally(profile->reader)->samples;
-    if (!profile->samples && recorded && !profile->timeline.sieve.keeps_all)
-        pd_report(profile->cx, PD_CODE_NOTHING_MATCHED, pd_at(0),
-                  "none of the %s samples passes the filters; summary lists the events and threads",
-                  pd_group_digits(recorded).text);
+    pd_report_filtered(&profile->timeline.filter, profile->cx,
+                       pd_reader_recording(profile->reader));
 }
 
 void pd_profile_warn_of_missing_symbols(pd_profile *profile) {
@@ -180,9 +178,12 @@ void pd_profile_warn_of_missing_symbols(pd_profile *profile) {
         samples += binaries->all.items[missing.items[i]].samples;
     /* A stray sample or two is not worth a warning. */
     if (samples <= profile->samples / 100) return;
+    const pd_option_names *names = &profile->cx->option_names;
     pd_report(profile->cx, PD_CODE_MISSING_SYMBOLS, pd_at(0),
               "%.1f%% of the samples are in modules without symbols, most in %.*s; summary lists "
-              "the files to pass with --symbols or --kallsyms, and --local uses this machine's",
+              "the files%s%s%s%s%s%s%s",
               pd_share(samples, profile->samples),
-              PD_TEXT(binaries->all.items[missing.items[0]].image.path));
+              PD_TEXT(binaries->all.items[missing.items[0]].image.path),
+              PD_OPTION(" to pass with ", names->symbols), PD_OPTION(" or ", names->kallsyms),
+              PD_OPTION(", and ", names->local), names->local[0] ? " uses this machine's" : "");
 }

@@ -3,6 +3,7 @@
 #define PD_PROFILE_PROFILE_H
 
 #include "profile/frames.h"
+#include "profile/stat.h"
 #include "timeline/timeline.h"
 
 typedef struct pd_profile_options {
@@ -42,6 +43,7 @@ typedef struct pd_profile {
     pd_frames frames;
     pd_interner lists; /* of callers; the first is empty */
 
+    pd_stat stat;
     uint64_t samples;
     uint64_t unwound[PD_UNWIND_END_COUNT]; /* samples, by how their unwinding ended */
 
@@ -75,15 +77,6 @@ static inline void pd_fetch_callers(const pd_profile *profile, uint32_t callers)
     pd_frame_list list = pd_callers(profile, callers);
     pd_prefetch(list.frames);
     pd_prefetch(list.frames + list.count);
-}
-
-static inline const pd_event *pd_profile_event(const pd_profile *profile, uint32_t event) {
-    return pd_reader_recording(profile->reader)->events[event];
-}
-
-/* In percent; 0 if `whole` is. */
-static inline double pd_share(uint64_t part, uint64_t whole) {
-    return whole ? 100.0 * (double)part / (double)whole : 0.0;
 }
 
 #endif

@@ -1,39 +1,35 @@
 #include "profile/totals.h"
 
-#include "base/out.h"
+#include "base/hash.h"
 
-static void add_row(pd_totals *totals, pd_slots *slots, const pd_row *row, uint32_t hash) {
-    for (size_t at = hash;;) {
-        pd_slot *slot = pd_slot_next(slots, hash, &at);
-        if (slot->number == PD_NONE) {
-            *slot = (pd_slot){hash, (uint32_t)slots->used++};
-            totals->rows.items[totals->rows.count++] = *row;
-            return;
-        }
-        pd_row *known = &totals->rows.items[slot->number];
-        if (!memcmp(known, row, offsetof(pd_row, weight))) {
-            pd_weight_add(&known->weight, row->weight);
-            return;
-        }
+static void add_row(pd_totals *totals, pd_hash_index *index, const pd_row *row, uint32_t hash) {
+    pd_hash_probe probe = pd_hash_probe_for(index, hash);
+    for (uint32_t number; (number = pd_hash_probe_next(&probe)) != PD_NONE;) {
+        pd_row *known = &PD_AT(&totals->rows, number);
+        if (memcmp(known, row, offsetof(pd_row, weight)) != 0) continue;
+        pd_weight_add(&known->weight, row->weight);
+        return;
     }
+    pd_hash_index_add(index, &probe, (uint32_t)totals->rows.count++);
+    PD_LAST(&totals->rows) = *row; /* add_batch has reserved it */
 }
 
-static void add_batch(pd_context *cx, pd_totals *totals, pd_slots *slots, const pd_row *batch,
+static void add_batch(pd_context *cx, pd_totals *totals, pd_hash_index *index, const pd_row *batch,
                       size_t count) {
-    if (!pd_slots_reserve(cx, slots) || !PD_RESERVE(cx, &totals->rows, count)) return;
+    if (!pd_hash_index_reserve(cx, index, count) || !PD_RESERVE(cx, &totals->rows, count)) return;
     uint32_t hashes[PD_BATCH];
     for (size_t i = 0; i < count; i++) {
         const pd_row *row = &batch[i];
         hashes[i] = (uint32_t)pd_hash_pair(cx->options.seed,
                                            (uint64_t)row->stack.callers << 32 | row->stack.leaf,
                                            (uint64_t)row->event << 32 | row->thread);
-        pd_prefetch(pd_slot_at(slots, hashes[i]));
+        pd_hash_index_prefetch(index, hashes[i]);
     }
     for (size_t i = 0; i < count; i++) {
-        uint32_t likely = pd_slots_guess(slots, hashes[i]);
-        if (likely != PD_NONE) pd_prefetch(&totals->rows.items[likely].weight);
+        uint32_t likely = pd_hash_index_first(index, hashes[i]);
+        if (likely != PD_NONE) pd_prefetch(&PD_AT(&totals->rows, likely).weight);
     }
-    for (size_t i = 0; i < count; i++) add_row(totals, slots, &batch[i], hashes[i]);
+    for (size_t i = 0; i < count; i++) add_row(totals, index, &batch[i], hashes[i]);
 }
 
 /* Gives the count, which is below PD_BATCH only at the end. */
@@ -66,45 +62,35 @@ static void name_in_hindsight(pd_totals *totals, const pd_machine *machine, pd_t
     }
 }
 
-static void add_up_events(pd_totals *totals, const pd_profile *profile) {
-    while (totals->events.count < pd_reader_recording(profile->reader)->event_count)
-        if (!PD_PUSH(profile->cx, &totals->events)) return;
+static bool add_up_events(pd_totals *totals, const pd_profile *profile) {
+    const pd_recording *recording = pd_reader_recording(profile->reader);
+    if (!pd_list_events(profile->cx, &totals->events, recording)) return false;
     for (size_t i = 0; i < totals->rows.count; i++) {
         const pd_row *row = &totals->rows.items[i];
-        pd_weight_add(&totals->events.items[row->event], row->weight);
+        pd_weight_add(&PD_AT(&totals->events, row->event).weight, row->weight);
     }
-    uint64_t most = 0;
-    for (uint32_t event = 0; event < totals->events.count; event++) {
-        if (totals->events.items[event].samples <= most) continue;
-        most = totals->events.items[event].samples;
-        totals->busiest_event = event;
+    if (!pd_merge_hybrid_events(profile->cx, &totals->events, recording)) return false;
+    for (size_t i = 0; i < totals->rows.count && totals->events.count > 1; i++) {
+        pd_row *row = &totals->rows.items[i];
+        row->event = PD_AT(&totals->events, row->event).merged_into;
     }
+    totals->busiest_event = pd_busiest_event(&totals->events);
+    return true;
 }
 
 bool pd_totals_collect(pd_totals *totals, pd_profile *profile, pd_thread_grain grain) {
     *totals = (pd_totals){.busiest_event = PD_NONE};
-    pd_slots slots = {0};
+    pd_hash_index index = {0};
     for (size_t count = PD_BATCH; count == PD_BATCH;) {
         pd_row batch[PD_BATCH];
         count = read_batch(profile, grain, batch);
-        add_batch(profile->cx, totals, &slots, batch, count);
+        add_batch(profile->cx, totals, &index, batch, count);
     }
-    pd_release(profile->cx, slots.all);
+    pd_hash_index_release(profile->cx, &index);
     pd_profile_finish(profile);
     if (profile->cx->stopped) return false;
     name_in_hindsight(totals, &profile->timeline.machine, grain);
-    add_up_events(totals, profile);
-    return !profile->cx->stopped;
-}
-
-void pd_totals_warn_of_choice(const pd_totals *totals, const pd_profile *profile) {
-    if (totals->busiest_event == PD_NONE) return;
-    uint64_t samples = totals->events.items[totals->busiest_event].samples;
-    if (samples == profile->samples) return;
-    pd_report(profile->cx, PD_CODE_EVENT_CHOSEN, pd_at(0),
-              "showing %.*s, the event with most samples (%s of %s); choose another with --event",
-              PD_TEXT(pd_profile_event(profile, totals->busiest_event)->name),
-              pd_group_digits(samples).text, pd_group_digits(profile->samples).text);
+    return add_up_events(totals, profile);
 }
 
 bool pd_totals_group_by_callers(pd_totals *totals, const pd_profile *profile) {

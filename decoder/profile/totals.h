@@ -2,24 +2,8 @@
 #ifndef PD_PROFILE_TOTALS_H
 #define PD_PROFILE_TOTALS_H
 
+#include "profile/events.h"
 #include "profile/profile.h"
-
-typedef struct pd_weight {
-    uint64_t samples, period;
-} pd_weight;
-
-static inline void pd_weight_add(pd_weight *sum, pd_weight more) {
-    sum->samples += more.samples;
-    sum->period = pd_add_capped(sum->period, more.period);
-}
-
-static inline uint64_t pd_weigh(const pd_job *job, pd_weight weight) {
-    return job->weigh_by_samples ? weight.samples : weight.period;
-}
-
-static inline const char *pd_weight_name(const pd_job *job) {
-    return job->weigh_by_samples ? "samples" : "period";
-}
 
 /* What pd_row.thread holds. */
 typedef enum pd_thread_grain {
@@ -35,9 +19,9 @@ typedef struct pd_row {
 } pd_row;
 
 typedef struct pd_totals {
-    PD_VECTOR(pd_row) rows;      /* in order of their first samples; a few may repeat */
-    PD_VECTOR(pd_weight) events; /* for each of the recording's events */
-    uint32_t busiest_event;      /* the first with most samples; PD_NONE if there are no rows */
+    PD_VECTOR(pd_row) rows; /* in order of their first samples; a few may repeat */
+    pd_profile_events events;
+    uint32_t busiest_event; /* the first with most samples; PD_NONE if there are no rows */
 } pd_totals;
 
 /* Reads the profile to its end, and finishes it. False if the run was stopped. */
@@ -45,8 +29,5 @@ bool pd_totals_collect(pd_totals *totals, pd_profile *profile, pd_thread_grain g
 
 /* Makes neighbours of the rows that have the same callers. False if there is no memory. */
 bool pd_totals_group_by_callers(pd_totals *totals, const pd_profile *profile);
-
-/* For an output that shows the busiest event alone: says so, if there are others. */
-void pd_totals_warn_of_choice(const pd_totals *totals, const pd_profile *profile);
 
 #endif

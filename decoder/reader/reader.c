@@ -150,6 +150,7 @@ static void finish(pd_reader *reader) {
     pd_close_tally(&reader->counting, cx);
     pd_report_unknown(&reader->counting, meta);
     if (cx->status == PD_DAMAGED && has_garbled_bytes(cx)) pd_report_text_mode(&reader->source);
+    pd_report_losses(totals, cx);
 
     if (!totals->records && (cx->status == PD_DAMAGED || !meta->events.count))
         pd_report(cx, PD_CODE_NO_RECORDS, pd_at(reader->header.data.offset),
@@ -158,7 +159,7 @@ static void finish(pd_reader *reader) {
     else if (!totals->samples && was_recorded_with_threads(reader) &&
              !reader->source.raw.input.is_directory)
         pd_report(cx, PD_CODE_DIRECTORY_DATA_ONLY, pd_at(0),
-                  "this is only the `data` file of a perf record --threads directory; its samples "
+                  "this is only the `data` file of a recording that is a directory; its samples "
                   "are in data.0, data.1 ... beside it, so give the whole directory");
     else if (!totals->samples)
         report_no_samples(reader);
@@ -200,7 +201,7 @@ const pd_record *pd_next_in_part(pd_reader *reader, uint32_t part) {
     if (reader->cx->options.no_fast_paths || reader->initial_records.left ||
         !pd_take_like_sample(&reader->streams[part], &reader->record))
         return next_of_any_kind(reader, part);
-    pd_count_sample(&reader->counting.totals, &reader->record);
+    pd_count_sample(&reader->counting.totals, &reader->meta, &reader->record);
     return &reader->record;
 }
 

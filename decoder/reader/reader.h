@@ -30,7 +30,9 @@ typedef struct pd_tally {
     PD_VECTOR(pd_type_count) types; /* rising by type; filled in when reading ends */
     uint64_t records;               /* likewise */
     uint64_t samples;
-    uint64_t lost_records, lost_samples;
+    uint64_t lost_records, lost_samples; /* as the LOST and the LOST_SAMPLES records count them */
+    uint64_t lost_in_hardware;           /* the part of `lost_samples` that no LOST record has */
+    uint64_t dropped_by_bpf;             /* on purpose, so these are not in `lost_samples` */
     uint64_t first_time, last_time; /* of the samples; first_time > last_time if none has one */
     uint64_t aux_bytes;
 } pd_tally;

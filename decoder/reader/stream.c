@@ -161,7 +161,7 @@ static void report_misframing(const pd_stream *stream, const pd_frame *frame) {
               "to mid 2026 (%s); the framing was rebuilt, and the bug loses no sample",
               place.offset,
               frame->chain_size ? "its 16-bit size wrapped around over a chain of records"
-                                : "with --aio, data_size is never set");
+                                : "with asynchronous writes, data_size is never set");
 }
 
 /* Starts on a compressed record, whole or cut. */

@@ -1,8 +1,9 @@
 #include "reader/tally.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
+
+#include "base/message_list.h"
+#include "base/out.h"
 
 static void count_rare_type(pd_counting *counting, pd_context *cx, uint32_t type) {
     uint32_t index = pd_table_get(&counting->index_of_type, 0, type);
@@ -30,11 +31,24 @@ static void remark_on_sample(pd_metadata *meta, const pd_record *record, pd_plac
                   place.offset);
 }
 
+/* The kernel writes LOST_SAMPLES when the hardware drops samples. perf adds others at the end, with
+ * no time, to say again what the LOST records have said. */
+static void count_lost_samples(pd_tally *totals, const pd_record *record) {
+    uint64_t count = record->as.lost.count;
+    if (record->misc & PD_MISC_LOST_SAMPLES_BPF) {
+        totals->dropped_by_bpf = pd_add_capped(totals->dropped_by_bpf, count);
+        return;
+    }
+    totals->lost_samples = pd_add_capped(totals->lost_samples, count);
+    if (record->sample_id.time)
+        totals->lost_in_hardware = pd_add_capped(totals->lost_in_hardware, count);
+}
+
 void pd_count_record(pd_counting *counting, pd_metadata *meta, const pd_record *record) {
     pd_tally *totals = &counting->totals;
     pd_place place = {record->part, record->offset};
     if (record->type == PD_RECORD_SAMPLE) {
-        pd_count_sample(totals, record);
+        pd_count_sample(totals, meta, record);
         remark_on_sample(meta, record, place);
         return;
     }
@@ -46,8 +60,7 @@ void pd_count_record(pd_counting *counting, pd_metadata *meta, const pd_record *
     if (!record->decoded && !counting->unknown_records++) counting->first_unknown = place;
     if (record->type == PD_RECORD_LOST)
         totals->lost_records = pd_add_capped(totals->lost_records, record->as.lost.count);
-    if (record->type == PD_RECORD_LOST_SAMPLES)
-        totals->lost_samples = pd_add_capped(totals->lost_samples, record->as.lost.count);
+    if (record->type == PD_RECORD_LOST_SAMPLES) count_lost_samples(totals, record);
     if (record->type == PD_RECORD_AUXTRACE) totals->aux_bytes += record->payload_size;
 }
 
@@ -68,29 +81,21 @@ void pd_close_tally(pd_counting *counting, pd_context *cx) {
         totals->records += totals->types.items[i].count;
 }
 
-/* As many items as leave room for the rest of the message. */
-struct list {
-    char text[PD_MAX_MESSAGE - 160];
-    size_t used, left_out;
-};
-
-PD_PRINTF(2) static void add_item(struct list *list, const char *format, ...) {
-    char item[96];
-    va_list arguments;
-    va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(item, sizeof item, format, arguments);
-    va_end(arguments);
-    if (list->used + size + 2 >= sizeof list->text) {
-        list->left_out++;
-        return;
-    }
-    list->used += (size_t)snprintf(list->text + list->used, sizeof list->text - list->used, "%s%s",
-                                   list->used ? ", " : "", item);
+void pd_report_losses(const pd_tally *totals, pd_context *cx) {
+    uint64_t in_buffers =
+        pd_max(totals->lost_records, totals->lost_samples - totals->lost_in_hardware);
+    uint64_t lost = pd_add_capped(in_buffers, totals->lost_in_hardware);
+    uint64_t taken = pd_add_capped(lost, totals->samples);
+    if (!lost || pd_multiply_capped(lost, 100) < taken) return;
+    pd_report(cx, PD_CODE_LOST_SAMPLES, pd_at(0),
+              "%s of %s samples (%.1f%%) were lost while recording, so the shares may be off; "
+              "larger buffers or a lower frequency would lose fewer",
+              pd_group_digits(lost).text, pd_group_digits(taken).text, pd_share(lost, taken));
 }
 
-static void list_unknown_attr_parts(struct list *list, const pd_metadata *meta) {
+static void list_unknown_attr_parts(pd_message_list *list, const pd_metadata *meta) {
     for (unsigned bit = 0; bit < 64; bit++)
-        if (meta->unknown_sample_bits >> bit & 1) add_item(list, "sample_type bit %u", bit);
+        if (meta->unknown_sample_bits >> bit & 1) pd_list_add(list, "sample_type bit %u", bit);
     size_t largest = 0;
     bool other_bits = false;
     for (size_t i = 0; i < meta->events.count; i++) {
@@ -98,29 +103,29 @@ static void list_unknown_attr_parts(struct list *list, const pd_metadata *meta) 
         if (info->stored_attr.size > largest) largest = info->stored_attr.size;
         other_bits |= info->unknown_layout && info->event.attr.sample_type <= PD_SAMPLE_KNOWN_BITS;
     }
-    if (other_bits) add_item(list, "bits of read_format or branch_sample_type");
+    if (other_bits) pd_list_add(list, "bits of read_format or branch_sample_type");
     if (largest > PD_LARGEST_KNOWN_ATTR)
-        add_item(list, "the last %zu bytes of a %zu-byte attr", largest - PD_LARGEST_KNOWN_ATTR,
-                 largest);
+        pd_list_add(list, "the last %zu bytes of a %zu-byte attr", largest - PD_LARGEST_KNOWN_ATTR,
+                    largest);
 }
 
 void pd_report_unknown(const pd_counting *counting, const pd_metadata *meta) {
-    struct list list = {0};
+    pd_message_list list = {0};
     list_unknown_attr_parts(&list, meta);
     for (unsigned feature = 0; feature < PD_FEATURE_COUNT; feature++)
         if (meta->unknown_features[feature])
-            add_item(&list, "feature %u%s", feature,
-                     feature == PD_FEATURE_COUNT - 1 ? " or higher" : "");
+            pd_list_add(&list, "feature %u%s", feature,
+                        feature == PD_FEATURE_COUNT - 1 ? " or higher" : "");
     for (size_t i = 0; i < counting->totals.types.count; i++) {
         pd_type_count counted = counting->totals.types.items[i];
         if (!pd_record_name(counted.type))
-            add_item(&list, "%" PRIu64 " record%s of TYPE_%" PRIu32, counted.count,
-                     counted.count == 1 ? "" : "s", counted.type);
+            pd_list_add(&list, "%" PRIu64 " record%s of TYPE_%" PRIu32, counted.count,
+                        counted.count == 1 ? "" : "s", counted.type);
     }
-    if (!list.used) return;
+    if (!list.length) return;
     pd_report(meta->cx, PD_CODE_UNKNOWN_CONTENT,
               counting->unknown_records ? counting->first_unknown : pd_at(0),
-              "skipped what this version does not know, and kept every sample: %s%s", list.text,
-              list.left_out ? " and more" : "");
+              "skipped what this version does not know, and kept every sample: %s",
+              pd_list_text(&list));
     pd_recount(meta->cx, PD_CODE_UNKNOWN_CONTENT, pd_max(counting->unknown_records, 1));
 }

@@ -4,6 +4,7 @@
 
 #include "container/metadata.h"
 #include "reader/reader.h"
+#include "records/off_cpu.h"
 
 enum { PD_COMMON_TYPES = 128 };
 
@@ -15,22 +16,29 @@ typedef struct pd_counting {
     uint64_t unknown_records;
 } pd_counting;
 
-static inline void pd_count_sample(pd_tally *totals, const pd_record *record) {
+static inline void pd_count_sample(pd_tally *totals, const pd_metadata *meta,
+                                   const pd_record *record) {
     totals->samples++;
-    if (record->sample_id.fields & PD_SAMPLE_TIME) {
+    if (record->sample_id.fields & PD_SAMPLE_TIME && record->sample_id.time < PD_OFF_CPU_END_TIME) {
         totals->first_time = pd_min(totals->first_time, record->sample_id.time);
         totals->last_time = pd_max(totals->last_time, record->sample_id.time);
     }
     if (!record->event) return;
     pd_event *event = &pd_info_of(record->event)->event;
     event->samples++;
-    event->period = pd_add_capped(event->period, record->sample.period);
+    uint64_t period = PD_UNLIKELY(pd_has_raw_off_cpu(record))
+                          ? pd_unpack_off_cpu(record, meta->recording.big_endian).nanoseconds
+                          : record->sample.period;
+    event->period = pd_add_capped(event->period, period);
 }
 
 void pd_count_record(pd_counting *counting, pd_metadata *meta, const pd_record *record);
 
 /* Completes the totals. */
 void pd_close_tally(pd_counting *counting, pd_context *cx);
+
+/* Warns if 1% or more of the samples were lost while recording. */
+void pd_report_losses(const pd_tally *totals, pd_context *cx);
 
 /* Reports, in one warning, all that was skipped because this version does not know it. */
 void pd_report_unknown(const pd_counting *counting, const pd_metadata *meta);

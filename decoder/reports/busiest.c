@@ -59,8 +59,8 @@ bool pd_busiest_find(pd_busiest *busiest, const pd_work *work, pd_reader *reader
     if (!profile || !pd_totals_collect(&totals, profile, PD_THREADS_APART)) return false;
     *busiest = (pd_busiest){profile, .missing = pd_binaries_missing(&profile->frames.binaries)};
     if (totals.busiest_event != PD_NONE) {
-        busiest->event = pd_profile_event(profile, totals.busiest_event);
-        busiest->whole = totals.events.items[totals.busiest_event];
+        busiest->event = &PD_AT(&totals.events, totals.busiest_event);
+        busiest->whole = busiest->event->weight;
         rank(busiest, &totals);
     }
     return !work->cx->stopped;
@@ -112,13 +112,17 @@ static void put_binaries(pd_out *out, const pd_busiest *busiest) {
 }
 
 static void put_advice(pd_out *out, const pd_busiest *busiest, size_t shown) {
+    const pd_context *cx = busiest->profile->cx;
+    pd_advice advice[TEXT_ROWS];
     for (size_t i = 0; i < shown; i++) {
-        const char *advice = pd_advice_for(binary_at(busiest, busiest->missing.items[i]));
+        advice[i] = pd_advice_for(cx, binary_at(busiest, busiest->missing.items[i]));
         size_t first = 0;
-        while (pd_advice_for(binary_at(busiest, busiest->missing.items[first])) != advice) first++;
-        if (first == i) pd_out_format(out, "  Ask the sender for %s.\n", advice);
+        while (strcmp(advice[first].text, advice[i].text) != 0) first++;
+        if (first == i) pd_out_format(out, "  Ask the sender for %s.\n", advice[i].text);
     }
-    pd_out_string(out, "  If it was recorded on this machine, pass --local.\n");
+    if (cx->option_names.local[0])
+        pd_out_format(out, "  If it was recorded on this machine, pass %s.\n",
+                      cx->option_names.local);
 }
 
 static void put_missing(pd_out *out, const pd_busiest *busiest) {
@@ -147,6 +151,7 @@ void pd_busiest_text(pd_out *out, const pd_busiest *busiest) {
 
 void pd_busiest_json(pd_json *json, const pd_busiest *busiest) {
     if (busiest->event) pd_json_text(json, "busiest_event", busiest->event->name);
+    pd_json_unsigned(json, "thread_count", busiest->threads.count);
     pd_json_array(json, "threads");
     for (size_t i = 0; i < pd_min(busiest->threads.count, JSON_ROWS); i++) {
         pd_json_object(json, NULL);
@@ -155,6 +160,7 @@ void pd_busiest_json(pd_json *json, const pd_busiest *busiest) {
         pd_json_end(json);
     }
     pd_json_end(json);
+    pd_json_unsigned(json, "module_count", busiest->binaries.count);
     pd_json_array(json, "modules");
     for (size_t i = 0; i < pd_min(busiest->binaries.count, JSON_ROWS); i++) {
         const pd_binary *binary = binary_at(busiest, busiest->binaries.items[i].number);

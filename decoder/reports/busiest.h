@@ -15,7 +15,8 @@ typedef PD_VECTOR(pd_rank) pd_ranking;
 
 typedef struct pd_busiest {
     pd_profile *profile;
-    const pd_event *event; /* the one with most samples, which the rankings are of; or NULL */
+    const pd_profile_event
+        *event; /* the one with most samples, which the rankings are of; or NULL */
     pd_weight whole;
     pd_ranking threads, names, binaries; /* heaviest first */
     pd_numbers missing;

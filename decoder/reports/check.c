@@ -9,7 +9,7 @@ void pd_run_check(const pd_work *work) {
         return;
     }
     pd_json json = {.out = work->out};
-    pd_verdict_json(&json, work->cx, reader);
+    pd_verdict_json(&json, work->cx, reader, NULL);
     pd_json_string(&json, "input", work->job->input_name);
     pd_json_end_line(&json);
 }

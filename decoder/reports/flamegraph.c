@@ -9,7 +9,7 @@ static void put_events(pd_json *json, const pd_profile *profile, const pd_totals
     pd_json_array(json, "events");
     for (uint32_t i = 0; i < totals->events.count; i++) {
         pd_json_object(json, NULL);
-        pd_json_text(json, "name", pd_profile_event(profile, i)->name);
+        pd_json_text(json, "name", PD_AT(&totals->events, i).name);
         pd_json_end(json);
     }
     pd_json_end(json);

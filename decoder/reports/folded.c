@@ -162,7 +162,7 @@ void pd_run_folded(const pd_work *work) {
         pd_open_profile(work, (pd_profile_options){.depth = PD_DEPTH_CHAIN, PD_GRAIN_FUNCTION});
     pd_totals totals;
     if (!profile || !pd_totals_collect(&totals, profile, PD_THREADS_BY_NAME)) return;
-    pd_totals_warn_of_choice(&totals, profile);
+    pd_report_event_chosen(work->cx, &totals.events, totals.busiest_event);
     pd_profile_warn_of_missing_symbols(profile);
 
     struct folded folded = {.cx = work->cx, .profile = profile};

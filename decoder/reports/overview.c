@@ -4,7 +4,7 @@
 
 #include "base/escape.h"
 
-enum { LONGEST_VALUE = 200, MOST_EVENTS = 12, MOST_PROBLEMS = 10 };
+enum { LONGEST_VALUE = 200, MOST_PROBLEMS = 10 };
 
 static const char *const containers[] = {"file", "pipe", "directory"};
 static const char *const wrappers[] = {"none", "gzip", "zstd"};
@@ -101,26 +101,10 @@ static void put_totals(pd_out *out, const pd_tally *tally) {
     if (tally->lost_records)
         pd_out_format(out, "; the kernel's buffer overflowed by %s records",
                       pd_group_digits(tally->lost_records).text);
+    if (tally->dropped_by_bpf)
+        pd_out_format(out, "; a BPF filter dropped %s more on purpose",
+                      pd_group_digits(tally->dropped_by_bpf).text);
     pd_out_char(out, '\n');
-}
-
-/* Where they do not all fit, those with samples come first. */
-static void put_events(pd_out *out, const pd_recording *recording) {
-    if (!recording->event_count) return;
-    pd_out_format(out, "\n%12s  %18s  Event\n", "Samples", "Period");
-    size_t shown = 0;
-    for (size_t i = 0; i < recording->event_count && shown < MOST_EVENTS; i++) {
-        const pd_event *event = recording->events[i];
-        if (!event->samples && recording->event_count > MOST_EVENTS) continue;
-        pd_out_format(out, "%12s  %18s  ", pd_group_digits(event->samples).text,
-                      pd_group_digits(event->period).text);
-        pd_out_shortened(out, event->name);
-        pd_out_char(out, '\n');
-        shown++;
-    }
-    if (shown < recording->event_count)
-        pd_out_format(out, "%34sand %zu more, which --json lists\n", "",
-                      recording->event_count - shown);
 }
 
 void pd_overview_text(pd_out *out, const pd_reader *reader) {
@@ -131,7 +115,6 @@ void pd_overview_text(pd_out *out, const pd_reader *reader) {
     put_machine(out, recording);
     put_recorder(out, recording, tally);
     put_totals(out, tally);
-    put_events(out, recording);
 }
 
 static void put_problem(pd_out *out, const pd_problem *problem) {
@@ -148,8 +131,9 @@ void pd_problems_text(pd_out *out, const pd_context *cx) {
     for (size_t i = 0; i < cx->problem_count && i < MOST_PROBLEMS; i++)
         put_problem(out, &cx->problems[i]);
     if (cx->problem_count > MOST_PROBLEMS)
-        pd_out_format(out, "  and %zu more, which --json lists\n",
-                      cx->problem_count - MOST_PROBLEMS);
+        pd_out_format(out, "  and %zu more%s%s%s\n", cx->problem_count - MOST_PROBLEMS,
+                      PD_OPTION(", which ", cx->option_names.json),
+                      cx->option_names.json[0] ? " lists" : "");
     if (cx->stopped) put_problem(out, &cx->fatal);
 }
 
@@ -207,6 +191,7 @@ void pd_overview_json(pd_json *json, const pd_reader *reader) {
         pd_json_unsigned(json, "first_time", tally->first_time);
     pd_json_unsigned(json, "lost_samples", tally->lost_samples);
     pd_json_unsigned(json, "lost_records", tally->lost_records);
+    put_known_number(json, "bpf_filtered_samples", tally->dropped_by_bpf);
     pd_json_unsigned(json, "aux_bytes", tally->aux_bytes);
     put_features(json, reader);
 }

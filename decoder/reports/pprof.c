@@ -3,6 +3,8 @@
 #include <stdio.h>
 
 #include "base/cursor.h"
+#include "base/message_list.h"
+#include "records/off_cpu.h"
 #include "reports/pprof_stream.h"
 #include "reports/profile_text.h"
 
@@ -16,6 +18,8 @@ enum {
     PROFILE_STRING = 6,
     PROFILE_TIME = 9,
     PROFILE_DURATION = 10,
+    PROFILE_PERIOD_TYPE = 11,
+    PROFILE_PERIOD = 12,
     PROFILE_COMMENT = 13,
     PROFILE_DEFAULT_TYPE = 14
 };
@@ -35,7 +39,7 @@ enum { SOFTWARE_TASK_CLOCK = 1 };
 struct mapping {
     pd_map map;
     uint32_t binary;
-    bool has_names;
+    bool lacks_names; /* for any of its locations */
 };
 
 struct pprof {
@@ -67,35 +71,54 @@ static uint32_t number_string(struct pprof *pprof, const char *string) {
     return number_name(pprof, pd_string(string));
 }
 
-static void put_sample_type(struct pprof *pprof, pd_bytes name, const char *unit) {
-    pd_proto_begin(pprof->proto, PROFILE_SAMPLE_TYPE);
+static void put_value_type(struct pprof *pprof, unsigned field, pd_bytes name, const char *unit) {
+    pd_proto_begin(pprof->proto, field);
     pd_proto_number(pprof->proto, TYPE_NAME, number_name(pprof, name));
     pd_proto_number(pprof->proto, TYPE_UNIT, number_string(pprof, unit));
     pd_proto_end(pprof->proto);
 }
 
+static const char *unit_of_period(const struct pprof *pprof, uint32_t index) {
+    const pd_event *event = pd_reader_recording(pprof->profile->reader)->events[index];
+    bool is_clock =
+        event->attr.type == PD_TYPE_SOFTWARE && event->attr.config <= SOFTWARE_TASK_CLOCK;
+    return is_clock || pd_is_off_cpu_event(event) ? "nanoseconds" : "count";
+}
+
+/* The period type says what lies between two samples of the default event, and how much of it. */
+static void put_default_event(struct pprof *pprof, uint32_t index) {
+    const pd_profile_event *event = &PD_AT(&pprof->totals->events, index);
+    pd_proto_number(pprof->proto, PROFILE_DEFAULT_TYPE, number_name(pprof, event->name));
+    put_value_type(pprof, PROFILE_PERIOD_TYPE, event->name, unit_of_period(pprof, index));
+    pd_proto_number(pprof->proto, PROFILE_PERIOD,
+                    pd_min(event->weight.period / event->weight.samples, INT64_MAX));
+}
+
 static void put_sample_types(struct pprof *pprof) {
     const pd_totals *totals = pprof->totals;
+    pd_message_list left_out = {0};
     for (uint32_t i = 0; i < totals->events.count; i++) {
+        const pd_profile_event *event = &PD_AT(&totals->events, i);
         pprof->columns[i] = PD_NONE;
-        if (!totals->events.items[i].samples) continue;
+        if (!event->weight.samples) continue;
         bool busiest_to_come = i < totals->busiest_event;
         if (pprof->column_count + busiest_to_come >= MOST_EVENTS) {
-            pd_report(pprof->cx, PD_CODE_EVENT_CHOSEN, pd_at(0),
-                      "the profile holds only %d of the events; choose another with --event",
-                      MOST_EVENTS);
+            pd_list_add(&left_out, "%.*s", PD_TEXT(event->name));
             continue;
         }
         pprof->columns[i] = pprof->column_count++;
-        const pd_event *event = pd_profile_event(pprof->profile, i);
-        bool is_time = event->attr.type == PD_TYPE_SOFTWARE &&
-                       event->attr.config <= SOFTWARE_TASK_CLOCK &&
-                       !pprof->profile->job->weigh_by_samples;
-        put_sample_type(pprof, event->name, is_time ? "nanoseconds" : "count");
-        if (i == totals->busiest_event)
-            pd_proto_number(pprof->proto, PROFILE_DEFAULT_TYPE, number_name(pprof, event->name));
+        put_value_type(pprof, PROFILE_SAMPLE_TYPE, event->name,
+                       pprof->profile->job->weigh_by_samples ? "count" : unit_of_period(pprof, i));
+        if (i == totals->busiest_event) put_default_event(pprof, i);
     }
-    if (!pprof->column_count) put_sample_type(pprof, pd_string("samples"), "count");
+    if (left_out.length)
+        pd_report(pprof->cx, PD_CODE_EVENT_CHOSEN, pd_at(0),
+                  "the profile holds only %d of the events; left out: %s%s%s", MOST_EVENTS,
+                  pd_list_text(&left_out),
+                  PD_OPTION("; choose another with ", pprof->cx->option_names.event));
+    if (pprof->column_count) return;
+    put_value_type(pprof, PROFILE_SAMPLE_TYPE, pd_string("samples"), "count");
+    put_value_type(pprof, PROFILE_PERIOD_TYPE, pd_string("samples"), "count");
 }
 
 static void put_label(pd_proto *proto, uint32_t key, unsigned field, int64_t value) {
@@ -155,7 +178,7 @@ static const struct mapping *mapping_of(struct pprof *pprof, const pd_site *site
     uint64_t length =
         pd_max(site->map.end - site->map.start, site->position - site->map.position + 1);
     mapping->map.end = pd_max(mapping->map.end, pd_add_capped(mapping->map.start, length));
-    mapping->has_names |= function->named;
+    mapping->lacks_names |= !function->named;
     return mapping;
 }
 
@@ -203,7 +226,7 @@ static void put_mapping(struct pprof *pprof, size_t number) {
     pd_add_escaped(pprof->cx, &pprof->text, image->path, "");
     pd_proto_number(proto, MAP_FILE, number_name(pprof, image->reference));
     pd_proto_number(proto, MAP_BUILD_ID, number_build_id(pprof, binary));
-    pd_proto_number(proto, MAP_HAS_FUNCTIONS, mapping->has_names);
+    pd_proto_number(proto, MAP_HAS_FUNCTIONS, !mapping->lacks_names);
     pd_proto_end(proto);
 }
 
@@ -230,6 +253,18 @@ static void put_mappings(struct pprof *pprof) {
         put_mapping(pprof, (first + i) % pprof->mappings.count);
 }
 
+/* Where the two names are equal, pprof strips all that stands in brackets, and so merges functions.
+ * A name that came to us already demangled, as from a JIT, therefore gets no system name. */
+static pd_bytes system_name_of(const pd_function *function) {
+    bool would_be_stripped = false;
+    if (pd_bytes_equal(function->name, function->mangled_name))
+        for (pd_cursor c = pd_cursor_over(function->name, false); c.left;) {
+            uint8_t byte = pd_u8(&c);
+            would_be_stripped |= byte == '<' || byte == '(';
+        }
+    return would_be_stripped ? pd_string("") : function->mangled_name;
+}
+
 static void put_functions(struct pprof *pprof) {
     const pd_frames *frames = &pprof->profile->frames;
     for (size_t i = 0; i < frames->functions.count; i++) {
@@ -238,12 +273,13 @@ static void put_functions(struct pprof *pprof) {
         pd_proto_begin(pprof->proto, PROFILE_FUNCTION);
         pd_proto_number(pprof->proto, FUNCTION_ID, (uint64_t)i + 1);
         pd_proto_number(pprof->proto, FUNCTION_NAME, name);
-        pd_proto_number(pprof->proto, FUNCTION_SYSTEM_NAME, name);
+        pd_proto_number(pprof->proto, FUNCTION_SYSTEM_NAME,
+                        number_name(pprof, system_name_of(&frames->functions.items[i])));
         pd_proto_end(pprof->proto);
     }
 }
 
-/* Damage goes into the comments, so that it travels with the profile. */
+/* The problems go into the comments, so that they travel with the profile. */
 static void put_facts(struct pprof *pprof) {
     const pd_recording *recording = pd_reader_recording(pprof->profile->reader);
     const pd_tally *tally = pd_reader_tally(pprof->profile->reader);
@@ -257,8 +293,7 @@ static void put_facts(struct pprof *pprof) {
     pd_proto_number(pprof->proto, PROFILE_COMMENT, number_name(pprof, recording->command_line));
     const pd_problem *problem;
     for (size_t i = 0; (problem = pd_problem_at(pprof->cx, i)); i++)
-        if (problem->severity == PD_DAMAGE)
-            pd_proto_number(pprof->proto, PROFILE_COMMENT, number_string(pprof, problem->message));
+        pd_proto_number(pprof->proto, PROFILE_COMMENT, number_string(pprof, problem->message));
 }
 
 void pd_run_pprof(const pd_work *work) {
@@ -268,7 +303,6 @@ void pd_run_pprof(const pd_work *work) {
     if (!profile || !pd_totals_collect(&totals, profile, PD_THREADS_APART) ||
         !pd_totals_group_by_callers(&totals, profile))
         return;
-    pd_profile_warn_of_missing_symbols(profile);
 
     struct pprof pprof = {.cx = work->cx, .profile = profile, .totals = &totals};
     pprof.proto = pd_proto_open(work->out);
@@ -284,4 +318,6 @@ void pd_run_pprof(const pd_work *work) {
     for (size_t i = 0; i < pprof.strings.strings.count; i++)
         pd_proto_bytes(pprof.proto, PROFILE_STRING, pprof.strings.strings.items[i]);
     pd_proto_close(pprof.proto);
+    /* This stays out of the comments, since pprof may yet find the names itself. */
+    pd_profile_warn_of_missing_symbols(profile);
 }

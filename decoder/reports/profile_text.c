@@ -66,11 +66,15 @@ void pd_json_binary(pd_json *json, const pd_binary *binary) {
     if (binary->image.build_id.size) pd_json_hex_bytes(json, "build_id", pd_build_id_bytes(binary));
 }
 
-const char *pd_advice_for(const pd_binary *binary) {
-    if (binary->kernel) return "a copy of /proc/kallsyms made as root, for --kallsyms";
-    if (binary->image.kind == PD_IMAGE_JIT) return "the JIT's map file, for --symbols";
-    if (binary->image.build_id.size) return "the result of `perf archive`, unpacked, for --symbols";
-    return "the file itself, for --symbols";
+pd_advice pd_advice_for(const pd_context *cx, const pd_binary *binary) {
+    const char *file = binary->kernel ? "a copy of /proc/kallsyms made as root"
+                       : binary->image.kind == PD_IMAGE_JIT ? "the JIT's map file"
+                       : binary->image.build_id.size ? "the result of `perf archive`, unpacked"
+                                                     : "the file itself";
+    const char *option = binary->kernel ? cx->option_names.kallsyms : cx->option_names.symbols;
+    pd_advice advice;
+    (void)snprintf(advice.text, sizeof advice.text, "%s%s%s", file, PD_OPTION(", for ", option));
+    return advice;
 }
 
 void pd_json_missing_symbols(pd_json *json, const pd_profile *profile, pd_numbers missing) {
@@ -81,7 +85,7 @@ void pd_json_missing_symbols(pd_json *json, const pd_profile *profile, pd_number
         pd_json_binary(json, binary);
         pd_json_unsigned(json, "samples", binary->samples);
         pd_json_string(json, "symbols", pd_module_state_name(binary->module->state));
-        pd_json_string(json, "ask_for", pd_advice_for(binary));
+        pd_json_string(json, "ask_for", pd_advice_for(profile->cx, binary).text);
         pd_json_end(json);
     }
     pd_json_end(json);

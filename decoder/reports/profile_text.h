@@ -29,7 +29,10 @@ void pd_json_binary(pd_json *json, const pd_binary *binary);
 void pd_json_missing_symbols(pd_json *json, const pd_profile *profile, pd_numbers missing);
 
 /* What to ask of whoever made the recording, so that a binary's frames get names. */
-const char *pd_advice_for(const pd_binary *binary);
+typedef struct pd_advice {
+    char text[80];
+} pd_advice;
+pd_advice pd_advice_for(const pd_context *cx, const pd_binary *binary);
 
 enum { PD_MAX_VARINT = 10 };
 

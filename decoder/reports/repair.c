@@ -79,7 +79,8 @@ static uint64_t run_pass(struct repair *repair, pd_out *out) {
         pd_reported(&pass.cx, PD_CODE_READ_FAILED) && !pd_reported(cx, PD_CODE_READ_FAILED);
     if (pass.cx.status == PD_LIMIT)
         pd_report(cx, PD_CODE_MEMORY_LIMIT, pd_at(pass.cx.fatal.offset),
-                  "reading the input again reached a limit; raise --max-memory");
+                  "reading the input again reached a limit%s%s",
+                  PD_OPTION("; raise ", cx->option_names.max_memory));
     else if (left || failed_anew)
         pd_report(cx, PD_CODE_CANNOT_REPAIR, pass.cx.reached,
                   "the input shrank or failed while it was being repaired");

@@ -15,7 +15,7 @@ struct row {
 
 struct report {
     const pd_profile *profile;
-    const pd_event *event; /* NULL if there are no samples */
+    const pd_profile_event *event; /* NULL if there are no samples */
     pd_weight whole;
     struct row *rows; /* by function, until they are sorted */
     size_t row_count;
@@ -123,6 +123,7 @@ static void put_json(const struct report *report, pd_out *out, size_t count) {
     pd_json_text(&json, "event", report->event ? report->event->name : pd_string(""));
     pd_json_string(&json, "weight", pd_weight_name(report->profile->job));
     pd_json_weight(&json, report->whole);
+    pd_json_unsigned(&json, "function_count", report->row_count);
     pd_json_array(&json, "functions");
     for (size_t i = 0; i < count; i++) put_json_row(report, &json, &report->rows[i]);
     pd_json_end(&json);
@@ -166,8 +167,8 @@ static void put_text(const struct report *report, pd_out *out, size_t count) {
                   "Module");
     for (size_t i = 0; i < count; i++) put_text_row(report, out, &report->rows[i], width);
     if (count < report->row_count)
-        pd_out_format(out, "\n%s more; list them with --rows\n",
-                      pd_group_digits(report->row_count - count).text);
+        pd_out_format(out, "\n%s more%s%s\n", pd_group_digits(report->row_count - count).text,
+                      PD_OPTION("; list them with ", report->profile->cx->option_names.rows));
 }
 
 void pd_run_report(const pd_work *work) {
@@ -175,13 +176,13 @@ void pd_run_report(const pd_work *work) {
         work, (pd_profile_options){.depth = PD_DEPTH_ADDRESS_AND_CHAIN, PD_GRAIN_ADDRESS});
     pd_totals totals;
     if (!profile || !pd_totals_collect(&totals, profile, PD_THREADS_TOGETHER)) return;
-    pd_totals_warn_of_choice(&totals, profile);
+    pd_report_event_chosen(work->cx, &totals.events, totals.busiest_event);
     pd_profile_warn_of_missing_symbols(profile);
 
     struct report report = {.profile = profile};
     if (totals.busiest_event != PD_NONE) {
-        report.event = pd_profile_event(profile, totals.busiest_event);
-        report.whole = totals.events.items[totals.busiest_event];
+        report.event = &PD_AT(&totals.events, totals.busiest_event);
+        report.whole = report.event->weight;
     }
     if (!pd_totals_group_by_callers(&totals, profile) || !make_rows(&report, &totals)) return;
     const pd_job *job = work->job;

@@ -69,8 +69,11 @@ static void format_thread(struct script *script, uint32_t identity) {
     if (pd_peek(&name) < 0x80)
         pd_add_escaped(script->cx, &script->text, pd_take_bytes(&name, 1), " #{");
     pd_add_escaped(script->cx, &script->text, pd_rest(&name), "");
+    /* stackcollapse-perf.pl wants two characters before the space that precedes the tid. */
+    int32_t number = machine->identities.items[identity].tid;
+    if (pd_machine_name(machine, identity).size == 1 && number >= 10000) add_string(script, " ");
     char tid[16];
-    (void)snprintf(tid, sizeof tid, " %5" PRId32 " ", machine->identities.items[identity].tid);
+    (void)snprintf(tid, sizeof tid, " %5" PRId32 " ", number);
     add_string(script, tid);
 }
 
@@ -202,7 +205,7 @@ struct sample {
 
 static void put_sample(struct script *script, const struct sample *sample) {
     const pd_entry *entry = &sample->entry;
-    const pd_event *event = pd_profile_event(script->profile, entry->event);
+    const pd_event *event = pd_reader_recording(script->profile->reader)->events[entry->event];
     put_piece(script, &script->threads, sample->identity, format_thread);
     put_numbers(script->out, entry, &event->attr);
     put_piece(script, &script->events, entry->event, format_event);

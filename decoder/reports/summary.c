@@ -8,9 +8,10 @@ void pd_run_summary(const pd_work *work) {
     pd_busiest busiest;
     bool ranked = pd_busiest_find(&busiest, work, reader);
     if (reader) (void)pd_next(reader); /* closes the tally, if the run was stopped */
+    const pd_profile *profile = ranked ? busiest.profile : NULL;
     if (work->job->json) {
         pd_json json = {.out = work->out};
-        pd_verdict_json(&json, work->cx, reader);
+        pd_verdict_json(&json, work->cx, reader, profile);
         if (reader) pd_overview_json(&json, reader);
         if (ranked) pd_busiest_json(&json, &busiest);
         pd_json_end_line(&json);
@@ -18,6 +19,7 @@ void pd_run_summary(const pd_work *work) {
     }
     pd_verdict_line(work, reader);
     if (reader) pd_overview_text(work->out, reader);
+    if (reader) pd_event_table_text(work->out, pd_reader_recording(reader), profile);
     if (ranked) pd_busiest_text(work->out, &busiest);
     pd_problems_text(work->out, work->cx);
 }

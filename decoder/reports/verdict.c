@@ -29,27 +29,15 @@ static void put_record_counts(pd_json *json, const pd_tally *tally) {
     pd_json_end(json);
 }
 
-static void put_events(pd_json *json, const pd_recording *recording) {
-    pd_json_array(json, "events");
-    for (size_t i = 0; recording && i < recording->event_count; i++) {
-        const pd_event *event = recording->events[i];
-        pd_json_object(json, NULL);
-        pd_json_text(json, "name", event->name);
-        pd_json_unsigned(json, "samples", event->samples);
-        pd_json_unsigned(json, "period", event->period);
-        pd_json_end(json);
-    }
-    pd_json_end(json);
-}
-
-void pd_verdict_json(pd_json *json, const pd_context *cx, const pd_reader *reader) {
+void pd_verdict_json(pd_json *json, const pd_context *cx, const pd_reader *reader,
+                     const pd_profile *profile) {
     const pd_tally *tally = reader ? pd_reader_tally(reader) : NULL;
     pd_json_object(json, NULL);
     pd_json_unsigned(json, "schema", 1);
     pd_json_string(json, "status", pd_status_name(cx->status));
     pd_json_unsigned(json, "samples", tally ? tally->samples : 0);
     put_record_counts(json, tally);
-    put_events(json, reader ? pd_reader_recording(reader) : NULL);
+    pd_event_table_json(json, reader ? pd_reader_recording(reader) : NULL, profile);
     pd_problems_json(json, cx);
 }
 

@@ -4,11 +4,14 @@
 
 #include "base/json.h"
 #include "reports/commands.h"
+#include "reports/event_table.h"
 
 /* `reader` is NULL if there was no memory even for that. */
 
-/* Opens the object, and writes schema, status, samples, records, events and problems. */
-void pd_verdict_json(pd_json *json, const pd_context *cx, const pd_reader *reader);
+/* Opens the object, and writes schema, status, samples, records, events and problems. `profile` is
+ * as for pd_event_table_json. */
+void pd_verdict_json(pd_json *json, const pd_context *cx, const pd_reader *reader,
+                     const pd_profile *profile);
 
 void pd_problems_json(pd_json *json, const pd_context *cx);
 

@@ -6,7 +6,12 @@
 /* How far back a search looks for a range that encloses its neighbours. */
 enum { MAX_NESTED = 16 };
 
+struct pd_settled_names {
+    pd_bytes shown, mangled;
+};
+
 static pd_bytes name_of(const pd_named_range *function) {
+    if (function->settled) return function->names->mangled;
     pd_cursor room = pd_cursor_over(pd_bytes_at(function->name, function->name_room), false);
     return pd_take_until(&room, 0);
 }
@@ -52,12 +57,17 @@ static pd_bytes stub_name(pd_context *cx, pd_bytes target) {
 static void finish_name(pd_context *cx, pd_named_range *function) {
     char room[PD_MAX_DEMANGLED];
     pd_bytes mangled = name_of(function), name = pd_demangle(mangled, cx->options.stack_size, room);
-    if (function->is_stub)
+    if (function->is_stub) {
         name = stub_name(cx, name);
-    else if (name.data != mangled.data)
+        mangled = stub_name(cx, mangled);
+    } else if (name.data != mangled.data) {
         name = pd_keep(cx, name);
-    function->name = name.data;
-    function->name_room = (uint16_t)name.size;
+    }
+    struct pd_settled_names *names = pd_arena_allocate(cx, sizeof *names);
+    if (!names) return;
+    *names = (struct pd_settled_names){name, mangled};
+    function->names = names;
+    function->settled = true;
 }
 
 /* Aliases are weighed and names demangled on first use, since most are never used. The winner
@@ -69,7 +79,6 @@ static const pd_named_range *settle(pd_context *cx, pd_functions *table, size_t 
     *best = *last;
     *last = winner;
     finish_name(cx, last);
-    last->settled = true;
     return last;
 }
 
@@ -88,9 +97,10 @@ static const pd_named_range *find(pd_context *cx, pd_functions *table, uint64_t 
 
 bool pd_functions_find(pd_context *cx, pd_functions *table, uint64_t address, pd_symbol *symbol) {
     const pd_named_range *function = find(cx, table, address);
-    if (!function || address >= function->end || !function->name_room) return false;
+    if (!function || address >= function->end || !function->settled || !function->names->shown.size)
+        return false;
     *symbol =
-        (pd_symbol){pd_bytes_at(function->name, function->name_room), address - function->start};
+        (pd_symbol){function->names->shown, function->names->mangled, address - function->start};
     return true;
 }
 
@@ -102,7 +112,7 @@ bool pd_functions_find_newest(const pd_functions *table, uint64_t address, pd_sy
         if (address < function->end && (!newest || function->name > newest->name))
             newest = function;
     }
-    if (newest) *symbol = (pd_symbol){name_of(newest), address - newest->start};
+    if (newest) *symbol = (pd_symbol){name_of(newest), name_of(newest), address - newest->start};
     return newest;
 }
 

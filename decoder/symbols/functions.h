@@ -10,7 +10,10 @@ typedef enum pd_binding { PD_BINDING_WEAK, PD_BINDING_LOCAL, PD_BINDING_GLOBAL }
 
 typedef struct pd_named_range {
     uint64_t start, end;
-    const uint8_t *name; /* it ends at a NUL, or after `name_room` bytes; it is not copied */
+    union {
+        const uint8_t *name; /* it ends at a NUL, or after `name_room` bytes; it is not copied */
+        const struct pd_settled_names *names; /* once it is settled */
+    };
     uint16_t name_room;
     uint8_t binding;
     bool unsized; /* it reaches to the next function, and `end` is only a limit */

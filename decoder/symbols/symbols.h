@@ -70,8 +70,9 @@ pd_module_state pd_module_seek(pd_symbols *symbols, pd_module *module);
 const char *pd_module_state_name(pd_module_state state);
 
 typedef struct pd_symbol {
-    pd_bytes name;   /* demangled, and as hostile as any text from a file */
-    uint64_t offset; /* of the position, from the start of the function */
+    pd_bytes name;         /* demangled, and as hostile as any text from a file */
+    pd_bytes mangled_name; /* as the file has it; the same as `name` if it is not mangled */
+    uint64_t offset;       /* of the position, from the start of the function */
 } pd_symbol;
 
 /* A binary search; each name is demangled once. False if the position has no name. */

@@ -1,46 +1,31 @@
 #include "timeline/filter.h"
 
 #include "base/choice.h"
-#include "base/cursor.h"
+#include "base/message_list.h"
+#include "base/out.h"
+#include "common/cursor.h"
 
-enum fit { FITS_NOT, FITS_LOOSELY, FITS_EXACTLY };
-
-pd_sieve pd_sieve_for(const pd_filter *filter) {
-    bool chooses = filter->event[0] || filter->comm[0] || filter->pids.count ||
-                   filter->tids.count || filter->cpus.count || filter->from || filter->to;
-    return (pd_sieve){.filter = filter, .keeps_all = !chooses};
+pd_sample_filter pd_sample_filter_for(const pd_filter *wanted) {
+    bool chooses = wanted->event[0] || wanted->comm[0] || wanted->pids.count ||
+                   wanted->tids.count || wanted->cpus.count || wanted->from || wanted->to;
+    return (pd_sample_filter){.wanted = wanted, .keeps_all = !chooses};
 }
 
-/* Nothing, ":upp" or "/period=1/u"; but not the second half of "sched:sched_switch". */
-static bool is_modifiers(pd_cursor rest) {
-    if (pd_peek(&rest) == '/') return true;
-    if (rest.left && !pd_accept(&rest, ":")) return false;
-    while (rest.left)
-        if (!strchr("ukhIGHpPSDWebR", pd_u8(&rest))) return false;
+/* In pipe mode, events can arrive at any time. False if there is no memory. */
+static PD_MUST_USE bool match_new_events(pd_sample_filter *filter, pd_context *cx,
+                                         const pd_recording *recording) {
+    const char *name = filter->wanted->event;
+    while (filter->events.count < recording->event_count) {
+        const pd_event *event = recording->events[filter->events.count];
+        pd_name_match match = name[0] ? pd_match_event_name(event, name) : PD_EXACT_MATCH;
+        if (!PD_APPEND(cx, &filter->events, (pd_filtered_event){.match = match})) return false;
+        if (match > filter->best_match) filter->best_match = match;
+    }
     return true;
 }
 
-static enum fit event_fit(pd_bytes name, const char *wanted) {
-    if (pd_bytes_are(name, wanted)) return FITS_EXACTLY;
-    pd_cursor rest = pd_cursor_over(name, false);
-    if (pd_accept(&rest, wanted) && is_modifiers(rest)) return FITS_LOOSELY;
-
-    /* "cycles" also stands for a hybrid CPU's "cpu_core/cycles/". */
-    rest = pd_cursor_over(name, false);
-    (void)pd_take_until(&rest, '/');
-    bool inside = pd_accept(&rest, wanted) && strchr("/:,", pd_peek(&rest));
-    return inside ? FITS_LOOSELY : FITS_NOT;
-}
-
-static bool keeps_event(pd_sieve *sieve, pd_context *cx, const pd_recording *recording,
-                        uint32_t event) {
-    while (sieve->event_fits.count < recording->event_count) {
-        enum fit fit =
-            event_fit(recording->events[sieve->event_fits.count]->name, sieve->filter->event);
-        if (!PD_APPEND(cx, &sieve->event_fits, (uint8_t)fit)) return false;
-        sieve->has_exact_event |= fit == FITS_EXACTLY;
-    }
-    return sieve->event_fits.items[event] == (sieve->has_exact_event ? FITS_EXACTLY : FITS_LOOSELY);
+static bool keeps_event(const pd_sample_filter *filter, size_t event) {
+    return filter->best_match && PD_AT(&filter->events, event).match == filter->best_match;
 }
 
 /* The whole list is tried too, for a name with a comma in it. */
@@ -50,23 +35,98 @@ static bool is_listed(pd_bytes name, const char *list) {
     return pd_bytes_are(name, list);
 }
 
-static bool keeps_name(pd_sieve *sieve, const pd_machine *machine, uint32_t name) {
-    while (sieve->name_fits.count <= name) {
-        pd_bytes next = machine->names.strings.items[sieve->name_fits.count];
-        if (!PD_APPEND(machine->cx, &sieve->name_fits, is_listed(next, sieve->filter->comm)))
+static bool keeps_name(pd_sample_filter *filter, const pd_machine *machine, uint32_t name) {
+    while (filter->keeps_name.count <= name) {
+        pd_bytes next = PD_AT(&machine->names.strings, filter->keeps_name.count);
+        if (!PD_APPEND(machine->cx, &filter->keeps_name, is_listed(next, filter->wanted->comm)))
             return false;
     }
-    return sieve->name_fits.items[name];
+    return PD_AT(&filter->keeps_name, name);
 }
 
-bool pd_sieve_keeps(pd_sieve *sieve, const pd_machine *machine, const pd_recording *recording,
-                    const pd_entry *sample, uint32_t identity) {
-    const pd_filter *filter = sieve->filter;
-    const pd_named_thread *thread = &machine->identities.items[identity];
-    return sample->time >= filter->from && (!filter->to || sample->time <= filter->to) &&
-           pd_is_chosen(&filter->pids, (uint32_t)thread->pid) &&
-           pd_is_chosen(&filter->tids, (uint32_t)thread->tid) &&
-           pd_is_chosen(&filter->cpus, (uint32_t)sample->as.sample.cpu) &&
-           (!filter->comm[0] || keeps_name(sieve, machine, thread->name)) &&
-           (!filter->event[0] || keeps_event(sieve, machine->cx, recording, sample->event));
+bool pd_filter_keeps(pd_sample_filter *filter, const pd_machine *machine,
+                     const pd_recording *recording, const pd_entry *sample, uint32_t identity) {
+    if (!match_new_events(filter, machine->cx, recording)) return false;
+    const pd_filter *wanted = filter->wanted;
+    const pd_named_thread *thread = &PD_AT(&machine->identities, identity);
+    bool keeps = keeps_event(filter, sample->event) && sample->time >= wanted->from &&
+                 (!wanted->to || sample->time <= wanted->to) &&
+                 pd_is_chosen(&wanted->pids, (uint32_t)thread->pid) &&
+                 pd_is_chosen(&wanted->tids, (uint32_t)thread->tid) &&
+                 pd_is_chosen(&wanted->cpus, (uint32_t)sample->as.sample.cpu) &&
+                 (!wanted->comm[0] || keeps_name(filter, machine, thread->name));
+    PD_AT(&filter->events, sample->event).samples++;
+    filter->offered++;
+    filter->kept += keeps;
+    return keeps;
+}
+
+/* The events that have samples, by whether the filter keeps them. */
+struct event_split {
+    uint64_t kept_samples;
+    uint64_t kept_fields; /* PD_SAMPLE_ bits that any of the kept events has */
+    pd_message_list left_out;
+};
+
+static struct event_split split_events(const pd_sample_filter *filter,
+                                       const pd_recording *recording) {
+    struct event_split split = {0};
+    for (size_t i = 0; i < filter->events.count; i++) {
+        uint64_t samples = PD_AT(&filter->events, i).samples;
+        if (!samples) continue;
+        if (keeps_event(filter, i)) {
+            split.kept_samples += samples;
+            split.kept_fields |= recording->events[i]->attr.sample_type;
+        } else {
+            pd_list_add(&split.left_out, "%.*s", PD_TEXT(recording->events[i]->name));
+        }
+    }
+    return split;
+}
+
+/* False if the samples have each field that the filter asks about. */
+static bool report_missing_field(const pd_filter *wanted, pd_context *cx, uint64_t fields) {
+    const struct {
+        const char *name;
+        uint64_t bit;
+        bool is_needed;
+    } all[] = {
+        {"CPU", PD_SAMPLE_CPU, wanted->cpus.count},
+        {"time", PD_SAMPLE_TIME, wanted->from || wanted->to},
+        {"thread", PD_SAMPLE_TID, wanted->pids.count || wanted->tids.count || wanted->comm[0]}};
+    const char *missing = NULL;
+    pd_message_list usable = {0};
+    pd_list_add(&usable, "event");
+    for (size_t i = 0; i < PD_COUNT_OF(all); i++) {
+        if (fields & all[i].bit)
+            pd_list_add(&usable, "%s", all[i].name);
+        else if (all[i].is_needed)
+            missing = all[i].name;
+    }
+    if (missing)
+        pd_report(cx, PD_CODE_NOTHING_MATCHED, pd_at(0),
+                  "the samples were recorded without a %s field, so none can be chosen by it; they "
+                  "can be chosen by: %s",
+                  missing, pd_list_text(&usable));
+    return missing;
+}
+
+void pd_report_filtered(pd_sample_filter *filter, pd_context *cx, const pd_recording *recording) {
+    if (filter->kept == filter->offered) return;
+    struct event_split split = split_events(filter, recording);
+    pd_grouped offered = pd_group_digits(filter->offered);
+    if (filter->kept)
+        pd_report(cx, PD_CODE_FILTERED, pd_at(0), "the filters keep %s of the %s samples%s%s",
+                  pd_group_digits(filter->kept).text, offered.text,
+                  split.left_out.length ? "; events left out: " : "",
+                  pd_list_text(&split.left_out));
+    else if (!split.kept_samples)
+        pd_report(cx, PD_CODE_NOTHING_MATCHED, pd_at(0),
+                  "the recording has no %s \"%.*s\"; the events with samples are: %s",
+                  filter->best_match ? "samples of the event" : "event named",
+                  PD_TEXT(pd_string(filter->wanted->event)), pd_list_text(&split.left_out));
+    else if (!report_missing_field(filter->wanted, cx, split.kept_fields))
+        pd_report(cx, PD_CODE_NOTHING_MATCHED, pd_at(0),
+                  "none of the %s samples passes the filters; summary lists the events and threads",
+                  offered.text);
 }

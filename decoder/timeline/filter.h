@@ -1,22 +1,33 @@
-/* Decides which samples a profile takes. */
+/* Decides which samples a profile takes, and says what that left out. */
 #ifndef PD_TIMELINE_FILTER_H
 #define PD_TIMELINE_FILTER_H
 
 #include <perfdecode/job.h>
 
+#include "container/event_names.h"
 #include "timeline/machine.h"
 
-/* Start one as `pd_sieve sieve = pd_sieve_for(filter)`. Names are judged once each. */
-typedef struct pd_sieve {
-    const pd_filter *filter;
+typedef struct pd_filtered_event {
+    pd_name_match match;
+    uint64_t samples; /* offered to the filter */
+} pd_filtered_event;
+
+/* A pd_filter at work. Each name of an event or a thread is compared only once. */
+typedef struct pd_sample_filter {
+    const pd_filter *wanted;
     bool keeps_all;
-    pd_buffer event_fits, name_fits;
-    bool has_exact_event;
-} pd_sieve;
+    PD_VECTOR(pd_filtered_event) events;
+    pd_name_match best_match; /* among the events; a loose match gives way to an exact one */
+    PD_VECTOR(bool) keeps_name;
+    uint64_t offered, kept;
+} pd_sample_filter;
 
-pd_sieve pd_sieve_for(const pd_filter *filter);
+pd_sample_filter pd_sample_filter_for(const pd_filter *wanted);
 
-bool pd_sieve_keeps(pd_sieve *sieve, const pd_machine *machine, const pd_recording *recording,
-                    const pd_entry *sample, uint32_t identity);
+bool pd_filter_keeps(pd_sample_filter *filter, const pd_machine *machine,
+                     const pd_recording *recording, const pd_entry *sample, uint32_t identity);
+
+/* After the last sample: warns of those that were left out. If none was kept, it says why. */
+void pd_report_filtered(pd_sample_filter *filter, pd_context *cx, const pd_recording *recording);
 
 #endif

@@ -186,6 +186,13 @@ static uint64_t advance(pd_intake *intake, pd_counter counter, uint32_t thread) 
     return counter.value >= before ? counter.value - before : counter.value;
 }
 
+static void add_to_counter_total(pd_intake *intake, uint32_t event, uint64_t count) {
+    if (!PD_EXTEND(intake->cx, &intake->counter_totals, (size_t)event + 1)) return;
+    pd_counter_total *total = &PD_AT(&intake->counter_totals, event);
+    total->samples++;
+    total->count = pd_add_capped(total->count, count);
+}
+
 /* One sample for each member of the group whose counter has moved. */
 static void line_up_members(pd_intake *intake, const pd_record *record, pd_entry entry) {
     const pd_read_values *values = &record->sample.read;
@@ -197,6 +204,7 @@ static void line_up_members(pd_intake *intake, const pd_record *record, pd_entry
         entry.event = (uint16_t)member->index;
         entry.as.sample.period = advance(intake, counter, thread);
         if (!entry.as.sample.period) continue;
+        add_to_counter_total(intake, member->index, entry.as.sample.period);
         if (entry.as.sample.payload) entry.as.sample.payload->users++;
         line_up(intake, record, &entry);
     }
@@ -243,6 +251,13 @@ static void take_sample(pd_intake *intake, const pd_record *record) {
         line_up(intake, record, &sample);
 }
 
+static __attribute__((noinline)) void take_off_cpu_sample(pd_intake *intake,
+                                                          const pd_record *record) {
+    bool big_endian = pd_reader_recording(intake->reader)->big_endian;
+    pd_record ordinary = pd_off_cpu_sample(&intake->known_threads, record, big_endian);
+    take_sample(intake, &ordinary);
+}
+
 static void take_user_frames(pd_intake *intake, const pd_record *record) {
     const pd_sample_id *id = &record->sample_id;
     pd_entry entry = entry_for(record, PD_ENTRY_USER_FRAMES, id->pid, id->tid);
@@ -268,6 +283,7 @@ static void take_ksymbol(pd_intake *intake, const pd_record *record) {
 
 static void take_comm(pd_intake *intake, const pd_record *record) {
     pd_entry entry = entry_for(record, PD_ENTRY_COMM, record->as.comm.pid, record->as.comm.tid);
+    pd_note_thread(intake->cx, &intake->known_threads, entry.pid, entry.tid);
     pd_bytes name = record->as.comm.name;
     entry.as.name = name.size ? pd_intern(intake->cx, &intake->machine->names, name) : PD_NONE;
     line_up(intake, record, &entry);
@@ -276,6 +292,7 @@ static void take_comm(pd_intake *intake, const pd_record *record) {
 static void take_fork(pd_intake *intake, const pd_record *record) {
     const pd_task *task = &record->as.task;
     pd_entry entry = entry_for(record, PD_ENTRY_FORK, task->pid, task->tid);
+    pd_note_thread(intake->cx, &intake->known_threads, task->pid, task->tid);
     entry.as.fork.ppid = task->ppid;
     entry.as.fork.ptid = task->ptid;
     entry.as.fork.synthesized = record->misc & PD_MISC_FORK_SYNTHESIZED;
@@ -286,7 +303,11 @@ static void take_fork(pd_intake *intake, const pd_record *record) {
 void pd_intake_record(pd_intake *intake, const pd_record *record) {
     if (!record->decoded) return;
     if (record->type == PD_RECORD_SAMPLE) {
-        if (record->event) take_sample(intake, record);
+        if (!record->event) return;
+        if (PD_UNLIKELY(pd_has_raw_off_cpu(record)))
+            take_off_cpu_sample(intake, record);
+        else
+            take_sample(intake, record);
         return;
     }
     switch (record->type) {

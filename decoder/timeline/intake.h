@@ -4,6 +4,7 @@
 
 #include "reader/reader.h"
 #include "timeline/machine.h"
+#include "timeline/off_cpu.h"
 #include "timeline/queue.h"
 
 /* How much of each sample's stack is wanted. Under precise sampling the sampled address and the
@@ -13,6 +14,12 @@ typedef enum pd_depth {
     PD_DEPTH_ADDRESS_AND_CHAIN, /* that, then the callchain: as in perf report */
     PD_DEPTH_CHAIN              /* the callchain, or else the address: as in perf script */
 } pd_depth;
+
+/* What the samples of a group have read from one member's counter, before any filter. */
+typedef struct pd_counter_total {
+    uint64_t samples; /* at which it had advanced */
+    uint64_t count;
+} pd_counter_total;
 
 typedef struct pd_intake {
     pd_context *cx;
@@ -31,9 +38,11 @@ typedef struct pd_intake {
     size_t batch_count, batch_size;
     uint8_t batch_words[PD_BATCH * 512];
 
-    pd_buffer words;             /* for putting a chain together */
-    pd_table counter_numbers;    /* by id, and by thread if each counts for itself */
-    PD_VECTOR(uint64_t) counted; /* the last value of each counter */
+    pd_buffer words;                            /* for putting a chain together */
+    pd_table counter_numbers;                   /* by id, and by thread if each counts for itself */
+    PD_VECTOR(uint64_t) counted;                /* the last value of each counter */
+    PD_VECTOR(pd_counter_total) counter_totals; /* by event, up to the last that was read */
+    pd_known_threads known_threads;
 } pd_intake;
 
 /* Records that do not bear on a profile are ignored. */

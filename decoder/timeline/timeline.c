@@ -15,7 +15,7 @@ bool pd_timeline_open(pd_timeline *timeline, pd_context *cx, pd_reader *reader,
                                          .machine = &timeline->machine,
                                          .depth = options->depth,
                                          .keeps_raw = options->keeps_raw},
-                              .sieve = pd_sieve_for(options->filter),
+                              .filter = pd_sample_filter_for(options->filter),
                               .room = room,
                               .chain_room = (size_t)room / 16};
     return pd_machine_open(&timeline->machine, cx);
@@ -209,9 +209,9 @@ static inline bool attribute(pd_timeline *timeline, pd_thread *thread, pd_moment
     moment->space = pd_machine_space(machine, thread);
     uint32_t callers = entry->as.sample.callers;
     moment->callers = callers == PD_NONE ? NULL : pd_chain_at(&timeline->intake.chains, callers);
-    return timeline->sieve.keeps_all ||
-           pd_sieve_keeps(&timeline->sieve, machine, pd_reader_recording(timeline->reader), entry,
-                          moment->identity);
+    return timeline->filter.keeps_all ||
+           pd_filter_keeps(&timeline->filter, machine, pd_reader_recording(timeline->reader), entry,
+                           moment->identity);
 }
 
 /* True if the moment's entry is a sample for the caller. */

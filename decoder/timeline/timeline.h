@@ -33,7 +33,7 @@ typedef struct pd_timeline {
     pd_timeline_options options;
     pd_machine machine;
     pd_intake intake;
-    pd_sieve sieve;
+    pd_sample_filter filter;
 
     pd_moment moment;
     pd_payload *lent;  /* to the caller, with the moment */

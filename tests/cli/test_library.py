@@ -8,7 +8,7 @@ from support import EXAMPLE, ROOT, need_program, scratch
 from support.recordings import corpus_counts
 
 BUILD = ROOT / "build"  # the release build, also when the sanitizers' is under test
-ALLOWED = re.compile(r"""(__)?(mem(cpy|move|set|cmp|chr)|bcmp|str(len|cmp|chr)|v?snprintf|longjmp)(_chk)? | _setjmp
+ALLOWED = re.compile(r"""(__)?(mem(cpy|move|set|cmp|chr)|bcmp|str(len|cmp|chr|spn|str)|v?snprintf|longjmp)(_chk)? | _setjmp
                        | __stack_chk_fail | __popcountdi2 | _GLOBAL_OFFSET_TABLE_
                        | ZSTD_\w+ | (in|de)flate\w* | crc32 | \w+_demangle\w*_callback""", re.VERBOSE)
 
@@ -39,7 +39,7 @@ class Library(unittest.TestCase):
                           if re.match(r"\.t?bss|\.t?data(?!\.rel\.ro)|\*COM", section)], [])
 
     def test_a_stage_includes_only_earlier_ones(self):
-        stages = "base container framing chain records reader timeline symbols profile repair reports".split()
+        stages = "common base container framing chain records reader timeline symbols profile repair reports".split()
         for source in (ROOT / "decoder").glob("*/*.[ch]"):
             for stage in re.findall(r'#include "(\w+)/', source.read_text()):
                 self.assertLessEqual(stages.index(stage), stages.index(source.parent.name), source)

@@ -104,7 +104,7 @@ TEST(report_counts_recursion_once) {
            " 60.00%   60.00%           1  perf-10.map  leaf\n"
            " 25.00%   85.00%           1  perf-10.map  walk\n"
            " 15.00%   15.00%           2  libc.so      [libc.so]  hottest at 0x5020, 0x5010\n"
-           "\n1 more; list them with --rows\n");
+           "\n1 more\n");
     expect_part(
         r, (pd_job){.command = PD_COMMAND_REPORT, .json = true},
         "{\"name\": \"main\", \"module\": \"/tmp/perf-10.map\", \"self\": 0, \"total\": 100, "

@@ -40,6 +40,17 @@ typedef struct pd_filter {
     uint64_t from, to; /* nanoseconds on the samples' clock, both included; `to` 0 is no end */
 } pd_filter;
 
+/* What the caller's users type to change each setting, such as "--max-memory". The library knows no
+ * flags: its advice names an option only where the caller has given the name here. */
+enum { PD_MAX_OPTION_NAME = 24 };
+
+typedef struct pd_option_names {
+    char max_memory[PD_MAX_OPTION_NAME], max_expansion[PD_MAX_OPTION_NAME];
+    char event[PD_MAX_OPTION_NAME], rows[PD_MAX_OPTION_NAME], json[PD_MAX_OPTION_NAME];
+    /* For giving symbol files, giving a kallsyms file, and using this machine's own files. */
+    char symbols[PD_MAX_OPTION_NAME], kallsyms[PD_MAX_OPTION_NAME], local[PD_MAX_OPTION_NAME];
+} pd_option_names;
+
 /* It holds no pointer, so that it can be sent to another process. Its strings end in a NUL. */
 typedef struct pd_job {
     pd_command command;
@@ -52,6 +63,7 @@ typedef struct pd_job {
     bool weigh_by_samples;        /* folded, report, flamegraph: instead of by period */
     uint32_t rows;                /* report: functions to list; 0 for the default */
     pd_filter filter;
+    pd_option_names option_names;
 } pd_job;
 
 typedef struct pd_output {

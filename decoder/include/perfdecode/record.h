@@ -88,7 +88,8 @@ enum {
     PD_MISC_EXACT_IP = 1 << 14,
     PD_MISC_MMAP_BUILD_ID = 1 << 14,
     PD_MISC_SWITCH_PREEMPTED = 1 << 14,
-    PD_MISC_BUILD_ID_SIZE = 1 << 15
+    PD_MISC_BUILD_ID_SIZE = 1 << 15,
+    PD_MISC_LOST_SAMPLES_BPF = 1 << 15 /* a BPF filter dropped them on purpose */
 };
 
 /* A callchain entry from PD_CONTEXT_FIRST up is no address: it says whose addresses follow. */

@@ -1,0 +1,36 @@
+/* The events of a profile. They are the recording's, except that an event which a hybrid CPU splits
+ * over its kinds of core, such as cpu_core/cycles/ and cpu_atom/cycles/, is one again. */
+#ifndef PD_PROFILE_EVENTS_H
+#define PD_PROFILE_EVENTS_H
+
+#include "base/vector.h"
+#include "profile/weight.h"
+
+typedef struct pd_profile_event {
+    pd_bytes name;
+    const pd_attr *attr;
+    pd_weight weight;
+    /* The event that has taken over its weight: the first of those that it was merged with. Most
+     * events have their own number here. */
+    uint32_t merged_into;
+} pd_profile_event;
+
+/* Numbered as in the recording. */
+typedef PD_VECTOR(pd_profile_event) pd_profile_events;
+
+/* Gives each of the recording's events an entry with no weight. False if there is no memory. */
+PD_MUST_USE bool pd_list_events(pd_context *cx, pd_profile_events *events,
+                                const pd_recording *recording);
+
+/* Once the weights are in: merges the events that have samples and differ only in the kind of core,
+ * and names them without it. False if there is no memory. */
+PD_MUST_USE bool pd_merge_hybrid_events(pd_context *cx, pd_profile_events *events,
+                                        const pd_recording *recording);
+
+/* The first of the events with most samples; PD_NONE if there are no samples. */
+uint32_t pd_busiest_event(const pd_profile_events *events);
+
+/* For an output that shows one event alone: names the others that have samples, if any. */
+void pd_report_event_chosen(pd_context *cx, const pd_profile_events *events, uint32_t chosen);
+
+#endif
