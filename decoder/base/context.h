@@ -28,6 +28,9 @@ typedef struct pd_context {
     uint64_t held;
     pd_bytes arena; /* the unused end of the newest arena block */
     uint64_t compressed_bytes, expanded_bytes;
+    /* Bytes that cost next to nothing to pass: stack dumps, and what a seek skips. They are held to
+     * PD_STACK_EXPANSION times the expansion ratio. */
+    uint64_t cheap_bytes;
 
     pd_status status;
     bool stopped;     /* by a fatal problem; later ones are its echoes, and are not kept */

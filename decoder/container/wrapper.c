@@ -20,6 +20,7 @@ struct pd_unwrapper {
     uint64_t raw_offset;                 /* of the byte behind `input` */
     uint64_t position;                   /* in the content */
     uint64_t raw_charged, given_charged; /* a second pass is not charged again */
+    uint64_t skipped;                    /* counted as cheap, until a read comes back for them */
     uint8_t input_room[CHUNK], discarded[CHUNK];
 };
 
@@ -93,6 +94,15 @@ static void end_content(pd_unwrapper *u) {
               u->error ? u->error : "", u->raw_offset - u->input.left, u->position);
 }
 
+/* The features of a file lie behind its samples, so its stack dumps are skipped before anything has
+ * recognised them. Skipped bytes are therefore judged only when they are read. */
+static void count_cheap_bytes(pd_unwrapper *u, size_t given, bool skips) {
+    uint64_t fresh = u->position - pd_min(u->position, u->given_charged);
+    uint64_t before = u->skipped;
+    u->skipped = skips ? before + fresh : before - pd_min(before, given - fresh);
+    u->raw->cx->cheap_bytes += u->skipped - before;
+}
+
 static bool charge(pd_unwrapper *u) {
     uint64_t taken = pd_max(u->raw_charged, u->raw_offset - u->input.left);
     uint64_t given = pd_max(u->given_charged, u->position);
@@ -109,6 +119,7 @@ static size_t decode(pd_unwrapper *u, void *buffer, size_t size) {
         size_t given = u->kind == PD_WRAPPER_GZIP ? decode_gzip(u, buffer, size)
                                                   : decode_zstd(u, buffer, size);
         u->position += given;
+        count_cheap_bytes(u, given, buffer == u->discarded);
         if (given) return charge(u) ? given : 0;
         if (!u->error && !u->input.left && !refill(u)) end_content(u);
     }

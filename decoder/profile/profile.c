@@ -24,7 +24,7 @@ pd_profile *pd_profile_open(pd_context *cx, pd_reader *reader, const pd_job *job
     pd_binaries *binaries = &profile->frames.binaries;
     if (!pd_binaries_open(binaries, cx, reader, &profile->timeline.machine.images, files))
         return NULL;
-    pd_timeline_options wanted = {&job->filter, options.depth, options.streams, observe, profile};
+    pd_timeline_options wanted = {&job->filter, options.depth, options.streams, {observe, profile}};
     profile->addresses = pd_resize(cx, NULL, MOST_UNWOUND_FRAMES, sizeof(uint64_t));
     bool opened = profile->addresses &&
                   pd_frames_open(&profile->frames, options.grain, !options.streams) &&

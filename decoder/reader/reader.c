@@ -123,6 +123,22 @@ void pd_close(pd_reader *reader) {
     memory.resize(memory.context, reader, sizeof(struct standalone), 0);
 }
 
+bool pd_reader_can_restart(const pd_reader *reader) {
+    return reader->source.raw.input.seekable;
+}
+
+static void *resize_in_context(void *cx, void *block, size_t old_size, size_t new_size) {
+    (void)old_size;
+    if (new_size) return pd_resize(cx, block, new_size, 1);
+    pd_release(cx, block);
+    return NULL;
+}
+
+pd_reader *pd_reader_open_again(const pd_reader *first) {
+    return pd_open(&(pd_memory){first->cx, resize_in_context}, &first->source.raw.input,
+                   &first->cx->options);
+}
+
 static void report_no_samples(const pd_reader *reader) {
     const pd_counting *counting = &reader->counting;
     const char *reason = counting->common[PD_RECORD_STAT] ? "; perf stat record stores only totals"

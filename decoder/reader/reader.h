@@ -13,6 +13,13 @@ pd_reader *pd_reader_open(pd_context *cx, const pd_input *input);
  * shown it to be a recording, and `input` is then marked as seekable. */
 pd_reader *pd_reader_open_seekable(pd_context *cx, pd_input *input);
 
+/* Whether the input can be read once more, from its start. */
+bool pd_reader_can_restart(const pd_reader *reader);
+
+/* A second reader of the same input, for pd_close. Its memory is charged to the first one's budget,
+ * but its problems stay its own, since they are known already. NULL if there is no memory. */
+pd_reader *pd_reader_open_again(const pd_reader *first);
+
 /* 1 for a file; for a directory, 1 more than its `data.N` parts. */
 uint32_t pd_reader_part_count(const pd_reader *reader);
 

@@ -8,7 +8,6 @@ static uint32_t store(pd_context *cx, pd_chains *chains, pd_chain_key key) {
     if (!PD_RESERVE(cx, &chains->words, more)) return PD_NONE;
     uint32_t number = (uint32_t)chains->words.count;
     chains->words.count += HEADER_WORDS + count;
-    chains->slots.used++;
     pd_chain *chain = pd_chain_at(chains, number);
     *chain = (pd_chain){.count = (uint32_t)count, .mode = key.mode};
     pd_copy(chain->words, key.words);
@@ -17,15 +16,13 @@ static uint32_t store(pd_context *cx, pd_chains *chains, pd_chain_key key) {
 
 /* The mode is added to the hash, so equal words with equal hashes have equal modes. */
 static uint32_t find_or_store(pd_context *cx, pd_chains *chains, pd_chain_key key, uint32_t hash) {
-    for (size_t at = hash;;) {
-        pd_slot *slot = pd_slot_next(&chains->slots, hash, &at);
-        if (slot->number == PD_NONE) {
-            *slot = (pd_slot){hash, store(cx, chains, key)};
-            return slot->number;
-        }
-        if (pd_bytes_equal(pd_chain_words(pd_chain_at(chains, slot->number)), key.words))
-            return slot->number;
-    }
+    pd_hash_probe probe = pd_hash_probe_for(&chains->index, hash);
+    uint32_t number;
+    while ((number = pd_hash_probe_next(&probe)) != PD_NONE)
+        if (pd_bytes_equal(pd_chain_words(pd_chain_at(chains, number)), key.words)) return number;
+    number = store(cx, chains, key);
+    if (number != PD_NONE) pd_hash_index_add(&chains->index, &probe, number);
+    return number;
 }
 
 static void fetch_chain(const pd_chains *chains, uint32_t number, size_t size) {
@@ -37,14 +34,14 @@ static void fetch_chain(const pd_chains *chains, uint32_t number, size_t size) {
 
 bool pd_chains_intern(pd_context *cx, pd_chains *chains, const pd_chain_key *keys, size_t count,
                       uint32_t *numbers) {
-    if (!pd_slots_reserve(cx, &chains->slots)) return false;
+    if (!pd_hash_index_reserve(cx, &chains->index, PD_BATCH)) return false;
     uint32_t hashes[PD_BATCH];
     for (size_t i = 0; i < count; i++) {
         hashes[i] = (uint32_t)pd_hash_bytes(cx->options.seed, keys[i].words) + keys[i].mode;
-        pd_prefetch(pd_slot_at(&chains->slots, hashes[i]));
+        pd_hash_index_prefetch(&chains->index, hashes[i]);
     }
     for (size_t i = 0; i < count; i++) {
-        uint32_t likely = pd_slots_guess(&chains->slots, hashes[i]);
+        uint32_t likely = pd_hash_index_first(&chains->index, hashes[i]);
         if (likely != PD_NONE) fetch_chain(chains, likely, keys[i].words.size);
     }
     for (size_t i = 0; i < count; i++)
@@ -54,7 +51,7 @@ bool pd_chains_intern(pd_context *cx, pd_chains *chains, const pd_chain_key *key
 
 void pd_chains_release(pd_context *cx, pd_chains *chains) {
     pd_release(cx, chains->words.items);
-    pd_release(cx, chains->slots.all);
+    pd_hash_index_release(cx, &chains->index);
     *chains = (pd_chains){0};
 }
 

@@ -4,7 +4,7 @@
 
 #include <perfdecode/record.h>
 
-#include "timeline/slots.h"
+#include "base/table.h"
 
 /* Where a later stage keeps what it made of some addresses, and in which version of an address
  * space. No space has version 0. */
@@ -23,7 +23,7 @@ typedef struct pd_chain {
 /* All zeros is an empty store. A chain's number is where it starts in `words`. */
 typedef struct pd_chains {
     PD_VECTOR(uint64_t) words;
-    pd_slots slots;
+    pd_hash_index index;
 } pd_chains;
 
 typedef struct pd_chain_key {

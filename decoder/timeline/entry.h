@@ -43,13 +43,16 @@ typedef struct pd_entry {
             bool synthesized;
         } fork;
     } as;
-    uint32_t weight; /* bytes that it keeps alive, itself included */
+    uint32_t weight; /* the memory that it may keep alive, itself included */
     uint16_t event;
     uint8_t kind; /* a pd_entry_kind */
     uint8_t mode; /* a pd_cpumode */
 } pd_entry;
 
 _Static_assert(PD_MAX_EVENTS - 1 <= UINT16_MAX, "an event's index fits pd_entry.event");
+
+/* Weights allow for the spare capacity of arrays, and for the copy that compacts the callchains. */
+enum { PD_ENTRY_WEIGHT = 2 * sizeof(pd_entry), PD_WEIGHT_PER_CALLCHAIN_BYTE = 3 };
 
 typedef PD_VECTOR(pd_entry) pd_entries;
 

@@ -1,6 +1,7 @@
 #include "timeline/intake.h"
 
-#include "base/cursor.h"
+#include "common/cursor.h"
+#include "timeline/clock.h"
 
 enum { ATTR_INHERIT = 1 << 1, KSYMBOL_GONE = 1 };
 
@@ -57,7 +58,7 @@ static inline pd_chain_key split_stack(const pd_intake *intake, pd_entry *entry,
 
 static void set_callers(pd_intake *intake, pd_entry *entry, pd_chain_key callers) {
     entry->as.sample.callers = pd_chain_intern(intake->cx, &intake->chains, callers);
-    entry->weight += (uint32_t)callers.words.size;
+    entry->weight += (uint32_t)callers.words.size * PD_WEIGHT_PER_CALLCHAIN_BYTE;
 }
 
 static bool ends_in_cookie(pd_bytes words) {
@@ -140,11 +141,55 @@ void pd_intake_flush(pd_intake *intake) {
 
 /* Without sample_id_all only samples have times, and file order is the best there is. */
 static inline bool has_place_in_time(const pd_record *record) {
-    return record->sample_id.time && record->sample_id.time != UINT64_MAX && record->event &&
+    return pd_is_time(record->sample_id.time) && record->event &&
            record->event->attr.flags & PD_ATTR_SAMPLE_ID_ALL;
 }
 
+void pd_intake_start_pass(pd_intake *intake, const pd_reader *reader, uint64_t from) {
+    intake->reader = reader;
+    intake->wanted_from = from;
+    intake->wanted_until = intake->oldest_put_off = UINT64_MAX;
+    intake->is_partial = from != 0;
+    for (size_t i = 0; i < intake->counted.count; i++) PD_AT(&intake->counted, i) = 0;
+}
+
+static void discard(pd_intake *intake, const pd_entry *entry) {
+    if (entry->kind <= PD_ENTRY_HALF_SAMPLE) pd_payload_drop(intake->cx, entry->as.sample.payload);
+}
+
+void pd_intake_put_off_after(pd_intake *intake, uint64_t time) {
+    pd_intake_flush(intake);
+    pd_queue *queue = &intake->queue;
+    size_t kept = 0;
+    for (size_t i = 0; i < queue->entries.count; i++) {
+        pd_entry entry = PD_AT(&queue->entries, i);
+        if (entry.time <= time) {
+            PD_AT(&queue->entries, kept++) = entry;
+            continue;
+        }
+        queue->weight -= entry.weight;
+        pd_intake_note_put_off(intake, entry.time);
+        discard(intake, &entry);
+    }
+    if (kept == queue->entries.count) return;
+    queue->entries.count = kept;
+    intake->wanted_until = time;
+    intake->is_partial = true;
+}
+
+/* Records with no time belong to the first pass. */
+static bool belongs_to_this_pass(pd_intake *intake, const pd_record *record) {
+    if (!has_place_in_time(record)) return intake->wanted_from == 0;
+    uint64_t time = record->sample_id.time;
+    if (time > intake->wanted_until) pd_intake_note_put_off(intake, time);
+    return time >= intake->wanted_from && time <= intake->wanted_until;
+}
+
 static void line_up(pd_intake *intake, const pd_record *record, const pd_entry *entry) {
+    if (!belongs_to_this_pass(intake, record)) {
+        discard(intake, entry);
+        return;
+    }
     pd_entry *room = pd_queue_room(intake->cx, &intake->queue);
     if (!room || intake->cx->stopped) return; /* the entry may lack a part */
     if (has_place_in_time(record)) {
@@ -161,7 +206,7 @@ static inline bool queue_in_place(pd_intake *intake, const pd_record *record, pd
     if (callers.words.size > sizeof intake->batch_words - intake->batch_size ||
         !has_place_in_time(record) || intake->cx->options.no_fast_paths)
         return false;
-    entry->weight += (uint32_t)callers.words.size;
+    entry->weight += (uint32_t)callers.words.size * PD_WEIGHT_PER_CALLCHAIN_BYTE;
     pd_queue_push(&intake->queue);
     if (!callers.words.size) return true;
     uint8_t *room = intake->batch_words + intake->batch_size;
@@ -204,7 +249,8 @@ static void line_up_members(pd_intake *intake, const pd_record *record, pd_entry
         entry.event = (uint16_t)member->index;
         entry.as.sample.period = advance(intake, counter, thread);
         if (!entry.as.sample.period) continue;
-        add_to_counter_total(intake, member->index, entry.as.sample.period);
+        if (intake->wanted_from == 0)
+            add_to_counter_total(intake, member->index, entry.as.sample.period);
         if (entry.as.sample.payload) entry.as.sample.payload->users++;
         line_up(intake, record, &entry);
     }
@@ -216,12 +262,16 @@ static inline pd_entry entry_for(const pd_record *record, pd_entry_kind kind, in
     return (pd_entry){.time = record->sample_id.time,
                       .pid = pid,
                       .tid = tid,
-                      .weight = sizeof(pd_entry),
+                      .weight = PD_ENTRY_WEIGHT,
                       .kind = (uint8_t)kind,
                       .mode = record->misc & PD_MISC_CPUMODE};
 }
 
 static void take_sample(pd_intake *intake, const pd_record *record) {
+    /* Every pass follows the counters, since a member's period is the step from its last value. */
+    bool counters = record->sample.read.format & PD_READ_ID;
+    if (PD_UNLIKELY(intake->is_partial) && !counters && !belongs_to_this_pass(intake, record))
+        return;
     pd_entry *entry = pd_queue_room(intake->cx, &intake->queue);
     if (!entry) return;
     const pd_sample_id *id = &record->sample_id;
@@ -229,7 +279,7 @@ static void take_sample(pd_intake *intake, const pd_record *record) {
     entry->time = id->time;
     entry->pid = id->pid;
     entry->tid = id->tid;
-    entry->weight = sizeof *entry;
+    entry->weight = PD_ENTRY_WEIGHT;
     entry->kind = PD_ENTRY_SAMPLE;
     entry->mode = record->misc & PD_MISC_CPUMODE;
     entry->event = (uint16_t)record->event->index;
@@ -240,7 +290,6 @@ static void take_sample(pd_intake *intake, const pd_record *record) {
     entry->as.sample.cpu = id->cpu;
     pd_chain_key callers = {0};
     if (intake->depth != PD_DEPTH_ADDRESS) callers = set_details(intake, entry, record);
-    bool counters = record->sample.read.format & PD_READ_ID;
     if (!counters && queue_in_place(intake, record, entry, callers)) return;
 
     pd_entry sample = *entry;

@@ -32,6 +32,11 @@ typedef struct pd_intake {
     pd_queue queue;
     pd_entries ready; /* these go before anything in the queue */
 
+    /* The times that this pass takes, both included. Later ones are put off to another pass. */
+    uint64_t wanted_from, wanted_until;
+    uint64_t oldest_put_off; /* UINT64_MAX if nothing was */
+    bool is_partial;         /* some times are not wanted */
+
     /* Queued samples whose chains will be looked up together. */
     size_t batch[PD_BATCH];
     pd_chain_key keys[PD_BATCH];
@@ -44,6 +49,16 @@ typedef struct pd_intake {
     PD_VECTOR(pd_counter_total) counter_totals; /* by event, up to the last that was read */
     pd_known_threads known_threads;
 } pd_intake;
+
+/* Starts on the records of `reader`, and takes the times from `from` on: 0 in the first pass. */
+void pd_intake_start_pass(pd_intake *intake, const pd_reader *reader, uint64_t from);
+
+/* Drops the queued entries that are newer than `time`. If there are any, this pass ends there. */
+void pd_intake_put_off_after(pd_intake *intake, uint64_t time);
+
+static inline void pd_intake_note_put_off(pd_intake *intake, uint64_t time) {
+    intake->oldest_put_off = pd_min(intake->oldest_put_off, time);
+}
 
 /* Records that do not bear on a profile are ignored. */
 void pd_intake_record(pd_intake *intake, const pd_record *record);

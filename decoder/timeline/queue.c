@@ -17,6 +17,18 @@ static inline void sift_down(pd_queue *queue, size_t at, struct pd_sorted_run ru
     runs[at] = run;
 }
 
+uint64_t pd_queue_median_time(const pd_queue *queue) {
+    enum { PICKS = 63 };
+    uint64_t sorted[PICKS];
+    for (size_t i = 0; i < PICKS; i++) {
+        uint64_t time = PD_AT(&queue->entries, (uint64_t)queue->entries.count * i / PICKS).time;
+        size_t at = i;
+        for (; at > 0 && sorted[at - 1] > time; at--) sorted[at] = sorted[at - 1];
+        sorted[at] = time;
+    }
+    return sorted[PICKS / 2];
+}
+
 void pd_queue_release(pd_context *cx, pd_queue *queue, uint64_t until, uint64_t keep) {
     const pd_entry *entries = queue->entries.items;
     queue->until = until;

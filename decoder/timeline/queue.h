@@ -17,7 +17,6 @@ struct pd_sorted_run {
 typedef struct pd_queue {
     pd_entries entries;
     uint64_t weight; /* of the entries */
-    uint64_t newest; /* the highest time ever queued */
 
     PD_VECTOR(struct pd_sorted_run) runs; /* a heap, while entries are handed out */
     uint64_t until, keep;
@@ -32,8 +31,10 @@ static inline pd_entry *pd_queue_room(pd_context *cx, pd_queue *queue) {
 static inline void pd_queue_push(pd_queue *queue) {
     const pd_entry *entry = &queue->entries.items[queue->entries.count++];
     queue->weight += entry->weight;
-    queue->newest = pd_max(queue->newest, entry->time);
 }
+
+/* A time that about half of the entries have reached. The queue must not be empty. */
+uint64_t pd_queue_median_time(const pd_queue *queue);
 
 /* Starts to hand out all entries up to time `until`, and as many more as it takes to bring the
  * weight down to `keep`. */

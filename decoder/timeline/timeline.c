@@ -1,23 +1,20 @@
 #include "timeline/timeline.h"
 
-#include <inttypes.h>
-
-enum { MOST_ROOM = 64 << 20, PART_TURN = 128 /* records */ };
+enum { MOST_WAITING = 128 << 20 };
 
 bool pd_timeline_open(pd_timeline *timeline, pd_context *cx, pd_reader *reader,
                       const pd_timeline_options *options) {
-    uint64_t room = pd_min(MOST_ROOM, cx->options.limits.max_memory / 16);
+    uint64_t most_waiting = pd_min(MOST_WAITING, cx->options.limits.max_memory / 16);
     *timeline = (pd_timeline){.cx = cx,
                               .reader = reader,
-                              .options = *options,
                               .intake = {.cx = cx,
-                                         .reader = reader,
                                          .machine = &timeline->machine,
                                          .depth = options->depth,
                                          .keeps_raw = options->keeps_raw},
                               .filter = pd_sample_filter_for(options->filter),
-                              .room = room,
-                              .chain_room = (size_t)room / 16};
+                              .most_waiting = most_waiting,
+                              .compact_at = (size_t)most_waiting / 32};
+    timeline->sorter = pd_sorter_over(&timeline->intake, reader, options->observer);
     return pd_machine_open(&timeline->machine, cx);
 }
 
@@ -65,136 +62,27 @@ static void move_chains(pd_timeline *timeline, const pd_chains *old, pd_entries 
 
 /* Address randomisation gives each process chains of its own, so they would pile up. */
 static void drop_unused_chains(pd_timeline *timeline) {
+    pd_intake_flush(&timeline->intake);
     pd_chains old = timeline->intake.chains;
     timeline->intake.chains = (pd_chains){0};
     move_chains(timeline, &old, &timeline->intake.queue.entries);
     for (size_t i = 0; i < timeline->machine.threads.count; i++)
         move_chains(timeline, &old, &timeline->machine.threads.items[i].waiting);
     pd_chains_release(timeline->cx, &old);
-    timeline->chain_room =
-        (size_t)pd_max(timeline->room / 16, 2 * (uint64_t)timeline->intake.chains.words.count);
-}
-
-/* Reading. */
-
-static void release(pd_timeline *timeline, uint64_t until, uint64_t keep) {
-    pd_intake_flush(&timeline->intake);
-    pd_queue_release(timeline->cx, &timeline->intake.queue, until, keep);
-}
-
-/* A round holds nothing older than the newest record of the round before the last. */
-static void end_round(pd_timeline *timeline, uint64_t next_safe_time) {
-    release(timeline, timeline->safe_time, UINT64_MAX);
-    timeline->safe_time = next_safe_time;
-}
-
-/* False when entries have become due. */
-static inline bool take(pd_timeline *timeline, const pd_record *record) {
-    pd_intake *intake = &timeline->intake;
-    if (PD_UNLIKELY(record->type != PD_RECORD_SAMPLE))
-        timeline->options.observe(timeline->options.context, record);
-    pd_intake_record(intake, record);
-    if (PD_UNLIKELY(intake->queue.weight > timeline->room)) {
-        timeline->overflowed = true;
-        release(timeline, 0, timeline->room / 2);
-        return false;
-    }
-    return intake->ready.count == 0;
-}
-
-static void end_reading(pd_timeline *timeline) {
-    (void)pd_next(timeline->reader); /* for the verdict */
-    release(timeline, UINT64_MAX, 0);
-    timeline->ended = true;
-}
-
-static void read_main_file(pd_timeline *timeline) {
-    uint32_t part_count = pd_reader_part_count(timeline->reader);
-    for (const pd_record *record; (record = pd_next_in_part(timeline->reader, 0));) {
-        if (PD_UNLIKELY(record->type == PD_RECORD_FINISHED_ROUND) && part_count == 1) {
-            end_round(timeline, timeline->intake.queue.newest);
-            return;
-        }
-        if (!take(timeline, record)) return;
-    }
-    timeline->merging = true;
-    for (uint32_t part = 1; part < part_count; part++)
-        (void)PD_APPEND(timeline->cx, &timeline->parts, ((struct pd_part_clock){part, 0}));
-}
-
-static struct pd_part_clock *slowest_part(const pd_timeline *timeline) {
-    struct pd_part_clock *slowest = timeline->parts.items;
-    for (size_t i = 1; i < timeline->parts.count; i++)
-        if (timeline->parts.items[i].time < slowest->time) slowest = &timeline->parts.items[i];
-    return slowest;
-}
-
-/* False when entries have become due. */
-static bool read_part(pd_timeline *timeline, struct pd_part_clock *clock) {
-    for (unsigned i = 0; i < PART_TURN; i++) {
-        const pd_record *record = pd_next_in_part(timeline->reader, clock->part);
-        if (!record) {
-            *clock = timeline->parts.items[--timeline->parts.count];
-            break;
-        }
-        if (record->sample_id.time != UINT64_MAX)
-            clock->time = pd_max(clock->time, record->sample_id.time);
-        if (!take(timeline, record)) return false;
-    }
-    return true;
-}
-
-/* Each part of a directory is one ring buffer, and has no rounds. They take turns so as to keep
- * level in time, and a round ends each time the queue has grown by a good share. */
-static void read_parts(pd_timeline *timeline) {
-    const pd_queue *queue = &timeline->intake.queue;
-    if (!timeline->round_weight)
-        timeline->round_weight = queue->weight + queue->weight / 4 + timeline->room / 64;
-    while (timeline->parts.count) {
-        struct pd_part_clock *slowest = slowest_part(timeline);
-        if (queue->weight > timeline->round_weight) {
-            timeline->round_weight = 0;
-            end_round(timeline, slowest->time);
-            return;
-        }
-        if (!read_part(timeline, slowest)) return;
-    }
-    end_reading(timeline);
+    timeline->compact_at = (size_t)pd_max(timeline->most_waiting / 32,
+                                          2 * (uint64_t)timeline->intake.chains.words.count);
 }
 
 /* For when no entry is due. False at the end. */
 static bool make_progress(pd_timeline *timeline) {
-    if (timeline->intake.chains.words.count > timeline->chain_room) drop_unused_chains(timeline);
-    if (timeline->waiting > (timeline->ended ? 0 : timeline->room))
+    bool ended = timeline->sorter.ended;
+    if (timeline->intake.chains.words.count > timeline->compact_at) drop_unused_chains(timeline);
+    if (timeline->waiting > (ended ? 0 : timeline->most_waiting))
         stop_all_waiting(timeline);
-    else if (timeline->ended)
+    else if (ended)
         return false;
-    else if (timeline->merging)
-        read_parts(timeline);
     else
-        read_main_file(timeline);
-    return true;
-}
-
-/* Delivering. */
-
-static inline bool next_due(pd_timeline *timeline, pd_entry *entry) {
-    pd_entries *ready = &timeline->intake.ready;
-    if (PD_UNLIKELY(ready->count)) {
-        *entry = ready->items[timeline->next_ready++];
-        if (timeline->next_ready == ready->count) timeline->next_ready = ready->count = 0;
-        return true;
-    }
-    const pd_entry *soon = pd_queue_pop(&timeline->intake.queue, entry);
-    if (!soon) return false;
-    if (pd_has_chain(soon))
-        pd_prefetch(pd_chain_at(&timeline->intake.chains, soon->as.sample.callers));
-    if (PD_UNLIKELY(timeline->overflowed) && entry->time < timeline->latest)
-        pd_report(timeline->cx, PD_CODE_OUT_OF_ORDER, timeline->cx->reached,
-                  "records lie more than %" PRIu64 " bytes away from their place in time, so some "
-                  "samples may have the wrong thread name or module",
-                  timeline->room / 2);
-    timeline->latest = entry->time;
+        pd_sorter_read(&timeline->sorter);
     return true;
 }
 
@@ -235,7 +123,7 @@ const pd_moment *pd_timeline_next(pd_timeline *timeline) {
     while (!timeline->cx->stopped) {
         pd_payload_drop(timeline->cx, timeline->lent);
         timeline->lent = NULL;
-        if (next_due(timeline, &timeline->moment.entry)) {
+        if (pd_sorter_next(&timeline->sorter, &timeline->moment.entry)) {
             if (apply(timeline, &timeline->moment)) return &timeline->moment;
         } else if (!make_progress(timeline)) {
             break;

@@ -39,7 +39,9 @@ typedef struct pd_input {
 
 typedef struct pd_limits {
     uint64_t max_memory; /* bytes held at any one time */
-    /* Decompressed bytes: max_expansion, plus expansion_ratio for each compressed byte read. */
+    /* Decompressed bytes: max_expansion, plus expansion_ratio for each compressed byte read.
+     * The user stacks in samples, which are nearly alike, may take PD_STACK_EXPANSION times that
+     * ratio. */
     uint64_t max_expansion;
     uint64_t expansion_ratio;
 } pd_limits;
@@ -49,6 +51,7 @@ typedef struct pd_limits {
 
 /* Limits that no option changes. */
 enum { PD_MAX_ZSTD_WINDOW = 128 << 20, PD_MAX_EVENTS = 65536, PD_MAX_PARTS = 4096 };
+enum { PD_STACK_EXPANSION = 20 };
 
 /* The stack that any input can be read in, and the stack that demangling long names takes. */
 enum { PD_MIN_STACK = 256 << 10, PD_FULL_STACK = 4 << 20 };

@@ -1,0 +1,201 @@
+#include "timeline/sorter.h"
+
+enum {
+    FIRST_PASS_CAPACITY = 256 << 20,
+    SMALLEST_ROUND = 2 << 20, /* by weight; small enough for its entries to stay in the cache */
+    TURN_RECORDS = 128,       /* a part's turn ends at this many records, */
+    TURN_WEIGHT = 128 << 10,  /* or at this weight */
+    LONG_QUEUE = 1 << 16
+};
+
+/* The queue numbers its entries with 32 bits. */
+#define LARGEST_CAPACITY (UINT64_C(64) << 30)
+
+static bool is_single_file(const pd_sorter *sorter) {
+    return pd_reader_part_count(sorter->passes.first_reader) == 1;
+}
+
+/* A file gets a small queue at first: if that is not enough, a second pass often needs still less.
+ * Otherwise the queue may take half of the memory that the parts' buffers leave. */
+static void set_capacity(pd_sorter *sorter) {
+    uint64_t memory = sorter->cx->options.limits.max_memory;
+    if (pd_is_first_pass(&sorter->passes) && is_single_file(sorter) &&
+        pd_reader_can_restart(sorter->passes.first_reader))
+        sorter->capacity = pd_min(FIRST_PASS_CAPACITY, memory / 8);
+    else
+        sorter->capacity =
+            pd_min(LARGEST_CAPACITY, (memory - pd_min(memory, sorter->parts.buffer_bytes)) / 2);
+}
+
+pd_sorter pd_sorter_over(pd_intake *intake, pd_reader *reader, pd_observer observer) {
+    pd_sorter sorter = {
+        .cx = intake->cx, .intake = intake, .observer = observer, .passes = pd_passes_over(reader)};
+    pd_intake_start_pass(intake, reader, 0);
+    set_capacity(&sorter);
+    return sorter;
+}
+
+void pd_sorter_report_late_entry(const pd_sorter *sorter) {
+    pd_context *cx = sorter->cx;
+    if (sorter->overflowed)
+        pd_report(cx, PD_CODE_OUT_OF_ORDER, cx->reached,
+                  "the stream is too far out of time order to be sorted within the memory limit, "
+                  "so some samples may have the wrong thread name or module; save it to a file "
+                  "first, which can be sorted at any size");
+    else
+        pd_report(cx, PD_CODE_OUT_OF_ORDER, cx->reached,
+                  "some records come later in the recording than their times allow, so samples "
+                  "near them may be out of order, or have the wrong thread name or module");
+}
+
+static void release(pd_sorter *sorter, uint64_t until, uint64_t keep) {
+    pd_intake_flush(sorter->intake);
+    pd_queue_release(sorter->cx, &sorter->intake->queue, until, keep);
+    sorter->records_at_release = sorter->passes.records_read;
+    sorter->round_weight = 0;
+}
+
+/* What an earlier pass left starts at a known time, so entries with that time are due at once. */
+static uint64_t due_time(const pd_sorter *sorter) {
+    return pd_max(sorter->top_time, sorter->intake->wanted_from);
+}
+
+static void relieve_queue(pd_sorter *sorter) {
+    if (!pd_reader_can_restart(sorter->passes.first_reader)) {
+        sorter->overflowed = true;
+        release(sorter, 0, sorter->capacity / 2);
+        return;
+    }
+    bool surveys = pd_is_first_pass(&sorter->passes) && is_single_file(sorter);
+    uint64_t last_kept = surveys ? 0 : pd_queue_median_time(&sorter->intake->queue) - 1;
+    pd_intake_put_off_after(sorter->intake, pd_max(last_kept, due_time(sorter)));
+    release(sorter, due_time(sorter), UINT64_MAX);
+}
+
+/* False when entries have become due. */
+static inline bool take(pd_sorter *sorter, const pd_record *record) {
+    pd_intake *intake = sorter->intake;
+    if (PD_UNLIKELY(record->type != PD_RECORD_SAMPLE) && pd_is_first_pass(&sorter->passes))
+        sorter->observer.observe(sorter->observer.context, record);
+    pd_passes_note(sorter->cx, &sorter->passes, record->sample_id.time);
+    pd_intake_record(intake, record);
+    if (PD_UNLIKELY(intake->queue.weight > sorter->capacity)) {
+        relieve_queue(sorter);
+        return false;
+    }
+    return intake->ready.count == 0;
+}
+
+static void end_pass(pd_sorter *sorter, bool reached_end) {
+    pd_passes_end(sorter->cx, &sorter->passes, reached_end);
+    release(sorter, UINT64_MAX, 0);
+    sorter->pass_ended = true;
+    sorter->ended = sorter->intake->oldest_put_off == UINT64_MAX;
+}
+
+static void start_next_pass(pd_sorter *sorter) {
+    if (!pd_passes_restart(sorter->cx, &sorter->passes)) {
+        sorter->ended = true;
+        return;
+    }
+    pd_intake_start_pass(sorter->intake, sorter->passes.reader, sorter->intake->oldest_put_off);
+    sorter->in_parts = sorter->pass_ended = false;
+    sorter->safe_time = sorter->records_at_release = 0;
+    set_capacity(sorter);
+}
+
+/* Each release walks the whole queue, so one is due only when the queue has grown by a quarter. */
+static bool has_grown_by_a_round(pd_sorter *sorter) {
+    uint64_t weight = sorter->intake->queue.weight;
+    if (!sorter->round_weight)
+        sorter->round_weight = weight + weight / 4 + pd_min(SMALLEST_ROUND, sorter->capacity / 64);
+    return weight > sorter->round_weight;
+}
+
+/* A round holds nothing older than the newest record of the round before the last. A long queue is
+ * not walked for the sake of a few new records. False when entries have become due. */
+static bool end_recorded_round(pd_sorter *sorter) {
+    uint64_t until = sorter->safe_time;
+    sorter->safe_time = sorter->round.reached;
+    sorter->round.reached = 0;
+    uint64_t new_records = sorter->passes.records_read - sorter->records_at_release;
+    if (sorter->intake->queue.entries.count > LONG_QUEUE + 64 * new_records) return true;
+    release(sorter, until, UINT64_MAX);
+    return false;
+}
+
+static void end_main_file(pd_sorter *sorter) {
+    sorter->in_parts = pd_parts_open(sorter->cx, &sorter->parts, sorter->passes.reader);
+}
+
+static void read_main_file(pd_sorter *sorter) {
+    bool has_rounds = is_single_file(sorter);
+    for (const pd_record *record; (record = pd_next_in_part(sorter->passes.reader, 0));) {
+        pd_clock_note(&sorter->round, record->sample_id.time);
+        if (!take(sorter, record)) return;
+        if (PD_UNLIKELY(record->type == PD_RECORD_FINISHED_ROUND) && has_rounds &&
+            !end_recorded_round(sorter))
+            return;
+    }
+    end_main_file(sorter);
+}
+
+static void read_main_file_again(pd_sorter *sorter) {
+    pd_passes *passes = &sorter->passes;
+    for (const pd_record *record; (record = pd_next_in_part(passes->reader, 0));) {
+        uint64_t oldest = is_single_file(sorter) ? pd_passes_oldest_unread(passes) : 0;
+        bool rest_is_unwanted = oldest > sorter->intake->wanted_until;
+        if (rest_is_unwanted) pd_intake_note_put_off(sorter->intake, oldest);
+        if (rest_is_unwanted || pd_passes_outran_first(passes)) {
+            end_pass(sorter, false);
+            return;
+        }
+        if (!take(sorter, record)) return;
+        if (oldest && has_grown_by_a_round(sorter)) {
+            release(sorter, oldest, UINT64_MAX);
+            return;
+        }
+    }
+    end_main_file(sorter);
+}
+
+/* False when entries have become due. */
+static bool take_turn(pd_sorter *sorter, pd_part *part) {
+    pd_passes *passes = &sorter->passes;
+    uint64_t last_weight = sorter->intake->queue.weight + TURN_WEIGHT;
+    for (unsigned i = 0; i < TURN_RECORDS && sorter->intake->queue.weight < last_weight; i++) {
+        const pd_record *record = pd_parts_read(sorter->cx, &sorter->parts, part, passes->reader);
+        if (!record) break;
+        if (PD_UNLIKELY(!pd_is_first_pass(passes)) && pd_passes_outran_first(passes)) {
+            end_pass(sorter, false);
+            return false;
+        }
+        if (!take(sorter, record)) return false;
+    }
+    return true;
+}
+
+/* A ring buffer is not strictly in time order, so here too an entry waits for one more round. */
+static void read_parts(pd_sorter *sorter) {
+    for (pd_part *part; (part = pd_parts_choose(&sorter->parts));) {
+        set_capacity(sorter);
+        if (!sorter->parts.one_by_one && has_grown_by_a_round(sorter)) {
+            release(sorter, sorter->safe_time, UINT64_MAX);
+            sorter->safe_time = part->clock.reached;
+            return;
+        }
+        if (!take_turn(sorter, part)) return;
+    }
+    end_pass(sorter, true);
+}
+
+void pd_sorter_read(pd_sorter *sorter) {
+    if (sorter->pass_ended)
+        start_next_pass(sorter);
+    else if (sorter->in_parts)
+        read_parts(sorter);
+    else if (pd_is_first_pass(&sorter->passes))
+        read_main_file(sorter);
+    else
+        read_main_file_again(sorter);
+}

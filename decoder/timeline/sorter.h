@@ -1,0 +1,66 @@
+/* Reads a recording, and gives its entries in time order, in bounded memory.
+ *
+ * Entries wait in the queue until nothing older can still come. In a file, perf's FINISHED_ROUND
+ * records tell when that is. In a directory, the part that is furthest behind does.
+ *
+ * If the queue outgrows its capacity first, its newest entries are dropped, and a later pass over
+ * the input picks them up. Only a stream, which cannot be read again, may have to give up order. */
+#ifndef PD_TIMELINE_SORTER_H
+#define PD_TIMELINE_SORTER_H
+
+#include "timeline/intake.h"
+#include "timeline/parts.h"
+#include "timeline/passes.h"
+
+/* Sees each record but the samples once, in file order. */
+typedef struct pd_observer {
+    void (*observe)(void *context, const pd_record *record);
+    void *context;
+} pd_observer;
+
+typedef struct pd_sorter {
+    pd_context *cx;
+    pd_intake *intake;
+    pd_observer observer;
+    pd_passes passes;
+    pd_parts parts;
+    bool in_parts; /* the main file has been read */
+    bool pass_ended, ended;
+
+    uint64_t capacity;     /* the most that the queue may weigh */
+    pd_clock round;        /* of the records of this round */
+    uint64_t safe_time;    /* nothing older than this is still to come, once this round ends */
+    uint64_t round_weight; /* where there are no rounds to go by, one ends at this weight */
+    uint64_t records_at_release;
+
+    size_t next_ready;            /* in intake->ready */
+    uint64_t last_time, top_time; /* of the last entry out of the queue, and the highest so far */
+    bool overflowed;              /* a stream's entries had to leave the queue early */
+} pd_sorter;
+
+pd_sorter pd_sorter_over(pd_intake *intake, pd_reader *reader, pd_observer observer);
+
+/* Reads on, for when no entry is due. It may return before one is. Sets `ended` once the queue has
+ * the last entry. */
+void pd_sorter_read(pd_sorter *sorter);
+
+void pd_sorter_report_late_entry(const pd_sorter *sorter);
+
+/* Copies out the next entry that is due. False if none is. */
+static inline bool pd_sorter_next(pd_sorter *sorter, pd_entry *entry) {
+    pd_intake *intake = sorter->intake;
+    if (PD_UNLIKELY(intake->ready.count)) {
+        *entry = PD_AT(&intake->ready, sorter->next_ready++);
+        if (sorter->next_ready == intake->ready.count) sorter->next_ready = intake->ready.count = 0;
+        return true;
+    }
+    const pd_entry *soon = pd_queue_pop(&intake->queue, entry);
+    if (!soon) return false;
+    if (pd_has_chain(soon)) pd_prefetch(pd_chain_at(&intake->chains, soon->as.sample.callers));
+    if (PD_UNLIKELY(entry->time < sorter->last_time)) pd_sorter_report_late_entry(sorter);
+    sorter->last_time = entry->time;
+    sorter->top_time = pd_max(sorter->top_time, entry->time);
+    return true;
+}
+
+#endif
