@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "framing/frame.h"
-
 enum {
     LONGEST_PADDING = 64 << 10,
     SEARCH_STEP = 256 << 10,
@@ -44,9 +42,13 @@ static bool has_feature_table_behind(pd_source *source, const pd_header *header,
 }
 
 static bool starts_with_record(pd_cursor c) {
-    pd_frame frame;
-    return pd_parse_frame(&(pd_framer){0}, c, &frame) == PD_FRAME_FOUND && frame.type &&
-           (frame.type <= PD_RECORD_COMPRESSED2 || pd_is_simpleperf_type(frame.type));
+    uint32_t type = pd_u32(&c);
+    pd_skip(&c, 2);
+    bool has_size = pd_u16(&c) >= PD_RECORD_HEADER_SIZE;
+    return type &&
+           (pd_is_simpleperf_type(type) || type == PD_RECORD_COMPRESSED2 ||
+            (type < PD_RECORD_COMPRESSED2 && has_size)) &&
+           !c.failed;
 }
 
 /* The offset of a record that has nothing but zeros between `from` and it; 0 if there is none. */

@@ -46,4 +46,10 @@ void pd_report_unread_recording(pd_context *cx, pd_place place);
 /* False, reported, if the input is no recording. File mode leaves the source able to seek. */
 bool pd_read_header(pd_source *source, pd_header *header);
 
+enum { PD_RECORD_HEADER_SIZE = 8 };
+
+static inline bool pd_is_simpleperf_type(uint32_t type) {
+    return type >= PD_RECORD_SIMPLEPERF_KERNEL_SYMBOL && type <= PD_RECORD_SIMPLEPERF_DEBUG;
+}
+
 #endif

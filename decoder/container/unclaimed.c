@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "framing/frame.h"
-
 enum { STEP = 64 << 10 };
 
 pd_unclaimed pd_survey_unclaimed(pd_source *source, pd_section range) {

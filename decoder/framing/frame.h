@@ -2,9 +2,9 @@
 #ifndef PD_FRAMING_FRAME_H
 #define PD_FRAMING_FRAME_H
 
-#include "base/cursor.h"
+#include "container/header.h"
 
-enum { PD_RECORD_HEADER_SIZE = 8, PD_LONGEST_FRAME_HEADER = 16 };
+enum { PD_LONGEST_FRAME_HEADER = 16 };
 
 /* The ways in which perf 6.16 and its successors, until mid 2026, framed COMPRESSED2 wrongly. */
 typedef enum pd_misframing {
@@ -43,10 +43,6 @@ void pd_pass_frame(pd_framer *framer, const pd_frame *frame);
 
 static inline bool pd_is_compressed_type(uint32_t type) {
     return type == PD_RECORD_COMPRESSED || type == PD_RECORD_COMPRESSED2;
-}
-
-static inline bool pd_is_simpleperf_type(uint32_t type) {
-    return type >= PD_RECORD_SIMPLEPERF_KERNEL_SYMBOL && type <= PD_RECORD_SIMPLEPERF_DEBUG;
 }
 
 /* Whether the record can stand inside a compressed stream, or inside another record. */

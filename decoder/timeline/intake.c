@@ -270,8 +270,8 @@ static inline pd_entry entry_for(const pd_record *record, pd_entry_kind kind, in
 static void take_sample(pd_intake *intake, const pd_record *record) {
     /* Every pass follows the counters, since a member's period is the step from its last value. */
     bool counters = record->sample.read.format & PD_READ_ID;
-    if (PD_UNLIKELY(intake->is_partial) && !counters && !belongs_to_this_pass(intake, record))
-        return;
+    bool wanted = !PD_UNLIKELY(intake->is_partial) || belongs_to_this_pass(intake, record);
+    if (!wanted && !counters) return;
     pd_entry *entry = pd_queue_room(intake->cx, &intake->queue);
     if (!entry) return;
     const pd_sample_id *id = &record->sample_id;
@@ -289,7 +289,7 @@ static void take_sample(pd_intake *intake, const pd_record *record) {
     entry->as.sample.callers = PD_NONE;
     entry->as.sample.cpu = id->cpu;
     pd_chain_key callers = {0};
-    if (intake->depth != PD_DEPTH_ADDRESS) callers = set_details(intake, entry, record);
+    if (wanted && intake->depth != PD_DEPTH_ADDRESS) callers = set_details(intake, entry, record);
     if (!counters && queue_in_place(intake, record, entry, callers)) return;
 
     pd_entry sample = *entry;

@@ -45,7 +45,7 @@ function showNotices(head) {
   }
   const missing = listOf(head.missing_symbols);
   if (missing.length > 0) {
-    const summary = `Symbols are missing for ${counted(missing.length, "module")}. Supply them with --symbols or --kallsyms.`;
+    const summary = `Symbols are missing for ${counted(missing.length, "module")}. Their frames are named by module.`;
     addNotice("warning", summary, missing, describeMissing);
   }
 }

@@ -4,7 +4,7 @@ import re
 import subprocess
 import unittest
 
-from support import EXAMPLE, ROOT, need_program, scratch
+from support import EXAMPLE, ROOT, need_program, run_text, scratch
 from support.recordings import corpus_counts
 
 BUILD = ROOT / "build"  # the release build, also when the sanitizers' is under test
@@ -53,6 +53,12 @@ class Library(unittest.TestCase):
                   ROOT / "examples" / "count_samples.c", *flags.split(), "-o", prefix / "count_samples")
         self.assertEqual(output_of(prefix / "count_samples", EXAMPLE),
                          f"{corpus_counts()['example.data']} cpu-clock:u\n0 in the kernel\n")
+
+    def test_its_messages_name_no_flag(self):
+        flags = set(re.findall(r"--[a-z][a-z-]+", run_text("--help") + run_text("report", "--help")))
+        self.assertIn("--max-memory", flags)
+        text = output_of(need_program("strings"), "--data", BUILD / "decoder" / "libperfdecode.a")
+        self.assertEqual(flags & set(re.findall(r"--[a-z][a-z-]+", text)), set())
 
     def test_the_manual_lists_every_problem_code(self):
         codes = re.findall(r'X\(\w+, +"([a-z-]+)"', (ROOT / "decoder" / "base" / "codes.h").read_text())

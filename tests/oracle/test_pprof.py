@@ -6,20 +6,23 @@ import subprocess
 import unittest
 
 from support import need_program, perf, record, run, scratch
+from support.probe import probe_file, functions as symbols_of, tool
 from support.script_text import parse
 from support.workloads import program
 
 OWN = ("descend", "compare", "sort_some", "work")
 
 
-def top(profile, *options):
-    """The total, and each function's own and whole weight."""
+def pprof(profile, *options):
     home = scratch()
     (home / "profile.pb.gz").write_bytes(profile)
-    text = subprocess.run(
-        [need_program("go"), "tool", "pprof", "-top", "-unit=ns", "-nodefraction=0", *options,
-         "profile.pb.gz"], cwd=home, env=os.environ | {"HOME": str(home)}, check=True,
-        capture_output=True, text=True).stdout
+    return subprocess.run([need_program("go"), "tool", "pprof", *options, "profile.pb.gz"], cwd=home,
+                          env=os.environ | {"HOME": str(home)}, check=True, capture_output=True, text=True).stdout
+
+
+def top(profile, *options):
+    """The total, and each function's own and whole weight."""
+    text = pprof(profile, "-top", "-unit=ns", "-nodefraction=0", *options)
     rows = re.findall(r"^ *(\d+)\w* +\S+% +\S+% +(\d+)\w* +\S+%  (.*)", text, re.M)
     return (int(re.findall(r"of (\d+)\w* total", text)[0]),
             {name: (int(own), int(whole)) for own, whole, name in rows})
@@ -48,9 +51,23 @@ class Pprof(unittest.TestCase):
         profile = run("pprof", "--local", self.path, expect=0).stdout
         for event in "cpu-clock", "page-faults":
             with self.subTest(event):
-                self.agree(event, profile, "-symbolize=none")
+                self.agree(event, profile)
 
     def test_pprof_adds_the_names_later(self):
         profile = run("pprof", self.path, expect=0).stdout
         self.assertNotIn("work", top(profile, "-symbolize=none")[1])
-        self.agree("cpu-clock", profile, "-symbolize=fastlocal")
+        self.agree("cpu-clock", profile)
+
+    def test_the_period_has_a_type(self):
+        self.assertIn("PeriodType: cpu-clock nanoseconds", pprof(run("pprof", self.path, expect=0).stdout, "-raw"))
+
+    def test_rust_methods_of_one_name_stay_apart(self):
+        library = scratch() / "libshapes.so"
+        mangled = [f"_ZN39_$LT$geo..{shape}$u20$as$u20$geo..Shape$GT$4area17h00112233445566{index}7E"
+                   for index, shape in enumerate(("Box", "Arc"))]
+        source = "".join(f'int f{index}(void) __asm__("{name}"); int f{index}(void) {{ return {index}; }}'
+                         for index, name in enumerate(mangled))
+        tool("cc", "-shared", "-x", "c", "-o", library, "-", text=source)
+        probe = probe_file(library, [symbols_of(library)[name].start for name in mangled])
+        profile = run("pprof", "--symbols", library.parent, "-", input=probe.file(), expect=0).stdout
+        self.assertEqual(sorted(top(profile)[1]), ["<geo::Arc as geo::Shape>::area", "<geo::Box as geo::Shape>::area"])

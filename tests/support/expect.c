@@ -270,7 +270,7 @@ static void compare_features(comparison *c) {
 static bool is_expected(const comparison *c, const char *code) {
     enum { NEWEST_ATTR = 144 };
     return !strcmp(code, "no-samples") || !strcmp(code, "unpadded-raw") ||
-           !strcmp(code, "misframed-chain") ||
+           !strcmp(code, "misframed-chain") || !strcmp(code, "lost-samples") ||
            (!strcmp(code, "unknown-content") && c->layout->attr_size > NEWEST_ATTR);
 }
 

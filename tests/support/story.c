@@ -230,7 +230,7 @@ static const char *judge(const test_story *story, test_result *result) {
     const char *text = test_output(result);
     for (const char *at = text; *at; at++) samples += at[0] == '\n' && at[1] == '\n';
     if (samples != story->samples) return "every sample is printed once";
-    if (test_problem(result, "out-of-order")) return NULL;
+    if (test_problem(result, "out-of-order")) return "a file can be sorted at any size";
     bool same = strlen(text) == story->script.size &&
                 memcmp(text, story->script.data, story->script.size) == 0;
     return same ? NULL : "samples have the order, threads and modules of the story";
@@ -242,8 +242,8 @@ const char *test_check_story(const test_story *story, uint64_t max_memory) {
     job.options.seed = story->samples;
     test_source source = test_source_of(&story->image);
     test_result result = test_run(&job, &source, NULL, NULL);
-    bool gave_up = result.status == PD_LIMIT || test_problem(&result, "out-of-order");
-    const char *fault = gave_up && !max_memory ? "a story fits in memory" : judge(story, &result);
+    const char *fault =
+        result.status == PD_LIMIT && !max_memory ? "a story fits in memory" : judge(story, &result);
     test_result_free(&result);
     return fault;
 }

@@ -16,7 +16,7 @@ test_story test_tell_story(tw_dice *dice, size_t steps, bool bursts);
 void test_story_free(test_story *story);
 
 /* Runs `script` on the story. NULL if all is as told, else what is wrong. With little memory the
- * order may be lost, but only with a warning, and never a sample. */
+ * run may stop at the limit, but the order must hold. */
 const char *test_check_story(const test_story *story, uint64_t max_memory);
 
 #endif
