@@ -40,9 +40,6 @@ static void start_settings(job_settings *settings, pd_command command,
                            const service_config *config) {
     job_default_settings(settings, command, "-");
     settings->job.json = job_commands[command].json_schema != NULL;
-    /* A client has no flags, and cannot change the limits or the symbols. */
-    settings->job.option_names =
-        (pd_option_names){.event = "?event=", .rows = "?rows=", .json = "?json=true"};
     settings->job.options.limits.max_memory = config->max_memory;
     settings->max_time_ms = config->max_time;
     settings->max_output = config->max_output;

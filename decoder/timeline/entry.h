@@ -52,7 +52,12 @@ typedef struct pd_entry {
 _Static_assert(PD_MAX_EVENTS - 1 <= UINT16_MAX, "an event's index fits pd_entry.event");
 
 /* Weights allow for the spare capacity of arrays, and for the copy that compacts the callchains. */
-enum { PD_ENTRY_WEIGHT = 2 * sizeof(pd_entry), PD_WEIGHT_PER_CALLCHAIN_BYTE = 3 };
+enum { PD_ENTRY_WEIGHT = 2 * sizeof(pd_entry) };
+
+static inline uint32_t pd_chain_weight(pd_chain_key key) {
+    size_t overhead = sizeof(pd_chain) + 4 * sizeof(pd_hash_slot);
+    return key.words.size ? 3 * (uint32_t)(key.words.size + overhead) : 0;
+}
 
 typedef PD_VECTOR(pd_entry) pd_entries;
 

@@ -58,7 +58,7 @@ static inline pd_chain_key split_stack(const pd_intake *intake, pd_entry *entry,
 
 static void set_callers(pd_intake *intake, pd_entry *entry, pd_chain_key callers) {
     entry->as.sample.callers = pd_chain_intern(intake->cx, &intake->chains, callers);
-    entry->weight += (uint32_t)callers.words.size * PD_WEIGHT_PER_CALLCHAIN_BYTE;
+    entry->weight += pd_chain_weight(callers);
 }
 
 static bool ends_in_cookie(pd_bytes words) {
@@ -206,7 +206,7 @@ static inline bool queue_in_place(pd_intake *intake, const pd_record *record, pd
     if (callers.words.size > sizeof intake->batch_words - intake->batch_size ||
         !has_place_in_time(record) || intake->cx->options.no_fast_paths)
         return false;
-    entry->weight += (uint32_t)callers.words.size * PD_WEIGHT_PER_CALLCHAIN_BYTE;
+    entry->weight += pd_chain_weight(callers);
     pd_queue_push(&intake->queue);
     if (!callers.words.size) return true;
     uint8_t *room = intake->batch_words + intake->batch_size;
