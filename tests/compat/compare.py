@@ -7,6 +7,8 @@ import re
 # Wrong results of a release that were put right: (case, difference, reason). The first two are
 # patterns, and should be as narrow as they can be.
 CORRECTIONS = [
+    (r"^summary group", r"(cpu-clock|page-faults)' is gone", "A group's events show their counters' steps."),
+    (r"^summary stat", r"(Event|task-clock|page-faults)' is gone", "perf stat record has counts, not samples."),
 ]
 
 WORDING = {"message", "detail"}

@@ -1,6 +1,7 @@
 """Uses a perfdecode program as its users do, and notes each answer under the name of its case."""
 import gzip
 import http.client
+import io
 import json
 import os
 import re
@@ -24,6 +25,23 @@ SERVE_NUMBERS = ["max-upload", "max-spool", "max-time", "max-memory", "max-outpu
                  "workers", "queue", "max-connections", "header-timeout", "idle-timeout", "min-rate",
                  "drain-timeout"]
 SERVE_PATHS = ["token-file", "symbols", "spool-dir"]
+PPROF_SAMPLE = 2
+
+
+def field_numbers(message):
+    """Of a protobuf message whose fields are varints or have a length."""
+    stream, numbers = io.BytesIO(message), set()
+
+    def varint():
+        byte = stream.read(1)[0]
+        return byte if byte < 128 else byte - 128 + 128 * varint()
+
+    while stream.tell() < len(message):
+        number, wire_type = divmod(varint(), 8)
+        size = varint()
+        stream.read(size if wire_type == 2 else 0)
+        numbers.add(number)
+    return numbers
 
 
 def content_of(output):
@@ -31,7 +49,7 @@ def content_of(output):
     if output.startswith(b"PERFILE2"):
         return {"kind": "recording"}
     if output.startswith(b"\x1f\x8b"):
-        return {"kind": "pprof", "has samples": b"samples" in gzip.decompress(output)}
+        return {"kind": "pprof", "has samples": PPROF_SAMPLE in field_numbers(gzip.decompress(output))}
     if output[:15].lower() == b"<!doctype html>":
         return {"kind": "page"}
     lines = output.decode().splitlines()

@@ -250,7 +250,7 @@ TEST(memory_is_bounded_without_rounds) {
 
         scene_sample(r, (tw_sample){.ip = 0x1000, .time = 1});
         result = scene_run(r, job, NULL);
-        assert_string_equal(test_output(&result), ":10;[unknown] 1\napp;[unknown];[app] 100000\n");
+        assert_string_equal(test_output(&result), "app;[app] 1\napp;[unknown];[app] 100000\n");
         assert_null(test_problem(&result, "out-of-order"));
         test_result_free(&result);
         tw_free(r);
