@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "cli/terminal.h"
-#include "sandbox/files.h"
-#include "sandbox/source.h"
+#include "sandbox/os/files.h"
+#include "sandbox/supervisor/source.h"
 
 static bool is_standard_input(const char *name) {
     return strcmp(name, "-") == 0;
@@ -115,7 +115,7 @@ bool input_includes(const job_arguments *given, const struct stat *file) {
     return false;
 }
 
-bool input_would_gain(const job_arguments *given, int directory, const char *name) {
+bool input_would_include(const job_arguments *given, int directory, const char *name) {
     struct stat status;
     return names_part(name) && fstat(directory, &status) == 0 && input_includes(given, &status);
 }

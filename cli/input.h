@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "job/arguments.h"
-#include "sandbox/supervisor.h"
+#include "sandbox/supervisor/supervisor.h"
 
 /* Opens one input and runs the request on it. An input that cannot be opened gets its verdict too.
  */
@@ -21,6 +21,6 @@ bool input_status(const char *name, struct stat *status);
 bool input_includes(const job_arguments *given, const struct stat *file);
 
 /* Whether a new file of this name would be read as a part of an input. */
-bool input_would_gain(const job_arguments *given, int directory, const char *name);
+bool input_would_include(const job_arguments *given, int directory, const char *name);
 
 #endif

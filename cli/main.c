@@ -13,8 +13,8 @@
 #include "cli/output.h"
 #include "cli/terminal.h"
 #include "job/help.h"
-#include "sandbox/files.h"
-#include "sandbox/protocol.h"
+#include "sandbox/os/files.h"
+#include "sandbox/protocol/protocol.h"
 #include "sandbox/worker/worker.h"
 
 /* No file that we open may land on a closed standard descriptor. Using one still fails. */

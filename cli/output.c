@@ -16,7 +16,7 @@
 
 #include "cli/input.h"
 #include "cli/terminal.h"
-#include "sandbox/files.h"
+#include "sandbox/os/files.h"
 
 static char hidden_name[32];
 static volatile sig_atomic_t hidden_in = -1; /* the directory, while that name may exist */
@@ -60,7 +60,7 @@ static mode_t mode_for(const job_arguments *given) {
 
 /* Root, as in a container, would leave a private file that its user cannot read. It goes to the
  * owner of the directory instead, if the recording is theirs too. */
-static void hand_over(const output *out, const job_arguments *given) {
+static void give_to_directory_owner(const output *out, const job_arguments *given) {
     struct stat input, directory;
     if (geteuid() == 0 && input_status(given->inputs[0], &input) &&
         fstat(out->directory, &directory) == 0 && input.st_uid == directory.st_uid &&
@@ -79,12 +79,12 @@ static bool open_replacement(output *out, const job_arguments *given, const char
     (void)snprintf(directory, sizeof directory, "%s", path);
     out->directory = open(dirname(directory), O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (out->directory < 0) return false;
-    if (input_would_gain(given, out->directory, name))
+    if (input_would_include(given, out->directory, name))
         terminal_usage_error("%s would become a part of the input", out->shown);
     if (!create_unfinished(out)) return false;
     /* Some file systems have no modes to change. */
     (void)fchmod(out->fd, mode_for(given) & (old ? old->st_mode : 0666));
-    hand_over(out, given);
+    give_to_directory_owner(out, given);
     return true;
 }
 
@@ -118,7 +118,7 @@ static bool open_named(output *out, const job_arguments *given, const struct sta
     return out->fd >= 0;
 }
 
-static bool say_failure(const output *out) {
+static bool report_failure(const output *out) {
     terminal_error("cannot write %s: %s", out->shown, strerror(errno));
     return false;
 }
@@ -127,7 +127,7 @@ bool output_open(output *out, const job_arguments *given) {
     struct stat standard, named;
     bool is_named = given->output && strcmp(given->output, "-") != 0;
     *out = (output){.fd = -1, .directory = -1, .shown = is_named ? given->output : "the output"};
-    if (fstat(STDOUT_FILENO, &standard) != 0) return say_failure(out);
+    if (fstat(STDOUT_FILENO, &standard) != 0) return report_failure(out);
     named = standard;
     bool exists = !is_named || stat(given->output, &named) == 0;
     if (exists && S_ISREG(named.st_mode) && input_includes(given, &named))
@@ -136,7 +136,7 @@ bool output_open(output *out, const job_arguments *given) {
     if (!is_named || (exists && file_is_same(&named, &standard) && !S_ISCHR(named.st_mode))) {
         out->fd = STDOUT_FILENO;
     } else if (!open_named(out, given, exists ? &named : NULL)) {
-        say_failure(out);
+        report_failure(out);
         output_abandon();
         return false;
     }
@@ -160,7 +160,7 @@ static bool put_in_place(output *out) {
 }
 
 bool output_close(output *out, bool keep) {
-    bool fine = out->directory < 0 || !keep || put_in_place(out) || say_failure(out);
+    bool fine = out->directory < 0 || !keep || put_in_place(out) || report_failure(out);
     output_abandon();
     if (out->fd != STDOUT_FILENO) file_close(&out->fd);
     file_close(&out->directory);

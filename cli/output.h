@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "job/arguments.h"
-#include "sandbox/supervisor.h"
+#include "sandbox/supervisor/supervisor.h"
 
 typedef struct output {
     int fd;

@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/escape.h"
-#include "base/out.h"
+#include "common/digits.h"
+#include "common/escape.h"
 #include "job/arguments.h"
 #include "job/quantities.h"
-#include "sandbox/files.h"
+#include "sandbox/os/files.h"
 
 enum { LINE_SIZE = PD_MAX_PATH + 2 * PD_MAX_MESSAGE };
 

@@ -5,7 +5,7 @@
 
 #include <perfdecode/problem.h>
 
-#include "base/checked.h"
+#include "common/checked.h"
 
 /* One line, after "perfdecode: ". */
 void terminal_error(const char *format, ...) PD_PRINTF(1);

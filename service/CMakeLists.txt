@@ -1,16 +1,13 @@
-set(shared_page ${PROJECT_SOURCE_DIR}/sandbox/page)
-pd_embed_page(upload_page HTML page/upload.html STYLES ${shared_page}/theme.css page/upload.css
-              SCRIPTS ${shared_page}/common.js page/api.js page/result.js page/main.js)
 pd_embed_page(openapi HTML ${PROJECT_BINARY_DIR}/job/openapi.json)
 
 # What the tests and the fuzzer also use. It needs no libmicrohttpd.
-add_library(pd_service STATIC headers.c policy.c spawner.c text.c)
+add_library(pd_service STATIC headers.c policy.c spawner.c)
 target_link_libraries(pd_service PUBLIC pd_supervisor PRIVATE seccomp)
 
 add_executable(perfdecode-serve admit.c config.c connection.c linger.c listener.c log.c loop.c
                main.c metrics.c outcome.c pool.c reply.c request.c server.c spool.c
-               upload_page.c openapi.c)
-target_link_libraries(perfdecode-serve PRIVATE pd_service pd_page microhttpd)
+               openapi.c)
+target_link_libraries(perfdecode-serve PRIVATE pd_service pd_web microhttpd)
 target_link_options(perfdecode-serve PRIVATE -pie)
 set_target_properties(perfdecode-serve PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(perfdecode-serve descriptions)

@@ -40,7 +40,7 @@ static int listen_at(const struct addrinfo *address) {
     return -1;
 }
 
-static void describe(int fd, text *url) {
+static void describe(int fd, pd_byte_writer *url) {
     struct sockaddr_storage bound;
     socklen_t size = sizeof bound;
     char host[NI_MAXHOST], port[NI_MAXSERV];
@@ -49,10 +49,10 @@ static void describe(int fd, text *url) {
                     NI_NUMERICHOST | NI_NUMERICSERV) != 0) {
         errx(EXIT_FAILURE, "cannot learn the address of the socket");
     }
-    text_add(url, strchr(host, ':') ? "http://[%s]:%s/" : "http://%s:%s/", host, port);
+    pd_write_format(url, strchr(host, ':') ? "http://[%s]:%s/" : "http://%s:%s/", host, port);
 }
 
-int listener_open(const char *address, text *url) {
+int listener_open(const char *address, pd_byte_writer *url) {
     struct addrinfo *found = resolve(address);
     int fd = -1;
     for (const struct addrinfo *each = found; each && fd < 0; each = each->ai_next) {

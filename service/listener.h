@@ -2,10 +2,10 @@
 #ifndef SERVICE_LISTENER_H
 #define SERVICE_LISTENER_H
 
-#include "service/text.h"
+#include "common/byte_writer.h"
 
 /* Takes HOST:PORT, [IPV6]:PORT, or :PORT for every address. `url` gets the port that was really
  * bound. Exits on failure. */
-int listener_open(const char *address, text *url);
+int listener_open(const char *address, pd_byte_writer *url);
 
 #endif

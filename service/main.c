@@ -162,7 +162,7 @@ int main(int argc, char **argv) {
 
     if (config.token_file) read_token(config.token_file, &server.token);
     char url_buffer[128];
-    text url = text_in(url_buffer, sizeof url_buffer);
+    pd_byte_writer url = pd_byte_writer_over(url_buffer, sizeof url_buffer);
     int listener = listener_open(config.listen, &url);
     spawner_means means = {&config, open_program(), -1, open_symbols(&config)};
     if (config.spool_directory) {
@@ -181,7 +181,7 @@ int main(int argc, char **argv) {
     server.spool.limit = config.max_spool ? config.max_spool : usual_spool;
 
     pid_t spawner = start_spawner(&server, listener, &means);
-    int exit_code = server_run(&server, listener, url.data);
+    int exit_code = server_run(&server, listener, url_buffer);
     close(server.spool.spawner);
     waitpid(spawner, NULL, 0);
     return exit_code;

@@ -19,23 +19,24 @@ void metrics_count(request_metrics *metrics, const request_record *record) {
     metrics->sent += record->sent;
 }
 
-static void describe(text *out, const char *name, const char *type, const char *help) {
-    text_add(out, "# HELP perfdecode_%s %s\n# TYPE perfdecode_%s %s\n", name, help, name, type);
+static void describe(pd_byte_writer *out, const char *name, const char *type, const char *help) {
+    pd_write_format(out, "# HELP perfdecode_%s %s\n# TYPE perfdecode_%s %s\n", name, help, name,
+                    type);
 }
 
-static void write_single(text *out, const char *name, const char *type, const char *help,
+static void write_single(pd_byte_writer *out, const char *name, const char *type, const char *help,
                          uint64_t value) {
     describe(out, name, type, help);
-    text_add(out, "perfdecode_%s %" PRIu64 "\n", name, value);
+    pd_write_format(out, "perfdecode_%s %" PRIu64 "\n", name, value);
 }
 
-static void write_results(text *out, const request_metrics *metrics) {
+static void write_results(pd_byte_writer *out, const request_metrics *metrics) {
     describe(out, "requests_total", "counter", "Requests that have ended.");
     for (unsigned route = 0; route < ROUTE_COUNT; route++) {
         for (unsigned result = 0; result < OUTCOME_COUNT; result++) {
             uint64_t count = metrics->routes[route].results[result];
             if (count == 0) continue;
-            text_add(
+            pd_write_format(
                 out,
                 "perfdecode_requests_total{route=\"%s\",status=\"%u\",result=\"%s\"} %" PRIu64 "\n",
                 name_of_route(route).text, outcomes[result].status, outcomes[result].name, count);
@@ -45,33 +46,33 @@ static void write_results(text *out, const request_metrics *metrics) {
 
 #define DURATION "perfdecode_request_duration_seconds"
 
-static void write_durations(text *out, const request_metrics *metrics) {
+static void write_durations(pd_byte_writer *out, const request_metrics *metrics) {
     describe(out, "request_duration_seconds", "histogram", "From request line to last byte sent.");
     for (unsigned route = 0; route < ROUTE_COUNT; route++) {
         const route_metrics *of = &metrics->routes[route];
         route_name name = name_of_route(route);
         if (of->count == 0) continue;
         for (unsigned i = 0; i < DURATION_BUCKETS; i++) {
-            text_add(out, DURATION "_bucket{route=\"%s\",le=\"%g\"} %" PRIu64 "\n", name.text,
-                     bucket_seconds[i], of->durations[i]);
+            pd_write_format(out, DURATION "_bucket{route=\"%s\",le=\"%g\"} %" PRIu64 "\n",
+                            name.text, bucket_seconds[i], of->durations[i]);
         }
-        text_add(out, DURATION "_bucket{route=\"%s\",le=\"+Inf\"} %" PRIu64 "\n", name.text,
-                 of->count);
-        text_add(out, DURATION "_sum{route=\"%s\"} %.6f\n", name.text,
-                 (double)of->microseconds / 1e6);
-        text_add(out, DURATION "_count{route=\"%s\"} %" PRIu64 "\n", name.text, of->count);
+        pd_write_format(out, DURATION "_bucket{route=\"%s\",le=\"+Inf\"} %" PRIu64 "\n", name.text,
+                        of->count);
+        pd_write_format(out, DURATION "_sum{route=\"%s\"} %.6f\n", name.text,
+                        (double)of->microseconds / 1e6);
+        pd_write_format(out, DURATION "_count{route=\"%s\"} %" PRIu64 "\n", name.text, of->count);
     }
 }
 
-static void write_deaths(text *out, const worker_pool *pool) {
+static void write_deaths(pd_byte_writer *out, const worker_pool *pool) {
     describe(out, "worker_deaths_total", "counter", "Workers that ended without their verdict.");
     for (sandbox_ending ending = SANDBOX_FINISHED + 1; ending < SANDBOX_ENDING_COUNT; ending++) {
-        text_add(out, "perfdecode_worker_deaths_total{reason=\"%s\"} %" PRIu64 "\n",
-                 sandbox_ending_name(ending), pool->endings[ending]);
+        pd_write_format(out, "perfdecode_worker_deaths_total{reason=\"%s\"} %" PRIu64 "\n",
+                        sandbox_ending_name(ending), pool->endings[ending]);
     }
 }
 
-void metrics_write(const http_server *server, text *out) {
+void metrics_write(const http_server *server, pd_byte_writer *out) {
     const worker_pool *pool = &server->pool;
     write_results(out, &server->metrics);
     write_durations(out, &server->metrics);

@@ -2,8 +2,8 @@
 #ifndef SERVICE_METRICS_H
 #define SERVICE_METRICS_H
 
+#include "common/byte_writer.h"
 #include "service/log.h"
-#include "service/text.h"
 
 enum { DURATION_BUCKETS = 13, MAX_METRICS_TEXT = 128 * 1024 };
 
@@ -21,6 +21,6 @@ typedef struct request_metrics {
 struct http_server;
 
 void metrics_count(request_metrics *metrics, const request_record *record);
-void metrics_write(const struct http_server *server, text *out);
+void metrics_write(const struct http_server *server, pd_byte_writer *out);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef SERVICE_OUTCOME_H
 #define SERVICE_OUTCOME_H
 
-#include "sandbox/supervisor.h"
+#include "sandbox/supervisor/supervisor.h"
 
 /* Each pd_command is a route too. */
 enum {

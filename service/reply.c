@@ -3,11 +3,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "sandbox/page/page.h"
+#include "service/json_member.h"
 #include "service/server.h"
+#include "web/pages.h"
 
 /* Made by pd_embed_page. */
-extern const char upload_page_head[], upload_page_style_hash[], upload_page_script_hash[];
 extern const char openapi_head[];
 
 enum { MAX_HEADERS = 12, MAX_PROBLEM = 4 * PD_MAX_MESSAGE, SEND_BLOCK = 64 * 1024 };
@@ -40,26 +40,26 @@ static const char *content_type(const request *self) {
 
 /* `sandbox` gives a reply an origin of its own. The upload page shows a flame graph in a sandboxed
  * frame, which inherits the page's policy: hence the flame graph's hashes there. */
-static void write_policy(const request *self, text *policy) {
-    text_add(policy, "default-src 'none'; base-uri 'none'; form-action 'none'; "
-                     "frame-ancestors 'none'; ");
+static void write_policy(const request *self, pd_byte_writer *policy) {
+    pd_write_format(policy, "default-src 'none'; base-uri 'none'; form-action 'none'; "
+                            "frame-ancestors 'none'; ");
     if (!is_error(self) && self->record.route == ROUTE_PAGE) {
-        text_add(policy,
-                 "style-src %s %s; script-src %s %s; img-src data:; connect-src 'self'; "
-                 "frame-src blob:; require-trusted-types-for 'script'",
-                 upload_page_style_hash, pd_flamegraph_style_hash, upload_page_script_hash,
-                 pd_flamegraph_script_hash);
+        pd_write_format(policy,
+                        "style-src %s %s; script-src %s %s; img-src data:; connect-src 'self'; "
+                        "frame-src blob:; require-trusted-types-for 'script'",
+                        pd_upload_style_hash, pd_flamegraph_style_hash, pd_upload_script_hash,
+                        pd_flamegraph_script_hash);
     } else if (!is_error(self) && self->format == JOB_PAGE) {
-        text_add(policy, "style-src %s; script-src %s; img-src data:; sandbox allow-scripts",
-                 pd_flamegraph_style_hash, pd_flamegraph_script_hash);
+        pd_write_format(policy, "style-src %s; script-src %s; img-src data:; sandbox allow-scripts",
+                        pd_flamegraph_style_hash, pd_flamegraph_script_hash);
     } else {
-        text_add(policy, "sandbox");
+        pd_write_format(policy, "sandbox");
     }
 }
 
 static void list_headers(const request *self, header_list *headers) {
     http_outcome result = self->record.result;
-    text policy = text_in(headers->policy, sizeof headers->policy);
+    pd_byte_writer policy = pd_byte_writer_over(headers->policy, sizeof headers->policy);
     write_policy(self, &policy);
     headers->count = 0;
     add(headers, "Content-Type", content_type(self));
@@ -82,14 +82,14 @@ static void list_headers(const request *self, header_list *headers) {
     }
 }
 
-static void write_problem(const request *self, text *body) {
+static void write_problem(const request *self, pd_byte_writer *body) {
     const outcome_facts *facts = &outcomes[self->record.result];
-    text_add(body, "{\"status\":%u", facts->status);
-    text_add_member(body, "title", MHD_get_reason_phrase_for(facts->status));
-    text_add_member(body, "code", *self->record.code ? self->record.code : facts->name);
-    text_add_member(body, "detail", *self->detail ? self->detail : facts->detail);
-    text_add_member(body, "request_id", self->record.id);
-    text_add(body, "}\n");
+    pd_write_format(body, "{\"status\":%u", facts->status);
+    write_json_member(body, "title", MHD_get_reason_phrase_for(facts->status));
+    write_json_member(body, "code", *self->record.code ? self->record.code : facts->name);
+    write_json_member(body, "detail", *self->detail ? self->detail : facts->detail);
+    write_json_member(body, "request_id", self->record.id);
+    pd_write_format(body, "}\n");
 }
 
 static ssize_t read_output(void *owner, uint64_t offset, char *buffer, size_t size) {
@@ -103,8 +103,9 @@ static ssize_t read_output(void *owner, uint64_t offset, char *buffer, size_t si
 
 static struct MHD_Response *make_response(request *self) {
     static char buffer[MAX_METRICS_TEXT];
-    text made = text_in(buffer, sizeof buffer);
+    pd_byte_writer made = pd_byte_writer_over(buffer, sizeof buffer);
     const char *body = buffer;
+    buffer[0] = 0;
     if (is_error(self)) {
         write_problem(self, &made);
     } else if (self->task.output.is_open) {
@@ -113,7 +114,7 @@ static struct MHD_Response *make_response(request *self) {
     } else if (self->record.route == ROUTE_METRICS) {
         metrics_write(self->client->server, &made);
     } else if (self->record.route == ROUTE_PAGE) {
-        body = upload_page_head;
+        body = pd_upload_head;
     } else if (self->record.route == ROUTE_OPENAPI) {
         body = openapi_head;
     } else if (!self->is_upload) {
@@ -143,18 +144,19 @@ enum MHD_Result reply_queue(request *self) {
 
 void reply_abruptly(request *self) {
     char body_buffer[MAX_PROBLEM], buffer[2 * MAX_PROBLEM];
-    text body = text_in(body_buffer, sizeof body_buffer);
-    text all = text_in(buffer, sizeof buffer);
+    pd_byte_writer body = pd_byte_writer_over(body_buffer, sizeof body_buffer);
+    pd_byte_writer all = pd_byte_writer_over(buffer, sizeof buffer);
     header_list headers;
     write_problem(self, &body);
     list_headers(self, &headers);
     unsigned status = outcomes[self->record.result].status;
-    text_add(&all, "HTTP/1.1 %u %s\r\n", status, MHD_get_reason_phrase_for(status));
+    pd_write_format(&all, "HTTP/1.1 %u %s\r\n", status, MHD_get_reason_phrase_for(status));
     for (unsigned i = 0; i < headers.count; i++) {
-        text_add(&all, "%s: %s\r\n", headers.items[i].name, headers.items[i].value);
+        pd_write_format(&all, "%s: %s\r\n", headers.items[i].name, headers.items[i].value);
     }
-    text_add(&all, "Connection: close\r\nContent-Length: %zu\r\n\r\n%s", body.size, body.data);
-    if (send(self->client->socket.fd, all.data, all.size, MSG_DONTWAIT | MSG_NOSIGNAL) > 0) {
-        self->record.sent = body.size;
+    pd_write_format(&all, "Connection: close\r\nContent-Length: %zu\r\n\r\n%s", body.used,
+                    body_buffer);
+    if (send(self->client->socket.fd, all.buffer, all.used, MSG_DONTWAIT | MSG_NOSIGNAL) > 0) {
+        self->record.sent = body.used;
     }
 }

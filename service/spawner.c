@@ -13,7 +13,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sandbox/files.h"
+#include "common/byte_writer.h"
+#include "sandbox/os/files.h"
 
 /* A message is a job request with these three descriptors, or else a request for a file. */
 enum { FD_INPUT, FD_OUTPUT, FD_CONTROL, JOB_FDS };
@@ -92,15 +93,15 @@ static void tell(int control, decode_result result) {
 
 /* The supervisor lets through only codes of small letters, digits and dashes. */
 static void list_problem(void *context, const pd_problem *problem) {
-    text *list = context;
-    if (strlen(", ") + strlen(problem->code) >= list->capacity - list->size) return;
-    text_add(list, "%s%s", list->size ? ", " : "", problem->code);
+    pd_byte_writer *list = context;
+    if (strlen(", ") + strlen(problem->code) >= pd_space_left(list)) return;
+    pd_write_format(list, "%s%s", list->used ? ", " : "", problem->code);
 }
 
 static decode_result supervise(const job_request *job, const int fds[JOB_FDS],
                                const spawner_means *means) {
     decode_result result = {0};
-    text problems = text_in(result.problems, sizeof result.problems);
+    pd_byte_writer problems = pd_byte_writer_over(result.problems, sizeof result.problems);
     sandbox_request request = {.program = means->program,
                                .input = fds[FD_INPUT],
                                .output = fds[FD_OUTPUT],

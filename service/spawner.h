@@ -5,9 +5,8 @@
 #define SERVICE_SPAWNER_H
 
 #include "job/request.h"
-#include "sandbox/supervisor.h"
+#include "sandbox/supervisor/supervisor.h"
 #include "service/config.h"
-#include "service/text.h"
 
 typedef struct spawner_means {
     const service_config *config;

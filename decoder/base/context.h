@@ -8,8 +8,8 @@
 
 #include <perfdecode/job.h>
 
-#include "base/bytes.h"
 #include "base/codes.h"
+#include "common/bytes.h"
 
 typedef struct pd_place {
     uint32_t part; /* the N of `data.N`, or PD_MAIN_PART */

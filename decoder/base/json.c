@@ -2,7 +2,7 @@
 
 #include <float.h>
 
-#include "base/escape.h"
+#include "common/json_string.h"
 
 static void put_quoted(pd_out *out, pd_bytes text) {
     pd_out_char(out, '"');
@@ -13,14 +13,8 @@ static void put_quoted(pd_out *out, pd_bytes text) {
             pd_out_char(out, (char)pd_u8(&c));
             continue;
         }
-        pd_bytes before = pd_rest(&c);
-        uint32_t character = pd_take_character(&c);
-        if (pd_is_harmless(character))
-            pd_out_bytes(out, pd_bytes_at(before.data, before.size - c.left));
-        else if (character >= PD_STRAY_BYTE)
-            pd_out_format(out, "\\\\x%02x", byte);
-        else
-            pd_out_format(out, "\\u%04x", (unsigned)character);
+        char buffer[PD_MAX_ESCAPE];
+        pd_out_bytes(out, pd_take_json_escaped(&c, buffer));
     }
     pd_out_char(out, '"');
 }

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/escape.h"
+#include "common/escape.h"
 
 static const char hex_digits[] = "0123456789abcdef";
 
@@ -94,15 +94,4 @@ void pd_out_format(pd_out *out, const char *format, ...) {
     (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     pd_out_string(out, text);
-}
-
-pd_grouped pd_group_digits(uint64_t number) {
-    char digits[21];
-    int count = snprintf(digits, sizeof digits, "%" PRIu64, number);
-    pd_grouped grouped = {{0}};
-    for (int i = 0, used = 0; i < count; i++) {
-        if (i && (count - i) % 3 == 0) grouped.text[used++] = ',';
-        grouped.text[used++] = digits[i];
-    }
-    return grouped;
 }

@@ -6,6 +6,7 @@
 #include <perfdecode/job.h>
 
 #include "base/context.h"
+#include "common/digits.h"
 
 enum { PD_OUT_SMALLEST = 1024 };
 
@@ -47,7 +48,7 @@ static inline void pd_out_char(pd_out *out, char character) {
     pd_out_bytes(out, pd_bytes_at(&character, 1));
 }
 
-/* Text from a file, escaped as base/escape.h says. */
+/* Text from a file, escaped as common/escape.h says. */
 void pd_out_text(pd_out *out, pd_bytes text);
 
 void pd_out_repeat(pd_out *out, char character, size_t count);
@@ -58,13 +59,6 @@ void pd_out_hex_bytes(pd_out *out, pd_bytes bytes); /* two digits each */
 
 /* For our own words and numbers; cut at PD_OUT_SMALLEST bytes. */
 void pd_out_format(pd_out *out, const char *format, ...) PD_PRINTF(2);
-
-/* For people: "3,022". It lives to the end of the expression that calls for it. */
-typedef struct pd_grouped {
-    char text[28];
-} pd_grouped;
-
-pd_grouped pd_group_digits(uint64_t number);
 
 /* In percent; 0 if `whole` is 0. */
 static inline double pd_share(uint64_t part, uint64_t whole) {

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/context.h"
-#include "base/escape.h"
+#include "common/escape.h"
 
 #define KIND(name, code, status) {code, status},
 static const struct {

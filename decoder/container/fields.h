@@ -3,7 +3,9 @@
 #ifndef PD_CONTAINER_FIELDS_H
 #define PD_CONTAINER_FIELDS_H
 
-#include "base/cursor.h"
+#include <perfdecode/record.h>
+
+#include "common/cursor.h"
 
 typedef struct pd_walk {
     pd_cursor c;

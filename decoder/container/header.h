@@ -2,7 +2,9 @@
 #ifndef PD_CONTAINER_HEADER_H
 #define PD_CONTAINER_HEADER_H
 
-#include "base/cursor.h"
+#include <perfdecode/record.h>
+
+#include "common/cursor.h"
 #include "container/source.h"
 
 enum {

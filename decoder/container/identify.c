@@ -1,6 +1,6 @@
 #include "container/identify.h"
 
-#include "base/escape.h"
+#include "common/escape.h"
 #include "container/zstd_stream.h"
 
 static const struct signature {

@@ -2,7 +2,7 @@
 #ifndef PD_CONTAINER_IDENTIFY_H
 #define PD_CONTAINER_IDENTIFY_H
 
-#include "base/cursor.h"
+#include "common/cursor.h"
 #include "container/source.h"
 
 enum { PD_IDENTIFY_BYTES = 1024 };

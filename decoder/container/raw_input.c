@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/cursor.h"
+#include "common/cursor.h"
 
 pd_place pd_place_in(const pd_input *input, uint32_t part, uint64_t offset) {
     return (pd_place){part ? input->part_numbers[part - 1] : PD_MAIN_PART, offset};

@@ -3,7 +3,7 @@
 #define PD_CONTAINER_ZSTD_STREAM_H
 
 #include "base/context.h"
-#include "base/cursor.h"
+#include "common/cursor.h"
 
 #define PD_ZSTD_MAGIC "\x28\xb5\x2f\xfd"
 

@@ -2,7 +2,7 @@
 #ifndef PD_FRAMING_WINDOW_H
 #define PD_FRAMING_WINDOW_H
 
-#include "base/cursor.h"
+#include "common/cursor.h"
 #include "container/source.h"
 
 typedef struct pd_window {

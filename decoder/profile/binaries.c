@@ -1,6 +1,6 @@
 #include "profile/binaries.h"
 
-#include "base/cursor.h"
+#include "common/cursor.h"
 
 bool pd_binaries_open(pd_binaries *binaries, pd_context *cx, const pd_reader *reader,
                       const pd_images *images, const pd_files *files) {

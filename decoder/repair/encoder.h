@@ -2,8 +2,8 @@
 #ifndef PD_REPAIR_ENCODER_H
 #define PD_REPAIR_ENCODER_H
 
-#include "base/cursor.h"
 #include "base/vector.h"
+#include "common/cursor.h"
 
 typedef struct pd_encoder {
     pd_context *cx;

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/escape.h"
+#include "common/escape.h"
 
 enum { LONGEST_VALUE = 200, MOST_PROBLEMS = 10 };
 

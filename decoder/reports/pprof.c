@@ -2,8 +2,8 @@
  * and mappings have their numbers plus 1 for ids. */
 #include <stdio.h>
 
-#include "base/cursor.h"
 #include "base/message_list.h"
+#include "common/cursor.h"
 #include "records/off_cpu.h"
 #include "reports/pprof_stream.h"
 #include "reports/profile_text.h"

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "base/escape.h"
+#include "common/escape.h"
 
 enum { OUTPUT_BLOCK = 128 << 10 };
 

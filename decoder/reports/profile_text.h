@@ -9,7 +9,7 @@
 /* Opens the input too. NULL if there is no memory. */
 pd_profile *pd_open_profile(const pd_work *work, pd_profile_options options);
 
-/* Adds text from a file, escaped as base/escape.h says. The characters in `also` become \xNN too.
+/* Adds text from a file, escaped as common/escape.h says. The characters in `also` become \xNN too.
  */
 void pd_add_escaped(pd_context *cx, pd_buffer *buffer, pd_bytes text, const char *also);
 

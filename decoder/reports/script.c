@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/escape.h"
+#include "common/escape.h"
 #include "reports/profile_text.h"
 
 enum { WIDEST_EVENT = 64, STRIDE = 64 };

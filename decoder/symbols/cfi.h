@@ -3,8 +3,8 @@
 #ifndef PD_SYMBOLS_CFI_H
 #define PD_SYMBOLS_CFI_H
 
-#include "base/cursor.h"
 #include "base/vector.h"
+#include "common/cursor.h"
 
 /* aarch64 has 32 registers that matter, x86-64 16. The last column is free for a return address. */
 enum { PD_COLUMNS = 33 };

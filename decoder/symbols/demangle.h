@@ -2,7 +2,7 @@
 #ifndef PD_SYMBOLS_DEMANGLE_H
 #define PD_SYMBOLS_DEMANGLE_H
 
-#include "base/bytes.h"
+#include "common/bytes.h"
 
 enum { PD_MAX_DEMANGLED = 16 << 10 };
 

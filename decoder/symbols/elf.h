@@ -2,7 +2,7 @@
 #ifndef PD_SYMBOLS_ELF_H
 #define PD_SYMBOLS_ELF_H
 
-#include "base/cursor.h"
+#include "common/cursor.h"
 #include "symbols/functions.h"
 #include "symbols/lent.h"
 

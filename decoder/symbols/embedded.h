@@ -2,8 +2,8 @@
 #ifndef PD_SYMBOLS_EMBEDDED_H
 #define PD_SYMBOLS_EMBEDDED_H
 
-#include "base/cursor.h"
 #include "base/table.h"
+#include "common/cursor.h"
 #include "symbols/functions.h"
 
 typedef struct pd_embedded_file pd_embedded_file;

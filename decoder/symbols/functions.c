@@ -1,6 +1,6 @@
 #include "symbols/functions.h"
 
-#include "base/cursor.h"
+#include "common/cursor.h"
 #include "symbols/demangle.h"
 
 /* How far back a search looks for a range that encloses its neighbours. */

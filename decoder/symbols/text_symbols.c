@@ -1,6 +1,6 @@
 #include "symbols/text_symbols.h"
 
-#include "base/cursor.h"
+#include "common/cursor.h"
 
 enum { LONGEST_MODULE_NAME = 64, USUAL_LINE = 40 };
 

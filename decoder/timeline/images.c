@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/cursor.h"
+#include "common/cursor.h"
 
 enum { PROT_EXECUTE = 4, PROT_SIMPLEPERF_JIT = 0x4000, MAP_HUGE_PAGES = 0x40000 };
 

@@ -6,7 +6,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "base/cursor.h"
+#include "common/cursor.h"
 #include "support/scene.h"
 
 #define NOT_COUNTED UINT64_MAX

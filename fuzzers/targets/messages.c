@@ -1,11 +1,11 @@
 /* The supervisor's parser of what a worker says: all that it accepts is in range, and reads the
  * same when it has been encoded again.
  *
- * fuzz: dict=recording max_len=8200 sources=sandbox/messages.c */
+ * fuzz: dict=recording max_len=8200 sources=sandbox/protocol/messages.c */
 #include <string.h>
 
 #include "harness/fuzz.h"
-#include "sandbox/messages.h"
+#include "sandbox/protocol/messages.h"
 
 static bool ends_within(const char *text, size_t room) {
     return memchr(text, 0, room) != NULL;

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "base/cursor.h"
+#include "common/cursor.h"
 #include "harness/fuzz.h"
 #include "job/request.h"
 #include "service/headers.h"

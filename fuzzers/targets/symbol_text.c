@@ -1,7 +1,7 @@
 /* Text as kallsyms and as perf-PID.map, asked about each address that starts one of its lines.
  *
  * fuzz: max_len=2000 */
-#include "base/cursor.h"
+#include "common/cursor.h"
 #include "harness/lender.h"
 
 #define KERNEL_START UINT64_C(0xffffffff81000000)

@@ -1,21 +1,21 @@
 /* The supervisor's filter of a worker's text: what comes out is clean, however the text was cut,
  * and the vector scan agrees with its plain twin. The input is two bytes of settings, then text.
  *
- * fuzz: dict=recording max_len=1024 sources=sandbox/text_filter.c */
+ * fuzz: dict=recording max_len=1024 sources=sandbox/supervisor/text_filter.c */
 #include <string.h>
 
 #include "harness/fuzz.h"
-#include "sandbox/text_filter.h"
+#include "sandbox/supervisor/text_filter.h"
 
-/* Each piece and its room get blocks of their own, so that a sanitizer knows their ends. */
+/* Each piece and its buffer get blocks of their own, so that a sanitizer knows their ends. */
 static void filter_piece(text_filter *filter, tw_buffer *out, const uint8_t *data, size_t size) {
-    uint8_t *piece = tw_resize(NULL, size), *room = tw_resize(NULL, TEXT_FILTER_ROOM(size));
+    uint8_t *piece = tw_resize(NULL, size), *buffer = tw_resize(NULL, TEXT_FILTER_MAX_OUTPUT(size));
     if (size) memcpy(piece, data, size);
-    pd_bytes safe = size ? text_filter_piece(filter, room, (pd_bytes){piece, size})
-                         : text_filter_end(filter, room);
+    pd_bytes safe = size ? text_filter_piece(filter, buffer, (pd_bytes){piece, size})
+                         : text_filter_end(filter, buffer);
     tw_append(out, safe.data, safe.size);
     free(piece);
-    free(room);
+    free(buffer);
 }
 
 static tw_buffer filter_in_pieces(pd_bytes text, size_t piece_size, bool json) {

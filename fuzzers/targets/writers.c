@@ -2,7 +2,7 @@
  * output is well formed, and all count the same samples. The input is a script of choices.
  *
  * fuzz: seeds=scripts max_len=1024 */
-#include "base/bytes.h"
+#include "common/bytes.h"
 #include "harness/profiles.h"
 #include "support/scene.h"
 

@@ -2,15 +2,15 @@
 #ifndef SANDBOX_WORKER_CHANNEL_H
 #define SANDBOX_WORKER_CHANNEL_H
 
-#include "sandbox/messages.h"
-#include "sandbox/protocol.h"
+#include "sandbox/protocol/messages.h"
+#include "sandbox/protocol/protocol.h"
 
 /* False if this process was not started by a supervisor of the same build. */
-bool channel_take_order(sandbox_order *order);
+bool channel_receive_job(worker_job *order);
 
-void channel_tell(const worker_message *message);
+void channel_send(const worker_message *message);
 
 /* Returns the descriptor that was lent, or -1. */
-int channel_ask(const worker_message *message, sandbox_answer *answer);
+int channel_request(const worker_message *message, supervisor_reply *answer);
 
 #endif

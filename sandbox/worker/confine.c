@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/checked.h"
+#include "common/checked.h"
 #include "sandbox/worker/heap.h"
 #include "sandbox/worker/policy.h"
 
@@ -44,7 +44,7 @@ static bool limit(int resource, uint64_t soft, uint64_t hard) {
     return setrlimit((__rlimit_resource_t)resource, &wanted) == 0;
 }
 
-static bool set_limits(const sandbox_order *order) {
+static bool set_limits(const worker_job *order) {
     uint64_t memory = heap_address_space(order->job.options.limits.max_memory);
     memory = SANITIZED ? RLIM_INFINITY : pd_add_capped(memory, STACK_SIZE + PROGRAM_SIZE);
     /* The supervisor keeps the time. This ends a worker that spins while it is stopped. */
@@ -91,7 +91,7 @@ static bool deny_all_with_landlock(void) {
            close(ruleset) == 0;
 }
 
-bool confine(const sandbox_order *order, setup_step *step) {
+bool confine(const worker_job *order, setup_step *step) {
     (void)prctl(PR_SET_NAME, SANDBOX_WORKER_NAME, 0, 0, 0);
     reset_signals();
     close_other_descriptors();

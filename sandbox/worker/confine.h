@@ -2,10 +2,10 @@
 #ifndef SANDBOX_WORKER_CONFINE_H
 #define SANDBOX_WORKER_CONFINE_H
 
-#include "sandbox/messages.h"
-#include "sandbox/protocol.h"
+#include "sandbox/protocol/messages.h"
+#include "sandbox/protocol/protocol.h"
 
 /* On failure, `step` and errno say what went wrong, and the worker must not go on. */
-bool confine(const sandbox_order *order, setup_step *step);
+bool confine(const worker_job *order, setup_step *step);
 
 #endif

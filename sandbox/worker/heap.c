@@ -5,10 +5,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "base/checked.h"
+#include "common/checked.h"
 
-enum { GRAIN = 16, LARGEST_SMALL = 64 << 10, CHUNK = 1 << 20 };
-enum { MAPPING_GRAIN = 4096, HUGE_PAGE = 2 << 20, SMALLEST_HUGE = 4 << 20 };
+enum { ALIGNMENT = 16, LARGEST_SMALL = 64 << 10, CHUNK = 1 << 20 };
+enum { SMALL_PAGE = 4096, HUGE_PAGE = 2 << 20, SMALLEST_HUGE = 4 << 20 };
 
 typedef struct size_class {
     unsigned index;
@@ -18,19 +18,19 @@ typedef struct size_class {
 /* Steps of 16 bytes up to 128, then four steps to each doubling. */
 static size_class class_of(size_t size) {
     size_t last = size - 1;
-    unsigned doublings = last < 8 * GRAIN ? 0 : (unsigned)(57 - __builtin_clzll(last));
-    size_t step = (size_t)GRAIN << doublings;
+    unsigned doublings = last < 8 * ALIGNMENT ? 0 : (unsigned)(57 - __builtin_clzll(last));
+    size_t step = (size_t)ALIGNMENT << doublings;
     return (size_class){4 * doublings + (unsigned)(last / step), (last / step + 1) * step};
 }
 
-static size_t round_up(size_t size, size_t grain) {
-    return (size + grain - 1) / grain * grain;
+static size_t round_up(size_t size, size_t multiple) {
+    return (size + multiple - 1) / multiple * multiple;
 }
 
 /* What a block of this size really takes. */
-static size_t extent_of(size_t size) {
+static size_t rounded_size(size_t size) {
     if (size <= LARGEST_SMALL) return class_of(size).size;
-    return round_up(size, size < SMALLEST_HUGE ? MAPPING_GRAIN : HUGE_PAGE);
+    return round_up(size, size < SMALLEST_HUGE ? SMALL_PAGE : HUGE_PAGE);
 }
 
 /* Huge pages spare a large table most of its page faults and TLB misses. */
@@ -65,7 +65,7 @@ static void *take(heap *h, size_t extent) {
     return block;
 }
 
-static void give_back(heap *h, void *block, size_t extent) {
+static void free_block(heap *h, void *block, size_t extent) {
     if (extent > LARGEST_SMALL) {
         munmap(block, extent);
         return;
@@ -78,7 +78,7 @@ static void give_back(heap *h, void *block, size_t extent) {
 static void *resize(void *context, void *block, size_t old_size, size_t new_size) {
     heap *h = context;
     if (new_size > SIZE_MAX / 2) return NULL;
-    size_t from = block ? extent_of(old_size) : 0, to = new_size ? extent_of(new_size) : 0;
+    size_t from = block ? rounded_size(old_size) : 0, to = new_size ? rounded_size(new_size) : 0;
     if (from == to) return block;
     if (from > LARGEST_SMALL && to > LARGEST_SMALL)
         return advised(mremap(block, from, to, MREMAP_MAYMOVE), to);
@@ -86,7 +86,7 @@ static void *resize(void *context, void *block, size_t old_size, size_t new_size
     void *moved = to ? take(h, to) : NULL;
     if (to && !moved) return NULL;
     if (block && moved) memcpy(moved, block, pd_clamp(old_size, new_size));
-    if (block) give_back(h, block, from);
+    if (block) free_block(h, block, from);
     return moved;
 }
 

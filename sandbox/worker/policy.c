@@ -5,8 +5,8 @@
 #include <seccomp.h>
 #include <sys/mman.h>
 
-#include "base/checked.h"
-#include "sandbox/protocol.h"
+#include "common/checked.h"
+#include "sandbox/protocol/protocol.h"
 
 typedef struct rule {
     int call;

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/cursor.h"
+#include "common/cursor.h"
 #include "sandbox/worker/channel.h"
 
 enum { PROGRESS_STEP = 1 << 20 };
@@ -17,8 +17,8 @@ static int64_t read_at(int fd, uint64_t offset, void *buffer, size_t size) {
 }
 
 static void wait_for_input(void) {
-    sandbox_answer answer;
-    channel_ask(&(worker_message){.kind = MESSAGE_WAIT}, &answer);
+    supervisor_reply answer;
+    channel_request(&(worker_message){.kind = MESSAGE_WAIT}, &answer);
 }
 
 static int64_t read_stream(uint64_t offset, void *buffer, size_t size) {
@@ -38,9 +38,9 @@ static int descriptor_of_part(reading *r, uint32_t part) {
         if (r->parts[i].part == part || r->parts[i].last_use < place->last_use)
             place = &r->parts[i];
     if (place->part != part) {
-        sandbox_answer answer;
+        supervisor_reply answer;
         if (place->part && place->fd >= 0) close(place->fd);
-        place->fd = channel_ask(&(worker_message){.kind = MESSAGE_PART, .part = part}, &answer);
+        place->fd = channel_request(&(worker_message){.kind = MESSAGE_PART, .part = part}, &answer);
         place->part = part;
     }
     place->last_use = ++r->uses;
@@ -49,9 +49,9 @@ static int descriptor_of_part(reading *r, uint32_t part) {
 
 static void count_progress(reading *r, uint64_t bytes) {
     r->bytes_read += bytes;
-    if (r->bytes_read - r->bytes_told < PROGRESS_STEP) return;
-    r->bytes_told = r->bytes_read;
-    channel_tell(&(worker_message){.kind = MESSAGE_PROGRESS, .progress = r->bytes_read});
+    if (r->bytes_read - r->bytes_reported < PROGRESS_STEP) return;
+    r->bytes_reported = r->bytes_read;
+    channel_send(&(worker_message){.kind = MESSAGE_PROGRESS, .progress = r->bytes_read});
 }
 
 static int64_t read_input(void *context, uint32_t part, uint64_t offset, void *buffer,
@@ -75,15 +75,15 @@ static bool spool_input(void *context, pd_bytes consumed) {
     if (r->seekable) return true;
     for (pd_cursor c = pd_cursor_over(consumed, false); c.left;) {
         pd_bytes piece = pd_take_bytes(&c, pd_min(c.left, MESSAGE_MAX_SPOOL_BYTES));
-        channel_tell(&(worker_message){.kind = MESSAGE_SPOOL_BYTES, .bytes = piece});
+        channel_send(&(worker_message){.kind = MESSAGE_SPOOL_BYTES, .bytes = piece});
     }
-    sandbox_answer answer;
-    r->fd = channel_ask(&(worker_message){.kind = MESSAGE_SPOOL}, &answer);
+    supervisor_reply answer;
+    r->fd = channel_request(&(worker_message){.kind = MESSAGE_SPOOL}, &answer);
     r->seekable = r->fd >= 0;
     return r->seekable;
 }
 
-pd_input reading_input(reading *r, const sandbox_order *order) {
+pd_input reading_input(reading *r, const worker_job *order) {
     r->order = order;
     r->fd = WORKER_INPUT;
     r->seekable = order->seekable;
@@ -98,8 +98,8 @@ pd_input reading_input(reading *r, const sandbox_order *order) {
 
 static bool open_file(void *context, const pd_file_request *request, pd_file *file) {
     (void)context;
-    sandbox_answer answer;
-    int fd = channel_ask(&(worker_message){.kind = MESSAGE_FILE, .file = *request}, &answer);
+    supervisor_reply answer;
+    int fd = channel_request(&(worker_message){.kind = MESSAGE_FILE, .file = *request}, &answer);
     *file = (pd_file){.handle = fd, .size = answer.size, .build_id = answer.build_id};
     return fd >= 0;
 }

@@ -2,17 +2,17 @@
 #ifndef SANDBOX_WORKER_READING_H
 #define SANDBOX_WORKER_READING_H
 
-#include "sandbox/protocol.h"
+#include "sandbox/protocol/protocol.h"
 
 /* What is left after the input, the symbol files, and a sanitizer's standard error. */
 enum { READING_OPEN_PARTS = WORKER_READABLE_COUNT - PD_MAX_OPEN_FILES - 2 };
 
 /* Zero it first. */
 typedef struct reading {
-    const sandbox_order *order;
+    const worker_job *order;
     int fd; /* the input, or its spooled copy */
     bool seekable;
-    uint64_t bytes_read, bytes_told;
+    uint64_t bytes_read, bytes_reported;
     uint64_t uses;
     struct open_part {
         uint32_t part; /* 0 for an empty place */
@@ -21,7 +21,7 @@ typedef struct reading {
     } parts[READING_OPEN_PARTS];
 } reading;
 
-pd_input reading_input(reading *r, const sandbox_order *order);
+pd_input reading_input(reading *r, const worker_job *order);
 pd_files reading_files(void);
 
 #endif

@@ -21,11 +21,11 @@ static bool write_output(void *context, pd_bytes bytes) {
     return true;
 }
 
-static void tell_problem(void *context, const pd_problem *problem) {
+static void send_problem(void *context, const pd_problem *problem) {
     (void)context;
     worker_message message = {.kind = MESSAGE_PROBLEM, .problem.problem = *problem};
     (void)snprintf(message.problem.code, sizeof message.problem.code, "%s", problem->code);
-    channel_tell(&message);
+    channel_send(&message);
 }
 
 #ifdef PD_SANITIZED
@@ -37,20 +37,20 @@ static void *resize_watched(void *context, void *block, size_t old_size, size_t 
     return NULL;
 }
 
-static pd_memory lend_memory(void) {
+static pd_memory host_memory(void) {
     return (pd_memory){.resize = resize_watched};
 }
 #else
-static pd_memory lend_memory(void) {
+static pd_memory host_memory(void) {
     static heap blocks;
     return heap_memory(&blocks);
 }
 #endif
 
 void worker_main(void) {
-    static sandbox_order order;
+    static worker_job order;
     static reading input;
-    if (!channel_take_order(&order)) _exit(1);
+    if (!channel_receive_job(&order)) _exit(1);
 
     struct rlimit stack = {PD_MIN_STACK, PD_MIN_STACK};
     (void)getrlimit(RLIMIT_STACK, &stack);
@@ -58,16 +58,16 @@ void worker_main(void) {
 
     setup_step step;
     if (!confine(&order, &step)) {
-        channel_tell(&(worker_message){.kind = MESSAGE_SETUP_FAILED, .setup = {step, errno}});
+        channel_send(&(worker_message){.kind = MESSAGE_SETUP_FAILED, .setup = {step, errno}});
         _exit(1);
     }
     /* This also fails if the supervisor died before its death could be made to kill us. */
-    channel_tell(&(worker_message){.kind = MESSAGE_READY});
+    channel_send(&(worker_message){.kind = MESSAGE_READY});
 
-    pd_host host = {.memory = lend_memory(),
+    pd_host host = {.memory = host_memory(),
                     .input = reading_input(&input, &order),
-                    .output = {.write = write_output, .problem = tell_problem}};
-    if (order.lends_files) host.files = reading_files();
-    channel_tell(&(worker_message){.kind = MESSAGE_DONE, .status = pd_run(&order.job, &host)});
+                    .output = {.write = write_output, .problem = send_problem}};
+    if (order.has_symbol_sources) host.files = reading_files();
+    channel_send(&(worker_message){.kind = MESSAGE_DONE, .status = pd_run(&order.job, &host)});
     _exit(0);
 }

@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/bytes.h"
+#include "common/bytes.h"
 #include "sandbox/worker/channel.h"
 #include "stand_in.h"
 
@@ -66,7 +66,7 @@ static void spin(const char *argument) {
 
 static void hang(const char *argument) {
     (void)argument;
-    sandbox_order never;
+    worker_job never;
     struct msghdr header = {.msg_iov = &(struct iovec){&never, sizeof never}, .msg_iovlen = 1};
     (void)recvmsg(WORKER_CONTROL, &header, 0);
 }

@@ -10,8 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/checked.h"
-#include "sandbox/protocol.h"
+#include "common/checked.h"
+#include "sandbox/protocol/protocol.h"
 #include "stand_in.h"
 
 enum { RW = PROT_READ | PROT_WRITE, ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS, STRAY = 40 };

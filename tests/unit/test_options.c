@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "base/checked.h"
+#include "common/checked.h"
 #include "job/quantities.h"
 #include "job/table.h"
 #include "support/unit.h"

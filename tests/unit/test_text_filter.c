@@ -1,25 +1,25 @@
 #include <stdlib.h>
 
-#include "base/bytes.h"
-#include "sandbox/text_filter.h"
+#include "common/bytes.h"
+#include "sandbox/supervisor/text_filter.h"
 #include "support/unit.h"
 
 enum { MOST = 600 };
 
 /* Filters `text` in pieces of `step` bytes. The result lasts until the next call. */
 static const char *filtered(bool json, pd_bytes text, size_t step) {
-    static char result[TEXT_FILTER_ROOM(MOST) + 1];
-    uint8_t *room = malloc(TEXT_FILTER_ROOM(step));
+    static char result[TEXT_FILTER_MAX_OUTPUT(MOST) + 1];
+    uint8_t *buffer = malloc(TEXT_FILTER_MAX_OUTPUT(step));
     text_filter filter = {.json = json};
     char *end = result;
     for (size_t at = 0; at < text.size; at += step) {
         pd_bytes piece = pd_bytes_at(text.data + at, pd_clamp(step, text.size - at));
-        pd_bytes out = text_filter_piece(&filter, room, piece);
+        pd_bytes out = text_filter_piece(&filter, buffer, piece);
         end = mempcpy(end, out.data, out.size);
     }
-    pd_bytes last = text_filter_end(&filter, room);
+    pd_bytes last = text_filter_end(&filter, buffer);
     *(char *)mempcpy(end, last.data, last.size) = 0;
-    free(room);
+    free(buffer);
     return result;
 }
 

@@ -1,3 +1,0 @@
-#include <perfdecode/host.h>
-
-#include "common/bytes.h"

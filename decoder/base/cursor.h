@@ -1,3 +1,0 @@
-#include <perfdecode/record.h>
-
-#include "common/cursor.h"

@@ -1,2 +1,0 @@
-#include "base/cursor.h"
-#include "common/escape.h"

@@ -1,0 +1,40 @@
+/* How a worker starts, and what the supervisor tells it. messages.h has the other direction.
+ *
+ *   supervisor: order
+ *   worker:     READY, once it is confined; or SETUP_FAILED
+ *   worker:     any of PROGRESS, SPOOL_BYTES and PROBLEM, which get no answer,
+ *               and of WAIT, SPOOL, PART and FILE, each of which gets one supervisor_reply
+ *   worker:     DONE, and exits with 0 */
+#ifndef SANDBOX_PROTOCOL_PROTOCOL_H
+#define SANDBOX_PROTOCOL_PROTOCOL_H
+
+#include <perfdecode/job.h>
+
+/* The argv[0] that makes the perfdecode executable a worker. */
+#define SANDBOX_WORKER_NAME "perfdecode-worker"
+
+/* The worker's descriptors. Those that it may read and close are the lowest, because that is where
+ * the kernel puts the ones that it is lent, and one comparison then pins them all. */
+enum { WORKER_INPUT = 0, WORKER_READABLE_COUNT = 16, WORKER_OUTPUT = 16, WORKER_CONTROL = 17 };
+
+typedef struct worker_job {
+    pd_job job;
+    uint64_t max_time_ms;
+    uint64_t input_start; /* the offset in WORKER_INPUT at which the recording begins */
+    bool seekable, is_directory, wants_progress, has_symbol_sources;
+    uint32_t part_count;
+    uint32_t part_numbers[PD_MAX_PARTS];
+} worker_job;
+
+/* An order is sent without its unused part numbers. */
+static inline size_t worker_job_size(const worker_job *order) {
+    return offsetof(worker_job, part_numbers) + order->part_count * sizeof *order->part_numbers;
+}
+
+/* A request was granted if a descriptor comes with this. */
+typedef struct supervisor_reply {
+    uint64_t size;
+    pd_build_id build_id;
+} supervisor_reply;
+
+#endif

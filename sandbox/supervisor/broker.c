@@ -1,0 +1,200 @@
+/* Each request walks the same list of places in the same order, and counts the distinct files that
+ * it meets, so that a candidate's number always means the same file. */
+#include "sandbox/supervisor/broker.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "common/bytes.h"
+#include "sandbox/os/files.h"
+
+enum { MAX_CANDIDATES = 32, MIN_BUILD_ID = 8 };
+
+typedef struct search {
+    const pd_file_request *request;
+    const char *path; /* from the recording; empty where it may not be used */
+    link_rule links;
+    int found;
+    supervisor_reply *answer;
+    uint32_t met;
+    struct stat seen[MAX_CANDIDATES];
+} search;
+
+static bool is_over(const search *s) {
+    return s->found >= 0;
+}
+
+static bool starts_as_elf(int fd) {
+    char magic[SELFMAG];
+    return pread(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
+/* Takes over `fd`, which may be -1. True if it is the candidate asked for. */
+static bool offer(search *s, int fd) {
+    struct stat status;
+    bool counts = fd >= 0 && !is_over(s) && fstat(fd, &status) == 0 &&
+                  (s->request->kind != PD_FILE_ELF || starts_as_elf(fd));
+    for (uint32_t i = 0; counts && i < s->met; i++) counts = !file_is_same(&status, &s->seen[i]);
+    if (counts) s->seen[s->met++] = status;
+    if (!counts || s->met <= s->request->candidate) {
+        file_close(&fd);
+        return false;
+    }
+    s->found = fd;
+    s->answer->size = (uint64_t)status.st_size;
+    return true;
+}
+
+PD_PRINTF(3) static bool look(search *s, int root, const char *format, ...) {
+    if (is_over(s)) return false;
+    char path[PD_MAX_PATH];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(path, sizeof path, format, arguments);
+    va_end(arguments);
+    struct stat status;
+    return length < PD_MAX_PATH && offer(s, file_open_inside(root, path, s->links, &status));
+}
+
+static void look_under_id(search *s, int root, const char *tree, size_t size) {
+    /* GDB's two names, and those in a folder of perf's cache or of a `perf archive`. */
+    static const char *const endings[] = {"", "/elf", "/vdso", ".debug", "/debug"};
+    const pd_build_id *id = &s->request->build_id;
+    char hex[2 * PD_MAX_BUILD_ID + 1];
+    for (size_t i = 0; i < size; i++) (void)snprintf(hex + 2 * i, 3, "%02x", id->bytes[i]);
+
+    if (s->request->kind == PD_FILE_KALLSYMS) {
+        if (look(s, root, "%s%.2s/%s/kallsyms", tree, hex, hex + 2) ||
+            look(s, root, "[kernel.kallsyms]/%s/kallsyms", hex))
+            s->answer->build_id = *id;
+        return;
+    }
+    for (size_t i = 0; i < PD_COUNT_OF(endings); i++)
+        look(s, root, "%s%.2s/%s%s", tree, hex, hex + 2, endings[i]);
+}
+
+/* A padded id may stand for a shorter one: 16 bytes from MD5 or a UUID, 8 from lld. */
+static void look_by_id(search *s, int root, const char *tree) {
+    static const uint8_t zeros[PD_MAX_BUILD_ID], shorter[] = {16, MIN_BUILD_ID};
+    const pd_build_id *id = &s->request->build_id;
+    if (id->size < 2) return;
+    look_under_id(s, root, tree, id->size);
+    for (size_t i = 0; id->padded && i < PD_COUNT_OF(shorter); i++)
+        if (shorter[i] < id->size && !memcmp(id->bytes + shorter[i], zeros, id->size - shorter[i]))
+            look_under_id(s, root, tree, shorter[i]);
+}
+
+static bool names_kernel(const search *s) {
+    return pd_starts_with(pd_string(s->path), "[kernel.kallsyms]");
+}
+
+static void look_for_debug_file(search *s, int root) {
+    const char *path = s->path, *name = strrchr(path, '/') + 1;
+    look(s, root, "%s.debug", path);
+    look(s, root, "%.*s.debug/%s.debug", (int)(name - path), path, name);
+    look(s, root, "%.*s.debug/%s", (int)(name - path), path, name);
+    look(s, root, "usr/lib/debug%s.debug", path);
+    look(s, root, "usr/lib/debug%s", path);
+    /* Packages from before /usr was merged put /usr/lib/x's symbols under /lib/x. */
+    if (pd_starts_with(pd_string(path), "/usr/")) look(s, root, "usr/lib/debug%s", path + 4);
+}
+
+static void look_in_sysroot(search *s, int root) {
+    if (*s->path == '/') look(s, root, "%s", s->path);
+    look_by_id(s, root, "usr/lib/debug/.build-id/");
+    if (*s->path == '/') look_for_debug_file(s, root);
+}
+
+static void look_in_flat_folder(search *s, int root) {
+    const char *slash = strrchr(s->path, '/'), *name = slash ? slash + 1 : s->path;
+    if (names_kernel(s)) {
+        look(s, root, "vmlinux");
+        look(s, root, "boot/vmlinux");
+    } else if (strcmp(name, "[vdso]") == 0) {
+        look(s, root, "vdso.so");
+    } else if (*name == '[' && pd_ends_with(pd_string(name), "]")) {
+        look(s, root, "%.*s.ko", (int)strlen(name) - 2, name + 1);
+    } else if (*name) {
+        look(s, root, "%s", name);
+        look(s, root, "%s.debug", name);
+    }
+}
+
+static void look_in_directory(search *s, int root, bool by_id_only) {
+    pd_file_kind kind = s->request->kind;
+    if (kind != PD_FILE_PERF_MAP) {
+        look_by_id(s, root, ".build-id/");
+        look_by_id(s, root, ""); /* the directory is the .build-id tree itself */
+    }
+    if (kind == PD_FILE_ELF) {
+        look_in_sysroot(s, root);
+        look_in_flat_folder(s, root);
+    } else if (kind == PD_FILE_KALLSYMS && !by_id_only) {
+        look(s, root, "kallsyms");
+        look(s, root, "proc/kallsyms");
+    } else if (!by_id_only) {
+        look(s, root, "perf-%d.map", s->request->pid);
+        look(s, root, "tmp/perf-%d.map", s->request->pid);
+    }
+}
+
+static void look_in_perf_cache(search *s) {
+    const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
+    char path[PD_MAX_PATH];
+    if (is_over(s) || (!chosen && !home)) return;
+    (void)snprintf(path, sizeof path, "%s%s", chosen ? chosen : home, chosen ? "" : "/.debug");
+    int cache = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (cache >= 0) look_by_id(s, cache, ".build-id/");
+    file_close(&cache);
+}
+
+static void look_for_local_elf(search *s, int root) {
+    struct utsname machine;
+    look_in_sysroot(s, root);
+    look_in_perf_cache(s);
+    if (strcmp(s->path, "[vdso]") == 0 && !is_over(s)) offer(s, machine_vdso());
+    if (names_kernel(s) && uname(&machine) == 0) {
+        look(s, root, "usr/lib/debug/boot/vmlinux-%s", machine.release);
+        look(s, root, "usr/lib/debug/lib/modules/%s/vmlinux", machine.release);
+        look(s, root, "lib/modules/%s/build/vmlinux", machine.release);
+        look(s, root, "boot/vmlinux-%s", machine.release);
+    }
+}
+
+static void look_on_this_machine(search *s, kallsyms_copy *kallsyms) {
+    int root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    switch (s->request->kind) {
+    case PD_FILE_ELF: look_for_local_elf(s, root); break;
+    case PD_FILE_KALLSYMS:
+        if (offer(s, machine_kallsyms_open(kallsyms))) s->answer->build_id = machine_kernel_id();
+        look_in_perf_cache(s);
+        break;
+    case PD_FILE_PERF_MAP:
+        /* Anyone can plant a link in /tmp, and a map has no magic to check. */
+        s->links = FOLLOW_NO_LINKS;
+        look(s, root, "tmp/perf-%d.map", s->request->pid);
+        break;
+    }
+    file_close(&root);
+}
+
+int broker_find(const sandbox_symbols *symbols, kallsyms_copy *kallsyms,
+                const pd_file_request *request, supervisor_reply *answer) {
+    if (request->candidate >= MAX_CANDIDATES) return -1;
+    search s = {.request = request,
+                .path = symbols->by_build_id_only ? "" : request->path,
+                .links = FOLLOW_LINKS_INSIDE,
+                .found = -1,
+                .answer = answer};
+    if (request->kind == PD_FILE_KALLSYMS && symbols->has_kallsyms)
+        offer(&s, fcntl(symbols->kallsyms, F_DUPFD_CLOEXEC, 0));
+    for (unsigned i = 0; i < symbols->directory_count; i++)
+        look_in_directory(&s, symbols->directories[i], symbols->by_build_id_only);
+    if (symbols->local && !is_over(&s)) look_on_this_machine(&s, kallsyms);
+    return s.found;
+}

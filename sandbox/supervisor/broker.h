@@ -1,0 +1,14 @@
+/* Finds the symbol files that a worker asks for, only where the user said to look. */
+#ifndef SANDBOX_SUPERVISOR_BROKER_H
+#define SANDBOX_SUPERVISOR_BROKER_H
+
+#include "sandbox/protocol/protocol.h"
+#include "sandbox/supervisor/machine.h"
+#include "sandbox/supervisor/supervisor.h"
+
+/* A read-only descriptor of the candidate asked for, or -1. It is an ordinary file that starts with
+ * the ELF magic, or a symbol map under a name that the broker made up itself. */
+int broker_find(const sandbox_symbols *symbols, kallsyms_copy *kallsyms,
+                const pd_file_request *request, supervisor_reply *answer);
+
+#endif

@@ -1,0 +1,99 @@
+#include "sandbox/supervisor/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "sandbox/os/files.h"
+#include "sandbox/protocol/messages.h"
+
+enum { OUTPUT_BUFFER = 1 << 20 };
+
+typedef struct worker_descriptors {
+    int program, input, output, control;
+} worker_descriptors;
+
+/* Moves it clear of the numbers that the worker's descriptors are about to take. */
+static bool move_up(int *fd) {
+    int moved = fcntl(*fd, F_DUPFD_CLOEXEC, WORKER_CONTROL + 1);
+    if (moved >= 0) *fd = moved;
+    return moved >= 0;
+}
+
+/* In the child. All the rest of the confinement is the new program's first act. */
+static _Noreturn void execute(worker_descriptors fds) {
+    static char name[] = SANDBOX_WORKER_NAME;
+    char *arguments[] = {name, NULL}, *environment[] = {NULL};
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        (void)setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    if (move_up(&fds.program) && move_up(&fds.input) && move_up(&fds.output) &&
+        move_up(&fds.control) && dup2(fds.input, WORKER_INPUT) >= 0 &&
+        dup2(fds.output, WORKER_OUTPUT) >= 0 && dup2(fds.control, WORKER_CONTROL) >= 0)
+        fexecve(fds.program, arguments, environment);
+
+    worker_message failure = {.kind = MESSAGE_SETUP_FAILED, .setup = {SETUP_EXECUTE, errno}};
+    uint8_t packet[MESSAGE_MAX_SIZE];
+    (void)send(fds.control, packet, message_encode(packet, &failure), MSG_NOSIGNAL);
+    _exit(1);
+}
+
+/* The child must not run the caller's signal handlers; the worker unblocks what it wants. */
+static pid_t start(worker_descriptors fds) {
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+    pid_t pid = fork();
+    if (pid == 0) execute(fds);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return pid;
+}
+
+/* A pipe in all but name. A real one holds its lock while it copies, so that its two ends cannot
+ * work at the same time, and takes about 1.6 times as long. */
+static bool open_output(int ends[2]) {
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return false;
+    (void)setsockopt(ends[1], SOL_SOCKET, SO_SNDBUF, &(int){OUTPUT_BUFFER}, sizeof(int));
+    return true;
+}
+
+/* An empty packet and the end of the channel both read as 0 bytes. Only a packet is stamped. */
+static bool open_control(int ends[2]) {
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) return false;
+    (void)setsockopt(ends[0], SOL_SOCKET, SO_TIMESTAMP, &(int){1}, sizeof(int));
+    return true;
+}
+
+bool launch_worker(worker_process *worker, int program, int input, const worker_job *order) {
+    int output[2] = {-1, -1}, control[2] = {-1, -1};
+    *worker = (worker_process){.pid = -1};
+    /* If it were inherited as ignored, the worker's status would be lost and its pid reused. */
+    (void)signal(SIGCHLD, SIG_DFL);
+
+    if (open_output(output) && open_control(control) &&
+        send(control[0], order, worker_job_size(order), MSG_NOSIGNAL) >= 0) {
+        worker->pid = start((worker_descriptors){program, input, output[1], control[1]});
+    }
+    worker->output = output[0];
+    worker->control = control[0];
+    file_close(&output[1]);
+    file_close(&control[1]);
+    if (worker->pid > 0) return true;
+    file_close(&worker->output);
+    file_close(&worker->control);
+    return false;
+}
+
+int launch_reap(worker_process *worker) {
+    /* A worker that is already leaving keeps its own status. */
+    (void)kill(worker->pid, SIGKILL);
+    file_close(&worker->output);
+    file_close(&worker->control);
+    int status = 0;
+    while (waitpid(worker->pid, &status, 0) < 0 && errno == EINTR) continue;
+    return status;
+}

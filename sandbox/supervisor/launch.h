@@ -1,0 +1,21 @@
+/* Starts and stops the worker's process. */
+#ifndef SANDBOX_SUPERVISOR_LAUNCH_H
+#define SANDBOX_SUPERVISOR_LAUNCH_H
+
+#include <sys/types.h>
+
+#include "sandbox/protocol/protocol.h"
+
+/* The supervisor's ends; a descriptor is -1 once closed. */
+typedef struct worker_process {
+    pid_t pid;
+    int output, control;
+} worker_process;
+
+/* Executes `program` anew, with its order waiting for it. False and errno on failure. */
+bool launch_worker(worker_process *worker, int program, int input, const worker_job *order);
+
+/* Kills it if it still runs, and returns its wait status. */
+int launch_reap(worker_process *worker);
+
+#endif

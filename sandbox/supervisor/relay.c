@@ -1,0 +1,141 @@
+#include "sandbox/supervisor/relay.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/bytes.h"
+#include "job/quantities.h"
+#include "sandbox/os/files.h"
+#include "sandbox/supervisor/verdict.h"
+#include "web/pages.h"
+
+enum { MAX_VERDICT = 64 << 20 };
+
+static bool buffers_verdict(const relay *r) {
+    return job_commands[r->request->settings.job.command].gives_verdict;
+}
+
+void relay_open(relay *r, const sandbox_request *request, outcome *o) {
+    job_format format = job_format_of(&request->settings.job);
+    *r = (relay){.request = request,
+                 .outcome = o,
+                 .format = format,
+                 .filter = {.json = format == JOB_JSON},
+                 .buffer = malloc(TEXT_FILTER_MAX_OUTPUT(RELAY_PIECE_SIZE))};
+    if (!r->buffer) outcome_abort(o, SANDBOX_CANNOT_START, ENOMEM, "cannot start");
+    if (format == JOB_BINARY && isatty(request->output))
+        outcome_abort(o, SANDBOX_CANNOT_WRITE, 0, "binary output is never written to a terminal");
+}
+
+static bool write_out(relay *r, pd_bytes bytes) {
+    if (!file_write_all(r->request->output, bytes))
+        return outcome_abort(r->outcome, SANDBOX_CANNOT_WRITE, errno, "cannot write the output");
+    r->outcome->result.output_bytes += bytes.size;
+    return true;
+}
+
+static void hold(relay *r, pd_bytes bytes) {
+    size_t size = (size_t)r->size + bytes.size;
+    if (size > MAX_VERDICT) {
+        outcome_abort(r->outcome, SANDBOX_OUTPUT_LIMIT, 0,
+                      "the result is over the fixed limit of %s",
+                      quantity_show_size(MAX_VERDICT).text);
+        return;
+    }
+    if (size > r->verdict_capacity) {
+        uint8_t *grown = realloc(r->verdict, size * 2);
+        if (!grown) {
+            outcome_abort(r->outcome, SANDBOX_OUTPUT_LIMIT, ENOMEM, "cannot hold the result");
+            return;
+        }
+        r->verdict = grown;
+        r->verdict_capacity = size * 2;
+    }
+    pd_copy(r->verdict + r->size, bytes);
+}
+
+static void stop_at_limit(relay *r, pd_bytes fitting) {
+    if (!buffers_verdict(r) && (r->format == JOB_TEXT || r->format == JOB_JSON)) {
+        const uint8_t *end = memrchr(fitting.data, '\n', fitting.size);
+        if (end) write_out(r, pd_bytes_at(fitting.data, (size_t)(end + 1 - fitting.data)));
+    }
+    outcome_abort(r->outcome, SANDBOX_OUTPUT_LIMIT, 0,
+                  "the output is over the limit of %s; --max-output raises it",
+                  quantity_show_size(r->request->settings.max_output).text);
+}
+
+static void pass(relay *r, pd_bytes treated) {
+    if (outcome_is_aborted(r->outcome) || treated.size == 0) return;
+    uint64_t allowed = r->request->settings.max_output - r->size;
+    if (treated.size > allowed) {
+        stop_at_limit(r, pd_bytes_at(treated.data, (size_t)allowed));
+        return;
+    }
+    if (buffers_verdict(r))
+        hold(r, treated);
+    else
+        write_out(r, treated);
+    r->size += treated.size;
+}
+
+/* Encodes the waiting bytes, with padding if there are fewer than three. */
+static uint8_t *put_base64(relay *r, uint8_t *out) {
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    uint32_t bits = 0;
+    for (unsigned i = 0; i < r->triple_size; i++) bits |= (uint32_t)r->triple[i] << (16 - 8 * i);
+    for (unsigned i = 0; i < 4; i++)
+        *out++ = (uint8_t)(i <= r->triple_size ? digits[bits >> (18 - 6 * i) & 63] : '=');
+    r->triple_size = 0;
+    return out;
+}
+
+static void pass_page_data(relay *r, pd_bytes data, bool is_last) {
+    if (r->size == 0) pass(r, pd_string(pd_flamegraph_head));
+    uint8_t *out = r->buffer;
+    for (size_t i = 0; i < data.size; i++) {
+        r->triple[r->triple_size++] = data.data[i];
+        if (r->triple_size == 3) out = put_base64(r, out);
+    }
+    if (is_last && r->triple_size) out = put_base64(r, out);
+    pass(r, pd_bytes_at(r->buffer, (size_t)(out - r->buffer)));
+    if (is_last) pass(r, pd_string(pd_flamegraph_tail));
+}
+
+void relay_piece(relay *r, pd_bytes piece) {
+    switch (r->format) {
+    case JOB_BINARY: pass(r, piece); break;
+    case JOB_PAGE: pass_page_data(r, piece, false); break;
+    default: pass(r, text_filter_piece(&r->filter, r->buffer, piece));
+    }
+}
+
+/* One line for each input is a promise to scripts: a worker must not speak for another input. */
+static void check_verdict(relay *r) {
+    size_t size = (size_t)r->size;
+    bool one_line = r->format == JOB_JSON || r->request->settings.job.command == PD_COMMAND_CHECK;
+    if (size == 0 || (one_line && memchr(r->verdict, '\n', size) != r->verdict + size - 1))
+        outcome_abort(r->outcome, SANDBOX_BAD_MESSAGE, 0, "the worker's verdict is not one line");
+}
+
+static bool write_verdict(relay *r) {
+    const outcome *o = r->outcome;
+    if (!outcome_is_aborted(o)) check_verdict(r);
+    if (!outcome_is_aborted(o)) return write_out(r, pd_bytes_at(r->verdict, (size_t)r->size));
+    if (o->result.ending == SANDBOX_CANCELLED) return false;
+    char text[VERDICT_MAX_SIZE];
+    pd_problem problem = outcome_own_problem(o);
+    return write_out(r,
+                     verdict_format(text, &r->request->settings.job, o->result.status, &problem));
+}
+
+void relay_close(relay *r) {
+    sandbox_result *result = &r->outcome->result;
+    bool usable = result->status == PD_COMPLETE || result->status == PD_DAMAGED;
+    if (r->format == JOB_PAGE && usable) pass_page_data(r, pd_string(""), true);
+    if (r->filter.held_size) pass(r, text_filter_end(&r->filter, r->buffer));
+    result->output_is_whole =
+        buffers_verdict(r) ? write_verdict(r) : usable && !outcome_is_aborted(r->outcome);
+    free(r->buffer);
+    free(r->verdict);
+}

@@ -1,0 +1,27 @@
+/* The input as the supervisor sees it: a kind of descriptor and some file names, never content. */
+#ifndef SANDBOX_SUPERVISOR_SOURCE_H
+#define SANDBOX_SUPERVISOR_SOURCE_H
+
+#include <sys/stat.h>
+
+#include "sandbox/protocol/protocol.h"
+#include "sandbox/supervisor/outcome.h"
+
+typedef struct source {
+    int fd;        /* what the worker starts with: the input, or a directory's `data` */
+    int directory; /* or -1 */
+    uint64_t size; /* of all parts; 0 if unknown */
+} source;
+
+/* Fills in what the order says of the input. Close the source even if this fails. */
+bool source_open(source *s, worker_job *order, int input, outcome *o);
+
+/* `data.NUMBER`, or -1. */
+int source_open_part(const source *s, uint32_t number);
+
+void source_close(source *s);
+
+/* Whether this is the name of a part, and of which. */
+bool source_part_number(const char *name, uint32_t *number);
+
+#endif

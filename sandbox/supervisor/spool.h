@@ -1,0 +1,17 @@
+/* An unparsed copy of an input that cannot seek, in a file with no name. */
+#ifndef SANDBOX_SUPERVISOR_SPOOL_H
+#define SANDBOX_SUPERVISOR_SPOOL_H
+
+#include "sandbox/supervisor/outcome.h"
+
+/* Start one with `fd` at -1. */
+typedef struct spool {
+    int fd;
+    bool in_memory;
+    uint64_t size;
+} spool;
+
+/* The first call makes the file, even for no bytes. Failures go to the outcome. */
+bool spool_append(spool *s, pd_bytes bytes, const job_settings *settings, outcome *o);
+
+#endif

@@ -1,0 +1,21 @@
+# pd_embed_page(NAME HTML file STYLES files... SCRIPTS files...) makes NAME.c in the current build
+# folder: one page with its styles and scripts inlined. embed.cmake says what that file defines.
+function(pd_embed_page name)
+  cmake_parse_arguments(PARSE_ARGV 1 page "" HTML "STYLES;SCRIPTS")
+  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed.cmake)
+  add_custom_command(
+    OUTPUT ${name}.c
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DHTML=${page_HTML} "-DSTYLES=${page_STYLES}"
+            "-DSCRIPTS=${page_SCRIPTS}" -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/${name}.c -P ${script}
+    DEPENDS ${script} ${page_HTML} ${page_STYLES} ${page_SCRIPTS}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    VERBATIM)
+endfunction()
+
+pd_embed_page(pd_flamegraph HTML flamegraph/flamegraph.html
+              STYLES shared/theme.css flamegraph/flamegraph.css
+              SCRIPTS shared/common.js flamegraph/data.js flamegraph/tree.js flamegraph/graph.js
+                      flamegraph/notices.js flamegraph/main.js)
+pd_embed_page(pd_upload HTML upload/upload.html STYLES shared/theme.css upload/upload.css
+              SCRIPTS shared/common.js upload/api.js upload/result.js upload/main.js)
+add_library(pd_web STATIC pd_flamegraph.c pd_upload.c)
