@@ -17,14 +17,6 @@
 #include "sandbox/protocol/protocol.h"
 #include "sandbox/worker/worker.h"
 
-/* No file that we open may land on a closed standard descriptor. Using one still fails. */
-static void fill_standard_descriptors(void) {
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0 &&
-            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
-            exit(PD_FAILED);
-}
-
 /* Where /proc is not mounted, the name that we were executed by. */
 static const char *own_path(void) {
     if (access("/proc/self/exe", F_OK) == 0) return "/proc/self/exe";
@@ -118,7 +110,7 @@ static int decode_all(const job_arguments *given) {
 
 int main(int argc, char **argv) {
     if (argc == 1 && strcmp(argv[0], SANDBOX_WORKER_NAME) == 0) worker_main();
-    fill_standard_descriptors();
+    if (!file_reserve_standard_descriptors()) return PD_FAILED;
     if (argc > 1 && strcmp(argv[1], "serve") == 0) return serve(argv + 1);
 
     if (argc < 2) {

@@ -1,47 +1,23 @@
-/* The result is written to a file with no name, which no crash or SIGKILL can leave behind, and is
- * then linked and renamed into place. A file system without O_TMPFILE gets a hidden name at once.
- */
 #include "cli/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <libgen.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include "cli/input.h"
 #include "cli/terminal.h"
+#include "sandbox/os/beneath.h"
 #include "sandbox/os/files.h"
+#include "sandbox/os/temp_file.h"
 
-static char hidden_name[32];
-static volatile sig_atomic_t hidden_in = -1; /* the directory, while that name may exist */
+static temp_file unfinished; /* a global, for the signal handler */
 
 void output_abandon(void) {
-    if (hidden_in >= 0) (void)unlinkat(hidden_in, hidden_name, 0);
-    hidden_in = -1;
-}
-
-static bool choose_hidden_name(const output *out) {
-    uint64_t number;
-    if (getrandom(&number, sizeof number, 0) != sizeof number) return false;
-    (void)snprintf(hidden_name, sizeof hidden_name, ".perfdecode-%016" PRIx64, number);
-    hidden_in = out->directory;
-    return true;
-}
-
-static bool create_unfinished(output *out) {
-    /* Linking the file later needs /proc. */
-    if (access("/proc/self/fd", X_OK) == 0)
-        out->fd = openat(out->directory, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
-    if (out->fd < 0 && choose_hidden_name(out))
-        out->fd =
-            openat(out->directory, hidden_name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
-    return out->fd >= 0;
+    temp_file_unlink(&unfinished);
 }
 
 /* A result tells what its recording tells, so others may read it only if they may read that. A
@@ -81,7 +57,8 @@ static bool open_replacement(output *out, const job_arguments *given, const char
     if (out->directory < 0) return false;
     if (input_would_include(given, out->directory, name))
         terminal_usage_error("%s would become a part of the input", out->shown);
-    if (!create_unfinished(out)) return false;
+    if (!temp_file_create(&unfinished, out->directory)) return false;
+    out->fd = unfinished.fd;
     /* Some file systems have no modes to change. */
     (void)fchmod(out->fd, mode_for(given) & (old ? old->st_mode : 0666));
     give_to_directory_owner(out, given);
@@ -147,22 +124,14 @@ bool output_open(output *out, const job_arguments *given) {
     return true;
 }
 
-static bool put_in_place(output *out) {
-    char self[32];
-    (void)snprintf(self, sizeof self, "/proc/self/fd/%d", out->fd);
-    if (hidden_in < 0 && (!choose_hidden_name(out) || linkat(AT_FDCWD, self, out->directory,
-                                                             hidden_name, AT_SYMLINK_FOLLOW) != 0))
-        return false;
-    /* A network file system may report a full disk only now. */
-    int fd = out->fd;
-    out->fd = -1;
-    return close(fd) == 0 && renameat(out->directory, hidden_name, out->directory, out->name) == 0;
-}
-
 bool output_close(output *out, bool keep) {
-    bool fine = out->directory < 0 || !keep || put_in_place(out) || report_failure(out);
-    output_abandon();
-    if (out->fd != STDOUT_FILENO) file_close(&out->fd);
+    if (out->directory < 0) {
+        if (out->fd != STDOUT_FILENO) file_close(&out->fd);
+        return true;
+    }
+    bool fine = !keep || temp_file_keep(&unfinished, out->name) || report_failure(out);
+    temp_file_unlink(&unfinished);
+    file_close(&unfinished.fd);
     file_close(&out->directory);
     return fine;
 }

@@ -17,7 +17,7 @@ enum { LINE_SIZE = PD_MAX_PATH + 2 * PD_MAX_MESSAGE };
 static volatile sig_atomic_t progress_is_shown;
 
 static void put(const char *text) {
-    (void)file_write_all(STDERR_FILENO, pd_string(text));
+    PD_IGNORE(file_write_all(STDERR_FILENO, pd_string(text))); /* nobody is left to tell */
 }
 
 void terminal_clear_progress(void) {

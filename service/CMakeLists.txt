@@ -2,10 +2,10 @@ pd_embed_page(openapi HTML ${PROJECT_BINARY_DIR}/job/openapi.json)
 
 # What the tests and the fuzzer also use. It needs no libmicrohttpd.
 add_library(pd_service STATIC headers.c policy.c spawner.c)
-target_link_libraries(pd_service PUBLIC pd_supervisor PRIVATE seccomp)
+target_link_libraries(pd_service PUBLIC pd_supervisor)
 
-add_executable(perfdecode-serve admit.c config.c connection.c linger.c listener.c log.c loop.c
-               main.c metrics.c outcome.c pool.c reply.c request.c server.c spool.c
+add_executable(perfdecode-serve admit.c config.c connection.c handler.c linger.c listener.c log.c loop.c
+               main.c metrics.c outcome.c pool.c reply.c server.c spool.c
                openapi.c)
 target_link_libraries(perfdecode-serve PRIVATE pd_service pd_web microhttpd)
 target_link_options(perfdecode-serve PRIVATE -pie)

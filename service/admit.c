@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "job/quantities.h"
-#include "service/server.h"
 
 static const char *known_method(const char *method) {
     static const char *const methods[] = {"GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"};
@@ -38,8 +37,8 @@ static bool read_query(request *self) {
     self->task.job.command = self->record.route;
     MHD_get_connection_values_n(self->client->http, MHD_GET_ARGUMENT_KIND, add_parameter, self);
     job_settings settings;
-    if (self->record.result || !parse_job_request(&self->task.job, self->client->server->config,
-                                                  &settings, self->detail, sizeof self->detail)) {
+    if (self->record.result || !parse_job_request(&self->task.job, self->server->config, &settings,
+                                                  self->detail, sizeof self->detail)) {
         return false;
     }
     self->format = job_format_of(&settings.job);
@@ -47,7 +46,7 @@ static bool read_query(request *self) {
 }
 
 http_outcome admit_size(request *self, uint64_t size) {
-    uint64_t limit = self->client->server->config->max_upload;
+    uint64_t limit = self->server->config->max_upload;
     if (size <= limit) return OUTCOME_NONE;
     snprintf(self->detail, sizeof self->detail, "the upload is larger than %s (--max-upload)",
              quantity_show_size(limit).text);
@@ -56,14 +55,14 @@ http_outcome admit_size(request *self, uint64_t size) {
 
 /* Faults of the request come first: trying again would not mend those. */
 static http_outcome admit_upload(request *self, const char *method, const body_headers *body) {
-    http_server *server = self->client->server;
+    http_server *server = self->server;
     if (strcmp(method, "POST") != 0 && strcmp(method, "PUT") != 0) return OUTCOME_BAD_METHOD;
     if (!read_query(self)) return OUTCOME_BAD_OPTION;
     if (body->is_multipart) return OUTCOME_NOT_PERF_DATA;
     if (admit_size(self, body->length)) return OUTCOME_TOO_LARGE;
     if (server->is_draining) return OUTCOME_DRAINING;
     if (pool_is_full(&server->pool)) return OUTCOME_QUEUE_FULL;
-    if (!spool_has_room(&server->spool, body->length) ||
+    if (!spool_has_space(&server->spool, body->length) ||
         !spool_file_open(&server->spool, &self->task.input)) {
         return OUTCOME_SPOOL_FULL;
     }
@@ -71,7 +70,7 @@ static http_outcome admit_upload(request *self, const char *method, const body_h
 }
 
 static http_outcome admit_page(request *self, const char *method, const body_headers *body) {
-    http_server *server = self->client->server;
+    http_server *server = self->server;
     if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0) return OUTCOME_BAD_METHOD;
     if (body->is_chunked || body->length > 0) return OUTCOME_BAD_REQUEST;
     if (self->record.route != ROUTE_READY) return OUTCOME_OK;
@@ -80,7 +79,7 @@ static http_outcome admit_page(request *self, const char *method, const body_hea
 }
 
 static bool is_authorized(const request *self, const char *path) {
-    const bearer_token *token = &self->client->server->token;
+    const bearer_token *token = &self->server->token;
     if (token->size == 0 || strncmp(path, "/v1/", 4) != 0) return true;
     return token_matches(
         token, MHD_lookup_connection_value(self->client->http, MHD_HEADER_KIND, "Authorization"));

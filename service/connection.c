@@ -4,8 +4,6 @@
 #include <stdlib.h>
 
 #include "service/linger.h"
-#include "service/request.h"
-#include "service/server.h"
 
 /* Time to read what a client sent just before it shut its side, as `nc -N` does. */
 enum { HUNG_UP_GRACE_MS = 1000 };
@@ -16,7 +14,7 @@ static void set_deadline(connection *client, uint64_t milliseconds) {
 }
 
 void connection_enter(connection *client, connection_phase phase) {
-    const service_config *config = client->server->config;
+    const service_config *config = client->list->config;
     client->phase = phase;
     set_deadline(client, phase == PHASE_HEADERS  ? config->header_timeout
                          : phase == PHASE_DECODE ? JOB_NO_LIMIT
@@ -24,7 +22,7 @@ void connection_enter(connection *client, connection_phase phase) {
 }
 
 void connection_credit(connection *client, size_t bytes) {
-    const service_config *config = client->server->config;
+    const service_config *config = client->list->config;
     uint64_t latest = loop_deadline(config->idle_timeout);
     uint64_t earned = config->min_rate ? (uint64_t)bytes * 1000000 / config->min_rate : UINT64_MAX;
     if (client->deadline >= latest) return;
@@ -33,7 +31,7 @@ void connection_credit(connection *client, size_t bytes) {
 
 /* libmicrohttpd closes the connection when it sees the socket dead. */
 static void cut_off(connection *client, http_outcome why) {
-    if (client->request) request_interrupt(client->request, why);
+    if (client->interrupt) client->interrupt(client->owner, why);
     shutdown(client->socket.fd, SHUT_RDWR);
     client->deadline = UINT64_MAX;
 }
@@ -59,19 +57,19 @@ static void note_address(connection *client) {
               client->address, sizeof client->address);
 }
 
-static connection *open_connection(http_server *server, struct MHD_Connection *http) {
+static connection *open_connection(connection_list *list, struct MHD_Connection *http) {
     int socket = MHD_get_connection_info(http, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     connection *client = malloc(sizeof *client);
-    if (client) *client = (connection){server, http, .socket = {socket, notice_hang_up, client}};
+    if (client) *client = (connection){list, http, .socket = {socket, notice_hang_up, client}};
     if (!client || !loop_add(&client->socket, EPOLLRDHUP | EPOLLONESHOT)) {
         shutdown(socket, SHUT_RDWR);
         free(client);
         return NULL;
     }
     note_address(client);
-    set_deadline(client, server->config->header_timeout);
-    LIST_INSERT_HEAD(&server->connections, client, link);
-    server->connection_count++;
+    set_deadline(client, list->config->header_timeout);
+    LIST_INSERT_HEAD(&list->open, client, link);
+    list->count++;
     return client;
 }
 
@@ -79,29 +77,29 @@ static void close_connection(connection *client) {
     loop_remove(&client->socket);
     if (client->has_unread_body) linger_on(client->socket.fd);
     LIST_REMOVE(client, link);
-    client->server->connection_count--;
+    client->list->count--;
     free(client);
 }
 
-void connection_notice(void *server, struct MHD_Connection *http, void **context,
+void connection_notice(void *list, struct MHD_Connection *http, void **context,
                        enum MHD_ConnectionNotificationCode code) {
     if (code == MHD_CONNECTION_NOTIFY_STARTED) {
-        *context = open_connection(server, http);
+        *context = open_connection(list, http);
     } else if (*context) {
         close_connection(*context);
     }
 }
 
-void connections_check_deadlines(http_server *server) {
-    uint64_t now = loop_now();
-    for (connection *each = LIST_FIRST(&server->connections); each; each = LIST_NEXT(each, link)) {
+void connections_check_deadlines(connection_list *list) {
+    uint64_t now = clock_microseconds();
+    for (connection *each = LIST_FIRST(&list->open); each; each = LIST_NEXT(each, link)) {
         if (each->deadline > now) continue;
         cut_off(each, each->has_hung_up ? OUTCOME_ABANDONED : OUTCOME_SLOW_CLIENT);
     }
 }
 
-void connections_abandon(http_server *server) {
-    for (connection *each = LIST_FIRST(&server->connections); each; each = LIST_NEXT(each, link)) {
+void connections_abandon(connection_list *list) {
+    for (connection *each = LIST_FIRST(&list->open); each; each = LIST_NEXT(each, link)) {
         cut_off(each, OUTCOME_DRAINING);
     }
 }

@@ -6,9 +6,9 @@
 #include <netinet/in.h>
 #include <sys/queue.h>
 
+#include "service/config.h"
 #include "service/loop.h"
-
-struct http_server;
+#include "service/outcome.h"
 
 typedef enum connection_phase {
     PHASE_IDLE, /* before a request line */
@@ -19,9 +19,11 @@ typedef enum connection_phase {
 } connection_phase;
 
 typedef struct connection {
-    struct http_server *server;
+    struct connection_list *list;
     struct MHD_Connection *http;
-    struct request *request; /* NULL when idle */
+    /* While there is a request: called with `owner` when the connection is about to be cut off. */
+    void (*interrupt)(void *owner, http_outcome why);
+    void *owner;
     watch socket;
     char address[INET6_ADDRSTRLEN];
     connection_phase phase;
@@ -31,8 +33,14 @@ typedef struct connection {
     LIST_ENTRY(connection) link;
 } connection;
 
-/* libmicrohttpd calls this when it opens or closes a connection. */
-void connection_notice(void *server, struct MHD_Connection *http, void **context,
+typedef struct connection_list {
+    const service_config *config;
+    LIST_HEAD(, connection) open;
+    uint64_t count;
+} connection_list;
+
+/* libmicrohttpd calls this, with a connection_list, when it opens or closes a connection. */
+void connection_notice(void *list, struct MHD_Connection *http, void **context,
                        enum MHD_ConnectionNotificationCode code);
 
 /* Starts that phase's clock. */
@@ -41,7 +49,7 @@ void connection_enter(connection *client, connection_phase phase);
 /* Bytes moved buy time at the minimum rate, but never more than the idle timeout ahead. */
 void connection_credit(connection *client, size_t bytes);
 
-void connections_check_deadlines(struct http_server *server);
-void connections_abandon(struct http_server *server);
+void connections_check_deadlines(connection_list *list);
+void connections_abandon(connection_list *list);
 
 #endif

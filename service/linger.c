@@ -42,7 +42,7 @@ void linger_on(int socket) {
 }
 
 void linger_check_deadlines(void) {
-    uint64_t now = loop_now();
+    uint64_t now = clock_microseconds();
     for (lingerer *one = lingerers; one < lingerers + MAX_LINGERING; one++) {
         if (one->deadline && one->deadline <= now) let_go(one);
     }

@@ -1,6 +1,6 @@
 #include "service/loop.h"
 
-#include <time.h>
+#include <stddef.h>
 
 enum { MAX_EVENTS = 256 };
 
@@ -34,13 +34,7 @@ void loop_run_once(int timeout_ms) {
     event_count = 0;
 }
 
-uint64_t loop_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
-}
-
 uint64_t loop_deadline(uint64_t milliseconds) {
-    uint64_t now = loop_now();
+    uint64_t now = clock_microseconds();
     return milliseconds < (UINT64_MAX - now) / 1000 ? now + milliseconds * 1000 : UINT64_MAX;
 }

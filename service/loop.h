@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <sys/epoll.h>
 
+#include "sandbox/os/clock.h"
+
 typedef struct watch {
     int fd;
     void (*ready)(void *owner); /* or NULL, only to wake the loop */
@@ -21,10 +23,7 @@ void loop_remove(watch *watched);
 /* Serves each descriptor that is ready. A callback may remove any watch. -1 waits for ever. */
 void loop_run_once(int timeout_ms);
 
-/* Microseconds on a clock that only goes forward. */
-uint64_t loop_now(void);
-
-/* The time that many milliseconds from now. UINT64_MAX is never. */
+/* What clock_microseconds will say that many milliseconds from now. UINT64_MAX is never. */
 uint64_t loop_deadline(uint64_t milliseconds);
 
 #endif

@@ -3,33 +3,25 @@
 #include <ctype.h>
 #include <err.h>
 #include <fcntl.h>
-#include <grp.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "sandbox/os/files.h"
+#include "sandbox/os/privileges.h"
+#include "sandbox/os/temp_file.h"
 #include "service/linger.h"
 #include "service/listener.h"
 #include "service/server.h"
 
-enum { NOBODY = 65534 };
-
 #define SPOOL_ON_DISK (UINT64_C(8) << 30)
 #define SPOOL_IN_MEMORY (UINT64_C(1) << 30)
-
-/* So that no socket or upload can take the log's number. */
-static void fill_standard_descriptors(void) {
-    for (int fd = 0; fd <= STDERR_FILENO; fd++) {
-        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd) exit(EXIT_FAILURE);
-    }
-}
 
 static void read_token(const char *path, bearer_token *token) {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -81,22 +73,22 @@ static void check_symbols(const service_config *config, const sandbox_symbols *s
     }
 }
 
-static bool takes_files(int directory) {
-    int trial = directory < 0 ? -1 : make_unlinked_file(directory);
-    if (trial >= 0) close(trial);
-    return trial >= 0;
+/* Returns -1 if no folder can be written. */
+static int find_spool_directory(void) {
+    const char *chosen = getenv("TMPDIR");
+    int directory = chosen ? temp_directory_open(chosen) : -1;
+    if (directory < 0) directory = temp_directory_open_usual();
+    if (directory < 0)
+        log_event("spooling-to-memory", "message", "no folder can be written; see --spool-dir");
+    return directory;
 }
 
-/* -1 if none works. */
-static int find_spool_directory(void) {
-    const char *const places[] = {getenv("TMPDIR"), "/var/tmp", "/tmp"};
-    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
-        int directory = places[i] ? open_directory(places[i]) : -1;
-        if (takes_files(directory)) return directory;
-        if (directory >= 0) close(directory);
-    }
-    log_event("spooling-to-memory", "message", "no folder can be written; see --spool-dir");
-    return -1;
+/* Run as the user who serves, like check_symbols. */
+static void check_spool_directory(const service_config *config, int directory) {
+    int trial = temp_file_nameless(directory);
+    if (trial < 0)
+        err(EXIT_FAILURE, "user %u cannot make files in %s", getuid(), config->spool_directory);
+    close(trial);
 }
 
 static void reserve_descriptors(const service_config *config) {
@@ -111,27 +103,15 @@ static void reserve_descriptors(const service_config *config) {
     }
 }
 
-static void give_up_privileges(void) {
-    if ((getuid() == 0 || geteuid() == 0) &&
-        (setgroups(0, NULL) != 0 || setresgid(NOBODY, NOBODY, NOBODY) != 0 ||
-         setresuid(NOBODY, NOBODY, NOBODY) != 0)) {
-        err(PD_FAILED, "cannot give up root; start the service as another user");
-    }
-    /* Not dumpable: no core file holds an upload, and no process of the same user reads one. */
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0) {
-        err(PD_FAILED, "cannot give up privileges");
+static void close_resources(const spawner_resources *resources) {
+    close(resources->program);
+    if (resources->spool_directory >= 0) close(resources->spool_directory);
+    for (unsigned i = 0; i < resources->symbols.directory_count; i++) {
+        close(resources->symbols.directories[i]);
     }
 }
 
-static void close_means(const spawner_means *means) {
-    close(means->program);
-    if (means->spool_directory >= 0) close(means->spool_directory);
-    for (unsigned i = 0; i < means->symbols.directory_count; i++) {
-        close(means->symbols.directories[i]);
-    }
-}
-
-static pid_t start_spawner(http_server *server, int listener, const spawner_means *means) {
+static pid_t start_spawner(http_server *server, int listener, const spawner_resources *resources) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
         err(EXIT_FAILURE, "cannot start the spawner");
@@ -142,19 +122,19 @@ static pid_t start_spawner(http_server *server, int listener, const spawner_mean
         explicit_bzero(&server->token, sizeof server->token);
         close(listener);
         close(ends[0]);
-        spawner_serve(ends[1], means);
+        spawner_serve(ends[1], resources);
     }
     close(ends[1]);
-    close_means(means);
+    close_resources(resources);
     server->spool.spawner = ends[0];
-    spawner_stock_files(ends[0]);
+    spawner_request_files_ahead(ends[0]);
     return spawner;
 }
 
 int main(int argc, char **argv) {
     static service_config config;
     static http_server server = {.config = &config};
-    fill_standard_descriptors();
+    if (!file_reserve_standard_descriptors()) return EXIT_FAILURE;
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     config = config_read(argv + (argc > 0));
@@ -164,23 +144,24 @@ int main(int argc, char **argv) {
     char url_buffer[128];
     pd_byte_writer url = pd_byte_writer_over(url_buffer, sizeof url_buffer);
     int listener = listener_open(config.listen, &url);
-    spawner_means means = {&config, open_program(), -1, open_symbols(&config)};
+    spawner_resources resources = {&config, open_program(), -1, open_symbols(&config)};
     if (config.spool_directory) {
-        means.spool_directory = open_directory(config.spool_directory);
-        if (means.spool_directory < 0) err(EXIT_FAILURE, "cannot open %s", config.spool_directory);
+        resources.spool_directory = open_directory(config.spool_directory);
+        if (resources.spool_directory < 0)
+            err(EXIT_FAILURE, "cannot open %s", config.spool_directory);
     }
 
-    give_up_privileges();
-    check_symbols(&config, &means.symbols);
-    if (!config.spool_directory) {
-        means.spool_directory = find_spool_directory();
-    } else if (!takes_files(means.spool_directory)) {
-        err(EXIT_FAILURE, "user %u cannot make files in %s", getuid(), config.spool_directory);
-    }
-    uint64_t usual_spool = means.spool_directory < 0 ? SPOOL_IN_MEMORY : SPOOL_ON_DISK;
+    if (!privileges_drop(MUST_LEAVE_ROOT))
+        err(PD_FAILED, "cannot give up root; start the service as another user");
+    check_symbols(&config, &resources.symbols);
+    if (config.spool_directory)
+        check_spool_directory(&config, resources.spool_directory);
+    else
+        resources.spool_directory = find_spool_directory();
+    uint64_t usual_spool = resources.spool_directory < 0 ? SPOOL_IN_MEMORY : SPOOL_ON_DISK;
     server.spool.limit = config.max_spool ? config.max_spool : usual_spool;
 
-    pid_t spawner = start_spawner(&server, listener, &means);
+    pid_t spawner = start_spawner(&server, listener, &resources);
     int exit_code = server_run(&server, listener, url_buffer);
     close(server.spool.spawner);
     waitpid(spawner, NULL, 0);

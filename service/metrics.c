@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "service/server.h"
-
 static const double bucket_seconds[DURATION_BUCKETS] = {0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5,
                                                         1,     2.5,  5,     15,   60,  300};
 
@@ -72,20 +70,19 @@ static void write_deaths(pd_byte_writer *out, const worker_pool *pool) {
     }
 }
 
-void metrics_write(const http_server *server, pd_byte_writer *out) {
-    const worker_pool *pool = &server->pool;
-    write_results(out, &server->metrics);
-    write_durations(out, &server->metrics);
+void metrics_write(const request_metrics *metrics, service_gauges now, pd_byte_writer *out) {
+    const worker_pool *pool = now.pool;
+    write_results(out, metrics);
+    write_durations(out, metrics);
     write_deaths(out, pool);
-    write_single(out, "received_bytes_total", "counter", "Bytes of uploads.",
-                 server->metrics.received);
-    write_single(out, "sent_bytes_total", "counter", "Bytes of replies.", server->metrics.sent);
+    write_single(out, "received_bytes_total", "counter", "Bytes of uploads.", metrics->received);
+    write_single(out, "sent_bytes_total", "counter", "Bytes of replies.", metrics->sent);
     write_single(out, "workers", "gauge", "Decodes that may run at a time.", pool->slot_count);
     write_single(out, "workers_busy", "gauge", "Decodes running.", pool->busy);
     write_single(out, "queue_length", "gauge", "Uploads waiting for a worker.", pool->queued);
     write_single(out, "queue_limit", "gauge", "Uploads that may wait.", pool->queue_limit);
-    write_single(out, "spool_bytes", "gauge", "Spool space in use.", server->spool.used);
-    write_single(out, "spool_limit_bytes", "gauge", "Spool space allowed.", server->spool.limit);
-    write_single(out, "connections", "gauge", "Open connections.", server->connection_count);
-    write_single(out, "draining", "gauge", "1 after SIGTERM.", server->is_draining);
+    write_single(out, "spool_bytes", "gauge", "Spool space in use.", pool->spool->used);
+    write_single(out, "spool_limit_bytes", "gauge", "Spool space allowed.", pool->spool->limit);
+    write_single(out, "connections", "gauge", "Open connections.", now.connections);
+    write_single(out, "draining", "gauge", "1 after SIGTERM.", now.is_draining);
 }

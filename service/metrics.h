@@ -4,6 +4,7 @@
 
 #include "common/byte_writer.h"
 #include "service/log.h"
+#include "service/pool.h"
 
 enum { DURATION_BUCKETS = 13, MAX_METRICS_TEXT = 128 * 1024 };
 
@@ -18,9 +19,14 @@ typedef struct request_metrics {
     uint64_t received, sent;
 } request_metrics;
 
-struct http_server;
+/* The state of the service at this moment. */
+typedef struct service_gauges {
+    const worker_pool *pool;
+    uint64_t connections;
+    bool is_draining;
+} service_gauges;
 
 void metrics_count(request_metrics *metrics, const request_record *record);
-void metrics_write(const struct http_server *server, pd_byte_writer *out);
+void metrics_write(const request_metrics *metrics, service_gauges now, pd_byte_writer *out);
 
 #endif

@@ -1,22 +1,17 @@
 #include "service/policy.h"
 
 #include <fcntl.h>
-#include <seccomp.h>
-#include <stddef.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 
-typedef struct rule {
-    int call;
-    struct scmp_arg_cmp condition;
-} rule;
+#include "sandbox/os/filter.h"
 
 /* clang-format off */
-#define ALLOW(call)                   {SCMP_SYS(call), {0}}
-#define ONLY(call, argument, value)   {SCMP_SYS(call), {argument, SCMP_CMP_MASKED_EQ, 0xffffffff, value}}
-#define WITHOUT(call, argument, bits) {SCMP_SYS(call), {argument, SCMP_CMP_MASKED_EQ, bits, 0}}
+#define ALLOW(call)                   {SCMP_SYS(call), {ANY_ARGUMENTS}}
+#define ONLY(call, argument, value)   {SCMP_SYS(call), {INT_ARGUMENT_IS(argument, value)}}
+#define WITHOUT(call, argument, bits) {SCMP_SYS(call), {ARGUMENT_LACKS(argument, bits)}}
 
-static const rule rules[] = {
+static const filter_rule rules[] = {
     /* Clients. MSG_FASTOPEN would make a connection. */
     ALLOW(accept4), ALLOW(recvfrom), ALLOW(setsockopt), ALLOW(shutdown), ALLOW(close),
     WITHOUT(sendto, 3, MSG_FASTOPEN), WITHOUT(sendmsg, 2, MSG_FASTOPEN),
@@ -42,17 +37,6 @@ static const rule rules[] = {
 };
 /* clang-format on */
 
-/* The process has one thread, so killing that kills it. gVisor has no SCMP_ACT_KILL_PROCESS. */
 bool policy_enter(void) {
-    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_KILL_THREAD);
-    if (!filter) return false;
-    bool fine = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_THREAD) == 0;
-    for (size_t i = 0; fine && i < sizeof rules / sizeof *rules; i++) {
-        const rule *each = &rules[i];
-        fine = seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, each->call,
-                                      each->condition.op ? 1 : 0, &each->condition) == 0;
-    }
-    fine = fine && seccomp_load(filter) == 0;
-    seccomp_release(filter);
-    return fine;
+    return filter_install(&(filter_table)FILTER_TABLE(SCMP_ACT_ALLOW, rules), 1);
 }

@@ -126,7 +126,7 @@ static decode_result try_worker(worker_pool *pool) {
 }
 
 bool pool_sandbox_works(worker_pool *pool) {
-    if (!pool->sandbox_works && loop_now() >= pool->next_trial) {
+    if (!pool->sandbox_works && clock_microseconds() >= pool->next_trial) {
         decode_result result = try_worker(pool);
         pool->sandbox_works = result.run.status != PD_FAILED;
         pool->next_trial = loop_deadline(TRIAL_PAUSE_MS);

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "service/json_member.h"
-#include "service/server.h"
 #include "web/pages.h"
 
 /* Made by pd_embed_page. */
@@ -112,7 +111,9 @@ static struct MHD_Response *make_response(request *self) {
         return MHD_create_response_from_callback(self->task.output.size, SEND_BLOCK, read_output,
                                                  self, NULL);
     } else if (self->record.route == ROUTE_METRICS) {
-        metrics_write(self->client->server, &made);
+        const http_server *server = self->server;
+        service_gauges now = {&server->pool, server->connections.count, server->is_draining};
+        metrics_write(&server->metrics, now, &made);
     } else if (self->record.route == ROUTE_PAGE) {
         body = pd_upload_head;
     } else if (self->record.route == ROUTE_OPENAPI) {
@@ -129,7 +130,7 @@ enum MHD_Result reply_queue(request *self) {
     if (!response) return MHD_NO;
     header_list headers;
     list_headers(self, &headers);
-    if (self->client->server->is_draining) add(&headers, "Connection", "close");
+    if (self->server->is_draining) add(&headers, "Connection", "close");
     enum MHD_Result fine = MHD_YES;
     for (unsigned i = 0; fine && i < headers.count; i++) {
         fine = MHD_add_response_header(response, headers.items[i].name, headers.items[i].value);

@@ -7,9 +7,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "service/handler.h"
 #include "service/linger.h"
 #include "service/policy.h"
-#include "service/request.h"
 
 /* Half of a connection's memory is its read buffer, so this sets the speed of large uploads. */
 enum { CONNECTION_MEMORY = 256 * 1024, TICK_MS = 100 };
@@ -56,7 +56,7 @@ static struct MHD_Daemon *start_daemon(http_server *server, int listener) {
         MHD_OPTION_LISTEN_SOCKET, listener,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)server->config->max_connections,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
-        MHD_OPTION_NOTIFY_CONNECTION, connection_notice, server,
+        MHD_OPTION_NOTIFY_CONNECTION, connection_notice, &server->connections,
         MHD_OPTION_URI_LOG_CALLBACK, request_begin, server,
         MHD_OPTION_NOTIFY_COMPLETED, request_end, NULL,
         MHD_OPTION_END);
@@ -71,33 +71,34 @@ static bool has_drained(http_server *server) {
         uint64_t soon = loop_deadline(LINGER_MS);
         if (soon < server->stop_time) server->stop_time = soon;
     }
-    return loop_now() >= server->stop_time;
+    return clock_microseconds() >= server->stop_time;
 }
 
 static int time_to_sleep(const http_server *server, struct MHD_Daemon *daemon) {
     MHD_UNSIGNED_LONG_LONG wanted;
     if (MHD_get_timeout(daemon, &wanted) == MHD_YES && wanted < TICK_MS) return (int)wanted;
-    return server->connection_count > 0 || server->is_draining || linger_is_busy() ? TICK_MS : -1;
+    return server->connections.count > 0 || server->is_draining || linger_is_busy() ? TICK_MS : -1;
 }
 
 static void serve(http_server *server, struct MHD_Daemon *daemon) {
     uint64_t next_tick = 0;
     while (!has_drained(server)) {
         loop_run_once(time_to_sleep(server, daemon));
-        if (loop_now() >= next_tick) {
-            connections_check_deadlines(server);
+        if (clock_microseconds() >= next_tick) {
+            connections_check_deadlines(&server->connections);
             linger_check_deadlines();
             next_tick = loop_deadline(TICK_MS / 2);
         }
-        uint64_t before = server->connection_count;
+        uint64_t before = server->connections.count;
         MHD_run(daemon);
         /* At its limit the library stops listening, and looks again only at the start of a run. */
-        if (server->connection_count < before) MHD_run(daemon);
+        if (server->connections.count < before) MHD_run(daemon);
     }
 }
 
 int server_run(http_server *server, int listener, const char *url) {
     const service_config *config = server->config;
+    server->connections.config = config;
     server->spawner = (watch){server->spool.spawner, lose_spawner, server};
     if (!loop_open() || !watch_signals(server) || !loop_add(&server->spawner, EPOLLRDHUP) ||
         !pool_open(&server->pool, &server->spool, config->workers, config->queue)) {
@@ -114,7 +115,7 @@ int server_run(http_server *server, int listener, const char *url) {
     log_event("listening", "url", url);
     serve(server, daemon);
 
-    connections_abandon(server);
+    connections_abandon(&server->connections);
     MHD_run(daemon);
     MHD_stop_daemon(daemon);
     pool_close(&server->pool);

@@ -8,23 +8,20 @@
 #include "sandbox/supervisor/supervisor.h"
 #include "service/config.h"
 
-typedef struct spawner_means {
+typedef struct spawner_resources {
     const service_config *config;
     int program;
     int spool_directory; /* or -1, for files in memory */
     sandbox_symbols symbols;
-} spawner_means;
+} spawner_resources;
 
 /* The life of the spawner, in a process of its own. */
-_Noreturn void spawner_serve(int channel, const spawner_means *means);
-
-/* An empty file that has no name, in `directory` or, for -1, in memory. -1 on failure. */
-int make_unlinked_file(int directory);
+_Noreturn void spawner_serve(int channel, const spawner_resources *resources);
 
 /* The rest is for the HTTP process. */
 
 /* Asks for some files ahead. They wait in the channel, so that we need not wait for the spawner. */
-void spawner_stock_files(int channel);
+void spawner_request_files_ahead(int channel);
 
 /* -1 on failure. */
 int spawner_make_file(int channel);

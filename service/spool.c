@@ -4,7 +4,7 @@
 
 #include "service/spawner.h"
 
-bool spool_has_room(const spool_space *space, uint64_t size) {
+bool spool_has_space(const spool_space *space, uint64_t size) {
     return size <= space->limit - space->used;
 }
 
@@ -15,7 +15,7 @@ bool spool_file_open(spool_space *space, spool_file *file) {
 }
 
 bool spool_file_append(spool_space *space, spool_file *file, const void *bytes, size_t size) {
-    if (!spool_has_room(space, size)) return false;
+    if (!spool_has_space(space, size)) return false;
     for (size_t done = 0; done < size;) {
         ssize_t count =
             pwrite(file->fd, (const char *)bytes + done, size - done, (off_t)file->size);

@@ -19,7 +19,7 @@ typedef struct spool_file {
     uint64_t size;
 } spool_file;
 
-bool spool_has_room(const spool_space *space, uint64_t size);
+bool spool_has_space(const spool_space *space, uint64_t size);
 bool spool_file_open(spool_space *space, spool_file *file);
 
 /* False when the limit or the disk has no room. */

@@ -1,6 +1,6 @@
 /* The engines are not instrumented, so MSan does not see what they write. */
-#ifndef FUZZ_HARNESS_MSAN_H
-#define FUZZ_HARNESS_MSAN_H
+#ifndef FUZZERS_HARNESS_MSAN_H
+#define FUZZERS_HARNESS_MSAN_H
 
 #include <stddef.h>
 

@@ -1,7 +1,7 @@
 /* The parts of the man page, the completion and the OpenAPI description that come from the tables.
  * Each function prints one part to standard output. */
-#ifndef JOB_DESCRIBE_H
-#define JOB_DESCRIBE_H
+#ifndef JOB_DESCRIBE_DESCRIBE_H
+#define JOB_DESCRIBE_DESCRIBE_H
 
 #include <stdio.h>
 #include <string.h>

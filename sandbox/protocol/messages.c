@@ -1,60 +1,55 @@
 /* A packet is the kind in one byte, then little-endian numbers, then strings that end in a NUL. */
 #include "sandbox/protocol/messages.h"
 
+#include "common/byte_writer.h"
 #include "common/escape.h"
 
 enum { MAX_ERRNO = 4095 };
 
-static uint8_t *put_number(uint8_t *at, uint64_t number, size_t width) {
-    for (size_t i = 0; i < width; i++) at[i] = (uint8_t)(number >> 8 * i);
-    return at + width;
+static void write_terminated(pd_byte_writer *w, const char *string) {
+    pd_write_string(w, string);
+    pd_write_u8(w, 0);
 }
 
-static uint8_t *put_bytes(uint8_t *at, pd_bytes bytes) {
-    pd_copy(at, bytes);
-    return at + bytes.size;
+static void write_file_request(pd_byte_writer *w, const pd_file_request *file) {
+    pd_write_uint(w, file->kind, 1);
+    pd_write_uint(w, file->candidate, 4);
+    pd_write_uint(w, (uint32_t)file->pid, 4);
+    pd_write_u8(w, file->build_id.padded);
+    pd_write_u8(w, file->build_id.size);
+    pd_write_bytes(w, pd_bytes_at(file->build_id.bytes, file->build_id.size));
+    write_terminated(w, file->path);
 }
 
-static uint8_t *put_string(uint8_t *at, const char *string) {
-    return put_bytes(at, pd_bytes_at(string, strlen(string) + 1));
-}
-
-static uint8_t *put_file(uint8_t *at, const pd_file_request *file) {
-    at = put_number(at, file->kind, 1);
-    at = put_number(at, file->candidate, 4);
-    at = put_number(at, (uint32_t)file->pid, 4);
-    at = put_number(at, file->build_id.padded, 1);
-    at = put_number(at, file->build_id.size, 1);
-    at = put_bytes(at, pd_bytes_at(file->build_id.bytes, file->build_id.size));
-    return put_string(at, file->path);
-}
-
-static uint8_t *put_problem(uint8_t *at, const owned_problem *owned) {
+static void write_problem(pd_byte_writer *w, const owned_problem *owned) {
     const pd_problem *problem = &owned->problem;
-    at = put_number(at, problem->severity, 1);
-    at = put_number(at, problem->part, 4);
-    at = put_number(at, problem->offset, 8);
-    at = put_number(at, problem->length, 8);
-    at = put_number(at, problem->count, 8);
-    return put_string(put_string(at, owned->code), problem->message);
+    pd_write_uint(w, problem->severity, 1);
+    pd_write_uint(w, problem->part, 4);
+    pd_write_uint(w, problem->offset, 8);
+    pd_write_uint(w, problem->length, 8);
+    pd_write_uint(w, problem->count, 8);
+    write_terminated(w, owned->code);
+    write_terminated(w, problem->message);
 }
 
 size_t message_encode(uint8_t packet[MESSAGE_MAX_SIZE], const worker_message *message) {
-    uint8_t *at = put_number(packet, message->kind, 1);
+    pd_byte_writer w = pd_byte_writer_over(packet, MESSAGE_MAX_SIZE);
+    pd_write_uint(&w, message->kind, 1);
     switch (message->kind) {
     case MESSAGE_SETUP_FAILED:
-        at = put_number(at, message->setup.step, 1);
-        at = put_number(at, (uint64_t)message->setup.error, 2);
+        pd_write_uint(&w, message->setup.step, 1);
+        pd_write_uint(&w, (uint64_t)message->setup.error, 2);
         break;
-    case MESSAGE_PROGRESS: at = put_number(at, message->progress, 8); break;
-    case MESSAGE_SPOOL_BYTES: at = put_bytes(at, message->bytes); break;
-    case MESSAGE_PART: at = put_number(at, message->part, 4); break;
-    case MESSAGE_FILE: at = put_file(at, &message->file); break;
-    case MESSAGE_PROBLEM: at = put_problem(at, &message->problem); break;
-    case MESSAGE_DONE: at = put_number(at, message->status, 1); break;
+    case MESSAGE_PROGRESS: pd_write_uint(&w, message->progress, 8); break;
+    case MESSAGE_SPOOL_BYTES: pd_write_bytes(&w, message->bytes); break;
+    case MESSAGE_PART: pd_write_uint(&w, message->part, 4); break;
+    case MESSAGE_FILE: write_file_request(&w, &message->file); break;
+    case MESSAGE_PROBLEM: write_problem(&w, &message->problem); break;
+    case MESSAGE_DONE: pd_write_uint(&w, message->status, 1); break;
     default: break;
     }
-    return (size_t)(at - packet);
+    PD_ASSERT(!w.failed);
+    return w.used;
 }
 
 static uint64_t take_at_most(pd_cursor *c, size_t width, uint64_t most) {
@@ -79,7 +74,7 @@ static void take_file(pd_cursor *c, pd_file_request *file) {
     file->pid = pd_s32(c);
     file->build_id = (pd_build_id){.padded = take_at_most(c, 1, true)};
     file->build_id.size = (uint8_t)take_at_most(c, 1, PD_MAX_BUILD_ID);
-    pd_copy(file->build_id.bytes, pd_take_bytes(c, file->build_id.size));
+    pd_copy_into(file->build_id.bytes, PD_MAX_BUILD_ID, pd_take_bytes(c, file->build_id.size));
     take_string(c, file->path, sizeof file->path);
 }
 

@@ -3,7 +3,7 @@
 #ifndef SANDBOX_PROTOCOL_MESSAGES_H
 #define SANDBOX_PROTOCOL_MESSAGES_H
 
-#include "sandbox/supervisor/supervisor.h"
+#include "sandbox/protocol/protocol.h"
 
 enum { MESSAGE_MAX_SIZE = 8192, MESSAGE_MAX_SPOOL_BYTES = MESSAGE_MAX_SIZE - 1 };
 

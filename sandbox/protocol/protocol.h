@@ -1,6 +1,6 @@
 /* How a worker starts, and what the supervisor tells it. messages.h has the other direction.
  *
- *   supervisor: order
+ *   supervisor: job
  *   worker:     READY, once it is confined; or SETUP_FAILED
  *   worker:     any of PROGRESS, SPOOL_BYTES and PROBLEM, which get no answer,
  *               and of WAIT, SPOOL, PART and FILE, each of which gets one supervisor_reply
@@ -17,8 +17,10 @@
  * the kernel puts the ones that it is lent, and one comparison then pins them all. */
 enum { WORKER_INPUT = 0, WORKER_READABLE_COUNT = 16, WORKER_OUTPUT = 16, WORKER_CONTROL = 17 };
 
+enum { SANDBOX_MAX_CODE = 40 }; /* the size of a problem's code, with its NUL */
+
 typedef struct worker_job {
-    pd_job job;
+    pd_job library_job;
     uint64_t max_time_ms;
     uint64_t input_start; /* the offset in WORKER_INPUT at which the recording begins */
     bool seekable, is_directory, wants_progress, has_symbol_sources;
@@ -26,9 +28,9 @@ typedef struct worker_job {
     uint32_t part_numbers[PD_MAX_PARTS];
 } worker_job;
 
-/* An order is sent without its unused part numbers. */
-static inline size_t worker_job_size(const worker_job *order) {
-    return offsetof(worker_job, part_numbers) + order->part_count * sizeof *order->part_numbers;
+/* A job is sent without its unused part numbers. */
+static inline size_t worker_job_size(const worker_job *job) {
+    return offsetof(worker_job, part_numbers) + job->part_count * sizeof *job->part_numbers;
 }
 
 /* A request was granted if a descriptor comes with this. */

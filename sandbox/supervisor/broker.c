@@ -1,4 +1,4 @@
-/* Each request walks the same list of places in the same order, and counts the distinct files that
+/* Each request walks the same list of places in the same job, and counts the distinct files that
  * it meets, so that a candidate's number always means the same file. */
 #include "sandbox/supervisor/broker.h"
 
@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/bytes.h"
+#include "sandbox/os/beneath.h"
 #include "sandbox/os/files.h"
 
 enum { MAX_CANDIDATES = 32, MIN_BUILD_ID = 8 };
@@ -58,7 +59,7 @@ PD_PRINTF(3) static bool look(search *s, int root, const char *format, ...) {
     int length = vsnprintf(path, sizeof path, format, arguments);
     va_end(arguments);
     struct stat status;
-    return length < PD_MAX_PATH && offer(s, file_open_inside(root, path, s->links, &status));
+    return length < PD_MAX_PATH && offer(s, file_open_beneath(root, path, s->links, &status));
 }
 
 static void look_under_id(search *s, int root, const char *tree, size_t size) {

@@ -4,7 +4,7 @@
 
 #include "sandbox/protocol/protocol.h"
 #include "sandbox/supervisor/machine.h"
-#include "sandbox/supervisor/supervisor.h"
+#include "sandbox/supervisor/request.h"
 
 /* A read-only descriptor of the candidate asked for, or -1. It is an ordinary file that starts with
  * the ELF magic, or a symbol map under a name that the broker made up itself. */

@@ -68,14 +68,14 @@ static bool open_control(int ends[2]) {
     return true;
 }
 
-bool launch_worker(worker_process *worker, int program, int input, const worker_job *order) {
+bool launch_worker(worker_process *worker, int program, int input, const worker_job *job) {
     int output[2] = {-1, -1}, control[2] = {-1, -1};
     *worker = (worker_process){.pid = -1};
     /* If it were inherited as ignored, the worker's status would be lost and its pid reused. */
     (void)signal(SIGCHLD, SIG_DFL);
 
     if (open_output(output) && open_control(control) &&
-        send(control[0], order, worker_job_size(order), MSG_NOSIGNAL) >= 0) {
+        send(control[0], job, worker_job_size(job), MSG_NOSIGNAL) >= 0) {
         worker->pid = start((worker_descriptors){program, input, output[1], control[1]});
     }
     worker->output = output[0];

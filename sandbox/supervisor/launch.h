@@ -12,8 +12,8 @@ typedef struct worker_process {
     int output, control;
 } worker_process;
 
-/* Executes `program` anew, with its order waiting for it. False and errno on failure. */
-bool launch_worker(worker_process *worker, int program, int input, const worker_job *order);
+/* Executes `program` anew, with its job waiting for it. False and errno on failure. */
+bool launch_worker(worker_process *worker, int program, int input, const worker_job *job);
 
 /* Kills it if it still runs, and returns its wait status. */
 int launch_reap(worker_process *worker);

@@ -9,28 +9,6 @@
 
 enum { MAX_PROBLEMS = 16384 };
 
-static const struct {
-    const char *name;
-    pd_status status;
-} endings[SANDBOX_ENDING_COUNT] = {
-    [SANDBOX_FINISHED] = {"finished", PD_COMPLETE},
-    [SANDBOX_CANCELLED] = {"cancelled", PD_INVALID},
-    [SANDBOX_CANNOT_READ] = {"cannot-read", PD_INVALID},
-    [SANDBOX_CANNOT_WRITE] = {"write-failed", PD_INVALID},
-    [SANDBOX_TIME_LIMIT] = {"time-limit", PD_LIMIT},
-    [SANDBOX_OUTPUT_LIMIT] = {"output-limit", PD_LIMIT},
-    [SANDBOX_SPOOL_LIMIT] = {"spool-limit", PD_LIMIT},
-    [SANDBOX_PART_LIMIT] = {"part-limit", PD_LIMIT},
-    [SANDBOX_CANNOT_START] = {"sandbox-unavailable", PD_FAILED},
-    [SANDBOX_CRASHED] = {"worker-crashed", PD_FAILED},
-    [SANDBOX_VIOLATION] = {"policy-violation", PD_FAILED},
-    [SANDBOX_BAD_MESSAGE] = {"protocol-violation", PD_FAILED},
-};
-
-const char *sandbox_ending_name(sandbox_ending ending) {
-    return endings[ending].name;
-}
-
 bool outcome_abort(outcome *o, sandbox_ending ending, int error, const char *format, ...) {
     if (outcome_is_aborted(o)) return false;
     char text[PD_MAX_MESSAGE];
@@ -43,9 +21,9 @@ bool outcome_abort(outcome *o, sandbox_ending ending, int error, const char *for
 
     sandbox_result *result = &o->result;
     result->ending = ending;
-    result->status = endings[ending].status;
+    result->status = sandbox_ending_status(ending);
     result->error = error;
-    (void)snprintf(result->code, sizeof result->code, "%s", endings[ending].name);
+    (void)snprintf(result->code, sizeof result->code, "%s", sandbox_ending_name(ending));
     pd_escape_into(result->message, sizeof result->message, pd_string(text));
     return false;
 }

@@ -4,6 +4,8 @@
 
 #include "common/checked.h"
 #include "sandbox/protocol/messages.h"
+#include "sandbox/supervisor/request.h"
+#include "sandbox/supervisor/result.h"
 
 typedef struct outcome {
     sandbox_result result;

@@ -13,8 +13,8 @@ typedef struct source {
     uint64_t size; /* of all parts; 0 if unknown */
 } source;
 
-/* Fills in what the order says of the input. Close the source even if this fails. */
-bool source_open(source *s, worker_job *order, int input, outcome *o);
+/* Fills in what the job says of the input. Close the source even if this fails. */
+bool source_open(source *s, worker_job *job, int input, outcome *o);
 
 /* `data.NUMBER`, or -1. */
 int source_open_part(const source *s, uint32_t number);

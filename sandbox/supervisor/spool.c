@@ -1,22 +1,19 @@
 #include "sandbox/supervisor/spool.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "job/quantities.h"
 #include "sandbox/os/files.h"
+#include "sandbox/os/temp_file.h"
 
 static bool create(spool *s) {
-    /* /var/tmp comes before /tmp, which is often memory. Whoever sets TMPDIR means no other. */
+    /* Whoever sets TMPDIR wants no other folder to be used. */
     const char *chosen = getenv("TMPDIR");
-    int flags = O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC;
-    if (chosen && !*chosen) chosen = NULL;
-    s->fd = open(chosen ? chosen : "/var/tmp", flags, 0600);
-    if (s->fd < 0 && !chosen) s->fd = open("/tmp", flags, 0600);
-    s->in_memory = s->fd < 0;
-    if (s->in_memory) s->fd = memfd_create("perfdecode-spool", MFD_CLOEXEC);
+    int directory = chosen && *chosen ? temp_directory_open(chosen) : temp_directory_open_usual();
+    s->in_memory = directory < 0;
+    s->fd = temp_file_nameless(directory);
+    file_close(&directory);
     return s->fd >= 0;
 }
 

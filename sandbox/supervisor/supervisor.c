@@ -8,11 +8,12 @@
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "common/bytes.h"
+#include "sandbox/os/clock.h"
 #include "sandbox/os/files.h"
+#include "sandbox/os/packet.h"
 #include "sandbox/supervisor/broker.h"
 #include "sandbox/supervisor/launch.h"
 #include "sandbox/supervisor/relay.h"
@@ -44,7 +45,7 @@ typedef struct supervisor {
     uint32_t file_requests;
     uint64_t bytes_read;
     uint64_t clock_ms, spent_ms, next_progress_ms;
-    worker_job order;
+    worker_job job;
     uint8_t buffer[RELAY_PIECE_SIZE];
 } supervisor;
 
@@ -54,18 +55,9 @@ static void protocol_broken(supervisor *s, const char *how) {
 
 /* `fd` is -1 to refuse. */
 static void answer(supervisor *s, int fd, supervisor_reply content) {
-    _Alignas(struct cmsghdr) char rights[CMSG_SPACE(sizeof fd)] = {0};
-    struct msghdr header = {.msg_iov = &(struct iovec){&content, sizeof content}, .msg_iovlen = 1};
-    if (fd >= 0) {
-        header.msg_control = rights;
-        header.msg_controllen = sizeof rights;
-        struct cmsghdr *item = CMSG_FIRSTHDR(&header);
-        *item = (struct cmsghdr){
-            .cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-        memcpy(CMSG_DATA(item), &fd, sizeof fd);
-    }
+    socket_packet packet = {&content, sizeof content, .fd_count = fd >= 0, .fds = {fd}};
     s->phase = WORKING;
-    if (sendmsg(s->worker.control, &header, MSG_DONTWAIT | MSG_NOSIGNAL) >= 0) return;
+    if (packet_send(s->worker.control, &packet, MSG_DONTWAIT)) return;
     if (errno == EAGAIN)
         protocol_broken(s, "asked without reading the answers");
     else if (errno != EPIPE && errno != ECONNRESET) /* it has died, and its status will say why */
@@ -73,11 +65,11 @@ static void answer(supervisor *s, int fd, supervisor_reply content) {
 }
 
 static void send_part(supervisor *s, uint32_t part) {
-    if (part == 0 || part > s->order.part_count) {
+    if (part == 0 || part > s->job.part_count) {
         protocol_broken(s, "asked for a part that does not exist");
         return;
     }
-    int fd = source_open_part(&s->source, s->order.part_numbers[part - 1]);
+    int fd = source_open_part(&s->source, s->job.part_numbers[part - 1]);
     answer(s, fd, (supervisor_reply){0});
     file_close(&fd);
 }
@@ -102,7 +94,7 @@ static void send_symbol_file(supervisor *s, const pd_file_request *file) {
 }
 
 static void serve_stream(supervisor *s, const worker_message *message) {
-    if (s->order.seekable || s->spooled)
+    if (s->job.seekable || s->spooled)
         protocol_broken(s, "treated a file as a stream");
     else if (message->kind == MESSAGE_SPOOL_BYTES)
         spool_append(&s->spool, message->bytes, &s->request->settings, &s->outcome);
@@ -192,17 +184,11 @@ static void spool_input(supervisor *s) {
     if (s->spooled) answer(s, s->spool.fd, (supervisor_reply){.size = s->spool.size});
 }
 
-static uint64_t now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
-
 /* A turn of the loop takes a tick at most, unless we were stopped, or held up by a pager. That is
  * not the recording's doing, so it is not charged. */
 static void update_clock(supervisor *s) {
     const sandbox_request *request = s->request;
-    uint64_t now = now_ms();
+    uint64_t now = clock_microseconds() / 1000;
     s->spent_ms += pd_min(now - s->clock_ms, 2 * TICK_MS);
     s->clock_ms = now;
     if (s->spent_ms >= request->settings.max_time_ms)
@@ -264,14 +250,14 @@ static void classify_exit(supervisor *s, int status) {
 
 static void supervise(supervisor *s) {
     const sandbox_request *request = s->request;
-    s->order.job = request->settings.job;
-    s->order.max_time_ms = request->settings.max_time_ms;
-    s->order.wants_progress = request->progress != NULL;
-    s->order.has_symbol_sources =
+    s->job.library_job = request->settings.job;
+    s->job.max_time_ms = request->settings.max_time_ms;
+    s->job.wants_progress = request->progress != NULL;
+    s->job.has_symbol_sources =
         request->symbols.directory_count || request->symbols.has_kallsyms || request->symbols.local;
-    uint64_t *seed = &s->order.job.options.seed;
+    uint64_t *seed = &s->job.library_job.options.seed;
     if (getrandom(seed, sizeof *seed, 0) != sizeof *seed ||
-        !launch_worker(&s->worker, request->program, s->source.fd, &s->order)) {
+        !launch_worker(&s->worker, request->program, s->source.fd, &s->job)) {
         outcome_abort(&s->outcome, SANDBOX_CANNOT_START, errno, "cannot start the worker");
         return;
     }
@@ -279,7 +265,7 @@ static void supervise(supervisor *s) {
         machine_kallsyms_begin(&s->kallsyms);
     struct stat output;
     s->output_is_stored = fstat(request->output, &output) == 0 && S_ISREG(output.st_mode);
-    s->clock_ms = now_ms();
+    s->clock_ms = clock_microseconds() / 1000;
     s->next_progress_ms = PROGRESS_AFTER_MS;
     /* The policy lets the worker close neither of these, so they end only when it does. */
     while (!outcome_is_aborted(&s->outcome) && (s->worker.control >= 0 || s->worker.output >= 0)) {
@@ -316,7 +302,7 @@ sandbox_result sandbox_run(const sandbox_request *request) {
     s->spool.fd = -1;
     s->kallsyms = (kallsyms_copy){-1, -1};
     relay_open(&s->relay, request, &s->outcome);
-    source_open(&s->source, &s->order, request->input, &s->outcome);
+    source_open(&s->source, &s->job, request->input, &s->outcome);
     if (!outcome_is_aborted(&s->outcome)) supervise(s);
     source_close(&s->source);
     file_close(&s->spool.fd);

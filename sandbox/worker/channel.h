@@ -6,7 +6,7 @@
 #include "sandbox/protocol/protocol.h"
 
 /* False if this process was not started by a supervisor of the same build. */
-bool channel_receive_job(worker_job *order);
+bool channel_receive_job(worker_job *job);
 
 void channel_send(const worker_message *message);
 

@@ -62,11 +62,11 @@ static int64_t read_input(void *context, uint32_t part, uint64_t offset, void *b
         int fd = descriptor_of_part(r, part);
         got = fd < 0 ? -1 : read_at(fd, offset, buffer, size);
     } else if (r->seekable) {
-        got = read_at(r->fd, pd_add_capped(r->order->input_start, offset), buffer, size);
+        got = read_at(r->fd, pd_add_capped(r->job->input_start, offset), buffer, size);
     } else {
         got = read_stream(offset, buffer, size);
     }
-    if (got > 0 && r->order->wants_progress) count_progress(r, (uint64_t)got);
+    if (got > 0 && r->job->wants_progress) count_progress(r, (uint64_t)got);
     return got;
 }
 
@@ -83,17 +83,17 @@ static bool spool_input(void *context, pd_bytes consumed) {
     return r->seekable;
 }
 
-pd_input reading_input(reading *r, const worker_job *order) {
-    r->order = order;
+pd_input reading_input(reading *r, const worker_job *job) {
+    r->job = job;
     r->fd = WORKER_INPUT;
-    r->seekable = order->seekable;
+    r->seekable = job->seekable;
     return (pd_input){.context = r,
                       .read = read_input,
-                      .seekable = order->seekable,
+                      .seekable = job->seekable,
                       .spool = spool_input,
-                      .is_directory = order->is_directory,
-                      .part_count = order->part_count,
-                      .part_numbers = order->part_numbers};
+                      .is_directory = job->is_directory,
+                      .part_count = job->part_count,
+                      .part_numbers = job->part_numbers};
 }
 
 static bool open_file(void *context, const pd_file_request *request, pd_file *file) {

@@ -9,7 +9,7 @@ enum { READING_OPEN_PARTS = WORKER_READABLE_COUNT - PD_MAX_OPEN_FILES - 2 };
 
 /* Zero it first. */
 typedef struct reading {
-    const worker_job *order;
+    const worker_job *job;
     int fd; /* the input, or its spooled copy */
     bool seekable;
     uint64_t bytes_read, bytes_reported;
@@ -21,7 +21,7 @@ typedef struct reading {
     } parts[READING_OPEN_PARTS];
 } reading;
 
-pd_input reading_input(reading *r, const worker_job *order);
+pd_input reading_input(reading *r, const worker_job *job);
 pd_files reading_files(void);
 
 #endif

@@ -48,16 +48,16 @@ static pd_memory host_memory(void) {
 #endif
 
 void worker_main(void) {
-    static worker_job order;
+    static worker_job job;
     static reading input;
-    if (!channel_receive_job(&order)) _exit(1);
+    if (!channel_receive_job(&job)) _exit(1);
 
     struct rlimit stack = {PD_MIN_STACK, PD_MIN_STACK};
     (void)getrlimit(RLIMIT_STACK, &stack);
-    order.job.options.stack_size = stack.rlim_cur;
+    job.library_job.options.stack_size = stack.rlim_cur;
 
     setup_step step;
-    if (!confine(&order, &step)) {
+    if (!confine(&job, &step)) {
         channel_send(&(worker_message){.kind = MESSAGE_SETUP_FAILED, .setup = {step, errno}});
         _exit(1);
     }
@@ -65,9 +65,10 @@ void worker_main(void) {
     channel_send(&(worker_message){.kind = MESSAGE_READY});
 
     pd_host host = {.memory = host_memory(),
-                    .input = reading_input(&input, &order),
+                    .input = reading_input(&input, &job),
                     .output = {.write = write_output, .problem = send_problem}};
-    if (order.has_symbol_sources) host.files = reading_files();
-    channel_send(&(worker_message){.kind = MESSAGE_DONE, .status = pd_run(&order.job, &host)});
+    if (job.has_symbol_sources) host.files = reading_files();
+    channel_send(
+        &(worker_message){.kind = MESSAGE_DONE, .status = pd_run(&job.library_job, &host)});
     _exit(0);
 }

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "service/spawner.h"
+#include "sandbox/os/temp_file.h"
 
 static void assert_works_and_has_no_name(int fd) {
     struct stat status;
@@ -18,7 +18,7 @@ static void assert_works_and_has_no_name(int fd) {
 }
 
 TEST(a_file_in_memory) {
-    assert_works_and_has_no_name(make_unlinked_file(-1));
+    assert_works_and_has_no_name(temp_file_nameless(-1));
 }
 
 TEST(a_file_where_the_file_system_lacks_tmpfile) {
@@ -33,7 +33,7 @@ TEST(a_file_where_the_file_system_lacks_tmpfile) {
     assert_int_equal(open(path, O_TMPFILE | O_RDWR, 0600), -1);
     int directory = open(path, O_PATH);
     assert_true(directory >= 0);
-    assert_works_and_has_no_name(make_unlinked_file(directory));
+    assert_works_and_has_no_name(temp_file_nameless(directory));
     close(directory);
     assert_int_equal(rmdir(path), 0);
 }

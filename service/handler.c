@@ -1,4 +1,4 @@
-#include "service/request.h"
+#include "service/handler.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -9,31 +9,9 @@
 #include "service/admit.h"
 #include "service/linger.h"
 #include "service/reply.h"
-#include "service/server.h"
-
-void *request_begin(void *server, const char *uri, struct MHD_Connection *http) {
-    (void)server;
-    (void)uri;
-    connection *client =
-        MHD_get_connection_info(http, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-    request *self = client ? calloc(1, sizeof *self) : NULL;
-    if (!self) return NULL;
-    self->client = client;
-    self->start_time = loop_now();
-    self->record = (request_record){.client = client->address,
-                                    .method = "other",
-                                    .route = ROUTE_OTHER,
-                                    .code = self->task.result.run.code};
-    uint64_t id;
-    if (getrandom(&id, sizeof id, GRND_NONBLOCK) != sizeof id) id = self->start_time;
-    snprintf(self->record.id, sizeof self->record.id, "%016" PRIx64, id);
-    client->request = self;
-    connection_enter(client, PHASE_HEADERS);
-    return self;
-}
 
 static void release(request *self) {
-    http_server *server = self->client->server;
+    http_server *server = self->server;
     pool_cancel(&server->pool, &self->task);
     spool_file_close(&server->spool, &self->task.input);
     spool_file_close(&server->spool, &self->task.output);
@@ -44,7 +22,10 @@ static void resume(request *self) {
     MHD_resume_connection(self->client->http);
 }
 
-void request_interrupt(request *self, http_outcome why) {
+/* Ends a request wherever it stands, and tells the client why if no reply has begun. The caller
+ * then closes the connection. */
+static void interrupt(void *owner, http_outcome why) {
+    request *self = owner;
     if (self->is_interrupted) return;
     self->is_interrupted = true;
     if (self->client->phase == PHASE_REPLY) return;
@@ -52,6 +33,28 @@ void request_interrupt(request *self, http_outcome why) {
     release(self);
     if (why != OUTCOME_ABANDONED) reply_abruptly(self);
     if (self->client->phase == PHASE_DECODE) resume(self);
+}
+
+void *request_begin(void *server, const char *uri, struct MHD_Connection *http) {
+    (void)uri;
+    connection *client =
+        MHD_get_connection_info(http, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    request *self = client ? calloc(1, sizeof *self) : NULL;
+    if (!self) return NULL;
+    self->server = server;
+    self->client = client;
+    self->start_time = clock_microseconds();
+    self->record = (request_record){.client = client->address,
+                                    .method = "other",
+                                    .route = ROUTE_OTHER,
+                                    .code = self->task.result.run.code};
+    uint64_t id;
+    if (getrandom(&id, sizeof id, GRND_NONBLOCK) != sizeof id) id = self->start_time;
+    snprintf(self->record.id, sizeof self->record.id, "%016" PRIx64, id);
+    client->interrupt = interrupt;
+    client->owner = self;
+    connection_enter(client, PHASE_HEADERS);
+    return self;
 }
 
 static enum MHD_Result answer(request *self) {
@@ -67,27 +70,27 @@ static enum MHD_Result take_headers(request *self, const char *path, const char 
     if (self->record.result && self->client->has_unread_body) return answer(self);
     if (!self->record.result) {
         self->is_upload = true;
-        self->client->server->uploads++;
+        self->server->uploads++;
     }
     connection_enter(self->client, PHASE_UPLOAD);
     return MHD_YES;
 }
 
 static enum MHD_Result take_body(request *self, const char *bytes, size_t size) {
-    http_server *server = self->client->server;
+    http_server *server = self->server;
     self->record.received += size;
     connection_credit(self->client, size);
     http_outcome refusal = admit_size(self, self->record.received);
     if (!refusal && !spool_file_append(&server->spool, &self->task.input, bytes, size)) {
         refusal = OUTCOME_SPOOL_FULL;
     }
-    if (refusal) request_interrupt(self, refusal);
+    if (refusal) interrupt(self, refusal);
     return refusal ? MHD_NO : MHD_YES;
 }
 
 static void take_result(void *owner) {
     request *self = owner;
-    spool_file_close(&self->client->server->spool, &self->task.input);
+    spool_file_close(&self->server->spool, &self->task.input);
     if (self->task.spool_was_full) {
         self->record.result = OUTCOME_SPOOL_FULL;
     } else {
@@ -99,7 +102,7 @@ static void take_result(void *owner) {
 }
 
 static enum MHD_Result take_end_of_body(request *self) {
-    worker_pool *pool = &self->client->server->pool;
+    worker_pool *pool = &self->server->pool;
     self->client->has_unread_body = false;
     if (!self->record.result && self->client->has_hung_up) return MHD_NO;
     if (!self->record.result && pool_is_full(pool)) self->record.result = OUTCOME_QUEUE_FULL;
@@ -140,13 +143,13 @@ void request_end(void *unused, struct MHD_Connection *http, void **context,
     if (!record->result) record->result = OUTCOME_ABANDONED;
     record->is_cut_off = outcomes[record->result].status == MHD_HTTP_OK &&
                          code != MHD_REQUEST_TERMINATED_COMPLETED_OK;
-    record->microseconds = loop_now() - self->start_time;
+    record->microseconds = clock_microseconds() - self->start_time;
     log_request(record);
-    metrics_count(&client->server->metrics, record);
-    if (self->is_upload) client->server->uploads--;
+    metrics_count(&self->server->metrics, record);
+    if (self->is_upload) self->server->uploads--;
     /* Our exit may take the container's network with it, and the end of this reply too. */
-    if (self->is_upload && client->server->is_draining) linger_on(client->socket.fd);
-    client->request = NULL;
+    if (self->is_upload && self->server->is_draining) linger_on(client->socket.fd);
+    client->interrupt = NULL;
     connection_enter(client, PHASE_IDLE);
     free(self);
     *context = NULL;

@@ -1,0 +1,29 @@
+#include "sandbox/os/filter.h"
+
+#include <errno.h>
+
+/* Like libseccomp, it returns 0 or a negative errno. */
+static int add_table(scmp_filter_ctx filter, const filter_table *table) {
+    int result = 0;
+    for (size_t i = 0; i < table->count && result == 0; i++) {
+        const filter_rule *rule = &table->rules[i];
+        unsigned conditions = rule->conditions[1].op ? 2 : rule->conditions[0].op ? 1 : 0;
+        result =
+            seccomp_rule_add_array(filter, table->action, rule->call, conditions, rule->conditions);
+    }
+    return result;
+}
+
+bool filter_install(const filter_table *tables, size_t count) {
+    enum { API_WITH_SECCOMP_CALL = 2 }; /* Linux 3.17; older filters are untested */
+    scmp_filter_ctx filter =
+        seccomp_api_get() >= API_WITH_SECCOMP_CALL ? seccomp_init(SCMP_ACT_KILL_THREAD) : NULL;
+    int result = filter ? 0 : -ENOSYS;
+    if (!result) result = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_THREAD);
+    if (!result) result = seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1);
+    for (size_t i = 0; i < count && !result; i++) result = add_table(filter, &tables[i]);
+    if (!result) result = seccomp_load(filter);
+    seccomp_release(filter);
+    errno = -result;
+    return result == 0;
+}

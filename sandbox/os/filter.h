@@ -1,0 +1,39 @@
+/* Builds and installs a seccomp filter from tables of rules. */
+#ifndef SANDBOX_OS_FILTER_H
+#define SANDBOX_OS_FILTER_H
+
+#include <seccomp.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/compiler.h"
+
+typedef struct filter_rule {
+    int call;
+    struct scmp_arg_cmp conditions[2]; /* all must hold; an unused one is zeros */
+} filter_rule;
+
+/* clang-format off */
+#define ANY_ARGUMENTS                {0}
+#define ARGUMENT_IS(number, value)    {number, SCMP_CMP_EQ, value, 0}
+#define ARGUMENT_BELOW(number, limit) {number, SCMP_CMP_LT, limit, 0}
+#define ARGUMENT_LACKS(number, bits)  {number, SCMP_CMP_MASKED_EQ, bits, 0}
+/* The upper half of the register that holds an int may be anything. */
+#define INT_ARGUMENT_IS(number, value) {number, SCMP_CMP_MASKED_EQ, 0xffffffff, value}
+
+#define FILTER_TABLE(action, rules)   {action, rules, PD_COUNT_OF(rules)}
+/* clang-format on */
+
+/* What happens to a call that matches one of the rules, such as SCMP_ACT_ALLOW. */
+typedef struct filter_table {
+    uint32_t action;
+    const filter_rule *rules;
+    size_t count;
+} filter_table;
+
+/* From here on, a call that matches no rule, or that uses another ABI, kills the calling thread.
+ * The caller must have one thread, so that this kills the process: gVisor has no action that does
+ * so directly. Returns false and sets errno if the filter is not in force. */
+PD_MUST_USE bool filter_install(const filter_table *tables, size_t count);
+
+#endif

@@ -1,0 +1,33 @@
+/* What the supervisor is given for one run. */
+#ifndef SANDBOX_SUPERVISOR_REQUEST_H
+#define SANDBOX_SUPERVISOR_REQUEST_H
+
+#include "job/table.h"
+
+/* Where symbol files may come from. All zero lends nothing. */
+typedef struct sandbox_symbols {
+    unsigned directory_count;
+    int directories[JOB_MAX_SYMBOL_DIRECTORIES]; /* O_PATH is enough */
+    bool by_build_id_only;                       /* never use a path from the recording */
+    bool has_kallsyms;
+    int kallsyms;
+    bool local; /* this machine's own files too */
+} sandbox_symbols;
+
+typedef struct sandbox_request {
+    job_settings settings;
+    int program; /* the perfdecode executable, which holds the worker; O_PATH is enough */
+    int input;   /* a file, read from its current offset; or a directory, a pipe or a socket */
+    int output;
+    int cancel; /* the run ends once this can be read or is hung up; -1 for none */
+    sandbox_symbols symbols;
+
+    void *context;
+    /* Optional. Gets each problem after the last of the output, checked and safe to show. */
+    void (*problem)(void *context, const pd_problem *problem);
+    /* Optional. Called a few times a second during a long run, with the input bytes read; `total`
+     * is 0 if unknown. Both are 0 in a last call, before any output could reach a terminal. */
+    void (*progress)(void *context, uint64_t done, uint64_t total);
+} sandbox_request;
+
+#endif
