@@ -1,4 +1,4 @@
-/* Formats large numbers for people. */
+/* Presents numbers to people. */
 #ifndef PD_COMMON_DIGITS_H
 #define PD_COMMON_DIGITS_H
 
@@ -10,5 +10,10 @@ typedef struct pd_grouped {
 } pd_grouped;
 
 pd_grouped pd_group_digits(uint64_t number);
+
+/* In percent; 0 if `whole` is 0. */
+static inline double pd_share(uint64_t part, uint64_t whole) {
+    return whole ? 100.0 * (double)part / (double)whole : 0.0;
+}
 
 #endif

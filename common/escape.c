@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "common/byte_writer.h"
+
 uint32_t pd_take_character(pd_cursor *text) {
     uint8_t lead = pd_u8(text);
     if (lead < 0x80) return lead;
@@ -30,25 +32,21 @@ bool pd_is_harmless(uint32_t character) {
            !(character >= 0x2066 && character <= 0x2069);
 }
 
-pd_bytes pd_take_escaped(pd_cursor *text, char room[PD_MAX_ESCAPE]) {
+pd_bytes pd_take_escaped(pd_cursor *text, char buffer[PD_MAX_ESCAPE]) {
     pd_bytes before = pd_rest(text);
     uint32_t character = pd_take_character(text);
     if (pd_is_harmless(character)) return pd_bytes_at(before.data, before.size - text->left);
     if (character < 0x80 || character >= PD_STRAY_BYTE)
-        (void)snprintf(room, PD_MAX_ESCAPE, "\\x%02x", (unsigned)(character & 0xff));
+        (void)snprintf(buffer, PD_MAX_ESCAPE, "\\x%02x", (unsigned)(character & 0xff));
     else
-        (void)snprintf(room, PD_MAX_ESCAPE, "\\u%04x", (unsigned)(character & 0xffff));
-    return pd_string(room);
+        (void)snprintf(buffer, PD_MAX_ESCAPE, "\\u%04x", (unsigned)(character & 0xffff));
+    return pd_string(buffer);
 }
 
 void pd_escape_into(char *buffer, size_t size, pd_bytes text) {
-    size_t used = 0;
-    for (pd_cursor c = pd_cursor_over(text, false); c.left;) {
-        char room[PD_MAX_ESCAPE];
-        pd_bytes piece = pd_take_escaped(&c, room);
-        if (piece.size >= size - used) break;
-        pd_copy(buffer + used, piece);
-        used += piece.size;
-    }
-    buffer[used] = 0;
+    pd_byte_writer w = pd_byte_writer_over(buffer, size - 1);
+    char escape[PD_MAX_ESCAPE];
+    for (pd_cursor c = pd_cursor_over(text, false); c.left && !w.failed;)
+        pd_write_bytes(&w, pd_take_escaped(&c, escape));
+    buffer[w.used] = 0;
 }

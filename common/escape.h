@@ -15,7 +15,7 @@ uint32_t pd_take_character(pd_cursor *text);
 bool pd_is_harmless(uint32_t character);
 
 /* Takes one character, and gives it as it is or as an escape that it puts in `room`. */
-pd_bytes pd_take_escaped(pd_cursor *text, char room[PD_MAX_ESCAPE]);
+pd_bytes pd_take_escaped(pd_cursor *text, char buffer[PD_MAX_ESCAPE]);
 
 /* Escapes as many whole characters as fit, and ends them with a NUL. */
 void pd_escape_into(char *buffer, size_t size, pd_bytes text);

@@ -82,31 +82,33 @@ static const char *const cache_outcomes[][2] = {
     {"loads", "load-misses"}, {"stores", "store-misses"}, {"prefetches", "prefetch-misses"}};
 /* clang-format on */
 
-static int name_counter(const pd_attr *attr, char *name, size_t room) {
+static int name_counter(const pd_attr *attr, char *name, size_t capacity) {
     /* On hybrid CPUs the upper half names a PMU. */
     uint32_t low = (uint32_t)attr->config;
     uint32_t cache = low & 0xff, operation = low >> 8 & 0xff, result = low >> 16;
     if (attr->type == PD_TYPE_HARDWARE && low < PD_COUNT_OF(hardware_names))
-        return snprintf(name, room, "%s", hardware_names[low]);
+        return snprintf(name, capacity, "%s", hardware_names[low]);
     if (attr->type == PD_TYPE_SOFTWARE && attr->config < PD_COUNT_OF(software_names))
-        return snprintf(name, room, "%s", software_names[low]);
+        return snprintf(name, capacity, "%s", software_names[low]);
     if (attr->type == PD_TYPE_HW_CACHE && cache < PD_COUNT_OF(cache_names) &&
         operation < PD_COUNT_OF(cache_outcomes) && result < 2)
-        return snprintf(name, room, "%s-%s", cache_names[cache], cache_outcomes[operation][result]);
+        return snprintf(name, capacity, "%s-%s", cache_names[cache],
+                        cache_outcomes[operation][result]);
     if (attr->type == PD_TYPE_TRACEPOINT)
-        return snprintf(name, room, "tracepoint-%" PRIu64, attr->config);
-    if (attr->type == PD_TYPE_RAW) return snprintf(name, room, "r%" PRIx64, attr->config);
+        return snprintf(name, capacity, "tracepoint-%" PRIu64, attr->config);
+    if (attr->type == PD_TYPE_RAW) return snprintf(name, capacity, "r%" PRIx64, attr->config);
     if (attr->type == PD_TYPE_BREAKPOINT)
-        return snprintf(name, room, "mem:0x%" PRIx64, attr->config1);
-    return snprintf(name, room, "pmu-%" PRIu32 "/config=0x%" PRIx64 "/", attr->type, attr->config);
+        return snprintf(name, capacity, "mem:0x%" PRIx64, attr->config1);
+    return snprintf(name, capacity, "pmu-%" PRIu32 "/config=0x%" PRIx64 "/", attr->type,
+                    attr->config);
 }
 
-void pd_name_attr(const pd_attr *attr, char name[PD_ATTR_NAME_ROOM]) {
-    size_t used = (size_t)name_counter(attr, name, PD_ATTR_NAME_ROOM);
+void pd_name_attr(const pd_attr *attr, char name[PD_ATTR_NAME_SIZE]) {
+    size_t used = (size_t)name_counter(attr, name, PD_ATTR_NAME_SIZE);
     bool user = !(attr->flags & PD_ATTR_EXCLUDE_USER);
     bool kernel = !(attr->flags & PD_ATTR_EXCLUDE_KERNEL);
     int precise = (int)(attr->flags >> PRECISE_IP_AT & 3);
     const char *level = user == kernel ? "" : user ? "u" : "k";
     if (*level || precise)
-        (void)snprintf(name + used, PD_ATTR_NAME_ROOM - used, ":%s%.*s", level, precise, "ppp");
+        (void)snprintf(name + used, PD_ATTR_NAME_SIZE - used, ":%s%.*s", level, precise, "ppp");
 }

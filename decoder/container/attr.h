@@ -4,7 +4,7 @@
 
 #include "container/fields.h"
 
-enum { PD_LARGEST_KNOWN_ATTR = 144, PD_ATTR_NAME_ROOM = 64 };
+enum { PD_LARGEST_KNOWN_ATTR = 144, PD_ATTR_NAME_SIZE = 64 };
 
 /* The size that the attr at `c` gives itself. */
 uint32_t pd_attr_own_size(pd_cursor c);
@@ -24,7 +24,7 @@ static inline uint64_t pd_bit_field(uint64_t word, unsigned word_bits, bool big_
 }
 
 /* perf's name for the event, as far as the attr tells. */
-void pd_name_attr(const pd_attr *attr, char name[PD_ATTR_NAME_ROOM]);
+void pd_name_attr(const pd_attr *attr, char name[PD_ATTR_NAME_SIZE]);
 
 static inline bool pd_is_dummy(const pd_attr *attr) {
     return attr->type == PD_TYPE_SOFTWARE && attr->config == 9;

@@ -32,7 +32,7 @@ bool pd_is_feature_table(pd_cursor c, uint64_t offset, size_t entries) {
     return entries && !c.failed;
 }
 
-static bool has_feature_table_behind(pd_source *source, const pd_header *header, uint64_t start) {
+static bool has_feature_table_after(pd_source *source, const pd_header *header, uint64_t start) {
     size_t entries = count_features(header);
     pd_section table = {pd_add_capped(start, header->data.size), entries * PD_SECTION_SIZE};
     pd_buffer buffer = {0};
@@ -77,12 +77,11 @@ void pd_correct_data_offset(pd_source *source, pd_header *header) {
         found = find_first_record(source, header, front);
     if (!found || found == given) return;
 
-    bool fits_table = has_feature_table_behind(source, header, given);
+    bool fits_table = has_feature_table_after(source, header, given);
     if (given >= header->size && given < found) {
         /* The offset may be right, and the attrs' size wrong or the first records zeroed. */
         bool may_be_right = given >= front || find_first_record(source, header, given) == given;
-        if (fits_table || (may_be_right && !has_feature_table_behind(source, header, found)))
-            return;
+        if (fits_table || (may_be_right && !has_feature_table_after(source, header, found))) return;
     }
     pd_report(source->raw.cx, PD_CODE_BAD_SECTION, pd_at(PD_DATA_OFFSET_AT),
               "data.offset at byte 40 is %" PRIu64 ", but the records start at byte %" PRIu64

@@ -44,7 +44,7 @@ static void note_layout(pd_metadata *meta, pd_event_info *info) {
 
 static void give_first_name(pd_metadata *meta, pd_event_info *info) {
     pd_event *event = &info->event;
-    char name[PD_ATTR_NAME_ROOM];
+    char name[PD_ATTR_NAME_SIZE];
     pd_name_attr(&event->attr, name);
     pd_name_event(meta, event, pd_string(name), PD_NAMED_BY_ATTR);
     if (event->attr.type != PD_TYPE_TRACEPOINT) return;
@@ -105,8 +105,8 @@ void pd_name_tracepoint(pd_metadata *meta, uint64_t id, pd_bytes name, pd_name_s
     for (uint32_t index = pd_table_get(&meta->event_of_tracepoint, 0, id); index != PD_NONE;) {
         pd_event_info *info = pd_info_of(meta->events.items[index]);
         /* The earlier ones were reached by the call that reached this one. */
-        if (info->sought_by & 1u << source) return;
-        info->sought_by |= 1u << source;
+        if (info->named_by & 1u << source) return;
+        info->named_by |= 1u << source;
         pd_name_event(meta, &info->event, name, source);
         index = info->previous_of_tracepoint;
     }

@@ -26,9 +26,9 @@ void pd_emit_words(const pd_visitor *visitor, pd_value_kind kind, const char *na
 }
 
 static pd_bytes take_string_within(pd_cursor *c, uint64_t size) {
-    pd_cursor room = pd_take(c, size);
-    pd_bytes text = pd_take_string(&room);
-    if (room.failed) pd_fail(c);
+    pd_cursor reserved = pd_take(c, size);
+    pd_bytes text = pd_take_string(&reserved);
+    if (reserved.failed) pd_fail(c);
     return text;
 }
 

@@ -101,7 +101,7 @@ static bool read_file_header(pd_source *source, pd_header *header, pd_buffer *st
 }
 
 /* With 2>&1, perf's warnings come before the header of its pipe stream. */
-static bool find_pipe_behind_text(pd_source *source, pd_header *header, pd_buffer *start) {
+static bool find_pipe_after_text(pd_source *source, pd_header *header, pd_buffer *start) {
     enum { STEP = 256, ESCAPE = 0x1b };
     if (pd_starts_with(pd_buffer_bytes(start), "\xef\xbb\xbfPERF")) return false;
     for (size_t at = 0; at + STEP + PD_PIPE_HEADER_SIZE < PD_SOURCE_START; at++) {
@@ -128,7 +128,7 @@ static bool read_header(pd_source *source, pd_header *header, pd_buffer *start) 
     pd_context *cx = source->raw.cx;
     bool whole = pd_source_load(source, 0, PD_PIPE_HEADER_SIZE, start);
     if (!has_magic(pd_buffer_bytes(start))) {
-        if (whole && find_pipe_behind_text(source, header, start)) return !cx->stopped;
+        if (whole && find_pipe_after_text(source, header, start)) return !cx->stopped;
         if (whole) pd_source_load(source, start->count, PD_IDENTIFY_BYTES, start);
         start->count = pd_clamp(start->count, PD_PIPE_HEADER_SIZE + PD_IDENTIFY_BYTES);
         pd_refuse_foreign(cx, pd_buffer_bytes(start), source->wrapper != PD_WRAPPER_NONE);

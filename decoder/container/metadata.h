@@ -29,7 +29,7 @@ typedef struct pd_event_info {
     PD_VECTOR(uint64_t) ids;
     pd_name_source name_source;
     uint32_t previous_of_tracepoint; /* another event with this tracepoint, or PD_NONE */
-    unsigned sought_by;              /* a bit for each source that has named its tracepoint */
+    unsigned named_by;               /* a bit for each source that has named its tracepoint */
 
     uint8_t id_word;      /* which word of a sample holds its id, or PD_NO_ID_WORD */
     uint8_t trailer_size; /* of its other records */

@@ -12,7 +12,7 @@ enum { EVENT_TYPE_NAME = 64 };
 #define LARGEST_OFFSET (UINT64_C(1) << 48)
 
 /* An array of ids or the body of a feature. */
-struct piece {
+struct section_data {
     pd_section section;
     uint32_t owner; /* the event, or the feature's number */
     uint64_t listed_at;
@@ -25,7 +25,7 @@ struct loader {
     pd_source *source;
     pd_header *header;
     pd_metadata *meta;
-    PD_VECTOR(struct piece) pieces;
+    PD_VECTOR(struct section_data) sections;
     PD_VECTOR(pd_section) claimed; /* every section so far */
 };
 
@@ -35,13 +35,14 @@ static pd_cursor cursor_over(const struct loader *loader, const pd_buffer *buffe
 
 static int by_offset(const void *a, const void *b, void *unused) {
     (void)unused;
-    return pd_order(((const struct piece *)a)->section.offset,
-                    ((const struct piece *)b)->section.offset);
+    return pd_order(((const struct section_data *)a)->section.offset,
+                    ((const struct section_data *)b)->section.offset);
 }
 
 static int by_owner(const void *a, const void *b, void *unused) {
     (void)unused;
-    return pd_order(((const struct piece *)a)->owner, ((const struct piece *)b)->owner);
+    return pd_order(((const struct section_data *)a)->owner,
+                    ((const struct section_data *)b)->owner);
 }
 
 static void claim(struct loader *loader, pd_section section) {
@@ -51,71 +52,76 @@ static void claim(struct loader *loader, pd_section section) {
 /* Loads them in file order and refuses overlaps, so that the work is bounded by the file's size
  * and a wrapper is passed through once. A piece whose size lies must not cost its neighbours, so
  * of two that overlap, the one that runs into the other is refused. */
-static void load_pieces(struct loader *loader) {
-    PD_SORT(loader->cx, &loader->pieces, by_offset, NULL);
+static void load_listed(struct loader *loader) {
+    PD_SORT(loader->cx, &loader->sections, by_offset, NULL);
     uint64_t next_start = LARGEST_OFFSET;
-    for (size_t i = loader->pieces.count; i--;) {
-        struct piece *piece = &loader->pieces.items[i];
-        if (!piece->section.size) continue;
-        claim(loader, piece->section);
-        if (piece->section.offset < loader->header->size ||
-            pd_section_end(piece->section) > next_start)
-            piece->state = MISPLACED;
+    for (size_t i = loader->sections.count; i--;) {
+        struct section_data *section_data = &loader->sections.items[i];
+        if (!section_data->section.size) continue;
+        claim(loader, section_data->section);
+        if (section_data->section.offset < loader->header->size ||
+            pd_section_end(section_data->section) > next_start)
+            section_data->state = MISPLACED;
         else
-            next_start = piece->section.offset;
+            next_start = section_data->section.offset;
     }
-    for (size_t i = 0; i < loader->pieces.count; i++) {
-        struct piece *piece = &loader->pieces.items[i];
-        if (piece->state == WHOLE && !pd_source_load(loader->source, piece->section.offset,
-                                                     piece->section.size, &piece->bytes))
-            piece->state = CUT;
+    for (size_t i = 0; i < loader->sections.count; i++) {
+        struct section_data *section_data = &loader->sections.items[i];
+        if (section_data->state == WHOLE &&
+            !pd_source_load(loader->source, section_data->section.offset,
+                            section_data->section.size, &section_data->bytes))
+            section_data->state = CUT;
     }
-    PD_SORT(loader->cx, &loader->pieces, by_owner, NULL);
+    PD_SORT(loader->cx, &loader->sections, by_owner, NULL);
 }
 
-static void release_pieces(struct loader *loader) {
-    for (size_t i = 0; i < loader->pieces.count; i++)
-        PD_VECTOR_RELEASE(loader->cx, &loader->pieces.items[i].bytes);
-    PD_VECTOR_RELEASE(loader->cx, &loader->pieces);
+static void release_listed(struct loader *loader) {
+    for (size_t i = 0; i < loader->sections.count; i++)
+        PD_VECTOR_RELEASE(loader->cx, &loader->sections.items[i].bytes);
+    PD_VECTOR_RELEASE(loader->cx, &loader->sections);
 }
 
-static void add_piece(struct loader *loader, pd_section section, size_t owner, uint64_t listed_at) {
-    struct piece *piece = PD_PUSH(loader->cx, &loader->pieces);
-    if (piece) *piece = (struct piece){section, (uint32_t)owner, listed_at, {0}, WHOLE};
+static void list_section(struct loader *loader, pd_section section, size_t owner,
+                         uint64_t listed_at) {
+    struct section_data *section_data = PD_PUSH(loader->cx, &loader->sections);
+    if (section_data)
+        *section_data = (struct section_data){section, (uint32_t)owner, listed_at, {0}, WHOLE};
 }
 
 static void add_attr_entry(struct loader *loader, pd_cursor entry, uint64_t offset) {
-    size_t room = entry.left - PD_SECTION_SIZE;
+    size_t attr_size = entry.left - PD_SECTION_SIZE;
     uint64_t size = pd_attr_own_size(entry);
-    if (size < PD_SMALLEST_ATTR || size > room) {
+    if (size < PD_SMALLEST_ATTR || size > attr_size) {
         pd_report(loader->cx, PD_CODE_BAD_ATTR, pd_at(offset),
                   "the attr at byte %" PRIu64 " gives its size as %" PRIu64
                   ", in a table of %zu-byte attrs; the table's size was used",
-                  offset, size, room);
-        size = room;
+                  offset, size, attr_size);
+        size = attr_size;
     }
     pd_event *event = pd_add_event(loader->meta, pd_slice(entry, 0, size), pd_at(offset));
     if (!event) return;
     /* simpleperf keeps the ids' section at the end of the entry, perf right behind the attr. */
-    pd_cursor at_end = pd_after(entry, room), behind = pd_after(entry, size);
+    pd_cursor at_end = pd_after(entry, attr_size), after_attr = pd_after(entry, size);
     pd_section ids = pd_take_section(&at_end);
-    add_piece(loader, ids.offset ? ids : pd_take_section(&behind), event->index, offset + room);
+    list_section(loader, ids.offset ? ids : pd_take_section(&after_attr), event->index,
+                 offset + attr_size);
 }
 
 static void load_ids(struct loader *loader) {
-    load_pieces(loader);
-    for (size_t i = 0; i < loader->pieces.count; i++) {
-        const struct piece *piece = &loader->pieces.items[i];
-        pd_cursor c = cursor_over(loader, &piece->bytes);
-        pd_add_event_ids(loader->meta, loader->meta->events.items[piece->owner],
+    load_listed(loader);
+    for (size_t i = 0; i < loader->sections.count; i++) {
+        const struct section_data *section_data = &loader->sections.items[i];
+        pd_cursor c = cursor_over(loader, &section_data->bytes);
+        pd_add_event_ids(loader->meta, loader->meta->events.items[section_data->owner],
                          pd_take_words(&c, c.left / 8));
-        if (piece->state != WHOLE || c.left)
-            pd_report_each(loader->cx, PD_CODE_BAD_SECTION, pd_at(piece->listed_at), 0,
+        if (section_data->state != WHOLE || c.left)
+            pd_report_each(loader->cx, PD_CODE_BAD_SECTION, pd_at(section_data->listed_at), 0,
                            "the ids of event %" PRIu32 " (%" PRIu64 " bytes at byte %" PRIu64
                            ") are cut short or misplaced",
-                           piece->owner, piece->section.size, piece->section.offset);
+                           section_data->owner, section_data->section.size,
+                           section_data->section.offset);
     }
-    release_pieces(loader);
+    release_listed(loader);
 }
 
 static void load_attrs(struct loader *loader) {
@@ -176,7 +182,7 @@ static struct feature_table list_features(struct loader *loader, uint64_t offset
         if (!loader->header->features[feature]) continue;
         uint64_t listed_at = offset + entries.count - c.left;
         pd_section section = pd_take_section(&c);
-        add_piece(loader, section, feature, listed_at);
+        list_section(loader, section, feature, listed_at);
         table.plausible |= section.offset > offset && pd_section_end(section) < LARGEST_OFFSET;
     }
     PD_VECTOR_RELEASE(loader->cx, &entries);
@@ -184,25 +190,25 @@ static struct feature_table list_features(struct loader *loader, uint64_t offset
 }
 
 static void load_features(struct loader *loader) {
-    load_pieces(loader);
-    for (size_t i = 0; i < loader->pieces.count; i++) {
-        struct piece *piece = &loader->pieces.items[i];
-        const char *name = pd_feature_name(piece->owner);
-        pd_section section = piece->section;
-        if (piece->state == WHOLE)
-            pd_add_feature(loader->meta, piece->owner, pd_buffer_bytes(&piece->bytes),
+    load_listed(loader);
+    for (size_t i = 0; i < loader->sections.count; i++) {
+        struct section_data *section_data = &loader->sections.items[i];
+        const char *name = pd_feature_name(section_data->owner);
+        pd_section section = section_data->section;
+        if (section_data->state == WHOLE)
+            pd_add_feature(loader->meta, section_data->owner, pd_buffer_bytes(&section_data->bytes),
                            pd_at(section.offset));
-        else if (piece->state == CUT)
+        else if (section_data->state == CUT)
             pd_report(loader->cx, PD_CODE_TRUNCATED_FEATURES, pd_at(section.offset),
                       "cut short: the input ends before feature %s (%" PRIu64
                       " bytes at byte %" PRIu64 ") does; no record was lost",
                       name ? name : "of an unknown kind", section.size, section.offset);
         else
-            pd_report_each(loader->cx, PD_CODE_BAD_FEATURE, pd_at(piece->listed_at), 0,
+            pd_report_each(loader->cx, PD_CODE_BAD_FEATURE, pd_at(section_data->listed_at), 0,
                            "feature %s is misplaced (%" PRIu64 " bytes at byte %" PRIu64
                            ") and was left out",
                            name ? name : "of an unknown kind", section.size, section.offset);
-        PD_VECTOR_RELEASE(loader->cx, &piece->bytes);
+        PD_VECTOR_RELEASE(loader->cx, &section_data->bytes);
     }
 }
 
@@ -214,19 +220,19 @@ static bool is_unfinished(struct loader *loader, struct feature_table table) {
     if (!table.promised)
         return header->attrs.offset < header->data.offset &&
                pd_source_has(loader->source, 0, header->data.offset);
-    if (!loader->pieces.count) return true;
-    pd_section first = loader->pieces.items[0].section;
+    if (!loader->sections.count) return true;
+    pd_section first = loader->sections.items[0].section;
     return first.offset <= header->data.offset ||
            first.offset - header->data.offset > PD_FEATURE_COUNT * PD_SECTION_SIZE;
 }
 
 /* With no features, only the end of the input can confirm data.size. */
-static bool has_more_behind(struct loader *loader, uint64_t end) {
+static bool has_more_after(struct loader *loader, uint64_t end) {
     if (loader->header->attrs.offset > loader->header->data.offset) return false;
     return !pd_is_padding(pd_survey_unclaimed(loader->source, (pd_section){end, UINT64_MAX}));
 }
 
-static uint64_t load_behind_data(struct loader *loader) {
+static uint64_t load_after_data(struct loader *loader) {
     pd_context *cx = loader->cx;
     const pd_header *header = loader->header;
     uint64_t end = pd_section_end(header->data);
@@ -234,7 +240,7 @@ static uint64_t load_behind_data(struct loader *loader) {
     if (!table.orderly) pd_correct_data_size(loader->source, loader->header);
     if (end != pd_section_end(header->data)) {
         end = pd_section_end(header->data);
-        loader->pieces.count = 0;
+        loader->sections.count = 0;
         table = list_features(loader, end);
     }
     if (is_unfinished(loader, table)) {
@@ -245,8 +251,8 @@ static uint64_t load_behind_data(struct loader *loader) {
         return PD_OPEN_END;
     }
     bool covers_attrs = header->attrs.offset > header->data.offset && header->attrs.offset < end;
-    if (end >= LARGEST_OFFSET || covers_attrs || (loader->pieces.count && !table.plausible) ||
-        (!table.promised && has_more_behind(loader, end))) {
+    if (end >= LARGEST_OFFSET || covers_attrs || (loader->sections.count && !table.plausible) ||
+        (!table.promised && has_more_after(loader, end))) {
         pd_report(cx, PD_CODE_BAD_SECTION, pd_at(PD_DATA_SIZE_AT),
                   "data.size at byte 48 is %" PRIu64 ", but the data cannot end there, or the "
                   "feature table behind it is gone; the records were read to the end of the input",
@@ -308,8 +314,8 @@ uint64_t pd_load_sections(pd_source *source, pd_header *header, pd_metadata *met
     load_attrs(&loader);
     load_event_types(&loader);
     claim_event_types(&loader);
-    uint64_t end = load_behind_data(&loader);
-    release_pieces(&loader);
+    uint64_t end = load_after_data(&loader);
+    release_listed(&loader);
     if (end != PD_OPEN_END) check_unclaimed(&loader);
     PD_VECTOR_RELEASE(loader.cx, &loader.claimed);
     return end;

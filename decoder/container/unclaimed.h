@@ -7,7 +7,7 @@
 typedef struct pd_unclaimed {
     pd_section range; /* as far as the input goes, or up to another recording */
     bool all_zeros;
-    bool meets_recording;
+    bool reaches_recording;
 } pd_unclaimed;
 
 /* Reads `range` and says what it holds. */

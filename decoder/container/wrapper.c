@@ -21,7 +21,7 @@ struct pd_unwrapper {
     uint64_t position;                   /* in the content */
     uint64_t raw_charged, given_charged; /* a second pass is not charged again */
     uint64_t skipped;                    /* counted as cheap, until a read comes back for them */
-    uint8_t input_room[CHUNK], discarded[CHUNK];
+    uint8_t input_buffer[CHUNK], discarded[CHUNK];
 };
 
 pd_wrapper pd_wrapper_of(pd_bytes start) {
@@ -77,8 +77,8 @@ static size_t decode_zstd(pd_unwrapper *u, void *buffer, size_t size) {
 }
 
 static bool refill(pd_unwrapper *u) {
-    size_t count = pd_raw_read(u->raw, 0, u->raw_offset, u->input_room, sizeof u->input_room);
-    u->input = pd_cursor_over(pd_bytes_at(u->input_room, count), false);
+    size_t count = pd_raw_read(u->raw, 0, u->raw_offset, u->input_buffer, sizeof u->input_buffer);
+    u->input = pd_cursor_over(pd_bytes_at(u->input_buffer, count), false);
     u->raw_offset += count;
     return count > 0;
 }

@@ -49,8 +49,9 @@ static void begin_frame(pd_context *cx, pd_zstd *zstd, pd_cursor *input, ZSTD_ou
     zstd->header_size = 0;
 }
 
-size_t pd_zstd_decode(pd_context *cx, pd_zstd *zstd, pd_cursor *input, void *output, size_t room) {
-    ZSTD_outBuffer out = {output, room, 0};
+size_t pd_zstd_decode(pd_context *cx, pd_zstd *zstd, pd_cursor *input, void *output,
+                      size_t capacity) {
+    ZSTD_outBuffer out = {output, capacity, 0};
     while (!out.pos && (input->left || zstd->holds_output) && !zstd->error && !cx->stopped) {
         if (!zstd->wanted) {
             begin_frame(cx, zstd, input, &out);

@@ -21,7 +21,8 @@ typedef struct pd_zstd {
 
 /* Takes from `input` and returns how many bytes it gave: 0 when it needs more input, after an
  * error, or when the run has stopped. */
-size_t pd_zstd_decode(pd_context *cx, pd_zstd *zstd, pd_cursor *input, void *output, size_t room);
+size_t pd_zstd_decode(pd_context *cx, pd_zstd *zstd, pd_cursor *input, void *output,
+                      size_t capacity);
 
 /* Whether the input so far ends with a whole frame; with a whole block or frame. */
 bool pd_zstd_between_frames(const pd_zstd *zstd);

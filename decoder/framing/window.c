@@ -4,7 +4,7 @@
 enum { FIRST_READ = 32 << 10 };
 
 /* Moves the unread bytes to the front of a buffer that has room for more. */
-static bool make_room(pd_window *window, size_t wanted) {
+static bool make_space(pd_window *window, size_t wanted) {
     pd_cursor *unread = &window->unread;
     if (unread->left && unread->at != window->buffer)
         memmove(window->buffer, unread->at, unread->left);
@@ -27,7 +27,7 @@ static size_t used_size(const pd_window *window) {
 bool pd_window_fill(pd_window *window, size_t size) {
     while (window->unread.left < size) {
         if (window->input_ended || window->read_offset >= window->end) return false;
-        if (used_size(window) == window->capacity && !make_room(window, size)) return false;
+        if (used_size(window) == window->capacity && !make_space(window, size)) return false;
         size_t used = used_size(window);
         size_t count =
             pd_source_read(window->source, window->part, window->read_offset, window->buffer + used,

@@ -2,8 +2,8 @@
 
 #include "base/interner.h"
 #include "base/message_list.h"
-#include "base/out.h"
 #include "base/table.h"
+#include "common/digits.h"
 #include "container/event_names.h"
 
 bool pd_list_events(pd_context *cx, pd_profile_events *events, const pd_recording *recording) {

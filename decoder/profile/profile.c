@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "base/out.h"
+#include "common/digits.h"
 
 enum { NO_CALLERS = 0, MOST_UNWOUND_FRAMES = 1024 };
 
@@ -40,7 +40,7 @@ static const pd_map *find_beyond_kernel_text(pd_profile *profile, uint64_t addre
     const pd_map *kernel = &profile->timeline.machine.kernel;
     if (address < kernel->start) return NULL;
     uint32_t binary = pd_binary_of(binaries, kernel);
-    pd_module *module = binaries->all.items[binary].module;
+    pd_module_symbols *module = binaries->all.items[binary].module;
     pd_symbol symbol;
     return module && pd_symbol_at(binaries->symbols, module, address, &symbol) ? kernel : NULL;
 }
@@ -48,7 +48,7 @@ static const pd_map *find_beyond_kernel_text(pd_profile *profile, uint64_t addre
 static void sight(pd_profile *profile, pd_sighting *sighting, unsigned mode, uint64_t address) {
     const pd_timeline *timeline = &profile->timeline;
     pd_frames *frames = &profile->frames;
-    const pd_map *map = pd_machine_find(&timeline->machine, timeline->moment.space, mode, address);
+    const pd_map *map = pd_machine_find(&timeline->machine, timeline->timed.space, mode, address);
     if (!map && mode == PD_CPUMODE_KERNEL) map = find_beyond_kernel_text(profile, address);
     sighting->position = map ? pd_map_position(map, address) : address;
     sighting->frame = sighting->binary = pd_binary_of(&frames->binaries, map);
@@ -58,7 +58,7 @@ static void sight(pd_profile *profile, pd_sighting *sighting, unsigned mode, uin
 
 /* For the current sample's process. It lasts until the next call. */
 static inline const pd_sighting *look_up(pd_profile *profile, unsigned mode, uint64_t address) {
-    uint64_t where = profile->timeline.moment.space->version << 3 | mode;
+    uint64_t where = profile->timeline.timed.space->version << 3 | mode;
     uint64_t hash = (address + where) * UINT64_C(0x9e3779b97f4a7c15);
     pd_sighting *sighting = &profile->sightings[hash >> (64 - PD_SIGHTING_BITS)];
     if (PD_UNLIKELY(sighting->address != address || sighting->where != where)) {
@@ -74,7 +74,7 @@ static inline void add_caller(pd_profile *profile, unsigned mode, uint64_t addre
     (void)PD_APPEND(profile->cx, &profile->list, frame);
 }
 
-static void add_chain(pd_profile *profile, const pd_chain *chain) {
+static void add_chain(pd_profile *profile, const pd_callchain *chain) {
     unsigned mode = chain->mode;
     for (uint32_t i = 0; i < chain->count; i++) {
         if (chain->words[i] >= PD_CONTEXT_FIRST)
@@ -84,7 +84,7 @@ static void add_chain(pd_profile *profile, const pd_chain *chain) {
     }
 }
 
-static pd_module *locate(void *context, uint64_t address, uint64_t *position) {
+static pd_module_symbols *locate(void *context, uint64_t address, uint64_t *position) {
     pd_profile *profile = context;
     const pd_sighting *sighting = look_up(profile, PD_CPUMODE_USER, address);
     *position = sighting->position;
@@ -113,35 +113,35 @@ static void add_unwound(pd_profile *profile, const pd_entry *sample) {
     if (ends_early(profile->last_end)) (void)PD_APPEND(profile->cx, &profile->list, PD_TRUNCATED);
 }
 
-static uint32_t name_callers(pd_profile *profile, const pd_moment *moment, bool unwinds) {
+static uint32_t name_callers(pd_profile *profile, const pd_timed_sample *timed, bool unwinds) {
     profile->list.count = 0;
-    if (moment->callers) add_chain(profile, moment->callers);
-    if (unwinds) add_unwound(profile, &moment->entry);
+    if (timed->callers) add_chain(profile, timed->callers);
+    if (unwinds) add_unwound(profile, &timed->entry);
     pd_bytes list = pd_bytes_at(profile->list.items, profile->list.count * sizeof(uint32_t));
     return pd_intern(profile->cx, &profile->lists, list);
 }
 
-static inline uint32_t callers_of(pd_profile *profile, const pd_moment *moment) {
-    pd_payload *payload = moment->entry.as.sample.payload;
+static inline uint32_t callers_of(pd_profile *profile, const pd_timed_sample *timed) {
+    pd_payload *payload = timed->entry.as.sample.payload;
     bool unwinds = payload && payload->registers.abi;
-    if (!unwinds && !moment->callers) return NO_CALLERS;
-    pd_memo *memo = unwinds ? &payload->memo : &moment->callers->memo;
-    if (memo->version != moment->space->version)
-        *memo = (pd_memo){moment->space->version, name_callers(profile, moment, unwinds)};
+    if (!unwinds && !timed->callers) return NO_CALLERS;
+    pd_cached_callers *cached = unwinds ? &payload->cached : &timed->callers->cached;
+    if (cached->version != timed->space->version)
+        *cached = (pd_cached_callers){timed->space->version, name_callers(profile, timed, unwinds)};
     /* The members of a group share a payload, and come one after another. */
     profile->unwound[profile->last_end] += unwinds;
-    return memo->value;
+    return cached->value;
 }
 
-const pd_moment *pd_profile_next(pd_profile *profile, pd_stack *stack) {
-    const pd_moment *moment = pd_timeline_next(&profile->timeline);
-    if (!moment) return NULL;
-    const pd_sighting *leaf = look_up(profile, moment->entry.mode, moment->entry.as.sample.address);
+const pd_timed_sample *pd_profile_next(pd_profile *profile, pd_stack *stack) {
+    const pd_timed_sample *timed = pd_timeline_next(&profile->timeline);
+    if (!timed) return NULL;
+    const pd_sighting *leaf = look_up(profile, timed->entry.mode, timed->entry.as.sample.address);
     profile->frames.binaries.all.items[leaf->binary].samples++;
     profile->samples++;
     stack->leaf = leaf->frame;
-    stack->callers = callers_of(profile, moment);
-    return profile->cx->stopped ? NULL : moment;
+    stack->callers = callers_of(profile, timed);
+    return profile->cx->stopped ? NULL : timed;
 }
 
 static void warn_of_truncated_stacks(const pd_profile *profile) {
@@ -172,7 +172,7 @@ void pd_profile_finish(pd_profile *profile) {
 
 void pd_profile_warn_of_missing_symbols(pd_profile *profile) {
     const pd_binaries *binaries = &profile->frames.binaries;
-    pd_numbers missing = pd_binaries_missing(&profile->frames.binaries);
+    pd_index_list missing = pd_binaries_missing(&profile->frames.binaries);
     uint64_t samples = 0;
     for (size_t i = 0; i < missing.count; i++)
         samples += binaries->all.items[missing.items[i]].samples;

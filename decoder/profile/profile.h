@@ -2,7 +2,7 @@
 #ifndef PD_PROFILE_PROFILE_H
 #define PD_PROFILE_PROFILE_H
 
-#include "profile/frames.h"
+#include "profile/locations.h"
 #include "profile/stat.h"
 #include "timeline/timeline.h"
 
@@ -47,7 +47,7 @@ typedef struct pd_profile {
     uint64_t samples;
     uint64_t unwound[PD_UNWIND_END_COUNT]; /* samples, by how their unwinding ended */
 
-    pd_numbers list;     /* being put together */
+    pd_index_list list;  /* being put together */
     uint64_t *addresses; /* for the unwinder */
     pd_unwind_end last_end;
     pd_sighting sightings[1 << PD_SIGHTING_BITS]; /* a cache */
@@ -58,7 +58,7 @@ pd_profile *pd_profile_open(pd_context *cx, pd_reader *reader, const pd_job *job
                             const pd_files *files, pd_profile_options options);
 
 /* The next sample, as from pd_timeline_next, and its stack. */
-const pd_moment *pd_profile_next(pd_profile *profile, pd_stack *stack);
+const pd_timed_sample *pd_profile_next(pd_profile *profile, pd_stack *stack);
 
 /* After the last sample: frees what only reading needs, and warns of stacks that ended early and of
  * a filter that kept nothing. */

@@ -37,14 +37,14 @@ static size_t read_batch(pd_profile *profile, pd_thread_grain grain, pd_row *bat
     const pd_machine *machine = &profile->timeline.machine;
     for (size_t count = 0; count < PD_BATCH; count++) {
         pd_row *row = &batch[count];
-        const pd_moment *moment = pd_profile_next(profile, &row->stack);
-        if (!moment) return count;
-        row->event = moment->entry.event;
-        row->thread = grain == PD_THREADS_APART ? moment->identity
+        const pd_timed_sample *timed = pd_profile_next(profile, &row->stack);
+        if (!timed) return count;
+        row->event = timed->entry.event;
+        row->thread = grain == PD_THREADS_APART ? timed->named_thread
                       : grain == PD_THREADS_BY_NAME
-                          ? machine->identities.items[moment->identity].name
+                          ? machine->named_threads.items[timed->named_thread].name
                           : 0;
-        row->weight = (pd_weight){1, moment->entry.as.sample.period};
+        row->weight = (pd_weight){1, timed->entry.as.sample.period};
     }
     return PD_BATCH;
 }
@@ -52,13 +52,13 @@ static size_t read_batch(pd_profile *profile, pd_thread_grain grain, pd_row *bat
 /* As in perf report, a thread's first name also goes to the samples that came before it. */
 static void name_in_hindsight(pd_totals *totals, const pd_machine *machine, pd_thread_grain grain) {
     if (grain == PD_THREADS_TOGETHER) return;
-    const pd_named_thread *identities = machine->identities.items;
+    const pd_named_thread *named_threads = machine->named_threads.items;
     bool apart = grain == PD_THREADS_APART;
     for (size_t i = 0; i < totals->rows.count && machine->named_later.count; i++) {
         uint32_t *thread = &totals->rows.items[i].thread;
         uint32_t later =
-            pd_table_get(&machine->named_later, 0, apart ? identities[*thread].name : *thread);
-        if (later != PD_NONE) *thread = apart ? later : identities[later].name;
+            pd_table_get(&machine->named_later, 0, apart ? named_threads[*thread].name : *thread);
+        if (later != PD_NONE) *thread = apart ? later : named_threads[later].name;
     }
 }
 

@@ -5,10 +5,10 @@ static bool differ_in_one_bit(uint32_t a, uint32_t b) {
 }
 
 /* Whether the bytes start a zstd stream, or are whole blocks that could continue this one. */
-static bool is_zstd_payload(const pd_chain *chain, pd_cursor c) {
+static bool is_zstd_payload(const pd_compressed_stream *compressed, pd_cursor c) {
     enum { REPEATED_BYTE = 1, RESERVED = 3 };
     if (pd_starts_with(pd_rest(&c), PD_ZSTD_MAGIC)) return true;
-    if (!chain->fed || !c.left) return false;
+    if (!compressed->fed || !c.left) return false;
     if (c.left >= PD_FULL_PAYLOAD) return true;
     c.big_endian = false;
     while (c.left && !c.failed) {
@@ -21,14 +21,15 @@ static bool is_zstd_payload(const pd_chain *chain, pd_cursor c) {
     return !c.failed;
 }
 
-bool pd_is_mistyped_compressed(const pd_chain *chain, const pd_frame *frame, pd_cursor bytes) {
+bool pd_is_mistyped_compressed(const pd_compressed_stream *compressed, const pd_frame *frame,
+                               pd_cursor bytes) {
     pd_cursor body = pd_after(bytes, PD_RECORD_HEADER_SIZE);
-    if (differ_in_one_bit(frame->type, PD_RECORD_COMPRESSED) && is_zstd_payload(chain, body))
+    if (differ_in_one_bit(frame->type, PD_RECORD_COMPRESSED) && is_zstd_payload(compressed, body))
         return true;
     if (!differ_in_one_bit(frame->type, PD_RECORD_COMPRESSED2)) return false;
     uint64_t data_size = pd_u64(&body);
     pd_cursor payload = pd_take(&body, data_size);
-    return !body.failed && body.left < 8 && is_zstd_payload(chain, payload);
+    return !body.failed && body.left < 8 && is_zstd_payload(compressed, payload);
 }
 
 static bool fits_as_sample(const pd_metadata *meta, pd_cursor bytes) {

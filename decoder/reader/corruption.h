@@ -3,13 +3,14 @@
 #ifndef PD_READER_CORRUPTION_H
 #define PD_READER_CORRUPTION_H
 
-#include "chain/chain.h"
+#include "compressed/compressed_stream.h"
 #include "records/decode.h"
 
 /* In each, `bytes` is the whole record. */
 
 /* Whether it is a compressed record under another type. */
-bool pd_is_mistyped_compressed(const pd_chain *chain, const pd_frame *frame, pd_cursor bytes);
+bool pd_is_mistyped_compressed(const pd_compressed_stream *compressed, const pd_frame *frame,
+                               pd_cursor bytes);
 
 /* Whether a record that does not simply fit its type is a sample under another type. */
 bool pd_is_mistyped_sample(const pd_metadata *meta, const pd_frame *frame, pd_cursor bytes);

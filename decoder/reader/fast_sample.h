@@ -8,8 +8,9 @@
 /* Takes the next record if it is a sample in our own byte order, is already in memory, has the
  * fields of the sample that `record` holds, and fits them exactly. Then nothing has to be cleared,
  * doubted or reported. Otherwise it leaves the stream as it was, and `record` in any state. */
-static inline bool pd_take_like_sample(pd_stream *stream, pd_record *record) {
-    pd_cursor *unread = stream->unpacking ? &stream->chain.unread : &stream->scanner.window.unread;
+static inline bool pd_take_similar_sample(pd_stream *stream, pd_record *record) {
+    pd_cursor *unread =
+        stream->unpacking ? &stream->compressed.unread : &stream->scanner.window.unread;
     if (record->type != PD_RECORD_SAMPLE || unread->big_endian != PD_HOST_BIG_ENDIAN ||
         (stream->scanner.framer.chain_left && !stream->unpacking))
         return false;
@@ -40,8 +41,8 @@ static inline bool pd_take_like_sample(pd_stream *stream, pd_record *record) {
 
     record->misc = misc;
     record->part = stream->part;
-    record->offset =
-        stream->unpacking ? stream->chain.place.offset : pd_window_offset(&stream->scanner.window);
+    record->offset = stream->unpacking ? stream->compressed.place.offset
+                                       : pd_window_offset(&stream->scanner.window);
     record->compressed = stream->unpacking;
     record->decoded = true;
     record->extra_size = 0;

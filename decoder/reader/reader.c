@@ -14,7 +14,7 @@ struct pd_reader {
     pd_source source;
     pd_header header;
     pd_metadata meta;
-    pd_counting counting;
+    pd_record_counter counter;
     pd_record record;
 
     pd_cursor initial_records; /* simpleperf's INIT_MAP feature */
@@ -70,7 +70,7 @@ static void open_streams(pd_reader *reader, uint64_t data_end) {
 
 static void open_reader(pd_reader *reader, pd_context *cx, const pd_input *input) {
     reader->cx = reader->meta.cx = cx;
-    reader->counting.totals.first_time = UINT64_MAX;
+    reader->counter.totals.first_time = UINT64_MAX;
     if (input->part_count > PD_MAX_PARTS)
         pd_report(cx, PD_CODE_PART_LIMIT, pd_at(0),
                   "the directory has more parts than the fixed limit of %d", PD_MAX_PARTS);
@@ -140,9 +140,9 @@ pd_reader *pd_reader_open_again(const pd_reader *first) {
 }
 
 static void report_no_samples(const pd_reader *reader) {
-    const pd_counting *counting = &reader->counting;
-    const char *reason = counting->common[PD_RECORD_STAT] ? "; perf stat record stores only totals"
-                         : counting->common[PD_RECORD_AUXTRACE]
+    const pd_record_counter *counter = &reader->counter;
+    const char *reason = counter->common[PD_RECORD_STAT] ? "; perf stat record stores only totals"
+                         : counter->common[PD_RECORD_AUXTRACE]
                              ? "; its hardware trace is counted, not decoded"
                              : "";
     pd_report(reader->cx, PD_CODE_NO_SAMPLES, pd_at(reader->header.data.offset),
@@ -161,10 +161,10 @@ static bool has_garbled_bytes(const pd_context *cx) {
 static void finish(pd_reader *reader) {
     pd_context *cx = reader->cx;
     const pd_metadata *meta = &reader->meta;
-    const pd_tally *totals = &reader->counting.totals;
+    const pd_tally *totals = &reader->counter.totals;
     reader->finished = true;
-    pd_close_tally(&reader->counting, cx);
-    pd_report_unknown(&reader->counting, meta);
+    pd_close_tally(&reader->counter, cx);
+    pd_report_unknown(&reader->counter, meta);
     if (cx->status == PD_DAMAGED && has_garbled_bytes(cx)) pd_report_text_mode(&reader->source);
     pd_report_losses(totals, cx);
 
@@ -207,7 +207,7 @@ static __attribute__((noinline)) const pd_record *next_of_any_kind(pd_reader *re
                                                                    uint32_t part) {
     pd_record *record = &reader->record;
     if (!next_initial(reader) && !pd_stream_next(&reader->streams[part], record)) return NULL;
-    pd_count_record(&reader->counting, &reader->meta, record);
+    pd_count_record(&reader->counter, &reader->meta, record);
     if (record->type >= PD_RECORD_HEADER_ATTR) pd_apply_record(&reader->meta, record);
     return record;
 }
@@ -215,9 +215,9 @@ static __attribute__((noinline)) const pd_record *next_of_any_kind(pd_reader *re
 const pd_record *pd_next_in_part(pd_reader *reader, uint32_t part) {
     if (reader->cx->stopped || part >= reader->part_count) return NULL;
     if (reader->cx->options.no_fast_paths || reader->initial_records.left ||
-        !pd_take_like_sample(&reader->streams[part], &reader->record))
+        !pd_take_similar_sample(&reader->streams[part], &reader->record))
         return next_of_any_kind(reader, part);
-    pd_count_sample(&reader->counting.totals, &reader->meta, &reader->record);
+    pd_count_sample(&reader->counter.totals, &reader->meta, &reader->record);
     return &reader->record;
 }
 
@@ -235,7 +235,7 @@ uint32_t pd_reader_part_count(const pd_reader *reader) {
 }
 
 const pd_tally *pd_reader_tally(const pd_reader *reader) {
-    return &reader->counting.totals;
+    return &reader->counter.totals;
 }
 
 pd_metadata *pd_reader_metadata(pd_reader *reader) {

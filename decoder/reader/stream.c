@@ -20,7 +20,7 @@ void pd_stream_open(pd_stream *stream, pd_metadata *meta, pd_source *source, uin
     *stream = (pd_stream){.meta = meta,
                           .scanner = {.meta = meta, .window = window},
                           .part = pd_place_in(input, part, 0).part,
-                          .chain = {.cx = meta->cx, .unread = empty},
+                          .compressed = {.cx = meta->cx, .unread = empty},
                           .unfinished = pd_reported(meta->cx, PD_CODE_UNFINISHED_RECORDING)};
 }
 
@@ -31,11 +31,11 @@ static pd_place place_of(const pd_stream *stream) {
 static void end_stream(pd_stream *stream) {
     stream->ended = true;
     pd_window_release(&stream->scanner.window);
-    pd_chain_release(&stream->chain);
+    pd_compressed_release(&stream->compressed);
 }
 
 /* Ends a stream whose input has run out. `needed` is 0 between records. */
-static void meet_end(pd_stream *stream, pd_place place, uint64_t needed) {
+static void handle_end(pd_stream *stream, pd_place place, uint64_t needed) {
     pd_context *cx = stream->meta->cx;
     const pd_window *window = &stream->scanner.window;
     uint64_t last = window->read_offset;
@@ -53,7 +53,7 @@ static void meet_end(pd_stream *stream, pd_place place, uint64_t needed) {
                        " remain; the records before it were kept",
                        place.offset, needed, last - place.offset);
     }
-    if (!stream->cut && !stream->unfinished) pd_chain_check_end(&stream->chain);
+    if (!stream->cut && !stream->unfinished) pd_compressed_check_end(&stream->compressed);
     end_stream(stream);
 }
 
@@ -70,10 +70,10 @@ static bool is_attr_at(pd_scanner *scanner, size_t at) {
 
 /* Another recording starts here, with `header_size` bytes of header. A pipe stream brings its own
  * attrs, so it can be read behind another in the same byte order. */
-static void meet_next_recording(pd_stream *stream, size_t header_size, bool same_order) {
+static void handle_next_recording(pd_stream *stream, size_t header_size, bool same_order) {
     pd_scanner *scanner = &stream->scanner;
     pd_place place = place_of(stream);
-    if (!stream->unfinished) pd_chain_check_end(&stream->chain);
+    if (!stream->unfinished) pd_compressed_check_end(&stream->compressed);
     if (stream->meta->recording.container != PD_CONTAINER_PIPE || !same_order ||
         header_size > PD_PIPE_HEADER_SIZE || !is_attr_at(scanner, header_size)) {
         pd_report_unread_recording(stream->meta->cx, place);
@@ -86,16 +86,16 @@ static void meet_next_recording(pd_stream *stream, size_t header_size, bool same
                    place.offset);
     pd_skip(&scanner->window.unread, header_size);
     scanner->framer = (pd_framer){0};
-    pd_chain_release(&stream->chain);
-    stream->chain.unread.big_endian = stream->meta->recording.big_endian;
+    pd_compressed_release(&stream->compressed);
+    stream->compressed.unread.big_endian = stream->meta->recording.big_endian;
     stream->meta->starts_anew = true;
 }
 
-static bool meet_header(pd_stream *stream) {
+static bool handle_header(pd_stream *stream) {
     pd_header header;
     if (!pd_is_at_header(&stream->scanner, &header)) return false;
-    meet_next_recording(stream, (size_t)header.size,
-                        header.big_endian == stream->meta->recording.big_endian);
+    handle_next_recording(stream, (size_t)header.size,
+                          header.big_endian == stream->meta->recording.big_endian);
     return true;
 }
 
@@ -116,14 +116,14 @@ static void look_for_lost_header(pd_stream *stream) {
     if (type == PD_RECORD_HEADER_ATTR ||
         (type == PD_RECORD_HEADER_FEATURE && feature < PD_FEATURE_COUNT &&
          meta->features[feature].present))
-        meet_next_recording(stream, 0, true);
+        handle_next_recording(stream, 0, true);
 }
 
 /* Leaves the bytes here, of which `least` are known to hold no record. */
 static void skip_damage(pd_stream *stream, const pd_frame *frame, size_t least) {
     pd_place place = place_of(stream);
     pd_gap gap = pd_skip_damage(&stream->scanner, least);
-    char cause[80], label[PD_TYPE_LABEL_ROOM];
+    char cause[80], label[PD_TYPE_LABEL_SIZE];
     if (gap.content == PD_GAP_OF_JUNK && pd_record_name(frame->type))
         (void)snprintf(cause, sizeof cause, "a corrupt %s record of size %zu",
                        pd_type_label(frame->type, label), frame->own_size);
@@ -138,13 +138,13 @@ static void skip_damage(pd_stream *stream, const pd_frame *frame, size_t least) 
         place.offset, gap.size, gap.reaches_end ? "the end" : "the next consistent records",
         place.offset + gap.size);
     bool may_hold_payload = gap.content != PD_GAP_OF_TEXT && gap.size > PD_RECORD_HEADER_SIZE;
-    if (may_hold_payload && !gap.reaches_end) pd_chain_interrupt(&stream->chain, place);
+    if (may_hold_payload && !gap.reaches_end) pd_compressed_interrupt(&stream->compressed, place);
     stream->cut |= may_hold_payload && gap.reaches_end;
-    if (!meet_header(stream)) look_for_lost_header(stream);
+    if (!handle_header(stream)) look_for_lost_header(stream);
 }
 
 static void report_malformed(const pd_stream *stream, const pd_frame *frame, pd_place place) {
-    char label[PD_TYPE_LABEL_ROOM];
+    char label[PD_TYPE_LABEL_SIZE];
     pd_report_each(stream->meta->cx, PD_CODE_BAD_RECORD, place, stream->unpacking ? 0 : frame->size,
                    "a %s record of size %zu %s byte %" PRIu64
                    " does not fit its layout, and was left out",
@@ -168,8 +168,9 @@ static void report_misframing(const pd_stream *stream, const pd_frame *frame) {
 static void begin_unpacking(pd_stream *stream, const pd_frame *frame) {
     report_misframing(stream, frame);
     pd_cursor payload = pd_after(stream->scanner.window.unread, frame->zstd_at);
-    pd_chain_feed(&stream->chain, pd_take_bytes(&payload, pd_min(frame->zstd_size, payload.left)),
-                  place_of(stream));
+    pd_compressed_feed(&stream->compressed,
+                       pd_take_bytes(&payload, pd_min(frame->zstd_size, payload.left)),
+                       place_of(stream));
     stream->outer = *frame;
     stream->unpacking = true;
 }
@@ -187,7 +188,7 @@ static size_t end_of_fields(pd_fit fit, const pd_record *record) {
 }
 
 /* A record that runs past the end has been cut, unless there is a sign that its size is wrong. */
-static void meet_long_record(pd_stream *stream, const pd_frame *frame, pd_record *record) {
+static void handle_overlong_record(pd_stream *stream, const pd_frame *frame, pd_record *record) {
     pd_scanner *scanner = &stream->scanner;
     pd_fit fit = decode_here(stream, frame, record);
     size_t from = end_of_fields(fit, record);
@@ -198,11 +199,12 @@ static void meet_long_record(pd_stream *stream, const pd_frame *frame, pd_record
     else if (pd_is_compressed_type(frame->type))
         begin_unpacking(stream, frame);
     else
-        meet_end(stream, place_of(stream), frame->size);
+        handle_end(stream, place_of(stream), frame->size);
 }
 
 /* Decides whether a record that does not simply fit has the right size. If not, moves on. */
-static bool survives_doubt(pd_stream *stream, const pd_frame *frame, pd_fit fit, size_t from) {
+static bool has_trustworthy_size(pd_stream *stream, const pd_frame *frame, pd_fit fit,
+                                 size_t from) {
     pd_scanner *scanner = &stream->scanner;
     /* A new type may well hold whole records, and so may a sample whose attr is lost. */
     bool is_opaque = fit == PD_NO_LAYOUT && pd_is_plausible_type(frame->type) &&
@@ -241,7 +243,7 @@ static bool pass_record(pd_stream *stream, const pd_frame *frame, pd_record *rec
     if (!pd_buffer_add(stream->meta->cx, &stream->held, record->bytes)) return false;
     record->bytes = pd_buffer_bytes(&stream->held);
     if (pd_window_skip(window, frame->aux_size)) return true;
-    meet_end(stream, place, frame->size + frame->aux_size);
+    handle_end(stream, place, frame->size + frame->aux_size);
     return false;
 }
 
@@ -261,18 +263,18 @@ static bool next_whole(pd_stream *stream, const pd_frame *frame, pd_record *reco
     pd_fit fit = decode_here(stream, frame, record);
     if (fit == PD_MALFORMED && is_foreign_pipe(stream, frame)) return false;
     if (fit != PD_MALFORMED && starts_another_stream(stream->meta, record)) {
-        meet_next_recording(stream, 0, true);
+        handle_next_recording(stream, 0, true);
         return false;
     }
     pd_cursor bytes = pd_slice(stream->scanner.window.unread, 0, frame->size);
     if (!pd_is_compressed_type(frame->type) &&
-        pd_is_mistyped_compressed(&stream->chain, frame, bytes)) {
+        pd_is_mistyped_compressed(&stream->compressed, frame, bytes)) {
         skip_damage(stream, frame, frame->size);
         return false;
     }
     if (fit > PD_FITS_AS_USUAL) {
         bool mistyped = pd_is_mistyped_sample(stream->meta, frame, bytes);
-        if (!survives_doubt(stream, frame, fit, end_of_fields(fit, record))) return false;
+        if (!has_trustworthy_size(stream, frame, fit, end_of_fields(fit, record))) return false;
         decode_here(stream, frame, record);
         if (mistyped) fit = PD_MALFORMED;
     }
@@ -286,16 +288,16 @@ static bool next_outer(pd_stream *stream, pd_record *record) {
     stream->meta->cx->reached = place_of(stream);
     pd_frame frame;
     pd_framing framing = pd_frame_at(scanner, &scanner->framer, 0, &frame);
-    if (framing != PD_FRAME_SHORT && !pd_is_plausible_type(frame.type) && meet_header(stream))
+    if (framing != PD_FRAME_SHORT && !pd_is_plausible_type(frame.type) && handle_header(stream))
         return false;
-    uint64_t room = window->end - pd_window_offset(window);
+    uint64_t bytes_left = window->end - pd_window_offset(window);
     if (framing == PD_FRAME_SHORT && (window->input_ended || !window->unread.left))
-        meet_end(stream, place_of(stream),
-                 window->unread.left ? frame.size : scanner->framer.chain_left);
-    else if (framing != PD_FRAME_FOUND || frame.size + frame.aux_size > room)
+        handle_end(stream, place_of(stream),
+                   window->unread.left ? frame.size : scanner->framer.chain_left);
+    else if (framing != PD_FRAME_FOUND || frame.size + frame.aux_size > bytes_left)
         skip_damage(stream, &frame, 1);
     else if (!pd_window_need(window, frame.size))
-        meet_long_record(stream, &frame, record);
+        handle_overlong_record(stream, &frame, record);
     else if (pd_is_compressed_type(frame.type))
         begin_unpacking(stream, &frame);
     else
@@ -313,22 +315,22 @@ static bool is_corrupt_inner(const pd_stream *stream, const pd_frame *frame, pd_
 }
 
 static bool next_inner(pd_stream *stream, pd_record *record) {
-    pd_chain *chain = &stream->chain;
+    pd_compressed_stream *compressed = &stream->compressed;
     pd_frame frame;
-    if (pd_chain_next(chain, &frame)) {
-        pd_cursor bytes = pd_take(&chain->unread, frame.size);
+    if (pd_compressed_next(compressed, &frame)) {
+        pd_cursor bytes = pd_take(&compressed->unread, frame.size);
         pd_fit fit = pd_decode(stream->meta, &frame, bytes, record);
         if (fit > PD_FITS_AS_USUAL && is_corrupt_inner(stream, &frame, bytes, fit, record))
             fit = PD_MALFORMED;
-        if (fit == PD_MALFORMED) report_malformed(stream, &frame, chain->place);
-        record->offset = chain->place.offset;
+        if (fit == PD_MALFORMED) report_malformed(stream, &frame, compressed->place);
+        record->offset = compressed->place.offset;
         record->compressed = true;
         return fit != PD_MALFORMED;
     }
     stream->unpacking = false;
     if (stream->outer.size <= stream->scanner.window.unread.left)
         return next_whole(stream, &stream->outer, record);
-    meet_end(stream, place_of(stream), stream->outer.size);
+    handle_end(stream, place_of(stream), stream->outer.size);
     return false;
 }
 

@@ -2,7 +2,7 @@
 #ifndef PD_READER_STREAM_H
 #define PD_READER_STREAM_H
 
-#include "chain/chain.h"
+#include "compressed/compressed_stream.h"
 #include "reader/salvage.h"
 
 typedef struct pd_stream {
@@ -10,7 +10,7 @@ typedef struct pd_stream {
     pd_scanner scanner;
     uint32_t part; /* as pd_record has it */
 
-    pd_chain chain;
+    pd_compressed_stream compressed;
     bool unpacking; /* the window stands at `outer`, and the chain is reading its payload */
     pd_frame outer;
 

@@ -3,19 +3,19 @@
 #include <inttypes.h>
 
 #include "base/message_list.h"
-#include "base/out.h"
+#include "common/digits.h"
 
-static void count_rare_type(pd_counting *counting, pd_context *cx, uint32_t type) {
-    uint32_t index = pd_table_get(&counting->index_of_type, 0, type);
+static void count_rare_type(pd_record_counter *counter, pd_context *cx, uint32_t type) {
+    uint32_t index = pd_table_get(&counter->index_of_type, 0, type);
     if (index == PD_NONE) {
-        index = (uint32_t)counting->totals.types.count;
-        if (!PD_APPEND(cx, &counting->totals.types, ((pd_type_count){type, 0}))) return;
-        pd_table_put(cx, &counting->index_of_type, 0, type, index);
+        index = (uint32_t)counter->totals.types.count;
+        if (!PD_APPEND(cx, &counter->totals.types, ((pd_type_count){type, 0}))) return;
+        pd_table_put(cx, &counter->index_of_type, 0, type, index);
     }
-    counting->totals.types.items[index].count++;
+    counter->totals.types.items[index].count++;
 }
 
-static void remark_on_sample(pd_metadata *meta, const pd_record *record, pd_place place) {
+static void check_sample(pd_metadata *meta, const pd_record *record, pd_place place) {
     if (!record->event) {
         pd_report(meta->cx, PD_CODE_SAMPLE_WITHOUT_EVENT, place,
                   "the sample at byte %" PRIu64 " belongs to none of the %zu events that the "
@@ -44,20 +44,20 @@ static void count_lost_samples(pd_tally *totals, const pd_record *record) {
         totals->lost_in_hardware = pd_add_capped(totals->lost_in_hardware, count);
 }
 
-void pd_count_record(pd_counting *counting, pd_metadata *meta, const pd_record *record) {
-    pd_tally *totals = &counting->totals;
+void pd_count_record(pd_record_counter *counter, pd_metadata *meta, const pd_record *record) {
+    pd_tally *totals = &counter->totals;
     pd_place place = {record->part, record->offset};
     if (record->type == PD_RECORD_SAMPLE) {
         pd_count_sample(totals, meta, record);
-        remark_on_sample(meta, record, place);
+        check_sample(meta, record, place);
         return;
     }
     if (record->type < PD_COMMON_TYPES)
-        counting->common[record->type]++;
+        counter->common[record->type]++;
     else
-        count_rare_type(counting, meta->cx, record->type);
+        count_rare_type(counter, meta->cx, record->type);
 
-    if (!record->decoded && !counting->unknown_records++) counting->first_unknown = place;
+    if (!record->decoded && !counter->unknown_records++) counter->first_unknown = place;
     if (record->type == PD_RECORD_LOST)
         totals->lost_records = pd_add_capped(totals->lost_records, record->as.lost.count);
     if (record->type == PD_RECORD_LOST_SAMPLES) count_lost_samples(totals, record);
@@ -69,12 +69,12 @@ static int by_type(const void *a, const void *b, void *unused) {
     return pd_order(((const pd_type_count *)a)->type, ((const pd_type_count *)b)->type);
 }
 
-void pd_close_tally(pd_counting *counting, pd_context *cx) {
-    pd_tally *totals = &counting->totals;
-    counting->common[PD_RECORD_SAMPLE] = totals->samples;
+void pd_close_tally(pd_record_counter *counter, pd_context *cx) {
+    pd_tally *totals = &counter->totals;
+    counter->common[PD_RECORD_SAMPLE] = totals->samples;
     for (uint32_t type = 0; type < PD_COMMON_TYPES; type++)
-        if (counting->common[type] &&
-            !PD_APPEND(cx, &totals->types, ((pd_type_count){type, counting->common[type]})))
+        if (counter->common[type] &&
+            !PD_APPEND(cx, &totals->types, ((pd_type_count){type, counter->common[type]})))
             break;
     PD_SORT(cx, &totals->types, by_type, NULL);
     for (size_t i = 0; i < totals->types.count; i++)
@@ -109,23 +109,23 @@ static void list_unknown_attr_parts(pd_message_list *list, const pd_metadata *me
                     largest);
 }
 
-void pd_report_unknown(const pd_counting *counting, const pd_metadata *meta) {
+void pd_report_unknown(const pd_record_counter *counter, const pd_metadata *meta) {
     pd_message_list list = {0};
     list_unknown_attr_parts(&list, meta);
     for (unsigned feature = 0; feature < PD_FEATURE_COUNT; feature++)
         if (meta->unknown_features[feature])
             pd_list_add(&list, "feature %u%s", feature,
                         feature == PD_FEATURE_COUNT - 1 ? " or higher" : "");
-    for (size_t i = 0; i < counting->totals.types.count; i++) {
-        pd_type_count counted = counting->totals.types.items[i];
+    for (size_t i = 0; i < counter->totals.types.count; i++) {
+        pd_type_count counted = counter->totals.types.items[i];
         if (!pd_record_name(counted.type))
             pd_list_add(&list, "%" PRIu64 " record%s of TYPE_%" PRIu32, counted.count,
                         counted.count == 1 ? "" : "s", counted.type);
     }
     if (!list.length) return;
     pd_report(meta->cx, PD_CODE_UNKNOWN_CONTENT,
-              counting->unknown_records ? counting->first_unknown : pd_at(0),
+              counter->unknown_records ? counter->first_unknown : pd_at(0),
               "skipped what this version does not know, and kept every sample: %s",
               pd_list_text(&list));
-    pd_recount(meta->cx, PD_CODE_UNKNOWN_CONTENT, pd_max(counting->unknown_records, 1));
+    pd_recount(meta->cx, PD_CODE_UNKNOWN_CONTENT, pd_max(counter->unknown_records, 1));
 }

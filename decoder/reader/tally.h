@@ -8,13 +8,13 @@
 
 enum { PD_COMMON_TYPES = 128 };
 
-typedef struct pd_counting {
+typedef struct pd_record_counter {
     pd_tally totals;
     uint64_t common[PD_COMMON_TYPES]; /* by type; the rest are in totals.types from the start */
     pd_table index_of_type;
     pd_place first_unknown;
     uint64_t unknown_records;
-} pd_counting;
+} pd_record_counter;
 
 static inline void pd_count_sample(pd_tally *totals, const pd_metadata *meta,
                                    const pd_record *record) {
@@ -35,15 +35,15 @@ static inline void pd_count_sample(pd_tally *totals, const pd_metadata *meta,
     event->period = pd_add_capped(event->period, period);
 }
 
-void pd_count_record(pd_counting *counting, pd_metadata *meta, const pd_record *record);
+void pd_count_record(pd_record_counter *counter, pd_metadata *meta, const pd_record *record);
 
 /* Completes the totals. */
-void pd_close_tally(pd_counting *counting, pd_context *cx);
+void pd_close_tally(pd_record_counter *counter, pd_context *cx);
 
 /* Warns if 1% or more of the samples were lost while recording. */
 void pd_report_losses(const pd_tally *totals, pd_context *cx);
 
 /* Reports, in one warning, all that was skipped because this version does not know it. */
-void pd_report_unknown(const pd_counting *counting, const pd_metadata *meta);
+void pd_report_unknown(const pd_record_counter *counter, const pd_metadata *meta);
 
 #endif

@@ -93,10 +93,10 @@ static const pd_event *event_of_trailer(const pd_metadata *meta, pd_cursor c) {
     uint64_t type = first->attr.sample_type;
     if (!pd_info_of(first)->trailer_size || pd_info_of(first)->id_word == PD_NO_ID_WORD)
         return NULL;
-    size_t words_behind = type & PD_SAMPLE_IDENTIFIER
-                              ? 0
-                              : pd_count_bits(type & (PD_SAMPLE_STREAM_ID | PD_SAMPLE_CPU));
-    pd_skip(&c, (uint64_t)c.left - 8 * (words_behind + 1));
+    size_t words_after = type & PD_SAMPLE_IDENTIFIER
+                             ? 0
+                             : pd_count_bits(type & (PD_SAMPLE_STREAM_ID | PD_SAMPLE_CPU));
+    pd_skip(&c, (uint64_t)c.left - 8 * (words_after + 1));
     uint64_t id = pd_u64(&c);
     return id ? pd_find_event(meta, id) : NULL;
 }

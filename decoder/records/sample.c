@@ -94,9 +94,9 @@ bool pd_register_at(const pd_registers *registers, unsigned number, uint64_t *va
 
 static void take_user_stack(pd_cursor *c, pd_sample *sample) {
     sample->user_stack_room = pd_u64(c);
-    pd_cursor room = pd_take(c, sample->user_stack_room);
-    sample->user_stack = pd_take_bytes(&room, sample->user_stack_room ? pd_u64(c) : 0);
-    if (room.failed) pd_fail(c);
+    pd_cursor reserved = pd_take(c, sample->user_stack_room);
+    sample->user_stack = pd_take_bytes(&reserved, sample->user_stack_room ? pd_u64(c) : 0);
+    if (reserved.failed) pd_fail(c);
 }
 
 void pd_take_sample_tail(pd_cursor *c, const pd_attr *attr, unsigned quirks, pd_sample *sample) {

@@ -144,10 +144,10 @@ const char *pd_record_name(uint32_t type) {
     return known ? known->name : NULL;
 }
 
-const char *pd_type_label(uint32_t type, char room[PD_TYPE_LABEL_ROOM]) {
+const char *pd_type_label(uint32_t type, char buffer[PD_TYPE_LABEL_SIZE]) {
     if (pd_record_name(type)) return pd_record_name(type);
-    (void)snprintf(room, PD_TYPE_LABEL_ROOM, "TYPE_%" PRIu32, type);
-    return room;
+    (void)snprintf(buffer, PD_TYPE_LABEL_SIZE, "TYPE_%" PRIu32, type);
+    return buffer;
 }
 
 bool pd_record_type_named(const char *name, uint32_t *type) {

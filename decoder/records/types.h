@@ -23,9 +23,9 @@ typedef struct pd_record_type {
 /* NULL for an unknown type. */
 const pd_record_type *pd_record_type_of(uint32_t type);
 
-enum { PD_TYPE_LABEL_ROOM = 16 };
+enum { PD_TYPE_LABEL_SIZE = 16 };
 
 /* Its name, or "TYPE_200", which it puts in `room`. */
-const char *pd_type_label(uint32_t type, char room[PD_TYPE_LABEL_ROOM]);
+const char *pd_type_label(uint32_t type, char buffer[PD_TYPE_LABEL_SIZE]);
 
 #endif

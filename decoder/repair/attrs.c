@@ -25,7 +25,7 @@ static void keep_bits(pd_encoder *e, size_t offset, size_t width, uint64_t mask)
 }
 
 /* Leaves the attr in `e`, without the bits whose fields the repaired samples do not have. */
-static void encode_attr(const pd_plan *plan, const pd_event *event, pd_encoder *e) {
+static void encode_attr(const pd_repair_plan *plan, const pd_event *event, pd_encoder *e) {
     e->buffer.count = 0;
     pd_bytes stored = pd_info_of(event)->stored_attr;
     pd_put_bytes(e, pd_bytes_at(stored.data, pd_attr_whole_size(stored.size)));
@@ -50,7 +50,7 @@ static size_t size_needed(const pd_buffer *attr) {
     return size == 88 ? 96 : size;
 }
 
-static void report_attrs(const pd_plan *plan, size_t input_size, bool bits_cleared) {
+static void report_attrs(const pd_repair_plan *plan, size_t input_size, bool bits_cleared) {
     pd_context *cx = plan->cx;
     if (input_size != plan->attr_size)
         pd_report_each(cx, PD_CODE_REPAIR_CHANGED, pd_at(0), 0,
@@ -67,7 +67,7 @@ static void report_attrs(const pd_plan *plan, size_t input_size, bool bits_clear
             "dropped sample fields that older perf would misread (unknown ones, branch counters)");
 }
 
-void pd_plan_events(pd_plan *plan) {
+void pd_plan_events(pd_repair_plan *plan) {
     const pd_metadata *input = plan->input;
     pd_encoder e = pd_encoder_for(plan);
     size_t input_size = 0;
@@ -96,17 +96,17 @@ void pd_plan_events(pd_plan *plan) {
     }
 }
 
-static uint64_t attr_table_offset(const pd_plan *plan) {
+static uint64_t attr_table_offset(const pd_repair_plan *plan) {
     return PD_FILE_HEADER_SIZE + (uint64_t)plan->output.event_of_id.count * 8;
 }
 
-uint64_t pd_head_size(const pd_plan *plan) {
+uint64_t pd_head_size(const pd_repair_plan *plan) {
     return attr_table_offset(plan) +
            (uint64_t)plan->output.events.count * (plan->attr_size + PD_SECTION_SIZE);
 }
 
-void pd_encode_head(const pd_plan *plan, uint64_t data_size, const bool features[PD_FEATURE_COUNT],
-                    pd_encoder *e) {
+void pd_encode_head(const pd_repair_plan *plan, uint64_t data_size,
+                    const bool features[PD_FEATURE_COUNT], pd_encoder *e) {
     pd_put_bytes(e, pd_string(e->big_endian ? "2ELIFREP" : "PERFILE2"));
     pd_put_u64(e, PD_FILE_HEADER_SIZE);
     pd_put_u64(e, plan->attr_size + PD_SECTION_SIZE);

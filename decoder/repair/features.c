@@ -5,7 +5,7 @@
 
 enum { BUILD_ID_HEAD = 36, LONGEST_PATH = 4095 };
 
-static bool encode_build_ids(const pd_plan *plan, pd_encoder *e) {
+static bool encode_build_ids(const pd_repair_plan *plan, pd_encoder *e) {
     size_t start = e->buffer.count;
     for (size_t i = 0; i < plan->input->file_ids.count; i++) {
         const pd_file_id *file = &plan->input->file_ids.items[i];
@@ -24,7 +24,7 @@ static bool encode_build_ids(const pd_plan *plan, pd_encoder *e) {
     return e->buffer.count > start;
 }
 
-static void encode_event_descriptions(const pd_plan *plan, pd_encoder *e) {
+static void encode_event_descriptions(const pd_repair_plan *plan, pd_encoder *e) {
     pd_put_u32(e, plan->output.events.count);
     pd_put_u32(e, plan->attr_size);
     for (size_t i = 0; i < plan->output.events.count; i++) {
@@ -56,7 +56,7 @@ static bool is_private(size_t feature) {
 }
 
 /* False if the output does without it. */
-static bool encode_feature(const pd_plan *plan, size_t feature, pd_encoder *e) {
+static bool encode_feature(const pd_repair_plan *plan, size_t feature, pd_encoder *e) {
     pd_bytes body = plan->input->features[feature].bytes;
     bool kept = plan->input->features[feature].present && !is_outdated(feature) &&
                 !(plan->scrub && is_private(feature));
@@ -75,8 +75,8 @@ static bool encode_feature(const pd_plan *plan, size_t feature, pd_encoder *e) {
     return true;
 }
 
-void pd_encode_features(const pd_plan *plan, uint64_t offset, bool features[PD_FEATURE_COUNT],
-                        pd_encoder *e) {
+void pd_encode_features(const pd_repair_plan *plan, uint64_t offset,
+                        bool features[PD_FEATURE_COUNT], pd_encoder *e) {
     pd_encoder bodies = pd_encoder_for(plan);
     size_t starts[PD_FEATURE_COUNT + 1] = {0};
     for (size_t feature = 0; feature < PD_FEATURE_COUNT; feature++) {

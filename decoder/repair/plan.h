@@ -5,7 +5,7 @@
 #include "container/metadata.h"
 #include "repair/encoder.h"
 
-typedef struct pd_plan {
+typedef struct pd_repair_plan {
     pd_context *cx;
     bool scrub;
     const pd_metadata *input;
@@ -14,37 +14,38 @@ typedef struct pd_plan {
 
     pd_interner deferred_stacks;
     pd_table deferred_stack_of; /* by thread and cookie */
-} pd_plan;
+} pd_repair_plan;
 
-static inline pd_encoder pd_encoder_for(const pd_plan *plan) {
+static inline pd_encoder pd_encoder_for(const pd_repair_plan *plan) {
     return (pd_encoder){.cx = plan->cx, .big_endian = plan->input->recording.big_endian};
 }
 
 /* attrs.c */
-void pd_plan_events(pd_plan *plan);
+void pd_plan_events(pd_repair_plan *plan);
 
 /* The header, the ids and the attr table. */
-void pd_encode_head(const pd_plan *plan, uint64_t data_size, const bool features[PD_FEATURE_COUNT],
-                    pd_encoder *e);
-uint64_t pd_head_size(const pd_plan *plan);
+void pd_encode_head(const pd_repair_plan *plan, uint64_t data_size,
+                    const bool features[PD_FEATURE_COUNT], pd_encoder *e);
+uint64_t pd_head_size(const pd_repair_plan *plan);
 
 /* features.c: the feature table and bodies, for `offset`. It says which features they are. */
-void pd_encode_features(const pd_plan *plan, uint64_t offset, bool features[PD_FEATURE_COUNT],
-                        pd_encoder *e);
+void pd_encode_features(const pd_repair_plan *plan, uint64_t offset,
+                        bool features[PD_FEATURE_COUNT], pd_encoder *e);
 
 /* tracing_stub.c: tracing data that names each tracepoint and no more. False if there is none. */
-bool pd_encode_tracing_stub(const pd_plan *plan, pd_encoder *e);
+bool pd_encode_tracing_stub(const pd_repair_plan *plan, pd_encoder *e);
 
 /* rewrite.c */
-typedef enum pd_fate {
+typedef enum pd_record_fate {
     PD_KEPT,
     PD_ABSORBED, /* what it held is elsewhere in the output */
     PD_DROPPED
-} pd_fate;
+} pd_record_fate;
 
-void pd_note_deferred(pd_plan *plan, const pd_record *record);
+void pd_note_deferred(pd_repair_plan *plan, const pd_record *record);
 
 /* Replaces what `e` holds with the record's repaired form, if it is kept. */
-pd_fate pd_rewrite_record(const pd_plan *plan, const pd_record *record, pd_encoder *e);
+pd_record_fate pd_rewrite_record(const pd_repair_plan *plan, const pd_record *record,
+                                 pd_encoder *e);
 
 #endif

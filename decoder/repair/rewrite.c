@@ -7,7 +7,7 @@
 
 enum { SIZE_AT = 6, LARGEST_RECORD = 65528, REGISTER_ABI_BITS = 3 };
 
-void pd_note_deferred(pd_plan *plan, const pd_record *record) {
+void pd_note_deferred(pd_repair_plan *plan, const pd_record *record) {
     pd_cursor frames = pd_cursor_over_words(record->as.deferred.callchain);
     uint32_t stack = pd_intern(plan->cx, &plan->deferred_stacks, pd_rest(&frames));
     if (stack == PD_NONE) return;
@@ -17,7 +17,7 @@ void pd_note_deferred(pd_plan *plan, const pd_record *record) {
 
 /* Older perf drops a whole callchain that has the deferred marker, so the user frames are joined.
  */
-static void put_callchain(const pd_plan *plan, const pd_record *record, pd_encoder *e) {
+static void put_callchain(const pd_repair_plan *plan, const pd_record *record, pd_encoder *e) {
     pd_words chain = record->sample.callchain;
     if (chain.count < 2 || pd_word_at(chain, chain.count - 2) != PD_CONTEXT_USER_DEFERRED) {
         pd_put_u64(e, chain.count);
@@ -27,8 +27,8 @@ static void put_callchain(const pd_plan *plan, const pd_record *record, pd_encod
     uint32_t stack = pd_table_get(&plan->deferred_stack_of, (uint32_t)record->sample_id.tid,
                                   pd_word_at(chain, chain.count - 1));
     pd_bytes user = stack == PD_NONE ? pd_string("") : plan->deferred_stacks.strings.items[stack];
-    size_t room = LARGEST_RECORD - pd_clamp(record->bytes.size + 8, LARGEST_RECORD);
-    pd_words frames = {user.data, pd_clamp(user.size, room) / 8, chain.big_endian};
+    size_t capacity = LARGEST_RECORD - pd_clamp(record->bytes.size + 8, LARGEST_RECORD);
+    pd_words frames = {user.data, pd_clamp(user.size, capacity) / 8, chain.big_endian};
     /* Left as they are, such frames would be joined again by the next repair. */
     if (frames.count >= 2 && pd_word_at(frames, frames.count - 2) == PD_CONTEXT_USER_DEFERRED)
         frames.count = 0;
@@ -98,7 +98,7 @@ static void put_sample_tail(pd_encoder *e, const pd_attr *attr, const pd_sample 
 }
 
 /* perf stops at an id that is not its event's, unless there is only one event. */
-static uint64_t id_for(const pd_plan *plan, const pd_event *event, uint64_t id) {
+static uint64_t id_for(const pd_repair_plan *plan, const pd_event *event, uint64_t id) {
     bool leads_to_event = id ? pd_find_event(&plan->output, id) == event : event->index == 0;
     if (plan->output.events.count == 1 || leads_to_event) return id;
     return event->id_count ? event->ids[0] : 0;
@@ -120,7 +120,7 @@ static void put_sample_id(pd_encoder *e, uint64_t type, const pd_sample_id *who,
     }
 }
 
-static void put_sample(const pd_plan *plan, const pd_event *event, const pd_record *record,
+static void put_sample(const pd_repair_plan *plan, const pd_event *event, const pd_record *record,
                        pd_encoder *e) {
     uint64_t type = event->attr.sample_type;
     pd_sample_id who = record->sample_id;
@@ -134,7 +134,7 @@ static void put_sample(const pd_plan *plan, const pd_event *event, const pd_reco
     put_sample_tail(e, &event->attr, &record->sample);
 }
 
-static void put_body(const pd_plan *plan, const pd_event *event, const pd_record *record,
+static void put_body(const pd_repair_plan *plan, const pd_event *event, const pd_record *record,
                      pd_encoder *e) {
     pd_cursor body = pd_body_of(plan->input, record);
     pd_walk walk = {.c = body, .misc = record->misc};
@@ -146,7 +146,7 @@ static void put_body(const pd_plan *plan, const pd_event *event, const pd_record
     put_padded(e, pd_take_bytes(&body, size), pd_align8(size));
 }
 
-static void put_trailer(const pd_plan *plan, const pd_event *event, const pd_record *record,
+static void put_trailer(const pd_repair_plan *plan, const pd_event *event, const pd_record *record,
                         pd_encoder *e) {
     if (!pd_info_of(event)->trailer_size) return;
     pd_sample_id who = record->sample_id.fields ? record->sample_id : (pd_sample_id){0};
@@ -155,7 +155,7 @@ static void put_trailer(const pd_plan *plan, const pd_event *event, const pd_rec
     if (event->attr.sample_type & PD_SAMPLE_IDENTIFIER) pd_put_u64(e, who.id);
 }
 
-static pd_fate fate_of(const pd_plan *plan, const pd_record *record) {
+static pd_record_fate fate_of(const pd_repair_plan *plan, const pd_record *record) {
     pd_cursor body = pd_body_of(plan->input, record);
     switch (record->type) {
     case PD_RECORD_SAMPLE: return record->event ? PD_KEPT : PD_DROPPED;
@@ -184,7 +184,7 @@ static bool lacks_trailer(const pd_record *record) {
 }
 
 /* The output must read as complete, whatever the input's attrs made of this record. */
-static bool reads_back(const pd_plan *plan, const pd_event *event, const pd_encoder *e) {
+static bool reads_back(const pd_repair_plan *plan, const pd_event *event, const pd_encoder *e) {
     pd_cursor bytes = pd_cursor_over(pd_buffer_bytes(&e->buffer), e->big_endian);
     pd_frame frame;
     pd_record record;
@@ -195,8 +195,9 @@ static bool reads_back(const pd_plan *plan, const pd_event *event, const pd_enco
            record.event == event && !(event && (record.extra_size || lacks_trailer(&record)));
 }
 
-pd_fate pd_rewrite_record(const pd_plan *plan, const pd_record *record, pd_encoder *e) {
-    pd_fate fate = fate_of(plan, record);
+pd_record_fate pd_rewrite_record(const pd_repair_plan *plan, const pd_record *record,
+                                 pd_encoder *e) {
+    pd_record_fate fate = fate_of(plan, record);
     size_t index = record->event ? record->event->index : 0;
     if (fate != PD_KEPT) return fate;
     if (index >= plan->output.events.count) return PD_DROPPED;

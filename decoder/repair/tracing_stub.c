@@ -24,7 +24,7 @@ static void put_format(pd_encoder *e, uint64_t id) {
     put_text_block(e, text);
 }
 
-bool pd_encode_tracing_stub(const pd_plan *plan, pd_encoder *e) {
+bool pd_encode_tracing_stub(const pd_repair_plan *plan, pd_encoder *e) {
     const pd_metadata *meta = &plan->output;
     if (!meta->event_of_tracepoint.count) return false;
     pd_report_each(plan->cx, PD_CODE_REPAIR_CHANGED, pd_at(0), 0,

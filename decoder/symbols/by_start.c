@@ -7,14 +7,15 @@ static uint64_t start_of(const void *item) {
 /* One stable pass of a radix sort, on the byte at `shift`. */
 static void distribute(uint8_t *to, const uint8_t *from, size_t size, size_t width,
                        unsigned shift) {
-    size_t places[256] = {0};
-    for (size_t at = 0; at < size; at += width) places[start_of(from + at) >> shift & 255] += width;
+    size_t offsets[256] = {0};
+    for (size_t at = 0; at < size; at += width)
+        offsets[start_of(from + at) >> shift & 255] += width;
     for (size_t digit = 0, total = 0; digit < 256; digit++) {
-        total += places[digit];
-        places[digit] = total - places[digit];
+        total += offsets[digit];
+        offsets[digit] = total - offsets[digit];
     }
     for (size_t at = 0; at < size; at += width) {
-        size_t *place = &places[start_of(from + at) >> shift & 255];
+        size_t *place = &offsets[start_of(from + at) >> shift & 255];
         memcpy(to + *place, from + at, width);
         *place += width;
     }

@@ -19,7 +19,7 @@
 #endif
 
 enum {
-    MAX_MANGLED = 3072,   /* less than "Z0" in base 62: see disarm_rust */
+    MAX_MANGLED = 3072,   /* less than "Z0" in base 62: see mask_unsafe_rust */
     MAX_SILENT = 1 << 18, /* nodes that a search for a parameter pack may visit */
     /* Each byte of a C++ name can add two levels of recursion, of about 350 bytes each. Rust's
      * frames are smaller, and libiberty's own limit on their depth keeps them in PD_MIN_STACK. */
@@ -67,7 +67,7 @@ static bool is_short_number(const char *text, size_t digits) {
  * large count of lifetimes ("G"), which loops silently; and a back-reference ("B") long enough to
  * overflow. The same letters are harmless in identifiers and hashes. So each becomes a "Z", which
  * is valid only in those: if the copy demangles, the original takes the same path. */
-static void disarm_rust(const char *name, char *copy) {
+static void mask_unsafe_rust(const char *name, char *copy) {
     for (; *name; name++) {
         bool unsafe = (*name == 'u' && is_digit(name[1])) ||
                       (*name == 'G' && !is_short_number(name + 1, 1)) ||
@@ -79,7 +79,7 @@ static void disarm_rust(const char *name, char *copy) {
 
 static bool demangle_rust(const char *name, struct output *output) {
     char copy[MAX_MANGLED + 1];
-    disarm_rust(name, copy);
+    mask_unsafe_rust(name, copy);
     return run(rust_demangle_callback, copy, output) && run(rust_demangle_callback, name, output);
 }
 
@@ -130,7 +130,7 @@ static bool demangle_cplus(char *name, uint64_t stack_size, struct output *outpu
     return run(cplus_demangle_v3_callback, name, output);
 }
 
-pd_bytes pd_demangle(pd_bytes name, uint64_t stack_size, char room[PD_MAX_DEMANGLED]) {
+pd_bytes pd_demangle(pd_bytes name, uint64_t stack_size, char buffer[PD_MAX_DEMANGLED]) {
     bool is_rust = pd_starts_with(name, "_R");
     if (name.size > MAX_MANGLED) return name;
     if (!is_rust && !pd_starts_with(name, "_Z") && !pd_starts_with(name, "_GLOBAL_")) return name;
@@ -138,10 +138,10 @@ pd_bytes pd_demangle(pd_bytes name, uint64_t stack_size, char room[PD_MAX_DEMANG
     char mangled[MAX_MANGLED + 1];
     pd_copy(mangled, name);
     mangled[name.size] = 0;
-    struct output output = {.text = room};
+    struct output output = {.text = buffer};
     /* Rust's older names are valid C++ names too, so Rust goes first. */
     bool done = is_rust ? demangle_rust(mangled, &output)
                         : run(rust_demangle_callback, mangled, &output) ||
                               demangle_cplus(mangled, stack_size, &output);
-    return done ? pd_bytes_at(room, output.size) : name;
+    return done ? pd_bytes_at(buffer, output.size) : name;
 }

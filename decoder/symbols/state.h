@@ -2,50 +2,50 @@
 #ifndef PD_SYMBOLS_STATE_H
 #define PD_SYMBOLS_STATE_H
 
-#include "symbols/embedded.h"
-#include "symbols/object.h"
-#include "symbols/text_symbols.h"
+#include "symbols/elf/object.h"
+#include "symbols/kernel/kallsyms.h"
+#include "symbols/simpleperf/embedded.h"
 
 typedef struct pd_module_data {
-    pd_module module; /* first, so that the two share an address */
+    pd_module_symbols module; /* first, so that the two share an address */
     pd_embedded_file *embedded;
-    bool files_sought;
+    bool was_searched;
     pd_module_state file_state;
     pd_object *object;
     /* For all but files and the vdso: a table, and what to add to a position to search it. */
-    pd_functions *functions;
+    pd_symbol_table *functions;
     uint64_t shift;
 } pd_module_data;
 
 /* The symbols by which a recording may say where its kernel was. */
-typedef struct pd_landmarks {
-    const pd_functions *table; /* where they were found */
+typedef struct pd_reference_symbols {
+    const pd_symbol_table *table; /* where they were found */
     uint64_t text, stext;
-} pd_landmarks;
+} pd_reference_symbols;
 
 /* A run reads one kallsyms, for its kernel and all of its modules. */
 typedef struct pd_kernel_symbols {
     const pd_module_key *kernel; /* the first that was given */
-    bool sought;
+    bool was_searched;
     pd_module_state state;
     pd_build_id build_id;
     pd_kallsyms kallsyms;
-    pd_landmarks landmarks;
+    pd_reference_symbols references;
 } pd_kernel_symbols;
 
 /* Call-frame instructions that a run may spend on very long functions. */
-enum { PD_CREDIT_RESERVE = 1 << 26 };
+enum { PD_SPARE_CFI_STEPS = 1 << 26 };
 
 /* Rows by object and file offset. */
 typedef struct pd_row_cache {
     pd_table by_position;
     PD_VECTOR(pd_cfi_row) rows;
-    pd_interner rules; /* few arrays of them are distinct */
-    uint64_t credit;   /* of call-frame instructions */
+    pd_interner rules;   /* few arrays of them are distinct */
+    uint64_t steps_left; /* of call-frame instructions */
 } pd_row_cache;
 
 struct pd_symbols {
-    pd_lender lender;
+    pd_symbol_source source;
     pd_interner keys;
     PD_VECTOR(pd_module_data *) modules;
     pd_buffer scratch;
@@ -56,9 +56,9 @@ struct pd_symbols {
 };
 
 /* Looks for the module's files, even if the recording has its symbols. */
-void pd_seek_files(pd_symbols *symbols, pd_module_data *data);
+void pd_search_files(pd_symbols *symbols, pd_module_data *data);
 
 /* That search, for the kernel or one of its modules. */
-pd_module_state pd_seek_kernel_files(pd_symbols *symbols, pd_module_data *data);
+pd_module_state pd_search_kernel_files(pd_symbols *symbols, pd_module_data *data);
 
 #endif

@@ -3,7 +3,8 @@
 
 pd_symbols *pd_symbols_open(pd_context *cx, const pd_files *files) {
     pd_symbols *symbols = pd_allocate(cx, 1, sizeof *symbols);
-    if (symbols) *symbols = (pd_symbols){.lender = {cx, *files}, .rows.credit = PD_CREDIT_RESERVE};
+    if (symbols)
+        *symbols = (pd_symbols){.source = {cx, *files}, .rows.steps_left = PD_SPARE_CFI_STEPS};
     return symbols;
 }
 
@@ -13,18 +14,18 @@ void pd_symbols_take_features(pd_symbols *symbols, const pd_reader *reader) {
     for (size_t i = 0; i < PD_COUNT_OF(features); i++) {
         pd_bytes bytes;
         if (pd_feature_bytes(reader, features[i], &bytes))
-            pd_embedded_take_feature(symbols->lender.cx, &symbols->embedded, features[i],
+            pd_embedded_take_feature(symbols->source.cx, &symbols->embedded, features[i],
                                      pd_cursor_over(bytes, big_endian));
     }
 }
 
 void pd_symbols_take_record(pd_symbols *symbols, const pd_record *record) {
-    pd_embedded_take_record(symbols->lender.cx, &symbols->embedded, record);
+    pd_embedded_take_record(symbols->source.cx, &symbols->embedded, record);
 }
 
 /* A key's text is at the end of its copy in the interner. */
 static uint32_t intern_key(pd_symbols *symbols, const pd_module_key *key) {
-    pd_context *cx = symbols->lender.cx;
+    pd_context *cx = symbols->source.cx;
     const uint64_t numbers[] = {key->kind, (uint32_t)key->pid, key->address, key->path.size};
     const pd_bytes parts[] = {pd_bytes_at(numbers, sizeof numbers),
                               pd_bytes_at(&key->build_id, sizeof key->build_id), key->path,
@@ -36,41 +37,41 @@ static uint32_t intern_key(pd_symbols *symbols, const pd_module_key *key) {
 }
 
 static pd_module_data *new_module(pd_symbols *symbols, pd_module_key key, uint32_t index) {
-    pd_module_data *data = pd_arena_allocate(symbols->lender.cx, sizeof *data);
+    pd_module_data *data = pd_arena_allocate(symbols->source.cx, sizeof *data);
     if (!data) return NULL;
     pd_bytes kept = symbols->keys.strings.items[index];
     key.reference.data = kept.data + kept.size - key.reference.size;
     key.path.data = key.reference.data - key.path.size;
-    data->module = (pd_module){.index = index, .key = key};
+    data->module = (pd_module_symbols){.index = index, .key = key};
     if (key.kind == PD_MODULE_KERNEL && !symbols->kernel.kernel)
         symbols->kernel.kernel = &data->module.key;
     return data;
 }
 
-pd_module *pd_module_for(pd_symbols *symbols, const pd_module_key *key) {
+pd_module_symbols *pd_module_symbols_for(pd_symbols *symbols, const pd_module_key *key) {
     pd_module_key plain = *key;
     plain.build_id = pd_build_id_from(pd_bytes_at(key->build_id.bytes, key->build_id.size));
     plain.build_id.padded = key->build_id.padded;
-    if (!PD_RESERVE(symbols->lender.cx, &symbols->modules, 1u)) return NULL;
+    if (!PD_RESERVE(symbols->source.cx, &symbols->modules, 1u)) return NULL;
     uint32_t index = intern_key(symbols, &plain);
     if (index == PD_NONE) return NULL;
     if (index == symbols->modules.count)
         symbols->modules.items[symbols->modules.count++] = new_module(symbols, plain, index);
-    return (pd_module *)symbols->modules.items[index];
+    return (pd_module_symbols *)symbols->modules.items[index];
 }
 
-static pd_module_state seek_perf_map(const pd_lender *lender, pd_module_data *data) {
-    pd_loan loan = {.kind = PD_FILE_PERF_MAP, .pid = data->module.key.pid};
-    pd_lent lent;
-    if (!pd_lent_open(lender, &loan, &lent)) return PD_MODULE_MISSING;
-    pd_bytes text = pd_lent_read_to_end(&lent);
-    pd_lent_close(&lent);
-    data->functions = pd_arena_allocate(lender->cx, sizeof *data->functions);
-    if (data->functions) pd_parse_perf_map(lender->cx, text, data->functions);
+static pd_module_state find_perf_map(const pd_symbol_source *source, pd_module_data *data) {
+    pd_file_query query = {.kind = PD_FILE_PERF_MAP, .pid = data->module.key.pid};
+    pd_symbol_file file;
+    if (!pd_symbol_file_open(source, &query, &file)) return PD_MODULE_MISSING;
+    pd_bytes text = pd_symbol_file_read_all(&file);
+    pd_symbol_file_close(&file);
+    data->functions = pd_arena_allocate(source->cx, sizeof *data->functions);
+    if (data->functions) pd_parse_perf_map(source->cx, text, data->functions);
     return PD_MODULE_UNVERIFIED;
 }
 
-static void report_doubts(pd_context *cx, const pd_module_key *key, pd_module_state state) {
+static void report_unverified(pd_context *cx, const pd_module_key *key, pd_module_state state) {
     if (state == PD_MODULE_MISMATCH)
         pd_report_each(cx, PD_CODE_BUILD_ID_MISMATCH, pd_at(0), 0,
                        "the file found for %.*s is of another build than the recorded one, so it "
@@ -84,34 +85,34 @@ static void report_doubts(pd_context *cx, const pd_module_key *key, pd_module_st
                   PD_TEXT(key->path));
 }
 
-static pd_module_state seek_by_kind(pd_symbols *symbols, pd_module_data *data) {
+static pd_module_state search_by_kind(pd_symbols *symbols, pd_module_data *data) {
     const pd_module_key *key = &data->module.key;
     switch (key->kind) {
-    case PD_MODULE_JIT: return seek_perf_map(&symbols->lender, data);
+    case PD_MODULE_JIT: return find_perf_map(&symbols->source, data);
     case PD_MODULE_KERNEL:
-    case PD_MODULE_KERNEL_MODULE: return pd_seek_kernel_files(symbols, data);
-    default: return pd_object_seek(&symbols->lender, &symbols->objects, key, &data->object);
+    case PD_MODULE_KERNEL_MODULE: return pd_search_kernel_files(symbols, data);
+    default: return pd_object_search(&symbols->source, &symbols->objects, key, &data->object);
     }
 }
 
-void pd_seek_files(pd_symbols *symbols, pd_module_data *data) {
-    if (data->files_sought) return;
-    data->files_sought = true;
-    data->file_state = seek_by_kind(symbols, data);
+void pd_search_files(pd_symbols *symbols, pd_module_data *data) {
+    if (data->was_searched) return;
+    data->was_searched = true;
+    data->file_state = search_by_kind(symbols, data);
     if (!data->embedded) data->module.state = data->file_state;
-    report_doubts(symbols->lender.cx, &data->module.key, data->file_state);
+    report_unverified(symbols->source.cx, &data->module.key, data->file_state);
 }
 
-pd_module_state pd_module_seek(pd_symbols *symbols, pd_module *module) {
+pd_module_state pd_module_symbols_search(pd_symbols *symbols, pd_module_symbols *module) {
     pd_module_data *data = (pd_module_data *)module;
     /* Asked each time, since old recordings have their symbols behind their samples. */
     if (!data->embedded && symbols->embedded.has_files)
         data->embedded =
-            pd_embedded_file_at(symbols->lender.cx, &symbols->embedded, module->key.path);
+            pd_embedded_file_at(symbols->source.cx, &symbols->embedded, module->key.path);
     if (data->embedded)
         module->state = PD_MODULE_EMBEDDED;
     else
-        pd_seek_files(symbols, data);
+        pd_search_files(symbols, data);
     return module->state;
 }
 
@@ -121,10 +122,11 @@ const char *pd_module_state_name(pd_module_state state) {
     return names[state];
 }
 
-bool pd_symbol_at(pd_symbols *symbols, pd_module *module, uint64_t position, pd_symbol *symbol) {
-    pd_context *cx = symbols->lender.cx;
+bool pd_symbol_at(pd_symbols *symbols, pd_module_symbols *module, uint64_t position,
+                  pd_symbol *symbol) {
+    pd_context *cx = symbols->source.cx;
     pd_module_data *data = (pd_module_data *)module;
-    (void)pd_module_seek(symbols, module);
+    (void)pd_module_symbols_search(symbols, module);
     if (data->embedded)
         return pd_embedded_symbol_at(cx, data->embedded, &module->key, position, symbol);
     if (data->object) {
@@ -134,6 +136,6 @@ bool pd_symbol_at(pd_symbols *symbols, pd_module *module, uint64_t position, pd_
     }
     if (!data->functions) return false;
     if (module->key.kind == PD_MODULE_JIT)
-        return pd_functions_find_newest(data->functions, position, symbol);
-    return pd_functions_find(cx, data->functions, position + data->shift, symbol);
+        return pd_symbol_table_find_newest(data->functions, position, symbol);
+    return pd_symbol_table_find(cx, data->functions, position + data->shift, symbol);
 }

@@ -35,7 +35,7 @@ typedef struct pd_module_key {
 } pd_module_key;
 
 typedef enum pd_module_state {
-    PD_MODULE_NOT_SOUGHT,
+    PD_MODULE_NOT_SEARCHED,
     PD_MODULE_MISSING,    /* no file was lent, or none that could be read */
     PD_MODULE_MISMATCH,   /* only files of another build were lent, and they were refused */
     PD_MODULE_UNVERIFIED, /* matched by name alone, with no build id to compare */
@@ -43,11 +43,11 @@ typedef enum pd_module_state {
     PD_MODULE_EMBEDDED /* the recording holds its symbols */
 } pd_module_state;
 
-typedef struct pd_module {
+typedef struct pd_module_symbols {
     uint32_t index; /* 0, 1, 2 ... in order of arrival */
     pd_module_key key;
     pd_module_state state;
-} pd_module;
+} pd_module_symbols;
 
 /* `files` is copied. NULL if there is no memory. */
 pd_symbols *pd_symbols_open(pd_context *cx, const pd_files *files);
@@ -60,11 +60,11 @@ void pd_symbols_take_record(pd_symbols *symbols, const pd_record *record);
 
 /* The same module for the same key, whose text is copied. NULL if there is no memory. Give the
  * kernel before any of its modules: its build id chooses the kallsyms for all of them. */
-pd_module *pd_module_for(pd_symbols *symbols, const pd_module_key *key);
+pd_module_symbols *pd_module_symbols_for(pd_symbols *symbols, const pd_module_key *key);
 
 /* Looks for the module's files, if that has not been done, and gives its state. Mismatches and
  * unverified matches are reported to the context, whichever call came upon them. */
-pd_module_state pd_module_seek(pd_symbols *symbols, pd_module *module);
+pd_module_state pd_module_symbols_search(pd_symbols *symbols, pd_module_symbols *module);
 
 /* "not-sought", "missing", "mismatch", "unverified", "verified" or "embedded". */
 const char *pd_module_state_name(pd_module_state state);
@@ -76,7 +76,8 @@ typedef struct pd_symbol {
 } pd_symbol;
 
 /* A binary search; each name is demangled once. False if the position has no name. */
-bool pd_symbol_at(pd_symbols *symbols, pd_module *module, uint64_t position, pd_symbol *symbol);
+bool pd_symbol_at(pd_symbols *symbols, pd_module_symbols *module, uint64_t position,
+                  pd_symbol *symbol);
 
 typedef enum pd_architecture {
     PD_ARCHITECTURE_UNKNOWN, /* the unwinder infers it from the registers */
@@ -108,7 +109,7 @@ typedef struct pd_unwind_request {
     const pd_registers *registers;
     pd_bytes stack;
     /* The module that the process has at `address`, and the position in it; NULL if none. */
-    pd_module *(*locate)(void *context, uint64_t address, uint64_t *position);
+    pd_module_symbols *(*locate)(void *context, uint64_t address, uint64_t *position);
     void *context;
     uint64_t *addresses; /* room for the result */
     size_t capacity;

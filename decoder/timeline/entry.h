@@ -2,13 +2,13 @@
 #ifndef PD_TIMELINE_ENTRY_H
 #define PD_TIMELINE_ENTRY_H
 
-#include "timeline/chains.h"
+#include "timeline/callchains.h"
 #include "timeline/maps.h"
 
 /* The bulky parts of a sample, which most samples lack. The members of a group share one. */
 typedef struct pd_payload {
     size_t users;
-    pd_memo memo;
+    pd_cached_callers cached;
     pd_bytes raw;
     pd_registers registers; /* of a sample that needs unwinding; else `abi` is 0 */
     pd_bytes stack;
@@ -16,8 +16,8 @@ typedef struct pd_payload {
 
 typedef enum pd_entry_kind {
     PD_ENTRY_SAMPLE,
-    PD_ENTRY_HALF_SAMPLE, /* its chain is whole but for the user frames, and ends in a cookie */
-    PD_ENTRY_USER_FRAMES, /* those frames; `address` is the cookie */
+    PD_ENTRY_DEFERRED_SAMPLE, /* its chain is whole but for the user frames, and ends in a cookie */
+    PD_ENTRY_USER_FRAMES,     /* those frames; `address` is the cookie */
     PD_ENTRY_MAP,
     PD_ENTRY_KSYMBOL_GONE,
     PD_ENTRY_COMM,
@@ -43,7 +43,7 @@ typedef struct pd_entry {
             bool synthesized;
         } fork;
     } as;
-    uint32_t weight; /* the memory that it may keep alive, itself included */
+    uint32_t memory; /* the memory that it may keep alive, itself included */
     uint16_t event;
     uint8_t kind; /* a pd_entry_kind */
     uint8_t mode; /* a pd_cpumode */
@@ -52,16 +52,16 @@ typedef struct pd_entry {
 _Static_assert(PD_MAX_EVENTS - 1 <= UINT16_MAX, "an event's index fits pd_entry.event");
 
 /* Weights allow for the spare capacity of arrays, and for the copy that compacts the callchains. */
-enum { PD_ENTRY_WEIGHT = 2 * sizeof(pd_entry) };
+enum { PD_ENTRY_MEMORY = 2 * sizeof(pd_entry) };
 
-static inline uint32_t pd_chain_weight(pd_chain_key key) {
-    size_t overhead = sizeof(pd_chain) + 4 * sizeof(pd_hash_slot);
+static inline uint32_t pd_callchain_memory(pd_callchain_key key) {
+    size_t overhead = sizeof(pd_callchain) + 4 * sizeof(pd_hash_slot);
     return key.words.size ? 3 * (uint32_t)(key.words.size + overhead) : 0;
 }
 
 typedef PD_VECTOR(pd_entry) pd_entries;
 
-static inline bool pd_has_chain(const pd_entry *entry) {
+static inline bool pd_has_callchain(const pd_entry *entry) {
     return entry->kind <= PD_ENTRY_USER_FRAMES && entry->as.sample.callers != PD_NONE;
 }
 

@@ -2,8 +2,8 @@
 
 #include "base/choice.h"
 #include "base/message_list.h"
-#include "base/out.h"
 #include "common/cursor.h"
+#include "common/digits.h"
 
 pd_sample_filter pd_sample_filter_for(const pd_filter *wanted) {
     bool chooses = wanted->event[0] || wanted->comm[0] || wanted->pids.count ||
@@ -45,10 +45,10 @@ static bool keeps_name(pd_sample_filter *filter, const pd_machine *machine, uint
 }
 
 bool pd_filter_keeps(pd_sample_filter *filter, const pd_machine *machine,
-                     const pd_recording *recording, const pd_entry *sample, uint32_t identity) {
+                     const pd_recording *recording, const pd_entry *sample, uint32_t named_thread) {
     if (!match_new_events(filter, machine->cx, recording)) return false;
     const pd_filter *wanted = filter->wanted;
-    const pd_named_thread *thread = &PD_AT(&machine->identities, identity);
+    const pd_named_thread *thread = &PD_AT(&machine->named_threads, named_thread);
     bool keeps = keeps_event(filter, sample->event) && sample->time >= wanted->from &&
                  (!wanted->to || sample->time <= wanted->to) &&
                  pd_is_chosen(&wanted->pids, (uint32_t)thread->pid) &&

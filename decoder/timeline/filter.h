@@ -25,7 +25,7 @@ typedef struct pd_sample_filter {
 pd_sample_filter pd_sample_filter_for(const pd_filter *wanted);
 
 bool pd_filter_keeps(pd_sample_filter *filter, const pd_machine *machine,
-                     const pd_recording *recording, const pd_entry *sample, uint32_t identity);
+                     const pd_recording *recording, const pd_entry *sample, uint32_t named_thread);
 
 /* After the last sample: warns of those that were left out. If none was kept, it says why. */
 void pd_report_filtered(pd_sample_filter *filter, pd_context *cx, const pd_recording *recording);

@@ -38,7 +38,8 @@ static pd_bytes with_branch_stack(pd_intake *intake, const pd_sample *sample) {
 
 /* Gives the callers. The innermost frame stays out of the chain: it varies far more than they do,
  * so this leaves several times fewer chains to store and to name. */
-static inline pd_chain_key split_stack(const pd_intake *intake, pd_entry *entry, pd_bytes words) {
+static inline pd_callchain_key split_stack(const pd_intake *intake, pd_entry *entry,
+                                           pd_bytes words) {
     pd_cpumode mode = entry->mode;
     for (pd_cursor c = over_host_words(words); c.left;) {
         pd_bytes from_here = pd_rest(&c);
@@ -51,14 +52,14 @@ static inline pd_chain_key split_stack(const pd_intake *intake, pd_entry *entry,
             entry->as.sample.address = word;
             entry->mode = (uint8_t)mode;
         }
-        return (pd_chain_key){word == entry->as.sample.address ? pd_rest(&c) : from_here, mode};
+        return (pd_callchain_key){word == entry->as.sample.address ? pd_rest(&c) : from_here, mode};
     }
-    return (pd_chain_key){0};
+    return (pd_callchain_key){0};
 }
 
-static void set_callers(pd_intake *intake, pd_entry *entry, pd_chain_key callers) {
-    entry->as.sample.callers = pd_chain_intern(intake->cx, &intake->chains, callers);
-    entry->weight += pd_chain_weight(callers);
+static void set_callers(pd_intake *intake, pd_entry *entry, pd_callchain_key callers) {
+    entry->as.sample.callers = pd_callchain_intern(intake->cx, &intake->callchains, callers);
+    entry->memory += pd_callchain_memory(callers);
 }
 
 static bool ends_in_cookie(pd_bytes words) {
@@ -67,14 +68,17 @@ static bool ends_in_cookie(pd_bytes words) {
 }
 
 void pd_intake_join(pd_intake *intake, pd_entry *sample, const pd_entry *frames) {
-    const pd_chain *half = pd_chain_at(&intake->chains, sample->as.sample.callers);
+    const pd_callchain *kernel_part =
+        pd_callchain_at(&intake->callchains, sample->as.sample.callers);
     pd_buffer *words = &intake->words;
     words->count = 0;
-    (void)pd_buffer_add(intake->cx, words, pd_bytes_at(half->words, (half->count - 1) * 8u));
-    if (frames && frames->as.sample.address == half->words[half->count - 1] && pd_has_chain(frames))
+    (void)pd_buffer_add(intake->cx, words,
+                        pd_bytes_at(kernel_part->words, (kernel_part->count - 1) * 8u));
+    if (frames && frames->as.sample.address == kernel_part->words[kernel_part->count - 1] &&
+        pd_has_callchain(frames))
         (void)pd_buffer_add(
             intake->cx, words,
-            pd_chain_words(pd_chain_at(&intake->chains, frames->as.sample.callers)));
+            pd_callchain_words(pd_callchain_at(&intake->callchains, frames->as.sample.callers)));
     sample->kind = PD_ENTRY_SAMPLE;
     set_callers(intake, sample, split_stack(intake, sample, pd_buffer_bytes(words)));
 }
@@ -86,10 +90,10 @@ static bool has_user_frames(pd_bytes words) {
     return false;
 }
 
-static pd_bytes copy_to(uint8_t **room, pd_bytes bytes) {
-    pd_bytes copy = pd_bytes_at(*room, bytes.size);
-    pd_copy(*room, bytes);
-    *room += bytes.size;
+static pd_bytes copy_to(uint8_t **slot, pd_bytes bytes) {
+    pd_bytes copy = pd_bytes_at(*slot, bytes.size);
+    pd_copy(*slot, bytes);
+    *slot += bytes.size;
     return copy;
 }
 
@@ -105,18 +109,18 @@ static void set_payload(pd_intake *intake, pd_entry *entry, const pd_sample *sam
     size_t size = sizeof parts + parts.raw.size + parts.stack.size + values.size;
     pd_payload *payload = pd_resize(intake->cx, NULL, size, 1);
     if (!payload) return;
-    uint8_t *room = (uint8_t *)(payload + 1);
-    parts.registers.values.data = copy_to(&room, values).data;
-    parts.stack = copy_to(&room, parts.stack);
-    parts.raw = copy_to(&room, parts.raw);
+    uint8_t *slot = (uint8_t *)(payload + 1);
+    parts.registers.values.data = copy_to(&slot, values).data;
+    parts.stack = copy_to(&slot, parts.stack);
+    parts.raw = copy_to(&slot, parts.raw);
     *payload = parts;
     entry->as.sample.payload = payload;
-    entry->weight += (uint32_t)size;
+    entry->memory += (uint32_t)size;
 }
 
 /* Gives the callers. */
-static inline pd_chain_key set_details(pd_intake *intake, pd_entry *entry,
-                                       const pd_record *record) {
+static inline pd_callchain_key set_details(pd_intake *intake, pd_entry *entry,
+                                           const pd_record *record) {
     const pd_sample *sample = &record->sample;
     const pd_attr *attr = &record->event->attr;
     bool branches = sample->branches.count && attr->branch_sample_type & PD_BRANCH_CALL_STACK;
@@ -126,17 +130,18 @@ static inline pd_chain_key set_details(pd_intake *intake, pd_entry *entry,
     bool unwinds = sample->user_stack.size && sample->user_registers.abi && !has_user_frames(words);
     if (raw || unwinds) set_payload(intake, entry, sample, raw, unwinds);
     if (!ends_in_cookie(words)) return split_stack(intake, entry, words);
-    entry->kind = PD_ENTRY_HALF_SAMPLE;
-    return (pd_chain_key){words, entry->mode};
+    entry->kind = PD_ENTRY_DEFERRED_SAMPLE;
+    return (pd_callchain_key){words, entry->mode};
 }
 
 void pd_intake_flush(pd_intake *intake) {
-    uint32_t chains[PD_BATCH];
+    uint32_t callchains[PD_BATCH];
     size_t count = intake->batch_count;
     intake->batch_count = intake->batch_size = 0;
-    if (!pd_chains_intern(intake->cx, &intake->chains, intake->keys, count, chains)) return;
+    if (!pd_callchains_intern(intake->cx, &intake->callchains, intake->keys, count, callchains))
+        return;
     for (size_t i = 0; i < count; i++)
-        intake->queue.entries.items[intake->batch[i]].as.sample.callers = chains[i];
+        intake->queue.entries.items[intake->batch[i]].as.sample.callers = callchains[i];
 }
 
 /* Without sample_id_all only samples have times, and file order is the best there is. */
@@ -148,16 +153,17 @@ static inline bool has_place_in_time(const pd_record *record) {
 void pd_intake_start_pass(pd_intake *intake, const pd_reader *reader, uint64_t from) {
     intake->reader = reader;
     intake->wanted_from = from;
-    intake->wanted_until = intake->oldest_put_off = UINT64_MAX;
+    intake->wanted_until = intake->oldest_postponed = UINT64_MAX;
     intake->is_partial = from != 0;
     for (size_t i = 0; i < intake->counted.count; i++) PD_AT(&intake->counted, i) = 0;
 }
 
 static void discard(pd_intake *intake, const pd_entry *entry) {
-    if (entry->kind <= PD_ENTRY_HALF_SAMPLE) pd_payload_drop(intake->cx, entry->as.sample.payload);
+    if (entry->kind <= PD_ENTRY_DEFERRED_SAMPLE)
+        pd_payload_drop(intake->cx, entry->as.sample.payload);
 }
 
-void pd_intake_put_off_after(pd_intake *intake, uint64_t time) {
+void pd_intake_postpone_after(pd_intake *intake, uint64_t time) {
     pd_intake_flush(intake);
     pd_queue *queue = &intake->queue;
     size_t kept = 0;
@@ -167,8 +173,8 @@ void pd_intake_put_off_after(pd_intake *intake, uint64_t time) {
             PD_AT(&queue->entries, kept++) = entry;
             continue;
         }
-        queue->weight -= entry.weight;
-        pd_intake_note_put_off(intake, entry.time);
+        queue->memory -= entry.memory;
+        pd_intake_note_postponed(intake, entry.time);
         discard(intake, &entry);
     }
     if (kept == queue->entries.count) return;
@@ -181,19 +187,19 @@ void pd_intake_put_off_after(pd_intake *intake, uint64_t time) {
 static bool belongs_to_this_pass(pd_intake *intake, const pd_record *record) {
     if (!has_place_in_time(record)) return intake->wanted_from == 0;
     uint64_t time = record->sample_id.time;
-    if (time > intake->wanted_until) pd_intake_note_put_off(intake, time);
+    if (time > intake->wanted_until) pd_intake_note_postponed(intake, time);
     return time >= intake->wanted_from && time <= intake->wanted_until;
 }
 
-static void line_up(pd_intake *intake, const pd_record *record, const pd_entry *entry) {
+static void enqueue(pd_intake *intake, const pd_record *record, const pd_entry *entry) {
     if (!belongs_to_this_pass(intake, record)) {
         discard(intake, entry);
         return;
     }
-    pd_entry *room = pd_queue_room(intake->cx, &intake->queue);
-    if (!room || intake->cx->stopped) return; /* the entry may lack a part */
+    pd_entry *slot = pd_queue_next_slot(intake->cx, &intake->queue);
+    if (!slot || intake->cx->stopped) return; /* the entry may lack a part */
     if (has_place_in_time(record)) {
-        *room = *entry;
+        *slot = *entry;
         pd_queue_push(&intake->queue);
     } else {
         (void)PD_APPEND(intake->cx, &intake->ready, *entry);
@@ -202,16 +208,17 @@ static void line_up(pd_intake *intake, const pd_record *record, const pd_entry *
 
 /* The fast way for a sample that stands in the queue's room. False if it does not apply. */
 static inline bool queue_in_place(pd_intake *intake, const pd_record *record, pd_entry *entry,
-                                  pd_chain_key callers) {
+                                  pd_callchain_key callers) {
     if (callers.words.size > sizeof intake->batch_words - intake->batch_size ||
         !has_place_in_time(record) || intake->cx->options.no_fast_paths)
         return false;
-    entry->weight += pd_chain_weight(callers);
+    entry->memory += pd_callchain_memory(callers);
     pd_queue_push(&intake->queue);
     if (!callers.words.size) return true;
-    uint8_t *room = intake->batch_words + intake->batch_size;
+    uint8_t *slot = intake->batch_words + intake->batch_size;
     intake->batch_size += callers.words.size;
-    intake->keys[intake->batch_count] = (pd_chain_key){copy_to(&room, callers.words), callers.mode};
+    intake->keys[intake->batch_count] =
+        (pd_callchain_key){copy_to(&slot, callers.words), callers.mode};
     intake->batch[intake->batch_count] = intake->queue.entries.count - 1;
     if (++intake->batch_count == PD_BATCH) pd_intake_flush(intake);
     return true;
@@ -239,7 +246,7 @@ static void add_to_counter_total(pd_intake *intake, uint32_t event, uint64_t cou
 }
 
 /* One sample for each member of the group whose counter has moved. */
-static void line_up_members(pd_intake *intake, const pd_record *record, pd_entry entry) {
+static void enqueue_members(pd_intake *intake, const pd_record *record, pd_entry entry) {
     const pd_read_values *values = &record->sample.read;
     uint32_t thread = record->event->attr.flags & ATTR_INHERIT ? (uint32_t)entry.tid : 0;
     for (size_t i = 0; i < values->count; i++) {
@@ -252,7 +259,7 @@ static void line_up_members(pd_intake *intake, const pd_record *record, pd_entry
         if (intake->wanted_from == 0)
             add_to_counter_total(intake, member->index, entry.as.sample.period);
         if (entry.as.sample.payload) entry.as.sample.payload->users++;
-        line_up(intake, record, &entry);
+        enqueue(intake, record, &entry);
     }
     pd_payload_drop(intake->cx, entry.as.sample.payload);
 }
@@ -262,7 +269,7 @@ static inline pd_entry entry_for(const pd_record *record, pd_entry_kind kind, in
     return (pd_entry){.time = record->sample_id.time,
                       .pid = pid,
                       .tid = tid,
-                      .weight = PD_ENTRY_WEIGHT,
+                      .memory = PD_ENTRY_MEMORY,
                       .kind = (uint8_t)kind,
                       .mode = record->misc & PD_MISC_CPUMODE};
 }
@@ -272,14 +279,14 @@ static void take_sample(pd_intake *intake, const pd_record *record) {
     bool counters = record->sample.read.format & PD_READ_ID;
     bool wanted = !PD_UNLIKELY(intake->is_partial) || belongs_to_this_pass(intake, record);
     if (!wanted && !counters) return;
-    pd_entry *entry = pd_queue_room(intake->cx, &intake->queue);
+    pd_entry *entry = pd_queue_next_slot(intake->cx, &intake->queue);
     if (!entry) return;
     const pd_sample_id *id = &record->sample_id;
     /* Member by member: a copy of a whole entry would wait for the stores that made it. */
     entry->time = id->time;
     entry->pid = id->pid;
     entry->tid = id->tid;
-    entry->weight = PD_ENTRY_WEIGHT;
+    entry->memory = PD_ENTRY_MEMORY;
     entry->kind = PD_ENTRY_SAMPLE;
     entry->mode = record->misc & PD_MISC_CPUMODE;
     entry->event = (uint16_t)record->event->index;
@@ -288,16 +295,16 @@ static void take_sample(pd_intake *intake, const pd_record *record) {
     entry->as.sample.payload = NULL;
     entry->as.sample.callers = PD_NONE;
     entry->as.sample.cpu = id->cpu;
-    pd_chain_key callers = {0};
+    pd_callchain_key callers = {0};
     if (wanted && intake->depth != PD_DEPTH_ADDRESS) callers = set_details(intake, entry, record);
     if (!counters && queue_in_place(intake, record, entry, callers)) return;
 
     pd_entry sample = *entry;
     if (callers.words.size) set_callers(intake, &sample, callers);
     if (counters)
-        line_up_members(intake, record, sample);
+        enqueue_members(intake, record, sample);
     else
-        line_up(intake, record, &sample);
+        enqueue(intake, record, &sample);
 }
 
 static __attribute__((noinline)) void take_off_cpu_sample(pd_intake *intake,
@@ -312,14 +319,14 @@ static void take_user_frames(pd_intake *intake, const pd_record *record) {
     pd_entry entry = entry_for(record, PD_ENTRY_USER_FRAMES, id->pid, id->tid);
     entry.as.sample.address = record->as.deferred.cookie;
     pd_bytes words = in_host_order(intake, record->as.deferred.callchain);
-    set_callers(intake, &entry, (pd_chain_key){words, PD_CPUMODE_USER});
-    line_up(intake, record, &entry);
+    set_callers(intake, &entry, (pd_callchain_key){words, PD_CPUMODE_USER});
+    enqueue(intake, record, &entry);
 }
 
 static void take_mmap(pd_intake *intake, const pd_record *record) {
     pd_entry entry = entry_for(record, PD_ENTRY_MAP, record->as.mmap.pid, record->as.mmap.tid);
     entry.as.map = pd_map_of_mmap(intake->cx, &intake->machine->images, record);
-    if (entry.as.map.start < entry.as.map.end) line_up(intake, record, &entry);
+    if (entry.as.map.start < entry.as.map.end) enqueue(intake, record, &entry);
 }
 
 static void take_ksymbol(pd_intake *intake, const pd_record *record) {
@@ -327,7 +334,7 @@ static void take_ksymbol(pd_intake *intake, const pd_record *record) {
     pd_entry entry = entry_for(record, gone ? PD_ENTRY_KSYMBOL_GONE : PD_ENTRY_MAP, -1, -1);
     entry.mode = PD_CPUMODE_KERNEL;
     entry.as.map = pd_map_of_ksymbol(intake->cx, &intake->machine->images, &record->as.ksymbol);
-    if (gone || entry.as.map.start < entry.as.map.end) line_up(intake, record, &entry);
+    if (gone || entry.as.map.start < entry.as.map.end) enqueue(intake, record, &entry);
 }
 
 static void take_comm(pd_intake *intake, const pd_record *record) {
@@ -335,7 +342,7 @@ static void take_comm(pd_intake *intake, const pd_record *record) {
     pd_note_thread(intake->cx, &intake->known_threads, entry.pid, entry.tid);
     pd_bytes name = record->as.comm.name;
     entry.as.name = name.size ? pd_intern(intake->cx, &intake->machine->names, name) : PD_NONE;
-    line_up(intake, record, &entry);
+    enqueue(intake, record, &entry);
 }
 
 static void take_fork(pd_intake *intake, const pd_record *record) {
@@ -345,7 +352,7 @@ static void take_fork(pd_intake *intake, const pd_record *record) {
     entry.as.fork.ppid = task->ppid;
     entry.as.fork.ptid = task->ptid;
     entry.as.fork.synthesized = record->misc & PD_MISC_FORK_SYNTHESIZED;
-    line_up(intake, record, &entry);
+    enqueue(intake, record, &entry);
 }
 
 /* EXIT is ignored: samples can follow it, and a thread is kept until its tid is used again. */

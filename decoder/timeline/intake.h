@@ -28,18 +28,18 @@ typedef struct pd_intake {
     pd_depth depth;
     bool keeps_raw; /* of tracepoints */
 
-    pd_chains chains;
+    pd_callchain_store callchains;
     pd_queue queue;
     pd_entries ready; /* these go before anything in the queue */
 
     /* The times that this pass takes, both included. Later ones are put off to another pass. */
     uint64_t wanted_from, wanted_until;
-    uint64_t oldest_put_off; /* UINT64_MAX if nothing was */
-    bool is_partial;         /* some times are not wanted */
+    uint64_t oldest_postponed; /* UINT64_MAX if nothing was */
+    bool is_partial;           /* some times are not wanted */
 
     /* Queued samples whose chains will be looked up together. */
     size_t batch[PD_BATCH];
-    pd_chain_key keys[PD_BATCH];
+    pd_callchain_key keys[PD_BATCH];
     size_t batch_count, batch_size;
     uint8_t batch_words[PD_BATCH * 512];
 
@@ -54,10 +54,10 @@ typedef struct pd_intake {
 void pd_intake_start_pass(pd_intake *intake, const pd_reader *reader, uint64_t from);
 
 /* Drops the queued entries that are newer than `time`. If there are any, this pass ends there. */
-void pd_intake_put_off_after(pd_intake *intake, uint64_t time);
+void pd_intake_postpone_after(pd_intake *intake, uint64_t time);
 
-static inline void pd_intake_note_put_off(pd_intake *intake, uint64_t time) {
-    intake->oldest_put_off = pd_min(intake->oldest_put_off, time);
+static inline void pd_intake_note_postponed(pd_intake *intake, uint64_t time) {
+    intake->oldest_postponed = pd_min(intake->oldest_postponed, time);
 }
 
 /* Records that do not bear on a profile are ignored. */

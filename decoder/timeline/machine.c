@@ -6,9 +6,9 @@
 bool pd_machine_open(pd_machine *machine, pd_context *cx) {
     *machine = (pd_machine){.cx = cx, .last_version = 1, .shared_version = 1};
     machine->kernel = pd_map_of_any_kernel(cx, &machine->images);
-    pd_thread *idle = pd_machine_seek_thread(machine, 0, 0);
+    pd_thread *idle = pd_machine_find_thread(machine, 0, 0);
     if (idle) idle->name = pd_intern(cx, &machine->names, pd_string("swapper"));
-    return pd_forest_open(&machine->forest, cx) && !cx->stopped;
+    return pd_map_pool_open(&machine->pool, cx) && !cx->stopped;
 }
 
 /* PD_NONE if there is no memory. */
@@ -35,11 +35,11 @@ static pd_thread *place_thread(pd_machine *machine, uint32_t number, int32_t pid
     pd_thread *thread = &machine->threads.items[number];
     thread->pid = pid;
     thread->space = space;
-    thread->identity = PD_NONE;
+    thread->named_thread = PD_NONE;
     return thread;
 }
 
-pd_thread *pd_machine_seek_thread(pd_machine *machine, int32_t pid, int32_t tid) {
+pd_thread *pd_machine_find_thread(pd_machine *machine, int32_t pid, int32_t tid) {
     uint32_t number = pd_table_get(&machine->thread_of_tid, 0, (uint32_t)tid);
     if (number == PD_NONE || (machine->threads.items[number].pid != pid && pid != -1))
         return place_thread(machine, number, pid, tid);
@@ -47,33 +47,33 @@ pd_thread *pd_machine_seek_thread(pd_machine *machine, int32_t pid, int32_t tid)
     return &machine->threads.items[number];
 }
 
-bool pd_machine_identify(pd_machine *machine, pd_thread *thread) {
-    pd_named_thread identity = {thread->pid, thread->tid, thread->name};
-    if (identity.name == PD_NONE) {
+bool pd_machine_name_thread(pd_machine *machine, pd_thread *thread) {
+    pd_named_thread named_thread = {thread->pid, thread->tid, thread->name};
+    if (named_thread.name == PD_NONE) {
         char name[16];
         (void)snprintf(name, sizeof name, ":%" PRId32, thread->tid);
-        identity.name = pd_intern(machine->cx, &machine->names, pd_string(name));
-        if (identity.name == PD_NONE) return false;
+        named_thread.name = pd_intern(machine->cx, &machine->names, pd_string(name));
+        if (named_thread.name == PD_NONE) return false;
     }
     uint64_t key = (uint64_t)(uint32_t)thread->pid << 32 | (uint32_t)thread->tid;
-    thread->identity = pd_table_get(&machine->identity_numbers, identity.name, key);
-    if (thread->identity != PD_NONE) return true;
-    thread->identity = (uint32_t)machine->identities.count;
-    return PD_APPEND(machine->cx, &machine->identities, identity) &&
-           pd_table_put(machine->cx, &machine->identity_numbers, identity.name, key,
-                        thread->identity);
+    thread->named_thread = pd_table_get(&machine->named_thread_numbers, named_thread.name, key);
+    if (thread->named_thread != PD_NONE) return true;
+    thread->named_thread = (uint32_t)machine->named_threads.count;
+    return PD_APPEND(machine->cx, &machine->named_threads, named_thread) &&
+           pd_table_put(machine->cx, &machine->named_thread_numbers, named_thread.name, key,
+                        thread->named_thread);
 }
 
 /* An exec clears no maps. Samples inside execve still return into the old program. */
 static void apply_comm(pd_machine *machine, const pd_entry *entry) {
     pd_thread *thread = pd_machine_thread(machine, entry->pid, entry->tid);
     if (!thread) return;
-    uint32_t nameless = thread->name == PD_NONE ? thread->identity : PD_NONE;
+    uint32_t nameless = thread->name == PD_NONE ? thread->named_thread : PD_NONE;
     thread->name = entry->as.name;
-    thread->identity = PD_NONE;
-    if (nameless != PD_NONE && pd_machine_identify(machine, thread))
+    thread->named_thread = PD_NONE;
+    if (nameless != PD_NONE && pd_machine_name_thread(machine, thread))
         (void)pd_table_put(machine->cx, &machine->named_later, 0,
-                           machine->identities.items[nameless].name, thread->identity);
+                           machine->named_threads.items[nameless].name, thread->named_thread);
 }
 
 /* Whatever had the child's tid or pid before is replaced. */
@@ -84,14 +84,15 @@ static void apply_fork(pd_machine *machine, const pd_entry *entry) {
     pd_thread *child = pd_machine_thread(machine, entry->pid, entry->tid);
     if (!child) return;
     child->name = name;
-    child->identity = PD_NONE;
+    child->named_thread = PD_NONE;
     if (entry->pid == entry->as.fork.ppid || entry->pid != entry->tid) return;
 
     uint32_t from = space_of(machine, entry->as.fork.ppid), to = space_of(machine, entry->pid);
     if (machine->cx->stopped) return;
-    pd_space copy = entry->as.fork.synthesized ? (pd_space){0} : machine->spaces.items[from];
-    pd_space *space = &machine->spaces.items[to];
-    pd_tree_assign(&machine->forest, &space->user, copy.user);
+    pd_address_space copy =
+        entry->as.fork.synthesized ? (pd_address_space){0} : machine->spaces.items[from];
+    pd_address_space *space = &machine->spaces.items[to];
+    pd_map_tree_assign(&machine->pool, &space->user, copy.user);
     space->version = copy.guest_kernel == space->guest_kernel ? copy.version : 0;
 }
 
@@ -102,22 +103,22 @@ static void apply_map(pd_machine *machine, const pd_entry *entry) {
         if (machine->images.all.items[map.image].kind == PD_IMAGE_KERNEL)
             machine->kernel = map;
         else
-            pd_tree_insert(&machine->forest,
-                           guest ? &machine->default_guest : &machine->kernel_extras, map);
+            pd_map_tree_insert(&machine->pool,
+                               guest ? &machine->default_guest : &machine->kernel_extras, map);
         machine->shared_version = ++machine->last_version;
         return;
     }
     uint32_t number = space_of(machine, entry->pid);
     if (number == PD_NONE) return;
-    pd_space *space = &machine->spaces.items[number];
-    pd_tree_insert(&machine->forest, guest ? &space->guest_kernel : &space->user, map);
+    pd_address_space *space = &machine->spaces.items[number];
+    pd_map_tree_insert(&machine->pool, guest ? &space->guest_kernel : &space->user, map);
     space->version = ++machine->last_version;
 }
 
 static void remove_ksymbol(pd_machine *machine, uint64_t address) {
-    const pd_map *map = pd_tree_find(&machine->forest, machine->kernel_extras, address);
+    const pd_map *map = pd_map_tree_find(&machine->pool, machine->kernel_extras, address);
     if (!map || machine->images.all.items[map->image].kind != PD_IMAGE_KSYMBOL) return;
-    pd_tree_erase(&machine->forest, &machine->kernel_extras, map->start, map->end);
+    pd_map_tree_erase(&machine->pool, &machine->kernel_extras, map->start, map->end);
     machine->shared_version = ++machine->last_version;
 }
 
@@ -130,14 +131,14 @@ void pd_machine_apply(pd_machine *machine, const pd_entry *entry) {
     }
 }
 
-const pd_map *pd_machine_find_outside(const pd_machine *machine, const pd_space *space,
+const pd_map *pd_machine_find_outside(const pd_machine *machine, const pd_address_space *space,
                                       unsigned mode, uint64_t address) {
-    const pd_forest *forest = &machine->forest;
+    const pd_map_pool *pool = &machine->pool;
     if (mode == PD_CPUMODE_GUEST_KERNEL)
-        return pd_tree_find(
-            forest, space->guest_kernel ? space->guest_kernel : machine->default_guest, address);
+        return pd_map_tree_find(
+            pool, space->guest_kernel ? space->guest_kernel : machine->default_guest, address);
     if (mode != PD_CPUMODE_KERNEL) return NULL;
-    const pd_map *map = pd_tree_find(forest, machine->kernel_extras, address);
+    const pd_map *map = pd_map_tree_find(pool, machine->kernel_extras, address);
     if (map) return map;
     return address >= machine->kernel.start && address < machine->kernel.end ? &machine->kernel
                                                                              : NULL;

@@ -11,37 +11,37 @@ typedef struct pd_named_thread {
     uint32_t name; /* in pd_machine.names */
 } pd_named_thread;
 
-typedef struct pd_space {
-    pd_tree user;
-    pd_tree guest_kernel; /* of a process that runs a virtual machine */
+typedef struct pd_address_space {
+    pd_map_tree user;
+    pd_map_tree guest_kernel; /* of a process that runs a virtual machine */
     /* Spaces with equal versions give equal answers to pd_machine_find. */
     uint64_t version;
-} pd_space;
+} pd_address_space;
 
 typedef struct pd_thread {
     int32_t pid, tid;
     uint32_t space;
-    uint32_t name;      /* PD_NONE until it has one */
-    uint32_t identity;  /* in pd_machine.identities; PD_NONE until that is asked for */
-    pd_entries waiting; /* half samples */
+    uint32_t name;         /* PD_NONE until it has one */
+    uint32_t named_thread; /* in pd_machine.identities; PD_NONE until that is asked for */
+    pd_entries waiting;    /* half samples */
 } pd_thread;
 
 typedef struct pd_machine {
     pd_context *cx;
     pd_images images;
-    pd_forest forest;
+    pd_map_pool pool;
     pd_interner names;
-    PD_VECTOR(pd_named_thread) identities;
+    PD_VECTOR(pd_named_thread) named_threads;
     PD_VECTOR(pd_thread) threads;
-    PD_VECTOR(pd_space) spaces;
-    pd_table identity_numbers, thread_of_tid, space_of_pid;
+    PD_VECTOR(pd_address_space) spaces;
+    pd_table named_thread_numbers, thread_of_tid, space_of_pid;
     uint32_t recent[256]; /* threads, by the low byte of their tids */
     /* From a stand-in name such as ":131" to the identity that its thread's first COMM gave it. */
     pd_table named_later;
 
     pd_map kernel;
-    pd_tree kernel_extras; /* modules and generated code, which lie over `kernel` */
-    pd_tree default_guest;
+    pd_map_tree kernel_extras; /* modules and generated code, which lie over `kernel` */
+    pd_map_tree default_guest;
     uint64_t last_version;
     uint64_t shared_version; /* of the last change to the three maps above */
 } pd_machine;
@@ -52,37 +52,39 @@ bool pd_machine_open(pd_machine *machine, pd_context *cx);
 /* Takes in an entry that is about maps, names or forks. */
 void pd_machine_apply(pd_machine *machine, const pd_entry *entry);
 
-pd_thread *pd_machine_seek_thread(pd_machine *machine, int32_t pid, int32_t tid);
+pd_thread *pd_machine_find_thread(pd_machine *machine, int32_t pid, int32_t tid);
 
 /* Makes the thread if it is new. It lasts until the next call; NULL if there is no memory. */
 static inline pd_thread *pd_machine_thread(pd_machine *machine, int32_t pid, int32_t tid) {
     pd_thread *guess = &machine->threads.items[machine->recent[(uint8_t)tid]];
     return guess->tid == tid && guess->pid == pid ? guess
-                                                  : pd_machine_seek_thread(machine, pid, tid);
+                                                  : pd_machine_find_thread(machine, pid, tid);
 }
 
 /* Sets thread->identity. False if there is no memory. */
-bool pd_machine_identify(pd_machine *machine, pd_thread *thread);
+bool pd_machine_name_thread(pd_machine *machine, pd_thread *thread);
 
-static inline const pd_space *pd_machine_space(pd_machine *machine, const pd_thread *thread) {
-    pd_space *space = &machine->spaces.items[thread->space];
+static inline const pd_address_space *pd_machine_space(pd_machine *machine,
+                                                       const pd_thread *thread) {
+    pd_address_space *space = &machine->spaces.items[thread->space];
     if (PD_UNLIKELY(space->version < machine->shared_version))
         space->version = ++machine->last_version;
     return space;
 }
 
-const pd_map *pd_machine_find_outside(const pd_machine *machine, const pd_space *space,
+const pd_map *pd_machine_find_outside(const pd_machine *machine, const pd_address_space *space,
                                       unsigned mode, uint64_t address);
 
 /* The map that holds `address` for code running in `mode`, or NULL. */
-static inline const pd_map *pd_machine_find(const pd_machine *machine, const pd_space *space,
-                                            unsigned mode, uint64_t address) {
-    if (mode == PD_CPUMODE_USER) return pd_tree_find(&machine->forest, space->user, address);
+static inline const pd_map *pd_machine_find(const pd_machine *machine,
+                                            const pd_address_space *space, unsigned mode,
+                                            uint64_t address) {
+    if (mode == PD_CPUMODE_USER) return pd_map_tree_find(&machine->pool, space->user, address);
     return pd_machine_find_outside(machine, space, mode, address);
 }
 
-static inline pd_bytes pd_machine_name(const pd_machine *machine, uint32_t identity) {
-    return machine->names.strings.items[machine->identities.items[identity].name];
+static inline pd_bytes pd_machine_name(const pd_machine *machine, uint32_t named_thread) {
+    return machine->names.strings.items[machine->named_threads.items[named_thread].name];
 }
 
 #endif

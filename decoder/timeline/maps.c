@@ -4,40 +4,41 @@
 
 enum { LOW, HIGH };
 
-bool pd_forest_open(pd_forest *forest, pd_context *cx) {
-    *forest = (pd_forest){.cx = cx};
-    return PD_PUSH(cx, &forest->nodes); /* the empty tree, whose count means nothing */
+bool pd_map_pool_open(pd_map_pool *pool, pd_context *cx) {
+    *pool = (pd_map_pool){.cx = cx};
+    return PD_PUSH(cx, &pool->nodes); /* the empty tree, whose count means nothing */
 }
 
-static uint32_t height(const pd_forest *forest, pd_tree tree) {
-    return forest->nodes.items[tree].height;
+static uint32_t height(const pd_map_pool *pool, pd_map_tree tree) {
+    return pool->nodes.items[tree].height;
 }
 
 /* A node with `near` on `side` of `map`, and `far` on the other. */
-static pd_tree make(pd_forest *forest, int side, pd_tree near, pd_map map, pd_tree far) {
-    pd_tree tree = forest->unused;
+static pd_map_tree make(pd_map_pool *pool, int side, pd_map_tree near, pd_map map,
+                        pd_map_tree far) {
+    pd_map_tree tree = pool->unused;
     if (tree) {
-        forest->unused = forest->nodes.items[tree].child[0];
+        pool->unused = pool->nodes.items[tree].child[0];
     } else {
-        uint64_t more = forest->nodes.count < UINT32_MAX ? 1 : UINT64_MAX;
-        if (!PD_RESERVE(forest->cx, &forest->nodes, more)) return 0;
-        tree = (pd_tree)forest->nodes.count++;
+        uint64_t more = pool->nodes.count < UINT32_MAX ? 1 : UINT64_MAX;
+        if (!PD_RESERVE(pool->cx, &pool->nodes, more)) return 0;
+        tree = (pd_map_tree)pool->nodes.count++;
     }
-    pd_map_node *node = &forest->nodes.items[tree];
+    pd_map_node *node = &pool->nodes.items[tree];
     node->map = map;
     node->child[side] = near;
     node->child[!side] = far;
     node->references = 1;
-    node->height = (uint32_t)pd_max(height(forest, near), height(forest, far)) + 1;
+    node->height = (uint32_t)pd_max(height(pool, near), height(pool, far)) + 1;
     return tree;
 }
 
 /* Trades a reference to a node for references to its children. */
-static pd_map_node take_apart(pd_forest *forest, pd_tree tree) {
-    pd_map_node *nodes = forest->nodes.items, node = nodes[tree];
+static pd_map_node take_apart(pd_map_pool *pool, pd_map_tree tree) {
+    pd_map_node *nodes = pool->nodes.items, node = nodes[tree];
     if (--nodes[tree].references == 0 && tree) {
-        nodes[tree].child[0] = forest->unused;
-        forest->unused = tree;
+        nodes[tree].child[0] = pool->unused;
+        pool->unused = tree;
     } else {
         nodes[node.child[LOW]].references++;
         nodes[node.child[HIGH]].references++;
@@ -46,95 +47,97 @@ static pd_map_node take_apart(pd_forest *forest, pd_tree tree) {
 }
 
 /* NOLINTBEGIN(misc-no-recursion) */
-static void drop(pd_forest *forest, pd_tree tree) {
+static void drop(pd_map_pool *pool, pd_map_tree tree) {
     if (!tree) return;
-    if (forest->nodes.items[tree].references > 1) {
-        forest->nodes.items[tree].references--;
+    if (pool->nodes.items[tree].references > 1) {
+        pool->nodes.items[tree].references--;
         return;
     }
-    pd_map_node node = take_apart(forest, tree);
-    drop(forest, node.child[LOW]);
-    drop(forest, node.child[HIGH]);
+    pd_map_node node = take_apart(pool, tree);
+    drop(pool, node.child[LOW]);
+    drop(pool, node.child[HIGH]);
 }
 
 /* Like make, for a `far` that may be two levels higher than `near`. */
-static pd_tree balance(pd_forest *forest, int side, pd_tree near, pd_map map, pd_tree far) {
-    if (height(forest, far) <= height(forest, near) + 1) return make(forest, side, near, map, far);
-    pd_map_node top = take_apart(forest, far);
-    pd_tree inner = top.child[side], outer = top.child[!side];
-    if (height(forest, inner) <= height(forest, outer))
-        return make(forest, side, make(forest, side, near, map, inner), top.map, outer);
-    pd_map_node middle = take_apart(forest, inner);
-    near = make(forest, side, near, map, middle.child[side]);
-    far = make(forest, side, middle.child[!side], top.map, outer);
-    return make(forest, side, near, middle.map, far);
+static pd_map_tree balance(pd_map_pool *pool, int side, pd_map_tree near, pd_map map,
+                           pd_map_tree far) {
+    if (height(pool, far) <= height(pool, near) + 1) return make(pool, side, near, map, far);
+    pd_map_node top = take_apart(pool, far);
+    pd_map_tree inner = top.child[side], outer = top.child[!side];
+    if (height(pool, inner) <= height(pool, outer))
+        return make(pool, side, make(pool, side, near, map, inner), top.map, outer);
+    pd_map_node middle = take_apart(pool, inner);
+    near = make(pool, side, near, map, middle.child[side]);
+    far = make(pool, side, middle.child[!side], top.map, outer);
+    return make(pool, side, near, middle.map, far);
 }
 
 /* Like make, for trees of any heights. */
-static pd_tree join(pd_forest *forest, int side, pd_tree near, pd_map map, pd_tree far) {
-    if (height(forest, far) > height(forest, near) + 1) return join(forest, !side, far, map, near);
-    if (height(forest, near) <= height(forest, far) + 1) return make(forest, side, near, map, far);
-    pd_map_node top = take_apart(forest, near);
-    far = join(forest, side, top.child[!side], map, far);
-    return balance(forest, side, top.child[side], top.map, far);
+static pd_map_tree join(pd_map_pool *pool, int side, pd_map_tree near, pd_map map,
+                        pd_map_tree far) {
+    if (height(pool, far) > height(pool, near) + 1) return join(pool, !side, far, map, near);
+    if (height(pool, near) <= height(pool, far) + 1) return make(pool, side, near, map, far);
+    pd_map_node top = take_apart(pool, near);
+    far = join(pool, side, top.child[!side], map, far);
+    return balance(pool, side, top.child[side], top.map, far);
 }
 
 struct halves {
-    pd_tree low, high;
+    pd_map_tree low, high;
 };
 
 /* A map that straddles `address` is cut in two. */
-static struct halves split(pd_forest *forest, pd_tree tree, uint64_t address) {
+static struct halves split(pd_map_pool *pool, pd_map_tree tree, uint64_t address) {
     if (!tree) return (struct halves){0, 0};
-    pd_map_node node = take_apart(forest, tree);
+    pd_map_node node = take_apart(pool, tree);
     struct halves halves;
     if (address <= node.map.start) {
-        halves = split(forest, node.child[LOW], address);
-        halves.high = join(forest, LOW, halves.high, node.map, node.child[HIGH]);
+        halves = split(pool, node.child[LOW], address);
+        halves.high = join(pool, LOW, halves.high, node.map, node.child[HIGH]);
     } else if (address >= node.map.end) {
-        halves = split(forest, node.child[HIGH], address);
-        halves.low = join(forest, LOW, node.child[LOW], node.map, halves.low);
+        halves = split(pool, node.child[HIGH], address);
+        halves.low = join(pool, LOW, node.child[LOW], node.map, halves.low);
     } else {
         pd_map low = node.map, high = node.map;
         low.end = high.start = address;
         high.position = pd_map_position(&node.map, address);
-        halves.low = join(forest, LOW, node.child[LOW], low, 0);
-        halves.high = join(forest, LOW, 0, high, node.child[HIGH]);
+        halves.low = join(pool, LOW, node.child[LOW], low, 0);
+        halves.high = join(pool, LOW, 0, high, node.child[HIGH]);
     }
     return halves;
 }
 
-static pd_tree take_lowest(pd_forest *forest, pd_tree tree, pd_map *lowest) {
-    pd_map_node node = take_apart(forest, tree);
+static pd_map_tree take_lowest(pd_map_pool *pool, pd_map_tree tree, pd_map *lowest) {
+    pd_map_node node = take_apart(pool, tree);
     *lowest = node.map;
     if (!node.child[LOW]) return node.child[HIGH];
-    pd_tree low = take_lowest(forest, node.child[LOW], lowest);
-    return balance(forest, LOW, low, node.map, node.child[HIGH]);
+    pd_map_tree low = take_lowest(pool, node.child[LOW], lowest);
+    return balance(pool, LOW, low, node.map, node.child[HIGH]);
 }
 /* NOLINTEND(misc-no-recursion) */
 
-static struct halves cut_out(pd_forest *forest, pd_tree tree, uint64_t start, uint64_t end) {
-    struct halves at_start = split(forest, tree, start), at_end = split(forest, at_start.high, end);
-    drop(forest, at_end.low);
+static struct halves cut_out(pd_map_pool *pool, pd_map_tree tree, uint64_t start, uint64_t end) {
+    struct halves at_start = split(pool, tree, start), at_end = split(pool, at_start.high, end);
+    drop(pool, at_end.low);
     return (struct halves){at_start.low, at_end.high};
 }
 
-void pd_tree_assign(pd_forest *forest, pd_tree *tree, pd_tree other) {
-    forest->nodes.items[other].references++;
-    drop(forest, *tree);
+void pd_map_tree_assign(pd_map_pool *pool, pd_map_tree *tree, pd_map_tree other) {
+    pool->nodes.items[other].references++;
+    drop(pool, *tree);
     *tree = other;
 }
 
-void pd_tree_insert(pd_forest *forest, pd_tree *tree, pd_map map) {
-    struct halves rest = cut_out(forest, *tree, map.start, map.end);
-    *tree = join(forest, LOW, rest.low, map, rest.high);
+void pd_map_tree_insert(pd_map_pool *pool, pd_map_tree *tree, pd_map map) {
+    struct halves rest = cut_out(pool, *tree, map.start, map.end);
+    *tree = join(pool, LOW, rest.low, map, rest.high);
 }
 
-void pd_tree_erase(pd_forest *forest, pd_tree *tree, uint64_t start, uint64_t end) {
-    struct halves rest = cut_out(forest, *tree, start, end);
+void pd_map_tree_erase(pd_map_pool *pool, pd_map_tree *tree, uint64_t start, uint64_t end) {
+    struct halves rest = cut_out(pool, *tree, start, end);
     *tree = rest.low;
     if (!rest.high) return;
     pd_map lowest;
-    rest.high = take_lowest(forest, rest.high, &lowest);
-    *tree = join(forest, LOW, rest.low, lowest, rest.high);
+    rest.high = take_lowest(pool, rest.high, &lowest);
+    *tree = join(pool, LOW, rest.low, lowest, rest.high);
 }

@@ -11,36 +11,37 @@ typedef struct pd_map {
     uint32_t image;
 } pd_map;
 
-/* A counted reference to a tree in a pd_forest. 0 is the empty tree. */
-typedef uint32_t pd_tree;
+/* A counted reference to a tree in a pd_map_pool. 0 is the empty tree. */
+typedef uint32_t pd_map_tree;
 
 typedef struct pd_map_node {
     pd_map map;
-    pd_tree child[2];
+    pd_map_tree child[2];
     uint32_t references, height;
 } pd_map_node;
 
 /* Every tree of one recording. */
-typedef struct pd_forest {
+typedef struct pd_map_pool {
     pd_context *cx;
     PD_VECTOR(pd_map_node) nodes;
-    pd_tree unused; /* a list, through child[0] */
-} pd_forest;
+    pd_map_tree unused; /* a list, through child[0] */
+} pd_map_pool;
 
 /* False if there is no memory. Later failures lose maps, but by then the run has been stopped. */
-bool pd_forest_open(pd_forest *forest, pd_context *cx);
+bool pd_map_pool_open(pd_map_pool *pool, pd_context *cx);
 
 /* Makes `*tree` one more reference to `other`. */
-void pd_tree_assign(pd_forest *forest, pd_tree *tree, pd_tree other);
+void pd_map_tree_assign(pd_map_pool *pool, pd_map_tree *tree, pd_map_tree other);
 
 /* Older maps are removed, trimmed or split to make room. `map` is not empty. */
-void pd_tree_insert(pd_forest *forest, pd_tree *tree, pd_map map);
-void pd_tree_erase(pd_forest *forest, pd_tree *tree, uint64_t start, uint64_t end);
+void pd_map_tree_insert(pd_map_pool *pool, pd_map_tree *tree, pd_map map);
+void pd_map_tree_erase(pd_map_pool *pool, pd_map_tree *tree, uint64_t start, uint64_t end);
 
-/* The map at `address`, or NULL. It lasts until the forest changes. */
-static inline const pd_map *pd_tree_find(const pd_forest *forest, pd_tree tree, uint64_t address) {
+/* The map at `address`, or NULL. It lasts until the pool changes. */
+static inline const pd_map *pd_map_tree_find(const pd_map_pool *pool, pd_map_tree tree,
+                                             uint64_t address) {
     while (tree) {
-        const pd_map_node *node = &forest->nodes.items[tree];
+        const pd_map_node *node = &pool->nodes.items[tree];
         if (address - node->map.start < node->map.end - node->map.start) return &node->map;
         tree = node->child[address > node->map.start];
     }

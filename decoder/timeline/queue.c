@@ -54,14 +54,14 @@ static void close_gaps(pd_queue *queue) {
 const pd_entry *pd_queue_pop(pd_queue *queue, pd_entry *entry) {
     if (!queue->runs.count) return NULL;
     struct pd_sorted_run run = queue->runs.items[0];
-    if (run.time > queue->until && queue->weight <= queue->keep) {
+    if (run.time > queue->until && queue->memory <= queue->keep) {
         close_gaps(queue);
         return NULL;
     }
     pd_entry *first = &queue->entries.items[run.next++];
     *entry = *first;
     first->kind = PD_ENTRY_DELIVERED;
-    queue->weight -= entry->weight;
+    queue->memory -= entry->memory;
 
     const pd_entry *soon = first + pd_min(LOOKAHEAD, run.end - run.next);
     pd_prefetch(first + pd_min(FAR_AHEAD, run.end - run.next));

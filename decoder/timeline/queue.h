@@ -16,21 +16,21 @@ struct pd_sorted_run {
 /* All zeros is an empty one. */
 typedef struct pd_queue {
     pd_entries entries;
-    uint64_t weight; /* of the entries */
+    uint64_t memory; /* of the entries */
 
     PD_VECTOR(struct pd_sorted_run) runs; /* a heap, while entries are handed out */
     uint64_t until, keep;
 } pd_queue;
 
 /* Where the next entry is to be put together. NULL if there is no memory. */
-static inline pd_entry *pd_queue_room(pd_context *cx, pd_queue *queue) {
+static inline pd_entry *pd_queue_next_slot(pd_context *cx, pd_queue *queue) {
     return PD_RESERVE(cx, &queue->entries, 1u) ? &queue->entries.items[queue->entries.count] : NULL;
 }
 
 /* Takes in the entry that stands there. */
 static inline void pd_queue_push(pd_queue *queue) {
     const pd_entry *entry = &queue->entries.items[queue->entries.count++];
-    queue->weight += entry->weight;
+    queue->memory += entry->memory;
 }
 
 /* A time that about half of the entries have reached. The queue must not be empty. */

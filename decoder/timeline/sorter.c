@@ -4,7 +4,7 @@ enum {
     FIRST_PASS_CAPACITY = 256 << 20,
     SMALLEST_ROUND = 2 << 20, /* by weight; small enough for its entries to stay in the cache */
     TURN_RECORDS = 128,       /* a part's turn ends at this many records, */
-    TURN_WEIGHT = 128 << 10,  /* or at this weight */
+    TURN_MEMORY = 128 << 10,  /* or at this weight */
     LONG_QUEUE = 1 << 16
 };
 
@@ -52,7 +52,7 @@ static void release(pd_sorter *sorter, uint64_t until, uint64_t keep) {
     pd_intake_flush(sorter->intake);
     pd_queue_release(sorter->cx, &sorter->intake->queue, until, keep);
     sorter->records_at_release = sorter->passes.records_read;
-    sorter->round_weight = 0;
+    sorter->round_memory = 0;
 }
 
 /* What an earlier pass left starts at a known time, so entries with that time are due at once. */
@@ -60,15 +60,15 @@ static uint64_t due_time(const pd_sorter *sorter) {
     return pd_max(sorter->top_time, sorter->intake->wanted_from);
 }
 
-static void relieve_queue(pd_sorter *sorter) {
+static void shrink_queue(pd_sorter *sorter) {
     if (!pd_reader_can_restart(sorter->passes.first_reader)) {
         sorter->overflowed = true;
         release(sorter, 0, sorter->capacity / 2);
         return;
     }
-    bool surveys = pd_is_first_pass(&sorter->passes) && is_single_file(sorter);
-    uint64_t last_kept = surveys ? 0 : pd_queue_median_time(&sorter->intake->queue) - 1;
-    pd_intake_put_off_after(sorter->intake, pd_max(last_kept, due_time(sorter)));
+    bool only_notes_times = pd_is_first_pass(&sorter->passes) && is_single_file(sorter);
+    uint64_t last_kept = only_notes_times ? 0 : pd_queue_median_time(&sorter->intake->queue) - 1;
+    pd_intake_postpone_after(sorter->intake, pd_max(last_kept, due_time(sorter)));
     release(sorter, due_time(sorter), UINT64_MAX);
 }
 
@@ -79,8 +79,8 @@ static inline bool take(pd_sorter *sorter, const pd_record *record) {
         sorter->observer.observe(sorter->observer.context, record);
     pd_passes_note(sorter->cx, &sorter->passes, record->sample_id.time);
     pd_intake_record(intake, record);
-    if (PD_UNLIKELY(intake->queue.weight > sorter->capacity)) {
-        relieve_queue(sorter);
+    if (PD_UNLIKELY(intake->queue.memory > sorter->capacity)) {
+        shrink_queue(sorter);
         return false;
     }
     return intake->ready.count == 0;
@@ -90,7 +90,7 @@ static void end_pass(pd_sorter *sorter, bool reached_end) {
     pd_passes_end(sorter->cx, &sorter->passes, reached_end);
     release(sorter, UINT64_MAX, 0);
     sorter->pass_ended = true;
-    sorter->ended = sorter->intake->oldest_put_off == UINT64_MAX;
+    sorter->ended = sorter->intake->oldest_postponed == UINT64_MAX;
 }
 
 static void start_next_pass(pd_sorter *sorter) {
@@ -98,7 +98,7 @@ static void start_next_pass(pd_sorter *sorter) {
         sorter->ended = true;
         return;
     }
-    pd_intake_start_pass(sorter->intake, sorter->passes.reader, sorter->intake->oldest_put_off);
+    pd_intake_start_pass(sorter->intake, sorter->passes.reader, sorter->intake->oldest_postponed);
     sorter->in_parts = sorter->pass_ended = false;
     sorter->safe_time = sorter->records_at_release = 0;
     set_capacity(sorter);
@@ -106,10 +106,10 @@ static void start_next_pass(pd_sorter *sorter) {
 
 /* Each release walks the whole queue, so one is due only when the queue has grown by a quarter. */
 static bool has_grown_by_a_round(pd_sorter *sorter) {
-    uint64_t weight = sorter->intake->queue.weight;
-    if (!sorter->round_weight)
-        sorter->round_weight = weight + weight / 4 + pd_min(SMALLEST_ROUND, sorter->capacity / 64);
-    return weight > sorter->round_weight;
+    uint64_t memory = sorter->intake->queue.memory;
+    if (!sorter->round_memory)
+        sorter->round_memory = memory + memory / 4 + pd_min(SMALLEST_ROUND, sorter->capacity / 64);
+    return memory > sorter->round_memory;
 }
 
 /* A round holds nothing older than the newest record of the round before the last. A long queue is
@@ -145,7 +145,7 @@ static void read_main_file_again(pd_sorter *sorter) {
     for (const pd_record *record; (record = pd_next_in_part(passes->reader, 0));) {
         uint64_t oldest = is_single_file(sorter) ? pd_passes_oldest_unread(passes) : 0;
         bool rest_is_unwanted = oldest > sorter->intake->wanted_until;
-        if (rest_is_unwanted) pd_intake_note_put_off(sorter->intake, oldest);
+        if (rest_is_unwanted) pd_intake_note_postponed(sorter->intake, oldest);
         if (rest_is_unwanted || pd_passes_outran_first(passes)) {
             end_pass(sorter, false);
             return;
@@ -162,8 +162,8 @@ static void read_main_file_again(pd_sorter *sorter) {
 /* False when entries have become due. */
 static bool take_turn(pd_sorter *sorter, pd_part *part) {
     pd_passes *passes = &sorter->passes;
-    uint64_t last_weight = sorter->intake->queue.weight + TURN_WEIGHT;
-    for (unsigned i = 0; i < TURN_RECORDS && sorter->intake->queue.weight < last_weight; i++) {
+    uint64_t turn_end = sorter->intake->queue.memory + TURN_MEMORY;
+    for (unsigned i = 0; i < TURN_RECORDS && sorter->intake->queue.memory < turn_end; i++) {
         const pd_record *record = pd_parts_read(sorter->cx, &sorter->parts, part, passes->reader);
         if (!record) break;
         if (PD_UNLIKELY(!pd_is_first_pass(passes)) && pd_passes_outran_first(passes)) {

@@ -30,7 +30,7 @@ typedef struct pd_sorter {
     uint64_t capacity;     /* the most that the queue may weigh */
     pd_clock round;        /* of the records of this round */
     uint64_t safe_time;    /* nothing older than this is still to come, once this round ends */
-    uint64_t round_weight; /* where there are no rounds to go by, one ends at this weight */
+    uint64_t round_memory; /* where there are no rounds to go by, one ends at this weight */
     uint64_t records_at_release;
 
     size_t next_ready;            /* in intake->ready */
@@ -56,7 +56,8 @@ static inline bool pd_sorter_next(pd_sorter *sorter, pd_entry *entry) {
     }
     const pd_entry *soon = pd_queue_pop(&intake->queue, entry);
     if (!soon) return false;
-    if (pd_has_chain(soon)) pd_prefetch(pd_chain_at(&intake->chains, soon->as.sample.callers));
+    if (pd_has_callchain(soon))
+        pd_prefetch(pd_callchain_at(&intake->callchains, soon->as.sample.callers));
     if (PD_UNLIKELY(entry->time < sorter->last_time)) pd_sorter_report_late_entry(sorter);
     sorter->last_time = entry->time;
     sorter->top_time = pd_max(sorter->top_time, entry->time);

@@ -19,9 +19,9 @@ bool pd_timeline_open(pd_timeline *timeline, pd_context *cx, pd_reader *reader,
 }
 
 void pd_timeline_shrink(pd_timeline *timeline) {
-    pd_chains_release(timeline->cx, &timeline->intake.chains);
+    pd_callchains_release(timeline->cx, &timeline->intake.callchains);
     PD_VECTOR_RELEASE(timeline->cx, &timeline->intake.queue.entries);
-    PD_VECTOR_RELEASE(timeline->cx, &timeline->machine.forest.nodes);
+    PD_VECTOR_RELEASE(timeline->cx, &timeline->machine.pool.nodes);
 }
 
 /* Samples whose user frames come later. */
@@ -29,7 +29,7 @@ void pd_timeline_shrink(pd_timeline *timeline) {
 static void stop_waiting(pd_timeline *timeline, pd_thread *thread, const pd_entry *frames) {
     for (size_t i = 0; i < thread->waiting.count; i++) {
         pd_entry sample = thread->waiting.items[i];
-        timeline->waiting -= sample.weight;
+        timeline->waiting -= sample.memory;
         pd_intake_join(&timeline->intake, &sample, frames);
         (void)PD_APPEND(timeline->cx, &timeline->intake.ready, sample);
     }
@@ -50,33 +50,34 @@ static void stop_all_waiting(pd_timeline *timeline) {
 
 /* Chains that no entry uses any more. */
 
-static void move_chains(pd_timeline *timeline, const pd_chains *old, pd_entries *entries) {
+static void move_chains(pd_timeline *timeline, const pd_callchain_store *old, pd_entries *entries) {
     for (size_t i = 0; i < entries->count; i++) {
-        if (!pd_has_chain(&entries->items[i])) continue;
+        if (!pd_has_callchain(&entries->items[i])) continue;
         uint32_t *number = &entries->items[i].as.sample.callers;
-        const pd_chain *chain = pd_chain_at(old, *number);
-        pd_chain_key key = {pd_chain_words(chain), chain->mode};
-        *number = pd_chain_intern(timeline->cx, &timeline->intake.chains, key);
+        const pd_callchain *chain = pd_callchain_at(old, *number);
+        pd_callchain_key key = {pd_callchain_words(chain), chain->mode};
+        *number = pd_callchain_intern(timeline->cx, &timeline->intake.callchains, key);
     }
 }
 
 /* Address randomisation gives each process chains of its own, so they would pile up. */
 static void drop_unused_chains(pd_timeline *timeline) {
     pd_intake_flush(&timeline->intake);
-    pd_chains old = timeline->intake.chains;
-    timeline->intake.chains = (pd_chains){0};
+    pd_callchain_store old = timeline->intake.callchains;
+    timeline->intake.callchains = (pd_callchain_store){0};
     move_chains(timeline, &old, &timeline->intake.queue.entries);
     for (size_t i = 0; i < timeline->machine.threads.count; i++)
         move_chains(timeline, &old, &timeline->machine.threads.items[i].waiting);
-    pd_chains_release(timeline->cx, &old);
+    pd_callchains_release(timeline->cx, &old);
     timeline->compact_at = (size_t)pd_max(timeline->most_waiting / 32,
-                                          2 * (uint64_t)timeline->intake.chains.words.count);
+                                          2 * (uint64_t)timeline->intake.callchains.words.count);
 }
 
 /* For when no entry is due. False at the end. */
 static bool make_progress(pd_timeline *timeline) {
     bool ended = timeline->sorter.ended;
-    if (timeline->intake.chains.words.count > timeline->compact_at) drop_unused_chains(timeline);
+    if (timeline->intake.callchains.words.count > timeline->compact_at)
+        drop_unused_chains(timeline);
     if (timeline->waiting > (ended ? 0 : timeline->most_waiting))
         stop_all_waiting(timeline);
     else if (ended)
@@ -87,44 +88,45 @@ static bool make_progress(pd_timeline *timeline) {
 }
 
 /* True if the sample is one for the caller. */
-static inline bool attribute(pd_timeline *timeline, pd_thread *thread, pd_moment *moment) {
+static inline bool attribute(pd_timeline *timeline, pd_thread *thread, pd_timed_sample *timed) {
     pd_machine *machine = &timeline->machine;
-    const pd_entry *entry = &moment->entry;
-    timeline->lent = entry->as.sample.payload;
-    if (PD_UNLIKELY(thread->identity == PD_NONE) && !pd_machine_identify(machine, thread))
+    const pd_entry *entry = &timed->entry;
+    timeline->current_payload = entry->as.sample.payload;
+    if (PD_UNLIKELY(thread->named_thread == PD_NONE) && !pd_machine_name_thread(machine, thread))
         return false;
-    moment->identity = thread->identity;
-    moment->space = pd_machine_space(machine, thread);
+    timed->named_thread = thread->named_thread;
+    timed->space = pd_machine_space(machine, thread);
     uint32_t callers = entry->as.sample.callers;
-    moment->callers = callers == PD_NONE ? NULL : pd_chain_at(&timeline->intake.chains, callers);
+    timed->callers =
+        callers == PD_NONE ? NULL : pd_callchain_at(&timeline->intake.callchains, callers);
     return timeline->filter.keeps_all ||
            pd_filter_keeps(&timeline->filter, machine, pd_reader_recording(timeline->reader), entry,
-                           moment->identity);
+                           timed->named_thread);
 }
 
 /* True if the moment's entry is a sample for the caller. */
-static inline bool apply(pd_timeline *timeline, pd_moment *moment) {
-    const pd_entry *entry = &moment->entry;
+static inline bool apply(pd_timeline *timeline, pd_timed_sample *timed) {
+    const pd_entry *entry = &timed->entry;
     if (entry->kind > PD_ENTRY_USER_FRAMES) {
         pd_machine_apply(&timeline->machine, entry);
         return false;
     }
     pd_thread *thread = pd_machine_thread(&timeline->machine, entry->pid, entry->tid);
     if (!thread) return false;
-    if (entry->kind == PD_ENTRY_SAMPLE) return attribute(timeline, thread, moment);
+    if (entry->kind == PD_ENTRY_SAMPLE) return attribute(timeline, thread, timed);
     if (entry->kind == PD_ENTRY_USER_FRAMES)
         stop_waiting(timeline, thread, entry);
     else if (PD_APPEND(timeline->cx, &thread->waiting, *entry))
-        timeline->waiting += entry->weight;
+        timeline->waiting += entry->memory;
     return false;
 }
 
-const pd_moment *pd_timeline_next(pd_timeline *timeline) {
+const pd_timed_sample *pd_timeline_next(pd_timeline *timeline) {
     while (!timeline->cx->stopped) {
-        pd_payload_drop(timeline->cx, timeline->lent);
-        timeline->lent = NULL;
-        if (pd_sorter_next(&timeline->sorter, &timeline->moment.entry)) {
-            if (apply(timeline, &timeline->moment)) return &timeline->moment;
+        pd_payload_drop(timeline->cx, timeline->current_payload);
+        timeline->current_payload = NULL;
+        if (pd_sorter_next(&timeline->sorter, &timeline->timed.entry)) {
+            if (apply(timeline, &timeline->timed)) return &timeline->timed;
         } else if (!make_progress(timeline)) {
             break;
         }

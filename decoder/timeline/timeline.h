@@ -13,12 +13,12 @@ typedef struct pd_timeline_options {
 } pd_timeline_options;
 
 /* It lasts until the next pd_timeline_next. */
-typedef struct pd_moment {
-    pd_entry entry;    /* a PD_ENTRY_SAMPLE */
-    uint32_t identity; /* in pd_machine.identities */
-    const pd_space *space;
-    pd_chain *callers; /* or NULL */
-} pd_moment;
+typedef struct pd_timed_sample {
+    pd_entry entry;        /* a PD_ENTRY_SAMPLE */
+    uint32_t named_thread; /* in pd_machine.identities */
+    const pd_address_space *space;
+    pd_callchain *callers; /* or NULL */
+} pd_timed_sample;
 
 typedef struct pd_timeline {
     pd_context *cx;
@@ -28,8 +28,8 @@ typedef struct pd_timeline {
     pd_sorter sorter;
     pd_sample_filter filter;
 
-    pd_moment moment;
-    pd_payload *lent;               /* to the caller, with the moment */
+    pd_timed_sample timed;
+    pd_payload *current_payload;    /* to the caller, with the moment */
     uint64_t waiting, most_waiting; /* the weight of the samples that wait for their user frames */
     size_t compact_at; /* words that the chains may take before the unused ones are dropped */
 } pd_timeline;
@@ -39,7 +39,7 @@ bool pd_timeline_open(pd_timeline *timeline, pd_context *cx, pd_reader *reader,
                       const pd_timeline_options *options);
 
 /* The next sample that passes the filter. NULL at the end, or once the run has been stopped. */
-const pd_moment *pd_timeline_next(pd_timeline *timeline);
+const pd_timed_sample *pd_timeline_next(pd_timeline *timeline);
 
 /* Frees what only reading needs. The machine's names, identities and images stay. */
 void pd_timeline_shrink(pd_timeline *timeline);

@@ -74,7 +74,7 @@ void fuzz_ask(const fuzz_lender *lender, tw_dice *dice, fuzz_questions *question
     }
 }
 
-bool fuzz_look_up(pd_symbols *symbols, pd_module *module, uint64_t position) {
+bool fuzz_look_up(pd_symbols *symbols, pd_module_symbols *module, uint64_t position) {
     pd_symbol first, second;
     if (!module || !pd_symbol_at(symbols, module, position, &first)) return false;
     REQUIRE(module->state >= PD_MODULE_UNVERIFIED, "a refused or missing file gives no name");
@@ -85,8 +85,8 @@ bool fuzz_look_up(pd_symbols *symbols, pd_module *module, uint64_t position) {
     return true;
 }
 
-static pd_module *locate(void *context, uint64_t address, uint64_t *position) {
-    pd_module **modules = context;
+static pd_module_symbols *locate(void *context, uint64_t address, uint64_t *position) {
+    pd_module_symbols **modules = context;
     *position = (uint32_t)address;
     return modules[address >> 48 & 3];
 }
@@ -111,11 +111,11 @@ static pd_registers make_registers(tw_buffer *values, pd_architecture *architect
     return registers;
 }
 
-uint64_t fuzz_unwind(pd_symbols *symbols, pd_module *module, pd_architecture architecture,
+uint64_t fuzz_unwind(pd_symbols *symbols, pd_module_symbols *module, pd_architecture architecture,
                      uint64_t pc, pd_bytes stack, tw_dice dice) {
-    pd_module *modules[4] = {module,
-                             pd_module_for(symbols, &(pd_module_key){.kind = PD_MODULE_VDSO}),
-                             pd_module_for(symbols, &(pd_module_key){.kind = PD_MODULE_JIT})};
+    pd_module_symbols *modules[4] = {
+        module, pd_module_symbols_for(symbols, &(pd_module_key){.kind = PD_MODULE_VDSO}),
+        pd_module_symbols_for(symbols, &(pd_module_key){.kind = PD_MODULE_JIT})};
     tw_buffer values = {0};
     pd_registers registers = make_registers(&values, &architecture, pc, &dice);
     uint64_t addresses[MAX_FRAMES];

@@ -22,12 +22,12 @@ typedef uint64_t fuzz_questions(pd_symbols *symbols, tw_dice dice, void *context
 void fuzz_ask(const fuzz_lender *lender, tw_dice *dice, fuzz_questions *questions, void *context);
 
 /* Looks up a name, and requires that it is sound and stays the same. */
-bool fuzz_look_up(pd_symbols *symbols, pd_module *module, uint64_t position);
+bool fuzz_look_up(pd_symbols *symbols, pd_module_symbols *module, uint64_t position);
 
 /* Unwinds from `pc` over `stack`, with registers that the dice choose. An address's second byte
  * from the top chooses what is mapped there: `module`, the vdso, JIT code or nothing. Returns a
  * digest. */
-uint64_t fuzz_unwind(pd_symbols *symbols, pd_module *module, pd_architecture architecture,
+uint64_t fuzz_unwind(pd_symbols *symbols, pd_module_symbols *module, pd_architecture architecture,
                      uint64_t pc, pd_bytes stack, tw_dice dice);
 
 #endif

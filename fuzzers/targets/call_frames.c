@@ -30,7 +30,8 @@ static tw_buffer make_elf(pd_bytes section, uint16_t machine, const char *name) 
 
 static uint64_t ask(pd_symbols *symbols, tw_dice dice, void *context) {
     const struct subject *subject = context;
-    pd_module *module = pd_module_for(symbols, &(pd_module_key){.path = pd_string("/app")});
+    pd_module_symbols *module =
+        pd_module_symbols_for(symbols, &(pd_module_key){.path = pd_string("/app")});
     uint64_t digest = 0;
     for (uint64_t pc = CODE - 4; pc < CODE + CODE_SIZE; pc += 4)
         digest += fuzz_unwind(symbols, module, subject->architecture, pc, subject->stack, dice);

@@ -8,10 +8,10 @@ enum { POSITIONS = 256 };
 
 static uint64_t ask_about(pd_symbols *symbols, pd_module_key key, size_t size, tw_dice dice) {
     static const uint8_t stack[64] = {[0] = 0x41, [1] = 2, [8] = 0x61, [9] = 2};
-    pd_module *module = pd_module_for(symbols, &key);
+    pd_module_symbols *module = pd_module_symbols_for(symbols, &key);
     if (!module) return 0;
     uint64_t digest = 0;
-    REQUIRE(*pd_module_state_name(pd_module_seek(symbols, module)), "a state has a name");
+    REQUIRE(*pd_module_state_name(pd_module_symbols_search(symbols, module)), "a state has a name");
     for (uint64_t offset = 0; offset < size; offset += size / POSITIONS + 1) {
         (void)fuzz_look_up(symbols, module, key.address + offset);
         if (key.kind != PD_MODULE_FILE || offset % 3) continue;

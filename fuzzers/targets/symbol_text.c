@@ -10,7 +10,7 @@
 static const pd_build_id ids[] = {{0}, {4, false, "seed"}, {5, false, "other"}};
 
 static void ask_about(pd_symbols *symbols, pd_module_key key, pd_bytes text) {
-    pd_module *module = pd_module_for(symbols, &key);
+    pd_module_symbols *module = pd_module_symbols_for(symbols, &key);
     for (pd_cursor lines = pd_cursor_over(text, false); lines.left;) {
         pd_cursor line = pd_cursor_over(pd_take_until(&lines, '\n'), false);
         uint64_t address = pd_take_number(&line, 16);

@@ -1,0 +1,25 @@
+#include "writers/writers.h"
+
+#define ENTRY(constant, name) [constant] = pd_run_##name,
+static void (*const commands[PD_COMMAND_COUNT])(const pd_running_job *) = {PD_COMMANDS(ENTRY)};
+
+pd_status pd_run(const pd_job *job, const pd_host *host) {
+    pd_context cx;
+    pd_context_open(&cx, &host->memory, &job->options);
+    cx.option_names = job->option_names;
+    if (!cx.options.stack_size)
+        cx.options.stack_size = host->files.open ? PD_FULL_STACK : PD_MIN_STACK;
+    pd_out out;
+    pd_out_open(&out, &cx, host->output);
+    if ((unsigned)job->command < PD_COMMAND_COUNT)
+        commands[job->command](&(pd_running_job){&cx, job, host, &out});
+    else
+        pd_report(&cx, PD_CODE_BAD_JOB, pd_at(0), "there is no command %d", (int)job->command);
+    pd_out_flush(&out);
+
+    const pd_problem *problem;
+    for (size_t i = 0; host->output.problem && (problem = pd_problem_at(&cx, i)); i++)
+        host->output.problem(host->output.context, problem);
+    pd_context_close(&cx);
+    return cx.status;
+}

@@ -1,0 +1,91 @@
+#include "compressed/compressed_stream.h"
+
+#include <inttypes.h>
+
+/* One zstd block, so that it is still in the cache when its records are read. */
+enum { OUTPUT_STEP = 128 << 10, LARGEST_RECORD = 64 << 10 };
+
+static void report_break(pd_compressed_stream *stream, pd_place place, const char *cause) {
+    pd_report_each(stream->cx, PD_CODE_ZSTD_ERROR, place, 0,
+                   "the compressed stream breaks at byte %" PRIu64 " (%s); the records in it "
+                   "before that, and all outside it, were kept",
+                   place.offset, cause);
+    pd_zstd_reset(stream->cx, &stream->zstd);
+    stream->unread.left = stream->payload.left = 0;
+    stream->is_broken = true;
+}
+
+void pd_compressed_feed(pd_compressed_stream *stream, pd_bytes payload, pd_place place) {
+    if (pd_starts_with(payload, PD_ZSTD_MAGIC)) stream->is_broken = false;
+    if (stream->is_broken) return;
+    stream->stalled |= !stream->was_full && !pd_zstd_between_blocks(&stream->zstd);
+    stream->was_full = payload.size >= PD_FULL_PAYLOAD;
+    stream->payload = pd_cursor_over(payload, false);
+    stream->place = place;
+    stream->fed = true;
+}
+
+void pd_compressed_interrupt(pd_compressed_stream *stream, pd_place place) {
+    if (stream->fed && !stream->is_broken) report_break(stream, place, "bytes were skipped there");
+}
+
+/* Moves the start of a split record to the front, with room for a block behind it. */
+static bool make_space(pd_compressed_stream *stream) {
+    pd_cursor *unread = &stream->unread;
+    if (unread->left && unread->at != stream->buffer)
+        memmove(stream->buffer, unread->at, unread->left);
+    unread->at = stream->buffer;
+    if (stream->capacity - unread->left >= OUTPUT_STEP) return true;
+    uint64_t capacity = pd_max((uint64_t)unread->left * 2, LARGEST_RECORD) + OUTPUT_STEP;
+    uint8_t *buffer = pd_resize(stream->cx, stream->buffer, capacity, 1);
+    if (!buffer) return false;
+    unread->at = stream->buffer = buffer;
+    stream->capacity = (size_t)capacity;
+    return true;
+}
+
+static bool decompress(pd_compressed_stream *stream) {
+    if (!stream->payload.left && !stream->zstd.holds_output && !stream->zstd.error) return false;
+    if (!make_space(stream)) return false;
+    size_t before = stream->payload.left, held = stream->unread.left;
+    size_t given = pd_zstd_decode(stream->cx, &stream->zstd, &stream->payload,
+                                  stream->buffer + held, stream->capacity - held);
+    stream->unread.left += given;
+    if (given) stream->stalled = false;
+    if (!given && stream->zstd.error) report_break(stream, stream->place, stream->zstd.error);
+    return pd_charge_expansion(stream->cx, before - stream->payload.left, given) && given;
+}
+
+bool pd_compressed_next(pd_compressed_stream *stream, pd_frame *frame) {
+    static const pd_framer plain;
+    do {
+        pd_framing framing = pd_parse_frame(&plain, stream->unread, frame);
+        if (framing == PD_FRAME_SHORT) continue;
+        if (framing == PD_FRAME_BAD || !pd_may_be_nested(frame)) {
+            report_break(stream, stream->place, "it holds an impossible record header");
+            return false;
+        }
+        if (frame->size <= stream->unread.left) return true;
+    } while (decompress(stream));
+    return false;
+}
+
+/* perf holds bytes back only when they do not fit the record that it is writing. */
+void pd_compressed_check_end(pd_compressed_stream *stream) {
+    if (!stream->unread.left && pd_zstd_between_blocks(&stream->zstd)) return;
+    if (!stream->was_full || stream->stalled)
+        report_break(stream, stream->place,
+                     stream->unread.left ? "a record in it never ends"
+                                         : "a zstd block in it never ends");
+    else
+        pd_report(stream->cx, PD_CODE_UNFLUSHED_TAIL, stream->place,
+                  "the recorder never flushed the end of its compressed stream, at byte %" PRIu64
+                  ", so its last few records are not in the file",
+                  stream->place.offset);
+}
+
+void pd_compressed_release(pd_compressed_stream *stream) {
+    pd_zstd_reset(stream->cx, &stream->zstd);
+    pd_release(stream->cx, stream->buffer);
+    *stream = (pd_compressed_stream){.cx = stream->cx};
+}

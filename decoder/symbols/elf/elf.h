@@ -1,0 +1,105 @@
+/* An open ELF file of either class and byte order: its headers, and its sections on demand. */
+#ifndef PD_SYMBOLS_ELF_ELF_H
+#define PD_SYMBOLS_ELF_ELF_H
+
+#include "common/cursor.h"
+#include "symbols/symbol_file.h"
+#include "symbols/symbol_table.h"
+
+enum {
+    PD_EM_386 = 3,
+    PD_EM_S390 = 22,
+    PD_EM_ARM = 40,
+    PD_EM_X86_64 = 62,
+    PD_EM_AARCH64 = 183,
+    PD_EM_RISCV = 243
+};
+
+enum { PD_SHT_SYMTAB = 2, PD_SHT_RELA = 4, PD_SHT_NOBITS = 8, PD_SHT_DYNSYM = 11 };
+enum { PD_SHF_EXECINSTR = 4, PD_SHF_COMPRESSED = 0x800 };
+enum { PD_MAX_SEGMENTS = 16 };
+enum { PD_PLT, PD_PLT_SEC, PD_PLT_GOT, PD_IPLT, PD_PLT_SECTIONS };
+
+typedef struct pd_elf_section {
+    pd_bytes name;
+    uint32_t type, link;
+    uint64_t flags, address, offset, size;
+} pd_elf_section;
+
+typedef struct pd_range {
+    uint64_t start, size;
+} pd_range;
+
+static inline bool pd_range_holds(pd_range range, uint64_t address) {
+    return address - range.start < range.size;
+}
+
+/* What is worth keeping after the file is closed. */
+typedef struct pd_elf_layout {
+    uint16_t machine;
+    uint64_t entry;
+    size_t segment_count;
+    struct pd_segment {
+        pd_range in_file;
+        uint64_t address;
+    } segments[PD_MAX_SEGMENTS];
+    pd_range plts[PD_PLT_SECTIONS];
+} pd_elf_layout;
+
+typedef struct pd_elf {
+    pd_context *cx;
+    pd_symbol_file file;
+    bool big_endian;
+    size_t word;         /* 4 or 8 */
+    bool is_relocatable; /* a kernel module */
+    bool is_debug_file;  /* it describes code, but holds none */
+    pd_build_id build_id;
+    pd_elf_layout layout;
+    pd_elf_section *sections;
+    size_t section_count;
+    pd_bytes section_names;
+} pd_elf;
+
+/* Takes over `lent`. False, with it closed, if that is no ELF file with sections. */
+bool pd_elf_open(const pd_symbol_file *file, pd_elf *elf);
+void pd_elf_close(pd_elf *elf);
+
+/* NULL if there is none. By name, only a section with contents is found. */
+const pd_elf_section *pd_elf_section_named(const pd_elf *elf, const char *name);
+const pd_elf_section *pd_elf_section_of_type(const pd_elf *elf, uint32_t type);
+const pd_elf_section *pd_elf_section_at(const pd_elf *elf, uint64_t index);
+
+/* The PLT section that layout.plts[index] came from, or NULL. */
+const pd_elf_section *pd_elf_plt_section(const pd_elf *elf, size_t index);
+
+/* A block of the context, decompressed if need be. Empty on failure, and for NULL. */
+pd_bytes pd_elf_read(const pd_elf *elf, const pd_elf_section *section);
+
+/* From a file offset to the address that symbols use. False if no segment holds it. */
+bool pd_elf_address_of(const pd_elf_layout *layout, uint64_t offset, uint64_t *address);
+
+/* Which PLT section holds the address; PD_PLT_SECTIONS if none does. */
+size_t pd_elf_plt_at(const pd_elf_layout *layout, uint64_t address);
+
+/* A file without a build id names its debug file by a checksum, in .gnu_debuglink. */
+bool pd_elf_debug_link(const pd_elf *elf, uint32_t *checksum);
+bool pd_elf_has_checksum(const pd_elf *elf, uint32_t checksum);
+
+/* A symbol table with its strings. The caller releases the two blocks. */
+typedef struct pd_elf_symbols {
+    pd_bytes entries, strings;
+} pd_elf_symbols;
+
+pd_elf_symbols pd_elf_read_symbols(const pd_elf *elf, const pd_elf_section *section);
+
+/* The strings from its name on. */
+pd_bytes pd_elf_symbol_name(const pd_elf *elf, const pd_elf_symbols *symbols, uint64_t index);
+
+/* Fills and sorts `table`. A kernel module's addresses are offsets into its .text. */
+void pd_elf_load_functions(const pd_elf *elf, pd_symbol_table *table);
+
+/* The same for one PLT section. `functions` names the targets of indirect functions. */
+void pd_elf_load_plt(const pd_elf *elf, size_t index, pd_symbol_table *functions,
+                     pd_symbol_table *table);
+
+#endif

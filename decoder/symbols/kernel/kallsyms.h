@@ -1,0 +1,33 @@
+/* Symbols as lines of text: kallsyms and perf-PID.map. Malformed lines are passed over. The text
+ * must last, since names point into it. */
+#ifndef PD_SYMBOLS_KERNEL_KALLSYMS_H
+#define PD_SYMBOLS_KERNEL_KALLSYMS_H
+
+#include "base/table.h"
+#include "symbols/symbol_table.h"
+
+enum { PD_PAGE = 4096 };
+
+static inline uint64_t pd_page_of(uint64_t address) {
+    return address & ~(uint64_t)(PD_PAGE - 1);
+}
+
+typedef struct pd_kallsyms_module {
+    pd_symbol_table functions;
+    uint64_t first_page; /* of its code */
+} pd_kallsyms_module;
+
+typedef struct pd_kallsyms {
+    pd_symbol_table kernel;
+    pd_interner module_names;
+    PD_VECTOR(pd_kallsyms_module) modules; /* by the number of their name */
+} pd_kallsyms;
+
+void pd_parse_kallsyms(pd_context *cx, pd_bytes text, pd_kallsyms *kallsyms);
+
+/* By a recorded name such as "[ext4]" or "/lib/modules/snd-pcm.ko.xz". NULL if there is none. */
+pd_kallsyms_module *pd_kallsyms_module_at(pd_context *cx, pd_kallsyms *kallsyms, pd_bytes path);
+
+void pd_parse_perf_map(pd_context *cx, pd_bytes text, pd_symbol_table *table);
+
+#endif

@@ -1,0 +1,193 @@
+#include "symbols/simpleperf/embedded.h"
+
+enum { KIND_KERNEL, KIND_MODULE, KIND_ELF, KIND_DEX, KIND_SYMBOL_MAP };
+
+/* simpleperf's mark, in a map's `prot`, for JIT code whose positions are run-time addresses. */
+enum { PROT_JIT_SYMBOL_FILE = 0x4000 };
+
+#define NO_OFFSET UINT64_MAX
+
+struct description {
+    pd_bytes path;
+    uint64_t kind, lowest_address;
+    uint64_t lowest_offset; /* where that is in the file, or in a module's memory; or NO_OFFSET */
+};
+
+struct pd_embedded_file {
+    struct description description;
+    pd_symbol_table functions;
+    size_t sorted_count;
+    /* From the path's latest map. */
+    uint64_t map_offset;
+    bool is_jit;
+};
+
+static pd_embedded_file *file_for(pd_context *cx, pd_embedded *embedded, pd_bytes path,
+                                  uint32_t *number) {
+    if (!PD_RESERVE(cx, &embedded->files, 1u)) return NULL;
+    *number = pd_intern(cx, &embedded->paths, path);
+    if (*number == PD_NONE) return NULL;
+    if (*number == embedded->files.count)
+        embedded->files.items[embedded->files.count++] =
+            pd_arena_allocate(cx, sizeof(pd_embedded_file));
+    return embedded->files.items[*number];
+}
+
+static void add_symbol(pd_context *cx, pd_symbol_table *functions, pd_symbol_entry function) {
+    (void)PD_APPEND(cx, functions, function);
+}
+
+static void parse_file(pd_context *cx, pd_cursor c, struct description *description,
+                       pd_symbol_table *functions) {
+    description->path = pd_take_string(&c);
+    description->kind = pd_u32(&c);
+    description->lowest_address = pd_u64(&c);
+    for (uint32_t count = pd_u32(&c); count && c.left; count--) {
+        uint64_t start = pd_u64(&c), size = pd_u32(&c);
+        add_symbol(cx, functions, pd_symbol_entry_at(start, size, pd_take_string(&c)));
+    }
+    if (c.left) description->lowest_offset = pd_u64(&c);
+}
+
+/* A protobuf field. simpleperf writes only numbers and strings; any other kind ends the message. */
+struct field {
+    uint64_t tag, number;
+    pd_cursor bytes;
+};
+
+static struct field take_field(pd_cursor *message) {
+    enum { VARINT = 0, LENGTH_DELIMITED = 2 };
+    uint64_t key = pd_uleb128(message);
+    struct field field = {.tag = key >> 3, .number = pd_uleb128(message)};
+    if ((key & 7) == LENGTH_DELIMITED)
+        field.bytes = pd_take(message, field.number);
+    else if ((key & 7) != VARINT)
+        pd_fail(message);
+    return field;
+}
+
+/* An absent field is all zeros. */
+static struct field field_of(pd_cursor message, uint64_t tag) {
+    while (message.left) {
+        struct field field = take_field(&message);
+        if (field.tag == tag) return field;
+    }
+    return (struct field){0};
+}
+
+static pd_symbol_entry parse_symbol2(pd_cursor message) {
+    enum { ADDRESS = 1, LENGTH, NAME };
+    struct field name = field_of(message, NAME);
+    return pd_symbol_entry_at(field_of(message, ADDRESS).number, field_of(message, LENGTH).number,
+                              pd_rest(&name.bytes));
+}
+
+static void parse_file2(pd_context *cx, pd_cursor message, struct description *description,
+                        pd_symbol_table *functions) {
+    enum { PATH = 1, KIND, LOWEST_ADDRESS, SYMBOL, DEX, ELF, MODULE, OFFSET = 1 };
+    while (message.left) {
+        struct field field = take_field(&message);
+        switch (field.tag) {
+        case PATH: description->path = pd_rest(&field.bytes); break;
+        case KIND: description->kind = field.number; break;
+        case LOWEST_ADDRESS: description->lowest_address = field.number; break;
+        case SYMBOL: add_symbol(cx, functions, parse_symbol2(field.bytes)); break;
+        case ELF:
+        case MODULE: description->lowest_offset = field_of(field.bytes, OFFSET).number; break;
+        default: break;
+        }
+    }
+}
+
+void pd_embedded_take_feature(pd_context *cx, pd_embedded *embedded, uint32_t feature,
+                              pd_cursor bytes) {
+    while (bytes.left) {
+        pd_cursor entry = pd_take(&bytes, pd_u32(&bytes));
+        struct description description = {.lowest_offset = NO_OFFSET};
+        pd_symbol_table functions = {0};
+        (feature == PD_FEATURE_FILE ? parse_file : parse_file2)(cx, entry, &description,
+                                                                &functions);
+        uint32_t number;
+        pd_embedded_file *file = file_for(cx, embedded, description.path, &number);
+        if (!file) return;
+        embedded->has_files = true;
+        pd_release(cx, file->functions.items);
+        *file = (pd_embedded_file){.description = description, .functions = functions};
+    }
+}
+
+static void take_dso(pd_context *cx, pd_embedded *embedded, const pd_simpleperf_dso *dso) {
+    uint32_t number;
+    pd_embedded_file *file = file_for(cx, embedded, dso->name, &number);
+    if (!file) return;
+    file->description = (struct description){
+        .kind = dso->kind, .lowest_address = dso->lowest_address, .lowest_offset = NO_OFFSET};
+    embedded->has_files = true;
+    (void)pd_table_put(cx, &embedded->by_dso_id, 0, dso->id, number);
+}
+
+static void take_symbol(pd_context *cx, pd_embedded *embedded, const pd_simpleperf_symbol *symbol) {
+    uint32_t number = pd_table_get(&embedded->by_dso_id, 0, symbol->dso_id);
+    if (number == PD_NONE) return;
+    add_symbol(cx, &embedded->files.items[number]->functions,
+               pd_symbol_entry_at(symbol->address, symbol->length, pd_keep(cx, symbol->name)));
+}
+
+/* Older files count from the start of the map, so its offset is needed to undo that. */
+static void take_map(pd_context *cx, pd_embedded *embedded, const pd_mmap *map) {
+    uint32_t number;
+    if (map->pgoff == 0 && !(map->prot & PROT_JIT_SYMBOL_FILE)) return;
+    pd_embedded_file *file = file_for(cx, embedded, map->filename, &number);
+    if (!file) return;
+    file->map_offset = map->pgoff;
+    file->is_jit = map->prot & PROT_JIT_SYMBOL_FILE;
+}
+
+void pd_embedded_take_record(pd_context *cx, pd_embedded *embedded, const pd_record *record) {
+    if (!record->decoded) return;
+    switch (record->type) {
+    case PD_RECORD_SIMPLEPERF_KERNEL_SYMBOL:
+        if (!embedded->kallsyms.size) embedded->kallsyms = pd_keep(cx, record->as.kallsyms);
+        break;
+    case PD_RECORD_SIMPLEPERF_DSO: take_dso(cx, embedded, &record->as.dso); break;
+    case PD_RECORD_SIMPLEPERF_SYMBOL: take_symbol(cx, embedded, &record->as.symbol); break;
+    case PD_RECORD_MMAP:
+    case PD_RECORD_MMAP2:
+        if (!(record->misc & PD_MISC_MMAP_DATA)) take_map(cx, embedded, &record->as.mmap);
+        break;
+    default: break;
+    }
+}
+
+pd_embedded_file *pd_embedded_file_at(pd_context *cx, pd_embedded *embedded, pd_bytes path) {
+    uint32_t number = pd_interned(cx, &embedded->paths, path);
+    pd_embedded_file *file = number == PD_NONE ? NULL : embedded->files.items[number];
+    return file && file->functions.count ? file : NULL;
+}
+
+static uint64_t address_of(const pd_embedded_file *file, const pd_module_key *key,
+                           uint64_t position) {
+    const struct description *description = &file->description;
+    uint64_t offset = description->lowest_offset;
+    if (key->kind == PD_MODULE_KERNEL_MODULE) {
+        /* Symbols that came from kallsyms have run-time addresses. */
+        if (file->functions.items[0].start >= key->address) return position;
+        return position - key->address - (offset == NO_OFFSET ? 0 : offset) +
+               description->lowest_address;
+    }
+    if (description->kind != KIND_ELF || file->is_jit) return position;
+    return position - (offset == NO_OFFSET ? file->map_offset : offset) +
+           description->lowest_address;
+}
+
+bool pd_embedded_symbol_at(pd_context *cx, pd_embedded_file *file, const pd_module_key *key,
+                           uint64_t position, pd_symbol *symbol) {
+    /* Symbols may arrive between searches. Sorting only when they have doubled keeps that cheap. */
+    if (file->functions.count >= 2 * file->sorted_count) {
+        PD_SORT_BY_START(cx, &file->functions);
+        file->sorted_count = file->functions.count;
+    }
+    pd_symbol_table sorted = {.items = file->functions.items, .count = file->sorted_count};
+    return sorted.count &&
+           pd_symbol_table_find(cx, &sorted, address_of(file, key, position), symbol);
+}

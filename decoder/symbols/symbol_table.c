@@ -1,0 +1,127 @@
+#include "symbols/symbol_table.h"
+
+#include "common/cursor.h"
+#include "symbols/demangle.h"
+
+/* How far back a search looks for a range that encloses its neighbours. */
+enum { MAX_NESTED = 16 };
+
+struct pd_resolved_names {
+    pd_bytes shown, mangled;
+};
+
+static pd_bytes name_of(const pd_symbol_entry *function) {
+    if (function->is_resolved) return function->names->mangled;
+    pd_cursor buffer = pd_cursor_over(pd_bytes_at(function->name, function->name_limit), false);
+    return pd_take_until(&buffer, 0);
+}
+
+/* Higher is better: the binding counts first, then few leading underscores, then length. */
+static uint64_t alias_rank(const pd_context *cx, const pd_symbol_entry *function) {
+    char buffer[PD_MAX_DEMANGLED];
+    pd_bytes name = pd_demangle(name_of(function), cx->options.stack_size, buffer);
+    pd_cursor rest = pd_cursor_over(name, false);
+    uint64_t few_underscores = UINT16_MAX;
+    while (pd_accept(&rest, "_")) few_underscores--;
+    return (uint64_t)function->binding << 32 | few_underscores << 16 | name.size;
+}
+
+/* Of equal merits the first wins. An alias without a size takes part only if it is the last. */
+static pd_symbol_entry *best_alias(const pd_context *cx, const pd_symbol_table *table,
+                                   pd_symbol_entry *last) {
+    pd_symbol_entry *best = last;
+    uint64_t best_rank = 0;
+    for (pd_symbol_entry *alias = last; alias > table->items && alias[-1].start == last->start;) {
+        if ((--alias)->unsized) continue;
+        if (!best_rank) best_rank = alias_rank(cx, best);
+        uint64_t rank = alias_rank(cx, alias);
+        if (rank < best_rank) continue;
+        best = alias;
+        best_rank = rank;
+    }
+    return best;
+}
+
+/* "memcpy@@GLIBC_2.14" gives "memcpy@plt". */
+static pd_bytes stub_name(pd_context *cx, pd_bytes target) {
+    pd_cursor versioned = pd_cursor_over(target, false);
+    pd_bytes stem = pd_take_until(&versioned, '@'), suffix = pd_string("@plt");
+    stem.size = pd_clamp(stem.size, PD_MAX_DEMANGLED);
+    uint8_t *name = stem.size ? pd_arena_allocate(cx, stem.size + suffix.size) : NULL;
+    if (!name) return pd_string("");
+    pd_copy(name, stem);
+    pd_copy(name + stem.size, suffix);
+    return pd_bytes_at(name, stem.size + suffix.size);
+}
+
+static void finish_name(pd_context *cx, pd_symbol_entry *function) {
+    char buffer[PD_MAX_DEMANGLED];
+    pd_bytes mangled = name_of(function),
+             name = pd_demangle(mangled, cx->options.stack_size, buffer);
+    if (function->is_stub) {
+        name = stub_name(cx, name);
+        mangled = stub_name(cx, mangled);
+    } else if (name.data != mangled.data) {
+        name = pd_keep(cx, name);
+    }
+    struct pd_resolved_names *names = pd_arena_allocate(cx, sizeof *names);
+    if (!names) return;
+    *names = (struct pd_resolved_names){name, mangled};
+    function->names = names;
+    function->is_resolved = true;
+}
+
+/* Aliases are weighed and names demangled on first use, since most are never used. The winner
+ * changes places with the last alias, which is the one that searches arrive at. */
+static const pd_symbol_entry *resolve(pd_context *cx, pd_symbol_table *table, size_t index) {
+    pd_symbol_entry *last = &table->items[index];
+    if (last->is_resolved) return last;
+    pd_symbol_entry *best = best_alias(cx, table, last), winner = *best;
+    *best = *last;
+    *last = winner;
+    finish_name(cx, last);
+    return last;
+}
+
+static const pd_symbol_entry *find(pd_context *cx, pd_symbol_table *table, uint64_t address) {
+    size_t count = PD_COUNT_UP_TO(table, address);
+    if (count == 0) return NULL;
+    const pd_symbol_entry *nearest = resolve(cx, table, count - 1);
+    if (address < nearest->end) return nearest;
+    for (size_t back = 2; back <= pd_clamp(count, MAX_NESTED); back++) {
+        const pd_symbol_entry *outer = &table->items[count - back];
+        if (!outer->unsized && address < outer->end)
+            return resolve(cx, table, PD_COUNT_UP_TO(table, outer->start) - 1);
+    }
+    return NULL;
+}
+
+bool pd_symbol_table_find(pd_context *cx, pd_symbol_table *table, uint64_t address,
+                          pd_symbol *symbol) {
+    const pd_symbol_entry *function = find(cx, table, address);
+    if (!function || address >= function->end || !function->is_resolved ||
+        !function->names->shown.size)
+        return false;
+    *symbol =
+        (pd_symbol){function->names->shown, function->names->mangled, address - function->start};
+    return true;
+}
+
+bool pd_symbol_table_find_newest(const pd_symbol_table *table, uint64_t address,
+                                 pd_symbol *symbol) {
+    const pd_symbol_entry *newest = NULL;
+    size_t count = PD_COUNT_UP_TO(table, address);
+    for (size_t back = 1; back <= pd_clamp(count, MAX_NESTED); back++) {
+        const pd_symbol_entry *function = &table->items[count - back];
+        if (address < function->end && (!newest || function->name > newest->name))
+            newest = function;
+    }
+    if (newest) *symbol = (pd_symbol){name_of(newest), name_of(newest), address - newest->start};
+    return newest;
+}
+
+uint64_t pd_symbol_table_start_of(const pd_symbol_table *table, const char *name) {
+    for (size_t i = 0; i < table->count; i++)
+        if (pd_bytes_are(name_of(&table->items[i]), name)) return table->items[i].start;
+    return 0;
+}

@@ -1,0 +1,44 @@
+/* Named ranges of addresses, from any source. Fill a table, sort it by start, then search it. */
+#ifndef PD_SYMBOLS_SYMBOL_TABLE_H
+#define PD_SYMBOLS_SYMBOL_TABLE_H
+
+#include "symbols/by_start.h"
+#include "symbols/symbols.h"
+
+/* In rising order of preference among aliases. */
+typedef enum pd_binding { PD_BINDING_WEAK, PD_BINDING_LOCAL, PD_BINDING_GLOBAL } pd_binding;
+
+typedef struct pd_symbol_entry {
+    uint64_t start, end;
+    union {
+        const uint8_t *name; /* it ends at a NUL, or after `name_limit` bytes; it is not copied */
+        const struct pd_resolved_names *names; /* once it is settled */
+    };
+    uint16_t name_limit;
+    uint8_t binding;
+    bool unsized;     /* it reaches to the next function, and `end` is only a limit */
+    bool is_stub;     /* its name is its target's, until it is settled */
+    bool is_resolved; /* it was chosen among its aliases, and its name is demangled */
+} pd_symbol_entry;
+
+typedef PD_VECTOR(pd_symbol_entry) pd_symbol_table;
+
+static inline pd_symbol_entry pd_symbol_entry_at(uint64_t start, uint64_t size, pd_bytes name) {
+    return (pd_symbol_entry){.start = start,
+                             .end = pd_add_capped(start, size),
+                             .name = name.data,
+                             .name_limit = (uint16_t)pd_clamp(name.size, UINT16_MAX)};
+}
+
+/* Of several names for one address, it gives the one that perf does. */
+bool pd_symbol_table_find(pd_context *cx, pd_symbol_table *table, uint64_t address,
+                          pd_symbol *symbol);
+
+/* For code that is replaced while it runs: of ranges that overlap, it gives the one whose name
+ * lies last in their common text. Names are given as they are. */
+bool pd_symbol_table_find_newest(const pd_symbol_table *table, uint64_t address, pd_symbol *symbol);
+
+/* The start of the function with this name, or 0. A linear search. */
+uint64_t pd_symbol_table_start_of(const pd_symbol_table *table, const char *name);
+
+#endif

@@ -1,0 +1,59 @@
+/* Callchains as they were recorded, each distinct one stored once. */
+#ifndef PD_TIMELINE_CALLCHAINS_H
+#define PD_TIMELINE_CALLCHAINS_H
+
+#include <perfdecode/record.h>
+
+#include "base/table.h"
+
+/* Where a later stage keeps what it made of some addresses, and in which version of an address
+ * space. No space has version 0. */
+typedef struct pd_cached_callers {
+    uint64_t version;
+    uint32_t value;
+} pd_cached_callers;
+
+typedef struct pd_callchain {
+    pd_cached_callers cached;
+    uint32_t count;
+    uint32_t mode;    /* the pd_cpumode of the words before the first marker */
+    uint64_t words[]; /* addresses and markers, innermost first */
+} pd_callchain;
+
+/* All zeros is an empty store. A chain's number is where it starts in `words`. */
+typedef struct pd_callchain_store {
+    PD_VECTOR(uint64_t) words;
+    pd_hash_index index;
+} pd_callchain_store;
+
+typedef struct pd_callchain_key {
+    pd_bytes words; /* in the host's byte order, at any alignment, and not in the store */
+    uint32_t mode;
+} pd_callchain_key;
+
+/* Gives the numbers of up to PD_BATCH chains: PD_NONE for one with no words. False if there is no
+ * memory. */
+bool pd_callchains_intern(pd_context *cx, pd_callchain_store *callchains,
+                          const pd_callchain_key *keys, size_t count, uint32_t *numbers);
+
+static inline uint32_t pd_callchain_intern(pd_context *cx, pd_callchain_store *callchains,
+                                           pd_callchain_key key) {
+    uint32_t number;
+    return pd_callchains_intern(cx, callchains, &key, 1, &number) ? number : PD_NONE;
+}
+
+/* It lasts until the next chain is interned. */
+static inline pd_callchain *pd_callchain_at(const pd_callchain_store *callchains, uint32_t number) {
+    return (pd_callchain *)(callchains->words.items + number);
+}
+
+static inline pd_bytes pd_callchain_words(const pd_callchain *chain) {
+    return pd_bytes_at(chain->words, chain->count * sizeof(uint64_t));
+}
+
+void pd_callchains_release(pd_context *cx, pd_callchain_store *callchains);
+
+/* The mode of the addresses that follow a PD_CONTEXT_ marker. */
+pd_cpumode pd_mode_after(uint64_t marker);
+
+#endif

@@ -1,0 +1,15 @@
+/* check: reads every record and gives the verdict. */
+#include "writers/summary/verdict.h"
+
+void pd_run_check(const pd_running_job *run) {
+    pd_reader *reader = pd_reader_open(run->cx, &run->host->input);
+    while (reader && pd_next(reader)) continue;
+    if (!run->job->json) {
+        pd_verdict_line(run, reader);
+        return;
+    }
+    pd_json json = {.out = run->out};
+    pd_verdict_json(&json, run->cx, reader, NULL);
+    pd_json_string(&json, "input", run->job->input_name);
+    pd_json_end_line(&json);
+}

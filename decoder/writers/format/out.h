@@ -1,0 +1,63 @@
+/* Buffered output. A failed write is reported and stops the run; what follows is dropped, so
+ * callers check nothing. */
+#ifndef PD_WRITERS_FORMAT_OUT_H
+#define PD_WRITERS_FORMAT_OUT_H
+
+#include <perfdecode/job.h>
+
+#include "base/context.h"
+#include "common/digits.h"
+
+enum { PD_OUT_SMALLEST = 1024 };
+
+typedef struct pd_out {
+    pd_context *cx;
+    pd_output sink;
+    uint8_t *buffer;
+    size_t used, capacity;
+    uint64_t flushed;
+    bool failed;
+    uint8_t
+        spare[PD_OUT_SMALLEST]; /* the buffer, until pd_out_enlarge: a verdict needs no memory */
+} pd_out;
+
+/* `out` must not move afterwards. */
+void pd_out_open(pd_out *out, pd_context *cx, pd_output sink);
+
+/* Takes a larger buffer from the budget. False if there is no memory. */
+bool pd_out_enlarge(pd_out *out, size_t capacity);
+
+void pd_out_flush(pd_out *out);
+void pd_out_overflow(pd_out *out, pd_bytes bytes);
+
+/* As they are: never for text from a file. */
+static inline void pd_out_bytes(pd_out *out, pd_bytes bytes) {
+    if (PD_UNLIKELY(bytes.size > out->capacity - out->used)) {
+        pd_out_overflow(out, bytes);
+        return;
+    }
+    pd_copy(out->buffer + out->used, bytes);
+    out->used += bytes.size;
+}
+
+static inline void pd_out_string(pd_out *out, const char *string) {
+    pd_out_bytes(out, pd_string(string));
+}
+
+static inline void pd_out_char(pd_out *out, char character) {
+    pd_out_bytes(out, pd_bytes_at(&character, 1));
+}
+
+/* Text from a file, escaped as common/escape.h says. */
+void pd_out_text(pd_out *out, pd_bytes text);
+
+void pd_out_repeat(pd_out *out, char character, size_t count);
+void pd_out_decimal(pd_out *out, uint64_t number);
+void pd_out_signed(pd_out *out, int64_t number);
+void pd_out_hex(pd_out *out, uint64_t number);      /* with no 0x */
+void pd_out_hex_bytes(pd_out *out, pd_bytes bytes); /* two digits each */
+
+/* For our own words and numbers; cut at PD_OUT_SMALLEST bytes. */
+void pd_out_format(pd_out *out, const char *format, ...) PD_PRINTF(2);
+
+#endif

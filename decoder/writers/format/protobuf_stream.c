@@ -1,0 +1,91 @@
+#include "writers/format/protobuf_stream.h"
+
+#include "base/zlib_memory.h"
+#include "writers/format/profile_json.h"
+
+enum { WIRE_NUMBER = 0, WIRE_BYTES = 2, BATCH = 64 << 10, GZIP_WINDOW = 16 + 15, DEEPEST = 2 };
+
+struct pd_proto {
+    pd_out *out;
+    z_stream zlib;
+    pd_buffer plain;        /* not yet compressed */
+    size_t starts[DEEPEST]; /* of the open messages, in `plain` */
+    size_t depth;
+};
+
+pd_proto *pd_proto_open(pd_out *out) {
+    pd_proto *proto = pd_allocate(out->cx, 1, sizeof *proto);
+    if (!proto) return NULL;
+    proto->out = out;
+    proto->zlib = pd_zlib_stream(out->cx);
+    int result =
+        deflateInit2(&proto->zlib, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, 8, Z_DEFAULT_STRATEGY);
+    return result == Z_OK ? proto : NULL;
+}
+
+static void compress_plain(pd_proto *proto, int flush) {
+    pd_out *out = proto->out;
+    if (out->cx->stopped) return;
+    proto->zlib.next_in = proto->plain.items;
+    proto->zlib.avail_in = (unsigned)proto->plain.count;
+    do {
+        uint8_t packed[4096];
+        proto->zlib.next_out = packed;
+        proto->zlib.avail_out = sizeof packed;
+        (void)deflate(&proto->zlib, flush);
+        pd_out_bytes(out, pd_bytes_at(packed, sizeof packed - proto->zlib.avail_out));
+    } while (proto->zlib.avail_out == 0);
+    proto->plain.count = 0;
+}
+
+void pd_proto_close(pd_proto *proto) {
+    compress_plain(proto, Z_FINISH);
+}
+
+void pd_proto_item(pd_proto *proto, uint64_t number) {
+    pd_buffer *plain = &proto->plain;
+    if (!PD_RESERVE(proto->out->cx, plain, (size_t)PD_MAX_VARINT)) return;
+    plain->count = (size_t)(pd_put_varint(plain->items + plain->count, number) - plain->items);
+}
+
+void pd_proto_ids(pd_proto *proto, const uint32_t *indexes, size_t count) {
+    pd_buffer *plain = &proto->plain;
+    if (!count || !PD_RESERVE(proto->out->cx, plain, count * PD_MAX_VARINT)) return;
+    uint8_t *at = plain->items + plain->count;
+    for (size_t i = 0; i < count; i++) at = pd_put_varint(at, (uint64_t)indexes[i] + 1);
+    plain->count = (size_t)(at - plain->items);
+}
+
+void pd_proto_number(pd_proto *proto, unsigned field, uint64_t number) {
+    if (!number) return;
+    pd_proto_item(proto, field << 3 | WIRE_NUMBER);
+    pd_proto_item(proto, number);
+}
+
+/* One byte is set aside for the length, which is nearly always enough. */
+void pd_proto_begin(pd_proto *proto, unsigned field) {
+    pd_proto_item(proto, field << 3 | WIRE_BYTES);
+    pd_proto_item(proto, 0);
+    proto->starts[proto->depth++] = proto->plain.count;
+}
+
+void pd_proto_end(pd_proto *proto) {
+    pd_context *cx = proto->out->cx;
+    pd_buffer *plain = &proto->plain;
+    size_t start = proto->starts[--proto->depth], size = plain->count - start;
+    if (cx->stopped || !PD_RESERVE(cx, plain, (size_t)PD_MAX_VARINT)) return;
+    if (size >= 0x80) {
+        uint8_t length[PD_MAX_VARINT];
+        size_t more = (size_t)(pd_put_varint(length, size) - length) - 1;
+        memmove(plain->items + start + more, plain->items + start, size);
+        plain->count += more;
+    }
+    (void)pd_put_varint(plain->items + start - 1, size);
+    if (!proto->depth && plain->count >= BATCH) compress_plain(proto, Z_NO_FLUSH);
+}
+
+void pd_proto_bytes(pd_proto *proto, unsigned field, pd_bytes bytes) {
+    pd_proto_begin(proto, field);
+    (void)pd_buffer_add(proto->out->cx, &proto->plain, bytes);
+    pd_proto_end(proto);
+}

@@ -1,0 +1,325 @@
+/* A profile in pprof's format, whose schema is profile.proto in the pprof project. Sites, functions
+ * and mappings have their numbers plus 1 for ids. */
+#include <stdio.h>
+
+#include "base/message_list.h"
+#include "common/cursor.h"
+#include "records/off_cpu.h"
+#include "writers/format/profile_json.h"
+#include "writers/format/protobuf_stream.h"
+
+/* Field numbers. */
+enum {
+    PROFILE_SAMPLE_TYPE = 1,
+    PROFILE_SAMPLE = 2,
+    PROFILE_MAPPING = 3,
+    PROFILE_LOCATION = 4,
+    PROFILE_FUNCTION = 5,
+    PROFILE_STRING = 6,
+    PROFILE_TIME = 9,
+    PROFILE_DURATION = 10,
+    PROFILE_PERIOD_TYPE = 11,
+    PROFILE_PERIOD = 12,
+    PROFILE_COMMENT = 13,
+    PROFILE_DEFAULT_TYPE = 14
+};
+enum { TYPE_NAME = 1, TYPE_UNIT };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
+enum { LABEL_KEY = 1, LABEL_STRING, LABEL_NUMBER };
+enum { MAP_ID = 1, MAP_START, MAP_LIMIT, MAP_OFFSET, MAP_FILE, MAP_BUILD_ID, MAP_HAS_FUNCTIONS };
+enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
+enum { LINE_FUNCTION = 1 };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME };
+
+/* Each sample has a value for every event, so their number must have a bound. */
+enum { MOST_EVENTS = 1024 };
+enum { SOFTWARE_TASK_CLOCK = 1 };
+
+/* One stretch of one binary, at the address where it was first seen in any process. */
+struct mapping {
+    pd_map map;
+    uint32_t binary;
+    bool lacks_names; /* for any of its locations */
+};
+
+struct pprof {
+    pd_context *cx;
+    const pd_profile *profile;
+    const pd_totals *totals;
+    pd_proto *proto;
+    pd_interner strings;
+    pd_buffer text;
+    uint32_t *columns; /* by event: its place among a sample's values, or PD_NONE */
+    uint32_t column_count;
+    PD_VECTOR(struct mapping) mappings;
+    pd_table mapping_numbers;
+};
+
+static uint32_t number_text(struct pprof *pprof) {
+    uint32_t number = pd_intern(pprof->cx, &pprof->strings, pd_buffer_bytes(&pprof->text));
+    pprof->text.count = 0;
+    return number;
+}
+
+/* Escaped, because protobuf wants UTF-8 and pprof prints names as they are. */
+static uint32_t number_name(struct pprof *pprof, pd_bytes name) {
+    pd_add_escaped(pprof->cx, &pprof->text, name, "");
+    return number_text(pprof);
+}
+
+static uint32_t number_string(struct pprof *pprof, const char *string) {
+    return number_name(pprof, pd_string(string));
+}
+
+static void put_value_type(struct pprof *pprof, unsigned field, pd_bytes name, const char *unit) {
+    pd_proto_begin(pprof->proto, field);
+    pd_proto_number(pprof->proto, TYPE_NAME, number_name(pprof, name));
+    pd_proto_number(pprof->proto, TYPE_UNIT, number_string(pprof, unit));
+    pd_proto_end(pprof->proto);
+}
+
+static const char *unit_of_period(const struct pprof *pprof, uint32_t index) {
+    const pd_event *event = pd_reader_recording(pprof->profile->reader)->events[index];
+    bool is_clock =
+        event->attr.type == PD_TYPE_SOFTWARE && event->attr.config <= SOFTWARE_TASK_CLOCK;
+    return is_clock || pd_is_off_cpu_event(event) ? "nanoseconds" : "count";
+}
+
+/* The period type says what lies between two samples of the default event, and how much of it. */
+static void put_default_event(struct pprof *pprof, uint32_t index) {
+    const pd_profile_event *event = &PD_AT(&pprof->totals->events, index);
+    pd_proto_number(pprof->proto, PROFILE_DEFAULT_TYPE, number_name(pprof, event->name));
+    put_value_type(pprof, PROFILE_PERIOD_TYPE, event->name, unit_of_period(pprof, index));
+    pd_proto_number(pprof->proto, PROFILE_PERIOD,
+                    pd_min(event->weight.period / event->weight.samples, INT64_MAX));
+}
+
+static void put_sample_types(struct pprof *pprof) {
+    const pd_totals *totals = pprof->totals;
+    pd_message_list left_out = {0};
+    for (uint32_t i = 0; i < totals->events.count; i++) {
+        const pd_profile_event *event = &PD_AT(&totals->events, i);
+        pprof->columns[i] = PD_NONE;
+        if (!event->weight.samples) continue;
+        bool busiest_to_come = i < totals->busiest_event;
+        if (pprof->column_count + busiest_to_come >= MOST_EVENTS) {
+            pd_list_add(&left_out, "%.*s", PD_TEXT(event->name));
+            continue;
+        }
+        pprof->columns[i] = pprof->column_count++;
+        put_value_type(pprof, PROFILE_SAMPLE_TYPE, event->name,
+                       pprof->profile->job->weigh_by_samples ? "count" : unit_of_period(pprof, i));
+        if (i == totals->busiest_event) put_default_event(pprof, i);
+    }
+    if (left_out.length)
+        pd_report(pprof->cx, PD_CODE_EVENT_CHOSEN, pd_at(0),
+                  "the profile holds only %d of the events; left out: %s%s%s", MOST_EVENTS,
+                  pd_list_text(&left_out),
+                  PD_OPTION("; choose another with ", pprof->cx->option_names.event));
+    if (pprof->column_count) return;
+    put_value_type(pprof, PROFILE_SAMPLE_TYPE, pd_string("samples"), "count");
+    put_value_type(pprof, PROFILE_PERIOD_TYPE, pd_string("samples"), "count");
+}
+
+static void put_label(pd_proto *proto, uint32_t key, unsigned field, int64_t value) {
+    pd_proto_begin(proto, SAMPLE_LABEL);
+    pd_proto_number(proto, LABEL_KEY, key);
+    pd_proto_number(proto, field, (uint64_t)value);
+    pd_proto_end(proto);
+}
+
+static void put_stack_and_values(struct pprof *pprof, const pd_row *row) {
+    pd_proto *proto = pprof->proto;
+    pd_frame_list callers = pd_callers(pprof->profile, row->stack.callers);
+    pd_proto_begin(proto, SAMPLE_LOCATIONS);
+    pd_proto_ids(proto, &row->stack.leaf, 1);
+    pd_proto_ids(proto, callers.frames, callers.count);
+    pd_proto_end(proto);
+    uint64_t value = pd_min(pd_weigh(pprof->profile->job, row->weight), INT64_MAX);
+    pd_proto_begin(proto, SAMPLE_VALUES);
+    for (uint32_t column = 0; column < pprof->column_count; column++)
+        pd_proto_item(proto, column == pprof->columns[row->event] ? value : 0);
+    pd_proto_end(proto);
+}
+
+static void put_samples(struct pprof *pprof) {
+    const pd_machine *machine = &pprof->profile->timeline.machine;
+    uint32_t *names = pd_allocate(pprof->cx, machine->named_threads.count, sizeof *names);
+    uint32_t thread_key = number_string(pprof, "thread"), pid_key = number_string(pprof, "pid"),
+             tid_key = number_string(pprof, "tid");
+    for (size_t i = 0; i < pprof->totals->rows.count && !pprof->cx->stopped; i++) {
+        const pd_row *row = &pprof->totals->rows.items[i];
+        if (pprof->columns[row->event] == PD_NONE) continue;
+        if (!names[row->thread])
+            names[row->thread] = number_name(pprof, pd_machine_name(machine, row->thread));
+        pd_proto_begin(pprof->proto, PROFILE_SAMPLE);
+        put_label(pprof->proto, thread_key, LABEL_STRING, names[row->thread]);
+        put_label(pprof->proto, pid_key, LABEL_NUMBER,
+                  machine->named_threads.items[row->thread].pid);
+        put_label(pprof->proto, tid_key, LABEL_NUMBER,
+                  machine->named_threads.items[row->thread].tid);
+        put_stack_and_values(pprof, row);
+        pd_proto_end(pprof->proto);
+    }
+}
+
+/* NULL if the site is in no map, or if there is no memory. */
+static const struct mapping *mapping_of(struct pprof *pprof, const pd_site *site) {
+    const pd_function *function = &pprof->profile->frames.functions.items[site->function];
+    if (function->binary == PD_UNKNOWN_BINARY) return NULL;
+    uint32_t number = pd_table_get(&pprof->mapping_numbers, function->binary, site->map.position);
+    if (number == PD_NONE) {
+        number = (uint32_t)pprof->mappings.count;
+        struct mapping fresh = {.map = site->map, .binary = function->binary};
+        if (!PD_APPEND(pprof->cx, &pprof->mappings, fresh) ||
+            !pd_table_put(pprof->cx, &pprof->mapping_numbers, function->binary, site->map.position,
+                          number))
+            return NULL;
+    }
+    struct mapping *mapping = &pprof->mappings.items[number];
+    uint64_t length =
+        pd_max(site->map.end - site->map.start, site->position - site->map.position + 1);
+    mapping->map.end = pd_max(mapping->map.end, pd_add_capped(mapping->map.start, length));
+    mapping->lacks_names |= !function->named;
+    return mapping;
+}
+
+/* A site with no name gets no line, which leaves pprof free to name it later. */
+static void put_location(struct pprof *pprof, uint32_t number) {
+    pd_proto *proto = pprof->proto;
+    const pd_frames *frames = &pprof->profile->frames;
+    const pd_site *site = &frames->sites.items[number];
+    const struct mapping *mapping = mapping_of(pprof, site);
+    uint64_t address = number == PD_TRUNCATED ? 0 : site->position;
+    pd_proto_begin(proto, PROFILE_LOCATION);
+    pd_proto_number(proto, LOCATION_ID, (uint64_t)number + 1);
+    if (mapping) {
+        pd_proto_number(proto, LOCATION_MAPPING, (uint64_t)(mapping - pprof->mappings.items) + 1);
+        address = site->position - mapping->map.position + mapping->map.start;
+    }
+    pd_proto_number(proto, LOCATION_ADDRESS, address);
+    if (frames->functions.items[site->function].named) {
+        pd_proto_begin(proto, LOCATION_LINE);
+        pd_proto_number(proto, LINE_FUNCTION, (uint64_t)site->function + 1);
+        pd_proto_end(proto);
+    }
+    pd_proto_end(proto);
+}
+
+static uint32_t number_build_id(struct pprof *pprof, const pd_binary *binary) {
+    char hex[2 * PD_MAX_BUILD_ID + 1] = "";
+    for (size_t i = 0; i < binary->image.build_id.size; i++)
+        (void)snprintf(hex + 2 * i, 3, "%02x", binary->image.build_id.bytes[i]);
+    return number_string(pprof, hex);
+}
+
+/* pprof relocates a kernel by the symbol that ends its name, whose address is the offset. */
+static void put_mapping(struct pprof *pprof, size_t number) {
+    pd_proto *proto = pprof->proto;
+    const struct mapping *mapping = &pprof->mappings.items[number];
+    const pd_binary *binary = &pprof->profile->frames.binaries.all.items[mapping->binary];
+    const pd_image *image = &binary->image;
+    pd_proto_begin(proto, PROFILE_MAPPING);
+    pd_proto_number(proto, MAP_ID, (uint64_t)number + 1);
+    pd_proto_number(proto, MAP_START, mapping->map.start);
+    pd_proto_number(proto, MAP_LIMIT, mapping->map.end);
+    if (image->kind <= PD_IMAGE_VDSO) pd_proto_number(proto, MAP_OFFSET, mapping->map.position);
+    if (image->kind == PD_IMAGE_KERNEL) pd_proto_number(proto, MAP_OFFSET, image->address);
+    pd_add_escaped(pprof->cx, &pprof->text, image->path, "");
+    pd_proto_number(proto, MAP_FILE, number_name(pprof, image->reference));
+    pd_proto_number(proto, MAP_BUILD_ID, number_build_id(pprof, binary));
+    pd_proto_number(proto, MAP_HAS_FUNCTIONS, !mapping->lacks_names);
+    pd_proto_end(proto);
+}
+
+static bool is_program(const pd_binary *binary) {
+    pd_cursor name = pd_cursor_over(binary->short_name, false);
+    while (name.left) {
+        if (pd_bytes_are(pd_take_until(&name, '.'), "so")) return false;
+    }
+    return binary->image.kind == PD_IMAGE_FILE;
+}
+
+/* pprof takes the first mapping for the program, so that is the busiest that looks like one. */
+static void put_mappings(struct pprof *pprof) {
+    const pd_binary *binaries = pprof->profile->frames.binaries.all.items;
+    size_t first = 0;
+    uint64_t best = 0;
+    for (size_t i = 0; i < pprof->mappings.count; i++) {
+        const pd_binary *binary = &binaries[pprof->mappings.items[i].binary];
+        if (binary->samples < best || !is_program(binary)) continue;
+        best = binary->samples + 1;
+        first = i;
+    }
+    for (size_t i = 0; i < pprof->mappings.count; i++)
+        put_mapping(pprof, (first + i) % pprof->mappings.count);
+}
+
+/* Where the two names are equal, pprof strips all that stands in brackets, and so merges functions.
+ * A name that came to us already demangled, as from a JIT, therefore gets no system name. */
+static pd_bytes system_name_of(const pd_function *function) {
+    bool would_be_stripped = false;
+    if (pd_bytes_equal(function->name, function->mangled_name))
+        for (pd_cursor c = pd_cursor_over(function->name, false); c.left;) {
+            uint8_t byte = pd_u8(&c);
+            would_be_stripped |= byte == '<' || byte == '(';
+        }
+    return would_be_stripped ? pd_string("") : function->mangled_name;
+}
+
+static void put_functions(struct pprof *pprof) {
+    const pd_frames *frames = &pprof->profile->frames;
+    for (size_t i = 0; i < frames->functions.count; i++) {
+        if (!frames->functions.items[i].named) continue;
+        uint32_t name = number_name(pprof, frames->functions.items[i].name);
+        pd_proto_begin(pprof->proto, PROFILE_FUNCTION);
+        pd_proto_number(pprof->proto, FUNCTION_ID, (uint64_t)i + 1);
+        pd_proto_number(pprof->proto, FUNCTION_NAME, name);
+        pd_proto_number(pprof->proto, FUNCTION_SYSTEM_NAME,
+                        number_name(pprof, system_name_of(&frames->functions.items[i])));
+        pd_proto_end(pprof->proto);
+    }
+}
+
+/* The problems go into the comments, so that they travel with the profile. */
+static void put_facts(struct pprof *pprof) {
+    const pd_recording *recording = pd_reader_recording(pprof->profile->reader);
+    const pd_tally *tally = pd_reader_tally(pprof->profile->reader);
+    if (tally->first_time <= tally->last_time) {
+        if (recording->wall_clock)
+            pd_proto_number(pprof->proto, PROFILE_TIME,
+                            recording->wall_clock - recording->event_clock + tally->first_time);
+        pd_proto_number(pprof->proto, PROFILE_DURATION,
+                        pd_min(tally->last_time - tally->first_time, INT64_MAX));
+    }
+    pd_proto_number(pprof->proto, PROFILE_COMMENT, number_name(pprof, recording->command_line));
+    const pd_problem *problem;
+    for (size_t i = 0; (problem = pd_problem_at(pprof->cx, i)); i++)
+        pd_proto_number(pprof->proto, PROFILE_COMMENT, number_string(pprof, problem->message));
+}
+
+void pd_run_pprof(const pd_running_job *run) {
+    pd_profile *profile =
+        pd_open_profile(run, (pd_profile_options){.depth = PD_DEPTH_CHAIN, PD_GRAIN_ADDRESS});
+    pd_totals totals;
+    if (!profile || !pd_totals_collect(&totals, profile, PD_THREADS_APART) ||
+        !pd_totals_group_by_callers(&totals, profile))
+        return;
+
+    struct pprof pprof = {.cx = run->cx, .profile = profile, .totals = &totals};
+    pprof.proto = pd_proto_open(run->out);
+    pprof.columns = pd_allocate(run->cx, totals.events.count, sizeof *pprof.columns);
+    (void)number_string(&pprof, ""); /* the table starts with it */
+    if (run->cx->stopped) return;
+    put_sample_types(&pprof);
+    put_samples(&pprof);
+    for (uint32_t i = 0; i < profile->frames.sites.count; i++) put_location(&pprof, i);
+    put_mappings(&pprof);
+    put_functions(&pprof);
+    put_facts(&pprof);
+    for (size_t i = 0; i < pprof.strings.strings.count; i++)
+        pd_proto_bytes(pprof.proto, PROFILE_STRING, pprof.strings.strings.items[i]);
+    pd_proto_close(pprof.proto);
+    /* This stays out of the comments, since pprof may yet find the names itself. */
+    pd_profile_warn_of_missing_symbols(profile);
+}

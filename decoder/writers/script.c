@@ -1,0 +1,251 @@
+/* The text of perf script. Every sample has the callchain form, which is the one that FlameGraph,
+ * speedscope and Firefox Profiler read. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "common/escape.h"
+#include "writers/format/profile_json.h"
+
+enum { WIDEST_EVENT = 64, STRIDE = 64 };
+
+/* A place in script.text. Its size is 0 until it has been written. */
+struct piece {
+    uint32_t start, size;
+};
+typedef PD_VECTOR(struct piece) pieces;
+
+struct script {
+    pd_context *cx;
+    pd_out *out;
+    pd_profile *profile;
+    /* Each frame, thread and event is formatted once, and then copied. */
+    pd_buffer text;
+    pieces frames, threads, events;
+    size_t events_measured, event_width;
+};
+
+static void add_string(struct script *script, const char *string) {
+    (void)pd_buffer_add(script->cx, &script->text, pd_string(string));
+}
+
+/* Writes backwards from `end`, and gives the start. */
+static inline char *put_number(char *end, uint64_t number, unsigned base, size_t width, char fill) {
+    char *at = end;
+    do *--at = "0123456789abcdef"[number % base];
+    while (number /= base);
+    while (at > end - width) *--at = fill;
+    return at;
+}
+
+static void add_hex(struct script *script, uint64_t number, size_t width) {
+    char digits[17] = "";
+    add_string(script, put_number(digits + 16, number, 16, width, ' '));
+}
+
+/* Importers do not expect a space in a file's name. */
+static void format_frame(struct script *script, uint32_t number) {
+    const pd_frames *frames = &script->profile->frames;
+    const pd_site *site = &frames->sites.items[number];
+    const pd_function *function = &frames->functions.items[site->function];
+    const pd_image *image = &pd_binary_of_function(frames, site->function)->image;
+    add_string(script, "\t");
+    add_hex(script, site->position + (image->kind == PD_IMAGE_KSYMBOL ? site->map.start : 0), 16);
+    add_string(script, " ");
+    pd_add_escaped(script->cx, &script->text,
+                   function->named ? function->name : pd_string("[unknown]"), "");
+    if (function->named && number != PD_TRUNCATED) {
+        add_string(script, "+0x");
+        add_hex(script, site->offset, 1);
+    }
+    add_string(script, " (");
+    pd_add_escaped(script->cx, &script->text, image->path, " ");
+    add_string(script, ")\n");
+}
+
+/* Importers would take a line that starts with one of these for a frame, a comment or JSON. */
+static void format_thread(struct script *script, uint32_t named_thread) {
+    const pd_machine *machine = &script->profile->timeline.machine;
+    pd_cursor name = pd_cursor_over(pd_machine_name(machine, named_thread), false);
+    if (pd_peek(&name) < 0x80)
+        pd_add_escaped(script->cx, &script->text, pd_take_bytes(&name, 1), " #{");
+    pd_add_escaped(script->cx, &script->text, pd_rest(&name), "");
+    /* stackcollapse-perf.pl wants two characters before the space that precedes the tid. */
+    int32_t number = machine->named_threads.items[named_thread].tid;
+    if (pd_machine_name(machine, named_thread).size == 1 && number >= 10000)
+        add_string(script, " ");
+    char tid[16];
+    (void)snprintf(tid, sizeof tid, " %5" PRId32 " ", number);
+    add_string(script, tid);
+}
+
+static void format_event(struct script *script, uint32_t event) {
+    const pd_recording *recording = pd_reader_recording(script->profile->reader);
+    while (script->events_measured < recording->event_count) {
+        size_t size = recording->events[script->events_measured++]->name.size;
+        script->event_width = pd_clamp(pd_max(script->event_width, size), WIDEST_EVENT);
+    }
+    pd_bytes name = recording->events[event]->name;
+    for (size_t i = name.size; i < script->event_width; i++) add_string(script, " ");
+    pd_add_escaped(script->cx, &script->text, name, " ");
+    add_string(script, ": ");
+}
+
+typedef void formatter(struct script *script, uint32_t number);
+
+/* Long names at many addresses could fill the memory, so now and then all is forgotten. */
+static struct piece make_piece(struct script *script, pieces *list, uint32_t number,
+                               formatter *format) {
+    if (script->text.count > pd_min(32 << 20, script->cx->options.limits.max_memory / 32))
+        script->text.count = script->frames.count = script->threads.count = script->events.count =
+            0;
+    size_t start = script->text.count;
+    format(script, number);
+    while (list->count <= number)
+        if (!PD_PUSH(script->cx, list)) return (struct piece){0};
+    if (!PD_RESERVE(script->cx, &script->text, (size_t)STRIDE)) return (struct piece){0};
+    memset(script->text.items + script->text.count, 0, STRIDE);
+    struct piece piece = {(uint32_t)start, (uint32_t)(script->text.count - start)};
+    return list->items[number] = piece;
+}
+
+static inline void put_piece(struct script *script, pieces *list, uint32_t number,
+                             formatter *format) {
+    struct piece piece = number < list->count ? list->items[number] : (struct piece){0};
+    if (PD_UNLIKELY(!piece.size)) piece = make_piece(script, list, number, format);
+    if (piece.size)
+        pd_out_bytes(script->out, pd_bytes_at(script->text.items + piece.start, piece.size));
+}
+
+/* "[cpu] seconds.microseconds: period ", from right to left. */
+static void put_numbers(pd_out *out, const pd_entry *sample, const pd_attr *attr) {
+    char buffer[80], *end = buffer + sizeof buffer, *at = end;
+    if (attr->type != PD_TYPE_TRACEPOINT) {
+        *--at = ' ';
+        at = put_number(at, sample->as.sample.period, 10, 10, ' ');
+    }
+    *--at = ' ';
+    *--at = ':';
+    at = put_number(at, sample->time % 1000000000 / 1000, 10, 6, '0');
+    *--at = '.';
+    at = put_number(at, sample->time / 1000000000, 10, 5, ' ');
+    if (sample->as.sample.cpu >= 0) {
+        *--at = ' ';
+        *--at = ']';
+        at = put_number(at, (uint32_t)sample->as.sample.cpu, 10, 3, '0');
+        *--at = '[';
+    }
+    pd_out_bytes(out, pd_bytes_at(at, (size_t)(end - at)));
+}
+
+struct fields {
+    pd_out *out;
+    const char *separator; /* before the next value */
+    bool in_array, hidden;
+};
+
+static void put_field(void *context, const pd_value *value) {
+    struct fields *fields = context;
+    pd_out *out = fields->out;
+    bool named = !fields->in_array;
+    if (named) fields->hidden = pd_starts_with(value->name, "common_");
+    fields->in_array = value->kind == PD_VALUE_ARRAY || (!named && value->kind != PD_VALUE_END);
+    if (fields->hidden) return;
+    if (value->kind != PD_VALUE_END) pd_out_string(out, fields->separator);
+    fields->separator = value->kind == PD_VALUE_ARRAY ? "" : fields->in_array ? "," : " ";
+    if (named) {
+        pd_out_text(out, value->name);
+        pd_out_char(out, '=');
+    }
+    switch (value->kind) {
+    case PD_VALUE_ARRAY: pd_out_char(out, '['); break;
+    case PD_VALUE_END: pd_out_char(out, ']'); break;
+    case PD_VALUE_SIGNED: pd_out_signed(out, (int64_t)value->number); break;
+    case PD_VALUE_TEXT: pd_out_text(out, value->bytes); break;
+    case PD_VALUE_BYTES: pd_out_hex_bytes(out, value->bytes); break;
+    case PD_VALUE_HEX:
+        pd_out_string(out, "0x");
+        pd_out_hex(out, value->number);
+        break;
+    default: pd_out_decimal(out, value->number);
+    }
+}
+
+/* The inner loop of the whole command: put_piece, with the output's state in registers. Gives the
+ * count of frames written, and stops at one that needs more than that. */
+static size_t put_known_frames(const struct script *script, pd_frame_list list) {
+    pd_out *out = script->out;
+    const struct piece *known = script->frames.items;
+    const uint8_t *text = script->text.items;
+    uint8_t *buffer = out->buffer;
+    size_t used = out->used, last = out->capacity - STRIDE, known_count = script->frames.count;
+    size_t done = 0;
+    for (; done < list.count && list.frames[done] < known_count && used <= last; done++) {
+        struct piece piece = known[list.frames[done]];
+        if (piece.size == 0 || piece.size > STRIDE) break;
+        /* A copy of fixed size needs no call. The text always has that much behind its end. */
+        memcpy(buffer + used, text + piece.start, STRIDE);
+        used += piece.size;
+    }
+    out->used = used;
+    return done;
+}
+
+static void put_frames(struct script *script, pd_frame_list list) {
+    for (size_t i = 0; i < list.count; i++) {
+        if (!script->cx->options.no_fast_paths)
+            i += put_known_frames(script, (pd_frame_list){list.frames + i, list.count - i});
+        if (i < list.count) put_piece(script, &script->frames, list.frames[i], format_frame);
+    }
+}
+
+struct sample {
+    pd_entry entry;
+    uint32_t named_thread;
+    pd_stack stack;
+};
+
+static void put_sample(struct script *script, const struct sample *sample) {
+    const pd_entry *entry = &sample->entry;
+    const pd_event *event = pd_reader_recording(script->profile->reader)->events[entry->event];
+    put_piece(script, &script->threads, sample->named_thread, format_thread);
+    put_numbers(script->out, entry, &event->attr);
+    put_piece(script, &script->events, entry->event, format_event);
+    if (entry->as.sample.payload && entry->as.sample.payload->raw.size) {
+        struct fields fields = {.out = script->out, .separator = ""};
+        (void)pd_visit_tracepoint(script->profile->reader, event, entry->as.sample.payload->raw,
+                                  &(pd_visitor){&fields, put_field});
+    }
+    pd_out_char(script->out, '\n');
+    put_piece(script, &script->frames, sample->stack.leaf, format_frame);
+    put_frames(script, pd_callers(script->profile, sample->stack.callers));
+    pd_out_char(script->out, '\n');
+}
+
+/* Samples go in batches, so that the cache misses on their lists of callers overlap. One with a
+ * payload ends its batch, because that lasts only until the next is read. False at the end. */
+static bool put_batch(struct script *script) {
+    pd_profile *profile = script->profile;
+    struct sample batch[PD_BATCH];
+    size_t count = 0;
+    const pd_timed_sample *timed;
+    do {
+        timed = pd_profile_next(profile, &batch[count].stack);
+        if (!timed) break;
+        batch[count].entry = timed->entry;
+        batch[count].named_thread = timed->named_thread;
+        pd_prefetch(&profile->lists.strings.items[batch[count].stack.callers]);
+    } while (++count < PD_BATCH && !timed->entry.as.sample.payload);
+    for (size_t i = 0; i < count; i++) pd_fetch_callers(profile, batch[i].stack.callers);
+    for (size_t i = 0; i < count; i++) put_sample(script, &batch[i]);
+    return timed;
+}
+
+void pd_run_script(const pd_running_job *run) {
+    pd_profile_options options = {PD_DEPTH_CHAIN, PD_GRAIN_ADDRESS, .streams = true};
+    struct script script = {.cx = run->cx, .out = run->out};
+    script.profile = pd_open_profile(run, options);
+    if (!script.profile) return;
+    while (put_batch(&script)) continue;
+    pd_profile_finish(script.profile);
+    pd_profile_warn_of_missing_symbols(script.profile);
+}

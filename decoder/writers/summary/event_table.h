@@ -1,0 +1,15 @@
+/* The recording's events, with what each has counted. */
+#ifndef PD_WRITERS_SUMMARY_EVENT_TABLE_H
+#define PD_WRITERS_SUMMARY_EVENT_TABLE_H
+
+#include "profile/profile.h"
+#include "writers/format/json.h"
+
+/* `profile` knows the counts of a group's members and of `perf stat record`. If it is NULL, only
+ * the samples are counted. */
+void pd_event_table_text(pd_out *out, const pd_recording *recording, const pd_profile *profile);
+
+/* The member "events". `recording` may be NULL too. */
+void pd_event_table_json(pd_json *json, const pd_recording *recording, const pd_profile *profile);
+
+#endif

@@ -1,0 +1,64 @@
+#include "writers/summary/verdict.h"
+
+#include "records/types.h"
+
+void pd_problems_json(pd_json *json, const pd_context *cx) {
+    pd_json_array(json, "problems");
+    const pd_problem *problem;
+    for (size_t i = 0; (problem = pd_problem_at(cx, i)); i++) {
+        pd_json_object(json, NULL);
+        pd_json_string(json, "code", problem->code);
+        pd_json_string(json, "severity", pd_severity_name(problem->severity));
+        if (problem->part != PD_MAIN_PART) pd_json_unsigned(json, "part", problem->part);
+        pd_json_unsigned(json, "offset", problem->offset);
+        if (problem->length) pd_json_unsigned(json, "length", problem->length);
+        pd_json_unsigned(json, "count", problem->count);
+        pd_json_string(json, "message", problem->message);
+        pd_json_end(json);
+    }
+    pd_json_end(json);
+}
+
+static void put_record_counts(pd_json *json, const pd_tally *tally) {
+    pd_json_object(json, "records");
+    for (size_t i = 0; tally && i < tally->types.count; i++) {
+        char buffer[PD_TYPE_LABEL_SIZE];
+        pd_type_count counted = tally->types.items[i];
+        pd_json_unsigned(json, pd_type_label(counted.type, buffer), counted.count);
+    }
+    pd_json_end(json);
+}
+
+void pd_verdict_json(pd_json *json, const pd_context *cx, const pd_reader *reader,
+                     const pd_profile *profile) {
+    const pd_tally *tally = reader ? pd_reader_tally(reader) : NULL;
+    pd_json_object(json, NULL);
+    pd_json_unsigned(json, "schema", 1);
+    pd_json_string(json, "status", pd_status_name(cx->status));
+    pd_json_unsigned(json, "samples", tally ? tally->samples : 0);
+    put_record_counts(json, tally);
+    pd_event_table_json(json, reader ? pd_reader_recording(reader) : NULL, profile);
+    pd_problems_json(json, cx);
+}
+
+/* The fatal problem, or else the first damage; NULL if there is neither. */
+static const pd_problem *main_problem(const pd_context *cx) {
+    if (cx->stopped) return &cx->fatal;
+    const pd_problem *problem;
+    for (size_t i = 0; (problem = pd_problem_at(cx, i)) && problem->severity == PD_WARNING;) i++;
+    return problem;
+}
+
+void pd_verdict_line(const pd_running_job *run, const pd_reader *reader) {
+    const pd_context *cx = run->cx;
+    pd_out_text(run->out, pd_string(run->job->input_name));
+    pd_out_format(run->out, ": %s", pd_status_name(cx->status));
+    if (!cx->stopped) {
+        uint64_t samples = pd_reader_tally(reader)->samples;
+        pd_out_format(run->out, ", %s sample%s", pd_group_digits(samples).text,
+                      samples == 1 ? "" : "s");
+    }
+    const pd_problem *problem = main_problem(cx);
+    if (problem) pd_out_format(run->out, " (%s)", problem->code);
+    pd_out_char(run->out, '\n');
+}
