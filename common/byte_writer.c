@@ -15,6 +15,14 @@ void pd_write_uint(pd_byte_writer *w, uint64_t number, size_t width) {
         pd_write_u8(w, (uint8_t)(number >> 8 * (w->big_endian ? width - 1 - i : i)));
 }
 
+void pd_write_hex(pd_byte_writer *w, pd_bytes bytes) {
+    static const uint8_t digits[] = "0123456789abcdef";
+    for (size_t i = 0; i < bytes.size; i++) {
+        pd_write_u8(w, digits[bytes.data[i] >> 4]);
+        pd_write_u8(w, digits[bytes.data[i] & 15]);
+    }
+}
+
 void pd_write_format(pd_byte_writer *w, const char *format, ...) {
     if (!pd_require_space(w, 1)) return;
     char *text = (char *)w->buffer + w->used;

@@ -71,6 +71,9 @@ void pd_write_zeros(pd_byte_writer *w, size_t count);
 /* Writes the low `width` bytes of `number`. A width above 8 fails. */
 void pd_write_uint(pd_byte_writer *w, uint64_t number, size_t width);
 
+/* Writes two hex digits for each byte. */
+void pd_write_hex(pd_byte_writer *w, pd_bytes bytes);
+
 /* Like printf. It needs one byte more than the text, for a NUL that is not counted as written. */
 void pd_write_format(pd_byte_writer *w, const char *format, ...) PD_PRINTF(2);
 

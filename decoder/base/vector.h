@@ -7,6 +7,7 @@
 #define PD_BASE_VECTOR_H
 
 #include "base/context.h"
+#include "common/byte_writer.h"
 
 #define PD_VECTOR(type)                                                                            \
     struct {                                                                                       \
@@ -54,9 +55,17 @@ bool pd_vector_grow(pd_context *cx, void *items, size_t *capacity, uint64_t need
 bool pd_vector_extend(pd_context *cx, void *items, size_t *count, size_t *capacity, size_t wanted,
                       size_t width);
 
+typedef PD_VECTOR(uint32_t) pd_index_list;
 typedef PD_VECTOR(uint8_t) pd_buffer;
 
 bool pd_buffer_add(pd_context *cx, pd_buffer *buffer, pd_bytes bytes);
+
+/* A writer for up to `size` bytes after the buffer's content. Without memory, all its writes fail.
+ * To keep what was written, add the writer's `used` to the buffer's `count`. */
+static inline pd_byte_writer pd_buffer_writer(pd_context *cx, pd_buffer *buffer, size_t size) {
+    if (!size || !PD_RESERVE(cx, buffer, size)) return pd_byte_writer_over(NULL, 0);
+    return pd_byte_writer_over(buffer->items + buffer->count, size);
+}
 
 static inline pd_bytes pd_buffer_bytes(const pd_buffer *buffer) {
     return pd_bytes_at(buffer->items, buffer->count);

@@ -3,6 +3,8 @@
 #ifndef PD_PROFILE_EVENTS_H
 #define PD_PROFILE_EVENTS_H
 
+#include <perfdecode/recording.h>
+
 #include "base/vector.h"
 #include "profile/weight.h"
 

@@ -1,108 +1,129 @@
 #include "profile/locations.h"
 
-/* Most profiles touch the kernel from their first sample on, but only a little. Its symbols take
- * tens of milliseconds to list, which their lender can do while the recording is being read. */
-enum { MOST_WAITING = 4096 };
+#include "profile/symbolize.h"
 
-bool pd_frames_open(pd_frames *frames, pd_grain grain, bool may_wait) {
-    pd_context *cx = frames->binaries.cx;
-    pd_function truncated = {pd_string("[truncated]"), pd_string("[truncated]"), PD_UNKNOWN_BINARY,
-                             true};
-    frames->grain = grain;
-    frames->most_waiting = may_wait ? MOST_WAITING : 0;
-    return PD_APPEND(cx, &frames->functions, truncated) &&
-           PD_APPEND(cx, &frames->sites, (pd_site){.position = UINT64_MAX});
+/* Most profiles touch the kernel from their first sample on, but only a little. Listing its symbols
+ * takes the host tens of milliseconds, which it can spend while we read the recording. So this many
+ * locations in the kernel wait for their names until the end. */
+enum { MOST_PENDING = 4096 };
+
+/* A JIT can put new code where old code started, so the name must agree too. */
+static bool is_same_function(const pd_function *a, const pd_function *b) {
+    return a->module == b->module && a->start == b->start && a->named == b->named &&
+           pd_bytes_equal(a->name, b->name);
 }
 
-static bool find_symbol(pd_frames *frames, const pd_binary *binary, uint64_t position,
-                        pd_symbol *symbol) {
-    if (binary->module)
-        return pd_symbol_at(frames->binaries.symbols, binary->module, position, symbol);
-    *symbol = (pd_symbol){binary->image.path, binary->image.path, position};
-    return binary->image.kind == PD_IMAGE_KSYMBOL;
-}
+/* Returns PD_TRUNCATED if there is no memory. */
+static uint32_t number_function(pd_location_finder *finder, pd_function function) {
+    pd_profile *profile = finder->profile;
+    if (!pd_hash_index_reserve(profile->cx, &finder->functions, 1)) return PD_TRUNCATED;
+    uint64_t hash = pd_hash_pair(profile->cx->options.seed, function.start, function.module);
+    pd_hash_probe probe = pd_hash_probe_for(&finder->functions, (uint32_t)hash);
+    for (uint32_t number; (number = pd_hash_probe_next(&probe)) != PD_NONE;)
+        if (is_same_function(&PD_AT(&profile->functions, number), &function)) return number;
 
-/* A symbol's name stays where it is, so its text is hashed once, however many addresses it has. */
-static uint32_t number_name(pd_frames *frames, pd_bytes name) {
-    pd_context *cx = frames->binaries.cx;
-    uint64_t place = (uintptr_t)name.data;
-    uint32_t number = pd_table_get(&frames->name_of_symbol, (uint32_t)name.size, place);
-    if (number != PD_NONE) return number;
-    number = pd_intern(cx, &frames->names, name);
-    if (number != PD_NONE)
-        (void)pd_table_put(cx, &frames->name_of_symbol, (uint32_t)name.size, place, number);
+    uint32_t number = (uint32_t)profile->functions.count;
+    if (!PD_APPEND(profile->cx, &profile->functions, function)) return PD_TRUNCATED;
+    pd_hash_index_add(&finder->functions, &probe, number);
     return number;
 }
 
-/* PD_TRUNCATED if there is no memory. */
-static uint32_t number_function(pd_frames *frames, pd_function function) {
-    pd_context *cx = frames->binaries.cx;
-    uint32_t name = function.named ? number_name(frames, function.name) : PD_NONE;
-    uint32_t number = pd_table_get(&frames->function_of_name, function.binary, name);
-    if (number != PD_NONE) return number;
-    number = (uint32_t)frames->functions.count;
-    bool added = PD_APPEND(cx, &frames->functions, function) &&
-                 pd_table_put(cx, &frames->function_of_name, function.binary, name, number);
-    return added ? number : PD_TRUNCATED;
+static uint32_t number_lines(pd_profile *profile, const pd_line *lines, size_t count) {
+    uint32_t number =
+        pd_intern(profile->cx, &profile->line_lists, pd_bytes_at(lines, count * sizeof *lines));
+    return number == PD_NONE ? PD_TRUNCATED : number;
 }
 
-static pd_function function_at(pd_frames *frames, uint32_t binary, uint64_t position,
-                               uint64_t *offset) {
-    const pd_binary *in = &frames->binaries.all.items[binary];
-    pd_symbol symbol = {0};
-    bool named = find_symbol(frames, in, position, &symbol) && symbol.name.size;
-    *offset = symbol.offset;
-    return (pd_function){named ? symbol.name : in->label, symbol.mangled_name, binary, named};
-}
-
-static void name_site(pd_frames *frames, pd_site *site, uint32_t binary) {
-    site->function =
-        number_function(frames, function_at(frames, binary, site->position, &site->offset));
-}
-
-/* These two give PD_TRUNCATED if there is no memory. */
-static uint32_t add_site(pd_frames *frames, struct pd_waiting_frame frame, const pd_map *map,
-                         bool waits) {
-    pd_site site = {.position = frame.position, .map = map ? *map : (pd_map){0}};
-    if (!waits) name_site(frames, &site, frame.binary);
-    if (!PD_APPEND(frames->binaries.cx, &frames->sites, site)) return PD_TRUNCATED;
-    return (uint32_t)frames->sites.count - 1;
-}
-
-static uint32_t add_function(pd_frames *frames, struct pd_waiting_frame frame, bool waits) {
-    uint64_t offset;
-    if (!waits)
-        return number_function(frames, function_at(frames, frame.binary, frame.position, &offset));
-    if (!PD_PUSH(frames->binaries.cx, &frames->functions)) return PD_TRUNCATED;
-    return (uint32_t)frames->functions.count - 1;
-}
-
-uint32_t pd_frame_of(pd_frames *frames, uint32_t binary, const pd_map *map, uint64_t position) {
-    pd_context *cx = frames->binaries.cx;
-    bool by_address = frames->grain == PD_GRAIN_ADDRESS;
-    if (!map && !by_address) position = 0;
-    struct pd_waiting_frame frame = {position, binary,
-                                     pd_table_get(&frames->of_position, binary, position)};
-    if (frame.number != PD_NONE) return frame.number;
-
-    bool waits =
-        frames->binaries.all.items[binary].kernel && frames->waiting.count < frames->most_waiting;
-    frame.number =
-        by_address ? add_site(frames, frame, map, waits) : add_function(frames, frame, waits);
-    if (pd_table_put(cx, &frames->of_position, binary, position, frame.number) && waits)
-        (void)PD_APPEND(cx, &frames->waiting, frame);
-    return frame.number;
-}
-
-void pd_frames_finish(pd_frames *frames) {
-    pd_table_release(frames->binaries.cx, &frames->of_position);
-    for (size_t i = 0; i < frames->waiting.count; i++) {
-        struct pd_waiting_frame frame = frames->waiting.items[i];
-        uint64_t offset;
-        if (frames->grain == PD_GRAIN_ADDRESS)
-            name_site(frames, &frames->sites.items[frame.number], frame.binary);
-        else
-            frames->functions.items[frame.number] =
-                function_at(frames, frame.binary, frame.position, &offset);
+static void give_lines(pd_location_finder *finder, pd_location *location) {
+    pd_profile *profile = finder->profile;
+    const pd_module *module = &PD_AT(&profile->modules, location->module);
+    pd_source_line found[PD_MAX_LINES];
+    pd_line lines[PD_MAX_LINES];
+    size_t count = finder->detail == PD_DETAIL_MODULE
+                       ? 0
+                       : pd_symbolize(profile, module, location->position, found);
+    for (size_t i = 0; i < count; i++) {
+        const pd_symbol *symbol = &found[i].symbol;
+        pd_function function = {.module = location->module,
+                                .named = true,
+                                .start = location->position - symbol->offset,
+                                .name = symbol->name,
+                                .mangled_name = symbol->mangled_name,
+                                .source_file = found[i].file};
+        lines[i].function = number_function(finder, function);
+        lines[i].number = finder->detail == PD_DETAIL_ADDRESS ? found[i].number : 0;
     }
+    if (count == 0) {
+        pd_function nameless = {.module = location->module, .name = module->label};
+        lines[count++] = (pd_line){.function = number_function(finder, nameless)};
+    }
+    location->lines = number_lines(profile, lines, count);
+}
+
+static uint32_t append(pd_profile *profile, pd_location location) {
+    if (!PD_APPEND(profile->cx, &profile->locations, location)) return PD_TRUNCATED;
+    return (uint32_t)profile->locations.count - 1;
+}
+
+/* Returns the location that `shared` has for `key`, after adding `location` if it has none. */
+static uint32_t share(pd_profile *profile, pd_index_list *shared, uint32_t key,
+                      pd_location location) {
+    if (!PD_EXTEND(profile->cx, shared, (size_t)key + 1)) return PD_TRUNCATED;
+    if (!PD_AT(shared, key)) PD_AT(shared, key) = append(profile, location);
+    return PD_AT(shared, key);
+}
+
+static uint32_t add_location(pd_location_finder *finder, pd_location location) {
+    pd_profile *profile = finder->profile;
+    if (PD_AT(&profile->modules, location.module).kernel &&
+        finder->pending.count < finder->most_pending) {
+        uint32_t number = append(profile, location);
+        return number != PD_TRUNCATED && PD_APPEND(profile->cx, &finder->pending, number)
+                   ? number
+                   : PD_TRUNCATED;
+    }
+    give_lines(finder, &location);
+    if (finder->detail == PD_DETAIL_ADDRESS) return append(profile, location);
+    return share(profile, &finder->of_lines, location.lines, location);
+}
+
+static uint32_t location_of_module(pd_location_finder *finder, uint32_t module) {
+    if (module < finder->of_module.count && PD_AT(&finder->of_module, module))
+        return PD_AT(&finder->of_module, module);
+    pd_location location = {.module = module};
+    give_lines(finder, &location);
+    return share(finder->profile, &finder->of_module, module, location);
+}
+
+uint32_t pd_location_of(pd_location_finder *finder, uint32_t module, const pd_map *map,
+                        uint64_t position) {
+    if (finder->detail == PD_DETAIL_MODULE) return location_of_module(finder, module);
+    if (!map && finder->detail == PD_DETAIL_FUNCTION) position = 0;
+    uint32_t number = pd_table_get(&finder->of_position, module, position);
+    if (number != PD_NONE) return number;
+
+    number = add_location(
+        finder,
+        (pd_location){.module = module, .position = position, .map = map ? *map : (pd_map){0}});
+    PD_IGNORE(pd_table_put(finder->profile->cx, &finder->of_position, module, position, number));
+    return number;
+}
+
+bool pd_location_finder_open(pd_location_finder *finder, pd_profile *profile,
+                             pd_frame_detail detail, bool names_at_once) {
+    *finder = (pd_location_finder){
+        .profile = profile, .detail = detail, .most_pending = names_at_once ? 0 : MOST_PENDING};
+    pd_bytes name = pd_string("[truncated]");
+    pd_line line = {.function = number_function(
+                        finder, (pd_function){.named = true, .name = name, .mangled_name = name})};
+    (void)append(profile,
+                 (pd_location){.lines = number_lines(profile, &line, 1), .position = UINT64_MAX});
+    return !profile->cx->stopped;
+}
+
+void pd_location_finder_close(pd_location_finder *finder) {
+    pd_profile *profile = finder->profile;
+    pd_table_release(profile->cx, &finder->of_position);
+    for (size_t i = 0; i < finder->pending.count; i++)
+        give_lines(finder, &PD_AT(&profile->locations, PD_AT(&finder->pending, i)));
 }

@@ -1,17 +1,14 @@
 #include "profile/modules.h"
 
+#include "common/byte_writer.h"
 #include "common/cursor.h"
 
-bool pd_binaries_open(pd_binaries *binaries, pd_context *cx, const pd_reader *reader,
-                      const pd_images *images, const pd_files *files) {
-    *binaries = (pd_binaries){
-        .cx = cx, .reader = reader, .images = images, .symbols = pd_symbols_open(cx, files)};
-    if (!binaries->symbols) return false;
-    pd_symbols_take_features(binaries->symbols, reader);
+bool pd_module_finder_open(pd_module_finder *finder, pd_profile *profile) {
+    *finder = (pd_module_finder){.profile = profile};
     pd_bytes name = pd_string("[unknown]");
-    pd_binary unknown = {
+    pd_module unknown = {
         .image = {.kind = PD_IMAGE_DATA, .path = name}, .short_name = name, .label = name};
-    return PD_APPEND(cx, &binaries->all, unknown);
+    return PD_APPEND(profile->cx, &profile->modules, unknown);
 }
 
 static pd_bytes base_name(pd_bytes path) {
@@ -27,17 +24,20 @@ static bool is_bracketed(pd_bytes name) {
 /* `dash` is written in place of each '-'. */
 static pd_bytes bracketed(pd_context *cx, pd_bytes name, uint8_t dash) {
     if (is_bracketed(name)) return name;
-    uint8_t *text = pd_arena_allocate(cx, name.size + 2), *at = text;
+    void *text = pd_arena_allocate(cx, name.size + 2);
     if (!text) return name;
-    *at++ = '[';
-    for (pd_cursor c = pd_cursor_over(name, false); c.left; at++)
-        if ((*at = pd_u8(&c)) == '-') *at = dash;
-    *at = ']';
-    return pd_bytes_at(text, name.size + 2);
+    pd_byte_writer w = pd_byte_writer_over(text, name.size + 2);
+    pd_write_u8(&w, '[');
+    for (pd_cursor c = pd_cursor_over(name, false); c.left;) {
+        uint8_t byte = pd_u8(&c);
+        pd_write_u8(&w, byte == '-' ? dash : byte);
+    }
+    pd_write_u8(&w, ']');
+    return pd_written(&w);
 }
 
 /* "/lib/modules/snd-pcm.ko.xz" is "[snd_pcm]". A path that is no module's gives `otherwise`. */
-static pd_bytes module_name(pd_context *cx, pd_bytes path, pd_bytes otherwise) {
+static pd_bytes kernel_module_name(pd_context *cx, pd_bytes path, pd_bytes otherwise) {
     if (is_bracketed(path)) return path;
     pd_cursor rest = pd_cursor_over(base_name(path), false);
     pd_bytes stem = pd_take_until(&rest, '.');
@@ -46,9 +46,9 @@ static pd_bytes module_name(pd_context *cx, pd_bytes path, pd_bytes otherwise) {
 
 /* The kernel's entry may bear the path of a vmlinux, and a module's map may lack its path, so
  * those go by their short names. In pipe mode the list grows as records arrive. */
-static void index_build_ids(pd_binaries *binaries, const pd_recording *recording) {
-    for (; binaries->ids_seen < recording->file_id_count; binaries->ids_seen++) {
-        const pd_file_id *id = &recording->file_ids[binaries->ids_seen];
+static void index_build_ids(pd_module_finder *finder, const pd_recording *recording) {
+    for (; finder->ids_indexed < recording->file_id_count; finder->ids_indexed++) {
+        const pd_file_id *id = &recording->file_ids[finder->ids_indexed];
         if (id->cpumode >= PD_CPUMODE_GUEST_KERNEL) continue;
         bool kernel = id->cpumode == PD_CPUMODE_KERNEL;
         pd_bytes name = id->filename;
@@ -56,22 +56,22 @@ static void index_build_ids(pd_binaries *binaries, const pd_recording *recording
             (pd_starts_with(name, "[kernel.kallsyms") || pd_starts_with(base_name(name), "vmlinu")))
             name = pd_string(PD_KERNEL_NAME);
         else if (kernel)
-            name = module_name(binaries->cx, name, name);
-        uint32_t number = pd_intern(binaries->cx, &binaries->id_names, name);
-        (void)pd_table_put(binaries->cx, &binaries->id_of_name, 0, number,
-                           (uint32_t)binaries->ids_seen);
+            name = kernel_module_name(finder->profile->cx, name, name);
+        uint32_t number = pd_intern(finder->profile->cx, &finder->id_names, name);
+        (void)pd_table_put(finder->profile->cx, &finder->id_of_name, 0, number,
+                           (uint32_t)finder->ids_indexed);
     }
 }
 
-static pd_build_id listed_build_id(pd_binaries *binaries, pd_bytes name) {
-    const pd_recording *recording = pd_reader_recording(binaries->reader);
-    index_build_ids(binaries, recording);
-    uint32_t number = pd_interned(binaries->cx, &binaries->id_names, name);
-    uint32_t index = number == PD_NONE ? PD_NONE : pd_table_get(&binaries->id_of_name, 0, number);
+static pd_build_id listed_build_id(pd_module_finder *finder, pd_bytes name) {
+    const pd_recording *recording = pd_reader_recording(finder->profile->reader);
+    index_build_ids(finder, recording);
+    uint32_t number = pd_interned(finder->profile->cx, &finder->id_names, name);
+    uint32_t index = number == PD_NONE ? PD_NONE : pd_table_get(&finder->id_of_name, 0, number);
     return index == PD_NONE ? (pd_build_id){0} : recording->file_ids[index].build_id;
 }
 
-static pd_module_symbols *module_of(pd_binaries *binaries, const pd_image *image) {
+static pd_module_symbols *symbols_of(pd_module_finder *finder, const pd_image *image) {
     pd_module_key key = {.path = image->path,
                          .build_id = image->build_id,
                          .pid = image->pid,
@@ -85,66 +85,49 @@ static pd_module_symbols *module_of(pd_binaries *binaries, const pd_image *image
     case PD_IMAGE_KERNEL_MODULE: key.kind = PD_MODULE_KERNEL_MODULE; break;
     default: return NULL;
     }
-    return pd_module_symbols_for(binaries->symbols, &key);
+    return pd_module_symbols_for(finder->profile->symbols, &key);
 }
 
-static pd_binary describe(pd_binaries *binaries, pd_image image) {
-    pd_binary binary = {.image = image,
+static pd_module describe(pd_module_finder *finder, pd_image image) {
+    pd_module module = {.image = image,
                         .short_name = is_bracketed(image.path) ? image.path : base_name(image.path),
                         .kernel = image.kind == PD_IMAGE_KSYMBOL || image.kind >= PD_IMAGE_KERNEL};
     pd_bytes listed_as = image.path;
-    if (binary.kernel) {
-        binary.short_name = module_name(binaries->cx, image.path, binary.short_name);
-        if (is_bracketed(binary.short_name)) listed_as = binary.short_name;
+    if (module.kernel) {
+        module.short_name = kernel_module_name(finder->profile->cx, image.path, module.short_name);
+        if (is_bracketed(module.short_name)) listed_as = module.short_name;
     }
-    binary.label = bracketed(binaries->cx, binary.short_name, '-');
+    module.label = bracketed(finder->profile->cx, module.short_name, '-');
     if (!image.build_id.size && image.kind != PD_IMAGE_GUEST)
-        binary.image.build_id = listed_build_id(binaries, listed_as);
-    binary.module = module_of(binaries, &binary.image);
-    return binary;
+        module.image.build_id = listed_build_id(finder, listed_as);
+    module.symbols = symbols_of(finder, &module.image);
+    return module;
 }
 
-static uint32_t meet(pd_binaries *binaries, uint32_t image) {
-    pd_context *cx = binaries->cx;
-    while (binaries->of_image.count <= image)
-        if (!PD_PUSH(cx, &binaries->of_image)) return PD_UNKNOWN_BINARY;
-    pd_binary binary = describe(binaries, binaries->images->all.items[image]);
+static uint32_t add_module(pd_module_finder *finder, uint32_t image) {
+    pd_profile *profile = finder->profile;
+    pd_context *cx = profile->cx;
+    if (!PD_EXTEND(cx, &finder->of_image, (size_t)image + 1)) return PD_UNKNOWN_MODULE;
+    pd_module module = describe(finder, PD_AT(&profile->machine->images.all, image));
 
     /* Maps with and without a build id of their own can show the same file. */
     uint32_t number =
-        binary.module ? pd_table_get(&binaries->of_module, 0, binary.module->index) : PD_NONE;
+        module.symbols ? pd_table_get(&finder->of_symbols, 0, module.symbols->index) : PD_NONE;
     if (number == PD_NONE) {
-        number = (uint32_t)binaries->all.count;
-        if (!PD_APPEND(cx, &binaries->all, binary)) return PD_UNKNOWN_BINARY;
-        if (binary.module)
-            (void)pd_table_put(cx, &binaries->of_module, 0, binary.module->index, number);
+        number = (uint32_t)profile->modules.count;
+        if (!PD_APPEND(cx, &profile->modules, module) ||
+            (module.symbols &&
+             !pd_table_put(cx, &finder->of_symbols, 0, module.symbols->index, number)))
+            return PD_UNKNOWN_MODULE;
     }
-    return binaries->of_image.items[image] = number;
+    return PD_AT(&finder->of_image, image) = number;
 }
 
-uint32_t pd_binary_meet(pd_binaries *binaries, uint32_t image) {
-    /* It is the kernel's build id that tells which kallsyms has the right names for its modules. */
-    uint32_t kernel = binaries->images->kernel;
-    if (binaries->images->all.items[image].kind == PD_IMAGE_KERNEL_MODULE &&
-        !pd_binary_is_met(binaries, kernel))
-        (void)meet(binaries, kernel);
-    return meet(binaries, image);
-}
-
-static int by_samples(const void *a, const void *b, void *context) {
-    const pd_binary *all = context;
-    return pd_order(all[*(const uint32_t *)b].samples, all[*(const uint32_t *)a].samples);
-}
-
-pd_index_list pd_binaries_missing(pd_binaries *binaries) {
-    pd_index_list missing = {0};
-    for (uint32_t i = 0; i < binaries->all.count; i++) {
-        const pd_binary *binary = &binaries->all.items[i];
-        if (!binary->samples || !binary->module) continue;
-        pd_module_state state = pd_module_symbols_search(binaries->symbols, binary->module);
-        if (state == PD_MODULE_MISSING || state == PD_MODULE_MISMATCH)
-            (void)PD_APPEND(binaries->cx, &missing, i);
-    }
-    (void)PD_SORT(binaries->cx, &missing, by_samples, binaries->all.items);
-    return missing;
+uint32_t pd_module_add(pd_module_finder *finder, uint32_t image) {
+    /* The kernel goes before its modules, since its build id chooses the kallsyms for them all. */
+    const pd_images *images = &finder->profile->machine->images;
+    if (PD_AT(&images->all, image).kind == PD_IMAGE_KERNEL_MODULE &&
+        !pd_has_module(finder, images->kernel))
+        (void)add_module(finder, images->kernel);
+    return add_module(finder, image);
 }

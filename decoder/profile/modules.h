@@ -1,60 +1,33 @@
-/* The modules that samples have met: an image of the timeline, joined to its build id and to its
- * symbols. */
+/* Adds a module to the profile for each mapped image that a sample reaches, with its build id. */
 #ifndef PD_PROFILE_MODULES_H
 #define PD_PROFILE_MODULES_H
 
-#include "symbols/symbols.h"
-#include "timeline/images.h"
+#include "profile/model.h"
 
-/* Stands for addresses that lie in no map. */
-enum { PD_UNKNOWN_BINARY = 0 };
-
-typedef struct pd_binary {
-    pd_image image;            /* with the build id that the recording has for it anywhere */
-    pd_module_symbols *module; /* NULL if no file could describe it */
-    pd_bytes short_name;       /* "libc.so.6" or "[ext4]", as perf report shows it */
-    pd_bytes label;            /* the same in brackets, for its frames that have no name */
-    bool kernel;
-    uint64_t samples; /* of all events, with their innermost frame here */
-} pd_binary;
-
-typedef struct pd_binaries {
-    pd_context *cx;
-    const pd_reader *reader;
-    const pd_images *images;
-    pd_symbols *symbols;
-    PD_VECTOR(pd_binary) all;
-
-    PD_VECTOR(uint32_t) of_image; /* PD_UNKNOWN_BINARY until an image is met */
-    pd_table of_module;
-    pd_interner id_names; /* of the files that have a build id */
+typedef struct pd_module_finder {
+    pd_profile *profile;
+    pd_index_list of_image; /* PD_UNKNOWN_MODULE until a sample reaches the image */
+    pd_table of_symbols;
+    /* An index of the recording's build ids, by file name. */
+    pd_interner id_names;
     pd_table id_of_name;
-    size_t ids_seen;
-} pd_binaries;
+    size_t ids_indexed;
+} pd_module_finder;
 
-/* False if there is no memory. */
-bool pd_binaries_open(pd_binaries *binaries, pd_context *cx, const pd_reader *reader,
-                      const pd_images *images, const pd_files *files);
+/* Adds PD_UNKNOWN_MODULE. False if there is no memory. */
+PD_MUST_USE bool pd_module_finder_open(pd_module_finder *finder, pd_profile *profile);
 
-uint32_t pd_binary_meet(pd_binaries *binaries, uint32_t image);
+uint32_t pd_module_add(pd_module_finder *finder, uint32_t image);
 
-static inline bool pd_binary_is_met(const pd_binaries *binaries, uint32_t image) {
-    return image < binaries->of_image.count && binaries->of_image.items[image];
+static inline bool pd_has_module(const pd_module_finder *finder, uint32_t image) {
+    return image < finder->of_image.count && PD_AT(&finder->of_image, image);
 }
 
-/* The binary that `map` shows. `map` may be NULL. */
-static inline uint32_t pd_binary_of(pd_binaries *binaries, const pd_map *map) {
-    if (!map) return PD_UNKNOWN_BINARY;
-    if (pd_binary_is_met(binaries, map->image)) return binaries->of_image.items[map->image];
-    return pd_binary_meet(binaries, map->image);
+/* The module that `map` shows. `map` may be NULL. */
+static inline uint32_t pd_module_of_map(pd_module_finder *finder, const pd_map *map) {
+    if (!map) return PD_UNKNOWN_MODULE;
+    if (pd_has_module(finder, map->image)) return PD_AT(&finder->of_image, map->image);
+    return pd_module_add(finder, map->image);
 }
-
-static inline pd_bytes pd_build_id_bytes(const pd_binary *binary) {
-    return pd_bytes_at(binary->image.build_id.bytes, binary->image.build_id.size);
-}
-
-/* The numbers of the binaries that have samples but no usable symbols, most samples first. */
-typedef PD_VECTOR(uint32_t) pd_index_list;
-pd_index_list pd_binaries_missing(pd_binaries *binaries);
 
 #endif

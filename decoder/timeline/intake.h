@@ -21,6 +21,9 @@ typedef struct pd_counter_total {
     uint64_t count;
 } pd_counter_total;
 
+/* By event, up to the last whose counter was read. */
+typedef PD_VECTOR(pd_counter_total) pd_counter_totals;
+
 typedef struct pd_intake {
     pd_context *cx;
     const pd_reader *reader;
@@ -43,10 +46,10 @@ typedef struct pd_intake {
     size_t batch_count, batch_size;
     uint8_t batch_words[PD_BATCH * 512];
 
-    pd_buffer words;                            /* for putting a chain together */
-    pd_table counter_numbers;                   /* by id, and by thread if each counts for itself */
-    PD_VECTOR(uint64_t) counted;                /* the last value of each counter */
-    PD_VECTOR(pd_counter_total) counter_totals; /* by event, up to the last that was read */
+    pd_buffer words;             /* for putting a chain together */
+    pd_table counter_numbers;    /* by id, and by thread if each counts for itself */
+    PD_VECTOR(uint64_t) counted; /* the last value of each counter */
+    pd_counter_totals counter_totals;
     pd_known_threads known_threads;
 } pd_intake;
 

@@ -2,7 +2,9 @@
  *
  * The lines are never held as text. Each is a series of tokens, a name with the character that
  * follows it, and tokens are numbered in byte order, so sorting compares small integers. */
-#include "writers/format/profile_json.h"
+#include "profile/missing_symbols.h"
+#include "writers/format/text.h"
+#include "writers/writers.h"
 
 enum { LOOKAHEAD = 8 };
 
@@ -37,49 +39,60 @@ static void add_token(struct folded *folded, pd_index_list *list, pd_bytes name,
 }
 
 static int by_text(const void *a, const void *b, void *context) {
-    const pd_bytes *tokens = context;
-    return pd_bytes_order(tokens[*(const uint32_t *)a], tokens[*(const uint32_t *)b]);
+    const pd_interner *tokens = context;
+    return pd_bytes_order(PD_AT(&tokens->strings, *(const uint32_t *)a),
+                          PD_AT(&tokens->strings, *(const uint32_t *)b));
 }
 
-static void renumber(pd_index_list *list, const uint32_t *rank_of) {
-    for (size_t i = 0; i < list->count; i++) list->items[i] = rank_of[list->items[i]];
+static void renumber(pd_index_list *list, const pd_index_list *rank_of) {
+    for (size_t i = 0; i < list->count; i++) PD_AT(list, i) = PD_AT(rank_of, PD_AT(list, i));
 }
 
 static bool rank_tokens(struct folded *folded) {
     pd_context *cx = folded->cx;
-    const pd_frames *frames = &folded->profile->frames;
-    const pd_interner *names = &folded->profile->timeline.machine.names;
-    for (size_t i = 0; i < frames->functions.count; i++) {
-        add_token(folded, &folded->as_caller, frames->functions.items[i].name, ";");
-        add_token(folded, &folded->as_leaf, frames->functions.items[i].name, " 0");
+    const pd_profile *profile = folded->profile;
+    const pd_interner *names = &profile->machine->names;
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        add_token(folded, &folded->as_caller, profile->functions.items[i].name, ";");
+        add_token(folded, &folded->as_leaf, profile->functions.items[i].name, " 0");
     }
     for (size_t i = 0; i < names->strings.count; i++)
         add_token(folded, &folded->as_thread, names->strings.items[i], ";");
 
     for (uint32_t i = 0; i < folded->tokens.strings.count; i++)
         (void)PD_APPEND(cx, &folded->in_order, i);
-    (void)PD_SORT(cx, &folded->in_order, by_text, folded->tokens.strings.items);
-    uint32_t *rank_of = pd_allocate(cx, folded->in_order.count, sizeof *rank_of);
-    if (cx->stopped) return false;
+    (void)PD_SORT(cx, &folded->in_order, by_text, &folded->tokens);
+    pd_index_list rank_of = {0};
+    if (!PD_EXTEND(cx, &rank_of, folded->in_order.count) || cx->stopped) return false;
     for (uint32_t rank = 0; rank < folded->in_order.count; rank++)
-        rank_of[folded->in_order.items[rank]] = rank;
-    renumber(&folded->as_caller, rank_of);
-    renumber(&folded->as_leaf, rank_of);
-    renumber(&folded->as_thread, rank_of);
+        PD_AT(&rank_of, PD_AT(&folded->in_order, rank)) = rank;
+    renumber(&folded->as_caller, &rank_of);
+    renumber(&folded->as_leaf, &rank_of);
+    renumber(&folded->as_thread, &rank_of);
+    return true;
+}
+
+/* Adds the location's functions, outermost first. `innermost` has the rank for the last. */
+static inline bool add_location(struct folded *folded, uint32_t location,
+                                const pd_index_list *innermost) {
+    pd_line_list lines = pd_lines_of(folded->profile, location);
+    for (size_t i = lines.count; i--;) {
+        uint32_t rank = PD_AT(i ? &folded->as_caller : innermost, PD_AT(&lines, i).function);
+        if (!PD_APPEND(folded->cx, &folded->ranks, rank)) return false;
+    }
     return true;
 }
 
 static bool add_line(struct folded *folded, const pd_row *row) {
-    pd_frame_list callers = pd_callers(folded->profile, row->stack.callers);
-    struct line line = {0, pd_weigh(folded->profile->job, row->weight), folded->ranks.count,
-                        callers.count + 2};
-    if (!PD_RESERVE(folded->cx, &folded->ranks, line.count)) return false;
-    uint32_t *rank = folded->ranks.items + line.start;
-    folded->ranks.count += line.count;
-    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each row's thread has a name */
-    *rank++ = folded->as_thread.items[row->thread];
-    while (callers.count) *rank++ = folded->as_caller.items[callers.frames[--callers.count]];
-    *rank = folded->as_leaf.items[row->stack.leaf];
+    struct line line = {.weight = pd_weigh(folded->profile, row->weight),
+                        .start = folded->ranks.count};
+    if (!PD_APPEND(folded->cx, &folded->ranks, PD_AT(&folded->as_thread, row->thread)))
+        return false;
+    pd_location_list callers = pd_callers(folded->profile, row->stack.callers);
+    for (size_t i = callers.count; i--;)
+        if (!add_location(folded, PD_AT(&callers, i), &folded->as_caller)) return false;
+    if (!add_location(folded, row->stack.leaf, &folded->as_leaf)) return false;
+    line.count = folded->ranks.count - line.start;
     return PD_APPEND(folded->cx, &folded->lines, line);
 }
 
@@ -104,7 +117,7 @@ static void load_keys(struct folded *folded, struct group group, unsigned bits) 
     }
 }
 
-/* Equal lines, as from functions of one name in two modules, add up in the first of them. The
+/* Equal lines, as from two functions with one name, add up in the first of them. The
  * others lose their tokens. */
 static void merge_lines(struct line *lines, size_t count) {
     for (size_t i = 1; i < count; i++) {
@@ -122,7 +135,7 @@ static bool sort_lines(struct folded *folded) {
     PD_VECTOR(struct group) groups = {0};
     if (!PD_APPEND(cx, &groups, ((struct group){0, folded->lines.count, 0}))) return false;
     while (groups.count && !cx->stopped) {
-        struct group group = groups.items[--groups.count];
+        struct group group = PD_POP(&groups);
         struct line *lines = folded->lines.items + group.first;
         load_keys(folded, group, bits);
         (void)pd_sort(cx, lines, group.count, sizeof *lines, by_key, NULL);
@@ -158,18 +171,17 @@ static void put_lines(const struct folded *folded, pd_out *out) {
 }
 
 void pd_run_folded(const pd_running_job *run) {
-    pd_profile *profile =
-        pd_open_profile(run, (pd_profile_options){.depth = PD_DEPTH_CHAIN, PD_GRAIN_FUNCTION});
-    pd_totals totals;
-    if (!profile || !pd_totals_collect(&totals, profile, PD_THREADS_BY_NAME)) return;
-    pd_report_event_chosen(run->cx, &totals.events, totals.busiest_event);
-    pd_profile_warn_of_missing_symbols(profile);
+    pd_profile_options options = {.depth = PD_DEPTH_CHAIN, .detail = PD_DETAIL_FUNCTION};
+    pd_profile *profile = pd_profile_collect(pd_start_profile(run, options), PD_THREADS_BY_NAME);
+    if (!profile) return;
+    pd_report_event_chosen(run->cx, &profile->events, profile->busiest_event);
+    pd_report_missing_symbols(profile);
 
     struct folded folded = {.cx = run->cx, .profile = profile};
     if (!rank_tokens(&folded)) return;
-    for (size_t i = 0; i < totals.rows.count; i++) {
-        const pd_row *row = &totals.rows.items[i];
-        if (row->event == totals.busiest_event && !add_line(&folded, row)) return;
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        const pd_row *row = &profile->rows.items[i];
+        if (row->event == profile->busiest_event && !add_line(&folded, row)) return;
     }
     if (folded.lines.count && sort_lines(&folded)) put_lines(&folded, run->out);
 }

@@ -1,12 +1,14 @@
-/* A profile in pprof's format, whose schema is profile.proto in the pprof project. Sites, functions
- * and mappings have their numbers plus 1 for ids. */
+/* A profile in pprof's format, whose schema is profile.proto in the pprof project. Locations,
+ * functions and mappings have their numbers plus 1 for ids. */
 #include <stdio.h>
 
 #include "base/message_list.h"
 #include "common/cursor.h"
+#include "profile/missing_symbols.h"
 #include "records/off_cpu.h"
-#include "writers/format/profile_json.h"
 #include "writers/format/protobuf_stream.h"
+#include "writers/format/text.h"
+#include "writers/writers.h"
 
 /* Field numbers. */
 enum {
@@ -28,28 +30,27 @@ enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
 enum { LABEL_KEY = 1, LABEL_STRING, LABEL_NUMBER };
 enum { MAP_ID = 1, MAP_START, MAP_LIMIT, MAP_OFFSET, MAP_FILE, MAP_BUILD_ID, MAP_HAS_FUNCTIONS };
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
-enum { LINE_FUNCTION = 1 };
-enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME };
+enum { LINE_FUNCTION = 1, LINE_NUMBER };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
 
 /* Each sample has a value for every event, so their number must have a bound. */
 enum { MOST_EVENTS = 1024 };
 enum { SOFTWARE_TASK_CLOCK = 1 };
 
-/* One stretch of one binary, at the address where it was first seen in any process. */
+/* One stretch of one module, at the address where it was first seen in any process. */
 struct mapping {
     pd_map map;
-    uint32_t binary;
+    uint32_t module;
     bool lacks_names; /* for any of its locations */
 };
 
 struct pprof {
     pd_context *cx;
     const pd_profile *profile;
-    const pd_totals *totals;
     pd_proto *proto;
     pd_interner strings;
     pd_buffer text;
-    uint32_t *columns; /* by event: its place among a sample's values, or PD_NONE */
+    pd_index_list columns; /* by event: its place among a sample's values, or PD_NONE */
     uint32_t column_count;
     PD_VECTOR(struct mapping) mappings;
     pd_table mapping_numbers;
@@ -87,7 +88,7 @@ static const char *unit_of_period(const struct pprof *pprof, uint32_t index) {
 
 /* The period type says what lies between two samples of the default event, and how much of it. */
 static void put_default_event(struct pprof *pprof, uint32_t index) {
-    const pd_profile_event *event = &PD_AT(&pprof->totals->events, index);
+    const pd_profile_event *event = &PD_AT(&pprof->profile->events, index);
     pd_proto_number(pprof->proto, PROFILE_DEFAULT_TYPE, number_name(pprof, event->name));
     put_value_type(pprof, PROFILE_PERIOD_TYPE, event->name, unit_of_period(pprof, index));
     pd_proto_number(pprof->proto, PROFILE_PERIOD,
@@ -95,21 +96,21 @@ static void put_default_event(struct pprof *pprof, uint32_t index) {
 }
 
 static void put_sample_types(struct pprof *pprof) {
-    const pd_totals *totals = pprof->totals;
+    const pd_profile *profile = pprof->profile;
     pd_message_list left_out = {0};
-    for (uint32_t i = 0; i < totals->events.count; i++) {
-        const pd_profile_event *event = &PD_AT(&totals->events, i);
-        pprof->columns[i] = PD_NONE;
+    for (uint32_t i = 0; i < profile->events.count; i++) {
+        const pd_profile_event *event = &PD_AT(&profile->events, i);
+        PD_AT(&pprof->columns, i) = PD_NONE;
         if (!event->weight.samples) continue;
-        bool busiest_to_come = i < totals->busiest_event;
+        bool busiest_to_come = i < profile->busiest_event;
         if (pprof->column_count + busiest_to_come >= MOST_EVENTS) {
             pd_list_add(&left_out, "%.*s", PD_TEXT(event->name));
             continue;
         }
-        pprof->columns[i] = pprof->column_count++;
+        PD_AT(&pprof->columns, i) = pprof->column_count++;
         put_value_type(pprof, PROFILE_SAMPLE_TYPE, event->name,
-                       pprof->profile->job->weigh_by_samples ? "count" : unit_of_period(pprof, i));
-        if (i == totals->busiest_event) put_default_event(pprof, i);
+                       profile->weighs_by_samples ? "count" : unit_of_period(pprof, i));
+        if (i == profile->busiest_event) put_default_event(pprof, i);
     }
     if (left_out.length)
         pd_report(pprof->cx, PD_CODE_EVENT_CHOSEN, pd_at(0),
@@ -130,30 +131,31 @@ static void put_label(pd_proto *proto, uint32_t key, unsigned field, int64_t val
 
 static void put_stack_and_values(struct pprof *pprof, const pd_row *row) {
     pd_proto *proto = pprof->proto;
-    pd_frame_list callers = pd_callers(pprof->profile, row->stack.callers);
+    pd_location_list callers = pd_callers(pprof->profile, row->stack.callers);
     pd_proto_begin(proto, SAMPLE_LOCATIONS);
     pd_proto_ids(proto, &row->stack.leaf, 1);
-    pd_proto_ids(proto, callers.frames, callers.count);
+    pd_proto_ids(proto, callers.items, callers.count);
     pd_proto_end(proto);
-    uint64_t value = pd_min(pd_weigh(pprof->profile->job, row->weight), INT64_MAX);
+    uint64_t value = pd_min(pd_weigh(pprof->profile, row->weight), INT64_MAX);
     pd_proto_begin(proto, SAMPLE_VALUES);
     for (uint32_t column = 0; column < pprof->column_count; column++)
-        pd_proto_item(proto, column == pprof->columns[row->event] ? value : 0);
+        pd_proto_item(proto, column == PD_AT(&pprof->columns, row->event) ? value : 0);
     pd_proto_end(proto);
 }
 
 static void put_samples(struct pprof *pprof) {
-    const pd_machine *machine = &pprof->profile->timeline.machine;
-    uint32_t *names = pd_allocate(pprof->cx, machine->named_threads.count, sizeof *names);
+    const pd_machine *machine = pprof->profile->machine;
+    pd_index_list names = {0}; /* by thread: the number of its name, or 0 until it is needed */
+    if (!PD_EXTEND(pprof->cx, &names, machine->named_threads.count)) return;
     uint32_t thread_key = number_string(pprof, "thread"), pid_key = number_string(pprof, "pid"),
              tid_key = number_string(pprof, "tid");
-    for (size_t i = 0; i < pprof->totals->rows.count && !pprof->cx->stopped; i++) {
-        const pd_row *row = &pprof->totals->rows.items[i];
-        if (pprof->columns[row->event] == PD_NONE) continue;
-        if (!names[row->thread])
-            names[row->thread] = number_name(pprof, pd_machine_name(machine, row->thread));
+    for (size_t i = 0; i < pprof->profile->rows.count && !pprof->cx->stopped; i++) {
+        const pd_row *row = &pprof->profile->rows.items[i];
+        if (PD_AT(&pprof->columns, row->event) == PD_NONE) continue;
+        if (!PD_AT(&names, row->thread))
+            PD_AT(&names, row->thread) = number_name(pprof, pd_machine_name(machine, row->thread));
         pd_proto_begin(pprof->proto, PROFILE_SAMPLE);
-        put_label(pprof->proto, thread_key, LABEL_STRING, names[row->thread]);
+        put_label(pprof->proto, thread_key, LABEL_STRING, PD_AT(&names, row->thread));
         put_label(pprof->proto, pid_key, LABEL_NUMBER,
                   machine->named_threads.items[row->thread].pid);
         put_label(pprof->proto, tid_key, LABEL_NUMBER,
@@ -163,62 +165,70 @@ static void put_samples(struct pprof *pprof) {
     }
 }
 
-/* NULL if the site is in no map, or if there is no memory. */
-static const struct mapping *mapping_of(struct pprof *pprof, const pd_site *site) {
-    const pd_function *function = &pprof->profile->frames.functions.items[site->function];
-    if (function->binary == PD_UNKNOWN_BINARY) return NULL;
-    uint32_t number = pd_table_get(&pprof->mapping_numbers, function->binary, site->map.position);
+/* NULL if the location is in no map, or if there is no memory. */
+static struct mapping *mapping_of(struct pprof *pprof, const pd_location *location) {
+    if (location->module == PD_UNKNOWN_MODULE) return NULL;
+    uint32_t number =
+        pd_table_get(&pprof->mapping_numbers, location->module, location->map.position);
     if (number == PD_NONE) {
         number = (uint32_t)pprof->mappings.count;
-        struct mapping fresh = {.map = site->map, .binary = function->binary};
+        struct mapping fresh = {.map = location->map, .module = location->module};
         if (!PD_APPEND(pprof->cx, &pprof->mappings, fresh) ||
-            !pd_table_put(pprof->cx, &pprof->mapping_numbers, function->binary, site->map.position,
-                          number))
+            !pd_table_put(pprof->cx, &pprof->mapping_numbers, location->module,
+                          location->map.position, number))
             return NULL;
     }
     struct mapping *mapping = &pprof->mappings.items[number];
-    uint64_t length =
-        pd_max(site->map.end - site->map.start, site->position - site->map.position + 1);
+    uint64_t length = pd_max(location->map.end - location->map.start,
+                             location->position - location->map.position + 1);
     mapping->map.end = pd_max(mapping->map.end, pd_add_capped(mapping->map.start, length));
-    mapping->lacks_names |= !function->named;
     return mapping;
 }
 
-/* A site with no name gets no line, which leaves pprof free to name it later. */
+static void put_line(pd_proto *proto, pd_line line) {
+    pd_proto_begin(proto, LOCATION_LINE);
+    pd_proto_number(proto, LINE_FUNCTION, (uint64_t)line.function + 1);
+    pd_proto_number(proto, LINE_NUMBER, line.number);
+    pd_proto_end(proto);
+}
+
+/* A location with no name gets no line, which leaves pprof free to name it later. */
 static void put_location(struct pprof *pprof, uint32_t number) {
     pd_proto *proto = pprof->proto;
-    const pd_frames *frames = &pprof->profile->frames;
-    const pd_site *site = &frames->sites.items[number];
-    const struct mapping *mapping = mapping_of(pprof, site);
-    uint64_t address = number == PD_TRUNCATED ? 0 : site->position;
+    const pd_location *location = &PD_AT(&pprof->profile->locations, number);
+    struct mapping *mapping = mapping_of(pprof, location);
+    uint64_t address = number == PD_TRUNCATED ? 0 : location->position;
     pd_proto_begin(proto, PROFILE_LOCATION);
     pd_proto_number(proto, LOCATION_ID, (uint64_t)number + 1);
     if (mapping) {
         pd_proto_number(proto, LOCATION_MAPPING, (uint64_t)(mapping - pprof->mappings.items) + 1);
-        address = site->position - mapping->map.position + mapping->map.start;
+        address = location->position - mapping->map.position + mapping->map.start;
     }
     pd_proto_number(proto, LOCATION_ADDRESS, address);
-    if (frames->functions.items[site->function].named) {
-        pd_proto_begin(proto, LOCATION_LINE);
-        pd_proto_number(proto, LINE_FUNCTION, (uint64_t)site->function + 1);
-        pd_proto_end(proto);
+    pd_line_list lines = pd_lines_of(pprof->profile, number);
+    for (size_t i = 0; i < lines.count; i++) {
+        pd_line line = PD_AT(&lines, i);
+        if (pd_function_of(pprof->profile, line)->named)
+            put_line(proto, line);
+        else if (mapping)
+            mapping->lacks_names = true;
     }
     pd_proto_end(proto);
 }
 
-static uint32_t number_build_id(struct pprof *pprof, const pd_binary *binary) {
-    char hex[2 * PD_MAX_BUILD_ID + 1] = "";
-    for (size_t i = 0; i < binary->image.build_id.size; i++)
-        (void)snprintf(hex + 2 * i, 3, "%02x", binary->image.build_id.bytes[i]);
-    return number_string(pprof, hex);
+static uint32_t number_build_id(struct pprof *pprof, const pd_module *module) {
+    char hex[2 * PD_MAX_BUILD_ID + 1];
+    pd_byte_writer w = pd_byte_writer_over(hex, sizeof hex);
+    pd_write_hex(&w, pd_build_id_bytes(module));
+    return number_name(pprof, pd_written(&w));
 }
 
 /* pprof relocates a kernel by the symbol that ends its name, whose address is the offset. */
 static void put_mapping(struct pprof *pprof, size_t number) {
     pd_proto *proto = pprof->proto;
     const struct mapping *mapping = &pprof->mappings.items[number];
-    const pd_binary *binary = &pprof->profile->frames.binaries.all.items[mapping->binary];
-    const pd_image *image = &binary->image;
+    const pd_module *module = &pprof->profile->modules.items[mapping->module];
+    const pd_image *image = &module->image;
     pd_proto_begin(proto, PROFILE_MAPPING);
     pd_proto_number(proto, MAP_ID, (uint64_t)number + 1);
     pd_proto_number(proto, MAP_START, mapping->map.start);
@@ -227,28 +237,28 @@ static void put_mapping(struct pprof *pprof, size_t number) {
     if (image->kind == PD_IMAGE_KERNEL) pd_proto_number(proto, MAP_OFFSET, image->address);
     pd_add_escaped(pprof->cx, &pprof->text, image->path, "");
     pd_proto_number(proto, MAP_FILE, number_name(pprof, image->reference));
-    pd_proto_number(proto, MAP_BUILD_ID, number_build_id(pprof, binary));
+    pd_proto_number(proto, MAP_BUILD_ID, number_build_id(pprof, module));
     pd_proto_number(proto, MAP_HAS_FUNCTIONS, !mapping->lacks_names);
     pd_proto_end(proto);
 }
 
-static bool is_program(const pd_binary *binary) {
-    pd_cursor name = pd_cursor_over(binary->short_name, false);
+static bool is_program(const pd_module *module) {
+    pd_cursor name = pd_cursor_over(module->short_name, false);
     while (name.left) {
         if (pd_bytes_are(pd_take_until(&name, '.'), "so")) return false;
     }
-    return binary->image.kind == PD_IMAGE_FILE;
+    return module->image.kind == PD_IMAGE_FILE;
 }
 
 /* pprof takes the first mapping for the program, so that is the busiest that looks like one. */
 static void put_mappings(struct pprof *pprof) {
-    const pd_binary *binaries = pprof->profile->frames.binaries.all.items;
     size_t first = 0;
     uint64_t best = 0;
     for (size_t i = 0; i < pprof->mappings.count; i++) {
-        const pd_binary *binary = &binaries[pprof->mappings.items[i].binary];
-        if (binary->samples < best || !is_program(binary)) continue;
-        best = binary->samples + 1;
+        const pd_module *module =
+            &PD_AT(&pprof->profile->modules, PD_AT(&pprof->mappings, i).module);
+        if (module->samples < best || !is_program(module)) continue;
+        best = module->samples + 1;
         first = i;
     }
     for (size_t i = 0; i < pprof->mappings.count; i++)
@@ -268,16 +278,16 @@ static pd_bytes system_name_of(const pd_function *function) {
 }
 
 static void put_functions(struct pprof *pprof) {
-    const pd_frames *frames = &pprof->profile->frames;
-    for (size_t i = 0; i < frames->functions.count; i++) {
-        if (!frames->functions.items[i].named) continue;
-        uint32_t name = number_name(pprof, frames->functions.items[i].name);
-        pd_proto_begin(pprof->proto, PROFILE_FUNCTION);
-        pd_proto_number(pprof->proto, FUNCTION_ID, (uint64_t)i + 1);
-        pd_proto_number(pprof->proto, FUNCTION_NAME, name);
-        pd_proto_number(pprof->proto, FUNCTION_SYSTEM_NAME,
-                        number_name(pprof, system_name_of(&frames->functions.items[i])));
-        pd_proto_end(pprof->proto);
+    pd_proto *proto = pprof->proto;
+    for (size_t i = 0; i < pprof->profile->functions.count; i++) {
+        const pd_function *function = &PD_AT(&pprof->profile->functions, i);
+        if (!function->named) continue;
+        pd_proto_begin(proto, PROFILE_FUNCTION);
+        pd_proto_number(proto, FUNCTION_ID, (uint64_t)i + 1);
+        pd_proto_number(proto, FUNCTION_NAME, number_name(pprof, function->name));
+        pd_proto_number(proto, FUNCTION_SYSTEM_NAME, number_name(pprof, system_name_of(function)));
+        pd_proto_number(proto, FUNCTION_FILE, number_name(pprof, function->source_file));
+        pd_proto_end(proto);
     }
 }
 
@@ -299,21 +309,16 @@ static void put_facts(struct pprof *pprof) {
 }
 
 void pd_run_pprof(const pd_running_job *run) {
-    pd_profile *profile =
-        pd_open_profile(run, (pd_profile_options){.depth = PD_DEPTH_CHAIN, PD_GRAIN_ADDRESS});
-    pd_totals totals;
-    if (!profile || !pd_totals_collect(&totals, profile, PD_THREADS_APART) ||
-        !pd_totals_group_by_callers(&totals, profile))
-        return;
+    pd_profile_options options = {.depth = PD_DEPTH_CHAIN, .detail = PD_DETAIL_ADDRESS};
+    pd_profile *profile = pd_profile_collect(pd_start_profile(run, options), PD_THREADS_APART);
+    if (!profile || !pd_profile_group_by_callers(profile)) return;
 
-    struct pprof pprof = {.cx = run->cx, .profile = profile, .totals = &totals};
-    pprof.proto = pd_proto_open(run->out);
-    pprof.columns = pd_allocate(run->cx, totals.events.count, sizeof *pprof.columns);
+    struct pprof pprof = {.cx = run->cx, .profile = profile, .proto = pd_proto_open(run->out)};
     (void)number_string(&pprof, ""); /* the table starts with it */
-    if (run->cx->stopped) return;
+    if (!PD_EXTEND(run->cx, &pprof.columns, profile->events.count) || run->cx->stopped) return;
     put_sample_types(&pprof);
     put_samples(&pprof);
-    for (uint32_t i = 0; i < profile->frames.sites.count; i++) put_location(&pprof, i);
+    for (uint32_t i = 0; i < profile->locations.count; i++) put_location(&pprof, i);
     put_mappings(&pprof);
     put_functions(&pprof);
     put_facts(&pprof);
@@ -321,5 +326,5 @@ void pd_run_pprof(const pd_running_job *run) {
         pd_proto_bytes(pprof.proto, PROFILE_STRING, pprof.strings.strings.items[i]);
     pd_proto_close(pprof.proto);
     /* This stays out of the comments, since pprof may yet find the names itself. */
-    pd_profile_warn_of_missing_symbols(profile);
+    pd_report_missing_symbols(profile);
 }

@@ -4,7 +4,9 @@
 #include <stdio.h>
 
 #include "common/escape.h"
-#include "writers/format/profile_json.h"
+#include "profile/missing_symbols.h"
+#include "writers/format/text.h"
+#include "writers/writers.h"
 
 enum { WIDEST_EVENT = 64, STRIDE = 64 };
 
@@ -17,10 +19,11 @@ typedef PD_VECTOR(struct piece) pieces;
 struct script {
     pd_context *cx;
     pd_out *out;
-    pd_profile *profile;
+    pd_profile_builder *builder;
+    const pd_profile *profile;
     /* Each frame, thread and event is formatted once, and then copied. */
     pd_buffer text;
-    pieces frames, threads, events;
+    pieces locations, threads, events;
     size_t events_measured, event_width;
 };
 
@@ -42,29 +45,34 @@ static void add_hex(struct script *script, uint64_t number, size_t width) {
     add_string(script, put_number(digits + 16, number, 16, width, ' '));
 }
 
-/* Importers do not expect a space in a file's name. */
-static void format_frame(struct script *script, uint32_t number) {
-    const pd_frames *frames = &script->profile->frames;
-    const pd_site *site = &frames->sites.items[number];
-    const pd_function *function = &frames->functions.items[site->function];
-    const pd_image *image = &pd_binary_of_function(frames, site->function)->image;
+static void format_line(struct script *script, uint32_t number, pd_line line) {
+    const pd_location *location = &PD_AT(&script->profile->locations, number);
+    const pd_function *function = pd_function_of(script->profile, line);
+    const pd_image *image = &PD_AT(&script->profile->modules, location->module).image;
     add_string(script, "\t");
-    add_hex(script, site->position + (image->kind == PD_IMAGE_KSYMBOL ? site->map.start : 0), 16);
+    add_hex(script,
+            location->position + (image->kind == PD_IMAGE_KSYMBOL ? location->map.start : 0), 16);
     add_string(script, " ");
     pd_add_escaped(script->cx, &script->text,
                    function->named ? function->name : pd_string("[unknown]"), "");
     if (function->named && number != PD_TRUNCATED) {
         add_string(script, "+0x");
-        add_hex(script, site->offset, 1);
+        add_hex(script, location->position - function->start, 1);
     }
     add_string(script, " (");
+    /* Importers do not expect a space in a file's name. */
     pd_add_escaped(script->cx, &script->text, image->path, " ");
     add_string(script, ")\n");
 }
 
+static void format_location(struct script *script, uint32_t number) {
+    pd_line_list lines = pd_lines_of(script->profile, number);
+    for (size_t i = 0; i < lines.count; i++) format_line(script, number, PD_AT(&lines, i));
+}
+
 /* Importers would take a line that starts with one of these for a frame, a comment or JSON. */
 static void format_thread(struct script *script, uint32_t named_thread) {
-    const pd_machine *machine = &script->profile->timeline.machine;
+    const pd_machine *machine = script->profile->machine;
     pd_cursor name = pd_cursor_over(pd_machine_name(machine, named_thread), false);
     if (pd_peek(&name) < 0x80)
         pd_add_escaped(script->cx, &script->text, pd_take_bytes(&name, 1), " #{");
@@ -96,8 +104,8 @@ typedef void formatter(struct script *script, uint32_t number);
 static struct piece make_piece(struct script *script, pieces *list, uint32_t number,
                                formatter *format) {
     if (script->text.count > pd_min(32 << 20, script->cx->options.limits.max_memory / 32))
-        script->text.count = script->frames.count = script->threads.count = script->events.count =
-            0;
+        script->text.count = script->locations.count = script->threads.count =
+            script->events.count = 0;
     size_t start = script->text.count;
     format(script, number);
     while (list->count <= number)
@@ -172,15 +180,15 @@ static void put_field(void *context, const pd_value *value) {
 
 /* The inner loop of the whole command: put_piece, with the output's state in registers. Gives the
  * count of frames written, and stops at one that needs more than that. */
-static size_t put_known_frames(const struct script *script, pd_frame_list list) {
+static size_t put_known_locations(const struct script *script, pd_location_list list) {
     pd_out *out = script->out;
-    const struct piece *known = script->frames.items;
+    const struct piece *known = script->locations.items;
     const uint8_t *text = script->text.items;
     uint8_t *buffer = out->buffer;
-    size_t used = out->used, last = out->capacity - STRIDE, known_count = script->frames.count;
+    size_t used = out->used, last = out->capacity - STRIDE, known_count = script->locations.count;
     size_t done = 0;
-    for (; done < list.count && list.frames[done] < known_count && used <= last; done++) {
-        struct piece piece = known[list.frames[done]];
+    for (; done < list.count && list.items[done] < known_count && used <= last; done++) {
+        struct piece piece = known[list.items[done]];
         if (piece.size == 0 || piece.size > STRIDE) break;
         /* A copy of fixed size needs no call. The text always has that much behind its end. */
         memcpy(buffer + used, text + piece.start, STRIDE);
@@ -190,11 +198,11 @@ static size_t put_known_frames(const struct script *script, pd_frame_list list) 
     return done;
 }
 
-static void put_frames(struct script *script, pd_frame_list list) {
+static void put_locations(struct script *script, pd_location_list list) {
     for (size_t i = 0; i < list.count; i++) {
         if (!script->cx->options.no_fast_paths)
-            i += put_known_frames(script, (pd_frame_list){list.frames + i, list.count - i});
-        if (i < list.count) put_piece(script, &script->frames, list.frames[i], format_frame);
+            i += put_known_locations(script, (pd_location_list){list.items + i, list.count - i});
+        if (i < list.count) put_piece(script, &script->locations, list.items[i], format_location);
     }
 }
 
@@ -216,36 +224,42 @@ static void put_sample(struct script *script, const struct sample *sample) {
                                   &(pd_visitor){&fields, put_field});
     }
     pd_out_char(script->out, '\n');
-    put_piece(script, &script->frames, sample->stack.leaf, format_frame);
-    put_frames(script, pd_callers(script->profile, sample->stack.callers));
+    put_piece(script, &script->locations, sample->stack.leaf, format_location);
+    put_locations(script, pd_callers(script->profile, sample->stack.callers));
     pd_out_char(script->out, '\n');
+}
+
+static void prefetch_ends(pd_location_list list) {
+    pd_prefetch(list.items);
+    pd_prefetch(list.items + list.count);
 }
 
 /* Samples go in batches, so that the cache misses on their lists of callers overlap. One with a
  * payload ends its batch, because that lasts only until the next is read. False at the end. */
 static bool put_batch(struct script *script) {
-    pd_profile *profile = script->profile;
+    const pd_profile *profile = script->profile;
     struct sample batch[PD_BATCH];
     size_t count = 0;
     const pd_timed_sample *timed;
     do {
-        timed = pd_profile_next(profile, &batch[count].stack);
+        timed = pd_builder_next(script->builder, &batch[count].stack);
         if (!timed) break;
         batch[count].entry = timed->entry;
         batch[count].named_thread = timed->named_thread;
-        pd_prefetch(&profile->lists.strings.items[batch[count].stack.callers]);
+        pd_prefetch(&profile->caller_lists.strings.items[batch[count].stack.callers]);
     } while (++count < PD_BATCH && !timed->entry.as.sample.payload);
-    for (size_t i = 0; i < count; i++) pd_fetch_callers(profile, batch[i].stack.callers);
+    for (size_t i = 0; i < count; i++) prefetch_ends(pd_callers(profile, batch[i].stack.callers));
     for (size_t i = 0; i < count; i++) put_sample(script, &batch[i]);
     return timed;
 }
 
 void pd_run_script(const pd_running_job *run) {
-    pd_profile_options options = {PD_DEPTH_CHAIN, PD_GRAIN_ADDRESS, .streams = true};
+    pd_profile_options options = {PD_DEPTH_CHAIN, PD_DETAIL_ADDRESS, .streams = true};
     struct script script = {.cx = run->cx, .out = run->out};
-    script.profile = pd_open_profile(run, options);
-    if (!script.profile) return;
+    script.builder = pd_start_profile(run, options);
+    if (!script.builder) return;
+    script.profile = &script.builder->profile;
     while (put_batch(&script)) continue;
-    pd_profile_finish(script.profile);
-    pd_profile_warn_of_missing_symbols(script.profile);
+    pd_builder_finish(script.builder);
+    pd_report_missing_symbols(script.profile);
 }

@@ -3,6 +3,7 @@
 #ifndef PD_WRITERS_WRITERS_H
 #define PD_WRITERS_WRITERS_H
 
+#include "profile/rows.h"
 #include "reader/reader.h"
 #include "writers/format/out.h"
 
@@ -17,5 +18,16 @@ typedef struct pd_running_job {
 #define PD_DECLARE(constant, name) void pd_run_##name(const pd_running_job *run);
 PD_COMMANDS(PD_DECLARE)
 #undef PD_DECLARE
+
+/* Opens the input, and starts the profile that the job asks for. NULL if there is no memory. */
+static inline PD_MUST_USE pd_profile_builder *pd_start_profile(const pd_running_job *run,
+                                                               pd_profile_options options) {
+    if (!pd_out_enlarge(run->out, PD_OUT_BLOCK)) return NULL;
+    pd_reader *reader = pd_reader_open(run->cx, &run->host->input);
+    pd_profile_builder *builder =
+        pd_builder_open(run->cx, reader, &run->job->filter, &run->host->files, options);
+    if (builder) builder->profile.weighs_by_samples = run->job->weigh_by_samples;
+    return builder;
+}
 
 #endif

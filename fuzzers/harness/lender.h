@@ -4,6 +4,7 @@
 
 #include "harness/fuzz.h"
 #include "symbols/symbols.h"
+#include "symbols/unwind/unwind.h"
 
 /* Every request gets the same candidates. */
 typedef struct fuzz_lender {

@@ -32,3 +32,5 @@ static const filter_rule refused_to_sanitizers[] = {
     {SCMP_SYS(ioctl),         {ANY_ARGUMENTS}},
 };
 /* clang-format on */
+
+#endif

@@ -3,6 +3,7 @@
 #define PD_SYMBOLS_UNWIND_ROW_CACHE_H
 
 #include "symbols/state.h"
+#include "symbols/unwind/unwind.h"
 
 /* DWARF register numbers. */
 enum { PD_X86_64_SP = 7, PD_X86_64_IP = 16 };

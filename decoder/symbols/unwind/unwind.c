@@ -1,4 +1,6 @@
 /* Walks a recorded stack, frame by frame. It never guesses: where the rules end, so does it. */
+#include "symbols/unwind/unwind.h"
+
 #include "symbols/unwind/row_cache.h"
 
 enum { ABI_64 = 2, NO_COLUMN = PD_COLUMNS, RECORDED_REGISTERS = 33 };

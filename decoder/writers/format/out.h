@@ -8,7 +8,7 @@
 #include "base/context.h"
 #include "common/digits.h"
 
-enum { PD_OUT_SMALLEST = 1024 };
+enum { PD_OUT_SMALLEST = 1024, PD_OUT_BLOCK = 128 << 10 };
 
 typedef struct pd_out {
     pd_context *cx;

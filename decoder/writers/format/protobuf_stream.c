@@ -1,9 +1,9 @@
 #include "writers/format/protobuf_stream.h"
 
+#include "base/protobuf.h"
 #include "base/zlib_memory.h"
-#include "writers/format/profile_json.h"
 
-enum { WIRE_NUMBER = 0, WIRE_BYTES = 2, BATCH = 64 << 10, GZIP_WINDOW = 16 + 15, DEEPEST = 2 };
+enum { BATCH = 64 << 10, GZIP_WINDOW = 16 + 15, DEEPEST = 2 };
 
 struct pd_proto {
     pd_out *out;
@@ -43,44 +43,50 @@ void pd_proto_close(pd_proto *proto) {
 }
 
 void pd_proto_item(pd_proto *proto, uint64_t number) {
-    pd_buffer *plain = &proto->plain;
-    if (!PD_RESERVE(proto->out->cx, plain, (size_t)PD_MAX_VARINT)) return;
-    plain->count = (size_t)(pd_put_varint(plain->items + plain->count, number) - plain->items);
+    pd_byte_writer w = pd_buffer_writer(proto->out->cx, &proto->plain, PD_MAX_LEB128);
+    pd_write_uleb128(&w, number);
+    proto->plain.count += w.used;
 }
 
 void pd_proto_ids(pd_proto *proto, const uint32_t *indexes, size_t count) {
-    pd_buffer *plain = &proto->plain;
-    if (!count || !PD_RESERVE(proto->out->cx, plain, count * PD_MAX_VARINT)) return;
-    uint8_t *at = plain->items + plain->count;
-    for (size_t i = 0; i < count; i++) at = pd_put_varint(at, (uint64_t)indexes[i] + 1);
-    plain->count = (size_t)(at - plain->items);
+    pd_byte_writer w = pd_buffer_writer(proto->out->cx, &proto->plain, count * PD_MAX_LEB128);
+    for (size_t i = 0; i < count; i++) pd_write_uleb128(&w, (uint64_t)indexes[i] + 1);
+    proto->plain.count += w.used;
 }
 
 void pd_proto_number(pd_proto *proto, unsigned field, uint64_t number) {
     if (!number) return;
-    pd_proto_item(proto, field << 3 | WIRE_NUMBER);
+    pd_proto_item(proto, field << 3 | PD_WIRE_VARINT);
     pd_proto_item(proto, number);
 }
 
 /* One byte is set aside for the length, which is nearly always enough. */
 void pd_proto_begin(pd_proto *proto, unsigned field) {
-    pd_proto_item(proto, field << 3 | WIRE_BYTES);
+    pd_proto_item(proto, field << 3 | PD_WIRE_LENGTH_DELIMITED);
     pd_proto_item(proto, 0);
     proto->starts[proto->depth++] = proto->plain.count;
+}
+
+/* Puts a length of several bytes in place of the one byte before `start`. */
+static void insert_long_length(pd_context *cx, pd_buffer *plain, size_t start) {
+    size_t size = plain->count - start;
+    uint8_t length[PD_MAX_LEB128];
+    pd_byte_writer w = pd_byte_writer_over(length, sizeof length);
+    pd_write_uleb128(&w, size);
+    if (!PD_EXTEND(cx, plain, plain->count + w.used - 1)) return;
+    memmove(&PD_AT(plain, plain->count - size), &PD_AT(plain, start), size);
+    pd_copy_into(&PD_AT(plain, start - 1), plain->count - size - (start - 1), pd_written(&w));
 }
 
 void pd_proto_end(pd_proto *proto) {
     pd_context *cx = proto->out->cx;
     pd_buffer *plain = &proto->plain;
     size_t start = proto->starts[--proto->depth], size = plain->count - start;
-    if (cx->stopped || !PD_RESERVE(cx, plain, (size_t)PD_MAX_VARINT)) return;
-    if (size >= 0x80) {
-        uint8_t length[PD_MAX_VARINT];
-        size_t more = (size_t)(pd_put_varint(length, size) - length) - 1;
-        memmove(plain->items + start + more, plain->items + start, size);
-        plain->count += more;
-    }
-    (void)pd_put_varint(plain->items + start - 1, size);
+    if (cx->stopped) return;
+    if (size < 0x80)
+        PD_AT(plain, start - 1) = (uint8_t)size;
+    else
+        insert_long_length(cx, plain, start);
     if (!proto->depth && plain->count >= BATCH) compress_plain(proto, Z_NO_FLUSH);
 }
 

@@ -1,13 +1,13 @@
 #include "writers/summary/event_table.h"
 
-#include "writers/summary/overview.h"
+#include "writers/format/text.h"
 
 enum { TEXT_ROWS = 12, STAT_TEXT_ROWS = 40 };
 
 /* NULL unless samples have read the event's counter. */
 static const pd_counter_total *counter_of(const pd_profile *profile, uint32_t event) {
-    if (!profile || event >= profile->timeline.intake.counter_totals.count) return NULL;
-    const pd_counter_total *total = &PD_AT(&profile->timeline.intake.counter_totals, event);
+    if (!profile || event >= profile->counters->count) return NULL;
+    const pd_counter_total *total = &PD_AT(profile->counters, event);
     return total->samples ? total : NULL;
 }
 

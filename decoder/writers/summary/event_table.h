@@ -2,7 +2,7 @@
 #ifndef PD_WRITERS_SUMMARY_EVENT_TABLE_H
 #define PD_WRITERS_SUMMARY_EVENT_TABLE_H
 
-#include "profile/profile.h"
+#include "profile/model.h"
 #include "writers/format/json.h"
 
 /* `profile` knows the counts of a group's members and of `perf stat record`. If it is NULL, only

@@ -2,9 +2,7 @@
 
 #include <inttypes.h>
 
-#include "common/escape.h"
-
-enum { LONGEST_VALUE = 200, MOST_PROBLEMS = 10 };
+#include "writers/format/text.h"
 
 static const char *const containers[] = {"file", "pipe", "directory"};
 static const char *const wrappers[] = {"none", "gzip", "zstd"};
@@ -36,13 +34,6 @@ static pd_out *next_item(struct line *line) {
         pd_out_format(line->out, "%-10s", line->label);
     line->started = true;
     return line->out;
-}
-
-void pd_out_shortened(pd_out *out, pd_bytes text) {
-    pd_cursor c = pd_cursor_over(text, false);
-    for (size_t i = 0; i < LONGEST_VALUE && c.left; i++) pd_take_character(&c);
-    pd_out_text(out, pd_bytes_at(text.data, text.size - c.left));
-    if (c.left) pd_out_string(out, " ...");
 }
 
 static void put_text_item(struct line *line, const char *prefix, pd_bytes text) {
@@ -115,26 +106,6 @@ void pd_overview_text(pd_out *out, const pd_reader *reader) {
     put_machine(out, recording);
     put_recorder(out, recording, tally);
     put_totals(out, tally);
-}
-
-static void put_problem(pd_out *out, const pd_problem *problem) {
-    pd_out_format(out, "  %s: ", pd_severity_name(problem->severity));
-    if (problem->part != PD_MAIN_PART) pd_out_format(out, "data.%" PRIu32 ": ", problem->part);
-    pd_out_format(out, "%s [%s", problem->message, problem->code);
-    if (problem->count > 1) pd_out_format(out, ", %s times", pd_group_digits(problem->count).text);
-    pd_out_string(out, "]\n");
-}
-
-void pd_problems_text(pd_out *out, const pd_context *cx) {
-    if (!pd_problem_at(cx, 0)) return;
-    pd_out_string(out, "\nProblems\n");
-    for (size_t i = 0; i < cx->problem_count && i < MOST_PROBLEMS; i++)
-        put_problem(out, &cx->problems[i]);
-    if (cx->problem_count > MOST_PROBLEMS)
-        pd_out_format(out, "  and %zu more%s%s%s\n", cx->problem_count - MOST_PROBLEMS,
-                      PD_OPTION(", which ", cx->option_names.json),
-                      cx->option_names.json[0] ? " lists" : "");
-    if (cx->stopped) put_problem(out, &cx->fatal);
 }
 
 static void put_known_text(pd_json *json, const char *key, pd_bytes text) {

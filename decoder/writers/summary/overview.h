@@ -6,10 +6,6 @@
 #include "writers/format/json.h"
 
 void pd_overview_text(pd_out *out, const pd_reader *reader);
-void pd_problems_text(pd_out *out, const pd_context *cx);
-
-/* Text from a file, escaped, and cut if it would fill the screen. */
-void pd_out_shortened(pd_out *out, pd_bytes text);
 
 /* Into the open object. */
 void pd_overview_json(pd_json *json, const pd_reader *reader);

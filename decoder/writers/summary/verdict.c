@@ -1,23 +1,7 @@
 #include "writers/summary/verdict.h"
 
 #include "records/types.h"
-
-void pd_problems_json(pd_json *json, const pd_context *cx) {
-    pd_json_array(json, "problems");
-    const pd_problem *problem;
-    for (size_t i = 0; (problem = pd_problem_at(cx, i)); i++) {
-        pd_json_object(json, NULL);
-        pd_json_string(json, "code", problem->code);
-        pd_json_string(json, "severity", pd_severity_name(problem->severity));
-        if (problem->part != PD_MAIN_PART) pd_json_unsigned(json, "part", problem->part);
-        pd_json_unsigned(json, "offset", problem->offset);
-        if (problem->length) pd_json_unsigned(json, "length", problem->length);
-        pd_json_unsigned(json, "count", problem->count);
-        pd_json_string(json, "message", problem->message);
-        pd_json_end(json);
-    }
-    pd_json_end(json);
-}
+#include "writers/format/problem_list.h"
 
 static void put_record_counts(pd_json *json, const pd_tally *tally) {
     pd_json_object(json, "records");

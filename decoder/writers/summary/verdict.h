@@ -13,8 +13,6 @@
 void pd_verdict_json(pd_json *json, const pd_context *cx, const pd_reader *reader,
                      const pd_profile *profile);
 
-void pd_problems_json(pd_json *json, const pd_context *cx);
-
 /* One line, such as "perf.data: damaged, 3,022 samples". */
 void pd_verdict_line(const pd_running_job *run, const pd_reader *reader);
 

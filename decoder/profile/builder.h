@@ -1,0 +1,53 @@
+/* Builds a profile: takes samples from the timeline, and gives each its stack of locations. */
+#ifndef PD_PROFILE_BUILDER_H
+#define PD_PROFILE_BUILDER_H
+
+#include "profile/locations.h"
+#include "profile/modules.h"
+#include "symbols/unwind/unwind.h"
+
+typedef struct pd_profile_options {
+    pd_depth depth;
+    pd_frame_detail detail;
+    /* The caller uses each sample as it comes, so locations get their lines at once, and samples
+     * keep their tracepoint data. */
+    bool streams;
+} pd_profile_options;
+
+/* Cache entry: the module and location of one address. */
+typedef struct pd_address_cache_entry {
+    uint64_t address;
+    uint64_t space_and_mode; /* the version of the address space, and the pd_cpumode */
+    uint64_t position;
+    uint32_t module, location;
+} pd_address_cache_entry;
+
+enum { PD_ADDRESS_CACHE_BITS = 11 };
+
+typedef struct pd_profile_builder {
+    pd_profile profile;
+    pd_timeline timeline;
+    pd_module_finder modules;
+    pd_location_finder locations;
+    pd_index_list callers; /* of the current sample */
+
+    uint64_t *unwound_addresses;
+    pd_unwind_end last_unwind_end;
+    uint64_t unwind_ends[PD_UNWIND_END_COUNT]; /* how many samples had each */
+
+    pd_address_cache_entry address_cache[1 << PD_ADDRESS_CACHE_BITS];
+} pd_profile_builder;
+
+/* `filter` must last. Returns NULL if `reader` is NULL, or if there is no memory. */
+PD_MUST_USE pd_profile_builder *pd_builder_open(pd_context *cx, pd_reader *reader,
+                                                const pd_filter *filter, const pd_files *files,
+                                                pd_profile_options options);
+
+/* The next sample, as from pd_timeline_next, and its stack. */
+const pd_timed_sample *pd_builder_next(pd_profile_builder *builder, pd_stack *stack);
+
+/* After the last sample: names the remaining locations, and frees what only reading needs. It warns
+ * of stacks that ended early, and of samples that the filter left out. */
+void pd_builder_finish(pd_profile_builder *builder);
+
+#endif

@@ -1,0 +1,117 @@
+#include "profile/rows.h"
+
+#include "base/hash.h"
+
+static void add_row(pd_profile *profile, pd_hash_index *index, const pd_row *row, uint32_t hash) {
+    pd_hash_probe probe = pd_hash_probe_for(index, hash);
+    for (uint32_t number; (number = pd_hash_probe_next(&probe)) != PD_NONE;) {
+        pd_row *known = &PD_AT(&profile->rows, number);
+        if (memcmp(known, row, offsetof(pd_row, weight)) != 0) continue;
+        pd_weight_add(&known->weight, row->weight);
+        return;
+    }
+    pd_hash_index_add(index, &probe, (uint32_t)profile->rows.count++);
+    PD_LAST(&profile->rows) = *row; /* add_batch has reserved it */
+}
+
+static void add_batch(pd_profile *profile, pd_hash_index *index, const pd_row *batch,
+                      size_t count) {
+    pd_context *cx = profile->cx;
+    if (!pd_hash_index_reserve(cx, index, count) || !PD_RESERVE(cx, &profile->rows, count)) return;
+    uint32_t hashes[PD_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        const pd_row *row = &batch[i];
+        hashes[i] = (uint32_t)pd_hash_pair(cx->options.seed,
+                                           (uint64_t)row->stack.callers << 32 | row->stack.leaf,
+                                           (uint64_t)row->event << 32 | row->thread);
+        pd_hash_index_prefetch(index, hashes[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t likely = pd_hash_index_first(index, hashes[i]);
+        if (likely != PD_NONE) pd_prefetch(&PD_AT(&profile->rows, likely).weight);
+    }
+    for (size_t i = 0; i < count; i++) add_row(profile, index, &batch[i], hashes[i]);
+}
+
+/* Gives the count, which is below PD_BATCH only at the end. */
+static size_t read_batch(pd_profile_builder *builder, pd_thread_grouping grouping, pd_row *batch) {
+    const pd_machine *machine = builder->profile.machine;
+    for (size_t count = 0; count < PD_BATCH; count++) {
+        pd_row *row = &batch[count];
+        const pd_timed_sample *sample = pd_builder_next(builder, &row->stack);
+        if (!sample) return count;
+        row->event = sample->entry.event;
+        row->thread = grouping == PD_THREADS_APART ? sample->named_thread
+                      : grouping == PD_THREADS_BY_NAME
+                          ? machine->named_threads.items[sample->named_thread].name
+                          : 0;
+        row->weight = (pd_weight){1, sample->entry.as.sample.period};
+    }
+    return PD_BATCH;
+}
+
+/* As in perf report, a thread's first name also goes to the samples that came before it. */
+static void apply_later_names(pd_profile *profile, pd_thread_grouping grouping) {
+    const pd_machine *machine = profile->machine;
+    if (grouping == PD_THREADS_TOGETHER) return;
+    bool apart = grouping == PD_THREADS_APART;
+    for (size_t i = 0; i < profile->rows.count && machine->named_later.count; i++) {
+        uint32_t *thread = &PD_AT(&profile->rows, i).thread;
+        uint32_t name = apart ? PD_AT(&machine->named_threads, *thread).name : *thread;
+        uint32_t later = pd_table_get(&machine->named_later, 0, name);
+        if (later != PD_NONE) *thread = apart ? later : PD_AT(&machine->named_threads, later).name;
+    }
+}
+
+static bool add_up_events(pd_profile *profile) {
+    const pd_recording *recording = pd_reader_recording(profile->reader);
+    if (!pd_list_events(profile->cx, &profile->events, recording)) return false;
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        const pd_row *row = &profile->rows.items[i];
+        pd_weight_add(&PD_AT(&profile->events, row->event).weight, row->weight);
+    }
+    if (!pd_merge_hybrid_events(profile->cx, &profile->events, recording)) return false;
+    for (size_t i = 0; i < profile->rows.count && profile->events.count > 1; i++) {
+        pd_row *row = &profile->rows.items[i];
+        row->event = PD_AT(&profile->events, row->event).merged_into;
+    }
+    profile->busiest_event = pd_busiest_event(&profile->events);
+    return true;
+}
+
+pd_profile *pd_profile_collect(pd_profile_builder *builder, pd_thread_grouping grouping) {
+    if (!builder) return NULL;
+    pd_profile *profile = &builder->profile;
+    pd_hash_index index = {0};
+    for (size_t count = PD_BATCH; count == PD_BATCH;) {
+        pd_row batch[PD_BATCH];
+        count = read_batch(builder, grouping, batch);
+        add_batch(profile, &index, batch, count);
+    }
+    pd_hash_index_release(profile->cx, &index);
+    pd_builder_finish(builder);
+    if (profile->cx->stopped) return NULL;
+    apply_later_names(profile, grouping);
+    return add_up_events(profile) ? profile : NULL;
+}
+
+/* A counting sort. `next` has the place of the next row for each list of callers. */
+bool pd_profile_group_by_callers(pd_profile *profile) {
+    pd_context *cx = profile->cx;
+    pd_index_list next = {0};
+    __typeof__(profile->rows) old = profile->rows, grouped = {0};
+    if (!PD_EXTEND(cx, &next, profile->caller_lists.strings.count + 1) ||
+        !PD_RESERVE(cx, &grouped, old.count))
+        return false;
+    grouped.count = old.count;
+    for (size_t i = 0; i < old.count; i++) PD_AT(&next, PD_AT(&old, i).stack.callers + 1)++;
+    for (size_t i = 1; i < next.count; i++) PD_AT(&next, i) += PD_AT(&next, i - 1);
+    for (size_t i = 0; i < old.count; i++) {
+        const pd_row *row = &PD_AT(&old, i);
+        PD_AT(&grouped, PD_AT(&next, row->stack.callers)++) = *row;
+    }
+    PD_VECTOR_RELEASE(cx, &next);
+    PD_VECTOR_RELEASE(cx, &old);
+    profile->rows = grouped;
+    return true;
+}

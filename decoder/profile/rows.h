@@ -1,0 +1,22 @@
+/* Adds up a recording's samples into the profile's rows. */
+#ifndef PD_PROFILE_ROWS_H
+#define PD_PROFILE_ROWS_H
+
+#include "profile/builder.h"
+
+/* What pd_row.thread holds. */
+typedef enum pd_thread_grouping {
+    PD_THREADS_APART,   /* an index into pd_machine.named_threads */
+    PD_THREADS_BY_NAME, /* an index into pd_machine.names */
+    PD_THREADS_TOGETHER /* 0 */
+} pd_thread_grouping;
+
+/* Reads to the end, and returns the finished profile. NULL if `builder` is NULL, or if the run was
+ * stopped. */
+PD_MUST_USE pd_profile *pd_profile_collect(pd_profile_builder *builder,
+                                           pd_thread_grouping grouping);
+
+/* Puts the rows that have the same callers next to each other. False if there is no memory. */
+PD_MUST_USE bool pd_profile_group_by_callers(pd_profile *profile);
+
+#endif
