@@ -15,7 +15,7 @@ sandbox_result input_decode(sandbox_request *request, const char *name);
 sandbox_symbols input_open_symbols(const job_arguments *given);
 
 /* `name` may be "-". */
-bool input_status(const char *name, struct stat *status);
+PD_MUST_USE bool input_status(const char *name, struct stat *status);
 
 /* Whether this file is an input, or a part of one, by any name. */
 bool input_includes(const job_arguments *given, const struct stat *file);

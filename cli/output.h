@@ -17,10 +17,10 @@ typedef struct output {
 
 /* Exits on wrong usage: an output that is an input, or binary for a terminal. False, after saying
  * why, if it cannot be opened. */
-bool output_open(output *out, const job_arguments *given);
+PD_MUST_USE bool output_open(output *out, const job_arguments *given);
 
 /* Gives the file its name, or drops it. False, after saying why, if it could not be kept. */
-bool output_close(output *out, bool keep);
+PD_MUST_USE bool output_close(output *out, bool keep);
 
 /* Removes an unfinished file. Safe in a signal handler. */
 void output_abandon(void);

@@ -16,13 +16,13 @@ if(PD_SANITIZE)
 endif()
 
 # For the product's own sources. Tests get -Wall -Wextra alone.
-set(PD_WARNINGS -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-                -Wformat=2 -Wvla)
+set(PD_PRODUCT_FLAGS -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+                     -Wformat=2 -Wvla)
 
 # For CI and for working on perfdecode. A newer compiler's warnings must not stop a user's build.
 option(PD_WERROR "Treat warnings as errors" OFF)
 if(PD_WERROR)
-  list(APPEND PD_WARNINGS -Werror)
+  list(APPEND PD_PRODUCT_FLAGS -Werror)
 endif()
 
 # Hardening. A sanitizer checks more than fortify does, and the two get in each other's way.
@@ -33,4 +33,10 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT CMAKE_CROSSCOMPILING)
 endif()
 if(NOT PD_SANITIZE AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize|_FORTIFY_SOURCE")
   add_compile_options("$<$<NOT:$<CONFIG:Debug>>:-U_FORTIFY_SOURCE;-D_FORTIFY_SOURCE=2>")
+endif()
+
+# An index past the end of a fixed-size array traps, as PD_AT does for a vector. This needs no
+# run-time library. A sanitized build has the same check, with a report.
+if(NOT PD_SANITIZE AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize")
+  list(APPEND PD_PRODUCT_FLAGS -fsanitize=bounds -fsanitize-undefined-trap-on-error)
 endif()

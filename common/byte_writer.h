@@ -66,6 +66,22 @@ static inline void pd_write_uleb128(pd_byte_writer *w, uint64_t number) {
     pd_write_u8(w, (uint8_t)number);
 }
 
+enum { PD_MAX_DIGITS = 20 };
+
+/* Writes a number in base 10 or 16. `fill` pads it on the left to `width`. */
+static inline void pd_write_digits(pd_byte_writer *w, uint64_t number, unsigned base, size_t width,
+                                   char fill) {
+    size_t count = 1;
+    for (uint64_t rest = number; rest >= base; rest /= base) count++;
+    size_t size = count > width ? count : width;
+    if (!pd_require_space(w, size)) return;
+    uint8_t *start = w->buffer + w->used;
+    w->used += size;
+    for (size_t i = size; i > size - count; number /= base)
+        start[--i] = (uint8_t) "0123456789abcdef"[number % base];
+    for (size_t i = 0; i < size - count; i++) start[i] = (uint8_t)fill;
+}
+
 void pd_write_zeros(pd_byte_writer *w, size_t count);
 
 /* Writes the low `width` bytes of `number`. A width above 8 fails. */

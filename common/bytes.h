@@ -48,9 +48,4 @@ static inline void pd_copy_into(void *to, size_t capacity, pd_bytes from) {
     if (from.size) memcpy(to, from.data, from.size);
 }
 
-/* memcpy that allows an empty source with no address. */
-static inline void pd_copy(void *to, pd_bytes from) {
-    if (from.size) memcpy(to, from.data, from.size);
-}
-
 #endif

@@ -1,13 +1,19 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_library(libperfdecode STATIC ${sources} $<TARGET_OBJECTS:pd_common>)
-set_target_properties(libperfdecode PROPERTIES OUTPUT_NAME perfdecode)
-target_include_directories(libperfdecode PUBLIC include ${PROJECT_SOURCE_DIR} PRIVATE .)
-target_compile_options(libperfdecode PRIVATE ${PD_WARNINGS})
-target_link_libraries(libperfdecode PUBLIC zstd z iberty)
+# The names of statuses and record types, for the programs that must contain no parser.
+file(GLOB vocabulary CONFIGURE_DEPENDS vocabulary/*.c)
+add_library(pd_vocabulary STATIC ${vocabulary})
+target_link_libraries(pd_vocabulary PUBLIC pd_common)
 
-# The paths in the pkg-config file are relative to it, so that an installed tree can be moved.
-file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-configure_file(perfdecode.pc.in perfdecode.pc @ONLY)
-install(TARGETS libperfdecode ARCHIVE)
-install(DIRECTORY include/perfdecode TYPE INCLUDE)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/perfdecode.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+# The whole decoder with its internals in view, for the worker, the tests and the fuzzers.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM sources ${vocabulary})
+add_library(pd_decoder STATIC ${sources})
+target_link_libraries(pd_decoder PUBLIC pd_vocabulary zstd z iberty)
+
+foreach(target pd_vocabulary pd_decoder)
+  target_include_directories(${target} PRIVATE .)
+  target_compile_options(${target} PRIVATE ${PD_PRODUCT_FLAGS} -fvisibility=hidden)
+endforeach()
+
+if(NOT PD_FUZZ)
+  include(library.cmake)
+endif()

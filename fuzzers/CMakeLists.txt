@@ -21,7 +21,7 @@ if(NOT TARGET test_support) # then only the helpers that need no cmocka, which O
   target_include_directories(test_support PUBLIC ${support}/.. ${PROJECT_SOURCE_DIR}/decoder)
   target_compile_definitions(test_support PUBLIC PD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_compile_options(test_support PRIVATE ${PD_NO_COVERAGE})
-  target_link_libraries(test_support PUBLIC libperfdecode)
+  target_link_libraries(test_support PUBLIC pd_decoder)
 endif()
 
 add_library(fuzz_harness STATIC harness/input.c harness/lender.c harness/profiles.c harness/run.c

@@ -3,17 +3,18 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/byte_writer.h"
+
 enum { MAX_QUOTED_NAME = 32 };
 
 static bool add_word(job_request *request, pd_bytes word) {
-    if (word.size >= JOB_MAX_QUERY - request->size) return false;
-    if (word.size > 0) {
-        if (memchr(word.data, '\0', word.size)) return false;
-        memcpy(request->query + request->size, word.data, word.size);
-    }
-    request->size += (uint32_t)word.size;
-    request->query[request->size++] = '\0';
-    return true;
+    if (word.size > 0 && memchr(word.data, '\0', word.size)) return false;
+    pd_byte_writer w =
+        pd_byte_writer_over(request->query + request->size, JOB_MAX_QUERY - request->size);
+    pd_write_bytes(&w, word);
+    pd_write_u8(&w, '\0');
+    if (!w.failed) request->size += (uint32_t)w.used;
+    return !w.failed;
 }
 
 bool job_request_add(job_request *request, pd_bytes name, pd_bytes value) {

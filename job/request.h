@@ -5,6 +5,7 @@
 #ifndef JOB_REQUEST_H
 #define JOB_REQUEST_H
 
+#include "common/compiler.h"
 #include "job/table.h"
 
 enum { JOB_MAX_QUERY = 4096 };
@@ -16,10 +17,10 @@ typedef struct job_request {
 } job_request;
 
 /* False if the parameter does not fit, or holds a NUL. */
-bool job_request_add(job_request *request, pd_bytes name, pd_bytes value);
+PD_MUST_USE bool job_request_add(job_request *request, pd_bytes name, pd_bytes value);
 
 /* The request may hold any bytes. On failure, `error` gets a sentence in ASCII. */
-bool parse_job_request(const job_request *request, const service_config *config,
-                       job_settings *settings, char *error, size_t error_size);
+PD_MUST_USE bool parse_job_request(const job_request *request, const service_config *config,
+                                   job_settings *settings, char *error, size_t error_size);
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef JOB_TABLE_H
 #define JOB_TABLE_H
 
+#include "common/compiler.h"
 #include "job/settings.h"
 
 /* What the supervisor does with a command's output. */
@@ -67,7 +68,7 @@ extern const job_option job_options[], job_serve_options[];
     .parse = parser, .offset = _Generic(&((owner *)0)->member, type * : offsetof(owner, member))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-bool job_command_named(const char *name, pd_command *command);
+PD_MUST_USE bool job_command_named(const char *name, pd_command *command);
 
 /* NULL if there is none. */
 const job_option *job_option_named(const job_option *table, const char *name);

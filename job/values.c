@@ -1,7 +1,5 @@
 #include "job/values.h"
 
-#include <ctype.h>
-
 #include <perfdecode/record.h>
 
 #include "common/cursor.h"
@@ -55,12 +53,10 @@ const char *job_parse_numbers(void *member, const char *value) {
 }
 
 static bool find_record_type(pd_bytes word, uint32_t *type) {
-    static const char prefix[] = "PERF_RECORD_";
     char name[64] = "";
     if (word.size >= sizeof name) return false;
-    for (size_t i = 0; i < word.size; i++) name[i] = (char)toupper(word.data[i]);
-    bool prefixed = pd_starts_with(pd_string(name), prefix);
-    return pd_record_type_named(prefixed ? name + strlen(prefix) : name, type);
+    pd_copy_into(name, sizeof name, word);
+    return pd_record_type_named(name, type);
 }
 
 const char *job_parse_record_types(void *member, const char *value) {
@@ -152,5 +148,8 @@ const char *job_parse_time_limit(void *member, const char *value) {
 const char *job_parse_expansion_limit(void *member, const char *value) {
     pd_limits *limits = member;
     limits->expansion_ratio = 0;
-    return job_parse_limit(&limits->max_expansion, value);
+    const char *error = job_parse_limit(&limits->max_expansion, value);
+    /* The library would take 0 for its default. */
+    limits->max_expansion = pd_max(limits->max_expansion, 1);
+    return error;
 }

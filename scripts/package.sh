@@ -15,8 +15,10 @@ cat "$ROOT/LICENSE" <(echo) "$ROOT/NOTICES.md" >"$tree/usr/share/doc/perfdecode/
 version=$("$tree/usr/bin/perfdecode" --version | cut -d' ' -f2)
 architecture=$(dpkg --print-architecture)
 mkdir "$tree/DEBIAN"
+echo "activate-noawait ldconfig" >"$tree/DEBIAN/triggers"
 touch "$BUILD/deb/debian/control" # dpkg-shlibdeps insists on one
-depends=$(cd "$BUILD/deb" && dpkg-shlibdeps -O "$tree/usr/libexec/perfdecode/perfdecode-serve")
+depends=$(cd "$BUILD/deb" && dpkg-shlibdeps -O "$tree/usr/libexec/perfdecode/perfdecode-serve" \
+    "$(find "$tree" -type f -name "libperfdecode.so.*")")
 
 cat >"$tree/DEBIAN/control" <<END
 Package: perfdecode
@@ -33,7 +35,7 @@ Description: sandboxed reader of Linux perf.data recordings
  Decodes untrusted or damaged perf recordings inside a seccomp sandbox, and
  gives summaries, stacks, flame graphs, pprof profiles and repaired files.
  Includes the upload service, and the C library with its headers; programs
- that use the library need the suggested packages.
+ that link the library statically need the suggested packages.
 END
 (cd "$tree" && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
 

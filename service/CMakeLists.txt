@@ -14,5 +14,5 @@ add_dependencies(perfdecode-serve descriptions)
 add_dependencies(product perfdecode-serve)
 
 foreach(target pd_service perfdecode-serve)
-  target_compile_options(${target} PRIVATE ${PD_WARNINGS})
+  target_compile_options(${target} PRIVATE ${PD_PRODUCT_FLAGS})
 endforeach()

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/compiler.h"
+
 enum { MAX_TOKEN = 1024 };
 
 typedef struct bearer_token {
@@ -17,7 +19,7 @@ typedef struct bearer_token {
 bool token_matches(const bearer_token *token, const char *authorization);
 
 /* Digits only, and no overflow. */
-bool parse_decimal(const char *digits, uint64_t *number);
+PD_MUST_USE bool parse_decimal(const char *digits, uint64_t *number);
 
 /* What the headers say of the body. Start from zeros. */
 typedef struct body_headers {

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <sys/epoll.h>
 
+#include "common/compiler.h"
 #include "sandbox/os/clock.h"
 
 typedef struct watch {
@@ -14,10 +15,10 @@ typedef struct watch {
     void *owner;
 } watch;
 
-bool loop_open(void);
+PD_MUST_USE bool loop_open(void);
 
 /* `watched` must stay in place until it is removed. */
-bool loop_add(watch *watched, uint32_t wanted);
+PD_MUST_USE bool loop_add(watch *watched, uint32_t wanted);
 void loop_remove(watch *watched);
 
 /* Serves each descriptor that is ready. A callback may remove any watch. -1 waits for ever. */

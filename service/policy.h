@@ -4,8 +4,10 @@
 
 #include <stdbool.h>
 
+#include "common/compiler.h"
+
 /* From here on, the process is killed if it opens a file, makes a connection, starts or signals a
  * process, or maps executable memory. */
-bool policy_enter(void);
+PD_MUST_USE bool policy_enter(void);
 
 #endif

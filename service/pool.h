@@ -4,6 +4,7 @@
 
 #include <sys/queue.h>
 
+#include "common/compiler.h"
 #include "service/loop.h"
 #include "service/spawner.h"
 #include "service/spool.h"
@@ -43,7 +44,8 @@ typedef struct worker_pool {
     uint64_t next_trial;
 } worker_pool;
 
-bool pool_open(worker_pool *pool, spool_space *spool, uint64_t workers, uint64_t queue_limit);
+PD_MUST_USE bool pool_open(worker_pool *pool, spool_space *spool, uint64_t workers,
+                           uint64_t queue_limit);
 void pool_close(worker_pool *pool);
 
 bool pool_is_full(const worker_pool *pool);

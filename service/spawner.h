@@ -4,6 +4,7 @@
 #ifndef SERVICE_SPAWNER_H
 #define SERVICE_SPAWNER_H
 
+#include "common/compiler.h"
 #include "job/request.h"
 #include "sandbox/supervisor/supervisor.h"
 #include "service/config.h"
@@ -24,7 +25,7 @@ _Noreturn void spawner_serve(int channel, const spawner_resources *resources);
 void spawner_request_files_ahead(int channel);
 
 /* -1 on failure. */
-int spawner_make_file(int channel);
+PD_MUST_USE int spawner_make_file(int channel);
 
 enum { DECODE_BLOCK = 256 * 1024 };
 
@@ -39,7 +40,7 @@ typedef struct decode {
     int control;
 } decode;
 
-bool decode_start(int channel, const job_request *job, int input, decode *started);
+PD_MUST_USE bool decode_start(int channel, const job_request *job, int input, decode *started);
 
 /* The output still has to be read to its end. */
 void decode_cancel(const decode *running);

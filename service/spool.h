@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/compiler.h"
+
 typedef struct spool_space {
     int spawner; /* which makes the files */
     uint64_t used, limit;
@@ -20,10 +22,11 @@ typedef struct spool_file {
 } spool_file;
 
 bool spool_has_space(const spool_space *space, uint64_t size);
-bool spool_file_open(spool_space *space, spool_file *file);
+PD_MUST_USE bool spool_file_open(spool_space *space, spool_file *file);
 
 /* False when the limit or the disk has no room. */
-bool spool_file_append(spool_space *space, spool_file *file, const void *bytes, size_t size);
+PD_MUST_USE bool spool_file_append(spool_space *space, spool_file *file, const void *bytes,
+                                   size_t size);
 
 /* Does nothing to a file that is not open. */
 void spool_file_close(spool_space *space, spool_file *file);

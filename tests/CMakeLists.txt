@@ -3,7 +3,7 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/decoder)
 target_compile_options(test_support PUBLIC -Wall -Wextra)
 target_compile_definitions(test_support PUBLIC PD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(test_support PUBLIC libperfdecode)
+target_link_libraries(test_support PUBLIC pd_decoder)
 
 # Each unit/test_NAME.c is one cmocka program.
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)

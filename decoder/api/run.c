@@ -7,8 +7,6 @@ pd_status pd_run(const pd_job *job, const pd_host *host) {
     pd_context cx;
     pd_context_open(&cx, &host->memory, &job->options);
     cx.option_names = job->option_names;
-    if (!cx.options.stack_size)
-        cx.options.stack_size = host->files.open ? PD_FULL_STACK : PD_MIN_STACK;
     pd_out out;
     pd_out_open(&out, &cx, host->output);
     if ((unsigned)job->command < PD_COMMAND_COUNT)

@@ -11,7 +11,7 @@
 #ifndef PD_BASE_HASH_INDEX_H
 #define PD_BASE_HASH_INDEX_H
 
-#include "base/context.h"
+#include "base/allocate.h"
 
 /* The number of no item. */
 #define PD_NONE UINT32_MAX

@@ -1,8 +1,9 @@
-/* The problem half of the context. */
+#include "base/problems.h"
+
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/context.h"
 #include "common/escape.h"
 
 #define KIND(name, code, status) {code, status},
@@ -11,19 +12,7 @@ static const struct {
     pd_status status;
 } kinds[] = {PD_CODES(KIND)};
 
-const char *pd_status_name(pd_status status) {
-    switch (status) {
-    case PD_COMPLETE: return "complete";
-    case PD_INVALID: return "invalid";
-    case PD_DAMAGED: return "damaged";
-    case PD_LIMIT: return "limit";
-    default: return "failed";
-    }
-}
-
-const char *pd_severity_name(pd_severity severity) {
-    return severity == PD_WARNING ? "warning" : severity == PD_DAMAGE ? "damage" : "fatal";
-}
+/* NOLINTBEGIN(misc-no-recursion): a refusal is fatal, and a fatal problem needs no memory. */
 
 /* Where the next problem goes; NULL if there is no memory for it. */
 static pd_problem *new_problem(pd_context *cx, pd_code code, pd_status status) {
@@ -33,8 +22,11 @@ static pd_problem *new_problem(pd_context *cx, pd_code code, pd_status status) {
     }
     if (cx->problem_count == cx->problem_capacity) {
         size_t capacity = cx->problem_capacity * 2 + 2;
-        pd_problem *grown = pd_resize(cx, cx->problems, capacity, sizeof *grown);
-        if (!grown) return NULL;
+        pd_problem *grown = pd_budget_resize(&cx->budget, cx->problems, capacity, sizeof *grown);
+        if (!grown) {
+            pd_report_refused_memory(cx);
+            return NULL;
+        }
         cx->problems = grown;
         cx->problem_capacity = capacity;
     }
@@ -128,6 +120,21 @@ void pd_report_each(pd_context *cx, pd_code code, pd_place place, uint64_t lengt
     report(cx, code, false, place, length, format, arguments);
     va_end(arguments);
 }
+
+void pd_report_refused_memory(pd_context *cx) {
+    const pd_budget *budget = &cx->budget;
+    if (budget->refused_by_host)
+        pd_report(cx, PD_CODE_MEMORY_LIMIT, cx->reached,
+                  "the system refused %" PRIu64 " bytes of memory with %" PRIu64
+                  " in use, below the memory limit",
+                  budget->refused_size, budget->held);
+    else
+        pd_report(cx, PD_CODE_MEMORY_LIMIT, cx->reached,
+                  "decoding needs more than the memory limit of %" PRIu64 " bytes%s%s",
+                  budget->limit, PD_OPTION("; raise it with ", cx->option_names.max_memory));
+}
+
+/* NOLINTEND(misc-no-recursion) */
 
 void pd_recount(pd_context *cx, pd_code code, uint64_t count) {
     if (cx->latest[code]) cx->problems[cx->latest[code] - 1].count = count;

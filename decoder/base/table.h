@@ -4,7 +4,6 @@
 
 #include "base/hash.h"
 #include "base/hash_index.h"
-#include "base/interner.h"
 #include "base/vector.h"
 
 /* The key is `scope` and `key` together. Pass 0 for `scope` when 64 bits are enough. */
@@ -44,7 +43,8 @@ static inline uint32_t pd_table_get(const pd_table *table, uint32_t scope, uint6
 }
 
 /* Adds the key, or replaces its value. False if there is no memory. */
-bool pd_table_put(pd_context *cx, pd_table *table, uint32_t scope, uint64_t key, uint32_t value);
+PD_MUST_USE bool pd_table_put(pd_context *cx, pd_table *table, uint32_t scope, uint64_t key,
+                              uint32_t value);
 
 void pd_table_release(pd_context *cx, pd_table *table);
 

@@ -24,7 +24,7 @@ bool pd_vector_extend(pd_context *cx, void *items, size_t *count, size_t *capaci
 bool pd_buffer_add(pd_context *cx, pd_buffer *buffer, pd_bytes bytes) {
     if (!bytes.size) return true;
     if (!PD_RESERVE(cx, buffer, bytes.size)) return false;
-    pd_copy(buffer->items + buffer->count, bytes);
+    pd_copy_into(buffer->items + buffer->count, buffer->capacity - buffer->count, bytes);
     buffer->count += bytes.size;
     return true;
 }

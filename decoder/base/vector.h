@@ -6,7 +6,7 @@
 #ifndef PD_BASE_VECTOR_H
 #define PD_BASE_VECTOR_H
 
-#include "base/context.h"
+#include "base/allocate.h"
 #include "common/byte_writer.h"
 
 #define PD_VECTOR(type)                                                                            \
@@ -24,11 +24,16 @@
 /* Removes the last item, and gives its value. */
 #define PD_POP(vector) (PD_ASSERT((vector)->count > 0), (vector)->items[--(vector)->count])
 
-/* Makes room for `more` items behind the last. False if there is no memory. */
+/* Makes the compiler insist that a macro's result is used. */
+static inline PD_MUST_USE bool pd_must_use(bool succeeded) {
+    return succeeded;
+}
+
+/* Makes sure that `more` items can be added without a move. False if there is no memory. */
 #define PD_RESERVE(cx, vector, more)                                                               \
-    ((more) <= (vector)->capacity - (vector)->count ||                                             \
-     pd_vector_grow(cx, &(vector)->items, &(vector)->capacity,                                     \
-                    pd_add_capped((vector)->count, more), PD_ITEM_SIZE(vector)))
+    pd_must_use((more) <= (vector)->capacity - (vector)->count ||                                  \
+                pd_vector_grow(cx, &(vector)->items, &(vector)->capacity,                          \
+                               pd_add_capped((vector)->count, more), PD_ITEM_SIZE(vector)))
 
 /* Adds a zeroed item and gives its address, or NULL. */
 #define PD_PUSH(cx, vector)                                                                        \
@@ -39,26 +44,32 @@
 
 /* Adds a copy of `item`. False if there is no memory. */
 #define PD_APPEND(cx, vector, item)                                                                \
-    (PD_RESERVE(cx, vector, 1u) && ((vector)->items[(vector)->count++] = (item), true))
+    pd_must_use(PD_RESERVE(cx, vector, 1u) && ((vector)->items[(vector)->count++] = (item), true))
+
+/* The same, after PD_RESERVE. It cannot fail. */
+#define PD_APPEND_RESERVED(vector, item)                                                           \
+    (PD_ASSERT((vector)->count < (vector)->capacity),                                              \
+     (void)((vector)->items[(vector)->count++] = (item)))
 
 /* Adds zeroed items until there are at least `wanted`. False if there is no memory. */
 #define PD_EXTEND(cx, vector, wanted)                                                              \
-    ((wanted) <= (vector)->count ||                                                                \
-     pd_vector_extend(cx, &(vector)->items, &(vector)->count, &(vector)->capacity, wanted,         \
-                      PD_ITEM_SIZE(vector)))
+    pd_must_use((wanted) <= (vector)->count ||                                                     \
+                pd_vector_extend(cx, &(vector)->items, &(vector)->count, &(vector)->capacity,      \
+                                 wanted, PD_ITEM_SIZE(vector)))
 
 #define PD_VECTOR_RELEASE(cx, vector)                                                              \
     (pd_release(cx, (vector)->items), (void)memset(vector, 0, sizeof *(vector)))
 
 /* For the macros. `items` is the address of a pointer of any type. */
-bool pd_vector_grow(pd_context *cx, void *items, size_t *capacity, uint64_t needed, size_t width);
-bool pd_vector_extend(pd_context *cx, void *items, size_t *count, size_t *capacity, size_t wanted,
-                      size_t width);
+PD_MUST_USE bool pd_vector_grow(pd_context *cx, void *items, size_t *capacity, uint64_t needed,
+                                size_t width);
+PD_MUST_USE bool pd_vector_extend(pd_context *cx, void *items, size_t *count, size_t *capacity,
+                                  size_t wanted, size_t width);
 
 typedef PD_VECTOR(uint32_t) pd_index_list;
 typedef PD_VECTOR(uint8_t) pd_buffer;
 
-bool pd_buffer_add(pd_context *cx, pd_buffer *buffer, pd_bytes bytes);
+PD_MUST_USE bool pd_buffer_add(pd_context *cx, pd_buffer *buffer, pd_bytes bytes);
 
 /* A writer for up to `size` bytes after the buffer's content. Without memory, all its writes fail.
  * To keep what was written, add the writer's `used` to the buffer's `count`. */
@@ -74,8 +85,8 @@ static inline pd_bytes pd_buffer_bytes(const pd_buffer *buffer) {
 /* A stable sort in O(n log n), and O(n) on sorted items. libc's qsort will not do: it calls
  * malloc and the kernel. False if there is no memory. */
 typedef int pd_compare(const void *a, const void *b, void *context);
-bool pd_sort(pd_context *cx, void *items, size_t count, size_t width, pd_compare *compare,
-             void *context);
+PD_MUST_USE bool pd_sort(pd_context *cx, void *items, size_t count, size_t width,
+                         pd_compare *compare, void *context);
 
 #define PD_SORT(cx, vector, compare, context)                                                      \
     pd_sort(cx, (vector)->items, (vector)->count, PD_ITEM_SIZE(vector), compare, context)

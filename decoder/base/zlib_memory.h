@@ -4,7 +4,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "base/context.h"
+#include "base/allocate.h"
 
 /* A stream, ready for inflateInit or deflateInit, that takes its memory from the budget. */
 z_stream pd_zlib_stream(pd_context *cx);

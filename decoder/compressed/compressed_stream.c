@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/expansion.h"
+
 /* One zstd block, so that it is still in the cache when its records are read. */
 enum { OUTPUT_STEP = 128 << 10, LARGEST_RECORD = 64 << 10 };
 

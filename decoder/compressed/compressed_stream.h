@@ -28,7 +28,7 @@ typedef struct pd_compressed_stream {
 void pd_compressed_feed(pd_compressed_stream *stream, pd_bytes payload, pd_place place);
 
 /* Decompresses until `unread` starts with a whole record. False once the payload is used up. */
-bool pd_compressed_next(pd_compressed_stream *stream, pd_frame *frame);
+PD_MUST_USE bool pd_compressed_next(pd_compressed_stream *stream, pd_frame *frame);
 
 /* Tells the chain that compressed records may have been lost at `place`. zstd would decode on from
  * the wrong history, and so make up records. */

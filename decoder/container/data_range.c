@@ -18,7 +18,7 @@ static size_t count_features(const pd_header *header) {
 static pd_cursor load(pd_source *source, const pd_header *header, pd_section range,
                       pd_buffer *buffer) {
     buffer->count = 0;
-    pd_source_load(source, range.offset, range.size, buffer);
+    pd_source_load_up_to(source, range.offset, range.size, buffer);
     return pd_cursor_over(pd_buffer_bytes(buffer), header->big_endian);
 }
 

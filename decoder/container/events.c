@@ -33,7 +33,7 @@ static bool same_layout(const pd_attr *a, const pd_attr *b) {
 static void note_layout(pd_metadata *meta, pd_event_info *info) {
     const pd_attr *attr = &info->event.attr;
     if (info->id_word != PD_NO_ID_WORD) meta->id_words |= (uint8_t)(1u << info->id_word);
-    meta->layouts_differ |= !same_layout(attr, &meta->events.items[0]->attr);
+    meta->layouts_differ |= !same_layout(attr, &PD_AT(&meta->events, 0)->attr);
     meta->has_branch_counters |= (attr->branch_sample_type & PD_BRANCH_COUNTERS) != 0;
     meta->unknown_sample_bits |= attr->sample_type & ~(uint64_t)PD_SAMPLE_KNOWN_BITS;
     meta->has_user_stacks |= (attr->sample_type & PD_SAMPLE_STACK_USER) != 0;
@@ -50,7 +50,8 @@ static void give_first_name(pd_metadata *meta, pd_event_info *info) {
     if (event->attr.type != PD_TYPE_TRACEPOINT) return;
 
     info->previous_of_tracepoint = pd_table_get(&meta->event_of_tracepoint, 0, event->attr.config);
-    pd_table_put(meta->cx, &meta->event_of_tracepoint, 0, event->attr.config, event->index);
+    PD_IGNORE(
+        pd_table_put(meta->cx, &meta->event_of_tracepoint, 0, event->attr.config, event->index));
     const pd_tracepoint *format = pd_find_tracepoint(meta, &event->attr);
     if (format) pd_name_event(meta, event, format->name, PD_NAMED_BY_FORMAT);
 }
@@ -81,7 +82,7 @@ void pd_add_event_id(pd_metadata *meta, pd_event *event, uint64_t id) {
     if (pd_find_current_event(meta, id) || !PD_APPEND(meta->cx, &info->ids, id)) return;
     event->ids = info->ids.items;
     event->id_count = info->ids.count;
-    pd_table_put(meta->cx, &meta->event_of_id, 0, id, event->index);
+    PD_IGNORE(pd_table_put(meta->cx, &meta->event_of_id, 0, id, event->index));
 }
 
 void pd_add_event_ids(pd_metadata *meta, pd_event *event, pd_words ids) {
@@ -103,7 +104,7 @@ void pd_name_event(pd_metadata *meta, pd_event *event, pd_bytes name, pd_name_so
 
 void pd_name_tracepoint(pd_metadata *meta, uint64_t id, pd_bytes name, pd_name_source source) {
     for (uint32_t index = pd_table_get(&meta->event_of_tracepoint, 0, id); index != PD_NONE;) {
-        pd_event_info *info = pd_info_of(meta->events.items[index]);
+        pd_event_info *info = pd_info_of(PD_AT(&meta->events, index));
         /* The earlier ones were reached by the call that reached this one. */
         if (info->named_by & 1u << source) return;
         info->named_by |= 1u << source;
@@ -115,5 +116,5 @@ void pd_name_tracepoint(pd_metadata *meta, uint64_t id, pd_bytes name, pd_name_s
 const pd_tracepoint *pd_find_tracepoint(const pd_metadata *meta, const pd_attr *attr) {
     if (attr->type != PD_TYPE_TRACEPOINT) return NULL;
     uint32_t index = pd_table_get(&meta->tracepoint_of_id, 0, attr->config);
-    return index == PD_NONE ? NULL : &meta->tracepoints.items[index];
+    return index == PD_NONE ? NULL : &PD_AT(&meta->tracepoints, index);
 }

@@ -1,5 +1,6 @@
 #include "container/feature_layouts.h"
 
+#include "base/protobuf.h"
 #include "container/header.h"
 #include "container/tracing_data.h"
 
@@ -151,29 +152,15 @@ static void walk_symbol_file(pd_walk *walk) {
     pd_walk_within(walk, pd_u32(&walk->c), symbol_file_fields);
 }
 
-/* Takes one protobuf field and gives its number, with its value or its bytes. */
-static uint64_t take_protobuf(pd_cursor *c, uint64_t *value, pd_cursor *bytes) {
-    enum { VARINT = 0, FIXED64 = 1, SIZED = 2, FIXED32 = 5 };
-    uint64_t key = pd_uleb128(c), wire = key & 7;
-    *value = wire == VARINT ? pd_uleb128(c) : 0;
-    *bytes = pd_take(c, wire == SIZED     ? pd_uleb128(c)
-                        : wire == FIXED64 ? 8
-                        : wire == FIXED32 ? 4
-                                          : 0);
-    if (wire > SIZED && wire != FIXED32) pd_fail(c);
-    return key >> 3;
-}
-
 /* Files and symbols both have a text, and two numbers, among their fields 1 to 3. */
 static void emit_protobuf_head(pd_walk *walk, pd_cursor message, uint64_t text_field,
                                const pd_field shown[3]) {
     pd_value values[3] = {{0}};
     while (message.left) {
-        uint64_t value;
-        pd_cursor bytes;
-        uint64_t field = take_protobuf(&message, &value, &bytes);
-        if (field < 1 || field > 3) continue;
-        values[field - 1] = (pd_value){.number = value, .bytes = pd_rest(&bytes)};
+        pd_protobuf_field field = pd_take_protobuf_field(&message);
+        if (field.number < 1 || field.number > 3) continue;
+        values[field.number - 1] =
+            (pd_value){.number = field.value, .bytes = pd_rest(&field.bytes)};
     }
     if (message.failed) pd_fail(&walk->c);
     for (size_t i = 0; i < 3; i++) {
@@ -190,11 +177,10 @@ static void walk_symbol_file2(pd_walk *walk) {
                        PD_FIELDS(PD_NAME("path"), PD_U64("kind"), PD_HEX("lowest_address")));
     pd_emit_array(walk->visitor, "symbols");
     while (file.left) {
-        uint64_t value;
-        pd_cursor symbol;
-        if (take_protobuf(&file, &value, &symbol) != 4) continue;
+        pd_protobuf_field symbol = pd_take_protobuf_field(&file);
+        if (symbol.number != 4) continue;
         pd_emit_object(walk->visitor, NULL);
-        emit_protobuf_head(walk, symbol, 3,
+        emit_protobuf_head(walk, symbol.bytes, 3,
                            PD_FIELDS(PD_HEX("address"), PD_U64("length"), PD_NAME("name")));
         pd_emit_end(walk->visitor);
     }

@@ -34,8 +34,8 @@ static void apply_build_ids(pd_metadata *meta, pd_cursor c) {
 static void apply_command_line(pd_metadata *meta, pd_cursor c) {
     pd_buffer line = {0};
     for (uint32_t i = 0, count = pd_take_argument_count(&c); i < count; i++) {
-        if (i) pd_buffer_add(meta->cx, &line, pd_string(" "));
-        pd_buffer_add(meta->cx, &line, pd_take_sized_string(&c));
+        if (i) PD_IGNORE(pd_buffer_add(meta->cx, &line, pd_string(" ")));
+        PD_IGNORE(pd_buffer_add(meta->cx, &line, pd_take_sized_string(&c)));
     }
     meta->recording.command_line = pd_buffer_bytes(&line);
 }
@@ -49,7 +49,7 @@ static void apply_event_descriptions(pd_metadata *meta, pd_cursor c, pd_place pl
         pd_event *event =
             described.ids.count ? pd_find_current_event(meta, pd_word_at(described.ids, 0)) : NULL;
         if (!event && meta->first_event + i < meta->events.count)
-            event = meta->events.items[meta->first_event + i];
+            event = PD_AT(&meta->events, meta->first_event + i);
         if (!event && (event = pd_add_event(meta, described.attr, place))) meta->attrs_awaited++;
         if (!event) return;
         if (!event->id_count) pd_add_event_ids(meta, event, described.ids);
@@ -67,7 +67,7 @@ static bool apply_groups(pd_metadata *meta, pd_cursor c) {
         if (leader + members > meta->events.count || members > members_left) return false;
         members_left -= members;
         for (uint32_t i = 0; i < members; i++)
-            meta->events.items[leader + i]->leader = (uint32_t)leader;
+            PD_AT(&meta->events, leader + i)->leader = (uint32_t)leader;
     }
     return true;
 }
@@ -84,12 +84,13 @@ static void apply_event_types(pd_metadata *meta, pd_bytes text) {
         pd_accept(&line, ",");
         uint64_t config = pd_take_number(&line, 10);
         if (!line.failed && PD_APPEND(cx, &names, name))
-            pd_table_put(cx, &name_of_counter, type, config, (uint32_t)names.count - 1);
+            PD_IGNORE(pd_table_put(cx, &name_of_counter, type, config, (uint32_t)names.count - 1));
     }
     for (size_t i = 0; i < meta->events.count; i++) {
-        pd_event *event = meta->events.items[i];
+        pd_event *event = PD_AT(&meta->events, i);
         uint32_t found = pd_table_get(&name_of_counter, event->attr.type, event->attr.config);
-        if (found < names.count) pd_name_event(meta, event, names.items[found], PD_NAMED_BY_WRITER);
+        if (found < names.count)
+            pd_name_event(meta, event, PD_AT(&names, found), PD_NAMED_BY_WRITER);
     }
     PD_VECTOR_RELEASE(cx, &names);
     pd_table_release(cx, &name_of_counter);

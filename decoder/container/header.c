@@ -106,7 +106,7 @@ static bool find_pipe_after_text(pd_source *source, pd_header *header, pd_buffer
     if (pd_starts_with(pd_buffer_bytes(start), "\xef\xbb\xbfPERF")) return false;
     for (size_t at = 0; at + STEP + PD_PIPE_HEADER_SIZE < PD_SOURCE_START; at++) {
         if (start->count < at + PD_PIPE_HEADER_SIZE)
-            pd_source_load(source, start->count, STEP, start);
+            pd_source_load_up_to(source, start->count, STEP, start);
         pd_cursor c = pd_after(pd_cursor_over(pd_buffer_bytes(start), false), at);
         if (pd_starts_with_header(pd_rest(&c), header)) {
             if (header->size != PD_PIPE_HEADER_SIZE) return false;
@@ -129,7 +129,7 @@ static bool read_header(pd_source *source, pd_header *header, pd_buffer *start) 
     bool whole = pd_source_load(source, 0, PD_PIPE_HEADER_SIZE, start);
     if (!has_magic(pd_buffer_bytes(start))) {
         if (whole && find_pipe_after_text(source, header, start)) return !cx->stopped;
-        if (whole) pd_source_load(source, start->count, PD_IDENTIFY_BYTES, start);
+        if (whole) pd_source_load_up_to(source, start->count, PD_IDENTIFY_BYTES, start);
         start->count = pd_clamp(start->count, PD_PIPE_HEADER_SIZE + PD_IDENTIFY_BYTES);
         pd_refuse_foreign(cx, pd_buffer_bytes(start), source->wrapper != PD_WRAPPER_NONE);
         return false;

@@ -46,7 +46,7 @@ bool pd_starts_with_header(pd_bytes bytes, pd_header *header);
 void pd_report_unread_recording(pd_context *cx, pd_place place);
 
 /* False, reported, if the input is no recording. File mode leaves the source able to seek. */
-bool pd_read_header(pd_source *source, pd_header *header);
+PD_MUST_USE bool pd_read_header(pd_source *source, pd_header *header);
 
 enum { PD_RECORD_HEADER_SIZE = 8 };
 

@@ -118,7 +118,7 @@ static const char *describe_change(pd_bytes start) {
 void pd_report_text_mode(pd_source *source) {
     pd_context *cx = source->raw.cx;
     pd_buffer start = {0};
-    pd_source_load(source, 0, PD_SOURCE_START, &start);
+    pd_source_load_up_to(source, 0, PD_SOURCE_START, &start);
     const char *change = describe_change(pd_buffer_bytes(&start));
     if (change) report_change(cx, change);
     PD_VECTOR_RELEASE(cx, &start);

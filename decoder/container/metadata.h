@@ -73,19 +73,19 @@ typedef struct pd_metadata {
 /* events.c */
 
 /* NULL if the run has stopped. */
-pd_event *pd_add_event(pd_metadata *meta, pd_cursor stored_attr, pd_place place);
+PD_MUST_USE pd_event *pd_add_event(pd_metadata *meta, pd_cursor stored_attr, pd_place place);
 
 /* An id that is taken stays with its first event. */
 void pd_add_event_id(pd_metadata *meta, pd_event *event, uint64_t id);
 void pd_add_event_ids(pd_metadata *meta, pd_event *event, pd_words ids);
 
-static inline pd_event *pd_find_event(const pd_metadata *meta, uint64_t id) {
+static inline PD_MUST_USE pd_event *pd_find_event(const pd_metadata *meta, uint64_t id) {
     uint32_t index = pd_table_get(&meta->event_of_id, 0, id);
-    return index == PD_NONE ? NULL : meta->events.items[index];
+    return index == PD_NONE ? NULL : PD_AT(&meta->events, index);
 }
 
 /* The same, but blind to the events of earlier streams, whose ids may be used again. */
-static inline pd_event *pd_find_current_event(const pd_metadata *meta, uint64_t id) {
+static inline PD_MUST_USE pd_event *pd_find_current_event(const pd_metadata *meta, uint64_t id) {
     pd_event *event = pd_find_event(meta, id);
     return event && event->index >= meta->first_event ? event : NULL;
 }
@@ -106,7 +106,7 @@ void pd_add_feature(pd_metadata *meta, uint64_t feature, pd_bytes body, pd_place
 void pd_add_file_id(pd_metadata *meta, pd_file_id id);
 
 /* False if the feature is unknown or malformed. `visitor` may be NULL. */
-bool pd_walk_feature(const pd_metadata *meta, uint64_t feature, pd_bytes body,
-                     const pd_visitor *visitor);
+PD_MUST_USE bool pd_walk_feature(const pd_metadata *meta, uint64_t feature, pd_bytes body,
+                                 const pd_visitor *visitor);
 
 #endif

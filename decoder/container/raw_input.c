@@ -5,13 +5,15 @@
 #include "common/cursor.h"
 
 pd_place pd_place_in(const pd_input *input, uint32_t part, uint64_t offset) {
-    return (pd_place){part ? input->part_numbers[part - 1] : PD_MAIN_PART, offset};
+    return (pd_place){part ? input->part_numbers[pd_checked_index(part - 1, input->part_count)]
+                           : PD_MAIN_PART,
+                      offset};
 }
 
 size_t pd_read_kept(const pd_buffer *kept, uint64_t offset, void *buffer, size_t size) {
     pd_cursor c = pd_after(pd_cursor_over(pd_buffer_bytes(kept), false), offset);
     pd_bytes bytes = pd_take_bytes(&c, pd_min(size, c.left));
-    pd_copy(buffer, bytes);
+    pd_copy_into(buffer, size, bytes);
     return bytes.size;
 }
 

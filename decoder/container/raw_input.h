@@ -21,6 +21,6 @@ size_t pd_read_kept(const pd_buffer *kept, uint64_t offset, void *buffer, size_t
 size_t pd_raw_read(pd_raw_input *raw, uint32_t part, uint64_t offset, void *buffer, size_t size);
 
 /* Has the input spooled if it cannot seek. False, reported, if that fails. */
-bool pd_raw_require_seeking(pd_raw_input *raw);
+PD_MUST_USE bool pd_raw_require_seeking(pd_raw_input *raw);
 
 #endif

@@ -46,17 +46,17 @@ static int by_owner(const void *a, const void *b, void *unused) {
 }
 
 static void claim(struct loader *loader, pd_section section) {
-    if (section.size) (void)PD_APPEND(loader->cx, &loader->claimed, section);
+    if (section.size) PD_IGNORE(PD_APPEND(loader->cx, &loader->claimed, section));
 }
 
 /* Loads them in file order and refuses overlaps, so that the work is bounded by the file's size
  * and a wrapper is passed through once. A piece whose size lies must not cost its neighbours, so
  * of two that overlap, the one that runs into the other is refused. */
 static void load_listed(struct loader *loader) {
-    PD_SORT(loader->cx, &loader->sections, by_offset, NULL);
+    PD_IGNORE(PD_SORT(loader->cx, &loader->sections, by_offset, NULL));
     uint64_t next_start = LARGEST_OFFSET;
     for (size_t i = loader->sections.count; i--;) {
-        struct section_data *section_data = &loader->sections.items[i];
+        struct section_data *section_data = &PD_AT(&loader->sections, i);
         if (!section_data->section.size) continue;
         claim(loader, section_data->section);
         if (section_data->section.offset < loader->header->size ||
@@ -66,18 +66,18 @@ static void load_listed(struct loader *loader) {
             next_start = section_data->section.offset;
     }
     for (size_t i = 0; i < loader->sections.count; i++) {
-        struct section_data *section_data = &loader->sections.items[i];
+        struct section_data *section_data = &PD_AT(&loader->sections, i);
         if (section_data->state == WHOLE &&
             !pd_source_load(loader->source, section_data->section.offset,
                             section_data->section.size, &section_data->bytes))
             section_data->state = CUT;
     }
-    PD_SORT(loader->cx, &loader->sections, by_owner, NULL);
+    PD_IGNORE(PD_SORT(loader->cx, &loader->sections, by_owner, NULL));
 }
 
 static void release_listed(struct loader *loader) {
     for (size_t i = 0; i < loader->sections.count; i++)
-        PD_VECTOR_RELEASE(loader->cx, &loader->sections.items[i].bytes);
+        PD_VECTOR_RELEASE(loader->cx, &PD_AT(&loader->sections, i).bytes);
     PD_VECTOR_RELEASE(loader->cx, &loader->sections);
 }
 
@@ -110,9 +110,9 @@ static void add_attr_entry(struct loader *loader, pd_cursor entry, uint64_t offs
 static void load_ids(struct loader *loader) {
     load_listed(loader);
     for (size_t i = 0; i < loader->sections.count; i++) {
-        const struct section_data *section_data = &loader->sections.items[i];
+        const struct section_data *section_data = &PD_AT(&loader->sections, i);
         pd_cursor c = cursor_over(loader, &section_data->bytes);
-        pd_add_event_ids(loader->meta, loader->meta->events.items[section_data->owner],
+        pd_add_event_ids(loader->meta, PD_AT(&loader->meta->events, section_data->owner),
                          pd_take_words(&c, c.left / 8));
         if (section_data->state != WHOLE || c.left)
             pd_report_each(loader->cx, PD_CODE_BAD_SECTION, pd_at(section_data->listed_at), 0,
@@ -153,8 +153,8 @@ static void load_event_types(struct loader *loader) {
     pd_section section = loader->header->event_types;
     if (!loader->meta->event_of_tracepoint.count) return;
     pd_buffer table = {0};
-    pd_source_load(loader->source, section.offset,
-                   pd_min(section.size, PD_MAX_EVENTS * (8 + EVENT_TYPE_NAME)), &table);
+    pd_source_load_up_to(loader->source, section.offset,
+                         pd_min(section.size, PD_MAX_EVENTS * (8 + EVENT_TYPE_NAME)), &table);
     for (pd_cursor c = cursor_over(loader, &table); c.left;) {
         uint64_t id = pd_u64(&c);
         pd_cursor name = pd_take(&c, EVENT_TYPE_NAME);
@@ -192,7 +192,7 @@ static struct feature_table list_features(struct loader *loader, uint64_t offset
 static void load_features(struct loader *loader) {
     load_listed(loader);
     for (size_t i = 0; i < loader->sections.count; i++) {
-        struct section_data *section_data = &loader->sections.items[i];
+        struct section_data *section_data = &PD_AT(&loader->sections, i);
         const char *name = pd_feature_name(section_data->owner);
         pd_section section = section_data->section;
         if (section_data->state == WHOLE)
@@ -221,7 +221,7 @@ static bool is_unfinished(struct loader *loader, struct feature_table table) {
         return header->attrs.offset < header->data.offset &&
                pd_source_has(loader->source, 0, header->data.offset);
     if (!loader->sections.count) return true;
-    pd_section first = loader->sections.items[0].section;
+    pd_section first = PD_AT(&loader->sections, 0).section;
     return first.offset <= header->data.offset ||
            first.offset - header->data.offset > PD_FEATURE_COUNT * PD_SECTION_SIZE;
 }
@@ -286,10 +286,10 @@ static void check_unclaimed(struct loader *loader) {
     const pd_header *header = loader->header;
     claim(loader, header->attrs);
     claim(loader, header->data);
-    PD_SORT(loader->cx, &loader->claimed, by_start, NULL);
+    PD_IGNORE(PD_SORT(loader->cx, &loader->claimed, by_start, NULL));
     uint64_t end = header->size;
     for (size_t i = 0; i < loader->claimed.count; i++)
-        end = pd_max(end, pd_section_end(loader->claimed.items[i]));
+        end = pd_max(end, pd_section_end(PD_AT(&loader->claimed, i)));
     /* The tail comes first, since a wrapper has just been read up to there. */
     pd_check_tail(loader->source, end, loader->meta->recording.writer == PD_WRITER_SIMPLEPERF);
     pd_source_check_wrapper(loader->source);
@@ -299,9 +299,9 @@ static void check_unclaimed(struct loader *loader) {
     uint64_t table = pd_section_end(header->data);
     end = header->size;
     for (size_t i = 0; i < loader->claimed.count; i++) {
-        pd_section next = loader->claimed.items[i];
+        pd_section next = PD_AT(&loader->claimed, i);
         bool is_spare_entries = end > table && end - table <= PD_LARGEST_FEATURE_TABLE && i &&
-                                loader->claimed.items[i - 1].offset == table &&
+                                PD_AT(&loader->claimed, i - 1).offset == table &&
                                 next.offset - table <= PD_LARGEST_FEATURE_TABLE;
         if (next.offset > end && !is_spare_entries)
             pd_check_gap(loader->source, (pd_section){end, next.offset - end});

@@ -5,7 +5,7 @@ enum { WRAPPER_MAGIC = 4, FIRST_LOAD = 64 << 10 };
 bool pd_source_open(pd_source *source, pd_context *cx, const pd_input *input) {
     *source = (pd_source){.raw = {.cx = cx, .input = *input}};
     pd_buffer magic = {0};
-    pd_source_load(source, 0, WRAPPER_MAGIC, &magic);
+    pd_source_load_up_to(source, 0, WRAPPER_MAGIC, &magic);
     source->wrapper = pd_wrapper_of(pd_buffer_bytes(&magic));
     PD_VECTOR_RELEASE(cx, &magic);
     if (source->wrapper != PD_WRAPPER_NONE) {
@@ -46,5 +46,5 @@ bool pd_source_has(pd_source *source, uint32_t part, uint64_t offset) {
 }
 
 void pd_source_check_wrapper(pd_source *source) {
-    if (source->unwrapper) pd_source_has(source, 0, UINT64_MAX);
+    if (source->unwrapper) PD_IGNORE(pd_source_has(source, 0, UINT64_MAX));
 }

@@ -16,17 +16,24 @@ typedef struct pd_source {
 } pd_source;
 
 /* False if the run has stopped. */
-bool pd_source_open(pd_source *source, pd_context *cx, const pd_input *input);
+PD_MUST_USE bool pd_source_open(pd_source *source, pd_context *cx, const pd_input *input);
 
 /* One read, which may be short. 0 at the end. */
 size_t pd_source_read(pd_source *source, uint32_t part, uint64_t offset, void *buffer, size_t size);
 
 /* Adds `size` bytes of part 0 to `buffer`; false if there were fewer. The buffer grows as bytes
  * arrive, so a size that lies costs no memory. */
-bool pd_source_load(pd_source *source, uint64_t offset, uint64_t size, pd_buffer *buffer);
+PD_MUST_USE bool pd_source_load(pd_source *source, uint64_t offset, uint64_t size,
+                                pd_buffer *buffer);
+
+/* The same, for a caller that takes as many bytes as there are. */
+static inline void pd_source_load_up_to(pd_source *source, uint64_t offset, uint64_t size,
+                                        pd_buffer *buffer) {
+    PD_IGNORE(pd_source_load(source, offset, size, buffer));
+}
 
 /* Whether the part has a byte at `offset`. It must be able to seek. */
-bool pd_source_has(pd_source *source, uint32_t part, uint64_t offset);
+PD_MUST_USE bool pd_source_has(pd_source *source, uint32_t part, uint64_t offset);
 
 /* Reads a wrapper to its end, where its checksum is. */
 void pd_source_check_wrapper(pd_source *source);

@@ -94,12 +94,11 @@ static bool parse_field(pd_cursor line, size_t long_size, pd_trace_field *field)
 
 static pd_bytes join_name(pd_context *cx, pd_bytes system, pd_bytes name) {
     char joined[2 * LONGEST_NAME + 1];
-    system.size = pd_clamp(system.size, LONGEST_NAME);
-    name.size = pd_clamp(name.size, LONGEST_NAME);
-    pd_copy(joined, system);
-    joined[system.size] = ':';
-    pd_copy(joined + system.size + 1, name);
-    return pd_keep(cx, pd_bytes_at(joined, system.size + 1 + name.size));
+    pd_byte_writer w = pd_byte_writer_over(joined, sizeof joined);
+    pd_write_bytes(&w, pd_bytes_at(system.data, pd_clamp(system.size, LONGEST_NAME)));
+    pd_write_u8(&w, ':');
+    pd_write_bytes(&w, pd_bytes_at(name.data, pd_clamp(name.size, LONGEST_NAME)));
+    return pd_keep(cx, pd_written(&w));
 }
 
 bool pd_parse_tracepoint(pd_context *cx, pd_bytes system, pd_cursor text, size_t long_size,
@@ -156,7 +155,7 @@ static void emit_field(const pd_visitor *visitor, const pd_trace_field *field, p
 void pd_emit_tracepoint(const pd_visitor *visitor, const pd_tracepoint *tracepoint, pd_bytes raw) {
     uint64_t allowance = pd_multiply_capped(raw.size, MOST_OVERLAP);
     for (size_t i = 0; i < tracepoint->fields.count; i++) {
-        const pd_trace_field *field = &tracepoint->fields.items[i];
+        const pd_trace_field *field = &PD_AT(&tracepoint->fields, i);
         pd_cursor data = locate(field, pd_cursor_over(raw, tracepoint->big_endian));
         uint64_t cost = pd_max(data.left, 1);
         if (data.failed || cost > allowance) continue;

@@ -27,8 +27,8 @@ typedef struct pd_tracepoint {
 
 /* The fields point into `text`, which has the byte order of the samples' data. False if it has no
  * name or ID. */
-bool pd_parse_tracepoint(pd_context *cx, pd_bytes system, pd_cursor text, size_t long_size,
-                         pd_tracepoint *tracepoint);
+PD_MUST_USE bool pd_parse_tracepoint(pd_context *cx, pd_bytes system, pd_cursor text,
+                                     size_t long_size, pd_tracepoint *tracepoint);
 
 /* Leaves out a field that lies outside `raw`. */
 void pd_emit_tracepoint(const pd_visitor *visitor, const pd_tracepoint *tracepoint, pd_bytes raw);

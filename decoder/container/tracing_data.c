@@ -6,7 +6,8 @@ static void add_format(pd_metadata *meta, pd_bytes system, pd_cursor text, size_
     if (!pd_parse_tracepoint(cx, system, text, long_size, &format)) return;
     if (pd_table_get(&meta->tracepoint_of_id, 0, format.id) != PD_NONE) return;
     if (!PD_APPEND(cx, &meta->tracepoints, format)) return;
-    pd_table_put(cx, &meta->tracepoint_of_id, 0, format.id, (uint32_t)meta->tracepoints.count - 1);
+    PD_IGNORE(pd_table_put(cx, &meta->tracepoint_of_id, 0, format.id,
+                           (uint32_t)meta->tracepoints.count - 1));
     pd_name_tracepoint(meta, format.id, format.name, PD_NAMED_BY_FORMAT);
 }
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/expansion.h"
 #include "base/zlib_memory.h"
 #include "container/zstd_stream.h"
 

@@ -2,7 +2,7 @@
 #ifndef PD_CONTAINER_ZSTD_STREAM_H
 #define PD_CONTAINER_ZSTD_STREAM_H
 
-#include "base/context.h"
+#include "base/allocate.h"
 #include "common/cursor.h"
 
 #define PD_ZSTD_MAGIC "\x28\xb5\x2f\xfd"

@@ -22,16 +22,16 @@ static inline uint64_t pd_window_offset(const pd_window *window) {
     return window->read_offset - window->unread.left;
 }
 
-bool pd_window_fill(pd_window *window, size_t size);
+PD_MUST_USE bool pd_window_fill(pd_window *window, size_t size);
 
 /* Reads until `size` bytes are unread; false if there are not that many. It waits for no more than
  * that, so a pipe is decoded as it arrives. The unread bytes may move. */
-static inline bool pd_window_need(pd_window *window, size_t size) {
+static inline PD_MUST_USE bool pd_window_need(pd_window *window, size_t size) {
     return size <= window->unread.left || pd_window_fill(window, size);
 }
 
 /* Moves on by any distance; false if the part ends first. */
-bool pd_window_skip(pd_window *window, uint64_t size);
+PD_MUST_USE bool pd_window_skip(pd_window *window, uint64_t size);
 
 void pd_window_release(pd_window *window);
 

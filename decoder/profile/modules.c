@@ -58,8 +58,8 @@ static void index_build_ids(pd_module_finder *finder, const pd_recording *record
         else if (kernel)
             name = kernel_module_name(finder->profile->cx, name, name);
         uint32_t number = pd_intern(finder->profile->cx, &finder->id_names, name);
-        (void)pd_table_put(finder->profile->cx, &finder->id_of_name, 0, number,
-                           (uint32_t)finder->ids_indexed);
+        PD_IGNORE(pd_table_put(finder->profile->cx, &finder->id_of_name, 0, number,
+                               (uint32_t)finder->ids_indexed));
     }
 }
 

@@ -2,6 +2,7 @@
 #ifndef PD_PROFILE_MODULES_H
 #define PD_PROFILE_MODULES_H
 
+#include "base/interner.h"
 #include "profile/model.h"
 
 typedef struct pd_module_finder {

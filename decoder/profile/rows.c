@@ -43,7 +43,7 @@ static size_t read_batch(pd_profile_builder *builder, pd_thread_grouping groupin
         row->event = sample->entry.event;
         row->thread = grouping == PD_THREADS_APART ? sample->named_thread
                       : grouping == PD_THREADS_BY_NAME
-                          ? machine->named_threads.items[sample->named_thread].name
+                          ? PD_AT(&machine->named_threads, sample->named_thread).name
                           : 0;
         row->weight = (pd_weight){1, sample->entry.as.sample.period};
     }
@@ -67,12 +67,12 @@ static bool add_up_events(pd_profile *profile) {
     const pd_recording *recording = pd_reader_recording(profile->reader);
     if (!pd_list_events(profile->cx, &profile->events, recording)) return false;
     for (size_t i = 0; i < profile->rows.count; i++) {
-        const pd_row *row = &profile->rows.items[i];
+        const pd_row *row = &PD_AT(&profile->rows, i);
         pd_weight_add(&PD_AT(&profile->events, row->event).weight, row->weight);
     }
     if (!pd_merge_hybrid_events(profile->cx, &profile->events, recording)) return false;
     for (size_t i = 0; i < profile->rows.count && profile->events.count > 1; i++) {
-        pd_row *row = &profile->rows.items[i];
+        pd_row *row = &PD_AT(&profile->rows, i);
         row->event = PD_AT(&profile->events, row->event).merged_into;
     }
     profile->busiest_event = pd_busiest_event(&profile->events);

@@ -8,7 +8,7 @@
 /* Takes the next record if it is a sample in our own byte order, is already in memory, has the
  * fields of the sample that `record` holds, and fits them exactly. Then nothing has to be cleared,
  * doubted or reported. Otherwise it leaves the stream as it was, and `record` in any state. */
-static inline bool pd_take_similar_sample(pd_stream *stream, pd_record *record) {
+static inline PD_MUST_USE bool pd_take_similar_sample(pd_stream *stream, pd_record *record) {
     pd_cursor *unread =
         stream->unpacking ? &stream->compressed.unread : &stream->scanner.window.unread;
     if (record->type != PD_RECORD_SAMPLE || unread->big_endian != PD_HOST_BIG_ENDIAN ||

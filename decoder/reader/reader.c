@@ -118,9 +118,17 @@ pd_reader *pd_open(const pd_memory *memory, const pd_input *input, const pd_opti
 
 void pd_close(pd_reader *reader) {
     if (!reader) return;
-    pd_memory memory = reader->cx->memory;
+    pd_memory memory = reader->cx->budget.memory;
     pd_context_close(reader->cx);
     memory.resize(memory.context, reader, sizeof(struct standalone), 0);
+}
+
+pd_context *pd_reader_context(pd_reader *reader) {
+    return reader->cx;
+}
+
+const pd_event *pd_event_at(const pd_reader *reader, size_t index) {
+    return PD_AT(&reader->meta.events, index);
 }
 
 bool pd_reader_can_restart(const pd_reader *reader) {

@@ -7,18 +7,23 @@
 #include "base/vector.h"
 
 /* A reader that lives in `cx`, and ends with it. NULL if there is no memory. */
-pd_reader *pd_reader_open(pd_context *cx, const pd_input *input);
+PD_MUST_USE pd_reader *pd_reader_open(pd_context *cx, const pd_input *input);
 
 /* The same, for a caller that will read the input again. A stream is spooled once its header has
  * shown it to be a recording, and `input` is then marked as seekable. */
-pd_reader *pd_reader_open_seekable(pd_context *cx, pd_input *input);
+PD_MUST_USE pd_reader *pd_reader_open_seekable(pd_context *cx, pd_input *input);
+
+pd_context *pd_reader_context(pd_reader *reader);
+
+/* The event with this index, which must exist. */
+const pd_event *pd_event_at(const pd_reader *reader, size_t index);
 
 /* Whether the input can be read once more, from its start. */
 bool pd_reader_can_restart(const pd_reader *reader);
 
 /* A second reader of the same input, for pd_close. Its memory is charged to the first one's budget,
  * but its problems stay its own, since they are known already. NULL if there is no memory. */
-pd_reader *pd_reader_open_again(const pd_reader *first);
+PD_MUST_USE pd_reader *pd_reader_open_again(const pd_reader *first);
 
 /* 1 for a file; for a directory, 1 more than its `data.N` parts. */
 uint32_t pd_reader_part_count(const pd_reader *reader);

@@ -5,7 +5,7 @@
 
 #include "container/sections.h"
 #include "reader/corruption.h"
-#include "records/types.h"
+#include "vocabulary/record_names.h"
 
 /* Large enough to make a read cheap, small enough to stay in the cache. */
 enum { READ_SIZE = 256 << 10, READ_SIZE_OF_MANY = 32 << 10, FEW_PARTS = 16 };

@@ -25,6 +25,6 @@ void pd_stream_open(pd_stream *stream, pd_metadata *meta, pd_source *source, uin
                     uint64_t start, uint64_t end);
 
 /* False at the end, where it frees its buffers, and when the run has stopped. */
-bool pd_stream_next(pd_stream *stream, pd_record *record);
+PD_MUST_USE bool pd_stream_next(pd_stream *stream, pd_record *record);
 
 #endif

@@ -10,9 +10,9 @@ static void count_rare_type(pd_record_counter *counter, pd_context *cx, uint32_t
     if (index == PD_NONE) {
         index = (uint32_t)counter->totals.types.count;
         if (!PD_APPEND(cx, &counter->totals.types, ((pd_type_count){type, 0}))) return;
-        pd_table_put(cx, &counter->index_of_type, 0, type, index);
+        PD_IGNORE(pd_table_put(cx, &counter->index_of_type, 0, type, index));
     }
-    counter->totals.types.items[index].count++;
+    PD_AT(&counter->totals.types, index).count++;
 }
 
 static void check_sample(pd_metadata *meta, const pd_record *record, pd_place place) {
@@ -76,9 +76,9 @@ void pd_close_tally(pd_record_counter *counter, pd_context *cx) {
         if (counter->common[type] &&
             !PD_APPEND(cx, &totals->types, ((pd_type_count){type, counter->common[type]})))
             break;
-    PD_SORT(cx, &totals->types, by_type, NULL);
+    PD_IGNORE(PD_SORT(cx, &totals->types, by_type, NULL));
     for (size_t i = 0; i < totals->types.count; i++)
-        totals->records += totals->types.items[i].count;
+        totals->records += PD_AT(&totals->types, i).count;
 }
 
 void pd_report_losses(const pd_tally *totals, pd_context *cx) {
@@ -99,7 +99,7 @@ static void list_unknown_attr_parts(pd_message_list *list, const pd_metadata *me
     size_t largest = 0;
     bool other_bits = false;
     for (size_t i = 0; i < meta->events.count; i++) {
-        const pd_event_info *info = pd_info_of(meta->events.items[i]);
+        const pd_event_info *info = pd_info_of(PD_AT(&meta->events, i));
         if (info->stored_attr.size > largest) largest = info->stored_attr.size;
         other_bits |= info->unknown_layout && info->event.attr.sample_type <= PD_SAMPLE_KNOWN_BITS;
     }
@@ -117,7 +117,7 @@ void pd_report_unknown(const pd_record_counter *counter, const pd_metadata *meta
             pd_list_add(&list, "feature %u%s", feature,
                         feature == PD_FEATURE_COUNT - 1 ? " or higher" : "");
     for (size_t i = 0; i < counter->totals.types.count; i++) {
-        pd_type_count counted = counter->totals.types.items[i];
+        pd_type_count counted = PD_AT(&counter->totals.types, i);
         if (!pd_record_name(counted.type))
             pd_list_add(&list, "%" PRIu64 " record%s of TYPE_%" PRIu32, counted.count,
                         counted.count == 1 ? "" : "s", counted.type);

@@ -22,7 +22,7 @@ const pd_event *pd_event_of_sample(const pd_metadata *meta, pd_bytes body) {
         has_no_id |= id == 0;
     }
     /* perf gives what it synthesizes the id 0. simpleperf opens ids that it does not list. */
-    const pd_event *first = meta->events.items[meta->first_event];
+    const pd_event *first = PD_AT(&meta->events, meta->first_event);
     bool unlisted = meta->recording.writer == PD_WRITER_SIMPLEPERF &&
                     pd_info_of(first)->id_word != PD_NO_ID_WORD;
     return has_no_id || unlisted ? first : NULL;
@@ -89,7 +89,7 @@ static void take_trailer(pd_cursor c, uint64_t type, pd_sample_id *who) {
 /* The event whose id stands in a trailer that ends where `c` does; NULL if there is none. The
  * first attr says where to look. */
 static const pd_event *event_of_trailer(const pd_metadata *meta, pd_cursor c) {
-    const pd_event *first = meta->events.items[meta->first_event];
+    const pd_event *first = PD_AT(&meta->events, meta->first_event);
     uint64_t type = first->attr.sample_type;
     if (!pd_info_of(first)->trailer_size || pd_info_of(first)->id_word == PD_NO_ID_WORD)
         return NULL;
@@ -122,7 +122,7 @@ static pd_fit decode_ending(const pd_metadata *meta, pd_ending ending, pd_cursor
     size_t padding = pd_clamp((rest.left - record->bytes.size) % 8, rest.left);
     if (ending == PD_ENDS_IN_EARLY_TRAILER && record->event) {
         const pd_event *event = event_of_early_trailer(meta, pd_after(rest, padding));
-        record->event = event ? event : meta->events.items[meta->first_event];
+        record->event = event ? event : PD_AT(&meta->events, meta->first_event);
     }
     size_t size = record->event ? pd_info_of(record->event)->trailer_size : 0;
     if (size && size <= rest.left) {
@@ -149,7 +149,7 @@ static pd_fit decode_by_table(const pd_metadata *meta, pd_cursor body, pd_record
     pd_walk walk = {.c = body, .target = record, .misc = record->misc};
     if (record->type < PD_RECORD_HEADER_ATTR && meta->events.count) {
         const pd_event *event = event_of_trailer(meta, body);
-        record->event = event ? event : meta->events.items[meta->first_event];
+        record->event = event ? event : PD_AT(&meta->events, meta->first_event);
         walk.read_format = record->event->attr.read_format;
     }
     pd_walk_fields(&walk, type->fields);

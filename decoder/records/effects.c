@@ -26,7 +26,8 @@ static void apply_attr(pd_metadata *meta, pd_cursor body, pd_place place) {
         return;
     }
     if (meta->attrs_awaited) {
-        pd_add_event_ids(meta, meta->events.items[meta->events.count - meta->attrs_awaited--], ids);
+        pd_add_event_ids(meta, PD_AT(&meta->events, meta->events.count - meta->attrs_awaited--),
+                         ids);
         return;
     }
     /* `perf inject` can leave these records in a file whose table has the same attrs. */
@@ -46,7 +47,7 @@ static void apply_event_ids(pd_metadata *meta, pd_cursor body, pd_place place) {
     for (uint64_t count = pd_u64(&body); count; count--) {
         uint64_t index = pd_u64(&body), id = pd_u64(&body);
         if (index < meta->events.count)
-            pd_add_event_id(meta, meta->events.items[index], id);
+            pd_add_event_id(meta, PD_AT(&meta->events, index), id);
         else
             pd_report(meta->cx, PD_CODE_BAD_RECORD, place,
                       "the record at byte %" PRIu64 " gives an id to event %" PRIu64

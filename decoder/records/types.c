@@ -1,19 +1,15 @@
 #include "records/types.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "records/bodies.h"
 
 #define KEEP(member) PD_KEEP(pd_record, as.member)
-#define RECORD(name, ending, ...)                                                                  \
-    { #name, PD_ENDS_##ending, PD_FIELDS(__VA_ARGS__) }
-#define KERNEL(name, ending, ...) [PD_RECORD_##name] = RECORD(name, ending, __VA_ARGS__)
+#define RECORD(ending, ...)                                                                        \
+    { PD_ENDS_##ending, PD_FIELDS(__VA_ARGS__) }
+#define KERNEL(name, ending, ...) [PD_RECORD_##name] = RECORD(ending, __VA_ARGS__)
 #define TOOL(name, ending, ...)                                                                    \
-    [PD_RECORD_##name - PD_RECORD_HEADER_ATTR] = RECORD(name, ending, __VA_ARGS__)
+    [PD_RECORD_##name - PD_RECORD_HEADER_ATTR] = RECORD(ending, __VA_ARGS__)
 #define SIMPLEPERF(name, ...)                                                                      \
-    [PD_RECORD_SIMPLEPERF_##name - PD_RECORD_SIMPLEPERF_KERNEL_SYMBOL] =                           \
-        RECORD(SIMPLEPERF_##name, BARE, __VA_ARGS__)
+    [PD_RECORD_SIMPLEPERF_##name - PD_RECORD_SIMPLEPERF_KERNEL_SYMBOL] = RECORD(BARE, __VA_ARGS__)
 
 /* clang-format off */
 #define THREAD   PD_S32("pid"), PD_S32("tid")
@@ -137,34 +133,4 @@ const pd_record_type *pd_record_type_of(uint32_t type) {
         if (type && type >= family->first && type - family->first < family->count)
             return &family->types[type - family->first];
     return NULL;
-}
-
-const char *pd_record_name(uint32_t type) {
-    const pd_record_type *known = pd_record_type_of(type);
-    return known ? known->name : NULL;
-}
-
-const char *pd_type_label(uint32_t type, char buffer[PD_TYPE_LABEL_SIZE]) {
-    if (pd_record_name(type)) return pd_record_name(type);
-    (void)snprintf(buffer, PD_TYPE_LABEL_SIZE, "TYPE_%" PRIu32, type);
-    return buffer;
-}
-
-bool pd_record_type_named(const char *name, uint32_t *type) {
-    char upper[64];
-    size_t size = strlen(name);
-    if (size > sizeof upper) return false;
-    for (size_t i = 0; i < size; i++)
-        upper[i] = (char)(name[i] >= 'a' && name[i] <= 'z' ? name[i] - 'a' + 'A' : name[i]);
-    pd_cursor c = pd_cursor_over(pd_bytes_at(upper, size), false);
-    pd_accept(&c, "PERF_RECORD_");
-    if (pd_accept(&c, "TYPE_")) {
-        uint64_t number = pd_take_number(&c, 10);
-        *type = (uint32_t)number;
-        return !c.failed && !c.left && number <= UINT32_MAX;
-    }
-    for (size_t i = 0; i < PD_COUNT_OF(families); i++)
-        for (*type = families[i].first; *type < families[i].first + families[i].count; ++*type)
-            if (*type && pd_bytes_are(pd_rest(&c), pd_record_name(*type))) return true;
-    return false;
 }

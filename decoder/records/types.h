@@ -1,4 +1,4 @@
-/* The table of record types. */
+/* The layout of each record type. */
 #ifndef PD_RECORDS_TYPES_H
 #define PD_RECORDS_TYPES_H
 
@@ -14,7 +14,6 @@ typedef enum pd_ending {
 } pd_ending;
 
 typedef struct pd_record_type {
-    const char *name;
     pd_ending ending;
     /* Behind the header; they give the minimum size too. PD_KEEP fields go to a pd_record. */
     const pd_field *fields;
@@ -22,10 +21,5 @@ typedef struct pd_record_type {
 
 /* NULL for an unknown type. */
 const pd_record_type *pd_record_type_of(uint32_t type);
-
-enum { PD_TYPE_LABEL_SIZE = 16 };
-
-/* Its name, or "TYPE_200", which it puts in `room`. */
-const char *pd_type_label(uint32_t type, char buffer[PD_TYPE_LABEL_SIZE]);
 
 #endif

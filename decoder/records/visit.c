@@ -38,7 +38,7 @@ static void emit_feature(const pd_visitor *visitor, const pd_metadata *meta, uin
     if (!body.size || !pd_walk_feature(meta, feature, body, NULL)) return;
     pd_emit_text(visitor, "name", pd_string(pd_feature_name((uint32_t)feature)));
     pd_emit_object(visitor, "value");
-    pd_walk_feature(meta, feature, body, visitor);
+    PD_IGNORE(pd_walk_feature(meta, feature, body, visitor));
     pd_emit_end(visitor);
 }
 

@@ -45,7 +45,7 @@ static void encode_attr(const pd_repair_plan *plan, const pd_event *event, pd_en
 /* Attrs have come in every multiple of 8 from 64, but for 88. */
 static size_t size_needed(const pd_buffer *attr) {
     size_t size = attr->count;
-    while (size > PD_SMALLEST_ATTR && !attr->items[size - 1]) size--;
+    while (size > PD_SMALLEST_ATTR && !PD_AT(attr, size - 1)) size--;
     size = (size_t)pd_align8(pd_max(size, PD_SMALLEST_ATTR));
     return size == 88 ? 96 : size;
 }
@@ -73,17 +73,17 @@ void pd_plan_events(pd_repair_plan *plan) {
     size_t input_size = 0;
     bool bits_cleared = input->has_branch_counters;
     for (size_t i = 0; i < input->events.count; i++) {
-        encode_attr(plan, input->events.items[i], &e);
+        encode_attr(plan, PD_AT(&input->events, i), &e);
         plan->attr_size = (size_t)pd_max(plan->attr_size, size_needed(&e.buffer));
         input_size =
-            (size_t)pd_max(input_size, pd_info_of(input->events.items[i])->stored_attr.size);
-        bits_cleared |= pd_info_of(input->events.items[i])->unknown_layout;
+            (size_t)pd_max(input_size, pd_info_of(PD_AT(&input->events, i))->stored_attr.size);
+        bits_cleared |= pd_info_of(PD_AT(&input->events, i))->unknown_layout;
     }
     report_attrs(plan, input_size, bits_cleared);
 
     plan->output = (pd_metadata){.cx = plan->cx, .recording.big_endian = e.big_endian};
     for (size_t i = 0; i < input->events.count; i++) {
-        const pd_event *event = input->events.items[i];
+        const pd_event *event = PD_AT(&input->events, i);
         encode_attr(plan, event, &e);
         pd_put_zeros(&e, plan->attr_size - pd_clamp(e.buffer.count, plan->attr_size));
         pd_patch_uint(&e, SIZE_AT, plan->attr_size, 4);

@@ -3,15 +3,16 @@
 enum { NAME_ALIGNMENT = 64 };
 
 void pd_put_zeros(pd_encoder *e, size_t count) {
-    if (!count || !PD_RESERVE(e->cx, &e->buffer, count)) return;
-    memset(e->buffer.items + e->buffer.count, 0, count);
-    e->buffer.count += count;
+    pd_byte_writer w = pd_buffer_writer(e->cx, &e->buffer, count);
+    pd_write_zeros(&w, count);
+    e->buffer.count += w.used;
 }
 
 void pd_patch_uint(pd_encoder *e, size_t offset, uint64_t value, size_t width) {
-    if (offset > e->buffer.count || width > e->buffer.count - offset) return;
-    for (size_t i = 0; i < width; i++)
-        e->buffer.items[offset + (e->big_endian ? width - 1 - i : i)] = (uint8_t)(value >> 8 * i);
+    if (offset >= e->buffer.count) return;
+    pd_byte_writer w = pd_byte_writer_over(&PD_AT(&e->buffer, offset), e->buffer.count - offset);
+    w.big_endian = e->big_endian;
+    pd_write_uint(&w, value, width);
 }
 
 void pd_put_uint(pd_encoder *e, uint64_t value, size_t width) {

@@ -12,7 +12,7 @@ typedef struct pd_encoder {
 } pd_encoder;
 
 static inline void pd_put_bytes(pd_encoder *e, pd_bytes bytes) {
-    pd_buffer_add(e->cx, &e->buffer, bytes);
+    PD_IGNORE(pd_buffer_add(e->cx, &e->buffer, bytes));
 }
 
 static inline void pd_put_words(pd_encoder *e, pd_words words) {

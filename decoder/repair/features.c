@@ -8,7 +8,7 @@ enum { BUILD_ID_HEAD = 36, LONGEST_PATH = 4095 };
 static bool encode_build_ids(const pd_repair_plan *plan, pd_encoder *e) {
     size_t start = e->buffer.count;
     for (size_t i = 0; i < plan->input->file_ids.count; i++) {
-        const pd_file_id *file = &plan->input->file_ids.items[i];
+        const pd_file_id *file = &PD_AT(&plan->input->file_ids, i);
         if (file->filename.size > LONGEST_PATH ||
             pd_bytes_are(file->filename, PD_SHIFTED_KERNEL_NAME))
             continue;
@@ -28,7 +28,7 @@ static void encode_event_descriptions(const pd_repair_plan *plan, pd_encoder *e)
     pd_put_u32(e, plan->output.events.count);
     pd_put_u32(e, plan->attr_size);
     for (size_t i = 0; i < plan->output.events.count; i++) {
-        const pd_event *event = plan->output.events.items[i];
+        const pd_event *event = PD_AT(&plan->output.events, i);
         pd_put_bytes(e, pd_info_of(event)->stored_attr);
         pd_put_u32(e, event->id_count);
         pd_put_sized_string(e, event->name);

@@ -2,6 +2,7 @@
 #ifndef PD_REPAIR_PLAN_H
 #define PD_REPAIR_PLAN_H
 
+#include "base/interner.h"
 #include "container/metadata.h"
 #include "repair/encoder.h"
 
@@ -33,7 +34,7 @@ void pd_encode_features(const pd_repair_plan *plan, uint64_t offset,
                         bool features[PD_FEATURE_COUNT], pd_encoder *e);
 
 /* tracing_stub.c: tracing data that names each tracepoint and no more. False if there is none. */
-bool pd_encode_tracing_stub(const pd_repair_plan *plan, pd_encoder *e);
+PD_MUST_USE bool pd_encode_tracing_stub(const pd_repair_plan *plan, pd_encoder *e);
 
 /* rewrite.c */
 typedef enum pd_record_fate {

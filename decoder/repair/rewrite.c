@@ -11,8 +11,8 @@ void pd_note_deferred(pd_repair_plan *plan, const pd_record *record) {
     pd_cursor frames = pd_cursor_over_words(record->as.deferred.callchain);
     uint32_t stack = pd_intern(plan->cx, &plan->deferred_stacks, pd_rest(&frames));
     if (stack == PD_NONE) return;
-    pd_table_put(plan->cx, &plan->deferred_stack_of, (uint32_t)record->sample_id.tid,
-                 record->as.deferred.cookie, stack);
+    PD_IGNORE(pd_table_put(plan->cx, &plan->deferred_stack_of, (uint32_t)record->sample_id.tid,
+                           record->as.deferred.cookie, stack));
 }
 
 /* Older perf drops a whole callchain that has the deferred marker, so the user frames are joined.
@@ -26,7 +26,7 @@ static void put_callchain(const pd_repair_plan *plan, const pd_record *record, p
     }
     uint32_t stack = pd_table_get(&plan->deferred_stack_of, (uint32_t)record->sample_id.tid,
                                   pd_word_at(chain, chain.count - 1));
-    pd_bytes user = stack == PD_NONE ? pd_string("") : plan->deferred_stacks.strings.items[stack];
+    pd_bytes user = stack == PD_NONE ? pd_string("") : PD_AT(&plan->deferred_stacks.strings, stack);
     size_t capacity = LARGEST_RECORD - pd_clamp(record->bytes.size + 8, LARGEST_RECORD);
     pd_words frames = {user.data, pd_clamp(user.size, capacity) / 8, chain.big_endian};
     /* Left as they are, such frames would be joined again by the next repair. */
@@ -202,7 +202,7 @@ pd_record_fate pd_rewrite_record(const pd_repair_plan *plan, const pd_record *re
     if (fate != PD_KEPT) return fate;
     if (index >= plan->output.events.count) return PD_DROPPED;
     const pd_event *event =
-        record->type < PD_RECORD_HEADER_ATTR ? plan->output.events.items[index] : NULL;
+        record->type < PD_RECORD_HEADER_ATTR ? PD_AT(&plan->output.events, index) : NULL;
 
     e->buffer.count = 0;
     pd_put_u32(e, record->type);

@@ -42,7 +42,7 @@ bool pd_encode_tracing_stub(const pd_repair_plan *plan, pd_encoder *e) {
     put_terminated(e, "unknown");
     pd_put_u32(e, meta->event_of_tracepoint.count);
     for (size_t i = 0; i < meta->events.count; i++) {
-        const pd_event *event = meta->events.items[i];
+        const pd_event *event = PD_AT(&meta->events, i);
         if (event->attr.type == PD_TYPE_TRACEPOINT &&
             pd_info_of(event)->previous_of_tracepoint == PD_NONE)
             put_format(e, event->attr.config);

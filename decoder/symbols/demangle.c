@@ -38,7 +38,8 @@ static void emit(const char *piece, size_t size, void *context) {
     struct output *output = context;
     if (size > PD_MAX_DEMANGLED - output->size) longjmp(output->too_long, 1);
     MARK_INITIALIZED(piece, size);
-    pd_copy(output->text + output->size, pd_bytes_at(piece, size));
+    pd_copy_into(output->text + output->size, PD_MAX_DEMANGLED - output->size,
+                 pd_bytes_at(piece, size));
     output->size += size;
 }
 
@@ -136,7 +137,7 @@ pd_bytes pd_demangle(pd_bytes name, uint64_t stack_size, char buffer[PD_MAX_DEMA
     if (!is_rust && !pd_starts_with(name, "_Z") && !pd_starts_with(name, "_GLOBAL_")) return name;
 
     char mangled[MAX_MANGLED + 1];
-    pd_copy(mangled, name);
+    pd_copy_into(mangled, MAX_MANGLED, name);
     mangled[name.size] = 0;
     struct output output = {.text = buffer};
     /* Rust's older names are valid C++ names too, so Rust goes first. */

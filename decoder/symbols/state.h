@@ -2,6 +2,7 @@
 #ifndef PD_SYMBOLS_STATE_H
 #define PD_SYMBOLS_STATE_H
 
+#include "base/interner.h"
 #include "symbols/elf/object.h"
 #include "symbols/kernel/kallsyms.h"
 #include "symbols/simpleperf/embedded.h"

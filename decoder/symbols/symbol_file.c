@@ -13,7 +13,8 @@ bool pd_symbol_file_open(const pd_symbol_source *source, const pd_file_query *qu
                                .pid = query->pid,
                                .build_id = query->build_id};
     /* A path that was cut short could name another file. */
-    if (query->path.size < sizeof request.path) pd_copy(request.path, query->path);
+    if (query->path.size < sizeof request.path)
+        pd_copy_into(request.path, sizeof request.path - 1, query->path);
     *file = (pd_symbol_file){.source = source};
     return source->files.open(source->files.context, &request, &file->info);
 }
@@ -66,7 +67,7 @@ pd_build_id pd_build_id_from(pd_bytes bytes) {
     static const uint8_t zeros[PD_MAX_BUILD_ID];
     pd_build_id id = {0};
     bytes.size = pd_clamp(bytes.size, PD_MAX_BUILD_ID);
-    pd_copy(id.bytes, bytes);
+    pd_copy_into(id.bytes, sizeof id.bytes, bytes);
     if (memcmp(id.bytes, zeros, sizeof zeros) != 0) id.size = (uint8_t)bytes.size;
     return id;
 }

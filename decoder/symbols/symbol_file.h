@@ -4,7 +4,7 @@
 
 #include <perfdecode/job.h>
 
-#include "base/context.h"
+#include "base/allocate.h"
 
 enum { PD_MAX_CANDIDATES = 32 };
 
@@ -28,8 +28,8 @@ typedef struct pd_symbol_file {
 } pd_symbol_file;
 
 /* False if there is no such candidate. */
-bool pd_symbol_file_open(const pd_symbol_source *source, const pd_file_query *query,
-                         pd_symbol_file *file);
+PD_MUST_USE bool pd_symbol_file_open(const pd_symbol_source *source, const pd_file_query *query,
+                                     pd_symbol_file *file);
 void pd_symbol_file_close(const pd_symbol_file *file);
 
 /* These give a block of the context. It is empty unless all that was asked for could be read. */

@@ -49,9 +49,10 @@ static pd_bytes stub_name(pd_context *cx, pd_bytes target) {
     stem.size = pd_clamp(stem.size, PD_MAX_DEMANGLED);
     uint8_t *name = stem.size ? pd_arena_allocate(cx, stem.size + suffix.size) : NULL;
     if (!name) return pd_string("");
-    pd_copy(name, stem);
-    pd_copy(name + stem.size, suffix);
-    return pd_bytes_at(name, stem.size + suffix.size);
+    pd_byte_writer w = pd_byte_writer_over(name, stem.size + suffix.size);
+    pd_write_bytes(&w, stem);
+    pd_write_bytes(&w, suffix);
+    return pd_written(&w);
 }
 
 static void finish_name(pd_context *cx, pd_symbol_entry *function) {
@@ -74,7 +75,7 @@ static void finish_name(pd_context *cx, pd_symbol_entry *function) {
 /* Aliases are weighed and names demangled on first use, since most are never used. The winner
  * changes places with the last alias, which is the one that searches arrive at. */
 static const pd_symbol_entry *resolve(pd_context *cx, pd_symbol_table *table, size_t index) {
-    pd_symbol_entry *last = &table->items[index];
+    pd_symbol_entry *last = &PD_AT(table, index);
     if (last->is_resolved) return last;
     pd_symbol_entry *best = best_alias(cx, table, last), winner = *best;
     *best = *last;
@@ -89,7 +90,7 @@ static const pd_symbol_entry *find(pd_context *cx, pd_symbol_table *table, uint6
     const pd_symbol_entry *nearest = resolve(cx, table, count - 1);
     if (address < nearest->end) return nearest;
     for (size_t back = 2; back <= pd_clamp(count, MAX_NESTED); back++) {
-        const pd_symbol_entry *outer = &table->items[count - back];
+        const pd_symbol_entry *outer = &PD_AT(table, count - back);
         if (!outer->unsized && address < outer->end)
             return resolve(cx, table, PD_COUNT_UP_TO(table, outer->start) - 1);
     }
@@ -112,7 +113,7 @@ bool pd_symbol_table_find_newest(const pd_symbol_table *table, uint64_t address,
     const pd_symbol_entry *newest = NULL;
     size_t count = PD_COUNT_UP_TO(table, address);
     for (size_t back = 1; back <= pd_clamp(count, MAX_NESTED); back++) {
-        const pd_symbol_entry *function = &table->items[count - back];
+        const pd_symbol_entry *function = &PD_AT(table, count - back);
         if (address < function->end && (!newest || function->name > newest->name))
             newest = function;
     }
@@ -122,6 +123,6 @@ bool pd_symbol_table_find_newest(const pd_symbol_table *table, uint64_t address,
 
 uint64_t pd_symbol_table_start_of(const pd_symbol_table *table, const char *name) {
     for (size_t i = 0; i < table->count; i++)
-        if (pd_bytes_are(name_of(&table->items[i]), name)) return table->items[i].start;
+        if (pd_bytes_are(name_of(&PD_AT(table, i)), name)) return PD_AT(table, i).start;
     return 0;
 }

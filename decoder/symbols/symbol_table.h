@@ -31,12 +31,13 @@ static inline pd_symbol_entry pd_symbol_entry_at(uint64_t start, uint64_t size, 
 }
 
 /* Of several names for one address, it gives the one that perf does. */
-bool pd_symbol_table_find(pd_context *cx, pd_symbol_table *table, uint64_t address,
-                          pd_symbol *symbol);
+PD_MUST_USE bool pd_symbol_table_find(pd_context *cx, pd_symbol_table *table, uint64_t address,
+                                      pd_symbol *symbol);
 
 /* For code that is replaced while it runs: of ranges that overlap, it gives the one whose name
  * lies last in their common text. Names are given as they are. */
-bool pd_symbol_table_find_newest(const pd_symbol_table *table, uint64_t address, pd_symbol *symbol);
+PD_MUST_USE bool pd_symbol_table_find_newest(const pd_symbol_table *table, uint64_t address,
+                                             pd_symbol *symbol);
 
 /* The start of the function with this name, or 0. A linear search. */
 uint64_t pd_symbol_table_start_of(const pd_symbol_table *table, const char *name);

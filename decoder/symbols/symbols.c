@@ -1,7 +1,10 @@
 /* Modules, and where each kind gets its names. */
+#include "symbols/jit/perf_map.h"
 #include "symbols/state.h"
 
 pd_symbols *pd_symbols_open(pd_context *cx, const pd_files *files) {
+    if (!cx->options.stack_size)
+        cx->options.stack_size = files->open ? PD_FULL_STACK : PD_MIN_STACK;
     pd_symbols *symbols = pd_allocate(cx, 1, sizeof *symbols);
     if (symbols)
         *symbols = (pd_symbols){.source = {cx, *files}, .rows.steps_left = PD_SPARE_CFI_STEPS};
@@ -39,7 +42,7 @@ static uint32_t intern_key(pd_symbols *symbols, const pd_module_key *key) {
 static pd_module_data *new_module(pd_symbols *symbols, pd_module_key key, uint32_t index) {
     pd_module_data *data = pd_arena_allocate(symbols->source.cx, sizeof *data);
     if (!data) return NULL;
-    pd_bytes kept = symbols->keys.strings.items[index];
+    pd_bytes kept = PD_AT(&symbols->keys.strings, index);
     key.reference.data = kept.data + kept.size - key.reference.size;
     key.path.data = key.reference.data - key.path.size;
     data->module = (pd_module_symbols){.index = index, .key = key};
@@ -56,8 +59,8 @@ pd_module_symbols *pd_module_symbols_for(pd_symbols *symbols, const pd_module_ke
     uint32_t index = intern_key(symbols, &plain);
     if (index == PD_NONE) return NULL;
     if (index == symbols->modules.count)
-        symbols->modules.items[symbols->modules.count++] = new_module(symbols, plain, index);
-    return (pd_module_symbols *)symbols->modules.items[index];
+        PD_APPEND_RESERVED(&symbols->modules, new_module(symbols, plain, index));
+    return (pd_module_symbols *)PD_AT(&symbols->modules, index);
 }
 
 static pd_module_state find_perf_map(const pd_symbol_source *source, pd_module_data *data) {

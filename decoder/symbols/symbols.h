@@ -9,7 +9,7 @@
 #include <perfdecode/job.h>
 #include <perfdecode/reader.h>
 
-#include "base/context.h"
+#include "base/allocate.h"
 
 typedef struct pd_symbols pd_symbols;
 
@@ -50,7 +50,7 @@ typedef struct pd_module_symbols {
 } pd_module_symbols;
 
 /* `files` is copied. NULL if there is no memory. */
-pd_symbols *pd_symbols_open(pd_context *cx, const pd_files *files);
+PD_MUST_USE pd_symbols *pd_symbols_open(pd_context *cx, const pd_files *files);
 
 /* Take the symbols that simpleperf embeds: the first from the FILE and FILE2 features, the second
  * from KERNEL_SYMBOL, DSO and SYMBOL records. It also needs the MMAP and MMAP2 records of a
@@ -60,7 +60,7 @@ void pd_symbols_take_record(pd_symbols *symbols, const pd_record *record);
 
 /* The same module for the same key, whose text is copied. NULL if there is no memory. Give the
  * kernel before any of its modules: its build id chooses the kallsyms for all of them. */
-pd_module_symbols *pd_module_symbols_for(pd_symbols *symbols, const pd_module_key *key);
+PD_MUST_USE pd_module_symbols *pd_module_symbols_for(pd_symbols *symbols, const pd_module_key *key);
 
 /* Looks for the module's files, if that has not been done, and gives its state. Mismatches and
  * unverified matches are reported to the context, whichever call came upon them. */
@@ -76,7 +76,7 @@ typedef struct pd_symbol {
 } pd_symbol;
 
 /* A binary search; each name is demangled once. False if the position has no name. */
-bool pd_symbol_at(pd_symbols *symbols, pd_module_symbols *module, uint64_t position,
-                  pd_symbol *symbol);
+PD_MUST_USE bool pd_symbol_at(pd_symbols *symbols, pd_module_symbols *module, uint64_t position,
+                              pd_symbol *symbol);
 
 #endif

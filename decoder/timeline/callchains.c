@@ -14,7 +14,7 @@ static uint32_t store(pd_context *cx, pd_callchain_store *callchains, pd_callcha
     callchains->words.count += HEADER_WORDS + count;
     pd_callchain *chain = pd_callchain_at(callchains, number);
     *chain = (pd_callchain){.count = (uint32_t)count, .mode = key.mode};
-    pd_copy(chain->words, key.words);
+    pd_copy_into(chain->words, count * sizeof *chain->words, key.words);
     return number;
 }
 

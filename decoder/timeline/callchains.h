@@ -33,8 +33,9 @@ typedef struct pd_callchain_key {
 
 /* Gives the numbers of up to PD_BATCH chains: PD_NONE for one with no words. False if there is no
  * memory. */
-bool pd_callchains_intern(pd_context *cx, pd_callchain_store *callchains,
-                          const pd_callchain_key *keys, size_t count, uint32_t *numbers);
+PD_MUST_USE bool pd_callchains_intern(pd_context *cx, pd_callchain_store *callchains,
+                                      const pd_callchain_key *keys, size_t count,
+                                      uint32_t *numbers);
 
 static inline uint32_t pd_callchain_intern(pd_context *cx, pd_callchain_store *callchains,
                                            pd_callchain_key key) {
@@ -44,7 +45,7 @@ static inline uint32_t pd_callchain_intern(pd_context *cx, pd_callchain_store *c
 
 /* It lasts until the next chain is interned. */
 static inline pd_callchain *pd_callchain_at(const pd_callchain_store *callchains, uint32_t number) {
-    return (pd_callchain *)(callchains->words.items + number);
+    return (pd_callchain *)&PD_AT(&callchains->words, number);
 }
 
 static inline pd_bytes pd_callchain_words(const pd_callchain *chain) {

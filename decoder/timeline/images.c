@@ -21,11 +21,11 @@ static uint32_t number_image(pd_context *cx, pd_images *images, pd_image image) 
     if (number != images->all.count) return number;
 
     /* The key's copy lasts, so the image's text can live in it. */
-    pd_cursor kept = pd_cursor_over(images->keys.strings.items[number], false);
+    pd_cursor kept = pd_cursor_over(PD_AT(&images->keys.strings, number), false);
     pd_skip(&kept, sizeof numbers);
     image.path = pd_take_bytes(&kept, image.path.size);
     image.reference = pd_take_bytes(&kept, image.reference.size);
-    images->all.items[images->all.count++] = image;
+    PD_APPEND_RESERVED(&images->all, image);
     return number;
 }
 

@@ -5,6 +5,7 @@
 
 #include <perfdecode/record.h>
 
+#include "base/interner.h"
 #include "base/table.h"
 #include "timeline/maps.h"
 

@@ -10,7 +10,7 @@ static pd_cursor over_host_words(pd_bytes words) {
 }
 
 static void add_word(pd_intake *intake, uint64_t word) {
-    (void)pd_buffer_add(intake->cx, &intake->words, pd_bytes_at(&word, sizeof word));
+    PD_IGNORE(pd_buffer_add(intake->cx, &intake->words, pd_bytes_at(&word, sizeof word)));
 }
 
 static pd_bytes in_host_order(pd_intake *intake, pd_words words) {
@@ -70,15 +70,16 @@ static bool ends_in_cookie(pd_bytes words) {
 void pd_intake_join(pd_intake *intake, pd_entry *sample, const pd_entry *frames) {
     const pd_callchain *kernel_part =
         pd_callchain_at(&intake->callchains, sample->as.sample.callers);
+    PD_ASSERT(kernel_part->count >= 2); /* it ends in a marker and a cookie */
     pd_buffer *words = &intake->words;
     words->count = 0;
-    (void)pd_buffer_add(intake->cx, words,
-                        pd_bytes_at(kernel_part->words, (kernel_part->count - 1) * 8u));
+    PD_IGNORE(pd_buffer_add(intake->cx, words,
+                            pd_bytes_at(kernel_part->words, (kernel_part->count - 1) * 8u)));
     if (frames && frames->as.sample.address == kernel_part->words[kernel_part->count - 1] &&
         pd_has_callchain(frames))
-        (void)pd_buffer_add(
+        PD_IGNORE(pd_buffer_add(
             intake->cx, words,
-            pd_callchain_words(pd_callchain_at(&intake->callchains, frames->as.sample.callers)));
+            pd_callchain_words(pd_callchain_at(&intake->callchains, frames->as.sample.callers))));
     sample->kind = PD_ENTRY_SAMPLE;
     set_callers(intake, sample, split_stack(intake, sample, pd_buffer_bytes(words)));
 }
@@ -90,10 +91,11 @@ static bool has_user_frames(pd_bytes words) {
     return false;
 }
 
-static pd_bytes copy_to(uint8_t **slot, pd_bytes bytes) {
-    pd_bytes copy = pd_bytes_at(*slot, bytes.size);
-    pd_copy(*slot, bytes);
-    *slot += bytes.size;
+/* Returns the copy. The caller has made sure that it fits. */
+static inline pd_bytes copy_to(pd_byte_writer *w, pd_bytes bytes) {
+    pd_bytes copy = pd_bytes_at(w->buffer + w->used, bytes.size);
+    pd_write_bytes(w, bytes);
+    PD_ASSERT(!w->failed);
     return copy;
 }
 
@@ -109,10 +111,10 @@ static void set_payload(pd_intake *intake, pd_entry *entry, const pd_sample *sam
     size_t size = sizeof parts + parts.raw.size + parts.stack.size + values.size;
     pd_payload *payload = pd_resize(intake->cx, NULL, size, 1);
     if (!payload) return;
-    uint8_t *slot = (uint8_t *)(payload + 1);
-    parts.registers.values.data = copy_to(&slot, values).data;
-    parts.stack = copy_to(&slot, parts.stack);
-    parts.raw = copy_to(&slot, parts.raw);
+    pd_byte_writer w = pd_byte_writer_over(payload + 1, size - sizeof parts);
+    parts.registers.values.data = copy_to(&w, values).data;
+    parts.stack = copy_to(&w, parts.stack);
+    parts.raw = copy_to(&w, parts.raw);
     *payload = parts;
     entry->as.sample.payload = payload;
     entry->memory += (uint32_t)size;
@@ -141,7 +143,7 @@ void pd_intake_flush(pd_intake *intake) {
     if (!pd_callchains_intern(intake->cx, &intake->callchains, intake->keys, count, callchains))
         return;
     for (size_t i = 0; i < count; i++)
-        intake->queue.entries.items[intake->batch[i]].as.sample.callers = callchains[i];
+        PD_AT(&intake->queue.entries, intake->batch[i]).as.sample.callers = callchains[i];
 }
 
 /* Without sample_id_all only samples have times, and file order is the best there is. */
@@ -202,7 +204,7 @@ static void enqueue(pd_intake *intake, const pd_record *record, const pd_entry *
         *slot = *entry;
         pd_queue_push(&intake->queue);
     } else {
-        (void)PD_APPEND(intake->cx, &intake->ready, *entry);
+        PD_IGNORE(PD_APPEND(intake->cx, &intake->ready, *entry));
     }
 }
 
@@ -215,10 +217,11 @@ static inline bool queue_in_place(pd_intake *intake, const pd_record *record, pd
     entry->memory += pd_callchain_memory(callers);
     pd_queue_push(&intake->queue);
     if (!callers.words.size) return true;
-    uint8_t *slot = intake->batch_words + intake->batch_size;
+    pd_byte_writer w = pd_byte_writer_over(intake->batch_words + intake->batch_size,
+                                           sizeof intake->batch_words - intake->batch_size);
     intake->batch_size += callers.words.size;
     intake->keys[intake->batch_count] =
-        (pd_callchain_key){copy_to(&slot, callers.words), callers.mode};
+        (pd_callchain_key){copy_to(&w, callers.words), callers.mode};
     intake->batch[intake->batch_count] = intake->queue.entries.count - 1;
     if (++intake->batch_count == PD_BATCH) pd_intake_flush(intake);
     return true;
@@ -233,8 +236,8 @@ static uint64_t advance(pd_intake *intake, pd_counter counter, uint32_t thread) 
             !pd_table_put(intake->cx, &intake->counter_numbers, thread, counter.id, number))
             return 0;
     }
-    uint64_t before = intake->counted.items[number];
-    intake->counted.items[number] = counter.value;
+    uint64_t before = PD_AT(&intake->counted, number);
+    PD_AT(&intake->counted, number) = counter.value;
     return counter.value >= before ? counter.value - before : counter.value;
 }
 

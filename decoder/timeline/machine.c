@@ -32,7 +32,7 @@ static pd_thread *place_thread(pd_machine *machine, uint32_t number, int32_t pid
             !pd_table_put(machine->cx, &machine->thread_of_tid, 0, (uint32_t)tid, number))
             return NULL;
     }
-    pd_thread *thread = &machine->threads.items[number];
+    pd_thread *thread = &PD_AT(&machine->threads, number);
     thread->pid = pid;
     thread->space = space;
     thread->named_thread = PD_NONE;
@@ -41,10 +41,10 @@ static pd_thread *place_thread(pd_machine *machine, uint32_t number, int32_t pid
 
 pd_thread *pd_machine_find_thread(pd_machine *machine, int32_t pid, int32_t tid) {
     uint32_t number = pd_table_get(&machine->thread_of_tid, 0, (uint32_t)tid);
-    if (number == PD_NONE || (machine->threads.items[number].pid != pid && pid != -1))
+    if (number == PD_NONE || (PD_AT(&machine->threads, number).pid != pid && pid != -1))
         return place_thread(machine, number, pid, tid);
     machine->recent[(uint8_t)tid] = number;
-    return &machine->threads.items[number];
+    return &PD_AT(&machine->threads, number);
 }
 
 bool pd_machine_name_thread(pd_machine *machine, pd_thread *thread) {
@@ -72,15 +72,16 @@ static void apply_comm(pd_machine *machine, const pd_entry *entry) {
     thread->name = entry->as.name;
     thread->named_thread = PD_NONE;
     if (nameless != PD_NONE && pd_machine_name_thread(machine, thread))
-        (void)pd_table_put(machine->cx, &machine->named_later, 0,
-                           machine->named_threads.items[nameless].name, thread->named_thread);
+        PD_IGNORE(pd_table_put(machine->cx, &machine->named_later, 0,
+                               PD_AT(&machine->named_threads, nameless).name,
+                               thread->named_thread));
 }
 
 /* Whatever had the child's tid or pid before is replaced. */
 static void apply_fork(pd_machine *machine, const pd_entry *entry) {
     uint32_t parent = pd_table_get(&machine->thread_of_tid, 0, (uint32_t)entry->as.fork.ptid);
-    bool known = parent != PD_NONE && machine->threads.items[parent].pid == entry->as.fork.ppid;
-    uint32_t name = known ? machine->threads.items[parent].name : PD_NONE;
+    bool known = parent != PD_NONE && PD_AT(&machine->threads, parent).pid == entry->as.fork.ppid;
+    uint32_t name = known ? PD_AT(&machine->threads, parent).name : PD_NONE;
     pd_thread *child = pd_machine_thread(machine, entry->pid, entry->tid);
     if (!child) return;
     child->name = name;
@@ -90,8 +91,8 @@ static void apply_fork(pd_machine *machine, const pd_entry *entry) {
     uint32_t from = space_of(machine, entry->as.fork.ppid), to = space_of(machine, entry->pid);
     if (machine->cx->stopped) return;
     pd_address_space copy =
-        entry->as.fork.synthesized ? (pd_address_space){0} : machine->spaces.items[from];
-    pd_address_space *space = &machine->spaces.items[to];
+        entry->as.fork.synthesized ? (pd_address_space){0} : PD_AT(&machine->spaces, from);
+    pd_address_space *space = &PD_AT(&machine->spaces, to);
     pd_map_tree_assign(&machine->pool, &space->user, copy.user);
     space->version = copy.guest_kernel == space->guest_kernel ? copy.version : 0;
 }
@@ -100,7 +101,7 @@ static void apply_map(pd_machine *machine, const pd_entry *entry) {
     pd_map map = entry->as.map;
     bool guest = entry->mode == PD_CPUMODE_GUEST_KERNEL;
     if (entry->mode == PD_CPUMODE_KERNEL || (guest && entry->pid <= 0)) {
-        if (machine->images.all.items[map.image].kind == PD_IMAGE_KERNEL)
+        if (PD_AT(&machine->images.all, map.image).kind == PD_IMAGE_KERNEL)
             machine->kernel = map;
         else
             pd_map_tree_insert(&machine->pool,
@@ -110,14 +111,14 @@ static void apply_map(pd_machine *machine, const pd_entry *entry) {
     }
     uint32_t number = space_of(machine, entry->pid);
     if (number == PD_NONE) return;
-    pd_address_space *space = &machine->spaces.items[number];
+    pd_address_space *space = &PD_AT(&machine->spaces, number);
     pd_map_tree_insert(&machine->pool, guest ? &space->guest_kernel : &space->user, map);
     space->version = ++machine->last_version;
 }
 
 static void remove_ksymbol(pd_machine *machine, uint64_t address) {
     const pd_map *map = pd_map_tree_find(&machine->pool, machine->kernel_extras, address);
-    if (!map || machine->images.all.items[map->image].kind != PD_IMAGE_KSYMBOL) return;
+    if (!map || PD_AT(&machine->images.all, map->image).kind != PD_IMAGE_KSYMBOL) return;
     pd_map_tree_erase(&machine->pool, &machine->kernel_extras, map->start, map->end);
     machine->shared_version = ++machine->last_version;
 }

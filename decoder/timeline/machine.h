@@ -2,6 +2,7 @@
 #ifndef PD_TIMELINE_MACHINE_H
 #define PD_TIMELINE_MACHINE_H
 
+#include "base/interner.h"
 #include "timeline/entry.h"
 #include "timeline/images.h"
 
@@ -47,26 +48,27 @@ typedef struct pd_machine {
 } pd_machine;
 
 /* False if there is no memory. */
-bool pd_machine_open(pd_machine *machine, pd_context *cx);
+PD_MUST_USE bool pd_machine_open(pd_machine *machine, pd_context *cx);
 
 /* Takes in an entry that is about maps, names or forks. */
 void pd_machine_apply(pd_machine *machine, const pd_entry *entry);
 
-pd_thread *pd_machine_find_thread(pd_machine *machine, int32_t pid, int32_t tid);
+PD_MUST_USE pd_thread *pd_machine_find_thread(pd_machine *machine, int32_t pid, int32_t tid);
 
 /* Makes the thread if it is new. It lasts until the next call; NULL if there is no memory. */
-static inline pd_thread *pd_machine_thread(pd_machine *machine, int32_t pid, int32_t tid) {
-    pd_thread *guess = &machine->threads.items[machine->recent[(uint8_t)tid]];
+static inline PD_MUST_USE pd_thread *pd_machine_thread(pd_machine *machine, int32_t pid,
+                                                       int32_t tid) {
+    pd_thread *guess = &PD_AT(&machine->threads, machine->recent[(uint8_t)tid]);
     return guess->tid == tid && guess->pid == pid ? guess
                                                   : pd_machine_find_thread(machine, pid, tid);
 }
 
 /* Sets thread->identity. False if there is no memory. */
-bool pd_machine_name_thread(pd_machine *machine, pd_thread *thread);
+PD_MUST_USE bool pd_machine_name_thread(pd_machine *machine, pd_thread *thread);
 
 static inline const pd_address_space *pd_machine_space(pd_machine *machine,
                                                        const pd_thread *thread) {
-    pd_address_space *space = &machine->spaces.items[thread->space];
+    pd_address_space *space = &PD_AT(&machine->spaces, thread->space);
     if (PD_UNLIKELY(space->version < machine->shared_version))
         space->version = ++machine->last_version;
     return space;
@@ -84,7 +86,7 @@ static inline const pd_map *pd_machine_find(const pd_machine *machine,
 }
 
 static inline pd_bytes pd_machine_name(const pd_machine *machine, uint32_t named_thread) {
-    return machine->names.strings.items[machine->named_threads.items[named_thread].name];
+    return PD_AT(&machine->names.strings, PD_AT(&machine->named_threads, named_thread).name);
 }
 
 #endif

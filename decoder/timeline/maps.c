@@ -10,7 +10,7 @@ bool pd_map_pool_open(pd_map_pool *pool, pd_context *cx) {
 }
 
 static uint32_t height(const pd_map_pool *pool, pd_map_tree tree) {
-    return pool->nodes.items[tree].height;
+    return PD_AT(&pool->nodes, tree).height;
 }
 
 /* A node with `near` on `side` of `map`, and `far` on the other. */
@@ -18,13 +18,13 @@ static pd_map_tree make(pd_map_pool *pool, int side, pd_map_tree near, pd_map ma
                         pd_map_tree far) {
     pd_map_tree tree = pool->unused;
     if (tree) {
-        pool->unused = pool->nodes.items[tree].child[0];
+        pool->unused = PD_AT(&pool->nodes, tree).child[0];
     } else {
         uint64_t more = pool->nodes.count < UINT32_MAX ? 1 : UINT64_MAX;
         if (!PD_RESERVE(pool->cx, &pool->nodes, more)) return 0;
         tree = (pd_map_tree)pool->nodes.count++;
     }
-    pd_map_node *node = &pool->nodes.items[tree];
+    pd_map_node *node = &PD_AT(&pool->nodes, tree);
     node->map = map;
     node->child[side] = near;
     node->child[!side] = far;
@@ -35,13 +35,13 @@ static pd_map_tree make(pd_map_pool *pool, int side, pd_map_tree near, pd_map ma
 
 /* Trades a reference to a node for references to its children. */
 static pd_map_node take_apart(pd_map_pool *pool, pd_map_tree tree) {
-    pd_map_node *nodes = pool->nodes.items, node = nodes[tree];
-    if (--nodes[tree].references == 0 && tree) {
-        nodes[tree].child[0] = pool->unused;
+    pd_map_node node = PD_AT(&pool->nodes, tree);
+    if (--PD_AT(&pool->nodes, tree).references == 0 && tree) {
+        PD_AT(&pool->nodes, tree).child[0] = pool->unused;
         pool->unused = tree;
     } else {
-        nodes[node.child[LOW]].references++;
-        nodes[node.child[HIGH]].references++;
+        PD_AT(&pool->nodes, node.child[LOW]).references++;
+        PD_AT(&pool->nodes, node.child[HIGH]).references++;
     }
     return node;
 }
@@ -49,8 +49,8 @@ static pd_map_node take_apart(pd_map_pool *pool, pd_map_tree tree) {
 /* NOLINTBEGIN(misc-no-recursion) */
 static void drop(pd_map_pool *pool, pd_map_tree tree) {
     if (!tree) return;
-    if (pool->nodes.items[tree].references > 1) {
-        pool->nodes.items[tree].references--;
+    if (PD_AT(&pool->nodes, tree).references > 1) {
+        PD_AT(&pool->nodes, tree).references--;
         return;
     }
     pd_map_node node = take_apart(pool, tree);
@@ -123,7 +123,7 @@ static struct halves cut_out(pd_map_pool *pool, pd_map_tree tree, uint64_t start
 }
 
 void pd_map_tree_assign(pd_map_pool *pool, pd_map_tree *tree, pd_map_tree other) {
-    pool->nodes.items[other].references++;
+    PD_AT(&pool->nodes, other).references++;
     drop(pool, *tree);
     *tree = other;
 }

@@ -28,7 +28,7 @@ typedef struct pd_map_pool {
 } pd_map_pool;
 
 /* False if there is no memory. Later failures lose maps, but by then the run has been stopped. */
-bool pd_map_pool_open(pd_map_pool *pool, pd_context *cx);
+PD_MUST_USE bool pd_map_pool_open(pd_map_pool *pool, pd_context *cx);
 
 /* Makes `*tree` one more reference to `other`. */
 void pd_map_tree_assign(pd_map_pool *pool, pd_map_tree *tree, pd_map_tree other);
@@ -41,7 +41,7 @@ void pd_map_tree_erase(pd_map_pool *pool, pd_map_tree *tree, uint64_t start, uin
 static inline const pd_map *pd_map_tree_find(const pd_map_pool *pool, pd_map_tree tree,
                                              uint64_t address) {
     while (tree) {
-        const pd_map_node *node = &pool->nodes.items[tree];
+        const pd_map_node *node = &PD_AT(&pool->nodes, tree);
         if (address - node->map.start < node->map.end - node->map.start) return &node->map;
         tree = node->child[address > node->map.start];
     }

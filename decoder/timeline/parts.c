@@ -33,9 +33,10 @@ static void note_start(const pd_context *cx, pd_parts *parts, pd_part *part, uin
 }
 
 const pd_record *pd_parts_read(pd_context *cx, pd_parts *parts, pd_part *part, pd_reader *reader) {
-    uint64_t held = cx->held;
+    uint64_t held = cx->budget.held;
     const pd_record *record = pd_next_in_part(reader, part->index);
-    if (PD_UNLIKELY(!part->started)) note_start(cx, parts, part, cx->held - pd_min(held, cx->held));
+    if (PD_UNLIKELY(!part->started))
+        note_start(cx, parts, part, cx->budget.held - pd_min(held, cx->budget.held));
     if (record) {
         pd_clock_note(&part->clock, record->sample_id.time);
     } else {

@@ -6,7 +6,8 @@ static bool comes_before(const struct pd_sorted_run *a, const struct pd_sorted_r
     return a->time < b->time || (a->time == b->time && a->next < b->next);
 }
 
-/* Puts `run` into the heap's hole at `at`, or below it. */
+/* Puts `run` into the heap's hole at `at`, or below it. This runs for every entry, so it indexes
+ * the heap directly: the loop's own condition keeps each child below the count. */
 static inline void sift_down(pd_queue *queue, size_t at, struct pd_sorted_run run) {
     struct pd_sorted_run *runs = queue->runs.items;
     for (size_t child; (child = 2 * at + 1) < queue->runs.count; at = child) {
@@ -30,35 +31,36 @@ uint64_t pd_queue_median_time(const pd_queue *queue) {
 }
 
 void pd_queue_release(pd_context *cx, pd_queue *queue, uint64_t until, uint64_t keep) {
-    const pd_entry *entries = queue->entries.items;
     queue->until = until;
     queue->keep = keep;
     for (uint32_t start = 0, end; start < queue->entries.count; start = end) {
         end = start + 1;
-        while (end < queue->entries.count && entries[end].time >= entries[end - 1].time) end++;
-        struct pd_sorted_run run = {entries[start].time, start, end};
+        while (end < queue->entries.count &&
+               PD_AT(&queue->entries, end).time >= PD_AT(&queue->entries, end - 1).time)
+            end++;
+        struct pd_sorted_run run = {PD_AT(&queue->entries, start).time, start, end};
         if (!PD_APPEND(cx, &queue->runs, run)) return;
     }
-    for (size_t i = queue->runs.count / 2; i-- > 0;) sift_down(queue, i, queue->runs.items[i]);
+    for (size_t i = queue->runs.count / 2; i-- > 0;) sift_down(queue, i, PD_AT(&queue->runs, i));
 }
 
 static void close_gaps(pd_queue *queue) {
-    pd_entry *entries = queue->entries.items;
     size_t kept = 0;
     for (size_t i = 0; i < queue->entries.count; i++)
-        if (entries[i].kind != PD_ENTRY_DELIVERED) entries[kept++] = entries[i];
+        if (PD_AT(&queue->entries, i).kind != PD_ENTRY_DELIVERED)
+            PD_AT(&queue->entries, kept++) = PD_AT(&queue->entries, i);
     queue->entries.count = kept;
     queue->runs.count = 0;
 }
 
 const pd_entry *pd_queue_pop(pd_queue *queue, pd_entry *entry) {
     if (!queue->runs.count) return NULL;
-    struct pd_sorted_run run = queue->runs.items[0];
+    struct pd_sorted_run run = PD_AT(&queue->runs, 0);
     if (run.time > queue->until && queue->memory <= queue->keep) {
         close_gaps(queue);
         return NULL;
     }
-    pd_entry *first = &queue->entries.items[run.next++];
+    pd_entry *first = &PD_AT(&queue->entries, run.next++);
     *entry = *first;
     first->kind = PD_ENTRY_DELIVERED;
     queue->memory -= entry->memory;
@@ -68,7 +70,7 @@ const pd_entry *pd_queue_pop(pd_queue *queue, pd_entry *entry) {
     if (run.next < run.end)
         run.time = first[1].time;
     else
-        run = queue->runs.items[--queue->runs.count];
+        run = PD_POP(&queue->runs);
     sift_down(queue, 0, run);
     if (!queue->runs.count) queue->entries.count = 0;
     return soon;

@@ -23,14 +23,15 @@ typedef struct pd_queue {
 } pd_queue;
 
 /* Where the next entry is to be put together. NULL if there is no memory. */
-static inline pd_entry *pd_queue_next_slot(pd_context *cx, pd_queue *queue) {
-    return PD_RESERVE(cx, &queue->entries, 1u) ? &queue->entries.items[queue->entries.count] : NULL;
+static inline PD_MUST_USE pd_entry *pd_queue_next_slot(pd_context *cx, pd_queue *queue) {
+    return PD_RESERVE(cx, &queue->entries, 1u) ? queue->entries.items + queue->entries.count : NULL;
 }
 
 /* Takes in the entry that stands there. */
 static inline void pd_queue_push(pd_queue *queue) {
-    const pd_entry *entry = &queue->entries.items[queue->entries.count++];
-    queue->memory += entry->memory;
+    PD_ASSERT(queue->entries.count < queue->entries.capacity);
+    queue->entries.count++;
+    queue->memory += PD_LAST(&queue->entries).memory;
 }
 
 /* A time that about half of the entries have reached. The queue must not be empty. */

@@ -47,7 +47,7 @@ void pd_sorter_read(pd_sorter *sorter);
 void pd_sorter_report_late_entry(const pd_sorter *sorter);
 
 /* Copies out the next entry that is due. False if none is. */
-static inline bool pd_sorter_next(pd_sorter *sorter, pd_entry *entry) {
+static inline PD_MUST_USE bool pd_sorter_next(pd_sorter *sorter, pd_entry *entry) {
     pd_intake *intake = sorter->intake;
     if (PD_UNLIKELY(intake->ready.count)) {
         *entry = PD_AT(&intake->ready, sorter->next_ready++);

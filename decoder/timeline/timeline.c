@@ -28,10 +28,10 @@ void pd_timeline_shrink(pd_timeline *timeline) {
 
 static void stop_waiting(pd_timeline *timeline, pd_thread *thread, const pd_entry *frames) {
     for (size_t i = 0; i < thread->waiting.count; i++) {
-        pd_entry sample = thread->waiting.items[i];
+        pd_entry sample = PD_AT(&thread->waiting, i);
         timeline->waiting -= sample.memory;
         pd_intake_join(&timeline->intake, &sample, frames);
-        (void)PD_APPEND(timeline->cx, &timeline->intake.ready, sample);
+        PD_IGNORE(PD_APPEND(timeline->cx, &timeline->intake.ready, sample));
     }
     PD_VECTOR_RELEASE(timeline->cx, &thread->waiting);
 }
@@ -44,16 +44,16 @@ static int by_time(const void *a, const void *b, void *context) {
 /* For when nothing else is ready. */
 static void stop_all_waiting(pd_timeline *timeline) {
     for (size_t i = 0; i < timeline->machine.threads.count; i++)
-        stop_waiting(timeline, &timeline->machine.threads.items[i], NULL);
-    (void)PD_SORT(timeline->cx, &timeline->intake.ready, by_time, NULL);
+        stop_waiting(timeline, &PD_AT(&timeline->machine.threads, i), NULL);
+    PD_IGNORE(PD_SORT(timeline->cx, &timeline->intake.ready, by_time, NULL));
 }
 
 /* Chains that no entry uses any more. */
 
 static void move_chains(pd_timeline *timeline, const pd_callchain_store *old, pd_entries *entries) {
     for (size_t i = 0; i < entries->count; i++) {
-        if (!pd_has_callchain(&entries->items[i])) continue;
-        uint32_t *number = &entries->items[i].as.sample.callers;
+        if (!pd_has_callchain(&PD_AT(entries, i))) continue;
+        uint32_t *number = &PD_AT(entries, i).as.sample.callers;
         const pd_callchain *chain = pd_callchain_at(old, *number);
         pd_callchain_key key = {pd_callchain_words(chain), chain->mode};
         *number = pd_callchain_intern(timeline->cx, &timeline->intake.callchains, key);
@@ -67,7 +67,7 @@ static void drop_unused_chains(pd_timeline *timeline) {
     timeline->intake.callchains = (pd_callchain_store){0};
     move_chains(timeline, &old, &timeline->intake.queue.entries);
     for (size_t i = 0; i < timeline->machine.threads.count; i++)
-        move_chains(timeline, &old, &timeline->machine.threads.items[i].waiting);
+        move_chains(timeline, &old, &PD_AT(&timeline->machine.threads, i).waiting);
     pd_callchains_release(timeline->cx, &old);
     timeline->compact_at = (size_t)pd_max(timeline->most_waiting / 32,
                                           2 * (uint64_t)timeline->intake.callchains.words.count);

@@ -35,8 +35,8 @@ typedef struct pd_timeline {
 } pd_timeline;
 
 /* `timeline` must not move afterwards. False if there is no memory. */
-bool pd_timeline_open(pd_timeline *timeline, pd_context *cx, pd_reader *reader,
-                      const pd_timeline_options *options);
+PD_MUST_USE bool pd_timeline_open(pd_timeline *timeline, pd_context *cx, pd_reader *reader,
+                                  const pd_timeline_options *options);
 
 /* The next sample that passes the filter. NULL at the end, or once the run has been stopped. */
 const pd_timed_sample *pd_timeline_next(pd_timeline *timeline);

@@ -2,6 +2,7 @@
  *
  * The lines are never held as text. Each is a series of tokens, a name with the character that
  * follows it, and tokens are numbered in byte order, so sorting compares small integers. */
+#include "base/interner.h"
 #include "profile/missing_symbols.h"
 #include "writers/format/text.h"
 #include "writers/writers.h"
@@ -32,10 +33,10 @@ static void add_token(struct folded *folded, pd_index_list *list, pd_bytes name,
     text->count = 0;
     pd_add_escaped(folded->cx, text, name, "");
     for (size_t i = 0; i < text->count; i++)
-        if (text->items[i] == ';') text->items[i] = ':';
-    (void)pd_buffer_add(folded->cx, text, pd_string(end));
+        if (PD_AT(text, i) == ';') PD_AT(text, i) = ':';
+    PD_IGNORE(pd_buffer_add(folded->cx, text, pd_string(end)));
     uint32_t token = pd_intern(folded->cx, &folded->tokens, pd_buffer_bytes(text));
-    (void)PD_APPEND(folded->cx, list, token);
+    PD_IGNORE(PD_APPEND(folded->cx, list, token));
 }
 
 static int by_text(const void *a, const void *b, void *context) {
@@ -53,15 +54,15 @@ static bool rank_tokens(struct folded *folded) {
     const pd_profile *profile = folded->profile;
     const pd_interner *names = &profile->machine->names;
     for (size_t i = 0; i < profile->functions.count; i++) {
-        add_token(folded, &folded->as_caller, profile->functions.items[i].name, ";");
-        add_token(folded, &folded->as_leaf, profile->functions.items[i].name, " 0");
+        add_token(folded, &folded->as_caller, PD_AT(&profile->functions, i).name, ";");
+        add_token(folded, &folded->as_leaf, PD_AT(&profile->functions, i).name, " 0");
     }
     for (size_t i = 0; i < names->strings.count; i++)
-        add_token(folded, &folded->as_thread, names->strings.items[i], ";");
+        add_token(folded, &folded->as_thread, PD_AT(&names->strings, i), ";");
 
     for (uint32_t i = 0; i < folded->tokens.strings.count; i++)
-        (void)PD_APPEND(cx, &folded->in_order, i);
-    (void)PD_SORT(cx, &folded->in_order, by_text, &folded->tokens);
+        PD_IGNORE(PD_APPEND(cx, &folded->in_order, i));
+    PD_IGNORE(PD_SORT(cx, &folded->in_order, by_text, &folded->tokens));
     pd_index_list rank_of = {0};
     if (!PD_EXTEND(cx, &rank_of, folded->in_order.count) || cx->stopped) return false;
     for (uint32_t rank = 0; rank < folded->in_order.count; rank++)
@@ -108,11 +109,10 @@ struct group {
 
 static void load_keys(struct folded *folded, struct group group, unsigned bits) {
     for (size_t i = 0; i < group.count; i++) {
-        struct line *line = &folded->lines.items[group.first + i];
-        const uint32_t *ranks = folded->ranks.items + line->start;
+        struct line *line = &PD_AT(&folded->lines, group.first + i);
         uint64_t key = 0;
         for (size_t at = group.depth; at < group.depth + 64 / bits; at++)
-            key = key << bits | (at < line->count ? ranks[at] : 0);
+            key = key << bits | (at < line->count ? PD_AT(&folded->ranks, line->start + at) : 0);
         line->key = key;
     }
 }
@@ -138,14 +138,14 @@ static bool sort_lines(struct folded *folded) {
         struct group group = PD_POP(&groups);
         struct line *lines = folded->lines.items + group.first;
         load_keys(folded, group, bits);
-        (void)pd_sort(cx, lines, group.count, sizeof *lines, by_key, NULL);
+        PD_IGNORE(pd_sort(cx, lines, group.count, sizeof *lines, by_key, NULL));
         for (size_t start = 0, end = 0; start < group.count; start = end) {
             while (end < group.count && lines[end].key == lines[start].key) end++;
             struct group equal = {group.first + start, end - start, group.depth + 64 / bits};
             if (lines[start].count <= equal.depth)
                 merge_lines(lines + start, equal.count);
             else if (equal.count > 1)
-                (void)PD_APPEND(cx, &groups, equal);
+                PD_IGNORE(PD_APPEND(cx, &groups, equal));
         }
     }
     return !cx->stopped;
@@ -153,8 +153,8 @@ static bool sort_lines(struct folded *folded) {
 
 static void put_line(const struct folded *folded, pd_out *out, const struct line *line) {
     for (size_t i = 0; i < line->count; i++) {
-        uint32_t token = folded->in_order.items[folded->ranks.items[line->start + i]];
-        pd_bytes text = folded->tokens.strings.items[token];
+        uint32_t token = PD_AT(&folded->in_order, PD_AT(&folded->ranks, line->start + i));
+        pd_bytes text = PD_AT(&folded->tokens.strings, token);
         pd_out_bytes(out, pd_bytes_at(text.data, text.size - (i == line->count - 1)));
     }
     pd_out_decimal(out, line->weight);
@@ -162,11 +162,11 @@ static void put_line(const struct folded *folded, pd_out *out, const struct line
 }
 
 static void put_lines(const struct folded *folded, pd_out *out) {
-    const struct line *lines = folded->lines.items;
     for (size_t i = 0; i < folded->lines.count && !out->failed; i++) {
         if (i + LOOKAHEAD < folded->lines.count)
-            pd_prefetch(folded->ranks.items + lines[i + LOOKAHEAD].start);
-        if (lines[i].count) put_line(folded, out, &lines[i]);
+            pd_prefetch(folded->ranks.items + PD_AT(&folded->lines, i + LOOKAHEAD).start);
+        const struct line *line = &PD_AT(&folded->lines, i);
+        if (line->count) put_line(folded, out, line);
     }
 }
 
@@ -180,7 +180,7 @@ void pd_run_folded(const pd_running_job *run) {
     struct folded folded = {.cx = run->cx, .profile = profile};
     if (!rank_tokens(&folded)) return;
     for (size_t i = 0; i < profile->rows.count; i++) {
-        const pd_row *row = &profile->rows.items[i];
+        const pd_row *row = &PD_AT(&profile->rows, i);
         if (row->event == profile->busiest_event && !add_line(&folded, row)) return;
     }
     if (folded.lines.count && sort_lines(&folded)) put_lines(&folded, run->out);

@@ -2,6 +2,7 @@
  * functions and mappings have their numbers plus 1 for ids. */
 #include <stdio.h>
 
+#include "base/interner.h"
 #include "base/message_list.h"
 #include "common/cursor.h"
 #include "profile/missing_symbols.h"
@@ -80,7 +81,7 @@ static void put_value_type(struct pprof *pprof, unsigned field, pd_bytes name, c
 }
 
 static const char *unit_of_period(const struct pprof *pprof, uint32_t index) {
-    const pd_event *event = pd_reader_recording(pprof->profile->reader)->events[index];
+    const pd_event *event = pd_event_at(pprof->profile->reader, index);
     bool is_clock =
         event->attr.type == PD_TYPE_SOFTWARE && event->attr.config <= SOFTWARE_TASK_CLOCK;
     return is_clock || pd_is_off_cpu_event(event) ? "nanoseconds" : "count";
@@ -150,16 +151,16 @@ static void put_samples(struct pprof *pprof) {
     uint32_t thread_key = number_string(pprof, "thread"), pid_key = number_string(pprof, "pid"),
              tid_key = number_string(pprof, "tid");
     for (size_t i = 0; i < pprof->profile->rows.count && !pprof->cx->stopped; i++) {
-        const pd_row *row = &pprof->profile->rows.items[i];
+        const pd_row *row = &PD_AT(&pprof->profile->rows, i);
         if (PD_AT(&pprof->columns, row->event) == PD_NONE) continue;
         if (!PD_AT(&names, row->thread))
             PD_AT(&names, row->thread) = number_name(pprof, pd_machine_name(machine, row->thread));
         pd_proto_begin(pprof->proto, PROFILE_SAMPLE);
         put_label(pprof->proto, thread_key, LABEL_STRING, PD_AT(&names, row->thread));
         put_label(pprof->proto, pid_key, LABEL_NUMBER,
-                  machine->named_threads.items[row->thread].pid);
+                  PD_AT(&machine->named_threads, row->thread).pid);
         put_label(pprof->proto, tid_key, LABEL_NUMBER,
-                  machine->named_threads.items[row->thread].tid);
+                  PD_AT(&machine->named_threads, row->thread).tid);
         put_stack_and_values(pprof, row);
         pd_proto_end(pprof->proto);
     }
@@ -178,7 +179,7 @@ static struct mapping *mapping_of(struct pprof *pprof, const pd_location *locati
                           location->map.position, number))
             return NULL;
     }
-    struct mapping *mapping = &pprof->mappings.items[number];
+    struct mapping *mapping = &PD_AT(&pprof->mappings, number);
     uint64_t length = pd_max(location->map.end - location->map.start,
                              location->position - location->map.position + 1);
     mapping->map.end = pd_max(mapping->map.end, pd_add_capped(mapping->map.start, length));
@@ -226,8 +227,8 @@ static uint32_t number_build_id(struct pprof *pprof, const pd_module *module) {
 /* pprof relocates a kernel by the symbol that ends its name, whose address is the offset. */
 static void put_mapping(struct pprof *pprof, size_t number) {
     pd_proto *proto = pprof->proto;
-    const struct mapping *mapping = &pprof->mappings.items[number];
-    const pd_module *module = &pprof->profile->modules.items[mapping->module];
+    const struct mapping *mapping = &PD_AT(&pprof->mappings, number);
+    const pd_module *module = &PD_AT(&pprof->profile->modules, mapping->module);
     const pd_image *image = &module->image;
     pd_proto_begin(proto, PROFILE_MAPPING);
     pd_proto_number(proto, MAP_ID, (uint64_t)number + 1);
@@ -323,7 +324,7 @@ void pd_run_pprof(const pd_running_job *run) {
     put_functions(&pprof);
     put_facts(&pprof);
     for (size_t i = 0; i < pprof.strings.strings.count; i++)
-        pd_proto_bytes(pprof.proto, PROFILE_STRING, pprof.strings.strings.items[i]);
+        pd_proto_bytes(pprof.proto, PROFILE_STRING, PD_AT(&pprof.strings.strings, i));
     pd_proto_close(pprof.proto);
     /* This stays out of the comments, since pprof may yet find the names itself. */
     pd_report_missing_symbols(profile);

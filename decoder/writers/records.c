@@ -1,6 +1,6 @@
 /* records: every field of every record, as JSON Lines. */
 #include "base/choice.h"
-#include "records/types.h"
+#include "vocabulary/record_names.h"
 #include "writers/format/json.h"
 #include "writers/writers.h"
 

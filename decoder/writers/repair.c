@@ -6,8 +6,8 @@
 
 #include "container/source.h"
 #include "framing/frame.h"
-#include "records/types.h"
 #include "repair/plan.h"
+#include "vocabulary/record_names.h"
 #include "writers/writers.h"
 
 enum { OUTPUT_BUFFER = 256 << 10, PAYLOAD_STEP = 16 << 10 };
@@ -17,7 +17,7 @@ struct repair {
     pd_input input;
     pd_repair_plan plan;
     const pd_tally *tally;
-    uint64_t *dropped; /* for each of the tally's types */
+    PD_VECTOR(uint64_t) dropped; /* for each of the tally's types */
     pd_table index_of_type;
 };
 
@@ -52,7 +52,7 @@ static void pass_record(struct pass *pass, const pd_record *record, pd_encoder *
         copy_payload(pass, record);
     } else if (fate == PD_DROPPED && !pass->out) {
         uint32_t index = pd_table_get(&repair->index_of_type, 0, record->type);
-        if (index != PD_NONE) repair->dropped[index]++;
+        if (index != PD_NONE) PD_AT(&repair->dropped, index)++;
     }
 }
 
@@ -61,13 +61,13 @@ static void pass_record(struct pass *pass, const pd_record *record, pd_encoder *
 static uint64_t run_pass(struct repair *repair, pd_out *out) {
     pd_context *cx = repair->run->cx;
     pd_options options = cx->options;
-    options.limits.max_memory -= cx->held;
+    options.limits.max_memory = pd_max(cx->budget.limit - cx->budget.held, 1);
     /* The first reading kept to the limit, and this one may unwrap the file twice over. */
     options.limits.max_expansion = pd_add_capped(options.limits.max_expansion, cx->expanded_bytes);
     struct pass pass = {.repair = repair, .out = out};
-    pd_context_open(&pass.cx, &cx->memory, &options);
+    pd_context_open(&pass.cx, &cx->budget.memory, &options);
     pd_reader *reader = pd_reader_open(&pass.cx, &repair->input);
-    if (out) pd_source_open(&pass.payloads, &pass.cx, &repair->input);
+    if (out) PD_IGNORE(pd_source_open(&pass.payloads, &pass.cx, &repair->input));
 
     pd_encoder e = pd_encoder_for(&repair->plan);
     e.cx = &pass.cx; /* which has been given all that is left of the memory */
@@ -100,9 +100,10 @@ static bool prepare(struct repair *repair, pd_reader *reader) {
     if (cx->stopped) return false;
 
     pd_plan_events(&repair->plan);
-    repair->dropped = pd_allocate(cx, repair->tally->types.count, sizeof *repair->dropped);
+    if (!PD_EXTEND(cx, &repair->dropped, repair->tally->types.count)) return false;
     for (uint32_t i = 0; i < repair->tally->types.count; i++)
-        pd_table_put(cx, &repair->index_of_type, 0, repair->tally->types.items[i].type, i);
+        PD_IGNORE(
+            pd_table_put(cx, &repair->index_of_type, 0, PD_AT(&repair->tally->types, i).type, i));
     return !cx->stopped && pd_out_enlarge(repair->run->out, OUTPUT_BUFFER);
 }
 
@@ -134,11 +135,11 @@ static void report_changes(const struct repair *repair) {
 
     for (size_t i = 0; i < repair->tally->types.count; i++) {
         char buffer[PD_TYPE_LABEL_SIZE];
-        if (!repair->dropped[i]) continue;
+        if (!PD_AT(&repair->dropped, i)) continue;
         pd_report_each(cx, PD_CODE_REPAIR_DROPPED, pd_at(0), 0, "dropped %" PRIu64 " %s record%s",
-                       repair->dropped[i],
-                       pd_type_label(repair->tally->types.items[i].type, buffer),
-                       repair->dropped[i] == 1 ? "" : "s");
+                       PD_AT(&repair->dropped, i),
+                       pd_type_label(PD_AT(&repair->tally->types, i).type, buffer),
+                       PD_AT(&repair->dropped, i) == 1 ? "" : "s");
     }
     for (size_t feature = 0; feature < PD_FEATURE_COUNT; feature++)
         if (input->unknown_features[feature])

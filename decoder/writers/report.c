@@ -21,7 +21,7 @@ static const pd_module *module_of(const pd_profile *profile, const pd_function_t
 
 static void put_json_row(const struct report *report, pd_json *json, const pd_function_total *row) {
     const pd_profile *profile = report->profile;
-    const pd_function *function = &profile->functions.items[row->function];
+    const pd_function *function = &PD_AT(&profile->functions, row->function);
     pd_json_object(json, NULL);
     pd_json_text(json, "name", function->name);
     pd_json_module(json, module_of(profile, row));
@@ -33,7 +33,7 @@ static void put_json_row(const struct report *report, pd_json *json, const pd_fu
         pd_json_array(json, "hottest");
         for (size_t i = 0; i < row->hottest_count; i++) {
             pd_json_object(json, NULL);
-            pd_json_hex(json, "offset", profile->locations.items[row->hottest[i]].position);
+            pd_json_hex(json, "offset", PD_AT(&profile->locations, row->hottest[i]).position);
             pd_json_weight(json, PD_AT(&report->totals.self_of_location, row->hottest[i]));
             pd_json_end(json);
         }
@@ -68,10 +68,10 @@ static void put_text_row(const struct report *report, pd_out *out, const pd_func
                   pd_group_digits(row->self.samples).text);
     pd_out_padded(out, module_of(profile, row)->short_name, width);
     pd_out_string(out, "  ");
-    pd_out_text(out, profile->functions.items[row->function].name);
+    pd_out_text(out, PD_AT(&profile->functions, row->function).name);
     for (size_t i = 0; i < row->hottest_count; i++) {
         pd_out_string(out, i ? ", 0x" : "  hottest at 0x");
-        pd_out_hex(out, profile->locations.items[row->hottest[i]].position);
+        pd_out_hex(out, PD_AT(&profile->locations, row->hottest[i]).position);
     }
     pd_out_char(out, '\n');
 }

@@ -28,21 +28,13 @@ struct script {
 };
 
 static void add_string(struct script *script, const char *string) {
-    (void)pd_buffer_add(script->cx, &script->text, pd_string(string));
-}
-
-/* Writes backwards from `end`, and gives the start. */
-static inline char *put_number(char *end, uint64_t number, unsigned base, size_t width, char fill) {
-    char *at = end;
-    do *--at = "0123456789abcdef"[number % base];
-    while (number /= base);
-    while (at > end - width) *--at = fill;
-    return at;
+    PD_IGNORE(pd_buffer_add(script->cx, &script->text, pd_string(string)));
 }
 
 static void add_hex(struct script *script, uint64_t number, size_t width) {
-    char digits[17] = "";
-    add_string(script, put_number(digits + 16, number, 16, width, ' '));
+    pd_byte_writer w = pd_buffer_writer(script->cx, &script->text, PD_MAX_DIGITS);
+    pd_write_digits(&w, number, 16, width, ' ');
+    script->text.count += w.used;
 }
 
 static void format_line(struct script *script, uint32_t number, pd_line line) {
@@ -78,7 +70,7 @@ static void format_thread(struct script *script, uint32_t named_thread) {
         pd_add_escaped(script->cx, &script->text, pd_take_bytes(&name, 1), " #{");
     pd_add_escaped(script->cx, &script->text, pd_rest(&name), "");
     /* stackcollapse-perf.pl wants two characters before the space that precedes the tid. */
-    int32_t number = machine->named_threads.items[named_thread].tid;
+    int32_t number = PD_AT(&machine->named_threads, named_thread).tid;
     if (pd_machine_name(machine, named_thread).size == 1 && number >= 10000)
         add_string(script, " ");
     char tid[16];
@@ -108,41 +100,39 @@ static struct piece make_piece(struct script *script, pieces *list, uint32_t num
             script->events.count = 0;
     size_t start = script->text.count;
     format(script, number);
-    while (list->count <= number)
-        if (!PD_PUSH(script->cx, list)) return (struct piece){0};
+    if (!PD_EXTEND(script->cx, list, (size_t)number + 1)) return (struct piece){0};
     if (!PD_RESERVE(script->cx, &script->text, (size_t)STRIDE)) return (struct piece){0};
     memset(script->text.items + script->text.count, 0, STRIDE);
     struct piece piece = {(uint32_t)start, (uint32_t)(script->text.count - start)};
-    return list->items[number] = piece;
+    return PD_AT(list, number) = piece;
 }
 
 static inline void put_piece(struct script *script, pieces *list, uint32_t number,
                              formatter *format) {
-    struct piece piece = number < list->count ? list->items[number] : (struct piece){0};
+    struct piece piece = number < list->count ? PD_AT(list, number) : (struct piece){0};
     if (PD_UNLIKELY(!piece.size)) piece = make_piece(script, list, number, format);
     if (piece.size)
         pd_out_bytes(script->out, pd_bytes_at(script->text.items + piece.start, piece.size));
 }
 
-/* "[cpu] seconds.microseconds: period ", from right to left. */
+/* "[cpu] seconds.microseconds: period ". */
 static void put_numbers(pd_out *out, const pd_entry *sample, const pd_attr *attr) {
-    char buffer[80], *end = buffer + sizeof buffer, *at = end;
-    if (attr->type != PD_TYPE_TRACEPOINT) {
-        *--at = ' ';
-        at = put_number(at, sample->as.sample.period, 10, 10, ' ');
-    }
-    *--at = ' ';
-    *--at = ':';
-    at = put_number(at, sample->time % 1000000000 / 1000, 10, 6, '0');
-    *--at = '.';
-    at = put_number(at, sample->time / 1000000000, 10, 5, ' ');
+    char text[4 * PD_MAX_DIGITS];
+    pd_byte_writer w = pd_byte_writer_over(text, sizeof text);
     if (sample->as.sample.cpu >= 0) {
-        *--at = ' ';
-        *--at = ']';
-        at = put_number(at, (uint32_t)sample->as.sample.cpu, 10, 3, '0');
-        *--at = '[';
+        pd_write_string(&w, "[");
+        pd_write_digits(&w, (uint32_t)sample->as.sample.cpu, 10, 3, '0');
+        pd_write_string(&w, "] ");
     }
-    pd_out_bytes(out, pd_bytes_at(at, (size_t)(end - at)));
+    pd_write_digits(&w, sample->time / 1000000000, 10, 5, ' ');
+    pd_write_string(&w, ".");
+    pd_write_digits(&w, sample->time % 1000000000 / 1000, 10, 6, '0');
+    pd_write_string(&w, ": ");
+    if (attr->type != PD_TYPE_TRACEPOINT) {
+        pd_write_digits(&w, sample->as.sample.period, 10, 10, ' ');
+        pd_write_string(&w, " ");
+    }
+    pd_out_bytes(out, pd_written(&w));
 }
 
 struct fields {
@@ -178,23 +168,24 @@ static void put_field(void *context, const pd_value *value) {
     }
 }
 
-/* The inner loop of the whole command: put_piece, with the output's state in registers. Gives the
- * count of frames written, and stops at one that needs more than that. */
+/* The inner loop of the command. It does what put_piece does, but with copies of a fixed size,
+ * which need no call. It stops at a location that is new or long, and returns how many it wrote.
+ *
+ * The copies bypass the checked writer. They are safe because make_piece leaves STRIDE bytes after
+ * the text, and the loop ends when the output has less than that left. */
 static size_t put_known_locations(const struct script *script, pd_location_list list) {
-    pd_out *out = script->out;
-    const struct piece *known = script->locations.items;
+    pd_byte_writer w = script->out->pending;
+    const pieces known = script->locations;
     const uint8_t *text = script->text.items;
-    uint8_t *buffer = out->buffer;
-    size_t used = out->used, last = out->capacity - STRIDE, known_count = script->locations.count;
     size_t done = 0;
-    for (; done < list.count && list.items[done] < known_count && used <= last; done++) {
-        struct piece piece = known[list.items[done]];
+    for (; done < list.count && pd_space_left(&w) >= STRIDE; done++) {
+        uint32_t location = PD_AT(&list, done);
+        struct piece piece = location < known.count ? PD_AT(&known, location) : (struct piece){0};
         if (piece.size == 0 || piece.size > STRIDE) break;
-        /* A copy of fixed size needs no call. The text always has that much behind its end. */
-        memcpy(buffer + used, text + piece.start, STRIDE);
-        used += piece.size;
+        memcpy(w.buffer + w.used, text + piece.start, STRIDE);
+        w.used += piece.size;
     }
-    out->used = used;
+    script->out->pending.used = w.used;
     return done;
 }
 
@@ -202,7 +193,7 @@ static void put_locations(struct script *script, pd_location_list list) {
     for (size_t i = 0; i < list.count; i++) {
         if (!script->cx->options.no_fast_paths)
             i += put_known_locations(script, (pd_location_list){list.items + i, list.count - i});
-        if (i < list.count) put_piece(script, &script->locations, list.items[i], format_location);
+        if (i < list.count) put_piece(script, &script->locations, PD_AT(&list, i), format_location);
     }
 }
 
@@ -214,7 +205,7 @@ struct sample {
 
 static void put_sample(struct script *script, const struct sample *sample) {
     const pd_entry *entry = &sample->entry;
-    const pd_event *event = pd_reader_recording(script->profile->reader)->events[entry->event];
+    const pd_event *event = pd_event_at(script->profile->reader, entry->event);
     put_piece(script, &script->threads, sample->named_thread, format_thread);
     put_numbers(script->out, entry, &event->attr);
     put_piece(script, &script->events, entry->event, format_event);
@@ -246,7 +237,7 @@ static bool put_batch(struct script *script) {
         if (!timed) break;
         batch[count].entry = timed->entry;
         batch[count].named_thread = timed->named_thread;
-        pd_prefetch(&profile->caller_lists.strings.items[batch[count].stack.callers]);
+        pd_prefetch(&PD_AT(&profile->caller_lists.strings, batch[count].stack.callers));
     } while (++count < PD_BATCH && !timed->entry.as.sample.payload);
     for (size_t i = 0; i < count; i++) prefetch_ends(pd_callers(profile, batch[i].stack.callers));
     for (size_t i = 0; i < count; i++) put_sample(script, &batch[i]);

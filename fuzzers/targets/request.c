@@ -72,7 +72,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     /* What a taken-over HTTP process could send to the spawner. */
     job.size = (uint32_t)size;
-    pd_copy(job.query, (pd_bytes){data, size < JOB_MAX_QUERY ? size : JOB_MAX_QUERY});
+    pd_copy_into(job.query, sizeof job.query,
+                 (pd_bytes){data, size < JOB_MAX_QUERY ? size : JOB_MAX_QUERY});
     check_request(&job);
     return 0;
 }

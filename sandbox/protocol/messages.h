@@ -3,6 +3,7 @@
 #ifndef SANDBOX_PROTOCOL_MESSAGES_H
 #define SANDBOX_PROTOCOL_MESSAGES_H
 
+#include "common/compiler.h"
 #include "sandbox/protocol/protocol.h"
 
 enum { MESSAGE_MAX_SIZE = 8192, MESSAGE_MAX_SPOOL_BYTES = MESSAGE_MAX_SIZE - 1 };
@@ -56,6 +57,6 @@ size_t message_encode(uint8_t packet[MESSAGE_MAX_SIZE], const worker_message *me
 
 /* False unless the packet is exactly one message with every field in range. Strings then end in a
  * NUL, a code is of [a-z0-9-], and a problem's text is escaped. A file's path stays hostile. */
-bool message_parse(worker_message *message, pd_bytes packet);
+PD_MUST_USE bool message_parse(worker_message *message, pd_bytes packet);
 
 #endif

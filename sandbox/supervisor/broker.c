@@ -10,6 +10,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "common/byte_writer.h"
 #include "common/bytes.h"
 #include "sandbox/os/beneath.h"
 #include "sandbox/os/files.h"
@@ -66,9 +67,9 @@ static void look_under_id(search *s, int root, const char *tree, size_t size) {
     /* GDB's two names, and those in a folder of perf's cache or of a `perf archive`. */
     static const char *const endings[] = {"", "/elf", "/vdso", ".debug", "/debug"};
     const pd_build_id *id = &s->request->build_id;
-    char hex[2 * PD_MAX_BUILD_ID + 1];
-    for (size_t i = 0; i < size; i++) (void)snprintf(hex + 2 * i, 3, "%02x", id->bytes[i]);
-
+    char hex[2 * PD_MAX_BUILD_ID + 1] = "";
+    pd_byte_writer w = pd_byte_writer_over(hex, sizeof hex - 1);
+    pd_write_hex(&w, pd_bytes_at(id->bytes, size));
     if (s->request->kind == PD_FILE_KALLSYMS) {
         if (look(s, root, "%s%.2s/%s/kallsyms", tree, hex, hex + 2) ||
             look(s, root, "[kernel.kallsyms]/%s/kallsyms", hex))

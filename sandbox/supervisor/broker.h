@@ -8,7 +8,7 @@
 
 /* A read-only descriptor of the candidate asked for, or -1. It is an ordinary file that starts with
  * the ELF magic, or a symbol map under a name that the broker made up itself. */
-int broker_find(const sandbox_symbols *symbols, kallsyms_copy *kallsyms,
-                const pd_file_request *request, supervisor_reply *answer);
+PD_MUST_USE int broker_find(const sandbox_symbols *symbols, kallsyms_copy *kallsyms,
+                            const pd_file_request *request, supervisor_reply *answer);
 
 #endif

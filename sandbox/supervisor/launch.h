@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "common/compiler.h"
 #include "sandbox/protocol/protocol.h"
 
 /* The supervisor's ends; a descriptor is -1 once closed. */
@@ -13,7 +14,8 @@ typedef struct worker_process {
 } worker_process;
 
 /* Executes `program` anew, with its job waiting for it. False and errno on failure. */
-bool launch_worker(worker_process *worker, int program, int input, const worker_job *job);
+PD_MUST_USE bool launch_worker(worker_process *worker, int program, int input,
+                               const worker_job *job);
 
 /* Kills it if it still runs, and returns its wait status. */
 int launch_reap(worker_process *worker);

@@ -6,14 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "common/cursor.h"
+#include "common/elf_notes.h"
 #include "sandbox/os/files.h"
-
-static pd_bytes take_padded(pd_cursor *notes, uint32_t size) {
-    pd_bytes bytes = pd_take_bytes(notes, size);
-    pd_skip(notes, -size & 3);
-    return bytes;
-}
 
 pd_build_id machine_kernel_id(void) {
     uint8_t content[4096];
@@ -21,19 +15,10 @@ pd_build_id machine_kernel_id(void) {
     ssize_t size = fd < 0 ? -1 : read(fd, content, sizeof content);
     file_close(&fd);
 
-    pd_build_id id = {0};
-    pd_cursor notes = pd_cursor_over(pd_bytes_at(content, size < 0 ? 0 : (size_t)size),
-                                     __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-    while (notes.left && id.size == 0) {
-        uint32_t name_size = pd_u32(&notes);
-        uint32_t value_size = pd_u32(&notes);
-        uint32_t type = pd_u32(&notes);
-        pd_bytes name = take_padded(&notes, name_size);
-        pd_bytes value = take_padded(&notes, value_size);
-        if (type != NT_GNU_BUILD_ID || !pd_bytes_equal(name, pd_bytes_at("GNU", 4))) continue;
-        id.size = (uint8_t)pd_clamp(value.size, PD_MAX_BUILD_ID);
-        pd_copy(id.bytes, pd_bytes_at(value.data, id.size));
-    }
+    pd_bytes notes = pd_bytes_at(content, size < 0 ? 0 : (size_t)size);
+    pd_bytes found = pd_find_build_id_note(pd_cursor_over(notes, PD_HOST_BIG_ENDIAN));
+    pd_build_id id = {.size = (uint8_t)pd_clamp(found.size, PD_MAX_BUILD_ID)};
+    pd_copy_into(id.bytes, sizeof id.bytes, pd_bytes_at(found.data, id.size));
     return id;
 }
 

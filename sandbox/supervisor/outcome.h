@@ -24,7 +24,7 @@ bool outcome_abort(outcome *o, sandbox_ending ending, int error, const char *for
     PD_PRINTF(4);
 
 /* False if there are too many. */
-bool outcome_add_problem(outcome *o, const owned_problem *problem);
+PD_MUST_USE bool outcome_add_problem(outcome *o, const owned_problem *problem);
 
 /* The one problem of a run that was cut short. It points into the outcome. */
 pd_problem outcome_own_problem(const outcome *o);

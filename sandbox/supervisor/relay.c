@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/bytes.h"
+#include "common/byte_writer.h"
 #include "job/quantities.h"
 #include "sandbox/os/files.h"
 #include "sandbox/supervisor/verdict.h"
 #include "web/pages.h"
 
-enum { MAX_VERDICT = 64 << 20 };
+enum { MAX_VERDICT = 64 << 20, BUFFER_SIZE = TEXT_FILTER_MAX_OUTPUT(RELAY_PIECE_SIZE) };
 
 static bool buffers_verdict(const relay *r) {
     return job_commands[r->request->settings.job.command].gives_verdict;
@@ -22,7 +22,7 @@ void relay_open(relay *r, const sandbox_request *request, outcome *o) {
                  .outcome = o,
                  .format = format,
                  .filter = {.json = format == JOB_JSON},
-                 .buffer = malloc(TEXT_FILTER_MAX_OUTPUT(RELAY_PIECE_SIZE))};
+                 .buffer = malloc(BUFFER_SIZE)};
     if (!r->buffer) outcome_abort(o, SANDBOX_CANNOT_START, ENOMEM, "cannot start");
     if (format == JOB_BINARY && isatty(request->output))
         outcome_abort(o, SANDBOX_CANNOT_WRITE, 0, "binary output is never written to a terminal");
@@ -52,7 +52,7 @@ static void hold(relay *r, pd_bytes bytes) {
         r->verdict = grown;
         r->verdict_capacity = size * 2;
     }
-    pd_copy(r->verdict + r->size, bytes);
+    pd_copy_into(r->verdict + r->size, r->verdict_capacity - (size_t)r->size, bytes);
 }
 
 static void stop_at_limit(relay *r, pd_bytes fitting) {
@@ -80,25 +80,25 @@ static void pass(relay *r, pd_bytes treated) {
 }
 
 /* Encodes the waiting bytes, with padding if there are fewer than three. */
-static uint8_t *put_base64(relay *r, uint8_t *out) {
+static inline void write_base64(relay *r, pd_byte_writer *out) {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     uint32_t bits = 0;
     for (unsigned i = 0; i < r->triple_size; i++) bits |= (uint32_t)r->triple[i] << (16 - 8 * i);
     for (unsigned i = 0; i < 4; i++)
-        *out++ = (uint8_t)(i <= r->triple_size ? digits[bits >> (18 - 6 * i) & 63] : '=');
+        pd_write_u8(out, (uint8_t)(i <= r->triple_size ? digits[bits >> (18 - 6 * i) & 63] : '='));
     r->triple_size = 0;
-    return out;
 }
 
 static void pass_page_data(relay *r, pd_bytes data, bool is_last) {
     if (r->size == 0) pass(r, pd_string(pd_flamegraph_head));
-    uint8_t *out = r->buffer;
+    pd_byte_writer out = pd_byte_writer_over(r->buffer, BUFFER_SIZE);
     for (size_t i = 0; i < data.size; i++) {
         r->triple[r->triple_size++] = data.data[i];
-        if (r->triple_size == 3) out = put_base64(r, out);
+        if (r->triple_size == 3) write_base64(r, &out);
     }
-    if (is_last && r->triple_size) out = put_base64(r, out);
-    pass(r, pd_bytes_at(r->buffer, (size_t)(out - r->buffer)));
+    if (is_last && r->triple_size) write_base64(r, &out);
+    PD_ASSERT(!out.failed);
+    pass(r, pd_written(&out));
     if (is_last) pass(r, pd_string(pd_flamegraph_tail));
 }
 

@@ -14,14 +14,14 @@ typedef struct source {
 } source;
 
 /* Fills in what the job says of the input. Close the source even if this fails. */
-bool source_open(source *s, worker_job *job, int input, outcome *o);
+PD_MUST_USE bool source_open(source *s, worker_job *job, int input, outcome *o);
 
 /* `data.NUMBER`, or -1. */
-int source_open_part(const source *s, uint32_t number);
+PD_MUST_USE int source_open_part(const source *s, uint32_t number);
 
 void source_close(source *s);
 
 /* Whether this is the name of a part, and of which. */
-bool source_part_number(const char *name, uint32_t *number);
+PD_MUST_USE bool source_part_number(const char *name, uint32_t *number);
 
 #endif

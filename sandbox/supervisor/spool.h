@@ -12,6 +12,6 @@ typedef struct spool {
 } spool;
 
 /* The first call makes the file, even for no bytes. Failures go to the outcome. */
-bool spool_append(spool *s, pd_bytes bytes, const job_settings *settings, outcome *o);
+PD_MUST_USE bool spool_append(spool *s, pd_bytes bytes, const job_settings *settings, outcome *o);
 
 #endif

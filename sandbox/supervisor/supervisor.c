@@ -87,7 +87,7 @@ static void send_symbol_file(supervisor *s, const pd_file_request *file) {
     if (s->file_requests < MAX_FILE_REQUESTS)
         fd = broker_find(&s->request->symbols, &s->kallsyms, file, &content);
     else if (s->file_requests == MAX_FILE_REQUESTS)
-        outcome_add_problem(&s->outcome, &too_many);
+        PD_IGNORE(outcome_add_problem(&s->outcome, &too_many));
     s->file_requests += s->file_requests <= MAX_FILE_REQUESTS;
     answer(s, fd, content);
     file_close(&fd);
@@ -97,7 +97,7 @@ static void serve_stream(supervisor *s, const worker_message *message) {
     if (s->job.seekable || s->spooled)
         protocol_broken(s, "treated a file as a stream");
     else if (message->kind == MESSAGE_SPOOL_BYTES)
-        spool_append(&s->spool, message->bytes, &s->request->settings, &s->outcome);
+        PD_IGNORE(spool_append(&s->spool, message->bytes, &s->request->settings, &s->outcome));
     else
         s->phase = message->kind == MESSAGE_SPOOL ? SPOOLING : AWAITING_INPUT;
 }
@@ -302,7 +302,7 @@ sandbox_result sandbox_run(const sandbox_request *request) {
     s->spool.fd = -1;
     s->kallsyms = (kallsyms_copy){-1, -1};
     relay_open(&s->relay, request, &s->outcome);
-    source_open(&s->source, &s->job, request->input, &s->outcome);
+    PD_IGNORE(source_open(&s->source, &s->job, request->input, &s->outcome));
     if (!outcome_is_aborted(&s->outcome)) supervise(s);
     source_close(&s->source);
     file_close(&s->spool.fd);

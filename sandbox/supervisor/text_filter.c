@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "common/byte_writer.h"
 #include "common/escape.h"
 
 static bool is_plain_ascii(uint8_t byte) {
@@ -67,56 +68,58 @@ static bool is_unfinished(pd_bytes rest) {
     return true;
 }
 
-static uint8_t *put_character(const text_filter *filter, uint8_t *out, pd_cursor *text) {
-    char buffer[PD_MAX_ESCAPE];
+static void write_character(const text_filter *filter, pd_byte_writer *out, pd_cursor *text) {
+    char escape[PD_MAX_ESCAPE];
     pd_cursor ahead = *text;
     uint32_t character = pd_take_character(&ahead);
-    pd_bytes shown = pd_take_escaped(text, buffer);
+    pd_bytes shown = pd_take_escaped(text, escape);
     if (filter->json && character >= PD_STRAY_BYTE) {
-        *out++ = '\\';
+        pd_write_u8(out, '\\');
     } else if (filter->json && character < 0x80) {
-        (void)snprintf(buffer, sizeof buffer, "\\u%04x", (unsigned)character);
-        shown = pd_string(buffer);
+        (void)snprintf(escape, sizeof escape, "\\u%04x", (unsigned)character);
+        shown = pd_string(escape);
     }
-    pd_copy(out, shown);
-    return out + shown.size;
+    pd_write_bytes(out, shown);
 }
 
-static uint8_t *release_held(text_filter *filter, uint8_t *out) {
+static void release_held(text_filter *filter, pd_byte_writer *out) {
     pd_cursor held = pd_cursor_over(pd_bytes_at(filter->held, filter->held_size), false);
-    while (held.left) out = put_character(filter, out, &held);
+    while (held.left) write_character(filter, out, &held);
     filter->held_size = 0;
-    return out;
 }
 
-static uint8_t *complete_held(text_filter *filter, uint8_t *out, pd_cursor *text) {
+static void complete_held(text_filter *filter, pd_byte_writer *out, pd_cursor *text) {
     while (is_unfinished(pd_bytes_at(filter->held, filter->held_size))) {
-        if (!text->left) return out;
+        if (!text->left) return;
         if ((pd_peek(text) & 0xc0) != 0x80) break;
         filter->held[filter->held_size++] = pd_u8(text);
     }
-    return release_held(filter, out);
+    release_held(filter, out);
 }
 
 pd_bytes text_filter_piece(text_filter *filter, uint8_t *buffer, pd_bytes piece) {
     pd_cursor text = pd_cursor_over(piece, false);
-    uint8_t *out = filter->held_size ? complete_held(filter, buffer, &text) : buffer;
+    pd_byte_writer out = pd_byte_writer_over(buffer, TEXT_FILTER_MAX_OUTPUT(piece.size));
+    if (filter->held_size) complete_held(filter, &out, &text);
     while (text.left) {
         pd_bytes plain = pd_take_bytes(&text, text_ascii_prefix(pd_rest(&text)));
-        if (plain.size == piece.size && out == buffer) return piece;
-        pd_copy(out, plain);
-        out += plain.size;
+        if (plain.size == piece.size && out.used == 0) return piece;
+        pd_write_bytes(&out, plain);
         if (!text.left) break;
         if (is_unfinished(pd_rest(&text))) {
             filter->held_size = (uint8_t)text.left;
-            pd_copy(filter->held, pd_rest(&text));
+            pd_copy_into(filter->held, sizeof filter->held, pd_rest(&text));
             break;
         }
-        out = put_character(filter, out, &text);
+        write_character(filter, &out, &text);
     }
-    return pd_bytes_at(buffer, (size_t)(out - buffer));
+    PD_ASSERT(!out.failed);
+    return pd_written(&out);
 }
 
 pd_bytes text_filter_end(text_filter *filter, uint8_t *buffer) {
-    return pd_bytes_at(buffer, (size_t)(release_held(filter, buffer) - buffer));
+    pd_byte_writer out = pd_byte_writer_over(buffer, TEXT_FILTER_MAX_OUTPUT(0));
+    release_held(filter, &out);
+    PD_ASSERT(!out.failed);
+    return pd_written(&out);
 }

@@ -6,11 +6,11 @@
 #include "sandbox/protocol/protocol.h"
 
 /* False if this process was not started by a supervisor of the same build. */
-bool channel_receive_job(worker_job *job);
+PD_MUST_USE bool channel_receive_job(worker_job *job);
 
 void channel_send(const worker_message *message);
 
 /* Returns the descriptor that was lent, or -1. */
-int channel_request(const worker_message *message, supervisor_reply *answer);
+PD_MUST_USE int channel_request(const worker_message *message, supervisor_reply *answer);
 
 #endif

@@ -6,6 +6,6 @@
 #include "sandbox/protocol/protocol.h"
 
 /* On failure, `step` and errno say what went wrong, and the worker must not go on. */
-bool confine(const worker_job *job, setup_step *step);
+PD_MUST_USE bool confine(const worker_job *job, setup_step *step);
 
 #endif

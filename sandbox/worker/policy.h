@@ -4,7 +4,9 @@
 
 #include <stdbool.h>
 
+#include "common/compiler.h"
+
 /* False and errno if the filter is not in force. */
-bool policy_install(void);
+PD_MUST_USE bool policy_install(void);
 
 #endif

@@ -18,7 +18,7 @@ static int64_t read_at(int fd, uint64_t offset, void *buffer, size_t size) {
 
 static void wait_for_input(void) {
     supervisor_reply answer;
-    channel_request(&(worker_message){.kind = MESSAGE_WAIT}, &answer);
+    PD_IGNORE(channel_request(&(worker_message){.kind = MESSAGE_WAIT}, &answer));
 }
 
 static int64_t read_stream(uint64_t offset, void *buffer, size_t size) {

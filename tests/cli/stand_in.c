@@ -86,7 +86,7 @@ static void set_status(const char *number) {
 
 static void report_problem(const char *hex) {
     pd_problem problem = {.code = "made-up", .severity = PD_DAMAGE, .part = PD_MAIN_PART};
-    pd_copy(problem.message, from_hex(hex));
+    pd_copy_into(problem.message, sizeof problem.message, from_hex(hex));
     host->output.problem(host->output.context, &problem);
 }
 
@@ -135,8 +135,8 @@ static void list_candidates(const char *argument) {
     request.pid = (int32_t)strtol(rest, &rest, 10);
     pd_bytes id = from_hex(rest[1] == '-' ? "" : rest + 1);
     request.build_id = (pd_build_id){.size = (uint8_t)id.size, .padded = id.size == 20};
-    pd_copy(request.build_id.bytes, id);
-    pd_copy(request.path, pd_string(strchr(rest + 1, ' ') + 1));
+    pd_copy_into(request.build_id.bytes, sizeof request.build_id.bytes, id);
+    pd_copy_into(request.path, sizeof request.path, pd_string(strchr(rest + 1, ' ') + 1));
 
     const pd_files *files = &host->files;
     for (pd_file file; files->open && files->open(files->context, &request, &file);) {

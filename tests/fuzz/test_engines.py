@@ -62,7 +62,7 @@ class Contract(unittest.TestCase):
     def test_the_library_has_the_sanitizer_asked_for_and_no_other(self):
         for build in BUILDS:
             with self.subTest(str(build)):
-                needed = run("nm", "-u", build.out.parent / "oss-fuzz/decoder/libperfdecode.a")
+                needed = run("nm", "-u", build.out.parent / "oss-fuzz/decoder/libpd_decoder.a")
                 self.assertEqual({name for name, mark in MARKS.items() if mark in needed},
                                  {build.sanitizer} & MARKS.keys())
                 self.assertIn("__afl_" if build.engine == "afl" else "__sanitizer_cov_", needed)

@@ -1,4 +1,7 @@
-/* What the caller lends to the library. Zero each struct before filling it in. */
+/* What the caller gives the library: memory, input and limits.
+ *
+ * Zero each struct before filling it in. Later versions put new members in the `reserved` space,
+ * and zero will mean what happens today, so a program keeps working with a newer shared library. */
 #ifndef PERFDECODE_HOST_H
 #define PERFDECODE_HOST_H
 
@@ -7,9 +10,9 @@
 #define PD_VERSION "0.1.0"
 
 #ifdef __cplusplus
-#define PD_API extern "C"
+#define PD_API extern "C" __attribute__((visibility("default")))
 #else
-#define PD_API extern
+#define PD_API extern __attribute__((visibility("default")))
 #endif
 
 typedef struct pd_memory {
@@ -35,8 +38,11 @@ typedef struct pd_input {
     bool is_directory;
     uint32_t part_count;
     const uint32_t *part_numbers;
+    uint64_t reserved[4];
 } pd_input;
 
+/* A limit that is left zero has its default. The two members on expansion make up one limit: set
+ * max_expansion alone for a fixed number of bytes, or expansion_ratio alone for a pure ratio. */
 typedef struct pd_limits {
     uint64_t max_memory; /* bytes held at any one time */
     /* Decompressed bytes: max_expansion, plus expansion_ratio for each compressed byte read.
@@ -57,8 +63,8 @@ enum { PD_STACK_EXPANSION = 20 };
 enum { PD_MIN_STACK = 256 << 10, PD_FULL_STACK = 4 << 20 };
 
 typedef struct pd_options {
-    pd_limits limits; /* all zero stands for PD_DEFAULT_LIMITS */
-    bool strict;      /* stop at the first damage, with PD_INVALID */
+    pd_limits limits;
+    bool strict; /* stop at the first damage, with PD_INVALID */
     /* Keys the hash tables, so that a file cannot make them slow. Pass a random number; no result
      * depends on it. */
     uint64_t seed;
@@ -66,6 +72,7 @@ typedef struct pd_options {
     /* The stack that pd_run may use. Below PD_FULL_STACK, long C++ names stay mangled. 0 stands for
      * PD_FULL_STACK if the host gives symbol files, and else for PD_MIN_STACK. */
     uint64_t stack_size;
+    uint64_t reserved[8];
 } pd_options;
 
 #endif

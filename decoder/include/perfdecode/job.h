@@ -38,6 +38,7 @@ typedef struct pd_filter {
     char comm[PD_MAX_NAME];  /* thread names, separated by commas */
     pd_choice pids, tids, cpus;
     uint64_t from, to; /* nanoseconds on the samples' clock, both included; `to` 0 is no end */
+    uint64_t reserved[16];
 } pd_filter;
 
 /* What the caller's users type to change each setting, such as "--max-memory". The library knows no
@@ -49,6 +50,7 @@ typedef struct pd_option_names {
     char event[PD_MAX_OPTION_NAME], rows[PD_MAX_OPTION_NAME], json[PD_MAX_OPTION_NAME];
     /* For giving symbol files, giving a kallsyms file, and using this machine's own files. */
     char symbols[PD_MAX_OPTION_NAME], kallsyms[PD_MAX_OPTION_NAME], local[PD_MAX_OPTION_NAME];
+    char reserved[8][PD_MAX_OPTION_NAME];
 } pd_option_names;
 
 /* It holds no pointer, so that it can be sent to another process. Its strings end in a NUL. */
@@ -64,6 +66,7 @@ typedef struct pd_job {
     uint32_t rows;                /* report: functions to list; 0 for the default */
     pd_filter filter;
     pd_option_names option_names;
+    uint64_t reserved[128];
 } pd_job;
 
 typedef struct pd_output {
@@ -72,6 +75,7 @@ typedef struct pd_output {
     bool (*write)(void *context, pd_bytes bytes);
     /* Optional. Called for each problem when the job ends. */
     void (*problem)(void *context, const pd_problem *problem);
+    uint64_t reserved[4];
 } pd_output;
 
 typedef enum pd_file_kind {
@@ -94,6 +98,7 @@ typedef struct pd_file {
     uint64_t size; /* 0 if unknown, as for /proc/kallsyms: read until the end */
     /* For kallsyms: the build id of the kernel that they describe, where the lender knows it. */
     pd_build_id build_id;
+    uint64_t reserved[4];
 } pd_file;
 
 /* Lends symbol files. The library checks build ids itself, and asks for the next candidate when
@@ -106,6 +111,7 @@ typedef struct pd_files {
     bool (*open)(void *context, const pd_file_request *request, pd_file *file);
     int64_t (*read)(void *context, int32_t handle, uint64_t offset, void *buffer, size_t size);
     void (*close)(void *context, int32_t handle);
+    uint64_t reserved[4];
 } pd_files;
 
 typedef struct pd_host {
@@ -113,6 +119,7 @@ typedef struct pd_host {
     pd_input input;
     pd_output output;
     pd_files files;
+    uint64_t reserved[16];
 } pd_host;
 
 /* Runs one command to its end and frees all that it allocated. summary and check write their

@@ -6,6 +6,7 @@
  *   record.h     what a record holds
  *   recording.h  what a recording says of itself: events, machine, features
  *   problem.h    what was wrong with it
+ *   samples.h    one sample at a time, with its named stack
  *   job.h        whole commands: summary, repair, folded stacks and the rest
  *
  * The library makes no system call and has no mutable global, so separate readers may run on
@@ -20,5 +21,6 @@
 #include <perfdecode/reader.h>
 #include <perfdecode/record.h>
 #include <perfdecode/recording.h>
+#include <perfdecode/samples.h>
 
 #endif

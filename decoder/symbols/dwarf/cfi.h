@@ -41,7 +41,7 @@ typedef struct pd_fde {
 void pd_cfi_index(pd_context *cx, pd_cfi *cfi);
 
 /* False if no FDE covers the address. */
-bool pd_cfi_find(const pd_cfi *cfi, uint64_t address, pd_fde *fde);
+PD_MUST_USE bool pd_cfi_find(const pd_cfi *cfi, uint64_t address, pd_fde *fde);
 
 /* Takes an address in one of the DW_EH_PE encodings, from a cursor into the section. */
 uint64_t pd_cfi_take_pointer(const pd_cfi *cfi, pd_cursor *c, uint8_t encoding);
@@ -77,8 +77,8 @@ typedef struct pd_cfi_row {
 
 /* Runs the FDE's program up to `address`, for 1 of `credit` per instruction. False if it is
  * malformed, or the credit runs out. The row's rules are put in `room`. */
-bool pd_cfi_run(const pd_cfi *cfi, const pd_fde *fde, uint64_t address, uint64_t *steps_left,
-                pd_cfi_row *row, pd_rule rule_buffer[PD_COLUMNS]);
+PD_MUST_USE bool pd_cfi_run(const pd_cfi *cfi, const pd_fde *fde, uint64_t address,
+                            uint64_t *steps_left, pd_cfi_row *row, pd_rule rule_buffer[PD_COLUMNS]);
 
 /* What is known of one frame: some registers, and the bytes of stack that were recorded. */
 typedef struct pd_call_frame {
@@ -89,14 +89,15 @@ typedef struct pd_call_frame {
     bool read_beyond_stack;
 } pd_call_frame;
 
-static inline bool pd_call_frame_register(const pd_call_frame *frame, uint64_t column,
-                                          uint64_t *value) {
+static inline PD_MUST_USE bool pd_call_frame_register(const pd_call_frame *frame, uint64_t column,
+                                                      uint64_t *value) {
     if (column >= PD_COLUMNS || !(frame->known >> column & 1)) return false;
     *value = frame->registers[column];
     return true;
 }
 
-static inline bool pd_call_frame_read(pd_call_frame *frame, uint64_t address, uint64_t *value) {
+static inline PD_MUST_USE bool pd_call_frame_read(pd_call_frame *frame, uint64_t address,
+                                                  uint64_t *value) {
     pd_cursor c = pd_after(frame->stack, address - frame->stack_address);
     *value = pd_u64(&c);
     frame->read_beyond_stack |= c.failed;
@@ -105,6 +106,7 @@ static inline bool pd_call_frame_read(pd_call_frame *frame, uint64_t address, ui
 
 /* Evaluates a DWARF expression in a bounded number of steps. `first` is pushed before it starts,
  * unless it is NULL. */
-bool pd_evaluate(pd_cursor code, pd_call_frame *frame, const uint64_t *first, uint64_t *result);
+PD_MUST_USE bool pd_evaluate(pd_cursor code, pd_call_frame *frame, const uint64_t *first,
+                             uint64_t *result);
 
 #endif

@@ -106,7 +106,7 @@ void pd_cfi_index(pd_context *cx, pd_cfi *cfi) {
 bool pd_cfi_find(const pd_cfi *cfi, uint64_t address, pd_fde *fde) {
     size_t count = PD_COUNT_UP_TO(&cfi->index, address);
     if (count == 0) return false;
-    pd_cursor c = pd_after(cfi->section, cfi->index.items[count - 1].offset);
+    pd_cursor c = pd_after(cfi->section, PD_AT(&cfi->index, count - 1).offset);
     struct entry entry = take_entry(cfi, &c);
     /* Both parsed when the index was made. */
     *fde = (pd_fde){0};

@@ -1,8 +1,10 @@
 #include "symbols/elf/elf.h"
 
+#include "base/expansion.h"
 #include "base/zlib_memory.h"
+#include "common/elf_notes.h"
 
-enum { ET_REL = 1, PT_LOAD = 1, NT_GNU_BUILD_ID = 3, ELFCOMPRESS_ZLIB = 1 };
+enum { ET_REL = 1, PT_LOAD = 1, ELFCOMPRESS_ZLIB = 1 };
 enum { LONGEST_SECTION_NAME = 64, SMALLEST_HEADER = 64, BEST_DEFLATE_RATIO = 1032 };
 
 struct header_table {
@@ -111,28 +113,13 @@ static void read_layout(pd_elf *elf, const struct header *header) {
     }
 }
 
-static pd_bytes take_padded(pd_cursor *c, uint32_t size) {
-    pd_bytes bytes = pd_take_bytes(c, size);
-    pd_skip(c, pd_clamp((0 - size) & 3, c->left));
-    return bytes;
-}
-
-static pd_build_id find_build_id(pd_cursor notes) {
-    while (notes.left) {
-        uint32_t owner_size = pd_u32(&notes), size = pd_u32(&notes), type = pd_u32(&notes);
-        pd_bytes owner = take_padded(&notes, owner_size), content = take_padded(&notes, size);
-        if (type == NT_GNU_BUILD_ID && pd_bytes_equal(owner, pd_bytes_at("GNU", 4)))
-            return pd_build_id_from(content);
-    }
-    return (pd_build_id){0};
-}
-
 static void read_build_id(pd_elf *elf) {
     /* The second is where vmlinux has it, and the third the vdso. */
     static const char *const sections[] = {".note.gnu.build-id", ".notes", ".note"};
     for (size_t i = 0; i < PD_COUNT_OF(sections) && !elf->build_id.size; i++) {
         pd_bytes notes = pd_elf_read(elf, pd_elf_section_named(elf, sections[i]));
-        elf->build_id = find_build_id(pd_cursor_over(notes, elf->big_endian));
+        elf->build_id =
+            pd_build_id_from(pd_find_build_id_note(pd_cursor_over(notes, elf->big_endian)));
         pd_release_bytes(elf->cx, notes);
     }
 }

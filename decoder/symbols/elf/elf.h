@@ -61,7 +61,7 @@ typedef struct pd_elf {
 } pd_elf;
 
 /* Takes over `lent`. False, with it closed, if that is no ELF file with sections. */
-bool pd_elf_open(const pd_symbol_file *file, pd_elf *elf);
+PD_MUST_USE bool pd_elf_open(const pd_symbol_file *file, pd_elf *elf);
 void pd_elf_close(pd_elf *elf);
 
 /* NULL if there is none. By name, only a section with contents is found. */
@@ -76,13 +76,13 @@ const pd_elf_section *pd_elf_plt_section(const pd_elf *elf, size_t index);
 pd_bytes pd_elf_read(const pd_elf *elf, const pd_elf_section *section);
 
 /* From a file offset to the address that symbols use. False if no segment holds it. */
-bool pd_elf_address_of(const pd_elf_layout *layout, uint64_t offset, uint64_t *address);
+PD_MUST_USE bool pd_elf_address_of(const pd_elf_layout *layout, uint64_t offset, uint64_t *address);
 
 /* Which PLT section holds the address; PD_PLT_SECTIONS if none does. */
 size_t pd_elf_plt_at(const pd_elf_layout *layout, uint64_t address);
 
 /* A file without a build id names its debug file by a checksum, in .gnu_debuglink. */
-bool pd_elf_debug_link(const pd_elf *elf, uint32_t *checksum);
+PD_MUST_USE bool pd_elf_debug_link(const pd_elf *elf, uint32_t *checksum);
 bool pd_elf_has_checksum(const pd_elf *elf, uint32_t checksum);
 
 /* A symbol table with its strings. The caller releases the two blocks. */

@@ -75,8 +75,8 @@ static pd_object *share_object(pd_context *cx, pd_objects *objects, const pd_obj
     uint32_t number = pd_intern(cx, &objects->identities, pd_bytes_at(identity, sizeof identity));
     if (number == PD_NONE) return NULL;
     if (number == objects->by_identity.count)
-        objects->by_identity.items[objects->by_identity.count++] = keep_object(cx, objects, found);
-    return objects->by_identity.items[number];
+        PD_APPEND_RESERVED(&objects->by_identity, keep_object(cx, objects, found));
+    return PD_AT(&objects->by_identity, number);
 }
 
 pd_module_state pd_object_search(const pd_symbol_source *source, pd_objects *objects,

@@ -4,6 +4,7 @@
 #ifndef PD_SYMBOLS_ELF_OBJECT_H
 #define PD_SYMBOLS_ELF_OBJECT_H
 
+#include "base/interner.h"
 #include "base/table.h"
 #include "symbols/dwarf/cfi.h"
 #include "symbols/elf/elf.h"
@@ -33,7 +34,7 @@ pd_module_state pd_object_search(const pd_symbol_source *source, pd_objects *obj
                                  const pd_module_key *key, pd_object **object);
 
 pd_symbol_table *pd_object_functions(pd_object *object);
-bool pd_object_symbol_at(pd_object *object, uint64_t address, pd_symbol *symbol);
+PD_MUST_USE bool pd_object_symbol_at(pd_object *object, uint64_t address, pd_symbol *symbol);
 
 /* The section that has an FDE for the address, or NULL. */
 const pd_cfi *pd_object_fde_at(pd_object *object, uint64_t address, pd_fde *fde);

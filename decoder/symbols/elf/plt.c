@@ -54,10 +54,10 @@ static pd_bytes target_name(const struct stubs *stubs, const struct relocation *
 
 static void add_stub(const struct stubs *stubs, uint64_t address, struct stub stub) {
     if (stub.relocation >= stubs->relocations.count) return;
-    pd_bytes name = target_name(stubs, &stubs->relocations.items[stub.relocation]);
+    pd_bytes name = target_name(stubs, &PD_AT(&stubs->relocations, stub.relocation));
     pd_symbol_entry function = pd_symbol_entry_at(address, stub.size, name);
     function.is_stub = true;
-    (void)PD_APPEND(stubs->elf->cx, stubs->table, function);
+    PD_IGNORE(PD_APPEND(stubs->elf->cx, stubs->table, function));
 }
 
 static struct stub decode_x86_64(const struct stubs *stubs, pd_cursor code, uint64_t address) {
@@ -109,7 +109,7 @@ static void add_in_order(const struct stubs *stubs) {
     const pd_elf_layout *layout = &stubs->elf->layout;
     uint64_t count = stubs->lazy_count, first_slot = UINT64_MAX;
     for (size_t i = 0; i < count; i++)
-        first_slot = pd_min(first_slot, stubs->relocations.items[i].slot);
+        first_slot = pd_min(first_slot, PD_AT(&stubs->relocations, i).slot);
     for (size_t i = 0; i < PD_COUNT_OF(shapes); i++) {
         uint64_t header = shapes[i].header, size = shapes[i].stub;
         if (shapes[i].machine != layout->machine ||

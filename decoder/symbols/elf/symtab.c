@@ -98,7 +98,7 @@ static void add_functions(const pd_elf *elf, const pd_elf_section *from, pd_symb
         if (elf->is_relocatable && section != module_text) continue;
         pd_cursor name = name_at(&symbols, entry.name);
         if (entry.name && names_code(&entry, name))
-            table->items[table->count++] = function_of(elf, &entry, section, pd_rest(&name));
+            PD_APPEND_RESERVED(table, function_of(elf, &entry, section, pd_rest(&name)));
     }
     pd_release_bytes(elf->cx, symbols.entries);
 }
@@ -108,10 +108,10 @@ static void drop_inner_labels(pd_symbol_table *table) {
     size_t kept = 0;
     pd_symbol_entry outer = {0};
     for (size_t i = 0; i < table->count; i++) {
-        pd_symbol_entry range = table->items[i];
+        pd_symbol_entry range = PD_AT(table, i);
         if (range.unsized && range.start > outer.start && range.start < outer.end) continue;
         if (!range.unsized && range.end > outer.end) outer = range;
-        table->items[kept++] = range;
+        PD_AT(table, kept++) = range;
     }
     table->count = kept;
 }

@@ -1,15 +1,8 @@
 #include "symbols/kernel/kallsyms.h"
 
-#include "common/cursor.h"
+#include "symbols/text_lines.h"
 
 enum { LONGEST_MODULE_NAME = 64, USUAL_LINE = 40 };
-
-/* Some editors start a file with a byte order mark. */
-static pd_cursor text_cursor(pd_bytes text) {
-    pd_cursor c = pd_cursor_over(text, false);
-    (void)pd_accept(&c, "\xef\xbb\xbf");
-    return c;
-}
 
 /* Copying from a terminal turns tabs into spaces, and pads lines with them. */
 static pd_bytes take_word(pd_cursor *line) {
@@ -20,20 +13,13 @@ static pd_bytes take_word(pd_cursor *line) {
     return word;
 }
 
-static pd_cursor take_line(pd_cursor *text) {
-    pd_bytes line = pd_take_until(text, '\n');
-    line.size -= pd_ends_with(line, "\r");
-    return pd_cursor_over(line, false);
-}
-
 static pd_kallsyms_module *module_named(pd_context *cx, pd_kallsyms *kallsyms, pd_bytes name) {
     if (!PD_RESERVE(cx, &kallsyms->modules, 1u)) return NULL;
     uint32_t number = pd_intern(cx, &kallsyms->module_names, name);
     if (number == PD_NONE) return NULL;
     if (number == kallsyms->modules.count)
-        kallsyms->modules.items[kallsyms->modules.count++] =
-            (pd_kallsyms_module){.first_page = UINT64_MAX};
-    return &kallsyms->modules.items[number];
+        PD_APPEND_RESERVED(&kallsyms->modules, ((pd_kallsyms_module){.first_page = UINT64_MAX}));
+    return &PD_AT(&kallsyms->modules, number);
 }
 
 /* "ffffffffc0a01010 t name\t[module]". False if there is no memory. */
@@ -62,17 +48,17 @@ static bool add_kallsyms_line(pd_context *cx, pd_cursor line, pd_kallsyms *kalls
 static void finish_table(pd_context *cx, pd_symbol_table *table) {
     PD_SORT_BY_START(cx, table);
     if (!table->count) return;
-    pd_symbol_entry *last = &table->items[table->count - 1];
+    pd_symbol_entry *last = &PD_AT(table, table->count - 1);
     last->end = pd_page_of(pd_add_capped(last->start, 2 * PD_PAGE - 1));
 }
 
 void pd_parse_kallsyms(pd_context *cx, pd_bytes text, pd_kallsyms *kallsyms) {
-    pd_cursor c = text_cursor(text);
+    pd_cursor c = pd_text_cursor(text);
     if (!PD_RESERVE(cx, &kallsyms->kernel, text.size / USUAL_LINE)) return;
-    while (c.left && add_kallsyms_line(cx, take_line(&c), kallsyms)) continue;
+    while (c.left && add_kallsyms_line(cx, pd_take_line(&c), kallsyms)) continue;
     finish_table(cx, &kallsyms->kernel);
     for (size_t i = 0; i < kallsyms->modules.count; i++)
-        finish_table(cx, &kallsyms->modules.items[i].functions);
+        finish_table(cx, &PD_AT(&kallsyms->modules, i).functions);
 }
 
 pd_kallsyms_module *pd_kallsyms_module_at(pd_context *cx, pd_kallsyms *kallsyms, pd_bytes path) {
@@ -84,27 +70,9 @@ pd_kallsyms_module *pd_kallsyms_module_at(pd_context *cx, pd_kallsyms *kallsyms,
 
     char name[LONGEST_MODULE_NAME];
     size_t size = pd_clamp(stem.size, sizeof name);
-    pd_copy(name, pd_bytes_at(stem.data, size));
+    pd_copy_into(name, sizeof name, pd_bytes_at(stem.data, size));
     for (size_t i = 0; i < size; i++)
         if (name[i] == '-') name[i] = '_';
     uint32_t number = pd_interned(cx, &kallsyms->module_names, pd_bytes_at(name, size));
-    return number == PD_NONE ? NULL : &kallsyms->modules.items[number];
-}
-
-static uint64_t take_hex_field(pd_cursor *line) {
-    (void)pd_accept(line, "0x");
-    uint64_t number = pd_take_number(line, 16);
-    if (!pd_accept(line, " ")) pd_fail(line);
-    return number;
-}
-
-void pd_parse_perf_map(pd_context *cx, pd_bytes text, pd_symbol_table *table) {
-    for (pd_cursor c = text_cursor(text); c.left;) {
-        pd_cursor line = take_line(&c);
-        uint64_t start = take_hex_field(&line), size = take_hex_field(&line);
-        if (pd_peek(&line) &&
-            !PD_APPEND(cx, table, pd_symbol_entry_at(start, size, pd_rest(&line))))
-            break;
-    }
-    PD_SORT_BY_START(cx, table);
+    return number == PD_NONE ? NULL : &PD_AT(&kallsyms->modules, number);
 }

@@ -1,8 +1,9 @@
-/* Symbols as lines of text: kallsyms and perf-PID.map. Malformed lines are passed over. The text
- * must last, since names point into it. */
+/* A copy of /proc/kallsyms. Malformed lines are skipped. The text must last, since the names point
+ * into it. */
 #ifndef PD_SYMBOLS_KERNEL_KALLSYMS_H
 #define PD_SYMBOLS_KERNEL_KALLSYMS_H
 
+#include "base/interner.h"
 #include "base/table.h"
 #include "symbols/symbol_table.h"
 
@@ -27,7 +28,5 @@ void pd_parse_kallsyms(pd_context *cx, pd_bytes text, pd_kallsyms *kallsyms);
 
 /* By a recorded name such as "[ext4]" or "/lib/modules/snd-pcm.ko.xz". NULL if there is none. */
 pd_kallsyms_module *pd_kallsyms_module_at(pd_context *cx, pd_kallsyms *kallsyms, pd_bytes path);
-
-void pd_parse_perf_map(pd_context *cx, pd_bytes text, pd_symbol_table *table);
 
 #endif

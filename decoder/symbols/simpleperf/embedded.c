@@ -1,5 +1,7 @@
 #include "symbols/simpleperf/embedded.h"
 
+#include "base/protobuf.h"
+
 enum { KIND_KERNEL, KIND_MODULE, KIND_ELF, KIND_DEX, KIND_SYMBOL_MAP };
 
 /* simpleperf's mark, in a map's `prot`, for JIT code whose positions are run-time addresses. */
@@ -28,13 +30,12 @@ static pd_embedded_file *file_for(pd_context *cx, pd_embedded *embedded, pd_byte
     *number = pd_intern(cx, &embedded->paths, path);
     if (*number == PD_NONE) return NULL;
     if (*number == embedded->files.count)
-        embedded->files.items[embedded->files.count++] =
-            pd_arena_allocate(cx, sizeof(pd_embedded_file));
-    return embedded->files.items[*number];
+        PD_APPEND_RESERVED(&embedded->files, pd_arena_allocate(cx, sizeof(pd_embedded_file)));
+    return PD_AT(&embedded->files, *number);
 }
 
 static void add_symbol(pd_context *cx, pd_symbol_table *functions, pd_symbol_entry function) {
-    (void)PD_APPEND(cx, functions, function);
+    PD_IGNORE(PD_APPEND(cx, functions, function));
 }
 
 static void parse_file(pd_context *cx, pd_cursor c, struct description *description,
@@ -49,36 +50,19 @@ static void parse_file(pd_context *cx, pd_cursor c, struct description *descript
     if (c.left) description->lowest_offset = pd_u64(&c);
 }
 
-/* A protobuf field. simpleperf writes only numbers and strings; any other kind ends the message. */
-struct field {
-    uint64_t tag, number;
-    pd_cursor bytes;
-};
-
-static struct field take_field(pd_cursor *message) {
-    enum { VARINT = 0, LENGTH_DELIMITED = 2 };
-    uint64_t key = pd_uleb128(message);
-    struct field field = {.tag = key >> 3, .number = pd_uleb128(message)};
-    if ((key & 7) == LENGTH_DELIMITED)
-        field.bytes = pd_take(message, field.number);
-    else if ((key & 7) != VARINT)
-        pd_fail(message);
-    return field;
-}
-
 /* An absent field is all zeros. */
-static struct field field_of(pd_cursor message, uint64_t tag) {
+static pd_protobuf_field field_of(pd_cursor message, uint64_t number) {
     while (message.left) {
-        struct field field = take_field(&message);
-        if (field.tag == tag) return field;
+        pd_protobuf_field field = pd_take_protobuf_field(&message);
+        if (field.number == number) return field;
     }
-    return (struct field){0};
+    return (pd_protobuf_field){0};
 }
 
 static pd_symbol_entry parse_symbol2(pd_cursor message) {
     enum { ADDRESS = 1, LENGTH, NAME };
-    struct field name = field_of(message, NAME);
-    return pd_symbol_entry_at(field_of(message, ADDRESS).number, field_of(message, LENGTH).number,
+    pd_protobuf_field name = field_of(message, NAME);
+    return pd_symbol_entry_at(field_of(message, ADDRESS).value, field_of(message, LENGTH).value,
                               pd_rest(&name.bytes));
 }
 
@@ -86,14 +70,14 @@ static void parse_file2(pd_context *cx, pd_cursor message, struct description *d
                         pd_symbol_table *functions) {
     enum { PATH = 1, KIND, LOWEST_ADDRESS, SYMBOL, DEX, ELF, MODULE, OFFSET = 1 };
     while (message.left) {
-        struct field field = take_field(&message);
-        switch (field.tag) {
+        pd_protobuf_field field = pd_take_protobuf_field(&message);
+        switch (field.number) {
         case PATH: description->path = pd_rest(&field.bytes); break;
-        case KIND: description->kind = field.number; break;
-        case LOWEST_ADDRESS: description->lowest_address = field.number; break;
+        case KIND: description->kind = field.value; break;
+        case LOWEST_ADDRESS: description->lowest_address = field.value; break;
         case SYMBOL: add_symbol(cx, functions, parse_symbol2(field.bytes)); break;
         case ELF:
-        case MODULE: description->lowest_offset = field_of(field.bytes, OFFSET).number; break;
+        case MODULE: description->lowest_offset = field_of(field.bytes, OFFSET).value; break;
         default: break;
         }
     }
@@ -123,13 +107,13 @@ static void take_dso(pd_context *cx, pd_embedded *embedded, const pd_simpleperf_
     file->description = (struct description){
         .kind = dso->kind, .lowest_address = dso->lowest_address, .lowest_offset = NO_OFFSET};
     embedded->has_files = true;
-    (void)pd_table_put(cx, &embedded->by_dso_id, 0, dso->id, number);
+    PD_IGNORE(pd_table_put(cx, &embedded->by_dso_id, 0, dso->id, number));
 }
 
 static void take_symbol(pd_context *cx, pd_embedded *embedded, const pd_simpleperf_symbol *symbol) {
     uint32_t number = pd_table_get(&embedded->by_dso_id, 0, symbol->dso_id);
     if (number == PD_NONE) return;
-    add_symbol(cx, &embedded->files.items[number]->functions,
+    add_symbol(cx, &PD_AT(&embedded->files, number)->functions,
                pd_symbol_entry_at(symbol->address, symbol->length, pd_keep(cx, symbol->name)));
 }
 
@@ -161,7 +145,7 @@ void pd_embedded_take_record(pd_context *cx, pd_embedded *embedded, const pd_rec
 
 pd_embedded_file *pd_embedded_file_at(pd_context *cx, pd_embedded *embedded, pd_bytes path) {
     uint32_t number = pd_interned(cx, &embedded->paths, path);
-    pd_embedded_file *file = number == PD_NONE ? NULL : embedded->files.items[number];
+    pd_embedded_file *file = number == PD_NONE ? NULL : PD_AT(&embedded->files, number);
     return file && file->functions.count ? file : NULL;
 }
 
@@ -171,7 +155,7 @@ static uint64_t address_of(const pd_embedded_file *file, const pd_module_key *ke
     uint64_t offset = description->lowest_offset;
     if (key->kind == PD_MODULE_KERNEL_MODULE) {
         /* Symbols that came from kallsyms have run-time addresses. */
-        if (file->functions.items[0].start >= key->address) return position;
+        if (PD_AT(&file->functions, 0).start >= key->address) return position;
         return position - key->address - (offset == NO_OFFSET ? 0 : offset) +
                description->lowest_address;
     }

@@ -2,6 +2,7 @@
 #ifndef PD_SYMBOLS_SIMPLEPERF_EMBEDDED_H
 #define PD_SYMBOLS_SIMPLEPERF_EMBEDDED_H
 
+#include "base/interner.h"
 #include "base/table.h"
 #include "common/cursor.h"
 #include "symbols/symbol_table.h"
@@ -24,7 +25,8 @@ void pd_embedded_take_record(pd_context *cx, pd_embedded *embedded, const pd_rec
 /* NULL if the recording has no symbols for this path, so far. */
 pd_embedded_file *pd_embedded_file_at(pd_context *cx, pd_embedded *embedded, pd_bytes path);
 
-bool pd_embedded_symbol_at(pd_context *cx, pd_embedded_file *file, const pd_module_key *key,
-                           uint64_t position, pd_symbol *symbol);
+PD_MUST_USE bool pd_embedded_symbol_at(pd_context *cx, pd_embedded_file *file,
+                                       const pd_module_key *key, uint64_t position,
+                                       pd_symbol *symbol);
 
 #endif

@@ -75,7 +75,7 @@ static uint32_t add_to_cache(pd_context *cx, pd_row_cache *cache, pd_object *obj
     uint32_t number =
         pd_intern(cx, &cache->rules, pd_bytes_at(row.rules, row.rule_count * sizeof *row.rules));
     if (number == PD_NONE) return PD_UNWIND_NO_RULE;
-    row.rules = (const void *)cache->rules.strings.items[number].data;
+    row.rules = (const void *)PD_AT(&cache->rules.strings, number).data;
     row.is_plain = !cx->options.no_fast_paths && is_plain(&row);
     if (!PD_APPEND(cx, &cache->rows, row)) return PD_UNWIND_NO_RULE;
     return (uint32_t)(FIRST_ROW + cache->rows.count - 1);
@@ -95,9 +95,10 @@ const pd_cfi_row *pd_row_at(pd_symbols *symbols, pd_module_symbols *module, uint
     uint32_t value = pd_table_get(&cache->by_position, object->index, position);
     if (value == PD_NONE) {
         value = add_to_cache(symbols->source.cx, cache, object, position);
-        (void)pd_table_put(symbols->source.cx, &cache->by_position, object->index, position, value);
+        PD_IGNORE(
+            pd_table_put(symbols->source.cx, &cache->by_position, object->index, position, value));
     }
-    if (value >= FIRST_ROW) return &cache->rows.items[value - FIRST_ROW];
+    if (value >= FIRST_ROW) return &PD_AT(&cache->rows, value - FIRST_ROW);
     *why = (pd_unwind_end)value;
     return NULL;
 }

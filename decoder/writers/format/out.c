@@ -6,27 +6,25 @@
 
 #include "common/escape.h"
 
-static const char hex_digits[] = "0123456789abcdef";
-
 void pd_out_open(pd_out *out, pd_context *cx, pd_output sink) {
-    *out = (pd_out){.cx = cx, .sink = sink, .capacity = sizeof out->spare};
-    out->buffer = out->spare;
+    *out = (pd_out){
+        .cx = cx, .sink = sink, .pending = pd_byte_writer_over(out->spare, sizeof out->spare)};
 }
 
 bool pd_out_enlarge(pd_out *out, size_t capacity) {
-    if (capacity <= out->capacity) return true;
-    uint8_t *buffer = pd_resize(out->cx, NULL, capacity, 1);
+    pd_byte_writer old = out->pending;
+    if (capacity <= old.capacity) return true;
+    void *buffer = pd_resize(out->cx, NULL, capacity, 1);
     if (!buffer) return false;
-    memcpy(buffer, out->buffer, out->used);
-    if (out->buffer != out->spare) pd_release(out->cx, out->buffer);
-    out->buffer = buffer;
-    out->capacity = capacity;
+    out->pending = pd_byte_writer_over(buffer, capacity);
+    pd_write_bytes(&out->pending, pd_written(&old));
+    if (old.buffer != out->spare) pd_release(out->cx, old.buffer);
     return true;
 }
 
 void pd_out_flush(pd_out *out) {
-    pd_bytes bytes = pd_bytes_at(out->buffer, out->used);
-    out->used = 0;
+    pd_bytes bytes = pd_written(&out->pending);
+    out->pending.used = 0;
     if (out->failed || !bytes.size) return;
     out->failed = !out->sink.write(out->sink.context, bytes);
     if (out->failed)
@@ -37,10 +35,9 @@ void pd_out_flush(pd_out *out) {
 
 void pd_out_overflow(pd_out *out, pd_bytes bytes) {
     for (pd_cursor c = pd_cursor_over(bytes, false); c.left;) {
-        if (out->used == out->capacity) pd_out_flush(out);
-        pd_bytes piece = pd_take_bytes(&c, pd_min(c.left, out->capacity - out->used));
-        pd_copy(out->buffer + out->used, piece);
-        out->used += piece.size;
+        if (!pd_space_left(&out->pending)) pd_out_flush(out);
+        pd_write_bytes(&out->pending,
+                       pd_take_bytes(&c, pd_min(c.left, pd_space_left(&out->pending))));
     }
 }
 
@@ -59,11 +56,10 @@ void pd_out_repeat(pd_out *out, char character, size_t count) {
 }
 
 static inline void put_digits(pd_out *out, uint64_t number, unsigned base) {
-    char digits[20];
-    size_t first = sizeof digits;
-    do digits[--first] = hex_digits[number % base];
-    while (number /= base);
-    pd_out_bytes(out, pd_bytes_at(digits + first, sizeof digits - first));
+    char digits[PD_MAX_DIGITS];
+    pd_byte_writer w = pd_byte_writer_over(digits, sizeof digits);
+    pd_write_digits(&w, number, base, 1, ' ');
+    pd_out_bytes(out, pd_written(&w));
 }
 
 void pd_out_decimal(pd_out *out, uint64_t number) {
@@ -81,9 +77,10 @@ void pd_out_hex(pd_out *out, uint64_t number) {
 
 void pd_out_hex_bytes(pd_out *out, pd_bytes bytes) {
     for (pd_cursor c = pd_cursor_over(bytes, false); c.left;) {
-        uint8_t byte = pd_u8(&c);
-        char pair[] = {hex_digits[byte >> 4], hex_digits[byte & 15]};
-        pd_out_bytes(out, pd_bytes_at(pair, sizeof pair));
+        char digits[64];
+        pd_byte_writer w = pd_byte_writer_over(digits, sizeof digits);
+        pd_write_hex(&w, pd_take_bytes(&c, pd_min(c.left, sizeof digits / 2)));
+        pd_out_bytes(out, pd_written(&w));
     }
 }
 

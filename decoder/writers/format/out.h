@@ -5,7 +5,8 @@
 
 #include <perfdecode/job.h>
 
-#include "base/context.h"
+#include "base/allocate.h"
+#include "common/byte_writer.h"
 #include "common/digits.h"
 
 enum { PD_OUT_SMALLEST = 1024, PD_OUT_BLOCK = 128 << 10 };
@@ -13,31 +14,28 @@ enum { PD_OUT_SMALLEST = 1024, PD_OUT_BLOCK = 128 << 10 };
 typedef struct pd_out {
     pd_context *cx;
     pd_output sink;
-    uint8_t *buffer;
-    size_t used, capacity;
+    pd_byte_writer pending; /* not yet given to the sink */
     uint64_t flushed;
     bool failed;
-    uint8_t
-        spare[PD_OUT_SMALLEST]; /* the buffer, until pd_out_enlarge: a verdict needs no memory */
+    /* The buffer until pd_out_enlarge, so that a verdict can be written with no memory left. */
+    uint8_t spare[PD_OUT_SMALLEST];
 } pd_out;
 
 /* `out` must not move afterwards. */
 void pd_out_open(pd_out *out, pd_context *cx, pd_output sink);
 
 /* Takes a larger buffer from the budget. False if there is no memory. */
-bool pd_out_enlarge(pd_out *out, size_t capacity);
+PD_MUST_USE bool pd_out_enlarge(pd_out *out, size_t capacity);
 
 void pd_out_flush(pd_out *out);
 void pd_out_overflow(pd_out *out, pd_bytes bytes);
 
 /* As they are: never for text from a file. */
 static inline void pd_out_bytes(pd_out *out, pd_bytes bytes) {
-    if (PD_UNLIKELY(bytes.size > out->capacity - out->used)) {
+    if (PD_UNLIKELY(bytes.size > pd_space_left(&out->pending)))
         pd_out_overflow(out, bytes);
-        return;
-    }
-    pd_copy(out->buffer + out->used, bytes);
-    out->used += bytes.size;
+    else
+        pd_write_bytes(&out->pending, bytes);
 }
 
 static inline void pd_out_string(pd_out *out, const char *string) {

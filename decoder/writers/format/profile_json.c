@@ -9,8 +9,8 @@ void pd_json_weight(pd_json *json, pd_weight weight) {
 
 void pd_json_thread(pd_json *json, const pd_machine *machine, uint32_t named_thread) {
     pd_json_text(json, "name", pd_machine_name(machine, named_thread));
-    pd_json_signed(json, "pid", machine->named_threads.items[named_thread].pid);
-    pd_json_signed(json, "tid", machine->named_threads.items[named_thread].tid);
+    pd_json_signed(json, "pid", PD_AT(&machine->named_threads, named_thread).pid);
+    pd_json_signed(json, "tid", PD_AT(&machine->named_threads, named_thread).tid);
 }
 
 void pd_json_module(pd_json *json, const pd_module *module) {
@@ -32,7 +32,7 @@ pd_advice pd_advice_for(const pd_context *cx, const pd_module *module) {
 void pd_json_missing_symbols(pd_json *json, const pd_profile *profile, pd_index_list missing) {
     pd_json_array(json, "missing_symbols");
     for (size_t i = 0; i < missing.count; i++) {
-        const pd_module *module = &profile->modules.items[missing.items[i]];
+        const pd_module *module = &PD_AT(&profile->modules, PD_AT(&missing, i));
         pd_json_object(json, NULL);
         pd_json_module(json, module);
         pd_json_unsigned(json, "samples", module->samples);

@@ -92,6 +92,6 @@ void pd_proto_end(pd_proto *proto) {
 
 void pd_proto_bytes(pd_proto *proto, unsigned field, pd_bytes bytes) {
     pd_proto_begin(proto, field);
-    (void)pd_buffer_add(proto->out->cx, &proto->plain, bytes);
+    PD_IGNORE(pd_buffer_add(proto->out->cx, &proto->plain, bytes));
     pd_proto_end(proto);
 }

@@ -8,7 +8,7 @@
 typedef struct pd_proto pd_proto;
 
 /* NULL if there is no memory. */
-pd_proto *pd_proto_open(pd_out *out);
+PD_MUST_USE pd_proto *pd_proto_open(pd_out *out);
 void pd_proto_close(pd_proto *proto);
 
 /* Starts a message within the open one, or a packed list. They nest two deep. */

@@ -29,7 +29,7 @@ void pd_add_escaped(pd_context *cx, pd_buffer *buffer, pd_bytes text, const char
         } else if (!piece.size) {
             piece = pd_take_escaped(&c, escape);
         }
-        (void)pd_buffer_add(cx, buffer, piece);
+        PD_IGNORE(pd_buffer_add(cx, buffer, piece));
     }
 }
 

@@ -14,7 +14,7 @@ bool pd_busiest_find(pd_busiest *busiest, const pd_profile *profile) {
 }
 
 static const pd_module *module_at(const pd_busiest *busiest, uint32_t number) {
-    return &busiest->profile->modules.items[number];
+    return &PD_AT(&busiest->profile->modules, number);
 }
 
 static void put_heading(pd_out *out, const pd_busiest *busiest, const char *subject) {
@@ -38,9 +38,9 @@ static void put_rest(pd_out *out, size_t count) {
 static void put_names(pd_out *out, const pd_busiest *busiest) {
     put_heading(out, busiest, "threads");
     for (size_t i = 0; i < pd_min(busiest->rankings.names.count, TEXT_ROWS); i++) {
-        const pd_rank *name = &busiest->rankings.names.items[i];
+        const pd_rank *name = &PD_AT(&busiest->rankings.names, i);
         put_share(out, busiest, name);
-        pd_out_shortened(out, busiest->profile->machine->names.strings.items[name->number]);
+        pd_out_shortened(out, PD_AT(&busiest->profile->machine->names.strings, name->number));
         if (name->threads == 1)
             pd_out_format(out, "  (tid %" PRId32 ")\n", name->tid);
         else
@@ -52,9 +52,9 @@ static void put_names(pd_out *out, const pd_busiest *busiest) {
 static void put_modules(pd_out *out, const pd_busiest *busiest) {
     put_heading(out, busiest, "modules");
     for (size_t i = 0; i < pd_min(busiest->rankings.modules.count, TEXT_ROWS); i++) {
-        put_share(out, busiest, &busiest->rankings.modules.items[i]);
-        pd_out_shortened(out,
-                         module_at(busiest, busiest->rankings.modules.items[i].number)->image.path);
+        put_share(out, busiest, &PD_AT(&busiest->rankings.modules, i));
+        pd_out_shortened(
+            out, module_at(busiest, PD_AT(&busiest->rankings.modules, i).number)->image.path);
         pd_out_char(out, '\n');
     }
     put_rest(out, busiest->rankings.modules.count);
@@ -64,7 +64,7 @@ static void put_advice(pd_out *out, const pd_busiest *busiest, size_t shown) {
     const pd_context *cx = busiest->profile->cx;
     pd_advice advice[TEXT_ROWS];
     for (size_t i = 0; i < shown; i++) {
-        advice[i] = pd_advice_for(cx, module_at(busiest, busiest->missing.items[i]));
+        advice[i] = pd_advice_for(cx, module_at(busiest, PD_AT(&busiest->missing, i)));
         size_t first = 0;
         while (strcmp(advice[first].text, advice[i].text) != 0) first++;
         if (first == i) pd_out_format(out, "  Ask the sender for %s.\n", advice[i].text);
@@ -78,7 +78,7 @@ static void put_missing(pd_out *out, const pd_busiest *busiest) {
     pd_out_string(out, "\nMissing symbols, by share of all samples\n");
     size_t shown = pd_clamp(busiest->missing.count, TEXT_ROWS);
     for (size_t i = 0; i < shown; i++) {
-        const pd_module *module = module_at(busiest, busiest->missing.items[i]);
+        const pd_module *module = module_at(busiest, PD_AT(&busiest->missing, i));
         pd_out_format(out, "%7.1f%%  ", pd_share(module->samples, busiest->profile->samples));
         pd_out_shortened(out, module->image.path);
         if (module->image.build_id.size) pd_out_string(out, "  ");
@@ -105,18 +105,19 @@ void pd_busiest_json(pd_json *json, const pd_busiest *busiest) {
     pd_json_array(json, "threads");
     for (size_t i = 0; i < pd_min(busiest->rankings.threads.count, JSON_ROWS); i++) {
         pd_json_object(json, NULL);
-        pd_json_thread(json, busiest->profile->machine, busiest->rankings.threads.items[i].number);
-        pd_json_weight(json, busiest->rankings.threads.items[i].weight);
+        pd_json_thread(json, busiest->profile->machine,
+                       PD_AT(&busiest->rankings.threads, i).number);
+        pd_json_weight(json, PD_AT(&busiest->rankings.threads, i).weight);
         pd_json_end(json);
     }
     pd_json_end(json);
     pd_json_unsigned(json, "module_count", busiest->rankings.modules.count);
     pd_json_array(json, "modules");
     for (size_t i = 0; i < pd_min(busiest->rankings.modules.count, JSON_ROWS); i++) {
-        const pd_module *module = module_at(busiest, busiest->rankings.modules.items[i].number);
+        const pd_module *module = module_at(busiest, PD_AT(&busiest->rankings.modules, i).number);
         pd_json_object(json, NULL);
         pd_json_module(json, module);
-        pd_json_weight(json, busiest->rankings.modules.items[i].weight);
+        pd_json_weight(json, PD_AT(&busiest->rankings.modules, i).weight);
         if (module->symbols)
             pd_json_string(json, "symbols", pd_module_state_name(module->symbols->state));
         pd_json_end(json);

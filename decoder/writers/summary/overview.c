@@ -14,7 +14,7 @@ static uint64_t duration_of(const pd_tally *tally) {
 
 static bool is_compressed(const pd_tally *tally) {
     for (size_t i = 0; i < tally->types.count; i++) {
-        uint32_t type = tally->types.items[i].type;
+        uint32_t type = PD_AT(&tally->types, i).type;
         if (type == PD_RECORD_COMPRESSED || type == PD_RECORD_COMPRESSED2) return true;
     }
     return false;

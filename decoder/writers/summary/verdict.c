@@ -1,13 +1,13 @@
 #include "writers/summary/verdict.h"
 
-#include "records/types.h"
+#include "vocabulary/record_names.h"
 #include "writers/format/problem_list.h"
 
 static void put_record_counts(pd_json *json, const pd_tally *tally) {
     pd_json_object(json, "records");
     for (size_t i = 0; tally && i < tally->types.count; i++) {
         char buffer[PD_TYPE_LABEL_SIZE];
-        pd_type_count counted = tally->types.items[i];
+        pd_type_count counted = PD_AT(&tally->types, i);
         pd_json_unsigned(json, pd_type_label(counted.type, buffer), counted.count);
     }
     pd_json_end(json);

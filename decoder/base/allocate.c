@@ -1,0 +1,44 @@
+#include "base/allocate.h"
+
+enum { ARENA_BLOCK = 32 << 10 };
+
+void *pd_resize(pd_context *cx, void *block, uint64_t count, size_t width) {
+    void *resized = pd_budget_resize(&cx->budget, block, count, width);
+    if (!resized) pd_report_refused_memory(cx);
+    return resized;
+}
+
+void *pd_allocate(pd_context *cx, uint64_t count, size_t width) {
+    void *block = pd_resize(cx, NULL, count, width);
+    if (block) memset(block, 0, (size_t)count * width);
+    return block;
+}
+
+void pd_release(pd_context *cx, void *block) {
+    pd_budget_release(&cx->budget, block);
+}
+
+void *pd_arena_allocate(pd_context *cx, size_t size) {
+#ifdef PD_SANITIZED
+    /* A block each, so that the sanitizer sees where it ends. */
+    const size_t largest = 0;
+#else
+    const size_t largest = ARENA_BLOCK / 8;
+#endif
+    if (size == 0 || size > largest) return pd_allocate(cx, size, 1);
+    size = (size_t)pd_align8(size);
+    if (size > cx->arena.size) {
+        void *block = pd_allocate(cx, ARENA_BLOCK, 1);
+        if (!block) return NULL;
+        cx->arena = pd_bytes_at(block, ARENA_BLOCK);
+    }
+    cx->arena.size -= size;
+    return (void *)(cx->arena.data + cx->arena.size);
+}
+
+pd_bytes pd_keep(pd_context *cx, pd_bytes bytes) {
+    void *copy = pd_arena_allocate(cx, bytes.size + 1);
+    if (!copy) return pd_string("");
+    pd_copy_into(copy, bytes.size, bytes);
+    return pd_bytes_at(copy, bytes.size);
+}

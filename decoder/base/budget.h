@@ -1,0 +1,26 @@
+/* Counts and owns every block of memory that a run has taken from the host. It reports nothing:
+ * the stages allocate through base/allocate.h, which does. */
+#ifndef PD_BASE_BUDGET_H
+#define PD_BASE_BUDGET_H
+
+#include <perfdecode/host.h>
+
+#include "common/compiler.h"
+
+typedef struct pd_budget {
+    pd_memory memory;
+    uint64_t limit, held;
+    struct pd_block *blocks;
+    /* About the last request that failed. */
+    uint64_t refused_size;
+    bool refused_by_host; /* rather than by the limit */
+} pd_budget;
+
+/* Like realloc for `count` items. On failure it returns NULL, and the block stays as it was. */
+PD_MUST_USE void *pd_budget_resize(pd_budget *budget, void *block, uint64_t count, size_t width);
+
+/* NULL is allowed. */
+void pd_budget_release(pd_budget *budget, void *block);
+void pd_budget_release_all(pd_budget *budget);
+
+#endif
