@@ -24,7 +24,8 @@ static inline int pd_bytes_order(pd_bytes a, pd_bytes b) {
 }
 
 static inline bool pd_bytes_equal(pd_bytes a, pd_bytes b) {
-    return a.size == b.size && pd_bytes_order(a, b) == 0;
+    return a.size == b.size &&
+           (a.size == 0 || a.data == b.data || memcmp(a.data, b.data, a.size) == 0);
 }
 
 static inline bool pd_bytes_are(pd_bytes bytes, const char *string) {

@@ -2,6 +2,8 @@
 
 #include "base/hash.h"
 
+enum { ROWS_IN_CACHE = 4096 }; /* so few need no prefetching */
+
 static void add_row(pd_profile *profile, pd_hash_index *index, const pd_row *row, uint32_t hash) {
     pd_hash_probe probe = pd_hash_probe_for(index, hash);
     for (uint32_t number; (number = pd_hash_probe_next(&probe)) != PD_NONE;) {
@@ -26,7 +28,7 @@ static void add_batch(pd_profile *profile, pd_hash_index *index, const pd_row *b
                                            (uint64_t)row->event << 32 | row->thread);
         pd_hash_index_prefetch(index, hashes[i]);
     }
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && profile->rows.count > ROWS_IN_CACHE; i++) {
         uint32_t likely = pd_hash_index_first(index, hashes[i]);
         if (likely != PD_NONE) pd_prefetch(&PD_AT(&profile->rows, likely).weight);
     }

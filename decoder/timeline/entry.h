@@ -21,8 +21,7 @@ typedef enum pd_entry_kind {
     PD_ENTRY_MAP,
     PD_ENTRY_KSYMBOL_GONE,
     PD_ENTRY_COMM,
-    PD_ENTRY_FORK,
-    PD_ENTRY_DELIVERED
+    PD_ENTRY_FORK
 } pd_entry_kind;
 
 typedef struct pd_entry {

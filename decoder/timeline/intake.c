@@ -181,6 +181,7 @@ void pd_intake_postpone_after(pd_intake *intake, uint64_t time) {
     }
     if (kept == queue->entries.count) return;
     queue->entries.count = kept;
+    pd_queue_forget_runs(queue);
     intake->wanted_until = time;
     intake->is_partial = true;
 }

@@ -2,20 +2,20 @@
 
 enum { LOOKAHEAD = 8, FAR_AHEAD = 32 };
 
-static bool comes_before(const struct pd_sorted_run *a, const struct pd_sorted_run *b) {
+static bool comes_before(const struct pd_run_head *a, const struct pd_run_head *b) {
     return a->time < b->time || (a->time == b->time && a->next < b->next);
 }
 
-/* Puts `run` into the heap's hole at `at`, or below it. This runs for every entry, so it indexes
+/* Puts `head` into the heap's hole at `at`, or below it. This heads for every entry, so it indexes
  * the heap directly: the loop's own condition keeps each child below the count. */
-static inline void sift_down(pd_queue *queue, size_t at, struct pd_sorted_run run) {
-    struct pd_sorted_run *runs = queue->runs.items;
-    for (size_t child; (child = 2 * at + 1) < queue->runs.count; at = child) {
-        child += child + 1 < queue->runs.count && comes_before(&runs[child + 1], &runs[child]);
-        if (comes_before(&run, &runs[child])) break;
-        runs[at] = runs[child];
+static inline void sift_down(pd_queue *queue, size_t at, struct pd_run_head head) {
+    struct pd_run_head *heads = queue->heads.items;
+    for (size_t child; (child = 2 * at + 1) < queue->heads.count; at = child) {
+        child += child + 1 < queue->heads.count && comes_before(&heads[child + 1], &heads[child]);
+        if (comes_before(&head, &heads[child])) break;
+        heads[at] = heads[child];
     }
-    runs[at] = run;
+    heads[at] = head;
 }
 
 uint64_t pd_queue_median_time(const pd_queue *queue) {
@@ -30,48 +30,68 @@ uint64_t pd_queue_median_time(const pd_queue *queue) {
     return sorted[PICKS / 2];
 }
 
+static bool find_new_runs(pd_context *cx, pd_queue *queue) {
+    const pd_entries entries = queue->entries;
+    for (uint32_t start = queue->runs.count ? PD_LAST(&queue->runs).end : 0, end;
+         start < entries.count; start = end) {
+        end = start + 1;
+        while (end < entries.count && PD_AT(&entries, end).time >= PD_AT(&entries, end - 1).time)
+            end++;
+        if (!PD_APPEND(cx, &queue->runs, ((struct pd_sorted_run){start, end}))) return false;
+    }
+    return true;
+}
+
 void pd_queue_release(pd_context *cx, pd_queue *queue, uint64_t until, uint64_t keep) {
     queue->until = until;
     queue->keep = keep;
-    for (uint32_t start = 0, end; start < queue->entries.count; start = end) {
-        end = start + 1;
-        while (end < queue->entries.count &&
-               PD_AT(&queue->entries, end).time >= PD_AT(&queue->entries, end - 1).time)
-            end++;
-        struct pd_sorted_run run = {PD_AT(&queue->entries, start).time, start, end};
-        if (!PD_APPEND(cx, &queue->runs, run)) return;
+    if (!find_new_runs(cx, queue) || !PD_RESERVE(cx, &queue->heads, queue->runs.count)) return;
+    for (uint32_t run = 0; run < queue->runs.count; run++) {
+        uint32_t next = PD_AT(&queue->runs, run).next;
+        PD_APPEND_RESERVED(&queue->heads,
+                           ((struct pd_run_head){PD_AT(&queue->entries, next).time, next, run}));
     }
-    for (size_t i = queue->runs.count / 2; i-- > 0;) sift_down(queue, i, PD_AT(&queue->runs, i));
+    for (size_t i = queue->heads.count / 2; i-- > 0;) sift_down(queue, i, PD_AT(&queue->heads, i));
 }
 
+/* Moves what is left of each run to the front, and ends the handing out. */
 static void close_gaps(pd_queue *queue) {
-    size_t kept = 0;
-    for (size_t i = 0; i < queue->entries.count; i++)
-        if (PD_AT(&queue->entries, i).kind != PD_ENTRY_DELIVERED)
-            PD_AT(&queue->entries, kept++) = PD_AT(&queue->entries, i);
-    queue->entries.count = kept;
-    queue->runs.count = 0;
+    uint32_t entries = 0, runs = 0;
+    for (size_t i = 0; i < queue->runs.count; i++) {
+        struct pd_sorted_run run = PD_AT(&queue->runs, i);
+        uint32_t size = run.end - run.next;
+        if (!size) continue;
+        if (run.next != entries)
+            memmove(&PD_AT(&queue->entries, entries), &PD_AT(&queue->entries, run.next),
+                    size * sizeof(pd_entry));
+        PD_AT(&queue->runs, runs++) = (struct pd_sorted_run){entries, entries + size};
+        entries += size;
+    }
+    queue->entries.count = entries;
+    queue->runs.count = runs;
+    queue->heads.count = 0;
 }
 
 const pd_entry *pd_queue_pop(pd_queue *queue, pd_entry *entry) {
-    if (!queue->runs.count) return NULL;
-    struct pd_sorted_run run = PD_AT(&queue->runs, 0);
-    if (run.time > queue->until && queue->memory <= queue->keep) {
+    if (!queue->heads.count) return NULL;
+    struct pd_run_head head = PD_AT(&queue->heads, 0);
+    if (head.time > queue->until && queue->memory <= queue->keep) {
         close_gaps(queue);
         return NULL;
     }
-    pd_entry *first = &PD_AT(&queue->entries, run.next++);
+    struct pd_sorted_run *run = &PD_AT(&queue->runs, head.run);
+    const pd_entry *first = &PD_AT(&queue->entries, head.next);
+    run->next = ++head.next;
     *entry = *first;
-    first->kind = PD_ENTRY_DELIVERED;
     queue->memory -= entry->memory;
 
-    const pd_entry *soon = first + pd_min(LOOKAHEAD, run.end - run.next);
-    pd_prefetch(first + pd_min(FAR_AHEAD, run.end - run.next));
-    if (run.next < run.end)
-        run.time = first[1].time;
+    uint32_t left = run->end - head.next;
+    pd_prefetch(first + pd_min(FAR_AHEAD, left));
+    if (left)
+        head.time = first[1].time;
     else
-        run = PD_POP(&queue->runs);
-    sift_down(queue, 0, run);
-    if (!queue->runs.count) queue->entries.count = 0;
-    return soon;
+        head = PD_POP(&queue->heads);
+    sift_down(queue, 0, head);
+    if (!queue->heads.count) queue->entries.count = queue->runs.count = 0;
+    return first + pd_min(LOOKAHEAD, left);
 }

@@ -8,17 +8,24 @@
 
 #include "timeline/entry.h"
 
+/* The entries from `next` up to `end`, which are in time order. */
 struct pd_sorted_run {
-    uint64_t time; /* of entry `next` */
     uint32_t next, end;
 };
 
-/* All zeros is an empty one. */
+struct pd_run_head {
+    uint64_t time; /* of the run's next entry */
+    uint32_t next, run;
+};
+
+/* All zeros is an empty queue. */
 typedef struct pd_queue {
     pd_entries entries;
-    uint64_t memory; /* of the entries */
+    uint64_t memory; /* that the entries keep alive */
 
-    PD_VECTOR(struct pd_sorted_run) runs; /* a heap, while entries are handed out */
+    PD_VECTOR(struct pd_sorted_run)
+    runs;                                /* in the order of the entries; the newest have none yet */
+    PD_VECTOR(struct pd_run_head) heads; /* a heap, while entries are handed out */
     uint64_t until, keep;
 } pd_queue;
 
@@ -32,6 +39,11 @@ static inline void pd_queue_push(pd_queue *queue) {
     PD_ASSERT(queue->entries.count < queue->entries.capacity);
     queue->entries.count++;
     queue->memory += PD_LAST(&queue->entries).memory;
+}
+
+/* Call it after removing entries by any other means. */
+static inline void pd_queue_forget_runs(pd_queue *queue) {
+    queue->runs.count = 0;
 }
 
 /* A time that about half of the entries have reached. The queue must not be empty. */
