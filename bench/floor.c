@@ -60,7 +60,7 @@ static int decompress_only(FILE *file, uint64_t data_size) {
 }
 
 /* Each copy comes an hour after the one before. With one event and no CPU field, a sample has its
- * time behind IP and TID, and any other record of the kernel's has it last. */
+ * time after IP and TID, and any other record of the kernel's has it last. */
 static void repeat_records(FILE *file, uint64_t data_size, uint64_t copies) {
     long start = ftell(file);
     for (uint64_t copy = 0; copy < copies; copy++) {

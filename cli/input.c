@@ -20,7 +20,8 @@ bool input_status(const char *name, struct stat *status) {
     return (is_standard_input(name) ? fstat(STDIN_FILENO, status) : stat(name, status)) == 0;
 }
 
-/* The image sets this variable. Its users go wrong in ways of their own. */
+/* Advice on a file that cannot be opened. The container image sets PERFDECODE_IN_IMAGE, since its
+ * users make other mistakes. */
 static const char *advice(int error, const char *name) {
     if (!getenv("PERFDECODE_IN_IMAGE")) {
         return error == EACCES ? ". perf makes a recording private to the user who ran it" : "";

@@ -17,7 +17,7 @@
 #include "sandbox/protocol/protocol.h"
 #include "sandbox/worker/worker.h"
 
-/* Where /proc is not mounted, the name that we were executed by. */
+/* The path of this program. Without /proc, it is the one that we were executed by. */
 static const char *own_path(void) {
     if (access("/proc/self/exe", F_OK) == 0) return "/proc/self/exe";
     return (const char *)getauxval(AT_EXECFN); /* NOLINT(performance-no-int-to-ptr) */
@@ -40,7 +40,8 @@ static int serve(char **argv) {
     return PD_FAILED;
 }
 
-/* Dies of the signal, so that a shell's loop stops too. The kernel then kills the worker. */
+/* Cleans up, then dies of the same signal, so that a shell's loop stops too. The kernel then kills
+ * the worker. */
 static void leave_by_signal(int number) {
     output_abandon();          /* NOLINT(bugprone-signal-handler): only unlinks */
     terminal_clear_progress(); /* NOLINT(bugprone-signal-handler): only writes */

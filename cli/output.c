@@ -20,8 +20,8 @@ void output_abandon(void) {
     temp_file_unlink(&unfinished);
 }
 
-/* A result tells what its recording tells, so others may read it only if they may read that. A
- * repaired recording is always private, as perf's are. */
+/* A result reveals what is in its recording, so others may read it only if they may read the
+ * recording. A repaired recording is always private, as perf's own are. */
 static mode_t mode_for(const job_arguments *given) {
     bool is_public = given->settings.job.command != PD_COMMAND_REPAIR;
     for (int i = 0; is_public && i < given->input_count; i++) {

@@ -4,7 +4,7 @@ void pd_skip_blanks(pd_cursor *c) {
     while (pd_peek(c) == ' ' || pd_peek(c) == '\t') pd_skip(c, 1);
 }
 
-/* With no branch to mispredict, since kallsyms is megabytes of random hex digits. */
+/* A table lookup has no branch to mispredict, and kallsyms is megabytes of random hex digits. */
 static unsigned digit_value(uint8_t byte) {
     /* clang-format off */
     static const uint8_t values_from_1[256] = {

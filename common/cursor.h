@@ -47,7 +47,8 @@ static inline void pd_skip(pd_cursor *c, uint64_t size) {
     (void)pd_take_bytes(c, size);
 }
 
-/* Splits off a child that cannot reach its neighbours. If it does not fit, both are failed. */
+/* Takes the next `size` bytes as a cursor of their own, which cannot read beyond them. If there are
+ * too few, both cursors fail. */
 static inline pd_cursor pd_take(pd_cursor *c, uint64_t size) {
     pd_cursor child = pd_cursor_over(pd_take_bytes(c, size), c->big_endian);
     child.failed = c->failed;
@@ -63,7 +64,8 @@ static inline pd_words pd_take_words(pd_cursor *c, uint64_t count) {
     return (pd_words){words.at, words.left / 8, c->big_endian};
 }
 
-/* A child at `offset` from where `c` stands. Only the child fails if it does not fit. */
+/* A cursor over `size` bytes, `offset` bytes ahead of `c`. If they do not fit, only the new cursor
+ * fails. */
 static inline pd_cursor pd_slice(pd_cursor c, uint64_t offset, uint64_t size) {
     pd_skip(&c, offset);
     return pd_take(&c, size);
@@ -75,7 +77,7 @@ static inline pd_cursor pd_after(pd_cursor c, uint64_t offset) {
     return c;
 }
 
-/* By memcpy, because a record can start at any alignment. */
+/* It copies with memcpy, because a record can start at any alignment. */
 static inline void pd_load(pd_cursor *c, void *value, size_t size) {
     if (PD_UNLIKELY(size > c->left)) {
         pd_fail(c);

@@ -4,7 +4,8 @@
 
 #include <stdint.h>
 
-/* For people: "3,022". It lives to the end of the expression that calls for it. */
+/* A number with commas, such as "3,022". As a returned struct, its text lasts until the end of the
+ * full expression. */
 typedef struct pd_grouped {
     char text[28];
 } pd_grouped;

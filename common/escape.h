@@ -1,5 +1,5 @@
-/* Keeps text from a file text. What could steer a terminal or reorder a line is spelled out:
- * control characters and invalid UTF-8 as \x1b, bidi marks and the like as \u202e. */
+/* Escapes text from a file, so that it cannot control a terminal or reorder a line. Control
+ * characters and invalid UTF-8 are written like \x1b, and bidi marks like \u202e. */
 #ifndef PD_COMMON_ESCAPE_H
 #define PD_COMMON_ESCAPE_H
 
@@ -14,7 +14,7 @@ uint32_t pd_take_character(pd_cursor *text);
 /* False for controls (newline and tab too), bidi marks, line separators and stray bytes. */
 bool pd_is_harmless(uint32_t character);
 
-/* Takes one character, and gives it as it is or as an escape that it puts in `room`. */
+/* Takes one character. Returns it unchanged, or else an escape, which it writes to `buffer`. */
 pd_bytes pd_take_escaped(pd_cursor *text, char buffer[PD_MAX_ESCAPE]);
 
 /* Escapes as many whole characters as fit, and ends them with a NUL. */

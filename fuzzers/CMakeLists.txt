@@ -24,7 +24,7 @@ if(NOT TARGET test_support) # then only the helpers that need no cmocka, which O
   target_link_libraries(test_support PUBLIC pd_decoder)
 endif()
 
-add_library(fuzz_harness STATIC harness/input.c harness/lender.c harness/profiles.c harness/run.c
+add_library(fuzz_harness STATIC harness/input.c harness/profiles.c harness/run.c harness/symbol_files.c
                                 mutator/container.c mutator/mutator.c mutator/records.c mutator/values.c)
 target_include_directories(fuzz_harness PUBLIC . ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fuzz_harness PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)

@@ -138,7 +138,7 @@ static job_action read_variables(service_config *config, job_usage *usage) {
     return JOB_RUN;
 }
 
-/* Each job parses this value again. A mistake should stop the service at its start instead. */
+/* Each job parses this value again, but a mistake in it should stop the service at its start. */
 static job_action check_expansion(const char *value, job_usage *usage) {
     job_settings trial;
     job_default_settings(&trial, PD_COMMAND_SUMMARY, "-");

@@ -1,4 +1,4 @@
-/* Answers questions from the tables. */
+/* Looks up commands and options in the tables. */
 #include <stdio.h>
 #include <string.h>
 

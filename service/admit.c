@@ -53,7 +53,8 @@ http_outcome admit_size(request *self, uint64_t size) {
     return OUTCOME_TOO_LARGE;
 }
 
-/* Faults of the request come first: trying again would not mend those. */
+/* Mistakes in the request are reported before a full queue, because trying again would not fix
+ * them. */
 static http_outcome admit_upload(request *self, const char *method, const body_headers *body) {
     http_server *server = self->server;
     if (strcmp(method, "POST") != 0 && strcmp(method, "PUT") != 0) return OUTCOME_BAD_METHOD;

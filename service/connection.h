@@ -43,10 +43,11 @@ typedef struct connection_list {
 void connection_notice(void *list, struct MHD_Connection *http, void **context,
                        enum MHD_ConnectionNotificationCode code);
 
-/* Starts that phase's clock. */
+/* Enters a phase, and sets the deadline for it. */
 void connection_enter(connection *client, connection_phase phase);
 
-/* Bytes moved buy time at the minimum rate, but never more than the idle timeout ahead. */
+/* Extends the deadline by the time that these bytes may take at the minimum rate. It never moves
+ * further ahead than the idle timeout. */
 void connection_credit(connection *client, size_t bytes);
 
 void connections_check_deadlines(connection_list *list);

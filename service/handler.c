@@ -147,7 +147,8 @@ void request_end(void *unused, struct MHD_Connection *http, void **context,
     log_request(record);
     metrics_count(&self->server->metrics, record);
     if (self->is_upload) self->server->uploads--;
-    /* Our exit may take the container's network with it, and the end of this reply too. */
+    /* When we exit, the container's network may go too. So wait until the client has the whole
+     * reply. */
     if (self->is_upload && self->server->is_draining) linger_on(client->socket.fd);
     client->interrupt = NULL;
     connection_enter(client, PHASE_IDLE);

@@ -1,10 +1,11 @@
-/* One line of JSON on standard error for each request and each turn in the service's life. */
+/* Writes one line of JSON to standard error for each request, and for events such as starting and
+ * stopping. */
 #ifndef SERVICE_LOG_H
 #define SERVICE_LOG_H
 
 #include "service/outcome.h"
 
-/* All that logs and metrics learn of a request. None of it is text that the client chose. */
+/* What the log and the metrics record of a request. None of it is text that the client chose. */
 typedef struct request_record {
     char id[17];
     const char *client; /* its address */

@@ -65,7 +65,7 @@ static sandbox_symbols open_symbols(const service_config *config) {
     return symbols;
 }
 
-/* Run as the user who serves: the folder may have opened only because we were root. */
+/* Call it after giving up root: the folder may have opened only because we were root. */
 static void check_symbols(const service_config *config, const sandbox_symbols *symbols) {
     for (unsigned i = 0; i < config->symbol_count; i++) {
         if (faccessat(symbols->directories[i], ".", X_OK, 0) == 0) continue;
@@ -83,7 +83,7 @@ static int find_spool_directory(void) {
     return directory;
 }
 
-/* Run as the user who serves, like check_symbols. */
+/* Call it after giving up root, too. */
 static void check_spool_directory(const service_config *config, int directory) {
     int trial = temp_file_nameless(directory);
     if (trial < 0)

@@ -51,7 +51,7 @@ typedef enum http_outcome {
 typedef struct outcome_facts {
     unsigned status;
     const char *name;
-    const char *detail; /* unless the occasion has better words */
+    const char *detail; /* used unless the request has a more exact message */
 } outcome_facts;
 
 extern const outcome_facts outcomes[OUTCOME_COUNT];

@@ -25,12 +25,13 @@ static void take_signal(void *owner) {
     http_server *server = owner;
     struct signalfd_siginfo signal;
     if (read(server->signals.fd, &signal, sizeof signal) != sizeof signal) return;
-    /* A second Ctrl-C is someone who will not wait. A second SIGTERM is often just an echo. */
+    /* A second Ctrl-C means that the user will not wait. A second SIGTERM often just repeats the
+     * first. */
     if (server->is_draining && signal.ssi_signo == SIGINT) server->stop_time = 0;
     start_draining(server);
 }
 
-/* We cannot fork another, so we leave it to whatever started us to start us again. */
+/* This process may not fork a new spawner, so it exits and relies on being restarted. */
 static void lose_spawner(void *owner) {
     http_server *server = owner;
     loop_remove(&server->spawner);
@@ -67,7 +68,7 @@ static bool has_drained(http_server *server) {
     if (!server->is_draining) return false;
     if (server->uploads + server->pool.busy == 0) {
         if (!linger_is_busy()) return true;
-        /* Refused clients could keep coming, and keep us lingering. */
+        /* Refused clients could keep arriving, and we would wait for each of them to close. */
         uint64_t soon = loop_deadline(LINGER_MS);
         if (soon < server->stop_time) server->stop_time = soon;
     }

@@ -16,12 +16,13 @@ typedef struct spawner_resources {
     sandbox_symbols symbols;
 } spawner_resources;
 
-/* The life of the spawner, in a process of its own. */
+/* The spawner's main loop. Call it in a process of its own. */
 _Noreturn void spawner_serve(int channel, const spawner_resources *resources);
 
 /* The rest is for the HTTP process. */
 
-/* Asks for some files ahead. They wait in the channel, so that we need not wait for the spawner. */
+/* Asks for some files in advance. They wait in the channel, so that a request need not wait for the
+ * spawner. */
 void spawner_request_files_ahead(int channel);
 
 /* -1 on failure. */
@@ -48,7 +49,7 @@ void decode_cancel(const decode *running);
 /* Closes both descriptors. A decode that has given no result by now has failed. */
 decode_result decode_finish(const decode *ended);
 
-/* What a decode that never ran, or never answered, comes to. */
+/* The result of a decode that never ran, or never answered. */
 decode_result decode_failure(sandbox_ending ending, const char *message);
 
 #endif

@@ -24,7 +24,7 @@ typedef struct spool_file {
 bool spool_has_space(const spool_space *space, uint64_t size);
 PD_MUST_USE bool spool_file_open(spool_space *space, spool_file *file);
 
-/* False when the limit or the disk has no room. */
+/* False when the limit or the disk has no space. */
 PD_MUST_USE bool spool_file_append(spool_space *space, spool_file *file, const void *bytes,
                                    size_t size);
 

@@ -20,7 +20,7 @@ void pd_release(pd_context *cx, void *block) {
 
 void *pd_arena_allocate(pd_context *cx, size_t size) {
 #ifdef PD_SANITIZED
-    /* A block each, so that the sanitizer sees where it ends. */
+    /* Each allocation gets its own block, so that the sanitizer sees where it ends. */
     const size_t largest = 0;
 #else
     const size_t largest = ARENA_BLOCK / 8;

@@ -14,10 +14,11 @@ PD_MUST_USE void *pd_resize(pd_context *cx, void *block, uint64_t count, size_t 
 /* Gives a block back before the context closes. NULL is allowed. */
 void pd_release(pd_context *cx, void *block);
 
-/* Zeroed, aligned to 8 and cheap, for small things that last until the context closes. */
+/* Allocates cheaply, for small things that last until the context closes. The memory is zeroed and
+ * aligned to 8. */
 PD_MUST_USE void *pd_arena_allocate(pd_context *cx, size_t size);
 
-/* A copy in the arena, with a NUL behind it. Empty if there is no memory. */
+/* A copy in the arena, with a NUL after it. Empty if there is no memory. */
 pd_bytes pd_keep(pd_context *cx, pd_bytes bytes);
 
 #endif

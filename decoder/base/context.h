@@ -24,16 +24,16 @@ typedef struct pd_context {
     pd_budget budget;
     pd_bytes arena; /* the unused end of the newest arena block */
     uint64_t compressed_bytes, expanded_bytes;
-    /* Bytes that cost next to nothing to pass: stack dumps, and what a seek skips. They are held to
-     * PD_STACK_EXPANSION times the expansion ratio. */
+    /* Decompressed bytes that take almost no work: stack dumps, and bytes that a seek skips. They
+     * may expand PD_STACK_EXPANSION times as far as others. */
     uint64_t cheap_bytes;
 
     pd_status status;
-    bool stopped;     /* by a fatal problem; later ones are its echoes, and are not kept */
-    pd_place reached; /* how far reading has come, for limits, which belong to no one byte */
+    bool stopped;     /* by a fatal problem; later problems follow from it, and are dropped */
+    pd_place reached; /* where reading stands; a limit is reported at this place */
     pd_problem *problems;
     size_t problem_count, problem_capacity;
-    pd_problem fatal;             /* apart from the rest, since it may be about memory */
+    pd_problem fatal;             /* kept apart, so that it needs no allocation */
     size_t latest[PD_CODE_COUNT]; /* by code: 1 + the index of its newest problem */
     size_t listed[PD_CODE_COUNT]; /* by code: how many problems it has */
     const char *latest_format[PD_CODE_COUNT];

@@ -4,7 +4,8 @@
 
 #include "base/context.h"
 
-/* Accounts for decompression. False, with the limit reported, once there has been too much. */
+/* Counts compressed bytes read and bytes decompressed. Past the limit, it reports that and returns
+ * false. */
 PD_MUST_USE bool pd_charge_expansion(pd_context *cx, uint64_t compressed, uint64_t expanded);
 
 #endif

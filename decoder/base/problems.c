@@ -14,7 +14,7 @@ static const struct {
 
 /* NOLINTBEGIN(misc-no-recursion): a refusal is fatal, and a fatal problem needs no memory. */
 
-/* Where the next problem goes; NULL if there is no memory for it. */
+/* Returns the place for a new problem, or NULL if there is no memory for it. */
 static pd_problem *new_problem(pd_context *cx, pd_code code, pd_status status) {
     if (status == PD_INVALID || status == PD_LIMIT) {
         cx->stopped = true;

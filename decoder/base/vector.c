@@ -36,7 +36,7 @@ struct sorter {
     uint8_t *spare;
 };
 
-/* Constant sizes become plain moves. */
+/* With a constant size, the compiler turns memcpy into a move. */
 static void move_item(uint8_t *to, const uint8_t *from, size_t width) {
     switch (width) {
     case 4: memcpy(to, from, 4); break;

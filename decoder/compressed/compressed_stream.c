@@ -31,7 +31,7 @@ void pd_compressed_interrupt(pd_compressed_stream *stream, pd_place place) {
     if (stream->fed && !stream->is_broken) report_break(stream, place, "bytes were skipped there");
 }
 
-/* Moves the start of a split record to the front, with room for a block behind it. */
+/* Moves the start of a split record to the front, with space for a block after it. */
 static bool make_space(pd_compressed_stream *stream) {
     pd_cursor *unread = &stream->unread;
     if (unread->left && unread->at != stream->buffer)
@@ -72,7 +72,8 @@ bool pd_compressed_next(pd_compressed_stream *stream, pd_frame *frame) {
     return false;
 }
 
-/* perf holds bytes back only when they do not fit the record that it is writing. */
+/* perf leaves bytes unwritten only when the last compressed record was full. Any other unfinished
+ * block or record is damage. */
 void pd_compressed_check_end(pd_compressed_stream *stream) {
     if (!stream->unread.left && pd_zstd_between_blocks(&stream->zstd)) return;
     if (!stream->was_full || stream->stalled)

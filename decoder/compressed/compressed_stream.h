@@ -9,18 +9,18 @@
 /* A compressed record is full at 65,512 to 65,527 bytes of payload, by perf's version. */
 enum { PD_FULL_PAYLOAD = 65472 };
 
-/* All zeros, with `cx` and unread.big_endian set, is a chain before its first record. */
+/* To start one, zero it and set `cx` and `unread.big_endian`. */
 typedef struct pd_compressed_stream {
     pd_context *cx;
     pd_zstd zstd;
     pd_cursor payload; /* what is left of the current compressed record */
-    pd_cursor unread;  /* decompressed; taking from it moves the chain on */
+    pd_cursor unread;  /* decompressed bytes that have not been taken yet */
     uint8_t *buffer;
     size_t capacity;
     pd_place place; /* of the current compressed record */
     bool fed;
-    bool was_full;  /* the latest compressed record had no room for more */
-    bool stalled;   /* a record with room to spare ended inside a block that is still not whole */
+    bool was_full;  /* the latest compressed record had no space for more */
+    bool stalled;   /* a record with space to spare ended inside a block that is still not whole */
     bool is_broken; /* nothing can be decoded until a new zstd frame starts */
 } pd_compressed_stream;
 
@@ -30,8 +30,8 @@ void pd_compressed_feed(pd_compressed_stream *stream, pd_bytes payload, pd_place
 /* Decompresses until `unread` starts with a whole record. False once the payload is used up. */
 PD_MUST_USE bool pd_compressed_next(pd_compressed_stream *stream, pd_frame *frame);
 
-/* Tells the chain that compressed records may have been lost at `place`. zstd would decode on from
- * the wrong history, and so make up records. */
+/* Tells the stream that compressed records may have been lost at `place`. Otherwise zstd would go
+ * on with the wrong history, and so invent records. */
 void pd_compressed_interrupt(pd_compressed_stream *stream, pd_place place);
 
 /* Reports a stream that ends inside a block or a record. */

@@ -9,15 +9,16 @@ enum { PD_LARGEST_KNOWN_ATTR = 144, PD_ATTR_NAME_SIZE = 64 };
 /* The size that the attr at `c` gives itself. */
 uint32_t pd_attr_own_size(pd_cursor c);
 
-/* From all of `stored`, whatever its own size field says. */
+/* Parses all of `stored`, whatever the attr's own size field says. */
 pd_attr pd_parse_attr(pd_cursor stored);
 
-/* Less the bytes of a field that so short an attr has only a part of, and which reads as 0. */
+/* Rounds an attr's size down to the end of its last whole field. A field that is cut reads as 0. */
 size_t pd_attr_whole_size(size_t size);
 
 void pd_emit_attr(const pd_visitor *visitor, const pd_attr *attr);
 
-/* A member of a C bit-field word of `word_bits` bits, given by its little-endian place. */
+/* Extracts a member from a word of C bit-fields. `first` is its lowest bit as a little-endian
+ * machine lays it out. */
 static inline uint64_t pd_bit_field(uint64_t word, unsigned word_bits, bool big_endian,
                                     unsigned first, unsigned width) {
     return word >> (big_endian ? word_bits - first - width : first) & ((UINT64_C(1) << width) - 1);

@@ -68,7 +68,7 @@ void pd_correct_data_offset(pd_source *source, pd_header *header) {
     uint64_t given = header->data.offset, front = pd_section_end(header->attrs);
     if (header->event_types.offset == front) front = pd_section_end(header->event_types);
     if (given == front || given == pd_section_end(header->attrs)) return;
-    /* `perf inject` can put the attrs behind the data. */
+    /* `perf inject` can put the attrs after the data. */
     uint64_t found = find_first_record(source, header, header->size);
     if (found && found != header->attrs.offset &&
         header->attrs.offset > pd_add_capped(found, header->data.size))

@@ -4,13 +4,13 @@
 
 #include "container/header.h"
 
-/* perf leaves room in the feature table for features that it then fails to write. */
+/* perf reserves entries in the feature table for features that it may then fail to write. */
 enum { PD_LARGEST_FEATURE_TABLE = PD_FEATURE_COUNT * PD_SECTION_SIZE };
 
 /* Whether `c`, at `offset` in the file, lists sections that follow it and one another. */
 bool pd_is_feature_table(pd_cursor c, uint64_t offset, size_t entries);
 
-/* Each changes and reports a value only where the file shows what it should be. */
+/* Each corrects and reports a value, but only if the file shows what it should be. */
 void pd_correct_data_offset(pd_source *source, pd_header *header);
 void pd_correct_data_size(pd_source *source, pd_header *header);
 

@@ -1,4 +1,4 @@
-/* The events of a recording, and the ids and names that they go by. */
+/* Keeps a recording's events, with their ids and names. */
 #include "container/metadata.h"
 
 enum { KNOWN_BRANCH_BITS = (PD_BRANCH_COUNTERS << 1) - 1 };
@@ -105,7 +105,7 @@ void pd_name_event(pd_metadata *meta, pd_event *event, pd_bytes name, pd_name_so
 void pd_name_tracepoint(pd_metadata *meta, uint64_t id, pd_bytes name, pd_name_source source) {
     for (uint32_t index = pd_table_get(&meta->event_of_tracepoint, 0, id); index != PD_NONE;) {
         pd_event_info *info = pd_info_of(PD_AT(&meta->events, index));
-        /* The earlier ones were reached by the call that reached this one. */
+        /* The call that named this event has named the earlier ones too. */
         if (info->named_by & 1u << source) return;
         info->named_by |= 1u << source;
         pd_name_event(meta, &info->event, name, source);

@@ -91,7 +91,8 @@ static void walk_command_line(pd_walk *walk) {
     pd_walk_items(walk, "arguments", pd_take_argument_count(&walk->c), PD_FIELDS(PD_STR(NULL)));
 }
 
-/* Older writers stop before this, or halfway. Its length comes from NRCPUS. */
+/* The core, socket and die of each CPU. Older writers leave out some or all of this. NRCPUS gives
+ * the number of CPUs. */
 static void walk_cpu_places(pd_walk *walk) {
     if (!walk->c.left) return;
     if (!walk->cpu_count) pd_fail(&walk->c);
@@ -114,7 +115,7 @@ static void walk_memory_blocks(pd_walk *walk) {
                   pd_take_words(&walk->c, bits / 64 + (bits % 64 != 0)));
 }
 
-/* The start of the kernel's bpf_prog_info. Its pointers are offsets into the arrays behind it,
+/* The start of the kernel's bpf_prog_info. Its pointers are offsets into the arrays after it,
  * which nothing here follows. */
 static const pd_field *const bpf_info_fields =
     PD_FIELDS(PD_IF_LEFT(24), PD_U32("program_type"), PD_U32("id"),
@@ -152,7 +153,8 @@ static void walk_symbol_file(pd_walk *walk) {
     pd_walk_within(walk, pd_u32(&walk->c), symbol_file_fields);
 }
 
-/* Files and symbols both have a text, and two numbers, among their fields 1 to 3. */
+/* The messages for a file and for a symbol both start with three fields: one string and two
+ * numbers. */
 static void emit_protobuf_head(pd_walk *walk, pd_cursor message, uint64_t text_field,
                                const pd_field shown[3]) {
     pd_value values[3] = {{0}};

@@ -1,4 +1,4 @@
-/* Takes in a feature, and what it says of the machine and the events. */
+/* Stores a feature, and applies what it says about the machine and the events. */
 #include <inttypes.h>
 
 #include "container/feature_layouts.h"
@@ -40,8 +40,8 @@ static void apply_command_line(pd_metadata *meta, pd_cursor c) {
     meta->recording.command_line = pd_buffer_bytes(&line);
 }
 
-/* The descriptions repeat the attrs and ids, so they also stand in for those that were lost, or
- * that a pipe has yet to bring. */
+/* The descriptions repeat the attrs and ids. So they can replace attrs that were lost, or that a
+ * pipe has not sent yet. */
 static void apply_event_descriptions(pd_metadata *meta, pd_cursor c, pd_place place) {
     uint32_t count = pd_u32(&c), attr_size = pd_u32(&c);
     for (uint32_t i = 0; i < count; i++) {
@@ -106,7 +106,8 @@ static void apply_meta_info(pd_metadata *meta, pd_cursor c) {
     apply_event_types(meta, event_types);
 }
 
-/* The body has been checked, and lasts. False if it is at odds with the rest of the recording. */
+/* `body` must have been checked, and must last. Returns false if it contradicts the rest of the
+ * recording. */
 static bool apply(pd_metadata *meta, uint64_t feature, pd_bytes body, pd_place place) {
     pd_walk walk = walk_over(meta, body);
     switch (feature) {
@@ -137,7 +138,7 @@ void pd_add_feature(pd_metadata *meta, uint64_t feature, pd_bytes body, pd_place
         return;
     }
     bool valid = pd_walk_feature(meta, feature, body, NULL);
-    /* A writer with nothing to say can leave a section empty. */
+    /* An empty section is no damage: writers leave one when they have no data for it. */
     if ((!valid && !body.size) || (valid && meta->features[feature].present)) return;
     if (valid) {
         body = pd_keep(meta->cx, body);

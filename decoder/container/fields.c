@@ -62,14 +62,14 @@ static pd_bytes take_bytes(pd_cursor *c, const pd_field *field) {
 static void walk_bytes(pd_walk *walk, const pd_field *field) {
     pd_bytes bytes = take_bytes(&walk->c, field);
     keep(walk, field, &bytes, sizeof bytes);
-    /* Bulk that nobody would read is shown by its size. */
+    /* For large data that nobody would read, only the size is shown. */
     if (field->shown == PD_VALUE_UNSIGNED)
         pd_emit_unsigned(walk->visitor, field->name, bytes.size);
     else
         pd_emit_bytes(walk->visitor, field->shown, field->name, bytes);
 }
 
-/* The size of an item that any bytes make valid; 0 for other items. */
+/* The size of a list item if it is fixed and needs no check; otherwise 0. */
 static size_t plain_size(const pd_field *items) {
     size_t size = 0;
     for (; items->kind != PD_FIELD_END; items++) {

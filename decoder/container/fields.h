@@ -1,5 +1,5 @@
-/* Layouts as tables. One walk over a table checks the bytes, fills in a struct and feeds a
- * visitor, so what is validated and what is printed cannot differ. */
+/* Describes layouts as tables of fields. One walk over a table checks the bytes, fills in a struct
+ * and feeds a visitor, so what is validated and what is printed cannot differ. */
 #ifndef PD_CONTAINER_FIELDS_H
 #define PD_CONTAINER_FIELDS_H
 
@@ -25,7 +25,7 @@ typedef enum pd_field_kind {
     PD_FIELD_FIXED,      /* `size` bytes */
     PD_FIELD_SIZED,      /* a length of `size` bytes, then that many; all the rest if `size` is 0 */
     PD_FIELD_TERMINATED, /* text and a NUL */
-    PD_FIELD_STRING,     /* text and a NUL, in `size` bytes, or if that is 0, behind a u32 length */
+    PD_FIELD_STRING,     /* text and a NUL, in `size` bytes, or if that is 0, after a u32 length */
     PD_FIELD_LIST,       /* a count of `size` bytes, then the items; to the end if `size` is 0 */
     PD_FIELD_OPTIONAL,   /* the layout ends here unless `size` bytes are left */
     PD_FIELD_CUSTOM

@@ -8,6 +8,7 @@
 #include "container/source.h"
 
 enum {
+    PD_MAGIC_SIZE = 8,
     PD_PIPE_HEADER_SIZE = 16,
     PD_EARLY_HEADER_SIZE = 72,
     PD_FILE_HEADER_SIZE = 104,
@@ -39,14 +40,15 @@ typedef struct pd_header {
     bool features[PD_FEATURE_COUNT];
 } pd_header;
 
+/* Whether `start` begins with a magic, or is the beginning of one. */
+bool pd_has_magic(pd_bytes start);
+bool pd_header_is_big_endian(pd_bytes start);
+
 /* Whether `bytes` start with a magic and a header's size. If so, sets the size and byte order. */
 bool pd_starts_with_header(pd_bytes bytes, pd_header *header);
 
 /* Reports that another recording starts at `place`, and is left unread. */
 void pd_report_unread_recording(pd_context *cx, pd_place place);
-
-/* False, reported, if the input is no recording. File mode leaves the source able to seek. */
-PD_MUST_USE bool pd_read_header(pd_source *source, pd_header *header);
 
 enum { PD_RECORD_HEADER_SIZE = 8 };
 

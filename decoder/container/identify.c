@@ -96,8 +96,8 @@ void pd_refuse_foreign(pd_context *cx, pd_bytes start, bool wrapped) {
               found.what);
 }
 
-/* Records are full of bytes that no text has, so only tiny recordings show these patterns by
- * chance. */
+/* Looks for the marks of a text-mode transfer. Records are full of bytes that text never has, so
+ * only a tiny recording could show these marks by chance. */
 static const char *describe_change(pd_bytes start) {
     size_t line_feeds = 0, pairs = 0, encoded = 0, strays = 0, zeros = 0;
     uint32_t previous = 0;

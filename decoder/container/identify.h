@@ -1,4 +1,4 @@
-/* Names what people send in place of a perf.data file. */
+/* Recognises what people send instead of a perf.data file, so that the error can name it. */
 #ifndef PD_CONTAINER_IDENTIFY_H
 #define PD_CONTAINER_IDENTIFY_H
 

@@ -1,5 +1,5 @@
-/* All that a recording says of itself, wherever it says it: in file mode's sections, or in the
- * records that carry the same things in pipe mode. */
+/* A recording's events, features and build ids. File mode has them in sections, and pipe mode in
+ * records. */
 #ifndef PD_CONTAINER_METADATA_H
 #define PD_CONTAINER_METADATA_H
 
@@ -7,7 +7,8 @@
 #include "container/attr.h"
 #include "container/tracepoint.h"
 
-/* A name gives way to one from a later source. */
+/* Where an event's name came from. A name from a later source in this list replaces one from an
+ * earlier. */
 typedef enum pd_name_source {
     PD_NAMED_BY_ATTR,
     PD_NAMED_BY_EVENT_TYPE,
@@ -22,7 +23,7 @@ enum {
                         PD_SAMPLE_CPU | PD_SAMPLE_IDENTIFIER
 };
 
-/* Each pd_event is the start of one of these. */
+/* Our own facts about an event. Each pd_event is the first member of one of these. */
 typedef struct pd_event_info {
     pd_event event;
     pd_bytes stored_attr;
@@ -35,7 +36,7 @@ typedef struct pd_event_info {
     uint8_t trailer_size; /* of its other records */
     bool unknown_layout;  /* its samples have fields that we do not know */
     uint64_t default_period;
-    size_t usual_extra; /* bytes behind the known fields of its last sample */
+    size_t usual_extra; /* bytes after the known fields of its last sample */
 } pd_event_info;
 
 static inline pd_event_info *pd_info_of(const pd_event *event) {
@@ -53,10 +54,11 @@ typedef struct pd_metadata {
     uint8_t id_words;         /* a bit for each id_word in use */
     bool layouts_differ;      /* between any two events */
     bool has_branch_counters; /* any event; its group's samples then have them too */
-    pd_event *first_sampling; /* the first that is no dummy, else the first */
+    pd_event *first_sampling; /* the first event other than `dummy`, or else the first */
     bool has_user_stacks;     /* any event */
     size_t sampling_events;
-    size_t attrs_awaited; /* the last events, when they are known from their descriptions alone */
+    /* Events that EVENT_DESC has described, whose attr records are still to come. */
+    size_t attrs_awaited;
     uint64_t unknown_sample_bits;
 
     PD_VECTOR(pd_file_id) file_ids;
@@ -75,7 +77,7 @@ typedef struct pd_metadata {
 /* NULL if the run has stopped. */
 PD_MUST_USE pd_event *pd_add_event(pd_metadata *meta, pd_cursor stored_attr, pd_place place);
 
-/* An id that is taken stays with its first event. */
+/* If another event has the id already, that event keeps it. */
 void pd_add_event_id(pd_metadata *meta, pd_event *event, uint64_t id);
 void pd_add_event_ids(pd_metadata *meta, pd_event *event, pd_words ids);
 
@@ -84,7 +86,8 @@ static inline PD_MUST_USE pd_event *pd_find_event(const pd_metadata *meta, uint6
     return index == PD_NONE ? NULL : PD_AT(&meta->events, index);
 }
 
-/* The same, but blind to the events of earlier streams, whose ids may be used again. */
+/* Like pd_find_event, but it ignores the events of earlier joined streams, whose ids may be used
+ * again. */
 static inline PD_MUST_USE pd_event *pd_find_current_event(const pd_metadata *meta, uint64_t id) {
     pd_event *event = pd_find_event(meta, id);
     return event && event->index >= meta->first_event ? event : NULL;
@@ -100,7 +103,7 @@ const pd_tracepoint *pd_find_tracepoint(const pd_metadata *meta, const pd_attr *
 
 /* features.c */
 
-/* Checks a feature, and takes a copy and what it says. One that comes again changes nothing. */
+/* Checks a feature, stores a copy and applies it. A feature that comes a second time is ignored. */
 void pd_add_feature(pd_metadata *meta, uint64_t feature, pd_bytes body, pd_place place);
 
 void pd_add_file_id(pd_metadata *meta, pd_file_id id);

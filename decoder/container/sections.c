@@ -8,10 +8,10 @@
 
 enum { EVENT_TYPE_NAME = 64 };
 
-/* No real file is this long, and record headers that are read as offsets are above it. */
+/* No real file is this long. A record header that is misread as an offset gives a larger number. */
 #define LARGEST_OFFSET (UINT64_C(1) << 48)
 
-/* An array of ids or the body of a feature. */
+/* A section that a table lists: an event's ids, or the body of a feature. */
 struct section_data {
     pd_section section;
     uint32_t owner; /* the event, or the feature's number */
@@ -49,9 +49,9 @@ static void claim(struct loader *loader, pd_section section) {
     if (section.size) PD_IGNORE(PD_APPEND(loader->cx, &loader->claimed, section));
 }
 
-/* Loads them in file order and refuses overlaps, so that the work is bounded by the file's size
- * and a wrapper is passed through once. A piece whose size lies must not cost its neighbours, so
- * of two that overlap, the one that runs into the other is refused. */
+/* Loads the listed sections in file order, so that a wrapper is decompressed only once. Overlaps
+ * are refused, which bounds the work by the file's size. Of two sections that overlap, the one that
+ * runs into the other is refused, so that a wrong size does not cost its neighbours. */
 static void load_listed(struct loader *loader) {
     PD_IGNORE(PD_SORT(loader->cx, &loader->sections, by_offset, NULL));
     uint64_t next_start = LARGEST_OFFSET;
@@ -100,7 +100,7 @@ static void add_attr_entry(struct loader *loader, pd_cursor entry, uint64_t offs
     }
     pd_event *event = pd_add_event(loader->meta, pd_slice(entry, 0, size), pd_at(offset));
     if (!event) return;
-    /* simpleperf keeps the ids' section at the end of the entry, perf right behind the attr. */
+    /* simpleperf keeps the ids' section at the end of the entry, perf right after the attr. */
     pd_cursor at_end = pd_after(entry, attr_size), after_attr = pd_after(entry, size);
     pd_section ids = pd_take_section(&at_end);
     list_section(loader, ids.offset ? ids : pd_take_section(&after_attr), event->index,
@@ -167,7 +167,7 @@ struct feature_table {
     size_t promised; /* entries, by the bitmap */
     bool cut;
     bool orderly;   /* its sections follow it and one another */
-    bool plausible; /* one of its entries points behind it */
+    bool plausible; /* one of its entries points after it */
 };
 
 static struct feature_table list_features(struct loader *loader, uint64_t offset) {
@@ -259,7 +259,7 @@ static uint64_t load_after_data(struct loader *loader) {
                   header->data.size);
         return PD_OPEN_END;
     }
-    /* A cut in the data itself is reported by the record that meets it. */
+    /* If the cut lies in the data itself, the record that it cuts reports it. */
     if (table.cut && pd_source_has(loader->source, 0, end - 1))
         pd_report(cx, PD_CODE_TRUNCATED_FEATURES, pd_at(end),
                   "cut short: the input ends before the feature table at byte %" PRIu64
@@ -270,7 +270,8 @@ static uint64_t load_after_data(struct loader *loader) {
     return end;
 }
 
-/* The event types are only read for tracepoints, so nothing else shows them to be missing. */
+/* Checks that the event types exist before claiming their bytes. They are read only for
+ * tracepoints, so nothing else would notice a cut. */
 static void claim_event_types(struct loader *loader) {
     pd_section section = loader->header->event_types;
     if (section.size && pd_source_has(loader->source, 0, pd_section_end(section) - 1))

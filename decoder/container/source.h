@@ -1,5 +1,5 @@
-/* The bytes of a recording, out of their wrapper if they have one. Nothing here asks how long the
- * input is, so one that shrinks or grows meanwhile is no special case. */
+/* Reads the bytes of a recording, through its gzip or zstd wrapper if it has one. Nothing here asks
+ * for the input's length, so a file that shrinks or grows meanwhile needs no special care. */
 #ifndef PD_CONTAINER_SOURCE_H
 #define PD_CONTAINER_SOURCE_H
 
@@ -21,8 +21,8 @@ PD_MUST_USE bool pd_source_open(pd_source *source, pd_context *cx, const pd_inpu
 /* One read, which may be short. 0 at the end. */
 size_t pd_source_read(pd_source *source, uint32_t part, uint64_t offset, void *buffer, size_t size);
 
-/* Adds `size` bytes of part 0 to `buffer`; false if there were fewer. The buffer grows as bytes
- * arrive, so a size that lies costs no memory. */
+/* Adds `size` bytes of part 0 to `buffer`, and returns false if there were fewer. The buffer grows
+ * as bytes arrive, so a wrong size in the file costs no memory. */
 PD_MUST_USE bool pd_source_load(pd_source *source, uint64_t offset, uint64_t size,
                                 pd_buffer *buffer);
 

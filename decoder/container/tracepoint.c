@@ -1,6 +1,6 @@
 #include "container/tracepoint.h"
 
-/* Every sample is shown by its format, so a format must not multiply the work without bound. */
+/* The format is applied to every sample, so these bound how far it can multiply the work. */
 enum { MOST_FIELDS = 256, LONGEST_NAME = 128, MOST_OVERLAP = 4 };
 
 static bool is_identifier_byte(uint8_t byte) {
@@ -14,7 +14,7 @@ static pd_bytes take_identifier(pd_cursor *c) {
     return pd_take_bytes(c, c->left - end.left);
 }
 
-/* What a declaration such as "__data_loc unsigned char[] name" says. */
+/* The parts of a field's declaration, such as "__data_loc unsigned char[] name". */
 struct declaration {
     pd_bytes name;
     uint64_t count; /* of an array, where it is given as a number */
@@ -58,7 +58,7 @@ static struct declaration parse_declaration(pd_cursor c, size_t long_size, pd_tr
     return declared;
 }
 
-/* Takes such as "\toffset:8;". */
+/* Takes a setting such as "\toffset:8;", and returns its number. */
 static uint64_t take_setting(pd_cursor *line, const char *key) {
     pd_skip_blanks(line);
     if (!pd_accept(line, key)) pd_fail(line);

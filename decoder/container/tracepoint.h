@@ -11,7 +11,7 @@ typedef struct pd_trace_field {
     enum {
         PD_TRACE_INLINE,
         PD_TRACE_DATA_LOC, /* a u32 gives its length, and its offset in the data */
-        PD_TRACE_REL_LOC   /* the same, but the offset counts from behind the u32 */
+        PD_TRACE_REL_LOC   /* the same, but the offset counts from after the u32 */
     } location;
     bool is_array;
     pd_value_kind shown;  /* of the field, or of each element */

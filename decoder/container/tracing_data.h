@@ -4,7 +4,7 @@
 
 #include "container/metadata.h"
 
-/* A custom field. With a pd_metadata as the walk's target, it adds the formats to that, and the
+/* A PD_CUSTOM field. If the walk's target is a pd_metadata, the formats are added to it, and the
  * walk's bytes must then last. */
 void pd_walk_tracing_data(pd_walk *walk);
 

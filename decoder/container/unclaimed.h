@@ -10,7 +10,7 @@ typedef struct pd_unclaimed {
     bool reaches_recording;
 } pd_unclaimed;
 
-/* Reads `range` and says what it holds. */
+/* Reads `range`, and describes its bytes. */
 pd_unclaimed pd_survey_unclaimed(pd_source *source, pd_section range);
 
 /* Whether it is zeros, or too short for a record. */
@@ -19,7 +19,7 @@ bool pd_is_padding(pd_unclaimed bytes);
 /* Reports what lies between two sections, unless it is padding. */
 void pd_check_gap(pd_source *source, pd_section gap);
 
-/* Reports what lies behind the last section. simpleperf rewrites a file in place, and may leave
+/* Reports what lies after the last section. simpleperf rewrites a file in place, and may leave
  * the end of the longer one. */
 void pd_check_tail(pd_source *source, uint64_t end, bool by_simpleperf);
 

@@ -18,7 +18,7 @@ struct pd_unwrapper {
     bool ended;
 
     pd_cursor input;
-    uint64_t raw_offset;                 /* of the byte behind `input` */
+    uint64_t raw_offset;                 /* of the byte after `input` */
     uint64_t position;                   /* in the content */
     uint64_t raw_charged, given_charged; /* a second pass is not charged again */
     uint64_t skipped;                    /* counted as cheap, until a read comes back for them */
@@ -95,7 +95,7 @@ static void end_content(pd_unwrapper *u) {
               u->error ? u->error : "", u->raw_offset - u->input.left, u->position);
 }
 
-/* The features of a file lie behind its samples, so its stack dumps are skipped before anything has
+/* The features of a file lie after its samples, so its stack dumps are skipped before anything has
  * recognised them. Skipped bytes are therefore judged only when they are read. */
 static void count_cheap_bytes(pd_unwrapper *u, size_t given, bool skips) {
     uint64_t fresh = u->position - pd_min(u->position, u->given_charged);
@@ -114,7 +114,8 @@ static bool charge(pd_unwrapper *u) {
     return allowed;
 }
 
-/* A fault is reported by the read that it stops, so how far we read ahead changes no verdict. */
+/* An error is reported only when a read needs the bytes after it, so reading ahead never changes
+ * the verdict. */
 static size_t decode(pd_unwrapper *u, void *buffer, size_t size) {
     while (!u->error && !u->ended && !u->raw->cx->stopped) {
         size_t given = u->kind == PD_WRAPPER_GZIP ? decode_gzip(u, buffer, size)

@@ -1,5 +1,5 @@
-/* Undoes a gzip or zstd wrapper around a whole recording. It goes back by starting again, so
- * callers read in rising order wherever they can. */
+/* Decompresses a gzip or zstd wrapper around a whole recording. Seeking backwards means starting
+ * again, so callers read in rising order wherever they can. */
 #ifndef PD_CONTAINER_WRAPPER_H
 #define PD_CONTAINER_WRAPPER_H
 

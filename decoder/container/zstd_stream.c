@@ -37,7 +37,7 @@ static size_t run_decoder(pd_zstd *zstd, pd_bytes input, ZSTD_outBuffer *out) {
     return in.pos;
 }
 
-/* Gathers a frame's header, which can be split like anything else. */
+/* Collects a frame's header byte by byte, since it may be split across compressed records. */
 static void begin_frame(pd_context *cx, pd_zstd *zstd, pd_cursor *input, ZSTD_outBuffer *out) {
     zstd->header[zstd->header_size++] = pd_u8(input);
     ZSTD_frameHeader frame;

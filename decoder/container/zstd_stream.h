@@ -24,7 +24,8 @@ typedef struct pd_zstd {
 size_t pd_zstd_decode(pd_context *cx, pd_zstd *zstd, pd_cursor *input, void *output,
                       size_t capacity);
 
-/* Whether the input so far ends with a whole frame; with a whole block or frame. */
+/* The first tells whether the input so far ends with a whole frame. The second also accepts a whole
+ * block. */
 bool pd_zstd_between_frames(const pd_zstd *zstd);
 bool pd_zstd_between_blocks(const pd_zstd *zstd);
 

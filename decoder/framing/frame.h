@@ -1,4 +1,4 @@
-/* Where a record ends, as far as its first bytes tell. */
+/* Finds a record's type and size from its first bytes. */
 #ifndef PD_FRAMING_FRAME_H
 #define PD_FRAMING_FRAME_H
 

@@ -1,9 +1,10 @@
 #include "framing/window.h"
 
-/* Small files stay cheap: the buffer doubles from here each time that it has been filled. */
+/* The buffer starts at this size and doubles each time it has been filled, so that small files stay
+ * cheap. */
 enum { FIRST_READ = 32 << 10 };
 
-/* Moves the unread bytes to the front of a buffer that has room for more. */
+/* Moves the unread bytes to the front of a buffer that has space for more. */
 static bool make_space(pd_window *window, size_t wanted) {
     pd_cursor *unread = &window->unread;
     if (unread->left && unread->at != window->buffer)

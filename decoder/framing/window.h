@@ -8,8 +8,8 @@
 typedef struct pd_window {
     pd_source *source;
     uint32_t part;
-    pd_cursor unread;     /* taking from it moves the window on */
-    uint64_t read_offset; /* of the byte behind `unread` */
+    pd_cursor unread;     /* taking from it advances the window */
+    uint64_t read_offset; /* of the byte after `unread` */
     uint64_t end;         /* no byte from here on is read */
     bool input_ended;
 

@@ -35,7 +35,7 @@ static void add_batch(pd_profile *profile, pd_hash_index *index, const pd_row *b
     for (size_t i = 0; i < count; i++) add_row(profile, index, &batch[i], hashes[i]);
 }
 
-/* Gives the count, which is below PD_BATCH only at the end. */
+/* Returns how many samples it read, which is less than PD_BATCH only at the end. */
 static size_t read_batch(pd_profile_builder *builder, pd_thread_grouping grouping, pd_row *batch) {
     const pd_machine *machine = builder->profile.machine;
     for (size_t count = 0; count < PD_BATCH; count++) {

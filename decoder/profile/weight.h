@@ -1,4 +1,4 @@
-/* What samples add up to. */
+/* The weight of some samples: their number, and the sum of their periods. */
 #ifndef PD_PROFILE_WEIGHT_H
 #define PD_PROFILE_WEIGHT_H
 

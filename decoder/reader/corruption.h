@@ -15,7 +15,7 @@ bool pd_is_mistyped_compressed(const pd_compressed_stream *compressed, const pd_
 /* Whether a record that does not simply fit its type is a sample under another type. */
 bool pd_is_mistyped_sample(const pd_metadata *meta, const pd_frame *frame, pd_cursor bytes);
 
-/* Whether a record holds whole samples behind the `from` bytes that its fields take. */
+/* Whether a record holds whole samples after the `from` bytes that its fields take. */
 bool pd_swallows_samples(const pd_metadata *meta, pd_cursor bytes, size_t from);
 
 #endif

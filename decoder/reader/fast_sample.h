@@ -1,13 +1,14 @@
-/* The fast path for what recordings are mostly made of. Its plain twin is pd_stream_next. */
+/* A fast path for runs of similar samples, which make up most of a recording. pd_stream_next gives
+ * the same results without it. */
 #ifndef PD_READER_FAST_SAMPLE_H
 #define PD_READER_FAST_SAMPLE_H
 
 #include "reader/stream.h"
 #include "records/sample.h"
 
-/* Takes the next record if it is a sample in our own byte order, is already in memory, has the
- * fields of the sample that `record` holds, and fits them exactly. Then nothing has to be cleared,
- * doubted or reported. Otherwise it leaves the stream as it was, and `record` in any state. */
+/* Takes the next record if it is a sample that has our byte order, is already in memory, and has
+ * exactly the fields of the sample in `record`. Such a sample needs no clearing, salvage or report.
+ * Otherwise it returns false, and leaves the stream unchanged and `record` undefined. */
 static inline PD_MUST_USE bool pd_take_similar_sample(pd_stream *stream, pd_record *record) {
     pd_cursor *unread =
         stream->unpacking ? &stream->compressed.unread : &stream->scanner.window.unread;

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 
 #include "container/identify.h"
+#include "container/read_header.h"
 #include "container/sections.h"
 #include "reader/fast_sample.h"
-#include "reader/tally.h"
 
 struct pd_reader {
     bool needs_seeking;
@@ -23,14 +23,15 @@ struct pd_reader {
     bool finished;
 };
 
-/* What pd_open allocates. It has to exist even when the budget allows nothing. */
+/* What pd_open allocates. It lies outside the budget, so that it exists even if the budget allows
+ * nothing. */
 struct standalone {
     pd_reader reader;
     pd_context cx;
 };
 
-/* Without its features, a file still has its bitmap. `perf stat record` starts with every bit set.
- */
+/* This uses the header's bitmap, which survives when the features are lost. `perf stat record`
+ * starts with every bit set, so it is excluded. */
 static bool was_recorded_with_threads(const pd_reader *reader) {
     return reader->header.features[PD_FEATURE_DIR_FORMAT] &&
            !reader->header.features[PD_FEATURE_STAT];

@@ -5,6 +5,7 @@
 #include <perfdecode/reader.h>
 
 #include "base/vector.h"
+#include "reader/tally.h"
 
 /* A reader that lives in `cx`, and ends with it. NULL if there is no memory. */
 PD_MUST_USE pd_reader *pd_reader_open(pd_context *cx, const pd_input *input);
@@ -32,26 +33,9 @@ uint32_t pd_reader_part_count(const pd_reader *reader);
  * others may then take turns. After the last part has ended, pd_next gives NULL and the verdict. */
 const pd_record *pd_next_in_part(pd_reader *reader, uint32_t part);
 
-typedef struct pd_type_count {
-    uint32_t type;
-    uint64_t count;
-} pd_type_count;
-
-/* Totals over the records read so far. */
-typedef struct pd_tally {
-    PD_VECTOR(pd_type_count) types; /* rising by type; filled in when reading ends */
-    uint64_t records;               /* likewise */
-    uint64_t samples;
-    uint64_t lost_records, lost_samples; /* as the LOST and the LOST_SAMPLES records count them */
-    uint64_t lost_in_hardware;           /* the part of `lost_samples` that no LOST record has */
-    uint64_t dropped_by_bpf;             /* on purpose, so these are not in `lost_samples` */
-    uint64_t first_time, last_time; /* of the samples; first_time > last_time if none has one */
-    uint64_t aux_bytes;
-} pd_tally;
-
 const pd_tally *pd_reader_tally(const pd_reader *reader);
 
 /* For repair, which writes the metadata out again. */
-struct pd_metadata *pd_reader_metadata(pd_reader *reader);
+pd_metadata *pd_reader_metadata(pd_reader *reader);
 
 #endif

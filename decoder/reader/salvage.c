@@ -49,12 +49,14 @@ typedef struct run {
 } run;
 
 static bool is_evidence(const pd_scanner *scanner, const pd_frame *frame, pd_fit fit) {
-    /* With the attrs lost, a sample has only its frame to show. */
+    /* If the attrs are lost, a sample's layout is unknown, and its header has to be evidence
+     * enough. */
     return fit <= PD_FITS_AS_USUAL ||
            (!scanner->meta->events.count && frame->type == PD_RECORD_SAMPLE);
 }
 
-/* Adds the record at the run's end, or says why it cannot. */
+/* Adds the next record to the run. If that is not possible, it sets `breaks`, and `meets_end` at
+ * the end of the input. */
 static void extend_run(pd_scanner *scanner, pd_framer *framer, run *found) {
     pd_frame frame;
     pd_framing framing = pd_frame_at(scanner, framer, found->end, &frame);
@@ -121,22 +123,24 @@ bool pd_hides_records(pd_scanner *scanner, size_t from, size_t to) {
     return find_run_reaching(scanner, from, to, &at).records > 0;
 }
 
-/* The start of a run that is newer than the sample with a stack in `found`, and starts within it; 0
- * if there is none. */
+/* Looks for a run that starts inside the stack dump of `found`, and has a later time. Returns its
+ * start, or 0. */
 static size_t find_newer_rival(pd_scanner *scanner, run found) {
     for (size_t from = found.stack_start + 1, at; from < found.stack_end;) {
         run rival = find_run_reaching(scanner, from, found.stack_end, &at);
         if (rival.time > found.stack_time) return at;
-        /* True records can start inside a stale rival's stack, but not before it. */
+        /* The real records may start inside a stale run's stack dump, but not before it. */
         from = (size_t)pd_max(at, rival.stack_end ? rival.stack_start : rival.last) + 1;
     }
     return 0;
 }
 
-/* The kernel does not clear the unused part of a sample's user stack, so records from the ring
- * buffer's earlier laps show through there, in runs of their own. Such a run breaks at the next
- * true record, or has stacks of its own that true, newer records cross. Two are tried, since the
- * damage may lie within the first. Returns how many bytes are stale: 0 if the run here is true. */
+/* The kernel does not clear the unused part of a sample's stack dump, so stale records from earlier
+ * laps of the ring buffer show through there. They form convincing runs of their own.
+ *
+ * A stale run gives itself away in one of two ways: it breaks where the next real record starts, or
+ * real, newer records cross its own stack dumps. Two dumps are tried, since the damage may lie in
+ * the first. Returns how many bytes are stale, or 0 if the run here is real. */
 static size_t measure_stale(pd_scanner *scanner) {
     run found = {0};
     pd_framer framer = scanner->framer;
@@ -166,7 +170,8 @@ pd_gap pd_skip_damage(pd_scanner *scanner, uint64_t least) {
     pd_header header;
     for (uint8_t last = 0; pd_window_need(&scanner->window, 1); gap.size++) {
         if (gap.size && pd_is_at_header(scanner, &header)) break;
-        /* A message of perf's ends where a record starts, so there one is proof enough. */
+        /* A message from perf ends exactly where a record starts, so after a line of text one
+         * record is enough. */
         size_t enough = text && last == '\n' ? 1 : CONVINCING_RUN;
         if (gap.size >= least && is_convincing(follow_run(scanner, 0, enough, 0), enough)) {
             size_t stale =

@@ -1,5 +1,5 @@
-/* Tells records from damage. They have no marker and no checksum, so the only evidence is a run of
- * them that fit their layouts and lead one to the next. */
+/* Finds records again after damage. Records have no marker and no checksum, so the only evidence is
+ * a run of them that fit their layouts, each ending where the next starts. */
 #ifndef PD_READER_SALVAGE_H
 #define PD_READER_SALVAGE_H
 
@@ -17,10 +17,10 @@ typedef struct pd_scanner {
 /* pd_parse_frame at `at`. PD_FRAME_SHORT means that the part ends first. */
 pd_framing pd_frame_at(pd_scanner *scanner, const pd_framer *framer, size_t at, pd_frame *frame);
 
-/* Whether some writer might use the number, now or one day. */
+/* Whether some writer might use this record type, now or in a later version. */
 bool pd_is_plausible_type(uint32_t type);
 
-/* Whether a record, perf's own text or the end comes behind the first record. */
+/* Whether a record, perf's own text or the end comes after the first record. */
 bool pd_is_followed(pd_scanner *scanner, const pd_frame *frame);
 
 /* Whether a run of records starts between `from` and `to` and goes on to `to`. If so, the record

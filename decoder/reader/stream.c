@@ -69,7 +69,7 @@ static bool is_attr_at(pd_scanner *scanner, size_t at) {
 }
 
 /* Another recording starts here, with `header_size` bytes of header. A pipe stream brings its own
- * attrs, so it can be read behind another in the same byte order. */
+ * attrs, so it can be read after another in the same byte order. */
 static void handle_next_recording(pd_stream *stream, size_t header_size, bool same_order) {
     pd_scanner *scanner = &stream->scanner;
     pd_place place = place_of(stream);
@@ -104,8 +104,8 @@ static bool is_pipe_with_samples(const pd_metadata *meta) {
            meta->first_sampling->samples;
 }
 
-/* The last record of a cut stream takes in the header of one that was joined to it. What is left
- * to see is that attrs or features come again, after samples. */
+/* If a stream was cut and another joined to it, the cut record swallows the second header. The only
+ * sign left is that attrs or features come again after samples. */
 static void look_for_lost_header(pd_stream *stream) {
     const pd_metadata *meta = stream->meta;
     pd_cursor c = stream->scanner.window.unread;
@@ -119,7 +119,8 @@ static void look_for_lost_header(pd_stream *stream) {
         handle_next_recording(stream, 0, true);
 }
 
-/* Leaves the bytes here, of which `least` are known to hold no record. */
+/* Skips to the next records, and reports the gap. The first `least` bytes are known to hold no
+ * record. */
 static void skip_damage(pd_stream *stream, const pd_frame *frame, size_t least) {
     pd_place place = place_of(stream);
     pd_gap gap = pd_skip_damage(&stream->scanner, least);
@@ -181,7 +182,7 @@ static pd_fit decode_here(const pd_stream *stream, const pd_frame *frame, pd_rec
                      record);
 }
 
-/* Where the record here would end if its size were wrong. */
+/* The offset at which the record would really end, if its size field is too large. */
 static size_t end_of_fields(pd_fit fit, const pd_record *record) {
     bool has_fields = fit == PD_FITS_LOOSELY && record->bytes.size >= record->extra_size + 16;
     return has_fields ? record->bytes.size - record->extra_size - 8 : 1;
@@ -202,7 +203,8 @@ static void handle_overlong_record(pd_stream *stream, const pd_frame *frame, pd_
         handle_end(stream, place_of(stream), frame->size);
 }
 
-/* Decides whether a record that does not simply fit has the right size. If not, moves on. */
+/* For a record that does not fit its layout exactly: decides whether its size is right. If it is
+ * not, this skips the damage and returns false. */
 static bool has_trustworthy_size(pd_stream *stream, const pd_frame *frame, pd_fit fit,
                                  size_t from) {
     pd_scanner *scanner = &stream->scanner;
@@ -230,7 +232,7 @@ static bool is_foreign_pipe(const pd_stream *stream, const pd_frame *frame) {
     return true;
 }
 
-/* Passes the record here, and the AUX payload behind it. */
+/* Moves past the current record, and past the AUX data that follows it. */
 static bool pass_record(pd_stream *stream, const pd_frame *frame, pd_record *record) {
     pd_window *window = &stream->scanner.window;
     pd_place place = place_of(stream);
@@ -258,7 +260,8 @@ static bool starts_another_stream(const pd_metadata *meta, const pd_record *reco
     return !meta->id_words || pd_find_current_event(meta, pd_u64(&body));
 }
 
-/* This and the next two return false when they have made progress but have no record to give. */
+/* next_whole, next_outer and next_inner return false when they have made progress but have no
+ * record to return. */
 static bool next_whole(pd_stream *stream, const pd_frame *frame, pd_record *record) {
     pd_fit fit = decode_here(stream, frame, record);
     if (fit == PD_MALFORMED && is_foreign_pipe(stream, frame)) return false;
@@ -334,8 +337,8 @@ static bool next_inner(pd_stream *stream, pd_record *record) {
     return false;
 }
 
-/* simpleperf cuts a record of over 64 KiB into slices. The whole takes the place of the end mark.
- */
+/* simpleperf cuts a record of over 64 KiB into SPLIT records. The joined record is returned in
+ * place of SPLIT_END. */
 static bool join_slices(pd_stream *stream, pd_record *record) {
     pd_cursor body = pd_body_of(stream->meta, record);
     if (record->type == PD_RECORD_SIMPLEPERF_SPLIT)

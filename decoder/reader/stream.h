@@ -11,7 +11,7 @@ typedef struct pd_stream {
     uint32_t part; /* as pd_record has it */
 
     pd_compressed_stream compressed;
-    bool unpacking; /* the window stands at `outer`, and the chain is reading its payload */
+    bool unpacking; /* the window is at `outer`, whose payload is being decompressed */
     pd_frame outer;
 
     pd_buffer held;   /* a record that has to outlast the window's next move */

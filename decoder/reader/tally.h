@@ -3,8 +3,24 @@
 #define PD_READER_TALLY_H
 
 #include "container/metadata.h"
-#include "reader/reader.h"
 #include "records/off_cpu.h"
+
+typedef struct pd_type_count {
+    uint32_t type;
+    uint64_t count;
+} pd_type_count;
+
+/* Totals over the records read so far. */
+typedef struct pd_tally {
+    PD_VECTOR(pd_type_count) types; /* rising by type; filled in when reading ends */
+    uint64_t records;               /* likewise */
+    uint64_t samples;
+    uint64_t lost_records, lost_samples; /* as the LOST and the LOST_SAMPLES records count them */
+    uint64_t lost_in_hardware;           /* the part of `lost_samples` that no LOST record has */
+    uint64_t dropped_by_bpf;             /* on purpose, so these are not in `lost_samples` */
+    uint64_t first_time, last_time; /* of the samples; first_time > last_time if none has one */
+    uint64_t aux_bytes;
+} pd_tally;
 
 enum { PD_COMMON_TYPES = 128 };
 

@@ -5,7 +5,8 @@
 
 enum {
     LONGEST_TRAILER = 48,
-    /* What writers leave behind a record that may end loosely: a name array, or stale trailers. */
+    /* How many spare bytes writers may leave at the end of some records, such as the rest of a name
+     * array or stale trailers. */
     USUAL_SLACK = 1024
 };
 
@@ -28,8 +29,8 @@ const pd_event *pd_event_of_sample(const pd_metadata *meta, pd_bytes body) {
     return has_no_id || unlisted ? first : NULL;
 }
 
-/* Of the readings that writers are known for, takes the first that uses the record up, or else
- * the attr's own. */
+/* Some writers depart from the attr's layout. This tries each combination of the known quirks, and
+ * takes the first that uses up the record exactly. If none does, it follows the attr. */
 static void take_sample_tail(pd_cursor *c, const pd_metadata *meta, const pd_attr *attr,
                              pd_sample *sample) {
     unsigned possible = attr->sample_type & PD_SAMPLE_RAW ? PD_QUIRK_PADDED_RAW : 0;
@@ -86,8 +87,8 @@ static void take_trailer(pd_cursor c, uint64_t type, pd_sample_id *who) {
     if (type & PD_SAMPLE_IDENTIFIER) who->id = pd_u64(&c);
 }
 
-/* The event whose id stands in a trailer that ends where `c` does; NULL if there is none. The
- * first attr says where to look. */
+/* Finds the event by the id in a trailer that ends where `c` ends; NULL if there is none. The first
+ * attr gives the id's place in the trailer. */
 static const pd_event *event_of_trailer(const pd_metadata *meta, pd_cursor c) {
     const pd_event *first = PD_AT(&meta->events, meta->first_event);
     uint64_t type = first->attr.sample_type;

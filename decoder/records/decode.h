@@ -1,5 +1,5 @@
-/* From a framed record's bytes to its fields. Decoding changes and reports nothing, so salvage can
- * try it on any bytes. */
+/* Decodes the fields of one record. It changes no state and reports nothing, so salvage can try it
+ * on any bytes. */
 #ifndef PD_RECORDS_DECODE_H
 #define PD_RECORDS_DECODE_H
 
@@ -15,7 +15,7 @@ typedef enum pd_fit {
     PD_MALFORMED
 } pd_fit;
 
-/* `bytes` are the frame's. It sets all of `record` but where it lies. */
+/* `bytes` is the whole record. It sets every member of `record` but its part and offset. */
 pd_fit pd_decode(const pd_metadata *meta, const pd_frame *frame, pd_cursor bytes,
                  pd_record *record);
 

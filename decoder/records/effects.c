@@ -1,4 +1,4 @@
-/* What the tools' records add to the recording's metadata. */
+/* Applies the records that describe the recording, such as attrs and features in pipe mode. */
 #include <inttypes.h>
 
 #include "records/bodies.h"
@@ -75,7 +75,8 @@ void pd_apply_record(pd_metadata *meta, const pd_record *record) {
         break;
     case PD_RECORD_HEADER_FEATURE:
         number = pd_u64(&body);
-        /* An empty one ends the features, under a number that later versions use for real. */
+        /* An empty feature marks the end of the features. Its number is a real feature in later
+         * versions of perf. */
         if (body.left) pd_add_feature(meta, number, pd_rest(&body), place);
         break;
     default: break;

@@ -11,7 +11,7 @@ static size_t time_words(uint64_t format) {
 }
 
 pd_read_values pd_take_read_values(pd_cursor *c, uint64_t format) {
-    /* A group has its times behind the count; a lone event has them behind its value. */
+    /* A group has its times after the count; a lone event has them after its value. */
     pd_cursor times = pd_after(*c, 8);
     pd_read_values values = {.format = format, .count = 1};
     values.enabled = format & PD_READ_ENABLED ? pd_u64(&times) : 0;

@@ -34,7 +34,8 @@ enum {
     PD_SAMPLE_HEAD_FIELDS = PD_TRAILER_FIELDS | PD_SAMPLE_IP | PD_SAMPLE_ADDR | PD_SAMPLE_PERIOD
 };
 
-/* The fields behind those. It sets the members that the attr asks for, and no others. */
+/* Takes the fields that follow PERIOD. It sets the members that the attr asks for, and no
+ * others. */
 void pd_take_sample_tail(pd_cursor *c, const pd_attr *attr, unsigned quirks, pd_sample *sample);
 
 pd_read_values pd_take_read_values(pd_cursor *c, uint64_t format);

@@ -7,15 +7,15 @@
 typedef enum pd_ending {
     PD_ENDS_BARE,
     PD_ENDS_IN_TRAILER,
-    /* The trailer is right behind the body; some kernels left stale bytes behind that. */
+    /* The trailer is right after the body; some kernels left stale bytes after that. */
     PD_ENDS_IN_EARLY_TRAILER,
-    /* Writers differ in how much they leave behind the body. */
+    /* Writers differ in how much they leave after the body. */
     PD_ENDS_LOOSELY
 } pd_ending;
 
 typedef struct pd_record_type {
     pd_ending ending;
-    /* Behind the header; they give the minimum size too. PD_KEEP fields go to a pd_record. */
+    /* After the header; they give the minimum size too. PD_KEEP fields go to a pd_record. */
     const pd_field *fields;
 } pd_record_type;
 

@@ -22,7 +22,7 @@ static const struct {
 static void emit_misc(const pd_visitor *visitor, const pd_record *record) {
     static const char *const cpumodes[PD_MISC_CPUMODE + 1] = {
         NULL, "kernel", "user", "hypervisor", "guest_kernel", "guest_user"};
-    /* perf never sets it in these. */
+    /* perf leaves `misc` uninitialised in compressed records. */
     if (pd_is_compressed_type(record->type)) return;
     pd_emit_unsigned(visitor, "misc", record->misc);
     const char *cpumode = cpumodes[record->misc & PD_MISC_CPUMODE];

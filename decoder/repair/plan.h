@@ -1,4 +1,5 @@
-/* What a first reading learns about a recording, and so what its repaired form will be. */
+/* What the first reading learns about a recording, and what follows from that for the repaired
+ * file. */
 #ifndef PD_REPAIR_PLAN_H
 #define PD_REPAIR_PLAN_H
 

@@ -29,7 +29,8 @@ static void put_callchain(const pd_repair_plan *plan, const pd_record *record, p
     pd_bytes user = stack == PD_NONE ? pd_string("") : PD_AT(&plan->deferred_stacks.strings, stack);
     size_t capacity = LARGEST_RECORD - pd_clamp(record->bytes.size + 8, LARGEST_RECORD);
     pd_words frames = {user.data, pd_clamp(user.size, capacity) / 8, chain.big_endian};
-    /* Left as they are, such frames would be joined again by the next repair. */
+    /* Frames that end in a marker and a cookie are dropped, because a second repair would join them
+     * again. */
     if (frames.count >= 2 && pd_word_at(frames, frames.count - 2) == PD_CONTEXT_USER_DEFERRED)
         frames.count = 0;
     chain.count -= 2;
@@ -183,7 +184,8 @@ static bool lacks_trailer(const pd_record *record) {
            !record->sample_id.fields;
 }
 
-/* The output must read as complete, whatever the input's attrs made of this record. */
+/* Checks that the rewritten record decodes cleanly under the new attrs, since the repaired file
+ * must read as complete. */
 static bool reads_back(const pd_repair_plan *plan, const pd_event *event, const pd_encoder *e) {
     pd_cursor bytes = pd_cursor_over(pd_buffer_bytes(&e->buffer), e->big_endian);
     pd_frame frame;

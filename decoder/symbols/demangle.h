@@ -6,8 +6,8 @@
 
 enum { PD_MAX_DEMANGLED = 16 << 10 };
 
-/* Gives the readable name in `room`, or else `name` itself: when it is not mangled, is malformed,
- * or would take too much work or more than `stack_size` bytes of stack. */
+/* Returns the demangled name, which it writes to `buffer`. It returns `name` itself if that is not
+ * mangled, is malformed, or would take too much work or more than `stack_size` bytes of stack. */
 pd_bytes pd_demangle(pd_bytes name, uint64_t stack_size, char buffer[PD_MAX_DEMANGLED]);
 
 #endif

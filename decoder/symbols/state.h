@@ -1,4 +1,4 @@
-/* What the files of this stage share. */
+/* The internal state of the symbols stage. */
 #ifndef PD_SYMBOLS_STATE_H
 #define PD_SYMBOLS_STATE_H
 
@@ -18,7 +18,7 @@ typedef struct pd_module_data {
     uint64_t shift;
 } pd_module_data;
 
-/* The symbols by which a recording may say where its kernel was. */
+/* A recording gives the kernel's address as that of one of these two symbols. */
 typedef struct pd_reference_symbols {
     const pd_symbol_table *table; /* where they were found */
     uint64_t text, stext;
@@ -59,7 +59,7 @@ struct pd_symbols {
 /* Looks for the module's files, even if the recording has its symbols. */
 void pd_search_files(pd_symbols *symbols, pd_module_data *data);
 
-/* That search, for the kernel or one of its modules. */
+/* The part of that search that is for the kernel and its modules. */
 pd_module_state pd_search_kernel_files(pd_symbols *symbols, pd_module_data *data);
 
 #endif

@@ -1,4 +1,4 @@
-/* Reads the symbol files that the caller lends. They are as hostile as the recording. */
+/* Reads the symbol files that the caller provides. They are as hostile as the recording. */
 #ifndef PD_SYMBOLS_SYMBOL_FILE_H
 #define PD_SYMBOLS_SYMBOL_FILE_H
 
@@ -13,7 +13,7 @@ typedef struct pd_symbol_source {
     pd_files files;
 } pd_symbol_source;
 
-/* A pd_file_request, small enough to keep. */
+/* Like pd_file_request, but it points to its path, so it is small enough to keep. */
 typedef struct pd_file_query {
     pd_file_kind kind;
     uint32_t candidate;
@@ -32,7 +32,8 @@ PD_MUST_USE bool pd_symbol_file_open(const pd_symbol_source *source, const pd_fi
                                      pd_symbol_file *file);
 void pd_symbol_file_close(const pd_symbol_file *file);
 
-/* These give a block of the context. It is empty unless all that was asked for could be read. */
+/* The caller releases the bytes that these return. They are empty unless everything could be
+ * read. */
 pd_bytes pd_symbol_file_read(const pd_symbol_file *file, uint64_t offset, uint64_t size);
 pd_bytes pd_symbol_file_read_all(const pd_symbol_file *file);
 

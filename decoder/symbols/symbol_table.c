@@ -16,7 +16,8 @@ static pd_bytes name_of(const pd_symbol_entry *function) {
     return pd_take_until(&buffer, 0);
 }
 
-/* Higher is better: the binding counts first, then few leading underscores, then length. */
+/* Ranks the aliases of one address as perf does. Higher is better: the binding counts first, then
+ * few leading underscores, then length. */
 static uint64_t alias_rank(const pd_context *cx, const pd_symbol_entry *function) {
     char buffer[PD_MAX_DEMANGLED];
     pd_bytes name = pd_demangle(name_of(function), cx->options.stack_size, buffer);
@@ -26,7 +27,8 @@ static uint64_t alias_rank(const pd_context *cx, const pd_symbol_entry *function
     return (uint64_t)function->binding << 32 | few_underscores << 16 | name.size;
 }
 
-/* Of equal merits the first wins. An alias without a size takes part only if it is the last. */
+/* Of aliases with equal rank, the first wins. An alias without a size takes part only if it is the
+ * last. */
 static pd_symbol_entry *best_alias(const pd_context *cx, const pd_symbol_table *table,
                                    pd_symbol_entry *last) {
     pd_symbol_entry *best = last;
@@ -72,8 +74,8 @@ static void finish_name(pd_context *cx, pd_symbol_entry *function) {
     function->is_resolved = true;
 }
 
-/* Aliases are weighed and names demangled on first use, since most are never used. The winner
- * changes places with the last alias, which is the one that searches arrive at. */
+/* Chooses among aliases and demangles the name, on first use, since most symbols are never used.
+ * The chosen alias swaps places with the last one, which is where searches end. */
 static const pd_symbol_entry *resolve(pd_context *cx, pd_symbol_table *table, size_t index) {
     pd_symbol_entry *last = &PD_AT(table, index);
     if (last->is_resolved) return last;

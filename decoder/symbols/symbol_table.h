@@ -1,9 +1,9 @@
-/* Named ranges of addresses, from any source. Fill a table, sort it by start, then search it. */
+/* A table of symbols from any source. Fill it, sort it by start, then search it. */
 #ifndef PD_SYMBOLS_SYMBOL_TABLE_H
 #define PD_SYMBOLS_SYMBOL_TABLE_H
 
 #include "symbols/by_start.h"
-#include "symbols/symbols.h"
+#include "symbols/module.h"
 
 /* In rising order of preference among aliases. */
 typedef enum pd_binding { PD_BINDING_WEAK, PD_BINDING_LOCAL, PD_BINDING_GLOBAL } pd_binding;
@@ -12,12 +12,12 @@ typedef struct pd_symbol_entry {
     uint64_t start, end;
     union {
         const uint8_t *name; /* it ends at a NUL, or after `name_limit` bytes; it is not copied */
-        const struct pd_resolved_names *names; /* once it is settled */
+        const struct pd_resolved_names *names; /* once it is resolved */
     };
     uint16_t name_limit;
     uint8_t binding;
     bool unsized;     /* it reaches to the next function, and `end` is only a limit */
-    bool is_stub;     /* its name is its target's, until it is settled */
+    bool is_stub;     /* a PLT stub: until it is resolved, its name is its target's */
     bool is_resolved; /* it was chosen among its aliases, and its name is demangled */
 } pd_symbol_entry;
 

@@ -1,4 +1,5 @@
-/* Modules, and where each kind gets its names. */
+/* Keeps the modules, and chooses the source of names for each kind. */
+#include "symbols/symbols.h"
 #include "symbols/jit/perf_map.h"
 #include "symbols/state.h"
 
@@ -80,7 +81,7 @@ static void report_unverified(pd_context *cx, const pd_module_key *key, pd_modul
                        "the file found for %.*s is of another build than the recorded one, so it "
                        "was not used",
                        PD_TEXT(key->path));
-    /* A JIT map never has a build id, so that would be no news. */
+    /* A JIT map never has a build id, so a warning would tell the user nothing. */
     if (state == PD_MODULE_UNVERIFIED && key->kind != PD_MODULE_JIT)
         pd_report(cx, PD_CODE_UNVERIFIED_SYMBOLS, pd_at(0),
                   "the file for %.*s was matched by name alone, with no build id to compare; its "
@@ -108,7 +109,8 @@ void pd_search_files(pd_symbols *symbols, pd_module_data *data) {
 
 pd_module_state pd_module_symbols_search(pd_symbols *symbols, pd_module_symbols *module) {
     pd_module_data *data = (pd_module_data *)module;
-    /* Asked each time, since old recordings have their symbols behind their samples. */
+    /* This is checked each time, because old simpleperf recordings have their symbols after their
+     * samples. */
     if (!data->embedded && symbols->embedded.has_files)
         data->embedded =
             pd_embedded_file_at(symbols->source.cx, &symbols->embedded, module->key.path);

@@ -6,8 +6,8 @@
 
 #include "base/table.h"
 
-/* Where a later stage keeps what it made of some addresses, and in which version of an address
- * space. No space has version 0. */
+/* Cache for the profile builder: the list of callers that these addresses gave, and the version of
+ * the address space that they were looked up in. No address space has version 0. */
 typedef struct pd_cached_callers {
     uint64_t version;
     uint32_t value;
@@ -20,7 +20,7 @@ typedef struct pd_callchain {
     uint64_t words[]; /* addresses and markers, innermost first */
 } pd_callchain;
 
-/* All zeros is an empty store. A chain's number is where it starts in `words`. */
+/* All zeros is an empty store. A callchain's number is its index in `words`. */
 typedef struct pd_callchain_store {
     PD_VECTOR(uint64_t) words;
     pd_hash_index index;

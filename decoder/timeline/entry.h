@@ -1,4 +1,4 @@
-/* What the timeline keeps of a record while it waits for its turn. */
+/* An entry is what the timeline keeps of a record until its time comes. */
 #ifndef PD_TIMELINE_ENTRY_H
 #define PD_TIMELINE_ENTRY_H
 
@@ -16,8 +16,8 @@ typedef struct pd_payload {
 
 typedef enum pd_entry_kind {
     PD_ENTRY_SAMPLE,
-    PD_ENTRY_DEFERRED_SAMPLE, /* its chain is whole but for the user frames, and ends in a cookie */
-    PD_ENTRY_USER_FRAMES,     /* those frames; `address` is the cookie */
+    PD_ENTRY_DEFERRED_SAMPLE, /* its callchain ends in a cookie instead of user frames */
+    PD_ENTRY_USER_FRAMES,     /* the user frames for a cookie, which is in `address` */
     PD_ENTRY_MAP,
     PD_ENTRY_KSYMBOL_GONE,
     PD_ENTRY_COMM,
@@ -50,7 +50,8 @@ typedef struct pd_entry {
 
 _Static_assert(PD_MAX_EVENTS - 1 <= UINT16_MAX, "an event's index fits pd_entry.event");
 
-/* Weights allow for the spare capacity of arrays, and for the copy that compacts the callchains. */
+/* These estimates allow for the spare capacity of vectors, and for the copy that compacts the
+ * callchains. */
 enum { PD_ENTRY_MEMORY = 2 * sizeof(pd_entry) };
 
 static inline uint32_t pd_callchain_memory(pd_callchain_key key) {

@@ -12,7 +12,8 @@ typedef struct pd_filtered_event {
     uint64_t samples; /* offered to the filter */
 } pd_filtered_event;
 
-/* A pd_filter at work. Each name of an event or a thread is compared only once. */
+/* The state of a pd_filter while it is applied. Each event name and thread name is compared only
+ * once. */
 typedef struct pd_sample_filter {
     const pd_filter *wanted;
     bool keeps_all;

@@ -20,7 +20,7 @@ static uint32_t number_image(pd_context *cx, pd_images *images, pd_image image) 
     uint32_t number = pd_intern(cx, &images->keys, pd_buffer_bytes(key));
     if (number != images->all.count) return number;
 
-    /* The key's copy lasts, so the image's text can live in it. */
+    /* The interner's copy of the key lasts, so the image's strings can point into it. */
     pd_cursor kept = pd_cursor_over(PD_AT(&images->keys.strings, number), false);
     pd_skip(&kept, sizeof numbers);
     image.path = pd_take_bytes(&kept, image.path.size);
@@ -64,7 +64,7 @@ static pd_map user_map(pd_context *cx, pd_images *images, const pd_record *recor
     return map;
 }
 
-/* Splits "[kernel.kallsyms]_text" behind its bracket. */
+/* Splits "[kernel.kallsyms]_text" after its bracket. */
 static pd_bytes take_bracketed(pd_cursor *name) {
     pd_bytes whole = pd_rest(name);
     (void)pd_take_until(name, ']');

@@ -1,5 +1,5 @@
-/* What maps show: files, the kernel, generated code. Processes that map the same thing share one
- * image. */
+/* An image is what a map shows: a file, the kernel or generated code. Processes that map the same
+ * thing share one image. */
 #ifndef PD_TIMELINE_IMAGES_H
 #define PD_TIMELINE_IMAGES_H
 

@@ -36,8 +36,9 @@ static pd_bytes with_branch_stack(pd_intake *intake, const pd_sample *sample) {
     return pd_buffer_bytes(&intake->words);
 }
 
-/* Gives the callers. The innermost frame stays out of the chain: it varies far more than they do,
- * so this leaves several times fewer chains to store and to name. */
+/* Stores the innermost address in `entry`, and returns the callers. The innermost address varies
+ * far more than its callers do, so keeping it apart leaves several times fewer callchains to store
+ * and to name. */
 static inline pd_callchain_key split_stack(const pd_intake *intake, pd_entry *entry,
                                            pd_bytes words) {
     pd_cpumode mode = entry->mode;
@@ -120,7 +121,7 @@ static void set_payload(pd_intake *intake, pd_entry *entry, const pd_sample *sam
     entry->memory += (uint32_t)size;
 }
 
-/* Gives the callers. */
+/* Fills in the sample's stack and payload, and returns its callers. */
 static inline pd_callchain_key set_details(pd_intake *intake, pd_entry *entry,
                                            const pd_record *record) {
     const pd_sample *sample = &record->sample;
@@ -209,7 +210,8 @@ static void enqueue(pd_intake *intake, const pd_record *record, const pd_entry *
     }
 }
 
-/* The fast way for a sample that stands in the queue's room. False if it does not apply. */
+/* A fast path that queues the sample where it was built, and looks up its callchain later, in a
+ * batch. Returns false if it does not apply. */
 static inline bool queue_in_place(pd_intake *intake, const pd_record *record, pd_entry *entry,
                                   pd_callchain_key callers) {
     if (callers.words.size > sizeof intake->batch_words - intake->batch_size ||
@@ -286,7 +288,8 @@ static void take_sample(pd_intake *intake, const pd_record *record) {
     pd_entry *entry = pd_queue_next_slot(intake->cx, &intake->queue);
     if (!entry) return;
     const pd_sample_id *id = &record->sample_id;
-    /* Member by member: a copy of a whole entry would wait for the stores that made it. */
+    /* The members are set one by one, because copying a whole entry would have to wait for the
+     * stores that built it. */
     entry->time = id->time;
     entry->pid = id->pid;
     entry->tid = id->tid;

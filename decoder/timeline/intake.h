@@ -1,4 +1,4 @@
-/* Turns records into entries, and puts them in line. */
+/* Turns records into entries, and adds them to the queue. */
 #ifndef PD_TIMELINE_INTAKE_H
 #define PD_TIMELINE_INTAKE_H
 
@@ -35,7 +35,7 @@ typedef struct pd_intake {
     pd_queue queue;
     pd_entries ready; /* these go before anything in the queue */
 
-    /* The times that this pass takes, both included. Later ones are put off to another pass. */
+    /* The times that this pass takes, both included. Later ones are postponed to another pass. */
     uint64_t wanted_from, wanted_until;
     uint64_t oldest_postponed; /* UINT64_MAX if nothing was */
     bool is_partial;           /* some times are not wanted */
@@ -66,13 +66,14 @@ static inline void pd_intake_note_postponed(pd_intake *intake, uint64_t time) {
 /* Records that do not bear on a profile are ignored. */
 void pd_intake_record(pd_intake *intake, const pd_record *record);
 
-/* Gives each queued sample its chain. Call it before the queue hands any out. */
+/* Looks up the callchains of the current batch. Call it before the queue hands out any entry. */
 void pd_intake_flush(pd_intake *intake);
 
-/* Makes a half sample whole: with the frames that have its cookie, if `frames` is those. */
+/* Completes a deferred sample. It adds the user frames if `frames` has the sample's cookie;
+ * `frames` may be NULL. */
 void pd_intake_join(pd_intake *intake, pd_entry *sample, const pd_entry *frames);
 
-/* For when a sample has been used. NULL is allowed. */
+/* Releases one sample's share of a payload. NULL is allowed. */
 static inline void pd_payload_drop(pd_context *cx, pd_payload *payload) {
     if (payload && --payload->users == 0) pd_release(cx, payload);
 }

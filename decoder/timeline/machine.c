@@ -21,7 +21,7 @@ static uint32_t space_of(pd_machine *machine, int32_t pid) {
     return made ? number : PD_NONE;
 }
 
-/* For a thread that is new, or that turns up in another process. */
+/* Adds a new thread, or moves a known tid to another process. */
 static pd_thread *place_thread(pd_machine *machine, uint32_t number, int32_t pid, int32_t tid) {
     uint32_t space = space_of(machine, pid);
     if (space == PD_NONE) return NULL;
@@ -64,7 +64,8 @@ bool pd_machine_name_thread(pd_machine *machine, pd_thread *thread) {
                         thread->named_thread);
 }
 
-/* An exec clears no maps. Samples inside execve still return into the old program. */
+/* An exec does not clear the maps, because samples inside execve still return into the old
+ * program. */
 static void apply_comm(pd_machine *machine, const pd_entry *entry) {
     pd_thread *thread = pd_machine_thread(machine, entry->pid, entry->tid);
     if (!thread) return;
@@ -77,7 +78,7 @@ static void apply_comm(pd_machine *machine, const pd_entry *entry) {
                                thread->named_thread));
 }
 
-/* Whatever had the child's tid or pid before is replaced. */
+/* The child replaces any earlier thread or process with its tid or pid. */
 static void apply_fork(pd_machine *machine, const pd_entry *entry) {
     uint32_t parent = pd_table_get(&machine->thread_of_tid, 0, (uint32_t)entry->as.fork.ptid);
     bool known = parent != PD_NONE && PD_AT(&machine->threads, parent).pid == entry->as.fork.ppid;

@@ -1,4 +1,5 @@
-/* The recorded machine at one moment: its threads, their names, and what each has mapped. */
+/* The state of the recorded machine at one time: its threads, their names, and what each has
+ * mapped. */
 #ifndef PD_TIMELINE_MACHINE_H
 #define PD_TIMELINE_MACHINE_H
 
@@ -23,8 +24,8 @@ typedef struct pd_thread {
     int32_t pid, tid;
     uint32_t space;
     uint32_t name;         /* PD_NONE until it has one */
-    uint32_t named_thread; /* in pd_machine.identities; PD_NONE until that is asked for */
-    pd_entries waiting;    /* half samples */
+    uint32_t named_thread; /* in pd_machine.named_threads; PD_NONE until that is asked for */
+    pd_entries waiting;    /* samples that wait for their user frames */
 } pd_thread;
 
 typedef struct pd_machine {
@@ -37,7 +38,8 @@ typedef struct pd_machine {
     PD_VECTOR(pd_address_space) spaces;
     pd_table named_thread_numbers, thread_of_tid, space_of_pid;
     uint32_t recent[256]; /* threads, by the low byte of their tids */
-    /* From a stand-in name such as ":131" to the identity that its thread's first COMM gave it. */
+    /* Maps a placeholder name, such as ":131", to the named thread that the thread's first COMM
+     * made. */
     pd_table named_later;
 
     pd_map kernel;
@@ -50,7 +52,7 @@ typedef struct pd_machine {
 /* False if there is no memory. */
 PD_MUST_USE bool pd_machine_open(pd_machine *machine, pd_context *cx);
 
-/* Takes in an entry that is about maps, names or forks. */
+/* Applies an entry that changes maps, names or threads. */
 void pd_machine_apply(pd_machine *machine, const pd_entry *entry);
 
 PD_MUST_USE pd_thread *pd_machine_find_thread(pd_machine *machine, int32_t pid, int32_t tid);
@@ -63,7 +65,7 @@ static inline PD_MUST_USE pd_thread *pd_machine_thread(pd_machine *machine, int3
                                                   : pd_machine_find_thread(machine, pid, tid);
 }
 
-/* Sets thread->identity. False if there is no memory. */
+/* Sets thread->named_thread. False if there is no memory. */
 PD_MUST_USE bool pd_machine_name_thread(pd_machine *machine, pd_thread *thread);
 
 static inline const pd_address_space *pd_machine_space(pd_machine *machine,

@@ -13,7 +13,7 @@ static uint32_t height(const pd_map_pool *pool, pd_map_tree tree) {
     return PD_AT(&pool->nodes, tree).height;
 }
 
-/* A node with `near` on `side` of `map`, and `far` on the other. */
+/* Makes a node for `map`, with the subtree `near` on `side` and `far` on the other. */
 static pd_map_tree make(pd_map_pool *pool, int side, pd_map_tree near, pd_map map,
                         pd_map_tree far) {
     pd_map_tree tree = pool->unused;
@@ -33,7 +33,8 @@ static pd_map_tree make(pd_map_pool *pool, int side, pd_map_tree near, pd_map ma
     return tree;
 }
 
-/* Trades a reference to a node for references to its children. */
+/* Gives up one reference to a node, and takes one to each of its children. Returns a copy of the
+ * node. */
 static pd_map_node take_apart(pd_map_pool *pool, pd_map_tree tree) {
     pd_map_node node = PD_AT(&pool->nodes, tree);
     if (--PD_AT(&pool->nodes, tree).references == 0 && tree) {

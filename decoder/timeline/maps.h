@@ -5,7 +5,7 @@
 
 #include "base/vector.h"
 
-/* [start, end) shows an image, from `position` in it onwards. */
+/* The addresses from `start` up to `end` show an image, beginning at `position` in it. */
 typedef struct pd_map {
     uint64_t start, end, position;
     uint32_t image;
@@ -20,7 +20,7 @@ typedef struct pd_map_node {
     uint32_t references, height;
 } pd_map_node;
 
-/* Every tree of one recording. */
+/* Holds the nodes of all the trees of one recording. */
 typedef struct pd_map_pool {
     pd_context *cx;
     PD_VECTOR(pd_map_node) nodes;
@@ -33,7 +33,7 @@ PD_MUST_USE bool pd_map_pool_open(pd_map_pool *pool, pd_context *cx);
 /* Makes `*tree` one more reference to `other`. */
 void pd_map_tree_assign(pd_map_pool *pool, pd_map_tree *tree, pd_map_tree other);
 
-/* Older maps are removed, trimmed or split to make room. `map` is not empty. */
+/* Older maps are removed, trimmed or split to make space. `map` is not empty. */
 void pd_map_tree_insert(pd_map_pool *pool, pd_map_tree *tree, pd_map map);
 void pd_map_tree_erase(pd_map_pool *pool, pd_map_tree *tree, uint64_t start, uint64_t end);
 

@@ -29,12 +29,12 @@ typedef struct pd_queue {
     uint64_t until, keep;
 } pd_queue;
 
-/* Where the next entry is to be put together. NULL if there is no memory. */
+/* Returns the place in which to build the next entry, or NULL if there is no memory. */
 static inline PD_MUST_USE pd_entry *pd_queue_next_slot(pd_context *cx, pd_queue *queue) {
     return PD_RESERVE(cx, &queue->entries, 1u) ? queue->entries.items + queue->entries.count : NULL;
 }
 
-/* Takes in the entry that stands there. */
+/* Adds the entry that was built there. */
 static inline void pd_queue_push(pd_queue *queue) {
     PD_ASSERT(queue->entries.count < queue->entries.capacity);
     queue->entries.count++;
@@ -49,12 +49,12 @@ static inline void pd_queue_forget_runs(pd_queue *queue) {
 /* A time that about half of the entries have reached. The queue must not be empty. */
 uint64_t pd_queue_median_time(const pd_queue *queue);
 
-/* Starts to hand out all entries up to time `until`, and as many more as it takes to bring the
- * weight down to `keep`. */
+/* Starts to hand out all entries up to time `until`, and as many more as it takes to bring `memory`
+ * down to `keep`. */
 void pd_queue_release(pd_context *cx, pd_queue *queue, uint64_t until, uint64_t keep);
 
-/* Copies out the next entry that is due. Gives one that will soon follow, for fetching what it
- * refers to; NULL if none is due. */
+/* Copies out the next entry that is due, or returns NULL if none is. Otherwise it returns an entry
+ * that will soon follow, so that the caller can prefetch its callchain. */
 const pd_entry *pd_queue_pop(pd_queue *queue, pd_entry *entry);
 
 #endif

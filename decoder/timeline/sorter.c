@@ -2,9 +2,9 @@
 
 enum {
     FIRST_PASS_CAPACITY = 256 << 20,
-    SMALLEST_ROUND = 2 << 20, /* by weight; small enough for its entries to stay in the cache */
+    SMALLEST_ROUND = 2 << 20, /* in bytes; small enough to stay in the cache */
     TURN_RECORDS = 128,       /* a part's turn ends at this many records, */
-    TURN_MEMORY = 128 << 10,  /* or at this weight */
+    TURN_MEMORY = 128 << 10,  /* or at this many bytes */
     LONG_QUEUE = 1 << 16
 };
 
@@ -72,7 +72,7 @@ static void shrink_queue(pd_sorter *sorter) {
     release(sorter, due_time(sorter), UINT64_MAX);
 }
 
-/* False when entries have become due. */
+/* Returns false when entries have become due, and reading should pause. */
 static inline bool take(pd_sorter *sorter, const pd_record *record) {
     pd_intake *intake = sorter->intake;
     if (PD_UNLIKELY(record->type != PD_RECORD_SAMPLE) && pd_is_first_pass(&sorter->passes))
@@ -159,7 +159,7 @@ static void read_main_file_again(pd_sorter *sorter) {
     end_main_file(sorter);
 }
 
-/* False when entries have become due. */
+/* Returns false when entries have become due, and reading should pause. */
 static bool take_turn(pd_sorter *sorter, pd_part *part) {
     pd_passes *passes = &sorter->passes;
     uint64_t turn_end = sorter->intake->queue.memory + TURN_MEMORY;

@@ -27,10 +27,10 @@ typedef struct pd_sorter {
     bool in_parts; /* the main file has been read */
     bool pass_ended, ended;
 
-    uint64_t capacity;     /* the most that the queue may weigh */
+    uint64_t capacity;     /* the most memory that the queue may keep alive */
     pd_clock round;        /* of the records of this round */
     uint64_t safe_time;    /* nothing older than this is still to come, once this round ends */
-    uint64_t round_memory; /* where there are no rounds to go by, one ends at this weight */
+    uint64_t round_memory; /* without FINISHED_ROUND records, a round ends at this size */
     uint64_t records_at_release;
 
     size_t next_ready;            /* in intake->ready */

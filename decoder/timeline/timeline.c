@@ -24,7 +24,7 @@ void pd_timeline_shrink(pd_timeline *timeline) {
     PD_VECTOR_RELEASE(timeline->cx, &timeline->machine.pool.nodes);
 }
 
-/* Samples whose user frames come later. */
+/* Completes a thread's deferred samples, with `frames` or, if that is NULL, without user frames. */
 
 static void stop_waiting(pd_timeline *timeline, pd_thread *thread, const pd_entry *frames) {
     for (size_t i = 0; i < thread->waiting.count; i++) {
@@ -41,14 +41,14 @@ static int by_time(const void *a, const void *b, void *context) {
     return pd_order(((const pd_entry *)a)->time, ((const pd_entry *)b)->time);
 }
 
-/* For when nothing else is ready. */
+/* Gives up waiting for user frames. The list of ready entries must be empty. */
 static void stop_all_waiting(pd_timeline *timeline) {
     for (size_t i = 0; i < timeline->machine.threads.count; i++)
         stop_waiting(timeline, &PD_AT(&timeline->machine.threads, i), NULL);
     PD_IGNORE(PD_SORT(timeline->cx, &timeline->intake.ready, by_time, NULL));
 }
 
-/* Chains that no entry uses any more. */
+/* Copies the callchains that these entries use into the new store. */
 
 static void move_chains(pd_timeline *timeline, const pd_callchain_store *old, pd_entries *entries) {
     for (size_t i = 0; i < entries->count; i++) {
@@ -60,7 +60,7 @@ static void move_chains(pd_timeline *timeline, const pd_callchain_store *old, pd
     }
 }
 
-/* Address randomisation gives each process chains of its own, so they would pile up. */
+/* Address randomisation gives each process its own callchains, so unused ones would pile up. */
 static void drop_unused_chains(pd_timeline *timeline) {
     pd_intake_flush(&timeline->intake);
     pd_callchain_store old = timeline->intake.callchains;
@@ -73,7 +73,7 @@ static void drop_unused_chains(pd_timeline *timeline) {
                                           2 * (uint64_t)timeline->intake.callchains.words.count);
 }
 
-/* For when no entry is due. False at the end. */
+/* Call it when no entry is due. Returns false at the end. */
 static bool make_progress(pd_timeline *timeline) {
     bool ended = timeline->sorter.ended;
     if (timeline->intake.callchains.words.count > timeline->compact_at)
@@ -87,7 +87,7 @@ static bool make_progress(pd_timeline *timeline) {
     return true;
 }
 
-/* True if the sample is one for the caller. */
+/* Finds the sample's thread and address space. Returns true if the filter keeps the sample. */
 static inline bool attribute(pd_timeline *timeline, pd_thread *thread, pd_timed_sample *timed) {
     pd_machine *machine = &timeline->machine;
     const pd_entry *entry = &timed->entry;
@@ -104,7 +104,7 @@ static inline bool attribute(pd_timeline *timeline, pd_thread *thread, pd_timed_
                            timed->named_thread);
 }
 
-/* True if the moment's entry is a sample for the caller. */
+/* Applies an entry. Returns true if it is a sample for the caller. */
 static inline bool apply(pd_timeline *timeline, pd_timed_sample *timed) {
     const pd_entry *entry = &timed->entry;
     if (entry->kind > PD_ENTRY_USER_FRAMES) {

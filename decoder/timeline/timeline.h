@@ -1,4 +1,5 @@
-/* A recording's samples in time order, each with the thread and the maps of its moment. */
+/* Gives a recording's samples in time order, each with the thread name and the maps that held at
+ * its time. */
 #ifndef PD_TIMELINE_TIMELINE_H
 #define PD_TIMELINE_TIMELINE_H
 
@@ -12,10 +13,10 @@ typedef struct pd_timeline_options {
     pd_observer observer;
 } pd_timeline_options;
 
-/* It lasts until the next pd_timeline_next. */
+/* A sample with its thread and its maps. It lasts until the next pd_timeline_next. */
 typedef struct pd_timed_sample {
     pd_entry entry;        /* a PD_ENTRY_SAMPLE */
-    uint32_t named_thread; /* in pd_machine.identities */
+    uint32_t named_thread; /* in pd_machine.named_threads */
     const pd_address_space *space;
     pd_callchain *callers; /* or NULL */
 } pd_timed_sample;
@@ -29,8 +30,8 @@ typedef struct pd_timeline {
     pd_sample_filter filter;
 
     pd_timed_sample timed;
-    pd_payload *current_payload;    /* to the caller, with the moment */
-    uint64_t waiting, most_waiting; /* the weight of the samples that wait for their user frames */
+    pd_payload *current_payload;    /* of the sample that the caller has */
+    uint64_t waiting, most_waiting; /* the memory of the deferred samples */
     size_t compact_at; /* words that the chains may take before the unused ones are dropped */
 } pd_timeline;
 
@@ -41,7 +42,7 @@ PD_MUST_USE bool pd_timeline_open(pd_timeline *timeline, pd_context *cx, pd_read
 /* The next sample that passes the filter. NULL at the end, or once the run has been stopped. */
 const pd_timed_sample *pd_timeline_next(pd_timeline *timeline);
 
-/* Frees what only reading needs. The machine's names, identities and images stay. */
+/* Frees what only reading needs. The machine's names, named threads and images stay. */
 void pd_timeline_shrink(pd_timeline *timeline);
 
 #endif

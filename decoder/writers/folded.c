@@ -21,13 +21,14 @@ struct folded {
     pd_buffer text;
     pd_interner tokens;
     pd_index_list in_order; /* tokens, by rank */
-    /* For function or thread name i: first a token's number, then its rank. */
+    /* Indexed by function or by thread name. Each holds a token's number at first, and later its
+     * rank. */
     pd_index_list as_caller, as_leaf, as_thread;
     pd_index_list ranks;
     PD_VECTOR(struct line) lines;
 };
 
-/* A leaf's token ends in " 0", which sorts as a space and any weight would. */
+/* A leaf's token ends in " 0". That sorts the same as a space followed by any weight. */
 static void add_token(struct folded *folded, pd_index_list *list, pd_bytes name, const char *end) {
     pd_buffer *text = &folded->text;
     text->count = 0;

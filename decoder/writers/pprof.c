@@ -38,7 +38,7 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
 enum { MOST_EVENTS = 1024 };
 enum { SOFTWARE_TASK_CLOCK = 1 };
 
-/* One stretch of one module, at the address where it was first seen in any process. */
+/* A range of one module, at the address where it was first seen in any process. */
 struct mapping {
     pd_map map;
     uint32_t module;

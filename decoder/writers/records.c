@@ -6,7 +6,7 @@
 
 enum { OUTPUT_BUFFER = 256 << 10 };
 
-/* Reading a pipe can wait for long, and what has been decoded should not wait with it. */
+/* A read from a pipe may wait for a long time, so what has been decoded is written out first. */
 static int64_t flush_and_read(void *context, uint32_t part, uint64_t offset, void *buffer,
                               size_t size) {
     const pd_running_job *run = context;

@@ -70,7 +70,7 @@ static uint64_t run_pass(struct repair *repair, pd_out *out) {
     if (out) PD_IGNORE(pd_source_open(&pass.payloads, &pass.cx, &repair->input));
 
     pd_encoder e = pd_encoder_for(&repair->plan);
-    e.cx = &pass.cx; /* which has been given all that is left of the memory */
+    e.cx = &pass.cx; /* the pass has been given all the remaining memory */
     const pd_record *record;
     uint64_t left = repair->tally->records;
     for (; left && reader && !cx->stopped && (record = pd_next(reader)); left--)

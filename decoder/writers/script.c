@@ -10,7 +10,7 @@
 
 enum { WIDEST_EVENT = 64, STRIDE = 64 };
 
-/* A place in script.text. Its size is 0 until it has been written. */
+/* A range of script.text. Its size is 0 until it has been formatted. */
 struct piece {
     uint32_t start, size;
 };
@@ -92,7 +92,8 @@ static void format_event(struct script *script, uint32_t event) {
 
 typedef void formatter(struct script *script, uint32_t number);
 
-/* Long names at many addresses could fill the memory, so now and then all is forgotten. */
+/* Formats a piece and stores it. Long names at many addresses could fill the memory, so the store
+ * is emptied when it grows large. */
 static struct piece make_piece(struct script *script, pieces *list, uint32_t number,
                                formatter *format) {
     if (script->text.count > pd_min(32 << 20, script->cx->options.limits.max_memory / 32))

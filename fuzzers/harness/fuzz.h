@@ -20,13 +20,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 pd_options fuzz_options(void);
 
 /* A read size for test_source.chunk: often tiny, but never so that `size` bytes take long. */
-size_t fuzz_chunk(tw_dice *dice, size_t size);
+size_t fuzz_chunk(tw_choices *choices, size_t size);
 
 /* Reads a recording, and requires a sound verdict, and work and memory in proportion to it. */
 test_reading fuzz_read(test_source source);
 
-/* Reads it again with one allocation or read failing, as the dice choose. */
-void fuzz_read_with_fault(test_source source, tw_dice *dice);
+/* Reads it again with one allocation or read failing, as the choices select. */
+void fuzz_read_with_fault(test_source source, tw_choices *choices);
 
 /* Requires the same reading again, unless a limit ended one of them. */
 void fuzz_require_same(const test_reading *first, test_source source, const char *property);
@@ -34,12 +34,12 @@ void fuzz_require_same(const test_reading *first, test_source source, const char
 /* Runs a job under fuzz_options(), and requires a sound verdict, no leak, and output that is valid
  * JSON or clean text as the command promises. With `faults`, an allocation, read or write may
  * fail, as they choose. `faults` and `files` may be NULL. Free the result. */
-test_result fuzz_run(pd_job job, test_source source, tw_dice *faults, const pd_files *files);
+test_result fuzz_run(pd_job job, test_source source, tw_choices *faults, const pd_files *files);
 
 /* Runs a job twice, and requires the same result without fast paths and with another seed. */
 void fuzz_require_same_output(pd_job job, test_source source, const pd_files *files);
 
-/* Runs summary, check or records, with options and faults that the dice choose. */
-void fuzz_run_any_listing(test_source source, tw_dice *dice);
+/* Runs summary, check or records, with options and faults that the choices select. */
+void fuzz_run_any_listing(test_source source, tw_choices *choices);
 
 #endif

@@ -11,10 +11,10 @@ fuzz_input fuzz_split(const uint8_t *data, size_t size) {
     return (fuzz_input){{data, size}, {.script = {data + size, FUZZ_SETTINGS_SIZE}}};
 }
 
-tw_dice fuzz_script(const uint8_t *data, size_t size) {
-    tw_dice dice = {.script = {data, size}};
-    dice.state = tw_below(&dice, 1 << 16);
-    return dice;
+tw_choices fuzz_script(const uint8_t *data, size_t size) {
+    tw_choices choices = {.script = {data, size}};
+    choices.state = tw_below(&choices, 1 << 16);
+    return choices;
 }
 
 pd_bytes fuzz_take_until(pd_bytes *rest, pd_bytes mark) {
@@ -44,7 +44,7 @@ void fuzz_join_parts(tw_buffer *out, const tw_image *image) {
     }
 }
 
-void fuzz_add_settings(tw_buffer *out, tw_dice *dice) {
-    for (size_t i = 0; i < FUZZ_SETTINGS_SIZE; i++) tw_uint(out, 1, tw_noise(dice));
+void fuzz_add_settings(tw_buffer *out, tw_choices *choices) {
+    for (size_t i = 0; i < FUZZ_SETTINGS_SIZE; i++) tw_uint(out, 1, tw_noise(choices));
     tw_append(out, FUZZ_SETTINGS_MARK, strlen(FUZZ_SETTINGS_MARK));
 }

@@ -14,7 +14,7 @@ enum { FUZZ_SETTINGS_SIZE = 20 };
 
 typedef struct fuzz_input {
     pd_bytes bytes;
-    tw_dice dice; /* follows the settings; without any, it is seeded with the size */
+    tw_choices choices; /* follows the settings; without any, it is seeded with the size */
 } fuzz_input;
 
 fuzz_input fuzz_split(const uint8_t *data, size_t size);
@@ -24,7 +24,7 @@ fuzz_input fuzz_split(const uint8_t *data, size_t size);
 enum { FUZZ_SHORTEST_SCRIPT = 5 };
 
 /* For targets that drive the generator: every byte is a choice. */
-tw_dice fuzz_script(const uint8_t *data, size_t size);
+tw_choices fuzz_script(const uint8_t *data, size_t size);
 
 /* `data`, then a `data.N` for each mark. A doubled mark leaves a gap in the numbers. */
 test_source fuzz_directory(pd_bytes bytes);
@@ -32,7 +32,7 @@ test_source fuzz_directory(pd_bytes bytes);
 /* The reverse: appends an image's parts. */
 void fuzz_join_parts(tw_buffer *out, const tw_image *image);
 
-void fuzz_add_settings(tw_buffer *out, tw_dice *dice);
+void fuzz_add_settings(tw_buffer *out, tw_choices *choices);
 
 /* Takes the bytes before the next `mark` off `rest`, and the mark too; without one, all of it. */
 pd_bytes fuzz_take_until(pd_bytes *rest, pd_bytes mark);

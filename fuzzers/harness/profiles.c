@@ -7,7 +7,7 @@
 #include <zlib.h>
 
 #include "common/cursor.h"
-#include "support/scene.h"
+#include "support/fixture.h"
 
 #define NOT_COUNTED UINT64_MAX
 
@@ -125,8 +125,8 @@ static uint64_t count_report(test_result *result) {
 }
 
 /* The sum of the weights in a job's output. */
-static uint64_t run_and_count(pd_job job, test_source source, tw_dice *faults) {
-    pd_files files = scene_jit_map(jit_map);
+static uint64_t run_and_count(pd_job job, test_source source, tw_choices *faults) {
+    pd_files files = fixture_jit_map(jit_map);
     test_result result = fuzz_run(job, source, faults, &files);
     pd_bytes output = tw_view(&result.output);
     uint64_t count = NOT_COUNTED;
@@ -143,30 +143,30 @@ static uint64_t run_and_count(pd_job job, test_source source, tw_dice *faults) {
     return count;
 }
 
-static pd_filter any_filter(tw_dice *dice) {
+static pd_filter any_filter(tw_choices *choices) {
     static const pd_filter filters[] = {
         {.event = "cycles"},     {.event = "sched"},       {.comm = "app,a,b"},
         {.comm = "a,b"},         {.pids = {1, {{9, 10}}}}, {.tids = {1, {{11, 1 << 30}}}},
         {.cpus = {1, {{0, 0}}}}, {.from = 5000},           {.to = 9000}};
-    return tw_one_in(dice, 3) ? TW_ANY(dice, filters) : (pd_filter){0};
+    return tw_one_in(choices, 3) ? TW_ANY(choices, filters) : (pd_filter){0};
 }
 
-void fuzz_run_any_profile(test_source source, tw_dice *dice) {
+void fuzz_run_any_profile(test_source source, tw_choices *choices) {
     static const pd_command commands[] = {PD_COMMAND_SCRIPT,     PD_COMMAND_FOLDED,
                                           PD_COMMAND_REPORT,     PD_COMMAND_PPROF,
                                           PD_COMMAND_FLAMEGRAPH, PD_COMMAND_SUMMARY};
-    pd_job job = {.command = TW_ANY(dice, commands)};
-    size_t flags = tw_below(dice, 64);
+    pd_job job = {.command = TW_ANY(choices, commands)};
+    size_t flags = tw_below(choices, 64);
     job.json = flags & 1;
     job.weigh_by_samples = flags & 2;
     job.rows = flags & 4 ? 2 : 0;
     job.options.strict = flags >= 56;
-    job.filter = any_filter(dice);
-    (void)run_and_count(job, source, dice);
+    job.filter = any_filter(choices);
+    (void)run_and_count(job, source, choices);
 }
 
-void fuzz_compare_profiles(test_source source, tw_dice *dice) {
-    pd_job job = {.json = true, .weigh_by_samples = true, .filter = any_filter(dice)};
+void fuzz_compare_profiles(test_source source, tw_choices *choices) {
+    pd_job job = {.json = true, .weigh_by_samples = true, .filter = any_filter(choices)};
     uint64_t counts[PD_COMMAND_COUNT];
     for (job.command = PD_COMMAND_SCRIPT; job.command < PD_COMMAND_COUNT; job.command++)
         if ((counts[job.command] = run_and_count(job, source, NULL)) == NOT_COUNTED) return;

@@ -4,10 +4,10 @@
 
 #include "harness/fuzz.h"
 
-/* One of them or summary, with options, filters and faults that the dice choose. */
-void fuzz_run_any_profile(test_source source, tw_dice *dice);
+/* One of them or summary, with options, filters and faults that the choices select. */
+void fuzz_run_any_profile(test_source source, tw_choices *choices);
 
 /* All of them under one filter: they must count the same samples. */
-void fuzz_compare_profiles(test_source source, tw_dice *dice);
+void fuzz_compare_profiles(test_source source, tw_choices *choices);
 
 #endif

@@ -22,9 +22,9 @@ pd_options fuzz_options(void) {
     return (pd_options){.limits = {MAX_MEMORY, MAX_EXPANSION, EXPANSION_RATIO}, .seed = 1};
 }
 
-size_t fuzz_chunk(tw_dice *dice, size_t size) {
+size_t fuzz_chunk(tw_choices *choices, size_t size) {
     static const size_t chunks[] = {1, 2, 3, 7, 8, 9, 17, 61, 256, 4099};
-    return TW_ANY(dice, chunks) + size / 2048;
+    return TW_ANY(choices, chunks) + size / 2048;
 }
 
 static uint64_t size_of(const test_source *source) {
@@ -127,15 +127,15 @@ void fuzz_require_same(const test_reading *first, test_source source, const char
     test_reading_free(&second);
 }
 
-static size_t choose_ordinal(tw_dice *dice) {
-    return 1 + tw_below(dice, tw_one_in(dice, 4) ? 256 : 48);
+static size_t choose_ordinal(tw_choices *choices) {
+    return 1 + tw_below(choices, tw_one_in(choices, 4) ? 256 : 48);
 }
 
-static void choose_fault(tw_dice *dice, test_source *source, test_heap *heap) {
-    if (tw_one_in(dice, 3))
-        source->fail_at = choose_ordinal(dice);
+static void choose_fault(tw_choices *choices, test_source *source, test_heap *heap) {
+    if (tw_one_in(choices, 3))
+        source->fail_at = choose_ordinal(choices);
     else
-        heap->refuse_at = choose_ordinal(dice);
+        heap->refuse_at = choose_ordinal(choices);
 }
 
 static void require_fault_reported(const test_result *result, const test_source *source,
@@ -147,10 +147,10 @@ static void require_fault_reported(const test_result *result, const test_source 
     REQUIRE(!read_failed || result->status != PD_COMPLETE, "a failed read is not called complete");
 }
 
-void fuzz_read_with_fault(test_source source, tw_dice *dice) {
+void fuzz_read_with_fault(test_source source, tw_choices *choices) {
     test_heap heap = {0};
     pd_options options = fuzz_options();
-    choose_fault(dice, &source, &heap);
+    choose_fault(choices, &source, &heap);
     test_reading reading = test_read(&source, &heap, &options);
     if (heap.refuse_at != 1) require_sound_verdict(&reading.verdict); /* else there is no reader */
     require_fault_reported(&reading.verdict, &source, &heap);
@@ -192,7 +192,7 @@ static void forward_problem(void *context, const pd_problem *problem) {
     sink->inner.problem(sink->inner.context, problem);
 }
 
-test_result fuzz_run(pd_job job, test_source source, tw_dice *faults, const pd_files *files) {
+test_result fuzz_run(pd_job job, test_source source, tw_choices *faults, const pd_files *files) {
     test_heap heap = {0};
     test_result result = {.write_limit = MAX_OUTPUT};
     job.options.limits = fuzz_options().limits;
@@ -204,10 +204,11 @@ test_result fuzz_run(pd_job job, test_source source, tw_dice *faults, const pd_f
     default: break;
     }
     counted_sink sink = {.inner = test_result_sink(&result)};
-    pd_host host = {test_heap_memory(&heap),
-                    test_source_input(&source),
-                    {&sink, write_counted, forward_problem},
-                    files ? *files : (pd_files){0}};
+    pd_host host = {
+        .memory = test_heap_memory(&heap),
+        .input = test_source_input(&source),
+        .output = {.context = &sink, .write = write_counted, .problem = forward_problem},
+        .files = files ? *files : (pd_files){0}};
     result.status = pd_run(&job, &host);
     REQUIRE(heap.held == 0, "a job frees all that it allocated");
     REQUIRE(heap.peak <= job.options.limits.max_memory, "a job keeps to its memory limit");
@@ -235,19 +236,19 @@ void fuzz_require_same_output(pd_job job, test_source source, const pd_files *fi
     test_result_free(&plain);
 }
 
-void fuzz_run_any_listing(test_source source, tw_dice *dice) {
+void fuzz_run_any_listing(test_source source, tw_choices *choices) {
     static const pd_command commands[] = {PD_COMMAND_RECORDS, PD_COMMAND_SUMMARY, PD_COMMAND_CHECK};
-    pd_job job = {.command = TW_ANY(dice, commands), .input_name = "a\x1b.data"};
-    size_t flags = tw_below(dice, 64);
+    pd_job job = {.command = TW_ANY(choices, commands), .input_name = "a\x1b.data"};
+    size_t flags = tw_below(choices, 64);
     job.json = flags & 1;
     job.show_memory = flags & 2;
     job.options.strict = (flags & 12) == 12;
     if ((flags & 48) == 48)
         job.record_types = (pd_choice){1, {{PD_RECORD_SAMPLE, PD_RECORD_MMAP2}}};
-    if (tw_one_in(dice, 4)) {
+    if (tw_one_in(choices, 4)) {
         fuzz_require_same_output(job, source, NULL);
     } else {
-        test_result result = fuzz_run(job, source, dice, NULL);
+        test_result result = fuzz_run(job, source, choices, NULL);
         test_result_free(&result);
     }
 }

@@ -18,23 +18,24 @@ static void save(const char *folder, size_t number, tw_buffer *seed) {
 }
 
 /* Groups are rare in what the generator makes, so a seed with every feature waits for one. */
-static tw_model *generate(tw_dice *dice, tw_wishes wishes) {
+static tw_model *generate(tw_choices *choices, tw_generator_options wanted) {
     for (;;) {
-        tw_model *model = tw_generate(dice, wishes);
+        tw_model *model = tw_generate(choices, wanted);
         const tw_recording *r = model->recording;
-        if (wishes.few_features || (r->event_count > 1 && r->events[1].leader == 0)) return model;
+        if (wanted.few_features || (r->event_count > 1 && r->events[1].leader == 0)) return model;
         tw_model_free(model);
     }
 }
 
 static void write_recording(const char *folder, size_t number, pd_container container) {
-    tw_dice dice = {.state = number * 3 + container};
-    tw_model *model = generate(&dice, (tw_wishes){.big_endian = number % 3 == 2,
+    tw_choices choices = {.state = number * 3 + container};
+    tw_model *model =
+        generate(&choices, (tw_generator_options){.big_endian = number % 3 == 2,
                                                   .max_records = 30,
                                                   .few_features = number % 4,
                                                   .perf_only = container != PD_CONTAINER_FILE});
-    tw_layout layout = tw_any_layout(&dice, model);
-    tw_any_chain(&dice, &layout);
+    tw_layout layout = tw_any_layout(&choices, model);
+    tw_any_chain(&choices, &layout);
     layout.container = container;
     layout.chain = number < 10 ? (tw_chain)(number / 2) : TW_PLAIN;
     if (layout.chain == TW_CHAIN_WRAPPED && (number % 2 || container)) layout.chain = TW_CHAIN_83;
@@ -49,15 +50,16 @@ static void write_recording(const char *folder, size_t number, pd_container cont
 }
 
 static void write_script(size_t number) {
-    tw_dice dice = {.state = number};
+    tw_choices choices = {.state = number};
     tw_buffer seed = {0};
-    while (seed.size < 256) tw_uint(&seed, 8, tw_noise(&dice));
+    while (seed.size < 256) tw_uint(&seed, 8, tw_noise(&choices));
     save("scripts", number, &seed);
 }
 
 static void write_sample(size_t number) {
-    tw_dice dice = {.state = number};
-    tw_model *model = tw_generate(&dice, (tw_wishes){.max_records = 1, .samples_only = true});
+    tw_choices choices = {.state = number};
+    tw_model *model =
+        tw_generate(&choices, (tw_generator_options){.max_records = 1, .samples_only = true});
     const tw_recording *r = model->recording;
     const pd_attr *attr = &r->events[r->records[0].sample.event].attr;
     tw_buffer seed = {0};
@@ -73,7 +75,8 @@ static void write_sample(size_t number) {
 /* From the first generated recording that has the feature. */
 static void write_feature(uint32_t feature) {
     for (uint64_t state = 0; state < 40; state++) {
-        tw_model *model = tw_generate(&(tw_dice){.state = state}, (tw_wishes){.max_records = 1});
+        tw_model *model =
+            tw_generate(&(tw_choices){.state = state}, (tw_generator_options){.max_records = 1});
         tw_buffer seed = {0};
         TW_PUT(&seed, "11", 4, feature);
         bool found = tw_put_feature(&seed, model->recording, &(tw_layout){0}, feature);
@@ -86,8 +89,9 @@ static void write_feature(uint32_t feature) {
 
 static void write_tracepoint(void) {
     for (uint64_t state = 0, found = 0; !found; state++) {
-        tw_model *model = tw_generate(&(tw_dice){.state = state},
-                                      (tw_wishes){.max_records = 1, .samples_only = true});
+        tw_model *model =
+            tw_generate(&(tw_choices){.state = state},
+                        (tw_generator_options){.max_records = 1, .samples_only = true});
         const tw_sample *sample = &model->recording->records[0].sample;
         pd_bytes format = model->recording->events[0].format;
         if ((found = !sample->event && format.size)) {

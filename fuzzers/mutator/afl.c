@@ -14,7 +14,7 @@ typedef struct afl_mutator {
 void *afl_custom_init(void *afl, unsigned seed) {
     (void)afl;
     afl_mutator *s = calloc(1, sizeof *s);
-    if (s) s->mutator.dice.state = seed;
+    if (s) s->mutator.choices.state = seed;
     return s;
 }
 
@@ -30,10 +30,10 @@ uint8_t afl_custom_queue_new_entry(afl_mutator *s, const char *path, const char 
 /* AFL++ doubles an input's turn at each find, so the first one can keep it for a minute and fill
  * the queue with its own offspring. The other seeds are not left to wait. */
 static pd_bytes choose_subject(afl_mutator *s, pd_bytes current, pd_bytes from_queue) {
-    tw_dice *dice = &s->mutator.dice;
-    if (s->seed_count && tw_one_in(dice, 2))
-        return tw_view(&s->seeds[tw_below(dice, s->seed_count)]);
-    return from_queue.size && tw_one_in(dice, 2) ? from_queue : current;
+    tw_choices *choices = &s->mutator.choices;
+    if (s->seed_count && tw_one_in(choices, 2))
+        return tw_view(&s->seeds[tw_below(choices, s->seed_count)]);
+    return from_queue.size && tw_one_in(choices, 2) ? from_queue : current;
 }
 
 size_t afl_custom_fuzz(afl_mutator *s, const uint8_t *data, size_t size, uint8_t **out,
@@ -42,7 +42,7 @@ size_t afl_custom_fuzz(afl_mutator *s, const uint8_t *data, size_t size, uint8_t
     s->input.size = 0;
     tw_append(&s->input, subject.data, subject.size);
     do fuzz_mutate(&s->mutator, &s->input);
-    while (tw_one_in(&s->mutator.dice, 3));
+    while (tw_one_in(&s->mutator.choices, 3));
     if (!s->input.size) tw_uint(&s->input, 1, 0);
     *out = s->input.data;
     return tw_least(s->input.size, max_size);

@@ -36,7 +36,7 @@ static sections find_sections(const tw_buffer *file) {
     return s;
 }
 
-/* Moves every section behind the replaced bytes, but for the one at `own`. */
+/* Moves every section after the replaced bytes, but for the one at `own`. */
 static void replace_bytes(tw_buffer *file, size_t at, size_t removed, pd_bytes bytes, size_t own) {
     sections s = find_sections(file);
     for (size_t i = 0; i < s.count; i++) {
@@ -69,14 +69,14 @@ static void edit_section(fuzz_mutator *m, tw_buffer *file, size_t pair, fuzz_bod
 }
 
 static void add_feature(fuzz_mutator *m, tw_buffer *file) {
-    size_t feature = tw_below(&m->dice, PD_FEATURE_BOOT_ID + 2), pair = feature_table(file);
-    if (tw_one_in(&m->dice, 4)) feature = PD_FEATURE_FILE + tw_below(&m->dice, 8);
-    if (tw_one_in(&m->dice, 8)) feature = tw_below(&m->dice, PD_FEATURE_COUNT);
+    size_t feature = tw_below(&m->choices, PD_FEATURE_BOOT_ID + 2), pair = feature_table(file);
+    if (tw_one_in(&m->choices, 4)) feature = PD_FEATURE_FILE + tw_below(&m->choices, 8);
+    if (tw_one_in(&m->choices, 8)) feature = tw_below(&m->choices, PD_FEATURE_COUNT);
     for (size_t i = 0; i < feature; i++) pair += has_feature(file, i) ? 16 : 0;
     if (has_feature(file, feature) || pair > file->size) return;
 
-    tw_model *model =
-        tw_generate(&m->dice, (tw_wishes){.big_endian = file->big_endian, .max_records = 1});
+    tw_model *model = tw_generate(
+        &m->choices, (tw_generator_options){.big_endian = file->big_endian, .max_records = 1});
     const tw_recording *r = model->recording;
     const tw_buffer *body = r->has_feature[feature] ? &r->features[feature] : &r->data;
     tw_buffer entry = {.big_endian = file->big_endian};
@@ -99,13 +99,13 @@ static void edit_every_feature(fuzz_mutator *m, tw_buffer *file) {
 }
 
 static void edit_file(fuzz_mutator *m, tw_buffer *file) {
-    tw_dice *dice = &m->dice;
+    tw_choices *choices = &m->choices;
     sections s = find_sections(file);
-    size_t any_pair = s.pairs[tw_below(dice, s.count)];
-    size_t attr = number_at(file, ATTRS) + tw_below(dice, s.attr_count) * number_at(file, 16);
-    switch (tw_below(dice, 16)) {
+    size_t any_pair = s.pairs[tw_below(choices, s.count)];
+    size_t attr = number_at(file, ATTRS) + tw_below(choices, s.attr_count) * number_at(file, 16);
+    switch (tw_below(choices, 16)) {
     case 0: fuzz_edit_range(m, file, 8, tw_least(96, file->size - 8)); break;
-    case 1: fuzz_edit_integer(m, file, any_pair + tw_below(dice, 2) * 8, 8, file->size); break;
+    case 1: fuzz_edit_integer(m, file, any_pair + tw_below(choices, 2) * 8, 8, file->size); break;
     case 2: add_feature(m, file); break;
     case 3:
     case 4: fuzz_edit_attr(m, file, attr); break;

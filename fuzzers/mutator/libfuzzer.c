@@ -17,7 +17,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
     fuzz_mutator m = {{.state = seed}, LLVMFuzzerMutate ? mutate_by_engine : NULL};
     fuzz_written_by_engine(data, size);
     /* With a custom mutator libFuzzer no longer holds lengths down, so that is done here. */
-    if (LLVMFuzzerMutate && (size < 16 || tw_one_in(&m.dice, 3)))
+    if (LLVMFuzzerMutate && (size < 16 || tw_one_in(&m.choices, 3)))
         return LLVMFuzzerMutate(data, size, tw_least(size + 256, max_size));
     tw_buffer input = {0};
     tw_append(&input, data, size);

@@ -37,20 +37,20 @@ static pd_wrapper unwrap(tw_buffer *file) {
 static bool edit_main_part(fuzz_mutator *m, tw_buffer *file) {
     pd_wrapper wrapper = unwrap(file);
     if (!fuzz_edit_container(m, file)) return false;
-    if (tw_one_in(&m->dice, wrapper ? 4 : 64)) wrapper = (pd_wrapper)tw_below(&m->dice, 3);
+    if (tw_one_in(&m->choices, wrapper ? 4 : 64)) wrapper = (pd_wrapper)tw_below(&m->choices, 3);
     tw_wrap(file, wrapper);
     return true;
 }
 
 static bool edit_part(fuzz_mutator *m, tw_buffer *input) {
     test_source source = fuzz_directory(tw_view(input));
-    size_t index = tw_below(&m->dice, source.part_count);
+    size_t index = tw_below(&m->choices, source.part_count);
     pd_bytes old = source.parts[index];
     tw_buffer part = {.big_endian = index && input->data[0] == '2'};
     tw_append(&part, old.data, old.size);
     if (index) fuzz_edit_records(m, &part);
     bool edited = index || edit_main_part(m, &part);
-    if (edited && tw_one_in(&m->dice, 24)) part.size = tw_below(&m->dice, part.size);
+    if (edited && tw_one_in(&m->choices, 24)) part.size = tw_below(&m->choices, part.size);
     if (edited) tw_splice(input, (size_t)(old.data - input->data), old.size, tw_view(&part));
     tw_release(&part);
     return edited;
@@ -59,15 +59,15 @@ static bool edit_part(fuzz_mutator *m, tw_buffer *input) {
 /* Engines favour inputs that fail early, and drift away from sound ones. Yet one fault in a sound
  * recording reaches the most code. */
 static void start_afresh(fuzz_mutator *m, tw_buffer *input, bool directory) {
-    tw_wishes wishes = {.big_endian = tw_one_in(&m->dice, 2), .max_records = 12};
-    wishes.few_features = !tw_one_in(&m->dice, 4);
-    tw_model *model = tw_generate(&m->dice, wishes);
-    tw_layout layout = tw_any_layout(&m->dice, model);
+    tw_generator_options wanted = {.big_endian = tw_one_in(&m->choices, 2), .max_records = 12};
+    wanted.few_features = !tw_one_in(&m->choices, 4);
+    tw_model *model = tw_generate(&m->choices, wanted);
+    tw_layout layout = tw_any_layout(&m->choices, model);
     if (directory)
         layout.container = PD_CONTAINER_DIRECTORY;
     else if (layout.container == PD_CONTAINER_DIRECTORY)
         layout.container = PD_CONTAINER_FILE;
-    layout.unfinished = tw_one_in(&m->dice, 8);
+    layout.unfinished = tw_one_in(&m->choices, 8);
     tw_image image = tw_write(model->recording, &layout);
     input->size = 0;
     fuzz_join_parts(input, &image);
@@ -80,14 +80,14 @@ void fuzz_mutate(fuzz_mutator *m, tw_buffer *input) {
     tw_buffer settings = {0};
     if (size < input->size) tw_append(&settings, input->data + size, input->size - size);
     input->size = size;
-    bool only_settings = settings.size && tw_one_in(&m->dice, 6);
-    if (!only_settings && fuzz_is_container(input) && tw_one_in(&m->dice, 4))
+    bool only_settings = settings.size && tw_one_in(&m->choices, 6);
+    if (!only_settings && fuzz_is_container(input) && tw_one_in(&m->choices, 4))
         start_afresh(m, input, fuzz_directory(tw_view(input)).part_count > 1);
     if (!only_settings && !edit_part(m, input)) {
         fuzz_edit_range(m, input, 0, input->size);
-    } else if (only_settings || !settings.size || tw_one_in(&m->dice, 3)) {
+    } else if (only_settings || !settings.size || tw_one_in(&m->choices, 3)) {
         settings.size = 0;
-        fuzz_add_settings(&settings, &m->dice);
+        fuzz_add_settings(&settings, &m->choices);
     }
     tw_append(input, settings.data, settings.size);
     tw_release(&settings);

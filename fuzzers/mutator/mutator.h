@@ -7,7 +7,7 @@
 #include "support/generator.h"
 
 typedef struct fuzz_mutator {
-    tw_dice dice;
+    tw_choices choices;
     /* Optional. The engine's own mutation, which knows its dictionary and the values compared. */
     size_t (*mutate_bytes)(uint8_t *data, size_t size, size_t max_size);
 } fuzz_mutator;
@@ -17,8 +17,8 @@ void fuzz_mutate(fuzz_mutator *m, tw_buffer *input);
 
 /* The rest is for the mutator's own files. */
 
-/* Changes the integer at `at` to one that parsers get wrong. `room` bytes follow it. */
-void fuzz_edit_integer(fuzz_mutator *m, tw_buffer *bytes, size_t at, size_t width, size_t room);
+/* Changes the integer at `at` to one that parsers get wrong. `space` bytes follow it. */
+void fuzz_edit_integer(fuzz_mutator *m, tw_buffer *bytes, size_t at, size_t width, size_t space);
 
 /* Changes one integer, or some bytes, in a range. */
 void fuzz_edit_range(fuzz_mutator *m, tw_buffer *bytes, size_t start, size_t size);

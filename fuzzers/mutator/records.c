@@ -33,17 +33,17 @@ static extent extent_at(const tw_buffer *run, size_t at) {
     for (extent e = extent_at(run, 0); e.size; e = extent_at(run, e.at + e.size))
 
 /* Half of the time, each type is as likely as any other, however rare it is in the run. */
-static extent choose_record(tw_dice *dice, const tw_buffer *run) {
-    uint64_t salt = tw_one_in(dice, 2) ? tw_noise(dice) : 0, best = 0;
+static extent choose_record(tw_choices *choices, const tw_buffer *run) {
+    uint64_t salt = tw_one_in(choices, 2) ? tw_noise(choices) : 0, best = 0;
     extent chosen = {0};
     size_t equals = 0;
     EACH_RECORD(run) {
-        uint64_t rank = tw_noise(&(tw_dice){.state = salt * (e.type + UINT64_C(1))});
+        uint64_t rank = tw_noise(&(tw_choices){.state = salt * (e.type + UINT64_C(1))});
         if (rank > best) {
             best = rank;
             equals = 0;
         }
-        if (rank == best && tw_below(dice, ++equals) == 0) chosen = e;
+        if (rank == best && tw_below(choices, ++equals) == 0) chosen = e;
     }
     return chosen;
 }
@@ -71,36 +71,37 @@ static void edit_every_feature(fuzz_mutator *m, tw_buffer *run) {
 
 static void edit_header(fuzz_mutator *m, tw_buffer *run, extent e) {
     static const uint32_t firsts[] = {0, 0, 64, 64, PD_RECORD_SIMPLEPERF_KERNEL_SYMBOL - 1};
-    size_t room = run->size - e.at;
-    uint32_t type = TW_ANY(&m->dice, firsts);
-    switch (tw_below(&m->dice, 5)) {
-    case 0: tw_set(run, e.at, 4, type + tw_below(&m->dice, 24)); break;
-    case 1: fuzz_edit_integer(m, run, e.at, 4, room); break;
-    case 2: fuzz_edit_integer(m, run, e.at + 4, 2, room); break;
-    case 3: fuzz_edit_integer(m, run, e.at + 6, 2, room); break;
+    size_t space = run->size - e.at;
+    uint32_t type = TW_ANY(&m->choices, firsts);
+    switch (tw_below(&m->choices, 5)) {
+    case 0: tw_set(run, e.at, 4, type + tw_below(&m->choices, 24)); break;
+    case 1: fuzz_edit_integer(m, run, e.at, 4, space); break;
+    case 2: fuzz_edit_integer(m, run, e.at + 4, 2, space); break;
+    case 3: fuzz_edit_integer(m, run, e.at + 6, 2, space); break;
     default: fuzz_edit_integer(m, run, e.at + 8, 8, e.size - 8); /* often a length or a count */
     }
 }
 
 static void insert_new_records(fuzz_mutator *m, tw_buffer *run, size_t at) {
-    tw_wishes wishes = {.big_endian = run->big_endian, .max_records = 3, .few_features = true};
-    tw_model *model = tw_generate(&m->dice, wishes);
+    tw_generator_options wanted = {
+        .big_endian = run->big_endian, .max_records = 3, .few_features = true};
+    tw_model *model = tw_generate(&m->choices, wanted);
     tw_splice(run, at, 0, tw_view(&model->recording->data));
     tw_model_free(model);
 }
 
 static void copy_record(fuzz_mutator *m, tw_buffer *run, extent e) {
-    size_t copies = tw_one_in(&m->dice, 8) ? 1 + tw_below(&m->dice, 1 + 4096 / e.size) : 1;
+    size_t copies = tw_one_in(&m->choices, 8) ? 1 + tw_below(&m->choices, 1 + 4096 / e.size) : 1;
     tw_buffer copy = {0};
     while (copies--) tw_append(&copy, run->data + e.at, e.size);
-    if (tw_one_in(&m->dice, 3)) tw_splice(run, e.at, e.size, TW_BYTES(""));
-    tw_splice(run, choose_record(&m->dice, run).at, 0, tw_view(&copy));
+    if (tw_one_in(&m->choices, 3)) tw_splice(run, e.at, e.size, TW_BYTES(""));
+    tw_splice(run, choose_record(&m->choices, run).at, 0, tw_view(&copy));
     tw_release(&copy);
 }
 
 static void edit_one(fuzz_mutator *m, tw_buffer *run) {
-    extent e = choose_record(&m->dice, run);
-    switch (e.size ? tw_below(&m->dice, 12) : 0) {
+    extent e = choose_record(&m->choices, run);
+    switch (e.size ? tw_below(&m->choices, 12) : 0) {
     case 0: insert_new_records(m, run, e.at); break;
     case 1: copy_record(m, run, e); break;
     case 2: tw_splice(run, e.at, e.size, TW_BYTES("")); break;
@@ -109,9 +110,9 @@ static void edit_one(fuzz_mutator *m, tw_buffer *run) {
     case 5:
     case 6: edit_header(m, run, e); break;
     default:
-        if (e.type == PD_RECORD_HEADER_ATTR && tw_one_in(&m->dice, 2))
+        if (e.type == PD_RECORD_HEADER_ATTR && tw_one_in(&m->choices, 2))
             fuzz_edit_attr(m, run, e.at + 8);
-        else if (e.type == PD_RECORD_HEADER_FEATURE && tw_one_in(&m->dice, 2))
+        else if (e.type == PD_RECORD_HEADER_FEATURE && tw_one_in(&m->choices, 2))
             edit_every_feature(m, run);
         else
             edit_inside(m, run, e, fuzz_edit_body);
@@ -121,10 +122,10 @@ static void edit_one(fuzz_mutator *m, tw_buffer *run) {
 static void inflate_payload(ZSTD_DCtx *zstd, pd_bytes payload, tw_buffer *inner) {
     ZSTD_inBuffer in = {payload.data, payload.size, 0};
     for (bool more = true; more && inner->size < MAX_UNPACKED;) {
-        uint8_t room[4096];
-        ZSTD_outBuffer out = {room, sizeof room, 0};
+        uint8_t space[4096];
+        ZSTD_outBuffer out = {space, sizeof space, 0};
         if (ZSTD_isError(ZSTD_decompressStream(zstd, &out, &in))) return;
-        tw_append(inner, room, out.pos);
+        tw_append(inner, space, out.pos);
         more = in.pos < in.size || out.pos == out.size;
     }
 }
@@ -166,7 +167,7 @@ static void add_as(tw_recording *r, uint32_t type, const uint8_t *bytes, size_t 
  * then the tool's records, which a reader must not accept there. */
 static void pack(fuzz_mutator *m, tw_buffer *run) {
     tw_recording *r = tw_new(run->big_endian);
-    bool everything = tw_one_in(&m->dice, 16);
+    bool everything = tw_one_in(&m->choices, 16);
     size_t end = 0;
     EACH_RECORD(run) {
         bool inside = everything && e.type != PD_RECORD_HEADER_ATTR;
@@ -176,8 +177,8 @@ static void pack(fuzz_mutator *m, tw_buffer *run) {
     if (end < run->size) add_as(r, PD_RECORD_SAMPLE, run->data + end, run->size - end);
 
     tw_layout layout = {0};
-    tw_any_chain(&m->dice, &layout);
-    if (layout.chain == TW_CHAIN_WRAPPED && !tw_one_in(&m->dice, 4)) layout.chain = TW_CHAIN_83;
+    tw_any_chain(&m->choices, &layout);
+    if (layout.chain == TW_CHAIN_WRAPPED && !tw_one_in(&m->choices, 4)) layout.chain = TW_CHAIN_83;
     if (layout.cut && layout.cut < run->size / 32) layout.cut = run->size / 32;
     if (layout.push && layout.push < run->size / 32) layout.push = run->size / 32;
     tw_image image = {.parts = {{.big_endian = run->big_endian}},
@@ -191,9 +192,9 @@ static void pack(fuzz_mutator *m, tw_buffer *run) {
 
 void fuzz_edit_records(fuzz_mutator *m, tw_buffer *run) {
     bool packed = is_packed(run);
-    bool repack = tw_one_in(&m->dice, packed ? 2 : 12);
+    bool repack = tw_one_in(&m->choices, packed ? 2 : 12);
     if (repack && packed) unpack(run);
     do edit_one(m, run);
-    while (tw_one_in(&m->dice, 4));
-    if (repack && !tw_one_in(&m->dice, 8)) pack(m, run);
+    while (tw_one_in(&m->choices, 4));
+    if (repack && !tw_one_in(&m->choices, 8)) pack(m, run);
 }

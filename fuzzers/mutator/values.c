@@ -2,46 +2,46 @@
 #include "mutator/mutator.h"
 
 /* The same number again, once it has been multiplied by the size of an item. */
-static uint64_t wrapping_when_scaled(tw_dice *dice, uint64_t old, size_t width) {
-    return old + (UINT64_C(1) << (width * 8 - 1 - tw_below(dice, 5)));
+static uint64_t wrapping_when_scaled(tw_choices *choices, uint64_t old, size_t width) {
+    return old + (UINT64_C(1) << (width * 8 - 1 - tw_below(choices, 5)));
 }
 
-static uint64_t awkward_value(tw_dice *dice, uint64_t old, size_t width, size_t room) {
+static uint64_t awkward_value(tw_choices *choices, uint64_t old, size_t width, size_t space) {
     static const size_t units[] = {1, 1, 8, 8, 16, 24, 32, 48};
     unsigned bits = (unsigned)width * 8;
-    uint64_t near = tw_below(dice, 5) - UINT64_C(2);
-    switch (tw_below(dice, 10)) {
+    uint64_t near = tw_below(choices, 5) - UINT64_C(2);
+    switch (tw_below(choices, 10)) {
     case 0: return 0;
-    case 1: return tw_below(dice, 17);
+    case 1: return tw_below(choices, 17);
     case 2: return old + near;
     case 3: return old + near * 8;
-    case 4: return old ^ UINT64_C(1) << tw_below(dice, bits);
-    case 5: return room / TW_ANY(dice, units) + near; /* a count that only just fits, or not */
-    case 6: return ~(uint64_t)tw_below(dice, 65);
-    case 7: return (UINT64_C(1) << tw_below(dice, bits)) + near;
-    case 8: return wrapping_when_scaled(dice, old, width);
-    default: return tw_noise(dice) >> tw_below(dice, 64);
+    case 4: return old ^ UINT64_C(1) << tw_below(choices, bits);
+    case 5: return space / TW_ANY(choices, units) + near; /* a count that only just fits, or not */
+    case 6: return ~(uint64_t)tw_below(choices, 65);
+    case 7: return (UINT64_C(1) << tw_below(choices, bits)) + near;
+    case 8: return wrapping_when_scaled(choices, old, width);
+    default: return tw_noise(choices) >> tw_below(choices, 64);
     }
 }
 
-void fuzz_edit_integer(fuzz_mutator *m, tw_buffer *bytes, size_t at, size_t width, size_t room) {
-    tw_set(bytes, at, width, awkward_value(&m->dice, tw_get(bytes, at, width), width, room));
+void fuzz_edit_integer(fuzz_mutator *m, tw_buffer *bytes, size_t at, size_t width, size_t space) {
+    tw_set(bytes, at, width, awkward_value(&m->choices, tw_get(bytes, at, width), width, space));
 }
 
 /* Most bytes are addresses and names, but most bugs are in counts and sizes. This seeks a number
  * that could be one, and makes arithmetic on it wrap. False if it finds none. */
 static bool edit_count(fuzz_mutator *m, tw_buffer *bytes, size_t start, size_t size) {
-    tw_dice *dice = &m->dice;
+    tw_choices *choices = &m->choices;
     for (size_t tries = 0; tries < 32 && size >= 4; tries++) {
-        size_t width = size < 8 || tw_one_in(dice, 2) ? 4 : 8;
-        size_t before = tw_below(dice, size / width) * width, at = start + before;
+        size_t width = size < 8 || tw_one_in(choices, 2) ? 4 : 8;
+        size_t before = tw_below(choices, size / width) * width, at = start + before;
         uint64_t count = tw_get(bytes, at, width);
         if (!count || count > size) continue;
-        size_t way = tw_below(dice, 3);
+        size_t way = tw_below(choices, 3);
         if (way == 0 && before) /* an offset or index, which wraps when the count is added */
             tw_set(bytes, at - width, width, 0 - count);
         else if (way == 1)
-            tw_set(bytes, at, width, wrapping_when_scaled(dice, count, width));
+            tw_set(bytes, at, width, wrapping_when_scaled(choices, count, width));
         else
             fuzz_edit_integer(m, bytes, at, width, size - before - width);
         return true;
@@ -51,15 +51,15 @@ static bool edit_count(fuzz_mutator *m, tw_buffer *bytes, size_t start, size_t s
 
 void fuzz_edit_range(fuzz_mutator *m, tw_buffer *bytes, size_t start, size_t size) {
     static const size_t widths[] = {1, 2, 4, 4, 8, 8, 8};
-    tw_dice *dice = &m->dice;
-    size_t width = TW_ANY(dice, widths);
-    if (size < width || (tw_one_in(dice, 2) && edit_count(m, bytes, start, size))) return;
-    size_t step = tw_one_in(dice, 4) ? 1 : tw_least(width, tw_one_in(dice, 3) ? 4 : 8);
-    size_t at = tw_below(dice, (size - width) / step + 1) * step;
-    if (tw_one_in(dice, 10)) { /* takes away a NUL, or zeroes a hole */
-        uint8_t byte = tw_one_in(dice, 2) ? 'A' : 0;
+    tw_choices *choices = &m->choices;
+    size_t width = TW_ANY(choices, widths);
+    if (size < width || (tw_one_in(choices, 2) && edit_count(m, bytes, start, size))) return;
+    size_t step = tw_one_in(choices, 4) ? 1 : tw_least(width, tw_one_in(choices, 3) ? 4 : 8);
+    size_t at = tw_below(choices, (size - width) / step + 1) * step;
+    if (tw_one_in(choices, 10)) { /* takes away a NUL, or zeroes a hole */
+        uint8_t byte = tw_one_in(choices, 2) ? 'A' : 0;
         for (size_t i = at; i < size; i++) bytes->data[start + i] = byte;
-    } else if (m->mutate_bytes && tw_one_in(dice, 4)) {
+    } else if (m->mutate_bytes && tw_one_in(choices, 4)) {
         m->mutate_bytes(bytes->data + start, size, size);
     } else {
         fuzz_edit_integer(m, bytes, start + at, width, size - at - width);
@@ -67,16 +67,17 @@ void fuzz_edit_range(fuzz_mutator *m, tw_buffer *bytes, size_t start, size_t siz
 }
 
 void fuzz_edit_body(fuzz_mutator *m, tw_buffer *body) {
-    tw_dice *dice = &m->dice;
-    size_t step = tw_one_in(dice, 4) ? 1 : 8;
-    size_t at = tw_below(dice, body->size / step + 1) * step, size = (1 + tw_below(dice, 6)) * step;
+    tw_choices *choices = &m->choices;
+    size_t step = tw_one_in(choices, 4) ? 1 : 8;
+    size_t at = tw_below(choices, body->size / step + 1) * step,
+           size = (1 + tw_below(choices, 6)) * step;
     tw_buffer filler = {0};
-    switch (tw_below(dice, 8)) {
+    switch (tw_below(choices, 8)) {
     case 0: body->size = at; break;
     case 1: body->size -= tw_least(size, body->size); break;
     case 2: tw_splice(body, at, tw_least(size, body->size - at), TW_BYTES("")); break;
     case 3:
-        tw_fill(&filler, tw_one_in(dice, 2) ? 0 : (uint8_t)tw_noise(dice), size);
+        tw_fill(&filler, tw_one_in(choices, 2) ? 0 : (uint8_t)tw_noise(choices), size);
         tw_splice(body, at, 0, tw_view(&filler));
         break;
     default: fuzz_edit_range(m, body, 0, body->size);
@@ -85,7 +86,7 @@ void fuzz_edit_body(fuzz_mutator *m, tw_buffer *body) {
 }
 
 void fuzz_edit_feature(fuzz_mutator *m, tw_buffer *body) {
-    if (tw_one_in(&m->dice, 3) || !edit_count(m, body, 0, body->size)) fuzz_edit_body(m, body);
+    if (tw_one_in(&m->choices, 3) || !edit_count(m, body, 0, body->size)) fuzz_edit_body(m, body);
 }
 
 void fuzz_edit_attr(fuzz_mutator *m, tw_buffer *bytes, size_t start) {
@@ -94,12 +95,12 @@ void fuzz_edit_attr(fuzz_mutator *m, tw_buffer *bytes, size_t start) {
         size_t offset, bits;
     } words[] = {{24, 27}, {24, 27}, {32, 6}, {40, 64}, {72, 20}, {80, 64}, {96, 64}};
     static const size_t numbers[] = {0, 4, 8, 16};
-    if (tw_one_in(&m->dice, 4)) {
-        size_t offset = TW_ANY(&m->dice, numbers);
+    if (tw_one_in(&m->choices, 4)) {
+        size_t offset = TW_ANY(&m->choices, numbers);
         fuzz_edit_integer(m, bytes, start + offset, offset < 8 ? 4 : 8, 136);
         return;
     }
-    size_t which = tw_below(&m->dice, TW_COUNT(words)), at = start + words[which].offset;
-    uint64_t bit = UINT64_C(1) << tw_below(&m->dice, words[which].bits);
+    size_t which = tw_below(&m->choices, TW_COUNT(words)), at = start + words[which].offset;
+    uint64_t bit = UINT64_C(1) << tw_below(&m->choices, words[which].bits);
     tw_set(bytes, at, 8, tw_get(bytes, at, 8) ^ bit);
 }

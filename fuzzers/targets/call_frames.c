@@ -2,7 +2,7 @@
  * around it, and the second is the stack.
  *
  * fuzz: max_len=2000 */
-#include "harness/lender.h"
+#include "harness/symbol_files.h"
 
 enum { CODE = 0x1000, CODE_SIZE = 64, HEADERS = 64 + 56 + 2 * 64 };
 
@@ -28,27 +28,28 @@ static tw_buffer make_elf(pd_bytes section, uint16_t machine, const char *name) 
     return elf;
 }
 
-static uint64_t ask(pd_symbols *symbols, tw_dice dice, void *context) {
+static uint64_t ask(pd_symbols *symbols, tw_choices choices, void *context) {
     const struct subject *subject = context;
     pd_module_symbols *module =
         pd_module_symbols_for(symbols, &(pd_module_key){.path = pd_string("/app")});
     uint64_t digest = 0;
     for (uint64_t pc = CODE - 4; pc < CODE + CODE_SIZE; pc += 4)
-        digest += fuzz_unwind(symbols, module, subject->architecture, pc, subject->stack, dice);
+        digest += fuzz_unwind(symbols, module, subject->architecture, pc, subject->stack, choices);
     return digest + fuzz_unwind(symbols, module, subject->architecture, UINT64_C(1) << 48 | CODE,
-                                subject->stack, dice);
+                                subject->stack, choices);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_input input = fuzz_split(data, size);
     test_source source = fuzz_directory(input.bytes);
-    bool is_aarch64 = tw_one_in(&input.dice, 2), is_debug_frame = tw_one_in(&input.dice, 2);
+    bool is_aarch64 = tw_one_in(&input.choices, 2), is_debug_frame = tw_one_in(&input.choices, 2);
     tw_buffer elf = make_elf(source.parts[0], is_aarch64 ? 183 : 62,
                              is_debug_frame ? ".debug_frame" : ".eh_frame");
     pd_bytes file = tw_view(&elf);
     struct subject subject = {is_aarch64 ? PD_ARCHITECTURE_AARCH64 : PD_ARCHITECTURE_X86_64,
                               source.parts[1]};
-    fuzz_ask(&(fuzz_lender){.files = &file, .file_count = 1}, &input.dice, ask, &subject);
+    fuzz_query_symbols(&(fuzz_symbol_files){.files = &file, .file_count = 1}, &input.choices, ask,
+                       &subject);
     tw_release(&elf);
     return 0;
 }

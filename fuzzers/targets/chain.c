@@ -8,16 +8,16 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < FUZZ_SHORTEST_SCRIPT) return 0;
-    tw_dice dice = fuzz_script(data, size);
-    tw_layout layout = {.container = (pd_container)tw_below(&dice, 3), .attr_size = 144};
-    layout.misalign = tw_below(&dice, 8);
-    tw_any_chain(&dice, &layout);
-    size_t chunk = tw_one_in(&dice, 2) ? fuzz_chunk(&dice, layout.chain << 12) : 0;
-    tw_wishes wishes = {.big_endian = tw_one_in(&dice, 2),
-                        .max_records = 24,
-                        .few_features = true,
-                        .perf_only = true};
-    tw_model *model = tw_generate(&dice, wishes);
+    tw_choices choices = fuzz_script(data, size);
+    tw_layout layout = {.container = (pd_container)tw_below(&choices, 3), .attr_size = 144};
+    layout.misalign = tw_below(&choices, 8);
+    tw_any_chain(&choices, &layout);
+    size_t chunk = tw_one_in(&choices, 2) ? fuzz_chunk(&choices, layout.chain << 12) : 0;
+    tw_generator_options wanted = {.big_endian = tw_one_in(&choices, 2),
+                                   .max_records = 24,
+                                   .few_features = true,
+                                   .perf_only = true};
+    tw_model *model = tw_generate(&choices, wanted);
     const char *difference = test_first_difference(model, &layout, chunk, false);
     REQUIRE(!difference, difference);
     tw_model_free(model);

@@ -5,11 +5,11 @@
 #include "harness/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    char room[PD_MAX_DEMANGLED];
-    pd_bytes name = pd_demangle(pd_bytes_at(data, size), PD_FULL_STACK, room);
+    char space[PD_MAX_DEMANGLED];
+    pd_bytes name = pd_demangle(pd_bytes_at(data, size), PD_FULL_STACK, space);
     if (name.data == data)
         REQUIRE(name.size == size, "a name that stays, stays whole");
     else
-        REQUIRE(name.size > 0 && name.size <= sizeof room, "a readable name fits its room");
+        REQUIRE(name.size > 0 && name.size <= sizeof space, "a readable name fits its space");
     return 0;
 }

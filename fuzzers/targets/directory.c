@@ -11,10 +11,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_input input = fuzz_split(data, size);
     test_source source = fuzz_directory(input.bytes);
     test_reading whole = fuzz_read(source);
-    source.chunk = fuzz_chunk(&input.dice, size);
-    if (tw_one_in(&input.dice, 3)) {
-        fuzz_run_any_listing(source, &input.dice);
-    } else if (tw_one_in(&input.dice, 2) && source.part_count > 2) {
+    source.chunk = fuzz_chunk(&input.choices, size);
+    if (tw_one_in(&input.choices, 3)) {
+        fuzz_run_any_listing(source, &input.choices);
+    } else if (tw_one_in(&input.choices, 2) && source.part_count > 2) {
         source.part_count--;
         test_reading fewer = fuzz_read(source);
         REQUIRE(stopped(&whole) || test_is_prefix(&fewer, &whole),

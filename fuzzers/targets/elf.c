@@ -2,11 +2,11 @@
  * frames all through them. The input's parts are the candidates.
  *
  * fuzz: max_len=12000 */
-#include "harness/lender.h"
+#include "harness/symbol_files.h"
 
 enum { POSITIONS = 256 };
 
-static uint64_t ask_about(pd_symbols *symbols, pd_module_key key, size_t size, tw_dice dice) {
+static uint64_t ask_about(pd_symbols *symbols, pd_module_key key, size_t size, tw_choices choices) {
     static const uint8_t stack[64] = {[0] = 0x41, [1] = 2, [8] = 0x61, [9] = 2};
     pd_module_symbols *module = pd_module_symbols_for(symbols, &key);
     if (!module) return 0;
@@ -17,31 +17,31 @@ static uint64_t ask_about(pd_symbols *symbols, pd_module_key key, size_t size, t
         if (key.kind != PD_MODULE_FILE || offset % 3) continue;
         digest += fuzz_unwind(symbols, module,
                               offset % 2 ? PD_ARCHITECTURE_X86_64 : PD_ARCHITECTURE_AARCH64, offset,
-                              pd_bytes_at(stack, sizeof stack), dice);
+                              pd_bytes_at(stack, sizeof stack), choices);
     }
     return digest;
 }
 
-static uint64_t ask(pd_symbols *symbols, tw_dice dice, void *context) {
+static uint64_t ask(pd_symbols *symbols, tw_choices choices, void *context) {
     static const char long_path[PD_MAX_PATH];
     static const pd_build_id ids[] = {
         {0}, {4, false, "seed"}, {20, true, "seed"}, {5, false, "other"}};
     const test_source *source = context;
-    pd_module_key key = {.path = pd_string("/app"), .build_id = TW_ANY(&dice, ids)};
-    key.kind = tw_one_in(&dice, 4) ? PD_MODULE_KERNEL + tw_below(&dice, 2) : PD_MODULE_FILE;
+    pd_module_key key = {.path = pd_string("/app"), .build_id = TW_ANY(&choices, ids)};
+    key.kind = tw_one_in(&choices, 4) ? PD_MODULE_KERNEL + tw_below(&choices, 2) : PD_MODULE_FILE;
     if (key.kind != PD_MODULE_FILE) {
         key.reference = pd_string("_text");
         key.address = UINT64_C(0xffffffff81000000);
     }
-    uint64_t digest = ask_about(symbols, key, source->parts[0].size, dice);
+    uint64_t digest = ask_about(symbols, key, source->parts[0].size, choices);
     key.path = pd_bytes_at(long_path, sizeof long_path);
-    return digest + ask_about(symbols, key, 1, dice);
+    return digest + ask_about(symbols, key, 1, choices);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_input input = fuzz_split(data, size);
     test_source source = fuzz_directory(input.bytes);
-    fuzz_ask(&(fuzz_lender){.files = source.parts, .file_count = source.part_count}, &input.dice,
-             ask, &source);
+    fuzz_query_symbols(&(fuzz_symbol_files){.files = source.parts, .file_count = source.part_count},
+                       &input.choices, ask, &source);
     return 0;
 }

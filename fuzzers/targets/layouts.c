@@ -5,15 +5,15 @@
 #include "harness/fuzz.h"
 #include "support/expect.h"
 
-static void check_byte_order(tw_dice dice, bool big_endian) {
-    tw_wishes wishes = {.big_endian = big_endian, .max_records = 24};
-    wishes.samples_only = tw_one_in(&dice, 3);
-    wishes.few_features = tw_one_in(&dice, 2);
-    tw_model *model = tw_generate(&dice, wishes);
-    tw_layout layout = tw_any_layout(&dice, model);
+static void check_byte_order(tw_choices choices, bool big_endian) {
+    tw_generator_options wanted = {.big_endian = big_endian, .max_records = 24};
+    wanted.samples_only = tw_one_in(&choices, 3);
+    wanted.few_features = tw_one_in(&choices, 2);
+    tw_model *model = tw_generate(&choices, wanted);
+    tw_layout layout = tw_any_layout(&choices, model);
     if (layout.chain == TW_CHAIN_WRAPPED) layout.chain = TW_PLAIN; /* slow; `chain` has it */
-    size_t chunk = tw_one_in(&dice, 2) ? fuzz_chunk(&dice, 0) : 0;
-    const char *difference = test_first_difference(model, &layout, chunk, tw_one_in(&dice, 3));
+    size_t chunk = tw_one_in(&choices, 2) ? fuzz_chunk(&choices, 0) : 0;
+    const char *difference = test_first_difference(model, &layout, chunk, tw_one_in(&choices, 3));
     REQUIRE(!difference, difference);
     tw_model_free(model);
 }

@@ -7,8 +7,8 @@
 #include "harness/fuzz.h"
 #include "sandbox/protocol/messages.h"
 
-static bool ends_within(const char *text, size_t room) {
-    return memchr(text, 0, room) != NULL;
+static bool ends_within(const char *text, size_t space) {
+    return memchr(text, 0, space) != NULL;
 }
 
 static void require_sound_problem(const owned_problem *owned) {

@@ -9,12 +9,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     test_source source = test_source_over(input.bytes);
     test_reading file = fuzz_read(source);
     source.stream = true;
-    source.chunk = fuzz_chunk(&input.dice, size);
+    source.chunk = fuzz_chunk(&input.choices, size);
     source.no_spool = file.container == PD_CONTAINER_PIPE;
     fuzz_require_same(&file, source, "a stream reads as its file does");
-    if (tw_one_in(&input.dice, 4)) {
-        source.no_spool = tw_one_in(&input.dice, 4);
-        fuzz_read_with_fault(source, &input.dice);
+    if (tw_one_in(&input.choices, 4)) {
+        source.no_spool = tw_one_in(&input.choices, 4);
+        fuzz_read_with_fault(source, &input.choices);
     }
     test_reading_free(&file);
     return 0;

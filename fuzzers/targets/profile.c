@@ -5,6 +5,6 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_input input = fuzz_split(data, size);
-    fuzz_run_any_profile(test_source_over(input.bytes), &input.dice);
+    fuzz_run_any_profile(test_source_over(input.bytes), &input.choices);
     return 0;
 }

@@ -24,10 +24,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_input input = fuzz_split(data, size);
     test_source source = fuzz_directory(input.bytes);
     source.is_directory = source.part_count > 1;
-    source.stream = tw_one_in(&input.dice, 4) && !source.is_directory;
-    pd_job job = {.command = PD_COMMAND_REPAIR, .scrub = tw_one_in(&input.dice, 3)};
-    bool faults = tw_one_in(&input.dice, 4);
-    test_result result = fuzz_run(job, source, faults ? &input.dice : NULL, NULL);
+    source.stream = tw_one_in(&input.choices, 4) && !source.is_directory;
+    pd_job job = {.command = PD_COMMAND_REPAIR, .scrub = tw_one_in(&input.choices, 3)};
+    bool faults = tw_one_in(&input.choices, 4);
+    test_result result = fuzz_run(job, source, faults ? &input.choices : NULL, NULL);
     if (!faults && (result.status == PD_COMPLETE || result.status == PD_DAMAGED)) {
         require_same_samples(source, tw_view(&result.output));
         require_fixed_point(job, tw_view(&result.output));

@@ -6,7 +6,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_input input = fuzz_split(data, size);
     pd_job job = {.command = PD_COMMAND_SCRIPT};
-    test_result result = fuzz_run(job, test_source_over(input.bytes), &input.dice, NULL);
+    test_result result = fuzz_run(job, test_source_over(input.bytes), &input.choices, NULL);
     test_result_free(&result);
     return 0;
 }

@@ -19,10 +19,11 @@ static bool is_sound(const test_reading *whole) {
 }
 
 /* Near the end of a record, as often as anywhere. */
-static size_t choose_cut(tw_dice *dice, const test_reading *whole, size_t size) {
-    if (whole->wrapper || !whole->record_count || tw_one_in(dice, 2)) return tw_below(dice, size);
-    const test_seen *record = &whole->records[tw_below(dice, whole->record_count)];
-    return tw_least(record->offset + record->size + 9 - tw_below(dice, 17), size);
+static size_t choose_cut(tw_choices *choices, const test_reading *whole, size_t size) {
+    if (whole->wrapper || !whole->record_count || tw_one_in(choices, 2))
+        return tw_below(choices, size);
+    const test_seen *record = &whole->records[tw_below(choices, whole->record_count)];
+    return tw_least(record->offset + record->size + 9 - tw_below(choices, 17), size);
 }
 
 /* An inner record is whole at the latest with the compressed record that follows it. */
@@ -44,7 +45,7 @@ static uint64_t word_at(pd_bytes file, size_t at) {
     return tw_get(&view, at, 8);
 }
 
-/* `perf inject` can put the attrs behind the records, which a cut then leaves unreadable. */
+/* `perf inject` can put the attrs after the records, which a cut then leaves unreadable. */
 static bool attrs_lie_before(pd_bytes file, size_t cut) {
     uint64_t data = word_at(file, DATA);
     return word_at(file, HEADER_SIZE) == 16 || (data <= cut && word_at(file, ATTRS) < data);
@@ -63,7 +64,7 @@ static bool events_lie_before(pd_bytes file, size_t event_count) {
     return true;
 }
 
-/* What lies behind the records can hold the first of them, ids that the attrs lack, or two
+/* What lies after the records can hold the first of them, ids that the attrs lack, or two
  * descriptions of an event that contradict each other. */
 static bool lost_what_records_need(pd_bytes file, const test_reading *part,
                                    const test_reading *whole) {
@@ -76,11 +77,11 @@ static bool lost_what_records_need(pd_bytes file, const test_reading *part,
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_input input = fuzz_split(data, size);
     test_reading whole = fuzz_read(test_source_over(input.bytes));
-    size_t cut = choose_cut(&input.dice, &whole, input.bytes.size);
+    size_t cut = choose_cut(&input.choices, &whole, input.bytes.size);
     test_source source = test_source_over((pd_bytes){data, cut});
-    source.stream = tw_one_in(&input.dice, 4);
+    source.stream = tw_one_in(&input.choices, 4);
     test_reading part = fuzz_read(source);
-    /* Without its attr, only the record behind a sample vouches for it; an unknown one cannot. */
+    /* Without its attr, only the record after a sample vouches for it; an unknown one cannot. */
     bool unvouched = test_problem(&part.verdict, "sample-without-event") &&
                      test_problem(&whole.verdict, "unknown-content");
     if (is_sound(&whole) && !unvouched && !lost_what_records_need(input.bytes, &part, &whole) &&

@@ -15,10 +15,10 @@ static void wrap_in_two(tw_buffer *out, pd_bytes bytes, size_t first, pd_wrapper
     tw_release(&second);
 }
 
-static void read_harmed(tw_buffer *wrapped, test_source source, tw_dice *dice) {
-    size_t at = tw_below(dice, wrapped->size);
-    if (tw_one_in(dice, 2))
-        wrapped->data[at] ^= (uint8_t)(1 + tw_below(dice, 255));
+static void read_harmed(tw_buffer *wrapped, test_source source, tw_choices *choices) {
+    size_t at = tw_below(choices, wrapped->size);
+    if (tw_one_in(choices, 2))
+        wrapped->data[at] ^= (uint8_t)(1 + tw_below(choices, 255));
     else
         source.parts[0].size = at;
     test_reading harmed = fuzz_read(source);
@@ -27,21 +27,21 @@ static void read_harmed(tw_buffer *wrapped, test_source source, tw_dice *dice) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_input input = fuzz_split(data, size);
-    tw_dice *dice = &input.dice;
+    tw_choices *choices = &input.choices;
     test_reading plain = fuzz_read(test_source_over(input.bytes));
     if (!plain.wrapper && input.bytes.size) {
         tw_buffer wrapped = {0};
         size_t first = input.bytes.size;
-        if (tw_one_in(dice, 3)) first = 1 + tw_below(dice, first);
+        if (tw_one_in(choices, 3)) first = 1 + tw_below(choices, first);
         wrap_in_two(&wrapped, input.bytes, first,
-                    tw_one_in(dice, 2) ? PD_WRAPPER_GZIP : PD_WRAPPER_ZSTD);
+                    tw_one_in(choices, 2) ? PD_WRAPPER_GZIP : PD_WRAPPER_ZSTD);
         test_source source = test_source_over(tw_view(&wrapped));
-        source.chunk = tw_one_in(dice, 2) ? fuzz_chunk(dice, size) : 0;
-        source.stream = tw_one_in(dice, 2);
-        if (tw_one_in(dice, 4))
-            read_harmed(&wrapped, source, dice);
-        else if (tw_one_in(dice, 4))
-            fuzz_read_with_fault(source, dice);
+        source.chunk = tw_one_in(choices, 2) ? fuzz_chunk(choices, size) : 0;
+        source.stream = tw_one_in(choices, 2);
+        if (tw_one_in(choices, 4))
+            read_harmed(&wrapped, source, choices);
+        else if (tw_one_in(choices, 4))
+            fuzz_read_with_fault(source, choices);
         else if (plain.record_count)
             fuzz_require_same(&plain, source, "a wrapper changes nothing");
         tw_release(&wrapped);

@@ -9,7 +9,9 @@
 #include "job/table.h"
 
 /* Puts a backslash before each of the `special` characters. */
-void print_escaped(const char *text, const char *special);
+static inline void print_escaped(const char *text, const char *special) {
+    for (; *text; text++) printf("%s%c", strchr(special, *text) ? "\\" : "", *text);
+}
 
 void manual_commands(void);
 void manual_options(void);

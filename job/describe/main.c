@@ -21,10 +21,6 @@ static const struct part {
              {"@OPENAPI_RESPONSES@\n", openapi_responses},
              {0}};
 
-void print_escaped(const char *text, const char *special) {
-    for (; *text; text++) printf("%s%c", strchr(special, *text) ? "\\" : "", *text);
-}
-
 static void print_part(const char *line) {
     const struct part *part = parts;
     while (part->line && strcmp(line, part->line) != 0) part++;

@@ -1,5 +1,5 @@
-/* What a worker says on the control channel, one message to a packet. No system call is made here:
- * this is the supervisor's whole parser of what a taken-over worker could send. */
+/* The messages that a worker sends on the control channel, one to a packet. This is all that the
+ * supervisor parses of what a compromised worker could send. It makes no system call. */
 #ifndef SANDBOX_PROTOCOL_MESSAGES_H
 #define SANDBOX_PROTOCOL_MESSAGES_H
 
@@ -30,7 +30,8 @@ typedef enum setup_step {
     SETUP_STEP_COUNT
 } setup_step;
 
-/* A problem that owns its code. `problem.code` is left NULL, since this is copied around. */
+/* A problem with its own copy of its code. `problem.code` stays NULL, because a pointer would not
+ * survive copying the struct. */
 typedef struct owned_problem {
     pd_problem problem;
     char code[SANDBOX_MAX_CODE];

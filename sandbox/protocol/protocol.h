@@ -13,8 +13,9 @@
 /* The argv[0] that makes the perfdecode executable a worker. */
 #define SANDBOX_WORKER_NAME "perfdecode-worker"
 
-/* The worker's descriptors. Those that it may read and close are the lowest, because that is where
- * the kernel puts the ones that it is lent, and one comparison then pins them all. */
+/* The worker's descriptors. The kernel gives the lowest free numbers to descriptors that the
+ * supervisor passes. So those that the worker may read and close come first, and the seccomp filter
+ * needs only one comparison for them all. */
 enum { WORKER_INPUT = 0, WORKER_READABLE_COUNT = 16, WORKER_OUTPUT = 16, WORKER_CONTROL = 17 };
 
 enum { SANDBOX_MAX_CODE = 40 }; /* the size of a problem's code, with its NUL */

@@ -36,7 +36,8 @@ static bool starts_as_elf(int fd) {
     return pread(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
-/* Takes over `fd`, which may be -1. True if it is the candidate asked for. */
+/* Considers an open file, or -1, as the next candidate. Returns true if it is the one that was
+ * asked for, and closes it otherwise. */
 static bool offer(search *s, int fd) {
     struct stat status;
     bool counts = fd >= 0 && !is_over(s) && fstat(fd, &status) == 0 &&

@@ -17,14 +17,14 @@ typedef struct worker_descriptors {
     int program, input, output, control;
 } worker_descriptors;
 
-/* Moves it clear of the numbers that the worker's descriptors are about to take. */
+/* Moves a descriptor above the numbers that the worker's descriptors are about to take. */
 static bool move_up(int *fd) {
     int moved = fcntl(*fd, F_DUPFD_CLOEXEC, WORKER_CONTROL + 1);
     if (moved >= 0) *fd = moved;
     return moved >= 0;
 }
 
-/* In the child. All the rest of the confinement is the new program's first act. */
+/* Runs in the forked child. The new program confines itself, as its first act. */
 static _Noreturn void execute(worker_descriptors fds) {
     static char name[] = SANDBOX_WORKER_NAME;
     char *arguments[] = {name, NULL}, *environment[] = {NULL};
@@ -42,7 +42,8 @@ static _Noreturn void execute(worker_descriptors fds) {
     _exit(1);
 }
 
-/* The child must not run the caller's signal handlers; the worker unblocks what it wants. */
+/* The child must not run the caller's signal handlers, so all signals are blocked across the fork.
+ * The worker unblocks them once it has its own. */
 static pid_t start(worker_descriptors fds) {
     sigset_t all, before;
     sigfillset(&all);
@@ -53,15 +54,16 @@ static pid_t start(worker_descriptors fds) {
     return pid;
 }
 
-/* A pipe in all but name. A real one holds its lock while it copies, so that its two ends cannot
- * work at the same time, and takes about 1.6 times as long. */
+/* The output goes through a socket, because a pipe holds its lock while it copies. Its two ends
+ * cannot work at the same time, which takes about 1.6 times as long. */
 static bool open_output(int ends[2]) {
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return false;
     (void)setsockopt(ends[1], SOL_SOCKET, SO_SNDBUF, &(int){OUTPUT_BUFFER}, sizeof(int));
     return true;
 }
 
-/* An empty packet and the end of the channel both read as 0 bytes. Only a packet is stamped. */
+/* An empty packet and the end of the channel both read as 0 bytes. To tell them apart we ask for
+ * timestamps, which only a packet has. */
 static bool open_control(int ends[2]) {
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) return false;
     (void)setsockopt(ends[0], SOL_SOCKET, SO_TIMESTAMP, &(int){1}, sizeof(int));
@@ -71,7 +73,8 @@ static bool open_control(int ends[2]) {
 bool launch_worker(worker_process *worker, int program, int input, const worker_job *job) {
     int output[2] = {-1, -1}, control[2] = {-1, -1};
     *worker = (worker_process){.pid = -1};
-    /* If it were inherited as ignored, the worker's status would be lost and its pid reused. */
+    /* If SIGCHLD were inherited as ignored, the worker's exit status would be lost and its pid
+     * reused. */
     (void)signal(SIGCHLD, SIG_DFL);
 
     if (open_output(output) && open_control(control) &&

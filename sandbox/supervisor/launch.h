@@ -17,7 +17,7 @@ typedef struct worker_process {
 PD_MUST_USE bool launch_worker(worker_process *worker, int program, int input,
                                const worker_job *job);
 
-/* Kills it if it still runs, and returns its wait status. */
+/* Kills the worker if it still runs, and returns its wait status. */
 int launch_reap(worker_process *worker);
 
 #endif

@@ -1,4 +1,4 @@
-/* How a run ends, and what is said about it. Every part of the supervisor reports here. */
+/* Collects the result and the problems of a run. Every part of the supervisor reports here. */
 #ifndef SANDBOX_SUPERVISOR_OUTCOME_H
 #define SANDBOX_SUPERVISOR_OUTCOME_H
 
@@ -18,8 +18,8 @@ static inline bool outcome_is_aborted(const outcome *o) {
     return o->result.ending != SANDBOX_FINISHED;
 }
 
-/* Cuts the run short, unless that was done before. An `error` other than 0 is spelled out after
- * the message. Returns false, for the caller to return. */
+/* Ends the run early, unless it has been ended already. If `error` is not 0, its text is added to
+ * the message. It always returns false, so that a caller can return its result. */
 bool outcome_abort(outcome *o, sandbox_ending ending, int error, const char *format, ...)
     PD_PRINTF(4);
 

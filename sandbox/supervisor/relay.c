@@ -110,7 +110,8 @@ void relay_piece(relay *r, pd_bytes piece) {
     }
 }
 
-/* One line for each input is a promise to scripts: a worker must not speak for another input. */
+/* Scripts rely on one line for each input. A worker that could write two could forge the verdict on
+ * another input. */
 static void check_verdict(relay *r) {
     size_t size = (size_t)r->size;
     bool one_line = r->format == JOB_JSON || r->request->settings.job.command == PD_COMMAND_CHECK;

@@ -1,4 +1,5 @@
-/* Carries the worker's output to the caller's descriptor, treated as the command demands. */
+/* Copies the worker's output to the caller's descriptor. Depending on the command, it filters text
+ * or wraps the data in the flame graph page. */
 #ifndef SANDBOX_SUPERVISOR_RELAY_H
 #define SANDBOX_SUPERVISOR_RELAY_H
 
@@ -19,7 +20,7 @@ typedef struct relay {
     size_t verdict_capacity;
 } relay;
 
-/* Failures go to the outcome, here and below. */
+/* All three functions report their failures to the outcome. */
 void relay_open(relay *r, const sandbox_request *request, outcome *o);
 
 /* At most RELAY_PIECE_SIZE bytes. */

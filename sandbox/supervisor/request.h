@@ -4,7 +4,7 @@
 
 #include "job/table.h"
 
-/* Where symbol files may come from. All zero lends nothing. */
+/* Where symbol files may come from. If it is all zeros, the worker gets none. */
 typedef struct sandbox_symbols {
     unsigned directory_count;
     int directories[JOB_MAX_SYMBOL_DIRECTORIES]; /* O_PATH is enough */

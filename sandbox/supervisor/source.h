@@ -1,4 +1,5 @@
-/* The input as the supervisor sees it: a kind of descriptor and some file names, never content. */
+/* The input as the supervisor sees it: the kind of descriptor and the names of a directory's files.
+ * It never looks at their content. */
 #ifndef SANDBOX_SUPERVISOR_SOURCE_H
 #define SANDBOX_SUPERVISOR_SOURCE_H
 

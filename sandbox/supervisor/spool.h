@@ -1,4 +1,4 @@
-/* An unparsed copy of an input that cannot seek, in a file with no name. */
+/* A temporary copy of an input that cannot seek. The supervisor writes it without parsing it. */
 #ifndef SANDBOX_SUPERVISOR_SPOOL_H
 #define SANDBOX_SUPERVISOR_SPOOL_H
 

@@ -1,4 +1,4 @@
-/* The conversation with one worker, from its start to its end. */
+/* Runs one worker from start to end, and serves its requests. */
 #include "sandbox/supervisor/supervisor.h"
 
 #include <errno.h>
@@ -184,8 +184,8 @@ static void spool_input(supervisor *s) {
     if (s->spooled) answer(s, s->spool.fd, (supervisor_reply){.size = s->spool.size});
 }
 
-/* A turn of the loop takes a tick at most, unless we were stopped, or held up by a pager. That is
- * not the recording's doing, so it is not charged. */
+/* One turn of the loop takes a tick at most, unless we were suspended or a pager held up the
+ * output. Such waits are not the recording's fault, so they do not count towards the time limit. */
 static void update_clock(supervisor *s) {
     const sandbox_request *request = s->request;
     uint64_t now = clock_microseconds() / 1000;
@@ -267,7 +267,7 @@ static void supervise(supervisor *s) {
     s->output_is_stored = fstat(request->output, &output) == 0 && S_ISREG(output.st_mode);
     s->clock_ms = clock_microseconds() / 1000;
     s->next_progress_ms = PROGRESS_AFTER_MS;
-    /* The policy lets the worker close neither of these, so they end only when it does. */
+    /* The worker may not close either socket, so they end only when it exits. */
     while (!outcome_is_aborted(&s->outcome) && (s->worker.control >= 0 || s->worker.output >= 0)) {
         poll_once(s);
         update_clock(s);

@@ -1,7 +1,8 @@
-/* Runs one command on one input in a fresh, confined worker, and believes nothing that it says.
+/* Runs one command on one input in a fresh, confined worker, and trusts nothing that the worker
+ * sends.
  *
  * The caller must be single-threaded, since the supervisor forks, and must ignore SIGPIPE and
- * SIGXFSZ. The worker is killed if the caller dies. No descriptor given here is closed. */
+ * SIGXFSZ. The worker is killed if the caller dies. The caller's descriptors stay open. */
 #ifndef SANDBOX_SUPERVISOR_SUPERVISOR_H
 #define SANDBOX_SUPERVISOR_SUPERVISOR_H
 

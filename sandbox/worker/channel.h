@@ -10,7 +10,7 @@ PD_MUST_USE bool channel_receive_job(worker_job *job);
 
 void channel_send(const worker_message *message);
 
-/* Returns the descriptor that was lent, or -1. */
+/* Sends a request and waits for the reply. Returns the descriptor that came with it, or -1. */
 PD_MUST_USE int channel_request(const worker_message *message, supervisor_reply *answer);
 
 #endif

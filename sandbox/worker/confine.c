@@ -45,7 +45,8 @@ static bool limit(int resource, uint64_t soft, uint64_t hard) {
 static bool set_limits(const worker_job *job) {
     uint64_t memory = heap_address_space(job->library_job.options.limits.max_memory);
     memory = SANITIZED ? RLIM_INFINITY : pd_add_capped(memory, STACK_SIZE + PROGRAM_SIZE);
-    /* The supervisor keeps the time. This ends a worker that spins while it is stopped. */
+    /* The supervisor enforces the time limit. This one ends a worker that spins while its
+     * supervisor is suspended. */
     uint64_t seconds = pd_min(2 * (job->max_time_ms / 1000) + 5, INT32_MAX);
     return limit(RLIMIT_AS, memory, memory) && limit(RLIMIT_CPU, seconds, seconds + 1) &&
            limit(RLIMIT_STACK, STACK_SIZE, STACK_SIZE) && limit(RLIMIT_CORE, 0, 0) &&

@@ -27,7 +27,7 @@ static size_t round_up(size_t size, size_t multiple) {
     return (size + multiple - 1) / multiple * multiple;
 }
 
-/* What a block of this size really takes. */
+/* The memory that a block of this size really uses. */
 static size_t rounded_size(size_t size) {
     if (size <= LARGEST_SMALL) return class_of(size).size;
     return round_up(size, size < SMALLEST_HUGE ? SMALL_PAGE : HUGE_PAGE);
@@ -94,8 +94,8 @@ pd_memory heap_memory(heap *h) {
     return (pd_memory){.context = h, .resize = resize};
 }
 
-/* Rounding adds half at most. Small blocks that were freed, and never fit again, can add more: the
- * kernel's limit then stops the run, as the library's own count would have. */
+/* Rounding up adds at most half. Freed small blocks that are never reused can add more. The
+ * kernel's limit then stops the run with the same result as the library's own. */
 uint64_t heap_address_space(uint64_t bytes) {
     return pd_add_capped(pd_add_capped(bytes, bytes / 2), CHUNK);
 }

@@ -31,7 +31,7 @@ static int64_t read_stream(uint64_t offset, void *buffer, size_t size) {
     }
 }
 
-/* Keeps the parts that were read last, and borrows any other again. */
+/* Keeps the most recently read parts open, and asks the supervisor again for any other. */
 static int descriptor_of_part(reading *r, uint32_t part) {
     struct open_part *place = &r->parts[0];
     for (size_t i = 1; i < READING_OPEN_PARTS && place->part != part; i++)

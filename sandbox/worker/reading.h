@@ -1,10 +1,11 @@
-/* Lends the library its input and symbol files, from descriptors that the supervisor passes. */
+/* Gives the library its input and its symbol files, from descriptors that the supervisor passes. */
 #ifndef SANDBOX_WORKER_READING_H
 #define SANDBOX_WORKER_READING_H
 
 #include "sandbox/protocol/protocol.h"
 
-/* What is left after the input, the symbol files, and a sanitizer's standard error. */
+/* The descriptors that remain beside the input, the symbol files and a sanitizer's standard
+ * error. */
 enum { READING_OPEN_PARTS = WORKER_READABLE_COUNT - PD_MAX_OPEN_FILES - 2 };
 
 /* Zero it first. */

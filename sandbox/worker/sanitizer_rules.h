@@ -1,4 +1,5 @@
-/* Part of policy.c: the further calls that a sanitizer makes to keep its books and to report. */
+/* Part of policy.c: the further system calls that a sanitizer needs for its bookkeeping and its
+ * reports. */
 #ifndef SANDBOX_WORKER_SANITIZER_RULES_H
 #define SANDBOX_WORKER_SANITIZER_RULES_H
 

@@ -29,7 +29,7 @@ static void send_problem(void *context, const pd_problem *problem) {
 }
 
 #ifdef PD_SANITIZED
-/* A sanitizer sees the ends of a block only if it made the block. */
+/* A sanitizer can check a block's bounds only if its own malloc made the block. */
 static void *resize_watched(void *context, void *block, size_t old_size, size_t new_size) {
     (void)context, (void)old_size;
     if (new_size) return realloc(block, new_size);
@@ -61,7 +61,7 @@ void worker_main(void) {
         channel_send(&(worker_message){.kind = MESSAGE_SETUP_FAILED, .setup = {step, errno}});
         _exit(1);
     }
-    /* This also fails if the supervisor died before its death could be made to kill us. */
+    /* If the supervisor died before the death signal was set, this fails and so ends the worker. */
     channel_send(&(worker_message){.kind = MESSAGE_READY});
 
     pd_host host = {.memory = host_memory(),

@@ -165,17 +165,17 @@ static void copy_kallsyms(const char *argument) {
         put(pd_bytes_at(block, (size_t)size));
 }
 
-/* Asks for kallsyms so many times, and says how often they were lent. */
+/* Asks for kallsyms so many times, and says how often they were given. */
 static void ask_often(const char *times) {
     pd_file_request request = {.kind = PD_FILE_KALLSYMS};
-    unsigned long lent = 0;
+    unsigned long given = 0;
     for (unsigned long left = strtoul(times, NULL, 10); left; left--) {
         pd_file file;
         if (!host->files.open(host->files.context, &request, &file)) continue;
         host->files.close(host->files.context, file.handle);
-        lent++;
+        given++;
     }
-    say_number(lent);
+    say_number(given);
 }
 
 static const struct {

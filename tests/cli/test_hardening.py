@@ -21,7 +21,7 @@ class Hardening(unittest.TestCase):
 
     def test_our_own_code_has_canaries_and_checked_calls(self):
         """The static C library has both symbols anyway, so this looks at what our objects call."""
-        for archive in ("decoder/libperfdecode.a", "sandbox/libpd_supervisor.a"):
+        for archive in ("decoder/libpd_decoder.a", "sandbox/libpd_supervisor.a"):
             text = readelf(archive)
             self.assertRegex(text, r"UND __stack_chk_fail")
             if not SANITIZED:

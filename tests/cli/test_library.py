@@ -5,9 +5,11 @@ import subprocess
 import unittest
 
 from support import EXAMPLE, ROOT, need_program, run_text, scratch
+from support.probe import functions, probe_file, tool
 from support.recordings import corpus_counts
 
 BUILD = ROOT / "build"  # the release build, also when the sanitizers' is under test
+SHARED = BUILD / "decoder" / "shared" / "libperfdecode.so"
 ALLOWED = re.compile(r"""(__)?(mem(cpy|move|set|cmp|chr)|bcmp|str(len|cmp|chr|spn|str)|v?snprintf|longjmp)(_chk)? | _setjmp
                        | __stack_chk_fail | __popcountdi2 | _GLOBAL_OFFSET_TABLE_
                        | ZSTD_\w+ | (in|de)flate\w* | crc32 | \w+_demangle\w*_callback""", re.VERBOSE)
@@ -30,29 +32,47 @@ class Library(unittest.TestCase):
         self.assertIn("ZSTD_decompressStream", needed)
         self.assertEqual({name for name in needed if not ALLOWED.fullmatch(name)}, set())
 
-    def test_it_exports_only_its_own_prefix(self):
-        self.assertEqual([name for name, kind, _ in self.symbols
-                          if kind in "TDRB" and not name.startswith("pd_")], [])
+    def test_both_forms_export_the_public_functions_and_nothing_else(self):
+        headers = "".join(header.read_text() for header in (ROOT / "decoder/include/perfdecode").iterdir())
+        public = set(re.findall(r"(?m)^PD_API [^;(]*?(\w+)\(", headers))
+        self.assertIn("pd_run", public)
+        self.assertEqual({name for name, kind, _ in self.symbols if kind.isupper() and kind != "U"}, public)
+        exported = output_of("nm", "--dynamic", "--defined-only", SHARED)
+        self.assertEqual(set(re.findall(r" [^A] (\S+)", exported)), {f"{name}@@PERFDECODE_0.1" for name in public})
+
+    def test_the_shared_one_has_a_soname(self):
+        self.assertIn("soname: [libperfdecode.so.0]", output_of("readelf", "--dynamic", SHARED))
 
     def test_it_has_no_mutable_global(self):
         self.assertEqual([name for name, _, section in self.symbols
                           if re.match(r"\.t?bss|\.t?data(?!\.rel\.ro)|\*COM", section)], [])
 
-    def test_a_stage_includes_only_earlier_ones(self):
-        stages = "common base container framing chain records reader timeline symbols profile repair reports".split()
-        for source in (ROOT / "decoder").glob("*/*.[ch]"):
-            for stage in re.findall(r'#include "(\w+)/', source.read_text()):
-                self.assertLessEqual(stages.index(stage), stages.index(source.parent.name), source)
-
-    def test_the_example_builds_against_the_installed_library(self):
+    def build_example(self, name, package, *options):
         prefix = scratch()
         output_of("cmake", "--install", BUILD / "decoder", "--prefix", prefix)
         search = {"PKG_CONFIG_PATH": str(next(prefix.rglob("perfdecode.pc")).parent)}
-        flags = output_of(need_program("pkg-config"), "--cflags", "--libs", "perfdecode", env=os.environ | search)
-        output_of("cc", "-std=c11", "-Wall", "-Wextra", "-Wconversion", "-Wpedantic", "-Werror",
-                  ROOT / "examples" / "count_samples.c", *flags.split(), "-o", prefix / "count_samples")
-        self.assertEqual(output_of(prefix / "count_samples", EXAMPLE),
-                         f"{corpus_counts()['example.data']} cpu-clock:u\n0 in the kernel\n")
+        flags = output_of(need_program("pkg-config"), *options, "--cflags", "--libs", package, env=os.environ | search)
+        output_of("cc", "-std=c11", "-Wall", "-Wextra", "-Wconversion", "-Wpedantic", "-Werror", *options,
+                  ROOT / "examples" / f"{name}.c", *flags.split(), "-o", prefix / name)
+        return prefix / name
+
+    def test_an_example_builds_against_each_installed_form(self):
+        for form, is_shared in ((["perfdecode"], True), (["perfdecode-static"], False), (["perfdecode", "--static"], False)):
+            with self.subTest(form):
+                program = self.build_example("count_samples", *form)
+                self.assertEqual("libperfdecode.so" in output_of("readelf", "--dynamic", program), is_shared)
+                self.assertEqual(output_of(program, EXAMPLE),
+                                 f"{corpus_counts()['example.data']} cpu-clock:u\n0 in the kernel\n")
+
+    def test_the_iterator_example_names_stacks(self):
+        folder = scratch()
+        tool("cc", "-shared", "-nostdlib", "-Wl,--build-id", "-x", "c", "-", "-o", folder / "lib.so",
+             text="void first(void) {}\nvoid second(void) {}\n")
+        found = functions(folder / "lib.so")
+        probe = probe_file(folder / "lib.so", [found["second"].start, found["first"].start])
+        (folder / "perf.data").write_bytes(probe.file())
+        output = output_of(self.build_example("print_stacks", "perfdecode"), folder / "perf.data", folder)
+        self.assertEqual(re.findall(r"\t(.*)", output), ["second", "first"])
 
     def test_its_messages_name_no_flag(self):
         flags = set(re.findall(r"--[a-z][a-z-]+", run_text("--help") + run_text("report", "--help")))

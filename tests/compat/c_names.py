@@ -1,17 +1,31 @@
 """Writes a C program that uses every public name in a release's headers, and prints its constants."""
+import pathlib
 import re
+from collections.abc import Iterator
 
 
-def members_of(body):
+def members_of(body: str) -> Iterator[str]:
     body = re.sub(r"\{[^{}]*\}|\[[^]]*\]", "", body)
     for declaration in body.split(";")[:-1]:
         callback = re.search(r"\(\*(\w+)\)", declaration)
         yield from [callback[1]] if callback else re.findall(r"(\w+)\s*(?:,|$)", declaration)
 
 
-def program_using(include):
-    headers = sorted((include / "perfdecode").glob("*.h"))
-    text = re.sub(r"(?s)/\*.*?\*/", "", "".join(header.read_text() for header in headers))
+def headers_in(include: pathlib.Path) -> list[pathlib.Path]:
+    return sorted((include / "perfdecode").glob("*.h"))
+
+
+def declarations_in(include: pathlib.Path) -> str:
+    return re.sub(r"(?s)/\*.*?\*/", "", "".join(header.read_text() for header in headers_in(include)))
+
+
+def structs_in(include: pathlib.Path) -> Iterator[tuple[str, Iterator[str]]]:
+    for body, name in re.findall(r"(?ms)^typedef struct \w+ \{(.*?)^\} (\w+);", declarations_in(include)):
+        yield name, members_of(body)
+
+
+def program_using(include: pathlib.Path) -> str:
+    headers, text = headers_in(include), declarations_in(include)
     lines = ["#include <stdio.h>", *(f"#include <perfdecode/{header.name}>" for header in headers)]
     for macro in re.findall(r"#define (PD_\w+)", text):
         lines += [f"#ifndef {macro}", f"#error {macro} is gone", "#endif"]
@@ -20,8 +34,8 @@ def program_using(include):
         lines += [prototype, f"void (*use_{name})(void) = (void (*)(void)){name};"]
     for name in re.findall(r"(?m)^(?:\}|typedef [^{;]*) (pd_\w+);", text):
         lines.append(f"{name} *use_{name};")
-    for body, name in re.findall(r"(?ms)^typedef struct \w+ \{(.*?)^\} (\w+);", text):
-        lines += [f"size_t {member}_in_{name} = sizeof &use_{name}->{member};" for member in members_of(body)]
+    for name, members in structs_in(include):
+        lines += [f"size_t {member}_in_{name} = sizeof &use_{name}->{member};" for member in members]
     lines.append("int main(void) {")
     for body in re.findall(r"enum(?: \w+)? \{(.*?)\}", text, re.S):
         for name in re.findall(r"(?:^|,)\s*(PD_\w+)", body):

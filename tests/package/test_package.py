@@ -97,6 +97,7 @@ class Installed(unittest.TestCase):
                 ./example example.data
             done""")
         self.assertIn(b"cpu-clock", output)
+        self.assertIn(b"\n\t/", output)
 
     def test_its_files(self):
         files = shell(user, "dpkg --verify perfdecode; dpkg --listfiles perfdecode").decode().split()

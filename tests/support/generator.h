@@ -1,9 +1,9 @@
-/* Makes valid recordings of every kind, and remembers the values that it wrote. The same dice give
- * the same values in either byte order, so one recording has a twin in every layout.
+/* Makes valid recordings of every kind, and remembers the values that it wrote. The same choices
+ * give the same values in either byte order, so one recording has a twin in every layout.
  *
- *     tw_dice dice = {.state = seed};
- *     tw_model *model = tw_generate(&dice, (tw_wishes){.max_records = 40});
- *     tw_layout layout = tw_any_layout(&dice, model);
+ *     tw_choices choices = {.state = seed};
+ *     tw_model *model = tw_generate(&choices, (tw_generator_options){.max_records = 40});
+ *     tw_layout layout = tw_any_layout(&choices, model);
  *     tw_image image = tw_write(model->recording, &layout);
  */
 #ifndef TESTS_SUPPORT_GENERATOR_H
@@ -13,13 +13,13 @@
 
 enum { TW_MAX_GENERATED = 256 };
 
-typedef struct tw_wishes {
+typedef struct tw_generator_options {
     bool big_endian;
     size_t max_records; /* from 1 to TW_MAX_GENERATED */
     bool samples_only;
     bool few_features;
     bool perf_only; /* never simpleperf's forms, which only file mode can hold */
-} tw_wishes;
+} tw_generator_options;
 
 typedef struct tw_value {
     size_t width; /* of a number; 0 for text or bytes */
@@ -44,13 +44,13 @@ typedef struct tw_model {
     tw_span features[PD_FEATURE_COUNT];
 } tw_model;
 
-tw_model *tw_generate(tw_dice *dice, tw_wishes wishes);
+tw_model *tw_generate(tw_choices *choices, tw_generator_options wanted);
 void tw_model_free(tw_model *model);
 
 /* A layout that loses none of the model's records. It is never `unfinished`. */
-tw_layout tw_any_layout(tw_dice *dice, const tw_model *model);
+tw_layout tw_any_layout(tw_choices *choices, const tw_model *model);
 
 /* Sets how a layout is compressed: any kind but TW_PLAIN, cut anywhere. */
-void tw_any_chain(tw_dice *dice, tw_layout *layout);
+void tw_any_chain(tw_choices *choices, tw_layout *layout);
 
 #endif

@@ -67,20 +67,21 @@ static void put_simpleperf_features(tw_generator *g) {
     static const char message[] = "\x0a\x08/bin/app\x10\x02\x18\x80\x04"
                                   "\x22\x0c\x08\x80\x04\x10\x80\x40\x1a\x04main\x32\x02\x08\x00";
     tw_append(tw_feature(g->r, PD_FEATURE_META_INFO), meta, sizeof meta);
-    if (tw_one_in(g->dice, 2))
+    if (tw_one_in(g->choices, 2))
         put_file_entry(g, tw_feature(g->r, PD_FEATURE_FILE), TW_BYTES("/bin/app\0"),
-                       TW_ANY(g->dice, tails));
+                       TW_ANY(g->choices, tails));
     else
         put_file_entry(g, tw_feature(g->r, PD_FEATURE_FILE2), TW_BYTES(message), "");
     if (g->r->has_feature[PD_FEATURE_AUXTRACE]) put_feature(g, PD_FEATURE_AUXTRACE, "8 8");
-    if (tw_one_in(g->dice, 3)) put_feature(g, PD_FEATURE_DEBUG_UNWIND_FILE, "8=1");
+    if (tw_one_in(g->choices, 3)) put_feature(g, PD_FEATURE_DEBUG_UNWIND_FILE, "8=1");
 }
 
 void tw_generate_features(tw_generator *g, bool few) {
-    size_t odds = few ? 32 : 1 + tw_below(g->dice, 6);
+    size_t odds = few ? 32 : 1 + tw_below(g->choices, 6);
     for (size_t i = 0; i < TW_COUNT(forms); i++)
-        if (tw_noise(g->dice) % (odds + 1) == 0) put_feature(g, forms[i].feature, forms[i].shape);
-    if (tw_one_in(g->dice, 2)) {
+        if (tw_noise(g->choices) % (odds + 1) == 0)
+            put_feature(g, forms[i].feature, forms[i].shape);
+    if (tw_one_in(g->choices, 2)) {
         tw_add_build_id(g->r, "/bin/app", PD_CPUMODE_USER, tw_any_bytes(g, 20));
         tw_add_build_id(g->r, "[kernel.kallsyms]", PD_CPUMODE_KERNEL, tw_any_bytes(g, 8));
     }

@@ -5,7 +5,7 @@
 #include "support/generator.h"
 
 typedef struct tw_generator {
-    tw_dice *dice;
+    tw_choices *choices;
     tw_model *model;
     tw_recording *r;
     uint64_t clock;

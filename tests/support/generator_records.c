@@ -111,24 +111,24 @@ static void inflate_last(tw_generator *g) {
 }
 
 void tw_generate_kernel_record(tw_generator *g) {
-    const form *chosen = &TW_ANY(g->dice, kernel_forms);
+    const form *chosen = &TW_ANY(g->choices, kernel_forms);
     uint32_t type = chosen->type;
     bool bpf = type == PD_RECORD_KSYMBOL || type == PD_RECORD_BPF_EVENT;
     tw_buffer *out = begin(g, chosen);
     if (type == PD_RECORD_READ) put_read_values(g, out);
-    if (bpf && tw_one_in(g->dice, 3)) {
+    if (bpf && tw_one_in(g->choices, 3)) {
         tw_end_bare(g->r);
         return;
     }
     tw_end(g->r);
-    if ((bpf || type == PD_RECORD_TEXT_POKE) && g->same_layouts && tw_one_in(g->dice, 3) &&
+    if ((bpf || type == PD_RECORD_TEXT_POKE) && g->same_layouts && tw_one_in(g->choices, 3) &&
         g->r->events[0].attr.flags & PD_ATTR_SAMPLE_ID_ALL)
         inflate_last(g);
 }
 
 void tw_generate_tool_record(tw_generator *g) {
-    const form *chosen =
-        g->model->simpleperf ? &TW_ANY(g->dice, simpleperf_forms) : &TW_ANY(g->dice, tool_forms);
+    const form *chosen = g->model->simpleperf ? &TW_ANY(g->choices, simpleperf_forms)
+                                              : &TW_ANY(g->choices, tool_forms);
     size_t body = g->r->data.size + 8;
     tw_buffer *out = begin(g, chosen);
     if (chosen->type == PD_RECORD_SIMPLEPERF_TRACING_DATA) {
@@ -137,10 +137,10 @@ void tw_generate_tool_record(tw_generator *g) {
     }
     tw_end(g->r);
     if (chosen->type == PD_RECORD_AUXTRACE) {
-        pd_bytes payload = tw_any_bytes(g, tw_below(g->dice, 6) * 8);
+        pd_bytes payload = tw_any_bytes(g, tw_below(g->choices, 6) * 8);
         tw_set(out, body, 8, payload.size);
         tw_append(out, payload.data, payload.size);
     }
-    if (g->model->simpleperf && tw_one_in(g->dice, 4))
-        tw_split_last(g->r, 1 + tw_below(g->dice, 64));
+    if (g->model->simpleperf && tw_one_in(g->choices, 4))
+        tw_split_last(g->r, 1 + tw_below(g->choices, 64));
 }

@@ -14,18 +14,18 @@ void tw_remember(tw_generator *g, tw_value value) {
 /* From small sets, so that samples meet their threads and maps. */
 int32_t tw_any_pid(tw_generator *g) {
     static const int32_t pids[] = {10, 10, 10, 11, 12, 4000000, 0, -1};
-    return pids[tw_noise(g->dice) % TW_COUNT(pids)];
+    return pids[tw_noise(g->choices) % TW_COUNT(pids)];
 }
 
 uint64_t tw_any_address(tw_generator *g) {
     static const uint64_t areas[] = {0x400000, 0x400000, 0x7f0000000000, 0xffffffff81000000};
-    uint64_t bits = tw_noise(g->dice);
+    uint64_t bits = tw_noise(g->choices);
     return areas[bits % TW_COUNT(areas)] + (bits >> 8) % 32 * 0x200;
 }
 
 pd_bytes tw_any_bytes(tw_generator *g, size_t size) {
     uint8_t *bytes = tw_keep(g->r, NULL, size);
-    for (size_t i = 0; i < size; i++) bytes[i] = (uint8_t)tw_noise(g->dice);
+    for (size_t i = 0; i < size; i++) bytes[i] = (uint8_t)tw_noise(g->choices);
     return (pd_bytes){bytes, size};
 }
 
@@ -35,14 +35,14 @@ static const char *remember_text(tw_generator *g, const char *text) {
 }
 
 /* Any length, so that the NUL falls at every place in the padding. */
-static const char *any_text(tw_generator *g, size_t room) {
+static const char *any_text(tw_generator *g, size_t space) {
     static const char *const awkward[] = {"\x1b[2J", "a\nb",  "\xff\xfe", "\xe2\x80\x8f",
                                           "\"\\",    "a;b c", "\xc3\xa9", "</script>"};
-    size_t size = tw_below(g->dice, room);
+    size_t size = tw_below(g->choices, space);
     char *text = tw_keep(g->r, NULL, size);
-    for (size_t i = 0; i < size; i++) text[i] = (char)('a' + tw_noise(g->dice) % 26);
-    const char *insert = awkward[tw_noise(g->dice) % TW_COUNT(awkward)];
-    if (tw_noise(g->dice) % 4 == 0)
+    for (size_t i = 0; i < size; i++) text[i] = (char)('a' + tw_noise(g->choices) % 26);
+    const char *insert = awkward[tw_noise(g->choices) % TW_COUNT(awkward)];
+    if (tw_noise(g->choices) % 4 == 0)
         for (size_t i = 0; i < size && insert[i]; i++) text[i] = insert[i];
     return remember_text(g, text);
 }
@@ -57,7 +57,7 @@ static const char *any_path(tw_generator *g) {
                                         "/lib/modules/ext4.ko.xz",
                                         "[nf_tables]",
                                         "/bin/old (deleted)"};
-    return tw_one_in(g->dice, 4) ? any_text(g, 40) : remember_text(g, TW_ANY(g->dice, paths));
+    return tw_one_in(g->choices, 4) ? any_text(g, 40) : remember_text(g, TW_ANY(g->choices, paths));
 }
 
 static void put_number(tw_generator *g, tw_buffer *out, size_t width, uint64_t number) {
@@ -85,7 +85,7 @@ static void put_counted(tw_generator *g, tw_buffer *out, size_t width, bool text
         const char *note = any_text(g, 40);
         tw_append(out, note, strlen(note));
     } else {
-        put_bytes(g, out, tw_below(g->dice, 20));
+        put_bytes(g, out, tw_below(g->choices, 20));
     }
     tw_set(out, start, width, out->size - start - width);
 }
@@ -95,9 +95,9 @@ static void put_integer(tw_generator *g, tw_buffer *out, const char *word) {
     if (word[1] == '=')
         tw_uint(out, width, strtoull(word + 2, NULL, 0));
     else if (word[1] == '<')
-        put_number(g, out, width, tw_below(g->dice, strtoul(word + 2, NULL, 0)));
+        put_number(g, out, width, tw_below(g->choices, strtoul(word + 2, NULL, 0)));
     else
-        put_number(g, out, width, tw_noise(g->dice));
+        put_number(g, out, width, tw_noise(g->choices));
 }
 
 static bool starts(const char *word, const char *prefix) {
@@ -116,7 +116,7 @@ static void put_word(tw_generator *g, tw_buffer *out, const char *word) {
     else if (starts(word, "address"))
         put_number(g, out, 8, tw_any_address(g));
     else if (starts(word, "length"))
-        put_number(g, out, 8, (1 + tw_noise(g->dice) % 32) * 0x200);
+        put_number(g, out, 8, (1 + tw_noise(g->choices) % 32) * 0x200);
     else if (starts(word, "id"))
         put_number(g, out, 8, g->r->events[g->r->now.event].ids[0]);
     else if (starts(word, "time"))
@@ -155,7 +155,7 @@ void tw_put_shape(tw_generator *g, tw_buffer *out, const char *shape) {
     while (*shape && *shape != ']') {
         const char *rest = next_word(shape);
         if (shape[1] == '[') {
-            size_t count = shape[0] == '=' ? g->repeats : tw_below(g->dice, 4);
+            size_t count = shape[0] == '=' ? g->repeats : tw_below(g->choices, 4);
             if (shape[0] != '=') tw_uint(out, (size_t)(shape[0] - '0'), count);
             for (size_t i = 0; i < count; i++) tw_put_shape(g, out, rest);
             g->repeats = count;

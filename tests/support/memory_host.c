@@ -70,7 +70,7 @@ static void collect_problem(void *context, const pd_problem *problem) {
 }
 
 pd_output test_result_sink(test_result *result) {
-    return (pd_output){result, collect_bytes, collect_problem};
+    return (pd_output){.context = result, .write = collect_bytes, .problem = collect_problem};
 }
 
 test_result test_run(const pd_job *job, test_source *source, test_heap *heap,
@@ -78,8 +78,10 @@ test_result test_run(const pd_job *job, test_source *source, test_heap *heap,
     test_heap own_heap = {0};
     if (!heap) heap = &own_heap;
     test_result result = {0};
-    pd_host host = {test_heap_memory(heap), test_source_input(source), test_result_sink(&result),
-                    files ? *files : (pd_files){0}};
+    pd_host host = {.memory = test_heap_memory(heap),
+                    .input = test_source_input(source),
+                    .output = test_result_sink(&result),
+                    .files = files ? *files : (pd_files){0}};
     result.status = pd_run(job, &host);
     REQUIRE(heap->held == 0, "a job frees all that it allocated");
     return result;
@@ -106,8 +108,8 @@ void test_result_free(test_result *result) {
 bool test_load(tw_buffer *out, const char *path) {
     FILE *file = fopen(path, "rb");
     if (!file) return false;
-    uint8_t room[4096];
-    for (size_t size; (size = fread(room, 1, sizeof room, file));) tw_append(out, room, size);
+    uint8_t space[4096];
+    for (size_t size; (size = fread(space, 1, sizeof space, file));) tw_append(out, space, size);
     bool whole = !ferror(file);
     return fclose(file) == 0 && whole;
 }

@@ -1,4 +1,4 @@
-/* Lends the library a recording that lies in memory, and collects what it gives back.
+/* Gives the library a recording that lies in memory, and collects what it gives back.
  *
  *     test_source source = test_source_of(&image);
  *     test_result result = test_run(&(pd_job){.command = PD_COMMAND_FOLDED}, &source, NULL, NULL);
@@ -49,7 +49,7 @@ test_result test_run(const pd_job *job, test_source *source, test_heap *heap,
 /* The sink that test_run uses. */
 pd_output test_result_sink(test_result *result);
 
-/* The output, with a NUL behind it. */
+/* The output, with a NUL after it. */
 const char *test_output(test_result *result);
 
 /* The first problem with this code, or NULL. */

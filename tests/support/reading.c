@@ -77,7 +77,7 @@ static void require_sample(const pd_record *record) {
     require_bytes_inside(record, s->aux);
     require_inside(record, s->branches.entries.data, s->branches.count, 24);
     REQUIRE(s->read.count <= s->read.words.count, "each counter has its words");
-    REQUIRE(s->user_stack.size <= s->user_stack_room, "a user stack fits its room");
+    REQUIRE(s->user_stack.size <= s->user_stack_room, "a user stack fits its space");
     REQUIRE(!pd_branch_at(&s->branches, s->branches.count).from &&
                 !pd_counter_at(&s->read, s->read.count).value,
             "a branch or counter past the end is zero");
@@ -125,7 +125,7 @@ static void add_record(test_reading *reading, const pd_reader *reader, const pd_
     if (record->compressed) reading->expanded += record->bytes.size;
 }
 
-/* No sanitizer sees such a claim believed: what lies behind the record is in the same buffer. */
+/* No sanitizer sees such a claim believed: what lies after the record is in the same buffer. */
 static bool claims_more_than_it_holds(const pd_reader *reader, const pd_record *record) {
     if (record->type != PD_RECORD_COMPRESSED2 || record->compressed) return false;
     tw_buffer view = {(uint8_t *)record->bytes.data, record->bytes.size,

@@ -90,7 +90,7 @@ typedef struct tw_recording {
 tw_recording *tw_new(bool big_endian);
 void tw_free(tw_recording *r);
 
-/* A copy that lasts as long as the recording, with a NUL behind it. NULL gives zeros. */
+/* A copy that lasts as long as the recording, with a NUL after it. NULL gives zeros. */
 void *tw_keep(tw_recording *r, const void *data, size_t size);
 
 /* The event gets two ids and PD_ATTR_SAMPLE_ID_ALL. Change it before the first record. */
@@ -164,7 +164,7 @@ typedef struct tw_layout {
     size_t push, cut;    /* most bytes in one flush, and in one record's payload; 0 for no limit */
     bool rounds_between; /* FINISHED_ROUND between some compressed records */
     bool end_frames;     /* some flushes end the frame, and a new one begins */
-    tw_dice dice;        /* chooses the sizes and places within those limits */
+    tw_choices choices;  /* chooses the sizes and places within those limits */
 } tw_layout;
 
 typedef struct tw_image {

@@ -99,18 +99,19 @@ void tw_release(tw_buffer *buffer) {
 }
 
 /* SplitMix64. */
-uint64_t tw_noise(tw_dice *dice) {
-    uint64_t bits = dice->state += UINT64_C(0x9e3779b97f4a7c15);
+uint64_t tw_noise(tw_choices *choices) {
+    uint64_t bits = choices->state += UINT64_C(0x9e3779b97f4a7c15);
     bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
     bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
     return bits ^ bits >> 31;
 }
 
-size_t tw_below(tw_dice *dice, size_t count) {
+size_t tw_below(tw_choices *choices, size_t count) {
     if (count < 2) return 0;
-    if (!dice->script.size) return (size_t)(tw_noise(dice) % count);
+    if (!choices->script.size) return (size_t)(tw_noise(choices) % count);
     uint64_t value = 0;
-    for (size_t range = count - 1; range && dice->script.size; range >>= 8, dice->script.size--)
-        value = value << 8 | *dice->script.data++;
+    for (size_t range = count - 1; range && choices->script.size;
+         range >>= 8, choices->script.size--)
+        value = value << 8 | *choices->script.data++;
     return (size_t)(value % count);
 }

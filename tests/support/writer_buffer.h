@@ -63,21 +63,21 @@ void *tw_resize(void *block, size_t size);
 
 /* A source of choices. All zeros but for `state` is a seeded generator; a fuzzer puts its input in
  * `script`, and then each choice follows the next bytes of that, for as long as they last. */
-typedef struct tw_dice {
+typedef struct tw_choices {
     uint64_t state;
     pd_bytes script;
-} tw_dice;
+} tw_choices;
 
 /* A choice from 0 to `count` - 1. */
-size_t tw_below(tw_dice *dice, size_t count);
+size_t tw_below(tw_choices *choices, size_t count);
 
-static inline bool tw_one_in(tw_dice *dice, size_t count) {
-    return tw_below(dice, count) == count - 1;
+static inline bool tw_one_in(tw_choices *choices, size_t count) {
+    return tw_below(choices, count) == count - 1;
 }
 
-#define TW_ANY(dice, array) ((array)[tw_below(dice, TW_COUNT(array))])
+#define TW_ANY(choices, array) ((array)[tw_below(choices, TW_COUNT(array))])
 
 /* Bits that decide nothing, and so use none of the script. */
-uint64_t tw_noise(tw_dice *dice);
+uint64_t tw_noise(tw_choices *choices);
 
 #endif

@@ -11,7 +11,7 @@ typedef struct chain {
     tw_image *image;
     uint32_t part;
     tw_buffer *out;
-    tw_dice dice;
+    tw_choices choices;
     tw_zstd zstd;
     bool started; /* a compressed record has been written */
 
@@ -26,7 +26,7 @@ static bool in_part(const chain *c, size_t index) {
 }
 
 static size_t choose_size(chain *c, size_t limit, size_t left) {
-    return limit ? tw_least(1 + tw_below(&c->dice, limit), left) : left;
+    return limit ? tw_least(1 + tw_below(&c->choices, limit), left) : left;
 }
 
 static void pack_run(chain *c) {
@@ -37,7 +37,7 @@ static void pack_run(chain *c) {
         at += size;
         for (; next < c->end && (!in_part(c, next) || whole_at[next] <= at); next++)
             if (in_part(c, next)) whole_at[next] = c->packed.size;
-        if (c->layout->end_frames && tw_one_in(&c->dice, 4))
+        if (c->layout->end_frames && tw_one_in(&c->choices, 4))
             tw_zstd_end_frame(&c->zstd, &c->packed);
     }
 }
@@ -54,12 +54,12 @@ static void put_payload(chain *c, size_t size) {
 }
 
 static void put_header(chain *c, uint32_t type, size_t size) {
-    TW_PUT(c->out, "422", type, tw_noise(&c->dice), size); /* perf never sets `misc` */
+    TW_PUT(c->out, "422", type, tw_noise(&c->choices), size); /* perf never sets `misc` */
 }
 
 static void put_stale_piece(chain *c, size_t size) {
     put_header(c, PD_RECORD_COMPRESSED2, 16 + size);
-    tw_uint(c->out, 8, c->started ? tw_noise(&c->dice) >> tw_below(&c->dice, 64) : 0);
+    tw_uint(c->out, 8, c->started ? tw_noise(&c->choices) >> tw_below(&c->choices, 64) : 0);
     put_payload(c, size);
 }
 
@@ -70,8 +70,8 @@ static void pack_long_run(chain *c) {
     size_t start = c->packed.size;
     pack_run(c);
     size_t size = c->packed.size;
-    size_t wanted = FULL_83 + 1 + tw_below(&c->dice, tw_one_in(&c->dice, 3) ? 7 : size + 7);
-    if (tw_one_in(&c->dice, 16)) wanted += FULL_PIECE;
+    size_t wanted = FULL_83 + 1 + tw_below(&c->choices, tw_one_in(&c->choices, 3) ? 7 : size + 7);
+    if (tw_one_in(&c->choices, 16)) wanted += FULL_PIECE;
     size_t skipped = wanted - tw_least(size + 8, wanted);
     tw_buffer filler = {0};
     TW_PUT(&filler, "44", 0x184d2a50, skipped);
@@ -109,13 +109,13 @@ static void put_compressed_record(chain *c) {
         tw_pad(c->out, start, 8);
     }
     c->started = true;
-    if (c->layout->rounds_between && tw_one_in(&c->dice, 2))
+    if (c->layout->rounds_between && tw_one_in(&c->choices, 2))
         TW_PUT(c->out, "422", PD_RECORD_FINISHED_ROUND, 0, 8);
 }
 
 static void put_run(chain *c) {
     if (!c->plain.size) return;
-    if (c->layout->chain == TW_CHAIN_WRAPPED && (!c->started || tw_one_in(&c->dice, 16))) {
+    if (c->layout->chain == TW_CHAIN_WRAPPED && (!c->started || tw_one_in(&c->choices, 16))) {
         pack_long_run(c);
         put_wrapped_push(c);
     } else {
@@ -146,7 +146,7 @@ void tw_put_records(tw_image *image, uint32_t part, const tw_recording *r,
                .image = image,
                .part = part,
                .out = &image->parts[part],
-               .dice = layout->dice,
+               .choices = layout->choices,
                .zstd = {.level = layout->level}};
     for (size_t i = 0; i < r->record_count; i++)
         if (in_part(&c, i)) put_record(&c, i);

@@ -58,9 +58,9 @@ tw_event *tw_add_tracepoint(tw_recording *r, const char *name, uint16_t id, cons
                                               .config = id,
                                               .sample_period = 1,
                                               .sample_type = TW_USUAL_FIELDS | PD_SAMPLE_RAW});
-    size_t room = strlen(name) + sizeof common + strlen(fields) + 64;
-    char *text = tw_keep(r, NULL, room);
-    int size = snprintf(text, room, "name: %s\nID: %u\nformat:\n%s\n%s\nprint fmt: \"\"\n",
+    size_t space = strlen(name) + sizeof common + strlen(fields) + 64;
+    char *text = tw_keep(r, NULL, space);
+    int size = snprintf(text, space, "name: %s\nID: %u\nformat:\n%s\n%s\nprint fmt: \"\"\n",
                         strchr(name, ':') + 1, id, common, fields);
     event->format = (pd_bytes){(const uint8_t *)text, (size_t)size};
     return event;
@@ -193,11 +193,11 @@ static void put_registers(tw_buffer *out, const tw_registers *registers) {
 
 static void put_user_stack(tw_buffer *out, const tw_sample *s) {
     size_t valid = s->user_stack.size;
-    size_t room = ((s->user_stack_room > valid ? s->user_stack_room : valid) + 7) / 8 * 8;
-    tw_uint(out, 8, room);
-    if (!room) return;
+    size_t space = ((s->user_stack_room > valid ? s->user_stack_room : valid) + 7) / 8 * 8;
+    tw_uint(out, 8, space);
+    if (!space) return;
     tw_append(out, s->user_stack.data, valid);
-    tw_fill(out, 0xee, room - valid);
+    tw_fill(out, 0xee, space - valid);
     tw_uint(out, 8, valid);
 }
 

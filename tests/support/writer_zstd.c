@@ -21,11 +21,11 @@ static void compress(tw_zstd *zstd, tw_buffer *out, pd_bytes plain, ZSTD_EndDire
     }
     ZSTD_inBuffer in = {plain.data, plain.size, 0};
     for (size_t left = 1; left;) {
-        uint8_t room[4096];
-        ZSTD_outBuffer made = {room, sizeof room, 0};
+        uint8_t space[4096];
+        ZSTD_outBuffer made = {space, sizeof space, 0};
         left = ZSTD_compressStream2(zstd->compressor, &made, &in, directive);
         if (ZSTD_isError(left)) abort();
-        tw_append(out, room, made.pos);
+        tw_append(out, space, made.pos);
     }
 }
 

@@ -8,8 +8,8 @@
 #include "symbols/demangle.h"
 
 static void expect(const char *mangled, const char *readable) {
-    char room[PD_MAX_DEMANGLED];
-    pd_bytes name = pd_demangle(pd_string(mangled), PD_FULL_STACK, room);
+    char space[PD_MAX_DEMANGLED];
+    pd_bytes name = pd_demangle(pd_string(mangled), PD_FULL_STACK, space);
     assert_int_equal(name.size, strlen(readable));
     assert_memory_equal(name.data, readable, name.size);
 }

@@ -59,12 +59,12 @@ static void read_damaged(pd_bytes file, const uint16_t *sizes, size_t block, sco
 /* Shortens each user stack, and lets the bytes of one lap of the ring buffer ago show through the
  * rest, as the kernel does. The samples end in the stack, its used size, and data_src. */
 static void expose_earlier_laps(uint8_t *file, const uint16_t *sizes, size_t start, size_t end) {
-    enum { LAP = 8 * 4096, ROOM = 1024, USED = 64 };
+    enum { LAP = 8 * 4096, SPACE = 1024, USED = 64 };
     for (size_t at = start; at < end; at += 8) {
         if (!sizes[at] || at < start + LAP) continue;
-        uint8_t *used_size = file + at + sizes[at] - 16, *unused = used_size - ROOM + USED;
-        assert_int_equal(little_endian(used_size - ROOM - 8, 8), ROOM);
-        memcpy(unused, unused - LAP, ROOM - USED);
+        uint8_t *used_size = file + at + sizes[at] - 16, *unused = used_size - SPACE + USED;
+        assert_int_equal(little_endian(used_size - SPACE - 8, 8), SPACE);
+        memcpy(unused, unused - LAP, SPACE - USED);
         memset(used_size, 0, 8);
         *used_size = USED;
     }

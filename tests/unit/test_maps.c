@@ -46,11 +46,11 @@ TEST(random_maps_forks_and_removals_match_the_model) {
     set_up(&f);
     static struct cell model[SPACES][ADDRESSES];
     pd_map_tree trees[SPACES] = {0};
-    tw_dice dice = {.state = 1};
+    tw_choices choices = {.state = 1};
     for (uint32_t step = 1; step <= 6000; step++) {
-        uint64_t space = tw_below(&dice, SPACES), other = tw_below(&dice, SPACES);
-        uint64_t start = tw_below(&dice, ADDRESSES), action = tw_below(&dice, 20);
-        uint64_t end = pd_min(start + 1 + tw_below(&dice, step % 50 ? 8 : 400), ADDRESSES);
+        uint64_t space = tw_below(&choices, SPACES), other = tw_below(&choices, SPACES);
+        uint64_t start = tw_below(&choices, ADDRESSES), action = tw_below(&choices, 20);
+        uint64_t end = pd_min(start + 1 + tw_below(&choices, step % 50 ? 8 : 400), ADDRESSES);
         if (action == 0) {
             pd_map_tree_assign(&f.pool, &trees[space], trees[other]);
             memmove(model[space], model[other], sizeof model[0]);

@@ -72,12 +72,12 @@ static size_t next_cut(const subject *s, size_t cut) {
 }
 
 static tw_model *generate_with_many_records(uint64_t *seed, bool big_endian, size_t least) {
-    tw_wishes wishes = {.big_endian = big_endian,
-                        .max_records = least + 4,
-                        .few_features = true,
-                        .perf_only = true};
+    tw_generator_options wanted = {.big_endian = big_endian,
+                                   .max_records = least + 4,
+                                   .few_features = true,
+                                   .perf_only = true};
     for (;;) {
-        tw_model *model = tw_generate(&(tw_dice){.state = ++*seed}, wishes);
+        tw_model *model = tw_generate(&(tw_choices){.state = ++*seed}, wanted);
         if (model->recording->record_count >= least) return model;
         tw_model_free(model);
     }

@@ -8,7 +8,7 @@ enum { SEEDS = 150 };
 
 typedef struct trial {
     uint64_t seed;
-    tw_dice dice;
+    tw_choices choices;
     tw_model *model;
 } trial;
 
@@ -21,9 +21,10 @@ static void expect_same(const trial *t, tw_layout layout, size_t chunk, bool str
 /* Each seed gives one set of values, which is written in both byte orders. */
 static void for_each_model(void (*check)(trial *), uint64_t seeds, bool perf_only) {
     for (uint64_t i = 0; i < seeds * 2; i++) {
-        trial t = {.seed = i / 2, .dice = {.state = i / 2}};
+        trial t = {.seed = i / 2, .choices = {.state = i / 2}};
         t.model = tw_generate(
-            &t.dice, (tw_wishes){.big_endian = i % 2, .max_records = 60, .perf_only = perf_only});
+            &t.choices,
+            (tw_generator_options){.big_endian = i % 2, .max_records = 60, .perf_only = perf_only});
         check(&t);
         tw_model_free(t.model);
     }
@@ -63,8 +64,8 @@ TEST(the_attr_size_changes_nothing) {
 
 static void in_each_chain(trial *t) {
     for (tw_chain chain = TW_CHAIN_81; chain < TW_CHAIN_KINDS; chain++) {
-        tw_layout layout = {.container = (pd_container)tw_below(&t->dice, 3)};
-        tw_any_chain(&t->dice, &layout);
+        tw_layout layout = {.container = (pd_container)tw_below(&t->choices, 3)};
+        tw_any_chain(&t->choices, &layout);
         layout.chain = chain;
         expect_same(t, layout, 0, false);
     }
@@ -106,9 +107,9 @@ TEST(alignment_changes_nothing) {
 }
 
 static void in_any_layout(trial *t) {
-    tw_layout layout = tw_any_layout(&t->dice, t->model);
-    size_t chunk = tw_below(&t->dice, 300);
-    expect_same(t, layout, chunk, tw_one_in(&t->dice, 2));
+    tw_layout layout = tw_any_layout(&t->choices, t->model);
+    size_t chunk = tw_below(&t->choices, 300);
+    expect_same(t, layout, chunk, tw_one_in(&t->choices, 2));
 }
 
 TEST(all_of_these_together_change_nothing) {
@@ -133,7 +134,8 @@ TEST(repair_notices_a_failed_read_in_any_of_its_passes) {
 }
 
 TEST(the_comparison_notices_a_changed_value) {
-    tw_model *model = tw_generate(&(tw_dice){.state = 1}, (tw_wishes){.max_records = 60});
+    tw_model *model =
+        tw_generate(&(tw_choices){.state = 1}, (tw_generator_options){.max_records = 60});
     size_t last = model->recording->record_count - 1;
     while (!model->records[last].count) last--;
     model->values[model->records[last].first] = (tw_value){.width = 8, .number = 0x123456789};

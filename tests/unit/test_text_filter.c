@@ -45,7 +45,7 @@ TEST(spells_out_what_is_unsafe_however_it_is_cut) {
     }
 }
 
-TEST(the_worst_piece_fits_its_room) {
+TEST(the_worst_piece_fits_its_buffer) {
     uint8_t text[MOST] = {0xf0, 0x9f, 0x98};
     assert_int_equal(strlen(filtered(true, pd_bytes_at(text, MOST), 3)), 3 * 5 + (MOST - 3) * 6);
 }
@@ -67,7 +67,7 @@ TEST(vectors_find_every_byte_at_every_place) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spells_out_what_is_unsafe_however_it_is_cut),
-        cmocka_unit_test(the_worst_piece_fits_its_room),
+        cmocka_unit_test(the_worst_piece_fits_its_buffer),
         cmocka_unit_test(vectors_find_every_byte_at_every_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-/* Views of bytes that belong to someone else. */
+/* Pointers to bytes, with their size. They do not own the bytes. */
 #ifndef PERFDECODE_BYTES_H
 #define PERFDECODE_BYTES_H
 

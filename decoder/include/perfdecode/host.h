@@ -68,7 +68,7 @@ typedef struct pd_options {
     /* Keys the hash tables, so that a file cannot make them slow. Pass a random number; no result
      * depends on it. */
     uint64_t seed;
-    bool no_fast_paths; /* for tests: take the plain way everywhere, which gives the same results */
+    bool no_fast_paths; /* for tests: slower code, with the same results */
     /* The stack that pd_run may use. Below PD_FULL_STACK, long C++ names stay mangled. 0 stands for
      * PD_FULL_STACK if the host gives symbol files, and else for PD_MIN_STACK. */
     uint64_t stack_size;

@@ -96,18 +96,20 @@ typedef struct pd_file_request {
 typedef struct pd_file {
     int32_t handle;
     uint64_t size; /* 0 if unknown, as for /proc/kallsyms: read until the end */
-    /* For kallsyms: the build id of the kernel that they describe, where the lender knows it. */
+    /* For kallsyms: the build id of the kernel that they describe, if the caller knows it. */
     pd_build_id build_id;
     uint64_t reserved[4];
 } pd_file;
 
-/* Lends symbol files. The library checks build ids itself, and asks for the next candidate when
- * one does not fit or lacks symbols. It has at most PD_MAX_OPEN_FILES open at a time. */
+/* Gives the library symbol files. The library checks build ids itself, and asks for the next
+ * candidate when one does not match or lacks symbols. It has at most PD_MAX_OPEN_FILES open at a
+ * time. */
 enum { PD_MAX_OPEN_FILES = 4 };
 
 typedef struct pd_files {
     void *context;
-    /* False when there is no such candidate. NULL lends no files at all. */
+    /* Returns false when there is no such candidate. If it is NULL, there are no symbol files at
+     * all. */
     bool (*open)(void *context, const pd_file_request *request, pd_file *file);
     int64_t (*read)(void *context, int32_t handle, uint64_t offset, void *buffer, size_t size);
     void (*close)(void *context, int32_t handle);

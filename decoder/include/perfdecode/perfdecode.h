@@ -1,7 +1,7 @@
 /* libperfdecode: reads Linux perf.data recordings, whoever wrote them and however they ended.
  *
  *   bytes.h      views of bytes, which the others use
- *   host.h       what the caller lends: memory, input, limits
+ *   host.h       what the caller gives: memory, input, limits
  *   reader.h     one record at a time
  *   record.h     what a record holds
  *   recording.h  what a recording says of itself: events, machine, features

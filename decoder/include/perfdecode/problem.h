@@ -17,7 +17,7 @@ typedef enum pd_severity { PD_WARNING, PD_DAMAGE, PD_FATAL } pd_severity;
 
 enum { PD_MAX_MESSAGE = 512 };
 
-/* Stands for the file itself, or `data`, where the N of a `data.N` could stand. */
+/* In place of the N of a `data.N`: the file itself, or a directory's `data`. */
 #define PD_MAIN_PART UINT32_MAX
 
 typedef struct pd_problem {

@@ -23,7 +23,7 @@ PD_API pd_reader *pd_open(const pd_memory *memory, const pd_input *input,
 PD_API void pd_close(pd_reader *reader);
 
 /* The next record, valid until the next call; NULL at the end or after a fatal problem. Damage is
- * noted and stepped over. A compressed record comes behind the records that it completes. A
+ * noted and stepped over. A compressed record comes after the records that it completes. A
  * directory gives `data`, then each part in turn. */
 PD_API const pd_record *pd_next(pd_reader *reader);
 

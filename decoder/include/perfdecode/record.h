@@ -92,7 +92,8 @@ enum {
     PD_MISC_LOST_SAMPLES_BPF = 1 << 15 /* a BPF filter dropped them on purpose */
 };
 
-/* A callchain entry from PD_CONTEXT_FIRST up is no address: it says whose addresses follow. */
+/* A callchain entry of PD_CONTEXT_FIRST or more is a marker, not an address. It says whether
+ * kernel, user or guest addresses follow. */
 #define PD_CONTEXT_FIRST ((uint64_t)-4095)
 #define PD_CONTEXT_HYPERVISOR ((uint64_t)-32)
 #define PD_CONTEXT_KERNEL ((uint64_t)-128)
@@ -102,7 +103,8 @@ enum {
 #define PD_CONTEXT_GUEST_KERNEL ((uint64_t)-2176)
 #define PD_CONTEXT_GUEST_USER ((uint64_t)-2560)
 
-/* Who and when: from a sample's own fields, or from another record's trailer. */
+/* The thread, CPU and time of a record. A sample has them among its own fields. Other records have
+ * them in a trailer. */
 typedef struct pd_sample_id {
     uint64_t fields;  /* the PD_SAMPLE_ bits that the record holds; 0 when it has no trailer */
     int32_t pid, tid; /* -1 when absent */
@@ -221,7 +223,7 @@ typedef struct pd_record {
     bool decoded;
     pd_bytes bytes;        /* all of it, header included */
     uint64_t payload_size; /* bytes that follow an AUXTRACE or HEADER_TRACING_DATA record */
-    size_t extra_size;     /* bytes that lie behind its known fields, padding aside */
+    size_t extra_size;     /* bytes that lie after its known fields, padding aside */
 
     const pd_event *event; /* NULL for the tool's records, and when no attr fits */
     pd_sample_id sample_id;

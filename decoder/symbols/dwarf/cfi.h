@@ -37,7 +37,7 @@ typedef struct pd_fde {
     pd_cursor program;
 } pd_fde;
 
-/* Fills in `places`, given the other members. */
+/* Fills in `index` from the other members. */
 void pd_cfi_index(pd_context *cx, pd_cfi *cfi);
 
 /* False if no FDE covers the address. */
@@ -75,8 +75,8 @@ typedef struct pd_cfi_row {
     const pd_rule *rules; /* those that are not PD_RULE_SAME */
 } pd_cfi_row;
 
-/* Runs the FDE's program up to `address`, for 1 of `credit` per instruction. False if it is
- * malformed, or the credit runs out. The row's rules are put in `room`. */
+/* Runs the FDE's program up to `address`, and takes each instruction off `steps_left`. Returns
+ * false if the program is malformed or the steps run out. The row's rules go into `rule_buffer`. */
 PD_MUST_USE bool pd_cfi_run(const pd_cfi *cfi, const pd_fde *fde, uint64_t address,
                             uint64_t *steps_left, pd_cfi_row *row, pd_rule rule_buffer[PD_COLUMNS]);
 

@@ -1,5 +1,5 @@
-/* Finds the FDE for an address. The index is our own: .debug_frame has none, and .eh_frame_hdr
- * would be one more thing to distrust. */
+/* Finds the FDE for an address. We build our own index: .debug_frame has none, and .eh_frame_hdr
+ * would be one more input to check. */
 #include "symbols/by_start.h"
 #include "symbols/dwarf/cfi.h"
 
@@ -108,7 +108,7 @@ bool pd_cfi_find(const pd_cfi *cfi, uint64_t address, pd_fde *fde) {
     if (count == 0) return false;
     pd_cursor c = pd_after(cfi->section, PD_AT(&cfi->index, count - 1).offset);
     struct entry entry = take_entry(cfi, &c);
-    /* Both parsed when the index was made. */
+    /* Neither can fail: both were parsed when the index was built. */
     *fde = (pd_fde){0};
     (void)parse_cie(cfi, entry.cie_offset, &fde->cie);
     (void)parse_fde(cfi, entry.body, fde);

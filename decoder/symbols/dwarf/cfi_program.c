@@ -36,7 +36,7 @@ enum { MAX_REMEMBERED = 8 };
 struct state {
     uint8_t cfa_base;
     uint64_t cfa_offset;
-    pd_rule cfa_expression;        /* it holds instead of those two, if it is set */
+    pd_rule cfa_expression;        /* if set, it replaces the two members above */
     pd_rule rules[PD_COLUMNS + 1]; /* the last takes the rules of registers that do not matter */
     bool is_signed;
 };

@@ -73,7 +73,7 @@ static void read_sections(pd_elf *elf, const struct header *header) {
 }
 
 /* A debug file keeps each segment's address and size, but not its offset. Linkers put a segment at
- * the first offset behind the one before it that agrees with its address, modulo its alignment. */
+ * the first offset after the one before it that agrees with its address, modulo its alignment. */
 static uint64_t linked_offset(const pd_elf_layout *layout, uint64_t address, uint64_t alignment) {
     uint64_t free = 0;
     if (layout->segment_count) {

@@ -34,7 +34,7 @@ static inline bool pd_range_holds(pd_range range, uint64_t address) {
     return address - range.start < range.size;
 }
 
-/* What is worth keeping after the file is closed. */
+/* The facts about a file that are kept after it is closed. */
 typedef struct pd_elf_layout {
     uint16_t machine;
     uint64_t entry;
@@ -60,7 +60,7 @@ typedef struct pd_elf {
     pd_bytes section_names;
 } pd_elf;
 
-/* Takes over `lent`. False, with it closed, if that is no ELF file with sections. */
+/* Takes over `file`. If that is not an ELF file with sections, it closes it and returns false. */
 PD_MUST_USE bool pd_elf_open(const pd_symbol_file *file, pd_elf *elf);
 void pd_elf_close(pd_elf *elf);
 
@@ -72,7 +72,8 @@ const pd_elf_section *pd_elf_section_at(const pd_elf *elf, uint64_t index);
 /* The PLT section that layout.plts[index] came from, or NULL. */
 const pd_elf_section *pd_elf_plt_section(const pd_elf *elf, size_t index);
 
-/* A block of the context, decompressed if need be. Empty on failure, and for NULL. */
+/* Reads a section, and decompresses it if need be. The caller releases the bytes. They are empty on
+ * failure, and if `section` is NULL. */
 pd_bytes pd_elf_read(const pd_elf *elf, const pd_elf_section *section);
 
 /* From a file offset to the address that symbols use. False if no segment holds it. */
@@ -92,7 +93,7 @@ typedef struct pd_elf_symbols {
 
 pd_elf_symbols pd_elf_read_symbols(const pd_elf *elf, const pd_elf_section *section);
 
-/* The strings from its name on. */
+/* Returns the string table from the symbol's name on. The name ends at the first NUL. */
 pd_bytes pd_elf_symbol_name(const pd_elf *elf, const pd_elf_symbols *symbols, uint64_t index);
 
 /* Fills and sorts `table`. A kernel module's addresses are offsets into its .text. */

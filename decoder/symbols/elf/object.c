@@ -14,7 +14,8 @@ static bool is_found(const pd_object *object) {
     return object->has_code || object->has_debug;
 }
 
-/* Without a build id, the first file is taken on trust, and a second needs the first one's word. */
+/* Whether the file belongs to the module. Without a build id, the first file is accepted, and a
+ * second only if the first one's debug link has its checksum. */
 static bool belongs(struct search *search, const pd_elf *elf) {
     if (search->next.build_id.size) {
         bool fits = pd_build_id_fits(&search->next.build_id, &elf->build_id);
@@ -51,7 +52,8 @@ static void search_candidates(struct search *search) {
             pd_elf_close(&elf);
         }
         search->next.candidate++;
-        /* The id in the file opens up the places that are known by id alone. */
+        /* Now that the file has given us a build id, search again, including the places that go by
+         * build id. */
         if (object->build_id.size && !search->next.build_id.size) {
             search->next.build_id = object->build_id;
             search->next.candidate = 0;

@@ -17,7 +17,7 @@ typedef struct pd_object {
     bool has_code, has_debug;
     pd_file_query code, debug; /* the second has a .symtab; they may be one file */
 
-    unsigned loaded; /* a bit for each of these */
+    unsigned loaded; /* a bit for each of the tables below that has been read */
     pd_symbol_table functions, stubs[PD_PLT_SECTIONS];
     pd_cfi eh_frame, debug_frame;
 } pd_object;

@@ -16,7 +16,7 @@ struct stubs {
     pd_table by_slot;
 };
 
-/* What a decoder finds. `size` is 0 if no stub starts there. */
+/* A stub as decoded from its instructions. `size` is 0 if no stub starts there. */
 struct stub {
     uint64_t size;
     uint32_t relocation;
@@ -99,7 +99,8 @@ static void add_decoded(const struct stubs *stubs, const pd_elf_section *section
     pd_release_bytes(stubs->elf->cx, bytes);
 }
 
-/* Elsewhere stubs are taken to follow their slots' order, if the section's size bears that out. */
+/* On other processors we assume that the stubs are in the order of their slots, if the section's
+ * size agrees with that. */
 static void add_in_order(const struct stubs *stubs) {
     static const struct {
         uint16_t machine;
@@ -123,7 +124,7 @@ static void add_in_order(const struct stubs *stubs) {
     }
 }
 
-/* The strings stay, since the stubs point into them. */
+/* The string table is never released, since the stubs' names point into it. */
 void pd_elf_load_plt(const pd_elf *elf, size_t index, pd_symbol_table *functions,
                      pd_symbol_table *table) {
     struct stubs stubs = {.elf = elf, .functions = functions, .table = table};

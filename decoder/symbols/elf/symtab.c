@@ -66,7 +66,8 @@ static pd_binding binding_of(const struct entry *entry) {
     return entry->binding == STB_GLOBAL ? PD_BINDING_GLOBAL : PD_BINDING_LOCAL;
 }
 
-/* Only the kernel knows where it put a module's later sections of code. */
+/* Only a kernel module's first code section has a known address. The kernel alone knows where it
+ * put the others. */
 static const pd_elf_section *first_code_section(const pd_elf *elf) {
     for (size_t i = 0; i < elf->section_count; i++)
         if (elf->sections[i].flags & PD_SHF_EXECINSTR && elf->sections[i].size)
@@ -84,7 +85,7 @@ static pd_symbol_entry function_of(const pd_elf *elf, const struct entry *entry,
     return function;
 }
 
-/* The strings stay, since the functions point into them. */
+/* The string table is never released, since the functions' names point into it. */
 static void add_functions(const pd_elf *elf, const pd_elf_section *from, pd_symbol_table *table) {
     pd_elf_symbols symbols = pd_elf_read_symbols(elf, from);
     pd_cursor c = pd_cursor_over(symbols.entries, elf->big_endian);
@@ -103,7 +104,7 @@ static void add_functions(const pd_elf *elf, const pd_elf_section *from, pd_symb
     pd_release_bytes(elf->cx, symbols.entries);
 }
 
-/* A label within a function marks a place in it, and is no name for the rest of it. */
+/* A label inside a function only marks a place, and must not name the rest of the function. */
 static void drop_inner_labels(pd_symbol_table *table) {
     size_t kept = 0;
     pd_symbol_entry outer = {0};

@@ -36,8 +36,8 @@ static pd_module_state find_kallsyms(pd_symbols *symbols) {
     return outcome;
 }
 
-/* Uses `table` for the kernel, moved to where the recording's boot had it. False if that cannot be
- * told. */
+/* Uses `table` for the kernel, shifted to where the kernel was in the recorded boot. Returns false
+ * if the shift cannot be found. */
 static bool place_kernel(pd_reference_symbols *references, pd_symbol_table *table,
                          pd_module_data *data) {
     const pd_module_key *key = &data->module.key;
@@ -66,8 +66,8 @@ static pd_module_state kernel_from_kallsyms(pd_kernel_symbols *kernel, pd_module
                                                                              : PD_MODULE_MISSING;
 }
 
-/* kallsyms has no build ids for modules. Finding one at its recorded address, in the right kernel,
- * is as good. */
+/* kallsyms has no build ids for modules. We trust a module's names if the kernel is the right one
+ * and the module is at its recorded address. */
 static pd_module_state module_from_kallsyms(pd_context *cx, pd_kernel_symbols *kernel,
                                             pd_module_data *data) {
     const pd_module_key *key = &data->module.key;

@@ -2,6 +2,8 @@
 #ifndef PD_SYMBOLS_SIMPLEPERF_EMBEDDED_H
 #define PD_SYMBOLS_SIMPLEPERF_EMBEDDED_H
 
+#include <perfdecode/record.h>
+
 #include "base/interner.h"
 #include "base/table.h"
 #include "common/cursor.h"

@@ -1,7 +1,8 @@
 #include "symbols/unwind/row_cache.h"
 
-/* A program runs from its function's start for each new address, which a hostile file could make
- * quadratic. So each row earns some instructions, on top of PD_CREDIT_RESERVE. */
+/* A call-frame program runs from its function's start for each new address, which a hostile file
+ * could make quadratic. So a run may execute only this many instructions for each row, plus
+ * PD_SPARE_CFI_STEPS. */
 enum { STEPS_PER_ROW = 1024 };
 
 /* In the cache, a value below this is the reason why there is no row. */

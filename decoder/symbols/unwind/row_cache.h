@@ -1,9 +1,9 @@
-/* The rules for unwinding from a position in a module, worked out once for all processes. */
+/* Caches the rules for unwinding from each position in a module, for all processes. */
 #ifndef PD_SYMBOLS_UNWIND_ROW_CACHE_H
 #define PD_SYMBOLS_UNWIND_ROW_CACHE_H
 
 #include "symbols/state.h"
-#include "symbols/unwind/unwind.h"
+#include "symbols/unwind/end.h"
 
 /* DWARF register numbers. */
 enum { PD_X86_64_SP = 7, PD_X86_64_IP = 16 };

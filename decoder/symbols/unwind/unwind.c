@@ -117,7 +117,8 @@ static bool recover(struct walk *walk, const pd_cfi_row *row, const pd_rule *rul
     case PD_RULE_UNDEFINED: return false;
     default: return evaluate(frame, row, rule, &cfa, value);
     }
-    /* Compilers leave a rule standing after an epilogue has popped its register. */
+    /* Compilers keep a rule in force after an epilogue has popped its register. The register then
+     * has the value already. */
     if (address < frame->stack_address && rule->column != row->return_column)
         return pd_call_frame_register(frame, rule->column, value);
     return pd_call_frame_read(frame, address, value);
@@ -165,8 +166,8 @@ static bool apply(struct walk *walk, const pd_cfi_row *row) {
         values[i] = 0;
         recovered |= (uint64_t)recover(walk, row, rule, cfa, &values[i]) << i;
     }
-    /* Only a function that was interrupted can be without a frame, and only a signal can change
-     * stacks. */
+    /* The stack pointer must rise. Only an interrupted function can have no frame of its own, and
+     * only a signal can change stacks. */
     uint64_t sp = frame->registers[architecture->sp];
     if (!row->is_signal_frame && (cfa < sp || (cfa == sp && !walk->is_interrupted)))
         return stop(walk, PD_UNWIND_BAD_RULE);
@@ -180,8 +181,9 @@ static bool apply(struct walk *walk, const pd_cfi_row *row) {
     return true;
 }
 
-/* The same, faster, for nearly every frame: the rules only name places below the CFA, and the
- * return address has one. False, with nothing changed, unless all of them were recorded. */
+/* A fast path for `apply`, which nearly every frame can take: all rules name places below the CFA,
+ * and the return address has one. Returns false, with nothing changed, unless all those places were
+ * recorded. */
 static bool apply_plain(struct walk *walk, const pd_cfi_row *row) {
     pd_call_frame *frame = &walk->frame;
     uint64_t cfa, saved = 0;

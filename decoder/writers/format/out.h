@@ -30,7 +30,7 @@ PD_MUST_USE bool pd_out_enlarge(pd_out *out, size_t capacity);
 void pd_out_flush(pd_out *out);
 void pd_out_overflow(pd_out *out, pd_bytes bytes);
 
-/* As they are: never for text from a file. */
+/* Writes the bytes unescaped, so never use it for text from a file. */
 static inline void pd_out_bytes(pd_out *out, pd_bytes bytes) {
     if (PD_UNLIKELY(bytes.size > pd_space_left(&out->pending)))
         pd_out_overflow(out, bytes);
@@ -55,7 +55,7 @@ void pd_out_signed(pd_out *out, int64_t number);
 void pd_out_hex(pd_out *out, uint64_t number);      /* with no 0x */
 void pd_out_hex_bytes(pd_out *out, pd_bytes bytes); /* two digits each */
 
-/* For our own words and numbers; cut at PD_OUT_SMALLEST bytes. */
+/* Like printf, for our own text only. The result is cut at PD_OUT_SMALLEST bytes. */
 void pd_out_format(pd_out *out, const char *format, ...) PD_PRINTF(2);
 
 #endif

@@ -22,7 +22,7 @@ static void put_rest(pd_out *out, int indent, size_t count) {
                       PD_OPTION(", which ", option), option[0] ? " lists" : "");
 }
 
-/* Where they do not all fit, those without samples are left out. */
+/* If the events do not all fit, those without samples are left out. */
 static void put_sampled_events(pd_out *out, const pd_recording *recording,
                                const pd_profile *profile) {
     pd_out_format(out, "\n%12s  %18s  Event\n", "Samples", "Period");

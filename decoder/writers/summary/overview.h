@@ -1,4 +1,4 @@
-/* The part of a summary that needs no timeline: the machine, the recorder, the events. */
+/* The sections of a summary on the machine, the recorder and the totals. */
 #ifndef PD_WRITERS_SUMMARY_OVERVIEW_H
 #define PD_WRITERS_SUMMARY_OVERVIEW_H
 
@@ -7,7 +7,7 @@
 
 void pd_overview_text(pd_out *out, const pd_reader *reader);
 
-/* Into the open object. */
+/* Adds its members to the open object. */
 void pd_overview_json(pd_json *json, const pd_reader *reader);
 
 #endif

@@ -1,4 +1,4 @@
-/* What check and summary both say. */
+/* The verdict, which check and summary both print. */
 #ifndef PD_WRITERS_SUMMARY_VERDICT_H
 #define PD_WRITERS_SUMMARY_VERDICT_H
 

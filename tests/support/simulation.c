@@ -1,4 +1,4 @@
-#include "support/story.h"
+#include "support/simulation.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -27,9 +27,9 @@ struct step {
 };
 
 struct teller {
-    tw_dice *dice;
+    tw_choices *choices;
     tw_recording *recording;
-    test_story story;
+    test_simulation simulation;
     bool in_parts, has_rounds;
     uint64_t time;
     struct {
@@ -75,19 +75,19 @@ static void drain_ring(struct teller *t, size_t cpu) {
 }
 
 static void happen(struct teller *t, struct step *step) {
-    step->cpu = (int32_t)tw_below(t->dice, CPUS);
+    step->cpu = (int32_t)tw_below(t->choices, CPUS);
     step->time = t->time += 1000;
     tw_append(&t->rings[step->cpu], step, sizeof *step);
 }
 
 static struct step by_any_thread(struct teller *t, uint32_t type) {
-    int32_t tid = 1 + (int32_t)tw_below(t->dice, TIDS);
+    int32_t tid = 1 + (int32_t)tw_below(t->choices, TIDS);
     return (struct step){.type = type, .pid = t->threads[tid].pid, .tid = tid};
 }
 
 static void rename_thread(struct teller *t) {
     struct step step = by_any_thread(t, PD_RECORD_COMM);
-    t->threads[step.tid].name = step.name = TW_ANY(t->dice, thread_names);
+    t->threads[step.tid].name = step.name = TW_ANY(t->choices, thread_names);
     happen(t, &step);
 }
 
@@ -96,7 +96,7 @@ static void fork_thread(struct teller *t) {
     if (step.tid == parent.tid || step.tid == parent.pid) return;
     step.ppid = parent.pid;
     step.ptid = parent.tid;
-    step.pid = tw_one_in(t->dice, 2) ? step.tid : parent.pid;
+    step.pid = tw_one_in(t->choices, 2) ? step.tid : parent.pid;
     t->threads[step.tid] = t->threads[parent.tid];
     t->threads[step.tid].pid = step.pid;
     memmove(t->spaces[step.pid], t->spaces[parent.pid], sizeof t->spaces[0]);
@@ -105,12 +105,12 @@ static void fork_thread(struct teller *t) {
 
 static void map_pages(struct teller *t, bool kernel) {
     struct step step = by_any_thread(t, PD_RECORD_MMAP2);
-    size_t first = tw_below(t->dice, PAGES), longest = tw_one_in(t->dice, 4) ? PAGES : 2;
-    size_t count = 1 + tw_below(t->dice, tw_least(longest, PAGES - first));
+    size_t first = tw_below(t->choices, PAGES), longest = tw_one_in(t->choices, 4) ? PAGES : 2;
+    size_t count = 1 + tw_below(t->choices, tw_least(longest, PAGES - first));
     step.start = first * PAGE + (kernel ? KERNEL_BASE : 0);
     step.length = count * PAGE;
-    step.pgoff = kernel ? step.start : tw_below(t->dice, 8) * PAGE;
-    step.name = kernel ? TW_ANY(t->dice, modules) : TW_ANY(t->dice, files);
+    step.pgoff = kernel ? step.start : tw_below(t->choices, 8) * PAGE;
+    step.name = kernel ? TW_ANY(t->choices, modules) : TW_ANY(t->choices, files);
     for (size_t i = 0; i < count; i++)
         t->spaces[kernel ? 0 : step.pid][first + i] =
             (struct page){step.name, step.pgoff + i * PAGE};
@@ -119,8 +119,8 @@ static void map_pages(struct teller *t, bool kernel) {
 }
 
 static void add_frames(struct teller *t, struct step *step, tw_buffer *lines, bool kernel) {
-    for (size_t left = 1 + tw_below(t->dice, DEEPEST); left; left--) {
-        size_t number = tw_below(t->dice, PAGES), within = 8 * (t->story.samples % 61);
+    for (size_t left = 1 + tw_below(t->choices, DEEPEST); left; left--) {
+        size_t number = tw_below(t->choices, PAGES), within = 8 * (t->simulation.samples % 61);
         uint64_t address = number * PAGE + within + (kernel ? KERNEL_BASE : 0);
         struct page page = t->spaces[kernel ? 0 : step->pid][number];
         const char *nowhere = kernel ? "[kernel.kallsyms]" : "[unknown]";
@@ -141,21 +141,21 @@ static void expect_sample(struct teller *t, const struct step *step, tw_buffer *
         snprintf(head, sizeof head, "%s %5d [%03d] %5u.%06u: %10d cycles: \n",
                  name ? name : unnamed, (int)step->tid, (int)step->cpu,
                  (unsigned)(step->time / 1000000000), (unsigned)(step->time / 1000 % 1000000), 1);
-    tw_append(&t->story.script, head, (size_t)size);
-    tw_append(&t->story.script, lines->data, lines->size);
-    tw_append(&t->story.script, "\n", 1);
+    tw_append(&t->simulation.script, head, (size_t)size);
+    tw_append(&t->simulation.script, lines->data, lines->size);
+    tw_append(&t->simulation.script, "\n", 1);
     tw_release(lines);
-    t->story.samples++;
+    t->simulation.samples++;
 }
 
 static void take_sample(struct teller *t) {
     struct step step = by_any_thread(t, PD_RECORD_SAMPLE), later = step;
     tw_buffer lines = {0};
-    if (tw_one_in(t->dice, 3)) {
+    if (tw_one_in(t->choices, 3)) {
         step.chain[step.depth++] = PD_CONTEXT_KERNEL;
         add_frames(t, &step, &lines, true);
     }
-    bool deferred = tw_one_in(t->dice, 4);
+    bool deferred = tw_one_in(t->choices, 4);
     step.chain[step.depth++] = deferred ? PD_CONTEXT_USER_DEFERRED : PD_CONTEXT_USER;
     if (deferred) step.chain[step.depth++] = later.start = t->time; /* the cookie */
     add_frames(t, deferred ? &later : &step, &lines, false);
@@ -169,38 +169,39 @@ static void take_sample(struct teller *t) {
 static void end_round(struct teller *t) {
     for (size_t cpu = 0; cpu < CPUS; cpu++) {
         drain_ring(t, cpu);
-        if (tw_one_in(t->dice, 2)) rename_thread(t);
-        if (tw_one_in(t->dice, 2)) take_sample(t);
+        if (tw_one_in(t->choices, 2)) rename_thread(t);
+        if (tw_one_in(t->choices, 2)) take_sample(t);
     }
     if (t->has_rounds) tw_round(t->recording);
 }
 
 static void burst(struct teller *t) {
-    tw_dice *dice = t->dice, seeded = {.state = t->time};
-    t->dice = &seeded; /* a fuzzer's script would not last */
+    tw_choices *choices = t->choices, seeded = {.state = t->time};
+    t->choices = &seeded; /* a fuzzer's script would not last */
     for (size_t i = 0; i < BURST; i++) take_sample(t);
-    t->dice = dice;
+    t->choices = choices;
 }
 
 static void take_step(struct teller *t, bool bursts) {
-    switch (tw_below(t->dice, 12)) {
+    switch (tw_below(t->choices, 12)) {
     case 1: rename_thread(t); break;
     case 2: fork_thread(t); break;
     case 3:
     case 4:
-    case 5: map_pages(t, tw_one_in(t->dice, 5)); break;
+    case 5: map_pages(t, tw_one_in(t->choices, 5)); break;
     case 6: end_round(t); break;
     case 7:
-        if (bursts && t->story.samples < 2 * BURST && tw_one_in(t->dice, 8)) burst(t);
+        if (bursts && t->simulation.samples < 2 * BURST && tw_one_in(t->choices, 8)) burst(t);
         break;
     default: take_sample(t);
     }
 }
 
-test_story test_tell_story(tw_dice *dice, size_t steps, bool bursts) {
-    struct teller t = {.dice = dice, .recording = tw_new(tw_one_in(dice, 3)), .time = 999990000};
-    t.in_parts = tw_one_in(dice, 3);
-    t.has_rounds = !t.in_parts && !tw_one_in(dice, 3);
+test_simulation test_simulate(tw_choices *choices, size_t steps, bool bursts) {
+    struct teller t = {
+        .choices = choices, .recording = tw_new(tw_one_in(choices, 3)), .time = 999990000};
+    t.in_parts = tw_one_in(choices, 3);
+    t.has_rounds = !t.in_parts && !tw_one_in(choices, 3);
     for (int32_t tid = 1; tid <= TIDS; tid++) t.threads[tid].pid = tid;
     tw_add_event(t.recording, "cycles", &(pd_attr){.sample_type = TW_USUAL_FIELDS});
     tw_mmap(t.recording, -1, KERNEL_BASE, PAGES * PAGE, KERNEL_BASE, "[kernel.kallsyms]_text");
@@ -211,39 +212,39 @@ test_story test_tell_story(tw_dice *dice, size_t steps, bool bursts) {
         drain_ring(&t, cpu);
         tw_release(&t.rings[cpu]);
     }
-    t.story.image =
+    t.simulation.image =
         tw_write(t.recording, &(tw_layout){.container = t.in_parts ? PD_CONTAINER_DIRECTORY
                                                                    : PD_CONTAINER_FILE});
     tw_free(t.recording);
-    return t.story;
+    return t.simulation;
 }
 
-void test_story_free(test_story *story) {
-    tw_image_free(&story->image);
-    tw_release(&story->script);
+void test_simulation_free(test_simulation *simulation) {
+    tw_image_free(&simulation->image);
+    tw_release(&simulation->script);
 }
 
-static const char *judge(const test_story *story, test_result *result) {
+static const char *judge(const test_simulation *simulation, test_result *result) {
     if (result->status == PD_LIMIT) return NULL;
     if (result->status != PD_COMPLETE) return "a valid recording is complete";
     uint64_t samples = 0;
     const char *text = test_output(result);
     for (const char *at = text; *at; at++) samples += at[0] == '\n' && at[1] == '\n';
-    if (samples != story->samples) return "every sample is printed once";
+    if (samples != simulation->samples) return "every sample is printed once";
     if (test_problem(result, "out-of-order")) return "a file can be sorted at any size";
-    bool same = strlen(text) == story->script.size &&
-                memcmp(text, story->script.data, story->script.size) == 0;
-    return same ? NULL : "samples have the order, threads and modules of the story";
+    bool same = strlen(text) == simulation->script.size &&
+                memcmp(text, simulation->script.data, simulation->script.size) == 0;
+    return same ? NULL : "samples have the order, threads and modules of the simulation";
 }
 
-const char *test_check_story(const test_story *story, uint64_t max_memory) {
+const char *test_check_simulation(const test_simulation *simulation, uint64_t max_memory) {
     pd_job job = {.command = PD_COMMAND_SCRIPT, .options = {.limits = PD_DEFAULT_LIMITS}};
     if (max_memory) job.options.limits.max_memory = max_memory;
-    job.options.seed = story->samples;
-    test_source source = test_source_of(&story->image);
+    job.options.seed = simulation->samples;
+    test_source source = test_source_of(&simulation->image);
     test_result result = test_run(&job, &source, NULL, NULL);
-    const char *fault =
-        result.status == PD_LIMIT && !max_memory ? "a story fits in memory" : judge(story, &result);
+    const char *fault = result.status == PD_LIMIT && !max_memory ? "a simulation fits in memory"
+                                                                 : judge(simulation, &result);
     test_result_free(&result);
     return fault;
 }

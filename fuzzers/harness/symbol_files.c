@@ -1,34 +1,34 @@
-#include "harness/lender.h"
+#include "harness/symbol_files.h"
 
 #include "base/table.h"
 
 enum { FAULTY_RUNS = 3, STACK_ADDRESS = 0x10000, MAX_FRAMES = 12 };
 
 struct run {
-    const fuzz_lender *lender;
+    const fuzz_symbol_files *offered;
     test_heap heap;
     bool no_fast_paths;
     size_t open_files, opens, reads;
     size_t swap_at, fail_at; /* an open and a read, counting from 1; 0 for none */
 };
 
-static bool lend(void *context, const pd_file_request *request, pd_file *file) {
+static bool open_file(void *context, const pd_file_request *request, pd_file *file) {
     struct run *run = context;
     size_t index = request->candidate + (++run->opens == run->swap_at);
     REQUIRE(memchr(request->path, 0, sizeof request->path), "a path ends in a NUL");
-    if (index >= run->lender->file_count) return false;
+    if (index >= run->offered->file_count) return false;
     run->open_files++;
     REQUIRE(run->open_files <= PD_MAX_OPEN_FILES, "few files are open at a time");
     *file = (pd_file){.handle = (int32_t)index,
-                      .size = run->lender->hides_size ? 0 : run->lender->files[index].size,
-                      .build_id = run->lender->build_id};
+                      .size = run->offered->hides_size ? 0 : run->offered->files[index].size,
+                      .build_id = run->offered->build_id};
     return true;
 }
 
-static int64_t read_lent(void *context, int32_t handle, uint64_t offset, void *buffer,
+static int64_t read_file(void *context, int32_t handle, uint64_t offset, void *buffer,
                          size_t size) {
     struct run *run = context;
-    pd_bytes file = run->lender->files[handle];
+    pd_bytes file = run->offered->files[handle];
     REQUIRE(run->open_files > 0, "only an open file is read");
     if (++run->reads == run->fail_at) return -1;
     if (offset >= file.size) return 0;
@@ -37,40 +37,44 @@ static int64_t read_lent(void *context, int32_t handle, uint64_t offset, void *b
     return (int64_t)size;
 }
 
-static void take_back(void *context, int32_t handle) {
+static void close_file(void *context, int32_t handle) {
     (void)handle;
     ((struct run *)context)->open_files--;
 }
 
-static uint64_t ask_once(struct run *run, tw_dice dice, fuzz_questions *questions, void *context) {
+static uint64_t query_once(struct run *run, tw_choices choices, fuzz_queries *queries,
+                           void *context) {
     pd_context cx;
     pd_memory memory = test_heap_memory(&run->heap);
     pd_options options = fuzz_options();
     options.no_fast_paths = run->no_fast_paths;
     pd_context_open(&cx, &memory, &options);
-    pd_symbols *symbols = pd_symbols_open(&cx, &(pd_files){run, lend, read_lent, take_back});
-    uint64_t digest = symbols ? questions(symbols, dice, context) : 0;
+    pd_symbols *symbols = pd_symbols_open(
+        &cx,
+        &(pd_files){.context = run, .open = open_file, .read = read_file, .close = close_file});
+    uint64_t digest = symbols ? queries(symbols, choices, context) : 0;
     pd_context_close(&cx);
     REQUIRE(run->open_files == 0, "every file is closed");
     REQUIRE(run->heap.held == 0, "all memory is freed");
     return digest;
 }
 
-void fuzz_ask(const fuzz_lender *lender, tw_dice *dice, fuzz_questions *questions, void *context) {
-    struct run clean = {.lender = lender}, plain = {.lender = lender, .no_fast_paths = true};
-    REQUIRE(ask_once(&clean, *dice, questions, context) ==
-                ask_once(&plain, *dice, questions, context),
+void fuzz_query_symbols(const fuzz_symbol_files *offered, tw_choices *choices,
+                        fuzz_queries *queries, void *context) {
+    struct run clean = {.offered = offered}, plain = {.offered = offered, .no_fast_paths = true};
+    REQUIRE(query_once(&clean, *choices, queries, context) ==
+                query_once(&plain, *choices, queries, context),
             "fast paths change no stack");
     /* From the run itself, so that inputs with the same settings still meet different faults. */
-    tw_dice faults = {.state = tw_noise(dice) + clean.heap.peak};
+    tw_choices faults = {.state = tw_noise(choices) + clean.heap.peak};
     for (int i = 0; i < FAULTY_RUNS; i++) {
-        struct run run = {.lender = lender};
+        struct run run = {.offered = offered};
         switch (tw_below(&faults, 8)) {
         case 0: run.swap_at = 1 + tw_below(&faults, clean.opens + 1); break;
         case 1: run.fail_at = 1 + tw_below(&faults, clean.reads + 1); break;
         default: run.heap.refuse_at = 1 + tw_below(&faults, clean.heap.requests);
         }
-        (void)ask_once(&run, *dice, questions, context);
+        (void)query_once(&run, *choices, queries, context);
     }
 }
 
@@ -92,14 +96,14 @@ static pd_module_symbols *locate(void *context, uint64_t address, uint64_t *posi
 }
 
 static pd_registers make_registers(tw_buffer *values, pd_architecture *architecture, uint64_t pc,
-                                   tw_dice *dice) {
+                                   tw_choices *choices) {
     bool is_aarch64 = *architecture == PD_ARCHITECTURE_AARCH64;
     pd_registers registers = {.abi = 2, .mask = is_aarch64 ? 0x1ffffffff : 0xff0fff};
-    if (tw_one_in(dice, 4)) *architecture = tw_below(dice, PD_ARCHITECTURE_OTHER + 1);
-    if (tw_one_in(dice, 16)) registers.abi = tw_below(dice, 3);
-    if (tw_one_in(dice, 8)) registers.mask ^= UINT64_C(1) << tw_below(dice, 34);
-    uint64_t frame_pointer = STACK_ADDRESS + 8 * tw_below(dice, 8);
-    uint64_t link = pc - 4 * tw_below(dice, 8);
+    if (tw_one_in(choices, 4)) *architecture = tw_below(choices, PD_ARCHITECTURE_OTHER + 1);
+    if (tw_one_in(choices, 16)) registers.abi = tw_below(choices, 3);
+    if (tw_one_in(choices, 8)) registers.mask ^= UINT64_C(1) << tw_below(choices, 34);
+    uint64_t frame_pointer = STACK_ADDRESS + 8 * tw_below(choices, 8);
+    uint64_t link = pc - 4 * tw_below(choices, 8);
     for (unsigned number = 0; number < 64; number++)
         if (registers.mask >> number & 1)
             tw_uint(values, 8,
@@ -112,12 +116,12 @@ static pd_registers make_registers(tw_buffer *values, pd_architecture *architect
 }
 
 uint64_t fuzz_unwind(pd_symbols *symbols, pd_module_symbols *module, pd_architecture architecture,
-                     uint64_t pc, pd_bytes stack, tw_dice dice) {
+                     uint64_t pc, pd_bytes stack, tw_choices choices) {
     pd_module_symbols *modules[4] = {
         module, pd_module_symbols_for(symbols, &(pd_module_key){.kind = PD_MODULE_VDSO}),
         pd_module_symbols_for(symbols, &(pd_module_key){.kind = PD_MODULE_JIT})};
     tw_buffer values = {0};
-    pd_registers registers = make_registers(&values, &architecture, pc, &dice);
+    pd_registers registers = make_registers(&values, &architecture, pc, &choices);
     uint64_t addresses[MAX_FRAMES];
     pd_unwind_request request = {architecture, &registers, stack,     locate,
                                  modules,      addresses,  MAX_FRAMES};

@@ -1,0 +1,129 @@
+/* The writers on locations that have several lines. This file's pd_symbolize takes the place of the
+ * library's, and pretends that functions were inlined. */
+#include <stdio.h>
+#include <string.h>
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "base/protobuf.h"
+#include "profile/symbolize.h"
+#include "support/fixture.h"
+#include "support/unit.h"
+
+/* Positions in /bin/app. `step` is inlined into `walk`, and into itself. */
+enum { BASE = 0x1000, MAIN = 0x10, WALK = 0x100, STEP = 0x110, STEP_IN_STEP = 0x120 };
+
+static pd_source_line line_at(const char *name, uint64_t offset, uint32_t number) {
+    return (pd_source_line){{pd_string(name), pd_string(name), offset}, pd_string("app.c"), number};
+}
+
+size_t pd_symbolize(const pd_profile *profile, const pd_module *module, uint64_t position,
+                    pd_source_line found[PD_MAX_LINES]) {
+    (void)profile, (void)module;
+    size_t count = 0;
+    if (position == STEP_IN_STEP) found[count++] = line_at("step", position - STEP, 31);
+    if (position >= STEP) found[count++] = line_at("step", position - STEP, 30);
+    found[count++] =
+        position >= WALK ? line_at("walk", position - WALK, 20) : line_at("main", position, 10);
+    return count;
+}
+
+static test_result run(pd_job job) {
+    tw_recording *r = fixture_new();
+    fixture_sample(
+        r, (tw_sample){.callchain = TW_WORDS(BASE + STEP_IN_STEP, BASE + MAIN), .period = 60});
+    fixture_sample(
+        r, (tw_sample){.callchain = TW_WORDS(BASE + WALK, BASE + STEP, BASE + MAIN), .period = 40});
+    test_result result = fixture_run(r, job, NULL);
+    assert_int_equal(result.status, PD_COMPLETE);
+    tw_free(r);
+    return result;
+}
+
+static void expect_part(pd_job job, const char *part) {
+    test_result result = run(job);
+    if (!strstr(test_output(&result), part)) fail_msg("no %s\nin %s", part, test_output(&result));
+    test_result_free(&result);
+}
+
+TEST(folded_has_a_frame_for_each_line) {
+    expect_part((pd_job){.command = PD_COMMAND_FOLDED},
+                "app;main;walk;step;step 60\napp;main;walk;step;walk 40\n");
+}
+
+TEST(script_has_a_frame_for_each_line) {
+    expect_part((pd_job){.command = PD_COMMAND_SCRIPT},
+                "\t             100 walk+0x0 (/bin/app)\n"
+                "\t             110 step+0x0 (/bin/app)\n"
+                "\t             110 walk+0x10 (/bin/app)\n"
+                "\t              10 main+0x10 (/bin/app)\n\n");
+}
+
+TEST(report_gives_self_to_the_innermost_and_total_once_to_each) {
+    pd_job job = {.command = PD_COMMAND_REPORT, .json = true};
+    expect_part(job, "\"step\", \"module\": \"/bin/app\", \"self\": 60, \"total\": 100,");
+    expect_part(job, "\"walk\", \"module\": \"/bin/app\", \"self\": 40, \"total\": 100,");
+    expect_part(job, "\"main\", \"module\": \"/bin/app\", \"self\": 0, \"total\": 100,");
+}
+
+TEST(the_flame_graph_has_a_frame_for_each_line) {
+    pd_job job = {.command = PD_COMMAND_FLAMEGRAPH};
+    expect_part(job,
+                "[\"[truncated]\", -1, 0], [\"walk\", 0, 0], [\"step\", 0, 0], [\"step\", 0, 0], "
+                "[\"main\", 0, 0], [\"walk\", 0, 0], [\"walk\", 0, 0], [\"step\", 0, 0]]");
+    /* Event, thread, shared frames, new frames, those frames, samples and period. */
+    static const uint8_t rows[] = {0, 0, 0, 4, 4, 1, 2, 3, 1, 60, 0, 0, 1, 3, 6, 7, 5, 1, 40};
+    test_result result = run(job);
+    assert_memory_equal(result.output.data + result.output.size - sizeof rows, rows, sizeof rows);
+    test_result_free(&result);
+}
+
+static void add_line_numbers(char *numbers, pd_cursor location) {
+    enum { LOCATION_LINE = 4, LINE_NUMBER = 2 };
+    while (location.left) {
+        pd_protobuf_field line = pd_take_protobuf_field(&location);
+        while (line.number == LOCATION_LINE && line.bytes.left) {
+            pd_protobuf_field field = pd_take_protobuf_field(&line.bytes);
+            if (field.number == LINE_NUMBER)
+                sprintf(numbers + strlen(numbers), "%d ", (int)field.value);
+        }
+    }
+    sprintf(numbers + strlen(numbers), "| ");
+}
+
+TEST(pprof_has_the_lines_innermost_first) {
+    enum { PROFILE_LOCATION = 4, PROFILE_STRING = 6, GZIP = 16 + 15 };
+    test_result result = run((pd_job){.command = PD_COMMAND_PPROF});
+    uint8_t plain[4096];
+    z_stream zlib = {.next_in = result.output.data,
+                     .avail_in = (unsigned)result.output.size,
+                     .next_out = plain,
+                     .avail_out = sizeof plain};
+    assert_int_equal(inflateInit2(&zlib, GZIP), Z_OK);
+    assert_int_equal(inflate(&zlib, Z_FINISH), Z_STREAM_END);
+
+    char numbers[256] = "";
+    bool names_the_file = false;
+    for (pd_cursor c = pd_cursor_over(pd_bytes_at(plain, zlib.total_out), false); c.left;) {
+        pd_protobuf_field field = pd_take_protobuf_field(&c);
+        if (field.number == PROFILE_LOCATION) add_line_numbers(numbers, field.bytes);
+        if (field.number == PROFILE_STRING)
+            names_the_file |= pd_bytes_are(pd_rest(&field.bytes), "app.c");
+    }
+    assert_string_equal(numbers, "| 31 30 20 | 10 | 20 | 30 20 | ");
+    assert_true(names_the_file);
+    inflateEnd(&zlib);
+    test_result_free(&result);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(folded_has_a_frame_for_each_line),
+        cmocka_unit_test(script_has_a_frame_for_each_line),
+        cmocka_unit_test(report_gives_self_to_the_innermost_and_total_once_to_each),
+        cmocka_unit_test(the_flame_graph_has_a_frame_for_each_line),
+        cmocka_unit_test(pprof_has_the_lines_innermost_first),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
