@@ -1,4 +1,4 @@
-"""Measures how much of decoder/ the committed corpus reaches."""
+"""Measures how much of the library the committed corpus reaches."""
 import concurrent.futures
 import dataclasses
 import json
@@ -10,6 +10,7 @@ from .campaign import KEPT
 from .targets import ROOT, Target, files_in, targets_named
 
 BUILD = Build("libfuzzer", "coverage")
+MEASURED = [ROOT / "common", ROOT / "decoder"]
 LINE_FLOOR, BRANCH_FLOOR = 95, 90  # per cent
 
 
@@ -48,11 +49,11 @@ def collect_profile(with_kept: bool) -> list[str | Path]:
 def measure(with_kept: bool) -> dict[str, tuple[Share, Share]]:
     """Lines and branches, by file."""
     exported = json.loads(run_quietly(
-        ["llvm-cov", "export", "-summary-only", *collect_profile(with_kept), ROOT / "decoder"]))
+        ["llvm-cov", "export", "-summary-only", *collect_profile(with_kept), *MEASURED]))
     shares = {}
     for file in exported["data"][0]["files"]:
         lines, branches = (file["summary"][kind] for kind in ("lines", "branches"))
-        shares[str(Path(file["filename"]).relative_to(ROOT / "decoder"))] = (
+        shares[str(Path(file["filename"]).relative_to(ROOT))] = (
             Share(lines["covered"], lines["count"]), Share(branches["covered"], branches["count"]))
     return {name: pair for name, pair in shares.items() if pair[0].count}
 
@@ -65,7 +66,7 @@ def report(with_kept: bool) -> bool:
     """True if the totals reach the floors."""
     shares = measure(with_kept)
     lines, branches = (total_of([pair[kind] for pair in shares.values()]) for kind in (0, 1))
-    print("| File in `decoder/` | Lines | | Branches | |\n|---|--:|--:|--:|--:|")
+    print("| File | Lines | | Branches | |\n|---|--:|--:|--:|--:|")
     for name, (own_lines, own_branches) in shares.items():
         print(f"| `{name}` | {own_lines} | {own_branches} |")
     print(f"| **All** | {lines} | {branches} |")

@@ -30,7 +30,7 @@ def patches_named(names: list[str]) -> list[Path]:
 
 def copy_checkout() -> None:
     """A file that is already right keeps its date, and so is not compiled again."""
-    folders = ("cmake", "decoder", "fuzzers", "job", "sandbox", "service", "cli", "tests/support")
+    folders = ("cmake", "common", "decoder", "fuzzers", "job", "sandbox", "service", "cli", "tests/support")
     sources = [ROOT / "CMakeLists.txt", ROOT / "build.sh"] + [
         path for folder in folders for path in (ROOT / folder).rglob("*") if path.is_file()]
     copies = {COPY / source.relative_to(ROOT): source for source in sources}

@@ -143,6 +143,25 @@ static uint64_t run_and_count(pd_job job, test_source source, tw_choices *faults
     return count;
 }
 
+/* The number of samples that the library's iterator gives. */
+static uint64_t iterate_and_count(const pd_filter *filter, test_source source) {
+    test_heap heap = {0};
+    pd_options options = fuzz_options();
+    pd_host host = {.memory = test_heap_memory(&heap),
+                    .input = test_source_input(&source),
+                    .files = fixture_jit_map(jit_map)};
+    pd_samples *samples = pd_samples_open(&host, &options, filter);
+    uint64_t count = 0;
+    for (const pd_named_sample *sample; (sample = pd_samples_next(samples)); count++)
+        REQUIRE(pd_samples_frame(samples, sample->frame_count - 1) &&
+                    !pd_samples_frame(samples, sample->frame_count),
+                "a sample has as many frames as it says, and at least one");
+    if (pd_reader_status(pd_samples_reader(samples)) == PD_LIMIT) count = NOT_COUNTED;
+    pd_samples_close(samples);
+    REQUIRE(heap.held == 0, "the iterator frees all that it allocated");
+    return count;
+}
+
 static pd_filter any_filter(tw_choices *choices) {
     static const pd_filter filters[] = {
         {.event = "cycles"},     {.event = "sched"},       {.comm = "app,a,b"},
@@ -173,6 +192,9 @@ void fuzz_compare_profiles(test_source source, tw_choices *choices) {
     REQUIRE(counts[PD_COMMAND_SCRIPT] == counts[PD_COMMAND_FLAMEGRAPH] &&
                 counts[PD_COMMAND_SCRIPT] == counts[PD_COMMAND_PPROF],
             "the outputs of all events hold the same samples");
+    uint64_t iterated = iterate_and_count(&job.filter, source);
+    REQUIRE(iterated == NOT_COUNTED || iterated == counts[PD_COMMAND_SCRIPT],
+            "the iterator gives the samples of script");
     REQUIRE(counts[PD_COMMAND_FOLDED] == counts[PD_COMMAND_REPORT] &&
                 counts[PD_COMMAND_FOLDED] <= counts[PD_COMMAND_SCRIPT],
             "the outputs of one event hold the same samples");

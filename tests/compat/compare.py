@@ -3,6 +3,8 @@
 An answer may gain JSON keys, problems, and lines of text for people. All that it had must stay, with
 its value and in its order, but for the wording of messages and the corrections below."""
 import re
+from collections.abc import Callable, Iterator
+from typing import Any
 
 # Wrong results of a release that were put right: (case, difference, reason). The first two are
 # patterns, and should be as narrow as they can be.
@@ -15,7 +17,7 @@ WORDING = {"message", "detail"}
 READ_BY_PROGRAMS = re.compile(r"\b(script|folded|check)\b")  # their text may gain no line
 
 
-def missing_in_order(old, new, same):
+def missing_in_order(old: list[str], new: list[str], same: Callable[[str, str], bool]) -> Iterator[str]:
     """The items of `old` that `new` does not have in the same order."""
     start = 0
     for item in old:
@@ -26,12 +28,12 @@ def missing_in_order(old, new, same):
             start = place + 1
 
 
-def without_wording(line):
+def without_wording(line: str) -> str:
     """A problem's line in a summary, such as `  damage: ... [truncated]`, is known by its ends."""
     return re.sub(r"^(  (?:warning|damage|fatal))\b.*( \[[a-z-]+\])$", r"\1\2", line)
 
 
-def differences(old, new, path="", lines_may_grow=False):
+def differences(old: Any, new: Any, path: str = "", lines_may_grow: bool = False) -> Iterator[str]:
     key = path.rpartition(".")[2]
     if type(old) is not type(new):
         yield f"{path}: {old!r:.200} became {new!r:.200}"
@@ -58,7 +60,7 @@ def differences(old, new, path="", lines_may_grow=False):
         yield f"{path}: {old!r} became {new!r}"
 
 
-def breaks(released, current):
+def breaks(released: dict[str, Any], current: dict[str, Any]) -> Iterator[str]:
     """Each takes the name of a case to its answer."""
     for case, old in released.items():
         found = differences(old, current.get(case), lines_may_grow=not READ_BY_PROGRAMS.search(case))

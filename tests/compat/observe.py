@@ -6,8 +6,14 @@ import json
 import os
 import re
 import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
 from support.service import Server
+
+Answer = dict[str, Any]
+Answers = dict[str, Answer]
 
 COMMANDS = ["summary", "check", "records", "repair", "script", "folded", "report", "pprof", "flamegraph"]
 RECORDINGS = ["example", "compressed", "pipe", "group", "stat", "tracepoint", "dwarf"]
@@ -28,11 +34,11 @@ SERVE_PATHS = ["token-file", "symbols", "spool-dir"]
 PPROF_SAMPLE = 2
 
 
-def field_numbers(message):
+def field_numbers(message: bytes) -> set[int]:
     """Of a protobuf message whose fields are varints or have a length."""
     stream, numbers = io.BytesIO(message), set()
 
-    def varint():
+    def varint() -> int:
         byte = stream.read(1)[0]
         return byte if byte < 128 else byte - 128 + 128 * varint()
 
@@ -44,7 +50,7 @@ def field_numbers(message):
     return numbers
 
 
-def content_of(output):
+def content_of(output: bytes) -> Answer:
     """Binary results are known by their kind alone. The others are parsed, or split into lines."""
     if output.startswith(b"PERFILE2"):
         return {"kind": "recording"}
@@ -58,13 +64,14 @@ def content_of(output):
     return {"kind": "text", "lines": lines}
 
 
-def run(program, folder, words, variables=None, **options):
+def run(program: Path, folder: Path, words: str, variables: dict[str, str] | None = None,
+        **options: Any) -> subprocess.CompletedProcess[bytes]:
     options.setdefault("input", b"")
     return subprocess.run([program, *words.split()], cwd=folder, capture_output=True, timeout=30,
                           env=os.environ | (variables or {}), **options)
 
 
-def command_lines():
+def command_lines() -> Iterator[str]:
     for command in COMMANDS:
         for name in [*RECORDINGS, "cut"]:
             yield f"{command} --symbols symbols {name}.data" if command in COMMANDS[4:] else f"{command} {name}.data"
@@ -78,18 +85,18 @@ def command_lines():
                 "--weight=samples folded -- example.data", "--no-such-flag example.data", "folded")
 
 
-def observe_commands(program, folder):
-    answers = {}
+def observe_commands(program: Path, folder: Path) -> Answers:
+    answers: Answers = {}
     for words in command_lines():
         done = run(program, folder, words, input=(folder / "pipe.data").read_bytes())
         answers[words] = {"exit": done.returncode} | content_of(done.stdout)
     return answers
 
 
-def observe_flags(program, folder):
+def observe_flags(program: Path, folder: Path) -> Answers:
     """Every flag with every command. What was refused is no promise, and is left out."""
     flags = [f"--{name}" if name in SWITCHES else f"--{name} {value}" for name, value in QUERIES.items()]
-    answers = {}
+    answers: Answers = {}
     for words in (f"{command} {flag} example.data" for command in COMMANDS for flag in flags + OTHER_FLAGS):
         done = run(program, folder, words)
         if done.returncode != 2:
@@ -105,8 +112,8 @@ def observe_flags(program, folder):
     return answers
 
 
-def observe_variables(program, folder):
-    answers = {}
+def observe_variables(program: Path, folder: Path) -> Answers:
+    answers: Answers = {}
     for name in SERVE_NUMBERS + SERVE_PATHS:
         variable = "PERFDECODE_" + name.upper().replace("-", "_")
         stop = "" if name in SERVE_PATHS else "--token-file absent"
@@ -117,8 +124,8 @@ def observe_variables(program, folder):
     return answers
 
 
-def ask(server, method, target, body=None):
-    connection = http.client.HTTPConnection(*server.address, timeout=30)
+def ask(server: Server, method: str, target: str, body: bytes | None = None) -> tuple[Answer, bytes]:
+    connection = http.client.HTTPConnection(server.address[0], server.address[1], timeout=30)
     connection.request(method, target, body)
     reply = connection.getresponse()
     content = reply.read()
@@ -128,7 +135,7 @@ def ask(server, method, target, body=None):
     return {"status": reply.status, "headers": {name: value for name, value in headers.items() if value}}, content
 
 
-def uploads():
+def uploads() -> Iterator[tuple[str, str, str]]:
     for command in COMMANDS:
         for name in ("example.data", "cut.data", "text"):
             yield "POST", f"/v1/{command}", name
@@ -138,8 +145,8 @@ def uploads():
             yield "POST", f"/v1/{command}?{name}={value}", "example.data"
 
 
-def observe_service(program, folder):
-    answers = {}
+def observe_service(program: Path, folder: Path) -> Answers:
+    answers: Answers = {}
     server = Server([], [program], {})
     try:
         server.wait_for_start()
@@ -162,9 +169,9 @@ def observe_service(program, folder):
     return answers
 
 
-def observe_repaired(program, folder):
+def observe_repaired(program: Path, folder: Path) -> Answers:
     """Reads the files that the release repaired."""
-    answers = {}
+    answers: Answers = {}
     for path in sorted((folder / "repaired").iterdir()):
         for command in ("check --json", "script"):
             done = run(program, folder, f"{command} repaired/{path.name}")

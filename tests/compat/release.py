@@ -7,25 +7,26 @@ import pathlib
 import shutil
 import subprocess
 import sys
+from typing import Any
 
 from compat.observe import OBSERVERS, RECORDINGS, run
-from support import ROOT, scratch
+from support import ROOT, Argument, scratch
 
 KEPT = pathlib.Path(__file__).parent / "releases"
 DEMO_BUILD_ID = "95a5a986ca40b73fa597695e487f9db21f59f533"
 
 
-def output_of(*command, **options):
+def output_of(*command: Argument, **options: Any) -> bytes:
     done = subprocess.run(command, capture_output=True, **options)
     assert done.returncode == 0, f"{command} failed:\n{(done.stdout + done.stderr).decode()}"
-    return done.stdout
+    return bytes(done.stdout)
 
 
-def is_in_history(commit):
+def is_in_history(commit: str) -> bool:
     return subprocess.run(["git", "-C", ROOT, "cat-file", "-e", commit], capture_output=True).returncode == 0
 
 
-def build(commit):
+def build(commit: str) -> pathlib.Path:
     """Unoptimised, and with no warnings: a newer compiler must still build an old release."""
     tree = scratch()
     output_of("tar", "-x", "-C", tree, input=output_of("git", "-C", ROOT, "archive", commit))
@@ -35,7 +36,7 @@ def build(commit):
     return tree
 
 
-def gather(commit):
+def gather(commit: str) -> pathlib.Path:
     """Builds the release, and returns a folder with all that is kept of it."""
     tree, folder = build(commit), scratch()
     program = tree / "build" / "perfdecode"
@@ -60,11 +61,11 @@ def gather(commit):
     return folder
 
 
-def kept_commits():
+def kept_commits() -> list[str]:
     return sorted(path.name.removesuffix(".tar.xz") for path in KEPT.glob("*.tar.xz"))
 
 
-def unpack(commit):
+def unpack(commit: str) -> pathlib.Path:
     folder = scratch()
     shutil.unpack_archive(KEPT / f"{commit}.tar.xz", folder)
     return folder
