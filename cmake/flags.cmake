@@ -12,7 +12,9 @@ set(PD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undef
 if(PD_SANITIZE)
   add_compile_options(-O1 -fsanitize=${PD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${PD_SANITIZE})
-  add_compile_definitions(PD_SANITIZED)
+  if(PD_SANITIZE MATCHES undefined AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+    add_compile_options(-fsanitize=bounds-strict) # an array at the end of a struct too
+  endif()
 endif()
 
 # For the product's own sources. Tests get -Wall -Wextra alone.

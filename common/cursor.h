@@ -78,7 +78,7 @@ static inline pd_cursor pd_after(pd_cursor c, uint64_t offset) {
 }
 
 /* It copies with memcpy, because a record can start at any alignment. */
-static inline void pd_load(pd_cursor *c, void *value, size_t size) {
+static inline __attribute__((always_inline)) void pd_load(pd_cursor *c, void *value, size_t size) {
     if (PD_UNLIKELY(size > c->left)) {
         pd_fail(c);
         memset(value, 0, size);

@@ -1,12 +1,26 @@
 # Each targets/NAME.c becomes fuzz_NAME. The compiler and its flags bring the instrumentation.
 set(PD_FUZZ_ENGINE "" CACHE STRING "The engine's link flag or archive; empty replays files")
 
+# Flags that take something out of the instrumentation, where the build has it.
 set(PD_NO_COVERAGE "")
+set(PD_NO_COMPARISON_HOOKS "")
 if(CMAKE_C_FLAGS MATCHES "fuzzer-no-link")
   set(PD_NO_COVERAGE
       -fsanitize-coverage-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/harness/uninstrumented.txt)
+  set(PD_NO_COMPARISON_HOOKS -fno-sanitize-coverage=trace-cmp)
 endif()
 include(libraries.cmake)
+
+# These loop over every byte or item, and compare nothing that an engine could learn to match.
+set(common ${PROJECT_SOURCE_DIR}/common)
+set(decoder ${PROJECT_SOURCE_DIR}/decoder)
+set_source_files_properties(
+  ${common}/byte_writer.c ${common}/escape.c ${decoder}/base/allocate.c ${decoder}/base/budget.c
+  ${decoder}/base/hash_index.c ${decoder}/base/problems.c ${decoder}/base/vector.c
+  ${decoder}/container/data_range.c ${decoder}/container/identify.c ${decoder}/container/unclaimed.c
+  ${decoder}/framing/window.c ${decoder}/reader/salvage.c ${decoder}/records/types.c
+  ${decoder}/symbols/by_start.c ${decoder}/timeline/queue.c ${decoder}/writers/format/out.c
+  DIRECTORY ${common} ${decoder} PROPERTIES COMPILE_OPTIONS "${PD_NO_COMPARISON_HOOKS}")
 
 if(NOT TARGET test_support) # then only the helpers that need no cmocka, which OSS-Fuzz lacks
   set(support ${PROJECT_SOURCE_DIR}/tests/support)
@@ -24,11 +38,15 @@ if(NOT TARGET test_support) # then only the helpers that need no cmocka, which O
   target_link_libraries(test_support PUBLIC pd_decoder)
 endif()
 
-add_library(fuzz_harness STATIC harness/input.c harness/profiles.c harness/run.c harness/symbol_files.c
+add_library(fuzz_harness STATIC harness/input.c harness/lean.c harness/profiles.c harness/run.c
+                                harness/symbol_files.c
                                 mutator/container.c mutator/mutator.c mutator/records.c mutator/values.c)
 target_include_directories(fuzz_harness PUBLIC . ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fuzz_harness PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)
 target_compile_options(fuzz_harness PRIVATE ${PD_NO_COVERAGE})
+if(CMAKE_C_FLAGS MATCHES "implicit-conversion") # only the product is written to -Wconversion
+  target_compile_options(test_support PUBLIC -fno-sanitize=implicit-conversion)
+endif()
 target_link_libraries(fuzz_harness PUBLIC test_support)
 
 if(PD_FUZZ_ENGINE)
@@ -48,6 +66,10 @@ else()
   target_link_libraries(afl_mutator PRIVATE fuzz_harness)
 endif()
 target_link_libraries(fuzz_entry PRIVATE fuzz_harness)
+
+# With this, a test shows that the sanitizer of a fuzzing build sees into our allocators.
+add_executable(overstep EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/fuzz/overstep.c)
+target_link_libraries(overstep PRIVATE test_support)
 
 add_custom_target(fuzzers)
 file(GLOB targets CONFIGURE_DEPENDS targets/*.c)

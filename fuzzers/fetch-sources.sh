@@ -1,10 +1,13 @@
 #!/usr/bin/env bash
 # fetch-sources.sh DIRECTORY: unpacks the sources of zstd, zlib, libiberty and cmocka there, from
-# this system's own distribution, for builds that cannot use its binaries: MSan and other CPUs.
+# this system's own distribution, for builds that cannot use its binaries: fuzzers and other CPUs.
 # It changes nothing outside DIRECTORY. The sources lack the distribution's patches: tests only.
 set -euo pipefail
 
 directory=$(realpath -m "$1")
+mkdir -p "$directory"
+exec 9<"$directory"
+flock 9 # two suites may ask at once
 [[ ! -f $directory/.complete ]] || exit 0
 apt=$directory/apt
 mkdir -p "$apt"/{lists/partial,cache/archives/partial}

@@ -15,8 +15,7 @@ if [[ ${SANITIZER:-} == memory && ! $sources ]]; then
     echo "MSan needs zstd, zlib and libiberty from source: run fuzzers/fetch-sources.sh \"\$SRC\"" >&2
     exit 1
 fi
-# The system's archives are quicker, and enough for the other sanitizers.
-[[ ${SANITIZER:-} == memory || ! -f /usr/include/libiberty/demangle.h ]] || sources=
+[[ $sources ]] || echo "zstd, zlib and libiberty are not instrumented; see fuzzers/fetch-sources.sh" >&2
 
 export AFL_LLVM_DENYLIST=$root/fuzzers/harness/uninstrumented.txt AFL_QUIET=1
 

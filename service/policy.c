@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
+#include "common/sanitizer.h"
 #include "sandbox/os/filter.h"
 
 /* clang-format off */
@@ -27,7 +28,7 @@ static const filter_rule rules[] = {
     ALLOW(getrandom), ALLOW(rt_sigprocmask),
     /* Leaving, after the spawner has. */
     ALLOW(wait4), ALLOW(exit_group),
-#ifdef PD_SANITIZED
+#if PD_SANITIZED
     /* Only in test builds: the sanitizers' reports, and the search for leaks at exit. */
     ALLOW(getpid), ALLOW(gettid), ALLOW(getppid), ALLOW(ioctl), ALLOW(open), ALLOW(openat),
     ALLOW(readlink), ALLOW(fstat), ALLOW(newfstatat), ALLOW(lseek), ALLOW(getdents),

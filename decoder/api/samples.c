@@ -62,7 +62,7 @@ static void finish(pd_samples *samples) {
 }
 
 const pd_named_sample *pd_samples_next(pd_samples *samples) {
-    samples->frames.count = 0;
+    PD_CLEAR(&samples->frames);
     if (!samples->builder) return NULL;
     pd_stack stack;
     const pd_timed_sample *timed = pd_builder_next(samples->builder, &stack);

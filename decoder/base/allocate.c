@@ -1,5 +1,7 @@
 #include "base/allocate.h"
 
+#include "common/sanitizer.h"
+
 enum { ARENA_BLOCK = 32 << 10 };
 
 void *pd_resize(pd_context *cx, void *block, uint64_t count, size_t width) {
@@ -19,13 +21,8 @@ void pd_release(pd_context *cx, void *block) {
 }
 
 void *pd_arena_allocate(pd_context *cx, size_t size) {
-#ifdef PD_SANITIZED
-    /* Each allocation gets its own block, so that the sanitizer sees where it ends. */
-    const size_t largest = 0;
-#else
-    const size_t largest = ARENA_BLOCK / 8;
-#endif
-    if (size == 0 || size > largest) return pd_allocate(cx, size, 1);
+    /* A sanitizer sees where an allocation ends only if it has a block of its own. */
+    if (PD_SANITIZED || size == 0 || size > ARENA_BLOCK / 8) return pd_allocate(cx, size, 1);
     size = (size_t)pd_align8(size);
     if (size > cx->arena.size) {
         void *block = pd_allocate(cx, ARENA_BLOCK, 1);
@@ -37,7 +34,7 @@ void *pd_arena_allocate(pd_context *cx, size_t size) {
 }
 
 pd_bytes pd_keep(pd_context *cx, pd_bytes bytes) {
-    void *copy = pd_arena_allocate(cx, bytes.size + 1);
+    void *copy = pd_arena_allocate(cx, bytes.size);
     if (!copy) return pd_string("");
     pd_copy_into(copy, bytes.size, bytes);
     return pd_bytes_at(copy, bytes.size);

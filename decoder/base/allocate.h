@@ -18,7 +18,7 @@ void pd_release(pd_context *cx, void *block);
  * aligned to 8. */
 PD_MUST_USE void *pd_arena_allocate(pd_context *cx, size_t size);
 
-/* A copy in the arena, with a NUL after it. Empty if there is no memory. */
+/* A copy in the arena. Empty if there is no memory. */
 pd_bytes pd_keep(pd_context *cx, pd_bytes bytes);
 
 #endif

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "common/escape.h"
+#include "common/sanitizer.h"
 
 #define KIND(name, code, status) {code, status},
 static const struct {
@@ -29,7 +30,9 @@ static pd_problem *new_problem(pd_context *cx, pd_code code, pd_status status) {
         }
         cx->problems = grown;
         cx->problem_capacity = capacity;
+        pd_poison(grown + cx->problem_count, (capacity - cx->problem_count) * sizeof *grown);
     }
+    pd_unpoison(cx->problems + cx->problem_count, sizeof *cx->problems);
     cx->latest[code] = ++cx->problem_count;
     return &cx->problems[cx->problem_count - 1];
 }

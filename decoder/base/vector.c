@@ -1,31 +1,34 @@
 #include "base/vector.h"
 
-bool pd_vector_grow(pd_context *cx, void *items, size_t *capacity, uint64_t needed, size_t width) {
-    uint64_t count = pd_max(needed, (uint64_t)*capacity + *capacity / 2 + 8);
-    void *block;
+bool pd_vector_grow(pd_context *cx, void *items, size_t count, size_t *capacity, uint64_t needed,
+                    size_t width) {
+    uint64_t grown = pd_max(needed, (uint64_t)*capacity + *capacity / 2 + 8);
+    uint8_t *block;
     memcpy(&block, items, sizeof block);
-    block = pd_resize(cx, block, count, width);
+    block = pd_resize(cx, block, grown, width);
     if (!block) return false;
     memcpy(items, &block, sizeof block);
-    *capacity = (size_t)count;
+    *capacity = (size_t)grown;
+    pd_poison(block + count * width, (*capacity - count) * width);
     return true;
 }
 
 bool pd_vector_extend(pd_context *cx, void *items, size_t *count, size_t *capacity, size_t wanted,
                       size_t width) {
-    if (wanted > *capacity && !pd_vector_grow(cx, items, capacity, wanted, width)) return false;
+    if (wanted > *capacity && !pd_vector_grow(cx, items, *count, capacity, wanted, width))
+        return false;
     uint8_t *block;
     memcpy(&block, items, sizeof block);
-    memset(block + *count * width, 0, (wanted - *count) * width);
-    *count = wanted;
+    size_t first = pd_vector_add_unset(block, count, *capacity, wanted - *count, width);
+    memset(block + first * width, 0, (wanted - first) * width);
     return true;
 }
 
 bool pd_buffer_add(pd_context *cx, pd_buffer *buffer, pd_bytes bytes) {
     if (!bytes.size) return true;
     if (!PD_RESERVE(cx, buffer, bytes.size)) return false;
-    pd_copy_into(buffer->items + buffer->count, buffer->capacity - buffer->count, bytes);
-    buffer->count += bytes.size;
+    size_t start = PD_ADD_UNSET(buffer, bytes.size);
+    pd_copy_into(buffer->items + start, buffer->count - start, bytes);
     return true;
 }
 

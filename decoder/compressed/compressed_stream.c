@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/expansion.h"
+#include "common/sanitizer.h"
 
 /* One zstd block, so that it is still in the cache when its records are read. */
 enum { OUTPUT_STEP = 128 << 10, LARGEST_RECORD = 64 << 10 };
@@ -34,8 +35,10 @@ void pd_compressed_interrupt(pd_compressed_stream *stream, pd_place place) {
 /* Moves the start of a split record to the front, with space for a block after it. */
 static bool make_space(pd_compressed_stream *stream) {
     pd_cursor *unread = &stream->unread;
-    if (unread->left && unread->at != stream->buffer)
+    if (stream->buffer && unread->at != stream->buffer) {
         memmove(stream->buffer, unread->at, unread->left);
+        pd_discard(stream->buffer + unread->left, (size_t)(unread->at - stream->buffer));
+    }
     unread->at = stream->buffer;
     if (stream->capacity - unread->left >= OUTPUT_STEP) return true;
     uint64_t capacity = pd_max((uint64_t)unread->left * 2, LARGEST_RECORD) + OUTPUT_STEP;
@@ -49,9 +52,11 @@ static bool make_space(pd_compressed_stream *stream) {
 static bool decompress(pd_compressed_stream *stream) {
     if (!stream->payload.left && !stream->zstd.holds_output && !stream->zstd.error) return false;
     if (!make_space(stream)) return false;
-    size_t before = stream->payload.left, held = stream->unread.left;
-    size_t given = pd_zstd_decode(stream->cx, &stream->zstd, &stream->payload,
-                                  stream->buffer + held, stream->capacity - held);
+    size_t before = stream->payload.left, space = stream->capacity - stream->unread.left;
+    uint8_t *unfilled = stream->buffer + stream->unread.left;
+    pd_unpoison(unfilled, space);
+    size_t given = pd_zstd_decode(stream->cx, &stream->zstd, &stream->payload, unfilled, space);
+    pd_poison(unfilled + given, space - given);
     stream->unread.left += given;
     if (given) stream->stalled = false;
     if (!given && stream->zstd.error) report_break(stream, stream->place, stream->zstd.error);

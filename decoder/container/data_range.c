@@ -17,7 +17,7 @@ static size_t count_features(const pd_header *header) {
 /* Replaces the buffer's content, and gives a cursor over as much as there was. */
 static pd_cursor load(pd_source *source, const pd_header *header, pd_section range,
                       pd_buffer *buffer) {
-    buffer->count = 0;
+    PD_CLEAR(buffer);
     pd_source_load_up_to(source, range.offset, range.size, buffer);
     return pd_cursor_over(pd_buffer_bytes(buffer), header->big_endian);
 }
@@ -101,7 +101,7 @@ static uint64_t find_feature_table(pd_source *source, const pd_header *header, s
         for (; c.left >= entries * PD_SECTION_SIZE && !found; pd_skip(&c, 1), offset++)
             if (pd_is_feature_table(c, offset, entries)) found = offset;
         if (c.left) memmove(buffer.items, c.at, c.left);
-        buffer.count = c.left;
+        PD_TRUNCATE(&buffer, c.left);
     }
     PD_VECTOR_RELEASE(source->raw.cx, &buffer);
     return found;

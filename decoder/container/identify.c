@@ -109,6 +109,7 @@ static const char *describe_change(pd_bytes start) {
         strays += character >= PD_STRAY_BYTE && c.left >= 3; /* the last one may be cut */
         zeros += character == 0;
         previous = character;
+        if (zeros && strays && pairs != line_feeds) return NULL;
     }
     if (pairs >= 2 && pairs == line_feeds) return "every LF byte has become CR LF";
     if (encoded >= 4 && !strays) return "bytes above 127 were recoded as UTF-8";

@@ -97,7 +97,7 @@ static bool read_header(pd_source *source, pd_header *header, pd_buffer *start) 
     if (!pd_has_magic(pd_buffer_bytes(start))) {
         if (whole && find_pipe_after_text(source, header, start)) return !cx->stopped;
         if (whole) pd_source_load_up_to(source, start->count, PD_IDENTIFY_BYTES, start);
-        start->count = pd_clamp(start->count, PD_PIPE_HEADER_SIZE + PD_IDENTIFY_BYTES);
+        PD_TRUNCATE(start, pd_clamp(start->count, PD_PIPE_HEADER_SIZE + PD_IDENTIFY_BYTES));
         pd_refuse_foreign(cx, pd_buffer_bytes(start), source->wrapper != PD_WRAPPER_NONE);
         return false;
     }

@@ -240,7 +240,7 @@ static uint64_t load_after_data(struct loader *loader) {
     if (!table.orderly) pd_correct_data_size(loader->source, loader->header);
     if (end != pd_section_end(header->data)) {
         end = pd_section_end(header->data);
-        loader->sections.count = 0;
+        PD_CLEAR(&loader->sections);
         table = list_features(loader, end);
     }
     if (is_unfinished(loader, table)) {

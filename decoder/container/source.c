@@ -9,7 +9,7 @@ bool pd_source_open(pd_source *source, pd_context *cx, const pd_input *input) {
     source->wrapper = pd_wrapper_of(pd_buffer_bytes(&magic));
     PD_VECTOR_RELEASE(cx, &magic);
     if (source->wrapper != PD_WRAPPER_NONE) {
-        source->start.count = 0; /* the magic is no part of the content */
+        PD_CLEAR(&source->start); /* the magic is no part of the content */
         source->unwrapper = pd_unwrapper_open(&source->raw, source->wrapper);
     }
     return !cx->stopped;
@@ -30,12 +30,12 @@ size_t pd_source_read(pd_source *source, uint32_t part, uint64_t offset, void *b
 bool pd_source_load(pd_source *source, uint64_t offset, uint64_t size, pd_buffer *buffer) {
     for (uint64_t done = 0; done < size;) {
         size_t step = pd_clamp(size - done, FIRST_LOAD + buffer->count / 2);
-        if (!PD_RESERVE(source->raw.cx, buffer, step)) return false;
-        size_t count = pd_source_read(source, 0, pd_add_capped(offset, done),
-                                      buffer->items + buffer->count, step);
-        if (!count) return false;
-        buffer->count += count;
-        done += count;
+        pd_byte_writer w = pd_buffer_writer(source->raw.cx, buffer, step);
+        if (!w.capacity) return false;
+        w.used = pd_source_read(source, 0, pd_add_capped(offset, done), w.buffer, step);
+        pd_buffer_commit(buffer, &w);
+        if (!w.used) return false;
+        done += w.used;
     }
     return true;
 }

@@ -21,7 +21,7 @@ pd_unclaimed pd_survey_unclaimed(pd_source *source, pd_section range) {
             found.all_zeros &= pd_u8(&c) == 0;
         }
         if (c.left) memmove(buffer.items, c.at, c.left);
-        buffer.count = c.left;
+        PD_TRUNCATE(&buffer, c.left);
     }
     PD_VECTOR_RELEASE(source->raw.cx, &buffer);
     return found;

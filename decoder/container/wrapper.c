@@ -4,6 +4,7 @@
 
 #include "base/expansion.h"
 #include "base/zlib_memory.h"
+#include "common/sanitizer.h"
 #include "container/zstd_stream.h"
 
 enum { CHUNK = 64 << 10, GZIP_ONLY = 16 + MAX_WBITS };
@@ -22,7 +23,7 @@ struct pd_unwrapper {
     uint64_t position;                   /* in the content */
     uint64_t raw_charged, given_charged; /* a second pass is not charged again */
     uint64_t skipped;                    /* counted as cheap, until a read comes back for them */
-    uint8_t input_buffer[CHUNK], discarded[CHUNK];
+    uint8_t input_buffer[CHUNK + PD_RED_ZONE], discarded[CHUNK];
 };
 
 pd_wrapper pd_wrapper_of(pd_bytes start) {
@@ -78,7 +79,9 @@ static size_t decode_zstd(pd_unwrapper *u, void *buffer, size_t size) {
 }
 
 static bool refill(pd_unwrapper *u) {
-    size_t count = pd_raw_read(u->raw, 0, u->raw_offset, u->input_buffer, sizeof u->input_buffer);
+    pd_unpoison(u->input_buffer, CHUNK);
+    size_t count = pd_raw_read(u->raw, 0, u->raw_offset, u->input_buffer, CHUNK);
+    pd_poison(u->input_buffer + count, sizeof u->input_buffer - count);
     u->input = pd_cursor_over(pd_bytes_at(u->input_buffer, count), false);
     u->raw_offset += count;
     return count > 0;

@@ -1,5 +1,7 @@
 #include "framing/window.h"
 
+#include "common/sanitizer.h"
+
 /* The buffer starts at this size and doubles each time it has been filled, so that small files stay
  * cheap. */
 enum { FIRST_READ = 32 << 10 };
@@ -10,6 +12,7 @@ static bool make_space(pd_window *window, size_t wanted) {
     if (unread->left && unread->at != window->buffer)
         memmove(window->buffer, unread->at, unread->left);
     unread->at = window->buffer;
+    if (window->buffer) pd_discard(window->buffer + unread->left, window->capacity - unread->left);
     /* Half of it is kept free, or looking ahead would copy the same bytes again and again. */
     bool crowded = unread->left >= window->capacity / 2 && wanted > window->capacity / 2;
     if (!crowded && window->capacity >= window->read_size) return true;
@@ -29,10 +32,12 @@ bool pd_window_fill(pd_window *window, size_t size) {
     while (window->unread.left < size) {
         if (window->input_ended || window->read_offset >= window->end) return false;
         if (used_size(window) == window->capacity && !make_space(window, size)) return false;
-        size_t used = used_size(window);
-        size_t count =
-            pd_source_read(window->source, window->part, window->read_offset, window->buffer + used,
-                           pd_clamp(window->end - window->read_offset, window->capacity - used));
+        size_t used = used_size(window), space = window->capacity - used;
+        uint8_t *unfilled = window->buffer + used;
+        pd_unpoison(unfilled, space);
+        size_t count = pd_source_read(window->source, window->part, window->read_offset, unfilled,
+                                      pd_clamp(window->end - window->read_offset, space));
+        pd_poison(unfilled + count, space - count);
         window->input_ended = count == 0;
         window->unread.left += count;
         window->read_offset += count;

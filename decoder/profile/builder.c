@@ -122,7 +122,7 @@ static void add_unwound(pd_profile_builder *builder, const pd_entry *sample) {
 static uint32_t find_callers(pd_profile_builder *builder, const pd_timed_sample *sample,
                              bool unwinds) {
     pd_index_list *callers = &builder->callers;
-    callers->count = 0;
+    PD_CLEAR(callers);
     if (sample->callers) add_callchain(builder, sample->callers);
     if (unwinds) add_unwound(builder, &sample->entry);
     pd_bytes list = pd_bytes_at(callers->items, callers->count * sizeof *callers->items);

@@ -28,7 +28,7 @@ struct pairing {
 /* The number of a name such as "cycles:P"; PD_NONE if there is no memory. */
 static uint32_t intern_merged_name(struct pairing *pairing, const pd_core_event *parts) {
     pd_context *cx = pairing->cx;
-    pairing->text.count = 0;
+    PD_CLEAR(&pairing->text);
     bool added = pd_buffer_add(cx, &pairing->text, parts->terms) &&
                  pd_buffer_add(cx, &pairing->text, pd_string(parts->modifiers.size ? ":" : "")) &&
                  pd_buffer_add(cx, &pairing->text, parts->modifiers);

@@ -114,6 +114,6 @@ bool pd_total_functions(const pd_profile *profile, pd_function_totals *totals) {
         total.function = function;
         if (total.total.samples) PD_AT(&totals->functions, kept++) = total;
     }
-    totals->functions.count = kept;
+    PD_TRUNCATE(&totals->functions, kept);
     return PD_SORT(cx, &totals->functions, by_weight, (void *)profile);
 }

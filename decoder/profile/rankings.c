@@ -15,7 +15,7 @@ static bool end_ranking(const pd_profile *profile, pd_ranking *ranking) {
     size_t kept = 0;
     for (size_t i = 0; i < ranking->count; i++)
         if (PD_AT(ranking, i).weight.samples) PD_AT(ranking, kept++) = PD_AT(ranking, i);
-    ranking->count = kept;
+    PD_TRUNCATE(ranking, kept);
     return PD_SORT(profile->cx, ranking, by_weight, (void *)profile);
 }
 

@@ -12,8 +12,8 @@ static void add_row(pd_profile *profile, pd_hash_index *index, const pd_row *row
         pd_weight_add(&known->weight, row->weight);
         return;
     }
-    pd_hash_index_add(index, &probe, (uint32_t)profile->rows.count++);
-    PD_LAST(&profile->rows) = *row; /* add_batch has reserved it */
+    pd_hash_index_add(index, &probe, (uint32_t)profile->rows.count);
+    PD_APPEND_RESERVED(&profile->rows, *row);
 }
 
 static void add_batch(pd_profile *profile, pd_hash_index *index, const pd_row *batch,
@@ -105,7 +105,7 @@ bool pd_profile_group_by_callers(pd_profile *profile) {
     if (!PD_EXTEND(cx, &next, profile->caller_lists.strings.count + 1) ||
         !PD_RESERVE(cx, &grouped, old.count))
         return false;
-    grouped.count = old.count;
+    PD_ADD_UNSET(&grouped, old.count);
     for (size_t i = 0; i < old.count; i++) PD_AT(&next, PD_AT(&old, i).stack.callers + 1)++;
     for (size_t i = 1; i < next.count; i++) PD_AT(&next, i) += PD_AT(&next, i - 1);
     for (size_t i = 0; i < old.count; i++) {

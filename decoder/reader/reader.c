@@ -16,6 +16,7 @@ struct pd_reader {
     pd_metadata meta;
     pd_record_counter counter;
     pd_record record;
+    pd_bytes fence; /* poisoned, after the record */
 
     pd_cursor initial_records; /* simpleperf's INIT_MAP feature */
     pd_stream *streams;
@@ -212,20 +213,33 @@ static bool next_initial(pd_reader *reader) {
     return false;
 }
 
+/* Shows ASan where the current record ends, for as long as it is current. */
+static inline void fence_record(pd_reader *reader) {
+    if (!PD_ASAN) return;
+    const pd_record *record = &reader->record;
+    pd_bytes bytes = record->bytes;
+    if (record->type == PD_RECORD_HEADER_TRACING_DATA) bytes.size += (size_t)record->payload_size;
+    reader->fence = pd_fence_after(bytes);
+}
+
 static __attribute__((noinline)) const pd_record *next_of_any_kind(pd_reader *reader,
                                                                    uint32_t part) {
     pd_record *record = &reader->record;
     if (!next_initial(reader) && !pd_stream_next(&reader->streams[part], record)) return NULL;
+    fence_record(reader);
     pd_count_record(&reader->counter, &reader->meta, record);
     if (record->type >= PD_RECORD_HEADER_ATTR) pd_apply_record(&reader->meta, record);
     return record;
 }
 
 const pd_record *pd_next_in_part(pd_reader *reader, uint32_t part) {
+    pd_lift_fence(reader->fence);
+    if (PD_ASAN) reader->fence.size = 0;
     if (reader->cx->stopped || part >= reader->part_count) return NULL;
     if (reader->cx->options.no_fast_paths || reader->initial_records.left ||
         !pd_take_similar_sample(&reader->streams[part], &reader->record))
         return next_of_any_kind(reader, part);
+    fence_record(reader);
     pd_count_sample(&reader->counter.totals, &reader->meta, &reader->record);
     return &reader->record;
 }

@@ -162,6 +162,13 @@ bool pd_is_at_header(pd_scanner *scanner, pd_header *header) {
            pd_starts_with_header(pd_rest(&scanner->window.unread), header);
 }
 
+/* A quick test that nearly all junk fails. A run has to start with a known type. */
+static bool may_start_run(const pd_scanner *scanner) {
+    pd_cursor c = scanner->window.unread;
+    uint32_t type = pd_u32(&c);
+    return c.failed || pd_record_type_of(type);
+}
+
 pd_gap pd_skip_damage(pd_scanner *scanner, uint64_t least) {
     pd_cursor *unread = &scanner->window.unread;
     scanner->framer.chain_left = 0;
@@ -173,7 +180,8 @@ pd_gap pd_skip_damage(pd_scanner *scanner, uint64_t least) {
         /* A message from perf ends exactly where a record starts, so after a line of text one
          * record is enough. */
         size_t enough = text && last == '\n' ? 1 : CONVINCING_RUN;
-        if (gap.size >= least && is_convincing(follow_run(scanner, 0, enough, 0), enough)) {
+        if (gap.size >= least && may_start_run(scanner) &&
+            is_convincing(follow_run(scanner, 0, enough, 0), enough)) {
             size_t stale =
                 scanner->meta->has_user_stacks && enough > 1 ? measure_stale(scanner) : 0;
             if (!stale) break;

@@ -241,7 +241,7 @@ static bool pass_record(pd_stream *stream, const pd_frame *frame, pd_record *rec
     pd_skip(&window->unread, frame->size);
     if (!frame->aux_size) return true;
 
-    stream->held.count = 0;
+    PD_CLEAR(&stream->held);
     if (!pd_buffer_add(stream->meta->cx, &stream->held, record->bytes)) return false;
     record->bytes = pd_buffer_bytes(&stream->held);
     if (pd_window_skip(window, frame->aux_size)) return true;
@@ -344,8 +344,11 @@ static bool join_slices(pd_stream *stream, pd_record *record) {
     if (record->type == PD_RECORD_SIMPLEPERF_SPLIT)
         return pd_buffer_add(stream->meta->cx, &stream->slices, pd_rest(&body));
 
-    pd_cursor whole = pd_cursor_over(pd_buffer_bytes(&stream->slices), body.big_endian);
-    stream->slices.count = 0;
+    pd_buffer joined = stream->slices;
+    stream->slices = stream->held;
+    stream->held = joined;
+    PD_CLEAR(&stream->slices);
+    pd_cursor whole = pd_cursor_over(pd_buffer_bytes(&joined), body.big_endian);
     pd_record end_mark = *record;
     pd_frame frame;
     if (pd_parse_frame(&(pd_framer){0}, whole, &frame) != PD_FRAME_FOUND ||

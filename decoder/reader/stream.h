@@ -14,7 +14,7 @@ typedef struct pd_stream {
     bool unpacking; /* the window is at `outer`, whose payload is being decompressed */
     pd_frame outer;
 
-    pd_buffer held;   /* a record that has to outlast the window's next move */
+    pd_buffer held;   /* the current record, if it does not lie in the window */
     pd_buffer slices; /* simpleperf's SPLIT records so far */
     bool unfinished;  /* the recorder never closed the file */
     bool cut, ended;

@@ -165,7 +165,10 @@ pd_fit pd_decode(const pd_metadata *meta, const pd_frame *frame, pd_cursor bytes
                           .bytes = pd_bytes_at(bytes.at, pd_clamp(frame->own_size, bytes.left)),
                           .payload_size = frame->aux_size + (frame->size - frame->own_size),
                           .sample_id = {.pid = -1, .tid = -1, .cpu = -1}};
+    pd_bytes fence = pd_fence_after(pd_rest(&bytes));
     pd_skip(&bytes, PD_RECORD_HEADER_SIZE);
-    return frame->type == PD_RECORD_SAMPLE ? decode_sample(meta, bytes, record)
-                                           : decode_by_table(meta, bytes, record);
+    pd_fit fit = frame->type == PD_RECORD_SAMPLE ? decode_sample(meta, bytes, record)
+                                                 : decode_by_table(meta, bytes, record);
+    pd_lift_fence(fence);
+    return fit;
 }

@@ -26,7 +26,7 @@ static void keep_bits(pd_encoder *e, size_t offset, size_t width, uint64_t mask)
 
 /* Leaves the attr in `e`, without the bits whose fields the repaired samples do not have. */
 static void encode_attr(const pd_repair_plan *plan, const pd_event *event, pd_encoder *e) {
-    e->buffer.count = 0;
+    PD_CLEAR(&e->buffer);
     pd_bytes stored = pd_info_of(event)->stored_attr;
     pd_put_bytes(e, pd_bytes_at(stored.data, pd_attr_whole_size(stored.size)));
     keep_bits(e, SAMPLE_TYPE_AT, 8, PD_SAMPLE_KNOWN_BITS);

@@ -5,7 +5,7 @@ enum { NAME_ALIGNMENT = 64 };
 void pd_put_zeros(pd_encoder *e, size_t count) {
     pd_byte_writer w = pd_buffer_writer(e->cx, &e->buffer, count);
     pd_write_zeros(&w, count);
-    e->buffer.count += w.used;
+    pd_buffer_commit(&e->buffer, &w);
 }
 
 void pd_patch_uint(pd_encoder *e, size_t offset, uint64_t value, size_t width) {

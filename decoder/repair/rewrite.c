@@ -206,7 +206,7 @@ pd_record_fate pd_rewrite_record(const pd_repair_plan *plan, const pd_record *re
     const pd_event *event =
         record->type < PD_RECORD_HEADER_ATTR ? PD_AT(&plan->output.events, index) : NULL;
 
-    e->buffer.count = 0;
+    PD_CLEAR(&e->buffer);
     pd_put_u32(e, record->type);
     pd_put_uint(e, record->misc, 2);
     pd_put_uint(e, 0, 2);

@@ -49,10 +49,11 @@ pd_bytes pd_symbol_file_read_all(const pd_symbol_file *file) {
     pd_context *cx = file->source->cx;
     pd_buffer text = {0};
     while (PD_RESERVE(cx, &text, (size_t)TEXT_STEP)) {
-        int64_t got = read_some(file, text.count, text.items + text.count, TEXT_STEP);
-        if (got == 0) return pd_buffer_bytes(&text);
+        size_t start = PD_ADD_UNSET(&text, TEXT_STEP);
+        int64_t got = read_some(file, start, &PD_AT(&text, start), TEXT_STEP);
         if (got < 0) break;
-        text.count += (size_t)got;
+        PD_TRUNCATE(&text, start + (size_t)got);
+        if (got == 0) return pd_buffer_bytes(&text);
     }
     pd_release(cx, text.items);
     return (pd_bytes){0};

@@ -34,7 +34,7 @@ static uint32_t intern_key(pd_symbols *symbols, const pd_module_key *key) {
     const pd_bytes parts[] = {pd_bytes_at(numbers, sizeof numbers),
                               pd_bytes_at(&key->build_id, sizeof key->build_id), key->path,
                               key->reference};
-    symbols->scratch.count = 0;
+    PD_CLEAR(&symbols->scratch);
     for (size_t i = 0; i < PD_COUNT_OF(parts); i++)
         if (!pd_buffer_add(cx, &symbols->scratch, parts[i])) return PD_NONE;
     return pd_intern(cx, &symbols->keys, pd_buffer_bytes(&symbols->scratch));

@@ -2,19 +2,30 @@
 
 enum {
     HEADER_WORDS = (sizeof(pd_callchain) + 7) / 8,
+    RED_ZONE_WORDS = PD_RED_ZONE / 8,
     CACHE_LINE = 64,
     MOST_FETCHED = 6 * CACHE_LINE
 };
 
+/* Poisons the red zone after each chain, from chain `number` on. */
+static void poison_red_zones(const pd_callchain_store *callchains, size_t number) {
+    while (PD_ASAN && number < callchains->words.count) {
+        const pd_callchain *chain = pd_callchain_at(callchains, (uint32_t)number);
+        pd_poison(chain->words + chain->count, PD_RED_ZONE);
+        number += HEADER_WORDS + chain->count + RED_ZONE_WORDS;
+    }
+}
+
 static uint32_t store(pd_context *cx, pd_callchain_store *callchains, pd_callchain_key key) {
-    size_t count = key.words.size / 8;
-    uint64_t more = callchains->words.count < PD_NONE ? HEADER_WORDS + count : UINT64_MAX;
+    size_t count = key.words.size / 8, words = HEADER_WORDS + count + RED_ZONE_WORDS;
+    size_t old_capacity = callchains->words.capacity;
+    uint64_t more = callchains->words.count < PD_NONE ? words : UINT64_MAX;
     if (!PD_RESERVE(cx, &callchains->words, more)) return PD_NONE;
-    uint32_t number = (uint32_t)callchains->words.count;
-    callchains->words.count += HEADER_WORDS + count;
+    uint32_t number = (uint32_t)PD_ADD_UNSET(&callchains->words, words);
     pd_callchain *chain = pd_callchain_at(callchains, number);
     *chain = (pd_callchain){.count = (uint32_t)count, .mode = key.mode};
     pd_copy_into(chain->words, count * sizeof *chain->words, key.words);
+    poison_red_zones(callchains, callchains->words.capacity == old_capacity ? number : 0);
     return number;
 }
 

@@ -11,7 +11,7 @@ static uint32_t number_image(pd_context *cx, pd_images *images, pd_image image) 
     uint64_t numbers[] = {image.kind, (uint32_t)image.pid, image.address, image.build_id.size,
                           image.path.size};
     pd_buffer *key = &images->key;
-    key->count = 0;
+    PD_CLEAR(key);
     if (!pd_buffer_add(cx, key, pd_bytes_at(numbers, sizeof numbers)) ||
         !pd_buffer_add(cx, key, image.path) || !pd_buffer_add(cx, key, image.reference) ||
         !pd_buffer_add(cx, key, pd_bytes_at(image.build_id.bytes, image.build_id.size)) ||

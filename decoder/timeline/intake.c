@@ -16,14 +16,14 @@ static void add_word(pd_intake *intake, uint64_t word) {
 static pd_bytes in_host_order(pd_intake *intake, pd_words words) {
     pd_cursor c = pd_cursor_over_words(words);
     if (words.big_endian == PD_HOST_BIG_ENDIAN) return pd_rest(&c);
-    intake->words.count = 0;
+    PD_CLEAR(&intake->words);
     while (c.left) add_word(intake, pd_u64(&c));
     return pd_buffer_bytes(&intake->words);
 }
 
 /* The kernel's frames from the callchain, then the user's from the hardware's call stack. */
 static pd_bytes with_branch_stack(pd_intake *intake, const pd_sample *sample) {
-    intake->words.count = 0;
+    PD_CLEAR(&intake->words);
     for (pd_cursor c = pd_cursor_over_words(sample->callchain); c.left;) {
         uint64_t word = pd_u64(&c);
         if (word == PD_CONTEXT_USER || word == PD_CONTEXT_USER_DEFERRED) break;
@@ -73,7 +73,7 @@ void pd_intake_join(pd_intake *intake, pd_entry *sample, const pd_entry *frames)
         pd_callchain_at(&intake->callchains, sample->as.sample.callers);
     PD_ASSERT(kernel_part->count >= 2); /* it ends in a marker and a cookie */
     pd_buffer *words = &intake->words;
-    words->count = 0;
+    PD_CLEAR(words);
     PD_IGNORE(pd_buffer_add(intake->cx, words,
                             pd_bytes_at(kernel_part->words, (kernel_part->count - 1) * 8u)));
     if (frames && frames->as.sample.address == kernel_part->words[kernel_part->count - 1] &&
@@ -100,6 +100,15 @@ static inline pd_bytes copy_to(pd_byte_writer *w, pd_bytes bytes) {
     return copy;
 }
 
+/* The same, with a red zone after the copy. ASan can only end one at a multiple of 8. */
+static pd_bytes copy_apart(pd_byte_writer *w, pd_bytes bytes) {
+    pd_bytes copy = copy_to(w, bytes);
+    size_t zone = PD_RED_ZONE - copy.size % 8 * PD_ASAN;
+    pd_write_zeros(w, zone);
+    pd_poison(copy.data + copy.size, zone);
+    return copy;
+}
+
 static void set_payload(pd_intake *intake, pd_entry *entry, const pd_sample *sample, bool raw,
                         bool unwinds) {
     pd_payload parts = {.users = 1};
@@ -110,12 +119,13 @@ static void set_payload(pd_intake *intake, pd_entry *entry, const pd_sample *sam
     }
     pd_bytes values = pd_bytes_at(parts.registers.values.data, parts.registers.values.count * 8);
     size_t size = sizeof parts + parts.raw.size + parts.stack.size + values.size;
-    pd_payload *payload = pd_resize(intake->cx, NULL, size, 1);
+    size_t red_zones = 3 * (size_t)PD_RED_ZONE;
+    pd_payload *payload = pd_resize(intake->cx, NULL, size + red_zones, 1);
     if (!payload) return;
-    pd_byte_writer w = pd_byte_writer_over(payload + 1, size - sizeof parts);
-    parts.registers.values.data = copy_to(&w, values).data;
-    parts.stack = copy_to(&w, parts.stack);
-    parts.raw = copy_to(&w, parts.raw);
+    pd_byte_writer w = pd_byte_writer_over(payload + 1, size + red_zones - sizeof parts);
+    parts.registers.values.data = copy_apart(&w, values).data;
+    parts.stack = copy_apart(&w, parts.stack);
+    parts.raw = copy_apart(&w, parts.raw);
     *payload = parts;
     entry->as.sample.payload = payload;
     entry->memory += (uint32_t)size;
@@ -181,7 +191,7 @@ void pd_intake_postpone_after(pd_intake *intake, uint64_t time) {
         discard(intake, &entry);
     }
     if (kept == queue->entries.count) return;
-    queue->entries.count = kept;
+    PD_TRUNCATE(&queue->entries, kept);
     pd_queue_forget_runs(queue);
     intake->wanted_until = time;
     intake->is_partial = true;

@@ -22,7 +22,7 @@ static pd_map_tree make(pd_map_pool *pool, int side, pd_map_tree near, pd_map ma
     } else {
         uint64_t more = pool->nodes.count < UINT32_MAX ? 1 : UINT64_MAX;
         if (!PD_RESERVE(pool->cx, &pool->nodes, more)) return 0;
-        tree = (pd_map_tree)pool->nodes.count++;
+        tree = (pd_map_tree)PD_ADD_UNSET(&pool->nodes, 1);
     }
     pd_map_node *node = &PD_AT(&pool->nodes, tree);
     node->map = map;

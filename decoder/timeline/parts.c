@@ -40,8 +40,8 @@ const pd_record *pd_parts_read(pd_context *cx, pd_parts *parts, pd_part *part, p
     if (record) {
         pd_clock_note(&part->clock, record->sample_id.time);
     } else {
-        pd_part last = PD_POP(&parts->unfinished);
-        *part = last;
+        *part = PD_LAST(&parts->unfinished);
+        PD_TRUNCATE(&parts->unfinished, parts->unfinished.count - 1);
     }
     return record;
 }

@@ -6,7 +6,7 @@ static bool comes_before(const struct pd_run_head *a, const struct pd_run_head *
     return a->time < b->time || (a->time == b->time && a->next < b->next);
 }
 
-/* Puts `head` into the heap's hole at `at`, or below it. This heads for every entry, so it indexes
+/* Puts `head` into the heap's hole at `at`, or below it. This runs for every entry, so it indexes
  * the heap directly: the loop's own condition keeps each child below the count. */
 static inline void sift_down(pd_queue *queue, size_t at, struct pd_run_head head) {
     struct pd_run_head *heads = queue->heads.items;
@@ -67,9 +67,9 @@ static void close_gaps(pd_queue *queue) {
         PD_AT(&queue->runs, runs++) = (struct pd_sorted_run){entries, entries + size};
         entries += size;
     }
-    queue->entries.count = entries;
-    queue->runs.count = runs;
-    queue->heads.count = 0;
+    PD_TRUNCATE(&queue->entries, entries);
+    PD_TRUNCATE(&queue->runs, runs);
+    PD_CLEAR(&queue->heads);
 }
 
 const pd_entry *pd_queue_pop(pd_queue *queue, pd_entry *entry) {
@@ -91,7 +91,11 @@ const pd_entry *pd_queue_pop(pd_queue *queue, pd_entry *entry) {
         head.time = first[1].time;
     else
         head = PD_POP(&queue->heads);
+    if (!queue->heads.count) {
+        PD_CLEAR(&queue->entries);
+        PD_CLEAR(&queue->runs);
+        return entry;
+    }
     sift_down(queue, 0, head);
-    if (!queue->heads.count) queue->entries.count = queue->runs.count = 0;
     return first + pd_min(LOOKAHEAD, left);
 }

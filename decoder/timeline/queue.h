@@ -31,19 +31,21 @@ typedef struct pd_queue {
 
 /* Returns the place in which to build the next entry, or NULL if there is no memory. */
 static inline PD_MUST_USE pd_entry *pd_queue_next_slot(pd_context *cx, pd_queue *queue) {
-    return PD_RESERVE(cx, &queue->entries, 1u) ? queue->entries.items + queue->entries.count : NULL;
+    if (!PD_RESERVE(cx, &queue->entries, 1u)) return NULL;
+    pd_entry *slot = queue->entries.items + queue->entries.count;
+    pd_unpoison(slot, sizeof *slot);
+    return slot;
 }
 
 /* Adds the entry that was built there. */
 static inline void pd_queue_push(pd_queue *queue) {
-    PD_ASSERT(queue->entries.count < queue->entries.capacity);
-    queue->entries.count++;
+    PD_ADD_UNSET(&queue->entries, 1);
     queue->memory += PD_LAST(&queue->entries).memory;
 }
 
 /* Call it after removing entries by any other means. */
 static inline void pd_queue_forget_runs(pd_queue *queue) {
-    queue->runs.count = 0;
+    PD_CLEAR(&queue->runs);
 }
 
 /* A time that about half of the entries have reached. The queue must not be empty. */

@@ -51,7 +51,9 @@ static inline PD_MUST_USE bool pd_sorter_next(pd_sorter *sorter, pd_entry *entry
     pd_intake *intake = sorter->intake;
     if (PD_UNLIKELY(intake->ready.count)) {
         *entry = PD_AT(&intake->ready, sorter->next_ready++);
-        if (sorter->next_ready == intake->ready.count) sorter->next_ready = intake->ready.count = 0;
+        if (sorter->next_ready < intake->ready.count) return true;
+        sorter->next_ready = 0;
+        PD_CLEAR(&intake->ready);
         return true;
     }
     const pd_entry *soon = pd_queue_pop(&intake->queue, entry);

@@ -103,8 +103,9 @@ static void put_row(struct stacks *stacks, pd_out *out, const pd_row *row,
                     pd_location_list before) {
     pd_location_list callers = pd_callers(stacks->profile, row->stack.callers);
     size_t shared_frames = 0, new_frames = count_frames(stacks, row->stack.leaf);
-    for (; callers.count && before.count && PD_LAST(&callers) == PD_LAST(&before); before.count--)
-        shared_frames += count_frames(stacks, PD_POP(&callers));
+    for (; callers.count && before.count && PD_LAST(&callers) == PD_LAST(&before);
+         callers.count--, before.count--)
+        shared_frames += count_frames(stacks, PD_LAST(&callers));
     for (size_t i = 0; i < callers.count; i++)
         new_frames += count_frames(stacks, PD_AT(&callers, i));
 
@@ -114,11 +115,13 @@ static void put_row(struct stacks *stacks, pd_out *out, const pd_row *row,
     pd_write_uleb128(&w, row->thread);
     pd_write_uleb128(&w, shared_frames);
     pd_write_uleb128(&w, new_frames);
-    while (callers.count) write_frames(stacks, &w, PD_POP(&callers));
+    for (size_t i = callers.count; i-- > 0;) write_frames(stacks, &w, PD_AT(&callers, i));
     write_frames(stacks, &w, row->stack.leaf);
     pd_write_uleb128(&w, row->weight.samples);
     pd_write_uleb128(&w, row->weight.period);
-    pd_out_bytes(out, pd_written(&w));
+    pd_buffer_commit(&stacks->encoded, &w);
+    pd_out_bytes(out, pd_buffer_bytes(&stacks->encoded));
+    PD_CLEAR(&stacks->encoded);
 }
 
 static void put_stacks(pd_out *out, const pd_profile *profile) {

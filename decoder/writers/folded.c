@@ -31,7 +31,7 @@ struct folded {
 /* A leaf's token ends in " 0". That sorts the same as a space followed by any weight. */
 static void add_token(struct folded *folded, pd_index_list *list, pd_bytes name, const char *end) {
     pd_buffer *text = &folded->text;
-    text->count = 0;
+    PD_CLEAR(text);
     pd_add_escaped(folded->cx, text, name, "");
     for (size_t i = 0; i < text->count; i++)
         if (PD_AT(text, i) == ';') PD_AT(text, i) = ':';

@@ -59,7 +59,7 @@ struct pprof {
 
 static uint32_t number_text(struct pprof *pprof) {
     uint32_t number = pd_intern(pprof->cx, &pprof->strings, pd_buffer_bytes(&pprof->text));
-    pprof->text.count = 0;
+    PD_CLEAR(&pprof->text);
     return number;
 }
 

@@ -34,7 +34,7 @@ static void add_string(struct script *script, const char *string) {
 static void add_hex(struct script *script, uint64_t number, size_t width) {
     pd_byte_writer w = pd_buffer_writer(script->cx, &script->text, PD_MAX_DIGITS);
     pd_write_digits(&w, number, 16, width, ' ');
-    script->text.count += w.used;
+    pd_buffer_commit(&script->text, &w);
 }
 
 static void format_line(struct script *script, uint32_t number, pd_line line) {
@@ -96,15 +96,19 @@ typedef void formatter(struct script *script, uint32_t number);
  * is emptied when it grows large. */
 static struct piece make_piece(struct script *script, pieces *list, uint32_t number,
                                formatter *format) {
-    if (script->text.count > pd_min(32 << 20, script->cx->options.limits.max_memory / 32))
-        script->text.count = script->locations.count = script->threads.count =
-            script->events.count = 0;
+    if (script->text.count > pd_min(32 << 20, script->cx->options.limits.max_memory / 32)) {
+        PD_CLEAR(&script->text);
+        PD_CLEAR(&script->locations);
+        PD_CLEAR(&script->threads);
+        PD_CLEAR(&script->events);
+    }
     size_t start = script->text.count;
     format(script, number);
     if (!PD_EXTEND(script->cx, list, (size_t)number + 1)) return (struct piece){0};
-    if (!PD_RESERVE(script->cx, &script->text, (size_t)STRIDE)) return (struct piece){0};
-    memset(script->text.items + script->text.count, 0, STRIDE);
     struct piece piece = {(uint32_t)start, (uint32_t)(script->text.count - start)};
+    pd_byte_writer padding = pd_buffer_writer(script->cx, &script->text, STRIDE);
+    pd_write_zeros(&padding, STRIDE);
+    if (padding.failed) return (struct piece){0};
     return PD_AT(list, number) = piece;
 }
 
@@ -173,16 +177,18 @@ static void put_field(void *context, const pd_value *value) {
  * which need no call. It stops at a location that is new or long, and returns how many it wrote.
  *
  * The copies bypass the checked writer. They are safe because make_piece leaves STRIDE bytes after
- * the text, and the loop ends when the output has less than that left. */
+ * the text unless it stops the run, and the loop ends when the output has less than that left. */
 static size_t put_known_locations(const struct script *script, pd_location_list list) {
     pd_byte_writer w = script->out->pending;
     const pieces known = script->locations;
     const uint8_t *text = script->text.items;
     size_t done = 0;
+    if (script->cx->stopped) return 0;
     for (; done < list.count && pd_space_left(&w) >= STRIDE; done++) {
         uint32_t location = PD_AT(&list, done);
         struct piece piece = location < known.count ? PD_AT(&known, location) : (struct piece){0};
         if (piece.size == 0 || piece.size > STRIDE) break;
+        pd_unpoison(w.buffer + w.used, STRIDE);
         memcpy(w.buffer + w.used, text + piece.start, STRIDE);
         w.used += piece.size;
     }

@@ -13,8 +13,8 @@ ENGINES = ("libfuzzer", "afl")
 
 _COMMON = "-O1 -gline-tables-only -fno-omit-frame-pointer -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION"
 _ADDRESS = "-fsanitize=address -fsanitize-address-use-after-scope"
-# Stricter than OSS-Fuzz's, which leaves out alignment and pointer overflow.
-_UNDEFINED = "-fsanitize=undefined -fno-sanitize-recover=all"
+# Stricter than OSS-Fuzz's, which leaves out alignment, pointer overflow and implicit conversions.
+_UNDEFINED = "-fsanitize=undefined,implicit-conversion -fno-sanitize-recover=all"
 SANITIZERS = {
     "address+undefined": f"{_ADDRESS} {_UNDEFINED}",
     "address": _ADDRESS,
@@ -68,8 +68,7 @@ class Build:
     def make(self, targets: list[Target]) -> None:
         if not self.out.exists():
             print(f"Building {self}", file=sys.stderr)
-        if self.sanitizer == "memory":
-            run_quietly([ROOT / "fuzzers" / "fetch-sources.sh", ROOT / "build" / "sources"])
+        run_quietly([ROOT / "fuzzers" / "fetch-sources.sh", ROOT / "build" / "sources"])
         names = " ".join(target.name for target in targets)
         run_quietly([self.checkout / "build.sh"], self.contract() | {"FUZZ_TARGETS": names})
 

@@ -25,6 +25,9 @@ size_t fuzz_chunk(tw_choices *choices, size_t size);
 /* Reads a recording, and requires a sound verdict, and work and memory in proportion to it. */
 test_reading fuzz_read(test_source source);
 
+/* Makes one read or one allocation fail. */
+void fuzz_choose_fault(tw_choices *choices, test_source *source, test_heap *heap);
+
 /* Reads it again with one allocation or read failing, as the choices select. */
 void fuzz_read_with_fault(test_source source, tw_choices *choices);
 

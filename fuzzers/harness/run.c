@@ -1,6 +1,7 @@
 /* Runs the library under the properties that hold for every input. */
 #include <string.h>
 
+#include "compressed/compressed_stream.h"
 #include "harness/fuzz.h"
 
 enum {
@@ -50,11 +51,17 @@ static void require_sound_verdict(const test_result *result) {
             "the status is that of the worst problem");
 }
 
-/* A zstd window is sized by its frame header, and is bounded by the memory limit alone. */
-static bool may_hold_zstd(const test_source *source) {
-    for (size_t i = 0; i < source->part_count; i++) {
+/* A zstd window is sized by its frame header, and is bounded by the memory limit alone. One is made
+ * for a wrapper or a compressed record, which is handed out unless it is cut or ends the run. */
+static bool has_zstd_window(const test_reading *reading, const test_source *source) {
+    if (reading->wrapper == PD_WRAPPER_ZSTD) return true;
+    for (size_t i = 0; i < reading->record_count; i++)
+        if (pd_is_compressed_type(reading->records[i].type)) return true;
+    for (size_t i = 0; reading->verdict.status != PD_COMPLETE && i < source->part_count; i++) {
         pd_bytes rest = source->parts[i];
-        if (fuzz_take_until(&rest, TW_BYTES("\x28")).size < source->parts[i].size) return true;
+        if (reading->wrapper ||
+            fuzz_take_until(&rest, TW_BYTES(PD_ZSTD_MAGIC)).size < source->parts[i].size)
+            return true;
     }
     return false;
 }
@@ -112,10 +119,9 @@ test_reading fuzz_read(test_source source) {
             "fields are in proportion to the input");
     REQUIRE(reading.wrapper || source.bytes_read <= READ_PER_BYTE * size + READ_BESIDES,
             "reading is in proportion to the input");
-    REQUIRE(
-        heap.peak <= MEMORY_PER_BYTE * total + MEMORY_BESIDES ||
-            (heap.peak <= MAX_MEMORY + (64 << 10) && (reading.wrapper || may_hold_zstd(&source))),
-        "memory is in proportion to the input");
+    REQUIRE(heap.peak <= MEMORY_PER_BYTE * total + MEMORY_BESIDES ||
+                (heap.peak <= MAX_MEMORY + (64 << 10) && has_zstd_window(&reading, &source)),
+            "memory is in proportion to the input");
     return reading;
 }
 
@@ -131,7 +137,7 @@ static size_t choose_ordinal(tw_choices *choices) {
     return 1 + tw_below(choices, tw_one_in(choices, 4) ? 256 : 48);
 }
 
-static void choose_fault(tw_choices *choices, test_source *source, test_heap *heap) {
+void fuzz_choose_fault(tw_choices *choices, test_source *source, test_heap *heap) {
     if (tw_one_in(choices, 3))
         source->fail_at = choose_ordinal(choices);
     else
@@ -150,7 +156,7 @@ static void require_fault_reported(const test_result *result, const test_source 
 void fuzz_read_with_fault(test_source source, tw_choices *choices) {
     test_heap heap = {0};
     pd_options options = fuzz_options();
-    choose_fault(choices, &source, &heap);
+    fuzz_choose_fault(choices, &source, &heap);
     test_reading reading = test_read(&source, &heap, &options);
     if (heap.refuse_at != 1) require_sound_verdict(&reading.verdict); /* else there is no reader */
     require_fault_reported(&reading.verdict, &source, &heap);
@@ -198,7 +204,7 @@ test_result fuzz_run(pd_job job, test_source source, tw_choices *faults, const p
     job.options.limits = fuzz_options().limits;
     switch (faults ? tw_below(faults, 12) : 0) {
     case 8:
-    case 9: choose_fault(faults, &source, &heap); break;
+    case 9: fuzz_choose_fault(faults, &source, &heap); break;
     case 10: result.write_limit = choose_ordinal(faults); break;
     case 11: job.options.limits.max_memory = choose_ordinal(faults) << 14; break;
     default: break;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/checked.h"
+#include "common/sanitizer.h"
 #include "sandbox/os/landlock.h"
 #include "sandbox/os/privileges.h"
 #include "sandbox/worker/heap.h"
@@ -13,11 +14,8 @@
 
 enum { STACK_SIZE = 8 << 20, PROGRAM_SIZE = 24 << 20 };
 
-#ifdef PD_SANITIZED
-enum { SANITIZED = true, FIRST_UNWANTED = STDERR_FILENO + 1 };
-#else
-enum { SANITIZED = false, FIRST_UNWANTED = WORKER_INPUT + 1 };
-#endif
+/* A sanitizer's reports go to standard error. */
+enum { FIRST_UNWANTED = PD_SANITIZED ? STDERR_FILENO + 1 : WORKER_INPUT + 1 };
 
 /* A Ctrl-C reaches us too, but it is the supervisor's to act on. */
 static void reset_signals(void) {
@@ -29,7 +27,7 @@ static void reset_signals(void) {
 }
 
 static void close_other_descriptors(void) {
-    if (SANITIZED) close(STDOUT_FILENO);
+    if (PD_SANITIZED) close(STDOUT_FILENO);
     for (int fd = FIRST_UNWANTED; fd < WORKER_READABLE_COUNT; fd++) close(fd);
     closefrom(WORKER_CONTROL + 1);
 }
@@ -44,13 +42,13 @@ static bool limit(int resource, uint64_t soft, uint64_t hard) {
 
 static bool set_limits(const worker_job *job) {
     uint64_t memory = heap_address_space(job->library_job.options.limits.max_memory);
-    memory = SANITIZED ? RLIM_INFINITY : pd_add_capped(memory, STACK_SIZE + PROGRAM_SIZE);
+    memory = PD_SANITIZED ? RLIM_INFINITY : pd_add_capped(memory, STACK_SIZE + PROGRAM_SIZE);
     /* The supervisor enforces the time limit. This one ends a worker that spins while its
      * supervisor is suspended. */
     uint64_t seconds = pd_min(2 * (job->max_time_ms / 1000) + 5, INT32_MAX);
     return limit(RLIMIT_AS, memory, memory) && limit(RLIMIT_CPU, seconds, seconds + 1) &&
            limit(RLIMIT_STACK, STACK_SIZE, STACK_SIZE) && limit(RLIMIT_CORE, 0, 0) &&
-           (SANITIZED || limit(RLIMIT_FSIZE, 0, 0)) && limit(RLIMIT_NPROC, 0, 0) &&
+           (PD_SANITIZED || limit(RLIMIT_FSIZE, 0, 0)) && limit(RLIMIT_NPROC, 0, 0) &&
            limit(RLIMIT_NOFILE, WORKER_READABLE_COUNT, WORKER_READABLE_COUNT);
 }
 

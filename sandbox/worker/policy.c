@@ -4,10 +4,11 @@
 #include <malloc.h>
 #include <sys/mman.h>
 
+#include "common/sanitizer.h"
 #include "sandbox/os/filter.h"
 #include "sandbox/protocol/protocol.h"
 
-#ifdef PD_SANITIZED
+#if PD_SANITIZED
 #include "sandbox/worker/sanitizer_rules.h"
 #endif
 
@@ -46,12 +47,12 @@ bool policy_install(void) {
         FILTER_TABLE(SCMP_ACT_ALLOW, allowed),
         FILTER_TABLE(SCMP_ACT_ERRNO(ENOSYS), unavailable),
         FILTER_TABLE(SCMP_ACT_ERRNO(0), ignored),
-#ifdef PD_SANITIZED
+#if PD_SANITIZED
         FILTER_TABLE(SCMP_ACT_ALLOW, allowed_for_sanitizers),
         FILTER_TABLE(SCMP_ACT_ERRNO(EACCES), refused_to_sanitizers),
 #endif
     };
-#ifdef PD_SANITIZED
+#if PD_SANITIZED
     __sanitizer_set_report_fd((void *)2);
 #endif
     /* libseccomp frees memory once the filter is in force, and that must not become a brk. */

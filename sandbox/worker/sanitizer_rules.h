@@ -3,12 +3,11 @@
 #ifndef SANDBOX_WORKER_SANITIZER_RULES_H
 #define SANDBOX_WORKER_SANITIZER_RULES_H
 
-#ifndef PD_SANITIZED
+#include "common/sanitizer.h"
+
+#if !PD_SANITIZED
 #error "a release build must not contain these rules"
 #endif
-
-/* Only a sanitizer's runtime has this, so a build that merely defines PD_SANITIZED cannot link. */
-void __sanitizer_set_report_fd(void *fd);
 
 /* clang-format off */
 static const filter_rule allowed_for_sanitizers[] = {

@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "common/sanitizer.h"
 #include "sandbox/worker/channel.h"
 #include "sandbox/worker/confine.h"
 #include "sandbox/worker/heap.h"
@@ -28,7 +29,7 @@ static void send_problem(void *context, const pd_problem *problem) {
     channel_send(&message);
 }
 
-#ifdef PD_SANITIZED
+#if PD_SANITIZED
 /* A sanitizer can check a block's bounds only if its own malloc made the block. */
 static void *resize_watched(void *context, void *block, size_t old_size, size_t new_size) {
     (void)context, (void)old_size;

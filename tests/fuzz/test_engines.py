@@ -1,9 +1,10 @@
 """OSS-Fuzz's contract, the corpus under each sanitizer, and a short fuzzing of every target.
 
 They share their builds, so they run in one file. Each sanitizer is built for libFuzzer, and ASan
-for AFL++; with FUZZ_ALL_BUILDS=1, each is built for both.
+with UBSan for AFL++; with FUZZ_ALL_BUILDS=1, each is built for both.
 """
 import configparser
+import itertools
 import os
 import re
 import shutil
@@ -18,7 +19,7 @@ sys.path.append(str(ROOT))
 from fuzzers.driver.builds import Build
 from fuzzers.driver.targets import targets_named
 
-SANITIZERS = ["address", "undefined", "memory", "coverage"]
+SANITIZERS = ["address+undefined", "memory", "coverage"]
 AFL_SANITIZERS = SANITIZERS if os.environ.get("FUZZ_ALL_BUILDS") else SANITIZERS[:1]
 BUILDS = ([Build("libfuzzer", name) for name in SANITIZERS]
           + [Build("afl", name) for name in AFL_SANITIZERS])
@@ -64,8 +65,15 @@ class Contract(unittest.TestCase):
             with self.subTest(str(build)):
                 needed = run("nm", "-u", build.out.parent / "oss-fuzz/decoder/libpd_decoder.a")
                 self.assertEqual({name for name, mark in MARKS.items() if mark in needed},
-                                 {build.sanitizer} & MARKS.keys())
+                                 set(build.sanitizer.split("+")) & MARKS.keys())
                 self.assertIn("__afl_" if build.engine == "afl" else "__sanitizer_cov_", needed)
+
+    def test_the_libraries_that_parse_for_us_are_instrumented_too(self):
+        for build, library in itertools.product(BUILDS[:2], ("zstd", "z", "iberty")):
+            with self.subTest(f"{build} {library}"):
+                needed = run("nm", "-u", build.out.parent / f"oss-fuzz/fuzzers/lib{library}.a")
+                self.assertIn(MARKS[build.sanitizer.split("+")[0]], needed)
+                self.assertIn("__sanitizer_cov_", needed)
 
     def test_targets_need_only_the_toolchains_libraries(self):
         for build in BUILDS:
@@ -88,6 +96,44 @@ class Contract(unittest.TestCase):
                     self.assertGreater(int(re.search(r"\((\d+) inline 8-bit", output)[1]), 100)
 
 
+class Allocators(unittest.TestCase):
+    """overstep.c reads one byte in or near memory from each of the decoder's allocators."""
+
+    def reported(self, build, step):
+        """The places at which the build's sanitizer reports that step, and all places."""
+        work = build.out.parent / "oss-fuzz"
+        run("cmake", "--build", work, "--target", "overstep", env=os.environ | build.contract())
+        program = work / "fuzzers" / "overstep"
+        places, found = set(run(program).split()), set()
+        for place in places:
+            done = subprocess.run([program, place, step], capture_output=True, text=True, env={
+                "ASAN_OPTIONS": "symbolize=0:detect_leaks=0", "MSAN_OPTIONS": "symbolize=0"})
+            # MSan unmaps a large block when it is freed.
+            if re.search(r"Sanitizer: [\w-]*(overflow|use-after|use-of)|MemorySanitizer: SEGV", done.stderr):
+                found.add(place)
+            else:
+                self.assertEqual(done.returncode, 0, f"{place} {step}: {done.stderr}")
+        self.assertGreater(len(places), 10)
+        return found, places
+
+    def test_asan_sees_one_byte_too_far_and_a_use_after_release(self):
+        for build in (build for build in BUILDS if "address" in build.sanitizer):
+            with self.subTest(str(build)):
+                self.assertEqual(self.reported(build, "inside")[0], set())
+                self.assertEqual(*self.reported(build, "past"))
+                self.assertEqual(*self.reported(build, "released"))
+                before, places = self.reported(build, "before")
+                # What lies before these two is still in use: an earlier record, a chain's header.
+                self.assertEqual(before, places - {"record", "callchain"})
+
+    def test_msan_sees_a_byte_that_was_never_written_or_was_given_up(self):
+        build = Build("libfuzzer", "memory")
+        self.assertEqual(self.reported(build, "inside")[0], {"unwritten_block"})
+        self.assertGreaterEqual(self.reported(build, "past")[0],
+                                {"vector", "buffer", "table", "problems", "window", "decompressed", "output"})
+        self.assertEqual(*self.reported(build, "released"))
+
+
 class Fuzzing(unittest.TestCase):
     def test_the_corpus_passes_under_msan(self):
         """The sanitize suite replays it under ASan and UBSan."""
@@ -103,7 +149,7 @@ class Fuzzing(unittest.TestCase):
             self.assertGreaterEqual(int(count.replace(",", "")), 500, target)
 
     def test_libfuzzer_finds_nothing_in_any_target(self):
-        output = fuzz("--sanitizer", "undefined", "--seed", "1", "--runs", "500")
+        output = fuzz("--seed", "1", "--runs", "500")
         self.expect_executions(output, [target.name for target in TARGETS])
 
     def test_the_mutator_works_under_msan(self):
@@ -112,6 +158,6 @@ class Fuzzing(unittest.TestCase):
         self.expect_executions(output, ["demangle"])
 
     def test_afl_finds_nothing(self):
-        output = fuzz("--engine", "afl", "--sanitizer", "address", "--seed", "1", "--runs", "2000",
+        output = fuzz("--engine", "afl", "--seed", "1", "--runs", "2000",
                       "directory", "chain")
         self.expect_executions(output, ["directory", "chain"])

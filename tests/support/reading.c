@@ -37,7 +37,6 @@ pd_visitor test_hashing_visitor(test_hasher *hasher) {
     return (pd_visitor){hasher, hash_value};
 }
 
-/* A record lies in a large buffer, so a sanitizer would not see a field reach past its end. */
 static void require_inside(const pd_record *record, const void *data, size_t count, size_t width) {
     size_t offset = (uintptr_t)data - (uintptr_t)record->bytes.data, size = record->bytes.size;
     REQUIRE(!count || (offset <= size && count <= (size - offset) / width),
@@ -125,7 +124,6 @@ static void add_record(test_reading *reading, const pd_reader *reader, const pd_
     if (record->compressed) reading->expanded += record->bytes.size;
 }
 
-/* No sanitizer sees such a claim believed: what lies after the record is in the same buffer. */
 static bool claims_more_than_it_holds(const pd_reader *reader, const pd_record *record) {
     if (record->type != PD_RECORD_COMPRESSED2 || record->compressed) return false;
     tw_buffer view = {(uint8_t *)record->bytes.data, record->bytes.size,

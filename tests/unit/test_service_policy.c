@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/sanitizer.h"
 #include "service/policy.h"
 
 typedef enum act {
@@ -62,7 +63,7 @@ TEST(what_the_service_needs_is_allowed) {
 }
 
 TEST(the_rest_kills) {
-#ifdef PD_SANITIZED
+#if PD_SANITIZED
     const act end = OPEN;
 #else
     const act end = ACT_COUNT;

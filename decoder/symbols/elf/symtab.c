@@ -114,7 +114,7 @@ static void drop_inner_labels(pd_symbol_table *table) {
         if (!range.unsized && range.end > outer.end) outer = range;
         PD_AT(table, kept++) = range;
     }
-    table->count = kept;
+    PD_TRUNCATE(table, kept);
 }
 
 void pd_elf_load_functions(const pd_elf *elf, pd_symbol_table *table) {

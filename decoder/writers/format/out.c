@@ -6,6 +6,12 @@
 
 #include "common/escape.h"
 
+/* `spare` is left alone, because poison on the stack would outlive the function. */
+static void discard_unused(const pd_out *out) {
+    const pd_byte_writer *w = &out->pending;
+    if (w->buffer != out->spare) pd_discard(w->buffer + w->used, pd_space_left(w));
+}
+
 void pd_out_open(pd_out *out, pd_context *cx, pd_output sink) {
     *out = (pd_out){
         .cx = cx, .sink = sink, .pending = pd_byte_writer_over(out->spare, sizeof out->spare)};
@@ -18,14 +24,12 @@ bool pd_out_enlarge(pd_out *out, size_t capacity) {
     if (!buffer) return false;
     out->pending = pd_byte_writer_over(buffer, capacity);
     pd_write_bytes(&out->pending, pd_written(&old));
+    discard_unused(out);
     if (old.buffer != out->spare) pd_release(out->cx, old.buffer);
     return true;
 }
 
-void pd_out_flush(pd_out *out) {
-    pd_bytes bytes = pd_written(&out->pending);
-    out->pending.used = 0;
-    if (out->failed || !bytes.size) return;
+static void give_to_sink(pd_out *out, pd_bytes bytes) {
     out->failed = !out->sink.write(out->sink.context, bytes);
     if (out->failed)
         pd_report(out->cx, PD_CODE_WRITE_FAILED, out->cx->reached,
@@ -33,11 +37,16 @@ void pd_out_flush(pd_out *out) {
     out->flushed += bytes.size;
 }
 
+void pd_out_flush(pd_out *out) {
+    if (!out->failed && out->pending.used) give_to_sink(out, pd_written(&out->pending));
+    out->pending.used = 0;
+    discard_unused(out);
+}
+
 void pd_out_overflow(pd_out *out, pd_bytes bytes) {
     for (pd_cursor c = pd_cursor_over(bytes, false); c.left;) {
         if (!pd_space_left(&out->pending)) pd_out_flush(out);
-        pd_write_bytes(&out->pending,
-                       pd_take_bytes(&c, pd_min(c.left, pd_space_left(&out->pending))));
+        pd_out_fitting(out, pd_take_bytes(&c, pd_min(c.left, pd_space_left(&out->pending))));
     }
 }
 

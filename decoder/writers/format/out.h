@@ -8,6 +8,7 @@
 #include "base/allocate.h"
 #include "common/byte_writer.h"
 #include "common/digits.h"
+#include "common/sanitizer.h"
 
 enum { PD_OUT_SMALLEST = 1024, PD_OUT_BLOCK = 128 << 10 };
 
@@ -30,12 +31,18 @@ PD_MUST_USE bool pd_out_enlarge(pd_out *out, size_t capacity);
 void pd_out_flush(pd_out *out);
 void pd_out_overflow(pd_out *out, pd_bytes bytes);
 
+/* For bytes that the buffer has space for. */
+static inline void pd_out_fitting(pd_out *out, pd_bytes bytes) {
+    pd_unpoison(out->pending.buffer + out->pending.used, bytes.size);
+    pd_write_bytes(&out->pending, bytes);
+}
+
 /* Writes the bytes unescaped, so never use it for text from a file. */
 static inline void pd_out_bytes(pd_out *out, pd_bytes bytes) {
     if (PD_UNLIKELY(bytes.size > pd_space_left(&out->pending)))
         pd_out_overflow(out, bytes);
     else
-        pd_write_bytes(&out->pending, bytes);
+        pd_out_fitting(out, bytes);
 }
 
 static inline void pd_out_string(pd_out *out, const char *string) {

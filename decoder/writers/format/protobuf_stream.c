@@ -35,7 +35,7 @@ static void compress_plain(pd_proto *proto, int flush) {
         (void)deflate(&proto->zlib, flush);
         pd_out_bytes(out, pd_bytes_at(packed, sizeof packed - proto->zlib.avail_out));
     } while (proto->zlib.avail_out == 0);
-    proto->plain.count = 0;
+    PD_CLEAR(&proto->plain);
 }
 
 void pd_proto_close(pd_proto *proto) {
@@ -45,13 +45,13 @@ void pd_proto_close(pd_proto *proto) {
 void pd_proto_item(pd_proto *proto, uint64_t number) {
     pd_byte_writer w = pd_buffer_writer(proto->out->cx, &proto->plain, PD_MAX_LEB128);
     pd_write_uleb128(&w, number);
-    proto->plain.count += w.used;
+    pd_buffer_commit(&proto->plain, &w);
 }
 
 void pd_proto_ids(pd_proto *proto, const uint32_t *indexes, size_t count) {
     pd_byte_writer w = pd_buffer_writer(proto->out->cx, &proto->plain, count * PD_MAX_LEB128);
     for (size_t i = 0; i < count; i++) pd_write_uleb128(&w, (uint64_t)indexes[i] + 1);
-    proto->plain.count += w.used;
+    pd_buffer_commit(&proto->plain, &w);
 }
 
 void pd_proto_number(pd_proto *proto, unsigned field, uint64_t number) {
