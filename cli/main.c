@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/input.h"
@@ -61,6 +64,7 @@ static void handle_signals(void) {
         if (sigaction(endings[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
             sigaction(endings[i], &(struct sigaction){.sa_handler = leave_by_signal}, NULL);
     }
+    (void)signal(SIGCHLD, SIG_DFL); /* if it were ignored, a child would leave no status */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
 }
@@ -87,6 +91,30 @@ static void show_progress(void *context, uint64_t done, uint64_t total) {
         terminal_progress(done, reads_twice ? pd_multiply_capped(total, 2) : total);
 }
 
+/* A supervisor confines itself for good, so each input but the last gets a process of its own. */
+static sandbox_result decode_in_child(const sandbox_request *request, const char *name) {
+    sandbox_result result = {.status = PD_FAILED};
+    sandbox_result *shared =
+        mmap(NULL, sizeof result, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pid_t parent = getpid(), child = shared == MAP_FAILED ? -1 : fork();
+    if (child == 0) {
+        sandbox_request own = *request;
+        own.context = &own;
+        own.output_directory = -1;
+        if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) != 0 || getppid() != parent) _exit(PD_FAILED);
+        *shared = input_decode(&own, name);
+        _exit(0);
+    }
+    int status = 0;
+    if (child > 0 && waitpid(child, &status, 0) == child && status == 0)
+        result = *shared;
+    else
+        terminal_error("%s: its supervisor %s", name,
+                       child < 0 ? "cannot be started" : "was killed");
+    if (shared != MAP_FAILED) munmap(shared, sizeof result);
+    return result;
+}
+
 static int decode_all(const job_arguments *given) {
     static sandbox_request request = {.cancel = -1, .context = &request, .problem = show_problem};
     output out;
@@ -94,13 +122,16 @@ static int decode_all(const job_arguments *given) {
     request.symbols = input_open_symbols(given);
     if (!output_open(&out, given)) return PD_INVALID;
     request.output = out.fd;
+    request.output_directory = out.directory;
     request.program = open(own_path(), O_PATH | O_CLOEXEC);
     if (terminal_shows_progress()) request.progress = show_progress;
 
     pd_status highest = PD_COMPLETE;
     bool whole = true;
     for (int i = 0; whole && i < given->input_count; i++) {
-        sandbox_result result = input_decode(&request, given->inputs[i]);
+        sandbox_result result = i + 1 < given->input_count
+                                    ? decode_in_child(&request, given->inputs[i])
+                                    : input_decode(&request, given->inputs[i]);
         if (result.ending == SANDBOX_CANNOT_WRITE && result.error == EPIPE)
             leave_by_signal(SIGPIPE);
         if (result.status > highest) highest = result.status;

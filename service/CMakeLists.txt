@@ -1,7 +1,7 @@
 pd_embed_page(openapi HTML ${PROJECT_BINARY_DIR}/job/openapi.json)
 
 # What the tests and the fuzzer also use. It needs no libmicrohttpd.
-add_library(pd_service STATIC headers.c policy.c spawner.c)
+add_library(pd_service STATIC headers.c policy.c spawner.c spawner_policy.c)
 target_link_libraries(pd_service PUBLIC pd_supervisor)
 
 add_executable(perfdecode-serve admit.c config.c connection.c handler.c linger.c listener.c log.c loop.c

@@ -8,17 +8,15 @@
 #include "sandbox/os/filter.h"
 
 /* clang-format off */
-#define ALLOW(call)                   {SCMP_SYS(call), {ANY_ARGUMENTS}}
-#define ONLY(call, argument, value)   {SCMP_SYS(call), {INT_ARGUMENT_IS(argument, value)}}
-#define WITHOUT(call, argument, bits) {SCMP_SYS(call), {ARGUMENT_LACKS(argument, bits)}}
-
 static const filter_rule rules[] = {
     /* Clients. MSG_FASTOPEN would make a connection. */
     ALLOW(accept4), ALLOW(recvfrom), ALLOW(setsockopt), ALLOW(shutdown), ALLOW(close),
     WITHOUT(sendto, 3, MSG_FASTOPEN), WITHOUT(sendmsg, 2, MSG_FASTOPEN),
     ONLY(fcntl, 1, F_DUPFD_CLOEXEC),
     /* The spawner, spool files and the log. Unlike a datagram pair, this pair reaches only itself. */
-    ALLOW(recvmsg), ALLOW(pipe2), ONLY(socketpair, 1, SOCK_SEQPACKET | SOCK_CLOEXEC),
+    ALLOW(recvmsg), ALLOW(pipe2),
+    {SCMP_SYS(socketpair), {INT_ARGUMENT_IS(0, AF_UNIX),
+                            INT_ARGUMENT_IS(1, SOCK_SEQPACKET | SOCK_CLOEXEC)}},
     ALLOW(read), ALLOW(write), ALLOW(pread64), ALLOW(pwrite64),
     /* Waiting. */
     ALLOW(epoll_ctl), ALLOW(epoll_wait), ALLOW(epoll_pwait), ALLOW(poll), ALLOW(ppoll),
@@ -39,5 +37,5 @@ static const filter_rule rules[] = {
 /* clang-format on */
 
 bool policy_enter(void) {
-    return filter_install(&(filter_table)FILTER_TABLE(SCMP_ACT_ALLOW, rules), 1);
+    return filter_install(&(filter_table)FILTER_TABLE(SCMP_ACT_ALLOW, rules), 1, FILTER_KILL);
 }

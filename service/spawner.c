@@ -1,9 +1,11 @@
 #include "service/spawner.h"
 
+#include <err.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -14,11 +16,26 @@
 #include "sandbox/os/files.h"
 #include "sandbox/os/packet.h"
 #include "sandbox/os/temp_file.h"
+#include "service/spawner_policy.h"
 
 /* A message is a job request with these three descriptors, or else a request for a file. */
 enum { FD_INPUT, FD_OUTPUT, FD_CONTROL, JOB_FDS };
 
-enum { FILES_REQUESTED_AHEAD = 32 };
+enum { FILES_REQUESTED_AHEAD = 32, SPARE_CHILDREN = 16 };
+
+/* The supervisors that may be running. The HTTP process asks for no more than there are workers,
+ * but it is not trusted to, and a supervisor lives on for a moment after it has answered. */
+typedef struct child_slots {
+    pid_t *pids; /* 0 where there never was one */
+    size_t count;
+} child_slots;
+
+/* NULL if all are taken. */
+static pid_t *free_slot(child_slots slots) {
+    for (size_t i = 0; i < slots.count; i++)
+        if (!slots.pids[i] || waitpid(slots.pids[i], NULL, WNOHANG) != 0) return &slots.pids[i];
+    return NULL;
+}
 
 decode_result decode_failure(sandbox_ending ending, const char *message) {
     decode_result result = {.run = {.status = PD_FAILED, .ending = ending}};
@@ -46,6 +63,7 @@ static decode_result supervise(const job_request *job, const int fds[JOB_FDS],
                                .input = fds[FD_INPUT],
                                .output = fds[FD_OUTPUT],
                                .cancel = fds[FD_CONTROL],
+                               .output_directory = -1,
                                .symbols = resources->symbols,
                                .context = &problems,
                                .problem = list_problem};
@@ -57,10 +75,13 @@ static decode_result supervise(const job_request *job, const int fds[JOB_FDS],
     return result;
 }
 
-static void take_job(int channel, const socket_packet *packet, const spawner_resources *resources) {
-    pid_t child = fork();
+static void take_job(int channel, const socket_packet *packet, const spawner_resources *resources,
+                     pid_t *slot) {
+    pid_t child = slot ? fork() : -1;
+    if (child > 0) *slot = child;
     if (child == 0) {
         close(channel);
+        if (resources->spool_directory >= 0) close(resources->spool_directory);
         fcntl(packet->fds[FD_OUTPUT], F_SETPIPE_SZ, DECODE_BLOCK); /* only for speed */
         send_result(packet->fds[FD_CONTROL], supervise(packet->bytes, packet->fds, resources));
         close(packet->fds[FD_OUTPUT]); /* sooner than our exit would */
@@ -87,6 +108,9 @@ void spawner_serve(int channel, const spawner_resources *resources) {
     /* The kernel then reaps our children, and the workers of any that are killed. */
     signal(SIGCHLD, SIG_IGN);
     prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+    child_slots slots = {.count = 2 * (size_t)resources->config->workers + SPARE_CHILDREN};
+    slots.pids = calloc(slots.count, sizeof *slots.pids);
+    if (!slots.pids || !spawner_policy_enter()) err(PD_FAILED, "cannot confine the spawner");
     for (;;) {
         job_request job = {0};
         socket_packet packet = {.bytes = &job, .size = sizeof job};
@@ -94,7 +118,7 @@ void spawner_serve(int channel, const spawner_resources *resources) {
         if (packet.size < sizeof job) {
             send_file(channel, resources->spool_directory);
         } else if (packet.fd_count == JOB_FDS) {
-            take_job(channel, &packet, resources);
+            take_job(channel, &packet, resources, free_slot(slots));
         }
         packet_close_fds(&packet);
     }

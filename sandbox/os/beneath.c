@@ -122,13 +122,21 @@ static bool is_ordinary(int fd, struct stat *status) {
     return fstat(fd, status) == 0 && S_ISREG(status->st_mode) && !is_in_kernel_file_system(fd);
 }
 
+/* The path is resolved once, to a handle that opens nothing. The file behind that handle is then
+ * opened, so it cannot have been swapped for a device meanwhile. */
 int file_open_beneath(int root, const char *path, link_rule links, struct stat *status) {
-    struct stat seen;
-    int fd = resolve(root, path, links, O_PATH);
-    if (fd < 0) return -1;
-    if (!is_ordinary(fd, &seen)) return refuse(fd, EINVAL);
-    close(fd);
-    fd = resolve(root, path, links, O_RDONLY | O_NONBLOCK | O_NOCTTY);
-    if (fd < 0) return -1;
-    return is_ordinary(fd, status) && file_is_same(&seen, status) ? fd : refuse(fd, EINVAL);
+    enum { FOR_READING = O_RDONLY | O_NONBLOCK | O_NOCTTY };
+    int handle = resolve(root, path, links, O_PATH);
+    if (handle < 0) return -1;
+    if (!is_ordinary(handle, status)) return refuse(handle, EINVAL);
+    char own_link[32];
+    (void)snprintf(own_link, sizeof own_link, "/proc/self/fd/%d", handle);
+    int fd = open(own_link, FOR_READING | O_CLOEXEC);
+    /* Where /proc is not mounted, only the path leads back to the file. */
+    if (fd < 0 && errno == ENOENT) fd = resolve(root, path, links, FOR_READING);
+    file_close(&handle);
+    struct stat opened;
+    return fd < 0 || (fstat(fd, &opened) == 0 && file_is_same(&opened, status))
+               ? fd
+               : refuse(fd, EINVAL);
 }

@@ -19,7 +19,11 @@ typedef struct filter_rule {
 #define ARGUMENT_BELOW(number, limit) {number, SCMP_CMP_LT, limit, 0}
 #define ARGUMENT_LACKS(number, bits)  {number, SCMP_CMP_MASKED_EQ, bits, 0}
 /* The upper half of the register that holds an int may be anything. */
-#define INT_ARGUMENT_IS(number, value) {number, SCMP_CMP_MASKED_EQ, 0xffffffff, value}
+#define INT_ARGUMENT_IS(number, value) {number, SCMP_CMP_MASKED_EQ, 0xffffffff, (uint32_t)(value)}
+
+#define ALLOW(call)                   {SCMP_SYS(call), {ANY_ARGUMENTS}}
+#define ONLY(call, argument, value)   {SCMP_SYS(call), {INT_ARGUMENT_IS(argument, value)}}
+#define WITHOUT(call, argument, bits) {SCMP_SYS(call), {ARGUMENT_LACKS(argument, bits)}}
 
 #define FILTER_TABLE(action, rules)   {action, rules, PD_COUNT_OF(rules)}
 /* clang-format on */
@@ -28,12 +32,15 @@ typedef struct filter_rule {
 typedef struct filter_table {
     uint32_t action;
     const filter_rule *rules;
-    size_t count;
+    size_t count; /* 0 leaves the table out */
 } filter_table;
 
-/* From here on, a call that matches no rule, or that uses another ABI, kills the calling thread.
- * The caller must have one thread, so that this kills the process: gVisor has no action that does
- * so directly. Returns false and sets errno if the filter is not in force. */
-PD_MUST_USE bool filter_install(const filter_table *tables, size_t count);
+/* The caller must have one thread, so that this kills the process: gVisor has no action that does
+ * so directly. */
+#define FILTER_KILL SCMP_ACT_KILL_THREAD
+
+/* From here on, a call that matches no rule gets the action `otherwise`, and one that uses another
+ * ABI kills the caller. Returns false and sets errno if the filter is not in force. */
+PD_MUST_USE bool filter_install(const filter_table *tables, size_t count, uint32_t otherwise);
 
 #endif

@@ -3,11 +3,25 @@
 #define SANDBOX_OS_LANDLOCK_H
 
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #include "common/compiler.h"
 
-/* Takes away every right that this kernel's Landlock knows. It succeeds on a kernel that has no
- * Landlock. Returns false and sets errno on failure. */
-PD_MUST_USE bool landlock_deny_all(void);
+/* The kernel's numbers for the rights that we ever keep. */
+enum {
+    LANDLOCK_READ = 1 << 2 | 1 << 3,         /* read a file, list a directory */
+    LANDLOCK_REPLACE_FILE = 1 << 5 | 1 << 8, /* remove a file's name, make one */
+};
+
+typedef struct landlock_grant {
+    int directory; /* the rights hold at any depth beneath it */
+    uint32_t rights;
+} landlock_grant;
+
+/* Takes away every right that this kernel's Landlock knows, but for those granted. With
+ * `may_signal`, the process can still send signals. It succeeds on a kernel that has no Landlock.
+ * Returns false and sets errno on failure. */
+PD_MUST_USE bool landlock_restrict(const landlock_grant *grants, size_t count, bool may_signal);
 
 #endif

@@ -1,8 +1,9 @@
-/* Gives up root and all capabilities, for good. */
+/* Gives up root and capabilities, for good. */
 #ifndef SANDBOX_OS_PRIVILEGES_H
 #define SANDBOX_OS_PRIVILEGES_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "common/compiler.h"
 
@@ -14,5 +15,8 @@ typedef enum root_rule { MUST_LEAVE_ROOT, MAY_STAY_ROOT } root_rule;
  * core file, and other processes of its user cannot read its memory. Returns false and sets errno
  * on failure. */
 PD_MUST_USE bool privileges_drop(root_rule rule);
+
+/* Stays the same user, and keeps only those capabilities whose bits are set. It can gain none. */
+PD_MUST_USE bool privileges_keep_only(uint64_t capabilities);
 
 #endif

@@ -110,21 +110,14 @@ void relay_piece(relay *r, pd_bytes piece) {
     }
 }
 
-/* Scripts rely on one line for each input. A worker that could write two could forge the verdict on
- * another input. */
-static void check_verdict(relay *r) {
-    size_t size = (size_t)r->size;
-    bool one_line = r->format == JOB_JSON || r->request->settings.job.command == PD_COMMAND_CHECK;
-    if (size == 0 || (one_line && memchr(r->verdict, '\n', size) != r->verdict + size - 1))
-        outcome_abort(r->outcome, SANDBOX_BAD_MESSAGE, 0, "the worker's verdict is not one line");
-}
-
 static bool write_verdict(relay *r) {
-    const outcome *o = r->outcome;
-    if (!outcome_is_aborted(o)) check_verdict(r);
-    if (!outcome_is_aborted(o)) return write_out(r, pd_bytes_at(r->verdict, (size_t)r->size));
-    if (o->result.ending == SANDBOX_CANCELLED) return false;
+    outcome *o = r->outcome;
     char text[VERDICT_MAX_SIZE];
+    pd_bytes pieces[2] = {0}, given = pd_bytes_at(r->verdict, (size_t)r->size);
+    if (!outcome_is_aborted(o) && !verdict_add_name(text, &r->request->settings.job, given, pieces))
+        outcome_abort(o, SANDBOX_BAD_MESSAGE, 0, "the worker's verdict is malformed");
+    if (!outcome_is_aborted(o)) return write_out(r, pieces[0]) && write_out(r, pieces[1]);
+    if (o->result.ending == SANDBOX_CANCELLED) return false;
     pd_problem problem = outcome_own_problem(o);
     return write_out(r,
                      verdict_format(text, &r->request->settings.job, o->result.status, &problem));

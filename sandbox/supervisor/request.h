@@ -19,7 +19,8 @@ typedef struct sandbox_request {
     int program; /* the perfdecode executable, which holds the worker; O_PATH is enough */
     int input;   /* a file, read from its current offset; or a directory, a pipe or a socket */
     int output;
-    int cancel; /* the run ends once this can be read or is hung up; -1 for none */
+    int output_directory; /* where the caller will name or remove the output afterwards, or -1 */
+    int cancel;           /* the run ends once this can be read or is hung up; -1 for none */
     sandbox_symbols symbols;
 
     void *context;

@@ -7,20 +7,20 @@
 #include "sandbox/os/files.h"
 #include "sandbox/os/temp_file.h"
 
-static bool create(spool *s) {
+void spool_open(spool *s) {
     /* Whoever sets TMPDIR wants no other folder to be used. */
     const char *chosen = getenv("TMPDIR");
     int directory = chosen && *chosen ? temp_directory_open(chosen) : temp_directory_open_usual();
     s->in_memory = directory < 0;
     s->fd = temp_file_nameless(directory);
+    s->error = errno;
     file_close(&directory);
-    return s->fd >= 0;
 }
 
 bool spool_append(spool *s, pd_bytes bytes, const job_settings *settings, outcome *o) {
     static const char needs[] = "this input cannot seek, so it needs a temporary copy";
-    if (s->fd < 0 && !create(s))
-        return outcome_abort(o, SANDBOX_CANNOT_READ, errno, "%s, which cannot be made", needs);
+    if (s->fd < 0)
+        return outcome_abort(o, SANDBOX_CANNOT_READ, s->error, "%s, which cannot be made", needs);
 
     uint64_t max_memory = settings->job.options.limits.max_memory;
     s->size += bytes.size;

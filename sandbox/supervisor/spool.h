@@ -7,11 +7,16 @@
 /* Start one with `fd` at -1. */
 typedef struct spool {
     int fd;
+    int error; /* why there is no `fd` */
     bool in_memory;
     uint64_t size;
 } spool;
 
-/* The first call makes the file, even for no bytes. Failures go to the outcome. */
+/* Makes the file while the supervisor still may. Most streams never need it, so a failure is only
+ * reported by spool_append. */
+void spool_open(spool *s);
+
+/* Failures go to the outcome. */
 PD_MUST_USE bool spool_append(spool *s, pd_bytes bytes, const job_settings *settings, outcome *o);
 
 #endif

@@ -17,6 +17,7 @@
 #include "sandbox/supervisor/broker.h"
 #include "sandbox/supervisor/launch.h"
 #include "sandbox/supervisor/relay.h"
+#include "sandbox/supervisor/rights.h"
 #include "sandbox/supervisor/source.h"
 #include "sandbox/supervisor/spool.h"
 
@@ -251,6 +252,7 @@ static void classify_exit(supervisor *s, int status) {
 static void supervise(supervisor *s) {
     const sandbox_request *request = s->request;
     s->job.library_job = request->settings.job;
+    memset(s->job.library_job.input_name, 0, PD_MAX_PATH); /* the relay adds it to a verdict */
     s->job.max_time_ms = request->settings.max_time_ms;
     s->job.wants_progress = request->progress != NULL;
     s->job.has_symbol_sources =
@@ -265,6 +267,11 @@ static void supervise(supervisor *s) {
         machine_kallsyms_begin(&s->kallsyms);
     struct stat output;
     s->output_is_stored = fstat(request->output, &output) == 0 && S_ISREG(output.st_mode);
+    if (!s->job.seekable) spool_open(&s->spool);
+    if (!rights_give_up(request, s->source.directory, s->worker.pid))
+        outcome_abort(
+            &s->outcome, SANDBOX_CANNOT_START, errno,
+            "nothing is decoded without the sandbox, and it cannot confine the supervisor");
     s->clock_ms = clock_microseconds() / 1000;
     s->next_progress_ms = PROGRESS_AFTER_MS;
     /* The worker may not close either socket, so they end only when it exits. */

@@ -2,7 +2,9 @@
  * sends.
  *
  * The caller must be single-threaded, since the supervisor forks, and must ignore SIGPIPE and
- * SIGXFSZ. The worker is killed if the caller dies. The caller's descriptors stay open. */
+ * SIGXFSZ. The worker is killed if the caller dies. The caller's descriptors stay open.
+ *
+ * A process can do this only once, because it confines itself for good: see supervisor/rights.h. */
 #ifndef SANDBOX_SUPERVISOR_SUPERVISOR_H
 #define SANDBOX_SUPERVISOR_SUPERVISOR_H
 

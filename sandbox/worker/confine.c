@@ -63,7 +63,7 @@ bool confine(const worker_job *job, setup_step *step) {
     if (!privileges_drop(MAY_STAY_ROOT) || prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) != 0)
         return false;
     *step = SETUP_LANDLOCK;
-    if (!landlock_deny_all()) return false;
+    if (!landlock_restrict(NULL, 0, false)) return false;
     *step = SETUP_SECCOMP;
     return policy_install();
 }

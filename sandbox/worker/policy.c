@@ -57,5 +57,5 @@ bool policy_install(void) {
 #endif
     /* libseccomp frees memory once the filter is in force, and that must not become a brk. */
     (void)mallopt(M_TRIM_THRESHOLD, -1);
-    return filter_install(tables, PD_COUNT_OF(tables));
+    return filter_install(tables, PD_COUNT_OF(tables), FILTER_KILL);
 }

@@ -1,6 +1,7 @@
 /* One forbidden act each. All are harmless, should the policy let them through. */
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -51,6 +52,10 @@ const char *probe(const char *act) {
         {"x32-call", SYS_write | 0x40000000, {WORKER_OUTPUT, at, 0}},
 #endif
     };
+    if (*act >= '0' && *act <= '9') {
+        (void)syscall(strtol(act, NULL, 10), 0, 0, 0, 0, 0, 0);
+        return "survived";
+    }
 #ifdef __x86_64__
     if (strcmp(act, "i386-call") == 0) {
         long call = SYS_munmap; /* allowed here; in the other ABI, this number is execve */

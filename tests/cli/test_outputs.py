@@ -36,8 +36,9 @@ class OutputFile(unittest.TestCase):
             self.assert_holds("old")
 
     def test_a_verdict_is_whole_whatever_it_says(self):
-        stand_in("check", "-o", self.out, script("say bad", "status 1"), script("say good"), expect=1)
-        self.assert_holds("bad\ngood\n")
+        bad, good = script("say : bad", "status 1"), script("say : good")
+        stand_in("check", "-o", self.out, bad, good, expect=1)
+        self.assert_holds(f"{bad}: bad\n{good}: good\n")
 
     def test_no_room(self):
         done = stand_in("script", "-o", self.out, script("flood 4"), expect=1,
@@ -45,7 +46,7 @@ class OutputFile(unittest.TestCase):
         self.assertIn(b"cannot write", done.stderr)
         self.assert_holds("old")
         for command in ("script", "check"):
-            done = stand_in(command, "-o", "/dev/full", script("say x"), expect=1)
+            done = stand_in(command, "-o", "/dev/full", script("say : x"), expect=1)
             self.assertIn(b"No space left", done.stderr)
 
     def test_a_signal_leaves_nothing(self):

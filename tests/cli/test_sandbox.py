@@ -4,13 +4,12 @@ import json
 import os
 import pathlib
 import platform
-import re
 import shutil
 import signal
 import subprocess
 import unittest
 
-from support import ROOT, scratch
+from support import scratch
 from support.stand_in import (SANITIZED, STAND_IN, WITHOUT_CALL, is_dead, script, stand_in, start,
                               status_of, wait_for, worker_of)
 
@@ -30,6 +29,22 @@ class Probe(unittest.TestCase):
     def test_calls_that_glibc_makes_by_itself_do_not_kill(self):
         self.assertEqual(stand_in("script", script("probe random"), expect=0).stdout, b"refused\n")
         self.assertEqual(stand_in("script", script("probe block-signals"), expect=0).stdout, b"survived\n")
+
+    if not SANITIZED:  # a sanitizer has rules of its own
+        def test_of_all_system_calls_only_the_documented_ones_do_not_kill(self):
+            """Each number is tried in a worker of its own, with zeros for arguments."""
+            libseccomp = ctypes.CDLL("libseccomp.so.2")
+            libseccomp.seccomp_syscall_resolve_num_arch.restype = ctypes.c_char_p
+            # The kernel lets these two pass every filter. They act only from its own trampoline.
+            numbers = set(range(512)) - ({335, 336} if platform.machine() == "x86_64" else set())
+            scripts = {number: script(f"probe {number}", "say : alive") for number in sorted(numbers)}
+            verdicts = stand_in("check", *scripts.values()).stdout.decode().splitlines()
+            survivors = {(libseccomp.seccomp_syscall_resolve_num_arch(0, number) or b"?").decode()
+                         for number, verdict in zip(scripts, verdicts, strict=True)
+                         if "policy-violation" not in verdict}
+            # With zeros for arguments, the rules for the other five do not match.
+            self.assertEqual(survivors, {"read", "pread64", "close", "munmap", "exit_group",
+                                         "getrandom", "rt_sigprocmask"})
 
     def forbidden(self, act):
         stray = scratch() / "stray"
@@ -56,10 +71,6 @@ class Confinement(unittest.TestCase):
         self.addCleanup(supervisor.kill)
         return supervisor, worker_of(supervisor.pid)
 
-    def test_the_policy_names_at_most_12_calls(self):
-        policy = (ROOT / "sandbox/worker/policy.c").read_text()
-        self.assertIn(len(set(re.findall(r"SCMP_SYS\((\w+)\)", policy))), range(1, 13))
-
     def test_it_has_no_privilege_before_its_first_byte(self):
         status = status_of(self.waiting_worker()[1])
         self.assertEqual((status["Seccomp"], status["NoNewPrivs"]), ("2", "1"))
@@ -82,6 +93,13 @@ class Confinement(unittest.TestCase):
             self.skipTest("only root may look inside the worker")
         self.assertEqual(descriptors, [0, 2, 16, 17] if SANITIZED else [0, 16, 17])
         self.assertEqual(environment, b"")
+
+    def test_its_supervisor_gives_up_rights_too(self):
+        supervisor, _ = self.waiting_worker()
+        own = status_of(os.getpid())["Seccomp_filters"]
+        wait_for(lambda: status_of(supervisor.pid)["Seccomp_filters"] != own)
+        status, cap_kill = status_of(supervisor.pid), 1 << 5
+        self.assertEqual((status["NoNewPrivs"], int(status["CapPrm"], 16) & ~cap_kill), ("1", 0))
 
     def test_it_has_resource_limits(self):
         limits = pathlib.Path(f"/proc/{self.waiting_worker('--max-time=10')[1]}/limits").read_text()
@@ -107,7 +125,7 @@ class Confinement(unittest.TestCase):
         self.assertIn(b"killed from outside", supervisor.stderr.read())
 
     def without(self, calls):
-        return subprocess.run([WITHOUT_CALL, calls, STAND_IN, "check", "--json", script("say {}")],
+        return subprocess.run([WITHOUT_CALL, calls, STAND_IN, "summary", "--json", script("say {}")],
                               capture_output=True)
 
     def test_it_never_runs_unconfined(self):
@@ -135,9 +153,10 @@ class Confinement(unittest.TestCase):
         def opening(calls):
             return subprocess.check_output([WITHOUT_CALL, calls, STAND_IN, "script", script("probe open")])
         create_ruleset, ask_version = 444, 1
-        has_landlock = ctypes.CDLL(None).syscall(create_ruleset, None, ctypes.c_size_t(0), ask_version) > 0
+        if ctypes.CDLL(None).syscall(create_ruleset, None, ctypes.c_size_t(0), ask_version) < 1:
+            self.skipTest("needs a kernel with Landlock")
         self.assertEqual(opening("filters,landlock_create_ruleset"), b"survived\n")
-        self.assertEqual(opening("filters"), b"refused\n" if has_landlock else b"survived\n")
+        self.assertEqual(opening("filters"), b"refused\n")
 
     def test_it_needs_no_privilege(self):
         folder = scratch()

@@ -151,8 +151,21 @@ class Output(unittest.TestCase):
                          128 << 10)
 
     def test_check_gives_each_input_its_line_and_the_highest_code(self):
-        inputs = [script("say first"), script("say forged", "crash"), scratch() / "missing",
-                  script("say one", "say two"), script("say last", "status 3")]
+        inputs = [script("say : first"), script("say : forged", "crash"), scratch() / "missing",
+                  script("say : one", "say : two"), script("say .other: complete"),
+                  script("say : last", "status 3")]
         lines = stand_in("check", *inputs, expect=5).stdout.decode().splitlines()
-        self.assertEqual([re.sub(r"^/\S+: (\w+) \(.*", r"\1", line) for line in lines],
-                         ["first", "failed", "invalid", "failed", "last"])
+        self.assertEqual([line.split(" (")[0] for line in lines],
+                         [f"{path}: {word}" for path, word in
+                          zip(inputs, ["first", "failed", "invalid", "failed", "failed", "last"])])
+
+    def test_a_json_verdict_cannot_name_another_input(self):
+        for forged, status in (('{"status": "x", "input": "other", "input": ""}', "x"),
+                               ('{"status": "x", "input": "other"}', "failed"),
+                               ('{"status": "x", "input": "other"} {"a": 1, "input": ""}', "failed"),
+                               ('{"status": "x", "input": "other", "a": {"b": 1, "input": ""}', "failed"),
+                               ('{"status": "x", "input": "other\\", "input": ""}', "failed")):
+            with self.subTest(forged):
+                path = script("say " + forged)
+                verdict = json.loads(stand_in("check", "--json", path).stdout)
+                self.assertEqual((verdict["input"], verdict["status"]), (str(path), status))

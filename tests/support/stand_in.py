@@ -1,4 +1,5 @@
 """Drives the real command line and sandbox around the scripted worker of cli/stand_in.c."""
+import os
 import pathlib
 import subprocess
 import time
@@ -54,8 +55,9 @@ def is_dead(pid: int) -> bool:
 
 def worker_of(supervisor: int) -> int:
     """Waits until the worker has a filter of its own, and gives its pid."""
+    inherited = status_of(os.getpid())["Seccomp_filters"]
+
     def confined_child() -> Optional[int]:
-        inherited = status_of(supervisor)["Seccomp_filters"]
         for entry in pathlib.Path("/proc").glob("[0-9]*"):
             status = status_of(int(entry.name))
             if status.get("PPid") == str(supervisor) and status["Seccomp_filters"] != inherited:

@@ -16,6 +16,7 @@ typedef enum act {
     MAKE_A_CHANNEL,
     MAKE_A_SOCKET,
     MAKE_A_DATAGRAM_PAIR,
+    MAKE_A_NETWORK_PAIR,
     CONNECT,
     CONNECT_BY_SENDING,
     EXECUTE,
@@ -36,6 +37,7 @@ static long attempt(act which) {
     case MAKE_A_CHANNEL: return socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends);
     case MAKE_A_SOCKET: return socket(AF_INET, SOCK_STREAM, 0);
     case MAKE_A_DATAGRAM_PAIR: return socketpair(AF_UNIX, SOCK_DGRAM, 0, ends);
+    case MAKE_A_NETWORK_PAIR: return socketpair(AF_TIPC, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends);
     case CONNECT: return connect(-1, NULL, 0);
     case CONNECT_BY_SENDING: return sendto(-1, "", 0, MSG_FASTOPEN, NULL, 0);
     case EXECUTE: return execv("", nothing);
