@@ -1,5 +1,5 @@
 # The image that ClusterFuzzLite builds the fuzzers in. The product's own is at the top.
-FROM gcr.io/oss-fuzz-base/base-builder:v1
+FROM gcr.io/oss-fuzz-base/base-builder:ubuntu-24-04
 RUN apt-get update && apt-get install -y --no-install-recommends xz-utils
 COPY . $SRC/perfdecode
 RUN $SRC/perfdecode/fuzzers/fetch-sources.sh $SRC

@@ -62,6 +62,8 @@ enum { PD_MAX_LEB128 = 10 };
 
 /* LEB128, which is also protobuf's varint. If it does not fit, its first bytes may be written. */
 static inline void pd_write_uleb128(pd_byte_writer *w, uint64_t number) {
+    /*@ loop invariant STILL_WRITABLE(w);
+        loop assigns FILLED(w), number; */
     for (; number >= 0x80; number >>= 7) pd_write_u8(w, (uint8_t)(number | 0x80));
     pd_write_u8(w, (uint8_t)number);
 }
@@ -71,14 +73,18 @@ enum { PD_MAX_DIGITS = 20 };
 /* Writes a number in base 10 or 16. `fill` pads it on the left to `width`. */
 static inline void pd_write_digits(pd_byte_writer *w, uint64_t number, unsigned base, size_t width,
                                    char fill) {
+    static const uint8_t digits[] = "0123456789abcdef";
     size_t count = 1;
+    /*@ loop assigns rest, count; */
     for (uint64_t rest = number; rest >= base; rest /= base) count++;
     size_t size = count > width ? count : width;
     if (!pd_require_space(w, size)) return;
     uint8_t *start = w->buffer + w->used;
     w->used += size;
-    for (size_t i = size; i > size - count; number /= base)
-        start[--i] = (uint8_t) "0123456789abcdef"[number % base];
+    /*@ loop invariant i <= size;
+        loop assigns i, number, start[0 .. size - 1]; */
+    for (size_t i = size; i > size - count; number /= base) start[--i] = digits[number % base];
+    /*@ loop assigns i, start[0 .. size - 1]; */
     for (size_t i = 0; i < size - count; i++) start[i] = (uint8_t)fill;
 }
 

@@ -29,7 +29,7 @@ static inline uint64_t pd_multiply_capped(uint64_t a, uint64_t b) {
 }
 
 static inline uint64_t pd_align8(uint64_t size) {
-    return pd_add_capped(size, 7) & ~UINT64_C(7);
+    return pd_add_capped(size, 7) / 8 * 8;
 }
 
 static inline uint64_t pd_min(uint64_t a, uint64_t b) {

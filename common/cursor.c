@@ -1,6 +1,8 @@
 #include "common/cursor.h"
 
 void pd_skip_blanks(pd_cursor *c) {
+    /*@ loop invariant READABLE(*c);
+        loop assigns MOVED(c); */
     while (pd_peek(c) == ' ' || pd_peek(c) == '\t') pd_skip(c, 1);
 }
 
@@ -19,7 +21,10 @@ uint64_t pd_take_number(pd_cursor *c, unsigned base) {
     pd_cursor rest = *c;
     uint64_t number = 0;
     bool fits = true;
-    for (unsigned digit; (digit = digit_value(pd_peek(&rest))) < base; pd_skip(&rest, 1))
+    unsigned digit;
+    /*@ loop invariant READABLE(rest);
+        loop assigns MOVED(&rest), digit, number, fits; */
+    for (; (digit = digit_value(pd_peek(&rest))) < base; pd_skip(&rest, 1))
         fits &= pd_multiply(number, base, &number) && pd_add(number, digit, &number);
     if (!fits || rest.left == c->left) pd_fail(&rest);
     *c = rest;
@@ -28,6 +33,8 @@ uint64_t pd_take_number(pd_cursor *c, unsigned base) {
 
 static uint64_t leb128(pd_cursor *c, bool is_signed) {
     uint64_t value = 0;
+    /*@ loop invariant READABLE(*c) && shift <= 70;
+        loop assigns MOVED(c), shift, value; */
     for (unsigned shift = 0; shift < 64; shift += 7) {
         uint8_t byte = pd_u8(c);
         value |= (uint64_t)(byte & 0x7f) << shift;

@@ -32,7 +32,7 @@ static inline void pd_fail(pd_cursor *c) {
     c->left = 0;
 }
 
-static inline pd_bytes pd_take_bytes(pd_cursor *c, uint64_t size) {
+static inline __attribute__((always_inline)) pd_bytes pd_take_bytes(pd_cursor *c, uint64_t size) {
     if (PD_UNLIKELY(size > c->left)) {
         pd_fail(c);
         return pd_bytes_at(c->at, 0);
@@ -77,39 +77,36 @@ static inline pd_cursor pd_after(pd_cursor c, uint64_t offset) {
     return c;
 }
 
-/* It copies with memcpy, because a record can start at any alignment. */
-static inline __attribute__((always_inline)) void pd_load(pd_cursor *c, void *value, size_t size) {
-    if (PD_UNLIKELY(size > c->left)) {
-        pd_fail(c);
-        memset(value, 0, size);
-        return;
-    }
-    memcpy(value, c->at, size);
-    c->at += size;
-    c->left -= size;
+/* Fills `to` with the next `size` bytes, or with zeros if there are too few. */
+static inline void pd_load(pd_cursor *c, uint8_t *to, size_t size) {
+    memset(to, 0, size);
+    pd_copy_into(to, size, pd_take_bytes(c, size));
 }
 
 static inline uint8_t pd_u8(pd_cursor *c) {
-    uint8_t value;
-    pd_load(c, &value, sizeof value);
-    return value;
+    pd_bytes bytes = pd_take_bytes(c, 1);
+    return bytes.size ? bytes.data[0] : 0;
 }
 
+/* These copy with memcpy, because a record can start at any alignment. */
 static inline uint16_t pd_u16(pd_cursor *c) {
-    uint16_t value;
-    pd_load(c, &value, sizeof value);
+    uint16_t value = 0;
+    pd_bytes bytes = pd_take_bytes(c, sizeof value);
+    if (bytes.size) memcpy(&value, bytes.data, sizeof value);
     return c->big_endian == PD_HOST_BIG_ENDIAN ? value : __builtin_bswap16(value);
 }
 
 static inline uint32_t pd_u32(pd_cursor *c) {
-    uint32_t value;
-    pd_load(c, &value, sizeof value);
+    uint32_t value = 0;
+    pd_bytes bytes = pd_take_bytes(c, sizeof value);
+    if (bytes.size) memcpy(&value, bytes.data, sizeof value);
     return c->big_endian == PD_HOST_BIG_ENDIAN ? value : __builtin_bswap32(value);
 }
 
 static inline uint64_t pd_u64(pd_cursor *c) {
-    uint64_t value;
-    pd_load(c, &value, sizeof value);
+    uint64_t value = 0;
+    pd_bytes bytes = pd_take_bytes(c, sizeof value);
+    if (bytes.size) memcpy(&value, bytes.data, sizeof value);
     return c->big_endian == PD_HOST_BIG_ENDIAN ? value : __builtin_bswap64(value);
 }
 

@@ -14,6 +14,8 @@ uint32_t pd_take_character(pd_cursor *text) {
     unsigned tail = lead >= 0xf0 ? 3 : lead >= 0xe0 ? 2 : 1;
     uint32_t character = lead & (0x3fu >> tail);
     pd_cursor rest = *text;
+    /*@ loop invariant WITHIN(rest, *text);
+        loop assigns MOVED(&rest), i, character; */
     for (unsigned i = 0; i < tail; i++) {
         uint8_t byte = pd_u8(&rest);
         if ((byte & 0xc0) != 0x80) return stray;
@@ -46,7 +48,9 @@ pd_bytes pd_take_escaped(pd_cursor *text, char buffer[PD_MAX_ESCAPE]) {
 void pd_escape_into(char *buffer, size_t size, pd_bytes text) {
     pd_byte_writer w = pd_byte_writer_over(buffer, size - 1);
     char escape[PD_MAX_ESCAPE];
-    for (pd_cursor c = pd_cursor_over(text, false); c.left && !w.failed;)
-        pd_write_bytes(&w, pd_take_escaped(&c, escape));
+    pd_cursor c = pd_cursor_over(text, false);
+    /*@ loop invariant READABLE(c) && w.used <= w.capacity < size;
+        loop assigns c, w.used, w.capacity, w.failed, w.buffer[0 .. size - 2], escape[..]; */
+    while (c.left && !w.failed) pd_write_bytes(&w, pd_take_escaped(&c, escape));
     buffer[w.used] = 0;
 }

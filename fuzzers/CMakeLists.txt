@@ -38,9 +38,10 @@ if(NOT TARGET test_support) # then only the helpers that need no cmocka, which O
   target_link_libraries(test_support PUBLIC pd_decoder)
 endif()
 
-add_library(fuzz_harness STATIC harness/input.c harness/lean.c harness/profiles.c harness/run.c
-                                harness/symbol_files.c
-                                mutator/container.c mutator/mutator.c mutator/records.c mutator/values.c)
+add_library(fuzz_harness STATIC
+  harness/generate_call_frames.c harness/generate_elf.c harness/input.c harness/lean.c
+  harness/profiles.c harness/run.c harness/symbol_files.c
+  mutator/container.c mutator/limits.c mutator/mutator.c mutator/records.c mutator/values.c)
 target_include_directories(fuzz_harness PUBLIC . ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fuzz_harness PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)
 target_compile_options(fuzz_harness PRIVATE ${PD_NO_COVERAGE})
@@ -78,7 +79,7 @@ foreach(source ${targets})
   get_filename_component(name ${source} NAME_WE)
   # A target for code outside the library names it in its `fuzz:` line: sources=cli/a.c,cli/b.c
   file(STRINGS ${source} extra_sources REGEX "fuzz: .*sources=")
-  string(REGEX REPLACE ".*sources=([^ ]*).*" "\\1" extra_sources "${extra_sources}")
+  list(TRANSFORM extra_sources REPLACE ".*sources=([^ ]*).*" "\\1")
   string(REPLACE "," ";" extra_sources "${extra_sources}")
   list(TRANSFORM extra_sources PREPEND ${PROJECT_SOURCE_DIR}/)
 

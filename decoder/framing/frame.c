@@ -55,11 +55,13 @@ pd_framing pd_parse_frame(const pd_framer *framer, pd_cursor c, pd_frame *frame)
     *frame = (pd_frame){.type = pd_u32(&c)};
     frame->misc = pd_u16(&c);
     frame->size = pd_u16(&c);
-    if (available < header_size_of(frame->type)) {
-        frame->size = header_size_of(frame->type);
+    frame->zstd_at = frame->zstd_size = 0; /* the prover cannot see into a struct's assignment */
+    size_t header_size = header_size_of(frame->type);
+    if (available < header_size) {
+        frame->size = header_size;
         return PD_FRAME_SHORT;
     }
-    if (pd_is_simpleperf_type(frame->type)) frame->size |= (size_t)frame->misc << 16;
+    if (pd_is_simpleperf_type(frame->type)) frame->size += (size_t)frame->misc * 0x10000;
     frame->own_size = frame->size;
     if (framer->chain_left &&
         (frame->type != PD_RECORD_COMPRESSED2 || frame->size > framer->chain_left))

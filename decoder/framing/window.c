@@ -29,6 +29,8 @@ static size_t used_size(const pd_window *window) {
 }
 
 bool pd_window_fill(pd_window *window, size_t size) {
+    /*@ loop invariant SOUND_WINDOW(window);
+        loop assigns SLID(window); */
     while (window->unread.left < size) {
         if (window->input_ended || window->read_offset >= window->end) return false;
         if (used_size(window) == window->capacity && !make_space(window, size)) return false;
@@ -46,6 +48,8 @@ bool pd_window_fill(pd_window *window, size_t size) {
 }
 
 bool pd_window_skip(pd_window *window, uint64_t size) {
+    /*@ loop invariant SOUND_WINDOW(window);
+        loop assigns SLID(window), size; */
     while (size && pd_window_need(window, 1))
         size -= pd_take_bytes(&window->unread, pd_min(size, window->unread.left)).size;
     return size == 0;

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import campaign, corpus, coverage, planted
+from . import campaign, corpus, coverage, mutants, planted
 from .builds import ENGINES, SANITIZERS, Build
 from .findings import minimise, replay
 from .targets import CORPUS, WORK, Failure, files_in, shown, targets_named
@@ -90,6 +90,11 @@ def hunt(arguments: argparse.Namespace) -> bool:
     return planted.hunt(arguments.engine, arguments.bugs, arguments.time, arguments.seed)
 
 
+def mutate(arguments: argparse.Namespace) -> bool:
+    """Weaken a sample of the decoder's guards, one at a time, and say what catches each."""
+    return mutants.measure(arguments.places, arguments.count, arguments.seed, arguments.time)
+
+
 def refresh(arguments: argparse.Namespace) -> bool:
     """Write the seeds anew, and move the least that keeps the campaigns' coverage to corpus/."""
     corpus.refresh(arguments.targets)
@@ -147,6 +152,10 @@ def parse(words: list[str]) -> argparse.Namespace:
     command = add("planted", hunt, time="2m")
     command.add_argument("bugs", nargs="*", metavar="BUG")
     command.add_argument("--engine", type=some_of(ENGINES), default=",".join(ENGINES))
+    command.add_argument("--seed", type=int, default=1)
+    command = add("mutants", mutate, time="30s")
+    command.add_argument("places", nargs="*", metavar="TEXT", help="such as symbols/dwarf or frame.c:23:")
+    command.add_argument("--count", type=int, default=20)
     command.add_argument("--seed", type=int, default=1)
     add("refresh", refresh).add_argument("targets", nargs="*", metavar="TARGET")
     add("history", show_history)

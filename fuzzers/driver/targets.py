@@ -56,7 +56,7 @@ class Target:
 
 
 def read_target(source: Path) -> Target:
-    line = re.search(r"fuzz: (.*)", source.read_text())
+    line = re.search(r"fuzz: (.*)", source.read_text())  # a second one only has more sources
     settings = dict(re.findall(r"(\w+)=(\S+)", line[1])) if line else {}
     dictionary = settings.get("dict")
     return Target(source.stem, tuple(filter(None, settings.get("seeds", "").split(","))),

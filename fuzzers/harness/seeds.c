@@ -1,8 +1,10 @@
 /* Writes the seeds that come from the generator: `write_seeds DIRECTORY`. All of them are well
  * formed, or as a known faulty writer makes them. */
+#include <string.h>
 #include <sys/stat.h>
 
 #include "harness/fuzz.h"
+#include "harness/symbol_generator.h"
 #include "support/generator.h"
 #include "support/writer_parts.h"
 
@@ -54,6 +56,17 @@ static void write_script(size_t number) {
     tw_buffer seed = {0};
     while (seed.size < 256) tw_uint(&seed, 8, tw_noise(&choices));
     save("scripts", number, &seed);
+}
+
+/* For the generators of symbol files. A stack of return addresses follows, for the unwinder. */
+static void write_marked_script(const char *folder, size_t number) {
+    tw_choices choices = {.state = number};
+    tw_buffer seed = {0};
+    tw_append(&seed, FUZZ_SCRIPT_MARK, strlen(FUZZ_SCRIPT_MARK));
+    while (seed.size < 256) tw_uint(&seed, 8, tw_noise(&choices));
+    tw_append(&seed, FUZZ_PART_MARK, strlen(FUZZ_PART_MARK));
+    for (size_t i = 0; i < 8; i++) tw_uint(&seed, 8, 0x1004 + 8 * i);
+    save(folder, number, &seed);
 }
 
 static void write_sample(size_t number) {
@@ -112,6 +125,10 @@ int main(int argc, char **argv) {
         write_recording("generated", i, i % 2 ? PD_CONTAINER_PIPE : PD_CONTAINER_FILE);
     for (size_t i = 0; i < 10; i += 2) write_recording("directories", i, PD_CONTAINER_DIRECTORY);
     for (size_t i = 0; i < 4; i++) write_script(i);
+    for (size_t i = 50; i < 56; i++) {
+        write_marked_script("elf", i);
+        write_marked_script("call_frames", i);
+    }
     for (size_t i = 0; i < 12; i++) write_sample(i);
     for (uint32_t feature = 0; feature < PD_FEATURE_COUNT; feature++) write_feature(feature);
     write_tracepoint();

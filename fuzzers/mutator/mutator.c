@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "harness/input.h"
+#include "mutator/limits.h"
 #include "mutator/mutator.h"
 
 enum { MAX_UNWRAPPED = 1 << 16 };
@@ -84,7 +85,10 @@ void fuzz_mutate(fuzz_mutator *m, tw_buffer *input) {
     if (!only_settings && fuzz_is_container(input) && tw_one_in(&m->choices, 4))
         start_afresh(m, input, fuzz_directory(tw_view(input)).part_count > 1);
     if (!only_settings && !edit_part(m, input)) {
-        fuzz_edit_range(m, input, 0, input->size);
+        if (tw_one_in(&m->choices, 6))
+            fuzz_stretch(&m->choices, input);
+        else
+            fuzz_edit_range(m, input, 0, input->size);
     } else if (only_settings || !settings.size || tw_one_in(&m->choices, 3)) {
         settings.size = 0;
         fuzz_add_settings(&settings, &m->choices);

@@ -12,7 +12,7 @@ typedef struct fuzz_mutator {
     size_t (*mutate_bytes)(uint8_t *data, size_t size, size_t max_size);
 } fuzz_mutator;
 
-/* For an input that is no recording, it changes one integer. */
+/* For an input that is no recording, it changes one integer or stretches a piece. */
 void fuzz_mutate(fuzz_mutator *m, tw_buffer *input);
 
 /* The rest is for the mutator's own files. */

@@ -1,6 +1,7 @@
 /* Changes to a run of records, and to the records inside its zstd stream. */
 #include <zstd.h>
 
+#include "mutator/limits.h"
 #include "mutator/mutator.h"
 #include "support/writer_parts.h"
 
@@ -92,6 +93,7 @@ static void insert_new_records(fuzz_mutator *m, tw_buffer *run, size_t at) {
 
 static void copy_record(fuzz_mutator *m, tw_buffer *run, extent e) {
     size_t copies = tw_one_in(&m->choices, 8) ? 1 + tw_below(&m->choices, 1 + 4096 / e.size) : 1;
+    if (tw_one_in(&m->choices, 6)) copies = fuzz_near_limit(&m->choices, (32 << 10) / e.size);
     tw_buffer copy = {0};
     while (copies--) tw_append(&copy, run->data + e.at, e.size);
     if (tw_one_in(&m->choices, 3)) tw_splice(run, e.at, e.size, TW_BYTES(""));

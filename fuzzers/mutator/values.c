@@ -1,4 +1,5 @@
 /* Changes to integers, bodies and attrs. */
+#include "mutator/limits.h"
 #include "mutator/mutator.h"
 
 /* The same number again, once it has been multiplied by the size of an item. */
@@ -10,7 +11,7 @@ static uint64_t awkward_value(tw_choices *choices, uint64_t old, size_t width, s
     static const size_t units[] = {1, 1, 8, 8, 16, 24, 32, 48};
     unsigned bits = (unsigned)width * 8;
     uint64_t near = tw_below(choices, 5) - UINT64_C(2);
-    switch (tw_below(choices, 10)) {
+    switch (tw_below(choices, 11)) {
     case 0: return 0;
     case 1: return tw_below(choices, 17);
     case 2: return old + near;
@@ -20,6 +21,7 @@ static uint64_t awkward_value(tw_choices *choices, uint64_t old, size_t width, s
     case 6: return ~(uint64_t)tw_below(choices, 65);
     case 7: return (UINT64_C(1) << tw_below(choices, bits)) + near;
     case 8: return wrapping_when_scaled(choices, old, width);
+    case 9: return fuzz_near_limit(choices, SIZE_MAX);
     default: return tw_noise(choices) >> tw_below(choices, 64);
     }
 }
@@ -72,7 +74,7 @@ void fuzz_edit_body(fuzz_mutator *m, tw_buffer *body) {
     size_t at = tw_below(choices, body->size / step + 1) * step,
            size = (1 + tw_below(choices, 6)) * step;
     tw_buffer filler = {0};
-    switch (tw_below(choices, 8)) {
+    switch (tw_below(choices, 9)) {
     case 0: body->size = at; break;
     case 1: body->size -= tw_least(size, body->size); break;
     case 2: tw_splice(body, at, tw_least(size, body->size - at), TW_BYTES("")); break;
@@ -80,6 +82,7 @@ void fuzz_edit_body(fuzz_mutator *m, tw_buffer *body) {
         tw_fill(&filler, tw_one_in(choices, 2) ? 0 : (uint8_t)tw_noise(choices), size);
         tw_splice(body, at, 0, tw_view(&filler));
         break;
+    case 4: fuzz_stretch(choices, body); break;
     default: fuzz_edit_range(m, body, 0, body->size);
     }
     tw_release(&filler);

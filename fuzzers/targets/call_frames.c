@@ -1,8 +1,9 @@
 /* The unwinder. The first part is a .eh_frame or .debug_frame section, which gets an ELF file
- * around it, and the second is the stack.
+ * around it, and the second is the stack. The first may also be a script for the generator.
  *
  * fuzz: max_len=2000 */
 #include "harness/symbol_files.h"
+#include "harness/symbol_generator.h"
 
 enum { CODE = 0x1000, CODE_SIZE = 64, HEADERS = 64 + 56 + 2 * 64 };
 
@@ -43,6 +44,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_input input = fuzz_split(data, size);
     test_source source = fuzz_directory(input.bytes);
     bool is_aarch64 = tw_one_in(&input.choices, 2), is_debug_frame = tw_one_in(&input.choices, 2);
+    tw_buffer generated = {0};
+    tw_choices script;
+    if (fuzz_take_script(source.parts[0], &script)) {
+        fuzz_generate_call_frames(&script, &generated, is_debug_frame, CODE, CODE_SIZE);
+        source.parts[0] = tw_view(&generated);
+    }
     tw_buffer elf = make_elf(source.parts[0], is_aarch64 ? 183 : 62,
                              is_debug_frame ? ".debug_frame" : ".eh_frame");
     pd_bytes file = tw_view(&elf);
@@ -51,5 +58,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_query_symbols(&(fuzz_symbol_files){.files = &file, .file_count = 1}, &input.choices, ask,
                        &subject);
     tw_release(&elf);
+    tw_release(&generated);
     return 0;
 }

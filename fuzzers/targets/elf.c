@@ -1,8 +1,10 @@
 /* ELF files as a program, its debug file, vmlinux and a kernel module: names, PLT stubs and call
- * frames all through them. The input's parts are the candidates.
+ * frames all through them. The input's parts are the candidates, unless it is a script for the
+ * generator.
  *
  * fuzz: max_len=12000 */
 #include "harness/symbol_files.h"
+#include "harness/symbol_generator.h"
 
 enum { POSITIONS = 256 };
 
@@ -41,7 +43,13 @@ static uint64_t ask(pd_symbols *symbols, tw_choices choices, void *context) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_input input = fuzz_split(data, size);
     test_source source = fuzz_directory(input.bytes);
+    tw_buffer generated = {0};
+    if (fuzz_take_script(input.bytes, &input.choices)) {
+        fuzz_generate_elf(&input.choices, &generated);
+        source = test_source_over(tw_view(&generated));
+    }
     fuzz_query_symbols(&(fuzz_symbol_files){.files = source.parts, .file_count = source.part_count},
                        &input.choices, ask, &source);
+    tw_release(&generated);
     return 0;
 }

@@ -1,10 +1,12 @@
 /* The supervisor's filter of a worker's text: what comes out is clean, however the text was cut,
  * and the vector scan agrees with its plain twin. The input is two bytes of settings, then text.
  *
- * fuzz: dict=recording max_len=1024 sources=sandbox/supervisor/text_filter.c */
+ * fuzz: dict=recording max_len=1024 sources=sandbox/supervisor/text_filter.c
+ * fuzz: sources=sandbox/supervisor/ascii_prefix.c,sandbox/supervisor/ascii_prefix_plain.c */
 #include <string.h>
 
 #include "harness/fuzz.h"
+#include "sandbox/supervisor/ascii_prefix.h"
 #include "sandbox/supervisor/text_filter.h"
 
 /* Each piece and its buffer get blocks of their own, so that a sanitizer knows their ends. */

@@ -90,8 +90,7 @@ static int walk_to_file(path_walk *walk, int flags) {
     return -1;
 }
 
-/* What RESOLVE_IN_ROOT does, for gVisor and for Linux before 5.6. */
-static int resolve_without_openat2(int root, const char *path, link_rule links, int flags) {
+int file_resolve_by_steps(int root, const char *path, link_rule links, int flags) {
     path_walk walk = {.directories = {root},
                       .links_left = links == FOLLOW_NO_LINKS ? 0 : FILE_MAX_LINKS};
     if (snprintf(walk.rest, sizeof walk.rest, "%s", path) >= PATH_MAX)
@@ -111,7 +110,7 @@ static int resolve(int root, const char *path, link_rule links, int flags) {
         if (fd >= 0) return fd;
         /* Older container engines answer a call that they do not know with EPERM. */
         if (errno == ENOSYS || errno == EPERM)
-            return resolve_without_openat2(root, path, links, flags);
+            return file_resolve_by_steps(root, path, links, flags);
         if (errno != EAGAIN) break;
     }
     return -1;

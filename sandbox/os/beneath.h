@@ -15,4 +15,8 @@ typedef enum link_rule { FOLLOW_LINKS_INSIDE, FOLLOW_NO_LINKS } link_rule;
  * errno on failure. */
 PD_MUST_USE int file_open_beneath(int root, const char *path, link_rule links, struct stat *status);
 
+/* How the above finds the file without openat2, as in gVisor and before Linux 5.6. It opens
+ * whatever it finds, with `flags`. */
+PD_MUST_USE int file_resolve_by_steps(int root, const char *path, link_rule links, int flags);
+
 #endif

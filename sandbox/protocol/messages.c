@@ -60,6 +60,8 @@ static uint64_t take_at_most(pd_cursor *c, size_t width, uint64_t most) {
 }
 
 static void take_string(pd_cursor *c, char *string, size_t capacity) {
+    /*@ loop invariant READABLE(*c);
+        loop assigns MOVED(c), i, string[0 .. capacity - 1]; */
     for (size_t i = 0; i < capacity; i++) {
         string[i] = (char)pd_u8(c);
         if (!string[i]) return;

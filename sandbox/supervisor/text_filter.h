@@ -19,9 +19,4 @@ typedef struct text_filter {
 pd_bytes text_filter_piece(text_filter *filter, uint8_t *buffer, pd_bytes piece);
 pd_bytes text_filter_end(text_filter *filter, uint8_t *buffer);
 
-/* How many bytes at the start are printable ASCII, newlines or tabs. The first uses the widest
- * vectors that this processor has; the second is its plain twin. */
-size_t text_ascii_prefix(pd_bytes text);
-size_t text_ascii_prefix_plain(pd_bytes text);
-
 #endif

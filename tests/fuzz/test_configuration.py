@@ -1,4 +1,5 @@
-"""The files that no build reads: workflows and planted bugs."""
+"""The files that no build reads: workflows and planted bugs. Also the mutator's limits."""
+import re
 import shutil
 import subprocess
 import unittest
@@ -28,3 +29,14 @@ class Configuration(unittest.TestCase):
             with self.subTest(patch.stem):
                 done = run("patch", "--dry-run", "--forward", "-p1", "-i", patch)
                 self.assertEqual(done.returncode, 0, done.stdout)
+
+    def test_the_mutator_aims_at_every_named_limit(self):
+        """Those above 64 KiB are beyond the length of a fuzzer's input."""
+        table = re.search(r"limits\[\] = {(.*?)}", (ROOT / "fuzzers/mutator/limits.c").read_text(), re.DOTALL)
+        aimed_at = set(map(int, table[1].split(",")))
+        for source in (ROOT / "decoder").rglob("*.[ch]"):
+            for name, number, shift in re.findall(
+                    r"\b((?:PD_)?(?:MAX|MOST|LONGEST|LARGEST|DEEPEST|WIDEST)\w*) = (\d+)(?: << (\d+))?\s*[,}]",
+                    source.read_text()):
+                limit = int(number) << int(shift or 0)
+                self.assertTrue(limit > 1 << 16 or limit in aimed_at, f"{name} = {limit} in {source}")

@@ -3,12 +3,11 @@ Debian 12 gets the first, and makes the package, which is installed on a second 
 never sees the checkout."""
 import concurrent.futures
 import contextlib
-import shutil
-import subprocess
 import unittest
 
 from support import EXAMPLE, ROOT, run, scratch
-from support.containers import BASE, DEBIAN_13, RUN, need_base_image, podman, post_inside, running
+from support.containers import (BASE, DEBIAN_13, RUN, copy_checkout, need_base_image, podman, post_inside,
+                                running)
 
 FIRST_COMMAND = "./build.sh run corpus/recordings/example.data"
 FOLDER = scratch()
@@ -21,14 +20,6 @@ def fresh_machine(*options):
 
 def shell(machine, command, **options):
     return podman("exec", "-i", machine, "bash", "-ec", command, **({"input": b""} | options)).stdout
-
-
-def copy_checkout(target):
-    """What a clone would hold, were everything committed."""
-    listing = subprocess.check_output(["git", "ls-files", "-z", "-co", "--exclude-standard"], cwd=ROOT)
-    for name in filter(lambda name: (ROOT / name).is_file(), listing.decode().split("\0")):
-        (target / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(ROOT / name, target / name)
 
 
 def both_commands_on_debian_13():

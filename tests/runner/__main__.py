@@ -1,4 +1,4 @@
-"""Runs the chosen suites, one after another, each with its programs on all cores."""
+"""Runs the chosen suites, each with its programs on all cores."""
 import argparse
 import collections
 import concurrent.futures
@@ -10,6 +10,9 @@ import time
 from runner.programs import TESTS, Case, Program, programs_of, run_setup, stop_all
 
 QUICK = ["unit", "cli"]
+# These spend their time building and installing, often on one core, and no test in them minds a
+# busy machine. So they run side by side, after the others, and the longest first.
+SIDE_BY_SIDE = ["fuzz", "cross", "oss-fuzz", "package", "lint", "proofs", "image"]
 
 
 def all_suites() -> list[str]:
@@ -65,6 +68,15 @@ def run_suite(suite: str, arguments: argparse.Namespace) -> list[Case]:
     return cases
 
 
+def run_and_report(suite: str, arguments: argparse.Namespace) -> list[Case]:
+    start = time.monotonic()
+    cases = run_suite(suite, arguments)
+    outcomes = collections.Counter(case.outcome for case in cases)
+    counts = ", ".join(f"{outcome} {count}" for outcome, count in sorted(outcomes.items()))
+    print(f"{suite:<11}{time.monotonic() - start:6.1f} s  {counts or 'no tests'}", flush=True)
+    return cases
+
+
 def tally(cases: list[Case]) -> str:
     counts = collections.Counter(case.outcome for case in cases)
     return f"{counts['passed']} passed, {counts['failed']} failed"
@@ -79,12 +91,12 @@ def main() -> int:
         signal.signal(number, stop_all)
     everything: list[Case] = []
     for suite in suites:
-        start = time.monotonic()
-        cases = run_suite(suite, arguments)
-        outcomes = collections.Counter(case.outcome for case in cases)
-        counts = ", ".join(f"{outcome} {count}" for outcome, count in sorted(outcomes.items()))
-        print(f"{suite:<11}{time.monotonic() - start:6.1f} s  {counts or 'no tests'}", flush=True)
-        everything += cases
+        if suite not in SIDE_BY_SIDE:
+            everything += run_and_report(suite, arguments)
+    with concurrent.futures.ThreadPoolExecutor(arguments.jobs) as pool:
+        for cases in pool.map(lambda suite: run_and_report(suite, arguments),
+                              [suite for suite in SIDE_BY_SIDE if suite in suites]):
+            everything += cases
     print(tally(everything))
     return int(not everything or any(case.outcome == "failed" for case in everything))
 

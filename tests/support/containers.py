@@ -2,8 +2,10 @@
 
 The base image is made from this machine's Debian mirror, and stands in for the official one."""
 import contextlib
+import fcntl
 import os
 import pathlib
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -62,8 +64,14 @@ def need_base_image(image: str = BASE) -> None:
     """A Debian with nothing but apt, which reaches its mirror as this machine does."""
     if os.geteuid() != 0:
         raise unittest.SkipTest("containers are tested as root")
-    if podman("image", "exists", image, check=False).returncode == 0:
-        return
+    STORE.mkdir(parents=True, exist_ok=True)
+    with open(STORE / f"{CODENAMES[image]}.lock", "w", encoding="ascii") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # suites run side by side
+        if podman("image", "exists", image, check=False).returncode != 0:
+            make_base_image(image)
+
+
+def make_base_image(image: str) -> None:
     mirror = subprocess.check_output(["apt-get", "indextargets", "--format", "$(REPO_URI)",
                                       "Label: Debian"], text=True).split()
     if not mirror:
@@ -78,3 +86,11 @@ def need_base_image(image: str = BASE) -> None:
         if done.returncode != 0:
             raise AssertionError(done.stdout)
         podman("import", archive, image)
+
+
+def copy_checkout(target: pathlib.Path) -> None:
+    """What a clone would hold, were everything committed."""
+    listing = subprocess.check_output(["git", "ls-files", "-z", "-co", "--exclude-standard"], cwd=ROOT)
+    for name in filter(lambda name: (ROOT / name).is_file(), listing.decode().split("\0")):
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, target / name)

@@ -1,5 +1,4 @@
 """Drives the real command line and sandbox around the scripted worker of cli/stand_in.c."""
-import os
 import pathlib
 import subprocess
 import time
@@ -55,12 +54,16 @@ def is_dead(pid: int) -> bool:
 
 def worker_of(supervisor: int) -> int:
     """Waits until the worker has a filter of its own, and gives its pid."""
-    inherited = status_of(os.getpid())["Seccomp_filters"]
+    def filters_of(status: dict[str, str]) -> int:
+        return int(status["Seccomp_filters"])
 
     def confined_child() -> Optional[int]:
+        own = status_of(supervisor)
+        least = max(filters_of(own), filters_of(status_of(int(own["PPid"]))) + 1)
         for entry in pathlib.Path("/proc").glob("[0-9]*"):
             status = status_of(int(entry.name))
-            if status.get("PPid") == str(supervisor) and status["Seccomp_filters"] != inherited:
+            if (status.get("PPid") == str(supervisor) and status["NoNewPrivs"] == "1"
+                    and status["CapPrm"].strip("0") == "" and filters_of(status) >= least):
                 return int(entry.name)
         return None
     return wait_for(confined_child)

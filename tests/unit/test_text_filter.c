@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "common/bytes.h"
+#include "sandbox/supervisor/ascii_prefix.h"
 #include "sandbox/supervisor/text_filter.h"
 #include "support/unit.h"
 
