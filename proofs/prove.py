@@ -42,6 +42,7 @@ def prove(root: Path, functions: list[str], seconds: int) -> tuple[int, int, str
             ["frama-c", "-machdep", "gcc_x86_64", "-c11", f"-cpp-extra-args={includes}", source,
              "-wp", "-wp-rte", "-wp-model", "Typed+cast", "-wp-prover", "cvc4,z3",
              "-wp-timeout", str(seconds), "-wp-par", "2", "-wp-fct", ",".join(functions)],
+            cwd=root, env=os.environ | {"PWD": str(root)},  # Frama-C looks here for includes first
             text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
     counts = re.search(r"Proved goals: *(\d+) / (\d+)", done.stdout)
     if done.returncode or not counts:
