@@ -55,6 +55,7 @@ def failing_test(mutant: Mutant, scratch: Path) -> str:
         if fails([linker.link(f"tests/{source.stem}", scratch / source.stem)], {}):
             return f"unit/{source.stem}"
     linker.link("perfdecode", scratch / "perfdecode")
+    (scratch / "perfdecode-serve").symlink_to(ROOT / "build" / "perfdecode-serve")
     environment = {"PERFDECODE": str(scratch / "perfdecode"), "PYTHONPATH": str(ROOT / "tests")}
     return "the cli suite" if fails(["python3", "-B", "-m", "runner", "cli"], environment) else ""
 
@@ -83,6 +84,8 @@ def catcher_of(mutant: Mutant, seconds: float) -> str:
         for target in targets:
             linker.link(f"fuzzers/{target.program}", build.program(target))
             if replay(build, target, target.inputs(), symbols=False, timeout=HANG_SECONDS):
+                if replay(FUZZING, target, target.inputs()):
+                    raise Failure(f"the corpus of {target.name} fails without a mutant")
                 return f"the corpus of {target.name}"
         if test := failing_test(mutant, scratch):
             return test
@@ -99,10 +102,15 @@ def measure(places: list[str], count: int, seed: int, seconds: float) -> bool:
         raise Failure("no guard is in those places")
     FUZZING.make(targets_named([]))
     make_tool("all", "")
-    chosen, caught = random.Random(seed).sample(known, min(count, len(known))), 0
+    chosen, catchers = random.Random(seed).sample(known, min(count, len(known))), []
     with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for mutant, catcher in zip(chosen, pool.map(lambda mutant: catcher_of(mutant, seconds), chosen)):
             print(f"{mutant}: {f'caught by {catcher}' if catcher else 'SURVIVES'}", flush=True)
-            caught += bool(catcher)
+            catchers.append(catcher)
+    if any(catcher.startswith(("unit", "the cli")) for catcher in catchers):
+        with tempfile.TemporaryDirectory(dir=WORK) as folder:
+            if test := failing_test(Mutant(known[0].source, 0, 0, "", "no change"), Path(folder)):
+                raise Failure(f"{test} fails without a mutant, so these results mean nothing")
+    caught = sum(map(bool, catchers))
     print(f"{caught} of {len(chosen)} mutants caught, sampled from {len(known):,}")
     return caught == len(chosen)

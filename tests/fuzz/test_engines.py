@@ -157,6 +157,10 @@ class Fuzzing(unittest.TestCase):
         output = fuzz("--sanitizer", "memory", "--seed", "1", "--runs", "20000", "demangle")
         self.expect_executions(output, ["demangle"])
 
+    def test_a_few_mutants_are_caught(self):
+        output = fuzz("mutants", "--count", "3", "--time", "0", "cfi_program.c", "cfi_entries.c")
+        self.assertIn("3 of 3 mutants caught", output)
+
     def test_afl_finds_nothing(self):
         output = fuzz("--engine", "afl", "--seed", "1", "--runs", "2000",
                       "directory", "chain")
