@@ -154,7 +154,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     command.add_argument("--engine", type=some_of(ENGINES), default=",".join(ENGINES))
     command.add_argument("--seed", type=int, default=1)
     command = add("mutants", mutate, time="30s")
-    command.add_argument("places", nargs="*", metavar="TEXT", help="such as symbols/dwarf or frame.c:23:")
+    command.add_argument("places", nargs="*", metavar="TEXT", help="a part of a path, or of a line of code")
     command.add_argument("--count", type=int, default=20)
     command.add_argument("--seed", type=int, default=1)
     add("refresh", refresh).add_argument("targets", nargs="*", metavar="TARGET")

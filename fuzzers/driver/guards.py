@@ -25,8 +25,9 @@ class Mutant:
         return original[:self.start] + self.replacement + original[self.end:]
 
     def __str__(self) -> str:
-        line = self.source.read_text().count("\n", 0, self.start) + 1
-        return f"{self.source.relative_to(ROOT)}:{line}: {self.change}"
+        text = self.source.read_text()
+        line = text.count("\n", 0, self.start)
+        return f"{self.source.relative_to(ROOT)}:{line + 1}: `{text.splitlines()[line].strip()}`: {self.change}"
 
 
 def without_comments_and_strings(text: str) -> str:

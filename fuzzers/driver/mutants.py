@@ -49,6 +49,17 @@ def fails(command: list[str | Path], environment: dict[str, str]) -> bool:
     return done.returncode != 0
 
 
+def corpus_failing_under_gcc(mutant: Mutant, scratch: Path) -> str:
+    """Its bounds check sees a struct that is stored one past an array, which clang 14's does not."""
+    linker = Linker(ROOT / "build", mutant, scratch)
+    for target in targets_named([]):
+        name = f"fuzzers/{target.program}"
+        if (fails([linker.link(name, scratch / target.program), *target.inputs()], {})
+                and not fails([ROOT / "build" / name, *target.inputs()], {})):
+            return f"the corpus of {target.name}, under gcc"
+    return ""
+
+
 def failing_test(mutant: Mutant, scratch: Path) -> str:
     linker = Linker(ROOT / "build", mutant, scratch)
     for source in sorted((ROOT / "tests" / "unit").glob("test_*.c")):
@@ -87,7 +98,7 @@ def catcher_of(mutant: Mutant, seconds: float) -> str:
                 if replay(FUZZING, target, target.inputs()):
                     raise Failure(f"the corpus of {target.name} fails without a mutant")
                 return f"the corpus of {target.name}"
-        if test := failing_test(mutant, scratch):
+        if test := corpus_failing_under_gcc(mutant, scratch) or failing_test(mutant, scratch):
             return test
         near = [target for target in targets if seconds and reaches(build, target, mutant.source)]
         return next((f"fuzzing {target.name}" for target in near

@@ -158,7 +158,7 @@ class Fuzzing(unittest.TestCase):
         self.expect_executions(output, ["demangle"])
 
     def test_a_few_mutants_are_caught(self):
-        output = fuzz("mutants", "--count", "3", "--time", "0", "cfi_program.c", "cfi_entries.c")
+        output = fuzz("mutants", "--time", "0", "m->depth == MAX_REMEMBERED", "m->depth == MAX_DEPTH", "m->depth == 0")
         self.assertIn("3 of 3 mutants caught", output)
 
     def test_afl_finds_nothing(self):
