@@ -24,6 +24,24 @@ static void keep_bits(pd_encoder *e, size_t offset, size_t width, uint64_t mask)
     pd_patch_uint(e, offset, pd_uint(&c, width) & mask, width);
 }
 
+/* Pipe streams that were joined by cat are told apart by their places alone. In one file, every
+ * record needs an id for that. */
+static bool has_joined_streams(const pd_repair_plan *plan) {
+    return plan->input->first_event > 0;
+}
+
+static void add_identifier(pd_encoder *e) {
+    pd_cursor c =
+        pd_after(pd_cursor_over(pd_buffer_bytes(&e->buffer), e->big_endian), SAMPLE_TYPE_AT);
+    pd_patch_uint(e, SAMPLE_TYPE_AT, pd_u64(&c) | PD_SAMPLE_IDENTIFIER, 8);
+}
+
+static uint64_t unused_id_after(const pd_metadata *input, uint64_t id) {
+    do id++;
+    while (pd_find_event(input, id));
+    return id;
+}
+
 /* Leaves the attr in `e`, without the bits whose fields the repaired samples do not have. */
 static void encode_attr(const pd_repair_plan *plan, const pd_event *event, pd_encoder *e) {
     PD_CLEAR(&e->buffer);
@@ -34,6 +52,7 @@ static void encode_attr(const pd_repair_plan *plan, const pd_event *event, pd_en
     keep_bits(e, BRANCH_TYPE_AT, 8, PD_BRANCH_COUNTERS - 1);
     keep_bits(e, FLAGS_AT, 8,
               e->big_endian ? ~(UINT64_MAX >> OLD_PERF_FLAGS) : ~(UINT64_MAX << OLD_PERF_FLAGS));
+    if (has_joined_streams(plan)) add_identifier(e);
     if (!plan->scrub) return;
     keep_bits(e, SAMPLE_TYPE_AT, 8, ~(uint64_t)SECRET_FIELDS);
     keep_bits(e, REGS_USER_AT, 8, 0);
@@ -82,6 +101,7 @@ void pd_plan_events(pd_repair_plan *plan) {
     report_attrs(plan, input_size, bits_cleared);
 
     plan->output = (pd_metadata){.cx = plan->cx, .recording.big_endian = e.big_endian};
+    uint64_t own_id = 0;
     for (size_t i = 0; i < input->events.count; i++) {
         const pd_event *event = PD_AT(&input->events, i);
         encode_attr(plan, event, &e);
@@ -91,6 +111,10 @@ void pd_plan_events(pd_repair_plan *plan) {
         pd_event *copy = pd_add_event(&plan->output, pd_take(&attr, plan->attr_size), pd_at(0));
         if (!copy) return;
         copy->name = event->name;
+        if (has_joined_streams(plan)) {
+            own_id = unused_id_after(input, own_id);
+            pd_add_event_id(&plan->output, copy, own_id);
+        }
         for (size_t k = 0; k < event->id_count; k++)
             pd_add_event_id(&plan->output, copy, event->ids[k]);
     }

@@ -25,6 +25,13 @@ class Repair(unittest.TestCase):
             _, said = repair("-", "--max-spool=1M", input=stream, expect=1)
             self.assertIn("not-perf-data", said)
 
+    def test_streams_joined_by_cat_keep_their_samples_and_their_events(self):
+        stream, count = (CORPUS / "pipe.data").read_bytes(), corpus_counts()["pipe.data"]
+        repaired, _ = repair("-", input=stream * 3, expect=3)
+        events = run_json("check", "--json", repaired, expect=0)["events"]
+        self.assertEqual([event["samples"] for event in events], [count] * 3)
+        self.assertEqual(len(script(repaired, "event").splitlines()), 3 * count)
+
     def test_the_result_is_complete_the_same_and_a_fixed_point(self):
         for name, count in corpus_counts().items():
             with self.subTest(name):
