@@ -100,7 +100,8 @@ static void put_sample_tail(pd_encoder *e, const pd_attr *attr, const pd_sample 
 
 /* perf stops at an id that is not its event's, unless there is only one event. */
 static uint64_t id_for(const pd_repair_plan *plan, const pd_event *event, uint64_t id) {
-    bool leads_to_event = id ? pd_find_event(&plan->output, id) == event : event->index == 0;
+    const pd_event *owner = pd_find_event(&plan->output, id);
+    bool leads_to_event = id ? owner == event : event->index == 0 && (!owner || owner == event);
     if (plan->output.events.count == 1 || leads_to_event) return id;
     return event->id_count ? event->ids[0] : 0;
 }
