@@ -92,7 +92,8 @@ def hunt(arguments: argparse.Namespace) -> bool:
 
 def mutate(arguments: argparse.Namespace) -> bool:
     """Weaken a sample of the decoder's guards, one at a time, and say what catches each."""
-    return mutants.measure(arguments.places, arguments.count, arguments.seed, arguments.time)
+    return mutants.measure(arguments.places, arguments.count, arguments.seed, arguments.time,
+                           arguments.suites)
 
 
 def refresh(arguments: argparse.Namespace) -> bool:
@@ -156,6 +157,8 @@ def parse(words: list[str]) -> argparse.Namespace:
     command = add("mutants", mutate, time="30s")
     command.add_argument("places", nargs="*", metavar="TEXT", help="a part of a path, or of a line of code")
     command.add_argument("--count", type=int, default=20)
+    command.add_argument("--suites", type=some_of(("unit", "cli", "oracle", "compat")), default="unit,cli",
+                         help="default: unit,cli")
     command.add_argument("--seed", type=int, default=1)
     add("refresh", refresh).add_argument("targets", nargs="*", metavar="TARGET")
     add("history", show_history)
