@@ -11,6 +11,12 @@ if(CMAKE_C_FLAGS MATCHES "fuzzer-no-link")
 endif()
 include(libraries.cmake)
 
+# At the usual -O1, each read of the cursor stays a call, with a stack frame that ASan must poison.
+if(PD_FUZZ_ENGINE AND CMAKE_C_FLAGS MATCHES "-O1" AND NOT CMAKE_C_FLAGS MATCHES "-O0")
+  target_compile_options(pd_decoder PRIVATE -O2)
+  target_compile_options(pd_common PRIVATE -O2)
+endif()
+
 # These loop over every byte or item, and compare nothing that an engine could learn to match.
 set(common ${PROJECT_SOURCE_DIR}/common)
 set(decoder ${PROJECT_SOURCE_DIR}/decoder)

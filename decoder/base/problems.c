@@ -50,11 +50,15 @@ static void move_newest_to_front(pd_context *cx, pd_code code) {
     cx->latest[code] = 1;
 }
 
+static bool is_printable_ascii(const char *text) {
+    while (*text >= ' ' && *text <= '~') text++;
+    return !*text;
+}
+
 static bool differ_only_in_numbers(const char *a, const char *b) {
-    static const char digits[] = "0123456789";
     for (;; a++, b++) {
-        a += strspn(a, digits);
-        b += strspn(b, digits);
+        while (*a >= '0' && *a <= '9') a++;
+        while (*b >= '0' && *b <= '9') b++;
         if (*a != *b || !*a) return *a == *b;
     }
 }
@@ -81,7 +85,10 @@ __attribute__((format(printf, 6, 0))) static void report(pd_context *cx, pd_code
     }
     char raw[PD_MAX_MESSAGE], message[PD_MAX_MESSAGE] = "";
     (void)vsnprintf(raw, sizeof raw, format, arguments);
-    pd_escape_into(message, sizeof message, pd_string(raw));
+    if (is_printable_ascii(raw))
+        pd_copy_into(message, sizeof message, pd_string(raw));
+    else
+        pd_escape_into(message, sizeof message, pd_string(raw));
     pd_problem *problem = merge ? find_repeat(cx, code, message) : NULL;
     if (problem) {
         problem->count++;

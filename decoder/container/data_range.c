@@ -91,6 +91,12 @@ void pd_correct_data_offset(pd_source *source, pd_header *header) {
     header->data.offset = found;
 }
 
+/* A quick test that nearly every place fails. A table's first entry
+ * points to just after the table. */
+static bool may_be_feature_table(pd_cursor c, uint64_t offset) {
+    return pd_u64(&c) - offset <= 2 * PD_LARGEST_FEATURE_TABLE;
+}
+
 /* The offset of the feature table; 0 if there is none. */
 static uint64_t find_feature_table(pd_source *source, const pd_header *header, size_t entries) {
     pd_buffer buffer = {0};
@@ -99,7 +105,8 @@ static uint64_t find_feature_table(pd_source *source, const pd_header *header, s
         more = pd_source_load(source, offset + buffer.count, SEARCH_STEP, &buffer);
         pd_cursor c = pd_cursor_over(pd_buffer_bytes(&buffer), header->big_endian);
         for (; c.left >= entries * PD_SECTION_SIZE && !found; pd_skip(&c, 1), offset++)
-            if (pd_is_feature_table(c, offset, entries)) found = offset;
+            if (may_be_feature_table(c, offset) && pd_is_feature_table(c, offset, entries))
+                found = offset;
         if (c.left) memmove(buffer.items, c.at, c.left);
         PD_TRUNCATE(&buffer, c.left);
     }

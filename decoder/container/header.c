@@ -6,11 +6,8 @@ static const char *const magics[] = {"PERFILE2", "2ELIFREP", "PERFFILE", "ELIFFR
 
 bool pd_has_magic(pd_bytes start) {
     start.size = pd_clamp(start.size, PD_MAGIC_SIZE);
-    /* Salvage asks at every byte of a damaged range, so the first byte is compared by itself. */
     for (size_t i = 0; start.size && i < PD_COUNT_OF(magics); i++)
-        if (start.data[0] == (uint8_t)magics[i][0] &&
-            pd_bytes_equal(start, pd_bytes_at(magics[i], start.size)))
-            return true;
+        if (pd_bytes_equal(start, pd_bytes_at(magics[i], start.size))) return true;
     return false;
 }
 

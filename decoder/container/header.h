@@ -42,6 +42,12 @@ typedef struct pd_header {
 
 /* Whether `start` begins with a magic, or is the beginning of one. */
 bool pd_has_magic(pd_bytes start);
+
+/* A quick test for those who look for a magic at every byte. */
+static inline bool pd_may_start_magic(uint8_t byte) {
+    return byte == 'P' || byte == '2' || byte == 'E';
+}
+
 bool pd_header_is_big_endian(pd_bytes start);
 
 /* Whether `bytes` start with a magic and a header's size. If so, sets the size and byte order. */

@@ -176,7 +176,8 @@ pd_gap pd_skip_damage(pd_scanner *scanner, uint64_t least) {
     pd_gap gap = {0};
     pd_header header;
     for (uint8_t last = 0; pd_window_need(&scanner->window, 1); gap.size++) {
-        if (gap.size && pd_is_at_header(scanner, &header)) break;
+        if (gap.size && pd_may_start_magic(pd_peek(unread)) && pd_is_at_header(scanner, &header))
+            break;
         /* A message from perf ends exactly where a record starts, so after a line of text one
          * record is enough. */
         size_t enough = text && last == '\n' ? 1 : CONVINCING_RUN;

@@ -13,14 +13,21 @@ static struct spare_block {
     size_t size;
 } spares[SPARE_COUNT];
 
-static void release(void *block, size_t size) {
+/* An empty place comes first. Then a run frees as many blocks as it allocates, and libFuzzer does
+ * not run the input again to look for a leak. */
+static struct spare_block *place_for_spare(void) {
     static size_t next;
+    for (size_t i = 0; i < SPARE_COUNT; i++)
+        if (!spares[i].block) return &spares[i];
+    return &spares[next++ % SPARE_COUNT];
+}
+
+static void release(void *block, size_t size) {
     if (PD_ASAN && size >= LARGE) {
-        struct spare_block oldest = spares[next];
+        struct spare_block *place = place_for_spare(), old = *place;
         pd_poison(block, size);
-        spares[next] = (struct spare_block){block, size};
-        next = (next + 1) % SPARE_COUNT;
-        block = oldest.block;
+        *place = (struct spare_block){block, size};
+        block = old.block;
     }
     free(block);
 }
