@@ -67,7 +67,8 @@ class Linker:
         command = run_quietly(["ninja", "-C", self._build, "-t", "commands", "-s", name])
         words = [word for word in shlex.split(command.split("&&")[1]) if "-Map=" not in word]
         at, program = words.index("-o"), self._folder / Path(name).name
-        subprocess.run([*words[:at], *self._objects.get(), "-o", program, *words[at + 2:]],
+        # A test may replace a function of the library. Its own definition comes first, and stays.
+        subprocess.run([*words[:at], *self._objects.get(), "-Wl,-z,muldefs", "-o", program, *words[at + 2:]],
                        cwd=self._build, check=True)
         return program
 
