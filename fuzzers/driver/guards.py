@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .targets import ROOT
 
-EQUIVALENT = ROOT / "fuzzers" / "mutants" / "equivalent.txt"
+EQUIVALENT = ROOT / "fuzzers" / "mutants" / "equivalent"
 COMPARISON = re.compile(r"\s(<=|>=|<|>)\s")
 NEIGHBOUR = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 BINDS_LESS = re.compile(r"\s(&&|\|\||[!=]=|[?:&|^=])\s|,")
@@ -103,8 +103,9 @@ def all_mutants() -> list[Mutant]:
 
 
 def equivalent_names() -> set[str]:
-    """In the list, the indented lines give the reason for the names above them."""
-    return {line for line in EQUIVALENT.read_text().splitlines() if line[:1].isalpha()}
+    """Each stage has a list. Its indented lines give the reason for the names above them."""
+    return {line for path in EQUIVALENT.glob("*.txt") for line in path.read_text().splitlines()
+            if line[:1].isalpha()}
 
 
 def shuffled(mutants: list[Mutant], seed: int) -> list[Mutant]:

@@ -158,7 +158,9 @@ class Fuzzing(unittest.TestCase):
         self.expect_executions(output, ["demangle"])
 
     def test_a_few_mutants_are_caught(self):
-        output = fuzz("mutants", "--time", "0", "m->depth == MAX_REMEMBERED", "m->depth == MAX_DEPTH", "m->depth == 0")
+        output = fuzz("mutants", "--time", "0", "pd_close: `!reader` is dropped",
+                      "pd_zstd_decode: `pd_min(step, next.left)` allows one more",
+                      "apply_groups: `leader + members > meta->events.count` has >=")
         self.assertIn("3 of 3 mutants caught", output)
 
     def test_afl_finds_nothing(self):
