@@ -74,10 +74,26 @@ static int open_or_exit(const char *option, const char *path, int flags) {
     return fd;
 }
 
+static void add_symbols(sandbox_symbols *symbols, const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || S_ISDIR(status.st_mode)) {
+        symbols->directories[symbols->directory_count++] =
+            open_or_exit("--symbols", path, O_PATH | O_DIRECTORY);
+        return;
+    }
+    if (!S_ISREG(status.st_mode))
+        terminal_usage_error("--symbols %s: neither a folder nor a regular file", path);
+    symbols->files[symbols->file_count].fd =
+        open_or_exit("--symbols", path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    symbols->files[symbols->file_count++].name = path;
+}
+
 sandbox_symbols input_open_symbols(const job_arguments *given) {
-    sandbox_symbols symbols = {.directory_count = given->symbol_count, .local = given->local};
-    for (unsigned i = 0; i < given->symbol_count; i++)
-        symbols.directories[i] = open_or_exit("--symbols", given->symbols[i], O_PATH | O_DIRECTORY);
+    sandbox_symbols symbols = {.local = given->local, .debuginfod = given->debuginfod};
+    for (unsigned i = 0; i < given->symbol_count; i++) add_symbols(&symbols, given->symbols[i]);
+    const char *servers = getenv("DEBUGINFOD_URLS");
+    if (given->debuginfod && (!servers || !*servers))
+        terminal_usage_error("--debuginfod needs the servers' addresses in DEBUGINFOD_URLS");
     if (!given->kallsyms) return symbols;
     struct stat status;
     symbols.has_kallsyms = true;

@@ -18,6 +18,7 @@
 #include "job/help.h"
 #include "sandbox/os/files.h"
 #include "sandbox/protocol/protocol.h"
+#include "sandbox/unpacker/unpacker.h"
 #include "sandbox/worker/worker.h"
 
 /* The path of this program. Without /proc, it is the one that we were executed by. */
@@ -142,6 +143,7 @@ static int decode_all(const job_arguments *given) {
 
 int main(int argc, char **argv) {
     if (argc == 1 && strcmp(argv[0], SANDBOX_WORKER_NAME) == 0) worker_main();
+    if (argc == 1 && strcmp(argv[0], SANDBOX_UNPACKER_NAME) == 0) unpacker_main();
     if (!file_reserve_standard_descriptors()) return PD_FAILED;
     if (argc > 1 && strcmp(argv[1], "serve") == 0) return serve(argv + 1);
 

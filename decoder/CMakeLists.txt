@@ -7,7 +7,7 @@ target_link_libraries(pd_vocabulary PUBLIC pd_common)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources ${vocabulary})
 add_library(pd_decoder STATIC ${sources})
-target_link_libraries(pd_decoder PUBLIC pd_vocabulary zstd z iberty)
+target_link_libraries(pd_decoder PUBLIC pd_vocabulary zstd z lzma iberty)
 
 foreach(target pd_vocabulary pd_decoder)
   target_include_directories(${target} PRIVATE .)

@@ -23,7 +23,7 @@ set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/perfdecode.map)
 set_target_properties(perfdecode_shared PROPERTIES SOVERSION 0 VERSION ${PROJECT_VERSION}
                       LIBRARY_OUTPUT_DIRECTORY shared LINK_DEPENDS ${version_script})
 target_link_options(perfdecode_shared PRIVATE "LINKER:--version-script=${version_script}")
-target_link_libraries(perfdecode_shared PRIVATE zstd z iberty)
+target_link_libraries(perfdecode_shared PRIVATE zstd z lzma iberty)
 
 # The paths in a pkg-config file are relative to it, so that an installed tree can be moved. Outside
 # /usr, the dynamic loader has to be told where the library is.

@@ -42,6 +42,8 @@ void job_default_settings(job_settings *settings, pd_command command, const char
                                .max_output = JOB_NO_LIMIT,
                                .max_spool = UINT64_C(64) << 30};
     settings->job.option_names = (pd_option_names){.max_memory = "--max-memory",
+                                                   .entry = "--entry",
+                                                   .max_spool = "--max-spool",
                                                    .max_expansion = "--max-expansion",
                                                    .event = "--event",
                                                    .rows = "--rows",

@@ -44,7 +44,12 @@ static void start_settings(job_settings *settings, pd_command command,
     settings->job.options.limits.max_memory = config->max_memory;
     settings->max_time_ms = config->max_time;
     settings->max_output = config->max_output;
-    settings->max_spool = 0; /* an upload can seek, and the service counts all spool space itself */
+    settings->max_spool = config->max_unpacked; /* an upload can seek, so it is never copied */
+    /* A client cannot pass these, so no advice may name them. */
+    pd_option_names *names = &settings->job.option_names;
+    *names->symbols = *names->kallsyms = *names->local = 0;
+    (void)snprintf(names->entry, sizeof names->entry, "?entry=NAME");
+    (void)snprintf(names->max_spool, sizeof names->max_spool, "--max-unpacked");
     if (config->max_expansion)
         job_set_option(settings, job_option_named(job_options, "max-expansion"),
                        config->max_expansion);

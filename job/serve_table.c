@@ -72,6 +72,8 @@ const job_option job_serve_options[] = {
      .help = "memory for one decode"},
     {"max-output", .value_name = "SIZE", NUMBER(parse_size, max_output), .preset = "2G",
      .help = "the largest reply"},
+    {"max-unpacked", .value_name = "SIZE", NUMBER(parse_size, max_unpacked), .preset = "4G",
+     .help = "spool space for one archive's members, beside --max-spool"},
     {"max-expansion", .value_name = "SIZE", TEXT(max_expansion),
      .help = "decompressed bytes (as on the command line)"},
     {"workers", .value_name = "N", NUMBER(parse_count, workers),

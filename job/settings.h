@@ -13,7 +13,7 @@ typedef struct job_settings {
     pd_job job;
     uint64_t max_time_ms;
     uint64_t max_output; /* bytes, as they leave the supervisor */
-    uint64_t max_spool;  /* bytes of an input that cannot seek */
+    uint64_t max_spool;  /* bytes of an input that cannot seek, and of an unpacked archive */
 } job_settings;
 
 /* A command line: the settings, and the files that it names. */
@@ -23,7 +23,7 @@ typedef struct job_arguments {
     const char *symbols[JOB_MAX_SYMBOL_DIRECTORIES];
     unsigned symbol_count;
     const char *kallsyms;
-    bool local;
+    bool local, debuginfod;
     char **inputs;
     int input_count;
 } job_arguments;
@@ -41,7 +41,7 @@ typedef struct service_config {
     uint64_t header_timeout, idle_timeout, drain_timeout;
     uint64_t min_rate; /* bytes a second */
     /* For each decode. */
-    uint64_t max_memory, max_time, max_output;
+    uint64_t max_memory, max_time, max_output, max_unpacked;
     const char *max_expansion; /* as the command line takes it, or NULL */
 } service_config;
 

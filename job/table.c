@@ -45,10 +45,11 @@ const job_option job_options[] = {
      .help = "Write to FILE, whole or not at all",
      .details = "The input is never overwritten. Others may read FILE only if they may read the "
                 "input; a repaired recording is always private."},
-    {"symbols", .value_name = "DIR", .commands = PROFILES, .scope = JOB_COMMAND_LINE,
+    {"symbols", .value_name = "PATH", .commands = PROFILES, .scope = JOB_COMMAND_LINE,
      .parse = job_parse_symbols,
-     .help = "Find symbols in a sysroot, folder or .build-id tree",
-     .details = "An unpacked perf archive will do too. It may be repeated."},
+     .help = "Find symbols in a folder, a file or an archive",
+     .details = "A folder is searched at any depth. A file may be an ELF file, a JIT map, a "
+                "jitdump or kallsyms. It may be repeated."},
     {"kallsyms", .value_name = "FILE", .commands = PROFILES, .scope = JOB_COMMAND_LINE,
      PATH(kallsyms),
      .help = "Kernel symbols: a copy of the sender's /proc/kallsyms"},
@@ -57,7 +58,14 @@ const job_option job_options[] = {
      .help = "Use this machine's files: for your own recordings",
      .details = "They include /usr/lib/debug, perf's build-id cache, kernel symbols, the vdso and "
                 "JIT maps. It lets a recording name any ELF file that you can read."},
+    {"debuginfod", .commands = PROFILES, .scope = JOB_COMMAND_LINE,
+     INTO(job_parse_bare_switch, bool, debuginfod),
+     .help = "Ask the servers in DEBUGINFOD_URLS for missing files",
+     .details = "This runs debuginfod-find, and tells the servers the recording's build ids."},
 
+    {"entry", .value_name = "NAME", .commands = JOB_FOR_ALL,
+     INTO(job_parse_name, job_name, settings.job.entry),
+     .help = "Which recording to read, if an archive has several", .example = "before/perf.data"},
     {"json", .commands = WITH_JSON, SWITCH(settings.job.json),
      .help = "Print one line of JSON",
      .query_help = "False gives the command's text instead of JSON"},
@@ -117,6 +125,6 @@ const job_option job_options[] = {
      .help = "Bytes of output for each input (none)"},
     {"max-spool", .value_name = "SIZE", .commands = JOB_FOR_ALL, .scope = JOB_LIMIT,
      SIZE(settings.max_spool),
-     .help = "Temporary copy of an input that cannot seek (64G)"},
+     .help = "Temporary copy of a stream or an unpacked archive (64G)"},
     {0}};
 /* clang-format on */

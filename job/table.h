@@ -39,7 +39,7 @@ typedef enum job_scope {
 typedef struct job_option {
     const char *name;       /* with no dashes in front */
     char letter;            /* of its short flag, or 0 */
-    const char *value_name; /* NULL for a switch. FILE and DIR are completed as such */
+    const char *value_name; /* NULL for a switch. FILE, DIR and PATH are completed as such */
     unsigned commands;
     job_scope scope;
 

@@ -26,7 +26,7 @@ const char *job_parse_path(void *member, const char *value) {
 
 const char *job_parse_symbols(void *member, const char *value) {
     job_arguments *given = member;
-    if (given->symbol_count == JOB_MAX_SYMBOL_DIRECTORIES) return "takes at most 32 directories";
+    if (given->symbol_count == JOB_MAX_SYMBOL_DIRECTORIES) return "takes at most 32 paths";
     given->symbols[given->symbol_count++] = value;
     return NULL;
 }

@@ -1,5 +1,5 @@
 # Each subfolder is one library, named after it.
-foreach(part os protocol supervisor worker)
+foreach(part os protocol child supervisor unpacker worker)
   file(GLOB sources CONFIGURE_DEPENDS ${part}/*.c)
   add_library(pd_${part} STATIC ${sources})
   target_compile_definitions(pd_${part} PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)
@@ -9,4 +9,10 @@ endforeach()
 
 target_link_libraries(pd_os PUBLIC seccomp)
 target_link_libraries(pd_supervisor PUBLIC pd_job pd_os pd_protocol PRIVATE pd_web)
-target_link_libraries(pd_worker PUBLIC pd_os pd_protocol pd_decoder)
+target_link_libraries(pd_child PUBLIC pd_os pd_protocol)
+target_link_libraries(pd_worker PUBLIC pd_child pd_decoder)
+
+# Always the static libarchive, since the linker can replace functions only in that: see charset.c.
+find_library(PD_LIBARCHIVE libarchive.a REQUIRED)
+target_link_libraries(pd_unpacker PUBLIC pd_child PRIVATE ${PD_LIBARCHIVE} z bz2 lzma zstd nettle)
+target_link_options(pd_unpacker INTERFACE LINKER:--wrap=iconv_open,--wrap=nl_langinfo,-u,__wrap_iconv_open)

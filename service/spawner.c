@@ -65,6 +65,8 @@ static decode_result supervise(const job_request *job, const int fds[JOB_FDS],
                                .cancel = fds[FD_CONTROL],
                                .output_directory = -1,
                                .symbols = resources->symbols,
+                               .has_spool_directory = true,
+                               .spool_directory = resources->spool_directory,
                                .context = &problems,
                                .problem = list_problem};
     char error[PD_MAX_MESSAGE];
@@ -81,7 +83,6 @@ static void take_job(int channel, const socket_packet *packet, const spawner_res
     if (child > 0) *slot = child;
     if (child == 0) {
         close(channel);
-        if (resources->spool_directory >= 0) close(resources->spool_directory);
         fcntl(packet->fds[FD_OUTPUT], F_SETPIPE_SZ, DECODE_BLOCK); /* only for speed */
         send_result(packet->fds[FD_CONTROL], supervise(packet->bytes, packet->fds, resources));
         close(packet->fds[FD_OUTPUT]); /* sooner than our exit would */
@@ -110,7 +111,8 @@ void spawner_serve(int channel, const spawner_resources *resources) {
     prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
     child_slots slots = {.count = 2 * (size_t)resources->config->workers + SPARE_CHILDREN};
     slots.pids = calloc(slots.count, sizeof *slots.pids);
-    if (!slots.pids || !spawner_policy_enter()) err(PD_FAILED, "cannot confine the spawner");
+    if (!slots.pids || !spawner_policy_enter(resources->config->max_unpacked))
+        err(PD_FAILED, "cannot confine the spawner");
     for (;;) {
         job_request job = {0};
         socket_packet packet = {.bytes = &job, .size = sizeof job};

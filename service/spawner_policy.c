@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
+#include "common/bundle_index.h"
 #include "common/sanitizer.h"
 #include "sandbox/os/filter.h"
 
@@ -31,7 +32,7 @@ static const filter_rule rules[] = {
     ALLOW(read), ALLOW(pread64), ALLOW(write), ALLOW(lseek), ALLOW(poll), ALLOW(ppoll),
     ALLOW(restart_syscall), ALLOW(clock_gettime), ALLOW(rt_sigaction), ALLOW(rt_sigprocmask),
     ALLOW(openat2), ALLOW(readlinkat), ALLOW(fstat), ALLOW(newfstatat), ALLOW(statx),
-    ALLOW(fstatfs),
+    ALLOW(fstatfs), ALLOW(pwrite64),
     /* Memory, and what libc does before a worker's main. */
     ALLOW(brk), ALLOW(mmap), ALLOW(mremap), ALLOW(munmap), ALLOW(mprotect), ALLOW(madvise),
     ALLOW(arch_prctl), ALLOW(set_tid_address), ALLOW(set_robust_list), ALLOW(uname), ALLOW(futex),
@@ -49,9 +50,13 @@ static const filter_rule rules[] = {
 /* clang-format on */
 
 /* Other calls fail instead of killing, since each new libc tries new ones as a program starts, and
- * manages without them. The HTTP process is the only one that writes to spool files. */
-bool spawner_policy_enter(void) {
-    return setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, 0}) == 0 &&
+ * manages without them. Only an unpacker writes to a file: its members, and their index. */
+bool spawner_policy_enter(uint64_t max_unpacked) {
+    struct rlimit size;
+    if (getrlimit(RLIMIT_FSIZE, &size) != 0) return false;
+    size.rlim_cur = size.rlim_max =
+        pd_min(size.rlim_max, pd_add_capped(max_unpacked, PD_MAX_INDEX + PD_TRAILER_SIZE));
+    return setrlimit(RLIMIT_FSIZE, &size) == 0 &&
            filter_install(&(filter_table)FILTER_TABLE(SCMP_ACT_ALLOW, rules), 1,
                           SCMP_ACT_ERRNO(ENOSYS));
 }

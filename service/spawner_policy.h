@@ -3,11 +3,12 @@
 #define SERVICE_SPAWNER_POLICY_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "common/compiler.h"
 
-/* From here on no file can grow, and there is no network, no namespace and no tracing. Returns
- * false and sets errno on failure. */
-PD_MUST_USE bool spawner_policy_enter(void);
+/* From here on no file can grow beyond an unpacked archive, and there is no network, no namespace
+ * and no tracing. Returns false and sets errno on failure. */
+PD_MUST_USE bool spawner_policy_enter(uint64_t max_unpacked);
 
 #endif

@@ -10,7 +10,7 @@ file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source ${unit_tests})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE test_support pd_service pd_supervisor pd_worker cmocka)
+  target_link_libraries(${name} PRIVATE test_support pd_service pd_supervisor pd_unpacker pd_worker cmocka)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 

@@ -9,8 +9,10 @@ pd_status pd_run(const pd_job *job, const pd_host *host) {
     cx.option_names = job->option_names;
     pd_out out;
     pd_out_open(&out, &cx, host->output);
+    pd_job_input input;
+    pd_job_input_open(&input, &cx, &host->input, pd_string(job->entry));
     if ((unsigned)job->command < PD_COMMAND_COUNT)
-        commands[job->command](&(pd_running_job){&cx, job, host, &out});
+        commands[job->command](&(pd_running_job){&cx, job, host, &input, &out});
     else
         pd_report(&cx, PD_CODE_BAD_JOB, pd_at(0), "there is no command %d", (int)job->command);
     pd_out_flush(&out);

@@ -50,7 +50,8 @@ static void add_frames(pd_samples *samples, uint32_t number) {
                                 .build_id = pd_build_id_bytes(module),
                                 .position = location->position,
                                 .function_start = function->start,
-                                .is_kernel = module->kernel};
+                                .is_kernel = module->kernel,
+                                .is_guess = location->is_guess};
         PD_IGNORE(PD_APPEND(samples->cx, &samples->frames, frame));
     }
 }

@@ -8,6 +8,9 @@
     X(EMPTY_INPUT,          "empty-input",          PD_INVALID)                                    \
     X(NOT_PERF_DATA,        "not-perf-data",        PD_INVALID)                                    \
     X(UNSUPPORTED_ARCHIVE,  "unsupported-archive",  PD_INVALID)                                    \
+    X(ENCRYPTED_ARCHIVE,    "encrypted-archive",    PD_INVALID)                                    \
+    X(SEVERAL_RECORDINGS,   "several-recordings",   PD_INVALID)                                    \
+    X(NO_SUCH_ENTRY,        "no-such-entry",        PD_INVALID)                                    \
     X(TRUNCATED_HEADER,     "truncated-header",     PD_INVALID)                                    \
     X(BAD_HEADER,           "bad-header",           PD_INVALID)                                    \
     X(FOREIGN_DIALECT,      "foreign-dialect",      PD_INVALID)                                    \
@@ -23,6 +26,8 @@
     X(WINDOW_LIMIT,         "window-limit",         PD_LIMIT)                                      \
     X(EVENT_LIMIT,          "event-limit",          PD_LIMIT)                                      \
     X(PART_LIMIT,           "part-limit",           PD_LIMIT)                                      \
+    X(MEMBER_LIMIT,         "member-limit",         PD_LIMIT)                                      \
+    X(SPOOL_LIMIT,          "spool-limit",          PD_LIMIT)                                      \
                                                                                                    \
     X(TEXT_MODE_TRANSFER,   "text-mode-transfer",   PD_DAMAGED)                                    \
     X(READ_FAILED,          "read-failed",          PD_DAMAGED)                                    \
@@ -32,6 +37,7 @@
     X(TRUNCATED_RECORD,     "truncated-record",     PD_DAMAGED)                                    \
     X(TRUNCATED_FEATURES,   "truncated-features",   PD_DAMAGED)                                    \
     X(BAD_WRAPPER,          "bad-wrapper",          PD_DAMAGED)                                    \
+    X(DAMAGED_ARCHIVE,      "damaged-archive",      PD_DAMAGED)                                    \
     X(BAD_SECTION,          "bad-section",          PD_DAMAGED)                                    \
     X(BAD_ATTR,             "bad-attr",             PD_DAMAGED)                                    \
     X(BAD_FEATURE,          "bad-feature",          PD_DAMAGED)                                    \
@@ -60,6 +66,12 @@
     X(MISSING_SYMBOLS,      "missing-symbols",      PD_COMPLETE)                                   \
     X(TRUNCATED_STACKS,     "truncated-stacks",     PD_COMPLETE)                                   \
     X(EVENT_CHOSEN,         "event-chosen",         PD_COMPLETE)                                   \
+    X(ENTRY_CHOSEN,         "entry-chosen",         PD_COMPLETE)                                   \
+    X(GUESSED_FRAMES,       "guessed-frames",       PD_COMPLETE)                                   \
+    X(INCOMPLETE_SYMBOLS,   "incomplete-symbols",   PD_COMPLETE)                                   \
+    X(AMBIGUOUS_SYMBOLS,    "ambiguous-symbols",    PD_COMPLETE)                                   \
+    X(REPLACED_FILE,        "replaced-file",        PD_COMPLETE)                                   \
+    X(JITDUMP_CLOCK,        "jitdump-clock",        PD_COMPLETE)                                   \
     X(UNVERIFIED_SYMBOLS,   "unverified-symbols",   PD_COMPLETE)                                   \
     X(BUILD_ID_MISMATCH,    "build-id-mismatch",    PD_COMPLETE)
 /* clang-format on */

@@ -39,7 +39,8 @@ static pd_problem *new_problem(pd_context *cx, pd_code code, pd_status status) {
 
 /* These explain the other problems, but often come to light only after them. */
 static bool is_cause(pd_code code) {
-    return code == PD_CODE_TEXT_MODE_TRANSFER || code == PD_CODE_BAD_WRAPPER;
+    return code == PD_CODE_TEXT_MODE_TRANSFER || code == PD_CODE_BAD_WRAPPER ||
+           code == PD_CODE_DAMAGED_ARCHIVE;
 }
 
 static void move_newest_to_front(pd_context *cx, pd_code code) {

@@ -21,16 +21,19 @@ pd_profile_builder *pd_builder_open(pd_context *cx, pd_reader *reader, const pd_
     *profile = (pd_profile){.cx = cx,
                             .reader = reader,
                             .machine = &builder->timeline.machine,
-                            .symbols = pd_symbols_open(cx, files),
+                            .symbols = pd_symbols_open(cx, files, options.input),
                             .busiest_event = PD_NONE,
                             .counters = &builder->timeline.intake.counter_totals};
     if (!profile->symbols) return NULL;
     pd_symbols_take_features(profile->symbols, reader);
 
-    pd_timeline_options wanted = {filter, options.depth, options.streams, {observe, profile}};
-    builder->unwound_addresses = pd_resize(cx, NULL, MOST_UNWOUND_FRAMES, sizeof(uint64_t));
+    pd_timeline_options wanted = {
+        filter, options.depth, options.streams, {observe, profile}, options.skips_unwinding};
+    builder->jit = (pd_jit_finder){&builder->modules, &builder->timeline.machine, UINT64_MAX};
+    builder->options = options;
+    builder->unwound = pd_resize(cx, NULL, MOST_UNWOUND_FRAMES, sizeof *builder->unwound);
     bool opened =
-        builder->unwound_addresses && pd_module_finder_open(&builder->modules, profile) &&
+        builder->unwound && pd_module_finder_open(&builder->modules, profile) &&
         pd_location_finder_open(&builder->locations, profile, options.detail, options.streams) &&
         pd_intern(cx, &profile->caller_lists, pd_string("")) == NO_CALLERS &&
         pd_timeline_open(&builder->timeline, cx, reader, &wanted);
@@ -54,6 +57,13 @@ static void fill_cache_entry(pd_profile_builder *builder, pd_address_cache_entry
     const pd_timeline *timeline = &builder->timeline;
     const pd_map *map = pd_machine_find(&timeline->machine, timeline->timed.space, mode, address);
     if (!map && mode == PD_CPUMODE_KERNEL) map = find_beyond_kernel_text(builder, address);
+    pd_map named;
+    if (map && mode == PD_CPUMODE_USER && timeline->timed.space->has_jit &&
+        pd_image_may_hold_jit(&PD_AT(&timeline->machine.images.all, map->image))) {
+        named = pd_find_jit_code(&builder->jit, timeline->timed.space, *map, address,
+                                 timeline->timed.entry.time);
+        map = &named;
+    }
     entry->position = map ? pd_map_position(map, address) : address;
     entry->module = pd_module_of_map(&builder->modules, map);
     entry->location = pd_location_of(&builder->locations, entry->module, map, entry->position);
@@ -78,21 +88,48 @@ static inline void add_caller(pd_profile_builder *builder, unsigned mode, uint64
     PD_IGNORE(PD_APPEND(builder->profile.cx, &builder->callers, location));
 }
 
-static void add_callchain(pd_profile_builder *builder, const pd_callchain *chain) {
-    unsigned mode = chain->mode;
-    for (uint32_t i = 0; i < chain->count; i++) {
-        if (chain->words[i] >= PD_CONTEXT_FIRST)
-            mode = pd_mode_after(chain->words[i]);
-        else
-            add_caller(builder, mode, chain->words[i]);
-    }
-}
-
 static pd_module_symbols *locate(void *context, uint64_t address, uint64_t *position) {
     pd_profile_builder *builder = context;
     const pd_address_cache_entry *entry = look_up(builder, PD_CPUMODE_USER, address);
     *position = entry->position;
     return PD_AT(&builder->profile.modules, entry->module).symbols;
+}
+
+/* An aarch64 function that calls nothing makes no frame record, so the callchain lacks its caller.
+ * `innermost` is the first address in user code. */
+static void add_link_register(pd_profile_builder *builder, uint64_t innermost, uint64_t link,
+                              uint64_t next) {
+    const pd_profile *profile = &builder->profile;
+    if (pd_architecture_of(pd_reader_recording(profile->reader)) != PD_ARCHITECTURE_AARCH64) return;
+    uint64_t position;
+    pd_module_symbols *module = locate(builder, innermost, &position);
+    if (module && pd_returns_by_link_register(profile->symbols, module, position, &link) &&
+        link != next)
+        add_caller(builder, PD_CPUMODE_USER, link);
+}
+
+static void add_callchain(pd_profile_builder *builder, const pd_timed_sample *sample) {
+    const pd_entry *entry = &sample->entry;
+    const pd_callchain *chain = sample->callers;
+    uint64_t link = entry->as.sample.payload ? entry->as.sample.payload->link_register : 0;
+    uint64_t innermost = entry->mode == PD_CPUMODE_USER ? entry->as.sample.address : 0;
+    unsigned mode = chain ? chain->mode : entry->mode;
+    for (uint32_t i = 0; chain && i < chain->count; i++) {
+        uint64_t word = chain->words[i];
+        if (word >= PD_CONTEXT_FIRST) {
+            mode = pd_mode_after(word);
+            continue;
+        }
+        if (PD_UNLIKELY(link) && mode == PD_CPUMODE_USER) {
+            if (innermost) {
+                add_link_register(builder, innermost, link, word);
+                link = 0;
+            }
+            innermost = word;
+        }
+        add_caller(builder, mode, word);
+    }
+    if (link && innermost) add_link_register(builder, innermost, link, 0);
 }
 
 static bool ends_early(pd_unwind_end end) {
@@ -108,13 +145,19 @@ static void add_unwound(pd_profile_builder *builder, const pd_entry *sample) {
                                  .stack = payload->stack,
                                  .locate = locate,
                                  .context = builder,
-                                 .addresses = builder->unwound_addresses,
+                                 .frames = builder->unwound,
                                  .capacity = MOST_UNWOUND_FRAMES};
     size_t count = 0;
     builder->last_unwind_end = pd_unwind(profile->symbols, &request, &count);
     /* In user mode, the first address is the leaf. */
-    for (size_t i = sample->mode == PD_CPUMODE_USER; i < count; i++)
-        add_caller(builder, PD_CPUMODE_USER, request.addresses[i]);
+    builder->last_had_guess = false;
+    for (size_t i = sample->mode == PD_CPUMODE_USER; i < count; i++) {
+        uint32_t location = look_up(builder, PD_CPUMODE_USER, request.frames[i].address)->location;
+        if (request.frames[i].is_guess)
+            location = pd_guessed_location(&builder->locations, location);
+        builder->last_had_guess |= request.frames[i].is_guess;
+        PD_IGNORE(PD_APPEND(profile->cx, &builder->callers, location));
+    }
     if (ends_early(builder->last_unwind_end))
         PD_IGNORE(PD_APPEND(profile->cx, &builder->callers, PD_TRUNCATED));
 }
@@ -123,7 +166,7 @@ static uint32_t find_callers(pd_profile_builder *builder, const pd_timed_sample 
                              bool unwinds) {
     pd_index_list *callers = &builder->callers;
     PD_CLEAR(callers);
-    if (sample->callers) add_callchain(builder, sample->callers);
+    add_callchain(builder, sample);
     if (unwinds) add_unwound(builder, &sample->entry);
     pd_bytes list = pd_bytes_at(callers->items, callers->count * sizeof *callers->items);
     return pd_intern(builder->profile.cx, &builder->profile.caller_lists, list);
@@ -132,15 +175,17 @@ static uint32_t find_callers(pd_profile_builder *builder, const pd_timed_sample 
 static inline uint32_t callers_of(pd_profile_builder *builder, const pd_timed_sample *sample) {
     pd_payload *payload = sample->entry.as.sample.payload;
     bool unwinds = payload && payload->registers.abi;
-    if (!unwinds && !sample->callers) return NO_CALLERS;
+    bool is_unique = unwinds || (payload && payload->link_register);
+    if (!is_unique && !sample->callers) return NO_CALLERS;
 
-    pd_cached_callers *cached = unwinds ? &payload->cached : &sample->callers->cached;
+    pd_cached_callers *cached = is_unique ? &payload->cached : &sample->callers->cached;
     if (cached->version != sample->space->version)
         *cached =
             (pd_cached_callers){sample->space->version, find_callers(builder, sample, unwinds)};
     /* The members of a group share a payload and come one after another, so the last end is theirs.
      */
     builder->unwind_ends[builder->last_unwind_end] += unwinds;
+    builder->stacks_with_guess += unwinds && builder->last_had_guess;
     return cached->value;
 }
 
@@ -148,9 +193,14 @@ const pd_timed_sample *pd_builder_next(pd_profile_builder *builder, pd_stack *st
     const pd_timed_sample *sample = pd_timeline_next(&builder->timeline);
     if (!sample) return NULL;
     pd_profile *profile = &builder->profile;
+    if (PD_UNLIKELY(sample->entry.time >= builder->jit.valid_until)) {
+        pd_machine_renew_versions(&builder->timeline.machine, sample->space);
+        builder->jit.valid_until = UINT64_MAX;
+    }
     const pd_address_cache_entry *leaf =
         look_up(builder, sample->entry.mode, sample->entry.as.sample.address);
     PD_AT(&profile->modules, leaf->module).samples++;
+    PD_AT(&profile->locations, leaf->location).samples++;
     profile->samples++;
     stack->leaf = leaf->location;
     stack->callers = callers_of(builder, sample);
@@ -172,12 +222,33 @@ static void report_truncated_stacks(const pd_profile_builder *builder) {
                   "%s of %s unwound stacks (%.2f%%) end early, and start at [truncated]: %s",
                   pd_group_digits(early).text, pd_group_digits(all).text, pd_share(early, all),
                   pd_list_text(&reasons));
+    if (builder->stacks_with_guess)
+        pd_report(
+            builder->profile.cx, PD_CODE_GUESSED_FRAMES, pd_at(0),
+            "%s of %s unwound stacks follow the frame pointer through code with no call-frame "
+            "information, and may lack a frame there",
+            pd_group_digits(builder->stacks_with_guess).text, pd_group_digits(all).text);
+}
+
+/* Names that have been written already cannot be taken back. */
+static void report_withdrawn_names(const pd_profile_builder *builder) {
+    const pd_profile *profile = &builder->profile;
+    if (builder->locations.withdrawn == PD_UNKNOWN_MODULE) return;
+    pd_report(profile->cx, PD_CODE_REPLACED_FILE, pd_at(0),
+              "%.*s was replaced during the recording, which identifies only the last file; %s",
+              PD_TEXT(PD_AT(&profile->modules, builder->locations.withdrawn).image.path),
+              builder->options.streams
+                  ? "the names given to samples in the earlier one may be wrong"
+                  : "samples in the earlier one have no names");
 }
 
 void pd_builder_finish(pd_profile_builder *builder) {
     pd_timeline_shrink(&builder->timeline);
+    pd_find_replaced_modules(&builder->modules);
     pd_location_finder_close(&builder->locations);
-    report_truncated_stacks(builder);
+    pd_report_unverified(builder->profile.symbols);
+    report_withdrawn_names(builder);
+    if (!builder->options.shows_no_stacks) report_truncated_stacks(builder);
     pd_report_filtered(&builder->timeline.filter, builder->profile.cx,
                        pd_reader_recording(builder->profile.reader));
 }

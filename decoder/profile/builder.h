@@ -2,6 +2,7 @@
 #ifndef PD_PROFILE_BUILDER_H
 #define PD_PROFILE_BUILDER_H
 
+#include "profile/jit_code.h"
 #include "profile/locations.h"
 #include "profile/modules.h"
 #include "symbols/unwind/unwind.h"
@@ -12,6 +13,9 @@ typedef struct pd_profile_options {
     /* The caller uses each sample as it comes, so locations get their lines at once, and samples
      * keep their tracepoint data. */
     bool streams;
+    bool skips_unwinding;
+    bool shows_no_stacks; /* so nothing is said of those that end early */
+    pd_job_input *input;  /* for the symbols in its bundle; may be NULL */
 } pd_profile_options;
 
 /* Cache entry: the module and location of one address. */
@@ -29,10 +33,14 @@ typedef struct pd_profile_builder {
     pd_timeline timeline;
     pd_module_finder modules;
     pd_location_finder locations;
+    pd_jit_finder jit;
+    pd_profile_options options;
     pd_index_list callers; /* of the current sample */
 
-    uint64_t *unwound_addresses;
+    pd_unwound_frame *unwound;
     pd_unwind_end last_unwind_end;
+    bool last_had_guess;
+    uint64_t stacks_with_guess;
     uint64_t unwind_ends[PD_UNWIND_END_COUNT]; /* how many samples had each */
 
     pd_address_cache_entry address_cache[1 << PD_ADDRESS_CACHE_BITS];
@@ -47,7 +55,7 @@ PD_MUST_USE pd_profile_builder *pd_builder_open(pd_context *cx, pd_reader *reade
 const pd_timed_sample *pd_builder_next(pd_profile_builder *builder, pd_stack *stack);
 
 /* After the last sample: names the remaining locations, and frees what only reading needs. It warns
- * of stacks that ended early, and of samples that the filter left out. */
+ * of doubtful names and stacks, and of samples that the filter left out. */
 void pd_builder_finish(pd_profile_builder *builder);
 
 #endif

@@ -121,9 +121,23 @@ bool pd_location_finder_open(pd_location_finder *finder, pd_profile *profile,
     return !profile->cx->stopped;
 }
 
+uint32_t pd_guessed_location(pd_location_finder *finder, uint32_t location) {
+    pd_location guess = PD_AT(&finder->profile->locations, location);
+    guess.is_guess = true;
+    guess.samples = 0;
+    return share(finder->profile, &finder->guesses, location, guess);
+}
+
 void pd_location_finder_close(pd_location_finder *finder) {
     pd_profile *profile = finder->profile;
     pd_table_release(profile->cx, &finder->of_position);
     for (size_t i = 0; i < finder->pending.count; i++)
         give_lines(finder, &PD_AT(&profile->locations, PD_AT(&finder->pending, i)));
+    for (uint32_t i = 0; i < profile->locations.count && !profile->cx->stopped; i++) {
+        pd_location *location = &PD_AT(&profile->locations, i);
+        const pd_module *module = &PD_AT(&profile->modules, location->module);
+        if (!module->is_replaced || !pd_is_named(profile, i)) continue;
+        give_lines(finder, location);
+        finder->withdrawn = location->module;
+    }
 }

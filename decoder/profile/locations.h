@@ -18,7 +18,9 @@ typedef struct pd_location_finder {
     pd_table of_position;    /* by module */
     pd_index_list of_module; /* for PD_DETAIL_MODULE; 0 until a module has one */
     pd_index_list of_lines;  /* for PD_DETAIL_FUNCTION; 0 until a list of lines has one */
+    pd_index_list guesses;   /* by location; 0 until it has been guessed */
     pd_hash_index functions;
+    uint32_t withdrawn; /* a module whose names were taken back on closing, or PD_UNKNOWN_MODULE */
     pd_index_list pending; /* locations that have no lines yet */
     size_t most_pending;
 } pd_location_finder;
@@ -27,10 +29,14 @@ typedef struct pd_location_finder {
  * their lines only in pd_location_finder_close, and those are never shared. */
 PD_MUST_USE bool pd_location_finder_open(pd_location_finder *finder, pd_profile *profile,
                                          pd_frame_detail detail, bool names_at_once);
+/* It also takes back the names in modules that have turned out to be replaced. */
 void pd_location_finder_close(pd_location_finder *finder);
 
 /* `map` shows `module`, and is NULL for the unknown one. Without memory it gives PD_TRUNCATED. */
 uint32_t pd_location_of(pd_location_finder *finder, uint32_t module, const pd_map *map,
                         uint64_t position);
+
+/* The same place, as a caller that unwinding has guessed. */
+uint32_t pd_guessed_location(pd_location_finder *finder, uint32_t location);
 
 #endif

@@ -27,6 +27,8 @@ typedef struct pd_module {
     pd_bytes short_name; /* "libc.so.6" or "[ext4]", as perf report shows it */
     pd_bytes label;      /* the same in brackets, for its code that has no name */
     bool kernel;
+    bool is_replaced; /* another file took its path later, so no file can be believed to be this one
+                       */
     uint64_t samples; /* of all events, with their innermost location here */
 } pd_module;
 
@@ -50,6 +52,8 @@ typedef struct pd_location {
     uint32_t lines;    /* for pd_lines_of */
     uint64_t position; /* in the module; the address itself in PD_UNKNOWN_MODULE */
     pd_map map;        /* the first that it was seen through; zeros in PD_UNKNOWN_MODULE */
+    bool is_guess;     /* unwinding came here by the frame pointer, for lack of rules */
+    uint64_t samples;  /* of all events, with this as their innermost location */
 } pd_location;
 
 /* The innermost location is kept apart, because it varies far more than its callers do. */
@@ -111,6 +115,20 @@ static inline pd_location_list pd_callers(const pd_profile *profile, uint32_t ca
 
 static inline const pd_function *pd_function_of(const pd_profile *profile, pd_line line) {
     return &PD_AT(&profile->functions, line.function);
+}
+
+/* Text outputs add this to the name of a guessed frame. */
+#define PD_GUESS_MARK "_[g]"
+
+static inline bool pd_is_named(const pd_profile *profile, uint32_t location) {
+    pd_line_list lines = pd_lines_of(profile, location);
+    return pd_function_of(profile, PD_AT(&lines, 0))->named;
+}
+
+/* As pd_module_state_name, or "replaced". */
+static inline const char *pd_symbols_state_of(const pd_module *module) {
+    if (module->is_replaced) return "replaced";
+    return pd_module_state_name(module->symbols ? module->symbols->state : PD_MODULE_MISSING);
 }
 
 static inline pd_bytes pd_build_id_bytes(const pd_module *module) {

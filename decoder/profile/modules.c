@@ -2,6 +2,10 @@
 
 #include "common/byte_writer.h"
 #include "common/cursor.h"
+#include "common/file_kinds.h"
+#include "symbols/build_id.h"
+
+#define SEVERAL_IDS (PD_NONE - 1)
 
 bool pd_module_finder_open(pd_module_finder *finder, pd_profile *profile) {
     *finder = (pd_module_finder){.profile = profile};
@@ -9,12 +13,6 @@ bool pd_module_finder_open(pd_module_finder *finder, pd_profile *profile) {
     pd_module unknown = {
         .image = {.kind = PD_IMAGE_DATA, .path = name}, .short_name = name, .label = name};
     return PD_APPEND(profile->cx, &profile->modules, unknown);
-}
-
-static pd_bytes base_name(pd_bytes path) {
-    pd_bytes name = path;
-    for (pd_cursor c = pd_cursor_over(path, false); c.left;) name = pd_take_until(&c, '/');
-    return name;
 }
 
 static bool is_bracketed(pd_bytes name) {
@@ -39,7 +37,7 @@ static pd_bytes bracketed(pd_context *cx, pd_bytes name, uint8_t dash) {
 /* "/lib/modules/snd-pcm.ko.xz" is "[snd_pcm]". A path that is no module's gives `otherwise`. */
 static pd_bytes kernel_module_name(pd_context *cx, pd_bytes path, pd_bytes otherwise) {
     if (is_bracketed(path)) return path;
-    pd_cursor rest = pd_cursor_over(base_name(path), false);
+    pd_cursor rest = pd_cursor_over(pd_base_name(path), false);
     pd_bytes stem = pd_take_until(&rest, '.');
     return pd_bytes_are(pd_take_until(&rest, '.'), "ko") ? bracketed(cx, stem, '_') : otherwise;
 }
@@ -52,14 +50,20 @@ static void index_build_ids(pd_module_finder *finder, const pd_recording *record
         if (id->cpumode >= PD_CPUMODE_GUEST_KERNEL) continue;
         bool kernel = id->cpumode == PD_CPUMODE_KERNEL;
         pd_bytes name = id->filename;
-        if (kernel &&
-            (pd_starts_with(name, "[kernel.kallsyms") || pd_starts_with(base_name(name), "vmlinu")))
+        if (kernel && (pd_starts_with(name, "[kernel.kallsyms") ||
+                       pd_starts_with(pd_base_name(name), "vmlinu")))
             name = pd_string(PD_KERNEL_NAME);
         else if (kernel)
             name = kernel_module_name(finder->profile->cx, name, name);
         uint32_t number = pd_intern(finder->profile->cx, &finder->id_names, name);
-        PD_IGNORE(pd_table_put(finder->profile->cx, &finder->id_of_name, 0, number,
-                               (uint32_t)finder->ids_indexed));
+        uint32_t index = (uint32_t)finder->ids_indexed,
+                 before = pd_table_get(&finder->id_of_name, 0, number);
+        /* Containers have different files at one path, and the list does not say whose is which. */
+        if (!kernel && before != PD_NONE &&
+            (before == SEVERAL_IDS ||
+             !pd_build_id_fits(&recording->file_ids[before].build_id, &id->build_id)))
+            index = SEVERAL_IDS;
+        PD_IGNORE(pd_table_put(finder->profile->cx, &finder->id_of_name, 0, number, index));
     }
 }
 
@@ -68,12 +72,24 @@ static pd_build_id listed_build_id(pd_module_finder *finder, pd_bytes name) {
     index_build_ids(finder, recording);
     uint32_t number = pd_interned(finder->profile->cx, &finder->id_names, name);
     uint32_t index = number == PD_NONE ? PD_NONE : pd_table_get(&finder->id_of_name, 0, number);
-    return index == PD_NONE ? (pd_build_id){0} : recording->file_ids[index].build_id;
+    return index >= SEVERAL_IDS ? (pd_build_id){0} : recording->file_ids[index].build_id;
+}
+
+/* The size of an address in the vdso of a 64-bit machine, which has one for each size. 0 on any
+ * other machine, and for any other image. */
+static uint8_t vdso_word(const pd_module_finder *finder, const pd_image *image) {
+    pd_bytes arch = pd_reader_recording(finder->profile->reader)->arch;
+    (void)pd_drop_suffix(&arch, "le");
+    if (image->kind != PD_IMAGE_VDSO || !(pd_ends_with(arch, "64") || pd_bytes_are(arch, "s390x")))
+        return 0;
+    return image->is_low ? 4 : 8;
 }
 
 static pd_module_symbols *symbols_of(pd_module_finder *finder, const pd_image *image) {
     pd_module_key key = {.path = image->path,
                          .build_id = image->build_id,
+                         .version = image->version,
+                         .word = vdso_word(finder, image),
                          .pid = image->pid,
                          .reference = image->reference,
                          .address = image->address};
@@ -81,6 +97,7 @@ static pd_module_symbols *symbols_of(pd_module_finder *finder, const pd_image *i
     case PD_IMAGE_FILE: key.kind = PD_MODULE_FILE; break;
     case PD_IMAGE_VDSO: key.kind = PD_MODULE_VDSO; break;
     case PD_IMAGE_JIT: key.kind = PD_MODULE_JIT; break;
+    case PD_IMAGE_JITDUMP: key.kind = PD_MODULE_JITDUMP; break;
     case PD_IMAGE_KERNEL: key.kind = PD_MODULE_KERNEL; break;
     case PD_IMAGE_KERNEL_MODULE: key.kind = PD_MODULE_KERNEL_MODULE; break;
     default: return NULL;
@@ -90,9 +107,10 @@ static pd_module_symbols *symbols_of(pd_module_finder *finder, const pd_image *i
 
 static pd_module describe(pd_module_finder *finder, pd_image image) {
     pd_module module = {.image = image,
-                        .short_name = is_bracketed(image.path) ? image.path : base_name(image.path),
+                        .short_name =
+                            is_bracketed(image.path) ? image.path : pd_base_name(image.path),
                         .kernel = image.kind == PD_IMAGE_KSYMBOL || image.kind >= PD_IMAGE_KERNEL};
-    pd_bytes listed_as = image.path;
+    pd_bytes listed_as = vdso_word(finder, &image) == 4 ? pd_string("[vdso32]") : image.path;
     if (module.kernel) {
         module.short_name = kernel_module_name(finder->profile->cx, image.path, module.short_name);
         if (is_bracketed(module.short_name)) listed_as = module.short_name;
@@ -124,10 +142,20 @@ static uint32_t add_module(pd_module_finder *finder, uint32_t image) {
 }
 
 uint32_t pd_module_add(pd_module_finder *finder, uint32_t image) {
-    /* The kernel goes before its modules, since its build id chooses the kallsyms for them all. */
+    /* The kernel goes first, since its build id chooses the kallsyms for its modules, and may
+     * stand for that of its vdso. */
     const pd_images *images = &finder->profile->machine->images;
-    if (PD_AT(&images->all, image).kind == PD_IMAGE_KERNEL_MODULE &&
+    pd_image_kind kind = PD_AT(&images->all, image).kind;
+    if ((kind == PD_IMAGE_KERNEL_MODULE || kind == PD_IMAGE_VDSO) &&
         !pd_has_module(finder, images->kernel))
         (void)add_module(finder, images->kernel);
     return add_module(finder, image);
+}
+
+void pd_find_replaced_modules(pd_module_finder *finder) {
+    pd_profile *profile = finder->profile;
+    const pd_images *images = &profile->machine->images;
+    for (size_t i = 0; i < finder->of_image.count; i++)
+        if (PD_AT(&finder->of_image, i) && pd_image_was_replaced(images, &PD_AT(&images->all, i)))
+            PD_AT(&profile->modules, PD_AT(&finder->of_image, i)).is_replaced = true;
 }

@@ -20,6 +20,9 @@ PD_MUST_USE bool pd_module_finder_open(pd_module_finder *finder, pd_profile *pro
 
 uint32_t pd_module_add(pd_module_finder *finder, uint32_t image);
 
+/* Sets pd_module.is_replaced, which is certain only after the last record. */
+void pd_find_replaced_modules(pd_module_finder *finder);
+
 static inline bool pd_has_module(const pd_module_finder *finder, uint32_t image) {
     return image < finder->of_image.count && PD_AT(&finder->of_image, image);
 }

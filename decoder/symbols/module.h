@@ -7,13 +7,14 @@
 typedef struct pd_symbols pd_symbols;
 
 /* A position in a module is a file offset for the first two kinds, and a run-time address for the
- * others. */
+ * next three. */
 typedef enum pd_module_kind {
     PD_MODULE_FILE,
     PD_MODULE_VDSO,
     PD_MODULE_JIT, /* executable memory with no file, named by perf-PID.map */
     PD_MODULE_KERNEL,
-    PD_MODULE_KERNEL_MODULE
+    PD_MODULE_KERNEL_MODULE,
+    PD_MODULE_JITDUMP /* the code that a jit-PID.dump lists; jit/jitdump.h explains its positions */
 } pd_module_kind;
 
 /* Identifies a module. Members that a kind does not use are zero. A guest's kernel and modules get
@@ -22,6 +23,8 @@ typedef struct pd_module_key {
     pd_module_kind kind;
     pd_bytes path; /* as recorded; for the kernel, without its reference symbol */
     pd_build_id build_id;
+    uint32_t version;   /* FILE: how many other files had its path earlier in the recording */
+    uint8_t word;       /* VDSO: the size of an address; 0 if unknown */
     int32_t pid;        /* JIT */
     pd_bytes reference; /* KERNEL: the symbol, such as "_text", that was at `address` */
     uint64_t address;   /* KERNEL: the map's pgoff. KERNEL_MODULE: the map's start */

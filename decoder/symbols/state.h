@@ -4,6 +4,7 @@
 
 #include "base/interner.h"
 #include "symbols/elf/object.h"
+#include "symbols/jit/jit.h"
 #include "symbols/kernel/kallsyms.h"
 #include "symbols/simpleperf/embedded.h"
 
@@ -16,6 +17,7 @@ typedef struct pd_module_data {
     /* For all but files and the vdso: a table, and what to add to a position to search it. */
     pd_symbol_table *functions;
     uint64_t shift;
+    pd_jitdump *jitdump;
 } pd_module_data;
 
 /* A recording gives the kernel's address as that of one of these two symbols. */
@@ -54,12 +56,15 @@ struct pd_symbols {
     pd_embedded embedded;
     pd_kernel_symbols kernel;
     pd_row_cache rows;
+    pd_stray_maps stray_maps;
+    bool has_stray_maps;
 };
 
 /* Looks for the module's files, even if the recording has its symbols. */
 void pd_search_files(pd_symbols *symbols, pd_module_data *data);
 
-/* The part of that search that is for the kernel and its modules. */
+/* The parts of that search that are for JIT code, and for the kernel and its modules. */
+pd_module_state pd_search_jit_files(pd_symbols *symbols, pd_module_data *data);
 pd_module_state pd_search_kernel_files(pd_symbols *symbols, pd_module_data *data);
 
 #endif

@@ -1,14 +1,15 @@
 /* Keeps the modules, and chooses the source of names for each kind. */
 #include "symbols/symbols.h"
-#include "symbols/jit/perf_map.h"
+#include "common/digits.h"
 #include "symbols/state.h"
 
-pd_symbols *pd_symbols_open(pd_context *cx, const pd_files *files) {
+pd_symbols *pd_symbols_open(pd_context *cx, const pd_files *files, pd_job_input *input) {
     if (!cx->options.stack_size)
-        cx->options.stack_size = files->open ? PD_FULL_STACK : PD_MIN_STACK;
+        cx->options.stack_size = pd_has_symbol_files(files, input) ? PD_FULL_STACK : PD_MIN_STACK;
     pd_symbols *symbols = pd_allocate(cx, 1, sizeof *symbols);
-    if (symbols)
-        *symbols = (pd_symbols){.source = {cx, *files}, .rows.steps_left = PD_SPARE_CFI_STEPS};
+    if (!symbols) return NULL;
+    symbols->rows.steps_left = PD_SPARE_CFI_STEPS;
+    pd_symbol_source_open(&symbols->source, cx, files, input);
     return symbols;
 }
 
@@ -30,7 +31,8 @@ void pd_symbols_take_record(pd_symbols *symbols, const pd_record *record) {
 /* A key's text is at the end of its copy in the interner. */
 static uint32_t intern_key(pd_symbols *symbols, const pd_module_key *key) {
     pd_context *cx = symbols->source.cx;
-    const uint64_t numbers[] = {key->kind, (uint32_t)key->pid, key->address, key->path.size};
+    const uint64_t numbers[] = {key->kind,    (uint32_t)key->pid, key->address,
+                                key->version, key->word,          key->path.size};
     const pd_bytes parts[] = {pd_bytes_at(numbers, sizeof numbers),
                               pd_bytes_at(&key->build_id, sizeof key->build_id), key->path,
                               key->reference};
@@ -64,38 +66,17 @@ pd_module_symbols *pd_module_symbols_for(pd_symbols *symbols, const pd_module_ke
     return (pd_module_symbols *)PD_AT(&symbols->modules, index);
 }
 
-static pd_module_state find_perf_map(const pd_symbol_source *source, pd_module_data *data) {
-    pd_file_query query = {.kind = PD_FILE_PERF_MAP, .pid = data->module.key.pid};
-    pd_symbol_file file;
-    if (!pd_symbol_file_open(source, &query, &file)) return PD_MODULE_MISSING;
-    pd_bytes text = pd_symbol_file_read_all(&file);
-    pd_symbol_file_close(&file);
-    data->functions = pd_arena_allocate(source->cx, sizeof *data->functions);
-    if (data->functions) pd_parse_perf_map(source->cx, text, data->functions);
-    return PD_MODULE_UNVERIFIED;
-}
-
-static void report_unverified(pd_context *cx, const pd_module_key *key, pd_module_state state) {
-    if (state == PD_MODULE_MISMATCH)
-        pd_report_each(cx, PD_CODE_BUILD_ID_MISMATCH, pd_at(0), 0,
-                       "the file found for %.*s is of another build than the recorded one, so it "
-                       "was not used",
-                       PD_TEXT(key->path));
-    /* A JIT map never has a build id, so a warning would tell the user nothing. */
-    if (state == PD_MODULE_UNVERIFIED && key->kind != PD_MODULE_JIT)
-        pd_report(cx, PD_CODE_UNVERIFIED_SYMBOLS, pd_at(0),
-                  "the file for %.*s was matched by name alone, with no build id to compare; its "
-                  "names are wrong if it is of another build",
-                  PD_TEXT(key->path));
-}
-
 static pd_module_state search_by_kind(pd_symbols *symbols, pd_module_data *data) {
-    const pd_module_key *key = &data->module.key;
+    const pd_module_key *key = &data->module.key, *kernel = symbols->kernel.kernel;
     switch (key->kind) {
-    case PD_MODULE_JIT: return find_perf_map(&symbols->source, data);
+    case PD_MODULE_JIT:
+    case PD_MODULE_JITDUMP: return pd_search_jit_files(symbols, data);
     case PD_MODULE_KERNEL:
     case PD_MODULE_KERNEL_MODULE: return pd_search_kernel_files(symbols, data);
-    default: return pd_object_search(&symbols->source, &symbols->objects, key, &data->object);
+    default:
+        return pd_object_search(&symbols->source, &symbols->objects, key,
+                                key->kind == PD_MODULE_VDSO && kernel ? &kernel->build_id : NULL,
+                                &data->object);
     }
 }
 
@@ -104,7 +85,34 @@ void pd_search_files(pd_symbols *symbols, pd_module_data *data) {
     data->was_searched = true;
     data->file_state = search_by_kind(symbols, data);
     if (!data->embedded) data->module.state = data->file_state;
-    report_unverified(symbols->source.cx, &data->module.key, data->file_state);
+    if (data->file_state == PD_MODULE_MISMATCH)
+        pd_report_each(symbols->source.cx, PD_CODE_BUILD_ID_MISMATCH, pd_at(0), 0,
+                       "the file found for %.*s is of another build than the recorded one, so it "
+                       "was not used",
+                       PD_TEXT(data->module.key.path));
+}
+
+void pd_report_unverified(const pd_symbols *symbols) {
+    pd_bytes first = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < symbols->modules.count; i++) {
+        const pd_module_data *data = PD_AT(&symbols->modules, i);
+        /* A JIT's files never have a build id, so a warning would tell the user nothing. */
+        if (data && data->file_state == PD_MODULE_UNVERIFIED &&
+            data->module.key.kind != PD_MODULE_JIT && data->module.key.kind != PD_MODULE_JITDUMP &&
+            !count++)
+            first = data->module.key.path;
+    }
+    if (!count) return;
+    pd_report(symbols->source.cx, PD_CODE_UNVERIFIED_SYMBOLS, pd_at(0),
+              "%.*s%s%s%s matched by name alone, with no build id to compare", PD_TEXT(first),
+              count > 1 ? " and " : "", count > 1 ? pd_group_digits(count - 1).text : "",
+              count > 1 ? " more were" : " was");
+}
+
+bool pd_module_is_stripped(const pd_module_symbols *module) {
+    const pd_object *object = ((const pd_module_data *)module)->object;
+    return object && pd_object_is_stripped(object);
 }
 
 pd_module_state pd_module_symbols_search(pd_symbols *symbols, pd_module_symbols *module) {
@@ -135,9 +143,10 @@ bool pd_symbol_at(pd_symbols *symbols, pd_module_symbols *module, uint64_t posit
     if (data->embedded)
         return pd_embedded_symbol_at(cx, data->embedded, &module->key, position, symbol);
     if (data->object) {
+        pd_object *object = pd_object_at(&symbols->objects, data->object, &position);
         uint64_t address;
-        return pd_elf_address_of(&data->object->layout, position, &address) &&
-               pd_object_symbol_at(data->object, address, symbol);
+        return object && pd_elf_address_of(&object->layout, position, &address) &&
+               pd_object_symbol_at(object, address, symbol);
     }
     if (!data->functions) return false;
     if (module->key.kind == PD_MODULE_JIT)

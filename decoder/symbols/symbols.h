@@ -9,11 +9,15 @@
 #include <perfdecode/job.h>
 #include <perfdecode/reader.h>
 
-#include "base/allocate.h"
+#include "bundle/input.h"
 #include "symbols/module.h"
 
-/* `files` is copied. NULL if there is no memory. */
-PD_MUST_USE pd_symbols *pd_symbols_open(pd_context *cx, const pd_files *files);
+/* `files` is copied. `input` may be NULL, and must last. NULL if there is no memory. */
+PD_MUST_USE pd_symbols *pd_symbols_open(pd_context *cx, const pd_files *files, pd_job_input *input);
+
+static inline bool pd_has_symbol_files(const pd_files *files, const pd_job_input *input) {
+    return files->open || (input && input->is_bundle);
+}
 
 /* Take the symbols that simpleperf embeds: the first from the FILE and FILE2 features, the second
  * from KERNEL_SYMBOL, DSO and SYMBOL records. It also needs the MMAP and MMAP2 records of a
@@ -25,9 +29,15 @@ void pd_symbols_take_record(pd_symbols *symbols, const pd_record *record);
  * kernel before any of its modules: its build id chooses the kallsyms for all of them. */
 PD_MUST_USE pd_module_symbols *pd_module_symbols_for(pd_symbols *symbols, const pd_module_key *key);
 
-/* Looks for the module's files, if that has not been done, and gives its state. Mismatches and
- * unverified matches are reported to the context, whichever call came upon them. */
+/* Looks for the module's files, if that has not been done, and gives its state. A mismatch is
+ * reported to the context, whichever call came upon it. */
 pd_module_state pd_module_symbols_search(pd_symbols *symbols, pd_module_symbols *module);
+
+/* Warns once of all the files that were matched by name alone. */
+void pd_report_unverified(const pd_symbols *symbols);
+
+/* Whether its file names no more than what it exports. Known once a name has been asked for. */
+bool pd_module_is_stripped(const pd_module_symbols *module);
 
 /* "not-sought", "missing", "mismatch", "unverified", "verified" or "embedded". */
 const char *pd_module_state_name(pd_module_state state);

@@ -12,6 +12,7 @@ typedef struct pd_payload {
     pd_bytes raw;
     pd_registers registers; /* of a sample that needs unwinding; else `abi` is 0 */
     pd_bytes stack;
+    uint64_t link_register; /* of a sample that has no stack to unwind; else 0 */
 } pd_payload;
 
 typedef enum pd_entry_kind {
@@ -36,7 +37,10 @@ typedef struct pd_entry {
             int32_t cpu;
         } sample;
         pd_map map;
-        uint32_t name; /* COMM */
+        struct {
+            uint32_t name;
+            bool is_exec;
+        } comm;
         struct {
             int32_t ppid, ptid;
             bool synthesized;

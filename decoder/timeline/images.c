@@ -5,11 +5,18 @@
 
 #include "common/cursor.h"
 
-enum { PROT_EXECUTE = 4, PROT_SIMPLEPERF_JIT = 0x4000, MAP_HUGE_PAGES = 0x40000 };
+enum {
+    PROT_WRITABLE = 2,
+    PROT_EXECUTE = 4,
+    PROT_SIMPLEPERF_JIT = 0x4000,
+    MAP_HUGE_PAGES = 0x40000
+};
 
 static uint32_t number_image(pd_context *cx, pd_images *images, pd_image image) {
-    uint64_t numbers[] = {image.kind, (uint32_t)image.pid, image.address, image.build_id.size,
-                          image.path.size};
+    uint64_t numbers[] = {
+        image.kind,         (uint32_t)image.pid,   image.address, image.build_id.size,
+        image.path.size,    image.is_writable,     image.is_low,  image.inode.device,
+        image.inode.number, image.inode.generation};
     pd_buffer *key = &images->key;
     PD_CLEAR(key);
     if (!pd_buffer_add(cx, key, pd_bytes_at(numbers, sizeof numbers)) ||
@@ -43,25 +50,76 @@ static bool has_no_file(const pd_mmap *mmap) {
     return mmap->flags & MAP_HUGE_PAGES;
 }
 
+static uint32_t number_jit_image(pd_context *cx, pd_images *images, int32_t pid, bool is_writable) {
+    char perf_map[32];
+    (void)snprintf(perf_map, sizeof perf_map, "/tmp/perf-%" PRId32 ".map", pid);
+    return number_image(cx, images,
+                        (pd_image){.kind = PD_IMAGE_JIT,
+                                   .path = pd_string(perf_map),
+                                   .pid = pid,
+                                   .is_writable = is_writable});
+}
+
+uint32_t pd_jit_image(pd_context *cx, pd_images *images, int32_t pid) {
+    return number_jit_image(cx, images, pid, false);
+}
+
+uint32_t pd_jitdump_image(pd_context *cx, pd_images *images, int32_t pid, pd_bytes path) {
+    return number_image(cx, images, (pd_image){.kind = PD_IMAGE_JITDUMP, .path = path, .pid = pid});
+}
+
+bool pd_image_may_hold_jit(const pd_image *image) {
+    return image->kind == PD_IMAGE_JIT ||
+           (image->kind == PD_IMAGE_FILE &&
+            (pd_starts_with(image->path, "/memfd:") || pd_starts_with(image->path, "[anon") ||
+             pd_starts_with(image->path, "/dev/shm/")));
+}
+
 static pd_map user_map(pd_context *cx, pd_images *images, const pd_record *record, pd_map map) {
     const pd_mmap *mmap = &record->as.mmap;
     pd_image image = {.path = mmap->filename, .build_id = mmap->build_id};
-    char perf_map[32];
     if (pd_bytes_are(mmap->filename, "[vdso]")) {
         image.kind = PD_IMAGE_VDSO;
+        image.is_low = mmap->start <= UINT32_MAX;
         map.position = 0;
     } else if (!has_no_file(mmap)) {
         image.kind = PD_IMAGE_FILE;
+        if (!image.build_id.size && !pd_image_may_hold_jit(&image))
+            image.inode = (pd_inode){(uint64_t)mmap->major << 32 | mmap->minor, mmap->inode,
+                                     mmap->inode_generation};
         /* simpleperf lists the symbols of such a map by run-time address. */
         if (!(mmap->prot & PROT_SIMPLEPERF_JIT)) map.position = mmap->pgoff;
     } else if (is_executable(record)) {
-        (void)snprintf(perf_map, sizeof perf_map, "/tmp/perf-%" PRId32 ".map", mmap->pid);
-        image = (pd_image){.kind = PD_IMAGE_JIT, .path = pd_string(perf_map), .pid = mmap->pid};
+        map.image = number_jit_image(cx, images, mmap->pid, mmap->prot & PROT_WRITABLE);
+        return map;
     } else {
         image.kind = PD_IMAGE_DATA;
     }
     map.image = number_image(cx, images, image);
     return map;
+}
+
+static bool is_same_file(pd_inode a, pd_inode b) {
+    return a.number == b.number && (a.generation == b.generation || !a.generation || !b.generation);
+}
+
+void pd_image_note_mapped(pd_context *cx, pd_images *images, uint32_t number) {
+    pd_image *image = &PD_AT(&images->all, number);
+    if (image->history || !image->inode.number) return;
+    pd_buffer *key = &images->key;
+    PD_CLEAR(key);
+    if (!pd_buffer_add(cx, key, pd_bytes_at(&image->inode.device, sizeof image->inode.device)) ||
+        !pd_buffer_add(cx, key, image->path))
+        return;
+    uint32_t place = pd_intern(cx, &images->history_keys, pd_buffer_bytes(key));
+    if (place == PD_NONE || !PD_EXTEND(cx, &images->histories, (size_t)place + 1)) return;
+
+    pd_path_history *history = &PD_AT(&images->histories, place);
+    bool is_same = is_same_file(history->latest, image->inode);
+    if (history->latest.number && !is_same) history->version++;
+    if (!is_same || image->inode.generation) history->latest = image->inode;
+    image->history = place + 1;
+    image->version = history->version;
 }
 
 /* Splits "[kernel.kallsyms]_text" after its bracket. */

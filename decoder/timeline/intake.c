@@ -109,9 +109,19 @@ static pd_bytes copy_apart(pd_byte_writer *w, pd_bytes bytes) {
     return copy;
 }
 
+/* On aarch64, perf records it beside frame-pointer stacks. Returns 0 if it was not recorded so. */
+static inline uint64_t link_register_of(const pd_sample *sample) {
+    const uint64_t bit = UINT64_C(1) << 30;
+    const pd_registers *registers = &sample->user_registers;
+    if (!registers->abi || !(registers->mask & bit) || sample->user_stack.size) return 0;
+    pd_cursor c = pd_after(pd_cursor_over_words(registers->values),
+                           8 * (uint64_t)pd_count_bits(registers->mask & (bit - 1)));
+    return pd_u64(&c);
+}
+
 static void set_payload(pd_intake *intake, pd_entry *entry, const pd_sample *sample, bool raw,
                         bool unwinds) {
-    pd_payload parts = {.users = 1};
+    pd_payload parts = {.users = 1, .link_register = link_register_of(sample)};
     if (raw) parts.raw = sample->raw;
     if (unwinds) {
         parts.registers = sample->user_registers;
@@ -140,8 +150,10 @@ static inline pd_callchain_key set_details(pd_intake *intake, pd_entry *entry,
     pd_bytes words =
         branches ? with_branch_stack(intake, sample) : in_host_order(intake, sample->callchain);
     bool raw = intake->keeps_raw && attr->type == PD_TYPE_TRACEPOINT;
-    bool unwinds = sample->user_stack.size && sample->user_registers.abi && !has_user_frames(words);
-    if (raw || unwinds) set_payload(intake, entry, sample, raw, unwinds);
+    bool unwinds = sample->user_stack.size && sample->user_registers.abi &&
+                   !intake->skips_unwinding && !has_user_frames(words);
+    if (raw || unwinds || (words.size && link_register_of(sample)))
+        set_payload(intake, entry, sample, raw, unwinds);
     if (!ends_in_cookie(words)) return split_stack(intake, entry, words);
     entry->kind = PD_ENTRY_DEFERRED_SAMPLE;
     return (pd_callchain_key){words, entry->mode};
@@ -358,7 +370,8 @@ static void take_comm(pd_intake *intake, const pd_record *record) {
     pd_entry entry = entry_for(record, PD_ENTRY_COMM, record->as.comm.pid, record->as.comm.tid);
     pd_note_thread(intake->cx, &intake->known_threads, entry.pid, entry.tid);
     pd_bytes name = record->as.comm.name;
-    entry.as.name = name.size ? pd_intern(intake->cx, &intake->machine->names, name) : PD_NONE;
+    entry.as.comm.is_exec = record->misc & PD_MISC_COMM_EXEC;
+    entry.as.comm.name = name.size ? pd_intern(intake->cx, &intake->machine->names, name) : PD_NONE;
     enqueue(intake, record, &entry);
 }
 

@@ -30,6 +30,7 @@ typedef struct pd_intake {
     pd_machine *machine;
     pd_depth depth;
     bool keeps_raw; /* of tracepoints */
+    bool skips_unwinding;
 
     pd_callchain_store callchains;
     pd_queue queue;

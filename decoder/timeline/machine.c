@@ -1,4 +1,5 @@
 #include "timeline/machine.h"
+#include "common/file_kinds.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,7 +17,8 @@ static uint32_t space_of(pd_machine *machine, int32_t pid) {
     uint32_t number = pd_table_get(&machine->space_of_pid, 0, (uint32_t)pid);
     if (number != PD_NONE) return number;
     number = (uint32_t)machine->spaces.count;
-    bool made = PD_PUSH(machine->cx, &machine->spaces) &&
+    pd_address_space space = {.pid = pid, .jitdump = PD_NONE};
+    bool made = PD_APPEND(machine->cx, &machine->spaces, space) &&
                 pd_table_put(machine->cx, &machine->space_of_pid, 0, (uint32_t)pid, number);
     return made ? number : PD_NONE;
 }
@@ -64,13 +66,21 @@ bool pd_machine_name_thread(pd_machine *machine, pd_thread *thread) {
                         thread->named_thread);
 }
 
+static void forget_jit(pd_machine *machine, pd_address_space *space) {
+    pd_map_tree_assign(&machine->pool, &space->inherited, 0);
+    pd_map_tree_assign(&machine->pool, &space->covered, 0);
+    space->jitdump = PD_NONE;
+    if (space->has_jit) space->version = ++machine->last_version;
+}
+
 /* An exec does not clear the maps, because samples inside execve still return into the old
  * program. */
 static void apply_comm(pd_machine *machine, const pd_entry *entry) {
     pd_thread *thread = pd_machine_thread(machine, entry->pid, entry->tid);
     if (!thread) return;
     uint32_t nameless = thread->name == PD_NONE ? thread->named_thread : PD_NONE;
-    thread->name = entry->as.name;
+    thread->name = entry->as.comm.name;
+    if (entry->as.comm.is_exec) forget_jit(machine, &PD_AT(&machine->spaces, thread->space));
     thread->named_thread = PD_NONE;
     if (nameless != PD_NONE && pd_machine_name_thread(machine, thread))
         PD_IGNORE(pd_table_put(machine->cx, &machine->named_later, 0,
@@ -95,7 +105,36 @@ static void apply_fork(pd_machine *machine, const pd_entry *entry) {
         entry->as.fork.synthesized ? (pd_address_space){0} : PD_AT(&machine->spaces, from);
     pd_address_space *space = &PD_AT(&machine->spaces, to);
     pd_map_tree_assign(&machine->pool, &space->user, copy.user);
-    space->version = copy.guest_kernel == space->guest_kernel ? copy.version : 0;
+    pd_map_tree_assign(&machine->pool, &space->covered, copy.covered);
+    pd_map_tree_assign(&machine->pool, &space->inherited, copy.has_jit ? copy.user : 0);
+    space->parent = from;
+    space->has_jit = copy.has_jit;
+    space->jitdump = PD_NONE;
+    /* The child may name the same JIT addresses in a file of its own. */
+    space->version = copy.guest_kernel == space->guest_kernel && !copy.has_jit ? copy.version : 0;
+}
+
+/* Tools that put a program's text on huge pages map memory over it, and copy it there. The ends of
+ * that memory may have been rounded outwards, so its middle is what counts. */
+static void note_covered_file(pd_machine *machine, pd_address_space *space, pd_map map) {
+    const pd_map *under =
+        pd_map_tree_find(&machine->pool, space->user, map.start + (map.end - map.start) / 2);
+    if (!under) return;
+    const pd_image *image = &PD_AT(&machine->images.all, under->image);
+    if (image->kind == PD_IMAGE_FILE && !pd_image_may_hold_jit(image))
+        pd_map_tree_insert(&machine->pool, &space->covered, *under);
+}
+
+static void note_user_map(pd_machine *machine, pd_address_space *space, pd_map map) {
+    pd_image_note_mapped(machine->cx, &machine->images, map.image);
+    const pd_image *image = &PD_AT(&machine->images.all, map.image);
+    space->has_jit |= pd_image_may_hold_jit(image);
+    if (image->kind == PD_IMAGE_JIT || image->kind == PD_IMAGE_DATA)
+        note_covered_file(machine, space, map);
+    /* A JIT maps its dump only so that the recording has the file's name. */
+    uint32_t pid;
+    if (pd_is_numbered(pd_base_name(image->path), "jit-", ".dump", &pid))
+        space->jitdump = map.image;
 }
 
 static void apply_map(pd_machine *machine, const pd_entry *entry) {
@@ -113,6 +152,7 @@ static void apply_map(pd_machine *machine, const pd_entry *entry) {
     uint32_t number = space_of(machine, entry->pid);
     if (number == PD_NONE) return;
     pd_address_space *space = &PD_AT(&machine->spaces, number);
+    if (!guest) note_user_map(machine, space, map);
     pd_map_tree_insert(&machine->pool, guest ? &space->guest_kernel : &space->user, map);
     space->version = ++machine->last_version;
 }

@@ -18,6 +18,14 @@ typedef struct pd_address_space {
     pd_map_tree guest_kernel; /* of a process that runs a virtual machine */
     /* Spaces with equal versions give equal answers to pd_machine_find. */
     uint64_t version;
+
+    /* What is needed to name code that has no file. */
+    int32_t pid;
+    bool has_jit;
+    uint32_t jitdump;      /* the image of the dump's file, or PD_NONE */
+    uint32_t parent;       /* a space */
+    pd_map_tree inherited; /* the parent's maps at the fork, if it had JIT code; until an exec */
+    pd_map_tree covered;   /* the maps of files over which memory with no file was mapped */
 } pd_address_space;
 
 typedef struct pd_thread {
@@ -68,12 +76,17 @@ static inline PD_MUST_USE pd_thread *pd_machine_thread(pd_machine *machine, int3
 /* Sets thread->named_thread. False if there is no memory. */
 PD_MUST_USE bool pd_machine_name_thread(pd_machine *machine, pd_thread *thread);
 
-static inline const pd_address_space *pd_machine_space(pd_machine *machine,
-                                                       const pd_thread *thread) {
+static inline pd_address_space *pd_machine_space(pd_machine *machine, const pd_thread *thread) {
     pd_address_space *space = &PD_AT(&machine->spaces, thread->space);
     if (PD_UNLIKELY(space->version < machine->shared_version))
         space->version = ++machine->last_version;
     return space;
+}
+
+/* Gives every space a new version, so that nothing cached by an old one is used again. `current` is
+ * the one that the caller holds. */
+static inline void pd_machine_renew_versions(pd_machine *machine, pd_address_space *current) {
+    current->version = machine->shared_version = ++machine->last_version;
 }
 
 const pd_map *pd_machine_find_outside(const pd_machine *machine, const pd_address_space *space,

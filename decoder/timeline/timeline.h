@@ -11,13 +11,14 @@ typedef struct pd_timeline_options {
     pd_depth depth;
     bool keeps_raw; /* of tracepoints */
     pd_observer observer;
+    bool skips_unwinding;
 } pd_timeline_options;
 
 /* A sample with its thread and its maps. It lasts until the next pd_timeline_next. */
 typedef struct pd_timed_sample {
     pd_entry entry;        /* a PD_ENTRY_SAMPLE */
     uint32_t named_thread; /* in pd_machine.named_threads */
-    const pd_address_space *space;
+    pd_address_space *space;
     pd_callchain *callers; /* or NULL */
 } pd_timed_sample;
 

@@ -2,7 +2,7 @@
 #include "writers/summary/verdict.h"
 
 void pd_run_check(const pd_running_job *run) {
-    pd_reader *reader = pd_reader_open(run->cx, &run->host->input);
+    pd_reader *reader = pd_reader_open(run->cx, &run->input->recording);
     while (reader && pd_next(reader)) continue;
     if (!run->job->json) {
         pd_verdict_line(run, reader);

@@ -58,7 +58,7 @@ static void put_frames(pd_json *json, const pd_profile *profile) {
 }
 
 static void put_head(pd_out *out, const pd_profile *profile) {
-    pd_index_list missing = pd_modules_missing_symbols(profile);
+    pd_symbol_gaps missing = pd_find_symbol_gaps(profile);
     pd_json json = {.out = out};
     pd_json_object(&json, NULL);
     pd_json_unsigned(&json, "schema", 1);

@@ -23,7 +23,7 @@ struct folded {
     pd_index_list in_order; /* tokens, by rank */
     /* Indexed by function or by thread name. Each holds a token's number at first, and later its
      * rank. */
-    pd_index_list as_caller, as_leaf, as_thread;
+    pd_index_list as_caller, as_guess, as_leaf, as_thread;
     pd_index_list ranks;
     PD_VECTOR(struct line) lines;
 };
@@ -54,8 +54,14 @@ static bool rank_tokens(struct folded *folded) {
     pd_context *cx = folded->cx;
     const pd_profile *profile = folded->profile;
     const pd_interner *names = &profile->machine->names;
+    bool has_guesses = false;
+    for (size_t i = 0; i < profile->locations.count; i++)
+        has_guesses |= PD_AT(&profile->locations, i).is_guess;
     for (size_t i = 0; i < profile->functions.count; i++) {
         add_token(folded, &folded->as_caller, PD_AT(&profile->functions, i).name, ";");
+        if (has_guesses)
+            add_token(folded, &folded->as_guess, PD_AT(&profile->functions, i).name,
+                      PD_GUESS_MARK ";");
         add_token(folded, &folded->as_leaf, PD_AT(&profile->functions, i).name, " 0");
     }
     for (size_t i = 0; i < names->strings.count; i++)
@@ -69,6 +75,7 @@ static bool rank_tokens(struct folded *folded) {
     for (uint32_t rank = 0; rank < folded->in_order.count; rank++)
         PD_AT(&rank_of, PD_AT(&folded->in_order, rank)) = rank;
     renumber(&folded->as_caller, &rank_of);
+    renumber(&folded->as_guess, &rank_of);
     renumber(&folded->as_leaf, &rank_of);
     renumber(&folded->as_thread, &rank_of);
     return true;
@@ -91,8 +98,12 @@ static bool add_line(struct folded *folded, const pd_row *row) {
     if (!PD_APPEND(folded->cx, &folded->ranks, PD_AT(&folded->as_thread, row->thread)))
         return false;
     pd_location_list callers = pd_callers(folded->profile, row->stack.callers);
-    for (size_t i = callers.count; i--;)
-        if (!add_location(folded, PD_AT(&callers, i), &folded->as_caller)) return false;
+    for (size_t i = callers.count; i--;) {
+        uint32_t location = PD_AT(&callers, i);
+        bool is_guess = PD_AT(&folded->profile->locations, location).is_guess;
+        if (!add_location(folded, location, is_guess ? &folded->as_guess : &folded->as_caller))
+            return false;
+    }
     if (!add_location(folded, row->stack.leaf, &folded->as_leaf)) return false;
     line.count = folded->ranks.count - line.start;
     return PD_APPEND(folded->cx, &folded->lines, line);

@@ -11,11 +11,11 @@ static int64_t flush_and_read(void *context, uint32_t part, uint64_t offset, voi
                               size_t size) {
     const pd_running_job *run = context;
     pd_out_flush(run->out);
-    return run->host->input.read(run->host->input.context, part, offset, buffer, size);
+    return run->input->recording.read(run->input->recording.context, part, offset, buffer, size);
 }
 
 static bool spool(void *context, pd_bytes consumed) {
-    const pd_input *input = &((const pd_running_job *)context)->host->input;
+    const pd_input *input = &((const pd_running_job *)context)->input->recording;
     return input->spool && input->spool(input->context, consumed);
 }
 
@@ -33,7 +33,7 @@ static void put_record(pd_json *json, const pd_reader *reader, const pd_record *
 }
 
 void pd_run_records(const pd_running_job *run) {
-    pd_input input = run->host->input;
+    pd_input input = run->input->recording;
     if (!input.seekable) {
         input.context = (void *)run;
         input.read = flush_and_read;

@@ -172,7 +172,7 @@ static void write_file(struct repair *repair) {
 }
 
 void pd_run_repair(const pd_running_job *run) {
-    pd_input input = run->host->input;
+    pd_input input = run->input->recording;
     struct repair *repair = pd_allocate(run->cx, 1, sizeof *repair);
     pd_reader *reader = pd_reader_open_seekable(run->cx, &input);
     if (!repair || !reader) return;

@@ -47,6 +47,7 @@ static void format_line(struct script *script, uint32_t number, pd_line line) {
     add_string(script, " ");
     pd_add_escaped(script->cx, &script->text,
                    function->named ? function->name : pd_string("[unknown]"), "");
+    if (location->is_guess) add_string(script, PD_GUESS_MARK);
     if (function->named && number != PD_TRUNCATED) {
         add_string(script, "+0x");
         add_hex(script, location->position - function->start, 1);

@@ -11,6 +11,7 @@ typedef struct pd_running_job {
     pd_context *cx;
     const pd_job *job;
     const pd_host *host;
+    pd_job_input *input; /* to be read instead of the host's */
     pd_out *out;
 } pd_running_job;
 
@@ -23,7 +24,8 @@ PD_COMMANDS(PD_DECLARE)
 static inline PD_MUST_USE pd_profile_builder *pd_start_profile(const pd_running_job *run,
                                                                pd_profile_options options) {
     if (!pd_out_enlarge(run->out, PD_OUT_BLOCK)) return NULL;
-    pd_reader *reader = pd_reader_open(run->cx, &run->host->input);
+    pd_reader *reader = pd_reader_open(run->cx, &run->input->recording);
+    options.input = run->input;
     pd_profile_builder *builder =
         pd_builder_open(run->cx, reader, &run->job->filter, &run->host->files, options);
     if (builder) builder->profile.weighs_by_samples = run->job->weigh_by_samples;

@@ -50,8 +50,8 @@ static uint64_t query_once(struct run *run, tw_choices choices, fuzz_queries *qu
     options.no_fast_paths = run->no_fast_paths;
     pd_context_open(&cx, &memory, &options);
     pd_symbols *symbols = pd_symbols_open(
-        &cx,
-        &(pd_files){.context = run, .open = open_file, .read = read_file, .close = close_file});
+        &cx, &(pd_files){.context = run, .open = open_file, .read = read_file, .close = close_file},
+        NULL);
     uint64_t digest = symbols ? queries(symbols, choices, context) : 0;
     pd_context_close(&cx);
     REQUIRE(run->open_files == 0, "every file is closed");
@@ -122,9 +122,9 @@ uint64_t fuzz_unwind(pd_symbols *symbols, pd_module_symbols *module, pd_architec
         pd_module_symbols_for(symbols, &(pd_module_key){.kind = PD_MODULE_JIT})};
     tw_buffer values = {0};
     pd_registers registers = make_registers(&values, &architecture, pc, &choices);
-    uint64_t addresses[MAX_FRAMES];
+    pd_unwound_frame frames[MAX_FRAMES];
     pd_unwind_request request = {architecture, &registers, stack,     locate,
-                                 modules,      addresses,  MAX_FRAMES};
+                                 modules,      frames,     MAX_FRAMES};
     size_t count;
     pd_unwind_end end = pd_unwind(symbols, &request, &count);
     bool has_frames = end != PD_UNWIND_NO_REGISTERS && end != PD_UNWIND_UNSUPPORTED;
@@ -132,5 +132,8 @@ uint64_t fuzz_unwind(pd_symbols *symbols, pd_module_symbols *module, pd_architec
     REQUIRE(count <= MAX_FRAMES && (count > 0) == has_frames, "a stack has its first frame");
     REQUIRE(end != PD_UNWIND_TOO_DEEP || count == MAX_FRAMES, "a stack that is too deep is full");
     tw_release(&values);
-    return pd_hash_bytes(end, pd_bytes_at(addresses, count * sizeof *addresses));
+    uint64_t digest = end;
+    for (size_t i = 0; i < count; i++)
+        digest = pd_hash_pair(digest, frames[i].address, frames[i].is_guess);
+    return digest;
 }

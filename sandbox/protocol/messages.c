@@ -13,6 +13,7 @@ static void write_terminated(pd_byte_writer *w, const char *string) {
 
 static void write_file_request(pd_byte_writer *w, const pd_file_request *file) {
     pd_write_uint(w, file->kind, 1);
+    pd_write_uint(w, file->place, 1);
     pd_write_uint(w, file->candidate, 4);
     pd_write_uint(w, (uint32_t)file->pid, 4);
     pd_write_u8(w, file->build_id.padded);
@@ -71,7 +72,8 @@ static void take_string(pd_cursor *c, char *string, size_t capacity) {
 }
 
 static void take_file(pd_cursor *c, pd_file_request *file) {
-    file->kind = (pd_file_kind)take_at_most(c, 1, PD_FILE_PERF_MAP);
+    file->kind = (pd_file_kind)take_at_most(c, 1, PD_FILE_MEMBER);
+    file->place = (pd_file_place)take_at_most(c, 1, PD_PLACE_SERVER);
     file->candidate = pd_u32(c);
     file->pid = pd_s32(c);
     file->build_id = (pd_build_id){.padded = take_at_most(c, 1, true)};
@@ -109,10 +111,11 @@ static pd_status take_status(pd_cursor *c) {
 bool message_parse(worker_message *message, pd_bytes packet) {
     if (packet.size > MESSAGE_MAX_SIZE) return false;
     pd_cursor c = pd_cursor_over(packet, false);
-    message->kind = (message_kind)take_at_most(&c, 1, MESSAGE_DONE);
+    message->kind = (message_kind)take_at_most(&c, 1, MESSAGE_UNPACK);
     switch (message->kind) {
     case MESSAGE_READY:
     case MESSAGE_WAIT:
+    case MESSAGE_UNPACK:
     case MESSAGE_SPOOL: break;
     case MESSAGE_SETUP_FAILED:
         message->setup.step = (setup_step)take_at_most(&c, 1, SETUP_STEP_COUNT - 1);

@@ -18,7 +18,8 @@ typedef enum message_kind {
     MESSAGE_PART,
     MESSAGE_FILE,
     MESSAGE_PROBLEM,
-    MESSAGE_DONE
+    MESSAGE_DONE,
+    MESSAGE_UNPACK /* asks for the input, which can seek by now, as an unpacked bundle */
 } message_kind;
 
 typedef enum setup_step {

@@ -3,15 +3,20 @@
  *   supervisor: job
  *   worker:     READY, once it is confined; or SETUP_FAILED
  *   worker:     any of PROGRESS, SPOOL_BYTES and PROBLEM, which get no answer,
- *               and of WAIT, SPOOL, PART and FILE, each of which gets one supervisor_reply
- *   worker:     DONE, and exits with 0 */
+ *               and of WAIT, SPOOL, UNPACK, PART and FILE, each of which gets one supervisor_reply
+ *   worker:     DONE, and exits with 0
+ *
+ * An unpacker starts in the same way. After READY it sends WAIT, and gets the reply only if the
+ * worker asks for what it would unpack. It may then send PROGRESS. Its exit code is 0, or the errno
+ * of a write that failed. */
 #ifndef SANDBOX_PROTOCOL_PROTOCOL_H
 #define SANDBOX_PROTOCOL_PROTOCOL_H
 
 #include <perfdecode/job.h>
 
-/* The argv[0] that makes the perfdecode executable a worker. */
+/* The argv[0] that makes the perfdecode executable a worker, or an unpacker. */
 #define SANDBOX_WORKER_NAME "perfdecode-worker"
+#define SANDBOX_UNPACKER_NAME "perfdecode-unpacker"
 
 /* The worker's descriptors. The kernel gives the lowest free numbers to descriptors that the
  * supervisor passes. So those that the worker may read and close come first, and the seccomp filter
@@ -23,6 +28,7 @@ enum { SANDBOX_MAX_CODE = 40 }; /* the size of a problem's code, with its NUL */
 typedef struct worker_job {
     pd_job library_job;
     uint64_t max_time_ms;
+    uint64_t max_spool;   /* for an unpacker */
     uint64_t input_start; /* the offset in WORKER_INPUT at which the recording begins */
     bool seekable, is_directory, wants_progress, has_symbol_sources;
     uint32_t part_count;

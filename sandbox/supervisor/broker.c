@@ -2,7 +2,6 @@
  * it meets, so that a candidate's number always means the same file. */
 #include "sandbox/supervisor/broker.h"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -12,6 +11,7 @@
 
 #include "common/byte_writer.h"
 #include "common/bytes.h"
+#include "common/file_kinds.h"
 #include "sandbox/os/beneath.h"
 #include "sandbox/os/files.h"
 
@@ -31,9 +31,15 @@ static bool is_over(const search *s) {
     return s->found >= 0;
 }
 
-static bool starts_as_elf(int fd) {
-    char magic[SELFMAG];
-    return pread(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
+/* Under --local a recording can name any file, and most zip files are documents. */
+static bool may_have_been_mapped(const search *s, int fd) {
+    uint8_t magic[8] = {0};
+    if (pread(fd, magic, sizeof magic, 0) < 0) return false;
+    pd_content content = pd_content_of(pd_string(s->path), pd_bytes_at(magic, sizeof magic));
+    if (content == PD_CONTENT_APK)
+        return s->request->place == PD_PLACE_GIVEN || pd_ends_with(pd_string(s->path), ".apk");
+    return content == PD_CONTENT_ELF || content == PD_CONTENT_PACKED_MODULE ||
+           content == PD_CONTENT_JITDUMP;
 }
 
 /* Considers an open file, or -1, as the next candidate. Returns true if it is the one that was
@@ -41,7 +47,7 @@ static bool starts_as_elf(int fd) {
 static bool offer(search *s, int fd) {
     struct stat status;
     bool counts = fd >= 0 && !is_over(s) && fstat(fd, &status) == 0 &&
-                  (s->request->kind != PD_FILE_ELF || starts_as_elf(fd));
+                  (s->request->kind != PD_FILE_ELF || may_have_been_mapped(s, fd));
     for (uint32_t i = 0; counts && i < s->met; i++) counts = !file_is_same(&status, &s->seen[i]);
     if (counts) s->seen[s->met++] = status;
     if (!counts || s->met <= s->request->candidate) {
@@ -160,7 +166,8 @@ static void look_for_local_elf(search *s, int root) {
     struct utsname machine;
     look_in_sysroot(s, root);
     look_in_perf_cache(s);
-    if (strcmp(s->path, "[vdso]") == 0 && !is_over(s)) offer(s, machine_vdso());
+    if (strcmp(s->path, "[vdso]") == 0 && !is_over(s) && offer(s, machine_vdso()))
+        s->answer->build_id = machine_kernel_id();
     if (names_kernel(s) && uname(&machine) == 0) {
         look(s, root, "usr/lib/debug/boot/vmlinux-%s", machine.release);
         look(s, root, "usr/lib/debug/lib/modules/%s/vmlinux", machine.release);
@@ -177,7 +184,7 @@ static void look_on_this_machine(search *s, kallsyms_copy *kallsyms) {
         if (offer(s, machine_kallsyms_open(kallsyms))) s->answer->build_id = machine_kernel_id();
         look_in_perf_cache(s);
         break;
-    case PD_FILE_PERF_MAP:
+    default:
         /* Anyone can plant a link in /tmp, and a map has no magic to check. */
         s->links = FOLLOW_NO_LINKS;
         look(s, root, "tmp/perf-%d.map", s->request->pid);
@@ -188,16 +195,17 @@ static void look_on_this_machine(search *s, kallsyms_copy *kallsyms) {
 
 int broker_find(const sandbox_symbols *symbols, kallsyms_copy *kallsyms,
                 const pd_file_request *request, supervisor_reply *answer) {
-    if (request->candidate >= MAX_CANDIDATES) return -1;
+    if (request->candidate >= MAX_CANDIDATES || request->kind > PD_FILE_PERF_MAP) return -1;
     search s = {.request = request,
                 .path = symbols->by_build_id_only ? "" : request->path,
                 .links = FOLLOW_LINKS_INSIDE,
                 .found = -1,
                 .answer = answer};
+    if (request->place == PD_PLACE_MACHINE && symbols->local) look_on_this_machine(&s, kallsyms);
+    if (request->place != PD_PLACE_GIVEN) return s.found;
     if (request->kind == PD_FILE_KALLSYMS && symbols->has_kallsyms)
         offer(&s, fcntl(symbols->kallsyms, F_DUPFD_CLOEXEC, 0));
     for (unsigned i = 0; i < symbols->directory_count; i++)
         look_in_directory(&s, symbols->directories[i], symbols->by_build_id_only);
-    if (symbols->local && !is_over(&s)) look_on_this_machine(&s, kallsyms);
     return s.found;
 }

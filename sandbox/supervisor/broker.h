@@ -6,8 +6,9 @@
 #include "sandbox/supervisor/machine.h"
 #include "sandbox/supervisor/request.h"
 
-/* A read-only descriptor of the candidate asked for, or -1. It is an ordinary file that starts with
- * the ELF magic, or a symbol map under a name that the broker made up itself. */
+/* A read-only descriptor of the candidate asked for, or -1. It is an ordinary file with the magic
+ * of an ELF file, a compressed module, a jitdump or an APK, or a symbol map under a name that the
+ * broker made up itself. */
 PD_MUST_USE int broker_find(const sandbox_symbols *symbols, kallsyms_copy *kallsyms,
                             const pd_file_request *request, supervisor_reply *answer);
 

@@ -25,8 +25,7 @@ static bool move_up(int *fd) {
 }
 
 /* Runs in the forked child. The new program confines itself, as its first act. */
-static _Noreturn void execute(worker_descriptors fds) {
-    static char name[] = SANDBOX_WORKER_NAME;
+static _Noreturn void execute(char *name, worker_descriptors fds) {
     char *arguments[] = {name, NULL}, *environment[] = {NULL};
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
@@ -44,12 +43,12 @@ static _Noreturn void execute(worker_descriptors fds) {
 
 /* The child must not run the caller's signal handlers, so all signals are blocked across the fork.
  * The worker unblocks them once it has its own. */
-static pid_t start(worker_descriptors fds) {
+static pid_t start(char *name, worker_descriptors fds) {
     sigset_t all, before;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
     pid_t pid = fork();
-    if (pid == 0) execute(fds);
+    if (pid == 0) execute(name, fds);
     sigprocmask(SIG_SETMASK, &before, NULL);
     return pid;
 }
@@ -70,25 +69,38 @@ static bool open_control(int ends[2]) {
     return true;
 }
 
-bool launch_worker(worker_process *worker, int program, int input, const worker_job *job) {
-    int output[2] = {-1, -1}, control[2] = {-1, -1};
-    *worker = (worker_process){.pid = -1};
-    /* If SIGCHLD were inherited as ignored, the worker's exit status would be lost and its pid
-     * reused. */
+static bool launch(worker_process *process, char *name, worker_descriptors fds,
+                   const worker_job *job) {
+    int control[2] = {-1, -1};
+    *process = (worker_process){.pid = -1, .output = -1};
+    /* If SIGCHLD were inherited as ignored, the exit status would be lost and the pid reused. */
     (void)signal(SIGCHLD, SIG_DFL);
-
-    if (open_output(output) && open_control(control) &&
+    if (fds.output >= 0 && open_control(control) &&
         send(control[0], job, worker_job_size(job), MSG_NOSIGNAL) >= 0) {
-        worker->pid = start((worker_descriptors){program, input, output[1], control[1]});
+        fds.control = control[1];
+        process->pid = start(name, fds);
     }
-    worker->output = output[0];
-    worker->control = control[0];
-    file_close(&output[1]);
+    process->control = control[0];
     file_close(&control[1]);
-    if (worker->pid > 0) return true;
-    file_close(&worker->output);
-    file_close(&worker->control);
-    return false;
+    if (process->pid < 0) file_close(&process->control);
+    return process->pid > 0;
+}
+
+bool launch_worker(worker_process *worker, int program, int input, const worker_job *job) {
+    static char name[] = SANDBOX_WORKER_NAME;
+    int output[2] = {-1, -1};
+    (void)open_output(output);
+    bool started = launch(worker, name, (worker_descriptors){program, input, output[1], -1}, job);
+    file_close(&output[1]);
+    if (!started) file_close(&output[0]);
+    worker->output = output[0];
+    return started;
+}
+
+bool launch_unpacker(worker_process *unpacker, int program, int input, int spool,
+                     const worker_job *job) {
+    static char name[] = SANDBOX_UNPACKER_NAME;
+    return launch(unpacker, name, (worker_descriptors){program, input, spool, -1}, job);
 }
 
 int launch_reap(worker_process *worker) {
@@ -98,5 +110,6 @@ int launch_reap(worker_process *worker) {
     file_close(&worker->control);
     int status = 0;
     while (waitpid(worker->pid, &status, 0) < 0 && errno == EINTR) continue;
+    worker->pid = -1;
     return status;
 }

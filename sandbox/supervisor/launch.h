@@ -1,4 +1,4 @@
-/* Starts and stops the worker's process. */
+/* Starts and stops the processes of the worker and the unpackers. */
 #ifndef SANDBOX_SUPERVISOR_LAUNCH_H
 #define SANDBOX_SUPERVISOR_LAUNCH_H
 
@@ -16,6 +16,10 @@ typedef struct worker_process {
 /* Executes `program` anew, with its job waiting for it. False and errno on failure. */
 PD_MUST_USE bool launch_worker(worker_process *worker, int program, int input,
                                const worker_job *job);
+
+/* The same for an unpacker, which writes into `spool`. Its `output` stays -1. */
+PD_MUST_USE bool launch_unpacker(worker_process *unpacker, int program, int input, int spool,
+                                 const worker_job *job);
 
 /* Kills the worker if it still runs, and returns its wait status. */
 int launch_reap(worker_process *worker);

@@ -8,10 +8,16 @@
 typedef struct sandbox_symbols {
     unsigned directory_count;
     int directories[JOB_MAX_SYMBOL_DIRECTORIES]; /* O_PATH is enough */
-    bool by_build_id_only;                       /* never use a path from the recording */
+    unsigned file_count;
+    struct {
+        int fd;
+        const char *name;
+    } files[JOB_MAX_SYMBOL_DIRECTORIES];
+    bool by_build_id_only; /* never use a path from the recording */
     bool has_kallsyms;
     int kallsyms;
     bool local; /* this machine's own files too */
+    bool debuginfod;
 } sandbox_symbols;
 
 typedef struct sandbox_request {
@@ -22,6 +28,8 @@ typedef struct sandbox_request {
     int output_directory; /* where the caller will name or remove the output afterwards, or -1 */
     int cancel;           /* the run ends once this can be read or is hung up; -1 for none */
     sandbox_symbols symbols;
+    bool has_spool_directory; /* if not, TMPDIR decides */
+    int spool_directory;      /* -1 for memory */
 
     void *context;
     /* Optional. Gets each problem after the last of the output, checked and safe to show. */

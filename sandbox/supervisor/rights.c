@@ -39,18 +39,22 @@ static const filter_rule always[] = {
 /* A filter cannot see openat2's flags. Landlock judges those. */
 static const filter_rule for_lending_files[] = {
     WITHOUT(openat, 2, O_ACCMODE | O_CREAT | O_TRUNC), ALLOW(openat2), ALLOW(readlinkat),
-    ALLOW(fstatfs), ALLOW(uname), ALLOW(memfd_create),
+    ALLOW(fstatfs), ALLOW(uname), ALLOW(memfd_create), ALLOW(getdents64),
 };
 /* clang-format on */
 
-static bool install_filter(bool lends_files, int output_directory, pid_t worker) {
-    const filter_rule for_signals[] = {ONLY(kill, 0, worker), ONLY(tgkill, 0, getpid())};
+static bool install_filter(bool lends_files, int output_directory, const pid_t *children,
+                           size_t count) {
+    filter_rule for_signals[1 + RIGHTS_MAX_CHILDREN] = {ONLY(tgkill, 0, getpid())};
+    size_t signal_rules = 1;
+    for (size_t i = 0; i < count; i++)
+        if (children[i] > 0) for_signals[signal_rules++] = (filter_rule)ONLY(kill, 0, children[i]);
     const filter_rule for_naming_output[] = {
         ONLY(linkat, 2, output_directory), ONLY(unlinkat, 0, output_directory),
         ONLY(renameat, 2, output_directory), ONLY(renameat2, 2, output_directory)};
     const filter_table tables[] = {
         FILTER_TABLE(SCMP_ACT_ALLOW, always),
-        FILTER_TABLE(SCMP_ACT_ALLOW, for_signals),
+        {SCMP_ACT_ALLOW, for_signals, signal_rules},
         {SCMP_ACT_ALLOW, for_lending_files, lends_files ? PD_COUNT_OF(for_lending_files) : 0},
         {SCMP_ACT_ALLOW, for_naming_output,
          output_directory >= 0 ? PD_COUNT_OF(for_naming_output) : 0}};
@@ -73,14 +77,16 @@ static bool restrict_files(const sandbox_request *request, int input_directory) 
     return restricted;
 }
 
-bool rights_give_up(const sandbox_request *request, int input_directory, pid_t worker) {
+bool rights_give_up(const sandbox_request *request, int input_directory, const pid_t *children,
+                    size_t count) {
     const sandbox_symbols *symbols = &request->symbols;
-    bool lends_files = input_directory >= 0 || symbols->directory_count || symbols->local;
+    bool lends_files =
+        input_directory >= 0 || symbols->directory_count || symbols->file_count || symbols->local;
     /* Root's worker is another user, and so are the owners of the files that root was asked for. */
     uint64_t kept = 1u << CAP_KILL;
     if (lends_files) kept |= 1u << CAP_DAC_READ_SEARCH | 1u << CAP_DAC_OVERRIDE;
     if (request->output_directory >= 0) kept |= 1u << CAP_DAC_OVERRIDE | 1u << CAP_FOWNER;
     if (symbols->local) kept |= UINT64_C(1) << CAP_SYSLOG; /* to see addresses in /proc/kallsyms */
     return privileges_keep_only(kept) && restrict_files(request, input_directory) &&
-           install_filter(lends_files, request->output_directory, worker);
+           install_filter(lends_files, request->output_directory, children, count);
 }

@@ -8,9 +8,13 @@
 
 #include "sandbox/supervisor/request.h"
 
-/* Afterwards the process can use its open descriptors and end `worker`. It can open files only to
- * read them, beneath the symbol directories and `input_directory`, which may be -1. It can change
- * names only beneath the request's output directory. Returns false and sets errno on failure. */
-PD_MUST_USE bool rights_give_up(const sandbox_request *request, int input_directory, pid_t worker);
+enum { RIGHTS_MAX_CHILDREN = 80 };
+
+/* Afterwards the process can use its open descriptors and end those `children` that are above 0. It
+ * can open files only to read them, beneath the symbol directories and `input_directory`, which may
+ * be -1. It can change names only beneath the request's output directory. Returns false and sets
+ * errno on failure. */
+PD_MUST_USE bool rights_give_up(const sandbox_request *request, int input_directory,
+                                const pid_t *children, size_t count);
 
 #endif

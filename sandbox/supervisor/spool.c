@@ -1,20 +1,31 @@
 #include "sandbox/supervisor/spool.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 
 #include "job/quantities.h"
 #include "sandbox/os/files.h"
 #include "sandbox/os/temp_file.h"
 
-void spool_open(spool *s) {
+static int open_directory(const sandbox_request *request) {
+    if (request->has_spool_directory) return fcntl(request->spool_directory, F_DUPFD_CLOEXEC, 0);
     /* Whoever sets TMPDIR wants no other folder to be used. */
     const char *chosen = getenv("TMPDIR");
-    int directory = chosen && *chosen ? temp_directory_open(chosen) : temp_directory_open_usual();
+    return chosen && *chosen ? temp_directory_open(chosen) : temp_directory_open_usual();
+}
+
+void spool_open(spool *s, const sandbox_request *request) {
+    int directory = open_directory(request);
     s->in_memory = directory < 0;
     s->fd = temp_file_nameless(directory);
     s->error = errno;
     file_close(&directory);
+}
+
+uint64_t spool_limit(const spool *s, const job_settings *settings) {
+    return pd_min(settings->max_spool,
+                  s->in_memory ? settings->job.options.limits.max_memory : UINT64_MAX);
 }
 
 bool spool_append(spool *s, pd_bytes bytes, const job_settings *settings, outcome *o) {

@@ -1,4 +1,5 @@
-/* A temporary copy of an input that cannot seek. The supervisor writes it without parsing it. */
+/* A temporary file: for an unpacker, or for the copy of an input that cannot seek. The supervisor
+ * writes that copy without parsing it. */
 #ifndef SANDBOX_SUPERVISOR_SPOOL_H
 #define SANDBOX_SUPERVISOR_SPOOL_H
 
@@ -14,7 +15,9 @@ typedef struct spool {
 
 /* Makes the file while the supervisor still may. Most streams never need it, so a failure is only
  * reported by spool_append. */
-void spool_open(spool *s);
+void spool_open(spool *s, const sandbox_request *request);
+
+uint64_t spool_limit(const spool *s, const job_settings *settings);
 
 /* Failures go to the outcome. */
 PD_MUST_USE bool spool_append(spool *s, pd_bytes bytes, const job_settings *settings, outcome *o);

@@ -1,16 +1,9 @@
 #include "sandbox/worker/policy.h"
 
-#include <errno.h>
-#include <malloc.h>
 #include <sys/mman.h>
 
-#include "common/sanitizer.h"
-#include "sandbox/os/filter.h"
+#include "sandbox/child/filter.h"
 #include "sandbox/protocol/protocol.h"
-
-#if PD_SANITIZED
-#include "sandbox/worker/sanitizer_rules.h"
-#endif
 
 /* clang-format off */
 #define READABLE_FD ARGUMENT_BELOW(0, WORKER_READABLE_COUNT)
@@ -37,25 +30,7 @@ static const filter_rule allowed[] = {
 };
 /* clang-format on */
 
-/* Newer versions of glibc make these two calls of their own accord, in malloc and in abort, and
- * manage without them. The filter answers them itself, so neither reaches the kernel. */
-static const filter_rule unavailable[] = {{SCMP_SYS(getrandom), {ANY_ARGUMENTS}}};
-static const filter_rule ignored[] = {{SCMP_SYS(rt_sigprocmask), {ANY_ARGUMENTS}}};
-
 bool policy_install(void) {
-    static const filter_table tables[] = {
-        FILTER_TABLE(SCMP_ACT_ALLOW, allowed),
-        FILTER_TABLE(SCMP_ACT_ERRNO(ENOSYS), unavailable),
-        FILTER_TABLE(SCMP_ACT_ERRNO(0), ignored),
-#if PD_SANITIZED
-        FILTER_TABLE(SCMP_ACT_ALLOW, allowed_for_sanitizers),
-        FILTER_TABLE(SCMP_ACT_ERRNO(EACCES), refused_to_sanitizers),
-#endif
-    };
-#if PD_SANITIZED
-    __sanitizer_set_report_fd((void *)2);
-#endif
-    /* libseccomp frees memory once the filter is in force, and that must not become a brk. */
-    (void)mallopt(M_TRIM_THRESHOLD, -1);
-    return filter_install(tables, PD_COUNT_OF(tables), FILTER_KILL);
+    return child_filter_install((filter_table)FILTER_TABLE(SCMP_ACT_ALLOW, allowed),
+                                (filter_table){0});
 }

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "common/cursor.h"
-#include "sandbox/worker/channel.h"
+#include "sandbox/child/channel.h"
 
 enum { PROGRESS_STEP = 1 << 20 };
 
@@ -62,7 +62,7 @@ static int64_t read_input(void *context, uint32_t part, uint64_t offset, void *b
         int fd = descriptor_of_part(r, part);
         got = fd < 0 ? -1 : read_at(fd, offset, buffer, size);
     } else if (r->seekable) {
-        got = read_at(r->fd, pd_add_capped(r->job->input_start, offset), buffer, size);
+        got = read_at(r->fd, pd_add_capped(r->start, offset), buffer, size);
     } else {
         got = read_stream(offset, buffer, size);
     }
@@ -83,9 +83,20 @@ static bool spool_input(void *context, pd_bytes consumed) {
     return r->seekable;
 }
 
+static bool unpack_input(void *context, uint64_t *size) {
+    reading *r = context;
+    supervisor_reply answer;
+    if (r->fd != WORKER_INPUT) close(r->fd);
+    r->fd = channel_request(&(worker_message){.kind = MESSAGE_UNPACK}, &answer);
+    r->start = r->bytes_read = r->bytes_reported = 0;
+    *size = answer.size;
+    return r->fd >= 0;
+}
+
 pd_input reading_input(reading *r, const worker_job *job) {
     r->job = job;
     r->fd = WORKER_INPUT;
+    r->start = job->input_start;
     r->seekable = job->seekable;
     return (pd_input){.context = r,
                       .read = read_input,
@@ -93,7 +104,8 @@ pd_input reading_input(reading *r, const worker_job *job) {
                       .spool = spool_input,
                       .is_directory = job->is_directory,
                       .part_count = job->part_count,
-                      .part_numbers = job->part_numbers};
+                      .part_numbers = job->part_numbers,
+                      .unpack = unpack_input};
 }
 
 static bool open_file(void *context, const pd_file_request *request, pd_file *file) {
@@ -116,5 +128,8 @@ static void close_file(void *context, int32_t handle) {
 }
 
 pd_files reading_files(void) {
-    return (pd_files){.open = open_file, .read = read_file, .close = close_file};
+    return (pd_files){.open = open_file,
+                      .read = read_file,
+                      .close = close_file,
+                      .abilities = PD_FILES_PLACES | PD_FILES_BUNDLES};
 }

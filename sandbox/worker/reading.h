@@ -11,7 +11,8 @@ enum { READING_OPEN_PARTS = WORKER_READABLE_COUNT - PD_MAX_OPEN_FILES - 2 };
 /* Zero it first. */
 typedef struct reading {
     const worker_job *job;
-    int fd; /* the input, or its spooled copy */
+    int fd; /* the input, or its spooled or unpacked copy */
+    uint64_t start;
     bool seekable;
     uint64_t bytes_read, bytes_reported;
     uint64_t uses;

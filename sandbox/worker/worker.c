@@ -7,9 +7,10 @@
 #include <unistd.h>
 
 #include "common/sanitizer.h"
-#include "sandbox/worker/channel.h"
-#include "sandbox/worker/confine.h"
+#include "sandbox/child/channel.h"
+#include "sandbox/child/confine.h"
 #include "sandbox/worker/heap.h"
+#include "sandbox/worker/policy.h"
 #include "sandbox/worker/reading.h"
 
 static bool write_output(void *context, pd_bytes bytes) {
@@ -57,13 +58,10 @@ void worker_main(void) {
     (void)getrlimit(RLIMIT_STACK, &stack);
     job.library_job.options.stack_size = stack.rlim_cur;
 
-    setup_step step;
-    if (!confine(&job, &step)) {
-        channel_send(&(worker_message){.kind = MESSAGE_SETUP_FAILED, .setup = {step, errno}});
-        _exit(1);
-    }
-    /* If the supervisor died before the death signal was set, this fails and so ends the worker. */
-    channel_send(&(worker_message){.kind = MESSAGE_READY});
+    confine((confinement){.name = SANDBOX_WORKER_NAME,
+                          .max_heap = heap_address_space(job.library_job.options.limits.max_memory),
+                          .max_time_ms = job.max_time_ms,
+                          .install_policy = policy_install});
 
     pd_host host = {.memory = host_memory(),
                     .input = reading_input(&input, &job),

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "common/bytes.h"
-#include "sandbox/worker/channel.h"
+#include "sandbox/child/channel.h"
 #include "stand_in.h"
 
 enum { LONGEST_LINE = 1 << 16, BLOCK = 1 << 16 };

@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/bundle_index.h"
 #include "common/sanitizer.h"
 #include "sandbox/supervisor/rights.h"
 #include "service/spawner_policy.h"
@@ -64,8 +65,9 @@ static bool make_socket(void) {
 static bool make_datagram_pair(void) {
     return socketpair(AF_UNIX, SOCK_DGRAM, 0, (int[2]){0}) == 0;
 }
+enum { MAX_UNPACKED = 1000 };
 static bool grow_file(void) {
-    return write(open_file, "x", 1) == 1;
+    return pwrite(open_file, "x", 1, MAX_UNPACKED + PD_MAX_INDEX + PD_TRAILER_SIZE) == 1;
 }
 static pid_t tester;
 static bool signal_another(void) {
@@ -82,10 +84,10 @@ static bool stay_free(void) {
     return true;
 }
 static bool become_supervisor(void) {
-    return rights_give_up(&request, -1, INT32_MAX);
+    return rights_give_up(&request, -1, &(pid_t){INT32_MAX}, 1);
 }
 static bool become_spawner(void) {
-    return signal(SIGXFSZ, SIG_IGN) != SIG_ERR && spawner_policy_enter();
+    return signal(SIGXFSZ, SIG_IGN) != SIG_ERR && spawner_policy_enter(MAX_UNPACKED);
 }
 
 static bool works(bool (*confine)(void), bool (*act)(void)) {
@@ -128,7 +130,7 @@ TEST(landlock_holds_it_to_those_folders) {
     if (!PD_SANITIZED) assert_refused(become_supervisor, read_elsewhere);
 }
 
-TEST(the_spawner_starts_processes_but_has_no_network_and_writes_no_file) {
+TEST(the_spawner_starts_processes_but_has_no_network_and_writes_no_file_past_its_limit) {
     assert_true(works(become_spawner, start_process));
     assert_refused(become_spawner, make_socket);
     assert_refused(become_spawner, make_datagram_pair);
@@ -140,6 +142,7 @@ int main(void) {
         cmocka_unit_test(a_supervisor_with_one_file_to_decode_can_open_nothing),
         cmocka_unit_test(it_keeps_what_its_options_need),
         cmocka_unit_test(landlock_holds_it_to_those_folders),
-        cmocka_unit_test(the_spawner_starts_processes_but_has_no_network_and_writes_no_file)};
+        cmocka_unit_test(
+            the_spawner_starts_processes_but_has_no_network_and_writes_no_file_past_its_limit)};
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -38,7 +38,11 @@ typedef struct pd_input {
     bool is_directory;
     uint32_t part_count;
     const uint32_t *part_numbers;
-    uint64_t reserved[4];
+
+    /* Optional. Unpacks an input that is an archive, once it can seek. Part 0 is then the unpacked
+     * bundle, whose size this gives. docs/library.md has its format. */
+    bool (*unpack)(void *context, uint64_t *size);
+    void *reserved[32 / sizeof(void *) - 1];
 } pd_input;
 
 /* A limit that is left zero has its default. The two members on expansion make up one limit: set

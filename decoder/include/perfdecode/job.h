@@ -50,7 +50,8 @@ typedef struct pd_option_names {
     char event[PD_MAX_OPTION_NAME], rows[PD_MAX_OPTION_NAME], json[PD_MAX_OPTION_NAME];
     /* For giving symbol files, giving a kallsyms file, and using this machine's own files. */
     char symbols[PD_MAX_OPTION_NAME], kallsyms[PD_MAX_OPTION_NAME], local[PD_MAX_OPTION_NAME];
-    char reserved[8][PD_MAX_OPTION_NAME];
+    char entry[PD_MAX_OPTION_NAME], max_spool[PD_MAX_OPTION_NAME];
+    char reserved[6][PD_MAX_OPTION_NAME];
 } pd_option_names;
 
 /* It holds no pointer, so that it can be sent to another process. Its strings end in a NUL. */
@@ -66,7 +67,8 @@ typedef struct pd_job {
     uint32_t rows;                /* report: functions to list; 0 for the default */
     pd_filter filter;
     pd_option_names option_names;
-    uint64_t reserved[128];
+    char entry[PD_MAX_NAME]; /* which of a bundle's recordings to read; may be empty */
+    uint64_t reserved[96];
 } pd_job;
 
 typedef struct pd_output {
@@ -79,10 +81,23 @@ typedef struct pd_output {
 } pd_output;
 
 typedef enum pd_file_kind {
-    PD_FILE_ELF,      /* a module or its separate debug file, by path and build id */
+    /* What a process mapped, or its separate debug file, by path and build id. Most are ELF files.
+     * Some are compressed kernel modules, APKs or jitdumps. */
+    PD_FILE_ELF,
     PD_FILE_KALLSYMS, /* kernel symbols as text; the build id is the kernel's */
-    PD_FILE_PERF_MAP  /* perf-PID.map */
+    PD_FILE_PERF_MAP, /* perf-PID.map */
+    /* The rest are asked for only under PD_FILES_BUNDLES. docs/library.md has the index's format.
+     */
+    PD_FILE_SYMBOL_BUNDLE, /* the index of a folder or an archive; `candidate` says which */
+    PD_FILE_MEMBER         /* a file that such an index only lists, by the same number and `path` */
 } pd_file_kind;
+
+/* Where the host should look. The library tries them in this order. */
+typedef enum pd_file_place {
+    PD_PLACE_GIVEN,   /* where the user said. Without PD_FILES_PLACES, anywhere */
+    PD_PLACE_MACHINE, /* this machine's own files */
+    PD_PLACE_SERVER   /* a symbol server */
+} pd_file_place;
 
 /* The path and build id come from the recording: treat them as hostile. */
 typedef struct pd_file_request {
@@ -91,12 +106,13 @@ typedef struct pd_file_request {
     int32_t pid;
     pd_build_id build_id;
     char path[PD_MAX_PATH]; /* as recorded, such as "/usr/bin/ls" or "[vdso]"; may be empty */
+    pd_file_place place;
 } pd_file_request;
 
 typedef struct pd_file {
     int32_t handle;
     uint64_t size; /* 0 if unknown, as for /proc/kallsyms: read until the end */
-    /* For kallsyms: the build id of the kernel that they describe, if the caller knows it. */
+    /* For kallsyms and the vdso: the build id of their kernel, if the caller knows it. */
     pd_build_id build_id;
     uint64_t reserved[4];
 } pd_file;
@@ -106,6 +122,9 @@ typedef struct pd_file {
  * time. */
 enum { PD_MAX_OPEN_FILES = 4 };
 
+/* Bits of pd_files.abilities. */
+enum { PD_FILES_PLACES = 1, PD_FILES_BUNDLES = 2 };
+
 typedef struct pd_files {
     void *context;
     /* Returns false when there is no such candidate. If it is NULL, there are no symbol files at
@@ -113,7 +132,8 @@ typedef struct pd_files {
     bool (*open)(void *context, const pd_file_request *request, pd_file *file);
     int64_t (*read)(void *context, int32_t handle, uint64_t offset, void *buffer, size_t size);
     void (*close)(void *context, int32_t handle);
-    uint64_t reserved[4];
+    uint64_t abilities;
+    uint64_t reserved[3];
 } pd_files;
 
 typedef struct pd_host {

@@ -34,6 +34,7 @@ typedef struct pd_stack_frame {
     /* The function's own position. With the module, it tells functions of one name apart. */
     uint64_t function_start;
     bool is_kernel;
+    bool is_guess; /* found by the frame pointer, so frames may be missing inside it */
 } pd_stack_frame;
 
 /* It uses the host's `memory` and `input`, and its `files` for symbols. The structs are copied, and

@@ -14,10 +14,11 @@ typedef struct pd_fde_index_entry {
     size_t offset;  /* in the section */
 } pd_fde_index_entry;
 
-/* A .eh_frame or .debug_frame section of a 64-bit file. */
+/* A .eh_frame or .debug_frame section. */
 typedef struct pd_cfi {
     pd_cursor section;
     uint64_t address;
+    size_t word; /* the size of an address */
     bool is_debug_frame;
     PD_VECTOR(pd_fde_index_entry) index; /* rising by start */
 } pd_cfi;
@@ -86,6 +87,7 @@ typedef struct pd_call_frame {
     uint64_t known; /* a bit for each */
     uint64_t stack_address;
     pd_cursor stack;
+    size_t word; /* the size of a register */
     bool read_beyond_stack;
 } pd_call_frame;
 
@@ -99,7 +101,7 @@ static inline PD_MUST_USE bool pd_call_frame_register(const pd_call_frame *frame
 static inline PD_MUST_USE bool pd_call_frame_read(pd_call_frame *frame, uint64_t address,
                                                   uint64_t *value) {
     pd_cursor c = pd_after(frame->stack, address - frame->stack_address);
-    *value = pd_u64(&c);
+    *value = pd_uint(&c, frame->word);
     frame->read_beyond_stack |= c.failed;
     return !c.failed;
 }

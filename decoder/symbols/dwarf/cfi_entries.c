@@ -17,17 +17,17 @@ static uint64_t offset_of(const pd_cfi *cfi, const pd_cursor *c) {
     return (uint64_t)(c->at - cfi->section.at);
 }
 
-static uint64_t take_encoded(pd_cursor *c, unsigned format) {
+static uint64_t take_encoded(const pd_cfi *cfi, pd_cursor *c, unsigned format) {
     if (format == ULEB128) return pd_uleb128(c);
     if (format == (SIGNED | ULEB128)) return (uint64_t)pd_sleb128(c);
-    size_t width = format == ABSOLUTE ? 8 : (size_t)1 << (format & 7) >> 1;
+    size_t width = format == ABSOLUTE ? cfi->word : (size_t)1 << (format & 7) >> 1;
     return format & SIGNED ? (uint64_t)pd_sint(c, width) : pd_uint(c, width);
 }
 
 uint64_t pd_cfi_take_pointer(const pd_cfi *cfi, pd_cursor *c, uint8_t encoding) {
     uint64_t base = encoding & PC_RELATIVE ? cfi->address + offset_of(cfi, c) : 0;
     if (encoding & ~(FORMAT | PC_RELATIVE)) pd_fail(c);
-    return base + take_encoded(c, encoding & FORMAT);
+    return base + take_encoded(cfi, c, encoding & FORMAT);
 }
 
 static struct entry take_entry(const pd_cfi *cfi, pd_cursor *c) {
@@ -42,7 +42,7 @@ static struct entry take_entry(const pd_cfi *cfi, pd_cursor *c) {
 }
 
 /* False for a letter that is not known, since it could change the meaning of anything. */
-static bool parse_augmentation(pd_cursor letters, pd_cursor *body, pd_cie *cie) {
+static bool parse_augmentation(const pd_cfi *cfi, pd_cursor letters, pd_cursor *body, pd_cie *cie) {
     cie->has_augmentation_data = pd_accept(&letters, "z");
     pd_cursor data = pd_take(body, cie->has_augmentation_data ? pd_uleb128(body) : 0);
     while (letters.left) {
@@ -50,7 +50,7 @@ static bool parse_augmentation(pd_cursor letters, pd_cursor *body, pd_cie *cie) 
         case 'R': cie->pointer_encoding = pd_u8(&data); break;
         case 'S': cie->is_signal_frame = true; break;
         case 'L': pd_skip(&data, 1); break;
-        case 'P': (void)take_encoded(&data, pd_u8(&data) & FORMAT); break;
+        case 'P': (void)take_encoded(cfi, &data, pd_u8(&data) & FORMAT); break;
         case 'B': /* aarch64: signed with the B key */
         case 'G': /* aarch64: tagged stack */ break;
         default: return false;
@@ -72,7 +72,7 @@ static bool parse_cie(const pd_cfi *cfi, uint64_t offset, pd_cie *cie) {
     cie->data_unit = (uint64_t)pd_sleb128(body);
     cie->return_column = version == 1 ? pd_u8(body) : pd_uleb128(body);
     if (!entry.is_cie || window.failed || cie->return_column >= PD_COLUMNS) return false;
-    if (!parse_augmentation(pd_cursor_over(letters, false), body, cie)) return false;
+    if (!parse_augmentation(cfi, pd_cursor_over(letters, false), body, cie)) return false;
     cie->program = *body;
     return true;
 }
@@ -80,7 +80,7 @@ static bool parse_cie(const pd_cfi *cfi, uint64_t offset, pd_cie *cie) {
 /* Given `fde->cie`. */
 static bool parse_fde(const pd_cfi *cfi, pd_cursor body, pd_fde *fde) {
     fde->start = pd_cfi_take_pointer(cfi, &body, fde->cie.pointer_encoding);
-    fde->size = take_encoded(&body, fde->cie.pointer_encoding & FORMAT);
+    fde->size = take_encoded(cfi, &body, fde->cie.pointer_encoding & FORMAT);
     if (fde->cie.has_augmentation_data) pd_skip(&body, pd_uleb128(&body));
     fde->program = body;
     return !body.failed;
@@ -93,6 +93,8 @@ void pd_cfi_index(pd_context *cx, pd_cfi *cfi) {
     for (pd_cursor c = cfi->section; c.left;) {
         size_t offset = (size_t)offset_of(cfi, &c);
         struct entry entry = take_entry(cfi, &c);
+        /* An empty entry ends .eh_frame, whose size is not known without section headers. */
+        if (entry.body.failed && !cfi->is_debug_frame) break;
         if (entry.is_cie) continue;
         if (!has_cie || entry.cie_offset != cie_offset)
             has_cie = parse_cie(cfi, cie_offset = entry.cie_offset, &fde.cie);

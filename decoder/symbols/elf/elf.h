@@ -1,9 +1,10 @@
-/* An open ELF file of either class and byte order: its headers, and its sections on demand. */
+/* An open ELF file of either class and byte order, and its sections on demand. */
 #ifndef PD_SYMBOLS_ELF_ELF_H
 #define PD_SYMBOLS_ELF_ELF_H
 
+#include "bundle/lent_file.h"
 #include "common/cursor.h"
-#include "symbols/symbol_file.h"
+#include "symbols/build_id.h"
 #include "symbols/symbol_table.h"
 
 enum {
@@ -15,24 +16,25 @@ enum {
     PD_EM_RISCV = 243
 };
 
-enum { PD_SHT_SYMTAB = 2, PD_SHT_RELA = 4, PD_SHT_NOBITS = 8, PD_SHT_DYNSYM = 11 };
+enum {
+    PD_SHT_PROGBITS = 1,
+    PD_SHT_SYMTAB = 2,
+    PD_SHT_STRTAB = 3,
+    PD_SHT_RELA = 4,
+    PD_SHT_NOTE = 7,
+    PD_SHT_NOBITS = 8,
+    PD_SHT_DYNSYM = 11,
+    PD_SHT_SYMTAB_SHNDX = 18
+};
 enum { PD_SHF_EXECINSTR = 4, PD_SHF_COMPRESSED = 0x800 };
 enum { PD_MAX_SEGMENTS = 16 };
 enum { PD_PLT, PD_PLT_SEC, PD_PLT_GOT, PD_IPLT, PD_PLT_SECTIONS };
 
 typedef struct pd_elf_section {
     pd_bytes name;
-    uint32_t type, link;
-    uint64_t flags, address, offset, size;
+    uint32_t type, link, info;
+    uint64_t flags, address, offset, size, alignment;
 } pd_elf_section;
-
-typedef struct pd_range {
-    uint64_t start, size;
-} pd_range;
-
-static inline bool pd_range_holds(pd_range range, uint64_t address) {
-    return address - range.start < range.size;
-}
 
 /* The facts about a file that are kept after it is closed. */
 typedef struct pd_elf_layout {
@@ -48,23 +50,22 @@ typedef struct pd_elf_layout {
 
 typedef struct pd_elf {
     pd_context *cx;
-    pd_symbol_file file;
+    pd_lent_file file;
     bool big_endian;
     size_t word;         /* 4 or 8 */
     bool is_relocatable; /* a kernel module */
     bool is_debug_file;  /* it describes code, but holds none */
     pd_build_id build_id;
     pd_elf_layout layout;
+    pd_range dynamic, eh_frame_header; /* these two segments, as offsets in the file */
+    bool has_inferred_sections;        /* the file has none: see dynamic.h */
     pd_elf_section *sections;
     size_t section_count;
     pd_bytes section_names;
 } pd_elf;
 
-/* Takes over `file`. If that is not an ELF file with sections, it closes it and returns false. */
-PD_MUST_USE bool pd_elf_open(const pd_symbol_file *file, pd_elf *elf);
-void pd_elf_close(pd_elf *elf);
-
-/* NULL if there is none. By name, only a section with contents is found. */
+/* NULL if there is none. By name, only a section with contents is found, and .zdebug_x passes for
+ * .debug_x. */
 const pd_elf_section *pd_elf_section_named(const pd_elf *elf, const char *name);
 const pd_elf_section *pd_elf_section_of_type(const pd_elf *elf, uint32_t type);
 const pd_elf_section *pd_elf_section_at(const pd_elf *elf, uint64_t index);
@@ -79,6 +80,9 @@ pd_bytes pd_elf_read(const pd_elf *elf, const pd_elf_section *section);
 /* From a file offset to the address that symbols use. False if no segment holds it. */
 PD_MUST_USE bool pd_elf_address_of(const pd_elf_layout *layout, uint64_t offset, uint64_t *address);
 
+/* The reverse: from an address to the end of its segment, as a range of the file. Empty if no
+ * segment holds the address. */
+pd_range pd_elf_range_from(const pd_elf_layout *layout, uint64_t address);
 /* Which PLT section holds the address; PD_PLT_SECTIONS if none does. */
 size_t pd_elf_plt_at(const pd_elf_layout *layout, uint64_t address);
 
@@ -96,10 +100,12 @@ pd_elf_symbols pd_elf_read_symbols(const pd_elf *elf, const pd_elf_section *sect
 /* Returns the string table from the symbol's name on. The name ends at the first NUL. */
 pd_bytes pd_elf_symbol_name(const pd_elf *elf, const pd_elf_symbols *symbols, uint64_t index);
 
-/* Fills and sorts `table`. A kernel module's addresses are offsets into its .text. */
-void pd_elf_load_functions(const pd_elf *elf, pd_symbol_table *table);
-
-/* The same for one PLT section. `functions` names the targets of indirect functions. */
+/* Adds the functions of .symtab and .dynsym. A kernel module's addresses count from its base. */
+void pd_elf_add_functions(const pd_elf *elf, pd_symbol_table *table);
+/* Makes such a table ready for searching. */
+void pd_elf_finish_functions(pd_context *cx, pd_symbol_table *table);
+/* Fills and sorts `table` for one PLT section. `functions` names the targets of indirect functions.
+ */
 void pd_elf_load_plt(const pd_elf *elf, size_t index, pd_symbol_table *functions,
                      pd_symbol_table *table);
 

@@ -1,11 +1,15 @@
 #include "symbols/elf/object.h"
 
+#include "symbols/elf/headers.h"
+#include "symbols/go/pclntab.h"
+
 enum { FUNCTIONS = 1, EH_FRAME = 2, DEBUG_FRAME = 4, FIRST_PLT = 8 };
 
 struct search {
     pd_object object;
     pd_file_query next;
-    bool saw_other_build;
+    const pd_build_id *kernel; /* for the vdso */
+    bool saw_other_build, is_kernels_own;
     bool has_link;
     uint32_t link_checksum;
 };
@@ -14,9 +18,21 @@ static bool is_found(const pd_object *object) {
     return object->has_code || object->has_debug;
 }
 
+/* A kernel has a vdso for each size of address. The host may know whose vdso it lends. */
+static bool may_be_the_vdso(struct search *search, const pd_elf *elf) {
+    if (search->next.word && search->next.word != elf->word) return false;
+    const pd_build_id *lent = &elf->file.info.build_id;
+    if (search->next.build_id.size || !search->kernel || !search->kernel->size || !lent->size)
+        return true;
+    search->is_kernels_own = pd_build_id_fits(search->kernel, lent);
+    search->saw_other_build |= !search->is_kernels_own;
+    return search->is_kernels_own;
+}
+
 /* Whether the file belongs to the module. Without a build id, the first file is accepted, and a
  * second only if the first one's debug link has its checksum. */
 static bool belongs(struct search *search, const pd_elf *elf) {
+    if (!may_be_the_vdso(search, elf)) return false;
     if (search->next.build_id.size) {
         bool fits = pd_build_id_fits(&search->next.build_id, &elf->build_id);
         search->saw_other_build |= !fits;
@@ -26,38 +42,59 @@ static bool belongs(struct search *search, const pd_elf *elf) {
     return search->has_link && pd_elf_has_checksum(elf, search->link_checksum);
 }
 
-static void adopt(struct search *search, const pd_elf *elf) {
+static void adopt(struct search *search, const pd_elf *elf, pd_range within) {
     pd_object *object = &search->object;
+    pd_object_file found = {search->next, within, object->source->last_opened};
     if (!object->has_code) {
         object->build_id = elf->build_id;
         object->layout = elf->layout;
         object->has_code = !elf->is_debug_file;
-        object->code = search->next;
+        object->code = found;
         search->has_link = pd_elf_debug_link(elf, &search->link_checksum);
     }
     if (!object->has_debug && (elf->is_debug_file || pd_elf_section_of_type(elf, PD_SHT_SYMTAB))) {
         object->has_debug = true;
-        object->debug = search->next;
+        object->debug = found;
     }
+}
+
+/* Takes over the file. */
+static void consider(struct search *search, pd_lent_file *file, pd_range within) {
+    pd_elf elf;
+    if (within.size) pd_lent_file_narrow(file, within);
+    if (pd_elf_open(file, &elf)) {
+        if (belongs(search, &elf)) adopt(search, &elf, within);
+        pd_elf_close(&elf);
+    }
+    search->next.candidate++;
+    /* Now that the file has given us a build id, search again, including the places that go by
+     * build id. */
+    if (search->object.build_id.size && !search->next.build_id.size) {
+        search->next.build_id = search->object.build_id;
+        search->next.step = search->next.candidate = 0;
+    }
+}
+
+/* False if the file is no APK. */
+static bool adopt_apk(struct search *search, const pd_lent_file *file) {
+    pd_object *object = &search->object;
+    if (is_found(object) || search->next.build_id.size) return false;
+    object->library_ranges = pd_apk_libraries(file);
+    if (!object->library_ranges.count) return false;
+    object->code = (pd_object_file){.query = search->next, .member = object->source->last_opened};
+    object->has_code = object->has_debug = true;
+    return true;
 }
 
 static void search_candidates(struct search *search) {
     pd_object *object = &search->object;
-    pd_symbol_file file;
+    pd_lent_file file;
     while (!(object->has_code && object->has_debug) &&
-           pd_symbol_file_open(object->source, &search->next, &file)) {
-        pd_elf elf;
-        if (pd_elf_open(&file, &elf)) {
-            if (belongs(search, &elf)) adopt(search, &elf);
-            pd_elf_close(&elf);
-        }
-        search->next.candidate++;
-        /* Now that the file has given us a build id, search again, including the places that go by
-         * build id. */
-        if (object->build_id.size && !search->next.build_id.size) {
-            search->next.build_id = object->build_id;
-            search->next.candidate = 0;
-        }
+           pd_search_next(object->source, &search->next, &file)) {
+        if (adopt_apk(search, &file))
+            pd_lent_file_close(&file);
+        else
+            consider(search, &file, (pd_range){0});
     }
 }
 
@@ -66,6 +103,8 @@ static pd_object *keep_object(pd_context *cx, pd_objects *objects, const pd_obje
     if (!object) return NULL;
     *object = *found;
     object->index = objects->count++;
+    if (object->code.member) object->code.member->is_used = true;
+    if (object->debug.member) object->debug.member->is_used = true;
     return object;
 }
 
@@ -81,22 +120,50 @@ static pd_object *share_object(pd_context *cx, pd_objects *objects, const pd_obj
     return PD_AT(&objects->by_identity, number);
 }
 
-pd_module_state pd_object_search(const pd_symbol_source *source, pd_objects *objects,
-                                 const pd_module_key *key, pd_object **object) {
-    struct search search = {
-        .object.source = source,
-        .next = {.kind = PD_FILE_ELF, .path = key->path, .build_id = key->build_id}};
+pd_module_state pd_object_search(pd_symbol_source *source, pd_objects *objects,
+                                 const pd_module_key *key, const pd_build_id *kernel,
+                                 pd_object **object) {
+    struct search search = {.object.source = source,
+                            .next = {.kind = PD_FILE_ELF,
+                                     .path = key->path,
+                                     .build_id = key->build_id,
+                                     .word = key->word},
+                            .kernel = kernel};
     search_candidates(&search);
     *object = is_found(&search.object) ? share_object(source->cx, objects, &search.object) : NULL;
     if (!*object) return search.saw_other_build ? PD_MODULE_MISMATCH : PD_MODULE_MISSING;
-    return key->build_id.size ? PD_MODULE_VERIFIED : PD_MODULE_UNVERIFIED;
+    return key->build_id.size || search.is_kernels_own ? PD_MODULE_VERIFIED : PD_MODULE_UNVERIFIED;
+}
+
+/* Its debug file, if there is one, is found by its build id. */
+static pd_object *open_library(pd_objects *objects, const pd_object *apk, pd_range within) {
+    struct search search = {.object.source = apk->source, .next = apk->code.query};
+    pd_lent_file file;
+    if (!pd_search_reopen(apk->source, &search.next, &file)) return NULL;
+    consider(&search, &file, within);
+    if (search.next.build_id.size) search_candidates(&search);
+    return is_found(&search.object) ? share_object(apk->source->cx, objects, &search.object) : NULL;
+}
+
+pd_object *pd_object_at(pd_objects *objects, pd_object *object, uint64_t *position) {
+    if (!object || !object->library_ranges.count) return object;
+    size_t count = PD_COUNT_UP_TO(&object->library_ranges, *position);
+    if (!count || !PD_EXTEND(object->source->cx, &object->libraries, count)) return NULL;
+    pd_range within = PD_AT(&object->library_ranges, count - 1);
+    if (!pd_range_holds(within, *position)) return NULL;
+    struct pd_library *library = &PD_AT(&object->libraries, count - 1);
+    if (!library->was_opened)
+        *library = (struct pd_library){true, open_library(objects, object, within)};
+    *position -= within.start;
+    return library->object;
 }
 
 /* False if the file has gone, or was rebuilt, since it was found. */
-static bool reopen(const pd_object *object, const pd_file_query *query, pd_elf *elf) {
-    pd_symbol_file file;
-    if (!pd_symbol_file_open(object->source, query, &file) || !pd_elf_open(&file, elf))
-        return false;
+static bool reopen(const pd_object *object, const pd_object_file *found, pd_elf *elf) {
+    pd_lent_file file;
+    if (!pd_search_reopen(object->source, &found->query, &file)) return false;
+    if (found->within.size) pd_lent_file_narrow(&file, found->within);
+    if (!pd_elf_open(&file, elf)) return false;
     if (pd_build_id_fits(&object->build_id, &elf->build_id)) return true;
     pd_elf_close(elf);
     return false;
@@ -108,14 +175,39 @@ static bool is_first_use(pd_object *object, unsigned table) {
     return is_first;
 }
 
+/* A stripped file may still have all its names: in MiniDebugInfo, or in the tables of Go. */
+static void load_functions(pd_object *object, const pd_elf *elf) {
+    pd_symbol_table *table = &object->functions;
+    pd_elf_add_functions(elf, table);
+    if (!pd_elf_section_of_type(elf, PD_SHT_SYMTAB)) {
+        size_t exported = table->count;
+        pd_elf inner;
+        if (pd_elf_open_inner(elf, &inner)) {
+            pd_elf_add_functions(&inner, table);
+            pd_elf_close(&inner);
+        }
+        pd_go_add_functions(elf, table);
+        object->is_stripped = table->count == exported;
+    }
+    pd_elf_finish_functions(elf->cx, table);
+}
+
 pd_symbol_table *pd_object_functions(pd_object *object) {
     pd_elf elf;
     if (is_first_use(object, FUNCTIONS) &&
         reopen(object, object->has_debug ? &object->debug : &object->code, &elf)) {
-        pd_elf_load_functions(&elf, &object->functions);
+        load_functions(object, &elf);
         pd_elf_close(&elf);
     }
     return &object->functions;
+}
+
+bool pd_object_is_stripped(const pd_object *object) {
+    for (size_t i = 0; i < object->libraries.count; i++) {
+        const pd_object *library = PD_AT(&object->libraries, i).object;
+        if (library && library->is_stripped) return true;
+    }
+    return object->is_stripped;
 }
 
 bool pd_object_symbol_at(pd_object *object, uint64_t address, pd_symbol *symbol) {
@@ -131,16 +223,25 @@ bool pd_object_symbol_at(pd_object *object, uint64_t address, pd_symbol *symbol)
     return pd_symbol_table_find(cx, &object->stubs[plt], address, symbol);
 }
 
-static void load_cfi(const pd_object *object, const pd_file_query *query, pd_cfi *cfi) {
-    pd_elf elf;
-    if (!reopen(object, query, &elf)) return;
-    cfi->is_debug_frame = cfi == &object->debug_frame;
+static bool read_cfi(const pd_elf *elf, pd_cfi *cfi) {
     const pd_elf_section *section =
-        pd_elf_section_named(&elf, cfi->is_debug_frame ? ".debug_frame" : ".eh_frame");
-    if (section) {
-        cfi->section = pd_cursor_over(pd_elf_read(&elf, section), elf.big_endian);
-        cfi->address = section->address;
-        pd_cfi_index(elf.cx, cfi);
+        pd_elf_section_named(elf, cfi->is_debug_frame ? ".debug_frame" : ".eh_frame");
+    if (!section) return false;
+    cfi->section = pd_cursor_over(pd_elf_read(elf, section), elf->big_endian);
+    cfi->address = section->address;
+    cfi->word = elf->word;
+    pd_cfi_index(elf->cx, cfi);
+    return true;
+}
+
+static void load_cfi(const pd_object *object, const pd_object_file *found, pd_cfi *cfi) {
+    pd_elf elf, inner;
+    if (!reopen(object, found, &elf)) return;
+    cfi->is_debug_frame = cfi == &object->debug_frame;
+    /* Android keeps .debug_frame in MiniDebugInfo. */
+    if (!read_cfi(&elf, cfi) && cfi->is_debug_frame && pd_elf_open_inner(&elf, &inner)) {
+        (void)read_cfi(&inner, cfi);
+        pd_elf_close(&inner);
     }
     pd_elf_close(&elf);
 }

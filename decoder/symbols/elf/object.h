@@ -7,19 +7,37 @@
 #include "base/interner.h"
 #include "base/table.h"
 #include "symbols/dwarf/cfi.h"
+#include "symbols/elf/apk.h"
 #include "symbols/elf/elf.h"
+#include "symbols/lookup/search.h"
+
+/* The way back to a file that a search has found. */
+typedef struct pd_object_file {
+    pd_file_query query;
+    pd_range within;   /* empty for the whole file */
+    pd_member *member; /* or NULL */
+} pd_object_file;
 
 typedef struct pd_object {
     uint32_t index;
-    const pd_symbol_source *source;
+    pd_symbol_source *source;
     pd_build_id build_id;
     pd_elf_layout layout;
     bool has_code, has_debug;
-    pd_file_query code, debug; /* the second has a .symtab; they may be one file */
+    pd_object_file code, debug; /* the second has a .symtab; they may be one file */
 
     unsigned loaded; /* a bit for each of the tables below that has been read */
     pd_symbol_table functions, stubs[PD_PLT_SECTIONS];
     pd_cfi eh_frame, debug_frame;
+    bool is_stripped; /* known once `functions` has been read */
+
+    /* An APK has no tables of its own, but holds libraries. */
+    pd_ranges library_ranges;
+    PD_VECTOR(struct pd_library {
+        bool was_opened;
+        struct pd_object *object;
+    })
+    libraries;
 } pd_object;
 
 /* Copies of one file under many paths share an object. */
@@ -29,9 +47,18 @@ typedef struct pd_objects {
     uint32_t count;
 } pd_objects;
 
-/* Gives MISSING, MISMATCH, UNVERIFIED or VERIFIED, and with the last two an object. */
-pd_module_state pd_object_search(const pd_symbol_source *source, pd_objects *objects,
-                                 const pd_module_key *key, pd_object **object);
+/* Gives MISSING, MISMATCH, UNVERIFIED or VERIFIED, and with the last two an object. `kernel` is the
+ * recorded kernel's build id if the module is a vdso, and may be NULL. */
+pd_module_state pd_object_search(pd_symbol_source *source, pd_objects *objects,
+                                 const pd_module_key *key, const pd_build_id *kernel,
+                                 pd_object **object);
+
+/* The object that has the code at `position`: `object` itself, or a library in it. The position is
+ * then one in that library. NULL if there is none, or if `object` is NULL. */
+pd_object *pd_object_at(pd_objects *objects, pd_object *object, uint64_t *position);
+
+/* Whether it names no more than what it exports. */
+bool pd_object_is_stripped(const pd_object *object);
 
 pd_symbol_table *pd_object_functions(pd_object *object);
 PD_MUST_USE bool pd_object_symbol_at(pd_object *object, uint64_t address, pd_symbol *symbol);

@@ -4,6 +4,7 @@
 enum { STT_NOTYPE = 0, STT_OBJECT = 1, STT_FUNC = 2, STT_GNU_IFUNC = 10 };
 enum { STB_GLOBAL = 1, STB_WEAK = 2 };
 enum { STV_INTERNAL = 1, STV_HIDDEN = 2 };
+enum { SHN_LORESERVE = 0xff00, SHN_XINDEX = 0xffff };
 
 struct entry {
     uint32_t name;
@@ -66,19 +67,26 @@ static pd_binding binding_of(const struct entry *entry) {
     return entry->binding == STB_GLOBAL ? PD_BINDING_GLOBAL : PD_BINDING_LOCAL;
 }
 
-/* Only a kernel module's first code section has a known address. The kernel alone knows where it
- * put the others. */
-static const pd_elf_section *first_code_section(const pd_elf *elf) {
-    for (size_t i = 0; i < elf->section_count; i++)
-        if (elf->sections[i].flags & PD_SHF_EXECINSTR && elf->sections[i].size)
-            return pd_bytes_are(elf->sections[i].name, ".text") ? &elf->sections[i] : NULL;
-    return NULL;
+/* NULL unless the symbol lies in code. `long_index` is its entry in the table of section numbers
+ * that do not fit 16 bits. */
+static const pd_elf_section *code_section_of(const pd_elf *elf, const struct entry *entry,
+                                             uint32_t long_index) {
+    static const pd_elf_section somewhere; /* a function without a size gets no length from it */
+    if (entry->section >= SHN_LORESERVE && entry->section != SHN_XINDEX) return NULL;
+    if (elf->has_inferred_sections)
+        return entry->section && (entry->type == STT_FUNC || entry->type == STT_GNU_IFUNC)
+                   ? &somewhere
+                   : NULL;
+    const pd_elf_section *section =
+        pd_elf_section_at(elf, entry->section == SHN_XINDEX ? long_index : entry->section);
+    return section && section->flags & PD_SHF_EXECINSTR ? section : NULL;
 }
 
 static pd_symbol_entry function_of(const pd_elf *elf, const struct entry *entry,
                                    const pd_elf_section *section, pd_bytes name) {
     bool is_thumb = elf->layout.machine == PD_EM_ARM && entry->value & 1;
-    pd_symbol_entry function = pd_symbol_entry_at(entry->value - is_thumb, entry->size, name);
+    uint64_t start = (elf->is_relocatable ? section->address : 0) + entry->value - is_thumb;
+    pd_symbol_entry function = pd_symbol_entry_at(start, entry->size, name);
     function.binding = (uint8_t)binding_of(entry);
     function.unsized = entry->size == 0;
     if (function.unsized) function.end = pd_add_capped(section->address, section->size);
@@ -89,18 +97,19 @@ static pd_symbol_entry function_of(const pd_elf *elf, const struct entry *entry,
 static void add_functions(const pd_elf *elf, const pd_elf_section *from, pd_symbol_table *table) {
     pd_elf_symbols symbols = pd_elf_read_symbols(elf, from);
     pd_cursor c = pd_cursor_over(symbols.entries, elf->big_endian);
-    const pd_elf_section *module_text = first_code_section(elf);
+    pd_bytes long_indexes = pd_elf_read(elf, pd_elf_section_of_type(elf, PD_SHT_SYMTAB_SHNDX));
+    pd_cursor indexes = pd_cursor_over(long_indexes, elf->big_endian);
     size_t count = c.left / entry_size(elf);
     if (!PD_RESERVE(elf->cx, table, count)) return;
     while (count--) {
         struct entry entry = take_entry(elf, &c);
-        const pd_elf_section *section = pd_elf_section_at(elf, entry.section);
-        if (!section || !(section->flags & PD_SHF_EXECINSTR)) continue;
-        if (elf->is_relocatable && section != module_text) continue;
+        const pd_elf_section *section = code_section_of(elf, &entry, pd_u32(&indexes));
+        if (!section) continue;
         pd_cursor name = name_at(&symbols, entry.name);
         if (entry.name && names_code(&entry, name))
             PD_APPEND_RESERVED(table, function_of(elf, &entry, section, pd_rest(&name)));
     }
+    pd_release_bytes(elf->cx, long_indexes);
     pd_release_bytes(elf->cx, symbols.entries);
 }
 
@@ -117,12 +126,15 @@ static void drop_inner_labels(pd_symbol_table *table) {
     PD_TRUNCATE(table, kept);
 }
 
-void pd_elf_load_functions(const pd_elf *elf, pd_symbol_table *table) {
+void pd_elf_add_functions(const pd_elf *elf, pd_symbol_table *table) {
     const pd_elf_section *all = pd_elf_section_of_type(elf, PD_SHT_SYMTAB);
     const pd_elf_section *exported = pd_elf_section_of_type(elf, PD_SHT_DYNSYM);
     add_functions(elf, all, table);
     /* .symtab repeats .dynsym, unless it was stripped in part. */
     if (exported && (!all || all->size < exported->size)) add_functions(elf, exported, table);
-    PD_SORT_BY_START(elf->cx, table);
+}
+
+void pd_elf_finish_functions(pd_context *cx, pd_symbol_table *table) {
+    PD_SORT_BY_START(cx, table);
     drop_inner_labels(table);
 }

@@ -1,5 +1,6 @@
 #include "symbols/kernel/kallsyms.h"
 
+#include "common/file_kinds.h"
 #include "symbols/text_lines.h"
 
 enum { LONGEST_MODULE_NAME = 64, USUAL_LINE = 40 };
@@ -62,10 +63,7 @@ void pd_parse_kallsyms(pd_context *cx, pd_bytes text, pd_kallsyms *kallsyms) {
 }
 
 pd_kallsyms_module *pd_kallsyms_module_at(pd_context *cx, pd_kallsyms *kallsyms, pd_bytes path) {
-    pd_cursor c = pd_cursor_over(path, false);
-    pd_bytes file = path;
-    while (c.left) file = pd_take_until(&c, '/');
-    c = pd_cursor_over(file, false);
+    pd_cursor c = pd_cursor_over(pd_base_name(path), false);
     pd_bytes stem = pd_take_until(&c, pd_accept(&c, "[") ? ']' : '.');
 
     char name[LONGEST_MODULE_NAME];

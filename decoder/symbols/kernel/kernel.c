@@ -21,15 +21,16 @@ static pd_module_state find_kallsyms(pd_symbols *symbols) {
     pd_module_state outcome = PD_MODULE_MISSING;
     pd_file_query query = {.kind = PD_FILE_KALLSYMS};
     if (kernel->kernel) query.build_id = kernel->kernel->build_id;
-    for (pd_symbol_file file; pd_symbol_file_open(&symbols->source, &query, &file);
-         query.candidate++) {
+    for (pd_lent_file file; pd_search_next(&symbols->source, &query, &file); query.candidate++) {
         const pd_build_id *given_id = &file.info.build_id;
         kernel->build_id = pd_build_id_from(pd_bytes_at(given_id->bytes, given_id->size));
         pd_module_state state = compare_build_ids(&query.build_id, &kernel->build_id);
-        pd_bytes text =
-            state == PD_MODULE_MISMATCH ? (pd_bytes){0} : pd_symbol_file_read_all(&file);
-        pd_symbol_file_close(&file);
-        if (take_kallsyms(cx, kernel, text)) return state;
+        pd_bytes text = state == PD_MODULE_MISMATCH ? (pd_bytes){0} : pd_lent_file_read_all(&file);
+        pd_lent_file_close(&file);
+        if (take_kallsyms(cx, kernel, text)) {
+            pd_search_note_used(&symbols->source);
+            return state;
+        }
         pd_release_bytes(cx, text);
         if (state == PD_MODULE_MISMATCH) outcome = state;
     }
@@ -92,7 +93,8 @@ static pd_module_state from_kallsyms(pd_symbols *symbols, pd_module_data *data) 
 static pd_module_state from_elf(pd_symbols *symbols, pd_module_data *data) {
     const pd_module_key *key = &data->module.key;
     pd_object *object;
-    pd_module_state state = pd_object_search(&symbols->source, &symbols->objects, key, &object);
+    pd_module_state state =
+        pd_object_search(&symbols->source, &symbols->objects, key, NULL, &object);
     if (!object) return state;
     pd_symbol_table *table = pd_object_functions(object);
     if (key->kind == PD_MODULE_KERNEL)

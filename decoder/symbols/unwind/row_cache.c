@@ -16,6 +16,13 @@ enum { ENTRY_CODE_SIZE = 64 };
 static pd_cfi_row stub_row(uint16_t machine) {
     static const pd_rule return_address = {
         .kind = PD_RULE_AT_OFFSET, .column = PD_X86_64_IP, .number = (uint64_t)-8};
+    static const pd_rule i386_return_address = {
+        .kind = PD_RULE_AT_OFFSET, .column = PD_I386_IP, .number = (uint64_t)-4};
+    if (machine == PD_EM_386)
+        return (pd_cfi_row){.cfa = {.kind = PD_RULE_REGISTER, .base = PD_I386_SP, .number = 4},
+                            .return_column = PD_I386_IP,
+                            .rule_count = 1,
+                            .rules = &i386_return_address};
     if (machine == PD_EM_AARCH64)
         return (pd_cfi_row){.cfa = {.kind = PD_RULE_REGISTER, .base = PD_AARCH64_SP},
                             .return_column = PD_AARCH64_LR};
@@ -77,7 +84,8 @@ static uint32_t add_to_cache(pd_context *cx, pd_row_cache *cache, pd_object *obj
         pd_intern(cx, &cache->rules, pd_bytes_at(row.rules, row.rule_count * sizeof *row.rules));
     if (number == PD_NONE) return PD_UNWIND_NO_RULE;
     row.rules = (const void *)PD_AT(&cache->rules.strings, number).data;
-    row.is_plain = !cx->options.no_fast_paths && is_plain(&row);
+    row.is_plain =
+        !cx->options.no_fast_paths && object->layout.machine != PD_EM_386 && is_plain(&row);
     if (!PD_APPEND(cx, &cache->rows, row)) return PD_UNWIND_NO_RULE;
     return (uint32_t)(FIRST_ROW + cache->rows.count - 1);
 }
@@ -88,7 +96,7 @@ const pd_cfi_row *pd_row_at(pd_symbols *symbols, pd_module_symbols *module, uint
     if (module->key.kind > PD_MODULE_VDSO) return NULL;
     pd_module_data *data = (pd_module_data *)module;
     if (!data->was_searched) pd_search_files(symbols, data);
-    pd_object *object = data->object;
+    pd_object *object = pd_object_at(&symbols->objects, data->object, &position);
     *why = PD_UNWIND_NO_FILE;
     if (!object || object->layout.machine != machine) return NULL;
 

@@ -6,7 +6,8 @@
 #include "symbols/unwind/end.h"
 
 /* DWARF register numbers. */
-enum { PD_X86_64_SP = 7, PD_X86_64_IP = 16 };
+enum { PD_X86_64_FP = 6, PD_X86_64_SP = 7, PD_X86_64_IP = 16 };
+enum { PD_I386_SP = 4, PD_I386_FP = 5, PD_I386_IP = 8 };
 enum { PD_AARCH64_FP = 29, PD_AARCH64_LR = 30, PD_AARCH64_SP = 31, PD_AARCH64_PC = 32 };
 
 /* NULL, with the reason in `why`, if there are none. `machine` is an ELF machine number. The row

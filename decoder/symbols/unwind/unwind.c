@@ -1,33 +1,38 @@
-/* Walks a recorded stack, frame by frame. It never guesses: where the rules end, so does it. */
+/* Walks a recorded stack, frame by frame. It guesses only where a file has no rules for an
+ * address, or code has no file, and then marks the frame. */
 #include "symbols/unwind/unwind.h"
 
 #include "symbols/unwind/row_cache.h"
 
-enum { ABI_64 = 2, NO_COLUMN = PD_COLUMNS, RECORDED_REGISTERS = 33 };
+enum { ABI_32 = 1, ABI_64 = 2, NO_COLUMN = PD_COLUMNS, RECORDED_REGISTERS = 33 };
 
 struct architecture {
     uint16_t machine;
-    uint8_t sp, pc;
+    uint8_t word, sp, fp, pc;
     uint64_t usual_mask, optional_mask; /* of the registers that perf records */
 };
 
-static const struct architecture x86_64 = {PD_EM_X86_64, PD_X86_64_SP, PD_X86_64_IP, 0xff0fff,
-                                           0xf000};
-static const struct architecture aarch64 = {PD_EM_AARCH64, PD_AARCH64_SP, PD_AARCH64_PC,
-                                            0x1ffffffff, UINT64_C(1) << 46};
+static const struct architecture x86_64 = {PD_EM_X86_64, 8,        PD_X86_64_SP, PD_X86_64_FP,
+                                           PD_X86_64_IP, 0xff0fff, 0xf000};
+static const struct architecture x86_32 = {PD_EM_386,  4,      PD_I386_SP, PD_I386_FP,
+                                           PD_I386_IP, 0xffff, 0};
+static const struct architecture aarch64 = {
+    PD_EM_AARCH64, 8, PD_AARCH64_SP, PD_AARCH64_FP, PD_AARCH64_PC, 0x1ffffffff, UINT64_C(1) << 46};
 
 struct walk {
     const struct architecture *architecture;
     pd_call_frame frame;
     bool is_interrupted; /* the frame's address is exact, and no return address */
-    bool was_in_vdso;
+    bool is_guess;
+    bool lacks_sp; /* on aarch64, the size of the last frame was not known */
     uint64_t address_mask;
     pd_unwind_end end;
 };
 
 pd_architecture pd_architecture_of(const pd_recording *recording) {
     pd_bytes name = recording->arch;
-    if (pd_bytes_are(name, "x86_64")) return PD_ARCHITECTURE_X86_64;
+    if (pd_bytes_are(name, "x86_64") || (pd_starts_with(name, "i") && pd_ends_with(name, "86")))
+        return PD_ARCHITECTURE_X86_64;
     if (pd_starts_with(name, "aarch64") || pd_bytes_are(name, "arm64"))
         return PD_ARCHITECTURE_AARCH64;
     return name.size ? PD_ARCHITECTURE_OTHER : PD_ARCHITECTURE_UNKNOWN;
@@ -45,26 +50,27 @@ static bool has_usual_registers(const struct architecture *architecture, uint64_
 }
 
 static const struct architecture *architecture_for(const pd_unwind_request *request) {
-    uint64_t mask = request->registers->mask;
-    switch (request->architecture) {
-    case PD_ARCHITECTURE_X86_64: return &x86_64;
-    case PD_ARCHITECTURE_AARCH64: return &aarch64;
-    case PD_ARCHITECTURE_UNKNOWN:
-        if (has_usual_registers(&x86_64, mask)) return &x86_64;
-        return has_usual_registers(&aarch64, mask) ? &aarch64 : NULL;
-    default: return NULL;
-    }
+    uint64_t mask = request->registers->mask, abi = request->registers->abi;
+    bool is_unknown = request->architecture == PD_ARCHITECTURE_UNKNOWN;
+    if (request->architecture == PD_ARCHITECTURE_X86_64 ||
+        (is_unknown && (has_usual_registers(&x86_64, mask) || has_usual_registers(&x86_32, mask))))
+        return abi == ABI_64 ? &x86_64 : abi == ABI_32 ? &x86_32 : NULL;
+    bool is_aarch64 = request->architecture == PD_ARCHITECTURE_AARCH64 ||
+                      (is_unknown && has_usual_registers(&aarch64, mask));
+    return is_aarch64 && abi == ABI_64 ? &aarch64 : NULL;
 }
 
 static void set_register(pd_call_frame *frame, unsigned column, uint64_t value, bool is_known) {
-    frame->registers[column] = value;
+    frame->registers[column] = frame->word == 4 ? (uint32_t)value : value;
     frame->known = (frame->known & ~(UINT64_C(1) << column)) | (uint64_t)is_known << column;
 }
 
 /* From the kernel's register numbers to DWARF's. On aarch64 they are the same. */
 static unsigned column_of(const struct architecture *architecture, unsigned number) {
     static const uint8_t first_nine[] = {0, 3, 2, 1, 4, 5, 6, PD_X86_64_SP, PD_X86_64_IP};
+    static const uint8_t of_i386[] = {0, 3, 1, 2, 6, 7, PD_I386_FP, PD_I386_SP, PD_I386_IP};
     if (architecture == &aarch64) return number;
+    if (architecture == &x86_32) return number < PD_COUNT_OF(of_i386) ? of_i386[number] : NO_COLUMN;
     if (number < PD_COUNT_OF(first_nine)) return first_nine[number];
     return number >= 16 && number < 24 ? number - 8 : NO_COLUMN;
 }
@@ -73,6 +79,7 @@ static unsigned column_of(const struct architecture *architecture, unsigned numb
 static bool start_walk(struct walk *walk, const pd_unwind_request *request) {
     const pd_registers *registers = request->registers;
     pd_call_frame *frame = &walk->frame;
+    frame->word = walk->architecture->word;
     pd_cursor values = pd_cursor_over_words(registers->values);
     for (unsigned number = 0; number < RECORDED_REGISTERS; number++) {
         if (!(registers->mask >> number & 1)) continue;
@@ -136,8 +143,8 @@ static bool stop_for_lack(struct walk *walk) {
 static bool find_cfa(struct walk *walk, const pd_cfi_row *row, uint64_t *cfa) {
     pd_call_frame *frame = &walk->frame;
     if (evaluate(frame, row, &row->cfa, NULL, cfa)) return true;
-    if (walk->architecture != &aarch64 || !walk->was_in_vdso) return false;
-    /* See leave_aarch64_vdso: the frame pointer is the address at which its old value is saved. */
+    if (!walk->lacks_sp) return false;
+    /* The frame pointer is the address at which its old value is saved. */
     for (size_t i = 0; i < row->rule_count; i++)
         if (row->rules[i].column == PD_AARCH64_FP && row->rules[i].kind == PD_RULE_AT_OFFSET &&
             pd_call_frame_register(frame, PD_AARCH64_FP, cfa)) {
@@ -241,18 +248,46 @@ static bool leave_aarch64_vdso(struct walk *walk) {
     return true;
 }
 
-static bool step(pd_symbols *symbols, struct walk *walk, pd_module_symbols *module,
-                 uint64_t position) {
+/* A frame record holds the caller's frame pointer, and then the return address. The register may
+ * hold anything else instead, so the record must lie in the stack and lead into code. */
+static bool follow_frame_pointer(struct walk *walk, const pd_unwind_request *request) {
+    const struct architecture *architecture = walk->architecture;
+    pd_call_frame *frame = &walk->frame;
+    uint64_t fp, saved_fp, pc, position;
+    if (!pd_call_frame_register(frame, architecture->fp, &fp) ||
+        fp < frame->registers[architecture->sp] || fp % frame->word ||
+        !pd_call_frame_read(frame, fp, &saved_fp) ||
+        !pd_call_frame_read(frame, fp + frame->word, &pc))
+        return false;
+    if (architecture == &aarch64) pc &= walk->address_mask;
+    if (!request->locate(request->context, pc - 1, &position)) return false;
+    set_register(frame, architecture->sp, fp + 2 * frame->word, architecture != &aarch64);
+    set_register(frame, architecture->fp, saved_fp, true);
+    set_register(frame, architecture->pc, pc, true);
+    walk->is_interrupted = false;
+    return true;
+}
+
+static bool step(pd_symbols *symbols, struct walk *walk, const pd_unwind_request *request,
+                 uint64_t address) {
+    uint64_t position = 0;
+    pd_module_symbols *module = request->locate(request->context, address, &position);
     if (!module) return stop(walk, PD_UNWIND_UNMAPPED);
-    bool in_vdso = module->key.kind == PD_MODULE_VDSO, moved;
-    if (in_vdso && walk->architecture == &aarch64) {
+    bool is_aarch64 = walk->architecture == &aarch64, moved;
+    bool in_aarch64_vdso = is_aarch64 && module->key.kind == PD_MODULE_VDSO;
+    walk->is_guess = false;
+    if (in_aarch64_vdso) {
         moved = leave_aarch64_vdso(walk);
     } else {
         const pd_cfi_row *row =
             pd_row_at(symbols, module, position, walk->architecture->machine, &walk->end);
-        moved = row && ((row->is_plain && apply_plain(walk, row)) || apply(walk, row));
+        if (row)
+            moved = (row->is_plain && apply_plain(walk, row)) || apply(walk, row);
+        else
+            moved = walk->is_guess =
+                walk->end == PD_UNWIND_NO_RULE && follow_frame_pointer(walk, request);
     }
-    walk->was_in_vdso = in_vdso;
+    walk->lacks_sp = in_aarch64_vdso || (is_aarch64 && walk->is_guess);
     return moved;
 }
 
@@ -260,14 +295,24 @@ pd_unwind_end pd_unwind(pd_symbols *symbols, const pd_unwind_request *request, s
     *count = 0;
     if (!request->registers->abi) return PD_UNWIND_NO_REGISTERS;
     struct walk walk = {.architecture = architecture_for(request), .is_interrupted = true};
-    if (!walk.architecture || request->registers->abi != ABI_64 || !start_walk(&walk, request))
-        return PD_UNWIND_UNSUPPORTED;
+    if (!walk.architecture || !start_walk(&walk, request)) return PD_UNWIND_UNSUPPORTED;
     for (;;) {
-        uint64_t address = walk.frame.registers[walk.architecture->pc], position = 0;
+        uint64_t address = walk.frame.registers[walk.architecture->pc];
         if (!walk.is_interrupted && address-- == 0) return PD_UNWIND_COMPLETE;
         if (*count == request->capacity) return PD_UNWIND_TOO_DEEP;
-        request->addresses[(*count)++] = address;
-        pd_module_symbols *module = request->locate(request->context, address, &position);
-        if (!step(symbols, &walk, module, position)) return walk.end;
+        request->frames[(*count)++] = (pd_unwound_frame){address, walk.is_guess};
+        if (!step(symbols, &walk, request, address)) return walk.end;
     }
+}
+
+bool pd_returns_by_link_register(pd_symbols *symbols, pd_module_symbols *module, uint64_t position,
+                                 uint64_t *link) {
+    enum { ADDRESS_BITS = 48 };
+    pd_unwind_end why;
+    const pd_cfi_row *row = pd_row_at(symbols, module, position, PD_EM_AARCH64, &why);
+    if (!row || row->return_column != PD_AARCH64_LR) return false;
+    for (size_t i = 0; i < row->rule_count; i++)
+        if (row->rules[i].column == PD_AARCH64_LR) return false;
+    if (row->is_signed) *link &= (UINT64_C(1) << ADDRESS_BITS) - 1;
+    return true;
 }

@@ -2,7 +2,7 @@
 #ifndef PD_WRITERS_FORMAT_PROFILE_JSON_H
 #define PD_WRITERS_FORMAT_PROFILE_JSON_H
 
-#include "profile/model.h"
+#include "profile/missing_symbols.h"
 #include "writers/format/json.h"
 
 /* The members "samples" and "period". */
@@ -15,12 +15,12 @@ void pd_json_thread(pd_json *json, const pd_machine *machine, uint32_t named_thr
 void pd_json_module(pd_json *json, const pd_module *module);
 
 /* The member "missing_symbols". */
-void pd_json_missing_symbols(pd_json *json, const pd_profile *profile, pd_index_list missing);
+void pd_json_missing_symbols(pd_json *json, const pd_profile *profile, pd_symbol_gaps gaps);
 
 /* What to ask of whoever made the recording, so that a module's frames get names. */
 typedef struct pd_advice {
-    char text[80];
+    char text[128];
 } pd_advice;
-pd_advice pd_advice_for(const pd_context *cx, const pd_module *module);
+pd_advice pd_advice_for(const pd_profile *profile, const pd_symbol_gap *gap);
 
 #endif

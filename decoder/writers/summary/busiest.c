@@ -2,14 +2,13 @@
 
 #include <inttypes.h>
 
-#include "profile/missing_symbols.h"
 #include "writers/format/profile_json.h"
 #include "writers/format/text.h"
 
-enum { TEXT_ROWS = 5, JSON_ROWS = 1000 };
+enum { TEXT_ROWS = 5, GAP_ROWS = 20, MOST_ADVICE = 10, JSON_ROWS = 1000 };
 
 bool pd_busiest_find(pd_busiest *busiest, const pd_profile *profile) {
-    *busiest = (pd_busiest){profile, .missing = pd_modules_missing_symbols(profile)};
+    *busiest = (pd_busiest){profile, .missing = pd_find_symbol_gaps(profile)};
     return pd_rank_profile(profile, &busiest->rankings) && !profile->cx->stopped;
 }
 
@@ -60,35 +59,51 @@ static void put_modules(pd_out *out, const pd_busiest *busiest) {
     put_rest(out, busiest->rankings.modules.count);
 }
 
-static void put_advice(pd_out *out, const pd_busiest *busiest, size_t shown) {
+static void put_advice(pd_out *out, const pd_busiest *busiest) {
     const pd_context *cx = busiest->profile->cx;
-    pd_advice advice[TEXT_ROWS];
-    for (size_t i = 0; i < shown; i++) {
-        advice[i] = pd_advice_for(cx, module_at(busiest, PD_AT(&busiest->missing, i)));
+    pd_advice given[MOST_ADVICE];
+    size_t count = 0;
+    for (size_t i = 0; i < busiest->missing.count && count < MOST_ADVICE; i++) {
+        given[count] = pd_advice_for(busiest->profile, &PD_AT(&busiest->missing, i));
         size_t first = 0;
-        while (strcmp(advice[first].text, advice[i].text) != 0) first++;
-        if (first == i) pd_out_format(out, "  Ask the sender for %s.\n", advice[i].text);
+        while (strcmp(given[first].text, given[count].text) != 0) first++;
+        if (first == count) pd_out_format(out, "  Ask the sender for %s.\n", given[count++].text);
     }
     if (cx->option_names.local[0])
         pd_out_format(out, "  If it was recorded on this machine, pass %s.\n",
                       cx->option_names.local);
 }
 
+static void put_gap(pd_out *out, const pd_busiest *busiest, const pd_symbol_gap *gap) {
+    static const char *const remarks[PD_GAP_REASON_COUNT] = {
+        [PD_GAP_STRIPPED] = "stripped",
+        [PD_GAP_ANOTHER_BUILD] = "only another build was found",
+        [PD_GAP_REPLACED] = "replaced during the recording",
+        [PD_GAP_INCOMPLETE] = "its symbols do not cover these addresses",
+        [PD_GAP_MAPS_LOST] = "maps were lost",
+        [PD_GAP_UNMAPPED] = "in no recorded map"};
+    const pd_module *module = module_at(busiest, gap->module);
+    uint64_t all = busiest->profile->samples;
+    pd_out_format(out, "%7.1f%% %6.1f%%  ", pd_share(gap->samples, all),
+                  pd_share(gap->caller_samples, all));
+    pd_out_shortened(out, module->image.path);
+    if (module->image.build_id.size) pd_out_string(out, "  ");
+    pd_out_hex_bytes(out, pd_build_id_bytes(module));
+    if (remarks[gap->reason]) pd_out_format(out, "  (%s)", remarks[gap->reason]);
+    pd_out_char(out, '\n');
+}
+
 static void put_missing(pd_out *out, const pd_busiest *busiest) {
-    pd_out_string(out, "\nMissing symbols, by share of all samples\n");
-    size_t shown = pd_clamp(busiest->missing.count, TEXT_ROWS);
-    for (size_t i = 0; i < shown; i++) {
-        const pd_module *module = module_at(busiest, PD_AT(&busiest->missing, i));
-        pd_out_format(out, "%7.1f%%  ", pd_share(module->samples, busiest->profile->samples));
-        pd_out_shortened(out, module->image.path);
-        if (module->image.build_id.size) pd_out_string(out, "  ");
-        pd_out_hex_bytes(out, pd_build_id_bytes(module));
-        if (module->symbols->state == PD_MODULE_MISMATCH)
-            pd_out_string(out, "  (only another build was found)");
-        pd_out_char(out, '\n');
-    }
-    put_rest(out, busiest->missing.count);
-    put_advice(out, busiest, shown);
+    pd_out_string(
+        out, "\nMissing symbols, by share of all samples: in the module, and called from it\n");
+    for (size_t i = 0; i < pd_min(busiest->missing.count, GAP_ROWS); i++)
+        put_gap(out, busiest, &PD_AT(&busiest->missing, i));
+    if (busiest->missing.count > GAP_ROWS)
+        pd_out_format(
+            out, "%18sand %s more%s%s\n", "",
+            pd_group_digits(busiest->missing.count - GAP_ROWS).text,
+            PD_OPTION(", which are listed under ", busiest->profile->cx->option_names.json));
+    put_advice(out, busiest);
 }
 
 void pd_busiest_text(pd_out *out, const pd_busiest *busiest) {
@@ -118,8 +133,7 @@ void pd_busiest_json(pd_json *json, const pd_busiest *busiest) {
         pd_json_object(json, NULL);
         pd_json_module(json, module);
         pd_json_weight(json, PD_AT(&busiest->rankings.modules, i).weight);
-        if (module->symbols)
-            pd_json_string(json, "symbols", pd_module_state_name(module->symbols->state));
+        if (module->symbols) pd_json_string(json, "symbols", pd_symbols_state_of(module));
         pd_json_end(json);
     }
     pd_json_end(json);

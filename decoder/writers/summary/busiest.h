@@ -2,13 +2,14 @@
 #ifndef PD_WRITERS_SUMMARY_BUSIEST_H
 #define PD_WRITERS_SUMMARY_BUSIEST_H
 
+#include "profile/missing_symbols.h"
 #include "profile/rankings.h"
 #include "writers/format/json.h"
 
 typedef struct pd_busiest {
     const pd_profile *profile;
     pd_rankings rankings;
-    pd_index_list missing; /* modules without symbols */
+    pd_symbol_gaps missing;
 } pd_busiest;
 
 /* Runs the queries. False if the run was stopped. */

@@ -1,6 +1,7 @@
-/* The worker's end of the control channel. It exits when the supervisor is gone. */
-#ifndef SANDBOX_WORKER_CHANNEL_H
-#define SANDBOX_WORKER_CHANNEL_H
+/* The worker's or the unpacker's end of the control channel. It exits when the supervisor is gone.
+ */
+#ifndef SANDBOX_CHILD_CHANNEL_H
+#define SANDBOX_CHILD_CHANNEL_H
 
 #include "sandbox/protocol/messages.h"
 #include "sandbox/protocol/protocol.h"

@@ -1,5 +1,6 @@
-#include "sandbox/worker/confine.h"
+#include "sandbox/child/confine.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -7,10 +8,9 @@
 
 #include "common/checked.h"
 #include "common/sanitizer.h"
+#include "sandbox/child/channel.h"
 #include "sandbox/os/landlock.h"
 #include "sandbox/os/privileges.h"
-#include "sandbox/worker/heap.h"
-#include "sandbox/worker/policy.h"
 
 enum { STACK_SIZE = 8 << 20, PROGRAM_SIZE = 24 << 20 };
 
@@ -40,24 +40,25 @@ static bool limit(int resource, uint64_t soft, uint64_t hard) {
     return setrlimit((__rlimit_resource_t)resource, &wanted) == 0;
 }
 
-static bool set_limits(const worker_job *job) {
-    uint64_t memory = heap_address_space(job->library_job.options.limits.max_memory);
-    memory = PD_SANITIZED ? RLIM_INFINITY : pd_add_capped(memory, STACK_SIZE + PROGRAM_SIZE);
+static bool set_limits(const confinement *wanted) {
+    uint64_t memory =
+        PD_SANITIZED ? RLIM_INFINITY : pd_add_capped(wanted->max_heap, STACK_SIZE + PROGRAM_SIZE);
     /* The supervisor enforces the time limit. This one ends a worker that spins while its
      * supervisor is suspended. */
-    uint64_t seconds = pd_min(2 * (job->max_time_ms / 1000) + 5, INT32_MAX);
+    uint64_t seconds = pd_min(2 * (wanted->max_time_ms / 1000) + 5, INT32_MAX);
     return limit(RLIMIT_AS, memory, memory) && limit(RLIMIT_CPU, seconds, seconds + 1) &&
            limit(RLIMIT_STACK, STACK_SIZE, STACK_SIZE) && limit(RLIMIT_CORE, 0, 0) &&
-           (PD_SANITIZED || limit(RLIMIT_FSIZE, 0, 0)) && limit(RLIMIT_NPROC, 0, 0) &&
+           (PD_SANITIZED || limit(RLIMIT_FSIZE, wanted->max_file_size, wanted->max_file_size)) &&
+           limit(RLIMIT_NPROC, 0, 0) &&
            limit(RLIMIT_NOFILE, WORKER_READABLE_COUNT, WORKER_READABLE_COUNT);
 }
 
-bool confine(const worker_job *job, setup_step *step) {
-    (void)prctl(PR_SET_NAME, SANDBOX_WORKER_NAME, 0, 0, 0);
+static bool take_steps(const confinement *wanted, setup_step *step) {
+    (void)prctl(PR_SET_NAME, wanted->name, 0, 0, 0);
     reset_signals();
     close_other_descriptors();
     *step = SETUP_LIMITS;
-    if (!set_limits(job)) return false;
+    if (!set_limits(wanted)) return false;
     *step = SETUP_PRIVILEGES;
     /* A change of user clears the death signal, so that is set second. */
     if (!privileges_drop(MAY_STAY_ROOT) || prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) != 0)
@@ -65,5 +66,16 @@ bool confine(const worker_job *job, setup_step *step) {
     *step = SETUP_LANDLOCK;
     if (!landlock_restrict(NULL, 0, false)) return false;
     *step = SETUP_SECCOMP;
-    return policy_install();
+    return wanted->install_policy();
+}
+
+void confine(confinement wanted) {
+    setup_step step;
+    if (!take_steps(&wanted, &step)) {
+        channel_send(&(worker_message){.kind = MESSAGE_SETUP_FAILED, .setup = {step, errno}});
+        _exit(1);
+    }
+    /* If the supervisor died before the death signal was set, this fails and so ends the process.
+     */
+    channel_send(&(worker_message){.kind = MESSAGE_READY});
 }

@@ -1,7 +1,7 @@
-/* Part of policy.c: the further system calls that a sanitizer needs for its bookkeeping and its
+/* Part of filter.c: the further system calls that a sanitizer needs for its bookkeeping and its
  * reports. */
-#ifndef SANDBOX_WORKER_SANITIZER_RULES_H
-#define SANDBOX_WORKER_SANITIZER_RULES_H
+#ifndef SANDBOX_CHILD_SANITIZER_RULES_H
+#define SANDBOX_CHILD_SANITIZER_RULES_H
 
 #include "common/sanitizer.h"
 

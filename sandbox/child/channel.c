@@ -1,4 +1,4 @@
-#include "sandbox/worker/channel.h"
+#include "sandbox/child/channel.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,0 +1,23 @@
+#include "common/bundle_index.h"
+
+void pd_write_index_entry(pd_byte_writer *w, const pd_index_entry *entry) {
+    pd_write_uint(w, entry->type, 1);
+    pd_write_uint(w, entry->state, 1);
+    pd_write_uint(w, entry->offset, 8);
+    pd_write_uint(w, entry->size, 8);
+    pd_write_bytes(w, pd_bytes_at(entry->head, sizeof entry->head));
+    pd_write_bytes(w, entry->name);
+    pd_write_u8(w, 0);
+    pd_write_bytes(w, entry->target);
+    pd_write_u8(w, 0);
+}
+
+void pd_write_index_trailer(pd_byte_writer *w, const pd_index_trailer *trailer) {
+    pd_write_uint(w, trailer->index_size, 8);
+    pd_write_uint(w, trailer->offset, 8);
+    pd_write_uint(w, trailer->ending, 1);
+    pd_write_u8(w, trailer->is_lone);
+    pd_write_bytes(w, pd_bytes_at(trailer->format, sizeof trailer->format));
+    pd_write_bytes(w, pd_bytes_at(trailer->message, sizeof trailer->message));
+    pd_write_string(w, PD_INDEX_MAGIC);
+}

@@ -1,0 +1,64 @@
+/* The index at the end of an unpacked bundle. The unpacker writes it, and the worker parses it.
+ *
+ *   the members' bytes | one entry for each member | the trailer
+ *
+ * Numbers are little-endian, and come in the order of the structs' members. An enum takes a byte.
+ */
+#ifndef PD_COMMON_BUNDLE_INDEX_H
+#define PD_COMMON_BUNDLE_INDEX_H
+
+#include "common/byte_writer.h"
+
+#define PD_INDEX_MAGIC "PDINDEX1"
+
+enum { PD_MAX_MEMBERS = 100000, PD_MAX_INDEX = 32 << 20 };
+enum { PD_MEMBER_HEAD = 32, PD_INDEX_FORMAT = 24, PD_INDEX_MESSAGE = 256 };
+
+typedef enum pd_entry_type {
+    PD_STORED_FILE,
+    PD_LISTED_FILE, /* its bytes are elsewhere, and the host lends it by name */
+    PD_SYMBOLIC_LINK,
+    PD_HARD_LINK
+} pd_entry_type;
+
+typedef enum pd_member_state {
+    PD_MEMBER_WHOLE,
+    PD_MEMBER_CUT,     /* its first bytes are there */
+    PD_MEMBER_CORRUPT, /* or packed by a method that the unpacker lacks */
+    PD_MEMBER_ENCRYPTED
+} pd_member_state;
+
+typedef struct pd_index_entry {
+    pd_entry_type type;
+    pd_member_state state;
+    uint64_t offset, size;
+    uint8_t head[PD_MEMBER_HEAD]; /* its first bytes, padded with zeros */
+    pd_bytes name, target;        /* each ends in a NUL in the index; only a link has a target */
+} pd_index_entry;
+
+typedef enum pd_bundle_ending {
+    PD_BUNDLE_WHOLE,
+    PD_BUNDLE_DAMAGED,
+    PD_BUNDLE_MEMBER_LIMIT,
+    PD_BUNDLE_EXPANSION_LIMIT,
+    PD_BUNDLE_SPOOL_LIMIT,
+    PD_BUNDLE_MEMORY_LIMIT
+} pd_bundle_ending;
+
+typedef struct pd_index_trailer {
+    uint64_t index_size;
+    uint64_t
+        offset; /* in the archive: how far it had been read at the first damage, or the limit */
+    pd_bundle_ending ending;
+    bool is_lone; /* one file, and no archive or folder of files. Its name may say nothing */
+    char format[PD_INDEX_FORMAT];   /* such as "tar.gz" */
+    char message[PD_INDEX_MESSAGE]; /* about the ending */
+} pd_index_trailer;
+
+/* The magic comes last. */
+enum { PD_TRAILER_SIZE = 18 + PD_INDEX_FORMAT + PD_INDEX_MESSAGE + sizeof PD_INDEX_MAGIC - 1 };
+
+void pd_write_index_entry(pd_byte_writer *w, const pd_index_entry *entry);
+void pd_write_index_trailer(pd_byte_writer *w, const pd_index_trailer *trailer);
+
+#endif

@@ -1,0 +1,71 @@
+#include "common/file_kinds.h"
+
+#include "common/cursor.h"
+
+bool pd_is_tar(pd_bytes start) {
+    pd_cursor c = pd_after(pd_cursor_over(start, false), 257);
+    return pd_accept(&c, "ustar");
+}
+
+bool pd_is_zip(pd_bytes start) {
+    return pd_starts_with(start, "PK\3\4") || pd_starts_with(start, "PK\5\6");
+}
+
+bool pd_is_gzip(pd_bytes start) {
+    return pd_starts_with(start, "\x1f\x8b");
+}
+
+bool pd_is_compressed(pd_bytes start) {
+    /* pzstd begins with a skippable frame. */
+    return pd_is_gzip(start) || pd_starts_with(start, "BZh") || pd_starts_with(start, "\3757zXZ") ||
+           pd_starts_with(start, "\x28\xb5\x2f\xfd") || pd_starts_with(start, "\x50\x2a\x4d\x18");
+}
+
+pd_bytes pd_directory_name(pd_bytes path) {
+    while (path.size && !pd_drop_suffix(&path, "/")) path.size--;
+    return path;
+}
+
+pd_bytes pd_base_name(pd_bytes path) {
+    pd_bytes head = path;
+    while (head.size && !pd_ends_with(head, "/")) head.size--;
+    pd_cursor name = pd_after(pd_cursor_over(path, false), head.size);
+    return pd_rest(&name);
+}
+
+bool pd_drop_suffix(pd_bytes *text, const char *suffix) {
+    if (!pd_ends_with(*text, suffix)) return false;
+    text->size -= strlen(suffix);
+    return true;
+}
+
+bool pd_is_numbered(pd_bytes name, const char *prefix, const char *suffix, uint32_t *number) {
+    pd_cursor c = pd_cursor_over(name, false);
+    if (!pd_accept(&c, prefix)) return false;
+    bool is_padded = pd_peek(&c) == '0' && c.left > 1 + strlen(suffix);
+    uint64_t value = pd_take_number(&c, 10);
+    *number = (uint32_t)value;
+    return !c.failed && !is_padded && value < UINT32_MAX && pd_bytes_are(pd_rest(&c), suffix);
+}
+
+static bool names_packed_module(pd_bytes name) {
+    return pd_ends_with(name, ".ko.xz") || pd_ends_with(name, ".ko.zst") ||
+           pd_ends_with(name, ".ko.gz");
+}
+
+pd_content pd_content_of(pd_bytes path, pd_bytes start) {
+    pd_bytes name = pd_base_name(path);
+    uint32_t pid;
+    if (pd_starts_with(start, "PERFILE2") || pd_starts_with(start, "2ELIFREP") ||
+        pd_starts_with(start, "PERFFILE"))
+        return PD_CONTENT_RECORDING;
+    if (pd_starts_with(start, "\177ELF")) return PD_CONTENT_ELF;
+    if (pd_starts_with(start, "DTiJ") || pd_starts_with(start, "JiTD")) return PD_CONTENT_JITDUMP;
+    if (pd_is_zip(start)) return PD_CONTENT_APK;
+    if (pd_is_compressed(start))
+        return names_packed_module(name) ? PD_CONTENT_PACKED_MODULE : PD_CONTENT_OTHER;
+    if (pd_is_numbered(name, "perf-", ".map", &pid)) return PD_CONTENT_JIT_MAP;
+    (void)pd_drop_suffix(&name, ".txt");
+    return pd_starts_with(name, "kallsyms") || pd_ends_with(name, "kallsyms") ? PD_CONTENT_KALLSYMS
+                                                                              : PD_CONTENT_OTHER;
+}

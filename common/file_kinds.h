@@ -1,0 +1,43 @@
+/* Tells kinds of files apart by their first bytes and their names. It parses nothing, so both sides
+ * of the sandbox use it. */
+#ifndef PD_COMMON_FILE_KINDS_H
+#define PD_COMMON_FILE_KINDS_H
+
+#include "common/bytes.h"
+
+typedef enum pd_content {
+    PD_CONTENT_OTHER,
+    PD_CONTENT_RECORDING,
+    PD_CONTENT_ELF,
+    PD_CONTENT_PACKED_MODULE, /* a kernel module in gzip, xz or zstd */
+    PD_CONTENT_APK,           /* a zip file, from which a library may have been mapped */
+    PD_CONTENT_JITDUMP,
+    PD_CONTENT_JIT_MAP,
+    PD_CONTENT_KALLSYMS
+} pd_content;
+
+/* Text has no magic, so the last two kinds go by the name. */
+pd_content pd_content_of(pd_bytes path, pd_bytes start);
+
+enum { PD_ARCHIVE_MAGIC_END = 262 }; /* so many bytes show that a file is an archive */
+
+bool pd_is_tar(pd_bytes start);
+bool pd_is_zip(pd_bytes start);
+bool pd_is_gzip(pd_bytes start);
+/* By gzip, bzip2, xz or zstd. */
+bool pd_is_compressed(pd_bytes start);
+
+/* What follows the last slash. */
+pd_bytes pd_base_name(pd_bytes path);
+
+/* What comes before the last slash; empty if there is none. */
+pd_bytes pd_directory_name(pd_bytes path);
+
+/* Removes `suffix` from the end of `text`, if it is there. */
+bool pd_drop_suffix(pd_bytes *text, const char *suffix);
+
+/* Whether `name` is the prefix, a decimal number and the suffix, as in "perf-812.map". */
+PD_MUST_USE bool pd_is_numbered(pd_bytes name, const char *prefix, const char *suffix,
+                                uint32_t *number);
+
+#endif

@@ -1,0 +1,161 @@
+#include "bundle/choose.h"
+
+#include "base/message_list.h"
+
+bool pd_is_directory_data(const pd_member *member) {
+    return pd_bytes_are(pd_base_name(member->name), "data");
+}
+
+pd_bytes pd_recording_name(const pd_member *member) {
+    pd_bytes directory = pd_directory_name(member->name);
+    return pd_is_directory_data(member) && directory.size ? directory : member->name;
+}
+
+struct choice {
+    pd_context *cx;
+    pd_bundle *bundle;
+    pd_bytes entry;
+    pd_buffer path;
+};
+
+typedef bool member_test(struct choice *choice, const pd_member *member);
+
+static bool is_recording(struct choice *choice, const pd_member *member) {
+    (void)choice;
+    return member->content == PD_CONTENT_RECORDING;
+}
+
+static bool has_recording_at(struct choice *choice, pd_bytes path) {
+    const pd_bundle *bundle = choice->bundle;
+    uint32_t name = pd_interned(choice->cx, &bundle->names, path);
+    return name != PD_NONE &&
+           is_recording(choice, &PD_AT(&bundle->members, PD_AT(&bundle->of_name, name)));
+}
+
+static bool has_recording_named(struct choice *choice, pd_bytes name) {
+    return has_recording_at(choice, name) ||
+           has_recording_at(choice,
+                            pd_plain_path(choice->cx, &choice->path, name, pd_string("data")));
+}
+
+/* perf keeps the recording before the last as NAME.old. perfcollect adds two that it derives from
+ * perf.data, and leaves out the files that they need. */
+static bool is_main_recording(struct choice *choice, const pd_member *member) {
+    if (!is_recording(choice, member)) return false;
+    pd_bytes name = pd_recording_name(member);
+    if (pd_drop_suffix(&name, ".old") || pd_drop_suffix(&name, ".merged"))
+        return !has_recording_named(choice, name);
+    return !pd_bytes_are(pd_base_name(name), "perf-jit.data") ||
+           !has_recording_at(
+               choice, pd_plain_path(choice->cx, &choice->path, name, pd_string("../perf.data")));
+}
+
+/* It lacks the magic, but the reader can say why, and may still save something. */
+static bool is_named_as_recording(struct choice *choice, const pd_member *member) {
+    return choice->bundle->trailer.is_lone ||
+           pd_bytes_are(pd_base_name(pd_recording_name(member)), "perf.data");
+}
+
+static bool is_entry(struct choice *choice, const pd_member *member) {
+    return pd_bytes_equal(member->name, choice->entry) ||
+           pd_bytes_equal(pd_recording_name(member), choice->entry);
+}
+
+static bool ends_as_entry(struct choice *choice, const pd_member *member) {
+    pd_bytes name = pd_recording_name(member), entry = choice->entry;
+    if (!is_recording(choice, member) || name.size <= entry.size) return false;
+    name.size -= entry.size;
+    return pd_ends_with(name, "/") &&
+           pd_bytes_equal(pd_bytes_at(name.data + name.size, entry.size), entry);
+}
+
+struct matches {
+    pd_member *first;
+    size_t count;
+    pd_message_list names;
+};
+
+/* Links to one recording count once. */
+static struct matches find(struct choice *choice, member_test *test) {
+    struct matches found = {0};
+    for (size_t i = 0; i < choice->bundle->members.count; i++) {
+        pd_member *member = &PD_AT(&choice->bundle->members, i);
+        if (member->is_replaced || (member->is_link && !member->content) || !test(choice, member))
+            continue;
+        if (found.first && member->bytes.size && member->bytes.start == found.first->bytes.start)
+            continue;
+        if (!found.count++) found.first = member;
+        pd_list_add(&found.names, "%.*s", PD_TEXT(pd_recording_name(member)));
+    }
+    return found;
+}
+
+static bool is_encrypted(struct choice *choice, const pd_member *member) {
+    (void)choice;
+    return member->state == PD_MEMBER_ENCRYPTED;
+}
+
+static bool is_any(struct choice *choice, const pd_member *member) {
+    (void)choice, (void)member;
+    return true;
+}
+
+static void report_encrypted(struct choice *choice) {
+    struct matches encrypted = find(choice, is_encrypted);
+    if (encrypted.count)
+        pd_report(choice->cx, PD_CODE_ENCRYPTED_ARCHIVE, pd_at(0),
+                  "the archive has encrypted members, which are not read: %s; ask for one without "
+                  "a password",
+                  pd_list_text(&encrypted.names));
+}
+
+static void report_none(struct choice *choice) {
+    pd_context *cx = choice->cx;
+    struct matches recordings = find(choice, is_recording);
+    if (recordings.count) {
+        pd_report(cx, PD_CODE_NO_SUCH_ENTRY, pd_at(0),
+                  "the archive has no recording named %.*s; it has %s", PD_TEXT(choice->entry),
+                  pd_list_text(&recordings.names));
+        return;
+    }
+    report_encrypted(choice);
+    struct matches all = find(choice, is_any);
+    pd_report(cx, PD_CODE_NOT_PERF_DATA, pd_at(0), "the %s file holds no recording%s%s%s%s",
+              choice->bundle->trailer.format, all.count ? ", only " : "", pd_list_text(&all.names),
+              PD_OPTION(". If these are symbols, pass the archive with ",
+                        all.count ? cx->option_names.symbols : ""));
+}
+
+static void report_others(struct choice *choice, const pd_member *chosen) {
+    pd_message_list others = {0};
+    for (size_t i = 0; i < choice->bundle->members.count; i++) {
+        const pd_member *member = &PD_AT(&choice->bundle->members, i);
+        if (is_recording(choice, member) && member->bytes.start != chosen->bytes.start)
+            pd_list_add(&others, "%s%.*s", member->is_replaced ? "an earlier " : "",
+                        PD_TEXT(pd_recording_name(member)));
+    }
+    if (others.length)
+        pd_report(choice->cx, PD_CODE_ENTRY_CHOSEN, pd_at(0), "read %.*s, and not %s%s%s",
+                  PD_TEXT(pd_recording_name(chosen)), pd_list_text(&others),
+                  PD_OPTION("; choose another with ", choice->cx->option_names.entry));
+}
+
+pd_member *pd_choose_recording(pd_context *cx, pd_bundle *bundle, pd_bytes entry) {
+    struct choice choice = {.cx = cx, .bundle = bundle};
+    choice.entry = pd_keep(cx, pd_plain_path(cx, &choice.path, pd_string(""), entry));
+    struct matches found = find(&choice, entry.size ? is_entry : is_main_recording);
+    if (!found.count) found = find(&choice, entry.size ? ends_as_entry : is_named_as_recording);
+
+    if (!found.count)
+        report_none(&choice);
+    else if (found.count > 1)
+        pd_report(cx, PD_CODE_SEVERAL_RECORDINGS, pd_at(0),
+                  "the archive holds %zu recordings: %s%s%s", found.count,
+                  pd_list_text(&found.names),
+                  PD_OPTION("; choose one with ", cx->option_names.entry));
+    else if (is_encrypted(&choice, found.first))
+        report_encrypted(&choice);
+    else if (!entry.size)
+        report_others(&choice, found.first);
+    return cx->stopped ? NULL : found.first;
+}

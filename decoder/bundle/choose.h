@@ -1,0 +1,16 @@
+/* Finds the recording among a bundle's members. */
+#ifndef PD_BUNDLE_CHOOSE_H
+#define PD_BUNDLE_CHOOSE_H
+
+#include "bundle/index.h"
+
+/* A recording that `perf record --threads` or `--kcore` made is a directory, and goes by the name
+ * of that. Any other goes by its own. */
+bool pd_is_directory_data(const pd_member *member);
+pd_bytes pd_recording_name(const pd_member *member);
+
+/* `entry` is the user's choice, or empty. If there is no such recording, or several, it reports
+ * that and returns NULL. */
+pd_member *pd_choose_recording(pd_context *cx, pd_bundle *bundle, pd_bytes entry);
+
+#endif

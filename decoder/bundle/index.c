@@ -1,0 +1,184 @@
+#include "bundle/index.h"
+
+#include <inttypes.h>
+
+#include "common/cursor.h"
+
+enum { MOST_LINK_HOPS = 8 };
+
+static pd_bytes take_component(pd_cursor *path) {
+    pd_cursor end = *path;
+    while (end.left && pd_peek(&end) != '/' && pd_peek(&end) != '\\') pd_skip(&end, 1);
+    pd_bytes component = pd_take_bytes(path, path->left - end.left);
+    pd_skip(path, path->left > 0);
+    return component;
+}
+
+pd_bytes pd_plain_path(pd_context *cx, pd_buffer *buffer, pd_bytes directory, pd_bytes path) {
+    PD_CLEAR(buffer);
+    if (!pd_starts_with(path, "/")) PD_IGNORE(pd_buffer_add(cx, buffer, directory));
+    for (pd_cursor c = pd_cursor_over(path, false); c.left;) {
+        pd_bytes component = take_component(&c);
+        if (pd_bytes_are(component, "..")) {
+            PD_TRUNCATE(buffer, pd_directory_name(pd_buffer_bytes(buffer)).size);
+        } else if (component.size && !pd_bytes_are(component, ".")) {
+            if (buffer->count) PD_IGNORE(pd_buffer_add(cx, buffer, pd_string("/")));
+            PD_IGNORE(pd_buffer_add(cx, buffer, component));
+        }
+    }
+    return pd_buffer_bytes(buffer);
+}
+
+static void take_text(pd_cursor *c, char *text, size_t size) {
+    pd_load(c, (uint8_t *)text, size);
+    text[size - 1] = 0;
+}
+
+static bool parse_trailer(pd_bytes bytes, pd_index_trailer *trailer) {
+    pd_cursor c = pd_cursor_over(bytes, false);
+    trailer->index_size = pd_u64(&c);
+    trailer->offset = pd_u64(&c);
+    uint8_t ending = pd_u8(&c);
+    trailer->ending = (pd_bundle_ending)pd_min(ending, PD_BUNDLE_MEMORY_LIMIT);
+    trailer->is_lone = pd_u8(&c);
+    take_text(&c, trailer->format, sizeof trailer->format);
+    take_text(&c, trailer->message, sizeof trailer->message);
+    return pd_accept(&c, PD_INDEX_MAGIC) && trailer->index_size <= PD_MAX_INDEX;
+}
+
+static pd_index_entry take_entry(pd_cursor *c) {
+    uint8_t type = pd_u8(c), state = pd_u8(c);
+    if (type > PD_HARD_LINK || state > PD_MEMBER_ENCRYPTED) pd_fail(c);
+    pd_index_entry entry = {.type = (pd_entry_type)type, .state = (pd_member_state)state};
+    entry.offset = pd_u64(c);
+    entry.size = pd_u64(c);
+    pd_load(c, entry.head, sizeof entry.head);
+    entry.name = pd_take_string(c);
+    entry.target = pd_take_string(c);
+    return entry;
+}
+
+/* For a file that the user picked out, whatever its name. Lines of kallsyms start with an address
+ * at full width and a letter, and those of a JIT map with two numbers. */
+static pd_content content_of_text(pd_bytes start) {
+    pd_cursor line = pd_cursor_over(start, false);
+    (void)pd_accept(&line, "\xef\xbb\xbf");
+    size_t width = pd_take_until(&line, ' ').size;
+    pd_bytes second = pd_take_until(&line, ' ');
+    pd_cursor size = pd_cursor_over(second, false);
+    if ((width == 8 || width == 16) && second.size == 1 && pd_peek(&size) > '9')
+        return PD_CONTENT_KALLSYMS;
+    (void)pd_accept(&size, "0x");
+    (void)pd_take_number(&size, 16);
+    return !size.failed && !size.left ? PD_CONTENT_JIT_MAP : PD_CONTENT_OTHER;
+}
+
+static pd_content content_of(const pd_bundle *bundle, pd_bytes name, const pd_index_entry *entry) {
+    /* macOS adds such a file for the attributes of each real one. */
+    if (pd_starts_with(pd_base_name(name), "._")) return PD_CONTENT_OTHER;
+    pd_bytes head = pd_bytes_at(entry->head, sizeof entry->head);
+    pd_content content = pd_content_of(name, head);
+    return content || !bundle->trailer.is_lone ? content : content_of_text(head);
+}
+
+static bool add_member(pd_context *cx, pd_bundle *bundle, pd_bytes name,
+                       const pd_index_entry *entry) {
+    size_t known = bundle->names.strings.count;
+    uint32_t number = pd_intern(cx, &bundle->names, name);
+    if (number == PD_NONE || !PD_EXTEND(cx, &bundle->of_name, (size_t)number + 1)) return false;
+    if (number < known) PD_AT(&bundle->members, PD_AT(&bundle->of_name, number)).is_replaced = true;
+    PD_AT(&bundle->of_name, number) = (uint32_t)bundle->members.count;
+
+    pd_member member = {.name = PD_AT(&bundle->names.strings, number),
+                        .state = entry->state,
+                        .is_link = entry->type >= PD_SYMBOLIC_LINK};
+    if (entry->type == PD_LISTED_FILE) member.listed_as = pd_keep(cx, entry->name);
+    if (!member.is_link) {
+        member.bytes = (pd_range){entry->offset, entry->size};
+        member.content = content_of(bundle, member.name, entry);
+    }
+    return PD_APPEND(cx, &bundle->members, member);
+}
+
+/* For each member, the one that it links to: itself if it is no link, or leads out of the bundle.
+ */
+static pd_index_list find_targets(pd_context *cx, const pd_bundle *bundle, pd_cursor index,
+                                  pd_buffer *path) {
+    pd_index_list targets = {0};
+    for (uint32_t i = 0; index.left; i++) {
+        pd_index_entry entry = take_entry(&index);
+        const pd_member *member = &PD_AT(&bundle->members, i);
+        pd_bytes from = pd_directory_name(member->name);
+        if (entry.type == PD_HARD_LINK) from.size = 0;
+        uint32_t name = member->is_link ? pd_interned(cx, &bundle->names,
+                                                      pd_plain_path(cx, path, from, entry.target))
+                                        : PD_NONE;
+        if (!PD_APPEND(cx, &targets, name == PD_NONE ? i : PD_AT(&bundle->of_name, name))) break;
+    }
+    return targets;
+}
+
+static void resolve_links(pd_bundle *bundle, const pd_index_list *targets) {
+    for (size_t i = 0; i < targets->count; i++) {
+        size_t end = i;
+        for (int hops = 0; hops < MOST_LINK_HOPS; hops++) end = PD_AT(targets, end);
+        pd_member *link = &PD_AT(&bundle->members, i), target = PD_AT(&bundle->members, end);
+        if (target.is_link) continue;
+        link->bytes = target.bytes;
+        link->content = target.content;
+        link->state = target.state;
+    }
+}
+
+static bool parse_index(pd_context *cx, pd_bundle *bundle, pd_cursor index, pd_buffer *path) {
+    for (pd_cursor c = index; c.left;) {
+        pd_index_entry entry = take_entry(&c);
+        if (c.failed || bundle->members.count == PD_MAX_MEMBERS ||
+            !add_member(cx, bundle, pd_plain_path(cx, path, pd_string(""), entry.name), &entry))
+            return false;
+    }
+    pd_index_list targets = find_targets(cx, bundle, index, path);
+    if (!cx->stopped) resolve_links(bundle, &targets);
+    PD_VECTOR_RELEASE(cx, &targets);
+    return !cx->stopped;
+}
+
+bool pd_bundle_read_index(const pd_lent_file *file, pd_bundle *bundle) {
+    pd_context *cx = file->lender->cx;
+    *bundle = (pd_bundle){0};
+    uint64_t end = file->info.size - PD_TRAILER_SIZE;
+    pd_bytes trailer = pd_lent_file_read(file, end, PD_TRAILER_SIZE);
+    bool parsed = parse_trailer(trailer, &bundle->trailer);
+    pd_release_bytes(cx, trailer);
+    if (!parsed) return false;
+
+    uint64_t size = bundle->trailer.index_size;
+    pd_bytes index = pd_lent_file_read(file, end - size, size);
+    pd_buffer path = {0};
+    parsed = index.size == size && parse_index(cx, bundle, pd_cursor_over(index, false), &path);
+    PD_VECTOR_RELEASE(cx, &path);
+    pd_release_bytes(cx, index);
+    return parsed;
+}
+
+void pd_bundle_report_ending(pd_context *cx, const pd_bundle *bundle, bool is_input) {
+    const pd_index_trailer *trailer = &bundle->trailer;
+    const pd_option_names *names = &cx->option_names;
+    pd_code code = PD_CODE_MEMBER_LIMIT;
+    const char *option = "";
+    switch (trailer->ending) {
+    case PD_BUNDLE_WHOLE: return;
+    case PD_BUNDLE_MEMBER_LIMIT: break;
+    case PD_BUNDLE_DAMAGED: code = PD_CODE_DAMAGED_ARCHIVE; break;
+    case PD_BUNDLE_EXPANSION_LIMIT:
+        code = PD_CODE_EXPANSION_LIMIT, option = names->max_expansion;
+        break;
+    case PD_BUNDLE_SPOOL_LIMIT: code = PD_CODE_SPOOL_LIMIT, option = names->max_spool; break;
+    case PD_BUNDLE_MEMORY_LIMIT: code = PD_CODE_MEMORY_LIMIT, option = names->max_memory; break;
+    }
+    /* The recording is sound whatever became of the symbols, which only add names. */
+    if (!is_input) code = PD_CODE_INCOMPLETE_SYMBOLS;
+    pd_report(cx, code, pd_at(is_input ? trailer->offset : 0), "the %s%s %s%s%s", trailer->format,
+              is_input ? " file" : " that holds symbols", trailer->message,
+              PD_OPTION("; raise the limit with ", option));
+}

@@ -1,0 +1,39 @@
+/* A bundle is an archive that has been unpacked into one file, or a folder that has been listed.
+ * This parses its index. The process that wrote the index may have been taken over. */
+#ifndef PD_BUNDLE_INDEX_H
+#define PD_BUNDLE_INDEX_H
+
+#include "base/interner.h"
+#include "bundle/lent_file.h"
+#include "common/bundle_index.h"
+#include "common/file_kinds.h"
+
+typedef struct pd_member {
+    pd_bytes name;      /* with single forward slashes, none in front, and no "." or ".." */
+    pd_bytes listed_as; /* for the host, if the bundle does not hold its bytes */
+    pd_range bytes;
+    pd_content content;
+    pd_member_state state;
+    bool is_link;     /* if it leads to a member, all but the name is that member's */
+    bool is_replaced; /* a later member has its name, so tar and unzip would overwrite it */
+    bool is_used;
+} pd_member;
+
+typedef struct pd_bundle {
+    PD_VECTOR(pd_member) members;
+    pd_interner names;
+    pd_index_list of_name; /* the last member that has each */
+    pd_index_trailer trailer;
+} pd_bundle;
+
+/* False if the index is malformed, or there is no memory. */
+PD_MUST_USE bool pd_bundle_read_index(const pd_lent_file *file, pd_bundle *bundle);
+
+/* Reports the damage or the limit that ended the unpacking. */
+void pd_bundle_report_ending(pd_context *cx, const pd_bundle *bundle, bool is_input);
+
+/* The form that pd_member.name has, for `path` seen from `directory`. It lasts until `buffer`
+ * changes. */
+pd_bytes pd_plain_path(pd_context *cx, pd_buffer *buffer, pd_bytes directory, pd_bytes path);
+
+#endif

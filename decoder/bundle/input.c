@@ -1,0 +1,144 @@
+#include "bundle/input.h"
+
+#include "bundle/choose.h"
+#include "common/cursor.h"
+#include "container/source.h"
+
+enum { PERF_MAGIC_SIZE = 8 };
+
+/* A stream cannot be read twice, so what we take to look at it is kept for the reader. */
+static int64_t read_stream(void *context, uint32_t part, uint64_t offset, void *buffer,
+                           size_t size) {
+    pd_job_input *input = context;
+    if (offset < input->start.count)
+        return (int64_t)pd_read_kept(&input->start, offset, buffer, size);
+    int64_t count = input->host.read(input->host.context, part, offset, buffer, size);
+    if (!input->is_looking || count <= 0 || (uint64_t)count > size) return count;
+    return pd_buffer_add(input->lender.cx, &input->start, pd_bytes_at(buffer, (size_t)count))
+               ? count
+               : -1;
+}
+
+static bool spool_stream(void *context, pd_bytes consumed) {
+    pd_job_input *input = context;
+    if (consumed.size < input->start.count) consumed = pd_buffer_bytes(&input->start);
+    return input->host.spool && input->host.spool(input->host.context, consumed);
+}
+
+/* The reader handles one layer of gzip or zstd itself, so only what is inside counts. Whatever is
+ * wrong with that layer, the reader will find again: this has a context of its own. */
+static bool is_archive(pd_job_input *input) {
+    const pd_context *outer = input->lender.cx;
+    pd_context cx;
+    pd_context_open(&cx, &outer->budget.memory, &outer->options);
+    pd_source source;
+    pd_buffer start = {0};
+    input->is_looking = true;
+    if (pd_source_open(&source, &cx, &input->recording))
+        pd_source_load_up_to(&source, 0, PERF_MAGIC_SIZE, &start);
+    bool is_recording =
+        pd_content_of(pd_string(""), pd_buffer_bytes(&start)) == PD_CONTENT_RECORDING;
+    if (!is_recording && start.count == PERF_MAGIC_SIZE)
+        pd_source_load_up_to(&source, start.count, PD_ARCHIVE_MAGIC_END - start.count, &start);
+    input->is_looking = false;
+
+    pd_bytes bytes = pd_buffer_bytes(&start);
+    bool is_bare = source.wrapper == PD_WRAPPER_NONE;
+    bool found = pd_is_tar(bytes) || pd_is_zip(bytes) || (is_bare && pd_is_compressed(bytes));
+    pd_context_close(&cx);
+    return found;
+}
+
+static int64_t read_unpacked(void *context, int32_t handle, uint64_t offset, void *buffer,
+                             size_t size) {
+    (void)handle;
+    const pd_input *host = context;
+    return host->read(host->context, 0, offset, buffer, size);
+}
+
+static bool unpack(pd_job_input *input) {
+    pd_context *cx = input->lender.cx;
+    pd_raw_input raw = {.cx = cx, .input = input->recording};
+    if (!pd_raw_require_seeking(&raw)) return false;
+    input->unpacked = (pd_lent_file){.lender = &input->lender};
+    if (!input->host.unpack(input->host.context, &input->unpacked.info.size) ||
+        input->unpacked.info.size > INT64_MAX ||
+        !pd_bundle_read_index(&input->unpacked, &input->bundle)) {
+        pd_report(cx, PD_CODE_UNSUPPORTED_ARCHIVE, pd_at(0), "the archive could not be unpacked");
+        return false;
+    }
+    input->is_bundle = true;
+    pd_bundle_report_ending(cx, &input->bundle, true);
+    return !cx->stopped;
+}
+
+static int64_t read_part(void *context, uint32_t part, uint64_t offset, void *buffer, size_t size) {
+    const pd_job_input *input = context;
+    pd_lent_file file = input->unpacked;
+    pd_lent_file_narrow(&file, PD_AT(&input->parts, part));
+    return pd_lent_file_read_some(&file, offset, buffer, size);
+}
+
+struct part {
+    uint32_t number;
+    pd_range bytes;
+};
+
+static int by_number(const void *a, const void *b, void *context) {
+    (void)context;
+    return pd_order(((const struct part *)a)->number, ((const struct part *)b)->number);
+}
+
+static void add_parts(pd_job_input *input) {
+    pd_context *cx = input->lender.cx;
+    pd_bytes directory = pd_directory_name(input->chosen->name);
+    PD_VECTOR(struct part) found = {0};
+    for (size_t i = 0; i < input->bundle.members.count; i++) {
+        pd_member *member = &PD_AT(&input->bundle.members, i);
+        struct part part = {.bytes = member->bytes};
+        if (member->is_replaced ||
+            !pd_is_numbered(pd_base_name(member->name), "data.", "", &part.number) ||
+            !pd_bytes_equal(pd_directory_name(member->name), directory))
+            continue;
+        member->is_used = true;
+        if (member->state == PD_MEMBER_ENCRYPTED || (member->is_link && !member->bytes.size))
+            pd_report_each(cx, PD_CODE_READ_FAILED, (pd_place){part.number, 0}, 0,
+                           "this part is encrypted, or a link that leads out of the archive");
+        PD_IGNORE(PD_APPEND(cx, &found, part));
+    }
+    PD_IGNORE(PD_SORT(cx, &found, by_number, NULL));
+    for (size_t i = 0; i < found.count; i++)
+        PD_IGNORE(PD_APPEND(cx, &input->parts, PD_AT(&found, i).bytes) &&
+                  PD_APPEND(cx, &input->part_numbers, PD_AT(&found, i).number));
+    PD_VECTOR_RELEASE(cx, &found);
+}
+
+static void open_recording(pd_job_input *input, pd_bytes entry) {
+    pd_member *chosen = pd_choose_recording(input->lender.cx, &input->bundle, entry);
+    if (!chosen || !PD_APPEND(input->lender.cx, &input->parts, chosen->bytes)) return;
+    chosen->is_used = true;
+    input->chosen = chosen;
+    bool is_directory = pd_is_directory_data(chosen);
+    if (is_directory) add_parts(input);
+    input->recording = (pd_input){.context = input,
+                                  .read = read_part,
+                                  .seekable = true,
+                                  .is_directory = is_directory,
+                                  .part_count = (uint32_t)input->part_numbers.count,
+                                  .part_numbers = input->part_numbers.items};
+}
+
+void pd_job_input_open(pd_job_input *input, pd_context *cx, const pd_input *host, pd_bytes entry) {
+    *input = (pd_job_input){.recording = *host,
+                            .host = *host,
+                            .lender = {cx, {.context = &input->host, .read = read_unpacked}}};
+    bool may_be_archive = host->unpack && !host->is_directory;
+    if (may_be_archive && !host->seekable)
+        input->recording = (pd_input){.context = input, .read = read_stream, .spool = spool_stream};
+    if (may_be_archive && is_archive(input)) {
+        if (unpack(input)) open_recording(input, entry);
+    } else if (entry.size) {
+        pd_report(cx, PD_CODE_NO_SUCH_ENTRY, pd_at(0),
+                  "the input is no archive, so it has no recording named %.*s", PD_TEXT(entry));
+    }
+}

@@ -1,0 +1,28 @@
+/* Looks at the start of the host's input. If that is an archive, it has the host unpack it, and
+ * gives the recording in it as the input. */
+#ifndef PD_BUNDLE_INPUT_H
+#define PD_BUNDLE_INPUT_H
+
+#include "bundle/index.h"
+
+/* It must not move once it is open. */
+typedef struct pd_job_input {
+    pd_input recording; /* what the reader reads */
+    bool is_bundle;
+
+    pd_bundle bundle;
+    pd_lent_file unpacked;
+    const pd_member *chosen;
+    PD_VECTOR(pd_range) parts; /* of the recording, in `unpacked` */
+    pd_index_list part_numbers;
+
+    pd_input host;
+    pd_lender lender; /* reads `unpacked` through `host` */
+    pd_buffer start;  /* what was taken from a stream to look at it */
+    bool is_looking;
+} pd_job_input;
+
+/* `entry` is as in pd_job. A failure is reported, and stops the run. */
+void pd_job_input_open(pd_job_input *input, pd_context *cx, const pd_input *host, pd_bytes entry);
+
+#endif

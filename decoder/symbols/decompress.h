@@ -1,0 +1,23 @@
+/* Decompresses symbol files and their sections, into memory from the budget. */
+#ifndef PD_SYMBOLS_DECOMPRESS_H
+#define PD_SYMBOLS_DECOMPRESS_H
+
+#include "base/context.h"
+
+typedef enum pd_compression {
+    PD_COMPRESSION_NONE,
+    PD_COMPRESSION_DEFLATE, /* with a zlib or a gzip header */
+    PD_COMPRESSION_ZSTD,
+    PD_COMPRESSION_XZ
+} pd_compression;
+
+enum { PD_COMPRESSION_MAGIC = 6 };
+
+/* Of a file, by its first PD_COMPRESSION_MAGIC bytes. */
+pd_compression pd_compression_of(pd_bytes start);
+
+/* The caller releases the result. It is empty unless the stream is whole, and gives no more than
+ * `most` bytes. The expansion limit applies. */
+pd_bytes pd_decompress(pd_context *cx, pd_compression method, pd_bytes stored, uint64_t most);
+
+#endif

@@ -1,0 +1,14 @@
+/* Opens an ELF file by reading its headers. */
+#ifndef PD_SYMBOLS_ELF_HEADERS_H
+#define PD_SYMBOLS_ELF_HEADERS_H
+
+#include "symbols/elf/elf.h"
+
+/* Takes over `file`, which may be compressed as a whole, as kernel modules are. If it is not an ELF
+ * file, this closes it and returns false. */
+PD_MUST_USE bool pd_elf_open(const pd_lent_file *file, pd_elf *elf);
+/* Opens the ELF file that `outer` holds in .gnu_debugdata, which is known as MiniDebugInfo. */
+PD_MUST_USE bool pd_elf_open_inner(const pd_elf *outer, pd_elf *inner);
+void pd_elf_close(pd_elf *elf);
+
+#endif

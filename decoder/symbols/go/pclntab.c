@@ -1,0 +1,107 @@
+#include "symbols/go/pclntab.h"
+
+/* The low byte of the magic, by the release that brought each layout. */
+enum { GO_1_2 = 0xfb, GO_1_16 = 0xfa, GO_1_18 = 0xf0, GO_1_20 = 0xf1 };
+enum { FIRST_WORD = 8, TEXT_WORD = 2, MODULE_TEXT_WORD = 22 };
+
+struct pclntab {
+    uint64_t count;
+    size_t field;     /* the width of an entry point or an offset in `index` */
+    bool has_offsets; /* entry points count from `text`, and are no addresses */
+    uint64_t text;
+    pd_cursor index, functions, names;
+};
+
+static bool parse_header(const pd_elf *elf, pd_cursor whole, struct pclntab *go) {
+    pd_cursor c = whole;
+    uint32_t magic = pd_u32(&c);
+    uint8_t version = (uint8_t)magic;
+    if (magic >> 8 != 0xffffff || pd_u16(&c) != 0) return false;
+    pd_skip(&c, 1); /* the size of the smallest instruction */
+    if (pd_u8(&c) != elf->word) return false;
+    *go = (struct pclntab){.count = pd_uint(&c, elf->word),
+                           .field = elf->word,
+                           .has_offsets = version == GO_1_18 || version == GO_1_20,
+                           .functions = whole,
+                           .names = whole};
+    go->index = c;
+    if (version == GO_1_2) return true;
+    if (version != GO_1_16 && !go->has_offsets) return false;
+
+    pd_skip(&c, elf->word); /* the number of files */
+    if (go->has_offsets) {
+        go->text = pd_uint(&c, elf->word);
+        go->field = 4;
+    }
+    go->names = pd_after(whole, pd_uint(&c, elf->word));
+    pd_skip(&c, 3 * elf->word); /* the tables of units, files and values */
+    go->index = go->functions = pd_after(whole, pd_uint(&c, elf->word));
+    return true;
+}
+
+/* A function repeats its entry point, which tells a real table from bytes that only start alike. */
+static bool take_function(const struct pclntab *go, pd_cursor *index, pd_symbol_entry *function) {
+    uint64_t start = pd_uint(index, go->field);
+    pd_cursor details = pd_after(go->functions, pd_uint(index, go->field)), next = *index;
+    uint64_t end = pd_uint(&next, go->field), repeated = pd_uint(&details, go->field);
+    pd_cursor name = pd_after(go->names, pd_u32(&details));
+    *function = pd_symbol_entry_at(go->text + start, end - start, pd_rest(&name));
+    return repeated == start && start <= end && !next.failed && !details.failed;
+}
+
+static bool starts_here(const pd_elf *elf, pd_cursor c, struct pclntab *go) {
+    if (!parse_header(elf, c, go)) return false;
+    pd_cursor index = go->index;
+    return take_function(go, &index, &(pd_symbol_entry){0});
+}
+
+/* In a position-independent program the word may be 0 until the loader relocates it. */
+static uint64_t relocated_word(const pd_elf *elf, uint64_t address) {
+    pd_bytes bytes =
+        pd_lent_file_read(&elf->file, pd_elf_range_from(&elf->layout, address).start, elf->word);
+    pd_cursor c = pd_cursor_over(bytes, elf->big_endian);
+    uint64_t word = pd_uint(&c, elf->word);
+    pd_release_bytes(elf->cx, bytes);
+    if (word) return word;
+
+    bytes = pd_elf_read(elf, pd_elf_section_of_type(elf, PD_SHT_RELA));
+    for (c = pd_cursor_over(bytes, elf->big_endian); c.left && !word;) {
+        pd_cursor addend = pd_after(c, 2 * elf->word), entry = pd_take(&c, 3 * elf->word);
+        if (pd_uint(&entry, elf->word) == address) word = pd_uint(&addend, elf->word);
+    }
+    pd_release_bytes(elf->cx, bytes);
+    return word;
+}
+
+/* Where Go's own code starts, or 0. C code may come before it in .text. Since Go 1.26 only the
+ * runtime's module data says. */
+static uint64_t find_text(const pd_elf *elf, uint64_t header_address) {
+    const pd_elf_section *module = pd_elf_section_named(elf, ".go.module");
+    return relocated_word(elf, module ? module->address + MODULE_TEXT_WORD * elf->word
+                                      : header_address + FIRST_WORD + TEXT_WORD * elf->word);
+}
+
+/* An external linker merges the table into a larger section. */
+static const pd_elf_section *section_with_table(const pd_elf *elf) {
+    const pd_elf_section *section = pd_elf_section_named(elf, ".gopclntab");
+    if (!section) section = pd_elf_section_named(elf, ".data.rel.ro.gopclntab");
+    if (!section && pd_elf_section_named(elf, ".go.buildinfo"))
+        section = pd_elf_section_named(elf, ".data.rel.ro");
+    return section;
+}
+
+/* The section is never released, since the functions' names point into it. */
+void pd_go_add_functions(const pd_elf *elf, pd_symbol_table *table) {
+    const pd_elf_section *section = section_with_table(elf);
+    pd_bytes bytes = pd_elf_read(elf, section);
+    pd_cursor c = pd_cursor_over(bytes, elf->big_endian);
+    struct pclntab go;
+    while (c.left && !starts_here(elf, c, &go)) pd_skip(&c, elf->word);
+    if (!c.left) return;
+    if (go.has_offsets && !go.text)
+        go.text = find_text(elf, section->address + bytes.size - c.left);
+    if (go.has_offsets && !go.text) return;
+    pd_symbol_entry function;
+    for (uint64_t i = 0; i < go.count && take_function(&go, &go.index, &function); i++)
+        if (!PD_APPEND(elf->cx, table, function)) return;
+}

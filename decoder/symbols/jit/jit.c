@@ -1,0 +1,72 @@
+#include "symbols/jit/jit.h"
+
+#include "symbols/jit/perf_map.h"
+#include "symbols/state.h"
+
+enum { MOST_STRAY_MAPS = 64 };
+
+/* Closes the file. */
+static void read_perf_map(pd_context *cx, const pd_lent_file *file, pd_symbol_table *table) {
+    pd_bytes text = pd_lent_file_read_all(file);
+    pd_lent_file_close(file);
+    pd_parse_perf_map(cx, text, table);
+}
+
+static pd_module_state find_perf_map(pd_symbol_source *source, pd_module_data *data) {
+    pd_file_query query = {.kind = PD_FILE_PERF_MAP, .pid = data->module.key.pid};
+    pd_lent_file file;
+    pd_symbol_table *table = pd_arena_allocate(source->cx, sizeof *table);
+    if (!table || !pd_search_next(source, &query, &file)) return PD_MODULE_MISSING;
+    pd_search_note_used(source);
+    read_perf_map(source->cx, &file, table);
+    data->functions = table;
+    return PD_MODULE_UNVERIFIED;
+}
+
+static pd_module_state find_jitdump(pd_symbol_source *source, pd_module_data *data) {
+    pd_file_query query = {.kind = PD_FILE_ELF, .path = data->module.key.path};
+    pd_jitdump *dump = pd_arena_allocate(source->cx, sizeof *dump);
+    for (pd_lent_file file; dump && pd_search_next(source, &query, &file); query.candidate++) {
+        bool is_dump = pd_jitdump_read(&file, dump);
+        pd_lent_file_close(&file);
+        if (!is_dump) continue;
+        pd_search_note_used(source);
+        data->jitdump = dump;
+        data->functions = &dump->functions;
+        return PD_MODULE_UNVERIFIED;
+    }
+    return PD_MODULE_MISSING;
+}
+
+pd_module_state pd_search_jit_files(pd_symbols *symbols, pd_module_data *data) {
+    return data->module.key.kind == PD_MODULE_JIT ? find_perf_map(&symbols->source, data)
+                                                  : find_jitdump(&symbols->source, data);
+}
+
+pd_jitdump *pd_jitdump_of(pd_symbols *symbols, pd_module_symbols *module) {
+    pd_module_data *data = (pd_module_data *)module;
+    pd_search_files(symbols, data);
+    return data->jitdump;
+}
+
+pd_stray_maps *pd_all_jit_maps(pd_symbols *symbols) {
+    pd_symbol_source *source = &symbols->source;
+    pd_stray_maps *maps = &symbols->stray_maps;
+    pd_lent_file file;
+    while (!symbols->has_stray_maps && maps->count < MOST_STRAY_MAPS &&
+           pd_search_any_jit_map(source, maps->count, &file)) {
+        pd_stray_map map = {source->last_opened->name, -1, .member = source->last_opened};
+        uint32_t pid;
+        if (pd_is_numbered(pd_base_name(map.name), "perf-", ".map", &pid)) map.pid = (int32_t)pid;
+        read_perf_map(source->cx, &file, &map.functions);
+        if (!PD_APPEND(source->cx, maps, map)) break;
+    }
+    symbols->has_stray_maps = true;
+    return maps;
+}
+
+void pd_adopt_jit_map(pd_module_symbols *module, pd_stray_map *map) {
+    ((pd_module_data *)module)->functions = &map->functions;
+    module->state = ((pd_module_data *)module)->file_state = PD_MODULE_UNVERIFIED;
+    map->member->is_used = true;
+}

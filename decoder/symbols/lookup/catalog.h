@@ -1,0 +1,44 @@
+/* Finds symbol files among the members of bundles: by content and build id, or else by name. */
+#ifndef PD_SYMBOLS_LOOKUP_CATALOG_H
+#define PD_SYMBOLS_LOOKUP_CATALOG_H
+
+#include "base/table.h"
+#include "bundle/input.h"
+#include "symbols/lookup/query.h"
+
+typedef struct pd_catalog_item {
+    pd_member *member;
+    uint32_t bundle; /* the host's number for it */
+    bool is_lone;    /* the user picked this one file */
+    /* The items before it with the same short name, and with the same build id; or PD_NONE. */
+    uint32_t same_name, same_id;
+
+    bool is_identified; /* the next three have been read from the file */
+    bool is_debug_file;
+    uint8_t word;
+    pd_build_id build_id;
+} pd_catalog_item;
+
+typedef struct pd_catalog {
+    const pd_lender *lender;
+    const pd_job_input *input; /* if that is the one bundle in it; else NULL */
+    PD_VECTOR(pd_catalog_item) items;
+    pd_index_list kallsyms, jit_maps, lone_jitdumps;
+    pd_interner keys;    /* short names and build ids */
+    pd_table last_items; /* by the number of such a key */
+    bool has_all_ids;
+    pd_buffer scratch;
+} pd_catalog;
+
+/* The bundle must last. */
+void pd_catalog_add(pd_catalog *catalog, pd_bundle *bundle, uint32_t number);
+
+/* These give the query's candidate, or NULL. The first is cheap. The second finds a file under any
+ * name, for which it has to read them all once. */
+pd_catalog_item *pd_catalog_find(pd_catalog *catalog, const pd_file_query *query);
+pd_catalog_item *pd_catalog_find_renamed(pd_catalog *catalog, const pd_file_query *query);
+
+PD_MUST_USE bool pd_catalog_open(const pd_catalog *catalog, const pd_catalog_item *item,
+                                 pd_lent_file *file);
+
+#endif

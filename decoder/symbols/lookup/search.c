@@ -1,0 +1,96 @@
+#include "symbols/lookup/search.h"
+
+#include "symbols/lookup/names.h"
+
+enum { USUAL_PLACES, GIVEN, GIVEN_RENAMED, BUNDLED, BUNDLED_RENAMED, MACHINE, SERVER, STEP_COUNT };
+
+void pd_symbol_source_open(pd_symbol_source *source, pd_context *cx, const pd_files *files,
+                           pd_job_input *input) {
+    *source = (pd_symbol_source){.cx = cx,
+                                 .lender = {cx, *files},
+                                 .given.lender = &source->lender,
+                                 .bundled = {.lender = &source->lender, .input = input}};
+    if (input && input->chosen) pd_catalog_add(&source->bundled, &input->bundle, 0);
+}
+
+static pd_catalog *given_catalog(pd_symbol_source *source) {
+    bool is_due = !source->has_read_given && source->lender.files.abilities & PD_FILES_BUNDLES;
+    source->has_read_given = true;
+    for (uint32_t number = 0; is_due && number < PD_MAX_SYMBOL_BUNDLES; number++) {
+        pd_file_request request = {.kind = PD_FILE_SYMBOL_BUNDLE, .candidate = number};
+        pd_lent_file file;
+        if (!pd_lent_file_open(&source->lender, &request, pd_string(""), &file)) break;
+        pd_bundle *bundle = pd_arena_allocate(source->cx, sizeof *bundle);
+        if (bundle && pd_bundle_read_index(&file, bundle)) {
+            pd_bundle_report_ending(source->cx, bundle, false);
+            size_t before = source->given.items.count;
+            pd_catalog_add(&source->given, bundle, number);
+            if (bundle->trailer.is_lone && bundle->members.count &&
+                source->given.items.count == before)
+                pd_report(source->cx, PD_CODE_INCOMPLETE_SYMBOLS, pd_at(0),
+                          "%.*s is no ELF file, JIT map, jitdump, kallsyms or archive, so it was "
+                          "not used",
+                          PD_TEXT(PD_AT(&bundle->members, 0).name));
+        }
+        pd_lent_file_close(&file);
+    }
+    return &source->given;
+}
+
+static bool ask_host(pd_symbol_source *source, const pd_file_query *query, pd_file_place place,
+                     pd_lent_file *file) {
+    if (place != PD_PLACE_GIVEN && !(source->lender.files.abilities & PD_FILES_PLACES))
+        return false;
+    if (place == PD_PLACE_SERVER && (query->kind != PD_FILE_ELF || !query->build_id.size))
+        return false;
+    /* On this machine, another file has taken the place of a deleted one. Only a build id could
+     * show that the two are the same. */
+    pd_bytes path = query->path;
+    if (place == PD_PLACE_GIVEN || query->build_id.size) (void)pd_drop_suffix(&path, PD_DELETED);
+    pd_file_request request = {.kind = query->kind,
+                               .candidate = query->candidate,
+                               .pid = query->pid,
+                               .build_id = query->build_id,
+                               .place = place};
+    source->last_opened = NULL;
+    return pd_lent_file_open(&source->lender, &request, path, file);
+}
+
+/* A listed file that the host will not lend stands as an empty one, so that the search goes on. */
+static bool open_item(pd_symbol_source *source, const pd_catalog *catalog,
+                      const pd_catalog_item *item, pd_lent_file *file) {
+    if (!item) return false;
+    source->last_opened = item->member;
+    if (!pd_catalog_open(catalog, item, file)) *file = (pd_lent_file){.lender = &source->lender};
+    return true;
+}
+
+bool pd_search_reopen(pd_symbol_source *source, const pd_file_query *query, pd_lent_file *file) {
+    if (source->cx->stopped || query->candidate >= PD_MAX_CANDIDATES) return false;
+    if (query->step == USUAL_PLACES) return ask_host(source, query, PD_PLACE_GIVEN, file);
+    if (query->step == MACHINE) return ask_host(source, query, PD_PLACE_MACHINE, file);
+    if (query->step == SERVER) return ask_host(source, query, PD_PLACE_SERVER, file);
+    pd_catalog *catalog = query->step < BUNDLED ? given_catalog(source) : &source->bundled;
+    bool is_renamed = query->step == GIVEN_RENAMED || query->step == BUNDLED_RENAMED;
+    return open_item(source, catalog,
+                     is_renamed ? pd_catalog_find_renamed(catalog, query)
+                                : pd_catalog_find(catalog, query),
+                     file);
+}
+
+bool pd_search_next(pd_symbol_source *source, pd_file_query *query, pd_lent_file *file) {
+    for (; query->step < STEP_COUNT; query->step++, query->candidate = 0)
+        if (pd_search_reopen(source, query, file)) return true;
+    return false;
+}
+
+bool pd_search_any_jit_map(pd_symbol_source *source, size_t number, pd_lent_file *file) {
+    const pd_catalog *catalog = given_catalog(source);
+    if (number >= catalog->jit_maps.count) {
+        number -= catalog->jit_maps.count;
+        catalog = &source->bundled;
+    }
+    return number < catalog->jit_maps.count &&
+           open_item(source, catalog, &PD_AT(&catalog->items, PD_AT(&catalog->jit_maps, number)),
+                     file);
+}

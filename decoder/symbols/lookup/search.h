@@ -1,0 +1,39 @@
+/* The order in which symbol files are looked for: what the user gave, the bundle that the recording
+ * came in, this machine, and a symbol server. */
+#ifndef PD_SYMBOLS_LOOKUP_SEARCH_H
+#define PD_SYMBOLS_LOOKUP_SEARCH_H
+
+#include "symbols/lookup/catalog.h"
+
+enum { PD_MAX_SYMBOL_BUNDLES = 64 };
+
+/* It must not move once it is open. */
+typedef struct pd_symbol_source {
+    pd_context *cx;
+    pd_lender lender;
+    pd_catalog given, bundled;
+    bool has_read_given;
+    pd_member *last_opened; /* NULL if that file was no member */
+} pd_symbol_source;
+
+/* `input` may be NULL. */
+void pd_symbol_source_open(pd_symbol_source *source, pd_context *cx, const pd_files *files,
+                           pd_job_input *input);
+
+/* Opens the query's candidate, or else the next that there is, and moves the query there. To go on,
+ * add 1 to its candidate. */
+PD_MUST_USE bool pd_search_next(pd_symbol_source *source, pd_file_query *query, pd_lent_file *file);
+
+/* Opens just the candidate at which such a search had stopped. */
+PD_MUST_USE bool pd_search_reopen(pd_symbol_source *source, const pd_file_query *query,
+                                  pd_lent_file *file);
+
+/* Opens each JIT map that lies in a bundle, from number 0 on. */
+PD_MUST_USE bool pd_search_any_jit_map(pd_symbol_source *source, size_t number, pd_lent_file *file);
+
+/* Notes that names came from the file that was opened last, so that summary can say so. */
+static inline void pd_search_note_used(pd_symbol_source *source) {
+    if (source->last_opened) source->last_opened->is_used = true;
+}
+
+#endif

@@ -1,0 +1,110 @@
+#include "sandbox/supervisor/lending.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "sandbox/os/beneath.h"
+#include "sandbox/os/files.h"
+#include "sandbox/supervisor/broker.h"
+#include "sandbox/supervisor/debuginfod.h"
+
+enum { MAX_SEARCHES = 1 << 16 };
+
+void lending_open(lending *l, const sandbox_request *request, int input_directory, child *worker) {
+    *l = (lending){&request->symbols, worker, -1, {-1, -1}, .fetcher = {-1, -1, -1}};
+    struct stat status;
+    if (input_directory >= 0)
+        l->kcore_kallsyms =
+            file_open_beneath(input_directory, "kcore_dir/kallsyms", FOLLOW_LINKS_INSIDE, &status);
+    if (l->symbols->debuginfod && !debuginfod_start(&l->fetcher))
+        outcome_abort(worker->outcome, SANDBOX_CANNOT_START, errno,
+                      "cannot start a process for debuginfod");
+    symbol_bundles_open(&l->bundles, request, worker->outcome);
+    if (l->symbols->local && !l->symbols->has_kallsyms) machine_kallsyms_begin(&l->kallsyms);
+}
+
+void lending_close(lending *l) {
+    if (l->fetcher.pid > 0) (void)launch_reap(&l->fetcher);
+    symbol_bundles_close(&l->bundles);
+    machine_kallsyms_close(&l->kallsyms);
+    file_close(&l->kcore_kallsyms);
+}
+
+bool lending_has_sources(const lending *l) {
+    const sandbox_symbols *symbols = l->symbols;
+    return symbols->directory_count || symbols->file_count || symbols->has_kallsyms ||
+           symbols->local || symbols->debuginfod || l->kcore_kallsyms >= 0;
+}
+
+/* Closes `fd`. */
+static void lend(lending *l, int fd, pd_build_id kernel) {
+    struct stat status;
+    bool has_size = fd >= 0 && fstat(fd, &status) == 0;
+    child_answer(l->worker, fd,
+                 (supervisor_reply){has_size ? (uint64_t)status.st_size : 0, kernel});
+    file_close(&fd);
+}
+
+/* Each search starts in the places that the user gave. */
+static bool may_search(lending *l, const pd_file_request *request) {
+    static const owned_problem too_many = {
+        .code = "symbol-request-limit",
+        .problem = {.severity = PD_WARNING,
+                    .part = PD_MAIN_PART,
+                    .count = 1,
+                    .message = "symbol files were looked for 65,536 times, which is a fixed "
+                               "limit; later modules have no function names"}};
+    if (request->place == PD_PLACE_GIVEN && l->searches <= MAX_SEARCHES &&
+        ++l->searches > MAX_SEARCHES)
+        PD_IGNORE(outcome_add_problem(l->worker->outcome, &too_many));
+    return l->searches <= MAX_SEARCHES;
+}
+
+static void search(lending *l, pd_file_request request) {
+    if (request.kind == PD_FILE_KALLSYMS && request.place == PD_PLACE_GIVEN &&
+        l->kcore_kallsyms >= 0 && !l->symbols->has_kallsyms && request.candidate-- == 0) {
+        /* perf copied it while it recorded, so it is the recorded kernel's. */
+        lend(l, fcntl(l->kcore_kallsyms, F_DUPFD_CLOEXEC, 0), request.build_id);
+        return;
+    }
+    supervisor_reply content = {0};
+    int fd = broker_find(l->symbols, &l->kallsyms, &request, &content);
+    lend(l, fd, content.build_id);
+}
+
+void lending_take_request(lending *l, const pd_file_request *request) {
+    unpacking *archive = symbol_bundles_unpacking(&l->bundles, request);
+    if (archive)
+        lending_await_unpacking(l, archive);
+    else if (request->kind >= PD_FILE_SYMBOL_BUNDLE)
+        lend(l, symbol_bundles_lend(&l->bundles, request), (pd_build_id){0});
+    else if (!may_search(l, request))
+        lend(l, -1, (pd_build_id){0});
+    else if (request->place == PD_PLACE_SERVER && debuginfod_ask(&l->fetcher, request))
+        l->is_fetching = true;
+    else
+        search(l, *request);
+}
+
+void lending_await_unpacking(lending *l, unpacking *u) {
+    l->unpacking = u;
+    lending_go_on(l);
+}
+
+int lending_awaited(const lending *l) {
+    if (l->unpacking) return l->unpacking->child.process.control;
+    return l->is_fetching ? l->fetcher.control : -1;
+}
+
+void lending_go_on(lending *l) {
+    if (l->is_fetching) {
+        l->is_fetching = false;
+        lend(l, debuginfod_take_answer(&l->fetcher, l->worker->outcome), (pd_build_id){0});
+        return;
+    }
+    unpacking *u = l->unpacking;
+    unpacking_step(u);
+    if (!u->is_done || outcome_is_aborted(l->worker->outcome)) return;
+    l->unpacking = NULL;
+    child_answer(l->worker, u->spool.fd, (supervisor_reply){.size = u->spool.size});
+}

@@ -1,0 +1,36 @@
+/* Answers the worker's requests for symbol files, from whichever place each is for. */
+#ifndef SANDBOX_SUPERVISOR_LENDING_H
+#define SANDBOX_SUPERVISOR_LENDING_H
+
+#include "sandbox/supervisor/machine.h"
+#include "sandbox/supervisor/symbol_bundles.h"
+
+typedef struct lending {
+    const sandbox_symbols *symbols;
+    child *worker;
+    int kcore_kallsyms; /* of an input from `perf record --kcore`, or -1 */
+    kallsyms_copy kallsyms;
+    symbol_bundles bundles;
+    worker_process fetcher;
+    uint32_t searches;
+
+    /* What the worker is waiting for, if anything. */
+    unpacking *unpacking;
+    bool is_fetching;
+} lending;
+
+/* `input_directory` may be -1. A failure ends the run. */
+void lending_open(lending *l, const sandbox_request *request, int input_directory, child *worker);
+void lending_close(lending *l);
+
+bool lending_has_sources(const lending *l);
+
+/* These answer at once, or else begin to wait. The second is for the input's own unpacking. */
+void lending_take_request(lending *l, const pd_file_request *request);
+void lending_await_unpacking(lending *l, unpacking *u);
+
+/* While the worker waits: call lending_go_on whenever this descriptor can be read. Otherwise -1. */
+int lending_awaited(const lending *l);
+void lending_go_on(lending *l);
+
+#endif
