@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/assert.h"
 #include "sandbox/os/files.h"
 #include "sandbox/protocol/messages.h"
 
@@ -104,6 +105,7 @@ bool launch_unpacker(worker_process *unpacker, int program, int input, int spool
 }
 
 int launch_reap(worker_process *worker) {
+    PD_ASSERT(worker->pid > 0); /* kill() would take -1 for every process */
     /* A worker that is already leaving keeps its own status. */
     (void)kill(worker->pid, SIGKILL);
     file_close(&worker->output);
