@@ -195,12 +195,18 @@ static void finish(pd_reader *reader) {
                   meta->sampling_events);
 }
 
+/* The feature describes the processes that ran before the recording began. A sample there would be
+ * counted although nothing measured it. */
+static bool belongs_in_init_map(uint32_t type) {
+    return type == PD_RECORD_MMAP || type == PD_RECORD_MMAP2 || type == PD_RECORD_COMM;
+}
+
 static bool next_initial(pd_reader *reader) {
     pd_cursor *rest = &reader->initial_records;
     pd_frame frame;
     if (!rest->left) return false;
     if (pd_parse_frame(&(pd_framer){0}, *rest, &frame) == PD_FRAME_FOUND &&
-        frame.type < PD_RECORD_HEADER_ATTR && frame.size <= rest->left &&
+        belongs_in_init_map(frame.type) && frame.size <= rest->left &&
         pd_decode(&reader->meta, &frame, pd_take(rest, frame.size), &reader->record) !=
             PD_MALFORMED) {
         reader->record.part = PD_MAIN_PART;

@@ -41,6 +41,24 @@ FAULT(build_id_name_longer_than_a_path, SOUND, ALL) {
     tw_mmap(between(f), 10, 0x1000, 0x1000, 0, name);
 }
 
+static void move_last_record_to_init_map(tw_recording *r, size_t start) {
+    tw_append(tw_feature(r, PD_FEATURE_INIT_MAP), r->data.data + start, r->data.size - start);
+    r->data.size = start;
+    r->record_count--;
+}
+
+FAULT(init_map_holds_a_map, SOUND, ALL) {
+    size_t start = between(f)->data.size;
+    tw_mmap(f->r, 10, 0x1000, 0x1000, 0, "/bin/app");
+    move_last_record_to_init_map(f->r, start);
+}
+
+FAULT(init_map_holds_a_sample, "bad-feature", ALL) {
+    size_t start = between(f)->data.size;
+    tw_add_sample(f->r, &(tw_sample){.pid = 10, .tid = 10, .period = 1});
+    move_last_record_to_init_map(f->r, start);
+}
+
 FAULT(event_attr_size_inconsistent, "bad-feature", ALL) {
     tw_buffer *file = written(f);
     tw_set(file, f->image.feature_offsets[PD_FEATURE_EVENT_DESC] + 4, 4, FAULT_ATTR_SIZE + 8);
