@@ -14,8 +14,8 @@ foreach(source ${unit_tests})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-# The real command line, supervisor and sandbox, around a decoder that misbehaves on request.
-add_executable(stand_in cli/stand_in.c cli/stand_in_probe.c)
+# The real command line, supervisor and sandbox, around a decoder and an unpacker that misbehave on request.
+add_executable(stand_in cli/stand_in.c cli/stand_in_probe.c cli/stand_in_unpacker.c)
 target_compile_options(stand_in PRIVATE -Wall -Wextra)
 target_link_libraries(stand_in PRIVATE pd_cli)
 

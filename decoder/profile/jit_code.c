@@ -37,7 +37,9 @@ static bool ask_jitdump(struct question *q, const pd_address_space *space) {
     uint32_t image = pd_jitdump_image(cx, &q->finder->machine->images, space->pid,
                                       image_of(q, space->jitdump)->path);
     pd_module_symbols *symbols = symbols_of(q, image);
-    pd_jitdump *dump = symbols ? pd_jitdump_of(q->profile->symbols, symbols) : NULL;
+    if (!symbols) return false;
+    (void)pd_module_symbols_search(q->profile->symbols, symbols);
+    pd_jitdump *dump = pd_jitdump_of(symbols);
     if (!dump) return false;
 
     bool is_timed =

@@ -75,21 +75,23 @@ static pd_build_id listed_build_id(pd_module_finder *finder, pd_bytes name) {
     return index >= SEVERAL_IDS ? (pd_build_id){0} : recording->file_ids[index].build_id;
 }
 
-/* The size of an address in the vdso of a 64-bit machine, which has one for each size. 0 on any
- * other machine, and for any other image. */
-static uint8_t vdso_word(const pd_module_finder *finder, const pd_image *image) {
+/* The size of an address in a vdso; 0 for any other image. */
+static uint8_t vdso_word(const pd_image *image) {
+    return image->kind != PD_IMAGE_VDSO ? 0 : image->is_low ? 4 : 8;
+}
+
+/* A 64-bit machine has a second vdso, for 32-bit processes. */
+static bool is_second_vdso(const pd_module_finder *finder, const pd_image *image) {
     pd_bytes arch = pd_reader_recording(finder->profile->reader)->arch;
     (void)pd_drop_suffix(&arch, "le");
-    if (image->kind != PD_IMAGE_VDSO || !(pd_ends_with(arch, "64") || pd_bytes_are(arch, "s390x")))
-        return 0;
-    return image->is_low ? 4 : 8;
+    return vdso_word(image) == 4 && (pd_ends_with(arch, "64") || pd_bytes_are(arch, "s390x"));
 }
 
 static pd_module_symbols *symbols_of(pd_module_finder *finder, const pd_image *image) {
     pd_module_key key = {.path = image->path,
                          .build_id = image->build_id,
                          .version = image->version,
-                         .word = vdso_word(finder, image),
+                         .word = vdso_word(image),
                          .pid = image->pid,
                          .reference = image->reference,
                          .address = image->address};
@@ -110,7 +112,7 @@ static pd_module describe(pd_module_finder *finder, pd_image image) {
                         .short_name =
                             is_bracketed(image.path) ? image.path : pd_base_name(image.path),
                         .kernel = image.kind == PD_IMAGE_KSYMBOL || image.kind >= PD_IMAGE_KERNEL};
-    pd_bytes listed_as = vdso_word(finder, &image) == 4 ? pd_string("[vdso32]") : image.path;
+    pd_bytes listed_as = is_second_vdso(finder, &image) ? pd_string("[vdso32]") : image.path;
     if (module.kernel) {
         module.short_name = kernel_module_name(finder->profile->cx, image.path, module.short_name);
         if (is_bracketed(module.short_name)) listed_as = module.short_name;

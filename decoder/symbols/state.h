@@ -4,7 +4,8 @@
 
 #include "base/interner.h"
 #include "symbols/elf/object.h"
-#include "symbols/jit/jit.h"
+#include "symbols/jit/jitdump.h"
+#include "symbols/jit/stray_map.h"
 #include "symbols/kernel/kallsyms.h"
 #include "symbols/simpleperf/embedded.h"
 

@@ -22,7 +22,8 @@ void completion_flags(void) {
 
 static void print_values(const job_option *option) {
     const char *value_name = option->value_name ? option->value_name : "";
-    bool is_path = strcmp(value_name, "FILE") == 0 || strcmp(value_name, "DIR") == 0;
+    bool is_path = strcmp(value_name, "FILE") == 0 || strcmp(value_name, "DIR") == 0 ||
+                   strcmp(value_name, "PATH") == 0;
     if (!is_path && !option->suggestions) return;
     printf("    ");
     if (option->letter) printf("-%c | ", option->letter);

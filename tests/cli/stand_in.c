@@ -44,7 +44,7 @@ static void write_hex(const char *hex) {
     put(from_hex(hex));
 }
 
-static void send_hex(const char *hex) {
+void send_hex(const char *hex) {
     pd_bytes packet = from_hex(hex);
     if (write(WORKER_CONTROL, packet.data, packet.size) < 0) _exit(1);
 }
@@ -60,7 +60,7 @@ static void flood(const char *blocks) {
         put(pd_bytes_at(lines, BLOCK));
 }
 
-static void spin(const char *argument) {
+void spin(const char *argument) {
     for (volatile const char *forever = argument;;) (void)*forever;
 }
 
@@ -127,6 +127,27 @@ static void spool_and_copy(const char *argument) {
     if (host->input.spool(host->input.context, pd_bytes_at(script, script_read))) copy_part(0);
 }
 
+static void ignore(const char *argument) {
+    (void)argument;
+}
+
+/* The argument is for the unpacker. */
+static void unpack_and_copy(const char *argument) {
+    (void)argument;
+    uint64_t size;
+    if (host->input.unpack(host->input.context, &size)) copy_part(0);
+}
+
+/* Goes on to this machine's files, as the library does. */
+static bool open_candidate(pd_file_request *request, pd_file *file) {
+    const pd_files *files = &host->files;
+    for (; files->open && request->place <= PD_PLACE_MACHINE; request->place++) {
+        if (files->open(files->context, request, file)) return true;
+        request->candidate = 0;
+    }
+    return false;
+}
+
 /* KIND PID BUILD_ID_OR_DASH PATH: gives each candidate's build id and first bytes, in hex. */
 static void list_candidates(const char *argument) {
     pd_file_request request = {0};
@@ -139,7 +160,7 @@ static void list_candidates(const char *argument) {
     pd_copy_into(request.path, sizeof request.path, pd_string(strchr(rest + 1, ' ') + 1));
 
     const pd_files *files = &host->files;
-    for (pd_file file; files->open && files->open(files->context, &request, &file);) {
+    for (pd_file file; open_candidate(&request, &file);) {
         uint8_t start[64];
         int64_t size = files->read(files->context, file.handle, 0, start, sizeof start);
         char line[256] = "", *end = line;
@@ -158,7 +179,7 @@ static void copy_kallsyms(const char *argument) {
     static uint8_t block[BLOCK];
     const pd_files *files = &host->files;
     pd_file file;
-    if (!files->open(files->context, &(pd_file_request){.kind = PD_FILE_KALLSYMS}, &file)) return;
+    if (!open_candidate(&(pd_file_request){.kind = PD_FILE_KALLSYMS}, &file)) return;
     int64_t size;
     for (uint64_t at = 0; (size = files->read(files->context, file.handle, at, block, BLOCK)) > 0;
          at += size)
@@ -196,6 +217,8 @@ static const struct {
             {"hoard", hoard},
             {"parts", copy_parts},
             {"spool", spool_and_copy},
+            {"BZh", ignore}, /* makes the script look like an archive */
+            {"unpacker", unpack_and_copy},
             {"ask", list_candidates},
             {"ask-often", ask_often},
             {"kallsyms", copy_kallsyms}};

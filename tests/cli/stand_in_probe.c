@@ -45,6 +45,8 @@ const char *probe(const char *act) {
         {"pread-stray", SYS_pread64, {STRAY, at, 1}},
         {"write-stray", SYS_write, {STRAY, at, 1}},
         {"write-input", SYS_write, {WORKER_INPUT, at, 1}},
+        {"pwrite-input", SYS_pwrite64, {WORKER_INPUT, at, 1}},
+        {"pwrite-stray", SYS_pwrite64, {STRAY, at, 1}},
         {"write-stdout", SYS_write, {STDOUT_FILENO, at, 1}},
         {"close-control", SYS_close, {WORKER_CONTROL}},
         {"send-descriptor", SYS_sendmsg, {WORKER_CONTROL, at}},

@@ -1,31 +1,12 @@
 """What people send in place of a recording is refused by name."""
 import base64
-import bz2
 import gzip
-import io
-import lzma
-import tarfile
 import unittest
-import zipfile
 
 from support import EXAMPLE, PERFDECODE, perf, run_json, scratch, uploads
 from support.recordings import CORPUS
 
 RECORDING = EXAMPLE.read_bytes()
-
-
-def as_tar():
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w") as archive:
-        archive.add(EXAMPLE, "perf.data")
-    return buffer.getvalue()
-
-
-def as_zip():
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr("perf.data", RECORDING)
-    return buffer.getvalue()
 
 
 class ForeignFiles(unittest.TestCase):
@@ -47,10 +28,9 @@ class ForeignFiles(unittest.TestCase):
                                  (["report", "--stdio"], "perf report")):
             self.assert_refused(perf(*arguments, "-f", "-i", EXAMPLE), "not-perf-data", words)
 
-    def test_archives(self):
-        for content, words in ((as_tar(), "tar archive"), (gzip.compress(as_tar()), "tar archive"),
-                               (as_zip(), "zip"), (lzma.compress(RECORDING), "xz"),
-                               (bz2.compress(RECORDING), "bzip2"), (base64.b64encode(RECORDING), "base64"),
+    def test_packings_that_are_not_read(self):
+        for content, words in ((b"7z\xbc\xaf\x27\x1c\0\4", "7-Zip"), (b"Rar!\x1a\x07\0", "RAR"),
+                               (base64.b64encode(RECORDING), "base64"),
                                (gzip.compress(gzip.compress(RECORDING)), "second wrapper")):
             self.assert_refused(content, "unsupported-archive", words)
 

@@ -6,16 +6,8 @@ import unittest
 import zlib
 
 from support import run, scratch
+from support.libraries import SOURCE, library, probe_both
 from support.probe import build_id, functions, probe_file, tool
-
-SOURCE = "static int hidden(void) { return %d; }\nint shown(void) { return hidden(); }\n"
-
-
-def library(source, *flags, language="c"):
-    path = scratch() / "lib.so"
-    tool("cc", "-shared", "-nostdlib", "-fPIC", "-Wl,--build-id", *flags, "-x", language, "-",
-         "-o", path, text=source)
-    return path
 
 
 def assembled(source):
@@ -29,10 +21,6 @@ def function(name, size, binding=None):
 
 
 class Identity(unittest.TestCase):
-    def probe(self, path, identity=None):
-        found = functions(path)
-        return probe_file(path, [found["hidden"].start, found["shown"].start + 1], identity)
-
     def strip(self, path, debug):
         debug.parent.mkdir(parents=True, exist_ok=True)
         tool("objcopy", "--only-keep-debug", path, debug)
@@ -40,7 +28,7 @@ class Identity(unittest.TestCase):
 
     def test_a_compressed_section_counts_towards_the_expansion_limit(self):
         path = library(SOURCE % 1)
-        probe, content = self.probe(path), bytearray(path.read_bytes())
+        probe, content = probe_both(path), bytearray(path.read_bytes())
         index = int(re.search(r"(\d+)\] \.strtab", tool("readelf", "-SW", path))[1])
         header = struct.unpack_from("<Q", content, 40)[0] + 64 * index
         offset, size = struct.unpack_from("<QQ", content, header + 24)
@@ -54,12 +42,12 @@ class Identity(unittest.TestCase):
 
     def test_the_recorded_build_is_used_without_a_word(self):
         path = library(SOURCE % 1)
-        probe = self.probe(path)
+        probe = probe_both(path)
         self.assertEqual(probe.names("--symbols", path.parent), ["hidden+0", "shown+1"])
         self.assertEqual(probe.problems("--symbols", path.parent), set())
 
     def test_another_build_is_refused(self):
-        probe = self.probe(library(SOURCE % 1))
+        probe = probe_both(library(SOURCE % 1))
         for other in library(SOURCE % 2), library(SOURCE % 1, "-Wl,--build-id=none"):
             self.assertEqual(probe.names("--symbols", other.parent), [None, None])
             self.assertIn("build-id-mismatch", probe.problems("--symbols", other.parent))
@@ -67,41 +55,41 @@ class Identity(unittest.TestCase):
     def test_the_right_build_is_found_behind_a_wrong_one(self):
         path, other = library(SOURCE % 1), library(SOURCE % 2)
         options = "--symbols", other.parent, "--symbols", path.parent
-        self.assertEqual(self.probe(path).names(*options), ["hidden+0", "shown+1"])
-        self.assertEqual(self.probe(path).problems(*options), set())
+        self.assertEqual(probe_both(path).names(*options), ["hidden+0", "shown+1"])
+        self.assertEqual(probe_both(path).problems(*options), set())
 
     def test_a_match_by_path_is_called_unverified(self):
         path = library(SOURCE % 1)
-        probe = self.probe(path, identity=b"")
+        probe = probe_both(path, identity=b"")
         self.assertEqual(probe.names("--symbols", path.parent), ["hidden+0", "shown+1"])
         self.assertEqual(probe.problems("--symbols", path.parent), {"unverified-symbols"})
 
     def test_a_stripped_file_names_only_what_it_exports(self):
         path = library(SOURCE % 1)
-        probe = self.probe(path)
+        probe = probe_both(path)
         tool("strip", path)
         self.assertEqual(probe.names("--symbols", path.parent), [None, "shown+1"])
 
     def test_a_debug_file_is_found_by_the_id_in_the_mapped_file(self):
         path = library(SOURCE % 1)
-        probe, identity = self.probe(path, identity=b""), build_id(path).hex()
+        probe, identity = probe_both(path, identity=b""), build_id(path).hex()
         self.strip(path, path.parent / ".build-id" / identity[:2] / f"{identity[2:]}.debug")
         self.assertEqual(probe.names("--symbols", path.parent), ["hidden+0", "shown+1"])
 
     def test_without_ids_a_debug_file_must_have_the_linked_checksum(self):
         path = library(SOURCE % 1, "-Wl,--build-id=none")
-        probe, debug = self.probe(path), path.with_name("lib.so.debug")
+        probe, debug = probe_both(path), path.with_name("lib.so.debug")
         self.strip(path, debug)
         self.assertEqual(probe.names("--symbols", path.parent), ["hidden+0", "shown+1"])
         shutil.copy(library(SOURCE % 2, "-Wl,--build-id=none"), debug)
         self.assertEqual(probe.names("--symbols", path.parent), [None, "shown+1"])
 
-    def test_a_file_cut_short_gives_no_names(self):
+    def test_a_file_cut_short_names_at_most_what_its_segments_export(self):
         path = library(SOURCE % 1)
-        probe, whole = self.probe(path), path.read_bytes()
-        for size in 4, 64, len(whole) // 2, len(whole) - 1:
+        probe, whole = probe_both(path), path.read_bytes()
+        for size, names in (4, [None, None]), (64, [None, None]), (4096, [None, None]), (-1, [None, "shown+1"]):
             path.write_bytes(whole[:size])
-            self.assertEqual(probe.names("--symbols", path.parent), [None, None])
+            self.assertEqual(probe.names("--symbols", path.parent), names)
 
 
 class Choice(unittest.TestCase):

@@ -1,7 +1,8 @@
 """Names for the kernel, its modules and JIT code."""
 import unittest
 
-from support import scratch
+from support import run, scratch
+from support.bundles import as_file, as_folder, as_tar
 from support.probe import BASE, PID, Probe, build_id, functions, tool
 
 TEXT, MODULE = 0xFFFFFFFF81000000, 0xFFFFFFFFC0001000
@@ -54,6 +55,13 @@ class Kallsyms(unittest.TestCase):
             probe = kernel_probe(0x204, text=TEXT + 0x2A00000, reference=reference, at=at)
             self.assertEqual(probe.names(*self.options), ["last_alias+4"])
             self.assertEqual(probe.problems(*self.options), {"unverified-symbols"})
+
+    def test_the_copy_that_perf_record_kcore_makes_needs_no_option(self):
+        sent = {"perf.data/data": kernel_probe(0x204, identity=b"kernel's").file(),
+                "perf.data/kcore_dir/kallsyms": KALLSYMS.encode()}
+        for given in as_folder(sent) / "perf.data", as_file("sent", as_tar(sent)):
+            done = run("folded", given, expect=0)
+            self.assertEqual((done.stdout, done.stderr), (b"probe;last_alias 1\n", b""))
 
     def test_without_the_reference_symbol_there_are_no_names(self):
         options = "--kallsyms", saved("kallsyms", KALLSYMS.replace(" _text", " other"))

@@ -1,4 +1,4 @@
-"""The cage: what a confined worker has, and what happens when it tries for more."""
+"""The cage: what a confined worker or unpacker has, and what happens when it tries for more."""
 import ctypes
 import json
 import os
@@ -15,36 +15,46 @@ from support.stand_in import (SANITIZED, STAND_IN, WITHOUT_CALL, is_dead, script
 
 FORBIDDEN = ["socket", "exec", "fork", "ptrace", "kill", "prctl", "map-executable",
              "make-executable", "remap-fixed", "read-stray", "pread-stray", "write-stray",
-             "write-input", "write-stdout", "close-control", "send-descriptor"]
+             "write-input", "pwrite-input", "pwrite-stray", "write-stdout",
+             "close-control", "send-descriptor"]
 if platform.machine() == "x86_64":
     FORBIDDEN += ["x32-call", "i386-call"]
 if not SANITIZED:  # a sanitizer's own rules admit these, or refuse them without killing
     FORBIDDEN += ["open", "ioctl", "map-input", "map-shared", "other-advice"]
 
 
+def for_unpacker(act, *then):
+    return script("BZh", f"unpacker {act}", *then)
+
+
 class Probe(unittest.TestCase):
+    script = staticmethod(script)
+    # With zeros for arguments, the rules for the other calls do not match.
+    harmless = {"read", "pread64", "close", "munmap", "exit_group", "getrandom", "rt_sigprocmask"}
+
+    def answer(self, act):
+        return stand_in("script", self.script(f"probe {act}"), expect=0).stdout.strip()
+
     def test_an_allowed_call_survives(self):
-        self.assertEqual(stand_in("script", script("probe allowed"), expect=0).stdout, b"survived\n")
+        self.assertEqual(self.answer("allowed"), b"survived")
 
     def test_calls_that_glibc_makes_by_itself_do_not_kill(self):
-        self.assertEqual(stand_in("script", script("probe random"), expect=0).stdout, b"refused\n")
-        self.assertEqual(stand_in("script", script("probe block-signals"), expect=0).stdout, b"survived\n")
+        self.assertEqual(self.answer("random"), b"refused")
+        self.assertEqual(self.answer("block-signals"), b"survived")
 
     if not SANITIZED:  # a sanitizer has rules of its own
         def test_of_all_system_calls_only_the_documented_ones_do_not_kill(self):
-            """Each number is tried in a worker of its own, with zeros for arguments."""
+            """Each number is tried in a process of its own, with zeros for arguments."""
             libseccomp = ctypes.CDLL("libseccomp.so.2")
             libseccomp.seccomp_syscall_resolve_num_arch.restype = ctypes.c_char_p
             # The kernel lets these two pass every filter. They act only from its own trampoline.
             numbers = set(range(512)) - ({335, 336} if platform.machine() == "x86_64" else set())
-            scripts = {number: script(f"probe {number}", "say : alive") for number in sorted(numbers)}
+            scripts = {number: self.script(f"probe {number}", "say : alive") for number in sorted(numbers)}
             verdicts = stand_in("check", *scripts.values()).stdout.decode().splitlines()
             survivors = {(libseccomp.seccomp_syscall_resolve_num_arch(0, number) or b"?").decode()
                          for number, verdict in zip(scripts, verdicts, strict=True)
                          if "policy-violation" not in verdict}
-            # With zeros for arguments, the rules for the other five do not match.
-            self.assertEqual(survivors, {"read", "pread64", "close", "munmap", "exit_group",
-                                         "getrandom", "rt_sigprocmask"})
+            self.assertEqual(survivors, self.harmless)
 
     def forbidden(self, act):
         stray = scratch() / "stray"
@@ -52,7 +62,7 @@ class Probe(unittest.TestCase):
         with open(stray, "r+b") as file:
             os.dup2(file.fileno(), 40)
             self.addCleanup(os.close, 40)
-            done = stand_in("script", script(f"probe {act}"), expect=5, pass_fds=[40])
+            done = stand_in("script", self.script(f"probe {act}"), expect=5, pass_fds=[40])
         self.assertEqual(done.stdout, b"")
         # A kernel built without the other ABI faults instead.
         endings = rb"policy-violation|worker-crashed" if act == "i386-call" else rb"policy-violation"
@@ -64,12 +74,36 @@ for name in FORBIDDEN:
     setattr(Probe, "test_" + name.replace("-", "_"), lambda self, act=name: self.forbidden(act))
 
 
-class Confinement(unittest.TestCase):
+class UnpackerProbe(Probe):
+    script = staticmethod(for_unpacker)
+    harmless = Probe.harmless - {"read", "close"} | {"brk"}
+
+    def fails(self, act, *options, expect=5):
+        return stand_in("script", *options, for_unpacker(act), expect=expect).stderr.decode()
+
+    def test_a_crash_or_a_message_of_the_workers_ends_the_run(self):
+        self.assertIn("the unpacker crashed", self.fails("crash"))
+        for message in "0a00", "0b", "ff":  # a verdict, a request to unpack, nonsense
+            self.assertRegex(self.fails(f"send {message}"), "the unpacker.*protocol-violation")
+
+    def test_the_time_limit_ends_it(self):
+        self.assertIn("time-limit", self.fails("spin", "--max-time=0.3", expect=4))
+
+    if not SANITIZED:
+        def test_the_kernel_holds_it_to_its_memory_and_its_spool(self):
+            got = int(stand_in("script", "--max-memory=64M", for_unpacker("hoard"), expect=0).stdout)
+            self.assertIn(got, range(64, 128))
+            self.assertEqual(stand_in("script", "--max-spool=1M", for_unpacker("overfill")).stdout, b"refused")
+
+
+class Privileges(unittest.TestCase):
+    role, script = "worker", staticmethod(script)
+
     def waiting_worker(self, *arguments, **options):
-        """A worker that has not been given a byte of input."""
+        """One that has not been given a byte of input."""
         supervisor = self.enterContext(start("script", *arguments, "-", **options))
         self.addCleanup(supervisor.kill)
-        return supervisor, worker_of(supervisor.pid)
+        return supervisor, worker_of(supervisor.pid, self.role)
 
     def test_it_has_no_privilege_before_its_first_byte(self):
         status = status_of(self.waiting_worker()[1])
@@ -94,17 +128,40 @@ class Confinement(unittest.TestCase):
         self.assertEqual(descriptors, [0, 2, 16, 17] if SANITIZED else [0, 16, 17])
         self.assertEqual(environment, b"")
 
+    def test_it_has_resource_limits(self):
+        limits = pathlib.Path(f"/proc/{self.waiting_worker('--max-time=10')[1]}/limits").read_text()
+        for name, hard in (("core file size", 0), ("processes", 0), ("cpu time", 26)):
+            self.assertRegex(limits, rf"Max {name} +\d+ +{hard} ")
+
+    def test_landlock_stands_behind_the_filter(self):
+        """With the filter out of the way, the probe's open gets through only without Landlock."""
+        def opening(calls):
+            return subprocess.check_output([WITHOUT_CALL, calls, STAND_IN, "script", self.script("probe open")]).strip()
+        create_ruleset, ask_version = 444, 1
+        if ctypes.CDLL(None).syscall(create_ruleset, None, ctypes.c_size_t(0), ask_version) < 1:
+            self.skipTest("needs a kernel with Landlock")
+        self.assertEqual(opening("filters,landlock_create_ruleset"), b"survived")
+        self.assertEqual(opening("filters"), b"refused")
+
+    def test_it_does_not_outlive_its_supervisor(self):
+        supervisor, child = self.waiting_worker()
+        supervisor.kill()
+        wait_for(lambda: is_dead(child))
+
+
+class UnpackerPrivileges(Privileges):
+    role, script = "unpacker", staticmethod(for_unpacker)
+
+
+class Confinement(unittest.TestCase):
+    role, waiting_worker = "worker", Privileges.waiting_worker
+
     def test_its_supervisor_gives_up_rights_too(self):
         supervisor, _ = self.waiting_worker()
         own = status_of(os.getpid())["Seccomp_filters"]
         wait_for(lambda: status_of(supervisor.pid)["Seccomp_filters"] != own)
         status, cap_kill = status_of(supervisor.pid), 1 << 5
         self.assertEqual((status["NoNewPrivs"], int(status["CapPrm"], 16) & ~cap_kill), ("1", 0))
-
-    def test_it_has_resource_limits(self):
-        limits = pathlib.Path(f"/proc/{self.waiting_worker('--max-time=10')[1]}/limits").read_text()
-        for name, hard in (("core file size", 0), ("processes", 0), ("cpu time", 26)):
-            self.assertRegex(limits, rf"Max {name} +\d+ +{hard} ")
 
     if not SANITIZED:  # a sanitizer's shadow memory rules out a limit on address space
         def test_the_kernel_holds_it_to_its_memory(self):
@@ -147,16 +204,6 @@ class Confinement(unittest.TestCase):
                               capture_output=True)
         self.assertEqual((done.returncode, done.stdout), (5, b""))
         self.assertIn(b"policy-violation", done.stderr)
-
-    def test_landlock_stands_behind_the_filter(self):
-        """With the filter out of the way, the probe's open gets through only without Landlock."""
-        def opening(calls):
-            return subprocess.check_output([WITHOUT_CALL, calls, STAND_IN, "script", script("probe open")])
-        create_ruleset, ask_version = 444, 1
-        if ctypes.CDLL(None).syscall(create_ruleset, None, ctypes.c_size_t(0), ask_version) < 1:
-            self.skipTest("needs a kernel with Landlock")
-        self.assertEqual(opening("filters,landlock_create_ruleset"), b"survived\n")
-        self.assertEqual(opening("filters"), b"refused\n")
 
     def test_it_needs_no_privilege(self):
         folder = scratch()

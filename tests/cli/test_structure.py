@@ -10,7 +10,7 @@ import unittest
 from support import ROOT, need_program
 
 BUILD = ROOT / "build"
-STAGES = "vocabulary base container framing compressed records reader timeline symbols profile repair writers api".split()
+STAGES = "vocabulary base container framing compressed records reader bundle timeline symbols profile repair writers api".split()
 BASICS = ["common", "decoder/include"]
 # What each folder may include, beside its own files. A stage may also include the earlier ones.
 MAY_INCLUDE = {
@@ -22,9 +22,12 @@ MAY_INCLUDE = {
     "web": [],
     "sandbox/os": BASICS,
     "sandbox/protocol": BASICS,
-    "sandbox/worker": BASICS + ["sandbox/os", "sandbox/protocol"],
+    "sandbox/child": BASICS + ["sandbox/os", "sandbox/protocol"],
+    "sandbox/unpacker": BASICS + ["sandbox/os", "sandbox/protocol", "sandbox/child"],
+    "sandbox/worker": BASICS + ["sandbox/os", "sandbox/protocol", "sandbox/child"],
     "sandbox/supervisor": BASICS + ["sandbox/os", "sandbox/protocol", "job", "web"],
-    "cli": BASICS + ["job", "sandbox/os", "sandbox/protocol", "sandbox/supervisor", "sandbox/worker/worker.h"],
+    "cli": BASICS + ["job", "sandbox/os", "sandbox/protocol", "sandbox/supervisor", "sandbox/worker/worker.h",
+                     "sandbox/unpacker/unpacker.h"],
     "service": BASICS + ["job", "web", "sandbox/os", "sandbox/supervisor"],
 }
 TOP_FOLDERS = {folder.split("/")[0] for folder in MAY_INCLUDE}
@@ -87,4 +90,4 @@ class Structure(unittest.TestCase):
         server = symbols_of(BUILD / "perfdecode-serve")
         self.assertIn("sandbox_run", server)
         self.assertEqual(parsers & server, set())
-        self.assertEqual([name for name in server if re.match("ZSTD|inflate|.*demangle", name)], [])
+        self.assertEqual([name for name in server if re.match("ZSTD|inflate|lzma|archive_|.*demangle", name)], [])

@@ -3,7 +3,7 @@ import pathlib
 import re
 import struct
 import subprocess
-from typing import Iterable, NamedTuple, Optional
+from typing import Iterable, NamedTuple, Optional, Sequence
 
 from support import Argument, run_json, run_text
 
@@ -89,20 +89,27 @@ class Probe:
         self.records.append(struct.pack("<IHH", kind, misc, 8 + len(body)) + body)
 
     def map(self, path: str, start: int, size: int, offset: int = 0, identity: bytes = b"",
-            kernel: bool = False, prot: int = 5) -> None:
+            kernel: bool = False, prot: int = 5, inode: int = 0) -> None:
         pid = -1 if kernel else PID
-        self.add(10, struct.pack("<iiQQQB3x20sII", pid, pid, start, size, offset, len(identity),
-                                 identity, prot, 2) + text_field(path),
-                 (1 if kernel else 2) | (1 << 14 if identity else 0))
+        file = (struct.pack("<B3x20s", len(identity), identity) if identity else
+                struct.pack("<8xQQ", inode, 0))
+        self.add(10, struct.pack("<iiQQQ24sII", pid, pid, start, size, offset, file, prot, 2) +
+                 text_field(path), (1 if kernel else 2) | (1 << 14 if identity else 0))
+
+    def list_build_id(self, path: str, identity: bytes) -> None:
+        """In the table that perf writes when it ends."""
+        entry = struct.pack("<i20s4x", -1, identity) + text_field(path)
+        self.features[2] = self.features.get(2, b"") + struct.pack("<IHH", 0, 2, 8 + len(entry)) + entry
 
     def map_file(self, path: pathlib.Path, identity: Optional[bytes] = None) -> None:
         """Under the name /NAME, so that its folder serves as the --symbols folder."""
         self.map(f"/{path.name}", BASE, 1 << 32, 0, build_id(path) if identity is None else identity)
 
-    def sample(self, address: int, kernel: bool = False) -> None:
+    def sample(self, address: int, kernel: bool = False, callers: Sequence[int] = ()) -> None:
         time = struct.pack("<Q", len(self.records) * 1_000_000) if self.timed else b""
-        self.add(9, struct.pack("<Qii", address, PID, PID) + time +
-                 struct.pack("<QqQ", 2, -128 if kernel else -512, address), 1 if kernel else 2)
+        chain = struct.pack(f"<Qq{1 + len(callers)}Q", 2 + len(callers), -128 if kernel else -512,
+                            address, *callers)
+        self.add(9, struct.pack("<Qii", address, PID, PID) + time + chain, 1 if kernel else 2)
 
     def stack_sample(self, address: int, registers: dict[int, int], stack: bytes) -> None:
         """`registers` go by the kernel's numbers, and are 0 by default."""

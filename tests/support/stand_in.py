@@ -52,8 +52,8 @@ def is_dead(pid: int) -> bool:
     return status_of(pid).get("State", "Z")[0] in "ZX"
 
 
-def worker_of(supervisor: int) -> int:
-    """Waits until the worker has a filter of its own, and gives its pid."""
+def worker_of(supervisor: int, role: str = "worker") -> int:
+    """Waits until the worker, or the unpacker, has a filter of its own, and gives its pid."""
     def filters_of(status: dict[str, str]) -> int:
         return int(status["Seccomp_filters"])
 
@@ -63,6 +63,7 @@ def worker_of(supervisor: int) -> int:
         for entry in pathlib.Path("/proc").glob("[0-9]*"):
             status = status_of(int(entry.name))
             if (status.get("PPid") == str(supervisor) and status["NoNewPrivs"] == "1"
+                    and f"perfdecode-{role}".startswith(status["Name"])
                     and status["CapPrm"].strip("0") == "" and filters_of(status) >= least):
                 return int(entry.name)
         return None

@@ -43,10 +43,8 @@ pd_module_state pd_search_jit_files(pd_symbols *symbols, pd_module_data *data) {
                                                   : find_jitdump(&symbols->source, data);
 }
 
-pd_jitdump *pd_jitdump_of(pd_symbols *symbols, pd_module_symbols *module) {
-    pd_module_data *data = (pd_module_data *)module;
-    pd_search_files(symbols, data);
-    return data->jitdump;
+pd_jitdump *pd_jitdump_of(const pd_module_symbols *module) {
+    return ((const pd_module_data *)module)->jitdump;
 }
 
 pd_stray_maps *pd_all_jit_maps(pd_symbols *symbols) {

@@ -1,0 +1,19 @@
+/* A JIT in a container names its map after a pid that the recording does not know. Such a map can
+ * only be matched by its addresses. */
+#ifndef PD_SYMBOLS_JIT_STRAY_MAP_H
+#define PD_SYMBOLS_JIT_STRAY_MAP_H
+
+#include "bundle/index.h"
+#include "symbols/symbol_table.h"
+
+typedef struct pd_stray_map {
+    pd_bytes name;
+    int32_t pid; /* in its name; -1 if that has none */
+    pd_symbol_table functions;
+    bool is_settled; /* for the caller: it has been given to a process, or fits several */
+    pd_member *member;
+} pd_stray_map;
+
+typedef PD_VECTOR(pd_stray_map) pd_stray_maps;
+
+#endif

@@ -1,0 +1,46 @@
+"""An archive as the body of a request."""
+import unittest
+
+from support import uploads
+from support.bundles import PACKERS, as_tar, as_zip
+from support.libraries import SOURCE, library, probe_both
+from support.service import serving
+
+LIBRARY = library(SOURCE % 1)
+RECORDING = probe_both(LIBRARY).file()
+SENT = {"perf.data": RECORDING, "bin/lib.so": LIBRARY.read_bytes()}
+
+
+class Bundles(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.server = cls.enterClassContext(serving("--max-unpacked=1M"))
+
+    def test_each_format_gives_names(self):
+        for name, pack in PACKERS.items():
+            with self.subTest(name):
+                self.assertEqual(self.server.post("/v1/folded", pack(SENT)).body, b"probe;hidden 1\nprobe;shown 1\n")
+                self.assertEqual(self.server.post("/v1/summary", pack(SENT)).json()["bundle"]["format"], name)
+
+    def test_a_bundles_symbols_serve_no_other_upload(self):
+        self.server.post("/v1/folded", as_zip(SENT))
+        self.assertEqual(self.server.post("/v1/folded", RECORDING).body, b"probe;[lib.so] 2\n")
+
+    def test_no_advice_names_a_flag(self):
+        summary = self.server.post("/v1/summary", RECORDING)
+        self.assertIn("in one tar or zip with the recording", summary.json()["missing_symbols"][0]["ask_for"])
+        for reply in summary, self.server.post("/v1/report", RECORDING), self.server.post("/v1/check", as_zip({"a": b""})):
+            self.assertNotRegex(reply.body, b"--(symbols|kallsyms|local)")
+
+    def test_a_parameter_chooses_among_recordings(self):
+        two = as_tar({"a/perf.data": uploads.recording(1), "b/perf.data": uploads.recording(2)})
+        self.assertIn(b"?entry=NAME", self.server.post("/v1/check", two).body)
+        self.assertEqual(self.server.post("/v1/check?entry=b/perf.data", two).json()["samples"], 2)
+
+    def test_what_it_unpacks_to_is_limited(self):
+        reply = self.server.post("/v1/folded", as_zip(SENT | {"zeros": bytes(2 << 20)}))
+        self.assertEqual(reply.status, 422)
+        self.assertIn(b"--max-unpacked", reply.body)
+
+    def test_a_client_cannot_make_it_ask_a_server(self):
+        self.assertEqual(self.server.post("/v1/folded?debuginfod", RECORDING).status, 400)
