@@ -1,12 +1,13 @@
 """Runs perfdecode and perf side by side on the recordings in the current directory."""
 import json
 import os
+import shutil
 import subprocess
 import sys
 from typing import Callable, NamedTuple
 
 from bench import agreement
-from bench.measure import measure
+from bench.measure import measure, mebibytes_of
 
 
 class Race(NamedTuple):
@@ -108,16 +109,37 @@ def sizes() -> None:
         os.remove("large.data")
 
 
+def bundles() -> None:
+    table("Bundle of 1 GiB", "`folded`", "MiB", "`tar -x`, then `folded`", "Ratio", "More memory")
+    os.makedirs("sent", exist_ok=True)
+    shutil.copy("load", "sent")
+    with open("sent/perf.data", "wb") as large:
+        subprocess.run(["floor", "repeat", "fp.data", str(2**30 // os.path.getsize("fp.data") + 1)], stdout=large, check=True)
+    unpacked = "perfdecode folded --symbols sent sent/perf.data"
+    alone = mebibytes_of(unpacked)
+    for name, options in ("sent.tar", []), ("sent.tar.zst", ["--zstd"]), ("sent.tar.gz", ["-I", "gzip -1"]):
+        subprocess.run(["tar", *options, "-cf", name, "sent"], check=True)
+        os.sync()
+        ours, by_hand = measure(f"perfdecode folded {name}", f"sh -c 'tar -xf {name} && {unpacked}'")
+        ratio, growth = ours.seconds / by_hand.seconds, ours.mebibytes - alone
+        row(name.removeprefix("sent."), f"{ours.seconds:.2f} s", f"{ours.mebibytes:.0f}", f"{by_hand.seconds:.2f} s",
+            f"{ratio:.2f}×, " + target("at most 1.3×", ratio <= 1.3), f"{growth:.0f} MiB, " + target("under 128", growth < 128))
+        os.remove(name)
+    shutil.rmtree("sent")
+
+
 def main() -> int:
     chosen = " ".join(sys.argv[1:])
     for name in ("fp", "fpz", "dwarf", "build"):
         print(f"{name}: {os.path.getsize(f'{name}.data') / 1e6:.0f} MB, {samples_in(f'{name}.data'):,} samples")
-    if chosen not in ("floors", "sizes"):
+    if chosen not in ("floors", "sizes", "bundles"):
         races(chosen)
     if chosen in ("", "floors"):
         floors()
     if chosen in ("", "sizes"):
         sizes()
+    if chosen in ("", "bundles"):
+        bundles()
     print(f"\n{len(missed)} missed")
     return int(bool(missed))
 

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "common/digits.h"
@@ -57,8 +58,12 @@ void terminal_problem(const char *input_name, const pd_problem *problem) {
     if (problem->part != PD_MAIN_PART) (void)snprintf(part, sizeof part, "/data.%u", problem->part);
     if (problem->count > 1)
         (void)snprintf(times, sizeof times, " (%s times)", pd_group_digits(problem->count).text);
-    terminal_error("%s%s: %s%s%s [%s]", input_name, part, labels[problem->severity],
-                   problem->message, times, problem->code);
+    /* The message itself names no flag, since the service sends it too. */
+    const char *flags = strcmp(problem->code, "missing-symbols") == 0
+                            ? ". Pass them with --symbols, or use --local for your own recording"
+                            : "";
+    terminal_error("%s%s: %s%s%s%s [%s]", input_name, part, labels[problem->severity],
+                   problem->message, flags, times, problem->code);
 }
 
 bool terminal_shows_progress(void) {

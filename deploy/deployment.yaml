@@ -37,11 +37,12 @@ spec:
             - {name: PERFDECODE_WORKERS, value: "2"}
             - {name: PERFDECODE_MAX_MEMORY, value: 1GiB}
             - {name: PERFDECODE_MAX_SPOOL, value: 8GiB}
+            - {name: PERFDECODE_MAX_UNPACKED, value: 4GiB}
             - {name: PERFDECODE_SPOOL_DIR, value: /spool}
           ports:
             - {name: http, containerPort: 8080}
           resources:
-            requests: {cpu: "2", memory: 2304Mi, ephemeral-storage: 8Gi}
+            requests: {cpu: "2", memory: 2304Mi, ephemeral-storage: 16Gi}
             # Every worker at its limit, and 256 MiB for the rest.
             limits: {memory: 2304Mi}
           livenessProbe:
@@ -65,4 +66,5 @@ spec:
             - {name: spool, mountPath: /spool}
       volumes:
         - name: spool
-          emptyDir: {sizeLimit: 9Gi}
+          # The spool, and a bundle in each worker.
+          emptyDir: {sizeLimit: 17Gi}

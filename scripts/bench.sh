@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
-# Race perf on fresh recordings: all of it, or races, floors, sizes, or a command's name.
+# Race perf on fresh recordings: all of it, or races, floors, sizes, bundles, or a command's name.
 # shellcheck source=scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 if [[ ${1:-} == -* ]]; then
-    echo "usage: ./build.sh bench [races | floors | sizes | COMMAND]"
+    echo "usage: ./build.sh bench [races | floors | sizes | bundles | COMMAND]"
     echo "The recordings are kept in build/bench; remove that to record again."
     exit 0
 fi
 build_product
-need_packages linux-perf mawk python3
+need_packages linux-perf mawk python3 zstd
 mkdir -p "$BUILD/bench"
 cd "$BUILD/bench"
 # perf keeps a cache in the home directory, and both programs would read it.

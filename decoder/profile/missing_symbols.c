@@ -58,8 +58,8 @@ static bool find_reason(const pd_profile *profile, const pd_module *module,
 static int by_samples(const void *a, const void *b, void *context) {
     (void)context;
     const pd_symbol_gap *first = a, *second = b;
-    int order = pd_order(second->samples, first->samples);
-    return order ? order : pd_order(second->caller_samples, first->caller_samples);
+    if (first->samples || second->samples) return pd_order(second->samples, first->samples);
+    return pd_order(second->caller_samples, first->caller_samples);
 }
 
 static pd_symbol_gaps find_gaps(const pd_profile *profile, bool with_callers) {
@@ -107,13 +107,10 @@ void pd_report_missing_symbols(const pd_profile *profile) {
     }
     if (!worst || samples <= profile->samples / 100) return;
 
-    const pd_option_names *names = &profile->cx->option_names;
     pd_report(profile->cx, PD_CODE_MISSING_SYMBOLS, pd_at(0),
               "%.1f%% of the samples are in modules without symbols, most in %.*s%s; summary lists "
-              "the files%s%s%s%s%s%s%s",
+              "the files to ask for",
               pd_share(samples, profile->samples),
               PD_TEXT(PD_AT(&profile->modules, worst->module).image.path),
-              worst->reason == PD_GAP_STRIPPED ? ", which is stripped" : "",
-              PD_OPTION(" to pass with ", names->symbols), PD_OPTION(" or ", names->kallsyms),
-              PD_OPTION(", and ", names->local), names->local[0] ? " uses this machine's" : "");
+              worst->reason == PD_GAP_STRIPPED ? ", which is stripped" : "");
 }

@@ -11,9 +11,10 @@ from typing import Any
 CORRECTIONS = [
     (r"^summary group", r"(cpu-clock|page-faults)' is gone", "A group's events show their counters' steps."),
     (r"^summary stat", r"(Event|task-clock|page-faults)' is gone", "perf stat record has counts, not samples."),
+    (r"^POST /v1/summary", r"pass --local.' is gone", "An uploader cannot pass flags."),
 ]
 
-WORDING = {"message", "detail"}
+WORDING = {"message", "detail", "ask_for"}
 READ_BY_PROGRAMS = re.compile(r"\b(script|folded|check)\b")  # their text may gain no line
 
 
@@ -30,6 +31,7 @@ def missing_in_order(old: list[str], new: list[str], same: Callable[[str, str], 
 
 def without_wording(line: str) -> str:
     """A problem's line in a summary, such as `  damage: ... [truncated]`, is known by its ends."""
+    line = re.sub(r"^(  Ask the sender for) .*", r"\1", line)
     return re.sub(r"^(  (?:warning|damage|fatal))\b.*( \[[a-z-]+\])$", r"\1\2", line)
 
 
@@ -51,6 +53,8 @@ def differences(old: Any, new: Any, path: str = "", lines_may_grow: bool = False
         for line in missing_in_order(old, new, lambda a, b: without_wording(a) == without_wording(b)):
             yield f"{path}: {line!r} is gone"
     elif isinstance(old, list):
+        if key == "missing_symbols":  # it was wrong to leave out the callers, which come last
+            new = [gap for gap in new if gap["samples"]]
         if len(old) != len(new):
             yield f"{path}: {len(old)} items became {len(new)}"
         else:

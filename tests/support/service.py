@@ -147,7 +147,8 @@ class Server(Client):
         return children_of(self.spawner)
 
     def workers(self) -> list[int]:
-        return [pid for supervisor in self.supervisors() for pid in children_of(supervisor)]
+        return [pid for supervisor in self.supervisors() for pid in children_of(supervisor)
+                if status_of(pid).get("Name") != "perfdecode-unpa"]
 
     def occupy(self, target: str) -> tuple[socket.socket, int]:
         """A request on an idle server, and its worker, which is stopped so that it never ends."""

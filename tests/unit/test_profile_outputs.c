@@ -179,7 +179,7 @@ TEST(summary_lists_threads_modules_and_missing_symbols) {
                 "\"samples\": 2,");
     job.json = false;
     expect_part(r, job, "85.0%  /tmp/perf-10.map");
-    expect_part(r, job, "50.0%    0.0%  /lib/libc.so  12345678\n");
+    expect_part(r, job, "50.0%  /lib/libc.so  12345678\n");
     expect_part(r, job, "perf archive");
     tw_free(r);
 }

@@ -25,7 +25,8 @@ function describeProblem(problem) {
 function describeMissing(missing) {
   const buildId = textOf(missing?.build_id);
   const samples = numberOf(missing?.samples);
-  return [textOf(missing?.module), buildId && `build id ${buildId}`, samples && counted(samples, "sample")]
+  const advice = textOf(missing?.ask_for);
+  return [textOf(missing?.module), buildId && `build id ${buildId}`, samples && counted(samples, "sample"), advice && `ask for ${advice}`]
     .filter(Boolean)
     .join(", ");
 }

@@ -33,9 +33,7 @@ static const char *file_to_ask_for(const pd_module *module, pd_gap_reason reason
 
 pd_advice pd_advice_for(const pd_profile *profile, const pd_symbol_gap *gap) {
     const pd_module *module = &PD_AT(&profile->modules, gap->module);
-    const pd_option_names *names = &profile->cx->option_names;
     const char *file = file_to_ask_for(module, gap->reason);
-    const char *option = module->kernel ? names->kallsyms : names->symbols;
     pd_advice advice;
     if (!file)
         (void)snprintf(advice.text, sizeof advice.text, "a new recording, made with %s",
@@ -43,8 +41,6 @@ pd_advice pd_advice_for(const pd_profile *profile, const pd_symbol_gap *gap) {
                        : gap->reason == PD_GAP_MAPS_LOST
                            ? "larger buffers, such as `perf record -m 16M`"
                            : "root's rights, so that it has every map");
-    else if (option[0])
-        (void)snprintf(advice.text, sizeof advice.text, "%s, for %s", file, option);
     else
         (void)snprintf(advice.text, sizeof advice.text, "%s, in one tar or zip with the recording",
                        file);

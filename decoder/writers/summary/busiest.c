@@ -69,6 +69,10 @@ static void put_advice(pd_out *out, const pd_busiest *busiest) {
         while (strcmp(given[first].text, given[count].text) != 0) first++;
         if (first == count) pd_out_format(out, "  Ask the sender for %s.\n", given[count++].text);
     }
+    if (cx->option_names.symbols[0])
+        pd_out_format(out, "  Files that come apart from it go to %s%s%s.\n",
+                      cx->option_names.symbols,
+                      PD_OPTION(", and a kernel's to ", cx->option_names.kallsyms));
     if (cx->option_names.local[0])
         pd_out_format(out, "  If it was recorded on this machine, pass %s.\n",
                       cx->option_names.local);
@@ -83,9 +87,9 @@ static void put_gap(pd_out *out, const pd_busiest *busiest, const pd_symbol_gap 
         [PD_GAP_MAPS_LOST] = "maps were lost",
         [PD_GAP_UNMAPPED] = "in no recorded map"};
     const pd_module *module = module_at(busiest, gap->module);
-    uint64_t all = busiest->profile->samples;
-    pd_out_format(out, "%7.1f%% %6.1f%%  ", pd_share(gap->samples, all),
-                  pd_share(gap->caller_samples, all));
+    pd_out_format(
+        out, "%7.1f%%  ",
+        pd_share(gap->samples ? gap->samples : gap->caller_samples, busiest->profile->samples));
     pd_out_shortened(out, module->image.path);
     if (module->image.build_id.size) pd_out_string(out, "  ");
     pd_out_hex_bytes(out, pd_build_id_bytes(module));
@@ -93,24 +97,30 @@ static void put_gap(pd_out *out, const pd_busiest *busiest, const pd_symbol_gap 
     pd_out_char(out, '\n');
 }
 
-static void put_missing(pd_out *out, const pd_busiest *busiest) {
-    pd_out_string(
-        out, "\nMissing symbols, by share of all samples: in the module, and called from it\n");
-    for (size_t i = 0; i < pd_min(busiest->missing.count, GAP_ROWS); i++)
-        put_gap(out, busiest, &PD_AT(&busiest->missing, i));
-    if (busiest->missing.count > GAP_ROWS)
+static void put_gaps(pd_out *out, const pd_busiest *busiest, bool of_callers) {
+    size_t count = 0;
+    for (size_t i = 0; i < busiest->missing.count; i++) {
+        const pd_symbol_gap *gap = &PD_AT(&busiest->missing, i);
+        if (of_callers != (gap->samples == 0)) continue;
+        if (!count)
+            pd_out_string(out, of_callers
+                                   ? "\nMissing symbols of callers alone, by share of all stacks\n"
+                                   : "\nMissing symbols, by share of all samples\n");
+        if (++count <= GAP_ROWS) put_gap(out, busiest, gap);
+    }
+    if (count > GAP_ROWS)
         pd_out_format(
-            out, "%18sand %s more%s%s\n", "",
-            pd_group_digits(busiest->missing.count - GAP_ROWS).text,
+            out, "%10sand %s more%s%s\n", "", pd_group_digits(count - GAP_ROWS).text,
             PD_OPTION(", which are listed under ", busiest->profile->cx->option_names.json));
-    put_advice(out, busiest);
 }
 
 void pd_busiest_text(pd_out *out, const pd_busiest *busiest) {
     if (!pd_shown_event(busiest->profile)) return;
     put_names(out, busiest);
     put_modules(out, busiest);
-    if (busiest->missing.count) put_missing(out, busiest);
+    put_gaps(out, busiest, false);
+    put_gaps(out, busiest, true);
+    if (busiest->missing.count) put_advice(out, busiest);
 }
 
 void pd_busiest_json(pd_json *json, const pd_busiest *busiest) {
