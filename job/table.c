@@ -30,7 +30,8 @@ enum {
     WITH_JSON = JOB_FOR(SUMMARY) | JOB_FOR(CHECK) | JOB_FOR(REPORT),
     WEIGHED = JOB_FOR(SUMMARY) | JOB_FOR(FOLDED) | JOB_FOR(REPORT) | JOB_FOR(PPROF) |
               JOB_FOR(FLAMEGRAPH),
-    PROFILES = WEIGHED | JOB_FOR(SCRIPT)
+    PROFILES = WEIGHED | JOB_FOR(SCRIPT),
+    WITH_FRAMES = PROFILES & ~JOB_FOR(SUMMARY)
 };
 
 #define INTO(parser, type, member) JOB_MEMBER(parser, type, job_arguments, member)
@@ -85,6 +86,15 @@ const job_option job_options[] = {
      INTO(job_parse_weight, bool, settings.job.weigh_by_samples),
      .help = "Weigh stacks by period (the default) or by samples", .example = "samples",
      .suggestions = "period samples", .only_suggestions = true},
+    {"inline", .commands = WITH_FRAMES, INTO(job_parse_inline, pd_inlining, settings.job.inlining),
+     .help = "Show inlined functions as frames",
+     .details = "This is the default in flamegraph and pprof. It needs debug information."},
+    {"no-inline", .commands = WITH_FRAMES,
+     INTO(job_parse_no_inline, pd_inlining, settings.job.inlining),
+     .help = "Count inlined functions as part of their callers"},
+    {"lines", .commands = WITH_FRAMES, SWITCH(settings.job.lines),
+     .help = "Give each frame its source file and line",
+     .details = "pprof and flamegraph always have them. No source file is opened."},
     {"rows", .value_name = "N|all", .commands = JOB_FOR(REPORT),
      INTO(job_parse_rows, uint32_t, settings.job.rows),
      .help = "How many functions to list", .example = "20",

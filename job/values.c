@@ -153,3 +153,18 @@ const char *job_parse_expansion_limit(void *member, const char *value) {
     limits->max_expansion = pd_max(limits->max_expansion, 1);
     return error;
 }
+
+static const char *set_inlining(pd_inlining *inlining, const char *value, bool means_on) {
+    bool is_set;
+    const char *error = job_parse_switch(&is_set, value);
+    if (!error) *inlining = is_set == means_on ? PD_INLINE_ON : PD_INLINE_OFF;
+    return error;
+}
+
+const char *job_parse_inline(void *member, const char *value) {
+    return set_inlining(member, value, true);
+}
+
+const char *job_parse_no_inline(void *member, const char *value) {
+    return set_inlining(member, value, false);
+}

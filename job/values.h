@@ -21,6 +21,8 @@ job_parser job_parse_names;           /* job_name */
 job_parser job_parse_input_name;      /* pd_job */
 job_parser job_parse_span;            /* pd_filter */
 job_parser job_parse_weight;          /* bool */
+job_parser job_parse_inline;          /* pd_inlining */
+job_parser job_parse_no_inline;       /* pd_inlining */
 job_parser job_parse_rows;            /* uint32_t */
 job_parser job_parse_limit;           /* uint64_t */
 job_parser job_parse_memory_limit;    /* uint64_t */

@@ -35,6 +35,7 @@ pd_profile_builder *pd_builder_open(pd_context *cx, pd_reader *reader, const pd_
     bool opened =
         builder->unwound && pd_module_finder_open(&builder->modules, profile) &&
         pd_location_finder_open(&builder->locations, profile, options.detail, options.streams) &&
+        pd_intern(cx, &profile->source_files, pd_string("")) == 0 &&
         pd_intern(cx, &profile->caller_lists, pd_string("")) == NO_CALLERS &&
         pd_timeline_open(&builder->timeline, cx, reader, &wanted);
     return opened ? builder : NULL;

@@ -50,8 +50,8 @@ static void give_lines(pd_location_finder *finder, pd_location *location) {
                                 .name = symbol->name,
                                 .mangled_name = symbol->mangled_name,
                                 .source_file = found[i].file};
-        lines[i].function = number_function(finder, function);
-        lines[i].number = finder->detail == PD_DETAIL_ADDRESS ? found[i].number : 0;
+        lines[i] = (pd_line){.function = number_function(finder, function),
+                             .number = finder->detail == PD_DETAIL_ADDRESS ? found[i].number : 0};
     }
     if (count == 0) {
         pd_function nameless = {.module = location->module, .name = module->label};

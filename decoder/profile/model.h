@@ -44,7 +44,8 @@ typedef struct pd_function {
 
 typedef struct pd_line {
     uint32_t function;
-    uint32_t number; /* in the function's source file; 0 if unknown */
+    uint32_t file;   /* for pd_file_of */
+    uint32_t number; /* 0 if unknown. In all but the innermost line, that of the call */
 } pd_line;
 
 typedef struct pd_location {
@@ -62,11 +63,13 @@ typedef struct pd_stack {
     uint32_t callers; /* for pd_callers; equal lists have the same number */
 } pd_stack;
 
-/* The samples that have one stack, event and thread. */
+/* The samples that have one stack and event, and agree in what else pd_grouping asks for. */
 typedef struct pd_row {
     pd_stack stack;
     uint32_t event;
     uint32_t thread; /* pd_thread_grouping says what it indexes */
+    int32_t cpu;
+    uint32_t bucket; /* of time */
     pd_weight weight;
 } pd_row;
 
@@ -81,10 +84,14 @@ typedef struct pd_profile {
     PD_VECTOR(pd_function) functions;
     PD_VECTOR(pd_location) locations;
     pd_interner line_lists, caller_lists;
+    pd_interner source_files; /* the first is empty, and stands for an unknown one */
     uint64_t samples;
 
     /* pd_profile_collect fills in the rest. */
     PD_VECTOR(pd_row) rows; /* in order of their first samples; a few may repeat */
+    uint64_t start_time;    /* of the first sample. Bucket 0 starts there */
+    unsigned bucket_bits;   /* a bucket lasts 2 to this power nanoseconds */
+    uint32_t bucket_count;  /* 0 unless the rows are grouped by time, and the samples have times */
     pd_profile_events events;
     uint32_t busiest_event; /* the first with most samples; PD_NONE if there are no rows */
     const pd_counter_totals *counters; /* of a group's members */
@@ -115,6 +122,10 @@ static inline pd_location_list pd_callers(const pd_profile *profile, uint32_t ca
 
 static inline const pd_function *pd_function_of(const pd_profile *profile, pd_line line) {
     return &PD_AT(&profile->functions, line.function);
+}
+
+static inline pd_bytes pd_file_of(const pd_profile *profile, pd_line line) {
+    return PD_AT(&profile->source_files.strings, line.file);
 }
 
 /* Text outputs add this to the name of a guessed frame. */

@@ -16,16 +16,21 @@ static void add_row(pd_profile *profile, pd_hash_index *index, const pd_row *row
     PD_APPEND_RESERVED(&profile->rows, *row);
 }
 
+static uint32_t hash_of(const pd_context *cx, const pd_row *row) {
+    uint64_t seed = cx->options.seed,
+             when_and_where = (uint64_t)row->bucket << 32 | (uint32_t)row->cpu;
+    uint64_t hash = pd_hash_pair(seed, (uint64_t)row->stack.callers << 32 | row->stack.leaf,
+                                 (uint64_t)row->event << 32 | row->thread);
+    return (uint32_t)(when_and_where ? pd_hash_pair(seed, hash, when_and_where) : hash);
+}
+
 static void add_batch(pd_profile *profile, pd_hash_index *index, const pd_row *batch,
                       size_t count) {
     pd_context *cx = profile->cx;
     if (!pd_hash_index_reserve(cx, index, count) || !PD_RESERVE(cx, &profile->rows, count)) return;
     uint32_t hashes[PD_BATCH];
     for (size_t i = 0; i < count; i++) {
-        const pd_row *row = &batch[i];
-        hashes[i] = (uint32_t)pd_hash_pair(cx->options.seed,
-                                           (uint64_t)row->stack.callers << 32 | row->stack.leaf,
-                                           (uint64_t)row->event << 32 | row->thread);
+        hashes[i] = hash_of(cx, &batch[i]);
         pd_hash_index_prefetch(index, hashes[i]);
     }
     for (size_t i = 0; i < count && profile->rows.count > ROWS_IN_CACHE; i++) {
@@ -35,19 +40,52 @@ static void add_batch(pd_profile *profile, pd_hash_index *index, const pd_row *b
     for (size_t i = 0; i < count; i++) add_row(profile, index, &batch[i], hashes[i]);
 }
 
+/* The length of a recording shows only at its end, so the buckets start short and grow. */
+static void widen_buckets(pd_profile *profile, pd_hash_index *index, unsigned bits) {
+    __typeof__(profile->rows) old = profile->rows;
+    profile->rows = (__typeof__(old)){0};
+    profile->bucket_bits += bits;
+    pd_hash_index_release(profile->cx, index);
+    *index = (pd_hash_index){0};
+    for (size_t i = 0; i < old.count; i++)
+        PD_AT(&old, i).bucket = (uint32_t)((uint64_t)PD_AT(&old, i).bucket >> bits);
+    for (size_t i = 0; i < old.count; i += PD_BATCH)
+        add_batch(profile, index, &PD_AT(&old, i), pd_clamp(old.count - i, PD_BATCH));
+    PD_VECTOR_RELEASE(profile->cx, &old);
+}
+
+static void choose_buckets(pd_profile *profile, pd_hash_index *index, pd_row *batch,
+                           const uint64_t *times, size_t count) {
+    if (!count) return;
+    if (!profile->rows.count) profile->start_time = times[0];
+    uint64_t latest = profile->start_time;
+    for (size_t i = 0; i < count; i++) latest = pd_max(latest, times[i]);
+    unsigned bits = 0;
+    while ((latest - profile->start_time) >> (profile->bucket_bits + bits) >= PD_MAX_BUCKETS)
+        bits++;
+    if (bits) widen_buckets(profile, index, bits);
+    for (size_t i = 0; i < count; i++)
+        batch[i].bucket =
+            (uint32_t)((times[i] - pd_min(times[i], profile->start_time)) >> profile->bucket_bits);
+}
+
 /* Returns how many samples it read, which is less than PD_BATCH only at the end. */
-static size_t read_batch(pd_profile_builder *builder, pd_thread_grouping grouping, pd_row *batch) {
+static size_t read_batch(pd_profile_builder *builder, pd_grouping grouping, pd_row *batch,
+                         uint64_t *times) {
     const pd_machine *machine = builder->profile.machine;
     for (size_t count = 0; count < PD_BATCH; count++) {
         pd_row *row = &batch[count];
         const pd_timed_sample *sample = pd_builder_next(builder, &row->stack);
         if (!sample) return count;
         row->event = sample->entry.event;
-        row->thread = grouping == PD_THREADS_APART ? sample->named_thread
-                      : grouping == PD_THREADS_BY_NAME
+        row->thread = grouping.threads == PD_THREADS_APART ? sample->named_thread
+                      : grouping.threads == PD_THREADS_BY_NAME
                           ? PD_AT(&machine->named_threads, sample->named_thread).name
                           : 0;
+        row->cpu = grouping.by_cpu ? sample->entry.as.sample.cpu : 0;
+        row->bucket = 0;
         row->weight = (pd_weight){1, sample->entry.as.sample.period};
+        times[count] = sample->entry.time;
     }
     return PD_BATCH;
 }
@@ -81,19 +119,24 @@ static bool add_up_events(pd_profile *profile) {
     return true;
 }
 
-pd_profile *pd_profile_collect(pd_profile_builder *builder, pd_thread_grouping grouping) {
+pd_profile *pd_profile_collect(pd_profile_builder *builder, pd_grouping grouping) {
     if (!builder) return NULL;
     pd_profile *profile = &builder->profile;
     pd_hash_index index = {0};
     for (size_t count = PD_BATCH; count == PD_BATCH;) {
         pd_row batch[PD_BATCH];
-        count = read_batch(builder, grouping, batch);
+        uint64_t times[PD_BATCH];
+        count = read_batch(builder, grouping, batch, times);
+        if (grouping.by_time) choose_buckets(profile, &index, batch, times, count);
         add_batch(profile, &index, batch, count);
     }
     pd_hash_index_release(profile->cx, &index);
     pd_builder_finish(builder);
     if (profile->cx->stopped) return NULL;
-    apply_later_names(profile, grouping);
+    apply_later_names(profile, grouping.threads);
+    for (size_t i = 0; i < profile->rows.count && profile->start_time; i++)
+        profile->bucket_count =
+            (uint32_t)pd_max(profile->bucket_count, PD_AT(&profile->rows, i).bucket + 1);
     return add_up_events(profile) ? profile : NULL;
 }
 

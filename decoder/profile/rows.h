@@ -11,10 +11,18 @@ typedef enum pd_thread_grouping {
     PD_THREADS_TOGETHER /* 0 */
 } pd_thread_grouping;
 
+/* What keeps samples of one stack and event in separate rows. Each multiplies their number. */
+typedef struct pd_grouping {
+    pd_thread_grouping threads;
+    bool by_cpu;
+    bool by_time; /* in at most PD_MAX_BUCKETS equal spans */
+} pd_grouping;
+
+enum { PD_MAX_BUCKETS = 128 };
+
 /* Reads to the end, and returns the finished profile. NULL if `builder` is NULL, or if the run was
  * stopped. */
-PD_MUST_USE pd_profile *pd_profile_collect(pd_profile_builder *builder,
-                                           pd_thread_grouping grouping);
+PD_MUST_USE pd_profile *pd_profile_collect(pd_profile_builder *builder, pd_grouping grouping);
 
 /* Puts the rows that have the same callers next to each other. False if there is no memory. */
 PD_MUST_USE bool pd_profile_group_by_callers(pd_profile *profile);

@@ -137,7 +137,8 @@ static void put_stacks(pd_out *out, const pd_profile *profile) {
 
 void pd_run_flamegraph(const pd_running_job *run) {
     pd_profile_options options = {.depth = PD_DEPTH_CHAIN, .detail = PD_DETAIL_FUNCTION};
-    pd_profile *profile = pd_profile_collect(pd_start_profile(run, options), PD_THREADS_APART);
+    pd_profile *profile = pd_profile_collect(pd_start_profile(run, options),
+                                             (pd_grouping){.threads = PD_THREADS_APART});
     if (!profile || !pd_profile_group_by_callers(profile)) return;
     put_head(run->out, profile);
     put_stacks(run->out, profile);

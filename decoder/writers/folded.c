@@ -184,7 +184,8 @@ static void put_lines(const struct folded *folded, pd_out *out) {
 
 void pd_run_folded(const pd_running_job *run) {
     pd_profile_options options = {.depth = PD_DEPTH_CHAIN, .detail = PD_DETAIL_FUNCTION};
-    pd_profile *profile = pd_profile_collect(pd_start_profile(run, options), PD_THREADS_BY_NAME);
+    pd_profile *profile = pd_profile_collect(pd_start_profile(run, options),
+                                             (pd_grouping){.threads = PD_THREADS_BY_NAME});
     if (!profile) return;
     pd_report_event_chosen(run->cx, &profile->events, profile->busiest_event);
     pd_report_missing_symbols(profile);

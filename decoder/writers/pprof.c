@@ -311,7 +311,8 @@ static void put_facts(struct pprof *pprof) {
 
 void pd_run_pprof(const pd_running_job *run) {
     pd_profile_options options = {.depth = PD_DEPTH_CHAIN, .detail = PD_DETAIL_ADDRESS};
-    pd_profile *profile = pd_profile_collect(pd_start_profile(run, options), PD_THREADS_APART);
+    pd_profile *profile = pd_profile_collect(pd_start_profile(run, options),
+                                             (pd_grouping){.threads = PD_THREADS_APART});
     if (!profile || !pd_profile_group_by_callers(profile)) return;
 
     struct pprof pprof = {.cx = run->cx, .profile = profile, .proto = pd_proto_open(run->out)};

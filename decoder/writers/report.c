@@ -102,7 +102,8 @@ static void put_text(const struct report *report, pd_out *out, size_t count) {
 
 void pd_run_report(const pd_running_job *run) {
     pd_profile_options options = {.depth = PD_DEPTH_ADDRESS_AND_CHAIN, .detail = PD_DETAIL_ADDRESS};
-    pd_profile *profile = pd_profile_collect(pd_start_profile(run, options), PD_THREADS_TOGETHER);
+    pd_profile *profile = pd_profile_collect(pd_start_profile(run, options),
+                                             (pd_grouping){.threads = PD_THREADS_TOGETHER});
     if (!profile) return;
     pd_report_event_chosen(run->cx, &profile->events, profile->busiest_event);
     pd_report_missing_symbols(profile);

@@ -16,7 +16,7 @@ void pd_run_summary(const pd_running_job *run) {
         .skips_unwinding = !has_symbols, .shows_no_stacks = true, .input = run->input};
     pd_profile *profile = pd_profile_collect(
         pd_builder_open(run->cx, reader, &run->job->filter, &run->host->files, options),
-        PD_THREADS_APART);
+        (pd_grouping){.threads = PD_THREADS_APART});
     if (profile) profile->weighs_by_samples = run->job->weigh_by_samples;
     pd_busiest busiest;
     if (profile && !pd_busiest_find(&busiest, profile)) profile = NULL;

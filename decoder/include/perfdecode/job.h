@@ -54,6 +54,9 @@ typedef struct pd_option_names {
     char reserved[6][PD_MAX_OPTION_NAME];
 } pd_option_names;
 
+/* Whether inlined functions are frames. By default they are in flamegraph and pprof alone. */
+typedef enum pd_inlining { PD_INLINE_DEFAULT, PD_INLINE_ON, PD_INLINE_OFF } pd_inlining;
+
 /* It holds no pointer, so that it can be sent to another process. Its strings end in a NUL. */
 typedef struct pd_job {
     pd_command command;
@@ -68,7 +71,9 @@ typedef struct pd_job {
     pd_filter filter;
     pd_option_names option_names;
     char entry[PD_MAX_NAME]; /* which of a bundle's recordings to read; may be empty */
-    uint64_t reserved[96];
+    pd_inlining inlining;
+    bool lines; /* script, folded: frames carry their source file and line */
+    uint64_t reserved[95];
 } pd_job;
 
 typedef struct pd_output {
