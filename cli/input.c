@@ -49,22 +49,31 @@ static bool is_unattached(int fd) {
     return getenv("PERFDECODE_IN_IMAGE") && fstat(fd, &status) == 0 && S_ISCHR(status.st_mode);
 }
 
-sandbox_result input_decode(sandbox_request *request, const char *name) {
-    pd_job *job = &request->settings.job;
-    (void)snprintf(job->input_name, sizeof job->input_name, "%s", name);
+/* Returns NULL, or why it cannot be read. `error` may add to that. */
+static const char *open_input(const char *name, int *fd, int *error) {
     /* Opening a FIFO must not wait for a writer: the supervisor does, under the time limit. */
-    request->input = is_standard_input(name)
-                         ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                         : open(name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (request->input < 0) return refuse(request, name, errno, "cannot open");
-    sandbox_result result;
-    if (isatty(request->input))
-        result = refuse(request, name, 0, "this is a terminal, not a recording");
-    else if (is_standard_input(name) && is_unattached(request->input))
-        result = refuse(request, name, 0, "there is no standard input");
-    else
-        result = sandbox_run(request);
+    *fd = is_standard_input(name) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                  : open(name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    *error = *fd < 0 ? errno : 0;
+    if (*fd < 0) return "cannot open";
+    if (isatty(*fd)) return "this is a terminal, not a recording";
+    return is_standard_input(name) && is_unattached(*fd) ? "there is no standard input" : NULL;
+}
+
+sandbox_result input_decode(sandbox_request *request, const char *name, const char *next_name) {
+    pd_job *job = &request->settings.job;
+    int error;
+    request->next_input = -1;
+    request->compares = next_name != NULL;
+    const char *why = open_input(name, &request->input, &error);
+    if (!why && next_name && (why = open_input(next_name, &request->next_input, &error)))
+        name = next_name;
+    bool names_both = next_name && !why;
+    (void)snprintf(job->input_name, sizeof job->input_name, "%s%s%s", name,
+                   names_both ? " and " : "", names_both ? next_name : "");
+    sandbox_result result = why ? refuse(request, name, error, why) : sandbox_run(request);
     file_close(&request->input);
+    file_close(&request->next_input);
     return result;
 }
 

@@ -103,7 +103,7 @@ static sandbox_result decode_in_child(const sandbox_request *request, const char
         own.context = &own;
         own.output_directory = -1;
         if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) != 0 || getppid() != parent) _exit(PD_FAILED);
-        *shared = input_decode(&own, name);
+        *shared = input_decode(&own, name, NULL);
         _exit(0);
     }
     int status = 0;
@@ -129,10 +129,12 @@ static int decode_all(const job_arguments *given) {
 
     pd_status highest = PD_COMPLETE;
     bool whole = true;
-    for (int i = 0; whole && i < given->input_count; i++) {
-        sandbox_result result = i + 1 < given->input_count
-                                    ? decode_in_child(&request, given->inputs[i])
-                                    : input_decode(&request, given->inputs[i]);
+    bool compares = given->input_count == 2 && job_commands[given->settings.job.command].compares;
+    int runs = compares ? 1 : given->input_count;
+    for (int i = 0; whole && i < runs; i++) {
+        sandbox_result result = i + 1 < runs ? decode_in_child(&request, given->inputs[i])
+                                             : input_decode(&request, given->inputs[i],
+                                                            compares ? given->inputs[1] : NULL);
         if (result.ending == SANDBOX_CANNOT_WRITE && result.error == EPIPE)
             leave_by_signal(SIGPIPE);
         if (result.status > highest) highest = result.status;

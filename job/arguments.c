@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "job/perf_habits.h"
+
 /* One option as it was written. */
 typedef struct flag {
     const job_option *option; /* NULL if there is no such option */
@@ -76,23 +78,42 @@ static job_action apply_flag(job_arguments *given, char ***words, job_usage *usa
     flag taken = take_flag(job_options, words);
     const job_option *option = taken.option;
     pd_command command = given->settings.job.command;
-    if (!option) return refuse(usage, "there is no option %s", word);
+    const char *advice = job_advice_on_perf_word(word);
+    if (!option)
+        return refuse(usage, "there is no option %s%s%s", word, advice ? ": " : "",
+                      advice ? advice : "");
     if (!job_takes(command, option))
-        return refuse(usage, "%s does not take --%s", job_commands[command].name, option->name);
+        return refuse(usage, "%s does not take --%s%s%s", job_commands[command].name, option->name,
+                      advice ? ": " : "", advice ? advice : "");
     if (option->value_name && !taken.value)
         return refuse(usage, "--%s needs a value: %s", option->name, option->value_name);
     const char *error = job_parse_option(given, option, taken.value);
     return error ? refuse(usage, "--%s %s", option->name, error) : JOB_RUN;
 }
 
-static job_action check_inputs(const job_arguments *given, job_usage *usage) {
+/* With no input, perf's commands read these. */
+static void take_perfs_inputs(job_arguments *given, const job_command *command) {
+    static char old[] = "perf.data.old", latest[] = "perf.data", *names[] = {old, latest};
+    if (given->input_count || !command->perf_has_it || access(names[!command->compares], F_OK) != 0)
+        return;
+    given->inputs = &names[!command->compares];
+    given->input_count = 1 + command->compares;
+}
+
+static job_action check_inputs(job_arguments *given, job_usage *usage) {
     const job_command *command = &job_commands[given->settings.job.command];
+    take_perfs_inputs(given, command);
     if (given->input_count == 0)
         return refuse(usage, "name a recording, such as perf.data, or - for standard input");
-    if (given->input_count > 1 && !command->takes_many_inputs) {
+    const char *advice = job_advice_on_perf_word(given->inputs[0]);
+    if (!usage->names_command && advice && given->inputs[0][0] != '-' &&
+        access(given->inputs[0], F_OK) != 0)
+        return refuse(usage, "there is no command %s: %s", given->inputs[0], advice);
+    if (given->input_count > 1 + command->compares && !command->takes_many_inputs) {
         if (!usage->names_command && access(given->inputs[0], F_OK) != 0)
             return refuse(usage, "there is no command %s", given->inputs[0]);
-        return refuse(usage, "%s takes one input; only check takes several", command->name);
+        return refuse(usage, "%s takes %s; only check takes many", command->name,
+                      command->compares ? "at most two inputs" : "one input");
     }
     int from_standard_input = 0;
     for (int i = 0; i < given->input_count; i++)

@@ -23,7 +23,8 @@ static void print_options(FILE *stream, const char *heading, unsigned commands, 
 static void print_overview(FILE *stream) {
     (void)fputs("usage: perfdecode [COMMAND] [OPTIONS] INPUT\n\n"
                 "Reads a Linux perf.data recording inside a sandbox. INPUT is a file, a\n"
-                "`perf record --threads` directory, or - for standard input.\n\nCommands:\n",
+                "tar or zip with one and its symbols, a `perf record --threads` directory,\n"
+                "or - for standard input.\n\nCommands:\n",
                 stream);
     for (int i = 0; i < PD_COMMAND_COUNT; i++)
         (void)fprintf(stream, "  %-11s %s\n", job_commands[i].name, job_commands[i].help);
@@ -33,9 +34,12 @@ static void print_overview(FILE *stream) {
 void job_print_help(FILE *stream, const pd_command *command) {
     unsigned commands = command ? 1u << *command : JOB_FOR_ALL;
     if (command)
-        (void)fprintf(
-            stream, "usage: perfdecode %s [OPTIONS] INPUT%s\n\n%s.\n", job_commands[*command].name,
-            job_commands[*command].takes_many_inputs ? "..." : "", job_commands[*command].help);
+        (void)fprintf(stream, "usage: perfdecode %s [OPTIONS] INPUT%s\n\n%s.\n",
+                      job_commands[*command].name,
+                      job_commands[*command].takes_many_inputs ? "..."
+                      : job_commands[*command].compares        ? " [SECOND]"
+                                                               : "",
+                      job_commands[*command].help);
     else
         print_overview(stream);
     print_options(stream,

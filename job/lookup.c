@@ -64,5 +64,6 @@ const char *job_media_type(pd_command command, job_format format) {
                                         [JOB_JSON] = "application/json",
                                         [JOB_BINARY] = "application/octet-stream",
                                         [JOB_PAGE] = "text/html; charset=utf-8"};
-    return job_commands[command].format == JOB_JSON ? "application/x-ndjson" : types[format];
+    return format == JOB_JSON && !job_commands[command].json_schema ? "application/x-ndjson"
+                                                                    : types[format];
 }

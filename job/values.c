@@ -92,19 +92,30 @@ const char *job_parse_input_name(void *member, const char *value) {
     return NULL;
 }
 
+/* In a URL's query, a plus arrives as a space. */
+static bool accept_plus(pd_cursor *text) {
+    return pd_accept(text, "+") || pd_accept(text, " ");
+}
+
 const char *job_parse_span(void *member, const char *value) {
-    static const char wrong[] = "needs FROM,TO in seconds, such as 120.5,121 or 120.5,";
+    static const char wrong[] = "needs FROM,TO in seconds, such as 120.5,121 or +2,";
     pd_filter *filter = member;
     pd_cursor text = pd_cursor_over(pd_string(value), false);
     uint64_t from = 0, to = 0;
-    if (pd_peek(&text) != ',' && !quantity_take_seconds(&text, &from)) return wrong;
+    bool from_is_relative = accept_plus(&text);
+    if ((from_is_relative || pd_peek(&text) != ',') && !quantity_take_seconds(&text, &from))
+        return wrong;
     if (!pd_accept(&text, ",")) return wrong;
-    if (text.left) {
+    bool to_is_relative = accept_plus(&text);
+    if (to_is_relative || text.left) {
         if (!quantity_take_seconds(&text, &to) || text.left) return wrong;
-        if (to < from || to == 0) return "needs a TO that is above 0 and not before FROM";
+        if ((to < from && from_is_relative == to_is_relative) || to == 0)
+            return "needs a TO that is above 0 and not before FROM";
     }
     filter->from = from;
     filter->to = to;
+    filter->from_is_relative = from_is_relative;
+    filter->to_is_relative = to_is_relative;
     return NULL;
 }
 
@@ -167,4 +178,31 @@ const char *job_parse_inline(void *member, const char *value) {
 
 const char *job_parse_no_inline(void *member, const char *value) {
     return set_inlining(member, value, false);
+}
+
+static const char *set_children(pd_children *children, const char *value, pd_children meaning) {
+    bool is_set;
+    const char *error = job_parse_switch(&is_set, value);
+    if (!error) *children = is_set ? meaning : PD_CHILDREN_DEFAULT;
+    return error;
+}
+
+const char *job_parse_children(void *member, const char *value) {
+    return set_children(member, value, PD_CHILDREN_FIRST);
+}
+
+const char *job_parse_no_children(void *member, const char *value) {
+    return set_children(member, value, PD_CHILDREN_NONE);
+}
+
+/* The word has been taken from the list that `inputs` reuses, so there is room. */
+const char *job_parse_input(void *member, const char *value) {
+    job_arguments *given = member;
+    given->inputs[given->input_count++] = (char *)value;
+    return NULL;
+}
+
+const char *job_parse_nothing(void *member, const char *value) {
+    (void)member;
+    return value ? "takes no value" : NULL;
 }

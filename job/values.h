@@ -23,6 +23,13 @@ job_parser job_parse_span;            /* pd_filter */
 job_parser job_parse_weight;          /* bool */
 job_parser job_parse_inline;          /* pd_inlining */
 job_parser job_parse_no_inline;       /* pd_inlining */
+job_parser job_parse_children;        /* pd_children */
+job_parser job_parse_no_children;     /* pd_children */
+job_parser job_parse_sort_keys;       /* pd_job */
+job_parser job_parse_function;        /* pd_job */
+job_parser job_parse_fields;          /* pd_field_changes */
+job_parser job_parse_input;           /* the whole job_arguments */
+job_parser job_parse_nothing;         /* any */
 job_parser job_parse_rows;            /* uint32_t */
 job_parser job_parse_limit;           /* uint64_t */
 job_parser job_parse_memory_limit;    /* uint64_t */

@@ -3,6 +3,13 @@
 #define ENTRY(constant, name) [constant] = pd_run_##name,
 static void (*const commands[PD_COMMAND_COUNT])(const pd_running_job *) = {PD_COMMANDS(ENTRY)};
 
+static pd_pairing pairing_of(const pd_job *job, const pd_host *host) {
+    if (host->next_input) return PD_ONE_RECORDING;
+    if (job->command == PD_COMMAND_DIFF) return PD_PAIR_NEEDED;
+    bool compares = job->command == PD_COMMAND_FOLDED || job->command == PD_COMMAND_FLAMEGRAPH;
+    return compares ? PD_PAIR_IF_TIED : PD_ONE_RECORDING;
+}
+
 pd_status pd_run(const pd_job *job, const pd_host *host) {
     pd_context cx;
     pd_context_open(&cx, &host->memory, &job->options);
@@ -10,7 +17,8 @@ pd_status pd_run(const pd_job *job, const pd_host *host) {
     pd_out out;
     pd_out_open(&out, &cx, host->output);
     pd_job_input input;
-    pd_job_input_open(&input, &cx, &host->input, pd_string(job->entry));
+    if (host->next_input) pd_change_subject(&cx, "before");
+    pd_job_input_open(&input, &cx, &host->input, pd_string(job->entry), pairing_of(job, host));
     if ((unsigned)job->command < PD_COMMAND_COUNT)
         commands[job->command](&(pd_running_job){&cx, job, host, &input, &out});
     else

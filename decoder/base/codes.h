@@ -11,6 +11,9 @@
     X(ENCRYPTED_ARCHIVE,    "encrypted-archive",    PD_INVALID)                                    \
     X(SEVERAL_RECORDINGS,   "several-recordings",   PD_INVALID)                                    \
     X(NO_SUCH_ENTRY,        "no-such-entry",        PD_INVALID)                                    \
+    X(NOTHING_TO_COMPARE,   "nothing-to-compare",   PD_INVALID)                                    \
+    X(NO_SUCH_FUNCTION,     "no-such-function",     PD_INVALID)                                    \
+    X(SEVERAL_FUNCTIONS,    "several-functions",    PD_INVALID)                                    \
     X(TRUNCATED_HEADER,     "truncated-header",     PD_INVALID)                                    \
     X(BAD_HEADER,           "bad-header",           PD_INVALID)                                    \
     X(FOREIGN_DIALECT,      "foreign-dialect",      PD_INVALID)                                    \
@@ -66,6 +69,8 @@
     X(MISSING_SYMBOLS,      "missing-symbols",      PD_COMPLETE)                                   \
     X(TRUNCATED_STACKS,     "truncated-stacks",     PD_COMPLETE)                                   \
     X(EVENT_CHOSEN,         "event-chosen",         PD_COMPLETE)                                   \
+    X(EVENTS_DIFFER,        "events-differ",        PD_COMPLETE)                                   \
+    X(WAITS_WITHOUT_STACK,  "waits-without-stack",  PD_COMPLETE)                                   \
     X(ENTRY_CHOSEN,         "entry-chosen",         PD_COMPLETE)                                   \
     X(GUESSED_FRAMES,       "guessed-frames",       PD_COMPLETE)                                   \
     X(INCOMPLETE_SYMBOLS,   "incomplete-symbols",   PD_COMPLETE)                                   \

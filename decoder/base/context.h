@@ -28,6 +28,7 @@ typedef struct pd_context {
      * may expand PD_STACK_EXPANSION times as far as others. */
     uint64_t cheap_bytes;
 
+    const char *subject; /* starts each message while one of two inputs is read; else NULL */
     pd_status status;
     bool stopped;     /* by a fatal problem; later problems follow from it, and are dropped */
     pd_place reached; /* where reading stands; a limit is reported at this place */

@@ -85,7 +85,8 @@ __attribute__((format(printf, 6, 0))) static void report(pd_context *cx, pd_code
         return;
     }
     char raw[PD_MAX_MESSAGE], message[PD_MAX_MESSAGE] = "";
-    (void)vsnprintf(raw, sizeof raw, format, arguments);
+    size_t used = cx->subject ? (size_t)snprintf(raw, sizeof raw, "%s: ", cx->subject) : 0;
+    (void)vsnprintf(raw + used, sizeof raw - used, format, arguments);
     if (is_printable_ascii(raw))
         pd_copy_into(message, sizeof message, pd_string(raw));
     else
@@ -146,6 +147,13 @@ void pd_report_refused_memory(pd_context *cx) {
 }
 
 /* NOLINTEND(misc-no-recursion) */
+
+void pd_change_subject(pd_context *cx, const char *subject) {
+    cx->subject = subject;
+    memset(cx->latest, 0, sizeof cx->latest);
+    memset(cx->listed, 0, sizeof cx->listed);
+    memset((void *)cx->latest_format, 0, sizeof cx->latest_format);
+}
 
 void pd_recount(pd_context *cx, pd_code code, uint64_t count) {
     if (cx->latest[code]) cx->problems[cx->latest[code] - 1].count = count;

@@ -19,6 +19,10 @@ enum { PD_MAX_LISTED = 1000 };
 /* Reports the allocation that the budget has just refused, which stops the run. */
 void pd_report_refused_memory(pd_context *cx);
 
+/* From now on, messages start with this short word, and pd_reported knows none of the earlier ones.
+ */
+void pd_change_subject(pd_context *cx, const char *subject);
+
 /* Sets the count of the problem that was last reported under `code`. */
 void pd_recount(pd_context *cx, pd_code code, uint64_t count);
 

@@ -1,6 +1,7 @@
 #include "bundle/choose.h"
 
 #include "base/message_list.h"
+#include "common/cursor.h"
 
 bool pd_is_directory_data(const pd_member *member) {
     return pd_bytes_are(pd_base_name(member->name), "data");
@@ -70,7 +71,7 @@ static bool ends_as_entry(struct choice *choice, const pd_member *member) {
 }
 
 struct matches {
-    pd_member *first;
+    pd_member *first, *last;
     size_t count;
     pd_message_list names;
 };
@@ -85,6 +86,7 @@ static struct matches find(struct choice *choice, member_test *test) {
         if (found.first && member->bytes.size && member->bytes.start == found.first->bytes.start)
             continue;
         if (!found.count++) found.first = member;
+        found.last = member;
         pd_list_add(&found.names, "%.*s", PD_TEXT(pd_recording_name(member)));
     }
     return found;
@@ -158,4 +160,29 @@ pd_member *pd_choose_recording(pd_context *cx, pd_bundle *bundle, pd_bytes entry
     else if (!entry.size)
         report_others(&choice, found.first);
     return cx->stopped ? NULL : found.first;
+}
+
+static bool has_word(const pd_member *member, const char *word) {
+    for (pd_cursor c = pd_cursor_over(member->name, false); c.left; pd_skip(&c, 1))
+        if (pd_starts_with(pd_rest(&c), word)) return true;
+    return false;
+}
+
+/* Above 0 if the name says that it is the later one of two, and below 0 if the earlier. */
+static int lateness(const pd_member *member) {
+    return has_word(member, "after") + has_word(member, "new") - has_word(member, "before") -
+           has_word(member, "old") - has_word(member, "baseline");
+}
+
+bool pd_choose_pair(pd_context *cx, pd_bundle *bundle, bool takes_old, pd_member *pair[2]) {
+    struct choice choice = {.cx = cx, .bundle = bundle};
+    struct matches found = find(&choice, is_main_recording);
+    if (found.count == 1 && takes_old) found = find(&choice, is_recording);
+    if (found.count != 2) return false;
+    bool is_reversed = lateness(found.first) > lateness(found.last);
+    pair[is_reversed] = found.first;
+    pair[!is_reversed] = found.last;
+    pd_report(cx, PD_CODE_ENTRY_CHOSEN, pd_at(0), "comparing %.*s (before) with %.*s (after)",
+              PD_TEXT(pd_recording_name(pair[0])), PD_TEXT(pd_recording_name(pair[1])));
+    return true;
 }

@@ -13,4 +13,9 @@ pd_bytes pd_recording_name(const pd_member *member);
  * that and returns NULL. */
 pd_member *pd_choose_recording(pd_context *cx, pd_bundle *bundle, pd_bytes entry);
 
+/* True if the bundle has exactly two recordings to compare. They come in the archive's order,
+ * unless their names say otherwise. With `takes_old`, perf.data.old is one of them. */
+PD_MUST_USE bool pd_choose_pair(pd_context *cx, pd_bundle *bundle, bool takes_old,
+                                pd_member *pair[2]);
+
 #endif

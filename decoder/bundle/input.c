@@ -113,8 +113,9 @@ static void add_parts(pd_job_input *input) {
     PD_VECTOR_RELEASE(cx, &found);
 }
 
-static void open_recording(pd_job_input *input, pd_bytes entry) {
-    pd_member *chosen = pd_choose_recording(input->lender.cx, &input->bundle, entry);
+void pd_job_input_choose(pd_job_input *input, pd_member *chosen) {
+    PD_CLEAR(&input->parts);
+    PD_CLEAR(&input->part_numbers);
     if (!chosen || !PD_APPEND(input->lender.cx, &input->parts, chosen->bytes)) return;
     chosen->is_used = true;
     input->chosen = chosen;
@@ -128,7 +129,17 @@ static void open_recording(pd_job_input *input, pd_bytes entry) {
                                   .part_numbers = input->part_numbers.items};
 }
 
-void pd_job_input_open(pd_job_input *input, pd_context *cx, const pd_input *host, pd_bytes entry) {
+static pd_member *choose(pd_job_input *input, pd_bytes entry, pd_pairing pairing) {
+    pd_member *pair[2];
+    if (pairing == PD_ONE_RECORDING || entry.size ||
+        !pd_choose_pair(input->lender.cx, &input->bundle, pairing == PD_PAIR_NEEDED, pair))
+        return pd_choose_recording(input->lender.cx, &input->bundle, entry);
+    input->second = pair[1];
+    return pair[0];
+}
+
+void pd_job_input_open(pd_job_input *input, pd_context *cx, const pd_input *host, pd_bytes entry,
+                       pd_pairing pairing) {
     *input = (pd_job_input){.recording = *host,
                             .host = *host,
                             .lender = {cx, {.context = &input->host, .read = read_unpacked}}};
@@ -136,7 +147,7 @@ void pd_job_input_open(pd_job_input *input, pd_context *cx, const pd_input *host
     if (may_be_archive && !host->seekable)
         input->recording = (pd_input){.context = input, .read = read_stream, .spool = spool_stream};
     if (may_be_archive && is_archive(input)) {
-        if (unpack(input)) open_recording(input, entry);
+        if (unpack(input)) pd_job_input_choose(input, choose(input, entry, pairing));
     } else if (entry.size) {
         pd_report(cx, PD_CODE_NO_SUCH_ENTRY, pd_at(0),
                   "the input is no archive, so it has no recording named %.*s", PD_TEXT(entry));

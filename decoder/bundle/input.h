@@ -13,6 +13,7 @@ typedef struct pd_job_input {
     pd_bundle bundle;
     pd_lent_file unpacked;
     const pd_member *chosen;
+    pd_member *second;         /* the recording to compare with, or NULL */
     PD_VECTOR(pd_range) parts; /* of the recording, in `unpacked` */
     pd_index_list part_numbers;
 
@@ -22,7 +23,14 @@ typedef struct pd_job_input {
     bool is_looking;
 } pd_job_input;
 
+/* Whether a bundle with two recordings stands for both. */
+typedef enum pd_pairing { PD_ONE_RECORDING, PD_PAIR_IF_TIED, PD_PAIR_NEEDED } pd_pairing;
+
 /* `entry` is as in pd_job. A failure is reported, and stops the run. */
-void pd_job_input_open(pd_job_input *input, pd_context *cx, const pd_input *host, pd_bytes entry);
+void pd_job_input_open(pd_job_input *input, pd_context *cx, const pd_input *host, pd_bytes entry,
+                       pd_pairing pairing);
+
+/* Makes `recording` read that member of the bundle. NULL is allowed. */
+void pd_job_input_choose(pd_job_input *input, pd_member *chosen);
 
 #endif

@@ -27,8 +27,12 @@ pd_profile_builder *pd_builder_open(pd_context *cx, pd_reader *reader, const pd_
     if (!profile->symbols) return NULL;
     pd_symbols_take_features(profile->symbols, reader);
 
-    pd_timeline_options wanted = {
-        filter, options.depth, options.streams, {observe, profile}, options.skips_unwinding};
+    pd_timeline_options wanted = {filter,
+                                  options.depth,
+                                  options.streams,
+                                  {observe, profile},
+                                  options.skips_unwinding,
+                                  options.adds_off_cpu};
     builder->jit = (pd_jit_finder){&builder->modules, &builder->timeline.machine, UINT64_MAX};
     builder->options = options;
     builder->unwound = pd_resize(cx, NULL, MOST_UNWOUND_FRAMES, sizeof *builder->unwound);
@@ -250,6 +254,5 @@ void pd_builder_finish(pd_profile_builder *builder) {
     pd_report_unverified(builder->profile.symbols);
     report_withdrawn_names(builder);
     if (!builder->options.shows_no_stacks) report_truncated_stacks(builder);
-    pd_report_filtered(&builder->timeline.filter, builder->profile.cx,
-                       pd_reader_recording(builder->profile.reader));
+    pd_timeline_report(&builder->timeline);
 }

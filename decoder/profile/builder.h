@@ -13,8 +13,9 @@ typedef struct pd_profile_options {
     /* The caller uses each sample as it comes, so locations get their lines at once, and samples
      * keep their tracepoint data. */
     bool streams;
-    bool inlines; /* a location has a line for each function inlined there */
-    bool lines;   /* lines have their source files and numbers */
+    bool inlines;      /* a location has a line for each function inlined there */
+    bool lines;        /* lines have their source files and numbers */
+    bool adds_off_cpu; /* as one more event, if the recording allows it */
     bool skips_unwinding;
     bool shows_no_stacks; /* so nothing is said of those that end early */
     pd_job_input *input;  /* for the symbols in its bundle; may be NULL */

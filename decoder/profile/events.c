@@ -5,6 +5,7 @@
 #include "base/table.h"
 #include "common/digits.h"
 #include "container/event_names.h"
+#include "timeline/waits.h"
 
 bool pd_list_events(pd_context *cx, pd_profile_events *events, const pd_recording *recording) {
     for (uint32_t i = 0; i < recording->event_count; i++) {
@@ -13,6 +14,14 @@ bool pd_list_events(pd_context *cx, pd_profile_events *events, const pd_recordin
         if (!PD_APPEND(cx, events, entry)) return false;
     }
     return true;
+}
+
+bool pd_add_waits_event(pd_context *cx, pd_profile_events *events) {
+    /* Like the samples of a clock, waits weigh nanoseconds. */
+    static const pd_attr clock = {.type = PD_TYPE_SOFTWARE};
+    pd_profile_event entry = {pd_string(PD_OFF_CPU_NAME), &clock,
+                              .merged_into = (uint32_t)events->count, .is_added = true};
+    return PD_APPEND(cx, events, entry);
 }
 
 /* `-e cycles,cycles` opens the same event twice on each PMU. So the first on one PMU pairs with the
@@ -67,7 +76,8 @@ static void pair_event(struct pairing *pairing, pd_profile_events *events, const
 bool pd_merge_hybrid_events(pd_context *cx, pd_profile_events *events,
                             const pd_recording *recording) {
     struct pairing pairing = {.cx = cx};
-    for (size_t i = 0; i < events->count; i++) pair_event(&pairing, events, recording->events[i]);
+    for (size_t i = 0; i < recording->event_count; i++)
+        pair_event(&pairing, events, recording->events[i]);
     return !cx->stopped;
 }
 
@@ -75,7 +85,8 @@ uint32_t pd_busiest_event(const pd_profile_events *events) {
     uint32_t busiest = PD_NONE;
     uint64_t most = 0;
     for (uint32_t i = 0; i < events->count; i++) {
-        if (PD_AT(events, i).weight.samples <= most) continue;
+        if (PD_AT(events, i).weight.samples <= most || (PD_AT(events, i).is_added && most))
+            continue;
         most = PD_AT(events, i).weight.samples;
         busiest = i;
     }

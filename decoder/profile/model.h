@@ -73,6 +73,8 @@ typedef struct pd_row {
     pd_weight weight;
 } pd_row;
 
+enum { PD_MAX_BUCKETS = 128 };
+
 typedef struct pd_profile {
     pd_context *cx;
     const pd_reader *reader;
@@ -91,7 +93,8 @@ typedef struct pd_profile {
     PD_VECTOR(pd_row) rows; /* in order of their first samples; a few may repeat */
     uint64_t start_time;    /* of the first sample. Bucket 0 starts there */
     unsigned bucket_bits;   /* a bucket lasts 2 to this power nanoseconds */
-    uint32_t bucket_count;  /* 0 unless the rows are grouped by time, and the samples have times */
+    uint32_t bucket_count;  /* 0 unless pd_grouping asks about time, and the samples have times */
+    uint64_t activity[PD_MAX_BUCKETS]; /* samples of all events in each bucket; waits are none */
     pd_profile_events events;
     uint32_t busiest_event; /* the first with most samples; PD_NONE if there are no rows */
     const pd_counter_totals *counters; /* of a group's members */
@@ -124,6 +127,10 @@ static inline const pd_function *pd_function_of(const pd_profile *profile, pd_li
     return &PD_AT(&profile->functions, line.function);
 }
 
+static inline const pd_module *pd_module_of_function(const pd_profile *profile, uint32_t function) {
+    return &PD_AT(&profile->modules, PD_AT(&profile->functions, function).module);
+}
+
 static inline pd_bytes pd_file_of(const pd_profile *profile, pd_line line) {
     return PD_AT(&profile->source_files.strings, line.file);
 }
@@ -150,6 +157,10 @@ static inline pd_bytes pd_build_id_bytes(const pd_module *module) {
 static inline const pd_profile_event *pd_shown_event(const pd_profile *profile) {
     uint32_t event = profile->busiest_event;
     return event == PD_NONE ? NULL : &PD_AT(&profile->events, event);
+}
+
+static inline pd_weight pd_whole_weight(const pd_profile *profile) {
+    return pd_shown_event(profile) ? pd_shown_event(profile)->weight : (pd_weight){0};
 }
 
 static inline uint64_t pd_weigh(const pd_profile *profile, pd_weight weight) {

@@ -2,6 +2,8 @@
 
 #include "base/hash.h"
 
+#define WAITS PD_NONE /* a row's event, until the number of events is known */
+
 enum { ROWS_IN_CACHE = 4096 }; /* so few need no prefetching */
 
 static void add_row(pd_profile *profile, pd_hash_index *index, const pd_row *row, uint32_t hash) {
@@ -40,11 +42,18 @@ static void add_batch(pd_profile *profile, pd_hash_index *index, const pd_row *b
     for (size_t i = 0; i < count; i++) add_row(profile, index, &batch[i], hashes[i]);
 }
 
-/* The length of a recording shows only at its end, so the buckets start short and grow. */
-static void widen_buckets(pd_profile *profile, pd_hash_index *index, unsigned bits) {
+static void merge_activity(pd_profile *profile, unsigned bits) {
+    profile->bucket_bits += bits;
+    for (uint64_t i = 1; i < PD_MAX_BUCKETS; i++) {
+        uint64_t samples = profile->activity[i];
+        profile->activity[i] = 0;
+        profile->activity[i >> bits] += samples;
+    }
+}
+
+static void merge_rows(pd_profile *profile, pd_hash_index *index, unsigned bits) {
     __typeof__(profile->rows) old = profile->rows;
     profile->rows = (__typeof__(old)){0};
-    profile->bucket_bits += bits;
     pd_hash_index_release(profile->cx, index);
     *index = (pd_hash_index){0};
     for (size_t i = 0; i < old.count; i++)
@@ -54,19 +63,31 @@ static void widen_buckets(pd_profile *profile, pd_hash_index *index, unsigned bi
     PD_VECTOR_RELEASE(profile->cx, &old);
 }
 
-static void choose_buckets(pd_profile *profile, pd_hash_index *index, pd_row *batch,
-                           const uint64_t *times, size_t count) {
-    if (!count) return;
-    if (!profile->rows.count) profile->start_time = times[0];
-    uint64_t latest = profile->start_time;
-    for (size_t i = 0; i < count; i++) latest = pd_max(latest, times[i]);
+/* The length of a recording shows only at its end, so the buckets start short and grow. A sample
+ * with no true time goes into the first. */
+static void choose_buckets(pd_profile *profile, pd_hash_index *index, bool by_time, pd_row *batch,
+                           uint64_t *times, size_t count) {
+    uint64_t latest = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (times[i] >= PD_OFF_CPU_END_TIME) times[i] = 0;
+        if (!profile->start_time) profile->start_time = times[i];
+        if (times[i]) times[i] = pd_max(times[i], profile->start_time);
+        latest = pd_max(latest, times[i]);
+    }
+    if (!latest) return;
+    uint64_t last = (latest - profile->start_time) >> profile->bucket_bits;
     unsigned bits = 0;
-    while ((latest - profile->start_time) >> (profile->bucket_bits + bits) >= PD_MAX_BUCKETS)
-        bits++;
-    if (bits) widen_buckets(profile, index, bits);
-    for (size_t i = 0; i < count; i++)
-        batch[i].bucket =
-            (uint32_t)((times[i] - pd_min(times[i], profile->start_time)) >> profile->bucket_bits);
+    while (last >> bits >= PD_MAX_BUCKETS) bits++;
+    last = pd_max(last, pd_max(profile->bucket_count, 1) - 1);
+    profile->bucket_count = (uint32_t)(last >> bits) + 1;
+    if (bits) merge_activity(profile, bits);
+    if (bits && by_time) merge_rows(profile, index, bits);
+    for (size_t i = 0; i < count; i++) {
+        if (!times[i]) continue;
+        uint32_t bucket = (uint32_t)((times[i] - profile->start_time) >> profile->bucket_bits);
+        profile->activity[bucket] += batch[i].event != WAITS;
+        if (by_time) batch[i].bucket = bucket;
+    }
 }
 
 /* Returns how many samples it read, which is less than PD_BATCH only at the end. */
@@ -77,7 +98,7 @@ static size_t read_batch(pd_profile_builder *builder, pd_grouping grouping, pd_r
         pd_row *row = &batch[count];
         const pd_timed_sample *sample = pd_builder_next(builder, &row->stack);
         if (!sample) return count;
-        row->event = sample->entry.event;
+        row->event = sample->is_wait ? WAITS : sample->entry.event;
         row->thread = grouping.threads == PD_THREADS_APART ? sample->named_thread
                       : grouping.threads == PD_THREADS_BY_NAME
                           ? PD_AT(&machine->named_threads, sample->named_thread).name
@@ -107,7 +128,13 @@ static bool add_up_events(pd_profile *profile) {
     const pd_recording *recording = pd_reader_recording(profile->reader);
     if (!pd_list_events(profile->cx, &profile->events, recording)) return false;
     for (size_t i = 0; i < profile->rows.count; i++) {
-        const pd_row *row = &PD_AT(&profile->rows, i);
+        pd_row *row = &PD_AT(&profile->rows, i);
+        if (row->event == WAITS) {
+            row->event = (uint32_t)recording->event_count;
+            if (row->event == profile->events.count &&
+                !pd_add_waits_event(profile->cx, &profile->events))
+                return false;
+        }
         pd_weight_add(&PD_AT(&profile->events, row->event).weight, row->weight);
     }
     if (!pd_merge_hybrid_events(profile->cx, &profile->events, recording)) return false;
@@ -127,16 +154,14 @@ pd_profile *pd_profile_collect(pd_profile_builder *builder, pd_grouping grouping
         pd_row batch[PD_BATCH];
         uint64_t times[PD_BATCH];
         count = read_batch(builder, grouping, batch, times);
-        if (grouping.by_time) choose_buckets(profile, &index, batch, times, count);
+        if (grouping.by_time || grouping.counts_activity)
+            choose_buckets(profile, &index, grouping.by_time, batch, times, count);
         add_batch(profile, &index, batch, count);
     }
     pd_hash_index_release(profile->cx, &index);
     pd_builder_finish(builder);
     if (profile->cx->stopped) return NULL;
     apply_later_names(profile, grouping.threads);
-    for (size_t i = 0; i < profile->rows.count && profile->start_time; i++)
-        profile->bucket_count =
-            (uint32_t)pd_max(profile->bucket_count, PD_AT(&profile->rows, i).bucket + 1);
     return add_up_events(profile) ? profile : NULL;
 }
 

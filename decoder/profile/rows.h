@@ -15,10 +15,9 @@ typedef enum pd_thread_grouping {
 typedef struct pd_grouping {
     pd_thread_grouping threads;
     bool by_cpu;
-    bool by_time; /* in at most PD_MAX_BUCKETS equal spans */
+    bool by_time;         /* in at most PD_MAX_BUCKETS equal spans */
+    bool counts_activity; /* in such spans, without keeping their rows apart */
 } pd_grouping;
-
-enum { PD_MAX_BUCKETS = 128 };
 
 /* Reads to the end, and returns the finished profile. NULL if `builder` is NULL, or if the run was
  * stopped. */

@@ -22,7 +22,11 @@ typedef enum pd_entry_kind {
     PD_ENTRY_MAP,
     PD_ENTRY_KSYMBOL_GONE,
     PD_ENTRY_COMM,
-    PD_ENTRY_FORK
+    PD_ENTRY_FORK,
+    /* These are taken only when the time that threads wait is wanted. */
+    PD_ENTRY_SWITCH_OUT,
+    PD_ENTRY_SWITCH_IN,
+    PD_ENTRY_EXIT
 } pd_entry_kind;
 
 typedef struct pd_entry {

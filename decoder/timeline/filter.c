@@ -4,11 +4,15 @@
 #include "base/message_list.h"
 #include "common/cursor.h"
 #include "common/digits.h"
+#include "timeline/clock.h"
+#include "timeline/waits.h"
 
 pd_sample_filter pd_sample_filter_for(const pd_filter *wanted) {
     bool chooses = wanted->event[0] || wanted->comm[0] || wanted->pids.count ||
                    wanted->tids.count || wanted->cpus.count || wanted->from || wanted->to;
-    return (pd_sample_filter){.wanted = wanted, .keeps_all = !chooses};
+    return (pd_sample_filter){.wanted = wanted,
+                              .keeps_all = !chooses,
+                              .wants_waits = strcmp(wanted->event, PD_OFF_CPU_NAME) == 0};
 }
 
 /* In pipe mode, events can arrive at any time. False if there is no memory. */
@@ -17,7 +21,9 @@ static PD_MUST_USE bool match_new_events(pd_sample_filter *filter, pd_context *c
     const char *name = filter->wanted->event;
     while (filter->events.count < recording->event_count) {
         const pd_event *event = recording->events[filter->events.count];
-        pd_name_match match = name[0] ? pd_match_event_name(event, name) : PD_EXACT_MATCH;
+        pd_name_match match = name[0] && !(filter->wants_waits && pd_is_off_cpu_event(event))
+                                  ? pd_match_event_name(event, name)
+                                  : PD_EXACT_MATCH;
         if (!PD_APPEND(cx, &filter->events, (pd_filtered_event){.match = match})) return false;
         if (match > filter->best_match) filter->best_match = match;
     }
@@ -44,18 +50,37 @@ static bool keeps_name(pd_sample_filter *filter, const pd_machine *machine, uint
     return PD_AT(&filter->keeps_name, name);
 }
 
+static bool keeps_time(pd_sample_filter *filter, pd_entry *sample, bool is_wait) {
+    const pd_filter *wanted = filter->wanted;
+    if (!filter->first_time && pd_is_time(sample->time)) filter->first_time = sample->time;
+    uint64_t from = pd_add_capped(wanted->from, wanted->from_is_relative ? filter->first_time : 0);
+    uint64_t to = wanted->to
+                      ? pd_add_capped(wanted->to, wanted->to_is_relative ? filter->first_time : 0)
+                      : UINT64_MAX;
+    if (!is_wait) return sample->time >= from && sample->time <= to;
+    uint64_t start = pd_max(sample->time - sample->as.sample.period, from),
+             end = pd_min(sample->time, to);
+    sample->time = end;
+    sample->as.sample.period = end - start;
+    return start <= end;
+}
+
 bool pd_filter_keeps(pd_sample_filter *filter, const pd_machine *machine,
-                     const pd_recording *recording, const pd_entry *sample, uint32_t named_thread) {
+                     const pd_recording *recording, pd_entry *sample, uint32_t named_thread,
+                     bool is_wait) {
     if (!match_new_events(filter, machine->cx, recording)) return false;
     const pd_filter *wanted = filter->wanted;
     const pd_named_thread *thread = &PD_AT(&machine->named_threads, named_thread);
-    bool keeps = keeps_event(filter, sample->event) && sample->time >= wanted->from &&
-                 (!wanted->to || sample->time <= wanted->to) &&
+    bool keeps = keeps_time(filter, sample, is_wait) &&
+                 (is_wait || keeps_event(filter, sample->event)) &&
                  pd_is_chosen(&wanted->pids, (uint32_t)thread->pid) &&
                  pd_is_chosen(&wanted->tids, (uint32_t)thread->tid) &&
                  pd_is_chosen(&wanted->cpus, (uint32_t)sample->as.sample.cpu) &&
                  (!wanted->comm[0] || keeps_name(filter, machine, thread->name));
-    PD_AT(&filter->events, sample->event).samples++;
+    if (is_wait)
+        filter->waits++;
+    else
+        PD_AT(&filter->events, sample->event).samples++;
     filter->offered++;
     filter->kept += keeps;
     return keeps;
@@ -112,8 +137,16 @@ static bool report_missing_field(const pd_filter *wanted, pd_context *cx, uint64
 }
 
 void pd_report_filtered(pd_sample_filter *filter, pd_context *cx, const pd_recording *recording) {
+    if (filter->wants_waits && !filter->waits && !filter->best_match)
+        pd_report(cx, PD_CODE_NOTHING_MATCHED, pd_at(0),
+                  "the recording does not show when threads waited; make one with `perf record -g "
+                  "--switch-events -e context-switches/period=1/`, or with --off-cpu");
+    /* The samples that give waits their stacks are not left out. */
+    if (filter->wants_waits && !filter->best_match) filter->offered = filter->waits;
     if (filter->kept == filter->offered) return;
     struct event_split split = split_events(filter, recording);
+    if (filter->wants_waits && !filter->best_match)
+        split = (struct event_split){filter->waits, UINT64_MAX, .left_out = {.length = 0}};
     pd_grouped offered = pd_group_digits(filter->offered);
     if (filter->kept)
         pd_report(cx, PD_CODE_FILTERED, pd_at(0), "the filters keep %s of the %s samples%s%s",

@@ -121,7 +121,8 @@ static inline uint64_t link_register_of(const pd_sample *sample) {
 
 static void set_payload(pd_intake *intake, pd_entry *entry, const pd_sample *sample, bool raw,
                         bool unwinds) {
-    pd_payload parts = {.users = 1, .link_register = link_register_of(sample)};
+    pd_payload parts = {.users = 1};
+    if (intake->depth != PD_DEPTH_ADDRESS) parts.link_register = link_register_of(sample);
     if (raw) parts.raw = sample->raw;
     if (unwinds) {
         parts.registers = sample->user_registers;
@@ -325,7 +326,10 @@ static void take_sample(pd_intake *intake, const pd_record *record) {
     entry->as.sample.callers = PD_NONE;
     entry->as.sample.cpu = id->cpu;
     pd_callchain_key callers = {0};
-    if (wanted && intake->depth != PD_DEPTH_ADDRESS) callers = set_details(intake, entry, record);
+    if (wanted && intake->depth != PD_DEPTH_ADDRESS)
+        callers = set_details(intake, entry, record);
+    else if (wanted && intake->keeps_raw && record->event->attr.type == PD_TYPE_TRACEPOINT)
+        set_payload(intake, entry, &record->sample, true, false);
     if (!counters && queue_in_place(intake, record, entry, callers)) return;
 
     pd_entry sample = *entry;
@@ -385,7 +389,20 @@ static void take_fork(pd_intake *intake, const pd_record *record) {
     enqueue(intake, record, &entry);
 }
 
-/* EXIT is ignored: samples can follow it, and a thread is kept until its tid is used again. */
+static void take_switch(pd_intake *intake, const pd_record *record) {
+    if (!intake->takes_switches || !has_place_in_time(record)) return;
+    const pd_sample_id *id = &record->sample_id;
+    pd_entry_kind kind =
+        record->misc & PD_MISC_SWITCH_OUT ? PD_ENTRY_SWITCH_OUT : PD_ENTRY_SWITCH_IN;
+    pd_entry entry =
+        record->type == PD_RECORD_EXIT
+            ? entry_for(record, PD_ENTRY_EXIT, record->as.task.pid, record->as.task.tid)
+            : entry_for(record, kind, id->pid, id->tid);
+    enqueue(intake, record, &entry);
+}
+
+/* EXIT removes no thread: samples can follow it, and a thread is kept until its tid is used again.
+ */
 void pd_intake_record(pd_intake *intake, const pd_record *record) {
     if (!record->decoded) return;
     if (record->type == PD_RECORD_SAMPLE) {
@@ -402,6 +419,9 @@ void pd_intake_record(pd_intake *intake, const pd_record *record) {
     case PD_RECORD_KSYMBOL: take_ksymbol(intake, record); break;
     case PD_RECORD_COMM: take_comm(intake, record); break;
     case PD_RECORD_FORK: take_fork(intake, record); break;
+    case PD_RECORD_EXIT:
+    case PD_RECORD_SWITCH:
+    case PD_RECORD_SWITCH_CPU_WIDE: take_switch(intake, record); break;
     case PD_RECORD_CALLCHAIN_DEFERRED: take_user_frames(intake, record); break;
     default: break;
     }

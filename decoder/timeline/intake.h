@@ -31,6 +31,7 @@ typedef struct pd_intake {
     pd_depth depth;
     bool keeps_raw; /* of tracepoints */
     bool skips_unwinding;
+    bool takes_switches;
 
     pd_callchain_store callchains;
     pd_queue queue;

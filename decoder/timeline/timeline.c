@@ -15,6 +15,9 @@ bool pd_timeline_open(pd_timeline *timeline, pd_context *cx, pd_reader *reader,
                               .filter = pd_sample_filter_for(options->filter),
                               .most_waiting = most_waiting,
                               .compact_at = (size_t)most_waiting / 32};
+    timeline->waits.cx = cx;
+    timeline->intake.takes_switches =
+        timeline->filter.wants_waits || (options->adds_waits && !options->filter->event[0]);
     timeline->sorter = pd_sorter_over(&timeline->intake, reader, options->observer);
     return pd_machine_open(&timeline->machine, cx);
 }
@@ -69,6 +72,7 @@ static void drop_unused_chains(pd_timeline *timeline) {
     move_chains(timeline, &old, &timeline->intake.queue.entries);
     for (size_t i = 0; i < timeline->machine.threads.count; i++)
         move_chains(timeline, &old, &PD_AT(&timeline->machine.threads, i).waiting);
+    move_chains(timeline, &old, &timeline->waits.samples);
     pd_callchains_release(timeline->cx, &old);
     timeline->compact_at = (size_t)pd_max(timeline->most_waiting / 32,
                                           2 * (uint64_t)timeline->intake.callchains.words.count);
@@ -91,7 +95,7 @@ static bool make_progress(pd_timeline *timeline) {
 /* Finds the sample's thread and address space. Returns true if the filter keeps the sample. */
 static inline bool attribute(pd_timeline *timeline, pd_thread *thread, pd_timed_sample *timed) {
     pd_machine *machine = &timeline->machine;
-    const pd_entry *entry = &timed->entry;
+    pd_entry *entry = &timed->entry;
     timeline->current_payload = entry->as.sample.payload;
     if (PD_UNLIKELY(thread->named_thread == PD_NONE) && !pd_machine_name_thread(machine, thread))
         return false;
@@ -102,12 +106,36 @@ static inline bool attribute(pd_timeline *timeline, pd_thread *thread, pd_timed_
         callers == PD_NONE ? NULL : pd_callchain_at(&timeline->intake.callchains, callers);
     return timeline->filter.keeps_all ||
            pd_filter_keeps(&timeline->filter, machine, pd_reader_recording(timeline->reader), entry,
-                           timed->named_thread);
+                           timed->named_thread, timed->is_wait);
+}
+
+/* perf's own off-CPU samples are preferred, so that no wait counts twice. */
+static bool attribute_wait(pd_timeline *timeline, pd_timed_sample *timed) {
+    const pd_recording *recording = pd_reader_recording(timeline->reader);
+    timeline->current_payload = timed->entry.as.sample.payload;
+    if (pd_has_off_cpu_event(recording) ||
+        !(timeline->filter.wants_waits || pd_has_switch_stacks(recording)))
+        return false;
+    pd_thread *thread = pd_machine_thread(&timeline->machine, timed->entry.pid, timed->entry.tid);
+    timed->is_wait = true;
+    return thread && attribute(timeline, thread, timed);
+}
+
+/* Returns true if the entry has become a wait. */
+static __attribute__((noinline)) bool follow_waits(pd_timeline *timeline, pd_entry *entry) {
+    if (entry->kind != PD_ENTRY_SAMPLE) return pd_waits_take_entry(&timeline->waits, entry);
+    pd_waits_take_sample(&timeline->waits, pd_event_at(timeline->reader, entry->event), entry);
+    return false;
 }
 
 /* Applies an entry. Returns true if it is a sample for the caller. */
 static inline bool apply(pd_timeline *timeline, pd_timed_sample *timed) {
     const pd_entry *entry = &timed->entry;
+    if (PD_UNLIKELY(timeline->intake.takes_switches)) {
+        timed->is_wait = false;
+        if (follow_waits(timeline, &timed->entry)) return attribute_wait(timeline, timed);
+        if (entry->kind >= PD_ENTRY_SWITCH_OUT) return false;
+    }
     if (entry->kind > PD_ENTRY_USER_FRAMES) {
         pd_machine_apply(&timeline->machine, entry);
         return false;
@@ -129,8 +157,17 @@ const pd_timed_sample *pd_timeline_next(pd_timeline *timeline) {
         if (pd_sorter_next(&timeline->sorter, &timeline->timed.entry)) {
             if (apply(timeline, &timeline->timed)) return &timeline->timed;
         } else if (!make_progress(timeline)) {
-            break;
+            if (!pd_waits_next_unfinished(&timeline->waits, &timeline->timed.entry)) break;
+            if (attribute_wait(timeline, &timeline->timed)) return &timeline->timed;
         }
     }
     return NULL;
+}
+
+void pd_timeline_report(pd_timeline *timeline) {
+    const pd_recording *recording = pd_reader_recording(timeline->reader);
+    pd_report_filtered(&timeline->filter, timeline->cx, recording);
+    if (!pd_has_off_cpu_event(recording) &&
+        (timeline->filter.wants_waits || pd_has_switch_stacks(recording)))
+        pd_waits_report(&timeline->waits);
 }

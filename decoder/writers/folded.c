@@ -1,43 +1,91 @@
-/* Folded stacks: "thread;outermost;...;innermost weight", in the byte order of the lines.
+/* Folded stacks: "thread;outermost;...;innermost weight", in the byte order of the lines. With two
+ * recordings, a line has the weight in each.
  *
  * The lines are never held as text. Each is a series of tokens, a name with the character that
  * follows it, and tokens are numbered in byte order, so sorting compares small integers. */
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "base/interner.h"
 #include "profile/missing_symbols.h"
 #include "writers/format/text.h"
-#include "writers/writers.h"
+#include "writers/inputs.h"
 
 enum { LOOKAHEAD = 8 };
 
 struct line {
     uint64_t key; /* while sorting: the next few ranks */
-    uint64_t weight;
+    uint64_t weights[2];
     size_t start, count; /* in folded.ranks */
+};
+
+/* The tokens of one profile. Each item is a token's number at first, and later its rank. */
+struct vocabulary {
+    const pd_profile *profile;
+    /* A location's frames, outermost first, are from its start to the next one's. */
+    pd_index_list starts, frames;
+    pd_index_list as_leaf;   /* by location, for its innermost frame */
+    pd_index_list as_thread; /* by name */
 };
 
 struct folded {
     pd_context *cx;
-    const pd_profile *profile;
+    size_t input_count;
+    struct vocabulary vocabularies[2];
     pd_buffer text;
     pd_interner tokens;
     pd_index_list in_order; /* tokens, by rank */
-    /* Indexed by function or by thread name. Each holds a token's number at first, and later its
-     * rank. */
-    pd_index_list as_caller, as_guess, as_leaf, as_thread;
     pd_index_list ranks;
     PD_VECTOR(struct line) lines;
 };
 
-/* A leaf's token ends in " 0". That sorts the same as a space followed by any weight. */
-static void add_token(struct folded *folded, pd_index_list *list, pd_bytes name, const char *end) {
+static void add_text(struct folded *folded, pd_bytes name) {
     pd_buffer *text = &folded->text;
-    PD_CLEAR(text);
+    size_t start = text->count;
     pd_add_escaped(folded->cx, text, name, "");
-    for (size_t i = 0; i < text->count; i++)
+    for (size_t i = start; i < text->count; i++)
         if (PD_AT(text, i) == ';') PD_AT(text, i) = ':';
+}
+
+/* A leaf's token ends in " 0". That sorts the same as a space followed by any weight. */
+static void end_token(struct folded *folded, pd_index_list *list, const char *end) {
+    pd_buffer *text = &folded->text;
     PD_IGNORE(pd_buffer_add(folded->cx, text, pd_string(end)));
     uint32_t token = pd_intern(folded->cx, &folded->tokens, pd_buffer_bytes(text));
     PD_IGNORE(PD_APPEND(folded->cx, list, token));
+    PD_CLEAR(text);
+}
+
+static void add_frame(struct folded *folded, const pd_profile *profile, pd_line line) {
+    add_text(folded, pd_function_of(profile, line)->name);
+    if (!line.number) return;
+    char number[16];
+    (void)snprintf(number, sizeof number, ":%" PRIu32, line.number);
+    add_text(folded, pd_string(" "));
+    add_text(folded, pd_file_of(profile, line));
+    add_text(folded, pd_string(number));
+}
+
+static void add_tokens(struct folded *folded, struct vocabulary *words) {
+    const pd_profile *profile = words->profile;
+    PD_IGNORE(PD_APPEND(folded->cx, &words->starts, 0));
+    for (uint32_t location = 0; location < profile->locations.count && !folded->cx->stopped;
+         location++) {
+        pd_line_list lines = pd_lines_of(profile, location);
+        bool is_guess = PD_AT(&profile->locations, location).is_guess;
+        for (size_t i = lines.count; i--;) {
+            add_frame(folded, profile, PD_AT(&lines, i));
+            end_token(folded, &words->frames, is_guess ? PD_GUESS_MARK ";" : ";");
+        }
+        add_frame(folded, profile, PD_AT(&lines, 0));
+        end_token(folded, &words->as_leaf, " 0");
+        PD_IGNORE(PD_APPEND(folded->cx, &words->starts, (uint32_t)words->frames.count));
+    }
+    const pd_interner *names = &profile->machine->names;
+    for (size_t i = 0; i < names->strings.count; i++) {
+        add_text(folded, PD_AT(&names->strings, i));
+        end_token(folded, &words->as_thread, ";");
+    }
 }
 
 static int by_text(const void *a, const void *b, void *context) {
@@ -52,21 +100,7 @@ static void renumber(pd_index_list *list, const pd_index_list *rank_of) {
 
 static bool rank_tokens(struct folded *folded) {
     pd_context *cx = folded->cx;
-    const pd_profile *profile = folded->profile;
-    const pd_interner *names = &profile->machine->names;
-    bool has_guesses = false;
-    for (size_t i = 0; i < profile->locations.count; i++)
-        has_guesses |= PD_AT(&profile->locations, i).is_guess;
-    for (size_t i = 0; i < profile->functions.count; i++) {
-        add_token(folded, &folded->as_caller, PD_AT(&profile->functions, i).name, ";");
-        if (has_guesses)
-            add_token(folded, &folded->as_guess, PD_AT(&profile->functions, i).name,
-                      PD_GUESS_MARK ";");
-        add_token(folded, &folded->as_leaf, PD_AT(&profile->functions, i).name, " 0");
-    }
-    for (size_t i = 0; i < names->strings.count; i++)
-        add_token(folded, &folded->as_thread, PD_AT(&names->strings, i), ";");
-
+    for (size_t i = 0; i < folded->input_count; i++) add_tokens(folded, &folded->vocabularies[i]);
     for (uint32_t i = 0; i < folded->tokens.strings.count; i++)
         PD_IGNORE(PD_APPEND(cx, &folded->in_order, i));
     PD_IGNORE(PD_SORT(cx, &folded->in_order, by_text, &folded->tokens));
@@ -74,39 +108,43 @@ static bool rank_tokens(struct folded *folded) {
     if (!PD_EXTEND(cx, &rank_of, folded->in_order.count) || cx->stopped) return false;
     for (uint32_t rank = 0; rank < folded->in_order.count; rank++)
         PD_AT(&rank_of, PD_AT(&folded->in_order, rank)) = rank;
-    renumber(&folded->as_caller, &rank_of);
-    renumber(&folded->as_guess, &rank_of);
-    renumber(&folded->as_leaf, &rank_of);
-    renumber(&folded->as_thread, &rank_of);
-    return true;
-}
-
-/* Adds the location's functions, outermost first. `innermost` has the rank for the last. */
-static inline bool add_location(struct folded *folded, uint32_t location,
-                                const pd_index_list *innermost) {
-    pd_line_list lines = pd_lines_of(folded->profile, location);
-    for (size_t i = lines.count; i--;) {
-        uint32_t rank = PD_AT(i ? &folded->as_caller : innermost, PD_AT(&lines, i).function);
-        if (!PD_APPEND(folded->cx, &folded->ranks, rank)) return false;
+    for (size_t i = 0; i < folded->input_count; i++) {
+        renumber(&folded->vocabularies[i].frames, &rank_of);
+        renumber(&folded->vocabularies[i].as_leaf, &rank_of);
+        renumber(&folded->vocabularies[i].as_thread, &rank_of);
     }
     return true;
 }
 
-static bool add_line(struct folded *folded, const pd_row *row) {
-    struct line line = {.weight = pd_weigh(folded->profile, row->weight),
-                        .start = folded->ranks.count};
-    if (!PD_APPEND(folded->cx, &folded->ranks, PD_AT(&folded->as_thread, row->thread)))
-        return false;
-    pd_location_list callers = pd_callers(folded->profile, row->stack.callers);
-    for (size_t i = callers.count; i--;) {
-        uint32_t location = PD_AT(&callers, i);
-        bool is_guess = PD_AT(&folded->profile->locations, location).is_guess;
-        if (!add_location(folded, location, is_guess ? &folded->as_guess : &folded->as_caller))
-            return false;
-    }
-    if (!add_location(folded, row->stack.leaf, &folded->as_leaf)) return false;
+static inline bool add_location(struct folded *folded, const struct vocabulary *words,
+                                uint32_t location) {
+    uint32_t end = PD_AT(&words->starts, location + 1);
+    for (uint32_t frame = PD_AT(&words->starts, location); frame < end; frame++)
+        if (!PD_APPEND(folded->cx, &folded->ranks, PD_AT(&words->frames, frame))) return false;
+    return true;
+}
+
+static bool add_line(struct folded *folded, size_t input, const pd_row *row) {
+    const struct vocabulary *words = &folded->vocabularies[input];
+    struct line line = {.start = folded->ranks.count};
+    line.weights[input] = pd_weigh(words->profile, row->weight);
+    if (!PD_APPEND(folded->cx, &folded->ranks, PD_AT(&words->as_thread, row->thread))) return false;
+    pd_location_list callers = pd_callers(words->profile, row->stack.callers);
+    for (size_t i = callers.count; i--;)
+        if (!add_location(folded, words, PD_AT(&callers, i))) return false;
+    if (!add_location(folded, words, row->stack.leaf)) return false;
+    PD_LAST(&folded->ranks) = PD_AT(&words->as_leaf, row->stack.leaf);
     line.count = folded->ranks.count - line.start;
     return PD_APPEND(folded->cx, &folded->lines, line);
+}
+
+static bool add_lines(struct folded *folded, size_t input) {
+    const pd_profile *profile = folded->vocabularies[input].profile;
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        const pd_row *row = &PD_AT(&profile->rows, i);
+        if (row->event == profile->busiest_event && !add_line(folded, input, row)) return false;
+    }
+    return true;
 }
 
 static int by_key(const void *a, const void *b, void *context) {
@@ -133,7 +171,8 @@ static void load_keys(struct folded *folded, struct group group, unsigned bits) 
  * others lose their tokens. */
 static void merge_lines(struct line *lines, size_t count) {
     for (size_t i = 1; i < count; i++) {
-        lines->weight = pd_add_capped(lines->weight, lines[i].weight);
+        for (size_t k = 0; k < 2; k++)
+            lines->weights[k] = pd_add_capped(lines->weights[k], lines[i].weights[k]);
         lines[i].count = 0;
     }
 }
@@ -169,8 +208,10 @@ static void put_line(const struct folded *folded, pd_out *out, const struct line
         pd_bytes text = PD_AT(&folded->tokens.strings, token);
         pd_out_bytes(out, pd_bytes_at(text.data, text.size - (i == line->count - 1)));
     }
-    pd_out_decimal(out, line->weight);
-    pd_out_char(out, '\n');
+    for (size_t i = 0; i < folded->input_count; i++) {
+        pd_out_decimal(out, line->weights[i]);
+        pd_out_char(out, i + 1 < folded->input_count ? ' ' : '\n');
+    }
 }
 
 static void put_lines(const struct folded *folded, pd_out *out) {
@@ -184,17 +225,17 @@ static void put_lines(const struct folded *folded, pd_out *out) {
 
 void pd_run_folded(const pd_running_job *run) {
     pd_profile_options options = {.depth = PD_DEPTH_CHAIN, .detail = PD_DETAIL_FUNCTION};
-    pd_profile *profile = pd_profile_collect(pd_start_profile(run, options),
-                                             (pd_grouping){.threads = PD_THREADS_BY_NAME});
-    if (!profile) return;
-    pd_report_event_chosen(run->cx, &profile->events, profile->busiest_event);
-    pd_report_missing_symbols(profile);
+    pd_inputs inputs;
+    if (!pd_collect_inputs(run, options, (pd_grouping){.threads = PD_THREADS_BY_NAME}, &inputs))
+        return;
+    const pd_profile *first = inputs.profiles[0];
+    pd_report_event_chosen(run->cx, &first->events, first->busiest_event);
+    if (inputs.count == 1) pd_report_missing_symbols(first);
 
-    struct folded folded = {.cx = run->cx, .profile = profile};
+    struct folded folded = {run->cx, inputs.count,
+                            .vocabularies = {{.profile = first}, {.profile = inputs.profiles[1]}}};
     if (!rank_tokens(&folded)) return;
-    for (size_t i = 0; i < profile->rows.count; i++) {
-        const pd_row *row = &PD_AT(&profile->rows, i);
-        if (row->event == profile->busiest_event && !add_line(&folded, row)) return;
-    }
+    for (size_t i = 0; i < inputs.count; i++)
+        if (!add_lines(&folded, i)) return;
     if (folded.lines.count && sort_lines(&folded)) put_lines(&folded, run->out);
 }

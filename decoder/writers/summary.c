@@ -1,7 +1,9 @@
 /* summary: one screen about the recording. */
 #include "writers/format/problem_list.h"
+#include "writers/summary/activity.h"
 #include "writers/summary/busiest.h"
 #include "writers/summary/contents.h"
+#include "writers/summary/details.h"
 #include "writers/summary/overview.h"
 #include "writers/summary/verdict.h"
 
@@ -16,7 +18,7 @@ void pd_run_summary(const pd_running_job *run) {
         .skips_unwinding = !has_symbols, .shows_no_stacks = true, .input = run->input};
     pd_profile *profile = pd_profile_collect(
         pd_builder_open(run->cx, reader, &run->job->filter, &run->host->files, options),
-        (pd_grouping){.threads = PD_THREADS_APART});
+        (pd_grouping){.threads = PD_THREADS_APART, .counts_activity = true});
     if (profile) profile->weighs_by_samples = run->job->weigh_by_samples;
     pd_busiest busiest;
     if (profile && !pd_busiest_find(&busiest, profile)) profile = NULL;
@@ -26,14 +28,18 @@ void pd_run_summary(const pd_running_job *run) {
         pd_verdict_json(&json, run->cx, reader, profile);
         if (reader) pd_overview_json(&json, reader);
         if (profile) pd_busiest_json(&json, &busiest);
+        if (profile) pd_activity_json(&json, profile);
+        if (profile && run->job->verbose) pd_details_json(&json, profile);
         pd_contents_json(&json, run->input);
         pd_json_end_line(&json);
         return;
     }
     pd_verdict_line(run, reader);
     if (reader) pd_overview_text(run->out, reader);
+    if (profile) pd_activity_text(run->out, profile);
     if (reader) pd_event_table_text(run->out, pd_reader_recording(reader), profile);
     if (profile) pd_busiest_text(run->out, &busiest);
+    if (profile && run->job->verbose) pd_details_text(run->out, profile);
     pd_contents_text(run->out, run->input);
     pd_problems_text(run->out, run->cx);
 }

@@ -87,6 +87,8 @@ static void print_content(pd_command command) {
     if (row->json_schema)
         printf("\"application/json\": {\"schema\": " REFERENCE("schemas/%s") "}, ",
                row->json_schema);
+    else if (job_takes(command, job_option_named(job_options, "json")))
+        printf("\"%s\": {}, ", job_media_type(command, JOB_JSON));
     const char *type = job_media_type(command, row->format);
     bool is_text = row->format == JOB_TEXT || row->format == JOB_PAGE;
     printf("\"%.*s\": {%s}", (int)strcspn(type, ";"), type,

@@ -25,3 +25,10 @@ int channel_request(const worker_message *message, supervisor_reply *answer) {
     if (!packet_receive(WORKER_CONTROL, &packet, 0) || packet.size != sizeof *answer) _exit(1);
     return packet.fd_count ? packet.fds[0] : -1;
 }
+
+int channel_request_next_input(worker_job *job) {
+    socket_packet packet = {.bytes = job, .size = sizeof *job};
+    channel_send(&(worker_message){.kind = MESSAGE_NEXT_INPUT});
+    if (!packet_receive(WORKER_CONTROL, &packet, 0) || packet.fd_count != 1) _exit(1);
+    return packet.fds[0];
+}

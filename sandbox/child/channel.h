@@ -14,4 +14,7 @@ void channel_send(const worker_message *message);
 /* Sends a request and waits for the reply. Returns the descriptor that came with it, or -1. */
 PD_MUST_USE int channel_request(const worker_message *message, supervisor_reply *answer);
 
+/* Returns its descriptor. */
+int channel_request_next_input(worker_job *job);
+
 #endif

@@ -111,11 +111,12 @@ static pd_status take_status(pd_cursor *c) {
 bool message_parse(worker_message *message, pd_bytes packet) {
     if (packet.size > MESSAGE_MAX_SIZE) return false;
     pd_cursor c = pd_cursor_over(packet, false);
-    message->kind = (message_kind)take_at_most(&c, 1, MESSAGE_UNPACK);
+    message->kind = (message_kind)take_at_most(&c, 1, MESSAGE_NEXT_INPUT);
     switch (message->kind) {
     case MESSAGE_READY:
     case MESSAGE_WAIT:
     case MESSAGE_UNPACK:
+    case MESSAGE_NEXT_INPUT:
     case MESSAGE_SPOOL: break;
     case MESSAGE_SETUP_FAILED:
         message->setup.step = (setup_step)take_at_most(&c, 1, SETUP_STEP_COUNT - 1);

@@ -19,7 +19,8 @@ typedef enum message_kind {
     MESSAGE_FILE,
     MESSAGE_PROBLEM,
     MESSAGE_DONE,
-    MESSAGE_UNPACK /* asks for the input, which can seek by now, as an unpacked bundle */
+    MESSAGE_UNPACK,    /* asks for the input, which can seek by now, as an unpacked bundle */
+    MESSAGE_NEXT_INPUT /* asks for the second input. The others are then about that */
 } message_kind;
 
 typedef enum setup_step {

@@ -4,6 +4,7 @@
  *   worker:     READY, once it is confined; or SETUP_FAILED
  *   worker:     any of PROGRESS, SPOOL_BYTES and PROBLEM, which get no answer,
  *               and of WAIT, SPOOL, UNPACK, PART and FILE, each of which gets one supervisor_reply
+ *               and once NEXT_INPUT, which gets a second job that describes that input
  *   worker:     DONE, and exits with 0
  *
  * An unpacker starts in the same way. After READY it sends WAIT, and gets the reply only if the
@@ -30,7 +31,7 @@ typedef struct worker_job {
     uint64_t max_time_ms;
     uint64_t max_spool;   /* for an unpacker */
     uint64_t input_start; /* the offset in WORKER_INPUT at which the recording begins */
-    bool seekable, is_directory, wants_progress, has_symbol_sources;
+    bool seekable, is_directory, wants_progress, has_symbol_sources, has_next_input;
     uint32_t part_count;
     uint32_t part_numbers[PD_MAX_PARTS];
 } worker_job;

@@ -13,14 +13,18 @@ void child_broke_protocol(child *c, const char *how) {
     outcome_abort(c->outcome, SANDBOX_BAD_MESSAGE, 0, "the %s %s, and was stopped", c->role, how);
 }
 
-void child_answer(child *c, int fd, supervisor_reply content) {
-    socket_packet packet = {&content, sizeof content, .fd_count = fd >= 0, .fds = {fd}};
+void child_send(child *c, int fd, void *content, size_t size) {
+    socket_packet packet = {content, size, .fd_count = fd >= 0, .fds = {fd}};
     if (packet_send(c->process.control, &packet, MSG_DONTWAIT)) return;
     if (errno == EAGAIN)
         child_broke_protocol(c, "asked without reading the answers");
     else if (errno != EPIPE && errno != ECONNRESET) /* it has died, and its status will say why */
         outcome_abort(c->outcome, SANDBOX_CANNOT_START, errno, "cannot pass the %s a file",
                       c->role);
+}
+
+void child_answer(child *c, int fd, supervisor_reply content) {
+    child_send(c, fd, &content, sizeof content);
 }
 
 static void take_first_message(child *c, const worker_message *message) {

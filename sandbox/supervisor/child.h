@@ -21,6 +21,7 @@ PD_MUST_USE bool child_receive(child *c, worker_message *message);
 
 /* `fd` is -1 to refuse. */
 void child_answer(child *c, int fd, supervisor_reply content);
+void child_send(child *c, int fd, void *content, size_t size);
 
 void child_broke_protocol(child *c, const char *how);
 

@@ -10,12 +10,17 @@
 
 enum { MAX_SEARCHES = 1 << 16 };
 
-void lending_open(lending *l, const sandbox_request *request, int input_directory, child *worker) {
-    *l = (lending){&request->symbols, worker, -1, {-1, -1}, .fetcher = {-1, -1, -1}};
+void lending_take_directory(lending *l, int input_directory) {
     struct stat status;
+    file_close(&l->kcore_kallsyms);
     if (input_directory >= 0)
         l->kcore_kallsyms =
             file_open_beneath(input_directory, "kcore_dir/kallsyms", FOLLOW_LINKS_INSIDE, &status);
+}
+
+void lending_open(lending *l, const sandbox_request *request, int input_directory, child *worker) {
+    *l = (lending){&request->symbols, worker, -1, {-1, -1}, .fetcher = {-1, -1, -1}};
+    lending_take_directory(l, input_directory);
     if (l->symbols->debuginfod && !debuginfod_start(&l->fetcher))
         outcome_abort(worker->outcome, SANDBOX_CANNOT_START, errno,
                       "cannot start a process for debuginfod");

@@ -23,6 +23,9 @@ typedef struct lending {
 void lending_open(lending *l, const sandbox_request *request, int input_directory, child *worker);
 void lending_close(lending *l);
 
+/* For the second input. */
+void lending_take_directory(lending *l, int input_directory);
+
 bool lending_has_sources(const lending *l);
 
 /* These answer at once, or else begin to wait. The second is for the input's own unpacking. */

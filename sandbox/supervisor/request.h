@@ -22,8 +22,10 @@ typedef struct sandbox_symbols {
 
 typedef struct sandbox_request {
     job_settings settings;
-    int program; /* the perfdecode executable, which holds the worker; O_PATH is enough */
-    int input;   /* a file, read from its current offset; or a directory, a pipe or a socket */
+    int program;   /* the perfdecode executable, which holds the worker; O_PATH is enough */
+    int input;     /* a file, read from its current offset; or a directory, a pipe or a socket */
+    bool compares; /* `input` with `next_input` */
+    int next_input;
     int output;
     int output_directory; /* where the caller will name or remove the output afterwards, or -1 */
     int cancel;           /* the run ends once this can be read or is hung up; -1 for none */

@@ -24,21 +24,27 @@ typedef enum phase {
     DONE
 } phase;
 
+typedef struct worker_input {
+    source source;
+    spool spool;
+    bool spooled;
+    unpacking *unpacking; /* if it may be an archive */
+    worker_job job;
+} worker_input;
+
 typedef struct supervisor {
     const sandbox_request *request;
     outcome outcome;
-    source source;
-    spool spool;
-    unpacking *unpacking; /* of the input, if that may be an archive */
+    worker_input inputs[2];
+    size_t input_count;
+    worker_input *input; /* the one that the worker is reading */
     relay relay;
     lending lending;
     child worker;
     phase phase;
-    bool spooled;
     bool output_is_stored; /* a pipe may end on a terminal, but a file does not */
     uint64_t bytes_read;
     uint64_t clock_ms, spent_ms, next_progress_ms;
-    worker_job job;
     uint8_t buffer[RELAY_PIECE_SIZE];
 } supervisor;
 
@@ -49,27 +55,39 @@ static void answer(supervisor *s, int fd, supervisor_reply content) {
 }
 
 static void send_part(supervisor *s, uint32_t part) {
-    if (part == 0 || part > s->job.part_count) {
+    if (part == 0 || part > s->input->job.part_count) {
         child_broke_protocol(&s->worker, "asked for a part that does not exist");
         return;
     }
-    int fd = source_open_part(&s->source, s->job.part_numbers[part - 1]);
+    int fd = source_open_part(&s->input->source, s->input->job.part_numbers[part - 1]);
     answer(s, fd, (supervisor_reply){0});
     file_close(&fd);
 }
 
 static void send_unpacked(supervisor *s) {
-    if (s->unpacking && (s->job.seekable || s->spooled))
-        lending_await_unpacking(&s->lending, s->unpacking);
+    if (s->input->unpacking && (s->input->job.seekable || s->input->spooled))
+        lending_await_unpacking(&s->lending, s->input->unpacking);
     else
         answer(s, -1, (supervisor_reply){0});
 }
 
+static void send_next_input(supervisor *s) {
+    if (s->input == &s->inputs[s->input_count - 1]) {
+        child_broke_protocol(&s->worker, "asked for an input that does not exist");
+        return;
+    }
+    worker_input *next = ++s->input;
+    s->bytes_read = 0;
+    lending_take_directory(&s->lending, next->source.directory);
+    child_send(&s->worker, next->source.fd, &next->job, worker_job_size(&next->job));
+}
+
 static void serve_stream(supervisor *s, const worker_message *message) {
-    if (s->job.seekable || s->spooled)
+    if (s->input->job.seekable || s->input->spooled)
         child_broke_protocol(&s->worker, "treated a file as a stream");
     else if (message->kind == MESSAGE_SPOOL_BYTES)
-        PD_IGNORE(spool_append(&s->spool, message->bytes, &s->request->settings, &s->outcome));
+        PD_IGNORE(
+            spool_append(&s->input->spool, message->bytes, &s->request->settings, &s->outcome));
     else
         s->phase = message->kind == MESSAGE_SPOOL ? SPOOLING : AWAITING_INPUT;
 }
@@ -81,6 +99,7 @@ static void serve(supervisor *s, const worker_message *message) {
     case MESSAGE_SPOOL_BYTES:
     case MESSAGE_SPOOL: serve_stream(s, message); break;
     case MESSAGE_UNPACK: send_unpacked(s); break;
+    case MESSAGE_NEXT_INPUT: send_next_input(s); break;
     case MESSAGE_PART: send_part(s, message->part); break;
     case MESSAGE_FILE: lending_take_request(&s->lending, &message->file); break;
     case MESSAGE_PROBLEM:
@@ -119,17 +138,18 @@ static void read_output(supervisor *s) {
 }
 
 static void spool_input(supervisor *s) {
-    ssize_t size = read(s->source.fd, s->buffer, sizeof s->buffer);
+    ssize_t size = read(s->input->source.fd, s->buffer, sizeof s->buffer);
     if (size < 0) {
         if (errno != EINTR && errno != EAGAIN)
             outcome_abort(&s->outcome, SANDBOX_CANNOT_READ, errno, "cannot read");
         return;
     }
     pd_bytes bytes = pd_bytes_at(s->buffer, (size_t)size);
-    if (!spool_append(&s->spool, bytes, &s->request->settings, &s->outcome)) return;
-    s->bytes_read = s->spool.size;
-    s->spooled = size == 0;
-    if (s->spooled) answer(s, s->spool.fd, (supervisor_reply){.size = s->spool.size});
+    if (!spool_append(&s->input->spool, bytes, &s->request->settings, &s->outcome)) return;
+    s->bytes_read = s->input->spool.size;
+    s->input->spooled = size == 0;
+    if (s->input->spooled)
+        answer(s, s->input->spool.fd, (supervisor_reply){.size = s->input->spool.size});
 }
 
 /* One turn of the loop takes a tick at most, unless we were suspended or a pager held up the
@@ -144,10 +164,10 @@ static void update_clock(supervisor *s) {
                       "stopped at the time limit of %g s; --max-time raises it",
                       (double)request->settings.max_time_ms / 1000);
     if (request->progress && s->spent_ms >= s->next_progress_ms) {
-        const unpacking *u = s->unpacking;
+        const unpacking *u = s->input->unpacking;
         bool is_unpacking = u && u->has_begun && !u->is_done;
         request->progress(request->context, is_unpacking ? u->bytes_read : s->bytes_read,
-                          u && u->is_done ? u->spool.size : s->source.size);
+                          u && u->is_done ? u->spool.size : s->input->source.size);
         s->next_progress_ms = s->spent_ms + PROGRESS_EVERY_MS;
     }
 }
@@ -158,7 +178,7 @@ static void poll_once(supervisor *s) {
     struct pollfd watched[COUNT] = {[CANCEL] = {s->request->cancel, POLLIN | POLLRDHUP, 0},
                                     [CONTROL] = {s->worker.process.control, POLLIN, 0},
                                     [OUTPUT] = {s->worker.process.output, POLLIN, 0},
-                                    [INPUT] = {needs_input ? s->source.fd : -1, POLLIN, 0},
+                                    [INPUT] = {needs_input ? s->input->source.fd : -1, POLLIN, 0},
                                     [AWAITED] = {lending_awaited(&s->lending), POLLIN, 0}};
     bool has_idle_work = s->lending.kallsyms.source >= 0 && s->phase == WORKING;
     uint64_t wait_ms =
@@ -183,39 +203,44 @@ static void poll_once(supervisor *s) {
 
 static void start_worker(supervisor *s) {
     const sandbox_request *request = s->request;
-    s->job.library_job = request->settings.job;
-    memset(s->job.library_job.input_name, 0, PD_MAX_PATH); /* the relay adds it to a verdict */
-    s->job.max_time_ms = request->settings.max_time_ms;
-    s->job.wants_progress = request->progress != NULL;
-    s->job.has_symbol_sources = lending_has_sources(&s->lending);
-    uint64_t *seed = &s->job.library_job.options.seed;
+    worker_job *job = &s->input->job;
+    job->library_job = request->settings.job;
+    memset(job->library_job.input_name, 0, PD_MAX_PATH); /* the relay adds it to a verdict */
+    job->max_time_ms = request->settings.max_time_ms;
+    job->wants_progress = s->inputs[1].job.wants_progress = request->progress != NULL;
+    job->has_symbol_sources = lending_has_sources(&s->lending) || s->inputs[1].job.is_directory;
+    job->has_next_input = request->compares;
+    uint64_t *seed = &job->library_job.options.seed;
     if (getrandom(seed, sizeof *seed, 0) != sizeof *seed ||
-        !launch_worker(&s->worker.process, request->program, s->source.fd, &s->job))
+        !launch_worker(&s->worker.process, request->program, s->input->source.fd, job))
         outcome_abort(&s->outcome, SANDBOX_CANNOT_START, errno, "cannot start the worker");
 }
 
 /* A stream is unpacked from its spooled copy. */
-static void prepare_for_archive(supervisor *s) {
-    if (!s->job.seekable) spool_open(&s->spool, s->request);
-    bool may_be_archive =
-        s->job.seekable
-            ? !s->job.is_directory && unpacking_may_be_needed(s->source.fd, s->job.input_start)
-            : s->spool.fd >= 0;
-    if (may_be_archive)
-        s->unpacking = unpacking_open(s->request, s->job.seekable ? s->source.fd : s->spool.fd,
-                                      s->job.input_start, "perf.data", &s->outcome);
+static void prepare_for_archive(supervisor *s, worker_input *input) {
+    const worker_job *job = &input->job;
+    if (!job->seekable) spool_open(&input->spool, s->request);
+    int fd = job->seekable ? input->source.fd : input->spool.fd;
+    if (job->seekable ? !job->is_directory && unpacking_may_be_needed(fd, job->input_start)
+                      : fd >= 0)
+        input->unpacking =
+            unpacking_open(s->request, fd, job->input_start, "perf.data", &s->outcome);
 }
 
 static void give_up_rights(supervisor *s) {
-    _Static_assert(MAX_SYMBOL_BUNDLES + 3 <= RIGHTS_MAX_CHILDREN, "every child can be killed");
+    _Static_assert(MAX_SYMBOL_BUNDLES + 4 <= RIGHTS_MAX_CHILDREN, "every child can be killed");
     pid_t children[RIGHTS_MAX_CHILDREN] = {s->worker.process.pid, s->lending.fetcher.pid};
     size_t count = 2;
-    if (s->unpacking) children[count++] = s->unpacking->child.process.pid;
+    int directories[] = {-1, -1};
+    for (size_t i = 0; i < s->input_count; i++) {
+        directories[i] = s->inputs[i].source.directory;
+        if (s->inputs[i].unpacking) children[count++] = s->inputs[i].unpacking->child.process.pid;
+    }
     for (size_t i = 0; i < s->lending.bundles.count; i++) {
         const unpacking *u = s->lending.bundles.all[i].unpacking;
         if (u) children[count++] = u->child.process.pid;
     }
-    if (!rights_give_up(s->request, s->source.directory, children, count))
+    if (!rights_give_up(s->request, directories, children, count))
         outcome_abort(
             &s->outcome, SANDBOX_CANNOT_START, errno,
             "nothing is decoded without the sandbox, and it cannot confine the supervisor");
@@ -226,7 +251,7 @@ static void supervise(supervisor *s) {
     if (outcome_is_aborted(&s->outcome)) return;
     struct stat output;
     s->output_is_stored = fstat(s->request->output, &output) == 0 && S_ISREG(output.st_mode);
-    prepare_for_archive(s);
+    for (size_t i = 0; i < s->input_count; i++) prepare_for_archive(s, &s->inputs[i]);
     give_up_rights(s);
     s->clock_ms = clock_microseconds() / 1000;
     s->next_progress_ms = PROGRESS_AFTER_MS;
@@ -264,17 +289,25 @@ sandbox_result sandbox_run(const sandbox_request *request) {
         return refuse(request, &o);
     }
     s->request = request;
-    s->spool.fd = -1;
+    s->input = s->inputs;
+    s->input_count = 1 + (size_t)request->compares;
     s->worker.role = "worker";
     s->worker.outcome = &s->outcome;
     relay_open(&s->relay, request, &s->outcome);
-    PD_IGNORE(source_open(&s->source, &s->job, request->input, &s->outcome));
-    lending_open(&s->lending, request, s->source.directory, &s->worker);
+    for (size_t i = 0; i < s->input_count; i++) {
+        worker_input *input = &s->inputs[i];
+        input->spool.fd = -1;
+        PD_IGNORE(source_open(&input->source, &input->job, i ? request->next_input : request->input,
+                              &s->outcome));
+    }
+    lending_open(&s->lending, request, s->input->source.directory, &s->worker);
     supervise(s);
     lending_close(&s->lending);
-    unpacking_close(s->unpacking);
-    source_close(&s->source);
-    file_close(&s->spool.fd);
+    for (size_t i = 0; i < s->input_count; i++) {
+        unpacking_close(s->inputs[i].unpacking);
+        source_close(&s->inputs[i].source);
+        file_close(&s->inputs[i].spool.fd);
+    }
     relay_close(&s->relay);
     sandbox_result result = outcome_deliver(&s->outcome, request);
     free(s);

@@ -108,6 +108,20 @@ pd_input reading_input(reading *r, const worker_job *job) {
                       .unpack = unpack_input};
 }
 
+/* A stream can be read only as WORKER_INPUT. Once that is closed, it is the lowest free number. */
+bool reading_next_input(void *context, pd_input *next) {
+    static worker_job job;
+    reading *r = context;
+    for (size_t i = 0; i < READING_OPEN_PARTS; i++)
+        if (r->parts[i].part && r->parts[i].fd >= 0) close(r->parts[i].fd);
+    if (r->fd != WORKER_INPUT) close(r->fd);
+    close(WORKER_INPUT);
+    bool is_in_place = channel_request_next_input(&job) == WORKER_INPUT;
+    *r = (reading){0};
+    *next = reading_input(r, &job);
+    return is_in_place;
+}
+
 static bool open_file(void *context, const pd_file_request *request, pd_file *file) {
     (void)context;
     supervisor_reply answer;

@@ -2,6 +2,7 @@
 #ifndef SANDBOX_WORKER_READING_H
 #define SANDBOX_WORKER_READING_H
 
+#include "common/compiler.h"
 #include "sandbox/protocol/protocol.h"
 
 /* The descriptors that remain beside the input, the symbol files and a sanitizer's standard
@@ -24,6 +25,7 @@ typedef struct reading {
 } reading;
 
 pd_input reading_input(reading *r, const worker_job *job);
+PD_MUST_USE bool reading_next_input(void *context, pd_input *next);
 pd_files reading_files(void);
 
 #endif

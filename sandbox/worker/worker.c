@@ -66,6 +66,7 @@ void worker_main(void) {
     pd_host host = {.memory = host_memory(),
                     .input = reading_input(&input, &job),
                     .output = {.write = write_output, .problem = send_problem}};
+    if (job.has_next_input) host.next_input = reading_next_input;
     if (job.has_symbol_sources) host.files = reading_files();
     channel_send(
         &(worker_message){.kind = MESSAGE_DONE, .status = pd_run(&job.library_job, &host)});

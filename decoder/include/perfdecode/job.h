@@ -16,7 +16,8 @@
     X(PD_COMMAND_FOLDED, folded)                                                                   \
     X(PD_COMMAND_REPORT, report)                                                                   \
     X(PD_COMMAND_PPROF, pprof)                                                                     \
-    X(PD_COMMAND_FLAMEGRAPH, flamegraph)
+    X(PD_COMMAND_FLAMEGRAPH, flamegraph)                                                           \
+    X(PD_COMMAND_DIFF, diff)
 
 #define PD_ENUMERATE(constant, name) constant,
 typedef enum pd_command { PD_COMMANDS(PD_ENUMERATE) PD_COMMAND_COUNT } pd_command;
@@ -34,11 +35,12 @@ typedef struct pd_choice {
 
 /* Which samples a profile takes. Zeros keep everything. */
 typedef struct pd_filter {
-    char event[PD_MAX_NAME]; /* its name, with or without modifiers such as ":u" */
+    char event[PD_MAX_NAME]; /* its name, with or without modifiers such as ":u"; or "off-cpu" */
     char comm[PD_MAX_NAME];  /* thread names, separated by commas */
     pd_choice pids, tids, cpus;
     uint64_t from, to; /* nanoseconds on the samples' clock, both included; `to` 0 is no end */
-    uint64_t reserved[16];
+    bool from_is_relative, to_is_relative; /* that end counts from the first sample */
+    uint64_t reserved[15];
 } pd_filter;
 
 /* What the caller's users type to change each setting, such as "--max-memory". The library knows no
@@ -57,12 +59,52 @@ typedef struct pd_option_names {
 /* Whether inlined functions are frames. By default they are in flamegraph and pprof alone. */
 typedef enum pd_inlining { PD_INLINE_DEFAULT, PD_INLINE_ON, PD_INLINE_OFF } pd_inlining;
 
+/* What report can tell rows apart by. */
+typedef enum pd_sort_key {
+    PD_BY_FUNCTION = 1,
+    PD_BY_MODULE,
+    PD_BY_THREAD, /* its name */
+    PD_BY_PROCESS,
+    PD_BY_CPU,
+    PD_BY_FILE,
+    PD_BY_LINE
+} pd_sort_key;
+
+/* Whether report counts a function's callees towards it. By default it shows both weights. */
+typedef enum pd_children {
+    PD_CHILDREN_DEFAULT,
+    PD_CHILDREN_FIRST, /* rows go by their total weight */
+    PD_CHILDREN_NONE   /* only rows with weight of their own, and in text only that weight */
+} pd_children;
+
+/* What script can print of a sample. Each has the meaning that it has in perf script. */
+enum {
+    PD_FIELD_COMM = 1 << 0,
+    PD_FIELD_PID = 1 << 1,
+    PD_FIELD_TID = 1 << 2,
+    PD_FIELD_CPU = 1 << 3,
+    PD_FIELD_TIME = 1 << 4,
+    PD_FIELD_PERIOD = 1 << 5,
+    PD_FIELD_EVENT = 1 << 6,
+    PD_FIELD_TRACE = 1 << 7,
+    PD_FIELD_IP = 1 << 8,
+    PD_FIELD_SYM = 1 << 9,
+    PD_FIELD_SYMOFF = 1 << 10,
+    PD_FIELD_DSO = 1 << 11,
+    PD_FIELD_SRCLINE = 1 << 12
+};
+
+/* Changes to the fields that script prints by default. Those that are both come out as added. */
+typedef struct pd_field_changes {
+    uint32_t added, removed;
+} pd_field_changes;
+
 /* It holds no pointer, so that it can be sent to another process. Its strings end in a NUL. */
 typedef struct pd_job {
     pd_command command;
     pd_options options;
     char input_name[PD_MAX_PATH]; /* shown in the results; never opened */
-    bool json;                    /* summary, check, report */
+    bool json;                    /* summary, check, report, script, diff */
     pd_choice record_types;       /* records */
     bool show_memory;             /* records: include user stack and AUX bytes */
     bool scrub;                   /* repair */
@@ -72,8 +114,16 @@ typedef struct pd_job {
     pd_option_names option_names;
     char entry[PD_MAX_NAME]; /* which of a bundle's recordings to read; may be empty */
     pd_inlining inlining;
-    bool lines; /* script, folded: frames carry their source file and line */
-    uint64_t reserved[95];
+    bool lines;                     /* script, folded: frames carry their source file and line */
+    bool verbose;                   /* summary: also the build ids, and each event's attr */
+    bool header;                    /* script: start with a description of the recording */
+    bool nanoseconds;               /* script: in its times */
+    bool hides_callchains;          /* script */
+    pd_field_changes fields;        /* script */
+    uint8_t sort[8];                /* report: pd_sort_keys, ended by 0 */
+    pd_children children;           /* report */
+    char function[PD_MAX_NAME * 2]; /* report: show the callers, callees and lines of this one */
+    uint64_t reserved[28];
 } pd_job;
 
 typedef struct pd_output {
@@ -146,7 +196,10 @@ typedef struct pd_host {
     pd_input input;
     pd_output output;
     pd_files files;
-    uint64_t reserved[16];
+    /* Optional: a second recording, for diff, folded and flamegraph to compare with the first. It
+     * is called with `input.context` when `input` is no longer needed. False ends the job. */
+    bool (*next_input)(void *context, pd_input *next);
+    void *reserved[128 / sizeof(void *) - 1];
 } pd_host;
 
 /* Runs one command to its end and frees all that it allocated. summary and check write their

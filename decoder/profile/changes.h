@@ -1,0 +1,21 @@
+/* Query: how each function's share differs between two profiles. */
+#ifndef PD_PROFILE_CHANGES_H
+#define PD_PROFILE_CHANGES_H
+
+#include "profile/model.h"
+
+/* Builds differ in their addresses, so here a function is known by its name and its module's. */
+typedef struct pd_change {
+    pd_bytes name;
+    const pd_module *module; /* in the later profile, if it has the function */
+    pd_weight self[2];       /* before and after */
+    double share[2];         /* from 0 to 1 */
+    bool is_noise;
+} pd_change;
+
+typedef PD_VECTOR(pd_change) pd_changes;
+
+/* Those that are no noise come first, and within that the largest. False if there is no memory. */
+PD_MUST_USE bool pd_find_changes(pd_profile *const profiles[2], pd_changes *changes);
+
+#endif

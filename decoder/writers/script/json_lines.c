@@ -1,0 +1,55 @@
+/* script --json: one object for each sample. */
+#include "writers/format/profile_json.h"
+#include "writers/script/forms.h"
+
+static void put_frames(pd_json *json, const pd_profile *profile, uint32_t number) {
+    const pd_location *location = &PD_AT(&profile->locations, number);
+    pd_line_list lines = pd_lines_of(profile, number);
+    for (size_t i = 0; i < lines.count; i++) {
+        pd_line line = PD_AT(&lines, i);
+        const pd_function *function = pd_function_of(profile, line);
+        pd_json_object(json, NULL);
+        pd_json_text(json, "name", function->named ? function->name : pd_string("[unknown]"));
+        pd_json_module(json, &PD_AT(&profile->modules, location->module));
+        if (number != PD_TRUNCATED) pd_json_hex(json, "offset", location->position);
+        if (line.file) pd_json_text(json, "file", pd_file_of(profile, line));
+        if (line.number) pd_json_unsigned(json, "line", line.number);
+        if (i + 1 < lines.count) pd_json_bool(json, "inlined", true);
+        if (location->is_guess) pd_json_bool(json, "guessed", true);
+        pd_json_end(json);
+    }
+}
+
+static void put_sample(pd_out *out, const pd_profile *profile, const pd_timed_sample *sample,
+                       pd_stack stack) {
+    const pd_entry *entry = &sample->entry;
+    const pd_event *event = pd_event_at(profile->reader, entry->event);
+    const pd_named_thread *thread = &PD_AT(&profile->machine->named_threads, sample->named_thread);
+    pd_json json = {.out = out};
+    pd_json_object(&json, NULL);
+    pd_json_text(&json, "event", sample->is_wait ? pd_string(PD_OFF_CPU_NAME) : event->name);
+    pd_json_text(&json, "thread", pd_machine_name(profile->machine, sample->named_thread));
+    pd_json_signed(&json, "pid", thread->pid);
+    pd_json_signed(&json, "tid", thread->tid);
+    if (entry->as.sample.cpu >= 0) pd_json_signed(&json, "cpu", entry->as.sample.cpu);
+    if (entry->time) pd_json_unsigned(&json, "time", entry->time);
+    pd_json_unsigned(&json, "period", entry->as.sample.period);
+    if (entry->as.sample.payload && entry->as.sample.payload->raw.size) {
+        pd_visitor visitor = pd_json_visitor(&json);
+        pd_json_object(&json, "fields");
+        (void)pd_visit_tracepoint(profile->reader, event, entry->as.sample.payload->raw, &visitor);
+        pd_json_end(&json);
+    }
+    pd_json_array(&json, "stack");
+    put_frames(&json, profile, stack.leaf);
+    pd_location_list callers = pd_callers(profile, stack.callers);
+    for (size_t i = 0; i < callers.count; i++) put_frames(&json, profile, PD_AT(&callers, i));
+    pd_json_end(&json);
+    pd_json_end_line(&json);
+}
+
+void pd_put_script_json(pd_out *out, pd_profile_builder *builder) {
+    pd_stack stack;
+    for (const pd_timed_sample *sample; (sample = pd_builder_next(builder, &stack));)
+        put_sample(out, &builder->profile, sample, stack);
+}

@@ -1,0 +1,46 @@
+#include "writers/summary/activity.h"
+
+enum { BUCKETS_PER_COLUMN = 2, HEIGHTS = 8 };
+
+static bool shows_waits(const pd_profile *profile) {
+    const pd_recording *recording = pd_reader_recording(profile->reader);
+    return pd_has_off_cpu_event(recording) || pd_has_switch_stacks(recording);
+}
+
+static uint64_t column_at(const pd_profile *profile, uint32_t bucket) {
+    return profile->activity[bucket] + profile->activity[bucket + 1];
+}
+
+static void put_bars(pd_out *out, const pd_profile *profile) {
+    static const char bars[HEIGHTS + 1][4] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    uint64_t most = 0;
+    for (uint32_t i = 0; i < profile->bucket_count; i += BUCKETS_PER_COLUMN)
+        most = pd_max(most, column_at(profile, i));
+    if (!most) return;
+    pd_out_string(out, "Activity  ");
+    for (uint32_t i = 0; i < profile->bucket_count; i += BUCKETS_PER_COLUMN)
+        pd_out_string(out, bars[(column_at(profile, i) * HEIGHTS + most - 1) / most]);
+    pd_out_format(out, "  (%.3g s each)\n",
+                  (double)((uint64_t)BUCKETS_PER_COLUMN << profile->bucket_bits) / 1e9);
+}
+
+void pd_activity_text(pd_out *out, const pd_profile *profile) {
+    if (profile->bucket_count > BUCKETS_PER_COLUMN) put_bars(out, profile);
+    const char *option = out->cx->option_names.event;
+    if (shows_waits(profile))
+        pd_out_format(out, "Waits     recorded; see them with %s " PD_OFF_CPU_NAME "\n",
+                      option[0] ? option : "the event");
+}
+
+void pd_activity_json(pd_json *json, const pd_profile *profile) {
+    pd_json_bool(json, "off_cpu", shows_waits(profile));
+    if (!profile->bucket_count) return;
+    pd_json_object(json, "activity");
+    pd_json_unsigned(json, "start_time", profile->start_time);
+    pd_json_unsigned(json, "bucket_ns", UINT64_C(1) << profile->bucket_bits);
+    pd_json_array(json, "samples");
+    for (uint32_t i = 0; i < profile->bucket_count; i++)
+        pd_json_unsigned(json, NULL, profile->activity[i]);
+    pd_json_end(json);
+    pd_json_end(json);
+}
