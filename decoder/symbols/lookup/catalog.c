@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "bundle/choose.h"
+#include "common/cursor.h"
 #include "symbols/elf/headers.h"
 #include "symbols/lookup/names.h"
 
@@ -101,6 +103,14 @@ static void list_namesakes(pd_catalog *catalog, pd_bytes path, struct namesakes 
     }
 }
 
+/* A bundle with two recordings has each one's files in its folder. */
+static bool is_beside_recording(const pd_catalog *catalog, const pd_catalog_item *item) {
+    if (!catalog->input) return false;
+    pd_bytes folder = pd_directory_name(pd_recording_name(catalog->input->chosen));
+    pd_cursor name = pd_cursor_over(item->member->name, false);
+    return pd_bytes_equal(pd_take_bytes(&name, folder.size), folder) && pd_accept(&name, "/");
+}
+
 /* With no build id to go by, only those stay whose paths are most like the recorded one. */
 static void keep_closest(pd_catalog *catalog, pd_bytes path, uint8_t word,
                          struct namesakes *found) {
@@ -109,7 +119,8 @@ static void keep_closest(pd_catalog *catalog, pd_bytes path, uint8_t word,
         pd_catalog_item *item = found->items[i];
         identify(catalog, item);
         size_t shared =
-            pd_shared_components(pd_original_path(path), pd_original_path(item->member->name));
+            2 * pd_shared_components(pd_original_path(path), pd_original_path(item->member->name)) +
+            is_beside_recording(catalog, item);
         if ((word && item->word != word) || shared < best) continue;
         if (shared > best) kept = 0;
         best = shared;
