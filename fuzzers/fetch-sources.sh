@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# fetch-sources.sh DIRECTORY: unpacks the sources of zstd, zlib, libiberty and cmocka there, from
-# this system's own distribution, for builds that cannot use its binaries: fuzzers and other CPUs.
+# fetch-sources.sh DIRECTORY: unpacks the sources of the libraries that we link there, from this
+# system's own distribution, for builds that cannot use its binaries: fuzzers and other CPUs.
 # It changes nothing outside DIRECTORY. The sources lack the distribution's patches: tests only.
 set -euo pipefail
 
@@ -8,7 +8,8 @@ directory=$(realpath -m "$1")
 mkdir -p "$directory"
 exec 9<"$directory"
 flock 9 # two suites may ask at once
-[[ ! -f $directory/.complete ]] || exit 0
+packages=(bzip2 cmocka libarchive libiberty libzstd xz-utils zlib)
+! grep -qsxF "${packages[*]}" "$directory/.complete" || exit 0
 apt=$directory/apt
 mkdir -p "$apt"/{lists/partial,cache/archives/partial}
 touch "$apt/status"
@@ -33,11 +34,11 @@ private_apt() {
 
 private_apt update
 cd "$apt"
-for package in libzstd zlib libiberty cmocka; do
+for package in "${packages[@]}"; do
     private_apt source --download-only --only-source "$package"
     into=$directory/${package/libzstd/zstd}
     mkdir -p "$into"
     tar -xf "$(compgen -G "${package}_*.orig.tar.*" | grep -v '\.asc$')" -C "$into" --strip-components 1
 done
 rm -rf "$apt"
-touch "$directory/.complete"
+echo "${packages[*]}" >"$directory/.complete"
