@@ -27,15 +27,16 @@ Architecture: $architecture
 Maintainer: The perfdecode authors
 Installed-Size: $(du -sk "$tree/usr" | cut -f1)
 Depends: ${depends#*=}
-Suggests: libiberty-dev, libzstd-dev, zlib1g-dev
+Suggests: debuginfod, libiberty-dev, liblzma-dev, libzstd-dev, zlib1g-dev
 Built-Using: $(sed 's/=\(.*\)/ (= \1)/' "$tree/usr/share/doc/perfdecode/notices/VERSIONS" | paste -sd, | sed 's/,/, /g')
 Section: devel
 Priority: optional
 Description: sandboxed reader of Linux perf.data recordings
  Decodes untrusted or damaged perf recordings inside a seccomp sandbox, and
  gives summaries, stacks, flame graphs, pprof profiles and repaired files.
- Includes the upload service, and the C library with its headers; programs
- that link the library statically need the suggested packages.
+ Includes the upload service, and the C library with its headers. The option
+ --debuginfod needs debuginfod, and programs that link the library statically
+ need the other suggested packages.
 END
 (cd "$tree" && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
 

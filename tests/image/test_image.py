@@ -25,6 +25,14 @@ def decoder(options, *arguments, **keywords):
     return podman(*RUN, "--network=none", *options, IMAGE, *arguments, **keywords)
 
 
+def example_bundle():
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        archive.add(EXAMPLE, "perf.data")
+        archive.add(ROOT / "corpus/symbols/demo", "bin/demo")
+    return packed.getvalue()
+
+
 class Image(unittest.TestCase):
     def setUp(self):
         """A user's folder, with a recording as private as perf leaves it."""
@@ -47,6 +55,19 @@ class Image(unittest.TestCase):
             with self.subTest(options):
                 self.assertEqual(decoder(["-i", *options], "-", input=EXAMPLE.read_bytes()).stdout,
                                  expected)
+
+    def test_a_bundle_names_its_own_stacks(self):
+        bundle = self.folder / "customer.tar.gz"
+        bundle.write_bytes(example_bundle())
+        expected = run("folded", "--symbols", ROOT / "corpus/symbols", EXAMPLE, expect=0).stdout
+        self.assertIn(b"compare_words", expected)
+        for options in ([], [f"--user={OWNER}", *LOCKED_DOWN]):
+            with self.subTest(options):
+                self.assertEqual(decoder([self.mount, *options], "folded", bundle.name).stdout, expected)
+                self.assertEqual(decoder(["-i", *options], "folded", "-", input=bundle.read_bytes()).stdout,
+                                 expected)
+        with running("--network=none", IMAGE, "serve") as container:
+            self.assertEqual(post_inside(container, "/v1/folded", bundle.read_bytes()), expected)
 
     def test_a_forgotten_mount_or_stream_shows_both_forms(self):
         for name in ("perf.data", "-"):
@@ -91,5 +112,6 @@ class Image(unittest.TestCase):
         self.assertEqual([name for name, file in files.items() if file.mode & 0o111 and ".so" not in name],
                          ["usr/bin/perfdecode", "usr/libexec/perfdecode/perfdecode-serve"])
         for package in ("libc6-dev", "libseccomp-dev", "libzstd-dev", "zlib1g-dev", "libiberty-dev",
+                        "libarchive-dev", "liblzma-dev", "libbz2-dev", "nettle-dev",
                         "libmicrohttpd12", "libgnutls30"):
             self.assertIn(f"usr/share/doc/perfdecode/notices/{package}", files)

@@ -71,6 +71,12 @@ class Installed(unittest.TestCase):
     def test_the_main_job(self):
         self.assertEqual(shell(user, "perfdecode folded perf.data"), run("folded", EXAMPLE).stdout)
 
+    def test_an_archive_needs_no_other_package(self):
+        self.assertEqual(shell(user, "tar -cz perf.data | perfdecode folded -"), run("folded", EXAMPLE).stdout)
+
+    def test_it_suggests_debuginfod(self):
+        self.assertIn(b"debuginfod", shell(user, "dpkg-query -W -f '${Suggests}' perfdecode"))
+
     def test_the_service(self):
         image = podman("commit", "--quiet", user).stdout.decode().strip()
         self.addCleanup(podman, "rmi", image)
@@ -93,5 +99,7 @@ class Installed(unittest.TestCase):
     def test_its_files(self):
         files = shell(user, "dpkg --verify perfdecode; dpkg --listfiles perfdecode").decode().split()
         for name in ("man/man1/perfdecode.1.gz", "bash-completion/completions/perfdecode",
-                     "doc/perfdecode/copyright", "doc/perfdecode/notices/libiberty-dev"):
+                     "doc/perfdecode/copyright", "doc/perfdecode/notices/libiberty-dev",
+                     "doc/perfdecode/notices/libarchive-dev", "doc/perfdecode/notices/liblzma-dev",
+                     "doc/perfdecode/notices/libbz2-dev", "doc/perfdecode/notices/nettle-dev"):
             self.assertIn("/usr/share/" + name, files)
