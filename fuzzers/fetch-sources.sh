@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # fetch-sources.sh DIRECTORY: unpacks the sources of the libraries that we link there, from this
 # system's own distribution, for builds that cannot use its binaries: fuzzers and other CPUs.
-# It changes nothing outside DIRECTORY. The sources lack the distribution's patches: tests only.
+# It changes nothing outside DIRECTORY. Most lack the distribution's patches: tests only.
 set -euo pipefail
 
 directory=$(realpath -m "$1")
@@ -37,8 +37,16 @@ cd "$apt"
 for package in "${packages[@]}"; do
     private_apt source --download-only --only-source "$package"
     into=$directory/${package/libzstd/zstd}
-    mkdir -p "$into"
+    rm -rf "$into"
+    mkdir "$into"
     tar -xf "$(compgen -G "${package}_*.orig.tar.*" | grep -v '\.asc$')" -C "$into" --strip-components 1
+done
+
+# Without its security fixes, a fuzzer would only find again the bugs that are known.
+tar -xf libarchive_*.debian.tar.* -C "$directory/libarchive"
+cd "$directory/libarchive"
+sed -e 's/ *#.*//' -e '/^$/d' debian/patches/series | while read -r name _; do
+    patch --silent -p1 -i "debian/patches/$name"
 done
 rm -rf "$apt"
 echo "${packages[*]}" >"$directory/.complete"

@@ -1,5 +1,5 @@
-# Stands in for the system's shared zstd, z and iberty, under the names that the library links.
-set(PD_LIBRARY_SOURCES "" CACHE PATH "Holds zstd/, zlib/ and libiberty/, to build them from source")
+# Stands in for the system's shared libraries, under the names that our code links.
+set(PD_LIBRARY_SOURCES "" CACHE PATH "What fetch-sources.sh has filled, to build libraries from it")
 
 function(library_from_source name include)
   add_library(${name} STATIC ${ARGN})
@@ -40,11 +40,68 @@ if(PD_LIBRARY_SOURCES)
   target_include_directories(iberty PRIVATE ${from}/include)
   target_compile_definitions(iberty PRIVATE HAVE_STDLIB_H HAVE_STRING_H HAVE_LIMITS_H HAVE_ALLOCA_H
                                             HAVE_DECL_BASENAME=1)
-elseif(PD_FUZZ_ENGINE)
-  # A fuzzer runs where no package is installed.
-  foreach(name zstd z iberty)
+
+  # Only the decoders, and of the filters for machine code only one.
+  set(from ${PD_LIBRARY_SOURCES}/xz-utils/src/liblzma)
+  set(sources check/check check/crc32_fast check/crc64_fast check/sha256 common/alone_decoder
+              common/block_decoder common/block_header_decoder common/block_util common/common
+              common/filter_common common/filter_decoder common/filter_flags_decoder
+              common/index_hash common/stream_decoder common/stream_flags_common
+              common/stream_flags_decoder common/vli_decoder common/vli_size lz/lz_decoder
+              lzma/lzma_decoder lzma/lzma2_decoder simple/simple_coder simple/simple_decoder
+              simple/x86)
+  list(TRANSFORM sources REPLACE ".+" "${from}/\\0.c")
+  file(GLOB tables ${from}/check/crc*_table.c) # later releases have none
+  library_from_source(lzma ${from}/api ${sources} ${tables})
+  set(folders ../common check common delta lz lzma rangecoder simple)
+  list(TRANSFORM folders PREPEND ${from}/)
+  target_include_directories(lzma PRIVATE ${folders})
+  set(features STDBOOL_H STDINT_H INTTYPES_H STRING_H LIMITS_H CHECK_CRC32 CHECK_CRC64 CHECK_SHA256
+               DECODERS DECODER_LZMA1 DECODER_LZMA2 DECODER_X86)
+  list(TRANSFORM features PREPEND HAVE_)
+  target_compile_definitions(lzma PRIVATE ${features})
+  include(TestBigEndian)
+  test_big_endian(is_big_endian)
+  target_compile_definitions(lzma PRIVATE $<${is_big_endian}:WORDS_BIGENDIAN>)
+  target_compile_options(lzma PRIVATE ${PD_NO_COMPARISON_HOOKS})
+
+  set(from ${PD_LIBRARY_SOURCES}/bzip2)
+  set(sources blocksort bzlib compress crctable decompress huffman randtable)
+  list(TRANSFORM sources REPLACE ".+" "${from}/\\0.c")
+  library_from_source(bz2 ${from} ${sources})
+  target_compile_options(bz2 PRIVATE ${PD_NO_COMPARISON_HOOKS})
+
+  # Only what the unpacker links. Its own configuration would take longer than this build does. It
+  # has no ciphers here, and the unpacker never has a password.
+  set(from ${PD_LIBRARY_SOURCES}/libarchive/libarchive)
+  set(sources acl check_magic cryptor entry entry_sparse entry_xattr hmac options ppmd8 rb read
+              read_add_passphrase read_set_options read_support_filter_bzip2 read_support_filter_xz
+              read_support_filter_zstd read_support_format_raw read_support_format_tar
+              read_support_format_zip string string_sprintf util virtual)
+  list(TRANSFORM sources REPLACE ".+" "${from}/archive_\\0.c")
+  file(GLOB helpers ${from}/archive_random.c ${from}/archive_time.c) # the second is in later ones
+  library_from_source(archive ${from} ${sources} ${helpers})
+  set(features BZLIB_H CTYPE_H ERRNO_H FCNTL_H ICONV_H INTTYPES_H LANGINFO_H LIMITS_H LOCALE_H
+               LZMA_H STDARG_H STDINT_H STDLIB_H STRING_H SYS_STAT_H SYS_TYPES_H TIME_H UNISTD_H
+               WCHAR_H ZLIB_H ZSTD_H LIBLZMA LIBZSTD EILSEQ FSTAT ICONV MBRTOWC MKSTEMP NL_LANGINFO
+               WCHAR_T WCRTOMB WCSCPY WCSLEN WMEMCMP DECL_SIZE_MAX DECL_SSIZE_MAX DECL_INT32_MAX
+               DECL_INT32_MIN DECL_UINT32_MAX DECL_INT64_MAX DECL_INT64_MIN DECL_UINT64_MAX
+               DECL_INTMAX_MAX DECL_INTMAX_MIN DECL_UINTMAX_MAX)
+  list(TRANSFORM features PREPEND HAVE_)
+  target_compile_definitions(archive PRIVATE ${features} PLATFORM_CONFIG_H=<sys/sysmacros.h>
+                                             ICONV_CONST= _GNU_SOURCE _FILE_OFFSET_BITS=64)
+  target_link_libraries(archive PRIVATE bz2 lzma z zstd)
+else()
+  # A fuzzer runs where no package is installed. And the linker can replace functions only in a
+  # static libarchive, as the unpacker needs.
+  set(static archive)
+  if(PD_FUZZ_ENGINE)
+    list(APPEND static bz2 iberty lzma nettle z zstd)
+  endif()
+  foreach(name ${static})
     find_library(${name}_archive lib${name}.a REQUIRED)
     add_library(${name} INTERFACE)
     target_link_libraries(${name} INTERFACE ${${name}_archive})
   endforeach()
+  target_link_libraries(archive INTERFACE bz2 lzma nettle z zstd)
 endif()

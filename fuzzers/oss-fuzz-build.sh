@@ -9,13 +9,13 @@ mkdir -p "$work" "$OUT"
 
 sources=
 for candidate in "${SRC:-}" "$root/build/sources"; do
-    [[ $sources || ! -f $candidate/zstd/lib/zstd.h ]] || sources=$candidate
+    [[ $sources || ! -f $candidate/libarchive/libarchive/archive.h ]] || sources=$candidate
 done
 if [[ ${SANITIZER:-} == memory && ! $sources ]]; then
-    echo "MSan needs zstd, zlib and libiberty from source: run fuzzers/fetch-sources.sh \"\$SRC\"" >&2
+    echo "MSan needs the libraries from source: run fuzzers/fetch-sources.sh \"\$SRC\"" >&2
     exit 1
 fi
-[[ $sources ]] || echo "zstd, zlib and libiberty are not instrumented; see fuzzers/fetch-sources.sh" >&2
+[[ $sources ]] || echo "The libraries are not instrumented; see fuzzers/fetch-sources.sh" >&2
 
 export AFL_LLVM_DENYLIST=$root/fuzzers/harness/uninstrumented.txt AFL_QUIET=1
 
