@@ -45,8 +45,9 @@ if(NOT TARGET test_support) # then only the helpers that need no cmocka, which O
 endif()
 
 add_library(fuzz_harness STATIC
-  harness/generate_call_frames.c harness/generate_elf.c harness/input.c harness/lean.c
-  harness/profiles.c harness/run.c harness/symbol_files.c
+  harness/generate_call_frames.c harness/generate_elf.c harness/generate_program.c
+  harness/input.c harness/lean.c harness/members.c harness/profiles.c harness/run.c
+  harness/symbol_files.c
   mutator/container.c mutator/limits.c mutator/mutator.c mutator/records.c mutator/values.c)
 target_include_directories(fuzz_harness PUBLIC . ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fuzz_harness PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)
@@ -96,3 +97,8 @@ foreach(source ${targets})
   endif()
   add_dependencies(fuzzers fuzz_${name})
 endforeach()
+
+# The unpacker replaces the first two functions, and its target the others.
+target_link_libraries(fuzz_unpack PRIVATE archive)
+target_link_options(fuzz_unpack PRIVATE
+  LINKER:--wrap=iconv_open,--wrap=nl_langinfo,--wrap=malloc,--wrap=calloc)

@@ -89,7 +89,8 @@ if(PD_LIBRARY_SOURCES)
                DECL_INTMAX_MAX DECL_INTMAX_MIN DECL_UINTMAX_MAX)
   list(TRANSFORM features PREPEND HAVE_)
   target_compile_definitions(archive PRIVATE ${features} PLATFORM_CONFIG_H=<sys/sysmacros.h>
-                                             ICONV_CONST= _GNU_SOURCE _FILE_OFFSET_BITS=64)
+                                             __LIBARCHIVE_CONFIG_H_INCLUDED ICONV_CONST= _GNU_SOURCE
+                                             _FILE_OFFSET_BITS=64)
   target_link_libraries(archive PRIVATE bz2 lzma z zstd)
 else()
   # A fuzzer runs where no package is installed. And the linker can replace functions only in a

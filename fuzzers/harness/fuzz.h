@@ -39,6 +39,10 @@ void fuzz_require_same(const test_reading *first, test_source source, const char
  * fail, as they choose. `faults` and `files` may be NULL. Free the result. */
 test_result fuzz_run(pd_job job, test_source source, tw_choices *faults, const pd_files *files);
 
+/* The same, with a host that answers a request to unpack the source with `unpacked`. */
+test_result fuzz_run_unpacking(pd_job job, test_source source, pd_bytes unpacked,
+                               tw_choices *faults);
+
 /* Runs a job twice, and requires the same result without fast paths and with another seed. */
 void fuzz_require_same_output(pd_job job, test_source source, const pd_files *files);
 

@@ -198,13 +198,32 @@ static void forward_problem(void *context, const pd_problem *problem) {
     sink->inner.problem(sink->inner.context, problem);
 }
 
-test_result fuzz_run(pd_job job, test_source source, tw_choices *faults, const pd_files *files) {
+/* The source comes first, because its own functions get this as their context too. */
+typedef struct archive_source {
+    test_source source;
+    pd_bytes unpacked;
+    bool was_unpacked;
+} archive_source;
+
+static bool unpack(void *context, uint64_t *size) {
+    archive_source *archive = context;
+    REQUIRE(!archive->source.stream || archive->source.spooled, "only a file is unpacked");
+    REQUIRE(!archive->was_unpacked, "an archive is unpacked once");
+    archive->was_unpacked = true;
+    archive->source.parts[0] = archive->unpacked;
+    *size = archive->unpacked.size;
+    return ++archive->source.reads != archive->source.fail_at;
+}
+
+static test_result run_job(pd_job job, archive_source *archive, tw_choices *faults,
+                           const pd_files *files) {
+    test_source *source = &archive->source;
     test_heap heap = {0};
     test_result result = {.write_limit = MAX_OUTPUT};
     job.options.limits = fuzz_options().limits;
     switch (faults ? tw_below(faults, 12) : 0) {
     case 8:
-    case 9: fuzz_choose_fault(faults, &source, &heap); break;
+    case 9: fuzz_choose_fault(faults, source, &heap); break;
     case 10: result.write_limit = choose_ordinal(faults); break;
     case 11: job.options.limits.max_memory = choose_ordinal(faults) << 14; break;
     default: break;
@@ -212,20 +231,31 @@ test_result fuzz_run(pd_job job, test_source source, tw_choices *faults, const p
     counted_sink sink = {.inner = test_result_sink(&result)};
     pd_host host = {
         .memory = test_heap_memory(&heap),
-        .input = test_source_input(&source),
+        .input = test_source_input(source),
         .output = {.context = &sink, .write = write_counted, .problem = forward_problem},
         .files = files ? *files : (pd_files){0}};
+    if (archive->unpacked.size) host.input.unpack = unpack;
     result.status = pd_run(&job, &host);
+    if (archive->was_unpacked) source->fail_at = 0; /* a symbol file's failure costs only names */
     REQUIRE(heap.held == 0, "a job frees all that it allocated");
     REQUIRE(heap.peak <= job.options.limits.max_memory, "a job keeps to its memory limit");
     require_sound_verdict(&result);
-    require_fault_reported(&result, &source, &heap);
+    require_fault_reported(&result, source, &heap);
     if (sink.failed)
         REQUIRE(result.status == PD_INVALID || result.status == PD_LIMIT,
                 "a failed write ends the job");
     else
         require_sound_output(&job, &result);
     return result;
+}
+
+test_result fuzz_run(pd_job job, test_source source, tw_choices *faults, const pd_files *files) {
+    return run_job(job, &(archive_source){.source = source}, faults, files);
+}
+
+test_result fuzz_run_unpacking(pd_job job, test_source source, pd_bytes unpacked,
+                               tw_choices *faults) {
+    return run_job(job, &(archive_source){source, .unpacked = unpacked}, faults, NULL);
 }
 
 void fuzz_require_same_output(pd_job job, test_source source, const pd_files *files) {

@@ -69,6 +69,14 @@ static void write_marked_script(const char *folder, size_t number) {
     save(folder, number, &seed);
 }
 
+/* `elf` mutates the bytes of what `programs` only generates. */
+static void write_program(size_t number) {
+    fuzz_program program = fuzz_generate_program(&(tw_choices){.state = number});
+    tw_fill(&program.file, 0, FUZZ_SETTINGS_SIZE);
+    tw_append(&program.file, FUZZ_SETTINGS_MARK, strlen(FUZZ_SETTINGS_MARK));
+    save("elf", number, &program.file);
+}
+
 static void write_sample(size_t number) {
     tw_choices choices = {.state = number};
     tw_model *model =
@@ -129,6 +137,7 @@ int main(int argc, char **argv) {
         write_marked_script("elf", i);
         write_marked_script("call_frames", i);
     }
+    for (size_t i = 60; i < 76; i++) write_program(i);
     for (size_t i = 0; i < 12; i++) write_sample(i);
     for (uint32_t feature = 0; feature < PD_FEATURE_COUNT; feature++) write_feature(feature);
     write_tracepoint();

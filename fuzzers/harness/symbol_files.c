@@ -96,9 +96,10 @@ static pd_module_symbols *locate(void *context, uint64_t address, uint64_t *posi
 }
 
 static pd_registers make_registers(tw_buffer *values, pd_architecture *architecture, uint64_t pc,
-                                   tw_choices *choices) {
+                                   bool is_32_bit, tw_choices *choices) {
     bool is_aarch64 = *architecture == PD_ARCHITECTURE_AARCH64;
-    pd_registers registers = {.abi = 2, .mask = is_aarch64 ? 0x1ffffffff : 0xff0fff};
+    pd_registers registers = {.abi = is_32_bit ? 1 : 2,
+                              .mask = is_aarch64 ? 0x1ffffffff : 0xff0fff};
     if (tw_one_in(choices, 4)) *architecture = tw_below(choices, PD_ARCHITECTURE_OTHER + 1);
     if (tw_one_in(choices, 16)) registers.abi = tw_below(choices, 3);
     if (tw_one_in(choices, 8)) registers.mask ^= UINT64_C(1) << tw_below(choices, 34);
@@ -116,12 +117,12 @@ static pd_registers make_registers(tw_buffer *values, pd_architecture *architect
 }
 
 uint64_t fuzz_unwind(pd_symbols *symbols, pd_module_symbols *module, pd_architecture architecture,
-                     uint64_t pc, pd_bytes stack, tw_choices choices) {
+                     bool is_32_bit, uint64_t pc, pd_bytes stack, tw_choices choices) {
     pd_module_symbols *modules[4] = {
         module, pd_module_symbols_for(symbols, &(pd_module_key){.kind = PD_MODULE_VDSO}),
         pd_module_symbols_for(symbols, &(pd_module_key){.kind = PD_MODULE_JIT})};
     tw_buffer values = {0};
-    pd_registers registers = make_registers(&values, &architecture, pc, &choices);
+    pd_registers registers = make_registers(&values, &architecture, pc, is_32_bit, &choices);
     pd_unwound_frame frames[MAX_FRAMES];
     pd_unwind_request request = {architecture, &registers, stack,     locate,
                                  modules,      frames,     MAX_FRAMES};
@@ -131,7 +132,12 @@ uint64_t fuzz_unwind(pd_symbols *symbols, pd_module_symbols *module, pd_architec
     REQUIRE(*pd_unwind_end_name(end), "a stack ends for a known reason");
     REQUIRE(count <= MAX_FRAMES && (count > 0) == has_frames, "a stack has its first frame");
     REQUIRE(end != PD_UNWIND_TOO_DEEP || count == MAX_FRAMES, "a stack that is too deep is full");
+    REQUIRE(!count || !frames[0].is_guess, "the sampled frame is no guess");
     tw_release(&values);
+    uint64_t link = UINT64_MAX;
+    if (module && architecture == PD_ARCHITECTURE_AARCH64 &&
+        pd_returns_by_link_register(symbols, module, (uint32_t)pc, &link))
+        REQUIRE(link == UINT64_MAX || link == UINT64_MAX >> 16, "only a signature is taken off");
     uint64_t digest = end;
     for (size_t i = 0; i < count; i++)
         digest = pd_hash_pair(digest, frames[i].address, frames[i].is_guess);

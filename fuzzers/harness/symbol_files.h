@@ -30,6 +30,6 @@ bool fuzz_look_up(pd_symbols *symbols, pd_module_symbols *module, uint64_t posit
  * from the top chooses what is mapped there: `module`, the vdso, JIT code or nothing. Returns a
  * digest. */
 uint64_t fuzz_unwind(pd_symbols *symbols, pd_module_symbols *module, pd_architecture architecture,
-                     uint64_t pc, pd_bytes stack, tw_choices choices);
+                     bool is_32_bit, uint64_t pc, pd_bytes stack, tw_choices choices);
 
 #endif

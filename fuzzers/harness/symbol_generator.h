@@ -19,4 +19,18 @@ void fuzz_generate_call_frames(tw_choices *choices, tw_buffer *out, bool is_debu
 /* Fills an empty buffer with a file of either class and byte order. */
 void fuzz_generate_elf(tw_choices *choices, tw_buffer *out);
 
+enum { FUZZ_FUNCTION_SIZE = 16 };
+
+/* A file whose functions are called f0, f1 and so on. The names are in just one of the places where
+ * a file can keep them, and the file may be compressed or lie in an APK. */
+typedef struct fuzz_program {
+    tw_buffer file;
+    uint64_t position; /* of the first function, as a recording would give it */
+    size_t function_count;
+    bool only_exports; /* it has no section headers */
+    bool is_damaged;   /* then it may have any names */
+} fuzz_program;
+
+fuzz_program fuzz_generate_program(tw_choices *choices);
+
 #endif

@@ -1,9 +1,9 @@
 /* Any request for a symbol file, against a real folder that is full of links and has a secret file
- * beside it. The secret is never lent, and our own path resolution agrees with the kernel's.
- * The input is a byte of settings, a path, a NUL and a build id.
+ * beside it. The secret is never lent or listed, and our own path resolution agrees with the
+ * kernel's. The input is a byte of settings, a path, a NUL and a build id.
  *
  * fuzz: dict=paths max_len=4200 sources=sandbox/supervisor/broker.c,sandbox/supervisor/machine.c
- * fuzz: sources=sandbox/os/beneath.c,sandbox/os/files.c */
+ * fuzz: sources=sandbox/supervisor/listing.c,sandbox/os/beneath.c,sandbox/os/files.c */
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
@@ -15,6 +15,7 @@
 #include "sandbox/os/beneath.h"
 #include "sandbox/os/files.h"
 #include "sandbox/supervisor/broker.h"
+#include "sandbox/supervisor/listing.h"
 
 static char top[] = "/tmp/perfdecode-broker-XXXXXX";
 
@@ -61,6 +62,7 @@ static int make_tree(void) {
     make_file(directory, "root/lib/app.debug", "\177ELF public, with more");
     make_file(directory, "root/kallsyms", "text public");
     make_file(directory, "root/perf-1.map", "text public");
+    make_file(directory, "root/lib/notes", "notes");
     int root = openat(directory, "root", O_PATH | O_DIRECTORY);
     close(directory);
     return root;
@@ -79,13 +81,24 @@ static file_start start_of(int fd) {
     return start;
 }
 
+static void check_listing(int root) {
+    char index[4096] = "";
+    int fd = listing_of_directory(root);
+    ssize_t size = pread(fd, index, sizeof index, 0);
+    file_close(&fd);
+    REQUIRE(size > 0 && memmem(index, (size_t)size, "/lib/app", 8), "a listing has the programs");
+    REQUIRE(!memmem(index, (size_t)size, "secret", 6) && !memmem(index, (size_t)size, "notes", 5),
+            "a listing tells of nothing else");
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static int root = -1;
-    if (root < 0) root = make_tree();
+    if (root < 0) check_listing(root = make_tree());
     pd_cursor c = pd_cursor_over(pd_bytes_at(data, size), false);
     unsigned settings = pd_u8(&c);
     pd_file_request request = {
         .kind = (pd_file_kind)(settings % 3), .candidate = settings >> 2 & 1, .pid = 1};
+    if (settings >= 224) request.place = settings & 1 ? PD_PLACE_MACHINE : PD_PLACE_SERVER;
     pd_bytes path = pd_take_until(&c, 0);
     pd_copy_into(request.path, PD_MAX_PATH,
                  pd_bytes_at(path.data, pd_clamp(path.size, PD_MAX_PATH - 1)));
@@ -100,6 +113,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     REQUIRE(lent < 0 || pd_starts_with(pd_string(start.text),
                                        request.kind == PD_FILE_ELF ? "\177ELF" : "text"),
             "only a file of the kind asked for is lent");
+    REQUIRE(lent < 0 || request.place == PD_PLACE_GIVEN, "only the user's folder is searched");
+    REQUIRE(strcmp(start_of(listing_open_member(root, request.path)).text, "notes") != 0,
+            "only a symbol file is lent as a member");
 
     link_rule links = settings & 32 ? FOLLOW_NO_LINKS : FOLLOW_LINKS_INSIDE;
     file_start by_kernel =

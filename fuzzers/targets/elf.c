@@ -18,8 +18,8 @@ static uint64_t ask_about(pd_symbols *symbols, pd_module_key key, size_t size, t
         (void)fuzz_look_up(symbols, module, key.address + offset);
         if (key.kind != PD_MODULE_FILE || offset % 3) continue;
         digest += fuzz_unwind(symbols, module,
-                              offset % 2 ? PD_ARCHITECTURE_X86_64 : PD_ARCHITECTURE_AARCH64, offset,
-                              pd_bytes_at(stack, sizeof stack), choices);
+                              offset % 2 ? PD_ARCHITECTURE_X86_64 : PD_ARCHITECTURE_AARCH64,
+                              offset % 4 == 3, offset, pd_bytes_at(stack, sizeof stack), choices);
     }
     return digest;
 }

@@ -33,7 +33,8 @@ static void require_in_range(const worker_message *message, pd_bytes packet) {
         break;
     case MESSAGE_FILE:
         REQUIRE(ends_within(message->file.path, PD_MAX_PATH) &&
-                    message->file.kind <= PD_FILE_PERF_MAP &&
+                    message->file.kind <= PD_FILE_MEMBER &&
+                    message->file.place <= PD_PLACE_SERVER &&
                     message->file.build_id.size <= PD_MAX_BUILD_ID,
                 "a request for a file is in range");
         break;
@@ -41,6 +42,7 @@ static void require_in_range(const worker_message *message, pd_bytes packet) {
     case MESSAGE_DONE:
         REQUIRE(message->status <= PD_LIMIT && message->status != 2, "a status is an exit code");
         break;
+    case MESSAGE_UNPACK: break;
     default: REQUIRE(message->kind && message->kind < MESSAGE_DONE, "a message has a known kind");
     }
 }

@@ -38,7 +38,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         set_option(&settings, fuzz_take_until(&rest, TW_BYTES("\n")));
 
     const pd_filter *filter = &settings.job.filter;
-    REQUIRE(memchr(filter->event, 0, PD_MAX_NAME) && memchr(filter->comm, 0, PD_MAX_NAME),
+    REQUIRE(memchr(filter->event, 0, PD_MAX_NAME) && memchr(filter->comm, 0, PD_MAX_NAME) &&
+                memchr(settings.job.entry, 0, PD_MAX_NAME),
             "a job's strings end");
     REQUIRE(filter->pids.count <= PD_MAX_CHOICES && filter->tids.count <= PD_MAX_CHOICES &&
                 filter->cpus.count <= PD_MAX_CHOICES &&

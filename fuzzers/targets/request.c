@@ -12,7 +12,8 @@
 #include "job/request.h"
 #include "service/headers.h"
 
-static const service_config config = {.max_memory = 1 << 20, .max_time = 2, .max_output = 3};
+static const service_config config = {
+    .max_memory = 1 << 20, .max_time = 2, .max_output = 3, .max_unpacked = 4};
 
 /* No request, however it was made, moves a limit or gets its own bytes into a complaint. */
 static void check_request(const job_request *job) {
@@ -25,9 +26,10 @@ static void check_request(const job_request *job) {
         return;
     }
     const pd_limits usual = PD_DEFAULT_LIMITS, *limits = &settings.job.options.limits;
-    REQUIRE(limits->max_memory == config.max_memory && settings.max_spool == 0,
+    REQUIRE(limits->max_memory == config.max_memory && settings.max_spool == config.max_unpacked,
             "the memory and spool limits stay");
     REQUIRE(limits->max_expansion == usual.max_expansion, "the expansion limit stays");
+    REQUIRE(memchr(settings.job.entry, 0, sizeof settings.job.entry), "an entry's name ends");
     REQUIRE(settings.max_time_ms == config.max_time, "the time limit stays");
     REQUIRE(settings.max_output == config.max_output, "the output limit stays");
 }

@@ -1,0 +1,173 @@
+/* Whole jobs on a bundle: as the input, and as symbols that the user gave. The first part of the
+ * input lists the members, as harness/members.h says. The second continues the first member, so
+ * that the mutator can edit a recording's records.
+ *
+ * fuzz: dict=bundle max_len=20000 */
+#include "harness/fuzz.h"
+#include "harness/members.h"
+
+enum { BUNDLE_HANDLE = FUZZ_MOST_MEMBERS };
+
+static const pd_bytes archive = {(const uint8_t *)"PK\3\4 stands for an archive", 26};
+
+struct lender {
+    const fuzz_members *members;
+    pd_bytes bundle;
+    size_t open_files;
+};
+
+static bool open_file(void *context, const pd_file_request *request, pd_file *file) {
+    struct lender *lender = context;
+    REQUIRE(request->place != PD_PLACE_SERVER || request->build_id.size,
+            "a server is asked only for a build id");
+    if (request->kind < PD_FILE_SYMBOL_BUNDLE || request->candidate) return false;
+    *file = (pd_file){.handle = BUNDLE_HANDLE, .size = lender->bundle.size};
+    if (request->kind == PD_FILE_MEMBER) {
+        const struct fuzz_member *member = fuzz_member_named(lender->members, request->path);
+        if (!member) return false;
+        *file = (pd_file){(int32_t)(member - lender->members->items), .size = member->content.size};
+    }
+    lender->open_files++;
+    REQUIRE(lender->open_files <= PD_MAX_OPEN_FILES, "few files are open at a time");
+    return true;
+}
+
+static int64_t read_file(void *context, int32_t handle, uint64_t offset, void *buffer,
+                         size_t size) {
+    const struct lender *lender = context;
+    pd_bytes file =
+        handle == BUNDLE_HANDLE ? lender->bundle : lender->members->items[handle].content;
+    REQUIRE(lender->open_files > 0, "only an open file is read");
+    if (offset >= file.size) return 0;
+    size = tw_least(file.size - offset, size);
+    memcpy(buffer, file.data + offset, size);
+    return (int64_t)size;
+}
+
+static void close_file(void *context, int32_t handle) {
+    (void)handle;
+    ((struct lender *)context)->open_files--;
+}
+
+/* On the first member alone, with the bundle as the user's symbols. */
+static test_result run_beside(pd_job job, const fuzz_members *members, pd_bytes bundle,
+                              tw_choices *faults) {
+    struct lender lender = {members, bundle, 0};
+    pd_files files = {&lender, open_file, read_file, close_file,
+                      .abilities = PD_FILES_BUNDLES | PD_FILES_PLACES};
+    *job.entry = 0;
+    test_result result = fuzz_run(job, test_source_over(members->items[0].content), faults, &files);
+    REQUIRE(lender.open_files == 0, "every file is closed");
+    return result;
+}
+
+static bool gave_output(const test_result *result) {
+    return result->status == PD_COMPLETE || result->status == PD_DAMAGED;
+}
+
+/* Frees both. */
+static void require_same_output(test_result first, test_result second, const char *property) {
+    REQUIRE(
+        first.status == PD_LIMIT || second.status == PD_LIMIT ||
+            test_problem(&first, "several-recordings") ||
+            (gave_output(&first) == gave_output(&second) &&
+             (!gave_output(&first) || tw_same(tw_view(&first.output), tw_view(&second.output)))),
+        property);
+    test_result_free(&first);
+    test_result_free(&second);
+}
+
+/* A kcore_dir counts only beside its recording, and only the user's bundles can list files. */
+static bool depends_on_its_way_in(const struct fuzz_member *member) {
+    pd_bytes name = member->name;
+    (void)fuzz_take_until(&name, TW_BYTES("kcore_dir"));
+    return name.data || member->type == PD_LISTED_FILE;
+}
+
+static void compare_with_loose_files(const fuzz_members *members) {
+    const struct fuzz_member *first = &members->items[0];
+    if (!pd_bytes_are(first->name, "perf.data") || first->type || first->state) return;
+    for (size_t i = 0; i < members->count; i++)
+        if (depends_on_its_way_in(&members->items[i])) return;
+    tw_buffer bundle = fuzz_unpacked_bundle(members, (pd_index_trailer){.format = "tar"}, false);
+    pd_job job = {.command = PD_COMMAND_SCRIPT, .entry = "perf.data"};
+    require_same_output(fuzz_run_unpacking(job, test_source_over(archive), tw_view(&bundle), NULL),
+                        run_beside(job, members, tw_view(&bundle), NULL),
+                        "a bundle gives what its recording does, with the rest as symbols");
+    tw_release(&bundle);
+}
+
+static void compare_with_no_unpacker(pd_bytes recording, tw_choices *choices) {
+    if (!pd_starts_with(recording, "PERFILE2")) return;
+    tw_buffer wrapped = {0};
+    tw_append(&wrapped, recording.data, recording.size);
+    tw_wrap(&wrapped, (pd_wrapper)tw_below(choices, 3));
+    test_source source = test_source_over(tw_view(&wrapped));
+    source.stream = tw_one_in(choices, 2);
+    source.chunk = fuzz_chunk(choices, wrapped.size);
+    pd_job job = {.command = PD_COMMAND_RECORDS};
+    require_same_output(fuzz_run_unpacking(job, source, archive, NULL),
+                        fuzz_run(job, source, NULL, NULL),
+                        "looking for an archive takes nothing from a recording");
+    tw_release(&wrapped);
+}
+
+static pd_job any_job(const fuzz_members *members, tw_choices *choices) {
+    static const pd_command commands[] = {
+        PD_COMMAND_SUMMARY,    PD_COMMAND_SUMMARY, PD_COMMAND_FOLDED,
+        PD_COMMAND_REPORT,     PD_COMMAND_SCRIPT,  PD_COMMAND_PPROF,
+        PD_COMMAND_FLAMEGRAPH, PD_COMMAND_CHECK,   PD_COMMAND_REPAIR};
+    pd_job job = {.command = TW_ANY(choices, commands)};
+    job.json = tw_one_in(choices, 2);
+    if (tw_one_in(choices, 2))
+        job.option_names = (pd_option_names){.json = "--json",
+                                             .symbols = "--symbols",
+                                             .kallsyms = "--kallsyms",
+                                             .local = "--local",
+                                             .entry = "--entry",
+                                             .max_spool = "--max-spool"};
+    if (tw_one_in(choices, 8)) {
+        pd_bytes name = members->items[tw_below(choices, members->count)].name;
+        pd_copy_into(job.entry, sizeof job.entry,
+                     pd_bytes_at(name.data, tw_least(name.size, sizeof job.entry - 1)));
+    }
+    return job;
+}
+
+static void run_any_job(const fuzz_members *members, tw_choices *choices) {
+    enum { AS_INPUT, AS_STREAM, AS_ARCHIVE_OF_SYMBOLS, AS_FOLDER, WAYS };
+    pd_job job = any_job(members, choices);
+    size_t way = tw_below(choices, WAYS);
+    pd_index_trailer trailer = {.format = "tar", .message = "is \x1b not whole"};
+    trailer.is_lone = tw_one_in(choices, 8);
+    if (tw_one_in(choices, 8)) trailer.ending = tw_below(choices, PD_BUNDLE_MEMORY_LIMIT + 1);
+    tw_buffer bundle = fuzz_unpacked_bundle(members, trailer, way == AS_FOLDER);
+    test_source source = test_source_over(archive);
+    source.stream = way == AS_STREAM;
+    test_result result = way >= AS_ARCHIVE_OF_SYMBOLS
+                             ? run_beside(job, members, tw_view(&bundle), choices)
+                             : fuzz_run_unpacking(job, source, tw_view(&bundle), choices);
+    REQUIRE(way >= AS_ARCHIVE_OF_SYMBOLS || !trailer.ending || result.status != PD_COMPLETE,
+            "an archive that was not unpacked whole is not called complete");
+    test_result_free(&result);
+    tw_release(&bundle);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static fuzz_members members;
+    fuzz_input input = fuzz_split(data, size);
+    pd_bytes records = input.bytes, text = fuzz_take_until(&records, TW_BYTES(FUZZ_PART_MARK));
+    fuzz_parse_members(&members, text);
+    tw_buffer first = {0};
+    tw_append(&first, members.items[0].content.data, members.items[0].content.size);
+    tw_append(&first, records.data, records.size);
+    members.items[0].content = tw_view(&first);
+
+    run_any_job(&members, &input.choices);
+    if (tw_one_in(&input.choices, 4))
+        compare_with_no_unpacker(tw_view(&first), &input.choices);
+    else
+        compare_with_loose_files(&members);
+    tw_release(&first);
+    return 0;
+}
