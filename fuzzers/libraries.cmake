@@ -25,7 +25,7 @@ if(PD_LIBRARY_SOURCES)
                                           DYNAMIC_BMI2=0 ZSTD_TRACE=0)
 
   set(from ${PD_LIBRARY_SOURCES}/zlib)
-  set(sources adler32 crc32 deflate inffast inflate inftrees trees zutil)
+  set(sources adler32 compress crc32 deflate inffast inflate inftrees trees zutil)
   list(TRANSFORM sources REPLACE ".+" "${from}/\\0.c")
   library_from_source(z ${from} ${sources})
   target_compile_options(z PRIVATE ${PD_NO_COMPARISON_HOOKS})
@@ -79,8 +79,7 @@ if(PD_LIBRARY_SOURCES)
               read_support_filter_zstd read_support_format_raw read_support_format_tar
               read_support_format_zip string string_sprintf util virtual)
   list(TRANSFORM sources REPLACE ".+" "${from}/archive_\\0.c")
-  file(GLOB helpers ${from}/archive_random.c ${from}/archive_time.c) # the second is in later ones
-  library_from_source(archive ${from} ${sources} ${helpers})
+  library_from_source(archive ${from} ${sources})
   set(features BZLIB_H CTYPE_H ERRNO_H FCNTL_H ICONV_H INTTYPES_H LANGINFO_H LIMITS_H LOCALE_H
                LZMA_H STDARG_H STDINT_H STDLIB_H STRING_H SYS_STAT_H SYS_TYPES_H TIME_H UNISTD_H
                WCHAR_H ZLIB_H ZSTD_H LIBLZMA LIBZSTD EILSEQ FSTAT ICONV MBRTOWC MKSTEMP NL_LANGINFO
