@@ -28,7 +28,7 @@ static bool spool_stream(void *context, pd_bytes consumed) {
 /* The reader handles one layer of gzip or zstd itself, so only what is inside counts. Whatever is
  * wrong with that layer, the reader will find again: this has a context of its own. */
 static bool is_archive(pd_job_input *input) {
-    const pd_context *outer = input->lender.cx;
+    pd_context *outer = input->lender.cx;
     pd_context cx;
     pd_context_open(&cx, &outer->budget.memory, &outer->options);
     pd_source source;
@@ -45,8 +45,14 @@ static bool is_archive(pd_job_input *input) {
     pd_bytes bytes = pd_buffer_bytes(&start);
     bool is_bare = source.wrapper == PD_WRAPPER_NONE;
     bool found = pd_is_tar(bytes) || pd_is_zip(bytes) || (is_bare && pd_is_compressed(bytes));
+    /* The host may not refuse the reader too, which would then take an archive for rubbish. */
+    if (cx.budget.refused_by_host) {
+        outer->budget.refused_size = cx.budget.refused_size;
+        outer->budget.refused_by_host = true;
+        pd_report_refused_memory(outer);
+    }
     pd_context_close(&cx);
-    return found;
+    return found && !outer->stopped;
 }
 
 static int64_t read_unpacked(void *context, int32_t handle, uint64_t offset, void *buffer,
