@@ -12,6 +12,8 @@ static int64_t read_stream(void *context, uint32_t part, uint64_t offset, void *
     pd_job_input *input = context;
     if (offset < input->start.count)
         return (int64_t)pd_read_kept(&input->start, offset, buffer, size);
+    /* If bytes could not be kept, they would be asked for again, and the stream is past them. */
+    if (input->lender.cx->stopped) return -1;
     int64_t count = input->host.read(input->host.context, part, offset, buffer, size);
     if (!input->is_looking || count <= 0 || (uint64_t)count > size) return count;
     return pd_buffer_add(input->lender.cx, &input->start, pd_bytes_at(buffer, (size_t)count))
