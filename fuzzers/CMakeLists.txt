@@ -101,4 +101,4 @@ endforeach()
 # The unpacker replaces the first two functions, and its target the others.
 target_link_libraries(fuzz_unpack PRIVATE archive)
 target_link_options(fuzz_unpack PRIVATE
-  LINKER:--wrap=iconv_open,--wrap=nl_langinfo,--wrap=malloc,--wrap=calloc)
+  LINKER:--wrap=iconv_open,--wrap=nl_langinfo,--wrap=malloc,--wrap=calloc,--wrap=free)

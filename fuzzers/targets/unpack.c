@@ -20,8 +20,13 @@ void *real_malloc(size_t size) __asm__("__real_malloc");
 void *limited_malloc(size_t size) __asm__("__wrap_malloc");
 void *real_calloc(size_t count, size_t width) __asm__("__real_calloc");
 void *limited_calloc(size_t count, size_t width) __asm__("__wrap_calloc");
+void real_free(void *block) __asm__("__real_free");
+void sparing_free(void *block) __asm__("__wrap_free");
 
 static bool is_unpacking;
+/* A sanitizer takes longer to set up a block of this size than the rest of a run takes. */
+static uint8_t index_block[PD_MAX_INDEX];
+static bool is_index_in_use;
 
 static bool is_refused(uint64_t size) {
     if (!is_unpacking || size <= LARGEST_BLOCK) return false;
@@ -30,7 +35,17 @@ static bool is_refused(uint64_t size) {
 }
 
 void *limited_malloc(size_t size) {
-    return is_refused(size) ? NULL : real_malloc(size);
+    if (!is_unpacking || is_index_in_use || size != sizeof index_block)
+        return is_refused(size) ? NULL : real_malloc(size);
+    is_index_in_use = true;
+    return index_block;
+}
+
+void sparing_free(void *block) {
+    if (block == index_block)
+        is_index_in_use = false;
+    else
+        real_free(block);
 }
 
 void *limited_calloc(size_t count, size_t width) {
@@ -60,6 +75,7 @@ static tw_buffer unpacked(pd_bytes archive, unpack_request request) {
     is_unpacking = true;
     REQUIRE(unpack(&request) == 0, "no write fails");
     is_unpacking = false;
+    REQUIRE(!is_index_in_use, "the index is freed");
 
     off_t size = lseek(request.spool, 0, SEEK_END);
     REQUIRE(size >= PD_TRAILER_SIZE && size <= MAX_SPOOL + PD_MAX_INDEX + PD_TRAILER_SIZE,
