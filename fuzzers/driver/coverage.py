@@ -49,13 +49,16 @@ def collect_profile(with_kept: bool) -> list[str | Path]:
 def measure(with_kept: bool) -> dict[str, tuple[Share, Share]]:
     """Lines and branches, by file."""
     exported = json.loads(run_quietly(
-        ["llvm-cov", "export", "-summary-only", *collect_profile(with_kept), *MEASURED]))
+        ["llvm-cov", "export", "-summary-only", *collect_profile(with_kept)]))
     shares = {}
     for file in exported["data"][0]["files"]:
+        path = Path(file["filename"]).resolve()  # a compiler cache may have made it relative
+        if not any(map(path.is_relative_to, MEASURED)):
+            continue
         lines, branches = (file["summary"][kind] for kind in ("lines", "branches"))
-        shares[str(Path(file["filename"]).relative_to(ROOT))] = (
+        shares[str(path.relative_to(ROOT))] = (
             Share(lines["covered"], lines["count"]), Share(branches["covered"], branches["count"]))
-    return {name: pair for name, pair in shares.items() if pair[0].count}
+    return {name: pair for name, pair in sorted(shares.items()) if pair[0].count}
 
 
 def total_of(shares: list[Share]) -> Share:
