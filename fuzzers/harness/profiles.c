@@ -28,6 +28,13 @@ static uint64_t count_script(pd_bytes output) {
     return samples;
 }
 
+static uint64_t count_lines(pd_bytes output) {
+    uint64_t lines = 0;
+    for (pd_cursor c = pd_cursor_over(output, false); c.left; lines++)
+        (void)pd_take_until(&c, '\n');
+    return lines;
+}
+
 static uint64_t count_folded(pd_bytes output) {
     uint64_t samples = 0;
     pd_bytes before = {0};
@@ -132,7 +139,9 @@ static uint64_t run_and_count(pd_job job, test_source source, tw_choices *faults
     uint64_t count = NOT_COUNTED;
     if (result.status == PD_COMPLETE || result.status == PD_DAMAGED) {
         switch (job.command) {
-        case PD_COMMAND_SCRIPT: count = count_script(output); break;
+        case PD_COMMAND_SCRIPT:
+            count = job.json ? count_lines(output) : count_script(output);
+            break;
         case PD_COMMAND_FOLDED: count = count_folded(output); break;
         case PD_COMMAND_PPROF: count = count_pprof(output); break;
         case PD_COMMAND_FLAMEGRAPH: count = count_flamegraph(output); break;
@@ -170,6 +179,10 @@ static pd_filter any_filter(tw_choices *choices) {
     return tw_one_in(choices, 3) ? TW_ANY(choices, filters) : (pd_filter){0};
 }
 
+pd_files fuzz_jit_map(void) {
+    return fixture_jit_map(jit_map);
+}
+
 void fuzz_run_any_profile(test_source source, tw_choices *choices) {
     static const pd_command commands[] = {PD_COMMAND_SCRIPT,     PD_COMMAND_FOLDED,
                                           PD_COMMAND_REPORT,     PD_COMMAND_PPROF,
@@ -187,8 +200,12 @@ void fuzz_run_any_profile(test_source source, tw_choices *choices) {
 void fuzz_compare_profiles(test_source source, tw_choices *choices) {
     pd_job job = {.json = true, .weigh_by_samples = true, .filter = any_filter(choices)};
     uint64_t counts[PD_COMMAND_COUNT];
-    for (job.command = PD_COMMAND_SCRIPT; job.command < PD_COMMAND_COUNT; job.command++)
+    for (job.command = PD_COMMAND_SCRIPT; job.command <= PD_COMMAND_FLAMEGRAPH; job.command++)
         if ((counts[job.command] = run_and_count(job, source, NULL)) == NOT_COUNTED) return;
+    job = (pd_job){PD_COMMAND_SCRIPT, .filter = job.filter};
+    uint64_t in_text = run_and_count(job, source, NULL);
+    REQUIRE(in_text == NOT_COUNTED || in_text == counts[PD_COMMAND_SCRIPT],
+            "script's text and JSON hold the same samples");
     REQUIRE(counts[PD_COMMAND_SCRIPT] == counts[PD_COMMAND_FLAMEGRAPH] &&
                 counts[PD_COMMAND_SCRIPT] == counts[PD_COMMAND_PPROF],
             "the outputs of all events hold the same samples");

@@ -10,4 +10,7 @@ void fuzz_run_any_profile(test_source source, tw_choices *choices);
 /* All of them under one filter: they must count the same samples. */
 void fuzz_compare_profiles(test_source source, tw_choices *choices);
 
+/* The symbol files that those runs have. */
+pd_files fuzz_jit_map(void);
+
 #endif

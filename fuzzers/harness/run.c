@@ -171,7 +171,9 @@ static void require_sound_output(const pd_job *job, const test_result *result) {
     if (!whole || command == PD_COMMAND_REPAIR || command == PD_COMMAND_PPROF ||
         command == PD_COMMAND_FLAMEGRAPH)
         return;
-    if (command == PD_COMMAND_RECORDS || (job->json && (verdict || command == PD_COMMAND_REPORT)))
+    if (command == PD_COMMAND_RECORDS ||
+        (job->json && command != PD_COMMAND_FOLDED && command != PD_COMMAND_SCRIPT) ||
+        (job->json && command == PD_COMMAND_SCRIPT && output.size))
         REQUIRE(test_is_json_lines(output), "JSON is valid");
     else
         REQUIRE(test_is_clean_text(output), "text has no control characters");
@@ -234,6 +236,7 @@ static test_result run_job(pd_job job, archive_source *archive, tw_choices *faul
         .input = test_source_input(source),
         .output = {.context = &sink, .write = write_counted, .problem = forward_problem},
         .files = files ? *files : (pd_files){0}};
+    if (source->twice) host.next_input = test_source_again;
     if (archive->unpacked.size) host.input.unpack = unpack;
     result.status = pd_run(&job, &host);
     if (archive->was_unpacked) source->fail_at = 0; /* a symbol file's failure costs only names */

@@ -1,7 +1,8 @@
 /* Options, which reach the service as query parameters: whatever is accepted makes a job that the
- * library runs. The input is a byte for the command, then lines of NAME=VALUE.
- *
- * fuzz: dict=options max_len=1024 sources=job/lookup.c,job/table.c,job/values.c,job/quantities.c */
+ * library runs. The input is a byte for the command, then lines of NAME=VALUE. */
+/* clang-format off */
+/* fuzz: dict=options max_len=1024 sources=job/lookup.c,job/table.c,job/values.c,job/quantities.c,job/words.c */
+/* clang-format on */
 #include <string.h>
 
 #include "harness/fuzz.h"
@@ -39,7 +40,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     const pd_filter *filter = &settings.job.filter;
     REQUIRE(memchr(filter->event, 0, PD_MAX_NAME) && memchr(filter->comm, 0, PD_MAX_NAME) &&
-                memchr(settings.job.entry, 0, PD_MAX_NAME),
+                memchr(settings.job.entry, 0, PD_MAX_NAME) &&
+                memchr(settings.job.function, 0, sizeof settings.job.function) &&
+                memchr(settings.job.sort, 0, sizeof settings.job.sort),
             "a job's strings end");
     REQUIRE(filter->pids.count <= PD_MAX_CHOICES && filter->tids.count <= PD_MAX_CHOICES &&
                 filter->cpus.count <= PD_MAX_CHOICES &&

@@ -1,7 +1,7 @@
 /* What the service reads of a request itself: its query parameters and a few headers.
  * The input is a byte for the command, and then lines: a name, its value, the next name. */
 /* clang-format off */
-/* fuzz: max_len=5000 sources=service/headers.c,job/request.c,job/lookup.c,job/table.c,job/values.c,job/quantities.c */
+/* fuzz: max_len=5000 sources=service/headers.c,job/request.c,job/lookup.c,job/table.c,job/values.c,job/quantities.c,job/words.c */
 /* clang-format on */
 #include <errno.h>
 #include <stdlib.h>

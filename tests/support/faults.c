@@ -73,11 +73,13 @@ static uint64_t count_problems(const test_result *verdict, const char *code) {
 static void run_every_command(const fault *f, pd_status status) {
     for (pd_command command = 0; command < PD_COMMAND_COUNT; command++) {
         test_source source = source_of(f);
+        source.twice = command == PD_COMMAND_DIFF;
         test_result result =
             test_run(&(pd_job){.command = command, .options = f->options}, &source, NULL, NULL);
         if (command != PD_COMMAND_REPAIR || result.status == PD_COMPLETE)
             assert_int_equal(result.status, status);
-        bool text = command != PD_COMMAND_REPAIR && command < PD_COMMAND_PPROF;
+        bool text = command != PD_COMMAND_REPAIR && command != PD_COMMAND_PPROF &&
+                    command != PD_COMMAND_FLAMEGRAPH;
         if (text) assert_true(test_is_clean_text(tw_view(&result.output)));
         test_result_free(&result);
     }

@@ -73,6 +73,14 @@ pd_output test_result_sink(test_result *result) {
     return (pd_output){.context = result, .write = collect_bytes, .problem = collect_problem};
 }
 
+bool test_source_again(void *context, pd_input *next) {
+    test_source *source = context;
+    source->bytes_read = 0;
+    source->spooled = false;
+    *next = test_source_input(source);
+    return true;
+}
+
 test_result test_run(const pd_job *job, test_source *source, test_heap *heap,
                      const pd_files *files) {
     test_heap own_heap = {0};
@@ -81,7 +89,8 @@ test_result test_run(const pd_job *job, test_source *source, test_heap *heap,
     pd_host host = {.memory = test_heap_memory(heap),
                     .input = test_source_input(source),
                     .output = test_result_sink(&result),
-                    .files = files ? *files : (pd_files){0}};
+                    .files = files ? *files : (pd_files){0},
+                    .next_input = source->twice ? test_source_again : NULL};
     result.status = pd_run(job, &host);
     REQUIRE(heap->held == 0, "a job frees all that it allocated");
     return result;

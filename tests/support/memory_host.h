@@ -24,6 +24,7 @@ typedef struct test_source {
     bool stream;    /* cannot seek until it is spooled */
     bool no_spool;  /* and cannot be spooled */
     size_t fail_at; /* the read or spool that fails, counting from 1; 0 for none */
+    bool twice;     /* it is also a job's second input */
 
     size_t reads;
     uint64_t bytes_read;
@@ -33,6 +34,9 @@ typedef struct test_source {
 test_source test_source_of(const tw_image *image);
 test_source test_source_over(pd_bytes file);
 pd_input test_source_input(test_source *source);
+
+/* The pd_host.next_input for `twice`. */
+bool test_source_again(void *context, pd_input *next);
 
 typedef struct test_result {
     pd_status status;

@@ -187,14 +187,27 @@ TEST(summary_lists_threads_modules_and_missing_symbols) {
 TEST(no_output_depends_on_the_seed_and_any_allocation_may_fail) {
     tw_recording *r = small_profile();
     tw_image image = tw_write(r, &(tw_layout){0});
-    for (pd_command command = PD_COMMAND_SCRIPT; command < PD_COMMAND_COUNT; command++) {
+    static pd_job jobs[] = {
+        {.command = PD_COMMAND_SCRIPT},
+        {.command = PD_COMMAND_SCRIPT, .json = true},
+        {.command = PD_COMMAND_SCRIPT, .hides_callchains = true, .header = true},
+        {.command = PD_COMMAND_FOLDED},
+        {.command = PD_COMMAND_REPORT},
+        {.command = PD_COMMAND_REPORT, .sort = {PD_BY_THREAD, PD_BY_LINE}},
+        {.command = PD_COMMAND_REPORT, .function = "libc"},
+        {.command = PD_COMMAND_PPROF},
+        {.command = PD_COMMAND_FLAMEGRAPH},
+        {.command = PD_COMMAND_DIFF, .json = true}};
+    for (pd_job *job = jobs; job < jobs + TW_COUNT(jobs); job++) {
         test_heap heap = {0};
-        test_source source = test_source_of(&image);
-        test_result whole = test_run(&(pd_job){.command = command}, &source, &heap, NULL);
+        test_source unread = test_source_of(&image);
+        unread.twice = job->command == PD_COMMAND_DIFF;
+        test_source source = unread;
+        test_result whole = test_run(job, &source, &heap, NULL);
         for (size_t refused = 1; refused <= heap.requests + 8; refused++) {
-            source = test_source_of(&image);
-            test_result result = test_run(&(pd_job){.command = command, .options.seed = refused},
-                                          &source, &(test_heap){.refuse_at = refused}, NULL);
+            source = unread;
+            job->options.seed = refused;
+            test_result result = test_run(job, &source, &(test_heap){.refuse_at = refused}, NULL);
             assert_int_equal(result.status, refused <= heap.requests ? PD_LIMIT : PD_COMPLETE);
             if (result.status == PD_COMPLETE) {
                 assert_int_equal(result.output.size, whole.output.size);
