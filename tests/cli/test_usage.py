@@ -6,7 +6,7 @@ import unittest
 
 from support import BUILD, EXAMPLE, PERFDECODE, ROOT, run, run_json, run_text, scratch
 
-COMMANDS = ["summary", "check", "records", "repair", "script", "folded", "report", "pprof", "flamegraph"]
+COMMANDS = ["summary", "check", "records", "repair", "script", "folded", "report", "pprof", "flamegraph", "diff"]
 
 
 def options_in(text):
@@ -28,7 +28,8 @@ class Usage(unittest.TestCase):
     def test_wrong_usage(self):
         for words, said in (([], "usage:"), (["check"], "name a recording"),
                             (["--jsno", "x"], "no option --jsno"), (["-x", "x"], "no option -x"),
-                            (["sumary", "x"], "no command sumary"), (["folded", "x", "y"], "one input"),
+                            (["sumary", "x"], "no command sumary"), (["report", "x", "y"], "one input"),
+                            (["folded", "x", "y", "z"], "at most two"),
                             (["x", "--max-time"], "needs a value"), (["--json=2", "x"], "no value"),
                             (["--json", "--max-memory=lots", "x"], "needs a size"),
                             (["-o", "a", "-ob", "x"], "only once"), (["check", "-", "-"], "only once"),
