@@ -117,8 +117,8 @@ def bundles() -> None:
         subprocess.run(["floor", "repeat", "fp.data", str(2**30 // os.path.getsize("fp.data") + 1)], stdout=large, check=True)
     unpacked = "perfdecode folded --symbols sent sent/perf.data"
     alone = mebibytes_of(unpacked)
-    for name, options in ("sent.tar", []), ("sent.tar.zst", ["--zstd"]), ("sent.tar.gz", ["-I", "gzip -1"]):
-        subprocess.run(["tar", *options, "-cf", name, "sent"], check=True)
+    for name, option in ("sent.tar", "--no-auto-compress"), ("sent.tar.zst", "--zstd"), ("sent.tar.gz", "-Igzip -1"):
+        subprocess.run(["tar", option, "-cf", name, "sent"], check=True)
         os.sync()
         ours, by_hand = measure(f"perfdecode folded {name}", f"sh -c 'tar -xf {name} && {unpacked}'")
         ratio, growth = ours.seconds / by_hand.seconds, ours.mebibytes - alone
