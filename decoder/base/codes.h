@@ -77,6 +77,8 @@
     X(AMBIGUOUS_SYMBOLS,    "ambiguous-symbols",    PD_COMPLETE)                                   \
     X(REPLACED_FILE,        "replaced-file",        PD_COMPLETE)                                   \
     X(JITDUMP_CLOCK,        "jitdump-clock",        PD_COMPLETE)                                   \
+    X(BAD_DEBUG_INFO,       "bad-debug-info",       PD_COMPLETE)                                   \
+    X(MISSING_DEBUG_INFO,   "missing-debug-info",   PD_COMPLETE)                                   \
     X(UNVERIFIED_SYMBOLS,   "unverified-symbols",   PD_COMPLETE)                                   \
     X(BUILD_ID_MISMATCH,    "build-id-mismatch",    PD_COMPLETE)
 /* clang-format on */

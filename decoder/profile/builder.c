@@ -35,13 +35,14 @@ pd_profile_builder *pd_builder_open(pd_context *cx, pd_reader *reader, const pd_
                                   options.adds_off_cpu};
     builder->jit = (pd_jit_finder){&builder->modules, &builder->timeline.machine, UINT64_MAX};
     builder->options = options;
+    builder->return_flag = options.inlines || options.lines ? PD_RETURN_FLAG : 0;
+    pd_location_options naming = {options.detail, options.inlines, options.lines, options.streams};
     builder->unwound = pd_resize(cx, NULL, MOST_UNWOUND_FRAMES, sizeof *builder->unwound);
-    bool opened =
-        builder->unwound && pd_module_finder_open(&builder->modules, profile) &&
-        pd_location_finder_open(&builder->locations, profile, options.detail, options.streams) &&
-        pd_intern(cx, &profile->source_files, pd_string("")) == 0 &&
-        pd_intern(cx, &profile->caller_lists, pd_string("")) == NO_CALLERS &&
-        pd_timeline_open(&builder->timeline, cx, reader, &wanted);
+    bool opened = builder->unwound && pd_module_finder_open(&builder->modules, profile) &&
+                  pd_location_finder_open(&builder->locations, profile, naming) &&
+                  pd_intern(cx, &profile->source_files, pd_string("")) == 0 &&
+                  pd_intern(cx, &profile->caller_lists, pd_string("")) == NO_CALLERS &&
+                  pd_timeline_open(&builder->timeline, cx, reader, &wanted);
     return opened ? builder : NULL;
 }
 
@@ -58,8 +59,9 @@ static const pd_map *find_beyond_kernel_text(pd_profile_builder *builder, uint64
 }
 
 static void fill_cache_entry(pd_profile_builder *builder, pd_address_cache_entry *entry,
-                             unsigned mode, uint64_t address) {
+                             unsigned flagged_mode, uint64_t address) {
     const pd_timeline *timeline = &builder->timeline;
+    unsigned mode = flagged_mode & ~(unsigned)PD_RETURN_FLAG;
     const pd_map *map = pd_machine_find(&timeline->machine, timeline->timed.space, mode, address);
     if (!map && mode == PD_CPUMODE_KERNEL) map = find_beyond_kernel_text(builder, address);
     pd_map named;
@@ -71,13 +73,15 @@ static void fill_cache_entry(pd_profile_builder *builder, pd_address_cache_entry
     }
     entry->position = map ? pd_map_position(map, address) : address;
     entry->module = pd_module_of_map(&builder->modules, map);
-    entry->location = pd_location_of(&builder->locations, entry->module, map, entry->position);
+    entry->location = pd_location_of(&builder->locations, entry->module, map, entry->position,
+                                     flagged_mode & PD_RETURN_FLAG);
 }
 
-/* Looks an address up in the current sample's process. The entry lasts until the next call. */
+/* Looks an address up in the current sample's process. The mode may have PD_RETURN_FLAG. The entry
+ * lasts until the next call. */
 static inline const pd_address_cache_entry *look_up(pd_profile_builder *builder, unsigned mode,
                                                     uint64_t address) {
-    uint64_t space_and_mode = builder->timeline.timed.space->version << 3 | mode;
+    uint64_t space_and_mode = builder->timeline.timed.space->version << 4 | mode;
     uint64_t hash = (address + space_and_mode) * UINT64_C(0x9e3779b97f4a7c15);
     pd_address_cache_entry *entry = &builder->address_cache[hash >> (64 - PD_ADDRESS_CACHE_BITS)];
     if (PD_UNLIKELY(entry->address != address || entry->space_and_mode != space_and_mode)) {
@@ -110,7 +114,7 @@ static void add_link_register(pd_profile_builder *builder, uint64_t innermost, u
     pd_module_symbols *module = locate(builder, innermost, &position);
     if (module && pd_returns_by_link_register(profile->symbols, module, position, &link) &&
         link != next)
-        add_caller(builder, PD_CPUMODE_USER, link);
+        add_caller(builder, PD_CPUMODE_USER | builder->return_flag, link);
 }
 
 static void add_callchain(pd_profile_builder *builder, const pd_timed_sample *sample) {
@@ -118,7 +122,7 @@ static void add_callchain(pd_profile_builder *builder, const pd_timed_sample *sa
     const pd_callchain *chain = sample->callers;
     uint64_t link = entry->as.sample.payload ? entry->as.sample.payload->link_register : 0;
     uint64_t innermost = entry->mode == PD_CPUMODE_USER ? entry->as.sample.address : 0;
-    unsigned mode = chain ? chain->mode : entry->mode;
+    unsigned mode = chain ? chain->mode : entry->mode, inner_mode = entry->mode;
     for (uint32_t i = 0; chain && i < chain->count; i++) {
         uint64_t word = chain->words[i];
         if (word >= PD_CONTEXT_FIRST) {
@@ -132,7 +136,9 @@ static void add_callchain(pd_profile_builder *builder, const pd_timed_sample *sa
             }
             innermost = word;
         }
-        add_caller(builder, mode, word);
+        /* The first address in each mode is where the code was interrupted. */
+        add_caller(builder, mode == inner_mode ? mode | builder->return_flag : mode, word);
+        inner_mode = mode;
     }
     if (link && innermost) add_link_register(builder, innermost, link, 0);
 }

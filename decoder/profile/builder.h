@@ -24,12 +24,13 @@ typedef struct pd_profile_options {
 /* Cache entry: the module and location of one address. */
 typedef struct pd_address_cache_entry {
     uint64_t address;
-    uint64_t space_and_mode; /* the version of the address space, and the pd_cpumode */
+    uint64_t
+        space_and_mode; /* the version of the address space, PD_RETURN_FLAG and the pd_cpumode */
     uint64_t position;
     uint32_t module, location;
 } pd_address_cache_entry;
 
-enum { PD_ADDRESS_CACHE_BITS = 11 };
+enum { PD_ADDRESS_CACHE_BITS = 11, PD_RETURN_FLAG = 8 };
 
 typedef struct pd_profile_builder {
     pd_profile profile;
@@ -38,6 +39,9 @@ typedef struct pd_profile_builder {
     pd_location_finder locations;
     pd_jit_finder jit;
     pd_profile_options options;
+    /* PD_RETURN_FLAG, or 0 if a return address is named like any other: without inlines and lines.
+     */
+    unsigned return_flag;
     pd_index_list callers; /* of the current sample */
 
     pd_unwound_frame *unwound;

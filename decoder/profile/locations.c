@@ -13,8 +13,49 @@ static bool is_same_function(const pd_function *a, const pd_function *b) {
            pd_bytes_equal(a->name, b->name);
 }
 
-/* Returns PD_TRUNCATED if there is no memory. */
-static uint32_t number_function(pd_location_finder *finder, pd_function function) {
+static uint32_t append_function(pd_profile *profile, pd_function function) {
+    if (!PD_APPEND(profile->cx, &profile->functions, function)) return PD_TRUNCATED;
+    return (uint32_t)profile->functions.count - 1;
+}
+
+/* gcc moves a function's unlikely code to a symbol of its own, which demangles to the same name. */
+static bool is_cold_part(const pd_function *function) {
+    pd_cursor name = pd_cursor_over(function->mangled_name, false);
+    for ((void)pd_take_until(&name, '.'); name.left;)
+        if (pd_bytes_are(pd_take_until(&name, '.'), "cold")) return true;
+    return false;
+}
+
+/* The first out-of-line copy of a function is one with its inlined copies, whichever came first. */
+static uint32_t add_function(pd_location_finder *finder, pd_function function, uint32_t identity) {
+    pd_profile *profile = finder->profile;
+    if (identity == PD_NONE || is_cold_part(&function) ||
+        !pd_bytes_equal(function.name, pd_source_function_of(profile->symbols, identity)->name))
+        return append_function(profile, function);
+    uint32_t number = pd_table_get(&finder->of_identity, function.module, identity);
+    if (number == PD_NONE) {
+        number = append_function(profile, function);
+        PD_IGNORE(
+            pd_table_put(profile->cx, &finder->of_identity, function.module, identity, number));
+    } else if (PD_AT(&profile->functions, number).is_only_inlined) {
+        PD_AT(&profile->functions, number) = function;
+    } else {
+        number = append_function(profile, function);
+    }
+    return number;
+}
+
+static void place_in_source(const pd_location_finder *finder, pd_function *function,
+                            uint32_t identity) {
+    if (identity == PD_NONE || !finder->options.lines) return;
+    const pd_source_function *source = pd_source_function_of(finder->profile->symbols, identity);
+    function->source_file = source->file;
+    function->start_line = source->line;
+}
+
+/* For a function that has a start. Returns PD_TRUNCATED if there is no memory. */
+static uint32_t number_function(pd_location_finder *finder, pd_function function,
+                                uint32_t identity) {
     pd_profile *profile = finder->profile;
     if (!pd_hash_index_reserve(profile->cx, &finder->functions, 1)) return PD_TRUNCATED;
     uint64_t hash = pd_hash_pair(profile->cx->options.seed, function.start, function.module);
@@ -22,9 +63,26 @@ static uint32_t number_function(pd_location_finder *finder, pd_function function
     for (uint32_t number; (number = pd_hash_probe_next(&probe)) != PD_NONE;)
         if (is_same_function(&PD_AT(&profile->functions, number), &function)) return number;
 
-    uint32_t number = (uint32_t)profile->functions.count;
-    if (!PD_APPEND(profile->cx, &profile->functions, function)) return PD_TRUNCATED;
-    pd_hash_index_add(&finder->functions, &probe, number);
+    place_in_source(finder, &function, identity);
+    uint32_t number = add_function(finder, function, identity);
+    if (!profile->cx->stopped) pd_hash_index_add(&finder->functions, &probe, number);
+    return number;
+}
+
+static uint32_t number_inlined_function(pd_location_finder *finder, uint32_t module,
+                                        uint32_t identity) {
+    pd_profile *profile = finder->profile;
+    uint32_t number = pd_table_get(&finder->of_identity, module, identity);
+    if (number != PD_NONE) return number;
+    const pd_source_function *source = pd_source_function_of(profile->symbols, identity);
+    pd_function function = {.module = module,
+                            .named = true,
+                            .name = source->name,
+                            .mangled_name = source->mangled_name,
+                            .is_only_inlined = true};
+    place_in_source(finder, &function, identity);
+    number = append_function(profile, function);
+    PD_IGNORE(pd_table_put(profile->cx, &finder->of_identity, module, identity, number));
     return number;
 }
 
@@ -34,30 +92,47 @@ static uint32_t number_lines(pd_profile *profile, const pd_line *lines, size_t c
     return number == PD_NONE ? PD_TRUNCATED : number;
 }
 
+static void add_line(pd_location_finder *finder, uint32_t function, pd_source_frame frame) {
+    pd_profile *profile = finder->profile;
+    pd_line line = {function, 0, frame.line};
+    if (frame.file.size) line.file = pd_intern(profile->cx, &profile->source_files, frame.file);
+    if (line.file != PD_NONE) PD_IGNORE(PD_APPEND(profile->cx, &finder->lines, line));
+}
+
+static void add_named_lines(pd_location_finder *finder, const pd_location *location,
+                            const pd_symbolized *found) {
+    pd_source_frame physical = {.function = PD_NONE};
+    if (found->frames.count) physical = PD_LAST(&found->frames);
+    for (size_t i = 0; finder->options.inlines && i + 1 < found->frames.count; i++) {
+        pd_source_frame frame = PD_AT(&found->frames, i);
+        if (frame.function != PD_NONE)
+            add_line(finder, number_inlined_function(finder, location->module, frame.function),
+                     frame);
+    }
+    pd_function function = {.module = location->module,
+                            .named = true,
+                            .start = location->position - found->symbol.offset,
+                            .name = found->symbol.name,
+                            .mangled_name = found->symbol.mangled_name};
+    add_line(finder, number_function(finder, function, physical.function), physical);
+}
+
 static void give_lines(pd_location_finder *finder, pd_location *location) {
     pd_profile *profile = finder->profile;
-    const pd_module *module = &PD_AT(&profile->modules, location->module);
-    pd_source_line found[PD_MAX_LINES];
-    pd_line lines[PD_MAX_LINES];
-    size_t count = finder->detail == PD_DETAIL_MODULE
-                       ? 0
-                       : pd_symbolize(profile, module, location->position, found);
-    for (size_t i = 0; i < count; i++) {
-        const pd_symbol *symbol = &found[i].symbol;
-        pd_function function = {.module = location->module,
-                                .named = true,
-                                .start = location->position - symbol->offset,
-                                .name = symbol->name,
-                                .mangled_name = symbol->mangled_name,
-                                .source_file = found[i].file};
-        lines[i] = (pd_line){.function = number_function(finder, function),
-                             .number = finder->detail == PD_DETAIL_ADDRESS ? found[i].number : 0};
+    pd_location_options options = finder->options;
+    pd_symbolized found;
+    PD_CLEAR(&finder->lines);
+    if (options.detail != PD_DETAIL_MODULE &&
+        pd_symbolize(profile, location, options.inlines || options.lines, &found)) {
+        add_named_lines(finder, location, &found);
+    } else {
+        pd_function nameless = {.module = location->module,
+                                .name = PD_AT(&profile->modules, location->module).label};
+        add_line(finder, number_function(finder, nameless, PD_NONE), (pd_source_frame){0});
     }
-    if (count == 0) {
-        pd_function nameless = {.module = location->module, .name = module->label};
-        lines[count++] = (pd_line){.function = number_function(finder, nameless)};
-    }
-    location->lines = number_lines(profile, lines, count);
+    location->lines = finder->lines.count
+                          ? number_lines(profile, finder->lines.items, finder->lines.count)
+                          : PD_TRUNCATED;
 }
 
 static uint32_t append(pd_profile *profile, pd_location location) {
@@ -83,7 +158,7 @@ static uint32_t add_location(pd_location_finder *finder, pd_location location) {
                    : PD_TRUNCATED;
     }
     give_lines(finder, &location);
-    if (finder->detail == PD_DETAIL_ADDRESS) return append(profile, location);
+    if (finder->options.detail == PD_DETAIL_ADDRESS) return append(profile, location);
     return share(profile, &finder->of_lines, location.lines, location);
 }
 
@@ -96,26 +171,32 @@ static uint32_t location_of_module(pd_location_finder *finder, uint32_t module) 
 }
 
 uint32_t pd_location_of(pd_location_finder *finder, uint32_t module, const pd_map *map,
-                        uint64_t position) {
-    if (finder->detail == PD_DETAIL_MODULE) return location_of_module(finder, module);
-    if (!map && finder->detail == PD_DETAIL_FUNCTION) position = 0;
-    uint32_t number = pd_table_get(&finder->of_position, module, position);
+                        uint64_t position, bool is_return) {
+    if (finder->options.detail == PD_DETAIL_MODULE) return location_of_module(finder, module);
+    if (!map && finder->options.detail == PD_DETAIL_FUNCTION) position = 0;
+    is_return &= map != NULL;
+    uint32_t scope = module << 1 | is_return;
+    uint32_t number = pd_table_get(&finder->of_position, scope, position);
     if (number != PD_NONE) return number;
 
-    number = add_location(
-        finder,
-        (pd_location){.module = module, .position = position, .map = map ? *map : (pd_map){0}});
-    PD_IGNORE(pd_table_put(finder->profile->cx, &finder->of_position, module, position, number));
+    number = add_location(finder, (pd_location){.module = module,
+                                                .position = position,
+                                                .map = map ? *map : (pd_map){0},
+                                                .is_return = is_return});
+    PD_IGNORE(pd_table_put(finder->profile->cx, &finder->of_position, scope, position, number));
     return number;
 }
 
 bool pd_location_finder_open(pd_location_finder *finder, pd_profile *profile,
-                             pd_frame_detail detail, bool names_at_once) {
-    *finder = (pd_location_finder){
-        .profile = profile, .detail = detail, .most_pending = names_at_once ? 0 : MOST_PENDING};
+                             pd_location_options options) {
+    *finder = (pd_location_finder){.profile = profile,
+                                   .options = options,
+                                   .most_pending = options.names_at_once ? 0 : MOST_PENDING};
+    if (options.lines) pd_symbols_want_lines(profile->symbols);
     pd_bytes name = pd_string("[truncated]");
-    pd_line line = {.function = number_function(
-                        finder, (pd_function){.named = true, .name = name, .mangled_name = name})};
+    pd_line line = {
+        .function = number_function(
+            finder, (pd_function){.named = true, .name = name, .mangled_name = name}, PD_NONE)};
     (void)append(profile,
                  (pd_location){.lines = number_lines(profile, &line, 1), .position = UINT64_MAX});
     return !profile->cx->stopped;

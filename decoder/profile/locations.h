@@ -12,29 +12,39 @@ typedef enum pd_frame_detail {
     PD_DETAIL_MODULE    /* those in the same module; no symbols are read */
 } pd_frame_detail;
 
+typedef struct pd_location_options {
+    pd_frame_detail detail;
+    bool inlines, lines;
+    /* Otherwise some locations get their lines only in pd_location_finder_close, and those are
+     * never shared. */
+    bool names_at_once;
+} pd_location_options;
+
 typedef struct pd_location_finder {
     pd_profile *profile;
-    pd_frame_detail detail;
-    pd_table of_position;    /* by module */
-    pd_index_list of_module; /* for PD_DETAIL_MODULE; 0 until a module has one */
-    pd_index_list of_lines;  /* for PD_DETAIL_FUNCTION; 0 until a list of lines has one */
-    pd_index_list guesses;   /* by location; 0 until it has been guessed */
-    pd_hash_index functions;
+    pd_location_options options;
+    pd_table of_position;     /* by module, and whether it is a return address */
+    pd_index_list of_module;  /* for PD_DETAIL_MODULE; 0 until a module has one */
+    pd_index_list of_lines;   /* for PD_DETAIL_FUNCTION; 0 until a list of lines has one */
+    pd_index_list guesses;    /* by location; 0 until it has been guessed */
+    pd_hash_index functions;  /* those that have a start */
+    pd_table of_identity;     /* by module: the function for each one in the source */
+    PD_VECTOR(pd_line) lines; /* of the location in hand */
     uint32_t withdrawn; /* a module whose names were taken back on closing, or PD_UNKNOWN_MODULE */
     pd_index_list pending; /* locations that have no lines yet */
     size_t most_pending;
 } pd_location_finder;
 
-/* Adds PD_TRUNCATED. False if there is no memory. Unless `names_at_once` is set, some locations get
- * their lines only in pd_location_finder_close, and those are never shared. */
+/* Adds PD_TRUNCATED. False if there is no memory. */
 PD_MUST_USE bool pd_location_finder_open(pd_location_finder *finder, pd_profile *profile,
-                                         pd_frame_detail detail, bool names_at_once);
+                                         pd_location_options options);
 /* It also takes back the names in modules that have turned out to be replaced. */
 void pd_location_finder_close(pd_location_finder *finder);
 
-/* `map` shows `module`, and is NULL for the unknown one. Without memory it gives PD_TRUNCATED. */
+/* `map` shows `module`, and is NULL for the unknown one. Without memory it gives PD_TRUNCATED.
+ * Set `is_return` only if inlines or lines are wanted. */
 uint32_t pd_location_of(pd_location_finder *finder, uint32_t module, const pd_map *map,
-                        uint64_t position);
+                        uint64_t position, bool is_return);
 
 /* The same place, as a caller that unwinding has guessed. */
 uint32_t pd_guessed_location(pd_location_finder *finder, uint32_t location);

@@ -40,6 +40,8 @@ typedef struct pd_function {
     uint64_t start; /* a position in the module */
     pd_bytes name, mangled_name;
     pd_bytes source_file; /* empty if unknown */
+    uint32_t start_line;  /* of its definition in that file; 0 if unknown */
+    bool is_only_inlined; /* no out-of-line copy has been seen so far, so it has no `start` */
 } pd_function;
 
 typedef struct pd_line {
@@ -53,6 +55,7 @@ typedef struct pd_location {
     uint32_t lines;    /* for pd_lines_of */
     uint64_t position; /* in the module; the address itself in PD_UNKNOWN_MODULE */
     pd_map map;        /* the first that it was seen through; zeros in PD_UNKNOWN_MODULE */
+    bool is_return;    /* its lines are those of the call before it */
     bool is_guess;     /* unwinding came here by the frame pointer, for lack of rules */
     uint64_t samples;  /* of all events, with this as their innermost location */
 } pd_location;

@@ -1,14 +1,43 @@
 #include "profile/symbolize.h"
 
-size_t pd_symbolize(const pd_profile *profile, const pd_module *module, uint64_t position,
-                    pd_source_line found[PD_MAX_LINES]) {
-    pd_symbol symbol = {0};
+static bool find_symbol(const pd_profile *profile, const pd_module *module, uint64_t position,
+                        pd_symbol *symbol) {
+    return pd_symbol_at(profile->symbols, module->symbols, position, symbol) && symbol->name.size;
+}
+
+static bool find_frames(const pd_profile *profile, const pd_module *module, uint64_t position,
+                        pd_symbolized *found) {
+    const pd_source_frames *frames =
+        pd_source_frames_at(profile->symbols, module->symbols, position);
+    found->frames.items = frames->items;
+    found->frames.count = frames->count;
+    return frames->count;
+}
+
+/* A return address may belong to the next line, or even to the next function. The call is what
+ * counts, and that ends one byte earlier. */
+static bool symbolize_call(const pd_profile *profile, const pd_module *module, uint64_t position,
+                           pd_symbolized *found) {
+    if (!position || !find_symbol(profile, module, position - 1, &found->symbol)) return false;
+    found->symbol.offset++;
+    return find_frames(profile, module, position - 1, found);
+}
+
+bool pd_symbolize(const pd_profile *profile, const pd_location *location, bool wants_frames,
+                  pd_symbolized *found) {
+    const pd_module *module = &PD_AT(&profile->modules, location->module);
+    uint64_t position = location->position;
+    *found = (pd_symbolized){0};
     /* Such a module is one function, which the kernel made and named. */
-    if (module->image.kind == PD_IMAGE_KSYMBOL)
-        symbol = (pd_symbol){module->image.path, module->image.path, position};
-    else if (!module->symbols || module->is_replaced ||
-             !pd_symbol_at(profile->symbols, module->symbols, position, &symbol))
-        return 0;
-    found[0] = (pd_source_line){.symbol = symbol};
-    return symbol.name.size > 0;
+    if (module->image.kind == PD_IMAGE_KSYMBOL) {
+        found->symbol = (pd_symbol){module->image.path, module->image.path, position};
+        return module->image.path.size;
+    }
+    if (!module->symbols || module->is_replaced) return false;
+    if (location->is_return && symbolize_call(profile, module, position, found)) return true;
+    if (!find_symbol(profile, module, position, &found->symbol)) return false;
+    /* No call precedes the start of a function that a signal handler returns to. */
+    if (wants_frames && (!location->is_return || !found->symbol.offset))
+        (void)find_frames(profile, module, position, found);
+    return true;
 }

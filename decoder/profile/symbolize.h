@@ -1,20 +1,21 @@
-/* Asks the symbols which functions the code at a position belongs to. */
+/* Asks the symbols which functions the code at a location belongs to. */
 #ifndef PD_PROFILE_SYMBOLIZE_H
 #define PD_PROFILE_SYMBOLIZE_H
 
 #include "profile/model.h"
 
-enum { PD_MAX_LINES = 64 }; /* of one location */
+typedef struct pd_symbolized {
+    pd_symbol symbol; /* of the physical function; its offset is that of the location */
+    /* Innermost first, and valid until the next call. The last is the physical function's. */
+    struct {
+        const pd_source_frame *items;
+        size_t count;
+    } frames;
+} pd_symbolized;
 
-typedef struct pd_source_line {
-    pd_symbol symbol;
-    pd_bytes file;   /* empty if unknown */
-    uint32_t number; /* 0 if unknown */
-} pd_source_line;
-
-/* Fills in `found`, innermost first, and returns the count: 0 if the code has no name. No source of
- * symbols knows inlined functions or line numbers yet, so the count is at most 1. */
-size_t pd_symbolize(const pd_profile *profile, const pd_module *module, uint64_t position,
-                    pd_source_line found[PD_MAX_LINES]);
+/* False if the code has no name. There are no frames unless `wants_frames` is set and the module
+ * has debug information for the location. */
+PD_MUST_USE bool pd_symbolize(const pd_profile *profile, const pd_location *location,
+                              bool wants_frames, pd_symbolized *found);
 
 #endif

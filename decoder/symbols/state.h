@@ -3,6 +3,7 @@
 #define PD_SYMBOLS_STATE_H
 
 #include "base/interner.h"
+#include "symbols/dwarf/dwarf.h"
 #include "symbols/elf/object.h"
 #include "symbols/jit/jitdump.h"
 #include "symbols/jit/stray_map.h"
@@ -19,6 +20,10 @@ typedef struct pd_module_data {
     pd_symbol_table *functions;
     uint64_t shift;
     pd_jitdump *jitdump;
+    /* For the kernel's lines, wherever its names come from. */
+    bool has_sought_vmlinux;
+    pd_object *vmlinux;
+    uint64_t vmlinux_shift;
 } pd_module_data;
 
 /* A recording gives the kernel's address as that of one of these two symbols. */
@@ -48,6 +53,18 @@ typedef struct pd_row_cache {
     uint64_t steps_left; /* of call-frame instructions */
 } pd_row_cache;
 
+/* Inlined functions and lines. */
+typedef struct pd_source_state {
+    bool wants_lines;
+    PD_VECTOR(struct pd_object_sources {
+        bool was_opened;
+        pd_dwarf *dwarf;
+    })
+    of_object;
+    pd_source_functions functions;
+    pd_source_frames frames; /* the latest answer */
+} pd_source_state;
+
 struct pd_symbols {
     pd_symbol_source source;
     pd_interner keys;
@@ -57,6 +74,7 @@ struct pd_symbols {
     pd_embedded embedded;
     pd_kernel_symbols kernel;
     pd_row_cache rows;
+    pd_source_state sources;
     pd_stray_maps stray_maps;
     bool has_stray_maps;
 };
@@ -67,5 +85,8 @@ void pd_search_files(pd_symbols *symbols, pd_module_data *data);
 /* The parts of that search that are for JIT code, and for the kernel and its modules. */
 pd_module_state pd_search_jit_files(pd_symbols *symbols, pd_module_data *data);
 pd_module_state pd_search_kernel_files(pd_symbols *symbols, pd_module_data *data);
+
+/* The kernel's ELF file, or NULL. The position becomes an address in that file. */
+pd_object *pd_vmlinux_at(pd_symbols *symbols, pd_module_data *data, uint64_t *position);
 
 #endif

@@ -11,6 +11,7 @@
 
 #include "bundle/input.h"
 #include "symbols/module.h"
+#include "symbols/source_frame.h"
 
 /* `files` is copied. `input` may be NULL, and must last. NULL if there is no memory. */
 PD_MUST_USE pd_symbols *pd_symbols_open(pd_context *cx, const pd_files *files, pd_job_input *input);
@@ -45,5 +46,15 @@ const char *pd_module_state_name(pd_module_state state);
 /* Finds the function at a position, by binary search. Returns false if the position has no name. */
 PD_MUST_USE bool pd_symbol_at(pd_symbols *symbols, pd_module_symbols *module, uint64_t position,
                               pd_symbol *symbol);
+
+/* Call this before pd_source_frames_at, or else frames have no files and no lines. */
+void pd_symbols_want_lines(pd_symbols *symbols);
+
+/* The frames at a position, until the next call. There are none without debug information. */
+const pd_source_frames *pd_source_frames_at(pd_symbols *symbols, pd_module_symbols *module,
+                                            uint64_t position);
+
+/* The function of a frame, until the next call of pd_source_frames_at. */
+const pd_source_function *pd_source_function_of(const pd_symbols *symbols, uint32_t identity);
 
 #endif

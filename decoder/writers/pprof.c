@@ -29,10 +29,11 @@ enum {
 enum { TYPE_NAME = 1, TYPE_UNIT };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
 enum { LABEL_KEY = 1, LABEL_STRING, LABEL_NUMBER };
-enum { MAP_ID = 1, MAP_START, MAP_LIMIT, MAP_OFFSET, MAP_FILE, MAP_BUILD_ID, MAP_HAS_FUNCTIONS };
+enum { MAP_ID = 1, MAP_START, MAP_LIMIT, MAP_OFFSET, MAP_FILE, MAP_BUILD_ID };
+enum { MAP_HAS_FUNCTIONS = 7, MAP_HAS_FILES, MAP_HAS_LINES, MAP_HAS_INLINE_FRAMES };
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
-enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNCTION_START_LINE };
 
 /* Each sample has a value for every event, so their number must have a bound. */
 enum { MOST_EVENTS = 1024 };
@@ -43,6 +44,7 @@ struct mapping {
     pd_map map;
     uint32_t module;
     bool lacks_names; /* for any of its locations */
+    bool has_lines;   /* for any of them */
 };
 
 struct pprof {
@@ -55,6 +57,12 @@ struct pprof {
     uint32_t column_count;
     PD_VECTOR(struct mapping) mappings;
     pd_table mapping_numbers;
+    bool has_inlines;
+    /* In pprof a file belongs to a function, not to a line. So a function has one entry for each
+     * file that its lines lie in. The first has the function's number, and the others follow all
+     * those. */
+    pd_index_list first_files; /* by function; 1 + the file, or 0 until a line has one */
+    pd_table further_files;    /* by function and file */
 };
 
 static uint32_t number_text(struct pprof *pprof) {
@@ -186,11 +194,23 @@ static struct mapping *mapping_of(struct pprof *pprof, const pd_location *locati
     return mapping;
 }
 
-static void put_line(pd_proto *proto, pd_line line) {
-    pd_proto_begin(proto, LOCATION_LINE);
-    pd_proto_number(proto, LINE_FUNCTION, (uint64_t)line.function + 1);
-    pd_proto_number(proto, LINE_NUMBER, line.number);
-    pd_proto_end(proto);
+static uint64_t function_id(struct pprof *pprof, pd_line line) {
+    uint32_t *first = &PD_AT(&pprof->first_files, line.function);
+    if (!*first) *first = line.file + 1;
+    if (*first == line.file + 1) return (uint64_t)line.function + 1;
+    uint32_t number = pd_table_get(&pprof->further_files, line.function, line.file);
+    if (number == PD_NONE) {
+        number = (uint32_t)pprof->further_files.count;
+        PD_IGNORE(pd_table_put(pprof->cx, &pprof->further_files, line.function, line.file, number));
+    }
+    return (uint64_t)pprof->first_files.count + number + 1;
+}
+
+static void put_line(struct pprof *pprof, pd_line line) {
+    pd_proto_begin(pprof->proto, LOCATION_LINE);
+    pd_proto_number(pprof->proto, LINE_FUNCTION, function_id(pprof, line));
+    pd_proto_number(pprof->proto, LINE_NUMBER, line.number);
+    pd_proto_end(pprof->proto);
 }
 
 /* A location with no name gets no line, which leaves pprof free to name it later. */
@@ -209,8 +229,9 @@ static void put_location(struct pprof *pprof, uint32_t number) {
     pd_line_list lines = pd_lines_of(pprof->profile, number);
     for (size_t i = 0; i < lines.count; i++) {
         pd_line line = PD_AT(&lines, i);
+        if (mapping && line.number) mapping->has_lines = true;
         if (pd_function_of(pprof->profile, line)->named)
-            put_line(proto, line);
+            put_line(pprof, line);
         else if (mapping)
             mapping->lacks_names = true;
     }
@@ -240,6 +261,11 @@ static void put_mapping(struct pprof *pprof, size_t number) {
     pd_proto_number(proto, MAP_FILE, number_name(pprof, image->reference));
     pd_proto_number(proto, MAP_BUILD_ID, number_build_id(pprof, module));
     pd_proto_number(proto, MAP_HAS_FUNCTIONS, !mapping->lacks_names);
+    if (mapping->has_lines) {
+        pd_proto_number(proto, MAP_HAS_FILES, true);
+        pd_proto_number(proto, MAP_HAS_LINES, true);
+        pd_proto_number(proto, MAP_HAS_INLINE_FRAMES, pprof->has_inlines);
+    }
     pd_proto_end(proto);
 }
 
@@ -278,17 +304,30 @@ static pd_bytes system_name_of(const pd_function *function) {
     return would_be_stripped ? pd_string("") : function->mangled_name;
 }
 
-static void put_functions(struct pprof *pprof) {
+static void put_function(struct pprof *pprof, uint64_t id, pd_line line) {
     pd_proto *proto = pprof->proto;
-    for (size_t i = 0; i < pprof->profile->functions.count; i++) {
-        const pd_function *function = &PD_AT(&pprof->profile->functions, i);
-        if (!function->named) continue;
-        pd_proto_begin(proto, PROFILE_FUNCTION);
-        pd_proto_number(proto, FUNCTION_ID, (uint64_t)i + 1);
-        pd_proto_number(proto, FUNCTION_NAME, number_name(pprof, function->name));
-        pd_proto_number(proto, FUNCTION_SYSTEM_NAME, number_name(pprof, system_name_of(function)));
-        pd_proto_number(proto, FUNCTION_FILE, number_name(pprof, function->source_file));
-        pd_proto_end(proto);
+    const pd_function *function = pd_function_of(pprof->profile, line);
+    pd_bytes file = pd_file_of(pprof->profile, line);
+    if (!function->named) return;
+    pd_proto_begin(proto, PROFILE_FUNCTION);
+    pd_proto_number(proto, FUNCTION_ID, id);
+    pd_proto_number(proto, FUNCTION_NAME, number_name(pprof, function->name));
+    pd_proto_number(proto, FUNCTION_SYSTEM_NAME, number_name(pprof, system_name_of(function)));
+    pd_proto_number(proto, FUNCTION_FILE, number_name(pprof, file));
+    if (function->start_line && pd_bytes_equal(file, function->source_file))
+        pd_proto_number(proto, FUNCTION_START_LINE, function->start_line);
+    pd_proto_end(proto);
+}
+
+static void put_functions(struct pprof *pprof) {
+    uint64_t id = 1;
+    for (uint32_t i = 0; i < pprof->first_files.count; i++) {
+        uint32_t first = PD_AT(&pprof->first_files, i);
+        put_function(pprof, id++, (pd_line){.function = i, .file = first ? first - 1 : 0});
+    }
+    for (size_t i = 0; i < pprof->further_files.count; i++) {
+        pd_table_entry entry = PD_AT(&pprof->further_files, i);
+        put_function(pprof, id++, (pd_line){.function = entry.scope, .file = (uint32_t)entry.key});
     }
 }
 
@@ -310,14 +349,20 @@ static void put_facts(struct pprof *pprof) {
 }
 
 void pd_run_pprof(const pd_running_job *run) {
-    pd_profile_options options = {.depth = PD_DEPTH_CHAIN, .detail = PD_DETAIL_ADDRESS};
+    pd_profile_options options = {
+        .depth = PD_DEPTH_CHAIN, .detail = PD_DETAIL_ADDRESS, .inlines = true, .lines = true};
     pd_profile *profile = pd_profile_collect(pd_start_profile(run, options),
                                              (pd_grouping){.threads = PD_THREADS_APART});
     if (!profile || !pd_profile_group_by_callers(profile)) return;
 
-    struct pprof pprof = {.cx = run->cx, .profile = profile, .proto = pd_proto_open(run->out)};
+    struct pprof pprof = {.cx = run->cx,
+                          .profile = profile,
+                          .proto = pd_proto_open(run->out),
+                          .has_inlines = run->job->inlining != PD_INLINE_OFF};
     (void)number_string(&pprof, ""); /* the table starts with it */
-    if (!PD_EXTEND(run->cx, &pprof.columns, profile->events.count) || run->cx->stopped) return;
+    if (!PD_EXTEND(run->cx, &pprof.columns, profile->events.count) ||
+        !PD_EXTEND(run->cx, &pprof.first_files, profile->functions.count) || run->cx->stopped)
+        return;
     put_sample_types(&pprof);
     put_samples(&pprof);
     for (uint32_t i = 0; i < profile->locations.count; i++) put_location(&pprof, i);

@@ -34,32 +34,50 @@ const pd_elf_section *pd_elf_plt_section(const pd_elf *elf, size_t index) {
     return pd_elf_section_named(elf, names[index]);
 }
 
-static pd_bytes decompress(const pd_elf *elf, pd_cursor c) {
-    uint32_t type = pd_u32(&c);
-    pd_skip(&c, elf->word - 4);
-    uint64_t size = pd_uint(&c, elf->word);
-    pd_skip(&c, elf->word);
-    pd_compression method = type == ELFCOMPRESS_ZLIB   ? PD_COMPRESSION_DEFLATE
-                            : type == ELFCOMPRESS_ZSTD ? PD_COMPRESSION_ZSTD
-                                                       : PD_COMPRESSION_NONE;
-    return pd_decompress(elf->cx, method, pd_rest(&c), size);
+struct packing {
+    pd_compression method;
+    uint64_t size;
+};
+
+/* Takes the header of a compressed section. False if it is not compressed. */
+static bool take_packing(const pd_elf *elf, const pd_elf_section *section, pd_cursor *c,
+                         struct packing *packing) {
+    if (section->flags & PD_SHF_COMPRESSED) {
+        uint32_t type = pd_u32(c);
+        pd_skip(c, elf->word - 4);
+        packing->size = pd_uint(c, elf->word);
+        pd_skip(c, elf->word);
+        packing->method = type == ELFCOMPRESS_ZLIB   ? PD_COMPRESSION_DEFLATE
+                          : type == ELFCOMPRESS_ZSTD ? PD_COMPRESSION_ZSTD
+                                                     : PD_COMPRESSION_NONE;
+        return true;
+    }
+    if (!pd_starts_with(section->name, ".zdebug_") || !pd_accept(c, "ZLIB")) return false;
+    c->big_endian = true;
+    *packing = (struct packing){PD_COMPRESSION_DEFLATE, pd_u64(c)};
+    return true;
 }
 
 pd_bytes pd_elf_read(const pd_elf *elf, const pd_elf_section *section) {
     if (!section) return (pd_bytes){0};
-    pd_bytes stored = pd_lent_file_read(&elf->file, section->offset, section->size), content;
+    pd_bytes stored = pd_lent_file_read(&elf->file, section->offset, section->size);
     pd_cursor c = pd_cursor_over(stored, elf->big_endian);
-    if (section->flags & PD_SHF_COMPRESSED) {
-        content = decompress(elf, c);
-    } else if (pd_starts_with(section->name, ".zdebug_") && pd_accept(&c, "ZLIB")) {
-        c.big_endian = true;
-        uint64_t size = pd_u64(&c);
-        content = pd_decompress(elf->cx, PD_COMPRESSION_DEFLATE, pd_rest(&c), size);
-    } else {
-        return stored;
-    }
+    struct packing packing;
+    if (!take_packing(elf, section, &c, &packing)) return stored;
+    pd_bytes content = pd_decompress(elf->cx, packing.method, pd_rest(&c), packing.size);
     pd_release_bytes(elf->cx, stored);
     return content;
+}
+
+uint64_t pd_elf_content_size(const pd_elf *elf, const pd_elf_section *section) {
+    if (!section || pd_add_capped(section->offset, section->size) > elf->file.info.size) return 0;
+    pd_bytes start =
+        pd_lent_file_read(&elf->file, section->offset, pd_min(section->size, 3 * elf->word));
+    pd_cursor c = pd_cursor_over(start, elf->big_endian);
+    struct packing packing;
+    uint64_t size = take_packing(elf, section, &c, &packing) ? packing.size : section->size;
+    pd_release_bytes(elf->cx, start);
+    return size;
 }
 
 bool pd_elf_address_of(const pd_elf_layout *layout, uint64_t offset, uint64_t *address) {

@@ -77,6 +77,9 @@ const pd_elf_section *pd_elf_plt_section(const pd_elf *elf, size_t index);
  * failure, and if `section` is NULL. */
 pd_bytes pd_elf_read(const pd_elf *elf, const pd_elf_section *section);
 
+/* The size that pd_elf_read would give if it succeeds. */
+uint64_t pd_elf_content_size(const pd_elf *elf, const pd_elf_section *section);
+
 /* From a file offset to the address that symbols use. False if no segment holds it. */
 PD_MUST_USE bool pd_elf_address_of(const pd_elf_layout *layout, uint64_t offset, uint64_t *address);
 

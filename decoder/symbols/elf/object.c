@@ -44,7 +44,7 @@ static bool belongs(struct search *search, const pd_elf *elf) {
 
 static void adopt(struct search *search, const pd_elf *elf, pd_range within) {
     pd_object *object = &search->object;
-    pd_object_file found = {search->next, within, object->source->last_opened};
+    pd_found_file found = {search->next, within, object->source->last_opened, elf->build_id};
     if (!object->has_code) {
         object->build_id = elf->build_id;
         object->layout = elf->layout;
@@ -81,7 +81,7 @@ static bool adopt_apk(struct search *search, const pd_lent_file *file) {
     if (is_found(object) || search->next.build_id.size) return false;
     object->library_ranges = pd_apk_libraries(file);
     if (!object->library_ranges.count) return false;
-    object->code = (pd_object_file){.query = search->next, .member = object->source->last_opened};
+    object->code = (pd_found_file){.query = search->next, .member = object->source->last_opened};
     object->has_code = object->has_debug = true;
     return true;
 }
@@ -158,15 +158,8 @@ pd_object *pd_object_at(pd_objects *objects, pd_object *object, uint64_t *positi
     return library->object;
 }
 
-/* False if the file has gone, or was rebuilt, since it was found. */
-static bool reopen(const pd_object *object, const pd_object_file *found, pd_elf *elf) {
-    pd_lent_file file;
-    if (!pd_search_reopen(object->source, &found->query, &file)) return false;
-    if (found->within.size) pd_lent_file_narrow(&file, found->within);
-    if (!pd_elf_open(&file, elf)) return false;
-    if (pd_build_id_fits(&object->build_id, &elf->build_id)) return true;
-    pd_elf_close(elf);
-    return false;
+static bool reopen(const pd_object *object, const pd_found_file *found, pd_elf *elf) {
+    return pd_found_file_open(object->source, found, elf);
 }
 
 static bool is_first_use(pd_object *object, unsigned table) {
@@ -223,6 +216,24 @@ bool pd_object_symbol_at(pd_object *object, uint64_t address, pd_symbol *symbol)
     return pd_symbol_table_find(cx, &object->stubs[plt], address, symbol);
 }
 
+bool pd_object_open_dwarf(const pd_object *object, pd_found_file *found, pd_elf *elf) {
+    *found = object->has_debug ? object->debug : object->code;
+    if (!reopen(object, found, elf)) return false;
+    if (pd_elf_section_named(elf, ".debug_info")) return true;
+    uint32_t checksum;
+    bool has_link = pd_elf_debug_link(elf, &checksum);
+    pd_elf_close(elf);
+    /* The search ended at the first file with a .symtab, or else has seen all that there are. */
+    if (!object->has_debug || (!object->build_id.size && !has_link)) return false;
+    *found = (pd_found_file){
+        .query = {.kind = PD_FILE_ELF, .path = found->query.path, .build_id = object->build_id}};
+    for (; pd_find_file_with(object->source, ".debug_info", found, elf); found->query.candidate++) {
+        if (object->build_id.size || pd_elf_has_checksum(elf, checksum)) return true;
+        pd_elf_close(elf);
+    }
+    return false;
+}
+
 static bool read_cfi(const pd_elf *elf, pd_cfi *cfi) {
     const pd_elf_section *section =
         pd_elf_section_named(elf, cfi->is_debug_frame ? ".debug_frame" : ".eh_frame");
@@ -234,7 +245,7 @@ static bool read_cfi(const pd_elf *elf, pd_cfi *cfi) {
     return true;
 }
 
-static void load_cfi(const pd_object *object, const pd_object_file *found, pd_cfi *cfi) {
+static void load_cfi(const pd_object *object, const pd_found_file *found, pd_cfi *cfi) {
     pd_elf elf, inner;
     if (!reopen(object, found, &elf)) return;
     cfi->is_debug_frame = cfi == &object->debug_frame;

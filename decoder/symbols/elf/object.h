@@ -8,15 +8,7 @@
 #include "base/table.h"
 #include "symbols/dwarf/cfi.h"
 #include "symbols/elf/apk.h"
-#include "symbols/elf/elf.h"
-#include "symbols/lookup/search.h"
-
-/* The way back to a file that a search has found. */
-typedef struct pd_object_file {
-    pd_file_query query;
-    pd_range within;   /* empty for the whole file */
-    pd_member *member; /* or NULL */
-} pd_object_file;
+#include "symbols/elf/found_file.h"
 
 typedef struct pd_object {
     uint32_t index;
@@ -24,7 +16,7 @@ typedef struct pd_object {
     pd_build_id build_id;
     pd_elf_layout layout;
     bool has_code, has_debug;
-    pd_object_file code, debug; /* the second has a .symtab; they may be one file */
+    pd_found_file code, debug; /* the second has a .symtab; they may be one file */
 
     unsigned loaded; /* a bit for each of the tables below that has been read */
     pd_symbol_table functions, stubs[PD_PLT_SECTIONS];
@@ -62,6 +54,9 @@ bool pd_object_is_stripped(const pd_object *object);
 
 pd_symbol_table *pd_object_functions(pd_object *object);
 PD_MUST_USE bool pd_object_symbol_at(pd_object *object, uint64_t address, pd_symbol *symbol);
+
+/* Opens the file that has its .debug_info, which may be neither of the two that gave it names. */
+PD_MUST_USE bool pd_object_open_dwarf(const pd_object *object, pd_found_file *found, pd_elf *elf);
 
 /* The section that has an FDE for the address, or NULL. */
 const pd_cfi *pd_object_fde_at(pd_object *object, uint64_t address, pd_fde *fde);

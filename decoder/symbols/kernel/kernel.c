@@ -110,3 +110,20 @@ pd_module_state pd_search_kernel_files(pd_symbols *symbols, pd_module_data *data
     pd_module_state second = from_elf(symbols, data);
     return second == PD_MODULE_MISSING ? first : second;
 }
+
+pd_object *pd_vmlinux_at(pd_symbols *symbols, pd_module_data *data, uint64_t *position) {
+    if (!data->has_sought_vmlinux) {
+        data->has_sought_vmlinux = true;
+        pd_module_data placed = {.module = data->module};
+        pd_object *object;
+        pd_module_state state =
+            pd_object_search(&symbols->source, &symbols->objects, &data->module.key, NULL, &object);
+        /* Without a build id, a file may give lines only if it gave the names too. */
+        if (object && (state == PD_MODULE_VERIFIED || !symbols->kernel.kallsyms.kernel.count) &&
+            place_kernel(&symbols->kernel.references, pd_object_functions(object), &placed))
+            data->vmlinux = object;
+        data->vmlinux_shift = placed.shift;
+    }
+    *position += data->vmlinux_shift;
+    return data->vmlinux;
+}
