@@ -69,9 +69,18 @@ static void write_marked_script(const char *folder, size_t number) {
     save(folder, number, &seed);
 }
 
-/* `elf` mutates the bytes of what `programs` only generates. */
+/* A script for `programs` that damages nothing, and for `elf` the file that it makes. */
 static void write_program(size_t number) {
-    fuzz_program program = fuzz_generate_program(&(tw_choices){.state = number});
+    tw_choices noise = {.state = number};
+    tw_buffer script = {0};
+    fuzz_program program = {.is_damaged = true};
+    while (program.is_damaged) {
+        tw_release(&program.file);
+        for (script.size = 0; script.size < 64;) tw_uint(&script, 8, tw_noise(&noise));
+        tw_choices choices = fuzz_script(script.data, script.size);
+        program = fuzz_generate_program(&choices);
+    }
+    save("programs", number, &script);
     tw_fill(&program.file, 0, FUZZ_SETTINGS_SIZE);
     tw_append(&program.file, FUZZ_SETTINGS_MARK, strlen(FUZZ_SETTINGS_MARK));
     save("elf", number, &program.file);
@@ -137,7 +146,7 @@ int main(int argc, char **argv) {
         write_marked_script("elf", i);
         write_marked_script("call_frames", i);
     }
-    for (size_t i = 60; i < 76; i++) write_program(i);
+    for (size_t i = 60; i < 84; i++) write_program(i);
     for (size_t i = 0; i < 12; i++) write_sample(i);
     for (uint32_t feature = 0; feature < PD_FEATURE_COUNT; feature++) write_feature(feature);
     write_tracepoint();

@@ -2,7 +2,7 @@
  * the dynamic segment, Go's tables or MiniDebugInfo. It may be compressed whole, or lie in an APK.
  * Unless the script also damages it, each function gets its own name, and nothing else gets one.
  *
- * fuzz: seeds=scripts max_len=256 */
+ * fuzz: max_len=256 */
 #include "harness/symbol_files.h"
 #include "harness/symbol_generator.h"
 
