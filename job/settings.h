@@ -32,6 +32,7 @@ typedef struct job_arguments {
 typedef struct service_config {
     const char *listen;
     const char *token_file;      /* or NULL */
+    const char *trusted_proxies; /* or NULL */
     const char *spool_directory; /* or NULL, for the first of the usual places that works */
     const char *symbols[JOB_MAX_SYMBOL_DIRECTORIES];
     unsigned symbol_count;

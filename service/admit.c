@@ -2,8 +2,10 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "job/quantities.h"
+#include "service/shedding.h"
 
 static const char *known_method(const char *method) {
     static const char *const methods[] = {"GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"};
@@ -17,6 +19,13 @@ static enum MHD_Result add_header(void *body, enum MHD_ValueKind kind, const cha
                                   const char *value) {
     (void)kind;
     body_headers_add(body, name, value ? value : "");
+    return MHD_YES;
+}
+
+static enum MHD_Result add_hops(void *chain, enum MHD_ValueKind kind, const char *name,
+                                const char *value) {
+    (void)kind;
+    if (value && strcasecmp(name, "X-Forwarded-For") == 0) forwarding_add(chain, value);
     return MHD_YES;
 }
 
@@ -62,12 +71,26 @@ static http_outcome admit_upload(request *self, const char *method, const body_h
     if (body->is_multipart) return OUTCOME_NOT_PERF_DATA;
     if (admit_size(self, body->length)) return OUTCOME_TOO_LARGE;
     if (server->is_draining) return OUTCOME_DRAINING;
-    if (pool_is_full(&server->pool)) return OUTCOME_QUEUE_FULL;
-    if (!spool_has_space(&server->spool, body->length) ||
-        !spool_file_open(&server->spool, &self->task.input)) {
+    const client_account *account = self->client->account;
+    if (pool_is_full_for(&server->pool, account)) return OUTCOME_QUEUE_FULL;
+    if (!spool_could_take(&server->spool, &server->connections.accounts, account, body->length)) {
         return OUTCOME_SPOOL_FULL;
     }
     return OUTCOME_NONE;
+}
+
+bool admit_to_seat(request *self) {
+    http_server *server = self->server;
+    connection *client = self->client;
+    if (server->is_draining) {
+        self->record.result = OUTCOME_DRAINING;
+        return true;
+    }
+    if (!client->has_seat && !shed_for_seat(&server->connections, client->account)) return false;
+    connection_set_seated(client, true);
+    spool_opening opening = spool_file_open(&server->spool, client->account, &self->task.input);
+    if (opening == SPOOL_FAILED) self->record.result = OUTCOME_SPOOL_FULL;
+    return opening != SPOOL_TRY_LATER;
 }
 
 static http_outcome admit_page(request *self, const char *method, const body_headers *body) {
@@ -76,20 +99,30 @@ static http_outcome admit_page(request *self, const char *method, const body_hea
     if (body->is_chunked || body->length > 0) return OUTCOME_BAD_REQUEST;
     if (self->record.route != ROUTE_READY) return OUTCOME_OK;
     if (server->is_draining) return OUTCOME_DRAINING;
-    return pool_sandbox_works(&server->pool) ? OUTCOME_OK : OUTCOME_NOT_READY;
+    bool is_ready = server->pool.sandbox_works && !stock_is_failing(&server->spool.stock);
+    return is_ready ? OUTCOME_OK : OUTCOME_NOT_READY;
 }
 
-static bool is_authorized(const request *self, const char *path) {
-    const bearer_token *token = &self->server->token;
-    if (token->size == 0 || strncmp(path, "/v1/", 4) != 0) return true;
-    return token_matches(
-        token, MHD_lookup_connection_value(self->client->http, MHD_HEADER_KIND, "Authorization"));
+/* Returns whether the client has a token. One that everybody shares tells nobody apart. */
+static bool identify(request *self) {
+    connection *client = self->client;
+    const token_list *tokens = self->server->tokens;
+    unsigned token = tokens_find(
+        tokens, MHD_lookup_connection_value(client->http, MHD_HEADER_KIND, "Authorization"));
+    forwarding chain = {&self->server->proxies, client->peer, client->peer};
+    MHD_get_connection_values(client->http, MHD_HEADER_KIND, add_hops, &chain);
+    self->record.token = tokens->count > 1 ? token : 0;
+    self->record.client = address_show(chain.origin);
+    connection_identify(client, (client_identity){self->record.token, chain.origin});
+    return token != 0;
 }
 
 static http_outcome decide(request *self, const char *path, const char *method,
                            const body_headers *body) {
+    bool has_token = identify(self);
+    bool needs_token = self->server->tokens->count > 0 && strncmp(path, "/v1/", 4) == 0;
     if (body->is_ambiguous) return OUTCOME_BAD_REQUEST;
-    if (!is_authorized(self, path)) return OUTCOME_UNAUTHORIZED;
+    if (needs_token && !has_token) return OUTCOME_UNAUTHORIZED;
     if (self->record.route == ROUTE_OTHER) return OUTCOME_NOT_FOUND;
     return self->record.route < ROUTE_PAGE ? admit_upload(self, method, body)
                                            : admit_page(self, method, body);

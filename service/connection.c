@@ -1,105 +1,191 @@
 #include "service/connection.h"
 
-#include <arpa/inet.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
+#include "sandbox/os/files.h"
 #include "service/linger.h"
 
 /* Time to read what a client sent just before it shut its side, as `nc -N` does. */
 enum { HUNG_UP_GRACE_MS = 1000 };
 
-static void set_deadline(connection *client, uint64_t milliseconds) {
-    if (client->has_hung_up && client->phase != PHASE_REPLY) milliseconds = HUNG_UP_GRACE_MS;
-    client->deadline = loop_deadline(milliseconds);
+/* Most decodes end sooner than this, and their replies then need no early start. */
+enum { FIRST_SOUNDING_MS = 250 };
+
+static uint64_t time_allowed(const connection *client) {
+    const service_config *config = client->list->config;
+    if (client->phase == PHASE_WAITING) return JOB_NO_LIMIT;
+    if (client->phase == PHASE_DECODE) {
+        bool can_sound = client->has_hung_up && client->sent_ahead < strlen(REPLY_START);
+        return can_sound ? (uint64_t)FIRST_SOUNDING_MS << client->sent_ahead : JOB_NO_LIMIT;
+    }
+    if (client->has_hung_up && client->phase != PHASE_REPLY) return HUNG_UP_GRACE_MS;
+    return client->phase == PHASE_HEADERS ? config->header_timeout : config->idle_timeout;
 }
 
 void connection_enter(connection *client, connection_phase phase) {
-    const service_config *config = client->list->config;
+    if (client->phase == PHASE_WAITING) client->list->waiting--;
+    if (phase == PHASE_WAITING) client->list->waiting++;
     client->phase = phase;
-    set_deadline(client, phase == PHASE_HEADERS  ? config->header_timeout
-                         : phase == PHASE_DECODE ? JOB_NO_LIMIT
-                                                 : config->idle_timeout);
+    client->phase_start = clock_microseconds();
+    client->deadline = loop_deadline(time_allowed(client));
+}
+
+void connection_suspend(connection *client, connection_phase phase) {
+    connection_enter(client, phase);
+    MHD_suspend_connection(client->http);
+}
+
+static void silence(const connection *client) {
+    dup3(client->list->silent_sockets[0], client->socket.fd, O_CLOEXEC);
+}
+
+/* libmicrohttpd reads from a resumed connection before it calls us, and drops the request if the
+ * client has shut its side, even with the whole request in its buffer. So for that one read, its
+ * descriptor is a socket that has nothing to say. */
+void connection_resume(connection *client, connection_phase phase) {
+    connection_enter(client, phase);
+    client->hidden_socket = fcntl(client->socket.fd, F_DUPFD_CLOEXEC, 0);
+    if (client->hidden_socket >= 0) silence(client);
+    MHD_resume_connection(client->http);
+}
+
+void connection_wake(connection *client) {
+    if (client->hidden_socket < 0) return;
+    dup3(client->hidden_socket, client->socket.fd, O_CLOEXEC);
+    file_close(&client->hidden_socket);
 }
 
 void connection_credit(connection *client, size_t bytes) {
     const service_config *config = client->list->config;
-    uint64_t latest = loop_deadline(config->idle_timeout);
+    uint64_t latest = loop_deadline(time_allowed(client));
     uint64_t earned = config->min_rate ? (uint64_t)bytes * 1000000 / config->min_rate : UINT64_MAX;
     if (client->deadline >= latest) return;
     client->deadline = earned < latest - client->deadline ? client->deadline + earned : latest;
 }
 
-/* libmicrohttpd closes the connection when it sees the socket dead. */
-static void cut_off(connection *client, http_outcome why) {
-    if (client->interrupt) client->interrupt(client->owner, why);
-    shutdown(client->socket.fd, SHUT_RDWR);
-    client->deadline = UINT64_MAX;
-}
-
-/* A client that has shut only its sending side cannot be told from one that has gone. */
-static void notice_hang_up(void *owner) {
-    connection *client = owner;
-    client->has_hung_up = true;
-    if (client->phase == PHASE_UPLOAD || client->phase == PHASE_DECODE) {
-        cut_off(client, OUTCOME_ABANDONED);
-    } else if (client->phase != PHASE_REPLY) {
-        set_deadline(client, HUNG_UP_GRACE_MS);
+void connection_set_seated(connection *client, bool has_seat) {
+    if (client->has_seat == has_seat) return;
+    client->has_seat = has_seat;
+    if (has_seat) {
+        client->list->seats++;
+        client->account->seats++;
+    } else {
+        client->list->seats--;
+        client->account->seats--;
     }
 }
 
-static void note_address(connection *client) {
-    const void *peer =
-        MHD_get_connection_info(client->http, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
-    const struct sockaddr_in *v4 = peer;
-    const struct sockaddr_in6 *v6 = peer;
-    inet_ntop(v4->sin_family,
-              v4->sin_family == AF_INET ? (const void *)&v4->sin_addr : &v6->sin6_addr,
-              client->address, sizeof client->address);
+static void stop_counting(connection *client) {
+    if (client->is_cut_off) return;
+    client->is_cut_off = true;
+    connection_set_seated(client, false);
+    client->list->count--;
+    client->account->connections--;
 }
 
-static connection *open_connection(connection_list *list, struct MHD_Connection *http) {
+void connection_cut_off(connection *client, http_outcome why) {
+    if (client->is_cut_off) return;
+    connection_wake(client);
+    if (client->interrupt) client->interrupt(client->owner, why);
+    shutdown(client->socket.fd, SHUT_RDWR);
+    stop_counting(client);
+}
+
+/* A client that has shut only its sending side looks like one that has gone, until it is sent
+ * something: the one that has gone answers with a reset. So send a byte that is due anyway. */
+static void sound(connection *client) {
+    const char *next = &REPLY_START[client->sent_ahead];
+    if (send(client->socket.fd, next, 1, MSG_DONTWAIT | MSG_NOSIGNAL) == 1) client->sent_ahead++;
+    client->deadline = loop_deadline(time_allowed(client));
+}
+
+/* Called when the client shuts its side, and again if the connection is then reset. */
+static void notice_hang_up(void *owner) {
+    connection *client = owner;
+    /* While the socket is hidden, its watch is reached only under its usual number. */
+    bool is_hidden = client->hidden_socket >= 0;
+    if (is_hidden) dup3(client->hidden_socket, client->socket.fd, O_CLOEXEC);
+    bool is_watched = !client->has_hung_up && loop_change(&client->socket, EPOLLERR | EPOLLONESHOT);
+    if (is_hidden) silence(client);
+    if (!is_watched) {
+        /* During a reply, libmicrohttpd knows better whether all of it was sent. */
+        if (client->phase != PHASE_REPLY) connection_cut_off(client, OUTCOME_ABANDONED);
+        return;
+    }
+    client->has_hung_up = true;
+    if (client->phase != PHASE_REPLY) client->deadline = loop_deadline(time_allowed(client));
+}
+
+bool connections_open(connection_list *list, const service_config *config) {
+    *list = (connection_list){.config = config};
+    return socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0,
+                      list->silent_sockets) == 0;
+}
+
+connection *connection_open(connection_list *list, struct MHD_Connection *http) {
     int socket = MHD_get_connection_info(http, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    connection *client = malloc(sizeof *client);
-    if (client) *client = (connection){list, http, .socket = {socket, notice_hang_up, client}};
+    ip_address peer = address_of_socket(
+        MHD_get_connection_info(http, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr);
+    client_account *account = account_open(&list->accounts, (client_identity){.address = peer});
+    connection *client = account ? malloc(sizeof *client) : NULL;
+    if (client) {
+        *client = (connection){list,
+                               http,
+                               .socket = {socket, notice_hang_up, client},
+                               .hidden_socket = -1,
+                               .peer = peer,
+                               .account = account,
+                               .phase_start = clock_microseconds(),
+                               .deadline = loop_deadline(list->config->header_timeout)};
+    }
     if (!client || !loop_add(&client->socket, EPOLLRDHUP | EPOLLONESHOT)) {
         shutdown(socket, SHUT_RDWR);
+        if (account) account_close(&list->accounts, account);
         free(client);
         return NULL;
     }
-    note_address(client);
-    set_deadline(client, list->config->header_timeout);
     LIST_INSERT_HEAD(&list->open, client, link);
     list->count++;
+    account->connections++;
     return client;
 }
 
-static void close_connection(connection *client) {
+void connection_close(connection *client) {
+    connection_wake(client);
     loop_remove(&client->socket);
     if (client->has_unread_body) linger_on(client->socket.fd);
+    stop_counting(client);
+    account_close(&client->list->accounts, client->account);
     LIST_REMOVE(client, link);
-    client->list->count--;
     free(client);
 }
 
-void connection_notice(void *list, struct MHD_Connection *http, void **context,
-                       enum MHD_ConnectionNotificationCode code) {
-    if (code == MHD_CONNECTION_NOTIFY_STARTED) {
-        *context = open_connection(list, http);
-    } else if (*context) {
-        close_connection(*context);
-    }
+void connection_identify(connection *client, client_identity identity) {
+    client_account *account = account_open(&client->list->accounts, identity);
+    if (!account) return;
+    account->connections++;
+    client->account->connections--;
+    account_close(&client->list->accounts, client->account);
+    client->account = account;
 }
 
 void connections_check_deadlines(connection_list *list) {
     uint64_t now = clock_microseconds();
     for (connection *each = LIST_FIRST(&list->open); each; each = LIST_NEXT(each, link)) {
         if (each->deadline > now) continue;
-        cut_off(each, each->has_hung_up ? OUTCOME_ABANDONED : OUTCOME_SLOW_CLIENT);
+        if (each->phase == PHASE_DECODE) {
+            sound(each);
+        } else {
+            connection_cut_off(each, each->has_hung_up ? OUTCOME_ABANDONED : OUTCOME_SLOW_CLIENT);
+        }
     }
 }
 
 void connections_abandon(connection_list *list) {
     for (connection *each = LIST_FIRST(&list->open); each; each = LIST_NEXT(each, link)) {
-        cut_off(each, OUTCOME_DRAINING);
+        connection_cut_off(each, OUTCOME_DRAINING);
     }
 }

@@ -1,11 +1,11 @@
-/* Watches each client: how long it may take, and whether it has left. */
+/* Watches each connection: whose it is, how long it may take, and whether its client has left. */
 #ifndef SERVICE_CONNECTION_H
 #define SERVICE_CONNECTION_H
 
 #include <microhttpd.h>
-#include <netinet/in.h>
 #include <sys/queue.h>
 
+#include "service/account.h"
 #include "service/config.h"
 #include "service/loop.h"
 #include "service/outcome.h"
@@ -13,10 +13,14 @@
 typedef enum connection_phase {
     PHASE_IDLE, /* before a request line */
     PHASE_HEADERS,
+    PHASE_WAITING, /* for a seat or a spool file; libmicrohttpd has it suspended */
     PHASE_UPLOAD,
-    PHASE_DECODE, /* or the queue; libmicrohttpd has it suspended */
+    PHASE_DECODE, /* or the queue; suspended too */
     PHASE_REPLY
 } connection_phase;
+
+/* How every reply starts, whatever its status. */
+#define REPLY_START "HTTP/1.1 "
 
 typedef struct connection {
     struct connection_list *list;
@@ -25,30 +29,55 @@ typedef struct connection {
     void (*interrupt)(void *owner, http_outcome why);
     void *owner;
     watch socket;
-    char address[INET6_ADDRSTRLEN];
+    int hidden_socket; /* the real one, while `socket` is a silent stand-in; else -1 */
+    ip_address peer;
+    client_account *account; /* that of its latest request, or at first that of the peer */
     connection_phase phase;
-    uint64_t deadline;
-    bool has_hung_up;
+    uint64_t phase_start, deadline;
+    bool has_seat;    /* it carries an upload; there are --max-connections seats */
+    bool has_hung_up; /* its client sends no more, but may still be reading */
     bool has_unread_body;
+    bool is_cut_off;
+    unsigned sent_ahead; /* bytes of REPLY_START */
     LIST_ENTRY(connection) link;
 } connection;
 
 typedef struct connection_list {
     const service_config *config;
+    account_list accounts;
+    int silent_sockets[2]; /* a pair on which nothing is ever sent */
     LIST_HEAD(, connection) open;
-    uint64_t count;
+    uint64_t count, seats; /* without those that are cut off */
+    uint64_t waiting;      /* in PHASE_WAITING */
 } connection_list;
 
-/* libmicrohttpd calls this, with a connection_list, when it opens or closes a connection. */
-void connection_notice(void *list, struct MHD_Connection *http, void **context,
-                       enum MHD_ConnectionNotificationCode code);
+PD_MUST_USE bool connections_open(connection_list *list, const service_config *config);
+
+/* NULL on failure, after which libmicrohttpd will close the socket. */
+connection *connection_open(connection_list *list, struct MHD_Connection *http);
+void connection_close(connection *client);
+
+/* Moves it to that client's account. It must have no seat. */
+void connection_identify(connection *client, client_identity identity);
+
+void connection_set_seated(connection *client, bool has_seat);
 
 /* Enters a phase, and sets the deadline for it. */
 void connection_enter(connection *client, connection_phase phase);
 
+/* The same, for a phase in which libmicrohttpd leaves the connection alone. */
+void connection_suspend(connection *client, connection_phase phase);
+
+/* Ends that phase. When libmicrohttpd next calls, call connection_wake before anything else. */
+void connection_resume(connection *client, connection_phase phase);
+void connection_wake(connection *client);
+
 /* Extends the deadline by the time that these bytes may take at the minimum rate. It never moves
  * further ahead than the idle timeout. */
 void connection_credit(connection *client, size_t bytes);
+
+/* All that it holds is free when this returns. libmicrohttpd closes it later. */
+void connection_cut_off(connection *client, http_outcome why);
 
 void connections_check_deadlines(connection_list *list);
 void connections_abandon(connection_list *list);

@@ -17,34 +17,37 @@ static void release(request *self) {
     spool_file_close(&server->spool, &self->task.output);
 }
 
-static void resume(request *self) {
-    connection_enter(self->client, PHASE_REPLY);
-    MHD_resume_connection(self->client->http);
-}
-
 /* Ends a request wherever it stands, and tells the client why if no reply has begun. The caller
  * then closes the connection. */
 static void interrupt(void *owner, http_outcome why) {
     request *self = owner;
+    connection_phase phase = self->client->phase;
     if (self->is_interrupted) return;
     self->is_interrupted = true;
-    if (self->client->phase == PHASE_REPLY) return;
-    self->record.result = why;
     release(self);
+    if (self->has_replied) return;
+    self->record.result = why;
+    if (self->was_decoded) { /* a moment ago, and in vain */
+        self->was_decoded = false;
+        self->record.code = "";
+        *self->detail = '\0';
+    }
     if (why != OUTCOME_ABANDONED) reply_abruptly(self);
-    if (self->client->phase == PHASE_DECODE) resume(self);
+    if (phase != PHASE_WAITING && phase != PHASE_DECODE) return;
+    connection_resume(self->client, PHASE_REPLY);
+    connection_wake(self->client); /* it is to find the socket dead */
 }
 
 void *request_begin(void *server, const char *uri, struct MHD_Connection *http) {
     (void)uri;
     connection *client =
         MHD_get_connection_info(http, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-    request *self = client ? calloc(1, sizeof *self) : NULL;
+    request *self = client && !client->is_cut_off ? calloc(1, sizeof *self) : NULL;
     if (!self) return NULL;
     self->server = server;
     self->client = client;
     self->start_time = clock_microseconds();
-    self->record = (request_record){.client = client->address,
+    self->record = (request_record){.client = address_show(client->peer),
                                     .method = "other",
                                     .route = ROUTE_OTHER,
                                     .code = self->task.result.run.code};
@@ -60,12 +63,41 @@ void *request_begin(void *server, const char *uri, struct MHD_Connection *http) 
 static enum MHD_Result answer(request *self) {
     if (outcomes[self->record.result].status != MHD_HTTP_OK) release(self);
     connection_enter(self->client, PHASE_REPLY);
+    self->has_replied = true;
     return reply_queue(self);
 }
 
+static bool is_seated_before(const connection *one, const connection *other) {
+    if (one->has_seat != other->has_seat) return one->has_seat;
+    if (one->account->seats != other->account->seats) {
+        return one->account->seats < other->account->seats;
+    }
+    return one->phase_start < other->phase_start;
+}
+
+void requests_stop_waiting(connection_list *connections) {
+    while (connections->waiting > 0) {
+        connection *next = NULL;
+        for (connection *each = LIST_FIRST(&connections->open); each;
+             each = LIST_NEXT(each, link)) {
+            if (each->phase != PHASE_WAITING) continue;
+            if (!next || is_seated_before(each, next)) next = each;
+        }
+        if (!next || !admit_to_seat(next->owner)) return;
+        connection_resume(next, PHASE_HEADERS);
+    }
+}
+
 static enum MHD_Result take_headers(request *self, const char *path, const char *method) {
-    body_headers body = admit_request(self, path, method);
-    self->client->has_unread_body = body.is_ambiguous || body.is_chunked || body.length > 0;
+    if (!self->has_waited) {
+        body_headers body = admit_request(self, path, method);
+        self->client->has_unread_body = body.is_ambiguous || body.is_chunked || body.length > 0;
+        if (!self->record.result && (self->client->list->waiting > 0 || !admit_to_seat(self))) {
+            self->has_waited = true;
+            connection_suspend(self->client, PHASE_WAITING);
+            return MHD_YES;
+        }
+    }
     /* A reply queued now takes the place of "100 Continue", and closes the connection. */
     if (self->record.result && self->client->has_unread_body) return answer(self);
     if (!self->record.result) {
@@ -91,28 +123,25 @@ static enum MHD_Result take_body(request *self, const char *bytes, size_t size) 
 static void take_result(void *owner) {
     request *self = owner;
     spool_file_close(&self->server->spool, &self->task.input);
-    if (self->task.spool_was_full) {
-        self->record.result = OUTCOME_SPOOL_FULL;
+    if (self->task.refusal) {
+        self->record.result = self->task.refusal;
     } else {
         self->was_decoded = true;
         self->record.result = outcome_of_result(&self->task.result.run);
         memcpy(self->detail, self->task.result.run.message, sizeof self->detail);
     }
-    resume(self);
+    connection_resume(self->client, PHASE_REPLY);
 }
 
 static enum MHD_Result take_end_of_body(request *self) {
-    worker_pool *pool = &self->server->pool;
     self->client->has_unread_body = false;
-    if (!self->record.result && self->client->has_hung_up) return MHD_NO;
-    if (!self->record.result && pool_is_full(pool)) self->record.result = OUTCOME_QUEUE_FULL;
     if (self->record.result) return answer(self);
 
-    connection_enter(self->client, PHASE_DECODE);
-    MHD_suspend_connection(self->client->http);
+    connection_suspend(self->client, PHASE_DECODE);
+    self->task.account = self->client->account;
     self->task.done = take_result;
     self->task.owner = self;
-    pool_submit(pool, &self->task);
+    pool_submit(&self->server->pool, &self->task);
     return MHD_YES;
 }
 
@@ -124,6 +153,7 @@ enum MHD_Result request_advance(void *unused, struct MHD_Connection *http, const
     (void)version;
     request *self = *context;
     if (!self || self->is_interrupted) return MHD_NO;
+    connection_wake(self->client);
     if (self->client->phase == PHASE_HEADERS) return take_headers(self, path, method);
     if (*size == 0) return take_end_of_body(self);
     size_t taken = *size;
@@ -139,6 +169,7 @@ void request_end(void *unused, struct MHD_Connection *http, void **context,
     if (!self) return;
     connection *client = self->client;
     request_record *record = &self->record;
+    connection_wake(client);
     release(self);
     if (!record->result) record->result = OUTCOME_ABANDONED;
     record->is_cut_off = outcomes[record->result].status == MHD_HTTP_OK &&
@@ -151,6 +182,7 @@ void request_end(void *unused, struct MHD_Connection *http, void **context,
      * reply. */
     if (self->is_upload && self->server->is_draining) linger_on(client->socket.fd);
     client->interrupt = NULL;
+    connection_set_seated(client, false);
     connection_enter(client, PHASE_IDLE);
     free(self);
     *context = NULL;

@@ -2,7 +2,7 @@
 #ifndef SERVICE_HANDLER_H
 #define SERVICE_HANDLER_H
 
-#include <microhttpd.h>
+#include "service/connection.h"
 
 /* libmicrohttpd's callbacks. `request_advance` comes once for the headers, once for each piece of
  * the body, once at its end, and again after a suspension. */
@@ -12,5 +12,8 @@ enum MHD_Result request_advance(void *unused, struct MHD_Connection *http, const
                                 size_t *size, void **context);
 void request_end(void *unused, struct MHD_Connection *http, void **context,
                  enum MHD_RequestTerminationCode code);
+
+/* Lets uploads that wait for a seat or a spool file go on, as far as there are any. */
+void requests_stop_waiting(connection_list *connections);
 
 #endif

@@ -30,9 +30,12 @@ static void drop_input(void *owner) {
 }
 
 void linger_on(int socket) {
-    if (lingering == MAX_LINGERING) return;
+    /* A free place, or else the oldest, so that no client can keep them all. */
     lingerer *one = lingerers;
-    while (one->deadline) one++;
+    for (lingerer *each = lingerers; each < lingerers + MAX_LINGERING; each++) {
+        if (each->deadline < one->deadline) one = each;
+    }
+    if (one->deadline) let_go(one);
     one->socket = (watch){fcntl(socket, F_DUPFD_CLOEXEC, 0), drop_input, one};
     if (one->socket.fd < 0) return;
     one->deadline = loop_deadline(LINGER_MS);

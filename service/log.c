@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "service/json_member.h"
+#include "service/log_sink.h"
 
 static void begin(pd_byte_writer *line, const char *event) {
     struct timespec now;
@@ -19,8 +19,20 @@ static void begin(pd_byte_writer *line, const char *event) {
 
 static void end(pd_byte_writer *line) {
     pd_write_format(line, "}\n");
-    /* One write, so that lines never mix. Nobody is left to tell if it fails. */
-    PD_IGNORE(write(STDERR_FILENO, line->buffer, line->used));
+    log_sink_add(pd_bytes_at(line->buffer, line->used));
+}
+
+void log_catch_up(void) {
+    static uint64_t reported;
+    log_sink_flush();
+    uint64_t dropped = log_sink_dropped();
+    if (dropped == reported || log_sink_has_backlog()) return;
+    char buffer[PIPE_BUF];
+    pd_byte_writer line = pd_byte_writer_over(buffer, sizeof buffer);
+    begin(&line, "lines-dropped");
+    pd_write_format(&line, ",\"count\":%" PRIu64, dropped - reported);
+    pd_write_format(&line, "}\n");
+    if (log_sink_offer(pd_bytes_at(line.buffer, line.used))) reported = dropped;
 }
 
 void log_request(const request_record *record) {
@@ -28,7 +40,8 @@ void log_request(const request_record *record) {
     pd_byte_writer line = pd_byte_writer_over(buffer, sizeof buffer);
     begin(&line, "request");
     write_json_member(&line, "id", record->id);
-    write_json_member(&line, "client", record->client);
+    write_json_member(&line, "client", record->client.text);
+    if (record->token) pd_write_format(&line, ",\"token\":%u", record->token);
     write_json_member(&line, "method", record->method);
     write_json_member(&line, "route", name_of_route(record->route).text);
     pd_write_format(&line, ",\"status\":%u", outcomes[record->result].status);

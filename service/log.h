@@ -3,12 +3,14 @@
 #ifndef SERVICE_LOG_H
 #define SERVICE_LOG_H
 
+#include "service/address.h"
 #include "service/outcome.h"
 
 /* What the log and the metrics record of a request. None of it is text that the client chose. */
 typedef struct request_record {
     char id[17];
-    const char *client; /* its address */
+    address_text client;
+    unsigned token; /* its number, if there are several */
     const char *method;
     unsigned route;
     http_outcome result;
@@ -21,5 +23,8 @@ void log_request(const request_record *record);
 
 /* `key` may be NULL. */
 void log_event(const char *event, const char *key, const char *value);
+
+/* Writes what the reader was too slow for, and then how many lines were lost. */
+void log_catch_up(void);
 
 #endif

@@ -18,6 +18,11 @@ bool loop_add(watch *watched, uint32_t wanted) {
     return epoll_ctl(epoll, EPOLL_CTL_ADD, watched->fd, &event) == 0;
 }
 
+bool loop_change(watch *watched, uint32_t wanted) {
+    struct epoll_event event = {.events = wanted, .data.ptr = watched};
+    return epoll_ctl(epoll, EPOLL_CTL_MOD, watched->fd, &event) == 0;
+}
+
 void loop_remove(watch *watched) {
     epoll_ctl(epoll, EPOLL_CTL_DEL, watched->fd, NULL);
     for (int i = 0; i < event_count; i++) {

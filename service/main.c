@@ -1,6 +1,5 @@
 /* perfdecode-serve, to which `perfdecode serve` hands over. It opens all that it needs, gives up
  * root, forks the spawner, and then serves under its seccomp policy. */
-#include <ctype.h>
 #include <err.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -18,25 +17,15 @@
 #include "sandbox/os/temp_file.h"
 #include "service/linger.h"
 #include "service/listener.h"
+#include "service/log_sink.h"
 #include "service/server.h"
+#include "service/shedding.h"
+#include "service/sweeper.h"
 
 #define SPOOL_ON_DISK (UINT64_C(8) << 30)
 #define SPOOL_IN_MEMORY (UINT64_C(1) << 30)
 
-static void read_token(const char *path, bearer_token *token) {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd < 0 ? -1 : read(fd, token->bytes, MAX_TOKEN);
-    if (size < 0) err(EXIT_FAILURE, "cannot read the token in %s", path);
-    close(fd);
-    bool fine = size < MAX_TOKEN;
-    while (size > 0 && isspace((unsigned char)token->bytes[size - 1])) token->bytes[--size] = '\0';
-    for (ssize_t i = 0; i < size; i++) fine = fine && isgraph((unsigned char)token->bytes[i]);
-    if (!fine || size == 0) {
-        errx(EXIT_FAILURE, "%s must hold one token: ASCII, with no spaces, under %d bytes", path,
-             MAX_TOKEN);
-    }
-    token->size = (size_t)size;
-}
+static token_list tokens;
 
 static int open_directory(const char *path) {
     return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -92,8 +81,9 @@ static void check_spool_directory(const service_config *config, int directory) {
 }
 
 static void reserve_descriptors(const service_config *config) {
-    /* A socket and a spool file for each client; a pipe, a channel and a file for each worker. */
-    uint64_t needed = 2 * config->max_connections + 3 * config->workers + MAX_LINGERING + 64;
+    /* A socket and a spool file for each upload; a pipe, a channel and a file for each worker. */
+    uint64_t needed = 2 * config->max_connections + 3 * config->workers + SPARE_CONNECTIONS +
+                      CLOSING_CONNECTIONS + STOCK_SIZE + MAX_LINGERING + 32;
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= needed) return;
     limit.rlim_cur = needed;
@@ -111,7 +101,7 @@ static void close_resources(const spawner_resources *resources) {
     }
 }
 
-static pid_t start_spawner(http_server *server, int listener, const spawner_resources *resources) {
+static pid_t start_spawner(http_server *server, int listener, spawner_resources *resources) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
         err(EXIT_FAILURE, "cannot start the spawner");
@@ -119,28 +109,32 @@ static pid_t start_spawner(http_server *server, int listener, const spawner_reso
     pid_t spawner = fork();
     if (spawner < 0) err(EXIT_FAILURE, "cannot start the spawner");
     if (spawner == 0) {
-        explicit_bzero(&server->token, sizeof server->token);
+        tokens_forget(&tokens);
         close(listener);
         close(ends[0]);
         spawner_serve(ends[1], resources);
     }
     close(ends[1]);
     close_resources(resources);
-    server->spool.spawner = ends[0];
-    spawner_request_files_ahead(ends[0]);
+    server->spool.stock.spawner = ends[0];
     return spawner;
 }
 
 int main(int argc, char **argv) {
     static service_config config;
-    static http_server server = {.config = &config};
+    static http_server server = {.config = &config, .tokens = &tokens};
     if (!file_reserve_standard_descriptors()) return EXIT_FAILURE;
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     config = config_read(argv + (argc > 0));
+    if (config.trusted_proxies && !networks_parse(config.trusted_proxies, &server.proxies)) {
+        config_refuse("--trusted-proxy",
+                      "needs up to 64 addresses or networks, such as ::1,10.0.0.0/8");
+    }
     reserve_descriptors(&config);
+    log_sink_open();
 
-    if (config.token_file) read_token(config.token_file, &server.token);
+    if (config.token_file) tokens_read(config.token_file, &tokens);
     char url_buffer[128];
     pd_byte_writer url = pd_byte_writer_over(url_buffer, sizeof url_buffer);
     int listener = listener_open(config.listen, &url);
@@ -162,8 +156,10 @@ int main(int argc, char **argv) {
     server.spool.limit = config.max_spool ? config.max_spool : usual_spool;
 
     pid_t spawner = start_spawner(&server, listener, &resources);
+    server.spool.sweeper = sweeper_start();
     int exit_code = server_run(&server, listener, url_buffer);
-    close(server.spool.spawner);
+    close(server.spool.stock.spawner);
+    errand_stop(server.spool.sweeper);
     waitpid(spawner, NULL, 0);
     return exit_code;
 }

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "service/log_sink.h"
+
 static const double bucket_seconds[DURATION_BUCKETS] = {0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5,
                                                         1,     2.5,  5,     15,   60,  300};
 
@@ -77,6 +79,10 @@ void metrics_write(const request_metrics *metrics, service_gauges now, pd_byte_w
     write_deaths(out, pool);
     write_single(out, "received_bytes_total", "counter", "Bytes of uploads.", metrics->received);
     write_single(out, "sent_bytes_total", "counter", "Bytes of replies.", metrics->sent);
+    write_single(out, "decodes_displaced_total", "counter",
+                 "Decodes stopped for another client, to be started again.", pool->displacements);
+    write_single(out, "log_lines_dropped_total", "counter",
+                 "Lines that standard error did not take.", log_sink_dropped());
     write_single(out, "workers", "gauge", "Decodes that may run at a time.", pool->slot_count);
     write_single(out, "workers_busy", "gauge", "Decodes running.", pool->busy);
     write_single(out, "queue_length", "gauge", "Uploads waiting for a worker.", pool->queued);
@@ -84,5 +90,6 @@ void metrics_write(const request_metrics *metrics, service_gauges now, pd_byte_w
     write_single(out, "spool_bytes", "gauge", "Spool space in use.", pool->spool->used);
     write_single(out, "spool_limit_bytes", "gauge", "Spool space allowed.", pool->spool->limit);
     write_single(out, "connections", "gauge", "Open connections.", now.connections);
+    write_single(out, "clients", "gauge", "Clients that have a connection.", now.clients);
     write_single(out, "draining", "gauge", "1 after SIGTERM.", now.is_draining);
 }

@@ -22,7 +22,7 @@ typedef struct request_metrics {
 /* The state of the service at this moment. */
 typedef struct service_gauges {
     const worker_pool *pool;
-    uint64_t connections;
+    uint64_t connections, clients;
     bool is_draining;
 } service_gauges;
 

@@ -40,10 +40,11 @@ const outcome_facts outcomes[OUTCOME_COUNT] = {
     [OUTCOME_INVALID]       = {422, "invalid",            "the recording cannot be used"},
     [OUTCOME_LIMIT]         = {422, "limit",              "decoding reached a limit"},
     [OUTCOME_QUEUE_FULL]    = {429, "queue-full",         "every worker is busy and the queue is full (--workers, --queue); try again shortly"},
+    [OUTCOME_TOO_MANY_CONNECTIONS] = {429, "too-many-connections", "this client has more than its share of the connections (--max-connections); try again shortly"},
     [OUTCOME_FAILED]        = {500, "failed",             "the worker failed"},
     [OUTCOME_DRAINING]      = {503, "draining",           "the service is shutting down"},
     [OUTCOME_SPOOL_FULL]    = {503, "spool-full",         "the service is out of spool space (--max-spool); try again shortly"},
-    [OUTCOME_NOT_READY]     = {503, "not-ready",          "the sandbox cannot start on this host"},
+    [OUTCOME_NOT_READY]     = {503, "not-ready",          "the sandbox cannot start on this host, or no spool file can be made"},
     /* Never sent: the client left, or libmicrohttpd refused what it sent as not HTTP. */
     [OUTCOME_ABANDONED]     = {499, "abandoned",          ""},
 };

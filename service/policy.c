@@ -12,7 +12,7 @@ static const filter_rule rules[] = {
     /* Clients. MSG_FASTOPEN would make a connection. */
     ALLOW(accept4), ALLOW(recvfrom), ALLOW(setsockopt), ALLOW(shutdown), ALLOW(close),
     WITHOUT(sendto, 3, MSG_FASTOPEN), WITHOUT(sendmsg, 2, MSG_FASTOPEN),
-    ONLY(fcntl, 1, F_DUPFD_CLOEXEC),
+    ONLY(fcntl, 1, F_DUPFD_CLOEXEC), ALLOW(dup3),
     /* The spawner, spool files and the log. Unlike a datagram pair, this pair reaches only itself. */
     ALLOW(recvmsg), ALLOW(pipe2),
     {SCMP_SYS(socketpair), {INT_ARGUMENT_IS(0, AF_UNIX),

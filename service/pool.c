@@ -1,12 +1,12 @@
 #include "service/pool.h"
 
-#include <poll.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "service/log.h"
-
-enum { TRIAL_PAUSE_MS = 1000, TRIAL_PATIENCE_MS = 5000 };
+/* A client that needed a worker is likely to need one again. Without this pause, each of its
+ * uploads would have to stop a decode that had only just started anew. */
+enum { KEEP_WORKER_MS = 1000 };
 
 bool pool_open(worker_pool *pool, spool_space *spool, uint64_t workers, uint64_t queue_limit) {
     *pool = (worker_pool){.spool = spool, .slot_count = workers, .queue_limit = queue_limit};
@@ -22,115 +22,214 @@ void pool_close(worker_pool *pool) {
     free(pool->slots);
 }
 
-bool pool_is_full(const worker_pool *pool) {
-    return pool->busy == pool->slot_count && pool->queued >= pool->queue_limit;
+static uint64_t task_count(const client_account *account) {
+    return account->queued + account->running;
 }
 
-static void conclude(worker_pool *pool, pool_task *task, const decode_result *result) {
-    pool->endings[task ? result->run.ending : SANDBOX_CANCELLED]++;
-    if (result->run.ending == SANDBOX_CANNOT_START) pool->sandbox_works = false;
-    if (!task) return;
-    task->slot = NULL;
-    task->result = *result;
-    task->done(task->owner);
+static bool is_worker_kept(const worker_pool *pool) {
+    return clock_microseconds() < pool->kept_until;
+}
+
+static bool has_worker_for(const worker_pool *pool, const client_account *account) {
+    uint64_t idle = pool->slot_count - pool->busy;
+    if (idle != 1) return idle > 0;
+    return !account->was_displaced || account->running == 0 || !is_worker_kept(pool);
+}
+
+static bool goes_before(const client_account *one, const client_account *other) {
+    return one->running != other->running ? one->running < other->running : one->turn < other->turn;
+}
+
+/* The oldest task of the client whose turn it is, among those that a worker is free for, if any
+ * is. */
+static pool_task *next_task(const worker_pool *pool) {
+    pool_task *next = NULL;
+    for (pool_task *each = TAILQ_FIRST(&pool->queue); each; each = TAILQ_NEXT(each, link)) {
+        if (next && !goes_before(each->account, next->account)) continue;
+        if (pool->busy == pool->slot_count || has_worker_for(pool, each->account)) next = each;
+    }
+    return next;
+}
+
+/* The latest task of the client that has most, or NULL if none is queued. */
+static pool_task *last_task(const worker_pool *pool) {
+    pool_task *last = NULL;
+    for (pool_task *each = TAILQ_FIRST(&pool->queue); each; each = TAILQ_NEXT(each, link)) {
+        if (!last || task_count(each->account) >= task_count(last->account)) last = each;
+    }
+    return last;
+}
+
+/* The latest decode of the client that runs most, if `asker` has a claim to its worker. A client's
+ * oldest decode is never chosen, so it always gets on. */
+static pool_slot *slot_owed_to(const worker_pool *pool, const client_account *asker) {
+    pool_slot *owed = NULL;
+    uint64_t most = 0;
+    for (pool_slot *slot = pool->slots; slot < pool->slots + pool->slot_count; slot++) {
+        if (!slot->is_busy || !slot->task || slot->is_displaced) continue;
+        uint64_t running = slot->task->account->running;
+        if (owed && (running < most || (running == most && slot->turn < owed->turn))) continue;
+        owed = slot;
+        most = running;
+    }
+    return may_take_one(asker->running, most) ? owed : NULL;
+}
+
+bool pool_is_full_for(const worker_pool *pool, const client_account *account) {
+    if (pool->queued < pool->queue_limit || has_worker_for(pool, account)) return false;
+    const pool_task *last = last_task(pool);
+    if (last && may_take_one(task_count(account), task_count(last->account))) return false;
+    return account->queued > 0 || !slot_owed_to(pool, account);
+}
+
+static void count_as_queued(worker_pool *pool, pool_task *task) {
+    task->is_queued = true;
+    task->account->queued++;
+    pool->queued++;
 }
 
 static void dequeue(worker_pool *pool, pool_task *task) {
     TAILQ_REMOVE(&pool->queue, task, link);
     task->is_queued = false;
+    task->account->queued--;
     pool->queued--;
 }
 
-static void keep_output(worker_pool *pool, pool_task *task, const char *bytes, size_t size) {
-    if ((task->output.is_open || spool_file_open(pool->spool, &task->output)) &&
-        spool_file_append(pool->spool, &task->output, bytes, size)) {
-        return;
-    }
-    pool_cancel(pool, task);
-    task->spool_was_full = true;
-    task->done(task->owner);
+static void detach(worker_pool *pool, pool_task *task) {
+    task->account->running--;
+    task->account->turn = ++pool->turns;
+    task->slot->task = NULL;
+    task->slot = NULL;
 }
 
-static void fill_slots(worker_pool *pool);
-
-static void read_output(void *owner) {
-    static char block[DECODE_BLOCK];
-    pool_slot *slot = owner;
-    ssize_t count = read(slot->running.output, block, sizeof block);
-    if (count > 0) {
-        if (slot->task) keep_output(slot->pool, slot->task, block, (size_t)count);
-        return;
-    }
-    loop_remove(&slot->output);
-    decode_result result = decode_finish(&slot->running);
-    slot->is_busy = false;
-    slot->pool->busy--;
-    conclude(slot->pool, slot->task, &result);
-    fill_slots(slot->pool);
-}
-
-static bool start(worker_pool *pool, pool_task *task) {
-    pool_slot *slot = pool->slots;
-    while (slot->is_busy) slot++;
-    *slot = (pool_slot){.pool = pool, .task = task};
-    if (!decode_start(pool->spool->spawner, &task->job, task->input.fd, &slot->running)) {
-        return false;
-    }
-    slot->output = (watch){slot->running.output, read_output, slot};
-    if (!loop_add(&slot->output, EPOLLIN)) {
-        decode_finish(&slot->running);
-        return false;
-    }
-    slot->is_busy = true;
-    task->slot = slot;
-    pool->busy++;
-    return true;
-}
-
-static void fill_slots(worker_pool *pool) {
-    while (pool->queued > 0 && pool->busy < pool->slot_count) {
-        pool_task *task = TAILQ_FIRST(&pool->queue);
-        dequeue(pool, task);
-        if (start(pool, task)) continue;
-        decode_result result = decode_failure(SANDBOX_CANNOT_START, "no worker could be started");
-        conclude(pool, task, &result);
-    }
-}
-
-void pool_submit(worker_pool *pool, pool_task *task) {
-    TAILQ_INSERT_TAIL(&pool->queue, task, link);
-    task->is_queued = true;
-    pool->queued++;
-    fill_slots(pool);
+static void stop_decode(pool_slot *slot) {
+    if (slot->is_displaced) return;
+    decode_cancel(&slot->running);
+    slot->pool->stopping++;
 }
 
 void pool_cancel(worker_pool *pool, pool_task *task) {
     if (task->is_queued) dequeue(pool, task);
     if (!task->slot) return;
-    decode_cancel(&task->slot->running);
-    task->slot->task = NULL;
-    task->slot = NULL;
+    stop_decode(task->slot);
+    detach(pool, task);
 }
 
-/* Has a worker check an empty file, and waits for it: about as long as a process takes to start. */
-static decode_result try_worker(worker_pool *pool) {
-    static const job_request job = {.command = PD_COMMAND_CHECK};
-    spool_file empty;
-    decode trial;
-    bool started = spool_file_open(pool->spool, &empty) &&
-                   decode_start(pool->spool->spawner, &job, empty.fd, &trial);
-    spool_file_close(pool->spool, &empty);
-    if (!started) return decode_failure(SANDBOX_CANNOT_START, "no spool file could be made");
-    poll(&(struct pollfd){.fd = trial.control, .events = POLLIN}, 1, TRIAL_PATIENCE_MS);
-    return decode_finish(&trial);
+static void refuse(worker_pool *pool, pool_task *task, http_outcome why) {
+    pool_cancel(pool, task);
+    task->refusal = why;
+    task->done(task->owner);
 }
 
-bool pool_sandbox_works(worker_pool *pool) {
-    if (!pool->sandbox_works && clock_microseconds() >= pool->next_trial) {
-        decode_result result = try_worker(pool);
-        pool->sandbox_works = result.run.status != PD_FAILED;
-        pool->next_trial = loop_deadline(TRIAL_PAUSE_MS);
-        if (!pool->sandbox_works) log_event("not-ready", "message", result.run.message);
+static void conclude(worker_pool *pool, pool_task *task, const decode_result *result) {
+    pool->endings[result->run.ending]++;
+    if (result->run.ending == SANDBOX_CANNOT_START) pool->sandbox_works = false;
+    task->result = *result;
+    task->done(task->owner);
+}
+
+static void end_decode(worker_pool *pool, pool_slot *slot) {
+    pool_task *task = slot->task;
+    loop_remove(&slot->output);
+    decode_result result = decode_finish(&slot->running);
+    slot->is_busy = false;
+    pool->busy--;
+    if (!task || slot->is_displaced) pool->stopping--;
+    if (!task) {
+        pool->endings[SANDBOX_CANCELLED]++;
+        return;
     }
-    return pool->sandbox_works;
+    detach(pool, task);
+    if (slot->is_displaced && result.run.ending == SANDBOX_CANCELLED) {
+        spool_file_close(pool->spool, &task->output);
+        TAILQ_INSERT_HEAD(&pool->queue, task, link);
+        count_as_queued(pool, task);
+        pool->displacements++;
+    } else {
+        conclude(pool, task, &result);
+    }
+}
+
+static void read_output(void *owner) {
+    static char block[DECODE_BLOCK];
+    pool_slot *slot = owner;
+    worker_pool *pool = slot->pool;
+    ssize_t count = read(slot->running.output, block, sizeof block);
+    if (count <= 0) {
+        end_decode(pool, slot);
+        pool_advance(pool);
+    } else if (slot->task &&
+               !spool_file_append(pool->spool, &slot->task->output, block, (size_t)count)) {
+        refuse(pool, slot->task, OUTCOME_SPOOL_FULL);
+    }
+}
+
+/* Sets errno on failure. */
+static bool start(worker_pool *pool, pool_task *task) {
+    pool_slot *slot = pool->slots;
+    while (slot->is_busy) slot++;
+    *slot = (pool_slot){.pool = pool, .task = task, .turn = ++pool->turns};
+    if (!decode_start(pool->spool->stock.spawner, &task->job, task->input.fd, &slot->running)) {
+        return false;
+    }
+    slot->output = (watch){slot->running.output, read_output, slot};
+    if (!loop_add(&slot->output, EPOLLIN)) {
+        decode_finish(&slot->running);
+        errno = ENOMEM;
+        return false;
+    }
+    dequeue(pool, task);
+    slot->is_busy = true;
+    task->slot = slot;
+    task->account->running++;
+    task->account->turn = slot->turn;
+    pool->busy++;
+    if (!task->account->was_displaced && is_worker_kept(pool)) {
+        pool->kept_until = loop_deadline(KEEP_WORKER_MS);
+    }
+    return true;
+}
+
+/* False if the task has to wait until the spawner has caught up. */
+static bool start_or_fail(worker_pool *pool, pool_task *task) {
+    spool_opening opening = spool_file_open(pool->spool, task->account, &task->output);
+    if (opening == SPOOL_TRY_LATER) return false;
+    if (opening == SPOOL_FAILED) {
+        refuse(pool, task, OUTCOME_SPOOL_FULL);
+    } else if (!start(pool, task)) {
+        if (errno == EAGAIN) return false;
+        decode_result result = decode_failure(SANDBOX_CANNOT_START, "no worker could be started");
+        dequeue(pool, task);
+        conclude(pool, task, &result);
+    }
+    return true;
+}
+
+static void displace_for(worker_pool *pool, const client_account *asker) {
+    pool_slot *slot = slot_owed_to(pool, asker);
+    if (!slot) return;
+    stop_decode(slot);
+    slot->is_displaced = true;
+    slot->task->account->was_displaced = true;
+    pool->kept_until = loop_deadline(KEEP_WORKER_MS);
+}
+
+void pool_advance(worker_pool *pool) {
+    pool_task *next = next_task(pool);
+    while (next && pool->busy < pool->slot_count && start_or_fail(pool, next))
+        next = next_task(pool);
+    if (next && pool->busy == pool->slot_count && !pool->stopping)
+        displace_for(pool, next->account);
+
+    uint64_t about_to_start = pool->stopping + (next ? pool->slot_count - pool->busy : 0);
+    while (pool->queued > pool->queue_limit + about_to_start) {
+        refuse(pool, last_task(pool), OUTCOME_QUEUE_FULL);
+    }
+}
+
+void pool_submit(worker_pool *pool, pool_task *task) {
+    if (task_count(task->account) == 0) task->account->turn = ++pool->turns;
+    TAILQ_INSERT_TAIL(&pool->queue, task, link);
+    count_as_queued(pool, task);
+    pool_advance(pool);
 }

@@ -1,6 +1,7 @@
 #include "service/reply.h"
 
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "service/json_member.h"
@@ -16,7 +17,7 @@ typedef struct header_list {
     struct {
         const char *name, *value;
     } items[MAX_HEADERS];
-    char policy[512];
+    char policy[512], date[32];
 } header_list;
 
 static void add(header_list *headers, const char *name, const char *value) {
@@ -56,19 +57,24 @@ static void write_policy(const request *self, pd_byte_writer *policy) {
     }
 }
 
-static void list_headers(const request *self, header_list *headers) {
+static void list_headers(const request *self, bool is_last, header_list *headers) {
     http_outcome result = self->record.result;
     pd_byte_writer policy = pd_byte_writer_over(headers->policy, sizeof headers->policy);
     write_policy(self, &policy);
+    struct tm parts;
+    strftime(headers->date, sizeof headers->date, "%a, %d %b %Y %H:%M:%S GMT",
+             gmtime_r(&(time_t){time(NULL)}, &parts));
     headers->count = 0;
+    if (is_last) add(headers, "Connection", "close");
+    add(headers, "Date", headers->date);
     add(headers, "Content-Type", content_type(self));
     add(headers, "X-Content-Type-Options", "nosniff");
     add(headers, "Content-Security-Policy", headers->policy);
     add(headers, "Cache-Control", "no-store");
     add(headers, "X-Request-Id", self->record.id);
     if (self->was_decoded) {
-        pd_status status = result == OUTCOME_FAILED ? PD_FAILED : self->task.result.run.status;
-        add(headers, "Perfdecode-Status", pd_status_name(status));
+        pd_status verdict = result == OUTCOME_FAILED ? PD_FAILED : self->task.result.run.status;
+        add(headers, "Perfdecode-Status", pd_status_name(verdict));
         const char *problems = self->task.result.problems;
         if (*problems) add(headers, "Perfdecode-Problems", problems);
     }
@@ -76,7 +82,8 @@ static void list_headers(const request *self, header_list *headers) {
     if (result == OUTCOME_BAD_METHOD) {
         add(headers, "Allow", self->record.route < ROUTE_PAGE ? "POST, PUT" : "GET, HEAD");
     }
-    if (result == OUTCOME_QUEUE_FULL || outcomes[result].status == MHD_HTTP_SERVICE_UNAVAILABLE) {
+    unsigned status = outcomes[result].status;
+    if (status == MHD_HTTP_TOO_MANY_REQUESTS || status == MHD_HTTP_SERVICE_UNAVAILABLE) {
         add(headers, "Retry-After", "1");
     }
 }
@@ -93,6 +100,7 @@ static void write_problem(const request *self, pd_byte_writer *body) {
 
 static ssize_t read_output(void *owner, uint64_t offset, char *buffer, size_t size) {
     request *self = owner;
+    if (!self->task.output.is_open) return MHD_CONTENT_READER_END_WITH_ERROR;
     ssize_t count = pread(self->task.output.fd, buffer, size, (off_t)offset);
     if (count <= 0) return MHD_CONTENT_READER_END_WITH_ERROR;
     self->record.sent += (uint64_t)count;
@@ -107,12 +115,13 @@ static struct MHD_Response *make_response(request *self) {
     buffer[0] = 0;
     if (is_error(self)) {
         write_problem(self, &made);
-    } else if (self->task.output.is_open) {
+    } else if (self->task.output.size > 0) {
         return MHD_create_response_from_callback(self->task.output.size, SEND_BLOCK, read_output,
                                                  self, NULL);
     } else if (self->record.route == ROUTE_METRICS) {
         const http_server *server = self->server;
-        service_gauges now = {&server->pool, server->connections.count, server->is_draining};
+        service_gauges now = {&server->pool, server->connections.count,
+                              server->connections.accounts.count, server->is_draining};
         metrics_write(&server->metrics, now, &made);
     } else if (self->record.route == ROUTE_PAGE) {
         body = pd_upload_head;
@@ -125,12 +134,35 @@ static struct MHD_Response *make_response(request *self) {
     return MHD_create_response_from_buffer(strlen(body), (void *)body, MHD_RESPMEM_MUST_COPY);
 }
 
+/* Leaves out what the connection has sent ahead. */
+static void write_status_line(const request *self, pd_byte_writer *out) {
+    unsigned status = outcomes[self->record.result].status;
+    pd_write_format(out, "%s%u %s\r\n", &REPLY_START[self->client->sent_ahead], status,
+                    MHD_get_reason_phrase_for(status));
+    self->client->sent_ahead = 0;
+}
+
+static bool send_now(const request *self, const pd_byte_writer *text) {
+    return send(self->client->socket.fd, text->buffer, text->used, MSG_DONTWAIT | MSG_NOSIGNAL) ==
+           (ssize_t)text->used;
+}
+
+/* libmicrohttpd cannot leave out any of its status line. So we finish the one that was begun, and
+ * its own becomes the value of a header. */
+static bool finish_status_line(const request *self) {
+    char buffer[128];
+    pd_byte_writer text = pd_byte_writer_over(buffer, sizeof buffer);
+    write_status_line(self, &text);
+    pd_write_format(&text, "Perfdecode-Status-Line: ");
+    return send_now(self, &text);
+}
+
 enum MHD_Result reply_queue(request *self) {
+    if (self->client->sent_ahead && !finish_status_line(self)) return MHD_NO;
     struct MHD_Response *response = make_response(self);
     if (!response) return MHD_NO;
     header_list headers;
-    list_headers(self, &headers);
-    if (self->server->is_draining) add(&headers, "Connection", "close");
+    list_headers(self, self->server->is_draining, &headers);
     enum MHD_Result fine = MHD_YES;
     for (unsigned i = 0; fine && i < headers.count; i++) {
         fine = MHD_add_response_header(response, headers.items[i].name, headers.items[i].value);
@@ -149,15 +181,11 @@ void reply_abruptly(request *self) {
     pd_byte_writer all = pd_byte_writer_over(buffer, sizeof buffer);
     header_list headers;
     write_problem(self, &body);
-    list_headers(self, &headers);
-    unsigned status = outcomes[self->record.result].status;
-    pd_write_format(&all, "HTTP/1.1 %u %s\r\n", status, MHD_get_reason_phrase_for(status));
+    list_headers(self, true, &headers);
+    write_status_line(self, &all);
     for (unsigned i = 0; i < headers.count; i++) {
         pd_write_format(&all, "%s: %s\r\n", headers.items[i].name, headers.items[i].value);
     }
-    pd_write_format(&all, "Connection: close\r\nContent-Length: %zu\r\n\r\n%s", body.used,
-                    body_buffer);
-    if (send(self->client->socket.fd, all.buffer, all.used, MSG_DONTWAIT | MSG_NOSIGNAL) > 0) {
-        self->record.sent = body.used;
-    }
+    pd_write_format(&all, "Content-Length: %zu\r\n\r\n%s", body.used, body_buffer);
+    if (send_now(self, &all)) self->record.sent = body.used;
 }

@@ -9,7 +9,9 @@
 
 #include "service/handler.h"
 #include "service/linger.h"
+#include "service/log_sink.h"
 #include "service/policy.h"
+#include "service/shedding.h"
 
 /* Half of a connection's memory is its read buffer, so this sets the speed of large uploads. */
 enum { CONNECTION_MEMORY = 256 * 1024, TICK_MS = 100 };
@@ -31,9 +33,10 @@ static void take_signal(void *owner) {
     start_draining(server);
 }
 
-/* This process may not fork a new spawner, so it exits and relies on being restarted. */
-static void lose_spawner(void *owner) {
+static void hear_spawner(void *owner) {
     http_server *server = owner;
+    if (stock_receive(&server->spool.stock)) return;
+    /* This process may not fork a new spawner, so it exits and relies on being restarted. */
     loop_remove(&server->spawner);
     log_event("failed", "message", "the spawner process has died");
     start_draining(server);
@@ -50,14 +53,25 @@ static bool watch_signals(http_server *server) {
     return loop_add(&server->signals, EPOLLIN);
 }
 
+static void notice_connection(void *list, struct MHD_Connection *http, void **context,
+                              enum MHD_ConnectionNotificationCode code) {
+    if (code == MHD_CONNECTION_NOTIFY_STARTED) {
+        *context = connection_open(list, http);
+        shed_for_newcomer(list, *context);
+    } else if (*context) {
+        connection_close(*context);
+    }
+}
+
 static struct MHD_Daemon *start_daemon(http_server *server, int listener) {
+    uint64_t sockets = server->config->max_connections + SPARE_CONNECTIONS + CLOSING_CONNECTIONS;
     /* clang-format off */
     return MHD_start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, request_advance, NULL,
         MHD_OPTION_LISTEN_SOCKET, listener,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)server->config->max_connections,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)sockets,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
-        MHD_OPTION_NOTIFY_CONNECTION, connection_notice, &server->connections,
+        MHD_OPTION_NOTIFY_CONNECTION, notice_connection, &server->connections,
         MHD_OPTION_URI_LOG_CALLBACK, request_begin, server,
         MHD_OPTION_NOTIFY_COMPLETED, request_end, NULL,
         MHD_OPTION_END);
@@ -75,44 +89,77 @@ static bool has_drained(http_server *server) {
     return clock_microseconds() >= server->stop_time;
 }
 
+static bool needs_ticks(const http_server *server) {
+    return !LIST_EMPTY(&server->connections.open) || server->is_draining || linger_is_busy() ||
+           log_sink_has_backlog() || !server->pool.sandbox_works ||
+           stock_is_failing(&server->spool.stock);
+}
+
 static int time_to_sleep(const http_server *server, struct MHD_Daemon *daemon) {
     MHD_UNSIGNED_LONG_LONG wanted;
     if (MHD_get_timeout(daemon, &wanted) == MHD_YES && wanted < TICK_MS) return (int)wanted;
-    return server->connections.count > 0 || server->is_draining || linger_is_busy() ? TICK_MS : -1;
+    return needs_ticks(server) ? TICK_MS : -1;
+}
+
+static void tick(http_server *server) {
+    connections_check_deadlines(&server->connections);
+    shed_idle_connections(&server->connections);
+    linger_check_deadlines();
+    trial_advance(&server->trial);
+    log_catch_up();
+}
+
+static unsigned socket_count(struct MHD_Daemon *daemon) {
+    return MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_CURRENT_CONNECTIONS)->num_connections;
 }
 
 static void serve(http_server *server, struct MHD_Daemon *daemon) {
     uint64_t next_tick = 0;
     while (!has_drained(server)) {
         loop_run_once(time_to_sleep(server, daemon));
-        if (clock_microseconds() >= next_tick) {
-            connections_check_deadlines(&server->connections);
-            linger_check_deadlines();
-            next_tick = loop_deadline(TICK_MS / 2);
-        }
-        uint64_t before = server->connections.count;
+        bool was_crowded = socket_count(daemon) > server->config->max_connections;
         MHD_run(daemon);
         /* At its limit the library stops listening, and looks again only at the start of a run. */
-        if (server->connections.count < before) MHD_run(daemon);
+        if (was_crowded) MHD_run(daemon);
+        if (clock_microseconds() >= next_tick) {
+            tick(server);
+            next_tick = loop_deadline(TICK_MS / 2);
+        }
+        pool_advance(&server->pool);
+        requests_stop_waiting(&server->connections);
+        stock_replenish(&server->spool.stock);
     }
+}
+
+/* So that the first answer of /readyz is already the true one. */
+static void await_first_trial(http_server *server) {
+    while (!server->trial.has_ended_once && !server->is_draining) {
+        stock_replenish(&server->spool.stock);
+        loop_run_once(TICK_MS);
+        trial_advance(&server->trial);
+    }
+    stock_replenish(&server->spool.stock);
 }
 
 int server_run(http_server *server, int listener, const char *url) {
     const service_config *config = server->config;
-    server->connections.config = config;
-    server->spawner = (watch){server->spool.spawner, lose_spawner, server};
-    if (!loop_open() || !watch_signals(server) || !loop_add(&server->spawner, EPOLLRDHUP) ||
+    server->trial.pool = &server->pool;
+    server->spool.make_room = shed_for_spool;
+    server->spool.owner = &server->connections;
+    server->spawner = (watch){server->spool.stock.spawner, hear_spawner, server};
+    if (!loop_open() || !watch_signals(server) || !loop_add(&server->spawner, EPOLLIN) ||
+        !connections_open(&server->connections, config) ||
         !pool_open(&server->pool, &server->spool, config->workers, config->queue)) {
         err(EXIT_FAILURE, "cannot start");
     }
     struct MHD_Daemon *daemon = start_daemon(server, listener);
     if (!daemon) errx(EXIT_FAILURE, "libmicrohttpd cannot start");
     watch http = {.fd = MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd};
-    if (!loop_add(&http, EPOLLIN)) err(EXIT_FAILURE, "cannot start");
 
     tzset(); /* reads its files now, rather than for the first Date header */
     if (!policy_enter()) errx(PD_FAILED, "cannot install the seccomp policy");
-    pool_sandbox_works(&server->pool);
+    await_first_trial(server);
+    if (!loop_add(&http, EPOLLIN)) err(EXIT_FAILURE, "cannot start");
     log_event("listening", "url", url);
     serve(server, daemon);
 
@@ -120,6 +167,8 @@ int server_run(http_server *server, int listener, const char *url) {
     MHD_run(daemon);
     MHD_stop_daemon(daemon);
     pool_close(&server->pool);
+    trial_close(&server->trial);
     log_event("stopped", NULL, NULL);
+    log_sink_close();
     return server->exit_code;
 }

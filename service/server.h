@@ -4,7 +4,8 @@
 
 #include "service/server_state.h"
 
-/* Needs `config`, `token` and `spool` filled in, and zeros elsewhere. Returns the exit code. */
+/* Needs `config`, `tokens`, `proxies` and `spool` filled in, and zeros elsewhere. Returns the exit
+ * code. */
 int server_run(http_server *server, int listener, const char *url);
 
 #endif

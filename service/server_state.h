@@ -3,15 +3,18 @@
 #define SERVICE_SERVER_STATE_H
 
 #include "service/connection.h"
-#include "service/headers.h"
 #include "service/metrics.h"
 #include "service/pool.h"
+#include "service/tokens.h"
+#include "service/trial.h"
 
 typedef struct http_server {
     const service_config *config;
-    bearer_token token;
+    const token_list *tokens;
+    network_list proxies;
     spool_space spool;
     worker_pool pool;
+    worker_trial trial;
     request_metrics metrics;
 
     connection_list connections;

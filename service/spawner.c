@@ -17,11 +17,12 @@
 #include "sandbox/os/packet.h"
 #include "sandbox/os/temp_file.h"
 #include "service/spawner_policy.h"
+#include "service/symbol_index.h"
 
 /* A message is a job request with these three descriptors, or else a request for a file. */
 enum { FD_INPUT, FD_OUTPUT, FD_CONTROL, JOB_FDS };
 
-enum { FILES_REQUESTED_AHEAD = 32, SPARE_CHILDREN = 16 };
+enum { SPARE_CHILDREN = 16 };
 
 /* The supervisors that may be running. The HTTP process asks for no more than there are workers,
  * but it is not trusted to, and a supervisor lives on for a moment after it has answered. */
@@ -83,6 +84,7 @@ static void take_job(int channel, const socket_packet *packet, const spawner_res
     if (child > 0) *slot = child;
     if (child == 0) {
         close(channel);
+        lseek(packet->fds[FD_INPUT], 0, SEEK_SET); /* a displaced decode may have read some */
         fcntl(packet->fds[FD_OUTPUT], F_SETPIPE_SZ, DECODE_BLOCK); /* only for speed */
         send_result(packet->fds[FD_CONTROL], supervise(packet->bytes, packet->fds, resources));
         close(packet->fds[FD_OUTPUT]); /* sooner than our exit would */
@@ -101,7 +103,7 @@ static void send_file(int channel, int directory) {
     packet_close_fds(&answer);
 }
 
-void spawner_serve(int channel, const spawner_resources *resources) {
+void spawner_serve(int channel, spawner_resources *resources) {
     /* Ctrl-C and SIGTERM are for the HTTP process, which still needs us while it drains. */
     signal(SIGINT, SIG_IGN);
     signal(SIGTERM, SIG_IGN);
@@ -113,6 +115,8 @@ void spawner_serve(int channel, const spawner_resources *resources) {
     slots.pids = calloc(slots.count, sizeof *slots.pids);
     if (!slots.pids || !spawner_policy_enter(resources->config->max_unpacked))
         err(PD_FAILED, "cannot confine the spawner");
+    static symbol_index index;
+    symbol_index_refresh(&index, &resources->symbols);
     for (;;) {
         job_request job = {0};
         socket_packet packet = {.bytes = &job, .size = sizeof job};
@@ -120,6 +124,7 @@ void spawner_serve(int channel, const spawner_resources *resources) {
         if (packet.size < sizeof job) {
             send_file(channel, resources->spool_directory);
         } else if (packet.fd_count == JOB_FDS) {
+            symbol_index_refresh(&index, &resources->symbols);
             take_job(channel, &packet, resources, free_slot(slots));
         }
         packet_close_fds(&packet);
@@ -128,29 +133,27 @@ void spawner_serve(int channel, const spawner_resources *resources) {
     _exit(0);
 }
 
-static bool ask_for_file(int channel) {
-    return packet_send(channel, &(socket_packet){.bytes = &(char){0}, .size = 1}, 0);
+bool spawner_order_file(int channel) {
+    return packet_send(channel, &(socket_packet){.bytes = &(char){0}, .size = 1}, MSG_DONTWAIT);
 }
 
-void spawner_request_files_ahead(int channel) {
-    for (int i = 0; i < FILES_REQUESTED_AHEAD; i++) ask_for_file(channel);
-}
-
-int spawner_make_file(int channel) {
+bool spawner_receive_file(int channel, int *fd) {
     socket_packet packet = {.bytes = &(char){0}, .size = 1};
-    bool given = ask_for_file(channel) && packet_receive(channel, &packet, MSG_CMSG_CLOEXEC) &&
-                 packet.fd_count;
-    return given ? packet.fds[0] : -1;
+    errno = 0; /* which the end of the channel leaves as it is */
+    if (!packet_receive(channel, &packet, MSG_CMSG_CLOEXEC | MSG_DONTWAIT)) return false;
+    *fd = packet.fd_count ? packet.fds[0] : -1;
+    return true;
 }
 
 bool decode_start(int channel, const job_request *job, int input, decode *started) {
     int output[2] = {-1, -1}, control[2] = {-1, -1};
-    bool sent =
-        pipe2(output, O_CLOEXEC) == 0 &&
-        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) == 0 &&
-        packet_send(
-            channel,
-            &(socket_packet){(void *)job, sizeof *job, JOB_FDS, {input, output[1], control[1]}}, 0);
+    bool sent = pipe2(output, O_CLOEXEC) == 0 &&
+                socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) == 0 &&
+                packet_send(channel,
+                            &(socket_packet){
+                                (void *)job, sizeof *job, JOB_FDS, {input, output[1], control[1]}},
+                            MSG_DONTWAIT);
+    int error = errno;
     file_close(&output[1]);
     file_close(&control[1]);
     if (!sent) {
@@ -158,6 +161,7 @@ bool decode_start(int channel, const job_request *job, int input, decode *starte
         file_close(&control[0]);
     }
     *started = (decode){output[0], control[0]};
+    errno = error;
     return sent;
 }
 

@@ -17,16 +17,15 @@ typedef struct spawner_resources {
 } spawner_resources;
 
 /* The spawner's main loop. Call it in a process of its own. */
-_Noreturn void spawner_serve(int channel, const spawner_resources *resources);
+_Noreturn void spawner_serve(int channel, spawner_resources *resources);
 
-/* The rest is for the HTTP process. */
+/* The rest is for the HTTP process. No call waits: where one would have to, it fails with
+ * EAGAIN. */
 
-/* Asks for some files in advance. They wait in the channel, so that a request need not wait for the
- * spawner. */
-void spawner_request_files_ahead(int channel);
+PD_MUST_USE bool spawner_order_file(int channel);
 
-/* -1 on failure. */
-PD_MUST_USE int spawner_make_file(int channel);
+/* Takes the answer to the oldest order. `*fd` is -1 if no file could be made. */
+PD_MUST_USE bool spawner_receive_file(int channel, int *fd);
 
 enum { DECODE_BLOCK = 256 * 1024 };
 

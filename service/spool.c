@@ -1,27 +1,50 @@
 #include "service/spool.h"
 
+#include <errno.h>
 #include <unistd.h>
 
-#include "service/spawner.h"
+#include "common/checked.h"
+#include "service/sweeper.h"
 
-bool spool_has_space(const spool_space *space, uint64_t size) {
-    return size <= space->limit - space->used;
+/* A smaller file is freed in well under a millisecond. */
+enum { SWEPT_FROM_SIZE = 2 << 20 };
+
+bool spool_could_take(const spool_space *space, const account_list *accounts,
+                      const client_account *asker, uint64_t size) {
+    if (size <= space->limit - space->used) return true;
+    uint64_t wanted = pd_add_capped(asker->spool_bytes, size), kept = 0;
+    for (client_account *each = LIST_FIRST(&accounts->all); each; each = LIST_NEXT(each, link)) {
+        kept += pd_min(each->spool_bytes, wanted);
+    }
+    return size <= space->limit - kept;
 }
 
-bool spool_file_open(spool_space *space, spool_file *file) {
-    int fd = spawner_make_file(space->spawner);
-    *file = (spool_file){.is_open = fd >= 0, .fd = fd};
-    return file->is_open;
+spool_opening spool_file_open(spool_space *space, client_account *account, spool_file *file) {
+    if (file->is_open) return SPOOL_OPEN;
+    int fd = stock_take(&space->stock, &file->order);
+    if (fd < 0) return fd == STOCK_PENDING ? SPOOL_TRY_LATER : SPOOL_FAILED;
+    *file = (spool_file){.is_open = true, .fd = fd, .account = account};
+    return SPOOL_OPEN;
 }
 
 bool spool_file_append(spool_space *space, spool_file *file, const void *bytes, size_t size) {
-    if (!spool_has_space(space, size)) return false;
+    while (size > space->limit - space->used) {
+        if (!space->make_room(space->owner, file->account, size)) return false;
+    }
     for (size_t done = 0; done < size;) {
         ssize_t count =
             pwrite(file->fd, (const char *)bytes + done, size - done, (off_t)file->size);
+        if (count < 0 && (errno == ENOSPC || errno == EDQUOT)) {
+            /* The disk is smaller than the limit, so this write needs the space at once. */
+            space->is_disk_full = true;
+            bool has_room = space->make_room(space->owner, file->account, size - done);
+            space->is_disk_full = false;
+            if (has_room) continue;
+        }
         if (count <= 0) return false;
         done += (size_t)count;
         file->size += (uint64_t)count;
+        file->account->spool_bytes += (uint64_t)count;
         space->used += (uint64_t)count;
     }
     return true;
@@ -29,7 +52,10 @@ bool spool_file_append(spool_space *space, spool_file *file, const void *bytes, 
 
 void spool_file_close(spool_space *space, spool_file *file) {
     if (!file->is_open) return;
+    if (file->size >= SWEPT_FROM_SIZE && !space->is_disk_full)
+        sweeper_empty(space->sweeper, file->fd);
     close(file->fd);
+    file->account->spool_bytes -= file->size;
     space->used -= file->size;
     *file = (spool_file){0};
 }

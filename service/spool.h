@@ -3,26 +3,37 @@
 #ifndef SERVICE_SPOOL_H
 #define SERVICE_SPOOL_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include "common/compiler.h"
+#include "service/account.h"
+#include "service/errand.h"
+#include "service/file_stock.h"
 
 typedef struct spool_space {
-    int spawner; /* which makes the files */
+    file_stock stock;
+    errand sweeper;
     uint64_t used, limit;
+    bool is_disk_full; /* only during `make_room` */
+    /* Closes files of another client, or returns false if `asker` has no claim to their space. */
+    bool (*make_room)(void *owner, const client_account *asker, uint64_t size);
+    void *owner;
 } spool_space;
 
-/* Start from zeros. The descriptor's own offset stays at 0. */
+/* Start from zeros. */
 typedef struct spool_file {
     bool is_open;
     int fd;
     uint64_t size;
+    client_account *account;
+    uint64_t order; /* while it waits for the stock */
 } spool_file;
 
-bool spool_has_space(const spool_space *space, uint64_t size);
-PD_MUST_USE bool spool_file_open(spool_space *space, spool_file *file);
+/* Whether `size` more bytes would fit, once the clients that hold more had given way. */
+bool spool_could_take(const spool_space *space, const account_list *accounts,
+                      const client_account *asker, uint64_t size);
+
+typedef enum spool_opening { SPOOL_OPEN, SPOOL_TRY_LATER, SPOOL_FAILED } spool_opening;
+
+PD_MUST_USE spool_opening spool_file_open(spool_space *space, client_account *account,
+                                          spool_file *file);
 
 /* False when the limit or the disk has no space. */
 PD_MUST_USE bool spool_file_append(spool_space *space, spool_file *file, const void *bytes,

@@ -1,15 +1,17 @@
 /* What the service reads of a request itself: its query parameters and a few headers.
  * The input is a byte for the command, and then lines: a name, its value, the next name. */
 /* clang-format off */
-/* fuzz: max_len=5000 sources=service/headers.c,job/request.c,job/lookup.c,job/table.c,job/values.c,job/quantities.c,job/words.c */
+/* fuzz: max_len=5000 sources=service/address.c,service/headers.c,job/request.c,job/lookup.c,job/table.c,job/values.c,job/quantities.c,job/words.c */
 /* clang-format on */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "common/cursor.h"
 #include "harness/fuzz.h"
 #include "job/request.h"
+#include "service/address.h"
 #include "service/headers.h"
 
 static const service_config config = {
@@ -49,6 +51,38 @@ static void check_number(const char *value) {
             "numbers are read as strtoull reads them");
 }
 
+static ip_address address_named(const char *text) {
+    network_list one;
+    REQUIRE(networks_parse(text, &one) && one.count == 1, "an address that is shown can be read");
+    return one.all[0].first;
+}
+
+static bool comes_from(const char *origin, const char *peer, const char *first,
+                       const char *second) {
+    network_list proxies;
+    REQUIRE(networks_parse("10.0.0.0/8, 2001:db8::/32", &proxies), "networks can be read");
+    forwarding chain = {&proxies, address_named(peer), address_named(peer)};
+    forwarding_add(&chain, first);
+    ip_address shown = address_named(address_show(chain.origin).text);
+    REQUIRE(!memcmp(&shown, &chain.origin, sizeof shown), "the log shows the address itself");
+    forwarding_add(&chain, second);
+    return strcmp(address_show(chain.origin).text, origin) == 0;
+}
+
+static void check_forwarding(const char *value) {
+    static char extended[8192];
+    REQUIRE(comes_from("192.0.2.1", "192.0.2.1", value, value), "only a trusted proxy is believed");
+    REQUIRE(comes_from("192.0.2.1", "10.0.0.1", value, "192.0.2.1, 10.0.0.2"),
+            "a client's own header cannot outweigh its proxy's");
+    snprintf(extended, sizeof extended, "%.8000s, 192.0.2.1", value);
+    REQUIRE(comes_from("192.0.2.1", "10.0.0.1", extended, ""),
+            "nothing that a client writes hides what its proxy adds");
+    network_list networks;
+    if (!networks_parse(value, &networks)) return;
+    for (unsigned i = 0; i < networks.count; i++)
+        REQUIRE(networks_contain(&networks, networks.all[i].first), "a network holds its start");
+}
+
 static void add_header(body_headers *body, pd_bytes name_bytes, pd_bytes value_bytes) {
     char *name = strndup((const char *)name_bytes.data, name_bytes.size);
     char *value = strndup((const char *)value_bytes.data, value_bytes.size);
@@ -56,6 +90,7 @@ static void add_header(body_headers *body, pd_bytes name_bytes, pd_bytes value_b
     REQUIRE(body->is_ambiguous || !(body->is_chunked && body->length), "a body has one framing");
     check_token(value);
     check_number(value);
+    check_forwarding(value);
     free(name);
     free(value);
 }

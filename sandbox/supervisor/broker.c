@@ -152,6 +152,17 @@ static void look_in_directory(search *s, int root, bool by_id_only) {
     }
 }
 
+static void look_in_index(search *s, const sandbox_symbols *symbols) {
+    const pd_build_id *wanted = &s->request->build_id;
+    if (s->request->kind != PD_FILE_ELF || wanted->size < 2) return;
+    for (size_t i = 0; i < symbols->indexed_count; i++) {
+        const indexed_symbol_file *file = &symbols->indexed[i];
+        if ((wanted->padded || wanted->size == file->build_id.size) &&
+            !memcmp(wanted->bytes, file->build_id.bytes, PD_MAX_BUILD_ID))
+            look(s, file->directory, "%s", file->name);
+    }
+}
+
 static void look_in_perf_cache(search *s) {
     const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
     char path[PD_MAX_PATH];
@@ -207,5 +218,6 @@ int broker_find(const sandbox_symbols *symbols, kallsyms_copy *kallsyms,
         offer(&s, fcntl(symbols->kallsyms, F_DUPFD_CLOEXEC, 0));
     for (unsigned i = 0; i < symbols->directory_count; i++)
         look_in_directory(&s, symbols->directories[i], symbols->by_build_id_only);
+    look_in_index(&s, symbols);
     return s.found;
 }

@@ -2,7 +2,18 @@
 #ifndef SANDBOX_SUPERVISOR_REQUEST_H
 #define SANDBOX_SUPERVISOR_REQUEST_H
 
+#include <linux/limits.h>
+
+#include <perfdecode/recording.h>
+
 #include "job/table.h"
+
+/* A file in one of the directories, whose build id is known beforehand. */
+typedef struct indexed_symbol_file {
+    pd_build_id build_id;
+    int directory;
+    char name[NAME_MAX + 1];
+} indexed_symbol_file;
 
 /* Where symbol files may come from. If it is all zeros, the worker gets none. */
 typedef struct sandbox_symbols {
@@ -14,6 +25,8 @@ typedef struct sandbox_symbols {
         const char *name;
     } files[JOB_MAX_SYMBOL_DIRECTORIES];
     bool by_build_id_only; /* never use a path from the recording */
+    const indexed_symbol_file *indexed;
+    size_t indexed_count;
     bool has_kallsyms;
     int kallsyms;
     bool local; /* this machine's own files too */

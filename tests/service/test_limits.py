@@ -115,13 +115,15 @@ class Limits(unittest.TestCase):
             self.assert_idle_and_well(server)
         self.assertEqual(server.metrics()['worker_deaths_total{reason="worker-crashed"}'], 2)
 
-    def test_connections_over_the_limit_wait(self):
-        server = self.serve("--max-connections=2", "--header-timeout=none")
-        with server.connect() as first, server.connect():
-            third = server.begin("/healthz", 0, method="GET")
-            self.assertEqual(select.select([third], [], [], 0.3)[0], [])
-            first.close()
-            self.assertEqual(server.finish(third, "/healthz", "GET").status, 200)
+    def test_uploads_over_the_connection_limit_wait(self):
+        server = self.serve("--max-connections=2")
+        first, second = (self.enterContext(server.begin(CHECK, 9, EXPECT)) for _ in range(2))
+        for connection in first, second:
+            self.assertIn(b"100 Continue", connection.recv(100))
+        third = server.send(CHECK, uploads.recording(3))
+        self.assertEqual(select.select([third], [], [], 0.3)[0], [])
+        first.close()
+        self.assertEqual(server.finish(third, CHECK).json()["samples"], 3)
 
     def trickle(self, server, connection):
         server.minds_being_cut_off = False

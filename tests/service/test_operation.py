@@ -2,33 +2,20 @@
 import os
 import shutil
 import signal
-import subprocess
 import unittest
 
-from support import PERFDECODE, need_program, run, scratch, uploads
-from support.service import PATIENCE, serving
+from support import PERFDECODE, run, scratch, uploads
+from support.service import PATIENCE, open_folder, serving, token_file
 from support.stand_in import wait_for
 
 CHECK = "/v1/check"
 
 
-def open_folder():
-    """The service is not root, even when the test is."""
-    folder = scratch()
-    folder.chmod(0o777)
-    return folder
-
-
-def token_file(content):
-    path = scratch() / "token"
-    path.write_text(content)
-    return path
-
-
 class Operation(unittest.TestCase):
     def test_wrong_usage_gives_2(self):
         for arguments in (["--max-upload=lots"], ["--workers", "0"], ["--queue"], ["--local"],
-                          ["perf.data"], ["--listen", "8080"], ["--max-expansion=x"]):
+                          ["perf.data"], ["--listen", "8080"], ["--max-expansion=x"],
+                          ["--trusted-proxy=10.0.0.0/33"], ["--trusted-proxy=proxy.example"]):
             self.assertIn(arguments[0].split("=")[0].encode(),
                           run("serve", *arguments, expect=2).stderr)
         done = run("serve", expect=2, env=os.environ | {"PERFDECODE_MAX_TIME": "soon"})
@@ -39,7 +26,7 @@ class Operation(unittest.TestCase):
         with serving() as other:
             for option, value in [("--symbols", missing), ("--spool-dir", missing),
                                   ("--token-file", missing), ("--token-file", token_file("\n")),
-                                  ("--token-file", token_file("two\nlines\n")),
+                                  ("--token-file", token_file("one\ntwo words\n")),
                                   ("--listen", "%s:%d" % other.address)]:
                 done = run("serve", "--listen=127.0.0.1:0", option, value, expect=1)
                 self.assertIn(os.fsencode(value), done.stderr)
@@ -68,21 +55,6 @@ class Operation(unittest.TestCase):
             connection.sendall(bytes(50))
             server.wait_for_metric("spool_bytes", 50)
             self.assertEqual(list(folder.iterdir()), [])
-
-    def test_symbols_are_found_by_build_id_and_never_by_path(self):
-        folder = open_folder()
-        subprocess.run([need_program("gcc"), "-xc", "-", "-shared", "-o", folder / "app",
-                        f"-Wl,--build-id=0x{uploads.BUILD_ID.hex()}"],
-                       input=b"void hot_spot(void) {}", check=True)
-        symbols = subprocess.check_output(["nm", folder / "app"], text=True).splitlines()
-        address = next(int(line.split()[0], 16) for line in symbols if line.endswith(" hot_spot"))
-        data = uploads.recording(0, module=b"/app") + uploads.samples(1, 0x1000 + address)
-        with serving("--symbols", folder) as server:
-            self.assertEqual(server.post("/v1/folded", data).body, b"app;[app] 1000\n")
-            name = uploads.BUILD_ID.hex()
-            (folder / ".build-id" / name[:2]).mkdir(parents=True)
-            (folder / "app").rename(folder / ".build-id" / name[:2] / f"{name[2:]}.debug")
-            self.assertEqual(server.post("/v1/folded", data).body, b"app;hot_spot 1000\n")
 
     def test_sigterm_finishes_what_was_begun(self):
         data = uploads.recording(50)

@@ -1,6 +1,7 @@
 """Starts `perfdecode serve` on loopback and talks to it. Every reply is held to the API's own
 description, so each test that uses this also checks that."""
 import contextlib
+import copy
 import dataclasses
 import http.client
 import json
@@ -36,6 +37,19 @@ def descriptor_count(pid: int) -> int:
         return os.stat(f"/proc/{pid}/fd").st_size
 
 
+def open_folder() -> pathlib.Path:
+    """The service is not root, even when the test is."""
+    folder = scratch()
+    folder.chmod(0o777)
+    return folder
+
+
+def token_file(content: str) -> pathlib.Path:
+    path = scratch() / "token"
+    path.write_text(content)
+    return path
+
+
 @dataclasses.dataclass
 class Reply:
     status: int
@@ -56,6 +70,14 @@ class Client:
     def __init__(self, port: int, host: str = "127.0.0.1") -> None:
         self.address = host, port
         self.minds_being_cut_off = True
+        self.source: Optional[tuple[str, int]] = None
+        self.headers: Sequence[str] = ()
+
+    def seen_as(self, address: Optional[str], *headers: str) -> "Client":
+        """Another client, at this loopback address, which sends these headers with each request."""
+        other = copy.copy(self)
+        other.source, other.headers = (address, 0) if address else None, headers
+        return other
 
     def write(self, connection: socket.socket, data: bytes) -> None:
         """A client that does not mind goes on to read the reply, as curl does."""
@@ -66,14 +88,14 @@ class Client:
                 raise
 
     def connect(self) -> socket.socket:
-        return socket.create_connection(self.address, PATIENCE)
+        return socket.create_connection(self.address, PATIENCE, self.source)
 
     def begin(self, target: str, length: Optional[int], *headers: str,
               method: str = "POST") -> socket.socket:
         """Sends the headers alone. A `length` of None is a chunked body."""
         framing = "Transfer-Encoding: chunked" if length is None else f"Content-Length: {length}"
         connection = self.connect()
-        lines = [f"{method} {target} HTTP/1.1", "Host: localhost", framing, *headers, "", ""]
+        lines = [f"{method} {target} HTTP/1.1", "Host: localhost", framing, *self.headers, *headers, "", ""]
         connection.sendall("\r\n".join(lines).encode())
         return connection
 
@@ -88,6 +110,7 @@ class Client:
         with connection, http.client.HTTPResponse(connection, method=method) as response:
             response.begin()
             reply = Reply(response.status, response.headers, response.read())
+        assert len(reply.headers.get_all("Date", [])) == 1, reply.headers
         check_reply(method, target, reply.status, reply.headers, reply.body)
         return reply
 
@@ -150,13 +173,24 @@ class Server(Client):
         return [pid for supervisor in self.supervisors() for pid in children_of(supervisor)
                 if status_of(pid).get("Name") != "perfdecode-unpa"]
 
-    def occupy(self, target: str) -> tuple[socket.socket, int]:
-        """A request on an idle server, and its worker, which is stopped so that it never ends."""
-        wait_for(lambda: not self.supervisors())
-        connection = self.send(target, uploads.slow())
-        worker = worker_of(wait_for(self.supervisors)[0])
+    def occupy(self, target: str, client: Optional[Client] = None) -> tuple[socket.socket, int]:
+        """A request for a free worker, and that worker, which is stopped so that it never ends."""
+        wait_for(lambda: len(self.supervisors()) == self.metrics()["workers_busy"])
+        before = set(self.supervisors())
+        connection = (client or self).send(target, uploads.slow())
+        worker = worker_of(wait_for(lambda: set(self.supervisors()) - before).pop())
         os.kill(worker, signal.SIGSTOP)
         return connection, worker
+
+    @contextlib.contextmanager
+    def spawner_stopped(self) -> Iterator[None]:
+        spawner = self.spawner
+        os.kill(spawner, signal.SIGSTOP)
+        try:
+            wait_for(lambda: status_of(spawner)["State"].startswith("T"))
+            yield
+        finally:
+            os.kill(spawner, signal.SIGCONT)
 
     def kill(self, pid: int) -> None:
         """Kills a worker or supervisor of this server, and never a process that took its number."""

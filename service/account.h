@@ -1,0 +1,41 @@
+/* What each client holds of the service. An account lasts while the client has a connection. */
+#ifndef SERVICE_ACCOUNT_H
+#define SERVICE_ACCOUNT_H
+
+#include <sys/queue.h>
+
+#include "service/address.h"
+
+/* A token of its own, or else an address. */
+typedef struct client_identity {
+    unsigned token; /* counted from 1 */
+    ip_address address;
+} client_identity;
+
+typedef struct client_account {
+    client_identity identity;
+    uint64_t references;
+    uint64_t connections, seats;
+    uint64_t spool_bytes;
+    uint64_t queued, running;
+    uint64_t turn;      /* among equals, the lowest gets the next worker */
+    bool was_displaced; /* it has had to give up a worker */
+    LIST_ENTRY(client_account) link;
+} client_account;
+
+typedef struct account_list {
+    LIST_HEAD(, client_account) all;
+    uint64_t count;
+} account_list;
+
+/* Finds or makes the account, and takes a reference. NULL if there is no memory. */
+PD_MUST_USE client_account *account_open(account_list *accounts, client_identity identity);
+void account_close(account_list *accounts, client_account *account);
+
+/* Whether a client that has `few` of something may take one from a client that has `many`. It may
+ * not if the two would only change places. */
+static inline bool may_take_one(uint64_t few, uint64_t many) {
+    return few + 1 < many;
+}
+
+#endif
