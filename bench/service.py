@@ -1,8 +1,15 @@
 """Measures the service on loopback. Run it as: bench/service.sh SMALL.data LARGE.data"""
 import argparse
+import collections
+import contextlib
+import gzip
+import http.client
+import multiprocessing
 import os
 import pathlib
 import re
+import resource
+import select
 import socket
 import statistics
 import subprocess
@@ -10,10 +17,12 @@ import threading
 import time
 from typing import Callable
 
-from support import PERFDECODE, Argument, scratch
-from support.service import Server, kibibytes, serving
+from support import PERFDECODE, Argument, scratch, uploads
+from support.service import Client, Server, kibibytes, serving
 
 ROUNDS = 11
+ABUSE_ROUNDS = 3
+ABUSED_SPOOL = "--max-spool=128M"  # so that it is full within seconds
 WRK_SCRIPT = """
 wrk.method = "POST"
 wrk.body = io.open(os.getenv("RECORDING"), "rb"):read("*a")
@@ -93,11 +102,98 @@ def measure_large(server: Server, recording: pathlib.Path) -> None:
               f"{served / (alone + seconds['stored']):.2f} with a stored one")
 
 
+def abuse(address: tuple[str, int]) -> None:
+    """Keeps up every kind of selfishness at once. Whatever is cut off or refused is begun again."""
+    def upload(command: str, body: bytes, withheld: int = 0) -> bytes:
+        return b"PUT /v1/%b HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n%b" % (
+            command.encode(), len(body) + withheld, body)
+
+    def small(data: bytes) -> bytes:
+        return gzip.compress(data, 9)
+
+    habits = [(256, b"GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n"),  # and then idle
+              (64, b""),
+              (64, upload("check", b"x", withheld=1000)),
+              (40, upload("records", small(uploads.recording(100_000)))),  # a reply that is never read
+              (80, upload("repair", small(uploads.recording(0)) + small(uploads.samples(1 << 17)) * 16))]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    wanted = collections.deque(request for count, request in habits for _ in range(count))
+    held: dict[int, tuple[socket.socket, bytes]] = {}
+    closings = select.epoll()
+    while True:
+        for _ in range(min(len(wanted), 20)):
+            request = wanted.popleft()
+            connection = socket.create_connection(address)
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+            with contextlib.suppress(OSError):
+                connection.send(request, socket.MSG_DONTWAIT)
+            held[connection.fileno()] = connection, request
+            closings.register(connection, select.EPOLLRDHUP)
+        time.sleep(0.05)
+        for fd, _ in closings.poll(0):
+            connection, request = held.pop(fd)
+            connection.close()
+            wanted.append(request)
+
+
+def time_uploads(client: Client, body: bytes, seconds: float) -> tuple[list[float], int]:
+    """One after another, each on a new connection. Returns the times, and the number that failed."""
+    times, failures, end = [], 0, time.monotonic() + seconds
+    while time.monotonic() < end:
+        start = time.perf_counter()
+        try:
+            with client.send("/v1/summary", body) as connection, http.client.HTTPResponse(connection) as reply:
+                reply.begin()
+                failures += not reply.read() or reply.status != 200
+        except (OSError, http.client.HTTPException):
+            failures += 1
+        times.append(time.perf_counter() - start)
+        time.sleep(0.01)
+    return times, failures
+
+
+def measure_abuse(recording: pathlib.Path, seconds: int) -> None:
+    """Idle and abused periods take turns, so that a change in the machine's load meets both."""
+    times: dict[str, list[float]] = {"idle": [], "abused": []}
+    failures: collections.Counter[str] = collections.Counter()
+    peaks: collections.Counter[str] = collections.Counter()
+    with serving(ABUSED_SPOOL) as server:
+        modest = server.seen_as("127.0.0.2")
+
+        def measure(state: str) -> None:
+            measured, failed = time_uploads(modest, recording.read_bytes(), seconds)
+            times[state] += measured
+            failures[state] += failed
+
+        for _ in range(ABUSE_ROUNDS):
+            measure("idle")
+            abuser = multiprocessing.Process(target=abuse, args=[server.address], daemon=True)
+            abuser.start()
+            for _ in range(50):  # it has the service to itself for a while
+                time.sleep(0.1)
+                peaks |= collections.Counter({name: int(value) for name, value in modest.metrics().items()})
+            measure("abused")
+            if not abuser.is_alive():
+                raise SystemExit("the abusive client has failed")
+            abuser.kill()
+            abuser.join()
+            modest.wait_for_metric("spool_bytes", 0)
+    print(f"the abuser held up to {peaks['connections']} connections, {peaks['workers_busy']} workers, "
+          f"{peaks['queue_length']} places in the queue and {peaks['spool_bytes'] >> 20} MiB of the spool")
+    tails = {state: statistics.quantiles(each, n=100)[-1] for state, each in times.items()}
+    for state, each in times.items():
+        print(f"{state:<11}{failures[state]} of {len(each)} failed; median {statistics.median(each) * 1000:.1f} ms, "
+              f"99th percentile {tails[state] * 1000:.1f} ms")
+    ratio = tails["abused"] / tails["idle"]
+    print(f"{ratio:.1f} times the idle 99th percentile; the target of no failure and 5 times is "
+          + ("met" if ratio <= 5 and not failures.total() else "MISSED"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/service.sh")
     parser.add_argument("small", type=pathlib.Path, help="a recording of about 100 KB")
     parser.add_argument("large", type=pathlib.Path, help="a recording of about 176 MB")
-    parser.add_argument("--seconds", type=int, default=10, help="for each run of wrk")
+    parser.add_argument("--seconds", type=int, default=10, help="for each run of wrk, and each period of abuse")
     arguments = parser.parse_args()
     with serving() as server:
         print(f"{arguments.small.stat().st_size:,} bytes, 16 connections")
@@ -108,6 +204,8 @@ def main() -> None:
         measure_large(server, arguments.large)
         print(f"\npeak memory of the HTTP process: {before} KiB after the small uploads, "
               f"{kibibytes(server.process.pid, 'VmHWM')} KiB after the large ones")
+    print(f"\n{arguments.small.stat().st_size:,} bytes from one client, while another abuses the service")
+    measure_abuse(arguments.small, arguments.seconds)
 
 
 if __name__ == "__main__":

@@ -66,6 +66,12 @@ void connection_credit(connection *client, size_t bytes) {
     client->deadline = earned < latest - client->deadline ? client->deadline + earned : latest;
 }
 
+bool connection_is_surplus(const connection *client) {
+    const connection_list *list = client->list;
+    uint64_t limit = list->config->max_connections;
+    return list->count > limit && client->account->connections * list->accounts.count > limit;
+}
+
 void connection_set_seated(connection *client, bool has_seat) {
     if (client->has_seat == has_seat) return;
     client->has_seat = has_seat;

@@ -60,6 +60,9 @@ void connection_close(connection *client);
 /* Moves it to that client's account. It must have no seat. */
 void connection_identify(connection *client, client_identity identity);
 
+/* Whether there are too many connections, and its client has more than an equal share of them. */
+bool connection_is_surplus(const connection *client);
+
 void connection_set_seated(connection *client, bool has_seat);
 
 /* Enters a phase, and sets the deadline for it. */

@@ -162,7 +162,8 @@ enum MHD_Result reply_queue(request *self) {
     struct MHD_Response *response = make_response(self);
     if (!response) return MHD_NO;
     header_list headers;
-    list_headers(self, self->server->is_draining, &headers);
+    bool is_unwanted = connection_is_surplus(self->client);
+    list_headers(self, self->server->is_draining || is_unwanted, &headers);
     enum MHD_Result fine = MHD_YES;
     for (unsigned i = 0; fine && i < headers.count; i++) {
         fine = MHD_add_response_header(response, headers.items[i].name, headers.items[i].value);

@@ -47,11 +47,9 @@ static demerits judge_unseated(const connection *each, uint64_t now) {
 }
 
 static demerits judge_idle(const connection *each, uint64_t now) {
-    const connection_list *list = each->list;
-    uint64_t age = now - each->phase_start, held = each->account->connections;
-    bool is_within_share = held * list->accounts.count <= list->config->max_connections;
-    if (each->phase != PHASE_IDLE || age < STALE_AFTER_US || is_within_share) return (demerits){0};
-    return (demerits){held, .age = age};
+    uint64_t age = now - each->phase_start;
+    bool may_go = each->phase == PHASE_IDLE && age >= STALE_AFTER_US && connection_is_surplus(each);
+    return (demerits){may_go ? each->account->connections : 0, .age = age};
 }
 
 /* The nearer its deadline, the further it is behind the minimum rate. A decode has none. */

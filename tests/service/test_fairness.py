@@ -95,6 +95,14 @@ class Connections(Case):
         begun.sendall(data)
         self.assertEqual(server.finish(begun, CHECK).json()["samples"], 3)
 
+    def test_only_a_client_over_its_share_is_not_kept_alive(self):
+        server = self.serve("--max-connections=4")
+        self.assertIsNone(server.get("/healthz").headers["Connection"])
+        for _ in range(4):
+            self.begin_upload(server)
+        self.assertEqual(server.get("/healthz").headers["Connection"], "close")
+        self.assertIsNone(server.seen_as(ELSEWHERE).get("/healthz").headers["Connection"])
+
     def test_uploads_give_way_until_the_shares_are_equal(self):
         server = self.serve("--max-connections=4")
         other = server.seen_as(ELSEWHERE)
