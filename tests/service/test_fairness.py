@@ -1,10 +1,11 @@
 """One client cannot take the service from the others, and a lone one may use all of it."""
 import select
 import socket
+import subprocess
 import unittest
 
-from support import uploads
-from support.service import serving, token_file
+from support import PERFDECODE, uploads
+from support.service import open_folder, serving, token_file
 from support.stand_in import is_dead, wait_for
 
 CHECK = "/v1/check"
@@ -216,11 +217,22 @@ class Spool(Case):
             self.assertEqual(server.finish(hoarder, CHECK).error, (503, "spool-full"))
             server.wait_for_metric("spool_bytes", 0)
 
+    def test_a_disk_that_is_smaller_than_the_limit_is_shared_too(self):
+        folder = open_folder()
+        on_small_disk = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs -o size=4M none "$0" && exec "$@"', folder]
+        if subprocess.run([*on_small_disk, "true"], capture_output=True).returncode != 0:
+            self.skipTest("needs the right to mount")
+        with serving(*NO_TIMEOUTS, "--spool-dir", folder, program=[*on_small_disk, PERFDECODE]) as server:
+            hoarder = self.hoard(server, server, 4_000_000)
+            self.assert_served(server.seen_as(ELSEWHERE), 20_000)
+            self.assertEqual(server.finish(hoarder, CHECK).error, (503, "spool-full"))
+
     def test_nobody_gives_way_to_a_promise_or_to_a_larger_claim(self):
         server = self.serve("--max-spool=1000000")
         other = server.seen_as(ELSEWHERE)
         modest = self.hoard(server, server, 400_000)
-        self.assertEqual(other.post(CHECK, bytes(700_000)).error, (503, "spool-full"))
+        with other.begin(CHECK, 700_000, EXPECT) as refused:
+            self.assertEqual(refused.recv(12), b"HTTP/1.1 503")
         self.assertEqual(other.post(CHECK, [bytes(100_000)] * 7).error, (503, "spool-full"))
         more = self.hoard(server, server, 500_000)
         self.begin_upload(other, 300_000)

@@ -1,11 +1,10 @@
 """Starting, configuring and stopping the service."""
 import os
-import shutil
 import signal
 import unittest
 
-from support import PERFDECODE, run, scratch, uploads
-from support.service import PATIENCE, open_folder, serving, token_file
+from support import run, scratch, uploads
+from support.service import PATIENCE, copy_of_product, open_folder, serving, token_file
 from support.stand_in import wait_for
 
 CHECK = "/v1/check"
@@ -94,15 +93,13 @@ class Operation(unittest.TestCase):
             server.process.wait(PATIENCE)
 
     def test_it_is_not_ready_while_no_worker_can_start(self):
-        folder = open_folder()
-        for name in ("perfdecode", "perfdecode-serve"):
-            shutil.copy(PERFDECODE.with_name(name), folder)
-        with serving(program=[folder / "perfdecode"]) as server:
-            (folder / "perfdecode").chmod(0o644)
+        program = copy_of_product()
+        with serving(program=[program]) as server:
+            program.chmod(0o644)
             self.assertEqual(server.post(CHECK, uploads.recording()).error,
                              (500, "sandbox-unavailable"))
             self.assertEqual(server.get("/readyz").error, (503, "not-ready"))
-            (folder / "perfdecode").chmod(0o755)
+            program.chmod(0o755)
             wait_for(lambda: server.get("/readyz").status == 200)
 
 

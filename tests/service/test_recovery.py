@@ -11,8 +11,8 @@ import subprocess
 import time
 import unittest
 
-from support import PERFDECODE, uploads
-from support.service import PATIENCE, Client, children_of, open_folder, serving
+from support import uploads
+from support.service import PATIENCE, Client, children_of, copy_of_product, open_folder, serving
 from support.stand_in import status_of, wait_for
 
 CHECK = "/v1/check"
@@ -47,15 +47,12 @@ class Spool(unittest.TestCase):
                              list(range(1, 61)))
 
     def test_probes_answer_while_a_worker_is_on_trial(self):
-        folder = open_folder()
-        for name in "perfdecode", "perfdecode-serve":
-            (folder / name).write_bytes(PERFDECODE.with_name(name).read_bytes())
-            (folder / name).chmod(0o755)
-        with serving(program=[folder / "perfdecode"]) as server:
-            (folder / "perfdecode").chmod(0o644)
+        program = copy_of_product()
+        with serving(program=[program]) as server:
+            program.chmod(0o644)
             self.assertEqual(server.post(CHECK, b"x").error, (500, "sandbox-unavailable"))
             with server.spawner_stopped():
-                (folder / "perfdecode").chmod(0o755)
+                program.chmod(0o755)
                 for _ in range(MORE_THAN_THE_STOCK):
                     self.assertEqual(server.get("/readyz").error, (503, "not-ready"))
             wait_for(lambda: server.get("/readyz").status == 200)
@@ -82,8 +79,8 @@ class Log(unittest.TestCase):
     REQUESTS = 4000
 
     @contextlib.contextmanager
-    def logging_to(self, reader, writer):
-        process = subprocess.Popen([PERFDECODE, "serve", "--listen=127.0.0.1:0"], stderr=writer)
+    def logging_to(self, reader, writer, user):
+        process = subprocess.Popen([copy_of_product(), "serve", "--listen=127.0.0.1:0"], stderr=writer, user=user)
         try:
             with open(reader, "rb", closefd=False) as lines:
                 port = re.search(rb"127\.0\.0\.1:(\d+)", lines.readline())[1]
@@ -108,8 +105,9 @@ class Log(unittest.TestCase):
         def sockets():
             return [end.detach() for end in socket.socketpair()]
 
-        for make in os.pipe, sockets, pty.openpty:
-            with self.subTest(make.__name__), self.logging_to(*make()) as (client, lines):
+        stranger = 65534 if os.getuid() == 0 else None  # who may not open our pipe anew
+        for make, user in (os.pipe, None), (os.pipe, stranger), (sockets, None), (pty.openpty, None):
+            with self.subTest(make.__name__, user=user), self.logging_to(*make(), user) as (client, lines):
                 self.flood(client)
                 self.assertEqual(client.post(CHECK, uploads.recording()).status, 200)
                 self.assertGreater(client.metrics()["log_lines_dropped_total"], 0)
@@ -125,7 +123,8 @@ class Log(unittest.TestCase):
 class HalfClose(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.server = cls.enterClassContext(serving("--workers=1", "--max-time=none"))
+        cls.server = cls.enterClassContext(serving("--workers=1", "--max-time=none", "--header-timeout=none"))
+        cls.enterClassContext(cls.server.connect())  # libmicrohttpd is kinder to its oldest connection
 
     def send_and_shut(self, data, version=b"1.1", copies=1):
         connection = self.enterContext(self.server.connect())

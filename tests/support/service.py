@@ -7,6 +7,7 @@ import http.client
 import json
 import os
 import pathlib
+import shutil
 import signal
 import socket
 import subprocess
@@ -42,6 +43,14 @@ def open_folder() -> pathlib.Path:
     folder = scratch()
     folder.chmod(0o777)
     return folder
+
+
+def copy_of_product() -> pathlib.Path:
+    """One that any user may run, and that a test may break."""
+    folder = open_folder()
+    for name in ("perfdecode", "perfdecode-serve"):
+        shutil.copy(PERFDECODE.with_name(name), folder)
+    return folder / "perfdecode"
 
 
 def token_file(content: str) -> pathlib.Path:
