@@ -16,6 +16,9 @@ static inline bool pd_is_noise(double before, uint64_t samples_before, double af
     double larger = before > after ? before : after, change = 2 * larger - before - after;
     double pooled = (before * m + after * n) / (m + n);
     double variance = pooled * (1 - pooled) * (1 / m + 1 / n);
+    /* That is far too small for a few samples in the shorter recording. */
+    double unpooled = before * (1 - before) / m + after * (1 - after) / n;
+    if (unpooled > variance) variance = unpooled;
     return change * change <= 4.5 * 4.5 * variance || (change < larger / 10 && change < 0.03);
 }
 

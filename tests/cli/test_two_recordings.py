@@ -49,6 +49,10 @@ class Diff(unittest.TestCase):
         for count in 50, 1000, 20_000:
             self.assertIn("No share changed", run_text("diff", draw(count), draw(2 * count)))
 
+    def test_a_few_samples_in_a_short_recording_are_noise(self):
+        short, long = program({"work": 248, "rare": 2}), program({"work": 10_000, "rare": 1})
+        self.assertIn("No share changed", run_text("diff", short.bundle(), long.bundle()))
+
     def test_a_bundle_of_two_stands_for_both(self):
         for first, second in ("1/", "2/"), ("before/", "after/"):
             self.assertEqual(changes(as_file("x", as_tar(BEFORE.members(first) | AFTER.members(second)))), self.expected)
