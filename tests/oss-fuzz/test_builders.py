@@ -67,8 +67,9 @@ class OssFuzz(unittest.TestCase):
             subprocess.run(["git", "-C", repository, *command], check=True, capture_output=True)
         text = (ROOT / "fuzzers/oss-fuzz/Dockerfile").read_text()
         self.assertIn("http://www.apache.org/licenses/LICENSE-2.0", text)  # what their check looks for
-        (project / "Dockerfile").write_text(text.replace("FILL_IN_REPOSITORY", "file:///repository"))
-        build_image("localhost/oss-fuzz", project / "Dockerfile", project, f"--volume={repository}:/repository:ro")
+        # Under a new path each time, or the engine would reuse the clone that an earlier run made.
+        (project / "Dockerfile").write_text(text.replace("FILL_IN_REPOSITORY", f"file://{repository}"))
+        build_image("localhost/oss-fuzz", project / "Dockerfile", project, f"--volume={repository}:{repository}:ro")
         listing = "pwd; ls /src; find common decoder fuzzers corpus tests/support -type f ! -name '*.pyc' | sort"
         ours, theirs = (podman(*RUN, "--network=none", f"localhost/{image}", "sh", "-ec", listing).stdout
                         for image in ("clusterfuzzlite", "oss-fuzz"))
