@@ -50,7 +50,7 @@ bool pd_is_mistyped_sample(const pd_metadata *meta, const pd_frame *frame, pd_cu
 bool pd_swallows_samples(const pd_metadata *meta, pd_cursor bytes, size_t from) {
     for (pd_cursor c = pd_after(bytes, from & ~(size_t)7); c.left; pd_skip(&c, 8)) {
         pd_frame frame;
-        if (c.left < bytes.left && pd_parse_frame(&(pd_framer){0}, c, &frame) == PD_FRAME_FOUND &&
+        if (pd_parse_frame(&(pd_framer){0}, c, &frame) == PD_FRAME_FOUND &&
             frame.type == PD_RECORD_SAMPLE && frame.size <= c.left &&
             fits_as_sample(meta, pd_slice(c, 0, frame.size)))
             return true;
