@@ -178,10 +178,11 @@ class Trial:
 def measure(places: list[str], count: int, seed: int, seconds: float, suites: list[str]) -> bool:
     """True if no mutant survives."""
     equivalent = equivalent_names()
-    known = [mutant for mutant in all_mutants() if mutant.name not in equivalent
-             and (not places or any(place in str(mutant) for place in places))]
+    placed = [mutant for mutant in all_mutants() if not places or any(place in str(mutant) for place in places)]
+    known = [mutant for mutant in placed if mutant.name not in equivalent]
     if not known:
-        raise Failure("no guard is in those places")
+        raise Failure("every mutant in those places is listed as equivalent" if placed else
+                      "no guard is in those places")
     FUZZING.make(targets_named([]))
     make_tool("all", "")
     run_quietly([ROOT / "tests" / "sanitize" / "setup"])
@@ -192,5 +193,6 @@ def measure(places: list[str], count: int, seed: int, seconds: float, suites: li
         for mutant, verdict in zip(chosen, pool.map(trial.verdict, range(len(chosen)))):
             print(f"{mutant}: {verdict}", flush=True)
             caught += verdict.startswith("caught")
-    print(f"{caught} of {len(chosen)} mutants caught, sampled from {len(known):,}")
+    print(f"{caught} of {len(chosen)} mutants caught, sampled from {len(known):,}; "
+          f"{len(placed) - len(known):,} more are listed as equivalent")
     return caught == len(chosen)
