@@ -1,0 +1,55 @@
+/* What is said of input that does not start with a recording. */
+#include "support/opened.h"
+#include "support/unit.h"
+
+#define PIPE_HEADER "PERFILE2\20\0\0\0\0\0\0\0"
+
+static void expect_words(pd_bytes input, const char *words) {
+    test_opened *opened = test_prepare(tw_new(false), (tw_layout){0});
+    tw_buffer *file = &opened->image.parts[0];
+    tw_splice(file, 0, file->size, input);
+    if (!test_says(test_start(opened), words)) fail_msg("no message says \"%s\"", words);
+    test_close(opened);
+}
+
+#define EXPECT(input, words) expect_words(TW_BYTES(input), words)
+
+TEST(the_content_is_named) {
+    EXPECT("\0\0\0", "zeros");
+    EXPECT("\0\0\1", "unknown kind of data");
+    EXPECT("words\177", "unknown kind of data");
+    EXPECT("words\200", "holds text, with no");
+    EXPECT("# Overhead", "perf report");
+    EXPECT("# Samples: 4", "perf report");
+    EXPECT("# ========", "perf script");
+    EXPECT("app 468.771661: 1", "perf script");
+    EXPECT("app 468.771661000: 1", "perf script");
+    EXPECT("app 468.7716610: 1", "holds text, with no");
+    EXPECT("<html>", "HTML");
+    EXPECT("<!DOCTYPE html>", "HTML");
+    EXPECT("\377\376P\0E\0R\0F\0", "Unicode text");
+    EXPECT("\376\377\0P\0E\0R\0F", "Unicode text");
+}
+
+TEST(only_text_is_skipped_on_the_way_to_a_pipe_stream) {
+    EXPECT("warning\n" PIPE_HEADER, "skipped 8 bytes");
+    EXPECT("\33[1m\200\n" PIPE_HEADER, "skipped 6 bytes");
+    EXPECT("warning\1" PIPE_HEADER, "unknown kind of data");
+    EXPECT("warning\177" PIPE_HEADER, "unknown kind of data");
+    EXPECT("warning\nPERFILE2\150\0\0\0\0\0\0\0", "unknown kind of data");
+}
+
+TEST(a_text_mode_transfer_needs_enough_signs) {
+#define CORRUPT_HEADER "PERFILE2\1\0\0\0\0\0\0\0"
+    EXPECT(CORRUPT_HEADER "\r\n\r\n", "CR LF");
+    EXPECT(CORRUPT_HEADER "\302\200\302\200\302\200\302\200", "UTF-8");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_content_is_named),
+        cmocka_unit_test(only_text_is_skipped_on_the_way_to_a_pipe_stream),
+        cmocka_unit_test(a_text_mode_transfer_needs_enough_signs),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

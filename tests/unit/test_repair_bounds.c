@@ -1,0 +1,134 @@
+/* repair at the limits of the format, and on an input that changes under it. */
+#include "support/opened.h"
+#include "support/unit.h"
+
+/* A reader of the repaired file. */
+static test_opened *repair(tw_recording *r, tw_layout layout) {
+    test_opened *opened = test_prepare(r, layout);
+    test_source source = test_source_of(&opened->image);
+    test_result result = test_run(&(pd_job){.command = PD_COMMAND_REPAIR}, &source, NULL, NULL);
+    tw_buffer *file = &opened->image.parts[0];
+    tw_splice(file, 0, file->size, tw_view(&result.output));
+    test_result_free(&result);
+    return test_start(opened);
+}
+
+TEST(only_a_tracepoint_gets_a_stand_in_format) {
+    for (uint32_t type = PD_TYPE_SOFTWARE; type <= PD_TYPE_TRACEPOINT; type++) {
+        tw_recording *r = test_recording_of(TW_USUAL_FIELDS, false);
+        r->events[0].attr.type = type;
+        tw_round(r);
+        test_opened *repaired = repair(r, (tw_layout){0});
+        assert_int_equal(
+            pd_feature_bytes(repaired->reader, PD_FEATURE_TRACING_DATA, &(pd_bytes){0}),
+            type == PD_TYPE_TRACEPOINT);
+        test_close(repaired);
+    }
+}
+
+TEST(an_attr_is_as_short_as_its_last_set_field_allows) {
+    static const struct {
+        pd_attr attr;
+        size_t stored, repaired;
+    } cases[] =
+        {
+            {{.config1 = 1}, 136, 64},          {{.config2 = 1}, 136, 72},
+            {{.config2 = 1}, 72, 72},           {{.config2 = 1}, 71, 64},
+            {{.sample_regs_user = 1}, 136, 96}, /* no perf has written 88 bytes */
+            {{.config3 = 1}, 136, 136},
+        };
+    for (size_t i = 0; i < TW_COUNT(cases); i++) {
+        tw_recording *r = tw_new(false);
+        tw_add_event(r, NULL, &cases[i].attr);
+        tw_round(r);
+        test_opened *repaired = repair(r, (tw_layout){.attr_size = cases[i].stored});
+        assert_string_equal(test_damage(repaired), "");
+        assert_int_equal(pd_reader_recording(repaired->reader)->events[0]->attr.size,
+                         cases[i].repaired);
+        test_close(repaired);
+    }
+}
+
+TEST(deferred_frames_are_joined_as_far_as_the_record_has_space) {
+    enum { COOKIE = 77, MOST_WORDS = (65528 - 24) / 8, DEFERRED = 4 };
+    /* A record of MOST_WORDS is full. One word is held back for an id that repair may add. */
+    static const struct {
+        size_t words, joined;
+    } cases[] = {
+        {MOST_WORDS - 5, DEFERRED}, {MOST_WORDS - 4, 3}, {MOST_WORDS - 1, 0}, {MOST_WORDS, 0}};
+    for (size_t i = 0; i < TW_COUNT(cases); i++) {
+        tw_recording *r = test_recording_of(PD_SAMPLE_TID | PD_SAMPLE_CALLCHAIN, false);
+        size_t words = cases[i].words;
+        uint64_t *chain = tw_keep(r, NULL, words * sizeof *chain);
+        chain[words - 2] = PD_CONTEXT_USER_DEFERRED;
+        chain[words - 1] = COOKIE;
+        tw_add_sample(r, &(tw_sample){.callchain = {chain, words}});
+        TW_RECORD(r, PD_RECORD_CALLCHAIN_DEFERRED, "888888", COOKIE, DEFERRED, 1, 2, 3, 4);
+        test_opened *repaired = repair(r, (tw_layout){0});
+        const pd_record *record = test_next(repaired, PD_RECORD_SAMPLE);
+        assert_non_null(record);
+        assert_int_equal(record->sample.callchain.count, words - 1 + cases[i].joined);
+        assert_int_equal(pd_word_at(record->sample.callchain, words - 2), PD_CONTEXT_USER);
+        test_close(repaired);
+    }
+}
+
+typedef struct changing_file {
+    test_source source;
+    pd_bytes later;
+    size_t changes_at; /* this read, counting from 1 */
+} changing_file;
+
+static int64_t read_changing(void *context, uint32_t part, uint64_t offset, void *buffer,
+                             size_t size) {
+    changing_file *file = context;
+    if (file->source.reads + 1 == file->changes_at) file->source.parts[0] = file->later;
+    return test_source_input(&file->source).read(&file->source, part, offset, buffer, size);
+}
+
+/* Its samples are those of its last event. */
+static tw_image pipe_of_events(uint32_t count) {
+    tw_recording *r = test_recording_of(TW_USUAL_FIELDS, false);
+    while (r->event_count < count) tw_add_event(r, NULL, &r->events[0].attr);
+    for (int i = 0; i < 4; i++) tw_add_sample(r, &(tw_sample){.event = count - 1});
+    tw_image image = tw_write(r, &(tw_layout){.container = PD_CONTAINER_PIPE});
+    tw_free(r);
+    return image;
+}
+
+TEST(a_file_that_gains_an_event_at_any_read_gives_a_sound_result_or_a_problem) {
+    tw_image first = pipe_of_events(1), later = pipe_of_events(2);
+    size_t sound = 0, failed = 0;
+    for (size_t read = 1, reads = 1; read <= reads; read++) {
+        changing_file file = {test_source_of(&first), tw_view(&later.parts[0]), read};
+        test_heap heap = {0};
+        test_result result = {0};
+        pd_host host = {.memory = test_heap_memory(&heap),
+                        .input = {.context = &file, .read = read_changing, .seekable = true},
+                        .output = test_result_sink(&result)};
+        if (pd_run(&(pd_job){.command = PD_COMMAND_REPAIR}, &host) == PD_COMPLETE) {
+            test_source output = test_source_over(tw_view(&result.output));
+            test_result verdict =
+                test_run(&(pd_job){.command = PD_COMMAND_CHECK}, &output, NULL, NULL);
+            assert_int_equal(verdict.status, PD_COMPLETE);
+            test_result_free(&verdict);
+            sound++;
+        }
+        failed += test_problem(&result, "cannot-repair") != NULL;
+        reads = file.source.reads;
+        test_result_free(&result);
+    }
+    assert_true(sound && failed);
+    tw_image_free(&first);
+    tw_image_free(&later);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_a_tracepoint_gets_a_stand_in_format),
+        cmocka_unit_test(an_attr_is_as_short_as_its_last_set_field_allows),
+        cmocka_unit_test(deferred_frames_are_joined_as_far_as_the_record_has_space),
+        cmocka_unit_test(a_file_that_gains_an_event_at_any_read_gives_a_sound_result_or_a_problem),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,124 @@
+/* How much evidence it takes to believe in records after damage, or to doubt a whole one. */
+#include "support/opened.h"
+#include "support/unit.h"
+
+enum { UNKNOWN_TYPE = 200, JUNK = 24 };
+
+static void add_junk(tw_recording *r) {
+    tw_fill(&r->data, 0xff, JUNK);
+}
+
+/* S is a sample, whose time is its place in `script`. U is of an unknown type, # is junk, and 0
+ * is zeros. */
+static tw_recording *recording_of(const char *script) {
+    tw_recording *r = test_recording_of(TW_USUAL_FIELDS, false);
+    for (size_t i = 0; script[i]; i++) {
+        if (script[i] == 'S') tw_add_sample(r, &(tw_sample){.time = i});
+        if (script[i] == 'U') TW_RECORD(r, UNKNOWN_TYPE, "8", 0);
+        if (script[i] == '#') add_junk(r);
+        if (script[i] == '0') tw_fill(&r->data, 0, JUNK);
+    }
+    return r;
+}
+
+TEST(three_of_the_next_eight_records_must_fit) {
+    static const struct {
+        const char *script;
+        size_t samples;
+    } cases[] = {
+        {"S#SS#SSS", 4}, {"S#SSS#SSS", 7}, {"S#SSUUUUUSSS", 6}, {"S#SSUUUUUUSSS", 4}, {"S#S", 2}};
+    for (size_t i = 0; i < TW_COUNT(cases); i++) {
+        test_opened *opened = test_open(recording_of(cases[i].script), (tw_layout){0});
+        assert_int_equal(test_read_on(opened), cases[i].samples);
+        test_close(opened);
+    }
+}
+
+TEST(a_stream_goes_on_as_soon_as_three_records_have_arrived) {
+    test_opened *opened =
+        test_prepare(recording_of("S0SSSSS"), (tw_layout){.container = PD_CONTAINER_PIPE});
+    opened->source = (test_source){.stream = true, .chunk = 1};
+    assert_int_equal(test_next(test_start(opened), PD_RECORD_SAMPLE)->sample_id.time, 0);
+    assert_int_equal(test_next(opened, PD_RECORD_SAMPLE)->sample_id.time, 2);
+    assert_int_equal(opened->source.bytes_read, opened->image.whole_at[3]);
+    test_close(opened);
+}
+
+/* LOST_SAMPLES is one bit away from SAMPLE, and here it has a sample's size. */
+TEST(a_record_that_fits_its_own_type_is_not_a_mistyped_sample) {
+    for (tw_chain chain = TW_PLAIN; chain <= TW_CHAIN_81; chain++) {
+        tw_recording *r = test_recording_of(PD_SAMPLE_IP | PD_SAMPLE_TID, false);
+        r->events[0].attr.flags = 0;
+        TW_RECORD(r, PD_RECORD_LOST_SAMPLES, "88", 5, 0);
+        test_opened *opened = test_open(r, (tw_layout){.chain = chain});
+        assert_non_null(test_next(opened, PD_RECORD_LOST_SAMPLES));
+        assert_string_equal(test_damage(opened), "");
+        test_close(opened);
+    }
+}
+
+TEST(a_sample_of_no_event_must_be_followed_by_a_record) {
+    for (int followed = 0; followed < 2; followed++) {
+        tw_recording *r = recording_of("S");
+        tw_add_event(r, NULL, &r->events[0].attr);
+        tw_add_sample(r, &(tw_sample){.id = 999});
+        if (!followed) add_junk(r);
+        tw_add_sample(r, &(tw_sample){0});
+        test_opened *opened = test_open(r, (tw_layout){0});
+        assert_string_equal(test_damage(opened),
+                            followed ? "sample-without-event" : "skipped-bytes");
+        test_close(opened);
+    }
+}
+
+/* After junk comes a sample of time 1000. Its stack dump ends in a whole sample of `inner_time`,
+ * so two runs of records lead to the samples that follow. Gives the time of the one believed. */
+static uint64_t time_after_junk(uint64_t inner_time) {
+    enum { STACK = 128, INNER = 40 };
+    tw_recording *r = test_recording_of(PD_SAMPLE_TIME | PD_SAMPLE_STACK_USER, false);
+    tw_add_sample(r, &(tw_sample){.time = 1});
+    add_junk(r);
+    tw_buffer *body = tw_begin(r, PD_RECORD_SAMPLE, PD_CPUMODE_USER);
+    TW_PUT(body, "88", 1000, STACK);
+    tw_fill(body, 0xff, STACK + 8 - INNER);
+    /* Both samples end in this stack's used size. */
+    TW_PUT(body, "4228888", PD_RECORD_SAMPLE, PD_CPUMODE_KERNEL, INNER, inner_time, 8, 0, 8);
+    tw_end(r);
+    for (int i = 0; i < 4; i++) tw_add_sample(r, &(tw_sample){.time = 5});
+    test_opened *opened = test_open(r, (tw_layout){0});
+    assert_int_equal(test_next(opened, PD_RECORD_SAMPLE)->sample_id.time, 1);
+    const pd_record *record = test_next(opened, PD_RECORD_SAMPLE);
+    uint64_t time = record->sample_id.time;
+    assert_int_equal(record->misc, time > 1000 ? PD_CPUMODE_KERNEL : PD_CPUMODE_USER);
+    test_close(opened);
+    return time;
+}
+
+TEST(records_in_a_stack_dump_are_believed_only_if_they_are_newer) {
+    assert_int_equal(time_after_junk(999), 1000);
+    assert_int_equal(time_after_junk(1000), 1000);
+    assert_int_equal(time_after_junk(1001), 1001);
+}
+
+TEST(where_stacks_are_dumped_a_run_that_breaks_before_any_is_stale) {
+    tw_recording *r = test_recording_of(PD_SAMPLE_TIME | PD_SAMPLE_STACK_USER, false);
+    for (size_t i = 0; i < 9; i++) {
+        if (i == 1 || i == 5) add_junk(r);
+        tw_add_sample(r, &(tw_sample){.time = 1000 + i});
+    }
+    test_opened *opened = test_open(r, (tw_layout){0});
+    assert_int_equal(test_read_on(opened), 5);
+    test_close(opened);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(three_of_the_next_eight_records_must_fit),
+        cmocka_unit_test(a_stream_goes_on_as_soon_as_three_records_have_arrived),
+        cmocka_unit_test(a_record_that_fits_its_own_type_is_not_a_mistyped_sample),
+        cmocka_unit_test(a_sample_of_no_event_must_be_followed_by_a_record),
+        cmocka_unit_test(records_in_a_stack_dump_are_believed_only_if_they_are_newer),
+        cmocka_unit_test(where_stacks_are_dumped_a_run_that_breaks_before_any_is_stale),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,108 @@
+/* Which format texts apply to an event, and the limits on what is taken from them. */
+#include <stdio.h>
+#include <string.h>
+
+#include "support/opened.h"
+#include "support/unit.h"
+
+#define HEAD "name: one\nID: 300\nformat:\n"
+#define FIELD_A TW_FIELD("char a", 0, 1, 0)
+
+static void add_tracepoint(tw_recording *r, const char *format) {
+    size_t size = strlen(format);
+    tw_add_tracepoint(r, "sched:one", 300, "")->format = (pd_bytes){tw_keep(r, format, size), size};
+}
+
+static test_opened *open_with_format(const char *format) {
+    tw_recording *r = tw_new(false);
+    add_tracepoint(r, format);
+    return test_open(r, (tw_layout){0});
+}
+
+static void expect_fields(const char *format, const char *fields) {
+    test_opened *opened = open_with_format(format);
+    assert_string_equal(test_tracepoint_text(opened, 0, TW_BYTES("\1\2\3\4")), fields);
+    test_close(opened);
+}
+
+TEST(each_keyword_is_required) {
+    expect_fields(HEAD FIELD_A, "a=1 ");
+    expect_fields("one\nID: 300\nformat:\n" FIELD_A, "");
+    expect_fields("name: one\n300\nformat:\n" FIELD_A, "");
+    expect_fields(HEAD "\tchar b;\toffset:1;\tsize:1;\n" FIELD_A, "a=1 ");
+    expect_fields(HEAD "\tfield:char b;\t1;\tsize:1;\n" FIELD_A, "a=1 ");
+    expect_fields(HEAD "\tfield:char b;\toffset:1;\t1;\n" FIELD_A, "a=1 ");
+    expect_fields(HEAD "\tfield:;\toffset:1;\tsize:1;\n" FIELD_A, "a=1 ");
+}
+
+TEST(a_field_must_lie_inside_the_data) {
+    expect_fields(HEAD TW_FIELD("char b", 3, 1, 0) TW_FIELD("char c", 4, 1, 0), "b=4 ");
+    expect_fields(HEAD TW_FIELD("u16 b[2]", 0, 4, 0) TW_FIELD("u16 c[2]", 1, 4, 0),
+                  "b=[513 1027 ] ");
+}
+
+TEST(fields_may_cover_the_data_four_times) {
+#define WHOLE(name) TW_FIELD("u8 " name "[4]", 0, 4, 0)
+    expect_fields(HEAD WHOLE("b") WHOLE("c") WHOLE("d") WHOLE("e") FIELD_A, "b=4 c=4 d=4 e=4 ");
+}
+
+TEST(names_are_cut_at_128_bytes) {
+    char name[130] = "", format[512], fields[256];
+    memset(name, 'n', sizeof name - 1);
+    for (int length = 127; length <= 129; length++) {
+        int kept = length < 128 ? length : 128;
+        (void)snprintf(format, sizeof format,
+                       "name: %.*s\nID: 300\n" TW_FIELD("char %.*s", 0, 1, 0), length, name, length,
+                       name);
+        (void)snprintf(fields, sizeof fields, "%.*s=1 ", kept, name);
+        expect_fields(format, fields);
+
+        tw_recording *r = tw_new(false);
+        tw_add_event(r, NULL, &(pd_attr){0}); /* which leaves out the names that the writer gives */
+        add_tracepoint(r, format);
+        test_opened *opened = test_open(r, (tw_layout){0});
+        assert_int_equal(strlen(test_event_name(opened, 1)), strlen("sched:") + (size_t)kept);
+        test_close(opened);
+    }
+}
+
+TEST(the_first_format_of_an_id_holds_and_only_for_tracepoints) {
+    tw_recording *r = tw_new(false);
+    add_tracepoint(r, HEAD FIELD_A);
+    add_tracepoint(r, HEAD TW_FIELD("char b", 0, 1, 0));
+    tw_add_event(r, "raw", &(pd_attr){.type = PD_TYPE_RAW, .config = 300});
+    test_opened *opened = test_open(r, (tw_layout){0});
+    assert_string_equal(test_tracepoint_text(opened, 1, TW_BYTES("\1")), "a=1 ");
+    assert_string_equal(test_tracepoint_text(opened, 2, TW_BYTES("\1")), "");
+    test_close(opened);
+}
+
+TEST(tracing_data_needs_its_magic_and_its_headings) {
+    static const char *const marks[] = {"\027\010Dtracing", "header_page", "header_event"};
+    for (size_t i = 0; i < TW_COUNT(marks); i++) {
+        tw_recording *r = tw_new(false);
+        add_tracepoint(r, HEAD FIELD_A);
+        tw_round(r);
+        tw_buffer *body = tw_feature(r, PD_FEATURE_TRACING_DATA);
+        tw_put_tracing_data(body, r, false);
+        size_t at = 0;
+        while (memcmp(body->data + at, marks[i], strlen(marks[i])) != 0) at++;
+        body->data[at] = 'x';
+        test_opened *opened = test_open(r, (tw_layout){0});
+        assert_string_equal(test_tracepoint_text(opened, 0, TW_BYTES("\1")), "");
+        assert_string_equal(test_damage(opened), "bad-feature");
+        test_close(opened);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_keyword_is_required),
+        cmocka_unit_test(a_field_must_lie_inside_the_data),
+        cmocka_unit_test(fields_may_cover_the_data_four_times),
+        cmocka_unit_test(names_are_cut_at_128_bytes),
+        cmocka_unit_test(the_first_format_of_an_id_holds_and_only_for_tracepoints),
+        cmocka_unit_test(tracing_data_needs_its_magic_and_its_headings),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
