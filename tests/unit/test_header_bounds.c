@@ -42,6 +42,15 @@ TEST(records_are_not_taken_for_attrs) {
     test_close(opened);
 }
 
+TEST(an_empty_section_may_lie_anywhere) {
+    tw_recording *r = new_recording(false);
+    tw_feature(r, PD_FEATURE_BUILD_ID); /* the first in the table */
+    test_opened *opened = test_prepare(r, (tw_layout){0});
+    set_field(opened, opened->image.data_end, 0);
+    assert_string_equal(test_damage(test_start(opened)), "");
+    test_close(opened);
+}
+
 TEST(a_wrong_data_offset_is_corrected_across_any_padding) {
     static const int errors[] = {-1000, 8, 56, 1 << 20};
     for (size_t form = 0; form < 4; form++) {
@@ -95,6 +104,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fields_are_refused_only_past_their_bounds),
         cmocka_unit_test(records_are_not_taken_for_attrs),
+        cmocka_unit_test(an_empty_section_may_lie_anywhere),
         cmocka_unit_test(a_wrong_data_offset_is_corrected_across_any_padding),
         cmocka_unit_test(a_right_data_offset_is_kept),
         cmocka_unit_test(a_data_size_that_wraps_around_does_not_lead_to_the_features),
