@@ -28,6 +28,7 @@ FUZZING = Build("libfuzzer", "address+undefined")
 GCC_BUILD = ROOT / "build" / "sanitize"
 SWITCH = ROOT / "fuzzers" / "mutants" / "switch"
 ON, REACHED, DIFFERS = 1, 2, 4  # as in switch.c
+TIMED_OUT = 124, -9  # the statuses of `timeout`, which kills itself too if it has to kill
 T = TypeVar("T")
 
 
@@ -116,10 +117,18 @@ class Check:
     def switches_for(self, number: int) -> bytes:
         return bytes(ON if each == number else 0 for each in range(self._count))
 
+    def _status_with(self, number: int, baseline: Outcome) -> int:
+        return self._run(self.switches_for(number), 15 + 5 * baseline.seconds).status
+
     def catches(self, number: int) -> bool:
+        """A failure counts only if it comes twice, since a busy machine can cause one."""
         baseline = self.baseline.get()
-        return bool(baseline.switches[number] & DIFFERS
-                    and self._run(self.switches_for(number), 15 + 5 * baseline.seconds).status)
+        if not baseline.switches[number] & DIFFERS:
+            return False
+        status = self._status_with(number, baseline)
+        if status in TIMED_OUT:
+            baseline = self._run_unchanged()
+        return bool(status and self._status_with(number, baseline))
 
 
 def corpus_check(linker: Linker, target: Target, count: int, remark: str = "") -> Check:
