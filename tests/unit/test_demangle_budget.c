@@ -1,0 +1,46 @@
+/* A C++ name with a parameter pack is demangled only if its tree has at most 2^18 nodes. These
+ * names are one identifier, in which each byte counts as a node and each "S0_" doubles those before
+ * it. */
+#include <stdio.h>
+
+#include <perfdecode/host.h>
+
+#include "support/unit.h"
+#include "symbols/demangle.h"
+
+#define DOUBLED_14_TIMES "S0_S1_S2_S3_S4_S5_S6_S7_S8_S9_SA_SB_SC_SD_"
+
+static bool is_demangled(const char *identifier) {
+    char mangled[100], space[PD_MAX_DEMANGLED];
+    (void)snprintf(mangled, sizeof mangled, "_Z%zu%s", strlen(identifier), identifier);
+    pd_bytes name = pd_demangle(pd_string(mangled), PD_FULL_STACK, space);
+    assert_true(pd_bytes_are(name, identifier) || pd_bytes_are(name, mangled));
+    return pd_bytes_are(name, identifier);
+}
+
+/* 14 nodes become 2^18 - 2. */
+TEST(the_bound_is_exact) {
+    assert_true(is_demangled("abcdefghij" DOUBLED_14_TIMES "Dp"));
+    assert_false(is_demangled("abcdefghij" DOUBLED_14_TIMES "Dpx"));
+}
+
+TEST(the_first_substitution_counts_apart_from_the_second) {
+    assert_true(is_demangled("S_abcde" DOUBLED_14_TIMES "Dp"));
+    assert_false(is_demangled("S_abcde" DOUBLED_14_TIMES "Dpx"));
+}
+
+TEST(only_a_pack_has_the_bound) {
+    assert_true(is_demangled("abcdefghij" DOUBLED_14_TIMES "xxx"));
+    assert_false(is_demangled("abcdefghij" DOUBLED_14_TIMES "spx"));
+    assert_false(is_demangled("abcdefghij" DOUBLED_14_TIMES "sZx"));
+    assert_false(is_demangled("abcdefghij" DOUBLED_14_TIMES "sPx"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_bound_is_exact),
+        cmocka_unit_test(the_first_substitution_counts_apart_from_the_second),
+        cmocka_unit_test(only_a_pack_has_the_bound),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
