@@ -1,0 +1,212 @@
+/* The text and JSON outputs just below, at and past each of their bounds. */
+#include <stdio.h>
+#include <string.h>
+
+#include "support/fixture.h"
+#include "support/unit.h"
+
+#define SUMMARY ((pd_job){.command = PD_COMMAND_SUMMARY})
+#define SUMMARY_JSON ((pd_job){.command = PD_COMMAND_SUMMARY, .json = true})
+#define SCRIPT ((pd_job){.command = PD_COMMAND_SCRIPT})
+#define APPEND(text, ...)                                                                          \
+    (void)snprintf((text) + strlen(text), sizeof(text) - strlen(text), __VA_ARGS__)
+
+static void expect_presence(const tw_recording *r, pd_job job, const char *part, bool is_there) {
+    test_result result = fixture_run(r, job, NULL);
+    if ((strstr(test_output(&result), part) != NULL) != is_there)
+        fail_msg("%s %s\nin %s", is_there ? "no" : "unwanted", part, test_output(&result));
+    test_result_free(&result);
+}
+
+static void expect_part(const tw_recording *r, pd_job job, const char *part) {
+    expect_presence(r, job, part, true);
+}
+
+TEST(summary_lists_five_of_each_and_counts_the_rest) {
+    for (int count = 4; count <= 7; count++) {
+        tw_recording *r = fixture_new();
+        char threads[400] = "threads, by period of cycles\n";
+        char modules[400] = "modules, by period of cycles\n";
+        char missing[400] = "by share of all samples\n";
+        for (int i = 0; i < count; i++) {
+            char name[] = {'/', (char)('a' + i), 0};
+            tw_comm(r, 20 + i, 20 + i, name + 1, true);
+            tw_mmap(r, 20 + i, 0x1000, 0x1000, 0, name);
+            for (int k = i; k < count; k++)
+                fixture_sample(r, (tw_sample){.pid = 20 + i, .ip = 0x1000});
+            double share = 200.0 * (count - i) / (count * (count + 1));
+            if (i >= 5) continue;
+            APPEND(threads, "%7.1f%%  %s  (tid %d)\n", share, name + 1, 20 + i);
+            APPEND(modules, "%7.1f%%  %s\n", share, name);
+            APPEND(missing, "%7.1f%%  %s\n", share, name);
+        }
+        char rest[32] = "";
+        if (count > 5) APPEND(rest, "          and %d more\n", count - 5);
+        APPEND(threads, "%s\n", rest);
+        APPEND(modules, "%s\n", rest);
+        APPEND(missing, "%s  Ask", rest);
+        expect_part(r, SUMMARY, threads);
+        expect_part(r, SUMMARY, modules);
+        expect_part(r, SUMMARY, missing);
+        tw_free(r);
+    }
+}
+
+TEST(summary_leaves_out_what_was_not_recorded) {
+    tw_recording *r = fixture_new();
+    expect_part(r, SUMMARY, "\nMachine   testhost, Linux 6.12.0, x86_64\nHardware  2 CPUs\n");
+    expect_presence(r, SUMMARY, "Command", false);
+    expect_presence(r, SUMMARY, "Busiest", false);
+    expect_part(r, SUMMARY_JSON, "\"features\": {\"HOSTNAME\": {");
+    r->has_feature[PD_FEATURE_HOSTNAME] = r->has_feature[PD_FEATURE_OSRELEASE] = false;
+    expect_part(r, SUMMARY, "\nMachine   x86_64\n");
+    expect_part(r, SUMMARY_JSON, "\"features\": {\"VERSION\": {");
+    tw_free(r);
+}
+
+TEST(summary_describes_no_recording_where_there_is_none) {
+    /* The header of a pipe, and nothing after it. */
+    pd_bytes header = TW_BYTES("PERFILE2\x10\0\0\0\0\0\0\0");
+    for (int json = 0; json < 2; json++) {
+        test_source source = test_source_over(header);
+        test_result result = test_run(json ? &SUMMARY_JSON : &SUMMARY, &source, NULL, NULL);
+        assert_null(strstr(test_output(&result), json ? "\"format\"" : "Recorder"));
+        test_result_free(&result);
+    }
+}
+
+TEST(a_count_is_scaled_by_the_time_that_it_ran) {
+    static const struct {
+        uint64_t value, enabled, running;
+        const char *count;
+    } cases[] = {{50, 10, 0, "\"count\": 0,"},
+                 {50, 10, 5, "\"count\": 100,"},
+                 {50, 10, 10, "\"count\": 50,"},
+                 {50, 10, 11, "\"count\": 50,"},
+                 {UINT64_MAX - 1, 10, 10, "\"count\": 18446744073709551614,"},
+                 {UINT64_C(1) << 63, 10, 5, "\"count\": 18446744073709551615,"}};
+    for (size_t i = 0; i < TW_COUNT(cases); i++) {
+        tw_recording *r = fixture_new();
+        TW_RECORD(r, PD_RECORD_STAT, "844888", r->events[0].ids[0], 0, 0, cases[i].value,
+                  cases[i].enabled, cases[i].running);
+        expect_part(r, SUMMARY_JSON, cases[i].count);
+        tw_free(r);
+    }
+}
+
+TEST(json_has_every_finite_number_and_no_other) {
+    enum { UPDATE_SCALE = 1 };
+    static const struct {
+        uint64_t bits;
+        const char *text;
+    } cases[] = {{0x7fefffffffffffff, "\"scale\": 1.797693134862"},
+                 {0xffefffffffffffff, "\"scale\": -1.797693134862"},
+                 {0x7ff0000000000000, "\"scale\": null"},
+                 {0xfff0000000000000, "\"scale\": null"},
+                 {0x7ff8000000000000, "\"scale\": null"}};
+    for (size_t i = 0; i < TW_COUNT(cases); i++) {
+        tw_recording *r = fixture_new();
+        TW_RECORD(r, PD_RECORD_EVENT_UPDATE, "888", UPDATE_SCALE, r->events[0].ids[0],
+                  cases[i].bits);
+        expect_part(r, (pd_job){.command = PD_COMMAND_RECORDS}, cases[i].text);
+        tw_free(r);
+    }
+}
+
+TEST(bytes_come_out_whole_at_any_length) {
+    uint8_t raw[100];
+    for (size_t i = 0; i < sizeof raw; i++) raw[i] = (uint8_t)(i * 7);
+    for (size_t size = 4; size <= sizeof raw; size += 8) {
+        tw_recording *r = tw_new(false);
+        tw_add_event(r, "cycles", &(pd_attr){.sample_type = TW_USUAL_FIELDS | PD_SAMPLE_RAW});
+        fixture_sample(r, (tw_sample){.raw = {raw, size}});
+        char expected[256] = "\"";
+        for (size_t i = 0; i < size; i++) APPEND(expected, "%02x", raw[i]);
+        APPEND(expected, "\"");
+        expect_part(r, (pd_job){.command = PD_COMMAND_RECORDS}, expected);
+        tw_free(r);
+    }
+}
+
+TEST(script_keeps_a_short_name_apart_from_a_long_tid) {
+    static const struct {
+        const char *name;
+        int32_t tid;
+        const char *start;
+    } cases[] = {{"a", 9999, "a  9999 ["}, {"a", 10000, "a  10000 ["}, {"ab", 10000, "ab 10000 ["}};
+    for (size_t i = 0; i < TW_COUNT(cases); i++) {
+        tw_recording *r = fixture_new();
+        tw_comm(r, FIXTURE_PID, cases[i].tid, cases[i].name, false);
+        fixture_sample(r, (tw_sample){.tid = cases[i].tid});
+        expect_part(r, SCRIPT, cases[i].start);
+        tw_free(r);
+    }
+}
+
+TEST(script_aligns_event_names_up_to_64_bytes) {
+    for (int length = 63; length <= 65; length++) {
+        char name[80] = "", expected[100] = "";
+        memset(name, 'e', (size_t)length);
+        tw_recording *r = tw_new(false);
+        tw_add_event(r, "x", &(pd_attr){.sample_type = TW_USUAL_FIELDS});
+        tw_add_event(r, name, &(pd_attr){.sample_type = TW_USUAL_FIELDS});
+        fixture_sample(r, (tw_sample){.period = 7});
+        APPEND(expected, " 7 %*s: \n", length < 64 ? length : 64, "x");
+        expect_part(r, SCRIPT, expected);
+        tw_free(r);
+    }
+}
+
+TEST(script_repeats_a_frame_of_any_length) {
+    for (int length = 25; length <= 40; length++) {
+        char path[64] = "/", line[100] = "", expected[400] = "";
+        memset(path + 1, 'p', (size_t)length);
+        tw_recording *r = fixture_new();
+        tw_mmap(r, FIXTURE_PID, 0x3000, 0x1000, 0, path);
+        FIXTURE_STACK(r, 0x3000, 0x3000, 0x3000);
+        APPEND(line, "\t               0 [unknown] (%s)\n", path);
+        APPEND(expected, ": \n%s%s%s\n", line, line, line);
+        expect_part(r, SCRIPT, expected);
+        tw_free(r);
+    }
+}
+
+TEST(weights_stop_at_the_largest_number) {
+    tw_recording *r = fixture_new();
+    tw_mmap(r, FIXTURE_PID, 0x3000, 0x1000, 0, "/other/app");
+    const uint64_t addresses[] = {0x1000, 0x3000, 0x2000, 0x2000};
+    for (size_t i = 0; i < TW_COUNT(addresses); i++)
+        fixture_sample(r, (tw_sample){.ip = addresses[i], .period = UINT64_C(1) << 63});
+    expect_part(r, (pd_job){.command = PD_COMMAND_FOLDED},
+                "app;[app] 18446744073709551615\napp;[libc.so] 18446744073709551615\n");
+    tw_free(r);
+}
+
+TEST(report_gives_the_three_hottest_places_of_all_processes) {
+    static const uint64_t periods[] = {20, 50, 30, 10, 25, 5};
+    tw_recording *r = fixture_new();
+    for (size_t i = 0; i < TW_COUNT(periods); i++)
+        fixture_sample(r, (tw_sample){.ip = 0x1001 + i, .period = periods[i]});
+    expect_part(r, (pd_job){.command = PD_COMMAND_REPORT}, "hottest at 0x2, 0x3, 0x5\n");
+    tw_mmap(r, 20, 0x7000, 0x1000, 0, "/bin/app");
+    fixture_sample(r, (tw_sample){.pid = 20, .ip = 0x7001, .period = 20});
+    expect_part(r, (pd_job){.command = PD_COMMAND_REPORT}, "hottest at 0x2, 0x1, 0x3\n");
+    tw_free(r);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(summary_lists_five_of_each_and_counts_the_rest),
+        cmocka_unit_test(summary_leaves_out_what_was_not_recorded),
+        cmocka_unit_test(summary_describes_no_recording_where_there_is_none),
+        cmocka_unit_test(a_count_is_scaled_by_the_time_that_it_ran),
+        cmocka_unit_test(json_has_every_finite_number_and_no_other),
+        cmocka_unit_test(bytes_come_out_whole_at_any_length),
+        cmocka_unit_test(script_keeps_a_short_name_apart_from_a_long_tid),
+        cmocka_unit_test(script_aligns_event_names_up_to_64_bytes),
+        cmocka_unit_test(script_repeats_a_frame_of_any_length),
+        cmocka_unit_test(weights_stop_at_the_largest_number),
+        cmocka_unit_test(report_gives_the_three_hottest_places_of_all_processes),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,111 @@
+/* Fields of the pprof output, by their numbers in the format's profile.proto. */
+#include <string.h>
+#include <zlib.h>
+
+#include "base/protobuf.h"
+#include "support/fixture.h"
+#include "support/unit.h"
+
+enum { SAMPLE_TYPE = 1, MAPPING = 3, LOCATION = 4, FUNCTION = 5, STRING = 6 };
+enum { TYPE_NAME = 1, MAPPING_FILE = 5, LOCATION_MAPPING = 2, LOCATION_ADDRESS = 3 };
+enum { FUNCTION_NAME = 2 };
+
+/* It lasts until the next call. Frees the recording. */
+static pd_cursor profile_of(tw_recording *r, const char *jit_map) {
+    static uint8_t plain[32 << 10];
+    test_result result = fixture_run(r, (pd_job){.command = PD_COMMAND_PPROF}, jit_map);
+    z_stream stream = {.next_in = result.output.data,
+                       .avail_in = (uInt)result.output.size,
+                       .next_out = plain,
+                       .avail_out = sizeof plain};
+    assert_int_equal(inflateInit2(&stream, 16 + MAX_WBITS), Z_OK);
+    assert_int_equal(inflate(&stream, Z_FINISH), Z_STREAM_END);
+    inflateEnd(&stream);
+    test_result_free(&result);
+    tw_free(r);
+    return pd_cursor_over(pd_bytes_at(plain, stream.total_out), false);
+}
+
+/* All zeros if the field is not repeated so often. The whole message must be well formed. */
+static pd_protobuf_field field_at(pd_cursor message, uint64_t number, uint64_t index) {
+    pd_protobuf_field found = {0};
+    for (uint64_t seen = 0; message.left;) {
+        pd_protobuf_field field = pd_take_protobuf_field(&message);
+        if (field.number == number && seen++ == index) found = field;
+    }
+    assert_false(message.failed);
+    return found;
+}
+
+static size_t count_of(pd_cursor message, uint64_t number) {
+    size_t count = 0;
+    while (field_at(message, number, count).number) count++;
+    return count;
+}
+
+static void expect_text(pd_cursor profile, pd_protobuf_field message, uint64_t number,
+                        const char *expected) {
+    pd_cursor text = field_at(profile, STRING, field_at(message.bytes, number, 0).value).bytes;
+    assert_int_equal(text.left, strlen(expected));
+    assert_memory_equal(text.at, expected, text.left);
+}
+
+TEST(a_name_comes_out_whole_where_its_length_takes_another_byte) {
+    static const size_t lengths[] = {127, 128, 129, 16383, 16384, 16385};
+    for (size_t i = 0; i < TW_COUNT(lengths); i++) {
+        char map[17000] = "9000 10 ", *name = map + strlen(map);
+        memset(name, 'n', lengths[i]);
+        tw_recording *r = fixture_new();
+        FIXTURE_STACK(r, 0x9000);
+        pd_cursor profile = profile_of(r, map);
+        expect_text(profile, field_at(profile, FUNCTION, count_of(profile, FUNCTION) - 1),
+                    FUNCTION_NAME, name);
+    }
+}
+
+TEST(there_is_one_sample_type_for_one_event_or_for_none) {
+    for (int has_sample = 0; has_sample < 2; has_sample++) {
+        tw_recording *r = fixture_new();
+        if (has_sample) FIXTURE_STACK(r, 0x1000);
+        pd_cursor profile = profile_of(r, NULL);
+        assert_int_equal(count_of(profile, SAMPLE_TYPE), 1);
+        expect_text(profile, field_at(profile, SAMPLE_TYPE, 0), TYPE_NAME,
+                    has_sample ? "cycles" : "samples");
+    }
+}
+
+TEST(an_address_in_no_map_has_no_mapping) {
+    tw_recording *r = fixture_new();
+    FIXTURE_STACK(r, 0x1000, 0x777777);
+    pd_cursor profile = profile_of(r, NULL);
+    assert_int_equal(count_of(profile, MAPPING), 1);
+    pd_cursor last = field_at(profile, LOCATION, count_of(profile, LOCATION) - 1).bytes;
+    assert_int_equal(field_at(last, LOCATION_ADDRESS, 0).value, 0x777777);
+    assert_int_equal(field_at(last, LOCATION_MAPPING, 0).value, 0);
+}
+
+TEST(the_first_mapping_is_the_busiest_program) {
+    static const struct {
+        const char *path;
+        int samples;
+    } maps[] = {{"/lib/libm.so.6", 9}, {"/bin/rare", 1}, {"/bin/busiest", 2}, {"/bin/as.busy", 2},
+                {"//anon", 9},         {"/bin/last", 1}, {"/lib/libz.so", 9}};
+    tw_recording *r = fixture_new();
+    for (uint64_t i = 0; i < TW_COUNT(maps); i++) {
+        tw_mmap(r, FIXTURE_PID, 0x10000 * (i + 1), 0x1000, 0, maps[i].path);
+        for (int k = 0; k < maps[i].samples; k++) FIXTURE_STACK(r, 0x10000 * (i + 1));
+    }
+    pd_cursor profile = profile_of(r, NULL);
+    assert_int_equal(count_of(profile, MAPPING), TW_COUNT(maps));
+    expect_text(profile, field_at(profile, MAPPING, 0), MAPPING_FILE, "/bin/busiest");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_name_comes_out_whole_where_its_length_takes_another_byte),
+        cmocka_unit_test(there_is_one_sample_type_for_one_event_or_for_none),
+        cmocka_unit_test(an_address_in_no_map_has_no_mapping),
+        cmocka_unit_test(the_first_mapping_is_the_busiest_program),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
