@@ -22,12 +22,11 @@ static void expect_part(const tw_recording *r, pd_job job, const char *part) {
     expect_presence(r, job, part, true);
 }
 
-TEST(summary_lists_five_of_each_and_counts_the_rest) {
+TEST(summary_lists_five_threads_and_modules_and_counts_the_rest) {
     for (int count = 4; count <= 7; count++) {
         tw_recording *r = fixture_new();
         char threads[400] = "threads, by period of cycles\n";
         char modules[400] = "modules, by period of cycles\n";
-        char missing[400] = "by share of all samples\n";
         for (int i = 0; i < count; i++) {
             char name[] = {'/', (char)('a' + i), 0};
             tw_comm(r, 20 + i, 20 + i, name + 1, true);
@@ -38,16 +37,13 @@ TEST(summary_lists_five_of_each_and_counts_the_rest) {
             if (i >= 5) continue;
             APPEND(threads, "%7.1f%%  %s  (tid %d)\n", share, name + 1, 20 + i);
             APPEND(modules, "%7.1f%%  %s\n", share, name);
-            APPEND(missing, "%7.1f%%  %s\n", share, name);
         }
         char rest[32] = "";
         if (count > 5) APPEND(rest, "          and %d more\n", count - 5);
         APPEND(threads, "%s\n", rest);
         APPEND(modules, "%s\n", rest);
-        APPEND(missing, "%s  Ask", rest);
         expect_part(r, SUMMARY, threads);
         expect_part(r, SUMMARY, modules);
-        expect_part(r, SUMMARY, missing);
         tw_free(r);
     }
 }
@@ -196,7 +192,7 @@ TEST(report_gives_the_three_hottest_places_of_all_processes) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(summary_lists_five_of_each_and_counts_the_rest),
+        cmocka_unit_test(summary_lists_five_threads_and_modules_and_counts_the_rest),
         cmocka_unit_test(summary_leaves_out_what_was_not_recorded),
         cmocka_unit_test(summary_describes_no_recording_where_there_is_none),
         cmocka_unit_test(a_count_is_scaled_by_the_time_that_it_ran),

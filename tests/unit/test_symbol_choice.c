@@ -116,13 +116,6 @@ TEST(files_without_build_ids_keep_their_own_names) {
     expect_folded(r, files, "app;outer;inner 1\n");
 }
 
-TEST(a_file_with_another_magic_number_gives_no_names) {
-    tw_recording *r = fixture_new();
-    pd_bytes file = file_with(r, "main", TW_TEXT);
-    ((uint8_t *)file.data)[3] = 'G';
-    expect_letters(r, (test_files){.files = {{PD_FILE_ELF, "/bin/app", file}}}, APP + TW_TEXT, "-");
-}
-
 TEST(kallsyms_goes_before_vmlinux) {
     for (int has_kallsyms = 0; has_kallsyms < 2; has_kallsyms++) {
         tw_recording *r = fixture_new();
@@ -228,7 +221,6 @@ int main(void) {
         cmocka_unit_test(the_chosen_alias_ends_where_its_own_size_says),
         cmocka_unit_test(a_symbol_without_a_size_ends_with_its_section),
         cmocka_unit_test(files_without_build_ids_keep_their_own_names),
-        cmocka_unit_test(a_file_with_another_magic_number_gives_no_names),
         cmocka_unit_test(kallsyms_goes_before_vmlinux),
         cmocka_unit_test(the_last_kernel_symbol_reaches_a_whole_page_further),
         cmocka_unit_test(each_section_of_x86_stubs_is_named_from_its_relocations),

@@ -1,0 +1,135 @@
+/* A symbol file that is not what it claims costs its names, and never the run. */
+#include <string.h>
+#include <zlib.h>
+
+#include "support/fixture.h"
+#include "support/memory_files.h"
+#include "support/unit.h"
+#include "support/writer_elf.h"
+
+#define NAMED "app;main 1\n"
+#define NAMELESS "app;[app] 1\n"
+
+static tw_elf program(void) {
+    tw_elf elf = tw_elf_new(EM_X86_64);
+    tw_elf_symbol(&elf, "main", STB_GLOBAL, TW_TEXT, 16);
+    return elf;
+}
+
+static tw_buffer finish(tw_elf *elf) {
+    tw_recording *keeper = tw_new(false);
+    pd_bytes bytes = tw_elf_finish(elf, keeper);
+    tw_buffer file = {0};
+    tw_append(&file, bytes.data, bytes.size);
+    tw_free(keeper);
+    return file;
+}
+
+/* The file ends with the headers of .symtab and .shstrtab. */
+static void set_in_symtab_header(tw_buffer *file, size_t member, uint64_t value) {
+    tw_set(file, file->size - 2 * sizeof(Elf64_Shdr) + member, 8, value);
+}
+
+static void expect_folded(uint64_t address, pd_files files, const char *expected) {
+    tw_recording *r = fixture_new();
+    FIXTURE_STACK(r, address);
+    tw_image image = tw_write(r, &(tw_layout){0});
+    test_source source = test_source_of(&image);
+    test_result result = test_run(&(pd_job){.command = PD_COMMAND_FOLDED}, &source, NULL, &files);
+    assert_int_equal(result.status, PD_COMPLETE);
+    assert_string_equal(test_output(&result), expected);
+    test_result_free(&result);
+    tw_image_free(&image);
+    tw_free(r);
+}
+
+/* Frees the file. */
+static void expect_from(tw_buffer *file, const char *expected) {
+    test_files files = {.files = {{PD_FILE_ELF, "/bin/app", tw_view(file)}}};
+    expect_folded(0x1000 + TW_TEXT, test_files_lender(&files), expected);
+    tw_release(file);
+}
+
+TEST(a_header_needs_its_magic_number) {
+    for (size_t lost = 0; lost <= SELFMAG; lost += SELFMAG) {
+        tw_elf elf = program();
+        tw_buffer file = finish(&elf);
+        memmove(file.data, file.data + lost, sizeof(Elf64_Ehdr) - lost);
+        expect_from(&file, lost ? NAMELESS : NAMED);
+    }
+}
+
+TEST(a_section_larger_than_its_file_takes_no_memory) {
+    const uint64_t sizes[] = {UINT64_C(1) << 40, UINT64_MAX};
+    for (size_t i = 0; i < TW_COUNT(sizes); i++) {
+        tw_elf elf = program();
+        tw_buffer file = finish(&elf);
+        set_in_symtab_header(&file, offsetof(Elf64_Shdr, sh_size), sizes[i]);
+        expect_from(&file, NAMELESS);
+    }
+}
+
+/* Compresses the first `kept` entries of .symtab, of which the second is main. */
+static tw_buffer compressed(uint32_t method, size_t kept, uint64_t stated_size) {
+    tw_elf elf = program();
+    uint8_t packed[200];
+    uLongf size = sizeof packed;
+    assert_int_equal(compress(packed, &size, elf.symbols.data, kept * sizeof(Elf64_Sym)), Z_OK);
+    elf.symbols.size = 0;
+    TW_PUT(&elf.symbols, "4488", method, 0, stated_size, 1);
+    tw_append(&elf.symbols, packed, size);
+    tw_buffer file = finish(&elf);
+    set_in_symtab_header(&file, offsetof(Elf64_Shdr, sh_flags), SHF_COMPRESSED);
+    return file;
+}
+
+TEST(a_compressed_section_needs_a_known_method) {
+    tw_buffer file = compressed(ELFCOMPRESS_ZLIB, 2, 2 * sizeof(Elf64_Sym));
+    expect_from(&file, NAMED);
+    file = compressed(99, 2, 2 * sizeof(Elf64_Sym));
+    expect_from(&file, NAMELESS);
+}
+
+TEST(a_false_size_of_a_compressed_section_takes_no_memory) {
+    tw_buffer file = compressed(ELFCOMPRESS_ZLIB, 1, UINT64_C(1) << 40);
+    expect_from(&file, NAMELESS);
+}
+
+static bool open_first_line(void *text, const pd_file_request *request, pd_file *file) {
+    *file = (pd_file){.size = strcspn(text, "\n") + 1};
+    return request->kind == PD_FILE_PERF_MAP && !request->candidate;
+}
+
+/* Otherwise a JIT that is still writing could keep the reader going. */
+TEST(a_file_ends_where_it_did_when_it_was_opened) {
+    pd_files files = fixture_jit_map("9000 10 early\n9000 10 late\n");
+    files.open = open_first_line;
+    expect_folded(0x9000, files, "app;early 1\n");
+}
+
+static bool open_anything(void *context, const pd_file_request *request, pd_file *file) {
+    test_files *files = context;
+    assert_in_range(request->candidate, 0, 31);
+    *file = (pd_file){.size = files->files[0].bytes.size};
+    files->open_count++;
+    return true;
+}
+
+TEST(a_search_ends_after_32_candidates) {
+    test_files junk = {.files = {{.bytes = TW_BYTES("junk")}}};
+    pd_files files = test_files_lender(&junk);
+    files.open = open_anything;
+    expect_folded(0x1000 + TW_TEXT, files, NAMELESS);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_header_needs_its_magic_number),
+        cmocka_unit_test(a_section_larger_than_its_file_takes_no_memory),
+        cmocka_unit_test(a_compressed_section_needs_a_known_method),
+        cmocka_unit_test(a_false_size_of_a_compressed_section_takes_no_memory),
+        cmocka_unit_test(a_file_ends_where_it_did_when_it_was_opened),
+        cmocka_unit_test(a_search_ends_after_32_candidates),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
