@@ -45,11 +45,28 @@ static uint32_t add_function(pd_location_finder *finder, pd_function function, u
     return number;
 }
 
-static void place_in_source(const pd_location_finder *finder, pd_function *function,
-                            uint32_t identity) {
+/* A file is shown under the first path that leads to it. Returns 0 if there is no memory. */
+static uint32_t number_file(pd_location_finder *finder, pd_bytes path) {
+    pd_context *cx = finder->profile->cx;
+    if (!path.size) return 0;
+    uint32_t number = pd_table_get(&finder->of_path, (uint32_t)path.size, (uintptr_t)path.data);
+    if (number != PD_NONE) return number;
+    PD_CLEAR(&finder->key);
+    pd_add_path_key(cx, &finder->key, path);
+    number = pd_intern(cx, &finder->path_keys, pd_buffer_bytes(&finder->key)) + 1;
+    if (number == finder->profile->source_files.strings.count)
+        number = pd_intern(cx, &finder->profile->source_files, path);
+    if (cx->stopped) return 0;
+    PD_IGNORE(
+        pd_table_put(cx, &finder->of_path, (uint32_t)path.size, (uintptr_t)path.data, number));
+    return number;
+}
+
+static void place_in_source(pd_location_finder *finder, pd_function *function, uint32_t identity) {
     if (identity == PD_NONE || !finder->options.lines) return;
     const pd_source_function *source = pd_source_function_of(finder->profile->symbols, identity);
-    function->source_file = source->file;
+    function->source_file =
+        pd_file_of(finder->profile, (pd_line){.file = number_file(finder, source->file)});
     function->start_line = source->line;
 }
 
@@ -93,10 +110,8 @@ static uint32_t number_lines(pd_profile *profile, const pd_line *lines, size_t c
 }
 
 static void add_line(pd_location_finder *finder, uint32_t function, pd_source_frame frame) {
-    pd_profile *profile = finder->profile;
-    pd_line line = {function, 0, frame.line};
-    if (frame.file.size) line.file = pd_intern(profile->cx, &profile->source_files, frame.file);
-    if (line.file != PD_NONE) PD_IGNORE(PD_APPEND(profile->cx, &finder->lines, line));
+    pd_line line = {function, number_file(finder, frame.file), frame.line};
+    PD_IGNORE(PD_APPEND(finder->profile->cx, &finder->lines, line));
 }
 
 static void add_named_lines(pd_location_finder *finder, const pd_location *location,

@@ -23,10 +23,13 @@ typedef struct pd_location_options {
 typedef struct pd_location_finder {
     pd_profile *profile;
     pd_location_options options;
-    pd_table of_position;     /* by module, and whether it is a return address */
-    pd_index_list of_module;  /* for PD_DETAIL_MODULE; 0 until a module has one */
-    pd_index_list of_lines;   /* for PD_DETAIL_FUNCTION; 0 until a list of lines has one */
-    pd_index_list guesses;    /* by location; 0 until it has been guessed */
+    pd_table of_position;    /* by module, and whether it is a return address */
+    pd_index_list of_module; /* for PD_DETAIL_MODULE; 0 until a module has one */
+    pd_index_list of_lines;  /* for PD_DETAIL_FUNCTION; 0 until a list of lines has one */
+    pd_index_list guesses;   /* by location; 0 until it has been guessed */
+    pd_table of_path;        /* the source file for each path, by where its bytes lie */
+    pd_interner path_keys;   /* in the order of the profile's source files, without the first */
+    pd_buffer key;
     pd_hash_index functions;  /* those that have a start */
     pd_table of_identity;     /* by module: the function for each one in the source */
     PD_VECTOR(pd_line) lines; /* of the location in hand */

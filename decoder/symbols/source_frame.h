@@ -32,12 +32,12 @@ typedef PD_VECTOR(pd_source_frame) pd_source_frames;
 
 /* The identity of the function that `key` stands for, which is `function` if the key is new.
  * PD_NONE if there is no memory. */
-static inline uint32_t pd_identify_function(pd_context *cx, pd_source_functions *functions,
-                                            pd_bytes key, pd_source_function function) {
-    if (!PD_RESERVE(cx, &functions->all, 1u)) return PD_NONE;
-    uint32_t identity = pd_intern(cx, &functions->keys, key);
-    if (identity == functions->all.count) PD_APPEND_RESERVED(&functions->all, function);
-    return identity;
-}
+uint32_t pd_identify_function(pd_context *cx, pd_source_functions *functions, pd_bytes key,
+                              pd_source_function function);
+
+/* Units reach one header by different paths. This adds bytes that are equal for paths that are,
+ * once
+ * "." and ".." are resolved. */
+void pd_add_path_key(pd_context *cx, pd_buffer *key, pd_bytes path);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/interner.h"
 #include "symbols/dwarf/dwarf.h"
 #include "symbols/elf/object.h"
+#include "symbols/go/lines.h"
 #include "symbols/jit/jitdump.h"
 #include "symbols/jit/stray_map.h"
 #include "symbols/kernel/kallsyms.h"
@@ -59,6 +60,7 @@ typedef struct pd_source_state {
     PD_VECTOR(struct pd_object_sources {
         bool was_opened;
         pd_dwarf *dwarf;
+        pd_go_lines *go; /* only if there is no DWARF */
     })
     of_object;
     pd_source_functions functions;

@@ -47,7 +47,7 @@ const char *pd_module_state_name(pd_module_state state);
 PD_MUST_USE bool pd_symbol_at(pd_symbols *symbols, pd_module_symbols *module, uint64_t position,
                               pd_symbol *symbol);
 
-/* Call this before pd_source_frames_at, or else frames have no files and no lines. */
+/* Call this before any file is searched, or else frames have no files and no lines. */
 void pd_symbols_want_lines(pd_symbols *symbols);
 
 /* The frames at a position, until the next call. There are none without debug information. */

@@ -14,22 +14,45 @@
 /* Positions in /bin/app. `step` is inlined into `walk`, and into itself. */
 enum { BASE = 0x1000, MAIN = 0x10, WALK = 0x100, STEP = 0x110, STEP_IN_STEP = 0x120 };
 
-static pd_source_line line_at(const char *name, uint64_t offset, uint32_t number) {
-    return (pd_source_line){{pd_string(name), pd_string(name), offset}, pd_string("app.c"), number};
+enum { MAIN_FUNCTION, WALK_FUNCTION, STEP_FUNCTION };
+
+const pd_source_function *pd_source_function_of(const pd_symbols *symbols, uint32_t identity) {
+    static const char *const names[] = {"main", "walk", "step"};
+    static pd_source_function function;
+    (void)symbols;
+    function.name = function.mangled_name = pd_string(names[identity]);
+    return &function;
 }
 
-size_t pd_symbolize(const pd_profile *profile, const pd_module *module, uint64_t position,
-                    pd_source_line found[PD_MAX_LINES]) {
-    (void)profile, (void)module;
+static bool wants_lines;
+
+void pd_symbols_want_lines(pd_symbols *symbols) {
+    wants_lines = true;
+    (void)symbols;
+}
+
+bool pd_symbolize(const pd_profile *profile, const pd_location *location, bool wants_frames,
+                  pd_symbolized *found) {
+    static pd_source_frame frames[3];
+    uint64_t position = location->position;
+    bool is_walk = position >= WALK;
+    pd_bytes name = pd_string(is_walk ? "walk" : "main"), file = pd_string("app.c");
     size_t count = 0;
-    if (position == STEP_IN_STEP) found[count++] = line_at("step", position - STEP, 31);
-    if (position >= STEP) found[count++] = line_at("step", position - STEP, 30);
-    found[count++] =
-        position >= WALK ? line_at("walk", position - WALK, 20) : line_at("main", position, 10);
-    return count;
+    (void)profile;
+    if (position == STEP_IN_STEP) frames[count++] = (pd_source_frame){STEP_FUNCTION, 31, file};
+    if (position >= STEP) frames[count++] = (pd_source_frame){STEP_FUNCTION, 30, file};
+    frames[count++] =
+        (pd_source_frame){is_walk ? WALK_FUNCTION : MAIN_FUNCTION, is_walk ? 20 : 10, file};
+    for (size_t i = 0; i < count && !wants_lines; i++)
+        frames[i] = (pd_source_frame){.function = frames[i].function};
+    *found = (pd_symbolized){{name, name, is_walk ? position - WALK : position},
+                             {frames, wants_frames ? count : 0}};
+    return true;
 }
 
 static test_result run(pd_job job) {
+    wants_lines = false;
+    job.inlining = PD_INLINE_ON;
     tw_recording *r = fixture_new();
     fixture_sample(
         r, (tw_sample){.callchain = TW_WORDS(BASE + STEP_IN_STEP, BASE + MAIN), .period = 60});
@@ -55,7 +78,7 @@ TEST(folded_has_a_frame_for_each_line) {
 TEST(script_has_a_frame_for_each_line) {
     expect_part((pd_job){.command = PD_COMMAND_SCRIPT},
                 "\t             100 walk+0x0 (/bin/app)\n"
-                "\t             110 step+0x0 (/bin/app)\n"
+                "\t             110 step+0x10 (inlined)\n"
                 "\t             110 walk+0x10 (/bin/app)\n"
                 "\t              10 main+0x10 (/bin/app)\n\n");
 }

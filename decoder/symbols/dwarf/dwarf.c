@@ -58,7 +58,8 @@ pd_dwarf *pd_dwarf_open(pd_object *object, pd_source_functions *functions, bool 
     if (dwarf) {
         dwarf->module = (pd_dwarf_module){cx, object->source, object->code.query.path,
                                           span_of_code(&elf), .spare_steps = 0};
-        dwarf->namer = (pd_function_namer){cx, functions, symbols, .wants_lines = wants_lines};
+        dwarf->namer =
+            (pd_function_namer){cx, functions, symbols, object->index, .wants_lines = wants_lines};
         dwarf->file = pd_dwarf_file_read(&dwarf->module, &found, &elf, false);
         link = pd_elf_read(&elf, pd_elf_section_named(&elf, ".gnu_debugaltlink"));
     }

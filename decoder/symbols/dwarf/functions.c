@@ -1,6 +1,5 @@
 #include "symbols/dwarf/functions.h"
 
-#include "common/file_kinds.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf/line_table.h"
 
@@ -93,22 +92,6 @@ static pd_bytes qualified_name(const struct description *function, char buffer[P
     return pd_written(&w);
 }
 
-/* Units reach one header by different paths, so "." and ".." are resolved. The components come out
- * in reverse, which does no harm in a key. */
-static void add_path_to_key(pd_function_namer *namer, pd_bytes path) {
-    for (size_t skipped = 0; path.size; path = pd_directory_name(path)) {
-        pd_bytes component = pd_base_name(path);
-        if (!component.size || pd_bytes_are(component, ".")) continue;
-        if (pd_bytes_are(component, ".."))
-            skipped++;
-        else if (skipped)
-            skipped--;
-        else
-            PD_IGNORE(pd_buffer_add(namer->cx, &namer->key, pd_string("/")) &&
-                      pd_buffer_add(namer->cx, &namer->key, component));
-    }
-}
-
 /* Only a name that the linker sees belongs to one function. Others need their place in the source.
  */
 static bool has_unique_name(const struct description *d) {
@@ -119,11 +102,11 @@ static bool has_unique_name(const struct description *d) {
 
 static pd_bytes make_key(pd_function_namer *namer, const struct description *d, pd_bytes name,
                          pd_bytes file) {
-    uint32_t numbers[] = {(uint32_t)name.size, has_unique_name(d) ? 0 : d->line};
+    uint32_t numbers[] = {namer->object, (uint32_t)name.size, has_unique_name(d) ? 0 : d->line};
     PD_CLEAR(&namer->key);
     PD_IGNORE(pd_buffer_add(namer->cx, &namer->key, pd_bytes_at(numbers, sizeof numbers)) &&
               pd_buffer_add(namer->cx, &namer->key, name));
-    if (!has_unique_name(d)) add_path_to_key(namer, file);
+    if (!has_unique_name(d)) pd_add_path_key(namer->cx, &namer->key, file);
     return pd_buffer_bytes(&namer->key);
 }
 

@@ -91,8 +91,7 @@ static void ascend(struct walk *walk, uint64_t offset) {
     pd_scopes *scopes = walk->scopes;
     uint32_t closed = walk->current.names;
     walk->current = PD_POP(&walk->outer);
-    if (closed == walk->current.names) return;
-    PD_AT(&scopes->names, closed).end = offset;
+    if (closed != walk->current.names) PD_AT(&scopes->names, closed).end = offset;
 }
 
 static bool take_entry(struct walk *walk, pd_cursor *c) {

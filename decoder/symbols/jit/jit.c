@@ -23,10 +23,12 @@ static pd_module_state find_perf_map(pd_symbol_source *source, pd_module_data *d
     return PD_MODULE_UNVERIFIED;
 }
 
-static pd_module_state find_jitdump(pd_symbol_source *source, pd_module_data *data) {
+static pd_module_state find_jitdump(pd_symbol_source *source, pd_module_data *data,
+                                    bool wants_lines) {
     pd_file_query query = {.kind = PD_FILE_ELF, .path = data->module.key.path};
     pd_jitdump *dump = pd_arena_allocate(source->cx, sizeof *dump);
     for (pd_lent_file file; dump && pd_search_next(source, &query, &file); query.candidate++) {
+        dump->wants_lines = wants_lines;
         bool is_dump = pd_jitdump_read(&file, dump);
         pd_lent_file_close(&file);
         if (!is_dump) continue;
@@ -39,8 +41,9 @@ static pd_module_state find_jitdump(pd_symbol_source *source, pd_module_data *da
 }
 
 pd_module_state pd_search_jit_files(pd_symbols *symbols, pd_module_data *data) {
-    return data->module.key.kind == PD_MODULE_JIT ? find_perf_map(&symbols->source, data)
-                                                  : find_jitdump(&symbols->source, data);
+    return data->module.key.kind == PD_MODULE_JIT
+               ? find_perf_map(&symbols->source, data)
+               : find_jitdump(&symbols->source, data, symbols->sources.wants_lines);
 }
 
 pd_jitdump *pd_jitdump_of(const pd_module_symbols *module) {

@@ -2,12 +2,17 @@
 
 #include "base/table.h"
 #include "common/cursor.h"
+#include "symbols/elf/elf.h"
 
-enum { CODE_LOAD = 0, CODE_MOVE = 1, USES_CPU_COUNTER = 1 };
+enum { CODE_LOAD = 0, CODE_MOVE = 1, DEBUG_INFO = 2, USES_CPU_COUNTER = 1 };
 enum { FILE_HEADER = 40, RECORD_HEADER = 16 };
 
 /* Most of a dump is code, which is skipped. So much of a record is read, which cuts a long name. */
 enum { LONGEST_JIT_RECORD = 4096, WINDOW = 128 << 10 };
+
+/* V8 puts this in the header's padding. It adds the size of an ELF header to the address of each
+ * line, to suit the files that `perf inject` makes. */
+#define V8_MARK UINT32_C(0xdeadbeef)
 
 struct parser {
     pd_context *cx;
@@ -16,6 +21,8 @@ struct parser {
     bool big_endian;
     pd_bytes window;
     uint64_t window_start;
+    uint64_t line_bias;
+    pd_range lines;    /* in the file: the body of the record that describes the next load */
     pd_table of_index; /* the number of each function, by the index that its moves give */
 };
 
@@ -38,6 +45,36 @@ static void add_change(struct parser *p, uint64_t time, uint64_t address,
         PD_IGNORE(PD_APPEND(p->cx, &p->dump->changes, ((pd_jit_change){time, code, moved_from})));
 }
 
+static void take_lines(struct parser *p, pd_cursor c, uint64_t address,
+                       const pd_symbol_entry *function) {
+    pd_jitdump *dump = p->dump;
+    if (pd_u64(&c) != address) return;
+    uint32_t file = PD_NONE;
+    for (uint64_t count = pd_u64(&c); count; count--) {
+        uint64_t offset = pd_u64(&c) - p->line_bias - address;
+        uint32_t line = pd_u32(&c);
+        pd_skip(&c, 4); /* a discriminator or a column */
+        pd_bytes name = pd_take_string(&c);
+        if (c.failed) break;
+        name.size = pd_clamp(name.size, PD_MAX_PATH);
+        if (!pd_bytes_are(name, "\xff")) file = pd_intern(p->cx, &dump->files, name);
+        if (file != PD_NONE && offset < function->end - function->start)
+            PD_IGNORE(PD_APPEND(p->cx, &dump->lines,
+                                ((pd_jit_line){function->start + offset, file, line})));
+    }
+    if (c.failed)
+        pd_report(p->cx, PD_CODE_BAD_DEBUG_INFO, pd_at(0),
+                  "a function in a jitdump lacks some lines, because their record is malformed");
+    PD_IGNORE(PD_APPEND(p->cx, &dump->lines, ((pd_jit_line){.start = function->end})));
+}
+
+static void add_lines(struct parser *p, uint64_t address, const pd_symbol_entry *function) {
+    pd_bytes record = pd_lent_file_read(p->file, p->lines.start, p->lines.size);
+    if (record.size) take_lines(p, pd_cursor_over(record, p->big_endian), address, function);
+    pd_release_bytes(p->cx, record);
+    p->lines = (pd_range){0};
+}
+
 static void take_load(struct parser *p, uint64_t time, pd_cursor c) {
     pd_symbol_table *functions = &p->dump->functions;
     uint64_t address = pd_u64(&c), size = pd_u64(&c), index = pd_u64(&c);
@@ -45,8 +82,10 @@ static void take_load(struct parser *p, uint64_t time, pd_cursor c) {
     uint64_t start = functions->count ? PD_LAST(functions).end : 0;
     if (pd_table_put(p->cx, &p->of_index, 0, index, (uint32_t)functions->count) &&
         PD_APPEND(p->cx, functions,
-                  pd_symbol_entry_at(start, size, pd_keep(p->cx, pd_take_until(&c, 0)))))
+                  pd_symbol_entry_at(start, size, pd_keep(p->cx, pd_take_until(&c, 0))))) {
         add_change(p, time, address, &PD_LAST(functions), 0);
+        add_lines(p, address, &PD_LAST(functions));
+    }
 }
 
 static void take_move(struct parser *p, uint64_t time, pd_cursor c) {
@@ -67,6 +106,8 @@ static void take_records(struct parser *p, uint64_t offset) {
         pd_skip(&body, 16); /* pid, tid and an address that is not the code's */
         if (kind == CODE_LOAD) take_load(p, time, body);
         if (kind == CODE_MOVE) take_move(p, time, body);
+        if (kind == DEBUG_INFO && p->dump->wants_lines)
+            p->lines = (pd_range){offset + RECORD_HEADER, size - RECORD_HEADER};
         offset += size;
     }
 }
@@ -78,7 +119,9 @@ bool pd_jitdump_read(const pd_lent_file *file, pd_jitdump *dump) {
     bool is_dump = p.big_endian || pd_accept(&c, "DTiJ");
     pd_skip(&c, 4);
     uint32_t header_size = pd_u32(&c);
-    pd_skip(&c, 20);
+    uint32_t machine = pd_u32(&c);
+    if (pd_u32(&c) == V8_MARK) p.line_bias = machine == PD_EM_386 || machine == PD_EM_ARM ? 52 : 64;
+    pd_skip(&c, 12);
     dump->has_monotonic_times = !(pd_u64(&c) & USES_CPU_COUNTER);
     is_dump =
         is_dump && !c.failed && header_size >= FILE_HEADER && pd_map_pool_open(&dump->pool, p.cx);
@@ -87,6 +130,7 @@ bool pd_jitdump_read(const pd_lent_file *file, pd_jitdump *dump) {
     pd_table_release(p.cx, &p.of_index);
     /* .NET takes the time before it takes its lock. */
     PD_SORT_BY_START(p.cx, &dump->changes);
+    PD_SORT_BY_START(p.cx, &dump->lines);
     return is_dump;
 }
 

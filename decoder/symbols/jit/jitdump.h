@@ -5,6 +5,7 @@
 #ifndef PD_SYMBOLS_JIT_JITDUMP_H
 #define PD_SYMBOLS_JIT_JITDUMP_H
 
+#include "base/interner.h"
 #include "bundle/lent_file.h"
 #include "symbols/symbol_table.h"
 #include "timeline/maps.h"
@@ -15,8 +16,16 @@ typedef struct pd_jit_change {
     uint64_t moved_from; /* 0 for new code */
 } pd_jit_change;
 
+typedef struct pd_jit_line {
+    uint64_t start;      /* a position. It lasts until the next */
+    uint32_t file, line; /* the line is 0 if unknown */
+} pd_jit_line;
+
 typedef struct pd_jitdump {
+    bool wants_lines; /* set before it is read */
     pd_symbol_table functions;
+    PD_VECTOR(pd_jit_line) lines;
+    pd_interner files;
     PD_VECTOR(pd_jit_change) changes;
     bool has_monotonic_times; /* and not readings of the CPU's counter */
 
