@@ -63,13 +63,16 @@ static void notice_connection(void *list, struct MHD_Connection *http, void **co
     }
 }
 
+static unsigned most_sockets(const http_server *server) {
+    return (unsigned)server->config->max_connections + SPARE_CONNECTIONS + CLOSING_CONNECTIONS;
+}
+
 static struct MHD_Daemon *start_daemon(http_server *server, int listener) {
-    uint64_t sockets = server->config->max_connections + SPARE_CONNECTIONS + CLOSING_CONNECTIONS;
     /* clang-format off */
     return MHD_start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, request_advance, NULL,
         MHD_OPTION_LISTEN_SOCKET, listener,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)sockets,
+        MHD_OPTION_CONNECTION_LIMIT, most_sockets(server),
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
         MHD_OPTION_NOTIFY_CONNECTION, notice_connection, &server->connections,
         MHD_OPTION_URI_LOG_CALLBACK, request_begin, server,
@@ -117,10 +120,10 @@ static void serve(http_server *server, struct MHD_Daemon *daemon) {
     uint64_t next_tick = 0;
     while (!has_drained(server)) {
         loop_run_once(time_to_sleep(server, daemon));
-        bool was_crowded = socket_count(daemon) > server->config->max_connections;
+        bool was_full = socket_count(daemon) >= most_sockets(server);
         MHD_run(daemon);
         /* At its limit the library stops listening, and looks again only at the start of a run. */
-        if (was_crowded) MHD_run(daemon);
+        if (was_full) MHD_run(daemon);
         if (clock_microseconds() >= next_tick) {
             tick(server);
             next_tick = loop_deadline(TICK_MS / 2);
