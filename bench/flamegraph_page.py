@@ -15,6 +15,9 @@ ACTIONS = {
     "zoom": f"canvas.dispatchEvent(new MouseEvent('click', {POINT}))",
     "reset": "reset.click()",
     "search": "search.value = 'f4503'; search.dispatchEvent(new Event('input'))",
+    "range": "to.dispatchEvent(new KeyboardEvent('keydown', {key: 'PageDown'}))",
+    "table": "search.value = ''; search.dispatchEvent(new Event('input')); functions.click()",
+    "function": "panel.querySelector('td button').click()",
     "invert": "invert.click()",
 }
 
@@ -35,7 +38,7 @@ def main() -> None:
     browser.close()
     print(f"a page of {page.stat().st_size:,} bytes, median of {ROUNDS}")
     for name, each in times.items():
-        print(f"{name:<8}{statistics.median(each):6.0f} ms")
+        print(f"{name:<9}{statistics.median(each):6.0f} ms")
 
 
 if __name__ == "__main__":

@@ -12,10 +12,16 @@ function(pd_embed_page name)
     VERBATIM)
 endfunction()
 
+# The scripts of a page become one module, in this order.
+set(shared common stacks profile weights functions lists gaps)
+set(flamegraph tree colours graph view threads search timeline panel selection notices page main)
+set(upload api tar sources folded errors result downloads main)
+foreach(folder shared flamegraph upload)
+  list(TRANSFORM ${folder} REPLACE "(.+)" "${folder}/\\1.js")
+endforeach()
+
 pd_embed_page(pd_flamegraph HTML flamegraph/flamegraph.html
-              STYLES shared/theme.css flamegraph/flamegraph.css
-              SCRIPTS shared/common.js flamegraph/data.js flamegraph/tree.js flamegraph/graph.js
-                      flamegraph/notices.js flamegraph/main.js)
+              STYLES shared/theme.css flamegraph/flamegraph.css SCRIPTS ${shared} ${flamegraph})
 pd_embed_page(pd_upload HTML upload/upload.html STYLES shared/theme.css upload/upload.css
-              SCRIPTS shared/common.js upload/api.js upload/result.js upload/main.js)
+              SCRIPTS ${shared} ${upload})
 add_library(pd_web STATIC pd_flamegraph.c pd_upload.c)

@@ -64,8 +64,13 @@ static uint64_t count_flamegraph(pd_bytes output) {
         uint64_t shared = pd_uleb128(&c), fresh = pd_uleb128(&c);
         REQUIRE(shared <= depth && fresh <= c.left, "a stack's frames exist");
         for (depth = shared + fresh; fresh; fresh--) (void)pd_uleb128(&c);
-        samples += pd_uleb128(&c);
-        (void)pd_uleb128(&c); /* period */
+        uint64_t spans = pd_uleb128(&c);
+        REQUIRE(spans && spans <= c.left, "a stack has samples");
+        for (; spans; spans--) {
+            REQUIRE(pd_uleb128(&c) < 128, "a bucket is on the time axis");
+            samples += pd_uleb128(&c);
+            (void)pd_uleb128(&c); /* period */
+        }
     }
     REQUIRE(!c.failed, "the last stack is whole");
     return samples;

@@ -14,10 +14,10 @@ class Sources(unittest.TestCase):
         self.assertEqual(done.returncode, 0, done.stdout)
 
     def test_the_scripts_of_each_page_agree_with_their_types(self):
-        common = ROOT / "web" / "shared" / "common.js"
+        shared = sorted((ROOT / "web" / "shared").glob("*.js"))
         for folder in ("flamegraph", "upload"):
             self.succeeds("tsc", "--allowJs", "--checkJs", "--noEmit", "--strict", "--skipLibCheck",
-                          "--target", "es2022", *sorted({common, *(ROOT / "web" / folder).glob("*.js")}))
+                          "--target", "es2023", *shared, *sorted((ROOT / "web" / folder).glob("*.js")))
 
     def test_a_validator_accepts_the_api_description(self):
         self.succeeds("validate-api", BUILD / "job" / "openapi.json")

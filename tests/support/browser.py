@@ -1,5 +1,7 @@
 """Drives headless Chromium through its DevTools pipe, as a user would: mouse, keys and files."""
+import abc
 import base64
+import contextlib
 import fcntl
 import json
 import os
@@ -8,7 +10,7 @@ import select
 import shutil
 import subprocess
 import time
-from typing import Any, Optional
+from typing import Any, ContextManager, Iterator, Optional, Sequence
 
 from support import BUILD, need_program, scratch
 
@@ -16,11 +18,110 @@ PATIENCE = 60
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--remote-debugging-pipe",
          "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-KEY_CODES = {"Enter": 13, "Escape": 27, "Backspace": 8}
+KEY_CODES = {"Enter": 13, "Escape": 27, "Backspace": 8, "Tab": 9}
+AXE = BUILD / "node" / "node_modules" / "axe-core" / "axe.min.js"
+
+Point = tuple[float, float]
 
 
-class Browser:
-    """One tab. `complaints` gathers uncaught errors, policy violations and dialogs."""
+class Tab(abc.ABC):
+    """What a test can do in any browser."""
+
+    @abc.abstractmethod
+    def close(self) -> None: ...
+
+    @abc.abstractmethod
+    def open(self, url: str) -> None: ...
+
+    @abc.abstractmethod
+    def evaluate(self, expression: str) -> Any: ...
+
+    @abc.abstractmethod
+    def in_frame(self) -> ContextManager[None]:
+        """Meanwhile, expressions are evaluated in the page's sandboxed frame."""
+
+    @abc.abstractmethod
+    def hover(self, x: float, y: float) -> None: ...
+
+    @abc.abstractmethod
+    def drag(self, *points: Point) -> None:
+        """Presses the mouse button at the first point, and releases it at the last."""
+
+    @abc.abstractmethod
+    def press(self, *keys: str) -> None: ...
+
+    @abc.abstractmethod
+    def type(self, text: str) -> None: ...
+
+    @abc.abstractmethod
+    def pick(self, selector: str, *paths: pathlib.Path) -> None:
+        """Chooses these in a file field."""
+
+    @abc.abstractmethod
+    def picture(self) -> bytes: ...
+
+    @staticmethod
+    def find(selector: str) -> str:
+        return f"document.querySelector({json.dumps(selector)})"
+
+    def wait_for(self, expression: str) -> Any:
+        deadline = time.monotonic() + PATIENCE
+        while not (value := self.evaluate(expression)):
+            if time.monotonic() > deadline:
+                raise AssertionError(f"{expression} stayed false on:\n{self.text('body')}")
+            time.sleep(0.05)
+        return value
+
+    def wait_for_paint(self) -> None:
+        self.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+    def text(self, selector: str) -> str:
+        """What a user can read there: nothing, if it is hidden or absent."""
+        return str(self.evaluate(f"(e => e?.checkVisibility() ? e.innerText : '')({self.find(selector)})"))
+
+    def rows(self, selector: str) -> list[list[str]]:
+        """The cells of the table in there, without its headings."""
+        return list(self.evaluate(f"[...{self.find(selector)}.querySelectorAll('tbody tr')]"
+                                  ".map(row => [...row.cells].map(cell => cell.textContent))"))
+
+    def chosen(self, selector: str) -> str:
+        return str(self.evaluate(f"{self.find(selector)}.selectedOptions[0].text"))
+
+    def bounds(self, selector: str) -> dict[str, float]:
+        return dict(self.evaluate(f"{self.find(selector)}.getBoundingClientRect().toJSON()"))
+
+    def middle(self, selector: str) -> Point:
+        self.evaluate(f"{self.find(selector)}.scrollIntoView({{block: 'nearest'}})")
+        box = self.bounds(selector)
+        assert box["width"], f"{selector} is hidden"
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+    def click_at(self, x: float, y: float) -> None:
+        self.drag((x, y))
+
+    def click(self, selector: str) -> None:
+        self.click_at(*self.middle(selector))
+
+    def choose(self, selector: str, start: str) -> None:
+        """Picks the first option whose text starts so."""
+        self.evaluate(f"(menu => {{ [...menu.options].find(o => o.text.startsWith("
+                      f"{json.dumps(start)})).selected = true; "
+                      f"menu.dispatchEvent(new Event('change')) }})({self.find(selector)})")
+
+    def go(self, steps: int) -> None:
+        """Back or forward, within one page."""
+        self.evaluate("new Promise(done => { addEventListener('popstate', () => setTimeout(done)); "
+                      f"history.go({steps}) }})")
+
+    def screenshot(self, name: str) -> None:
+        """Leaves build/screenshots/NAME.png for a person to look at."""
+        folder = BUILD / "screenshots"
+        folder.mkdir(exist_ok=True)
+        (folder / f"{name}.png").write_bytes(self.picture())
+
+
+class Browser(Tab):
+    """One tab of Chromium. `complaints` gathers uncaught errors, policy violations and dialogs."""
 
     def __init__(self) -> None:
         program = os.environ.get("CHROMIUM") or shutil.which("chromium-browser")
@@ -42,6 +143,7 @@ class Browser:
         self._pending = b""
         self._last_id = 0
         self._tab: Optional[str] = None
+        self._frame: Optional[str] = None
         self._loaded = False
         self.complaints: list[str] = []
         self.requests: list[str] = []
@@ -103,67 +205,61 @@ class Browser:
         while not self._loaded:
             self._receive()
 
-    def frame(self) -> str:
-        """The session of the page's sandboxed frame, for `evaluate`."""
+    def leave_by(self, expression: str) -> None:
+        """For an expression that loads a page."""
+        self._loaded = False
+        self.evaluate(f"void setTimeout(() => {expression})")
+        while not self._loaded:
+            self._receive()
+
+    def _find_frame(self) -> str:
         deadline = time.monotonic() + PATIENCE
+        url = self.wait_for("document.querySelector('iframe')?.src")
         while time.monotonic() < deadline:
             for target in self.call("Target.getTargets")["targetInfos"]:
-                if target["type"] == "iframe" and target["url"].startswith("blob:"):
+                if target["type"] == "iframe" and target["url"] == url:
                     return self._attach(target["targetId"])
             time.sleep(0.05)
         raise AssertionError("the page has no sandboxed frame")
 
-    def evaluate(self, expression: str, session: Optional[str] = None) -> Any:
-        answer = self.call("Runtime.evaluate", session, expression=expression, returnByValue=True,
+    @contextlib.contextmanager
+    def in_frame(self) -> Iterator[None]:
+        self._frame = self._find_frame()
+        try:
+            yield
+        finally:
+            self._frame = None
+
+    def evaluate(self, expression: str) -> Any:
+        answer = self.call("Runtime.evaluate", self._frame, expression=expression, returnByValue=True,
                            awaitPromise=True)
         if "exceptionDetails" in answer:
-            raise AssertionError(f"{expression}: {answer['result'].get('description')}")
+            raise AssertionError(f"{expression[:500]}: {answer['result'].get('description')}")
         return answer["result"].get("value")
-
-    def wait_for(self, expression: str, session: Optional[str] = None) -> Any:
-        deadline = time.monotonic() + PATIENCE
-        while not (value := self.evaluate(expression, session)):
-            if time.monotonic() > deadline:
-                raise AssertionError(f"{expression} stayed false on:\n{self.text('body')}")
-            time.sleep(0.05)
-        return value
-
-    def wait_for_paint(self, session: Optional[str] = None) -> None:
-        self.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))",
-                      session)
-
-    @staticmethod
-    def find(selector: str) -> str:
-        return f"document.querySelector({json.dumps(selector)})"
-
-    def text(self, selector: str) -> str:
-        """What a user can read there: nothing, if it is hidden."""
-        return str(self.evaluate(f"(e => e.checkVisibility() ? e.innerText : '')"
-                                 f"({self.find(selector)})"))
-
-    def bounds(self, selector: str) -> dict[str, float]:
-        return dict(self.evaluate(f"{self.find(selector)}.getBoundingClientRect().toJSON()"))
 
     def hover(self, x: float, y: float) -> None:
         self.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
 
-    def click_at(self, x: float, y: float) -> None:
-        for kind in ("mousePressed", "mouseReleased"):
-            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+    def drag(self, *points: Point) -> None:
+        steps = [("mousePressed", points[0]), *(("mouseMoved", point) for point in points[1:]),
+                 ("mouseReleased", points[-1])]
+        for kind, (x, y) in steps:
+            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1,
+                      buttons=int(kind != "mouseReleased"))
 
-    def _middle(self, selector: str) -> tuple[float, float]:
-        self.evaluate(f"{self.find(selector)}.scrollIntoView({{block: 'nearest'}})")
-        box = self.bounds(selector)
-        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-
-    def click(self, selector: str) -> None:
-        self.click_at(*self._middle(selector))
-
-    def drop(self, selector: str, path: pathlib.Path) -> None:
-        x, y = self._middle(selector)
-        for kind in ("dragEnter", "dragOver", "drop"):
+    def carry(self, selector: str, paths: Sequence[pathlib.Path], *steps: str) -> None:
+        """Steps of dragging files there from outside the browser."""
+        x, y = self.middle(selector)
+        for kind in steps:
             self.call("Input.dispatchDragEvent", type=kind, x=x, y=y,
-                      data={"items": [], "files": [str(path)], "dragOperationsMask": 1})
+                      data={"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1})
+
+    def drop(self, selector: str, *paths: pathlib.Path) -> None:
+        self.carry(selector, paths, "dragEnter", "dragOver", "drop")
+
+    def pick(self, selector: str, *paths: pathlib.Path) -> None:
+        field = self.call("Runtime.evaluate", expression=self.find(selector))["result"]["objectId"]
+        self.call("DOM.setFileInputFiles", objectId=field, files=list(map(str, paths)))
 
     def press(self, *keys: str) -> None:
         for key in keys:
@@ -176,12 +272,6 @@ class Browser:
     def type(self, text: str) -> None:
         self.call("Input.insertText", text=text)
 
-    def choose(self, selector: str, start: str) -> None:
-        """Picks the first option whose text starts so."""
-        self.evaluate(f"(menu => {{ [...menu.options].find(o => o.text.startsWith("
-                      f"{json.dumps(start)})).selected = true; "
-                      f"menu.dispatchEvent(new Event('change')) }})({self.find(selector)})")
-
     def resize(self, width: int, height: int) -> None:
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
                   deviceScaleFactor=1, mobile=False)
@@ -190,9 +280,12 @@ class Browser:
         self.call("Emulation.setEmulatedMedia",
                   features=[{"name": "prefers-color-scheme", "value": scheme}])
 
-    def screenshot(self, name: str) -> None:
-        """Leaves build/screenshots/NAME.png for a person to look at."""
-        folder = BUILD / "screenshots"
-        folder.mkdir(exist_ok=True)
-        image = self.call("Page.captureScreenshot")["data"]
-        (folder / f"{name}.png").write_bytes(base64.b64decode(image))
+    def picture(self) -> bytes:
+        return base64.b64decode(self.call("Page.captureScreenshot")["data"])
+
+    def barriers(self) -> list[str]:
+        """What axe-core finds serious or critical, outside any frame."""
+        self.evaluate(f"if (!window.axe) {{ {AXE.read_text()}\n}}")
+        found = self.evaluate("axe.run({iframes: false, resultTypes: ['violations']}).then(r => r.violations)")
+        return [f"{rule['id']}: {node['html']}: {node['failureSummary']}" for rule in found
+                for node in rule["nodes"] if node["impact"] in ("serious", "critical")]

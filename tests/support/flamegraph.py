@@ -5,12 +5,18 @@ import json
 import pathlib
 import random
 import re
-from typing import Any, Iterable, Sequence
+from typing import Any, Iterable, NamedTuple, Sequence
 
 from support import EXAMPLE, run, scratch
 
-# event, thread, frames, samples, period
-Stack = tuple[int, int, Sequence[int], int, int]
+
+class Stack(NamedTuple):
+    event: int
+    thread: int
+    frames: Sequence[int]
+    samples: int
+    period: int
+    bucket: int = 0
 
 
 def leb128(*numbers: int) -> bytes:
@@ -24,28 +30,31 @@ def leb128(*numbers: int) -> bytes:
 
 
 def encode(head: dict[str, Any], stacks: Iterable[Stack]) -> bytes:
-    parts = [json.dumps({"schema": 1, "status": "complete"} | head).encode() + b"\n"]
+    parts = [json.dumps({"schema": 2, "status": "complete"} | head).encode() + b"\n"]
     before: Sequence[int] = ()
-    for event, thread, frames, samples, period in stacks:
+    for event, thread, frames, samples, period, bucket in stacks:
         shared = 0
         while shared < min(len(before), len(frames)) and before[shared] == frames[shared]:
             shared += 1
         parts.append(leb128(event, thread, shared, len(frames) - shared, *frames[shared:],
-                            samples, period))
+                            1, bucket, samples, period))
         before = frames
     return b"".join(parts)
 
 
 def many_stacks(count: int) -> bytes:
-    """`count` distinct stacks of 16 frames and one sample each. Frames are named f0 to f4999."""
+    """`count` distinct stacks of 16 frames and one sample each, in 100 buckets of time.
+
+    Frames are named f0 to f4999."""
     chance = random.Random(1)
     stacks: set[tuple[int, ...]] = set()
     while len(stacks) < count:
         bits = chance.getrandbits(32) & chance.getrandbits(32)
         stacks.add(tuple(depth * 300 + (bits >> 2 * depth & 3) for depth in range(16)))
     head = {"events": [{"name": "cycles"}], "threads": [{"name": "big"}], "modules": ["/bin/big"],
-            "frames": [[f"f{number}", 0, 0] for number in range(5000)]}
-    return encode(head, ((0, 0, frames, 1, 1000) for frames in stacks))
+            "frames": [[f"f{number}", 0, 0] for number in range(5000)],
+            "buckets": 100, "bucket_ns": 100_000_000}
+    return encode(head, (Stack(0, 0, frames, 1, 1000, i % 100) for i, frames in enumerate(stacks)))
 
 
 @functools.cache

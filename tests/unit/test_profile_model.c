@@ -92,11 +92,14 @@ TEST(report_gives_self_to_the_innermost_and_total_once_to_each) {
 
 TEST(the_flame_graph_has_a_frame_for_each_line) {
     pd_job job = {.command = PD_COMMAND_FLAMEGRAPH};
-    expect_part(job,
-                "[\"[truncated]\", -1, 0], [\"walk\", 0, 0], [\"step\", 0, 0], [\"step\", 0, 0], "
-                "[\"main\", 0, 0], [\"walk\", 0, 0], [\"walk\", 0, 0], [\"step\", 0, 0]]");
-    /* Event, thread, shared frames, new frames, those frames, samples and period. */
-    static const uint8_t rows[] = {0, 0, 0, 4, 4, 1, 2, 3, 1, 60, 0, 0, 1, 3, 6, 7, 5, 1, 40};
+    expect_part(job, "[[\"[truncated]\", -1, 0], [\"step\", 0, 0], [\"walk\", 0, 0], "
+                     "[\"main\", 0, 0]], \"files\": [\"\", \"app.c\"]");
+    /* Function, whether it is inlined, file and line. They are the frames from 4 on. */
+    expect_part(job, "\"lines\": [[2, 0, 1, 20], [1, 1, 1, 30], [1, 1, 1, 31], [3, 0, 1, 10]]");
+    /* Event, thread, shared frames, new frames, those frames, and one span of time with its
+     * bucket, samples and period. */
+    static const uint8_t rows[] = {0, 0, 0, 4, 7, 4, 5, 6, 1, 0, 1, 60,
+                                   0, 0, 1, 3, 4, 5, 4, 1, 0, 1, 40};
     test_result result = run(job);
     assert_memory_equal(result.output.data + result.output.size - sizeof rows, rows, sizeof rows);
     test_result_free(&result);

@@ -5,44 +5,36 @@
  * @property {TreeNode} node
  * @property {number} x
  * @property {number} width
- * @property {number} crowd When not 0, the box stands for this many children of `node`, all too narrow to draw.
+ * @property {number} crowd When not 0, the box stands for this many children of `node`: its smallest.
  */
 
 const ROW_HEIGHT = 20;
 const MIN_BOX_WIDTH = 1.5;
+const MIN_OPENED_WIDTH = 60;
+const CALLERS_IN_VIEW = 2;
 const MAX_BOXES = 200000;
 const MAX_ROWS = 10000;
 
-// Hue, its spread among names, saturation, and lightness on a light and on a dark page.
-const PALETTE = {
-  user: [14, 32, 92, 72, 62],
-  kernel: [192, 26, 66, 74, 62],
-  unnamed: [10, 90, 26, 76, 60],
-  thread: [225, 0, 14, 84, 68],
-  match: [292, 0, 82, 76, 72],
-};
+/** @param {Box} box */
+function rowOf({ node, crowd }) {
+  return node.depth + (crowd ? 1 : 0);
+}
 
 /**
- * A name keeps its shade wherever it appears.
- * @param {keyof typeof PALETTE} kind
- * @param {string} name
- * @param {boolean} dark
+ * Such as " [inlined]".
+ * @param {TreeNode} node
  */
-function colourOf(kind, name, dark) {
-  let hash = 7;
-  for (let i = 0; i < name.length && i < 64; i++) hash = Math.imul(hash ^ name.charCodeAt(i), 0x9e3779b1);
-  const [hue, spread, saturation, onLight, onDark] = PALETTE[kind];
-  const shade = hue + (spread * (hash >>> 24)) / 255;
-  return `hsl(${shade} ${dark ? saturation * 0.8 : saturation}% ${dark ? onDark : onLight}%)`;
+function marksText({ label, parent }) {
+  return parent ? (label & INLINED ? " [inlined]" : "") + (label & GUESSED ? " [guessed]" : "") : "";
 }
 
 class Graph {
   /** @type {Box[][]} */
   rows = [];
-  /** @type {Uint8Array | null} The labels that the search matched. */
-  marks = null;
-  /** @type {TreeNode | null} */
-  selected = null;
+  /** @type {Uint8Array | null} The routines that the search matched. */
+  matches = null;
+  /** When not 0, the zoom is on this many of the node's smallest children. */
+  opened = 0;
   dark = false;
   scroller = byId("graph", HTMLElement);
   canvas = byId("canvas", HTMLCanvasElement);
@@ -51,55 +43,107 @@ class Graph {
   constructor(tree) {
     this.tree = tree;
     this.zoomed = tree.root;
+    /** @type {Box} */
+    this.selected = { node: tree.root, x: 0, width: 0, crowd: 0 };
   }
 
   layOut() {
+    const { zoomed, selected } = this;
     const width = this.scroller.clientWidth;
-    const scale = width / this.zoomed.total;
     this.rows = [];
     /** @type {TreeNode | null} */
-    let node = this.zoomed.total > 0 ? this.zoomed : null;
+    let node = zoomed.size > 0 ? zoomed : null;
     for (; node; node = node.parent) this.rows.push([{ node, x: 0, width, crowd: 0 }]);
     this.rows.reverse();
 
-    let row = this.rows.at(-1) ?? [];
-    for (let boxes = 0; boxes < MAX_BOXES && this.rows.length < this.zoomed.depth + MAX_ROWS; boxes += row.length) {
-      row = row.flatMap((box) => (box.crowd ? [] : this.boxesUnder(box, scale)));
-      if (row.length === 0) break;
+    let row = zoomed.size > 0 ? this.rowUnderZoom(width) : [];
+    for (let boxes = 0; row.length > 0 && boxes < MAX_BOXES && this.rows.length < zoomed.depth + MAX_ROWS; boxes += row.length) {
       this.rows.push(row);
+      row = row.flatMap((box) => (box.crowd ? [] : this.boxesUnder(box)));
     }
+    this.selected =
+      this.rows[rowOf(selected)]?.find((box) => box.node === selected.node && box.crowd === selected.crowd) ??
+      { node: zoomed, x: 0, width, crowd: 0 };
     byId("extent", HTMLElement).style.height = `${this.rows.length * ROW_HEIGHT}px`;
-    this.paint();
   }
 
   /**
-   * @param {Box} parent
-   * @param {number} scale
+   * Every child of the zoomed node can be reached, so here a crowd is drawn however small it is.
+   * An opened one starts with a box of some width, even if that leaves too little for the rest.
+   * @param {number} width
    */
-  boxesUnder(parent, scale) {
-    const children = this.tree.childrenOf(parent.node);
+  rowUnderZoom(width) {
+    const { zoomed, opened } = this;
+    const children = this.tree.childrenOf(zoomed).slice(-opened);
+    const size = children.reduce((sum, child) => sum + child.size, 0);
+    const scale = opened ? Math.max(width / size, MIN_OPENED_WIDTH / children[0].size) : width / zoomed.size;
+    const end = Math.min(width, size * scale);
+    const limit = size * scale > width + 1 ? Math.max(width - 1.5 * MIN_OPENED_WIDTH, MIN_OPENED_WIDTH + 1) : Infinity;
+    const { boxes, x } = this.place(children, 0, scale, limit);
+    const rest = Math.max(end - x, 2 * MIN_BOX_WIDTH);
+    if (boxes.length < children.length) boxes.push({ node: zoomed, x: Math.min(x, width - rest), width: rest, crowd: children.length - boxes.length });
+    return boxes;
+  }
+
+  /** @param {Box} parent */
+  boxesUnder({ node, x: start, width }) {
+    const children = this.tree.childrenOf(node);
+    const scale = width / node.size;
+    const { boxes, x } = this.place(children, start, scale, Infinity);
+    let rest = 0;
+    for (let i = boxes.length; i < children.length; i++) rest += children[i].size * scale;
+    if (rest >= MIN_BOX_WIDTH) boxes.push({ node, x, width: rest, crowd: children.length - boxes.length });
+    return boxes;
+  }
+
+  /**
+   * Boxes for the first nodes, as long as they are wide enough and end before `limit`.
+   * @param {TreeNode[]} nodes
+   * @param {number} x
+   * @param {number} scale
+   * @param {number} limit
+   */
+  place(nodes, x, scale, limit) {
     /** @type {Box[]} */
     const boxes = [];
-    let x = parent.x;
-    for (const node of children) {
-      const width = node.total * scale;
-      if (width < MIN_BOX_WIDTH) break;
+    for (const node of nodes) {
+      const width = node.size * scale;
+      if (width < MIN_BOX_WIDTH || x + width > limit) break;
       boxes.push({ node, x, width, crowd: 0 });
       x += width;
     }
-    const rest = parent.x + (parent.node.total - this.tree.selfOf(parent.node)) * scale - x;
-    if (rest >= MIN_BOX_WIDTH) boxes.push({ node: parent.node, x, width: rest, crowd: children.length - boxes.length });
-    return boxes;
+    return { boxes, x };
+  }
+
+  /** @param {Box} box */
+  nodesIn({ node, crowd }) {
+    return crowd ? this.tree.childrenOf(node).slice(-crowd) : [node];
+  }
+
+  /** @param {Box} box */
+  amountOf(box) {
+    const sum = { weight: 0, samples: 0, weightBefore: 0, samplesBefore: 0 };
+    for (const { amount } of this.nodesIn(box)) {
+      sum.weight += amount.weight;
+      sum.samples += amount.samples;
+      sum.weightBefore += amount.weightBefore;
+      sum.samplesBefore += amount.samplesBefore;
+    }
+    return sum;
+  }
+
+  /**
+   * @param {Box} box
+   * @param {number} [limit] For the name alone.
+   */
+  titleOf({ node, crowd }, limit) {
+    return crowd ? `${grouped(crowd)} more` : textOf(this.tree.routineOf(node).name, limit) + marksText(node);
   }
 
   paint() {
     const { clientWidth: width, clientHeight: height, scrollTop } = this.scroller;
-    const pen = this.canvas.getContext("2d");
+    const pen = penFor(this.canvas, width, height);
     if (!pen) return;
-    this.canvas.width = Math.round(width * devicePixelRatio);
-    this.canvas.height = Math.round(height * devicePixelRatio);
-    Object.assign(this.canvas.style, { width: `${width}px`, height: `${height}px` });
-    pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = `12px ${getComputedStyle(this.canvas).getPropertyValue("--mono")}`;
     pen.textBaseline = "middle";
     const letterWidth = pen.measureText("m").width;
@@ -110,62 +154,103 @@ class Graph {
     }
   }
 
+  /** @param {Box} box */
+  colourOfBox(box) {
+    const { tree, dark } = this;
+    if (tree.profile.compares) return colourOfChange(changeOf(this.amountOf(box), tree.root.amount), dark);
+    const { name, kind } = box.crowd ? EVERYTHING : tree.routineOf(box.node);
+    return colourOf(kind === "user" && box.node.label & INLINED ? "inlined" : kind, name, dark);
+  }
+
+  /**
+   * @param {Box} box
+   * @param {number} room In letters.
+   */
+  captionOf(box, room) {
+    const { profile, root } = this.tree;
+    let note = "";
+    if (profile.compares) {
+      const { change, isNoise } = changeOf(this.amountOf(box), root.amount);
+      if (!isNoise) note = ` ${pointsText(change)}`;
+    } else if (box.crowd) note = `, ${percent(this.amountOf(box).weight, root.size)}`;
+    const title = this.titleOf(box, room);
+    if (title.length + note.length <= room) return title + note;
+    const name = box.crowd ? title : textOf(this.tree.routineOf(box.node).name, room);
+    return name.length > room ? `${name.slice(0, room - 1)}…` : name;
+  }
+
   /**
    * @param {CanvasRenderingContext2D} pen
    * @param {Box} box
    * @param {number} y
    * @param {number} letterWidth
    */
-  paintBox(pen, { node, x, width, crowd }, y, letterWidth) {
-    const { name, kind } = crowd ? { name: `${grouped(crowd)} more`, kind: null } : this.tree.labelOf(node);
-    const { marks } = this;
-    const matched = marks && (crowd ? this.tree.childrenOf(node).slice(-crowd) : [node]).some(({ label }) => marks[label]);
-    const faded = !matched && (crowd > 0 || marks !== null || node.depth < this.zoomed.depth);
-    const left = Math.round(x);
-    const inner = Math.max(1, Math.round(x + width) - left - 1);
+  paintBox(pen, box, y, letterWidth) {
+    const { matches, dark } = this;
+    const matched = matches && this.nodesIn(box).some(({ label }) => matches[label >> MARK_BITS]);
+    const isAboveZoom = rowOf(box) < this.zoomed.depth + (this.opened ? 1 : 0);
+    const faded = !matched && (box.crowd > 0 || matches !== null || isAboveZoom);
+    const left = Math.round(box.x);
+    const inner = Math.max(1, Math.round(box.x + box.width) - left - 1);
 
     // Faded warm colours turn to mud on a dark page, so there they turn grey.
-    pen.globalAlpha = faded ? (this.dark ? 0.25 : 0.42) : 1;
-    pen.fillStyle = colourOf(matched ? "match" : !kind || (faded && this.dark) ? "thread" : kind, name, this.dark);
+    pen.globalAlpha = faded ? (dark ? 0.25 : 0.42) : 1;
+    pen.fillStyle = matched ? colourOf("match", "", dark) : faded && dark ? colourOf("thread", "", dark) : this.colourOfBox(box);
     pen.fillRect(left, y, inner, ROW_HEIGHT - 1);
+    // An inlined function has no frame of its own, so no gap parts it from the one that holds its code.
+    if (!box.crowd && box.node.parent && box.node.label & INLINED) pen.fillRect(left, y + (this.tree.inverted ? ROW_HEIGHT - 1 : -1), inner, 1);
     pen.globalAlpha = 1;
 
     const room = Math.floor((inner - 8) / letterWidth);
     if (room >= 3) {
-      pen.fillStyle = faded ? (this.dark ? "#d4d8df" : "#4a505c") : "#14161a";
-      pen.fillText(name.length > room ? `${name.slice(0, room - 1)}…` : name, left + 4, y + ROW_HEIGHT / 2, inner - 6);
+      pen.fillStyle = faded ? (dark ? "#d4d8df" : "#4a505c") : "#14161a";
+      pen.fillText(this.captionOf(box, room), left + 4, y + ROW_HEIGHT / 2, inner - 6);
     }
-    if (!crowd && node === this.selected) {
-      pen.strokeStyle = this.dark ? "#fff" : "#14161a";
-      pen.lineWidth = 1.5;
-      pen.strokeRect(left + 0.75, y + 0.75, Math.max(0, inner - 1.5), ROW_HEIGHT - 2.5);
+    if (box === this.selected) {
+      pen.strokeStyle = dark ? "#fff" : "#14161a";
+      pen.lineWidth = 2;
+      pen.strokeRect(left + 1, y + 1, Math.max(0, inner - 2), ROW_HEIGHT - 3);
     }
   }
 
   /** @param {MouseEvent} event */
   boxAt({ offsetX, offsetY }) {
     const row = this.rows[Math.floor((offsetY + this.scroller.scrollTop) / ROW_HEIGHT)];
-    return row?.find((box) => offsetX >= box.x && offsetX < box.x + box.width);
+    return row?.findLast((box) => offsetX >= box.x && offsetX < box.x + box.width);
   }
 
   /**
-   * The node of the box next to this one, or the node itself at an edge.
-   * @param {TreeNode} node
-   * @param {string} arrow The name of an arrow key.
+   * A point on the box's lower edge, in the window.
+   * @param {Box} box
    */
-  neighbour(node, arrow) {
-    /** @param {number} depth */
-    const nodesAt = (depth) => (this.rows[depth] ?? []).filter((box) => !box.crowd).map((box) => box.node);
-    if (arrow === "ArrowUp") return node.parent ?? node;
-    if (arrow === "ArrowDown") return nodesAt(node.depth + 1).find((other) => other.parent === node) ?? node;
-    const row = nodesAt(node.depth);
-    return row[row.indexOf(node) + (arrow === "ArrowLeft" ? -1 : 1)] ?? node;
+  cornerOf(box) {
+    const { left, top } = this.scroller.getBoundingClientRect();
+    return { clientX: left + box.x, clientY: top + (rowOf(box) + 0.5) * ROW_HEIGHT - this.scroller.scrollTop };
   }
 
-  /** @param {TreeNode} node */
-  scrollTo(node) {
-    const top = node.depth * ROW_HEIGHT;
+  /**
+   * The box next to the selected one, or that one itself at an edge.
+   * @param {string} arrow The name of an arrow key.
+   */
+  neighbour(arrow) {
+    const { selected } = this;
+    /** @param {Box} box */
+    const parentOf = ({ node, crowd }) => (crowd ? node : node.parent);
+    const [above, row, below] = [-1, 0, 1].map((step) => this.rows[rowOf(selected) + step] ?? []);
+    if (arrow === "ArrowUp") return above.find((box) => !box.crowd && box.node === parentOf(selected)) ?? selected;
+    if (arrow === "ArrowDown") return below.find((box) => parentOf(box) === selected.node) ?? selected;
+    return row[row.indexOf(selected) + (arrow === "ArrowLeft" ? -1 : 1)] ?? selected;
+  }
+
+  /** @param {Box} box */
+  scrollTo(box) {
+    const top = rowOf(box) * ROW_HEIGHT;
     const least = top + ROW_HEIGHT - this.scroller.clientHeight;
     this.scroller.scrollTop = Math.min(top, Math.max(least, this.scroller.scrollTop));
+  }
+
+  /** One zooms to see the callees, so they get the room. */
+  scrollToZoom() {
+    this.scroller.scrollTop = (this.zoomed.depth - CALLERS_IN_VIEW) * ROW_HEIGHT;
   }
 }

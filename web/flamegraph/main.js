@@ -1,279 +1,126 @@
-// Connects the controls, the mouse and the keyboard to the graph.
-
-const MAX_OPTIONS = 1000;
+// Connects the controls, the mouse and the keyboard to the page, and starts it.
 
 /**
- * Adds options, busiest first, to a menu.
- * @param {HTMLElement} menu
- * @param {{text: string, value: string, samples: number}[]} options
+ * What each key does, wherever the focus is.
+ * @param {Page} page
+ * @returns {Record<string, () => void>}
  */
-function addOptions(menu, options) {
-  const busiest = options.sort((a, b) => b.samples - a.samples).slice(0, MAX_OPTIONS);
-  for (const { text, value, samples } of busiest) {
-    menu.append(new Option(`${text.slice(0, 80)} (${counted(samples, "sample")})`, value));
-  }
+function shortcutsOf(page) {
+  const { graph } = page;
+  return {
+    "/": () => page.searchField.select(),
+    "?": () => byId("keys", HTMLDialogElement).showModal(),
+    s: () => page.chooseFunction(),
+    c: () => page.chooseFunction({ table: page.view.table || "self" }),
+    f: () => page.go({ table: page.view.table ? "" : "self" }),
+    i: () => page.go({ inverted: page.view.inverted ? "" : "1", zoom: "", more: "" }),
+    t: () => {
+      page.setDark(!graph.dark);
+      page.paint();
+    },
+    Backspace: () => page.zoomTo({ node: (graph.opened ? null : graph.zoomed.parent) ?? graph.zoomed, crowd: 0 }),
+    Escape: () => {
+      hideTooltip();
+      if (graph.zoomed.parent || graph.opened) page.go({ zoom: "", more: "" });
+      else page.go(page.view.function ? { function: "" } : { search: "" });
+    },
+  };
 }
 
 /**
- * Null for a regular expression that is not valid.
- * @param {string} query
- * @returns {((name: string) => boolean) | null}
+ * @param {Page} page
+ * @param {KeyboardEvent} event
  */
-function matcherFor(query) {
-  if (!/^\/.+\/$/.test(query)) return (name) => name.toLowerCase().includes(query.toLowerCase());
-  try {
-    const pattern = new RegExp(query.slice(1, -1));
-    return (name) => pattern.test(name);
-  } catch {
-    return null;
+function press(page, event) {
+  const { graph } = page;
+  const { target } = event;
+  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+  if (event.ctrlKey || event.metaKey || event.altKey || byId("keys", HTMLDialogElement).open || target instanceof HTMLSelectElement) return;
+  if (target === page.searchField) {
+    if (key === "Escape") page.go({ search: "" });
+    if (key === "Escape" || key === "Enter") graph.scroller.focus();
+    return;
   }
+  const isInGraph = target === graph.scroller || target === document.body;
+  const shortcut = shortcutsOf(page)[key];
+  if (isInGraph && key.startsWith("Arrow")) {
+    graph.scroller.focus();
+    page.select(graph.neighbour(key));
+  } else if (isInGraph && key === "Enter") page.zoomTo(graph.selected);
+  else if (shortcut) shortcut();
+  else return;
+  event.preventDefault();
 }
 
-/** @param {string} text */
-function showMessage(text) {
-  Object.assign(byId("message", HTMLElement), { textContent: text, hidden: text === "" });
+/** @param {Page} page */
+function listenToControls(page) {
+  const shortcuts = shortcutsOf(page);
+  const menus = { event: page.eventMenu, threads: page.threadMenu, weight: page.weightMenu, widths: page.widthMenu };
+  for (const [key, menu] of Object.entries(menus)) menu.onchange = () => page.go({ [key]: menu.value });
+  page.searchField.oninput = () => page.go({ search: page.searchField.value, function: "" }, "search");
+  const buttons = {
+    invert: shortcuts.i,
+    functions: shortcuts.f,
+    theme: shortcuts.t,
+    "show-keys": shortcuts["?"],
+    keys: () => byId("keys", HTMLDialogElement).close(),
+    reset: () => page.go({ zoom: "", more: "" }),
+    exactly: () => page.go({ function: "" }),
+  };
+  for (const [id, action] of Object.entries(buttons)) byId(id, HTMLElement).onclick = action;
+  document.onkeydown = (event) => press(page, event);
 }
 
-class Page {
-  eventMenu = byId("event", HTMLSelectElement);
-  threadMenu = byId("thread", HTMLSelectElement);
-  weightMenu = byId("weight", HTMLSelectElement);
-  searchField = byId("search", HTMLInputElement);
-  tooltip = byId("tooltip", HTMLElement);
-  keys = byId("keys", HTMLDialogElement);
-  inverted = false;
-
-  /** @param {Profile} profile */
-  constructor(profile) {
-    this.profile = profile;
-    this.weightMenu.value = profile.head.weight === "samples" ? "samples" : "period";
-    this.listEvents();
-    this.listThreads();
-    this.graph = new Graph(this.chosenTree());
-    const system = matchMedia("(prefers-color-scheme: dark)");
-    system.onchange = () => this.setDark(system.matches);
-    this.setDark(system.matches);
-    this.listen();
-    this.zoomTo(this.graph.tree.root);
-  }
-
-  listEvents() {
-    const { events, stacks, head } = this.profile;
-    const options = events.map((text, index) => ({ text, value: `${index}`, samples: 0 }));
-    for (let i = 0; i < stacks.count; i++) options[stacks.event[i]].samples += stacks.samples[i];
-    addOptions(this.eventMenu, options);
-    this.eventMenu.value = `${numberOf(head.event)}`;
-    if (this.eventMenu.selectedIndex < 0) this.eventMenu.selectedIndex = 0;
-  }
-
-  /** Offers the threads that have samples of the chosen event: by name, and one by one. */
-  listThreads() {
-    const { threads, stacks } = this.profile;
-    const event = Number(this.eventMenu.value);
-    const single = threads.map(({ name, tid }, index) => ({
-      text: typeof tid === "number" ? `${name} ${tid}` : name,
-      value: `thread ${index}`,
-      samples: 0,
-    }));
-    for (let i = 0; i < stacks.count; i++) {
-      if (stacks.event[i] === event) single[stacks.thread[i]].samples += stacks.samples[i];
-    }
-    const named = new Map();
-    threads.forEach(({ name, label }, index) => {
-      if (!named.has(label)) named.set(label, { text: name, value: `name ${label}`, samples: 0 });
-      named.get(label).samples += single[index].samples;
-    });
-
-    const before = this.threadMenu.value;
-    this.threadMenu.replaceChildren(new Option("All threads", ""));
-    for (const [label, options] of Object.entries({ "By name": [...named.values()], "By id": single })) {
-      const group = Object.assign(document.createElement("optgroup"), { label });
-      addOptions(group, options.filter((option) => option.samples > 0));
-      this.threadMenu.append(group);
-    }
-    this.threadMenu.value = before;
-    if (this.threadMenu.selectedIndex < 0) this.threadMenu.selectedIndex = 0;
-  }
-
-  chosenTree() {
-    const [by, number] = this.threadMenu.value.split(" ");
-    const wanted = Number(number);
-    const { threads } = this.profile;
-    return new Tree(this.profile, {
-      event: Number(this.eventMenu.value),
-      takesThread: (thread) => by === "" || wanted === (by === "name" ? threads[thread].label : thread),
-      weight: this.weightMenu.value === "samples" ? "samples" : "period",
-      inverted: this.inverted,
-    });
-  }
-
-  /** Shows what the controls now choose, and keeps the zoom where its path still exists. */
-  rebuild() {
-    const tree = this.chosenTree();
-    const zoomed = tree.inverted === this.graph.tree.inverted ? tree.follow(this.graph.zoomed) : tree.root;
-    this.graph.tree = tree;
-    this.zoomTo(zoomed);
-  }
-
-  invert() {
-    this.inverted = !this.inverted;
-    byId("invert", HTMLElement).ariaPressed = `${this.inverted}`;
-    this.rebuild();
-  }
-
-  /** @param {boolean} dark */
-  setDark(dark) {
-    this.graph.dark = dark;
-    document.documentElement.dataset.theme = dark ? "dark" : "light";
-    for (const kind of /** @type {Kind[]} */ (["user", "kernel", "unnamed", "thread"])) {
-      const key = document.querySelector(`.key.${kind}`);
-      if (key instanceof HTMLElement) key.style.setProperty("--swatch", colourOf(kind, kind, dark));
-    }
-    this.graph.paint();
-  }
-
-  /** @param {TreeNode} node */
-  zoomTo(node) {
-    const { root } = this.graph.tree;
-    const empty = root.samples > 0 ? "These samples have no period. Choose “By samples”." : "There are no samples to show.";
-    showMessage(root.total > 0 ? "" : empty);
-    this.graph.zoomed = node;
-    this.tooltip.hidden = true;
-    byId("reset", HTMLButtonElement).disabled = node === root;
-    this.graph.layOut();
-    this.graph.scrollTo(node);
-    this.select(node);
-    this.showMatchedShare();
-  }
-
-  /** @param {TreeNode} node */
-  select(node) {
-    const { tree } = this.graph;
-    const share = percent(node.total, tree.root.total);
-    byId("selection", HTMLElement).textContent = `${tree.labelOf(node).name}: ${share}, ${counted(node.samples, "sample")}`;
-    this.graph.selected = node;
-    this.graph.paint();
-  }
-
-  /** @param {string} query */
-  search(query) {
-    this.searchField.value = query;
-    const matches = query === "" ? null : matcherFor(query);
-    this.graph.marks = matches && Uint8Array.from(this.profile.labels, ({ name }) => Number(matches(name)));
-    this.showMatchedShare();
-    this.graph.paint();
-  }
-
-  showMatchedShare() {
-    const { tree, marks, zoomed } = this.graph;
-    let text = this.searchField.value === "" ? "" : "Not a valid regular expression";
-    if (marks) {
-      /** @param {TreeNode} node */
-      const share = (node) => percent(tree.weightWith(node, marks), node.total);
-      text = `${share(tree.root)} matched${zoomed === tree.root ? "" : `, ${share(zoomed)} of the zoom`}`;
-    }
-    byId("matched", HTMLElement).textContent = text;
-  }
-
-  /** @param {Box} box */
-  describe({ node, crowd }) {
-    const { tree, zoomed } = this.graph;
-    if (crowd) return [element("strong", "", `${grouped(crowd)} more`), "Too narrow to draw. A search still counts them."];
-    const { name, module, kind } = tree.labelOf(node);
-    const amounts = [`${percent(node.total, tree.root.total)} of all`];
-    if (zoomed.parent && node.depth > zoomed.depth) amounts.push(`${percent(node.total, zoomed.total)} of the zoom`);
-    if (!tree.inverted && kind !== "thread") amounts.push(`${percent(tree.selfOf(node), tree.root.total)} self`);
-    const period = this.weightMenu.value === "period" ? `, period ${grouped(node.total)}` : "";
-    return [
-      element("strong", "", name),
-      element("div", "quiet", module),
-      element("div", "", amounts.join(", ")),
-      element("div", "", counted(node.samples, "sample") + period),
-    ];
-  }
-
+/** @param {Page} page */
+function listenToGraph(page) {
+  const { graph } = page;
   /** @param {MouseEvent} event */
-  hover(event) {
-    const box = this.graph.boxAt(event);
-    this.graph.canvas.style.cursor = box ? "pointer" : "";
-    this.tooltip.hidden = !box;
+  const point = (event) => {
+    const box = graph.boxAt(event);
+    graph.canvas.style.cursor = box ? "pointer" : "";
+    if (box) page.select(box, event);
+    else hideTooltip();
+    return box;
+  };
+  graph.canvas.onmousemove = point;
+  graph.canvas.onmouseleave = graph.scroller.onblur = hideTooltip;
+  graph.canvas.onclick = (event) => {
+    const box = point(event);
     if (!box) return;
-    if (!box.crowd && box.node !== this.graph.selected) this.select(box.node);
-    this.tooltip.replaceChildren(...this.describe(box));
-    this.tooltip.style.left = "0"; // so that it is measured unsqueezed
-    const { offsetWidth, offsetHeight } = this.tooltip;
-    const below = event.clientY + 18;
-    this.tooltip.style.left = `${Math.max(0, Math.min(event.clientX + 12, innerWidth - offsetWidth - 8))}px`;
-    this.tooltip.style.top = `${below + offsetHeight < innerHeight ? below : Math.max(0, event.clientY - offsetHeight - 8)}px`;
-  }
+    if (event.shiftKey) shortcutsOf(page).c();
+    else page.zoomTo(box);
+  };
+  graph.scroller.onscroll = () => graph.paint();
+  new ResizeObserver(() => page.resize()).observe(graph.scroller);
+}
 
-  /**
-   * Returns whether the key means anything.
-   * @param {string} key
-   */
-  pressInGraph(key) {
-    const { graph } = this;
-    const selected = graph.selected ?? graph.zoomed;
-    if (key.startsWith("Arrow")) {
-      const next = graph.neighbour(selected, key);
-      graph.scrollTo(next);
-      this.select(next);
-    } else if (key === "Enter") this.zoomTo(selected);
-    else if (key === "Backspace") this.zoomTo(graph.zoomed.parent ?? graph.zoomed);
-    else if (key === "Escape" && graph.zoomed.parent) this.zoomTo(graph.tree.root);
-    else if (key === "Escape") this.search("");
-    else if (key === "s") this.search(graph.tree.labelOf(selected).name);
-    else if (key === "/") this.searchField.select();
-    else if (key === "i") this.invert();
-    else if (key === "t") this.setDark(!graph.dark);
-    else if (key === "?") this.keys.showModal();
-    else return false;
-    return true;
-  }
-
-  /** @param {KeyboardEvent} event */
-  press(event) {
-    const { key, target } = event;
-    if (event.ctrlKey || event.metaKey || event.altKey || this.keys.open || target instanceof HTMLSelectElement) return;
-    if (target === this.searchField) {
-      if (key === "Escape") this.search("");
-      if (key === "Escape" || key === "Enter") this.graph.scroller.focus();
-      return;
-    }
-    if (key === "Enter" && target instanceof Element && target.matches("button, summary")) return;
-    if (this.pressInGraph(key.length === 1 ? key.toLowerCase() : key)) event.preventDefault();
-  }
-
-  listen() {
-    const { graph } = this;
-    this.eventMenu.onchange = () => {
-      this.listThreads();
-      this.rebuild();
-    };
-    this.threadMenu.onchange = this.weightMenu.onchange = () => this.rebuild();
-    this.searchField.oninput = () => this.search(this.searchField.value);
-    this.keys.onclick = () => this.keys.close();
-    byId("invert", HTMLElement).onclick = () => this.invert();
-    byId("reset", HTMLElement).onclick = () => this.zoomTo(graph.tree.root);
-    byId("theme", HTMLElement).onclick = () => this.setDark(!graph.dark);
-    byId("show-keys", HTMLElement).onclick = () => this.keys.showModal();
-    graph.canvas.onmousemove = (event) => this.hover(event);
-    graph.canvas.onmouseleave = () => (this.tooltip.hidden = true);
-    graph.canvas.onclick = (event) => {
-      const box = graph.boxAt(event);
-      if (box) this.zoomTo(box.node);
-    };
-    graph.scroller.onscroll = () => graph.paint();
-    new ResizeObserver(() => graph.layOut()).observe(graph.scroller);
-    document.onkeydown = (event) => this.press(event);
-  }
+function start() {
+  const data = byId("data", HTMLElement);
+  const profile = new Profile(data.textContent ?? "");
+  showNotices(profile);
+  const page = new Page(profile, data.dataset);
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  system.onchange = () => {
+    page.setDark(system.matches);
+    page.paint();
+  };
+  page.setDark(system.matches);
+  const showUrl = () => {
+    page.lastGesture = "";
+    page.show(viewInUrl());
+  };
+  // A browser may put back the old values of menus after the script has run, so they are set again then.
+  onpopstate = onpageshow = showUrl;
+  showUrl();
+  listenToControls(page);
+  listenToGraph(page);
+  // The upload page takes files anywhere, but cannot see a drag over this frame.
+  if (page.isEmbedded) document.ondragenter = document.ondragover = () => parent.postMessage("dragging", "*");
 }
 
 try {
-  const profile = readProfile(byId("data", HTMLElement).textContent ?? "");
-  showNotices(profile.head);
-  new Page(profile);
+  start();
 } catch (error) {
-  byId("controls", HTMLElement).hidden = true;
-  showMessage(`This page's data cannot be shown: ${textOf(error instanceof Error ? error.message : "")}.`);
+  byId("controls", HTMLElement).hidden = byId("timeline", HTMLElement).hidden = true;
+  showText("message", `This page's data cannot be shown: ${textOf(error instanceof Error ? error.message : "")}.`);
 }

@@ -1,52 +1,79 @@
-// The top of the page: what was recorded, and what is damaged or missing.
+// The top of the page: what was recorded, and all that the graph leaves out.
 
-const MAX_NOTICE_LINES = 100;
+const NOTICE_LINES_AT_FIRST = 100;
 
 /**
+ * @param {string} id
  * @param {string} tone
  * @param {string} summary
- * @param {any[]} items
- * @param {(item: any) => string} describe
+ * @param {string[]} lines
  */
-function addNotice(tone, summary, items, describe) {
-  const lines = items.slice(0, MAX_NOTICE_LINES).map(describe);
-  if (items.length > lines.length) lines.push(`and ${grouped(items.length - lines.length)} more`);
-  const list = element("ul", "", ...lines.map((line) => element("li", "", line)));
-  byId("notices", HTMLElement).append(element("details", tone, element("summary", "", summary), list));
+function notice(id, tone, summary, lines) {
+  const list = openableList(lines, NOTICE_LINES_AT_FIRST, (line) => [line]);
+  return Object.assign(element("details", tone, element("summary", "", summary), ...list), { id });
 }
 
-/** @param {any} problem */
-function describeProblem(problem) {
-  const count = numberOf(problem?.count);
-  return `${textOf(problem?.message)} (${textOf(problem?.code)}${count > 1 ? `, ${grouped(count)} times` : ""})`;
+/**
+ * Such as "pid 7, 10-12".
+ * @param {Profile["head"]} head
+ */
+function filtersOf({ filter }) {
+  /** @param {unknown} ranges */
+  const numbers = (ranges) => listOf(ranges).map((range) => [...new Set(listOf(range).slice(0, 2).map(numberOf))].join("-")).join(", ");
+  /** @param {"from" | "to"} end */
+  const time = (end) => (numberOf(filter?.[end]) ? `${filter[`${end}_is_relative`] ? "+" : ""}${filter[end] / 1e9} s` : "");
+  const parts = {
+    event: textOf(filter?.event),
+    "thread name": textOf(filter?.comm),
+    pid: numbers(filter?.pid),
+    tid: numbers(filter?.tid),
+    CPU: numbers(filter?.cpu),
+    from: time("from"),
+    until: time("to"),
+  };
+  return Object.entries(parts).flatMap(([name, value]) => (value ? [`${name} ${value}`] : []));
 }
 
-/** @param {any} missing */
-function describeMissing(missing) {
-  const buildId = textOf(missing?.build_id);
-  const samples = numberOf(missing?.samples);
-  const advice = textOf(missing?.ask_for);
-  return [textOf(missing?.module), buildId && `build id ${buildId}`, samples && counted(samples, "sample"), advice && `ask for ${advice}`]
-    .filter(Boolean)
-    .join(", ");
-}
-
-/** @param {Profile["head"]} head */
-function showNotices(head) {
-  const command = textOf(head.command);
-  Object.assign(byId("command", HTMLElement), { textContent: command, title: command });
-  const status = head.status === "complete" ? "complete" : "damaged";
-  Object.assign(byId("status", HTMLElement), { textContent: status, className: `badge ${status}`, hidden: false });
-
-  const problems = listOf(head.problems);
-  if (status === "damaged") {
-    addNotice("damaged", "The recording is damaged. This graph shows all that could be saved.", problems, describeProblem);
+/** @param {Profile} profile */
+function noticesOf(profile) {
+  const notices = [];
+  const problems = problemsOf(profile).map((problem) => `${textOf(problem?.message)} (${codeText(problem)})`);
+  if (profile.head.status !== "complete") {
+    notices.push(notice("problems", "damaged", "The recording is damaged. This graph shows all that could be saved.", problems));
   } else if (problems.length > 0) {
-    addNotice("warning", `${counted(problems.length, "note")} on this recording`, problems, describeProblem);
+    notices.push(notice("problems", "warning", `${counted(problems.length, "note")} on this recording`, problems));
   }
-  const missing = listOf(head.missing_symbols);
-  if (missing.length > 0) {
-    const summary = `Symbols are missing for ${counted(missing.length, "module")}. Their frames are named by module.`;
-    addNotice("warning", summary, missing, describeMissing);
-  }
+  const losses = lossesOf(profile);
+  if (losses.length > 0) notices.push(notice("lost", "damaged", losses.join(" "), [LOSS_ADVICE]));
+
+  const filters = filtersOf(profile.head);
+  const dropped = recordingsOf(profile).reduce((sum, { recording }) => sum + numberOf(recording.bpf_filtered_samples), 0);
+  if (dropped) filters.push(`a BPF filter dropped ${counted(dropped, "sample")}`);
+  const totals = recordingsOf(profile).map(({ prefix, recording }) => `${prefix}The whole recording has ${counted(numberOf(recording.samples), "sample")}.`);
+  if (filters.length > 0) notices.push(notice("filters", "warning", `Filtered: ${filters.join("; ")}`, ["Shares are of the samples that passed.", ...totals]));
+
+  const missing = missingSymbolsOf(profile).map(({ module, facts, askFor }) => [module, facts].filter(Boolean).join(", ") + (askFor && `. Ask for ${askFor}.`));
+  if (missing.length > 0) notices.push(notice("missing", "warning", `Names are missing in ${counted(missing.length, "module")}`, missing));
+  return notices;
+}
+
+/** @param {Profile} profile */
+function showNotices(profile) {
+  const command = recordingsOf(profile).map(({ recording }) => textOf(recording.command)).filter(Boolean).join("  →  ");
+  byId("command", HTMLElement).textContent = command;
+  const status = profile.head.status === "complete" ? "complete" : "damaged";
+  Object.assign(byId("status", HTMLElement), { textContent: status, className: `badge ${status}`, hidden: false });
+  byId("notices", HTMLElement).append(...noticesOf(profile));
+}
+
+/**
+ * @param {Profile} profile
+ * @param {number} shown
+ */
+function showOtherEvents(profile, shown) {
+  document.getElementById("other-events")?.remove();
+  const others = profile.sampledEvents.filter((event) => event !== shown).map((event) => profile.describeEvent(event));
+  if (others.length === 0) return;
+  const summary = `Not shown: ${others.length === 1 ? others[0] : counted(others.length, "other event")}`;
+  byId("notices", HTMLElement).append(notice("other-events", "warning", summary, [...(others.length > 1 ? others : []), "The first menu chooses the event."]));
 }

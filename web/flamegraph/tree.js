@@ -2,42 +2,38 @@
 // when it is wide enough to be seen: the cost follows the picture, not the profile.
 
 /**
- * @typedef {object} Choice
- * @property {number} event
- * @property {(thread: number) => boolean} takesThread
- * @property {"samples" | "period"} weight
- * @property {boolean} inverted
- *
  * @typedef {object} TreeNode
- * @property {number} label An index into the profile's labels, or ROOT_LABEL.
+ * @property {number} label ROOT_LABEL, or one of the profile's.
  * @property {TreeNode | null} parent
  * @property {number} depth
  * @property {number} from Its stacks are `order[from]` up to `order[to]`.
  * @property {number} to
- * @property {number} total
- * @property {number} samples
- * @property {TreeNode[] | null} children Heaviest first; null until they are asked for.
+ * @property {Amount} amount
+ * @property {number} size The weight that its width stands for.
+ * @property {TreeNode[] | null} children Largest first; null until they are asked for.
+ * @property {number} selfFrom Once it has children, the stacks from here on are those that end in it.
  */
 
 const ROOT_LABEL = -1;
 
+/** @type {Routine} */
+const EVERYTHING = { name: "all", module: "", moduleName: "", kind: "thread" };
+
 class Tree {
   /**
-   * @param {Profile} profile
-   * @param {Choice} choice
+   * @param {ChosenStacks} chosen
+   * @param {boolean} inverted
+   * @param {"weight" | "weightBefore"} sizedBy
    */
-  constructor({ stacks, labels }, choice) {
-    this.stacks = stacks;
-    this.labels = labels;
-    this.inverted = choice.inverted;
-    this.weights = stacks[choice.weight];
-    this.order = new Uint32Array(stacks.count);
-    this.places = new Uint32Array(labels.length + 1); // for `split`, which leaves it zeroed
-    let count = 0;
-    for (let i = 0; i < stacks.count; i++) {
-      if (stacks.event[i] === choice.event && choice.takesThread(stacks.thread[i])) this.order[count++] = i;
-    }
-    this.root = this.newNode(ROOT_LABEL, null, 0, count);
+  constructor(chosen, inverted, sizedBy) {
+    this.chosen = chosen;
+    this.profile = chosen.profile;
+    this.inverted = inverted;
+    this.sizedBy = sizedBy;
+    this.order = chosen.members.slice();
+    this.noLabel = this.profile.routines.length << MARK_BITS;
+    this.places = new Uint32Array(this.noLabel + 1); // for `split`, which leaves it zeroed
+    this.root = this.newNode(ROOT_LABEL, null, 0, this.order.length);
   }
 
   /**
@@ -48,22 +44,13 @@ class Tree {
    * @returns {TreeNode}
    */
   newNode(label, parent, from, to) {
-    const { order, weights, stacks } = this;
-    let total = 0;
-    let samples = 0;
-    for (let i = from; i < to; i++) {
-      total += weights[order[i]];
-      samples += stacks.samples[order[i]];
-    }
-    return { label, parent, depth: parent ? parent.depth + 1 : 0, from, to, total, samples, children: null };
+    const amount = this.chosen.sum(this.order, from, to);
+    return { label, parent, depth: parent ? parent.depth + 1 : 0, from, to, amount, size: amount[this.sizedBy], children: null, selfFrom: to };
   }
 
-  /**
-   * @param {TreeNode} node
-   * @returns {Label}
-   */
-  labelOf(node) {
-    return this.labels[node.label] ?? { name: "all", module: "", kind: "thread" };
+  /** @param {TreeNode} node */
+  routineOf(node) {
+    return node.parent ? this.profile.routines[node.label >> MARK_BITS] : EVERYTHING;
   }
 
   /** @param {TreeNode} node */
@@ -72,11 +59,24 @@ class Tree {
   }
 
   /**
-   * The weight of the stacks that end in this node.
+   * The stacks that end in this node.
    * @param {TreeNode} node
    */
   selfOf(node) {
-    return this.childrenOf(node).reduce((rest, child) => rest - child.total, node.total);
+    this.childrenOf(node);
+    return this.chosen.sum(this.order, node.selfFrom, node.to);
+  }
+
+  /**
+   * The label that follows a node at `depth` in a stack.
+   * @param {number} stack
+   * @param {number} depth
+   */
+  labelAfter(stack, depth) {
+    const { start, frames } = this.profile.stacks;
+    const first = start[stack];
+    const end = start[stack + 1];
+    return depth < end - first ? this.profile.labelOfFrame[frames[this.inverted ? end - 1 - depth : first + depth]] : this.noLabel;
   }
 
   /**
@@ -84,65 +84,65 @@ class Tree {
    * @param {TreeNode} node
    */
   split(node) {
-    const { order, places, inverted } = this;
-    const { start, labels } = this.stacks;
-    const { from, to, depth } = node;
-    const none = this.labels.length; // for the stacks that end here
-    const members = order.slice(from, to);
+    const { order, places, noLabel } = this;
+    const members = order.slice(node.from, node.to);
     const next = new Uint32Array(members.length);
     const seen = [];
     for (let i = 0; i < members.length; i++) {
-      const first = start[members[i]];
-      const end = start[members[i] + 1];
-      next[i] = depth < end - first ? labels[inverted ? end - 1 - depth : first + depth] : none;
-      if (places[next[i]]++ === 0) seen.push(next[i]);
+      next[i] = this.labelAfter(members[i], node.depth);
+      if (places[next[i]]++ === 0 && next[i] !== noLabel) seen.push(next[i]);
     }
-    let at = from;
+    let at = node.from;
     for (const label of seen) {
       const count = places[label];
       places[label] = at;
       at += count;
     }
+    node.selfFrom = places[noLabel] = at;
     for (let i = 0; i < members.length; i++) order[places[next[i]]++] = members[i];
 
     const children = [];
-    at = from;
+    at = node.from;
     for (const label of seen) {
-      if (label !== none) children.push(this.newNode(label, node, at, places[label]));
+      const child = this.newNode(label, node, at, places[label]);
+      if (child.size > 0) children.push(child);
       at = places[label];
       places[label] = 0;
     }
-    return children.sort((a, b) => b.total - a.total || a.label - b.label);
+    places[noLabel] = 0;
+    return children.sort((a, b) => b.size - a.size || a.label - b.label);
   }
 
   /**
-   * The weight of the node's stacks that hold a marked label. Each counts once.
    * @param {TreeNode} node
-   * @param {Uint8Array} marks
+   * @param {Uint8Array} hits 1 for each stack to count.
    */
-  weightWith(node, marks) {
-    const { start, labels } = this.stacks;
-    let weight = 0;
-    for (let i = node.from; i < node.to; i++) {
-      const stack = this.order[i];
-      let at = start[stack];
-      while (at < start[stack + 1] && !marks[labels[at]]) at++;
-      if (at < start[stack + 1]) weight += this.weights[stack];
-    }
-    return weight;
+  amountWith(node, hits) {
+    const stacks = this.order.subarray(node.from, node.to).filter((stack) => hits[stack]);
+    return this.chosen.sum(stacks, 0, stacks.length);
   }
 
   /**
-   * The deepest node of this tree on the path that leads to a node of another.
-   * @param {TreeNode} other
+   * A short name for a node at any depth: one of its stacks, and how far to follow that.
+   * @param {TreeNode} node
    */
-  follow(other) {
-    const path = [];
-    for (let at = other; at.parent; at = at.parent) path.push(at.label);
+  addressOf(node) {
+    if (!node.parent) return "";
+    const stack = this.order.subarray(node.from, node.to).reduce((a, b) => Math.min(a, b));
+    return `${stack}.${node.depth}`;
+  }
+
+  /**
+   * The deepest node on the way to an address, which may be from a tree of other stacks.
+   * @param {string} address
+   */
+  nodeAt(address) {
+    const [stack, depth] = address.split(".").map(Number);
     let node = this.root;
-    for (const label of path.reverse()) {
+    while (node.depth < depth) {
+      const label = this.labelAfter(stack, node.depth);
       const child = this.childrenOf(node).find((candidate) => candidate.label === label);
-      if (!child?.total) break;
+      if (!child) break;
       node = child;
     }
     return node;

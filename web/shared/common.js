@@ -3,18 +3,39 @@
 
 const MAX_TEXT = 2000;
 const UNSAFE_CHARACTERS = /[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
+const RIGHT_TO_LEFT = "\\u0590-\\u08ff\\ufb1d-\\ufdff\\ufe70-\\ufefc\\u{10800}-\\u{10fff}\\u{1e800}-\\u{1efff}";
+const RIGHT_TO_LEFT_RUN = new RegExp(`[${RIGHT_TO_LEFT}]+(?: +[${RIGHT_TO_LEFT}]+)*`, "gu");
+
+/** @param {unknown} value */
+function stringOf(value) {
+  return typeof value === "string" ? value : "";
+}
 
 /**
- * A string fit to show: short, with controls and bidi marks spelled out.
- * @param {unknown} value
+ * Spells out controls and bidi marks, as the command line does.
+ * @param {string} text
  */
-function textOf(value) {
-  if (typeof value !== "string") return "";
-  const short = value.length > MAX_TEXT ? `${value.slice(0, MAX_TEXT)}…` : value;
-  return short.replace(UNSAFE_CHARACTERS, (character) => {
+function escaped(text) {
+  return text.replace(UNSAFE_CHARACTERS, (character) => {
     const hex = character.charCodeAt(0).toString(16);
     return hex.length <= 2 ? `\\x${hex.padStart(2, "0")}` : `\\u${hex.padStart(4, "0")}`;
   });
+}
+
+/**
+ * A string fit to show: short and escaped. Right-to-left words are isolated, since they would
+ * otherwise pull the numbers that follow them to their other side.
+ * @param {unknown} value
+ */
+function textOf(value, limit = MAX_TEXT) {
+  const text = stringOf(value);
+  return escaped(text.length > limit ? `${text.slice(0, limit)}…` : text).replace(RIGHT_TO_LEFT_RUN, "\u2067$&\u2069");
+}
+
+/** @param {unknown} path */
+function baseName(path) {
+  const text = stringOf(path);
+  return text.slice(text.lastIndexOf("/") + 1);
 }
 
 /** @param {unknown} value */
@@ -52,6 +73,13 @@ function percent(part, whole) {
   return share > 0 && share < 0.01 ? "<0.01%" : `${share.toFixed(share < 1 && share > 0 ? 2 : 1)}%`;
 }
 
+/** @param {number} nanoseconds */
+function timeText(nanoseconds) {
+  const power = Math.min(Math.floor(Math.log10(nanoseconds || 1e9) / 3), 3);
+  const number = (nanoseconds / 1000 ** power).toLocaleString("en-US", { maximumSignificantDigits: 4 });
+  return `${number} ${["ns", "µs", "ms", "s"][power]}`;
+}
+
 /**
  * @template {HTMLElement} T
  * @param {string} id
@@ -74,4 +102,21 @@ function element(tag, className, ...children) {
   made.className = className;
   made.append(...children);
   return made;
+}
+
+/**
+ * @param {string} text
+ * @param {() => void} action
+ */
+function button(text, action, className = "") {
+  return Object.assign(document.createElement("button"), { type: "button", textContent: text, className, onclick: action });
+}
+
+/**
+ * An element with no text is hidden.
+ * @param {string} id
+ * @param {string} text
+ */
+function showText(id, text) {
+  Object.assign(byId(id, HTMLElement), { textContent: text, hidden: text === "" });
 }

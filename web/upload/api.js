@@ -1,4 +1,4 @@
-// Sends a file to the service. The service keeps nothing, so each result is an upload of its own.
+// Sends a file to the service, which keeps nothing.
 
 class Refusal extends Error {
   /**
@@ -6,7 +6,7 @@ class Refusal extends Error {
    * @param {any} problem
    */
   constructor(status, problem) {
-    super(textOf(problem?.detail));
+    super(stringOf(problem?.detail));
     this.status = status;
     this.code = textOf(problem?.code);
     this.requestId = textOf(problem?.request_id);
@@ -50,9 +50,18 @@ async function lacksToken(signal) {
 }
 
 /**
+ * @param {string} command
+ * @param {Record<string, string>} parameters Empty ones are left out.
+ */
+function targetOf(command, parameters) {
+  const given = Object.entries(parameters).filter(([, value]) => value !== "");
+  return command + given.map(([name, value], i) => `${i ? "&" : "?"}${name}=${encodeURIComponent(value)}`).join("");
+}
+
+/**
  * Throws a Refusal, or the signal's reason.
  * @param {string} target
- * @param {File} file
+ * @param {Blob} file
  * @param {AbortSignal} signal
  * @param {(share: number) => void} onProgress
  * @returns {Promise<Blob>}

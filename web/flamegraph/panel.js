@@ -1,0 +1,98 @@
+// The table of functions, and the callers, callees and lines of the chosen one.
+
+const FUNCTIONS_AT_FIRST = 50;
+const NEIGHBOURS_AT_FIRST = 8;
+
+class Panel {
+  holder = byId("panel", HTMLElement);
+  /** @type {WeakMap<ChosenStacks, FunctionRow[]>} */
+  totals = new WeakMap();
+
+  /** @param {(changes: Partial<View>) => void} go */
+  constructor(go) {
+    this.go = go;
+  }
+
+  /**
+   * @param {ChosenStacks} chosen
+   * @param {"self" | "total"} order
+   * @param {Found | null} found
+   * @param {number | null} routine
+   */
+  show(chosen, order, found, routine) {
+    const hadFocus = this.holder.contains(document.activeElement);
+    const legend = chosen.profile.compares ? [element("p", "quiet", CHANGE_LEGEND)] : [];
+    this.holder.replaceChildren(...(routine === null ? this.listFunctions(chosen, order, found) : this.describeFunction(chosen, routine)), ...legend);
+    this.holder.scrollTop = 0;
+    if (hadFocus) this.holder.focus();
+  }
+
+  /**
+   * @param {ChosenStacks} chosen
+   * @param {string} heading
+   * @returns {Column<FunctionRow>}
+   */
+  nameColumn({ profile }, heading) {
+    /** @param {FunctionRow} row */
+    const cell = ({ routine }) => {
+      const { name, module, moduleName } = profile.routines[routine];
+      const link = button(`${textOf(name)} `, () => this.go({ function: `${routine}` }), "link");
+      link.append(element("span", "quiet", textOf(moduleName)));
+      return Object.assign(link, { title: `${textOf(name)}\n${textOf(module)}` });
+    };
+    return { heading, style: "name", cell };
+  }
+
+  /**
+   * @param {ChosenStacks} chosen
+   * @param {"self" | "total"} order
+   * @param {Found | null} found
+   */
+  listFunctions(chosen, order, found) {
+    const all = this.totals.get(chosen) ?? functionTotals(chosen);
+    this.totals.set(chosen, all);
+    const rows = sortedFunctions(all.filter(({ routine }) => !found || found.routines[routine]), order, chosen);
+    const shares = chosen.profile.compares ? changeColumns(chosen, order) : [shareColumn(chosen, "self"), shareColumn(chosen, "total")];
+    const orders = ["self", "total"].map((by) => Object.assign(button(`By ${by}`, () => this.go({ table: by })), { id: `by-${by}`, ariaPressed: `${by === order}` }));
+    const caption = `${counted(rows.length, found ? "matching function" : "function")} in ${textOf(chosen.profile.events[chosen.choice.event]?.name, 80)}`;
+    return [element("div", "tools", ...orders), ...openableTable(caption, [this.nameColumn(chosen, "Function"), ...shares], rows, FUNCTIONS_AT_FIRST)];
+  }
+
+  /**
+   * @param {ChosenStacks} chosen
+   * @param {number} routine
+   */
+  describeFunction(chosen, routine) {
+    const { profile, whole, choice } = chosen;
+    const { name, module } = profile.routines[routine];
+    const { self, total, callers, callees, lines } = functionDetails(chosen, routine);
+    const shares = profile.compares ? changeColumns(chosen, "total") : [{ ...shareColumn(chosen, "total"), heading: "Share" }];
+    /** @type {Column<(typeof lines)[number]>[]} */
+    const lineColumns = [
+      { heading: "Line", style: "name", cell: ({ file, line }) => `${textOf(file)}:${line}` },
+      { heading: "Self", style: "number", cell: (line) => percent(line.self, whole.weight) },
+      { heading: "Total", style: "number", cell: (line) => percent(line.total, whole.weight) },
+    ];
+    /**
+     * @template T
+     * @param {string} id
+     * @param {string} caption
+     * @param {Column<T>[]} columns
+     * @param {T[]} rows
+     * @param {string} ifEmpty
+     */
+    const part = (id, caption, columns, rows, ifEmpty) => {
+      const content = rows.length > 0 ? openableTable(caption, columns, rows, NEIGHBOURS_AT_FIRST) : [element("p", "quiet", ifEmpty)];
+      return Object.assign(element("div", "part", ...content), { id });
+    };
+    return [
+      element("div", "tools", button("← All functions", () => this.go({ function: "" }))),
+      element("h2", "", textOf(name)),
+      element("p", "quiet", textOf(module)),
+      Object.assign(element("p", "", `${textOf(profile.events[choice.event]?.name, 80)}: total ${shareText(total, chosen)}, self ${shareText(self, chosen)}`), { id: "function-share" }),
+      part("callers", "Callers", [this.nameColumn(chosen, "Function"), ...shares], callers, "It has no callers in these samples."),
+      part("callees", "Callees", [this.nameColumn(chosen, "Function"), ...shares], callees, "It calls nothing in these samples."),
+      part("lines", profile.compares ? "Hot lines, after" : "Hot lines", lineColumns, lines, "No source lines are known. They come from the module's debug information."),
+    ];
+  }
+}

@@ -1,0 +1,72 @@
+// Words for the selected box: a line in the footer, and the rest in a tooltip and for screen readers.
+
+/**
+ * @param {Amount} amount
+ * @param {Profile} profile
+ */
+function samplesText({ samples, samplesBefore }, { compares }) {
+  return (compares ? `${grouped(samplesBefore)} → ` : "") + counted(samples, "sample");
+}
+
+/**
+ * Such as "period 500" or "1.2 s waiting"; empty if the weight is no more than the samples.
+ * @param {Amount} amount
+ * @param {ChosenStacks} chosen
+ */
+function weightText({ weight, weightBefore }, { profile, choice }) {
+  const event = profile.events[choice.event];
+  if (choice.weight === "samples" || !event) return "";
+  const weights = (profile.compares ? [weightBefore, weight] : [weight]).map((each) => (event.isTime ? timeText(each) : grouped(each))).join(" → ");
+  return event.isTime ? weights + (event.isWaiting ? " waiting" : "") : `period ${weights}`;
+}
+
+/**
+ * The lines that follow the title.
+ * @param {Graph} graph
+ * @param {Threads} threads
+ */
+function detailsOf(graph, threads) {
+  const { tree, zoomed, selected } = graph;
+  const { chosen, profile } = tree;
+  const { node, crowd } = selected;
+  const { module, kind } = tree.routineOf(node);
+  const amount = graph.amountOf(selected);
+  const shares = [`${shareText(amount, chosen)} of all`];
+  if (zoomed.parent && rowOf(selected) > zoomed.depth) shares.push(`${percent(amount[tree.sizedBy], zoomed.size)} of the zoom`);
+  if (!crowd && !tree.inverted && kind !== "thread") shares.push(`${shareText(tree.selfOf(node), chosen)} self`);
+  const place = kind === "thread" ? node.parent && threads.describe(tree.order.subarray(node.from, node.to)) : textOf(module);
+  return [
+    crowd ? "Too small to draw here. Click or press Enter to open them." : place ?? "",
+    ...(profile.compares ? shares : [shares.join(", ")]),
+    [samplesText(amount, profile), weightText(amount, chosen)].filter(Boolean).join(", "),
+  ].filter(Boolean);
+}
+
+/** @param {Graph} graph */
+function showSelection(graph) {
+  const { chosen, profile } = graph.tree;
+  const amount = graph.amountOf(graph.selected);
+  const waited = profile.events[chosen.choice.event]?.isWaiting && weightText(amount, chosen);
+  byId("selected-name", HTMLElement).textContent = graph.titleOf(graph.selected);
+  byId("selected-share", HTMLElement).textContent = `: ${shareText(amount, chosen)}${profile.compares ? "" : `, ${waited || samplesText(amount, profile)}`}`;
+}
+
+/**
+ * @param {string} title
+ * @param {string[]} details
+ * @param {{clientX: number, clientY: number}} point
+ */
+function showTooltip(title, details, { clientX, clientY }) {
+  const tooltip = byId("tooltip", HTMLElement);
+  tooltip.replaceChildren(element("strong", "", title), ...details.map((line) => element("div", "", line)));
+  tooltip.hidden = false;
+  tooltip.style.left = "0"; // so that it is measured unsqueezed
+  const { offsetWidth, offsetHeight } = tooltip;
+  const below = clientY + 18;
+  tooltip.style.left = `${Math.max(0, Math.min(clientX + 12, innerWidth - offsetWidth - 8))}px`;
+  tooltip.style.top = `${below + offsetHeight < innerHeight ? below : Math.max(0, clientY - offsetHeight - 12)}px`;
+}
+
+function hideTooltip() {
+  byId("tooltip", HTMLElement).hidden = true;
+}

@@ -1,0 +1,50 @@
+// What the user has chosen. It lives in the URL's fragment, so reload, Back and a shared link restore it.
+// A link can say anything, so whoever uses a member checks it. An empty one means the default.
+
+const DEFAULT_VIEW = {
+  event: "",
+  threads: "", // "name-N", "process-PID" or "thread-N"
+  weight: "",
+  widths: "", // "before"
+  from: "", // buckets of time
+  to: "",
+  inverted: "",
+  zoom: "", // as from Tree.addressOf
+  more: "", // how many of the zoomed box's smallest children are opened
+  search: "",
+  function: "",
+  table: "", // "self" or "total": how it is sorted, if it is open
+};
+
+/** @typedef {typeof DEFAULT_VIEW} View */
+
+/**
+ * Null unless the text is a whole number below `limit`.
+ * @param {string} text
+ * @param {number} limit
+ */
+function indexIn(text, limit) {
+  return /^\d+$/.test(text) && Number(text) < limit ? Number(text) : null;
+}
+
+/** @returns {View} */
+function viewInUrl() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  return /** @type {View} */ (Object.fromEntries(Object.keys(DEFAULT_VIEW).map((key) => [key, given.get(key) ?? ""])));
+}
+
+/**
+ * @param {View} view
+ * @param {boolean} replaces Whether it takes the place of the last step in the history.
+ */
+function putViewInUrl(view, replaces) {
+  const fragment = new URLSearchParams(Object.entries(view).filter(([, value]) => value !== "")).toString();
+  if (fragment === location.hash.slice(1)) return;
+  const url = new URL(`#${fragment}`, location.href);
+  try {
+    if (replaces) history.replaceState(null, "", url);
+    else history.pushState(null, "", url);
+  } catch {
+    // Browsers refuse changes that come too fast. The next one brings the URL up to date.
+  }
+}

@@ -1,0 +1,54 @@
+// Words for what a profile leaves out: problems, lost samples, and modules without names.
+
+/**
+ * Each recording's part of the head, with what goes before a sentence about it.
+ * @param {Profile} profile
+ * @returns {{prefix: string, recording: Record<string, any>}[]}
+ */
+function recordingsOf({ head, compares }) {
+  if (!compares) return [{ prefix: "", recording: head }];
+  return [{ prefix: "Before: ", recording: head.before }, { prefix: "After: ", recording: head }];
+}
+
+/**
+ * All but those that the pages tell in their own words.
+ * @param {Profile} profile
+ */
+function problemsOf({ head }) {
+  return listOf(head.problems).filter((problem) => problem?.code !== "missing-symbols" && problem?.code !== "lost-samples");
+}
+
+/**
+ * Such as "bad-record, 3 times".
+ * @param {any} problem
+ */
+function codeText(problem) {
+  const count = numberOf(problem?.count);
+  return textOf(problem?.code) + (count > 1 ? `, ${grouped(count)} times` : "");
+}
+
+/** @param {Profile} profile */
+function lossesOf(profile) {
+  return recordingsOf(profile).flatMap(({ prefix, recording }) => {
+    const lost = numberOf(recording.lost);
+    const taken = lost + numberOf(recording.samples);
+    return lost ? [`${prefix}${grouped(lost)} of ${counted(taken, "sample")} (${percent(lost, taken)}) were lost while recording.`] : [];
+  });
+}
+
+const LOSS_ADVICE = "The shares may be off. Ask for a recording with larger buffers (perf record -m 16M) or a lower frequency.";
+
+/** @param {Profile} profile */
+function missingSymbolsOf(profile) {
+  return recordingsOf(profile).flatMap(({ prefix, recording }) =>
+    listOf(recording.missing_symbols).map((missing) => {
+      const [samples, callers] = [numberOf(missing?.samples), numberOf(missing?.caller_samples)];
+      const facts = [
+        stringOf(missing?.build_id) && `build id ${textOf(missing.build_id)}`,
+        samples && counted(samples, "sample"),
+        callers && `a caller in ${counted(callers, "sample")}`,
+      ];
+      return { module: prefix + textOf(missing?.module), facts: facts.filter(Boolean).join(", "), askFor: textOf(missing?.ask_for) };
+    }),
+  );
+}

@@ -1,0 +1,186 @@
+// Makes a profile of the worker's data. Two recordings share one set of events and functions.
+
+/**
+ * @typedef {"user" | "kernel" | "unnamed" | "thread"} Kind
+ *
+ * @typedef {object} Routine A function, or the name of some threads. Its strings are as in the file.
+ * @property {string} name
+ * @property {string} module
+ * @property {string} moduleName
+ * @property {Kind} kind
+ *
+ * @typedef {object} ProfileEvent
+ * @property {string} name
+ * @property {boolean} isTime Its periods are nanoseconds.
+ * @property {boolean} isWaiting
+ * @property {boolean} hasTimes Some versions of perf add up waits, and do not say when they were.
+ * @property {number} samples
+ * @property {number} samplesBefore
+ *
+ * @typedef {{routine: number, pid: number | null, tid: number | null, isBefore: boolean}} Thread
+ */
+
+const MAX_BUCKETS = 1024;
+const FLAG_KERNEL = 1;
+const FLAG_UNNAMED = 2;
+
+// A label is what a box stands for: a routine's number, shifted left, and these marks.
+const INLINED = 1;
+const GUESSED = 2;
+const MARK_BITS = 2;
+
+/**
+ * @template T
+ * @param {T[]} list
+ * @param {unknown} index
+ */
+function itemAt(list, index) {
+  return typeof index === "number" ? list[index] : undefined;
+}
+
+/** @param {string} base64 */
+function bytesOf(base64) {
+  const binary = atob(base64);
+  const bytes = new Uint8Array(binary.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
+  return bytes;
+}
+
+class Profile {
+  /** @type {ProfileEvent[]} */
+  events = [];
+  /** @type {Thread[]} */
+  threads = [];
+  /** @type {Routine[]} */
+  routines = [];
+  /** @type {{label: number, file: string, line: number}[]} */
+  frames = [];
+  /** @type {Map<string, number>} The routines that are known by name. */
+  #named = new Map();
+
+  /**
+   * Throws an Error that says what is wrong with data that cannot be shown.
+   * @param {string} base64
+   */
+  constructor(base64) {
+    const bytes = bytesOf(base64);
+    const headSize = bytes.indexOf(10) + 1;
+    if (headSize === 0) throw new Error("it has no head");
+    /** @type {Record<string, any>} */
+    this.head = JSON.parse(new TextDecoder().decode(bytes.subarray(0, headSize)));
+    if (this.head?.schema !== 2) throw new Error("its schema is unknown");
+
+    this.compares = listOf(this.head.before?.events).length > 0;
+    /** @type {"samples" | "period"} */
+    this.weight = this.head.weight === "samples" ? "samples" : "period";
+    this.firstEvent = itemAt(listOf(this.head.events), this.head.event) === undefined ? 0 : Number(this.head.event);
+    const shown = this.#addRecording(this.head, false);
+    const before = this.#addRecording(this.compares ? this.head.before : {}, true);
+    this.bucketTime = numberOf(this.head.bucket_ns);
+    /** 0 if there is no time axis. */
+    this.buckets = this.compares || shown.buckets < 2 ? 0 : shown.buckets;
+    this.labelOfFrame = Uint32Array.from(this.frames, ({ label }) => label);
+    this.stacks = readStacks(bytes.subarray(headSize), shown, before);
+    this.#countSamples();
+  }
+
+  /**
+   * @param {any} recording
+   * @param {boolean} isBefore
+   * @returns {Numbering}
+   */
+  #addRecording(recording, isBefore) {
+    const [paths, moduleNames, files] = [recording.modules, recording.module_names, recording.files].map(listOf);
+    const routines = listOf(recording.frames).map((entry) => {
+      const [name, module, bits] = listOf(entry);
+      const flags = numberOf(bits);
+      const path = stringOf(itemAt(paths, module));
+      return this.#addRoutine({
+        name: stringOf(name),
+        module: path,
+        moduleName: stringOf(itemAt(moduleNames, module)) || baseName(path),
+        kind: flags & FLAG_KERNEL ? "kernel" : flags & FLAG_UNNAMED ? "unnamed" : "user",
+      });
+    });
+    const frames = routines.map((routine) => this.#addFrame(routine));
+    for (const entry of listOf(recording.lines)) {
+      const [owner, marks, file, line] = listOf(entry);
+      const routine = itemAt(routines, owner);
+      if (routine === undefined) throw new Error("a function is out of range");
+      frames.push(this.#addFrame(routine, numberOf(marks) & (INLINED | GUESSED), stringOf(itemAt(files, file)), numberOf(line)));
+    }
+    const threads = listOf(recording.threads).map((thread) => {
+      const routine = this.#addRoutine({ name: stringOf(thread?.name), module: "", moduleName: "", kind: "thread" });
+      const [pid, tid] = [thread?.pid, thread?.tid].map((id) => (Number.isInteger(id) && id >= 0 ? id : null));
+      return this.threads.push({ routine, pid, tid, isBefore }) - 1;
+    });
+    return {
+      events: this.#addEvents(recording, isBefore),
+      threads,
+      threadFrames: threads.map((thread) => this.#addFrame(this.threads[thread].routine)),
+      frames,
+      buckets: Math.min(Math.floor(numberOf(recording.buckets)), MAX_BUCKETS),
+    };
+  }
+
+  /**
+   * Within one recording each function is itself, whatever its name. Two builds have only names in common.
+   * @param {Routine} routine
+   */
+  #addRoutine(routine) {
+    if (!this.compares && routine.kind !== "thread") return this.routines.push(routine) - 1;
+    const key = JSON.stringify([routine.kind === "thread", routine.moduleName, routine.name]);
+    let number = this.#named.get(key);
+    if (number === undefined) this.#named.set(key, (number = this.routines.push(routine) - 1));
+    return number;
+  }
+
+  /** @param {number} routine */
+  #addFrame(routine, marks = 0, file = "", line = 0) {
+    return this.frames.push({ label: (routine << MARK_BITS) | marks, file, line }) - 1;
+  }
+
+  /**
+   * An earlier event joins the later one of its name. The two that are shown first always pair up.
+   * @param {any} recording
+   * @param {boolean} isBefore
+   */
+  #addEvents(recording, isBefore) {
+    const unpaired = new Map(this.events.map(({ name }, index) => /** @type {[string, number]} */ ([name, index])).reverse());
+    return listOf(recording.events).map((event, index) => {
+      if (isBefore && index === recording.event && this.firstEvent < listOf(this.head.events).length) return this.firstEvent;
+      const name = stringOf(event?.name);
+      const partner = unpaired.get(name);
+      unpaired.delete(name);
+      if (partner !== undefined && partner !== this.firstEvent) return partner;
+      const isWaiting = name === "off-cpu" || name === "offcpu-time";
+      return this.events.push({ name, isTime: event?.unit === "ns", isWaiting, hasTimes: !isWaiting, samples: 0, samplesBefore: 0 }) - 1;
+    });
+  }
+
+  #countSamples() {
+    const { count, event, isBefore, firstSpan, spans } = this.stacks;
+    for (let i = 0; i < count; i++) {
+      const counts = this.events[event[i]];
+      for (let span = firstSpan[i]; span < firstSpan[i + 1]; span++) {
+        if (isBefore[i]) counts.samplesBefore += spans.samples[span];
+        else counts.samples += spans.samples[span];
+        if (spans.bucket[span] > 0) counts.hasTimes = true;
+      }
+    }
+  }
+
+  /** The numbers of the events that have samples. */
+  get sampledEvents() {
+    return this.events.flatMap(({ samples, samplesBefore }, index) => (samples + samplesBefore > 0 ? [index] : []));
+  }
+
+  /**
+   * Such as "cycles (120 samples)".
+   * @param {number} index
+   */
+  describeEvent(index) {
+    const { name, samples, samplesBefore } = this.events[index];
+    return `${textOf(name, 80)} (${this.compares ? `${grouped(samplesBefore)} → ` : ""}${counted(samples, "sample")})`;
+  }
+}
