@@ -207,7 +207,7 @@ class FlameGraph(PageTest):
     def test_the_time_range_by_mouse_and_by_keys(self):
         self.show()
         self.drag_time(0.7, 0.3)
-        self.assertEqual(self.browser.text("#range"), "500 ms to 1.5 s of 2 s")
+        self.assertEqual(self.browser.text("#range"), "Time: 500 ms to 1.5 s of 2 s")
         self.assertEqual(self.selection(), "all: 100.0%, 9 samples")
         self.assertEqual(self.search("copy"), "50.0% matched")
         self.browser.evaluate("to.focus()")
@@ -289,7 +289,7 @@ class FlameGraph(PageTest):
         self.browser.press("f")
         self.assertEqual(self.browser.rows("#panel")[:4], [
             ["emit app", "20.0%", "60.0%", "+40.0"], ["parse app", "55.0%", "29.5%", "−25.5"],
-            ["gone app", "15.0%", "0.0%", "−15.0"], ["copy app", "10.0%", "10.5%", "~+0.5"]])
+            ["gone app", "15.0%", "0.0%", "−15.0"], ["copy app", "10.0%", "10.5%", "(+0.5)"]])
         self.browser.screenshot("flamegraph-compared")
         self.browser.choose("#widths", "Widths: before")
         self.assertEqual(self.tooltip(3, 0.8)[0], "gone")
@@ -307,7 +307,7 @@ class FlameGraph(PageTest):
             before, after, points = rows[change["name"]]
             self.assert_share(before, change["before"])
             self.assert_share(after, change["after"])
-            self.assertEqual(points.startswith("~"), change["noise"])
+            self.assertEqual(points.startswith("("), change["noise"])
 
     def state(self):
         menus = [self.browser.chosen(menu).split(" (")[0] for menu in ("#event", "#thread")]

@@ -220,10 +220,10 @@ class Graph {
   }
 
   /**
-   * A point on the box's lower edge, in the window.
+   * The middle of the box's left edge, in the window.
    * @param {Box} box
    */
-  cornerOf(box) {
+  pointOf(box) {
     const { left, top } = this.scroller.getBoundingClientRect();
     return { clientX: left + box.x, clientY: top + (rowOf(box) + 0.5) * ROW_HEIGHT - this.scroller.scrollTop };
   }

@@ -168,7 +168,8 @@ class Page {
       graph.paint();
     }
     const details = this.stage("details", [box], () => detailsOf(graph, this.threads));
-    showTooltip(graph.titleOf(box), details, pointer ?? graph.cornerOf(box));
+    // The next key may lead to a caller or a callee, so for the keyboard those stay in sight.
+    showTooltip(graph.titleOf(box), details, pointer ?? graph.pointOf(box), pointer ? 16 : 2.5 * ROW_HEIGHT);
     if (!pointer) byId("spoken", HTMLElement).textContent = [graph.titleOf(box), ...details].join(". ");
   }
 

@@ -1,7 +1,7 @@
 // The table of functions, and the callers, callees and lines of the chosen one.
 
 const FUNCTIONS_AT_FIRST = 50;
-const NEIGHBOURS_AT_FIRST = 8;
+const NEIGHBOURS_AT_FIRST = 5;
 
 class Panel {
   holder = byId("panel", HTMLElement);

@@ -55,16 +55,17 @@ function showSelection(graph) {
  * @param {string} title
  * @param {string[]} details
  * @param {{clientX: number, clientY: number}} point
+ * @param {number} gap Between the point and the tooltip.
  */
-function showTooltip(title, details, { clientX, clientY }) {
+function showTooltip(title, details, { clientX, clientY }, gap) {
   const tooltip = byId("tooltip", HTMLElement);
   tooltip.replaceChildren(element("strong", "", title), ...details.map((line) => element("div", "", line)));
   tooltip.hidden = false;
   tooltip.style.left = "0"; // so that it is measured unsqueezed
   const { offsetWidth, offsetHeight } = tooltip;
-  const below = clientY + 18;
+  const below = clientY + gap;
   tooltip.style.left = `${Math.max(0, Math.min(clientX + 12, innerWidth - offsetWidth - 8))}px`;
-  tooltip.style.top = `${below + offsetHeight < innerHeight ? below : Math.max(0, clientY - offsetHeight - 12)}px`;
+  tooltip.style.top = `${below + offsetHeight < innerHeight ? below : Math.max(0, clientY - offsetHeight - gap)}px`;
 }
 
 function hideTooltip() {

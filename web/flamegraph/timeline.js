@@ -71,7 +71,7 @@ class Timeline {
       this.handles[edge].style.left = `${(100 * this[edge]) / buckets}%`;
     }
     const isAll = this.to - this.from === buckets;
-    const range = `${timeText(this.from * bucketTime)} to ${timeText(this.to * bucketTime)}`;
+    const range = `Time: ${timeText(this.from * bucketTime)} to ${timeText(this.to * bucketTime)}`;
     byId("range", HTMLElement).textContent = isAll ? `${range}. Drag to choose a part` : `${range} of ${timeText(buckets * bucketTime)}`;
     byId("all-time", HTMLElement).hidden = isAll;
   }

@@ -71,7 +71,7 @@ function changeColumns({ whole }, of) {
   /** @param {FunctionRow} row */
   const changeCell = (row) => {
     const { change, isNoise } = changeOf(row[of], whole);
-    return element("span", isNoise ? "quiet" : change > 0 ? "grew" : "shrank", `${isNoise ? "~" : ""}${pointsText(change)}`);
+    return isNoise ? element("span", "quiet", `(${pointsText(change)})`) : element("span", change > 0 ? "grew" : "shrank", pointsText(change));
   };
   return [
     { heading: "Before", style: "number", cell: (row) => percent(row[of].weightBefore, whole.weightBefore) },
@@ -89,4 +89,4 @@ function shareColumn({ whole }, of) {
   return { heading: of === "self" ? "Self" : "Total", style: "number", cell: (row) => percent(row[of].weight, whole.weight) };
 }
 
-const CHANGE_LEGEND = "Changes are in percentage points. ~ marks one that sampling noise could explain.";
+const CHANGE_LEGEND = "Changes are in percentage points. Sampling noise could explain those in brackets.";
