@@ -6,6 +6,7 @@ from support import EXAMPLE, ROOT, run_json
 from support.browser import Browser
 from support.flamegraph import Stack, encode, leb128, many_stacks, page_with
 from support.probe import PID
+from support.stories import MILLISECOND, Program
 
 SYMBOLS = "--symbols", ROOT / "corpus" / "symbols"
 HOSTILE = "</script><img src=x onerror=alert(1)>\n\x1b[2J\u202e;"
@@ -277,6 +278,21 @@ class FlameGraph(PageTest):
         self.assertEqual(self.selection(), "sys_read: 80.0%, 400 ms waiting")
         self.assertEqual(self.browser.text("#other-events"), "Not shown: cycles (1 sample)")
         self.assertEqual(self.browser.text("#timeline"), "", "these waits have no times")
+
+    def test_recorded_waits(self):
+        program = Program(with_switches=True)
+        program.run("main;work", 5)
+        program.wait("main;lock", 400 * MILLISECOND)
+        program.wait("main;read", 100 * MILLISECOND)
+        self.show_real(program.bundle())
+        self.browser.choose("#event", "off-cpu")
+        self.assertEqual(self.selection(), "all: 100.0%, 500 ms waiting")
+        self.assertEqual(self.search("lock"), "80.0% matched")
+        self.drag_time(0.9, 0.98)
+        self.browser.evaluate("to.focus()")
+        self.browser.press("End")
+        self.assertEqual(self.selection(), "all: 100.0%, 100 ms waiting")
+        self.assertIn("A wait counts where it ends", self.browser.text("#range"))
 
     def test_the_differential_view(self):
         self.show(COMPARED)

@@ -5,6 +5,7 @@ const TIMELINE_HEIGHT = 34;
 class Timeline {
   from = 0;
   dark = false;
+  showsWaits = false;
   track = byId("track", HTMLElement);
   handles = { from: byId("from", HTMLElement), to: byId("to", HTMLElement) };
   /** @type {number | null} While the mouse is down: the edge of the range that stays. */
@@ -39,6 +40,7 @@ class Timeline {
   count({ event, threads, weight }, found) {
     const { stacks, buckets } = this.profile;
     const { bucket, [weight]: weights } = stacks.spans;
+    this.showsWaits = this.profile.events[event]?.isWaiting;
     this.weights.fill(0);
     this.matched.fill(0);
     for (let i = 0; buckets > 0 && i < stacks.count; i++) {
@@ -72,7 +74,8 @@ class Timeline {
     }
     const isAll = this.to - this.from === buckets;
     const range = `Time: ${timeText(this.from * bucketTime)} to ${timeText(this.to * bucketTime)}`;
-    byId("range", HTMLElement).textContent = isAll ? `${range}. Drag to choose a part` : `${range} of ${timeText(buckets * bucketTime)}`;
+    const text = isAll ? `${range}. Drag to choose a part` : `${range} of ${timeText(buckets * bucketTime)}`;
+    byId("range", HTMLElement).textContent = text + (this.showsWaits ? ". A wait counts where it ends" : "");
     byId("all-time", HTMLElement).hidden = isAll;
   }
 
