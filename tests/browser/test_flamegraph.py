@@ -6,8 +6,9 @@ from support import EXAMPLE, ROOT, run_json
 from support.browser import Browser
 from support.flamegraph import Stack, encode, leb128, many_stacks, page_with
 from support.probe import PID
-from support.stories import MILLISECOND, Program
+from support.stories import Program
 
+MILLISECOND = 1_000_000
 SYMBOLS = "--symbols", ROOT / "corpus" / "symbols"
 HOSTILE = "</script><img src=x onerror=alert(1)>\n\x1b[2J\u202e;"
 HOSTILE_SHOWN = r"</script><img src=x onerror=alert(1)>\x0a\x1b[2J\u202e;"
@@ -232,12 +233,43 @@ class FlameGraph(PageTest):
             report = run_json("report", "--json", "--inline", "--rows=all", *SYMBOLS, path)
             self.show_real(*SYMBOLS, path)
             self.browser.click("#functions")
+            while self.browser.text("#panel .more"):
+                self.browser.click("#panel .more")
             rows = self.browser.rows("#panel")
             self.assertEqual(len(rows), len(report["functions"]))
             for (name, own, total), function in zip(rows, report["functions"]):
                 self.assertEqual(name.rpartition(" ")[0], function["name"])
                 self.assert_share(own, share(function["self"], report["period"]))
                 self.assert_share(total, share(function["total"], report["period"]))
+
+    def test_callers_callees_and_lines_agree_with_report(self):
+        report = run_json("report", "--json", "--inline", "--rows=all", "--function=sort_words", *SYMBOLS, EXAMPLE)
+        self.show_real(*SYMBOLS, EXAMPLE)
+        self.browser.press("f")
+        self.search("sort_words")
+        self.browser.click("#panel td button")
+        for part in ("callers", "callees", "lines"):
+            if self.browser.text(f"#{part} .more"):
+                self.browser.click(f"#{part} .more")
+            shown = {name.split()[0]: total for name, *_, total in self.browser.rows(f"#{part}")}
+            expected = {row.get("name") or f"{row['file']}:{row['line']}": row["total"]
+                        for row in report[part] if "name" in row or "line" in row}
+            self.assertEqual(set(shown), set(expected))
+            for name, total in expected.items():
+                self.assert_share(shown[name], share(total, report["period"]))
+
+    def test_long_names_keep_their_telling_end(self):
+        arguments = "std::pair<int, long>, " * 4
+        names = {f"std::map<{arguments}int>::find": "std::map<…>::find",
+                 f"ns::Less<{arguments}int>::operator<": "ns::Less<…>::operator<",
+                 f"<alloc::Vec<{arguments}u8> as Drop>::drop": "<alloc::Vec<…> as Drop>::drop",
+                 f"{'outer' * 12}::Inner::run": "Inner::run", f"odd<{'x' * 80}": f"odd<{'x' * 55}…"}
+        self.show(encode(HEAD | {"frames": [[name, 0, 0] for name in names]},
+                         [Stack(0, 0, [frame], 1, 9 - frame) for frame in range(len(names))]))
+        self.browser.press("f")
+        self.assertEqual([row[0] for row in self.browser.rows("#panel")], [f"{short} app" for short in names.values()])
+        self.browser.click("#panel td button")
+        self.assertEqual(self.browser.text("#panel h2"), next(iter(names)))
 
     def test_callers_and_callees(self):
         self.show()

@@ -11,6 +11,7 @@
 const ROW_HEIGHT = 20;
 const MIN_BOX_WIDTH = 1.5;
 const MIN_OPENED_WIDTH = 60;
+const CORNER = 5;
 const CALLERS_IN_VIEW = 2;
 const MAX_BOXES = 200000;
 const MAX_ROWS = 10000;
@@ -175,8 +176,8 @@ class Graph {
     } else if (box.crowd) note = `, ${percent(this.amountOf(box).weight, root.size)}`;
     const title = this.titleOf(box, room);
     if (title.length + note.length <= room) return title + note;
-    const name = box.crowd ? title : textOf(this.tree.routineOf(box.node).name, room);
-    return name.length > room ? `${name.slice(0, room - 1)}…` : name;
+    const name = shortName(box.crowd ? this.titleOf(box) : this.tree.routineOf(box.node).name, room);
+    return name.length + note.length <= room ? name + note : name;
   }
 
   /**
@@ -197,15 +198,13 @@ class Graph {
     pen.globalAlpha = faded ? (dark ? 0.25 : 0.42) : 1;
     pen.fillStyle = matched ? colourOf("match", "", dark) : faded && dark ? colourOf("thread", "", dark) : this.colourOfBox(box);
     pen.fillRect(left, y, inner, ROW_HEIGHT - 1);
-    // An inlined function has no frame of its own, so no gap parts it from the one that holds its code.
-    if (!box.crowd && box.node.parent && box.node.label & INLINED) pen.fillRect(left, y + (this.tree.inverted ? ROW_HEIGHT - 1 : -1), inner, 1);
     pen.globalAlpha = 1;
+    pen.fillStyle = faded ? (dark ? "#d4d8df" : "#4a505c") : "#14161a";
+    // A search or a comparison takes over the colours, so an inlined function also has a corner.
+    if (!box.crowd && box.node.parent && box.node.label & INLINED && inner > 2 * CORNER) pen.fill(new Path2D(`M${left} ${y}h${CORNER}l-${CORNER} ${CORNER}z`));
 
     const room = Math.floor((inner - 8) / letterWidth);
-    if (room >= 3) {
-      pen.fillStyle = faded ? (dark ? "#d4d8df" : "#4a505c") : "#14161a";
-      pen.fillText(this.captionOf(box, room), left + 4, y + ROW_HEIGHT / 2, inner - 6);
-    }
+    if (room >= 3) pen.fillText(this.captionOf(box, room), left + 4, y + ROW_HEIGHT / 2, inner - 6);
     if (box === this.selected) {
       pen.strokeStyle = dark ? "#fff" : "#14161a";
       pen.lineWidth = 2;

@@ -60,7 +60,7 @@ function noticesOf(profile) {
 /** @param {Profile} profile */
 function showNotices(profile) {
   const command = recordingsOf(profile).map(({ recording }) => textOf(recording.command)).filter(Boolean).join("  →  ");
-  byId("command", HTMLElement).textContent = command;
+  Object.assign(byId("command", HTMLElement), { textContent: command, title: command, tabIndex: command ? 0 : -1 });
   const status = profile.head.status === "complete" ? "complete" : "damaged";
   Object.assign(byId("status", HTMLElement), { textContent: status, className: `badge ${status}`, hidden: false });
   byId("notices", HTMLElement).append(...noticesOf(profile));

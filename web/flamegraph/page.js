@@ -72,7 +72,7 @@ class Page {
     if (this.searchField.value !== view.search) this.searchField.value = view.search;
     byId("invert", HTMLElement).ariaPressed = `${inverted}`;
     byId("functions", HTMLElement).ariaPressed = `${view.table !== ""}`;
-    showText("exactly", routine === null ? "" : `× Only ${textOf(profile.routines[routine].name, 80)}`);
+    showText("exactly", routine === null ? "" : `× Only ${shortName(profile.routines[routine].name, 24)}`);
     this.panel.holder.hidden = view.table === "";
     const order = view.table === "total" ? "total" : "self";
     if (view.table) this.stage("panel", [chosen, order, found], () => this.panel.show(chosen, order, found, routine));

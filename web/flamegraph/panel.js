@@ -1,6 +1,7 @@
 // The table of functions, and the callers, callees and lines of the chosen one.
 
 const FUNCTIONS_AT_FIRST = 50;
+const MAX_NAME_IN_PANEL = 60;
 const NEIGHBOURS_AT_FIRST = 5;
 
 class Panel {
@@ -36,7 +37,7 @@ class Panel {
     /** @param {FunctionRow} row */
     const cell = ({ routine }) => {
       const { name, module, moduleName } = profile.routines[routine];
-      const link = button(`${textOf(name)} `, () => this.go({ function: `${routine}` }), "link");
+      const link = button(`${shortName(name, MAX_NAME_IN_PANEL)} `, () => this.go({ function: `${routine}` }), "link");
       link.append(element("span", "quiet", textOf(moduleName)));
       return Object.assign(link, { title: `${textOf(name)}\n${textOf(module)}` });
     };

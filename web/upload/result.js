@@ -4,7 +4,7 @@ const PROBLEMS_AT_FIRST = 8;
 const HOTTEST_AT_FIRST = 12;
 const MISSING_AT_FIRST = 4;
 const MAX_EVENTS = 1000;
-const MAX_NAME_IN_TABLE = 300;
+const MAX_NAME_IN_TABLE = 110;
 const DATA_ELEMENT = ' id="data"';
 
 /** @param {number} bytes */
@@ -19,6 +19,15 @@ function problemLine(problem) {
   const isNote = problem?.severity === "warning";
   const badge = element("span", `badge ${isNote ? "warning" : "damage"}`, isNote ? "note" : "damage");
   return [badge, element("span", "", `${sentence(problem?.message)} `, element("span", "quiet", `(${codeText(problem)})`))];
+}
+
+/**
+ * A long name opens.
+ * @param {string} name
+ */
+function nameCell(name) {
+  const short = shortName(name, MAX_NAME_IN_TABLE);
+  return name.length > MAX_NAME_IN_TABLE ? element("details", "", element("summary", "", short), textOf(name)) : short;
 }
 
 /** @param {any} recording */
@@ -156,7 +165,7 @@ class Result {
     const event = textOf(this.eventName, 80);
     /** @type {Column<FunctionRow>[]} */
     const columns = [
-      { heading: "Function", style: "name", cell: ({ routine }) => textOf(profile.routines[routine].name, MAX_NAME_IN_TABLE) },
+      { heading: "Function", style: "name", cell: ({ routine }) => nameCell(profile.routines[routine].name) },
       { heading: "Module", style: "module", cell: ({ routine }) => textOf(profile.routines[routine].moduleName, MAX_NAME_IN_TABLE) },
       ...(profile.compares ? changeColumns(chosen, "self") : [shareColumn(chosen, "self"), shareColumn(chosen, "total")]),
     ];

@@ -109,10 +109,11 @@ async function bodyOf(sources) {
 }
 
 /**
- * Such as "perf.data", "case" for a folder, or "perf.data and 2 more files".
+ * Such as "perf.data", "case" for a folder, or "perf.data and 2 more".
  * @param {Source[]} sources
  */
 function titleOf(sources) {
-  const tops = [...new Set(sources.map(({ path }) => path.split("/")[0]))];
+  const names = [...new Set(sources.map(({ path }) => path.split("/")[0]))];
+  const tops = [...new Set([...names.filter((name) => name.includes(".data")), ...names])];
   return tops.length <= 2 ? tops.join(" and ") : `${tops[0]} and ${grouped(tops.length - 1)} more`;
 }
