@@ -343,19 +343,20 @@ class FlameGraph(PageTest):
         self.assertEqual(self.tooltip(3, 0.8)[0], "gone")
 
     def test_a_real_comparison_agrees_with_diff(self):
-        inputs = ("--symbols", jit_map(["main", "a", "b", "c", "d"]),
-                  saved("one.data", jit_recording({1: 500, 2: 300, 3: 150, 4: 50})),
-                  saved("two.data", jit_recording({1: 700, 2: 830, 3: 390, 4: 80})))
-        changes = run_json("diff", "--json", *inputs)["functions"]
-        self.assertEqual({change["noise"] for change in changes}, {True, False})
-        self.show_real(*inputs)
-        self.browser.press("f")
-        rows = {name.split()[0]: cells for name, *cells in self.browser.rows("#panel")}
-        for change in changes:
-            before, after, points = rows[change["name"]]
-            self.assert_share(before, change["before"])
-            self.assert_share(after, change["after"])
-            self.assertEqual(points.startswith("("), change["noise"])
+        """The second pair has a short recording, the third a slight change in many samples."""
+        for counts in [({1: 500, 2: 300, 3: 150, 4: 50}, {1: 700, 2: 830, 3: 390, 4: 80}),
+                       ({1: 3, 2: 7}, {1: 20, 2: 80, 3: 1900}),
+                       ({1: 12000, 2: 4000, 3: 4000}, {1: 12540, 2: 4460, 3: 3000})]:
+            inputs = ("--symbols", jit_map(["main", "a", "b", "c", "d"]),
+                      *(saved("perf.data", jit_recording(each)) for each in counts))
+            changes = run_json("diff", "--json", *inputs)["functions"]
+            self.assertEqual({change["noise"] for change in changes}, {True, False})
+            self.show_real(*inputs)
+            self.browser.press("f")
+            for (name, before, after, points), change in zip(self.browser.rows("#panel"), changes):
+                self.assertEqual((name.split()[0], points.startswith("(")), (change["name"], change["noise"]))
+                self.assert_share(before, change["before"])
+                self.assert_share(after, change["after"])
 
     def state(self):
         menus = [self.browser.chosen(menu).split(" (")[0] for menu in ("#event", "#thread")]

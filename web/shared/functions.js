@@ -18,12 +18,14 @@ function functionTotals(chosen) {
 }
 
 /**
- * What to sort by: the weight, or for two recordings the size of the change.
+ * What to sort by: the weight, or for two recordings the size of the change, with noise last.
  * @param {Amount} amount
  * @param {ChosenStacks} chosen
  */
 function rankOf(amount, { profile, whole }) {
-  return profile.compares ? Math.abs(changeOf(amount, whole).change) : amount.weight;
+  if (!profile.compares) return amount.weight;
+  const { change, isNoise } = changeOf(amount, whole);
+  return Math.abs(change) + (isNoise ? 0 : 1);
 }
 
 /**

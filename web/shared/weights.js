@@ -121,7 +121,9 @@ function changeOf(part, whole) {
   const after = whole.weight && part.weight / whole.weight;
   const size = Math.abs(after - before);
   const pooled = (before * whole.samplesBefore + after * whole.samples) / (whole.samplesBefore + whole.samples);
-  const standardError = Math.sqrt(pooled * (1 - pooled) * (1 / whole.samplesBefore + 1 / whole.samples));
+  const pooledVariance = pooled * (1 - pooled) * (1 / whole.samplesBefore + 1 / whole.samples);
+  const ownVariance = (before * (1 - before)) / whole.samplesBefore + (after * (1 - after)) / whole.samples;
+  const standardError = Math.sqrt(Math.max(pooledVariance, ownVariance));
   const isSlight = size < Math.max(before, after) / 10 && size < 0.03;
   return { change: after - before, isNoise: !whole.samples || !whole.samplesBefore || !(size > 4.5 * standardError) || isSlight };
 }
