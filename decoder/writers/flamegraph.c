@@ -4,6 +4,27 @@
 #include "writers/flamegraph/stacks.h"
 #include "writers/inputs.h"
 
+static bool prepare(pd_page_frames *frames, pd_profile *profile) {
+    return pd_page_number_frames(frames, profile) && pd_page_sort_rows(profile);
+}
+
+static void put_one(const pd_running_job *run, pd_profile *profile) {
+    pd_page_frames shown;
+    if (!prepare(&shown, profile)) return;
+    pd_page_put_head(run, &shown, NULL);
+    pd_page_put_stacks(run->out, &shown, 0);
+    /* This warning stays out of the head, because the page has its own list of these modules. */
+    pd_report_missing_symbols(profile);
+}
+
+static void put_two(const pd_running_job *run, pd_profile *const profiles[2]) {
+    pd_page_frames before, after;
+    if (!prepare(&before, profiles[PD_BEFORE]) || !prepare(&after, profiles[PD_AFTER])) return;
+    pd_page_put_head(run, &after, &before);
+    pd_page_put_stacks(run->out, &after, 0);
+    pd_page_put_stacks(run->out, &before, profiles[PD_AFTER]->events.count);
+}
+
 void pd_run_flamegraph(const pd_running_job *run) {
     pd_profile_options options = {.depth = PD_DEPTH_CHAIN,
                                   .detail = PD_DETAIL_FUNCTION,
@@ -14,17 +35,8 @@ void pd_run_flamegraph(const pd_running_job *run) {
     pd_grouping grouping = {.threads = PD_THREADS_APART, .by_time = !pd_has_two_inputs(run)};
     pd_inputs inputs;
     if (!pd_collect_inputs(run, options, grouping, &inputs)) return;
-    pd_page_frames frames[2];
-    for (size_t i = 0; i < inputs.count; i++)
-        if (!pd_page_number_frames(&frames[i], inputs.profiles[i]) ||
-            !pd_page_sort_rows(inputs.profiles[i]))
-            return;
-
-    const pd_page_frames *before = inputs.count > 1 ? &frames[PD_BEFORE] : NULL;
-    const pd_page_frames *shown = &frames[before ? PD_AFTER : 0];
-    pd_page_put_head(run, shown, before);
-    pd_page_put_stacks(run->out, shown, 0);
-    if (before) pd_page_put_stacks(run->out, before, shown->profile->events.count);
-    /* This warning stays out of the head, because the page has its own list of these modules. */
-    if (!before) pd_report_missing_symbols(shown->profile);
+    if (inputs.count == 1)
+        put_one(run, inputs.profiles[0]);
+    else
+        put_two(run, inputs.profiles);
 }
