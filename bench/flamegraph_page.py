@@ -22,23 +22,34 @@ ACTIONS = {
 }
 
 
+def cpu_milliseconds(browser: Browser) -> float:
+    """Of the page's thread, which also draws the canvas. A busy machine changes it far less than the clock."""
+    metrics = browser.call("Performance.getMetrics")["metrics"]
+    return 1000 * float(next(metric["value"] for metric in metrics if metric["name"] == "ThreadTime"))
+
+
 def main() -> None:
     page = page_with(many_stacks(200_000))
     browser = Browser()
-    times: dict[str, list[float]] = {name: [] for name in ("load", *ACTIONS)}
+    browser.call("Performance.enable")
+    times: dict[str, list[tuple[float, float]]] = {name: [] for name in ("load", *ACTIONS)}
     for _ in range(ROUNDS):
         browser.open(page.as_uri())
         browser.wait_for_paint()
-        times["load"].append(browser.evaluate("performance.now()"))
+        times["load"].append((browser.evaluate("performance.now()"), cpu_milliseconds(browser)))
         for name, action in ACTIONS.items():
+            before = cpu_milliseconds(browser)
             # Reading a pixel waits for the drawing.
-            times[name].append(browser.evaluate(
+            elapsed = browser.evaluate(
                 f"{{ const start = performance.now(); {action}; "
-                "canvas.getContext('2d').getImageData(0, 0, 1, 1); performance.now() - start }"))
+                "canvas.getContext('2d').getImageData(0, 0, 1, 1); performance.now() - start }")
+            browser.wait_for_paint()
+            times[name].append((elapsed, cpu_milliseconds(browser) - before))
     browser.close()
     print(f"a page of {page.stat().st_size:,} bytes, median of {ROUNDS}")
     for name, each in times.items():
-        print(f"{name:<9}{statistics.median(each):6.0f} ms")
+        elapsed, cpu = map(statistics.median, zip(*each))
+        print(f"{name:<9}{elapsed:6.0f} ms elapsed{cpu:6.0f} ms of CPU")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,8 @@ endfunction()
 
 # The scripts of a page become one module, in this order.
 set(shared common names stacks profile weights functions lists gaps)
-set(flamegraph tree colours graph view threads search timeline panel selection notices page main)
+set(flamegraph branches tree colours graph view threads search timeline panel selection notices page
+               main)
 set(upload api tar sources folded errors result downloads main)
 foreach(folder shared flamegraph upload)
   list(TRANSFORM ${folder} REPLACE "(.+)" "${folder}/\\1.js")

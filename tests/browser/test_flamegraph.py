@@ -52,6 +52,12 @@ class FlameGraph(PageTest):
         self.assertEqual([url for url in self.browser.requests if url != "data:,"], [page.as_uri()])
         self.browser.screenshot("flamegraph-example")
 
+    def test_a_browser_with_no_base64_decoder_for_bytes(self):
+        script = self.browser.call("Page.addScriptToEvaluateOnNewDocument", source="delete Uint8Array.fromBase64")
+        self.addCleanup(self.browser.call, "Page.removeScriptToEvaluateOnNewDocument", **script)
+        self.show()
+        self.assertEqual(self.tooltip(3, 0.1)[2], "50.0% of all, 10.0% self")
+
     def test_tooltips(self):
         self.show()
         self.assertEqual(self.tooltip(3, 0.49), ["parse", "/bin/app", "50.0% of all, 10.0% self",

@@ -1,6 +1,9 @@
 // Shows a view. Every control asks for a new view, and everything on the page is drawn from that,
 // so the menus, the graph and the URL cannot disagree.
 
+// The graph is empty until the first view is shown.
+const NO_EVENT = -1;
+
 class Page {
   view = DEFAULT_VIEW;
   /** What made the last step in the history. A run of typing or of slider keys is one step. */
@@ -31,7 +34,7 @@ class Page {
       if (how === "dragging") this.show({ ...this.view, ...range });
       else this.go(range, how === "key" ? "time" : "");
     });
-    this.graph = new Graph(new Tree(new ChosenStacks(profile, { event: -1, weight: "samples" }), false, "weight"));
+    this.graph = new Graph(new Tree(new Branches(profile, NO_EVENT, false), new ChosenStacks(profile, { event: NO_EVENT, weight: "samples" }), "weight"));
   }
 
   /** @param {Partial<View>} changes */
@@ -63,7 +66,8 @@ class Page {
     const { event, threads, weight } = chosen.choice;
     const inverted = view.inverted !== "";
     const sizedBy = profile.compares && view.widths === "before" ? "weightBefore" : "weight";
-    const tree = this.stage("tree", [chosen, inverted, sizedBy], () => new Tree(chosen, inverted, sizedBy));
+    const branches = this.stage("branches", [event, inverted], () => new Branches(profile, event, inverted));
+    const tree = this.stage("tree", [branches, chosen, sizedBy], () => new Tree(branches, chosen, sizedBy));
     const asked = indexIn(view.function, profile.routines.length);
     const routine = asked !== null && profile.routines[asked].kind !== "thread" ? asked : null;
     const found = this.stage("search", [view.search, routine], () => findFunctions(profile, view.search, routine));

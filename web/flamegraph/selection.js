@@ -33,8 +33,8 @@ function detailsOf(graph, threads) {
   const amount = graph.amountOf(selected);
   const shares = [`${shareText(amount, chosen)} of all`];
   if (zoomed.parent && rowOf(selected) > zoomed.depth) shares.push(`${percent(amount[tree.sizedBy], zoomed.size)} of the zoom`);
-  if (!crowd && !tree.inverted && kind !== "thread") shares.push(`${shareText(tree.selfOf(node), chosen)} self`);
-  const place = kind === "thread" ? node.parent && threads.describe(tree.order.subarray(node.from, node.to)) : textOf(module);
+  if (!crowd && !tree.branches.inverted && kind !== "thread") shares.push(`${shareText(tree.selfOf(node), chosen)} self`);
+  const place = kind === "thread" ? node.parent && threads.describe(tree.stacksOf(node)) : textOf(module);
   return [
     crowd ? "Too small to draw here. Click or press Enter to open them." : place ?? "",
     ...(profile.compares ? shares : [shares.join(", ")]),

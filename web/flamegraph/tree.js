@@ -1,51 +1,41 @@
-// The call tree of the chosen stacks. A node is a range of stacks, and is split into children only
-// when it is wide enough to be seen: the cost follows the picture, not the profile.
+// The call tree of the chosen stacks: those of an event's branches that weigh anything, largest first.
 
 /**
  * @typedef {object} TreeNode
- * @property {number} label ROOT_LABEL, or one of the profile's.
- * @property {TreeNode | null} parent
+ * @property {Branch} branch
+ * @property {number} label
  * @property {number} depth
- * @property {number} from Its stacks are `order[from]` up to `order[to]`.
- * @property {number} to
+ * @property {TreeNode | null} parent
  * @property {Amount} amount
  * @property {number} size The weight that its width stands for.
- * @property {TreeNode[] | null} children Largest first; null until they are asked for.
- * @property {number} selfFrom Once it has children, the stacks from here on are those that end in it.
+ * @property {TreeNode[] | null} children Null until they are asked for.
  */
-
-const ROOT_LABEL = -1;
 
 /** @type {Routine} */
 const EVERYTHING = { name: "all", module: "", moduleName: "", kind: "thread" };
 
 class Tree {
   /**
+   * @param {Branches} branches
    * @param {ChosenStacks} chosen
-   * @param {boolean} inverted
    * @param {"weight" | "weightBefore"} sizedBy
    */
-  constructor(chosen, inverted, sizedBy) {
+  constructor(branches, chosen, sizedBy) {
+    this.branches = branches;
     this.chosen = chosen;
     this.profile = chosen.profile;
-    this.inverted = inverted;
     this.sizedBy = sizedBy;
-    this.order = chosen.members.slice();
-    this.noLabel = this.profile.routines.length << MARK_BITS;
-    this.places = new Uint32Array(this.noLabel + 1); // for `split`, which leaves it zeroed
-    this.root = this.newNode(ROOT_LABEL, null, 0, this.order.length);
+    this.root = this.newNode(branches.root, null);
   }
 
   /**
-   * @param {number} label
+   * @param {Branch} branch
    * @param {TreeNode | null} parent
-   * @param {number} from
-   * @param {number} to
    * @returns {TreeNode}
    */
-  newNode(label, parent, from, to) {
-    const amount = this.chosen.sum(this.order, from, to);
-    return { label, parent, depth: parent ? parent.depth + 1 : 0, from, to, amount, size: amount[this.sizedBy], children: null, selfFrom: to };
+  newNode(branch, parent) {
+    const amount = this.chosen.sum(this.branches.order, branch.from, branch.to);
+    return { branch, label: branch.label, depth: branch.depth, parent, amount, size: amount[this.sizedBy], children: null };
   }
 
   /** @param {TreeNode} node */
@@ -55,62 +45,34 @@ class Tree {
 
   /** @param {TreeNode} node */
   childrenOf(node) {
-    return (node.children ??= this.split(node));
+    return (node.children ??= this.branches
+      .childrenOf(node.branch)
+      .map((branch) => this.newNode(branch, node))
+      .filter((child) => child.size > 0)
+      .sort((a, b) => b.size - a.size || a.label - b.label));
   }
 
   /**
    * The stacks that end in this node.
    * @param {TreeNode} node
    */
-  selfOf(node) {
-    this.childrenOf(node);
-    return this.chosen.sum(this.order, node.selfFrom, node.to);
+  selfOf({ branch }) {
+    return this.chosen.sum(this.branches.order, this.branches.childrenOf(branch).at(-1)?.to ?? branch.from, branch.to);
   }
 
   /**
-   * The label that follows a node at `depth` in a stack.
-   * @param {number} stack
-   * @param {number} depth
-   */
-  labelAfter(stack, depth) {
-    const { start, frames } = this.profile.stacks;
-    const first = start[stack];
-    const end = start[stack + 1];
-    return depth < end - first ? this.profile.labelOfFrame[frames[this.inverted ? end - 1 - depth : first + depth]] : this.noLabel;
-  }
-
-  /**
-   * Sorts the node's stacks by the label that follows it, and makes a child of each run.
+   * The node's stacks that have a number other than 0 in `flags`.
    * @param {TreeNode} node
+   * @param {Uint8Array | Float64Array} flags
    */
-  split(node) {
-    const { order, places, noLabel } = this;
-    const members = order.slice(node.from, node.to);
-    const next = new Uint32Array(members.length);
-    const seen = [];
-    for (let i = 0; i < members.length; i++) {
-      next[i] = this.labelAfter(members[i], node.depth);
-      if (places[next[i]]++ === 0 && next[i] !== noLabel) seen.push(next[i]);
+  stacksOf({ branch: { from, to } }, flags = this.chosen.samples) {
+    const { order } = this.branches;
+    const stacks = new Uint32Array(to - from);
+    let count = 0;
+    for (let i = from; i < to; i++) {
+      if (flags[order[i]]) stacks[count++] = order[i];
     }
-    let at = node.from;
-    for (const label of seen) {
-      const count = places[label];
-      places[label] = at;
-      at += count;
-    }
-    node.selfFrom = places[noLabel] = at;
-    for (let i = 0; i < members.length; i++) order[places[next[i]]++] = members[i];
-
-    const children = [];
-    at = node.from;
-    for (const label of seen) {
-      const child = this.newNode(label, node, at, places[label]);
-      if (child.size > 0) children.push(child);
-      at = places[label];
-      places[label] = 0;
-    }
-    places[noLabel] = 0;
-    return children.sort((a, b) => b.size - a.size || a.label - b.label);
+    return stacks.subarray(0, count);
   }
 
   /**
@@ -118,7 +80,7 @@ class Tree {
    * @param {Uint8Array} hits 1 for each stack to count.
    */
   amountWith(node, hits) {
-    const stacks = this.order.subarray(node.from, node.to).filter((stack) => hits[stack]);
+    const stacks = this.stacksOf(node, hits);
     return this.chosen.sum(stacks, 0, stacks.length);
   }
 
@@ -126,10 +88,8 @@ class Tree {
    * A short name for a node at any depth: one of its stacks, and how far to follow that.
    * @param {TreeNode} node
    */
-  addressOf(node) {
-    if (!node.parent) return "";
-    const stack = this.order.subarray(node.from, node.to).reduce((a, b) => Math.min(a, b));
-    return `${stack}.${node.depth}`;
+  addressOf({ branch, parent }) {
+    return parent ? `${this.branches.order[branch.from]}.${branch.depth}` : "";
   }
 
   /**
@@ -140,7 +100,7 @@ class Tree {
     const [stack, depth] = address.split(".").map(Number);
     let node = this.root;
     while (node.depth < depth) {
-      const label = this.labelAfter(stack, node.depth);
+      const label = this.branches.labelAfter(stack, node.depth);
       const child = this.childrenOf(node).find((candidate) => candidate.label === label);
       if (!child) break;
       node = child;

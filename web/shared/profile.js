@@ -38,8 +38,13 @@ function itemAt(list, index) {
   return typeof index === "number" ? list[index] : undefined;
 }
 
-/** @param {string} base64 */
+/**
+ * @param {string} base64
+ * @returns {Uint8Array}
+ */
 function bytesOf(base64) {
+  // Browsers from 2025 on have a faster way.
+  if ("fromBase64" in Uint8Array && typeof Uint8Array.fromBase64 === "function") return Uint8Array.fromBase64(base64);
   const binary = atob(base64);
   const bytes = new Uint8Array(binary.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);

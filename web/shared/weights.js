@@ -54,10 +54,14 @@ class ChosenStacks {
    */
   sum(stacks, from, to) {
     const { isBefore } = this.profile.stacks;
-    let [weight, samples, weightBefore, samplesBefore] = [0, 0, 0, 0];
+    const { compares } = this.profile;
+    let weight = 0;
+    let samples = 0;
+    let weightBefore = 0;
+    let samplesBefore = 0;
     for (let i = from; i < to; i++) {
       const stack = stacks[i];
-      if (isBefore[stack]) {
+      if (compares && isBefore[stack]) {
         weightBefore += this.weights[stack];
         samplesBefore += this.samples[stack];
       } else {
