@@ -119,7 +119,8 @@ class Page {
     showText("message", size > 0 ? "" : samples > 0 ? "These samples have no period. Choose “By samples”." : "There are no samples to show.");
     graph.tree = tree;
     graph.zoomed = tree.nodeAt(view.zoom);
-    graph.opened = indexIn(view.more, tree.childrenOf(graph.zoomed).length + 1) ?? 0;
+    const isWhereAsked = graph.zoomed.depth === Number(view.zoom.split(".")[1] ?? 0);
+    graph.opened = (isWhereAsked && indexIn(view.more, tree.childrenOf(graph.zoomed).length + 1)) || 0;
     byId("reset", HTMLButtonElement).disabled = graph.zoomed === tree.root && !graph.opened;
     graph.selected = { node: graph.zoomed, x: 0, width: 0, crowd: 0 };
     graph.layOut();

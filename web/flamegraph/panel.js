@@ -2,7 +2,18 @@
 
 const FUNCTIONS_AT_FIRST = 50;
 const MAX_NAME_IN_PANEL = 60;
+const MAX_NAME_IN_HEADING = 160;
 const NEIGHBOURS_AT_FIRST = 5;
+
+/**
+ * A long path breaks before the file's name.
+ * @param {{file: string, line: number}} place
+ */
+function lineCell({ file, line }) {
+  const name = baseName(file);
+  const folder = element("span", "quiet", textOf(file.slice(0, file.length - name.length)));
+  return element("span", "", folder, element("wbr", ""), `${textOf(name)}:${line}`);
+}
 
 class Panel {
   holder = byId("panel", HTMLElement);
@@ -70,7 +81,7 @@ class Panel {
     const shares = profile.compares ? changeColumns(chosen, "total") : [{ ...shareColumn(chosen, "total"), heading: "Share" }];
     /** @type {Column<(typeof lines)[number]>[]} */
     const lineColumns = [
-      { heading: "Line", style: "name", cell: ({ file, line }) => `${textOf(file)}:${line}` },
+      { heading: "Line", style: "name", cell: lineCell },
       { heading: "Self", style: "number", cell: (line) => percent(line.self, whole.weight) },
       { heading: "Total", style: "number", cell: (line) => percent(line.total, whole.weight) },
     ];
@@ -88,7 +99,8 @@ class Panel {
     };
     return [
       element("div", "tools", button("← All functions", () => this.go({ function: "" }))),
-      element("h2", "", textOf(name)),
+      element("h2", "", shortName(name, MAX_NAME_IN_HEADING)),
+      ...(name.length > MAX_NAME_IN_HEADING ? [element("details", "warning", element("summary", "", "Whole name"), textOf(name))] : []),
       element("p", "quiet", textOf(module)),
       Object.assign(element("p", "", `${textOf(profile.events[choice.event]?.name, 80)}: total ${shareText(total, chosen)}, self ${shareText(self, chosen)}`), { id: "function-share" }),
       part("callers", "Callers", [this.nameColumn(chosen, "Function"), ...shares], callers, "It has no callers in these samples."),
