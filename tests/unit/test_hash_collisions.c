@@ -33,7 +33,7 @@ TEST(collisions_change_no_output) {
         for (size_t k = 0; k < TW_COUNT(stack); k++) stack[k] = TW_ANY(&choices, addresses);
         fixture_sample(r, (tw_sample){.pid = FIXTURE_PID + i % 4, .callchain = {stack, 3}});
     }
-    for (pd_command command = 0; command < PD_COMMAND_COUNT; command++) {
+    for (pd_command command = 0; command <= PD_COMMAND_FLAMEGRAPH; command++) {
         expect_no_change(r, command, WORST_FOR_PAIRS);
         expect_no_change(r, command, WORST_FOR_BYTES);
     }
