@@ -1,5 +1,5 @@
-/* Tells MSan of two writes that it does not see. The linker's --wrap sends the calls through here.
- */
+/* Tells MSan of writes that it does not see. The linker's --wrap sends the calls through here. */
+#include <dirent.h>
 #include <stdint.h>
 #include <sys/stat.h>
 
@@ -22,4 +22,22 @@ int known_fstat(int fd, struct stat *status) {
     int result = real_fstat(fd, status);
     if (result == 0) fuzz_written_by_engine(status, sizeof *status);
     return result;
+}
+
+typedef int scan_function(int directory, const char *path, struct dirent ***found, void *filter,
+                          void *order);
+scan_function real_scandirat __asm__("__real_scandirat64");
+scan_function known_scandirat __asm__("__wrap_scandirat64");
+
+/* Nor this one. */
+int known_scandirat(int directory, const char *path, struct dirent ***found, void *filter,
+                    void *order) {
+    int count = real_scandirat(directory, path, found, filter, order);
+    for (int i = 0; i < count; i++) {
+        fuzz_written_by_engine((const void *)&(*found)[i], sizeof(struct dirent *));
+        struct dirent *entry = (*found)[i];
+        fuzz_written_by_engine(entry, offsetof(struct dirent, d_name));
+        fuzz_written_by_engine(entry, entry->d_reclen);
+    }
+    return count;
 }
