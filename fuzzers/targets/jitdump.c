@@ -79,6 +79,10 @@ static void require_model(pd_symbols *symbols, pd_module_symbols *module, const 
         return;
     }
     REQUIRE(expected, "only code that was loaded is found");
+    const pd_source_frames *frames =
+        pd_source_frames_at(symbols, module, pd_map_position(code, address));
+    REQUIRE(!frames->count || (frames->count == 1 && PD_AT(frames, 0).line),
+            "generated code has at most one line");
     pd_symbol symbol;
     if (!pd_symbol_at(symbols, module, pd_map_position(code, address), &symbol))
         REQUIRE(!expected->name.size, "code keeps its name");
@@ -92,6 +96,7 @@ static uint64_t ask(pd_symbols *symbols, tw_choices choices, void *context) {
     struct model *model = context;
     bool is_sound = !model->has_been_asked && model->count < MOST_CHANGES;
     model->has_been_asked = true;
+    pd_symbols_want_lines(symbols);
     pd_module_symbols *module = pd_module_symbols_for(
         symbols, &(pd_module_key){.kind = PD_MODULE_JITDUMP, .path = pd_string("/jit-1.dump")});
     if (!module || pd_module_symbols_search(symbols, module) == PD_MODULE_MISSING) return 0;

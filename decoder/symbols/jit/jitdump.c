@@ -45,16 +45,46 @@ static void add_change(struct parser *p, uint64_t time, uint64_t address,
         PD_IGNORE(PD_APPEND(p->cx, &p->dump->changes, ((pd_jit_change){time, code, moved_from})));
 }
 
+/* V8 calls a function "JS:*name SCRIPT:line:column". */
+static pd_bytes script_of(const pd_symbol_entry *function) {
+    pd_cursor c = pd_cursor_over(pd_bytes_at(function->name, function->name_limit), false);
+    (void)pd_take_until(&c, ' ');
+    pd_bytes script = pd_rest(&c);
+    for (int colons = 0; script.size && colons < 2; script.size--)
+        colons += pd_ends_with(script, ":");
+    return script;
+}
+
+/* Node 20 writes the name of a file from freed memory, so its first bytes are noise and may be
+ * NULs. It really ends where an address in `code` follows, or only padding. Returns nothing if it
+ * cannot be restored. */
+static pd_bytes take_v8_file(pd_cursor *c, pd_range code, pd_bytes script) {
+    enum { OVERWRITTEN = 16, PADDING = 8 };
+    pd_bytes all = pd_rest(c), first = pd_take_string(c);
+    for (pd_cursor next = *c; c->left >= PADDING && !pd_range_holds(code, pd_u64(&next)); next = *c)
+        (void)pd_take_string(c);
+    if (c->failed) return first;
+    pd_bytes name = pd_bytes_at(all.data, all.size - c->left - 1);
+    pd_cursor written = pd_after(pd_cursor_over(name, false), OVERWRITTEN),
+              known = pd_after(pd_cursor_over(script, false), OVERWRITTEN);
+    if (name.size == script.size && known.left &&
+        pd_bytes_equal(pd_rest(&written), pd_rest(&known)))
+        return script;
+    return name.size == first.size ? name : pd_string("");
+}
+
 static void take_lines(struct parser *p, pd_cursor c, uint64_t address,
                        const pd_symbol_entry *function) {
     pd_jitdump *dump = p->dump;
     if (pd_u64(&c) != address) return;
     uint32_t file = PD_NONE;
+    pd_range code = {address + p->line_bias, function->end - function->start + 1};
+    pd_bytes script = script_of(function);
     for (uint64_t count = pd_u64(&c); count; count--) {
-        uint64_t offset = pd_u64(&c) - p->line_bias - address;
+        uint64_t offset = pd_u64(&c) - code.start;
         uint32_t line = pd_u32(&c);
         pd_skip(&c, 4); /* a discriminator or a column */
-        pd_bytes name = pd_take_string(&c);
+        pd_bytes name = p->line_bias ? take_v8_file(&c, code, script) : pd_take_string(&c);
         if (c.failed) break;
         name.size = pd_clamp(name.size, PD_MAX_PATH);
         if (!pd_bytes_are(name, "\xff")) file = pd_intern(p->cx, &dump->files, name);

@@ -1,0 +1,172 @@
+"""Inlined frames and source lines: what a function is, where a caller is, and hostile DWARF."""
+import struct
+import unittest
+
+from support import run_json, scratch
+from support.handmade_dwarf import EVERY_RANGE, call, faulty_units, indexed_unit, link, unit
+from support.probe import BASE, Probe, file_offsets, functions, probe_file, tool
+from support.source_frames import Profile
+from test_names_jit import CODE, Dump, Story
+
+HEADER = "static inline __attribute__((always_inline)) void shared(volatile int *p) { *p = 1; }\n"
+SOURCE = """#include "../shared.h"
+static inline __attribute__((always_inline)) void helper(volatile int *p) { *p = NUMBER; }
+void (*NAME(pointer))(volatile int *) = helper;
+void NAME(work)(volatile int *p) {
+    helper(p);
+    shared(p);
+}
+"""
+CALLER = """void callee(void);
+static inline __attribute__((always_inline)) void calls(void) { callee(); }
+void caller(volatile int *p) {
+    calls();
+    *p = 1;
+}
+"""
+LOCAL = """namespace outer { namespace { struct Counter {
+    __attribute__((always_inline)) void add(volatile int *p) { *p = 1; }
+}; } }
+void work(volatile int *p) { outer::Counter().add(p); }
+"""
+
+
+def library(source, *flags):
+    folder = scratch()
+    (folder / "source.c").write_text(source)
+    tool("cc", "-O2", "-g", "-shared", "-fPIC", "-nostdlib", *flags, folder / "source.c", "-o", folder / "lib.so")
+    return folder / "lib.so"
+
+
+def places(frames):
+    return [(frame.name, frame.file.rpartition("/")[2], frame.line) for frame in frames]
+
+
+class Functions(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        folder = scratch()
+        (folder / "shared.h").write_text(HEADER)
+        for number, name in enumerate("ab", 2):
+            (folder / name).mkdir()
+            (folder / name / "unit.c").write_text(SOURCE)
+            tool("cc", "-O2", "-g", "-fPIC", "-c", f"-DNUMBER={number}", f"-DNAME(x)=x##_{name}",
+                 folder / name / "unit.c", "-o", folder / f"{name}.o")
+        cls.path = folder / "lib.so"
+        tool("cc", "-shared", "-nostdlib", folder / "a.o", folder / "b.o", "-o", cls.path)
+        symbols = [line.split() for line in tool("nm", "-S", cls.path).splitlines()]
+        cls.addresses = sorted(int(row[0], 16) + offset for row in symbols if row[-2] in "tT"
+                               for offset in range(int(row[1], 16)))
+
+    def profile(self, *options):
+        return Profile(probe_file(self.path, self.addresses).file(), "--symbols", self.path, *options)
+
+    def test_copies_are_one_function_and_namesakes_are_two(self):
+        for addresses in self.addresses, self.addresses[::-1]:
+            report = run_json("report", "--json", "--inline", "--symbols", self.path, "-",
+                              input=probe_file(self.path, addresses).file())
+            self.assertEqual(sorted(row["name"] for row in report["functions"]),
+                             ["helper", "helper", "shared", "work_a", "work_b"])
+
+    def test_each_frame_has_the_line_of_its_call(self):
+        stacks = self.profile().stacks
+        self.assertIn([("helper", "unit.c", 2), ("work_a", "unit.c", 5)], map(places, stacks))
+        self.assertIn([("shared", "shared.h", 1), ("work_b", "unit.c", 6)], map(places, stacks))
+        self.assertEqual({(frame.name, frame.start_line) for stack in stacks for frame in stack},
+                         {("helper", 2), ("shared", 1), ("work_a", 4), ("work_b", 4)})
+
+    def test_without_inlines_the_line_is_the_physical_functions(self):
+        lines = {frame.line for (frame,) in self.profile("--no-inline").stacks if frame.name == "work_a"}
+        self.assertEqual(lines - {4, 7}, {5, 6})
+
+    def test_a_local_function_is_qualified(self):
+        path = library(LOCAL, "-xc++")
+        stacks = Profile(probe_file(path, functions(path)["_Z4workPVi"]).file(), "--symbols", path).stacks
+        self.assertIn(["outer::(anonymous namespace)::Counter::add", "work"],
+                      [[frame.name for frame in stack] for stack in stacks])
+
+    def test_dwarf_is_found_beside_a_file_that_kept_its_symbols(self):
+        for build_id in "sha1", "none":
+            path = library(CALLER, f"-Wl,--build-id={build_id}")
+            tool("objcopy", "--only-keep-debug", path, f"{path}.debug")
+            tool("objcopy", "--strip-debug", f"--add-gnu-debuglink={path}.debug", path)
+            stacks = Profile(probe_file(path, functions(path)["caller"]).file(), "--symbols", path.parent).stacks
+            self.assertIn("calls", {stack[0].name for stack in stacks}, build_id)
+
+
+class Callers(unittest.TestCase):
+    def test_only_a_return_address_is_moved_into_its_call(self):
+        path = library(CALLER)
+        listing = tool("objdump", "-d", "--no-show-raw-insn", "--disassemble=caller", path).splitlines()
+        after_call = next(line for before, line in zip(listing, listing[1:]) if "<callee" in before)
+        address = BASE + file_offsets(path, [int(after_call.split(":")[0], 16)])[0]
+        probe, kernel = Probe(), 0xffffffff81000000
+        probe.map_file(path)
+        probe.sample(address, callers=[address])
+        probe.sample(kernel, kernel=True, callers=[2**64 - 512, address, address])
+        expected = [("caller", "source.c", 5), ("calls", "source.c", 2), ("caller", "source.c", 4)]
+        self.assertEqual(list(map(places, Profile(probe.file(), "--symbols", path).stacks)), [expected] * 2)
+
+
+class Hostile(unittest.TestCase):
+    def look_up(self, first, *options):
+        path = link([first, unit("second", call("second", "second_helper"))])
+        probe = probe_file(path, [functions(path)[name].start for name in ("first", "second")])
+        profile = Profile(probe.file(), "--symbols", path, *options)
+        return list(map(places, profile.stacks)), probe.problems("--inline", "--sort=line", "--symbols", path)
+
+    def test_a_sound_unit_has_no_warning(self):
+        stacks, problems = self.look_up(unit("first", call("first", "second_helper")))
+        self.assertEqual((stacks[0], problems), ([("second_helper", "first.c", 20), ("first", "first.c", 7)], set()))
+
+    def test_every_kind_of_range(self):
+        path = link([indexed_unit(EVERY_RANGE)])
+        code = functions(path)["first"]
+        stacks = Profile(probe_file(path, code).file(), "--symbols", path).stacks
+        self.assertEqual([len(stack) for stack in stacks], ([1] * 4 + [2] * 4) * 6 + [1] * 16)
+
+    def test_a_bad_unit_costs_only_itself(self):
+        for fault, first in faulty_units().items():
+            with self.subTest(fault):
+                (bad, sound), problems = self.look_up(first)
+                self.assertEqual([name for name, _, _ in bad], ["first"])
+                self.assertEqual(sound, [("second_helper", "second.c", 20), ("second", "second.c", 7)])
+                self.assertEqual(problems, {"bad-debug-info"})
+
+    def test_what_is_not_needed_is_not_read(self):
+        for fault, sampled, options in ("line-range", "first", []), ("unknown-form", "second", ["--sort=line"]):
+            path = link([faulty_units()[fault], unit("second")])
+            probe = probe_file(path, [functions(path)[sampled].start])
+            self.assertEqual(probe.problems("--inline", *options, "--symbols", path), set(), fault)
+
+    def test_too_much_debug_information_leaves_the_names(self):
+        path = link([unit("first", call("first", "first_helper")), ".section .debug_str; .skip 40 << 20"])
+        profile = Profile(probe_file(path, [functions(path)["first"].start]).file(), "--max-memory=64M",
+                          "--symbols", path)
+        self.assertEqual(places(profile.stacks[0]), [("first", "", 0)])
+        self.assertIn("--max-memory", profile.warnings)
+
+
+class Jitdump(unittest.TestCase):
+    def test_lines_belong_to_the_next_load(self):
+        for mark, bias in (0, 0), (0xdeadbeef, 64):
+            story = Story()
+            dump = Dump(story)
+            body = struct.pack("<QQ", CODE, 2) + b"".join(
+                struct.pack("<QII", CODE + bias + offset, line, 0) + name
+                for offset, line, name in ((4, 10, b"hot.js\0"), (8, 11, b"\xff\0")))
+            dump.content = (dump.content[:16] + struct.pack("<I", mark) + dump.content[20:] +
+                            struct.pack("<IIQ", 2, 16 + len(body), 0) + body)
+            story.map(7, "/jit-7.dump", CODE - 0x10000)
+            story.map(7)
+            dump.load(CODE, 1, "hot")
+            dump.load(CODE + 32, 2, "plain")
+            for offset in 0, 7, 31, 32:
+                story.sample(7, CODE + offset)
+            stacks = Profile(story.bundle({"jit-7.dump": dump.content})).stacks
+            self.assertEqual([places(stack)[0] for stack in stacks],
+                             [("hot", "", 0), ("hot", "hot.js", 10), ("hot", "hot.js", 11), ("plain", "", 0)])
+
+
+if __name__ == "__main__":
+    unittest.main()
