@@ -37,6 +37,12 @@ class Bundles(unittest.TestCase):
         self.assertIn(b"?entry=NAME", self.server.post("/v1/check", two).body)
         self.assertEqual(self.server.post("/v1/check?entry=b/perf.data", two).json()["samples"], 2)
 
+    def test_two_recordings_are_compared(self):
+        two = as_tar({"a/perf.data": uploads.recording(1), "b/perf.data": uploads.recording(2)})
+        self.assertEqual(self.server.post("/v1/folded?weight=samples", two).body, b"app;[app] 1 2\n")
+        self.assertEqual(self.server.post("/v1/diff", two).json()["after"]["samples"], 2)
+        self.assertEqual(self.server.post("/v1/diff", RECORDING).error, (422, "nothing-to-compare"))
+
     def test_what_it_unpacks_to_is_limited(self):
         reply = self.server.post("/v1/folded", as_zip(SENT | {"zeros": bytes(2 << 20)}))
         self.assertEqual(reply.status, 422)

@@ -52,6 +52,11 @@ class Routes(unittest.TestCase):
         for command, query, options in [
                 ("folded", "?weight=samples", ["--weight", "samples"]),
                 ("folded", "?comm=two%20words&pid=77", ["--comm", "two words", "--pid", "77"]),
+                ("report", "?sort=thread,module&children", ["--sort=thread,module", "--children"]),
+                ("report", "?function=app", ["--function=app"]),
+                ("script", "?json", ["--json"]),
+                ("script", "?fields=+pid,-period&header", ["-F", "+pid,-period", "--header"]),
+                ("script", "?time=+0,+1", ["--time=+0,+1"]),
                 ("script", "?tid=1", ["--tid", "1"]),
                 ("records", "?type=COMM&type=MMAP2", ["--type", "COMM", "--type", "MMAP2"]),
                 ("repair", "?scrub", ["--scrub"])]:
@@ -200,11 +205,11 @@ class Routes(unittest.TestCase):
         self.assertEqual(self.server.get("/openapi.json").json(), DESCRIPTION)
         self.assertIn(DESCRIPTION["info"]["version"], run_text("--version").split())
         self.assertEqual([path[4:] for path in DESCRIPTION["paths"] if path.startswith("/v1/")],
-                         COMMANDS)
+                         [*COMMANDS, "diff"])
         usage = "".join(run_text(command, "--help") for command in COMMANDS)
         options = set(re.findall(r"--([a-z-]+)", usage)) | {"name"}
         self.assertLessEqual(set(DESCRIPTION["components"]["parameters"]), options)
-        for command in COMMANDS:
+        for command in [*COMMANDS, "diff"]:
             described = {resolve(each)["name"]: resolve(each)["example"]
                          for each in DESCRIPTION["paths"][f"/v1/{command}"]["parameters"]}
             for name in options:
