@@ -1,8 +1,9 @@
-#!/usr/bin/env python3
 """Times inlined frames and source lines against the fastest peers.
 
-    bench/source_lines.py recording RECORDING    against hotspot's parser, on a recording made here
-    bench/source_lines.py program DEBUG_FILE     against llvm-symbolizer, at 10,000 addresses
+    PYTHONPATH=tests python3 -m bench.source_lines recording FILE    against hotspot's parser
+    PYTHONPATH=tests python3 -m bench.source_lines program FILE      against llvm-symbolizer
+
+The recording must have been made on this machine. The program may be a separate debug file.
 """
 import pathlib
 import random
@@ -12,11 +13,9 @@ import shlex
 import struct
 import sys
 
-sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[1] / "tests"))
-
-from measure import finish, measure, start  # noqa: E402
-from support import PERFDECODE, scratch  # noqa: E402
-from support.probe import BASE, Probe, functions, tool  # noqa: E402
+from bench.measure import finish, measure, start
+from support import PERFDECODE, scratch
+from support.probe import BASE, Probe, functions, tool
 
 HOTSPOT = "/usr/lib/x86_64-linux-gnu/libexec/hotspot-perfparser"
 ADDRESSES = 10_000

@@ -4,9 +4,10 @@ import unittest
 
 from support import run_json, scratch
 from support.handmade_dwarf import EVERY_RANGE, call, faulty_units, indexed_unit, link, unit
-from support.probe import BASE, Probe, file_offsets, functions, probe_file, tool
+from support.probe import BASE, Probe, build_id, file_offsets, functions, probe_file, tool
 from support.source_frames import Profile
 from test_names_jit import CODE, Dump, Story
+from test_names_kernel import TEXT, kernel_probe, saved
 
 HEADER = "static inline __attribute__((always_inline)) void shared(volatile int *p) { *p = 1; }\n"
 SOURCE = """#include "../shared.h"
@@ -86,12 +87,20 @@ class Functions(unittest.TestCase):
                       [[frame.name for frame in stack] for stack in stacks])
 
     def test_dwarf_is_found_beside_a_file_that_kept_its_symbols(self):
-        for build_id in "sha1", "none":
-            path = library(CALLER, f"-Wl,--build-id={build_id}")
+        for kind in "sha1", "none":
+            path = library(CALLER, f"-Wl,--build-id={kind}")
             tool("objcopy", "--only-keep-debug", path, f"{path}.debug")
             tool("objcopy", "--strip-debug", f"--add-gnu-debuglink={path}.debug", path)
             stacks = Profile(probe_file(path, functions(path)["caller"]).file(), "--symbols", path.parent).stacks
-            self.assertIn("calls", {stack[0].name for stack in stacks}, build_id)
+            self.assertIn("calls", {stack[0].name for stack in stacks}, kind)
+
+    def test_vmlinux_gives_lines_to_the_names_from_kallsyms(self):
+        path = library("void _text(void) {}\nint schedule(void) { return 1; }\n", "-Wl,--build-id")
+        offset = functions(path)["schedule"].start - functions(path)["_text"].start
+        kallsyms = saved("kallsyms", f"{TEXT:x} T _text\n{TEXT + offset:x} T schedule\n{TEXT + 99:x} T end\n")
+        profile = Profile(kernel_probe(offset, identity=build_id(path)).file(), "--kallsyms", kallsyms,
+                          "--symbols", path)
+        self.assertEqual(places(profile.stacks[0]), [("schedule", "source.c", 2)])
 
 
 class Callers(unittest.TestCase):
