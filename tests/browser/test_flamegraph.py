@@ -5,7 +5,7 @@ from pages import COPY, EMIT, HEAD, MAIN, PARSE, READ, ROW_HEIGHT, STACKS, PageT
 from support import EXAMPLE, ROOT, run_json
 from support.browser import Browser
 from support.flamegraph import Stack, encode, leb128, many_stacks, page_with
-from support.probe import PID
+from support.probe import PID, functions, probe_file, tool
 from support.stories import Program
 
 MILLISECOND = 1_000_000
@@ -31,6 +31,16 @@ WITH_LINES = encode(HEAD | {
     Stack(0, 0, [MAIN, PARSE_22], 1, 150), Stack(0, 0, [MAIN, PARSE_22, COPY], 1, 250),
     Stack(0, 0, [GUESSED_MAIN], 1, 100)])
 
+INLINING = b"""volatile int sink;
+static inline __attribute__((always_inline)) void inner(void) { sink = 1; }
+static inline __attribute__((always_inline)) void middle(void) {
+    sink += 2;
+    inner();
+    sink ^= 3;
+}
+int main(void) { middle(); }
+"""
+
 
 class FlameGraph(PageTest):
     @classmethod
@@ -39,6 +49,8 @@ class FlameGraph(PageTest):
         cls.addClassCleanup(cls.browser.close)
 
     def setUp(self):
+        # Chromium keeps 50 steps of history, and beyond that drops those that a script made, however new.
+        self.browser.call("Page.resetNavigationHistory")
         self.browser.prefer("light")
         self.browser.resize(1200, 700)
 
@@ -249,17 +261,18 @@ class FlameGraph(PageTest):
                 self.assert_share(total, share(function["total"], report["period"]))
 
     def test_callers_callees_and_lines_agree_with_report(self):
-        report = run_json("report", "--json", "--inline", "--rows=all", "--function=sort_words", *SYMBOLS, EXAMPLE)
-        self.show_real(*SYMBOLS, EXAMPLE)
-        self.browser.press("f")
-        self.search("sort_words")
-        self.browser.click("#panel td button")
+        source = saved("inlines.c", INLINING)
+        program = source.with_suffix("")
+        tool("cc", "-O1", "-g", "-o", program, source)
+        inputs = "--symbols", program, saved("perf.data", probe_file(program, functions(program)["main"]).file())
+        report = run_json("report", "--json", "--inline", "--function=middle", *inputs)
+        self.show_real(*inputs)
+        self.assertEqual(self.tooltip(3, 0.01)[0], "middle [inlined]")
+        self.browser.press("c")
         for part in ("callers", "callees", "lines"):
-            if self.browser.text(f"#{part} .more"):
-                self.browser.click(f"#{part} .more")
             shown = {name.split()[0]: total for name, *_, total in self.browser.rows(f"#{part}")}
-            expected = {row.get("name") or f"{row['file']}:{row['line']}": row["total"]
-                        for row in report[part] if "name" in row or "line" in row}
+            expected = {row.get("name") or f"{row['file']}:{row['line']}": row["total"] for row in report[part]}
+            self.assertTrue(expected, part)
             self.assertEqual(set(shown), set(expected))
             for name, total in expected.items():
                 self.assert_share(shown[name], share(total, report["period"]))
