@@ -135,10 +135,14 @@ static bool take_name_of_copy(pd_function_namer *namer, const pd_dwarf_unit *uni
     return true;
 }
 
+/* A missing supplement has been reported already, and explains it. */
+static void report_bad_reference(pd_dwarf_unit *unit) {
+    if (!unit->file->lacks_supplement) pd_report_bad_unit(unit, "chain of references");
+}
+
 static uint32_t identify(pd_function_namer *namer, pd_dwarf_unit *unit, pd_dwarf_reference origin) {
     struct description d;
-    if (!describe(origin, &d) && !unit->file->lacks_supplement)
-        pd_report_bad_unit(unit, "chain of references");
+    if (!describe(origin, &d)) report_bad_reference(unit);
     if (!d.name.size && !d.linkage_name.size) return PD_NONE;
     pd_source_function function = {.mangled_name = d.linkage_name.size ? d.linkage_name : d.name,
                                    .line = d.line};
@@ -167,10 +171,14 @@ uint32_t pd_function_of_scope(pd_function_namer *namer, pd_dwarf_unit *unit, pd_
     if (scope->is_identified) return scope->function;
     scope->is_identified = true;
     pd_dwarf_reference origin = scope->origin;
-    pd_table *known = origin.unit ? &origin.unit->file->identities : NULL;
-    scope->function = known ? pd_table_get(known, 0, origin.offset) : PD_NONE;
+    if (!origin.unit) {
+        report_bad_reference(unit);
+        return scope->function = PD_NONE;
+    }
+    pd_table *known = &origin.unit->file->identities;
+    scope->function = pd_table_get(known, 0, origin.offset);
     if (scope->function != PD_NONE) return scope->function;
     scope->function = identify(namer, unit, origin);
-    if (known) PD_IGNORE(pd_table_put(namer->cx, known, 0, origin.offset, scope->function));
+    PD_IGNORE(pd_table_put(namer->cx, known, 0, origin.offset, scope->function));
     return scope->function;
 }
