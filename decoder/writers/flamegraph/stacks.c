@@ -61,6 +61,7 @@ static void put_stack(struct stacks *stacks, pd_out *out, size_t start, size_t e
 
     size_t numbers = NUMBERS_PER_STACK + new_frames + NUMBERS_PER_ROW * (end - start);
     pd_byte_writer w = pd_buffer_writer(out->cx, &stacks->encoded, numbers * PD_MAX_LEB128);
+    if (!w.buffer) return;
     pd_write_uleb128(&w, stacks->first_event + first->event);
     pd_write_uleb128(&w, first->thread);
     pd_write_uleb128(&w, shared_frames);
