@@ -71,7 +71,7 @@ uint32_t pd_jit_image(pd_context *cx, pd_images *images, int32_t pid);
 uint32_t pd_jitdump_image(pd_context *cx, pd_images *images, int32_t pid, pd_bytes path);
 
 /* Call it for each map, in time order. */
-void pd_image_note_mapped(pd_context *cx, pd_images *images, uint32_t image);
+void pd_image_note_mapped(pd_context *cx, pd_images *images, uint32_t number);
 
 /* Whether another file took its path later in the recording. perf stores only the last build id. */
 static inline bool pd_image_was_replaced(const pd_images *images, const pd_image *image) {

@@ -68,6 +68,7 @@ static void add_frame(struct folded *folded, const pd_profile *profile, pd_line 
 
 static void add_tokens(struct folded *folded, struct vocabulary *words) {
     const pd_profile *profile = words->profile;
+    PD_ASSERT(profile);
     PD_IGNORE(PD_APPEND(folded->cx, &words->starts, 0));
     for (uint32_t location = 0; location < profile->locations.count && !folded->cx->stopped;
          location++) {

@@ -5,8 +5,7 @@
 #include <iconv.h>
 #include <langinfo.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp,
- * performance-no-int-to-ptr) */
+/* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
 iconv_t __wrap_iconv_open(const char *to, const char *from);
 char *__wrap_nl_langinfo(nl_item item);
 char *__real_nl_langinfo(nl_item item);
@@ -14,12 +13,11 @@ char *__real_nl_langinfo(nl_item item);
 iconv_t __wrap_iconv_open(const char *to, const char *from) {
     (void)to, (void)from;
     errno = EINVAL;
-    return (iconv_t)-1;
+    return (iconv_t)-1; /* NOLINT(performance-no-int-to-ptr) */
 }
 
 char *__wrap_nl_langinfo(nl_item item) {
     static char utf8[] = "UTF-8";
     return item == CODESET ? utf8 : __real_nl_langinfo(item);
 }
-/* NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp, performance-no-int-to-ptr)
- */
+/* NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */

@@ -114,14 +114,15 @@ typedef struct pd_job {
     pd_option_names option_names;
     char entry[PD_MAX_NAME]; /* which of a bundle's recordings to read; may be empty */
     pd_inlining inlining;
-    bool lines;                     /* script, folded: frames carry their source file and line */
-    bool verbose;                   /* summary: also the build ids, and each event's attr */
-    bool header;                    /* script: start with a description of the recording */
-    bool nanoseconds;               /* script: in its times */
-    bool hides_callchains;          /* script */
-    pd_field_changes fields;        /* script */
-    uint8_t sort[8];                /* report: pd_sort_keys, ended by 0 */
-    pd_children children;           /* report */
+    bool lines;              /* script, folded: frames carry their source file and line */
+    bool verbose;            /* summary: also the build ids, and each event's attr */
+    bool header;             /* script: start with a description of the recording */
+    bool nanoseconds;        /* script: in its times */
+    bool hides_callchains;   /* script */
+    bool schema_2;           /* flamegraph: the data of today's page, with time, lines and waits */
+    pd_field_changes fields; /* script */
+    uint8_t sort[8];         /* report: pd_sort_keys, ended by 0 */
+    pd_children children;    /* report */
     char function[PD_MAX_NAME * 2]; /* report: show the callers, callees and lines of this one */
     uint64_t reserved[28];
 } pd_job;

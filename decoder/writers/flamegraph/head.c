@@ -152,7 +152,7 @@ void pd_page_put_head(const pd_running_job *run, const pd_page_frames *shown,
                       const pd_page_frames *before) {
     pd_json json = {.out = run->out};
     pd_json_object(&json, NULL);
-    pd_json_unsigned(&json, "schema", 2);
+    pd_json_unsigned(&json, "schema", run->job->schema_2 ? 2 : 1);
     pd_json_string(&json, "status", pd_status_name(run->cx->status));
     pd_problems_json(&json, run->cx);
     pd_json_string(&json, "weight", pd_weight_name(shown->profile));

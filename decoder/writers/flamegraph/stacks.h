@@ -9,6 +9,7 @@
 PD_MUST_USE bool pd_page_sort_rows(pd_profile *profile);
 
 /* The rows must be sorted. `first_event` is the page's number for the profile's first event. */
-void pd_page_put_stacks(pd_out *out, const pd_page_frames *frames, size_t first_event);
+void pd_page_put_stacks(pd_out *out, const pd_page_frames *frames, size_t first_event,
+                        bool has_spans);
 
 #endif

@@ -88,7 +88,7 @@ static void put_text_places(const pd_reporting *r, const pd_function *function,
             pd_out_format(r->out, ":%" PRIu32, place->line.number);
         } else {
             pd_out_format(r->out, "0x%" PRIx64, place->position);
-            if (function->named && place->position >= function->start)
+            if (function->named && !function->is_only_inlined && place->position >= function->start)
                 pd_out_format(r->out, "  (+0x%" PRIx64 ")", place->position - function->start);
         }
         pd_out_char(r->out, '\n');

@@ -8,7 +8,7 @@
 #include "writers/format/text.h"
 #include "writers/report/forms.h"
 
-enum { TEXT_ROWS = 40, MOST_KEYS = sizeof(((pd_job *)0)->sort), LONGEST_CELL = 320 };
+enum { TEXT_ROWS = 40, MOST_KEYS = sizeof(((pd_job *)0)->sort), LONGEST_CELL = 200 };
 
 static pd_bytes thread_name(const pd_profile *profile, const pd_breakdown_row *row) {
     return PD_AT(&profile->machine->names.strings, row->sample.thread_name);
