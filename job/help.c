@@ -9,7 +9,7 @@ static void print_option(FILE *stream, const job_option *option) {
     if (option->letter) (void)snprintf(short_flag, sizeof short_flag, "-%c, ", option->letter);
     (void)snprintf(spelling, sizeof spelling, "%s--%s %s", short_flag, option->name,
                    option->value_name ? option->value_name : "");
-    (void)fprintf(stream, "  %-21s %s\n", spelling, option->help);
+    (void)fprintf(stream, "  %-22s %s\n", spelling, option->help);
 }
 
 static void print_options(FILE *stream, const char *heading, unsigned commands, bool limits) {
@@ -45,8 +45,8 @@ void job_print_help(FILE *stream, const pd_command *command) {
     print_options(stream,
                   command ? "Options" : "Options (COMMAND --help lists those that it takes)",
                   commands, false);
-    (void)fputs("  -h, --help            Show this text\n"
-                "  -V, --version         Show the version\n",
+    (void)fputs("  -h, --help             Show this text\n"
+                "  -V, --version          Show the version\n",
                 stream);
     print_options(stream, "Limits (a SIZE may end in K, M, G or T)", commands, true);
     (void)fputs("\nExit codes: 0 complete, 1 invalid, 2 wrong usage, 3 damaged (the results hold\n"

@@ -68,7 +68,7 @@ class Dump:
 class Jitdump(unittest.TestCase):
     def replaced_and_moved(self, order="<", monotonic=True):
         story = Story(monotonic)
-        story.map(7, "/work/jit-7.dump", 0x10000, 0x1000, prot=READ_EXECUTE)
+        story.map(7, "/app/jit-7.dump", 0x10000, 0x1000, prot=READ_EXECUTE)
         story.map(7)
         dump = Dump(story, order)
         story.sample(7, CODE + 1)
