@@ -14,6 +14,7 @@ from support import EXAMPLE, need_program, run, run_json, run_text, scratch, syn
 from support.bundles import PACKERS, as_file, as_folder, as_tar, as_zip, special
 from support.libraries import SOURCE, library, probe_both
 from support.probe import build_id
+from support.stand_in import SANITIZED
 
 LIBRARY = library(SOURCE % 1)
 CODE, RECORDING = LIBRARY.read_bytes(), probe_both(LIBRARY).file()
@@ -271,9 +272,10 @@ class Limits(unittest.TestCase):
         summary(as_zip(SENT), f"--max-spool={size}")
         self.assertIn("--max-spool", problems(summary(as_zip(SENT), f"--max-spool={size - 1}", expect=4))["spool-limit"])
 
-    def test_a_dictionary_beyond_the_memory_limit(self):
-        content = bytearray(lzma.compress(as_tar(SENT), preset=0))
-        block = slice(12, 20)
-        content[16] = 40  # the dictionary's size: 4 GiB
-        content[20:24] = struct.pack("<I", zipfile.crc32(content[block]))
-        self.assertIn("memory-limit", problems(summary(content, "--max-memory=100M", expect=4)))
+    if not SANITIZED:  # a sanitizer's shadow memory rules out a limit on address space
+        def test_a_dictionary_beyond_the_memory_limit(self):
+            content = bytearray(lzma.compress(as_tar(SENT), preset=0))
+            block = slice(12, 20)
+            content[16] = 40  # the dictionary's size: 4 GiB
+            content[20:24] = struct.pack("<I", zipfile.crc32(content[block]))
+            self.assertIn("memory-limit", problems(summary(content, "--max-memory=100M", expect=4)))
