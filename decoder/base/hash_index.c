@@ -2,6 +2,11 @@
 
 enum { FIRST_CAPACITY = 16 };
 
+void pd_hash_index_clear(pd_hash_index *index) {
+    if (index->slots) memset(index->slots, 0xff, index->capacity * sizeof *index->slots);
+    index->count = 0;
+}
+
 bool pd_hash_index_grow(pd_context *cx, pd_hash_index *index, size_t more) {
     uint64_t needed = pd_add_capped(index->count, more), capacity = FIRST_CAPACITY;
     /* Hashes and numbers are 32 bits wide. Past that, ask for a size that the budget refuses. */
@@ -10,7 +15,7 @@ bool pd_hash_index_grow(pd_context *cx, pd_hash_index *index, size_t more) {
     pd_hash_index grown = {.slots = pd_resize(cx, NULL, capacity, sizeof *grown.slots)};
     if (!grown.slots) return false;
     grown.capacity = (size_t)capacity;
-    memset(grown.slots, 0xff, grown.capacity * sizeof *grown.slots);
+    pd_hash_index_clear(&grown);
     for (size_t i = 0; i < index->capacity; i++) {
         pd_hash_slot slot = index->slots[i];
         if (slot.number == PD_NONE) continue;

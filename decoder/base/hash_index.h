@@ -40,6 +40,9 @@ static inline PD_MUST_USE bool pd_hash_index_reserve(pd_context *cx, pd_hash_ind
     return more <= index->capacity / 2 - index->count || pd_hash_index_grow(cx, index, more);
 }
 
+/* Removes all items, and keeps the memory. */
+void pd_hash_index_clear(pd_hash_index *index);
+
 void pd_hash_index_release(pd_context *cx, pd_hash_index *index);
 
 /* A search for one hash. It is valid until the index changes. */
@@ -73,6 +76,12 @@ static inline void pd_hash_index_add(pd_hash_index *index, const pd_hash_probe *
     PD_ASSERT(slot->number == PD_NONE && index->count < index->capacity / 2);
     *slot = (pd_hash_slot){probe->hash, number};
     index->count++;
+}
+
+/* Puts another item in the place of the one that `probe` has just found. */
+static inline void pd_hash_index_replace(pd_hash_index *index, const pd_hash_probe *probe,
+                                         uint32_t number) {
+    index->slots[(probe->position - 1) & (index->capacity - 1)].number = number;
 }
 
 static inline void pd_hash_index_prefetch(const pd_hash_index *index, uint32_t hash) {

@@ -6,37 +6,53 @@
 
 enum { ROWS_IN_CACHE = 4096 }; /* so few need no prefetching */
 
-static void add_row(pd_profile *profile, pd_hash_index *index, const pd_row *row, uint32_t hash) {
-    pd_hash_probe probe = pd_hash_probe_for(index, hash);
-    for (uint32_t number; (number = pd_hash_probe_next(&probe)) != PD_NONE;) {
+/* Finds the first `count` rows of the profile. Samples come in time order, so of the rows that
+ * differ only in their bucket it needs just the latest, and stays as small as without buckets. */
+struct row_index {
+    pd_hash_index latest;
+    uint32_t count;
+};
+
+static void add_row(pd_profile *profile, struct row_index *index, const pd_row *row,
+                    uint32_t hash) {
+    pd_hash_probe probe = pd_hash_probe_for(&index->latest, hash);
+    uint32_t number;
+    while ((number = pd_hash_probe_next(&probe)) != PD_NONE) {
         pd_row *known = &PD_AT(&profile->rows, number);
-        if (memcmp(known, row, offsetof(pd_row, weight)) != 0) continue;
+        if (memcmp(known, row, offsetof(pd_row, bucket)) != 0) continue;
+        if (known->bucket != row->bucket) break;
         pd_weight_add(&known->weight, row->weight);
         return;
     }
-    pd_hash_index_add(index, &probe, (uint32_t)profile->rows.count);
-    PD_APPEND_RESERVED(&profile->rows, *row);
+    if (number == PD_NONE)
+        pd_hash_index_add(&index->latest, &probe, index->count);
+    else
+        pd_hash_index_replace(&index->latest, &probe, index->count);
+    if (index->count == profile->rows.count) PD_ADD_UNSET(&profile->rows, 1);
+    PD_AT(&profile->rows, index->count++) = *row;
 }
 
 static uint32_t hash_of(const pd_context *cx, const pd_row *row) {
-    uint64_t seed = cx->options.seed,
-             when_and_where = (uint64_t)row->bucket << 32 | (uint32_t)row->cpu;
+    uint64_t seed = cx->options.seed;
     uint64_t hash = pd_hash_pair(seed, (uint64_t)row->stack.callers << 32 | row->stack.leaf,
                                  (uint64_t)row->event << 32 | row->thread);
-    return (uint32_t)(when_and_where ? pd_hash_pair(seed, hash, when_and_where) : hash);
+    return (uint32_t)(row->cpu ? pd_hash_pair(seed, hash, (uint32_t)row->cpu) : hash);
 }
 
-static void add_batch(pd_profile *profile, pd_hash_index *index, const pd_row *batch,
+static void add_batch(pd_profile *profile, struct row_index *index, const pd_row *batch,
                       size_t count) {
     pd_context *cx = profile->cx;
-    if (!pd_hash_index_reserve(cx, index, count) || !PD_RESERVE(cx, &profile->rows, count)) return;
+    uint64_t more =
+        index->count < PD_NONE - PD_BATCH ? count : UINT64_MAX; /* past 32 bits, refused */
+    if (!pd_hash_index_reserve(cx, &index->latest, count) || !PD_RESERVE(cx, &profile->rows, more))
+        return;
     uint32_t hashes[PD_BATCH];
     for (size_t i = 0; i < count; i++) {
         hashes[i] = hash_of(cx, &batch[i]);
-        pd_hash_index_prefetch(index, hashes[i]);
+        pd_hash_index_prefetch(&index->latest, hashes[i]);
     }
     for (size_t i = 0; i < count && profile->rows.count > ROWS_IN_CACHE; i++) {
-        uint32_t likely = pd_hash_index_first(index, hashes[i]);
+        uint32_t likely = pd_hash_index_first(&index->latest, hashes[i]);
         if (likely != PD_NONE) pd_prefetch(&PD_AT(&profile->rows, likely).weight);
     }
     for (size_t i = 0; i < count; i++) add_row(profile, index, &batch[i], hashes[i]);
@@ -51,22 +67,26 @@ static void merge_activity(pd_profile *profile, unsigned bits) {
     }
 }
 
-static void merge_rows(pd_profile *profile, pd_hash_index *index, unsigned bits) {
-    __typeof__(profile->rows) old = profile->rows;
-    profile->rows = (__typeof__(old)){0};
-    pd_hash_index_release(profile->cx, index);
-    *index = (pd_hash_index){0};
-    for (size_t i = 0; i < old.count; i++)
-        PD_AT(&old, i).bucket = (uint32_t)((uint64_t)PD_AT(&old, i).bucket >> bits);
-    for (size_t i = 0; i < old.count; i += PD_BATCH)
-        add_batch(profile, index, &PD_AT(&old, i), pd_clamp(old.count - i, PD_BATCH));
-    PD_VECTOR_RELEASE(profile->cx, &old);
+/* Adds the rows again, in place: none moves to a later position than it had. */
+static void merge_rows(pd_profile *profile, struct row_index *index, unsigned bits) {
+    pd_hash_index_clear(&index->latest);
+    index->count = 0;
+    for (size_t start = 0; start < profile->rows.count; start += PD_BATCH) {
+        pd_row batch[PD_BATCH];
+        size_t count = pd_clamp(profile->rows.count - start, PD_BATCH);
+        for (size_t i = 0; i < count; i++) {
+            batch[i] = PD_AT(&profile->rows, start + i);
+            batch[i].bucket = (uint32_t)((uint64_t)batch[i].bucket >> bits);
+        }
+        add_batch(profile, index, batch, count);
+    }
+    PD_TRUNCATE(&profile->rows, index->count);
 }
 
 /* The length of a recording shows only at its end, so the buckets start short and grow. A sample
  * with no true time goes into the first. */
-static void choose_buckets(pd_profile *profile, pd_hash_index *index, bool by_time, pd_row *batch,
-                           uint64_t *times, size_t count) {
+static void choose_buckets(pd_profile *profile, struct row_index *index, bool by_time,
+                           pd_row *batch, uint64_t *times, size_t count) {
     uint64_t latest = 0;
     for (size_t i = 0; i < count; i++) {
         if (times[i] >= PD_OFF_CPU_END_TIME) times[i] = 0;
@@ -149,7 +169,7 @@ static bool add_up_events(pd_profile *profile) {
 pd_profile *pd_profile_collect(pd_profile_builder *builder, pd_grouping grouping) {
     if (!builder) return NULL;
     pd_profile *profile = &builder->profile;
-    pd_hash_index index = {0};
+    struct row_index index = {0};
     for (size_t count = PD_BATCH; count == PD_BATCH;) {
         pd_row batch[PD_BATCH];
         uint64_t times[PD_BATCH];
@@ -158,7 +178,7 @@ pd_profile *pd_profile_collect(pd_profile_builder *builder, pd_grouping grouping
             choose_buckets(profile, &index, grouping.by_time, batch, times, count);
         add_batch(profile, &index, batch, count);
     }
-    pd_hash_index_release(profile->cx, &index);
+    pd_hash_index_release(profile->cx, &index.latest);
     pd_builder_finish(builder);
     if (profile->cx->stopped) return NULL;
     apply_later_names(profile, grouping.threads);
