@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/byte_writer.h"
+#include "common/cursor.h"
 #include "job/quantities.h"
 #include "sandbox/os/files.h"
 #include "sandbox/supervisor/verdict.h"
@@ -79,24 +80,34 @@ static void pass(relay *r, pd_bytes treated) {
     r->size += treated.size;
 }
 
-/* Encodes the waiting bytes, with padding if there are fewer than three. */
-static inline void write_base64(relay *r, pd_byte_writer *out) {
+/* Encodes the first `size` bytes of 24 bits, with padding if there are fewer than three. */
+static inline void write_base64(pd_byte_writer *out, uint32_t bits, unsigned size) {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    char text[] = {digits[bits >> 18 & 63], digits[bits >> 12 & 63], '=', '='};
+    if (size > 1) text[2] = digits[bits >> 6 & 63];
+    if (size > 2) text[3] = digits[bits & 63];
+    pd_write_bytes(out, pd_bytes_at(text, sizeof text));
+}
+
+static void write_waiting_bytes(relay *r, pd_byte_writer *out) {
     uint32_t bits = 0;
     for (unsigned i = 0; i < r->triple_size; i++) bits |= (uint32_t)r->triple[i] << (16 - 8 * i);
-    for (unsigned i = 0; i < 4; i++)
-        pd_write_u8(out, (uint8_t)(i <= r->triple_size ? digits[bits >> (18 - 6 * i) & 63] : '='));
+    write_base64(out, bits, r->triple_size);
     r->triple_size = 0;
 }
 
 static void pass_page_data(relay *r, pd_bytes data, bool is_last) {
     if (r->size == 0) pass(r, pd_string(pd_flamegraph_head));
     pd_byte_writer out = pd_byte_writer_over(r->buffer, BUFFER_SIZE);
-    for (size_t i = 0; i < data.size; i++) {
-        r->triple[r->triple_size++] = data.data[i];
-        if (r->triple_size == 3) write_base64(r, &out);
+    pd_cursor c = pd_cursor_over(data, true);
+    while (r->triple_size % 3 && c.left) r->triple[r->triple_size++] = pd_u8(&c);
+    if (r->triple_size == 3) write_waiting_bytes(r, &out);
+    while (c.left >= 3) {
+        uint32_t high = pd_u16(&c);
+        write_base64(&out, high << 8 | pd_u8(&c), 3);
     }
-    if (is_last && r->triple_size) write_base64(r, &out);
+    while (c.left) r->triple[r->triple_size++] = pd_u8(&c);
+    if (is_last && r->triple_size) write_waiting_bytes(r, &out);
     PD_ASSERT(!out.failed);
     pass(r, pd_written(&out));
     if (is_last) pass(r, pd_string(pd_flamegraph_tail));
