@@ -117,7 +117,8 @@ static sandbox_result decode_in_child(const sandbox_request *request, const char
 }
 
 static int decode_all(const job_arguments *given) {
-    static sandbox_request request = {.cancel = -1, .context = &request, .problem = show_problem};
+    static sandbox_request request = {
+        .cancel = -1, .context = &request, .problem = show_problem, .may_use_two_cores = true};
     output out;
     request.settings = given->settings;
     request.symbols = input_open_symbols(given);

@@ -17,5 +17,7 @@ void pd_context_open(pd_context *cx, const pd_memory *memory, const pd_options *
 }
 
 void pd_context_close(pd_context *cx) {
+    const pd_executor *executor = cx->options.executor;
+    if (executor) executor->wait(executor->context, NULL);
     pd_budget_release_all(&cx->budget);
 }

@@ -6,13 +6,28 @@
 #include "common/sanitizer.h"
 
 /* One zstd block, so that it is still in the cache when its records are read. */
-enum { OUTPUT_STEP = 128 << 10, LARGEST_RECORD = 64 << 10 };
+enum { OUTPUT_STEP = PD_ZSTD_BLOCK, LARGEST_RECORD = 64 << 10 };
+
+static void stop_looking_ahead(pd_compressed_stream *stream) {
+    pd_lookahead_close(stream->ahead);
+    stream->ahead = NULL;
+}
+
+/* perf writes one frame. A file of many would pay for a start at each, so there is only one. */
+pd_lookahead *pd_compressed_look_ahead(pd_compressed_stream *stream, uint32_t sharers) {
+    if (!stream->has_looked_ahead && pd_zstd_is_in_frame(&stream->zstd)) {
+        stream->has_looked_ahead = true;
+        stream->ahead = pd_lookahead_open(stream->cx, &stream->zstd, sharers);
+    }
+    return stream->ahead;
+}
 
 static void report_break(pd_compressed_stream *stream, pd_place place, const char *cause) {
     pd_report_each(stream->cx, PD_CODE_ZSTD_ERROR, place, 0,
                    "the compressed stream breaks at byte %" PRIu64 " (%s); the records in it "
                    "before that, and all outside it, were kept",
                    place.offset, cause);
+    stop_looking_ahead(stream);
     pd_zstd_reset(stream->cx, &stream->zstd);
     stream->unread.left = stream->payload.left = 0;
     stream->is_broken = true;
@@ -49,13 +64,24 @@ static bool make_space(pd_compressed_stream *stream) {
     return true;
 }
 
+static size_t decode(pd_compressed_stream *stream, uint8_t *output, size_t space) {
+    size_t given = 0;
+    if (stream->ahead) {
+        given = pd_lookahead_decode(stream->ahead, &stream->zstd, &stream->payload, output, space);
+        if (pd_zstd_is_in_frame(&stream->zstd)) return given;
+        stop_looking_ahead(stream);
+    }
+    return given ? given
+                 : pd_zstd_decode(stream->cx, &stream->zstd, &stream->payload, output, space);
+}
+
 static bool decompress(pd_compressed_stream *stream) {
     if (!stream->payload.left && !stream->zstd.holds_output && !stream->zstd.error) return false;
     if (!make_space(stream)) return false;
     size_t before = stream->payload.left, space = stream->capacity - stream->unread.left;
     uint8_t *unfilled = stream->buffer + stream->unread.left;
     pd_unpoison(unfilled, space);
-    size_t given = pd_zstd_decode(stream->cx, &stream->zstd, &stream->payload, unfilled, space);
+    size_t given = decode(stream, unfilled, space);
     pd_poison(unfilled + given, space - given);
     stream->unread.left += given;
     if (given) stream->stalled = false;
@@ -93,6 +119,7 @@ void pd_compressed_check_end(pd_compressed_stream *stream) {
 }
 
 void pd_compressed_release(pd_compressed_stream *stream) {
+    stop_looking_ahead(stream);
     pd_zstd_reset(stream->cx, &stream->zstd);
     pd_release(stream->cx, stream->buffer);
     *stream = (pd_compressed_stream){.cx = stream->cx};

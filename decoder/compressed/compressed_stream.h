@@ -3,7 +3,7 @@
 #ifndef PD_COMPRESSED_COMPRESSED_STREAM_H
 #define PD_COMPRESSED_COMPRESSED_STREAM_H
 
-#include "container/zstd_stream.h"
+#include "compressed/lookahead.h"
 #include "framing/frame.h"
 
 /* A compressed record is full at 65,512 to 65,527 bytes of payload, by perf's version. */
@@ -13,6 +13,8 @@ enum { PD_FULL_PAYLOAD = 65472 };
 typedef struct pd_compressed_stream {
     pd_context *cx;
     pd_zstd zstd;
+    pd_lookahead *ahead; /* or NULL */
+    bool has_looked_ahead;
     pd_cursor payload; /* what is left of the current compressed record */
     pd_cursor unread;  /* decompressed bytes that have not been taken yet */
     uint8_t *buffer;
@@ -23,6 +25,10 @@ typedef struct pd_compressed_stream {
     bool stalled;   /* a record with space to spare ended inside a block that is still not whole */
     bool is_broken; /* nothing can be decoded until a new zstd frame starts */
 } pd_compressed_stream;
+
+/* Starts to decompress ahead, if that can be done. While this gives a queue, each payload must be
+ * added to it before it is fed. `sharers` is as for pd_lookahead_open. */
+pd_lookahead *pd_compressed_look_ahead(pd_compressed_stream *stream, uint32_t sharers);
 
 /* `payload` must stay until pd_compressed_next has returned false. */
 void pd_compressed_feed(pd_compressed_stream *stream, pd_bytes payload, pd_place place);

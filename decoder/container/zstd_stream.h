@@ -7,6 +7,8 @@
 
 #define PD_ZSTD_MAGIC "\x28\xb5\x2f\xfd"
 
+enum { PD_ZSTD_BLOCK = 128 << 10 }; /* the most that one block expands to */
+
 /* All zeros is a stream at its start. */
 typedef struct pd_zstd {
     struct ZSTD_DCtx_s *decoder;
@@ -23,6 +25,13 @@ typedef struct pd_zstd {
  * error, or when the run has stopped. */
 size_t pd_zstd_decode(pd_context *cx, pd_zstd *zstd, pd_cursor *input, void *output,
                       size_t capacity);
+
+static inline bool pd_zstd_is_in_frame(const pd_zstd *zstd) {
+    return zstd->wanted && !zstd->error;
+}
+
+/* The same, but it stops at the end of the frame. So it needs no memory, and reports nothing. */
+size_t pd_zstd_decode_in_frame(pd_zstd *zstd, pd_cursor *input, void *output, size_t capacity);
 
 /* The first tells whether the input so far ends with a whole frame. The second also accepts a whole
  * block. */

@@ -165,12 +165,21 @@ static void report_misframing(const pd_stream *stream, const pd_frame *frame) {
                                 : "with asynchronous writes, data_size is never set");
 }
 
+/* Looking ahead in a stream would wait for bytes that the reader does not need yet. In a wrapper,
+ * it would report damage before its turn. */
+static void look_ahead(pd_stream *stream, const pd_frame *frame) {
+    const pd_source *source = stream->scanner.window.source;
+    if (!source->raw.input.seekable || source->wrapper != PD_WRAPPER_NONE) return;
+    uint32_t sharers = (uint32_t)pd_max(source->raw.input.part_count, 1);
+    pd_lookahead *ahead = pd_compressed_look_ahead(&stream->compressed, sharers);
+    if (ahead) pd_scout_go_on(&stream->scout, &stream->scanner, frame, ahead);
+}
+
 /* Starts on a compressed record, whole or cut. */
 static void begin_unpacking(pd_stream *stream, const pd_frame *frame) {
     report_misframing(stream, frame);
-    pd_cursor payload = pd_after(stream->scanner.window.unread, frame->zstd_at);
-    pd_compressed_feed(&stream->compressed,
-                       pd_take_bytes(&payload, pd_min(frame->zstd_size, payload.left)),
+    look_ahead(stream, frame);
+    pd_compressed_feed(&stream->compressed, pd_zstd_payload_at(&stream->scanner.window, 0, frame),
                        place_of(stream));
     stream->outer = *frame;
     stream->unpacking = true;

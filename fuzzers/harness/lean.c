@@ -44,7 +44,10 @@ static void read_records(pd_reader *reader) {
 void fuzz_read_once(test_source source, tw_choices *choices) {
     test_heap heap = {0};
     pd_options options = fuzz_options();
+    const pd_executor *executor = options.executor;
+    options.executor = NULL; /* its buffers are large, which is slow under ASan */
     switch (tw_below(choices, 16)) {
+    case 11: options.executor = executor; break;
     case 12: source.chunk = fuzz_chunk(choices, source.parts[0].size * 32); break;
     case 13: options.no_fast_paths = true; break;
     case 14:

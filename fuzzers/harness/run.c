@@ -3,6 +3,7 @@
 
 #include "compressed/compressed_stream.h"
 #include "harness/fuzz.h"
+#include "support/late_executor.h"
 
 enum {
     MAX_MEMORY = 24 << 20,
@@ -20,7 +21,9 @@ enum {
 };
 
 pd_options fuzz_options(void) {
-    return (pd_options){.limits = {MAX_MEMORY, MAX_EXPANSION, EXPANSION_RATIO}, .seed = 1};
+    return (pd_options){.limits = {MAX_MEMORY, MAX_EXPANSION, EXPANSION_RATIO},
+                        .seed = 1,
+                        .executor = &test_late_executor};
 }
 
 size_t fuzz_chunk(tw_choices *choices, size_t size) {

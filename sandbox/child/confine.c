@@ -49,7 +49,6 @@ static bool set_limits(const confinement *wanted) {
     return limit(RLIMIT_AS, memory, memory) && limit(RLIMIT_CPU, seconds, seconds + 1) &&
            limit(RLIMIT_STACK, STACK_SIZE, STACK_SIZE) && limit(RLIMIT_CORE, 0, 0) &&
            (PD_SANITIZED || limit(RLIMIT_FSIZE, wanted->max_file_size, wanted->max_file_size)) &&
-           limit(RLIMIT_NPROC, 0, 0) &&
            limit(RLIMIT_NOFILE, WORKER_READABLE_COUNT, WORKER_READABLE_COUNT);
 }
 
@@ -65,6 +64,10 @@ static bool take_steps(const confinement *wanted, setup_step *step) {
         return false;
     *step = SETUP_LANDLOCK;
     if (!landlock_restrict(NULL, 0, false)) return false;
+    /* A thread started here inherits all of the above, some of which is set for one thread only. */
+    if (wanted->start_thread) wanted->start_thread();
+    *step = SETUP_LIMITS;
+    if (!limit(RLIMIT_NPROC, 0, 0)) return false;
     *step = SETUP_SECCOMP;
     return wanted->install_policy();
 }

@@ -10,6 +10,7 @@ typedef struct confinement {
     uint64_t max_heap; /* bytes of address space */
     uint64_t max_file_size;
     uint64_t max_time_ms;
+    void (*start_thread)(void); /* optional */
     bool (*install_policy)(void);
 } confinement;
 

@@ -1,6 +1,7 @@
 #include "sandbox/child/filter.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <malloc.h>
 #include <sys/mman.h>
 
@@ -15,10 +16,17 @@
 static const filter_rule unavailable[] = {{SCMP_SYS(getrandom), {ANY_ARGUMENTS}}};
 static const filter_rule ignored[] = {{SCMP_SYS(rt_sigprocmask), {ANY_ARGUMENTS}}};
 
-bool child_filter_install(filter_table allowed, filter_table answered) {
+/* All that a mutex and a condition variable need. The kernel's other futex operations are far more
+ * complex, and stay out of reach. */
+static const filter_rule for_threads[] = {
+    ONLY(futex, 1, FUTEX_WAIT_PRIVATE), ONLY(futex, 1, FUTEX_WAKE_PRIVATE),
+    ONLY(futex, 1, FUTEX_WAIT_BITSET_PRIVATE | FUTEX_CLOCK_REALTIME)};
+
+bool child_filter_install(filter_table allowed, filter_table answered, bool has_threads) {
     const filter_table tables[] = {
         allowed,
         answered,
+        {SCMP_ACT_ALLOW, for_threads, has_threads ? PD_COUNT_OF(for_threads) : 0},
         FILTER_TABLE(SCMP_ACT_ERRNO(ENOSYS), unavailable),
         FILTER_TABLE(SCMP_ACT_ERRNO(0), ignored),
 #if PD_SANITIZED
@@ -31,5 +39,6 @@ bool child_filter_install(filter_table allowed, filter_table answered) {
 #endif
     /* libseccomp frees memory once the filter is in force, and that must not become a brk. */
     (void)mallopt(M_TRIM_THRESHOLD, -1);
-    return filter_install(tables, PD_COUNT_OF(tables), FILTER_KILL);
+    return filter_install(tables, PD_COUNT_OF(tables),
+                          has_threads ? FILTER_KILL_ALL_THREADS : FILTER_KILL);
 }

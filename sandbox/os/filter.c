@@ -14,12 +14,21 @@ static int add_table(scmp_filter_ctx filter, const filter_table *table) {
     return result;
 }
 
+bool filter_can_kill_all_threads(void) {
+    enum { API_WITH_KILL_PROCESS = 3 };
+    return seccomp_api_get() >= API_WITH_KILL_PROCESS;
+}
+
 bool filter_install(const filter_table *tables, size_t count, uint32_t otherwise) {
     enum { API_WITH_SECCOMP_CALL = 2 }; /* Linux 3.17; older filters are untested */
     scmp_filter_ctx filter =
         seccomp_api_get() >= API_WITH_SECCOMP_CALL ? seccomp_init(otherwise) : NULL;
     int result = filter ? 0 : -ENOSYS;
-    if (!result) result = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, FILTER_KILL);
+    bool has_threads = otherwise == FILTER_KILL_ALL_THREADS;
+    if (!result)
+        result = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH,
+                                  has_threads ? otherwise : FILTER_KILL);
+    if (!result && has_threads) result = seccomp_attr_set(filter, SCMP_FLTATR_CTL_TSYNC, 1);
     if (!result) result = seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1);
     for (size_t i = 0; i < count && !result; i++) result = add_table(filter, &tables[i]);
     if (!result) result = seccomp_load(filter);

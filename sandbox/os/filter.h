@@ -35,9 +35,14 @@ typedef struct filter_table {
     size_t count; /* 0 leaves the table out */
 } filter_table;
 
-/* The caller must have one thread, so that this kills the process: gVisor has no action that does
- * so directly. */
+/* In a process with one thread, this kills the process. gVisor has no action that does so directly.
+ */
 #define FILTER_KILL SCMP_ACT_KILL_THREAD
+
+/* For a process with several. As the action `otherwise`, it also puts the filter on all of them. */
+#define FILTER_KILL_ALL_THREADS SCMP_ACT_KILL_PROCESS
+
+bool filter_can_kill_all_threads(void);
 
 /* From here on, a call that matches no rule gets the action `otherwise`, and one that uses another
  * ABI kills the caller. Returns false and sets errno if the filter is not in force. */

@@ -1,9 +1,10 @@
 /* How a worker starts, and what the supervisor tells it. messages.h has the other direction.
  *
- *   supervisor: job
+ *   supervisor: job, perhaps with the descriptor of an output ring
  *   worker:     READY, once it is confined; or SETUP_FAILED
  *   worker:     any of PROGRESS, SPOOL_BYTES and PROBLEM, which get no answer,
  *               and of WAIT, SPOOL, UNPACK, PART and FILE, each of which gets one supervisor_reply
+ *               and of OUTPUT, which gets one too, but the worker need not wait for it
  *               and once NEXT_INPUT, which gets a second job that describes that input
  *   worker:     DONE, and exits with 0
  *
@@ -24,6 +25,10 @@
  * needs only one comparison for them all. */
 enum { WORKER_INPUT = 0, WORKER_READABLE_COUNT = 16, WORKER_OUTPUT = 16, WORKER_CONTROL = 17 };
 
+/* The ring's slots are used in turn. An OUTPUT message hands one over, and its reply returns it. */
+enum { OUTPUT_SLOTS = 4, OUTPUT_SLOT_SIZE = 512 << 10 };
+enum { OUTPUT_RING_SIZE = OUTPUT_SLOTS * OUTPUT_SLOT_SIZE };
+
 enum { SANDBOX_MAX_CODE = 40 }; /* the size of a problem's code, with its NUL */
 
 typedef struct worker_job {
@@ -32,6 +37,7 @@ typedef struct worker_job {
     uint64_t max_spool;   /* for an unpacker */
     uint64_t input_start; /* the offset in WORKER_INPUT at which the recording begins */
     bool seekable, is_directory, wants_progress, has_symbol_sources, has_next_input;
+    bool wants_second_thread;
     uint32_t part_count;
     uint32_t part_numbers[PD_MAX_PARTS];
 } worker_job;

@@ -10,6 +10,7 @@
 
 #include "common/assert.h"
 #include "sandbox/os/files.h"
+#include "sandbox/os/packet.h"
 #include "sandbox/protocol/messages.h"
 
 enum { OUTPUT_BUFFER = 1 << 20 };
@@ -70,14 +71,14 @@ static bool open_control(int ends[2]) {
     return true;
 }
 
-static bool launch(worker_process *process, char *name, worker_descriptors fds,
-                   const worker_job *job) {
+static bool launch(worker_process *process, char *name, worker_descriptors fds, worker_job *job,
+                   int ring) {
     int control[2] = {-1, -1};
+    socket_packet packet = {job, worker_job_size(job), .fd_count = ring >= 0, .fds = {ring}};
     *process = (worker_process){.pid = -1, .output = -1};
     /* If SIGCHLD were inherited as ignored, the exit status would be lost and the pid reused. */
     (void)signal(SIGCHLD, SIG_DFL);
-    if (fds.output >= 0 && open_control(control) &&
-        send(control[0], job, worker_job_size(job), MSG_NOSIGNAL) >= 0) {
+    if (fds.output >= 0 && open_control(control) && packet_send(control[0], &packet, 0)) {
         fds.control = control[1];
         process->pid = start(name, fds);
     }
@@ -87,21 +88,21 @@ static bool launch(worker_process *process, char *name, worker_descriptors fds,
     return process->pid > 0;
 }
 
-bool launch_worker(worker_process *worker, int program, int input, const worker_job *job) {
+bool launch_worker(worker_process *worker, int program, int input, int ring, worker_job *job) {
     static char name[] = SANDBOX_WORKER_NAME;
     int output[2] = {-1, -1};
     (void)open_output(output);
-    bool started = launch(worker, name, (worker_descriptors){program, input, output[1], -1}, job);
+    bool started =
+        launch(worker, name, (worker_descriptors){program, input, output[1], -1}, job, ring);
     file_close(&output[1]);
     if (!started) file_close(&output[0]);
     worker->output = output[0];
     return started;
 }
 
-bool launch_unpacker(worker_process *unpacker, int program, int input, int spool,
-                     const worker_job *job) {
+bool launch_unpacker(worker_process *unpacker, int program, int input, int spool, worker_job *job) {
     static char name[] = SANDBOX_UNPACKER_NAME;
-    return launch(unpacker, name, (worker_descriptors){program, input, spool, -1}, job);
+    return launch(unpacker, name, (worker_descriptors){program, input, spool, -1}, job, -1);
 }
 
 int launch_reap(worker_process *worker) {

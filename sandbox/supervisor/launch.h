@@ -13,13 +13,14 @@ typedef struct worker_process {
     int output, control;
 } worker_process;
 
-/* Executes `program` anew, with its job waiting for it. False and errno on failure. */
-PD_MUST_USE bool launch_worker(worker_process *worker, int program, int input,
-                               const worker_job *job);
+/* Executes `program` anew, with its job waiting for it. `ring` is the output ring, or -1. False and
+ * errno on failure. */
+PD_MUST_USE bool launch_worker(worker_process *worker, int program, int input, int ring,
+                               worker_job *job);
 
 /* The same for an unpacker, which writes into `spool`. Its `output` stays -1. */
 PD_MUST_USE bool launch_unpacker(worker_process *unpacker, int program, int input, int spool,
-                                 const worker_job *job);
+                                 worker_job *job);
 
 /* Kills the worker if it still runs, and returns its wait status. */
 int launch_reap(worker_process *worker);

@@ -40,8 +40,9 @@ typedef struct sandbox_request {
     bool compares; /* `input` with `next_input` */
     int next_input;
     int output;
-    int output_directory; /* where the caller will name or remove the output afterwards, or -1 */
-    int cancel;           /* the run ends once this can be read or is hung up; -1 for none */
+    int output_directory;   /* where the caller will name or remove the output afterwards, or -1 */
+    int cancel;             /* the run ends once this can be read or is hung up; -1 for none */
+    bool may_use_two_cores; /* the service does not, since it runs a worker on each */
     sandbox_symbols symbols;
     bool has_spool_directory; /* if not, TMPDIR decides */
     int spool_directory;      /* -1 for memory */

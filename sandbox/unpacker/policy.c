@@ -30,5 +30,6 @@ static const filter_rule unmoved[] = {{SCMP_SYS(brk), {ANY_ARGUMENTS}}};
 
 bool unpacker_policy_install(void) {
     return child_filter_install((filter_table)FILTER_TABLE(SCMP_ACT_ALLOW, allowed),
-                                (filter_table){SCMP_ACT_ERRNO(0), unmoved, PD_SANITIZED ? 0 : 1});
+                                (filter_table){SCMP_ACT_ERRNO(0), unmoved, PD_SANITIZED ? 0 : 1},
+                                false);
 }

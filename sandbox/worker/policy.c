@@ -30,7 +30,7 @@ static const filter_rule allowed[] = {
 };
 /* clang-format on */
 
-bool policy_install(void) {
+bool policy_install(bool has_second_thread) {
     return child_filter_install((filter_table)FILTER_TABLE(SCMP_ACT_ALLOW, allowed),
-                                (filter_table){0});
+                                (filter_table){0}, has_second_thread);
 }

@@ -7,6 +7,6 @@
 #include "common/compiler.h"
 
 /* False and errno if the filter is not in force. */
-PD_MUST_USE bool policy_install(void);
+PD_MUST_USE bool policy_install(bool has_second_thread);
 
 #endif

@@ -1,6 +1,6 @@
 #include "sandbox/worker/worker.h"
 
-#include <errno.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -9,18 +9,23 @@
 #include "common/sanitizer.h"
 #include "sandbox/child/channel.h"
 #include "sandbox/child/confine.h"
+#include "sandbox/os/filter.h"
+#include "sandbox/worker/executor.h"
 #include "sandbox/worker/heap.h"
 #include "sandbox/worker/policy.h"
 #include "sandbox/worker/reading.h"
+#include "sandbox/worker/writing.h"
 
-static bool write_output(void *context, pd_bytes bytes) {
-    (void)context;
-    while (bytes.size) {
-        ssize_t written = write(WORKER_OUTPUT, bytes.data, bytes.size);
-        if (written < 0 && errno != EINTR) return false;
-        if (written > 0) bytes = (pd_bytes){bytes.data + written, bytes.size - (size_t)written};
-    }
-    return true;
+static const pd_executor *executor; /* NULL without a second thread */
+
+static void start_second_thread(void) {
+    cpu_set_t cpus;
+    bool has_one_cpu = sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) == 1;
+    if (!has_one_cpu && filter_can_kill_all_threads()) executor = executor_start();
+}
+
+static bool install_policy(void) {
+    return policy_install(executor != NULL);
 }
 
 static void send_problem(void *context, const pd_problem *problem) {
@@ -52,7 +57,9 @@ static pd_memory host_memory(void) {
 void worker_main(void) {
     static worker_job job;
     static reading input;
-    if (!channel_receive_job(&job)) _exit(1);
+    int ring;
+    if (!channel_receive_job(&job, &ring)) _exit(1);
+    writing output = writing_open(ring);
 
     struct rlimit stack = {PD_MIN_STACK, PD_MIN_STACK};
     (void)getrlimit(RLIMIT_STACK, &stack);
@@ -61,14 +68,18 @@ void worker_main(void) {
     confine((confinement){.name = SANDBOX_WORKER_NAME,
                           .max_heap = heap_address_space(job.library_job.options.limits.max_memory),
                           .max_time_ms = job.max_time_ms,
-                          .install_policy = policy_install});
+                          .start_thread = job.wants_second_thread ? start_second_thread : NULL,
+                          .install_policy = install_policy});
+    job.library_job.options.executor = executor;
 
-    pd_host host = {.memory = host_memory(),
-                    .input = reading_input(&input, &job),
-                    .output = {.write = write_output, .problem = send_problem}};
+    pd_host host = {
+        .memory = host_memory(),
+        .input = reading_input(&input, &job),
+        .output = {.context = &output, .write = writing_write, .problem = send_problem}};
     if (job.has_next_input) host.next_input = reading_next_input;
     if (job.has_symbol_sources) host.files = reading_files();
-    channel_send(
-        &(worker_message){.kind = MESSAGE_DONE, .status = pd_run(&job.library_job, &host)});
+    pd_status status = pd_run(&job.library_job, &host);
+    writing_finish(&output);
+    channel_send(&(worker_message){.kind = MESSAGE_DONE, .status = status});
     _exit(0);
 }

@@ -13,6 +13,7 @@
 enum { LONGEST_LINE = 1 << 16, BLOCK = 1 << 16 };
 
 static const pd_host *host;
+static const pd_executor *executor;
 static pd_status status;
 static char script[1 << 20];
 static size_t script_read;
@@ -92,6 +93,22 @@ static void report_problem(const char *hex) {
 
 static void try_call(const char *act) {
     say(probe(act));
+}
+
+static const char *asked_of_second_thread, *_Atomic answer_of_second_thread;
+
+static void answer_probe(pd_executor_task *task) {
+    (void)task;
+    answer_of_second_thread = probe(asked_of_second_thread);
+}
+
+/* It spins, because a thread that waits for a task may run that itself. */
+static void try_call_on_second_thread(const char *act) {
+    static pd_executor_task task = {.run = answer_probe};
+    asked_of_second_thread = act;
+    if (executor) executor->submit(executor->context, &task);
+    while (executor && !answer_of_second_thread) continue;
+    say(executor ? answer_of_second_thread : "no second thread");
 }
 
 /* Takes memory with no regard for the budget, and says how many MiB it got. */
@@ -213,6 +230,7 @@ static const struct {
             {"exit", leave},
             {"status", set_status},
             {"probe", try_call},
+            {"probe-on-second-thread", try_call_on_second_thread},
             {"problem", report_problem},
             {"hoard", hoard},
             {"parts", copy_parts},
@@ -237,7 +255,7 @@ static bool read_line(char line[LONGEST_LINE]) {
 
 pd_status pd_run(const pd_job *job, const pd_host *given_host) {
     static char line[LONGEST_LINE];
-    (void)job;
+    executor = job->options.executor;
     host = given_host;
     while (read_line(line) && strcmp(line, "end") != 0) {
         char *argument = strchrnul(line, ' ');

@@ -1,5 +1,6 @@
 /* One forbidden act each. All are harmless, should the policy let them through. */
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,6 +33,8 @@ const char *probe(const char *act) {
         {"exec", SYS_execve, {(long)"/nonexistent", at, at}},
         {"fork", SYS_clone, {SIGCHLD}},
         {"ptrace", SYS_ptrace, {PTRACE_PEEKDATA, 0}},
+        {"futex-requeue", SYS_futex, {at, FUTEX_CMP_REQUEUE_PI_PRIVATE, 1, 0, at + 8}},
+        {"futex-shared", SYS_futex, {at, FUTEX_WAKE, 1}},
         {"kill", SYS_kill, {0, 0}},
         {"prctl", SYS_prctl, {PR_SET_PDEATHSIG, 0}},
         {"ioctl", SYS_ioctl, {WORKER_INPUT, FIONREAD, at}},

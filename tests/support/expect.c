@@ -1,4 +1,5 @@
 #include "support/expect.h"
+#include "support/late_executor.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -296,7 +297,8 @@ const char *test_first_difference(const tw_model *model, const tw_layout *layout
     test_heap heap = {0};
     pd_memory memory = test_heap_memory(&heap);
     pd_input input = test_source_input(&source);
-    comparison c = {model, layout, .reader = pd_open(&memory, &input, NULL)};
+    pd_options options = {.executor = chunk % 2 ? &test_late_executor : NULL};
+    comparison c = {model, layout, .reader = pd_open(&memory, &input, &options)};
     compare_records(&c, &image);
     compare_events(&c);
     compare_features(&c);

@@ -7,7 +7,7 @@
 
 #include <perfdecode/bytes.h>
 
-#define PD_VERSION "0.1.0"
+#define PD_VERSION "0.2.0"
 
 #ifdef __cplusplus
 #define PD_API extern "C" __attribute__((visibility("default")))
@@ -66,6 +66,23 @@ enum { PD_STACK_EXPANSION = 20 };
 /* The stack that any input can be read in, and the stack that demangling long names takes. */
 enum { PD_MIN_STACK = 256 << 10, PD_FULL_STACK = 4 << 20 };
 
+/* A piece of work that shares nothing with the rest of the library while it runs. */
+typedef struct pd_executor_task {
+    void (*run)(struct pd_executor_task *task);
+    const void *series; /* tasks with the same one must run one at a time, in their order */
+    struct pd_executor_task *next; /* this and `state` are for the executor's own use */
+    int state;
+} pd_executor_task;
+
+/* Runs tasks, usually on another thread. The library calls both functions on the caller's thread.
+ * A task calls nothing of the host's, and needs 64 KiB of stack. */
+typedef struct pd_executor {
+    void *context;
+    void (*submit)(void *context, pd_executor_task *task);
+    /* Returns once `task` has run, which may be long ago. NULL stands for all tasks. */
+    void (*wait)(void *context, pd_executor_task *task);
+} pd_executor;
+
 typedef struct pd_options {
     pd_limits limits;
     bool strict; /* stop at the first damage, with PD_INVALID */
@@ -76,7 +93,10 @@ typedef struct pd_options {
     /* The stack that pd_run may use. Below PD_FULL_STACK, long C++ names stay mangled. 0 stands for
      * PD_FULL_STACK if the host gives symbol files, and else for PD_MIN_STACK. */
     uint64_t stack_size;
-    uint64_t reserved[8];
+    /* Optional. With it, a file from `perf record -z` is decompressed ahead of its reader, in up to
+     * 32 MiB. The results are the same. */
+    const pd_executor *executor;
+    void *reserved[64 / sizeof(void *) - 1];
 } pd_options;
 
 #endif

@@ -1,0 +1,85 @@
+"""A large input gets a second thread, and memory shared with the supervisor for its output."""
+import os
+import pathlib
+import subprocess
+import unittest
+
+from support import run, scratch
+from support.stand_in import (SANITIZED, STAND_IN, WITHOUT_CALL, script, stand_in, start, status_of,
+                              worker_of)
+from support.synthetic import BusyMachine
+
+OUTPUT_MESSAGE, SLOT = 13, 512 << 10
+needs_two_cpus = unittest.skipUnless(len(os.sched_getaffinity(0)) > 1, "needs two processors")
+
+
+def large_script(*acts):
+    path = script(*acts, "end")
+    os.truncate(path, 4 << 20)
+    return path
+
+
+def hand_over(size):
+    return f"send {OUTPUT_MESSAGE:02x}{size.to_bytes(4, 'little').hex()}"
+
+
+class SameResults(unittest.TestCase):
+    def test_a_file_gives_what_its_pipe_does(self):
+        machine = BusyMachine(cpus=4, samples_each=4000, depth=20)
+        path = scratch() / "perf.data"
+        path.write_bytes(machine.compressed_file())
+        self.assertGreater(path.stat().st_size, 2 << 20)
+        for command in "script", "records", "folded", "repair":
+            with self.subTest(command):
+                piped = run(command, "-", input=path.read_bytes(), expect=0).stdout
+                self.assertTrue(run(command, path, expect=0).stdout == piped)
+        names = [line.split()[0].decode() for line in run("script", "-G", machine.compressed_directory(19)).stdout.splitlines()]
+        self.assertTrue(names == [name for name, _, _ in machine.expected])
+
+
+class SharedOutput(unittest.TestCase):
+    def test_all_of_it_arrives_in_order_and_is_filtered(self):
+        done = stand_in("script", large_script("write 611b", "flood 100", "write 1b62"), expect=0)
+        self.assertTrue(done.stdout == b"a\\x1b" + (b"x" * 63 + b"\n") * 102400 + b"\\x1bb")
+
+    def test_a_reply_about_a_file_is_not_taken_for_one_about_output(self):
+        kallsyms = scratch() / "kallsyms"
+        kallsyms.write_text("ffffffff81000000 T start\n")
+        done = stand_in("script", "--kallsyms", kallsyms, large_script("flood 16", "kallsyms"), expect=0)
+        self.assertTrue(done.stdout.endswith(b"x\nffffffff81000000 T start\n"))
+
+    def test_the_limit_holds(self):
+        done = stand_in("script", "--max-output=1M", large_script("flood"), expect=4)
+        self.assertEqual(len(done.stdout), 1 << 20)
+
+    def test_no_more_than_a_slot_can_be_handed_over(self):
+        done = stand_in("repair", large_script(hand_over(SLOT)), expect=0)
+        self.assertTrue(done.stdout == bytes(SLOT))
+        for source in large_script(hand_over(SLOT + 1)), script(hand_over(1)):
+            self.assertIn(b"protocol-violation", stand_in("repair", source, expect=5).stderr)
+
+
+class SecondThread(unittest.TestCase):
+    @needs_two_cpus
+    def test_it_is_confined_like_the_first(self):
+        supervisor = self.enterContext(start("script", large_script("hang")))
+        self.addCleanup(supervisor.kill)
+        worker = worker_of(supervisor.pid)
+        first, second = (status_of(int(task.name)) for task in pathlib.Path(f"/proc/{worker}/task").iterdir())
+        for field in "Uid", "Gid", "Groups", "CapPrm", "CapEff", "NoNewPrivs", "Seccomp_filters":
+            self.assertEqual(first[field], second[field])
+        self.assertRegex(pathlib.Path(f"/proc/{worker}/limits").read_text(), "Max processes +0 +0 ")
+
+    @needs_two_cpus
+    def test_a_forbidden_call_on_either_thread_ends_the_worker(self):
+        forbidden = ["fork", "socket"] + ([] if SANITIZED else ["futex-requeue", "futex-shared"])
+        for act in "probe", "probe-on-second-thread":
+            self.assertEqual(stand_in("script", large_script(f"{act} allowed"), expect=0).stdout, b"survived\n")
+            for call in forbidden:
+                done = stand_in("script", "--max-time=30", large_script(f"{act} {call}"), expect=5)
+                self.assertIn(b"policy-violation", done.stderr)
+
+    def test_there_is_none_where_the_kernel_could_not_kill_both(self):
+        done = subprocess.run([WITHOUT_CALL, "kill-process", STAND_IN, "script",
+                               large_script("probe-on-second-thread allowed")], capture_output=True)
+        self.assertEqual((done.returncode, done.stdout), (0, b"no second thread\n"))
