@@ -226,6 +226,7 @@ static test_result run_job(pd_job job, archive_source *archive, tw_choices *faul
     test_heap heap = {0};
     test_result result = {.write_limit = MAX_OUTPUT};
     job.options.limits = fuzz_options().limits;
+    job.options.executor = fuzz_options().executor;
     switch (faults ? tw_below(faults, 12) : 0) {
     case 8:
     case 9: fuzz_choose_fault(faults, source, &heap); break;
@@ -283,7 +284,7 @@ void fuzz_run_any_listing(test_source source, tw_choices *choices) {
     pd_job job = {.command = TW_ANY(choices, commands), .input_name = "a\x1b.data"};
     size_t flags = tw_below(choices, 64);
     job.json = flags & 1;
-    job.show_memory = flags & 2;
+    job.show_memory = job.verbose = flags & 2;
     job.options.strict = (flags & 12) == 12;
     if ((flags & 48) == 48)
         job.record_types = (pd_choice){1, {{PD_RECORD_SAMPLE, PD_RECORD_MMAP2}}};

@@ -9,7 +9,7 @@
 #include "harness/profiles.h"
 #include "support/fixture.h"
 
-enum { THREADS = 3, SWITCHES = 1, ATTR_CONTEXT_SWITCH = 1 << 26 };
+enum { THREADS = 3, SWITCHES = 1, BPF_OUTPUT = 10, ATTR_CONTEXT_SWITCH = 1 << 26 };
 
 struct model {
     uint64_t left_at[THREADS]; /* 0 unless it waits */
@@ -59,6 +59,51 @@ static void add_step(tw_recording *r, tw_choices *choices, struct model *model) 
         tw_end(r);
         *left_at = 0;
     }
+}
+
+/* As newer versions of `perf record --off-cpu` write it: all in the RAW data. */
+static void add_off_cpu_sample(tw_recording *r, tw_choices *choices, uint32_t event) {
+    int32_t ids[] = {FIXTURE_PID, FIXTURE_PID + (int32_t)tw_below(choices, THREADS)};
+    size_t is_swapped = tw_below(choices, 2);
+    tw_buffer raw = {0};
+    TW_PUT(&raw, "4488884", ids[is_swapped], ids[!is_swapped], tw_below(choices, 1 << 20),
+           tw_below(choices, 4), PD_CONTEXT_USER, 0x9000 + 8 * tw_below(choices, 10), 0);
+    size_t size = tw_one_in(choices, 8) ? 4 : raw.size;
+    tw_add_sample(r, &(tw_sample){.event = event,
+                                  .time = ++r->now.time,
+                                  .raw = {tw_keep(r, raw.data, size), size}});
+    tw_release(&raw);
+}
+
+/* A recording to compare with, whose samples may be far from those of the first. */
+static tw_image another_recording(tw_choices *choices) {
+    tw_recording *r = tw_new(false);
+    tw_add_event(r, tw_one_in(choices, 8) ? "other" : "cycles",
+                 &(pd_attr){.sample_type = TW_USUAL_FIELDS});
+    bool has_off_cpu = tw_one_in(choices, 3);
+    if (has_off_cpu)
+        tw_add_event(r, "offcpu-time",
+                     &(pd_attr){.type = PD_TYPE_SOFTWARE,
+                                .config = BPF_OUTPUT,
+                                .sample_type = (TW_USUAL_FIELDS & ~(uint64_t)PD_SAMPLE_CALLCHAIN) |
+                                               PD_SAMPLE_RAW});
+    fixture_add_process(r);
+    TW_PUT(tw_begin(r, PD_RECORD_FORK, 0), "44448", FIXTURE_PID, FIXTURE_PID, FIXTURE_PID + 1,
+           FIXTURE_PID, r->now.time);
+    tw_end(r);
+    tw_choices same = *choices;
+    for (size_t left = tw_below(choices, 128); left; left--) {
+        tw_choices again = same;
+        r->now.tid = FIXTURE_PID + 1;
+        r->now.time += 1000;
+        if (has_off_cpu && tw_one_in(choices, 4))
+            add_off_cpu_sample(r, choices, 1);
+        else
+            add_sample(r, tw_one_in(choices, 4) ? choices : &again, 0);
+    }
+    tw_image image = tw_write(r, &(tw_layout){0});
+    tw_free(r);
+    return image;
 }
 
 /* The sum of the numbers that follow `key` in the output. */
@@ -128,7 +173,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tw_image image = tw_write(r, &(tw_layout){0});
     test_source source = test_source_of(&image);
     require_agreement(source, &options, model.waited);
+    tw_image other = another_recording(&options);
     for (size_t i = 0; i < 6; i++) {
+        source = test_source_of(tw_one_in(&options, 4) ? &other : &image);
+        if (tw_one_in(&options, 2)) source.second = tw_view(&other.parts[0]);
         pd_job job = any_question(&options);
         pd_files files = fuzz_jit_map();
         source.twice = job.command >= PD_COMMAND_FOLDED && job.command != PD_COMMAND_REPORT &&
@@ -136,6 +184,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         test_result result = fuzz_run(job, source, &options, &files);
         test_result_free(&result);
     }
+    tw_image_free(&other);
     tw_image_free(&image);
     tw_free(r);
     return 0;

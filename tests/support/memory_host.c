@@ -77,6 +77,7 @@ bool test_source_again(void *context, pd_input *next) {
     test_source *source = context;
     source->bytes_read = 0;
     source->spooled = false;
+    if (source->second.size) source->parts[0] = source->second;
     *next = test_source_input(source);
     return true;
 }

@@ -20,11 +20,12 @@ typedef struct test_source {
     size_t part_count;
     bool is_directory;
 
-    size_t chunk;   /* most bytes in one read; 0 for no limit */
-    bool stream;    /* cannot seek until it is spooled */
-    bool no_spool;  /* and cannot be spooled */
-    size_t fail_at; /* the read or spool that fails, counting from 1; 0 for none */
-    bool twice;     /* it is also a job's second input */
+    size_t chunk;    /* most bytes in one read; 0 for no limit */
+    bool stream;     /* cannot seek until it is spooled */
+    bool no_spool;   /* and cannot be spooled */
+    size_t fail_at;  /* the read or spool that fails, counting from 1; 0 for none */
+    bool twice;      /* it is also a job's second input, */
+    pd_bytes second; /* unless this has another file */
 
     size_t reads;
     uint64_t bytes_read;
