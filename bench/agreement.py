@@ -35,10 +35,25 @@ def weights_of(rows: list[tuple[str, float]]) -> Weights:
     return weights
 
 
-def counts(file: str) -> float:
-    ours = json.loads(output_of(f"perfdecode check --json {file}"))["samples"]
-    theirs = re.findall(r"SAMPLE events: +(\d+)", output_of(f"perf report --stats -i {file}"))[0]
-    return float(ours == int(theirs))
+def samples_in(file: str) -> int:
+    verdict = subprocess.run(["perfdecode", "check", "--json", file], check=True, stdout=subprocess.PIPE)
+    return int(json.loads(verdict.stdout)["samples"])
+
+
+def counts(file: str, perf: str = "perf") -> float:
+    theirs = re.findall(r"SAMPLE events: +(\d+)", output_of(f"{perf} report --stats -i {file}"))[0]
+    return float(samples_in(file) == int(theirs))
+
+
+def samply_samples(file: str) -> float:
+    """Of its latest run. This and hotspot's parser exit with 0 even if they found no sample."""
+    threads = json.loads(pathlib.Path("samply.json").read_text())["threads"]
+    return int(sum(thread["samples"]["length"] for thread in threads)) / samples_in(file)
+
+
+def hotspot_samples(file: str) -> float:
+    statistics = output_of(f"hotspot-perfparser --print-stats --input {file}")
+    return int(re.findall(r"^samples: (\d+)", statistics, re.MULTILINE)[0]) / samples_in(file)
 
 
 def perf_totals(file: str, key: str) -> Weights:

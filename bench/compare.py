@@ -1,5 +1,4 @@
-"""Runs perfdecode and perf side by side on the recordings in the current directory."""
-import json
+"""Runs perfdecode and its peers side by side on the recordings in the current directory."""
 import os
 import shutil
 import subprocess
@@ -7,6 +6,7 @@ import sys
 from typing import Callable, NamedTuple
 
 from bench import agreement
+from bench.agreement import samples_in
 from bench.measure import measure, mebibytes_of
 
 
@@ -20,15 +20,22 @@ class Race(NamedTuple):
 
 
 RACES = [
-    Race("check", "fp", "perf report --stats", 3, agreement.counts),
-    Race("check", "fpz", "perf report --stats", 1.5, agreement.counts),
-    Race("summary", "fp", "perf report --stdio --no-children -g none", 8, agreement.modules),
-    Race("report --local", "fp", "perf report --stdio --children -g none", 40, agreement.functions),
-    Race("folded --local", "fp", "perf report --stdio --no-children -g folded,0,caller,count", 20, agreement.stacks),
-    Race("folded --local", "fp", "perf script | FOLD", 20, agreement.stacks),
-    Race("script --local", "fp", "perf script", 15, agreement.script),
-    Race("folded --local", "dwarf", "perf script --no-inline", 10, agreement.stacks, 0.99),
-    Race("folded --local", "build", "perf script", 15, agreement.stacks),
+    Race("check", "fp", "report --stats", 3.5, agreement.counts),
+    Race("check", "fpz", "report --stats", 1.5, agreement.counts),
+    Race("summary", "fp", "report --stdio --no-children -g none", 10, agreement.modules),
+    Race("report --local", "fp", "report --stdio --children -g none", 50, agreement.functions),
+    Race("folded --local", "fp", "report --stdio --no-children -g folded,0,caller,count", 25, agreement.stacks),
+    Race("folded --local", "fp", "script | FOLD", 20, agreement.stacks),
+    Race("script --local", "fp", "script", 20, agreement.script),
+    Race("folded --local", "dwarf", "script --no-inline", 10, agreement.stacks, 0.99),
+    Race("folded --local", "build", "script", 15, agreement.stacks),
+]
+SAMPLY = "samply import --save-only --unstable-presymbolicate -o samply.json"
+HOTSPOT = "hotspot-perfparser --output /dev/null --input"
+PEER_RACES = [
+    Race("flamegraph --local --no-inline", "fp", SAMPLY, 30, agreement.samply_samples),
+    Race("flamegraph --local --no-inline", "dwarf", SAMPLY, 4, agreement.samply_samples),
+    Race("folded --local --inline --lines", "inlined", HOTSPOT, 4, agreement.hotspot_samples),
 ]
 missed: list[str] = []
 
@@ -49,17 +56,42 @@ def target(text: str, met: bool) -> str:
     return text if met else f"{text}: **missed**"
 
 
+def version_of(perf: str) -> str:
+    return agreement.output_of(f"{perf} --version").split()[-1]
+
+
 def races(chosen: str) -> None:
-    table("perfdecode", "Recording", "Took", "MiB", "Peer", "Took", "MiB", "Faster", "Target", "Agreement")
+    """The targets are for this machine's perf."""
+    table("perfdecode", "Recording", "Took", "MiB", "perf", f"{version_of('perf')} took", "MiB", "Faster", "Target",
+          "Agreement", f"{version_of('perf-newest')} took", "Faster")
     for race in RACES:
         if chosen not in f"races {race.ours} {race.recording}":
             continue
         file = f"{race.recording}.data"
-        peer, pipe, _ = race.peer.partition(" | ")
-        ours, theirs = measure(f"perfdecode {race.ours} {file}", f"{peer} -i {file}{pipe and pipe + agreement.FOLD}")
+        if agreement.counts(file, "perf-newest") != 1:
+            raise SystemExit(f"the newest perf counts other samples in {file}")
+        words, pipe, _ = race.peer.partition(" | ")
+        arguments = f"{words} -i {file}{pipe and pipe + agreement.FOLD}"
+        ours, theirs, newest = measure(f"perfdecode {race.ours} {file}", f"perf {arguments}", f"perf-newest {arguments}")
         ratio, share = theirs.seconds / ours.seconds, race.agreement(file)
         row(f"`{race.ours}`", race.recording, f"{ours.seconds:.3f} s", f"{ours.mebibytes:.0f}",
             f"`{race.peer.replace('FOLD', 'awk')}`", f"{theirs.seconds:.2f} s", f"{theirs.mebibytes:.0f}", f"{ratio:.1f}×",
+            target(f"{race.times_faster}×", ratio >= race.times_faster),
+            target(f"{share:.2%}", share >= race.least_agreement),
+            f"{newest.seconds:.2f} s", f"{newest.seconds / ours.seconds:.1f}×")
+
+
+def peers() -> None:
+    table("perfdecode", "Recording", "Took", "MiB", "Peer", "Took", "MiB", "Faster", "Target", "Its samples")
+    for race in PEER_RACES:
+        file, name = f"{race.recording}.data", race.peer.split()[0]
+        if not shutil.which(name):
+            row(f"`{race.ours}`", race.recording, "", "", name, "", "", "", target("not installed", False), "")
+            continue
+        ours, theirs = measure(f"perfdecode {race.ours} {file}", f"{race.peer} {file}")
+        ratio, share = theirs.seconds / ours.seconds, race.agreement(file)
+        row(f"`{race.ours}`", race.recording, f"{ours.seconds:.3f} s", f"{ours.mebibytes:.0f}", name,
+            f"{theirs.seconds:.2f} s", f"{theirs.mebibytes:.0f}", f"{ratio:.1f}×",
             target(f"{race.times_faster}×", ratio >= race.times_faster),
             target(f"{share:.2%}", share >= race.least_agreement))
 
@@ -71,6 +103,7 @@ def floors() -> None:
         ("check fpz.data", "floor zstd fpz.data", 1.15, 16),
         ("records fp.data", "floor read fp.data", 0, 16),
         ("folded --local fp.data", "floor read fp.data", 0, 128),
+        ("folded --local fpz.data", "perfdecode folded --local fp.data", 1.25, 128),
         ("report --local fp.data", "perfdecode folded --local fp.data", 0, 128),
         ("script --local fp.data", "perfdecode folded --local fp.data", 0, 128),
         ("pprof --local fp.data", "perfdecode folded --local fp.data", 1.5, 128),
@@ -82,11 +115,6 @@ def floors() -> None:
         targets.append(target(f"{mebibytes} MiB", first.mebibytes < mebibytes))
         row(f"`{ours}`", f"{first.seconds:.3f} s", f"{first.mebibytes:.0f}", f"`{other.removeprefix('perfdecode ')}`",
             f"{second.seconds:.3f} s", f"{ratio:.2f}×", ", ".join(targets))
-
-
-def samples_in(file: str) -> int:
-    verdict = subprocess.run(["perfdecode", "check", "--json", file], check=True, stdout=subprocess.PIPE)
-    return int(json.loads(verdict.stdout)["samples"])
 
 
 def sizes() -> None:
@@ -130,10 +158,12 @@ def bundles() -> None:
 
 def main() -> int:
     chosen = " ".join(sys.argv[1:])
-    for name in ("fp", "fpz", "dwarf", "build"):
+    for name in ("fp", "fpz", "dwarf", "inlined", "build"):
         print(f"{name}: {os.path.getsize(f'{name}.data') / 1e6:.0f} MB, {samples_in(f'{name}.data'):,} samples")
-    if chosen not in ("floors", "sizes", "bundles"):
+    if chosen not in ("peers", "floors", "sizes", "bundles"):
         races(chosen)
+    if chosen in ("", "peers"):
+        peers()
     if chosen in ("", "floors"):
         floors()
     if chosen in ("", "sizes"):

@@ -14,6 +14,8 @@ cc -O1 -g -fno-omit-frame-pointer -pthread "$(dirname "$0")/load.c" -o load
 record fp -F 25000 -g ./load "$seconds"
 record fpz -F 25000 -g -z ./load "$seconds"
 record dwarf -F 2000 --call-graph dwarf ./load $(((seconds + 3) / 4))
+c++ -O2 -g -fno-omit-frame-pointer "$(dirname "$0")/inlined.cpp" -o inlined
+record inlined -F 4000 --call-graph dwarf ./inlined $(((seconds + 3) / 4))
 record small -F 1000 -g ./load 0.04
 
 # Each file takes three short processes: the driver, the compiler and the assembler.

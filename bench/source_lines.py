@@ -1,9 +1,8 @@
-"""Times inlined frames and source lines against the fastest peers.
+"""Times inlined frames and source lines against llvm-symbolizer.
 
-    PYTHONPATH=tests python3 -m bench.source_lines recording FILE    against hotspot's parser
-    PYTHONPATH=tests python3 -m bench.source_lines program FILE      against llvm-symbolizer
+    PYTHONPATH=tests python3 -m bench.source_lines PROGRAM
 
-The recording must have been made on this machine. The program may be a separate debug file.
+The program may be a separate debug file.
 """
 import pathlib
 import random
@@ -17,7 +16,6 @@ from bench.measure import finish, measure, start
 from support import PERFDECODE, scratch
 from support.probe import BASE, Probe, functions, tool
 
-HOTSPOT = "/usr/lib/x86_64-linux-gnu/libexec/hotspot-perfparser"
 ADDRESSES = 10_000
 SECTIONS_IN_USE = "info|abbrev|str|str_offsets|line|line_str|addr|ranges|rnglists|aranges"
 
@@ -64,13 +62,9 @@ def compare_on_program(path: pathlib.Path) -> None:
 
 
 def main() -> None:
-    if len(sys.argv) != 3 or sys.argv[1] not in ("recording", "program"):
+    if len(sys.argv) != 2:
         raise SystemExit(__doc__)
-    path = pathlib.Path(sys.argv[2])
-    if sys.argv[1] == "program":
-        compare_on_program(path)
-    else:
-        compare(["--local", path], "hotspot", shlex.join([HOTSPOT, "--input", str(path), "--output", "/dev/null"]))
+    compare_on_program(pathlib.Path(sys.argv[1]))
 
 
 if __name__ == "__main__":
