@@ -48,6 +48,11 @@ class SharedOutput(unittest.TestCase):
         done = stand_in("script", "--kallsyms", kallsyms, large_script("flood 16", "kallsyms"), expect=0)
         self.assertTrue(done.stdout.endswith(b"x\nffffffff81000000 T start\n"))
 
+    @needs_two_cpus
+    def test_what_changes_after_the_filter_has_looked_does_not_get_out(self):
+        done = stand_in("script", large_script("flicker", "flood 3000"), expect=0)
+        self.assertFalse(b"\x1b" in done.stdout)
+
     def test_the_limit_holds(self):
         done = stand_in("script", "--max-output=1M", large_script("flood"), expect=4)
         self.assertEqual(len(done.stdout), 1 << 20)
