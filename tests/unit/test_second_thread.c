@@ -72,7 +72,7 @@ TEST(generated_streams_with_any_cut_and_framing) {
 TEST(long_streams_of_small_and_of_full_records) {
     tw_recording *r = long_recording(SAMPLES, 0);
     static const tw_layout layouts[] = {
-        {.chain = TW_CHAIN_81, .level = 1, .push = 2000, .rounds_between = true},
+        {.chain = TW_CHAIN_81, .level = 1, .push = 2000, .cut = 1000, .rounds_between = true},
         {.chain = TW_CHAIN_81, .level = 1},
         {.chain = TW_CHAIN_81, .level = 0}};
     for (size_t i = 0; i < TW_COUNT(layouts); i++) {
@@ -87,7 +87,8 @@ TEST(long_streams_of_small_and_of_full_records) {
 
 TEST(damage_ahead_of_the_reader_costs_the_same) {
     tw_recording *r = long_recording(SAMPLES / 30, 0);
-    tw_layout layout = {.chain = TW_CHAIN_81, .level = 1, .push = 3000, .rounds_between = true};
+    tw_layout layout = {
+        .chain = TW_CHAIN_81, .level = 1, .push = 3000, .cut = 400, .rounds_between = true};
     tw_choices choices = {.state = 2};
     size_t lossy = 0;
     for (size_t i = 0; i < 60; i++) {
@@ -109,7 +110,8 @@ TEST(parts_take_turns_and_a_run_may_stop_with_tasks_in_hand) {
     tw_image image = tw_write(r, &(tw_layout){.container = PD_CONTAINER_DIRECTORY,
                                               .chain = TW_CHAIN_81,
                                               .level = 1,
-                                              .push = 50000});
+                                              .push = 50000,
+                                              .cut = 8000});
     pd_job alone = {.command = PD_COMMAND_SCRIPT}, helped = alone;
     helped.options = with_second_thread();
     test_source fresh = test_source_of(&image), sources[] = {fresh, fresh, fresh};
