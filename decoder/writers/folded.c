@@ -66,27 +66,27 @@ static void add_frame(struct folded *folded, const pd_profile *profile, pd_line 
     add_text(folded, pd_string(number));
 }
 
-static void add_tokens(struct folded *folded, struct vocabulary *words) {
-    const pd_profile *profile = words->profile;
-    PD_ASSERT(profile);
-    PD_IGNORE(PD_APPEND(folded->cx, &words->starts, 0));
+static struct vocabulary add_tokens(struct folded *folded, const pd_profile *profile) {
+    struct vocabulary words = {.profile = profile};
+    PD_IGNORE(PD_APPEND(folded->cx, &words.starts, 0));
     for (uint32_t location = 0; location < profile->locations.count && !folded->cx->stopped;
          location++) {
         pd_line_list lines = pd_lines_of(profile, location);
         bool is_guess = PD_AT(&profile->locations, location).is_guess;
         for (size_t i = lines.count; i--;) {
             add_frame(folded, profile, PD_AT(&lines, i));
-            end_token(folded, &words->frames, is_guess ? PD_GUESS_MARK ";" : ";");
+            end_token(folded, &words.frames, is_guess ? PD_GUESS_MARK ";" : ";");
         }
         add_frame(folded, profile, PD_AT(&lines, 0));
-        end_token(folded, &words->as_leaf, " 0");
-        PD_IGNORE(PD_APPEND(folded->cx, &words->starts, (uint32_t)words->frames.count));
+        end_token(folded, &words.as_leaf, " 0");
+        PD_IGNORE(PD_APPEND(folded->cx, &words.starts, (uint32_t)words.frames.count));
     }
     const pd_interner *names = &profile->machine->names;
     for (size_t i = 0; i < names->strings.count; i++) {
         add_text(folded, PD_AT(&names->strings, i));
-        end_token(folded, &words->as_thread, ";");
+        end_token(folded, &words.as_thread, ";");
     }
+    return words;
 }
 
 static int by_text(const void *a, const void *b, void *context) {
@@ -99,9 +99,10 @@ static void renumber(pd_index_list *list, const pd_index_list *rank_of) {
     for (size_t i = 0; i < list->count; i++) PD_AT(list, i) = PD_AT(rank_of, PD_AT(list, i));
 }
 
-static bool rank_tokens(struct folded *folded) {
+static bool rank_tokens(struct folded *folded, const pd_inputs *inputs) {
     pd_context *cx = folded->cx;
-    for (size_t i = 0; i < folded->input_count; i++) add_tokens(folded, &folded->vocabularies[i]);
+    for (size_t i = 0; i < folded->input_count; i++)
+        folded->vocabularies[i] = add_tokens(folded, inputs->profiles[i]);
     for (uint32_t i = 0; i < folded->tokens.strings.count; i++)
         PD_IGNORE(PD_APPEND(cx, &folded->in_order, i));
     PD_IGNORE(PD_SORT(cx, &folded->in_order, by_text, &folded->tokens));
@@ -233,9 +234,8 @@ void pd_run_folded(const pd_running_job *run) {
     pd_report_event_chosen(run->cx, &first->events, first->busiest_event);
     if (inputs.count == 1) pd_report_missing_symbols(first);
 
-    struct folded folded = {run->cx, inputs.count,
-                            .vocabularies = {{.profile = first}, {.profile = inputs.profiles[1]}}};
-    if (!rank_tokens(&folded)) return;
+    struct folded folded = {.cx = run->cx, .input_count = inputs.count};
+    if (!rank_tokens(&folded, &inputs)) return;
     for (size_t i = 0; i < inputs.count; i++)
         if (!add_lines(&folded, i)) return;
     if (folded.lines.count && sort_lines(&folded)) put_lines(&folded, run->out);
