@@ -23,7 +23,7 @@ struct pd_unwrapper {
     uint64_t position;                   /* in the content */
     uint64_t raw_charged, given_charged; /* a second pass is not charged again */
     uint64_t skipped;                    /* counted as cheap, until a read comes back for them */
-    uint8_t input_buffer[CHUNK + PD_RED_ZONE], discarded[CHUNK];
+    uint8_t input_buffer[PD_ZSTD_BLOCK + PD_RED_ZONE], discarded[CHUNK];
 };
 
 pd_wrapper pd_wrapper_of(pd_bytes start) {
@@ -72,19 +72,30 @@ static size_t decode_gzip(pd_unwrapper *u, void *buffer, size_t size) {
     return size - u->gzip.avail_out;
 }
 
-static size_t decode_zstd(pd_unwrapper *u, void *buffer, size_t size) {
-    size_t given = pd_zstd_decode(u->raw->cx, &u->zstd, &u->input, buffer, size);
-    u->error = u->zstd.error;
-    return given;
-}
-
+/* Adds to the input, which must not fill its buffer. */
 static bool refill(pd_unwrapper *u) {
-    pd_unpoison(u->input_buffer, CHUNK);
-    size_t count = pd_raw_read(u->raw, 0, u->raw_offset, u->input_buffer, CHUNK);
-    pd_poison(u->input_buffer + count, sizeof u->input_buffer - count);
-    u->input = pd_cursor_over(pd_bytes_at(u->input_buffer, count), false);
+    size_t kept = u->input.left, space = PD_ZSTD_BLOCK - kept;
+    if (kept && u->input.at != u->input_buffer) memmove(u->input_buffer, u->input.at, kept);
+    uint8_t *unfilled = u->input_buffer + kept;
+    pd_unpoison(unfilled, space);
+    size_t count = pd_raw_read(u->raw, 0, u->raw_offset, unfilled, space);
+    pd_poison(unfilled + count, space - count + PD_RED_ZONE);
+    u->input = pd_cursor_over(pd_bytes_at(u->input_buffer, kept + count), false);
     u->raw_offset += count;
     return count > 0;
+}
+
+/* What zstd gives of a corrupt block depends on the pieces in which it gets it. So it gets each
+ * block whole, however the reads fall. */
+static size_t decode_zstd(pd_unwrapper *u, void *buffer, size_t size) {
+    size_t step = pd_clamp(pd_zstd_next_step(&u->zstd), PD_ZSTD_BLOCK);
+    while (!u->zstd.holds_output && u->input.left < step && refill(u)) continue;
+    pd_cursor piece = pd_slice(u->input, 0, u->zstd.holds_output ? 0 : pd_min(step, u->input.left));
+    size_t offered = piece.left;
+    size_t given = pd_zstd_decode(u->raw->cx, &u->zstd, &piece, buffer, size);
+    pd_skip(&u->input, offered - piece.left);
+    u->error = u->zstd.error;
+    return given;
 }
 
 static void end_content(pd_unwrapper *u) {

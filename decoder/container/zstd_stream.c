@@ -49,11 +49,15 @@ static void begin_frame(pd_context *cx, pd_zstd *zstd, pd_cursor *input, ZSTD_ou
     zstd->header_size = 0;
 }
 
+/* A call that fails gives none of its output, so never let one span two blocks. */
+size_t pd_zstd_next_step(const pd_zstd *zstd) {
+    return zstd->wanted > BLOCK_HEADER ? zstd->wanted - BLOCK_HEADER : 1;
+}
+
 size_t pd_zstd_decode_in_frame(pd_zstd *zstd, pd_cursor *input, void *output, size_t capacity) {
     ZSTD_outBuffer out = {output, capacity, 0};
     while (!out.pos && (input->left || zstd->holds_output) && pd_zstd_is_in_frame(zstd)) {
-        /* A call that fails gives none of its output, so never let one span two blocks. */
-        size_t step = zstd->wanted > BLOCK_HEADER ? zstd->wanted - BLOCK_HEADER : 1;
+        size_t step = pd_zstd_next_step(zstd);
         pd_cursor next = *input;
         pd_skip(input, run_decoder(zstd, pd_take_bytes(&next, pd_min(step, next.left)), &out));
     }

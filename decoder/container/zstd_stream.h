@@ -30,8 +30,12 @@ static inline bool pd_zstd_is_in_frame(const pd_zstd *zstd) {
     return zstd->wanted && !zstd->error;
 }
 
-/* The same, but it stops at the end of the frame. So it needs no memory, and reports nothing. */
+/* Like pd_zstd_decode, but it stops at the end of the frame. So it needs no memory, and reports
+ * nothing. */
 size_t pd_zstd_decode_in_frame(pd_zstd *zstd, pd_cursor *input, void *output, size_t capacity);
+
+/* The most input that one call of libzstd will be given next. */
+size_t pd_zstd_next_step(const pd_zstd *zstd);
 
 /* The first tells whether the input so far ends with a whole frame. The second also accepts a whole
  * block. */
