@@ -190,6 +190,83 @@ TEST(report_gives_the_three_hottest_places_of_all_processes) {
     tw_free(r);
 }
 
+TEST(callers_are_of_the_shown_event_alone) {
+    tw_recording *r = fixture_new();
+    tw_add_event(r, "faults", &(pd_attr){.sample_type = TW_USUAL_FIELDS});
+    for (int i = 0; i < 2; i++) FIXTURE_STACK(r, PD_CONTEXT_USER, 0x1010);
+    fixture_sample(r,
+                   (tw_sample){.event = 1, .callchain = TW_WORDS(PD_CONTEXT_USER, 0x1010, 0x2010)});
+    pd_job job = {.command = PD_COMMAND_REPORT, .json = true, .function = "[app]"};
+    expect_part(r, job, "\"callers\": []");
+    tw_free(r);
+}
+
+TEST(the_first_byte_of_a_function_has_an_offset) {
+    tw_recording *r = fixture_new();
+    FIXTURE_STACK(r, PD_CONTEXT_USER, 0x9000);
+    test_result result =
+        fixture_run(r, (pd_job){.command = PD_COMMAND_REPORT, .function = "f"}, "9000 10 f\n");
+    assert_non_null(strstr(test_output(&result), "0x9000  (+0x0)\n"));
+    test_result_free(&result);
+    tw_free(r);
+}
+
+TEST(script_gives_cpu_0_and_only_what_was_asked_for) {
+    tw_recording *r = fixture_new();
+    FIXTURE_STACK(r, PD_CONTEXT_USER, 0x1010, 0x2010);
+    expect_part(r, (pd_job){.command = PD_COMMAND_SCRIPT, .json = true}, "\"cpu\": 0,");
+    expect_presence(r, (pd_job){.command = PD_COMMAND_SCRIPT, .fields.removed = PD_FIELD_IP},
+                    "libc", false);
+    expect_part(r, (pd_job){.command = PD_COMMAND_SCRIPT, .header = true},
+                "# hostname : testhost\n");
+    expect_presence(r, (pd_job){.command = PD_COMMAND_SCRIPT, .header = true}, "cmdline", false);
+    tw_free(r);
+}
+
+TEST(a_start_beyond_all_time_keeps_no_sample) {
+    tw_recording *r = fixture_new();
+    FIXTURE_STACK(r, PD_CONTEXT_USER, 0x1010);
+    pd_job job = {.command = PD_COMMAND_SCRIPT,
+                  .filter = {.from = UINT64_MAX, .from_is_relative = true}};
+    expect_presence(r, job, "app", false);
+    tw_free(r);
+}
+
+TEST(a_problem_that_comes_once_has_no_count) {
+    tw_recording *r = fixture_new();
+    expect_part(r, SUMMARY, "[no-samples]\n");
+    tw_free(r);
+}
+
+TEST(diff_explains_its_mark_only_where_it_shows_one) {
+    tw_recording *r = fixture_new();
+    FIXTURE_STACK(r, PD_CONTEXT_USER, 0x1010);
+    tw_image image = tw_write(r, &(tw_layout){0});
+    for (uint32_t rows = 0; rows < 2; rows++) {
+        test_source source = test_source_of(&image);
+        source.twice = true;
+        test_result result =
+            test_run(&(pd_job){.command = PD_COMMAND_DIFF, .rows = rows}, &source, NULL, NULL);
+        assert_int_equal(strstr(test_output(&result), "marked ~") != NULL, rows);
+        test_result_free(&result);
+    }
+    tw_image_free(&image);
+    tw_free(r);
+}
+
+TEST(summary_json_lists_a_thousand_modules) {
+    tw_recording *r = fixture_new();
+    for (uint64_t i = 1; i <= 1001; i++) {
+        char name[16];
+        (void)snprintf(name, sizeof name, "/m%d", (int)i);
+        tw_mmap(r, FIXTURE_PID, i << 16, 0x1000, 0, name);
+        fixture_sample(r, (tw_sample){.ip = i << 16, .period = 2000 - i});
+    }
+    expect_part(r, SUMMARY_JSON, "\"period\": 1000,");
+    expect_presence(r, SUMMARY_JSON, "\"period\": 999,", false);
+    tw_free(r);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(summary_lists_five_threads_and_modules_and_counts_the_rest),
@@ -203,6 +280,13 @@ int main(void) {
         cmocka_unit_test(script_repeats_a_frame_of_any_length),
         cmocka_unit_test(weights_stop_at_the_largest_number),
         cmocka_unit_test(report_gives_the_three_hottest_places_of_all_processes),
+        cmocka_unit_test(callers_are_of_the_shown_event_alone),
+        cmocka_unit_test(the_first_byte_of_a_function_has_an_offset),
+        cmocka_unit_test(script_gives_cpu_0_and_only_what_was_asked_for),
+        cmocka_unit_test(a_start_beyond_all_time_keeps_no_sample),
+        cmocka_unit_test(a_problem_that_comes_once_has_no_count),
+        cmocka_unit_test(diff_explains_its_mark_only_where_it_shows_one),
+        cmocka_unit_test(summary_json_lists_a_thousand_modules),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
