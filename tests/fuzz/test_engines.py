@@ -159,7 +159,7 @@ class Fuzzing(unittest.TestCase):
 
     def test_a_few_mutants_are_caught(self):
         output = fuzz("mutants", "--time", "0", "pd_close: `!reader` is dropped",
-                      "pd_zstd_decode: `pd_min(step, next.left)` allows one more",
+                      "pd_zstd_decode_in_frame: `pd_min(step, next.left)` allows one more",
                       "apply_groups: `leader + members > meta->events.count` has >=")
         self.assertIn("3 of 3 mutants caught", output)
 
