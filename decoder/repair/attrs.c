@@ -24,10 +24,15 @@ static void keep_bits(pd_encoder *e, size_t offset, size_t width, uint64_t mask)
     pd_patch_uint(e, offset, pd_uint(&c, width) & mask, width);
 }
 
-/* Pipe streams that were joined by cat are told apart by their places alone. In one file, every
- * record needs an id for that. */
-static bool has_joined_streams(const pd_repair_plan *plan) {
-    return plan->input->first_event > 0;
+/* Some samples are told apart by their places alone: those of pipe streams that were joined by cat,
+ * and those with no id that came before the attrs with ids. In one file, they need ids for that. */
+static bool needs_identifiers(const pd_metadata *input) {
+    if (input->first_event > 0) return true;
+    for (size_t i = 0; input->id_words && i < input->events.count; i++) {
+        const pd_event *event = PD_AT(&input->events, i);
+        if (event->samples && pd_info_of(event)->id_word == PD_NO_ID_WORD) return true;
+    }
+    return false;
 }
 
 static void add_identifier(pd_encoder *e) {
@@ -52,7 +57,7 @@ static void encode_attr(const pd_repair_plan *plan, const pd_event *event, pd_en
     keep_bits(e, BRANCH_TYPE_AT, 8, PD_BRANCH_COUNTERS - 1);
     keep_bits(e, FLAGS_AT, 8,
               e->big_endian ? ~(UINT64_MAX >> OLD_PERF_FLAGS) : ~(UINT64_MAX << OLD_PERF_FLAGS));
-    if (has_joined_streams(plan)) add_identifier(e);
+    if (plan->adds_identifiers) add_identifier(e);
     if (!plan->scrub) return;
     keep_bits(e, SAMPLE_TYPE_AT, 8, ~(uint64_t)SECRET_FIELDS);
     keep_bits(e, REGS_USER_AT, 8, 0);
@@ -89,6 +94,7 @@ static void report_attrs(const pd_repair_plan *plan, size_t input_size, bool bit
 void pd_plan_events(pd_repair_plan *plan) {
     const pd_metadata *input = plan->input;
     pd_encoder e = pd_encoder_for(plan);
+    plan->adds_identifiers = needs_identifiers(input);
     size_t input_size = 0;
     bool bits_cleared = input->has_branch_counters;
     for (size_t i = 0; i < input->events.count; i++) {
@@ -111,7 +117,7 @@ void pd_plan_events(pd_repair_plan *plan) {
         pd_event *copy = pd_add_event(&plan->output, pd_take(&attr, plan->attr_size), pd_at(0));
         if (!copy) return;
         copy->name = event->name;
-        if (has_joined_streams(plan)) {
+        if (plan->adds_identifiers) {
             own_id = unused_id_after(input, own_id);
             pd_add_event_id(&plan->output, copy, own_id);
         }

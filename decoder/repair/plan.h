@@ -10,6 +10,7 @@
 typedef struct pd_repair_plan {
     pd_context *cx;
     bool scrub;
+    bool adds_identifiers; /* to every attr, and so to every record */
     const pd_metadata *input;
     pd_metadata output; /* its events match the input's, one for one */
     size_t attr_size;
