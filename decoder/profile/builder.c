@@ -144,7 +144,7 @@ static void add_callchain(pd_profile_builder *builder, const pd_timed_sample *sa
 }
 
 static bool ends_early(pd_unwind_end end) {
-    return end != PD_UNWIND_COMPLETE && end != PD_UNWIND_NO_REGISTERS;
+    return end != PD_UNWIND_COMPLETE;
 }
 
 static void add_unwound(pd_profile_builder *builder, const pd_entry *sample) {

@@ -128,7 +128,7 @@ uint64_t fuzz_unwind(pd_symbols *symbols, pd_module_symbols *module, pd_architec
                                  modules,      frames,     MAX_FRAMES};
     size_t count;
     pd_unwind_end end = pd_unwind(symbols, &request, &count);
-    bool has_frames = end != PD_UNWIND_NO_REGISTERS && end != PD_UNWIND_UNSUPPORTED;
+    bool has_frames = end != PD_UNWIND_UNSUPPORTED;
     REQUIRE(*pd_unwind_end_name(end), "a stack ends for a known reason");
     REQUIRE(count <= MAX_FRAMES && (count > 0) == has_frames, "a stack has its first frame");
     REQUIRE(end != PD_UNWIND_TOO_DEEP || count == MAX_FRAMES, "a stack that is too deep is full");

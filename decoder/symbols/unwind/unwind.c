@@ -39,9 +39,9 @@ pd_architecture pd_architecture_of(const pd_recording *recording) {
 }
 
 const char *pd_unwind_end_name(pd_unwind_end end) {
-    static const char names[PD_UNWIND_END_COUNT][16] = {"complete", "no-registers", "unsupported",
-                                                        "unmapped", "no-file",      "no-rule",
-                                                        "bad-rule", "stack-cut",    "too-deep"};
+    static const char names[PD_UNWIND_END_COUNT][16] = {"complete",  "unsupported", "unmapped",
+                                                        "no-file",   "no-rule",     "bad-rule",
+                                                        "stack-cut", "too-deep"};
     return names[end];
 }
 
@@ -293,7 +293,6 @@ static bool step(pd_symbols *symbols, struct walk *walk, const pd_unwind_request
 
 pd_unwind_end pd_unwind(pd_symbols *symbols, const pd_unwind_request *request, size_t *count) {
     *count = 0;
-    if (!request->registers->abi) return PD_UNWIND_NO_REGISTERS;
     struct walk walk = {.architecture = architecture_for(request), .is_interrupted = true};
     if (!walk.architecture || !start_walk(&walk, request)) return PD_UNWIND_UNSUPPORTED;
     for (;;) {
