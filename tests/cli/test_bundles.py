@@ -115,6 +115,12 @@ class Formats(unittest.TestCase):
                          r"Bundle +zip, 3 members\n +used +recording +case/perf.data\n"
                          r" +used +elf +case/files/lib.so\n +unused +other +case/notes.txt\n")
 
+    def test_summary_lists_five_unused_members_and_counts_the_rest(self):
+        for count, rest in (5, ""), (6, "          and 1 more\n"):
+            notes = {f"note{number}": b"text" for number in range(count)}
+            text = run_text("summary", "-", input=as_zip({"perf.data": RECORDING} | notes))
+            self.assertEqual(text.partition("note4\n")[2], rest)
+
 
 class Choice(unittest.TestCase):
     def chosen(self, names, *options, expect=0):

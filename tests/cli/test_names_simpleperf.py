@@ -25,6 +25,9 @@ class Embedded(unittest.TestCase):
             self.check(simpleperf(feature, entry("/a.ko", MODULE, 0x20, 0x60, 0x100)),
                        "/a.ko", 0, 0x140, kernel=True)
 
+    def test_a_module_named_from_kallsyms_has_run_time_addresses(self):
+        self.check(simpleperf(FILE2, new_entry("/a.ko", MODULE, 0, TEXT + 0x60, 0)), "/a.ko", 0, 0x60, kernel=True)
+
     def test_old_files_count_from_the_start_of_the_map(self):
         self.check(simpleperf(FILE, old_entry("/a.so", ELF, 0x5000, 0x5200)), "/a.so", 0x3000, 0x200)
 

@@ -103,6 +103,13 @@ class Events(unittest.TestCase):
                          asleep.sample(2**64 - 2**32, 0, period=0, raw=ints(100, 100) + words(55) + chain))
         self.assertEqual(run_text("folded", "--event=offcpu-time", path), "app;[unknown];[app] 955\n")
         self.assertEqual(run_json("summary", "--json", path)["duration_ns"], 2 * SECOND)
+        self.assertTrue(run_json("summary", "--json", path)["off_cpu"])
+
+    def test_pprof_says_so_when_it_leaves_out_events_past_1024(self):
+        for count in 1024, 1025:
+            events = [Event(f"event{number}", number) for number in range(1, count + 1)]
+            result = run("pprof", "-o", scratch() / "profile", recording(events, *(each.sample(SECOND) for each in events)))
+            self.assertEqual(b"left out: event1025" in result.stderr, count > 1024)
 
 
 class ScriptHeads(unittest.TestCase):

@@ -3,7 +3,8 @@ import struct
 import unittest
 
 from support import run_json, scratch
-from support.handmade_dwarf import EVERY_RANGE, call, faulty_units, indexed_unit, link, unit
+from support.handmade_dwarf import (EVERY_RANGE, LONG_CALL, RANGED_CALL, call, faulty_units, indexed_unit, link,
+                                    nested_calls, unit, units_with_one_line_program)
 from support.probe import BASE, Probe, build_id, file_offsets, functions, probe_file, tool
 from support.source_frames import Profile
 from test_names_jit import CODE, Dump, Story
@@ -116,6 +117,16 @@ class Callers(unittest.TestCase):
         expected = [("caller", "source.c", 5), ("calls", "source.c", 2), ("caller", "source.c", 4)]
         self.assertEqual(list(map(places, Profile(probe.file(), "--symbols", path).stacks)), [expected] * 2)
 
+    def test_a_call_that_ends_its_function_returns_into_the_next(self):
+        path = link([unit("first"), unit("second")])
+        code, probe = functions(path), Probe()
+        self.assertEqual(code["first"].stop, code["second"].start)
+        address = BASE + file_offsets(path, [code["second"].start])[0]
+        probe.map_file(path)
+        probe.sample(address, callers=[address])
+        self.assertEqual([(frame.name, frame.offset) for frame in probe.stacks("--inline", "--symbols", path)[0]],
+                         [("second", 0), ("first", len(code["first"]))])
+
 
 class Hostile(unittest.TestCase):
     def look_up(self, first, *options):
@@ -134,6 +145,25 @@ class Hostile(unittest.TestCase):
         stacks = Profile(probe_file(path, code).file(), "--symbols", path).stacks
         self.assertEqual([len(stack) for stack in stacks], ([1] * 4 + [2] * 4) * 6 + [1] * 16)
 
+    def test_calls_may_be_inlined_256_deep(self):
+        stacks, problems = self.look_up(unit("first", nested_calls("first", 256)))
+        self.assertEqual((len(stacks[0]), problems), (257, set()))
+
+    def test_an_address_does_not_wrap_around(self):
+        endless = unit("first", f".byte {LONG_CALL}; .long first_helper; .quad first, -1")
+        self.assertEqual([name for name, _, _ in self.look_up(endless)[0][0]], ["first_helper", "first"])
+        from_the_top = (unit("first", f".byte {RANGED_CALL}; .long first_helper, 0") +
+                        ".section .debug_ranges; .quad -1, -16, first + 16, first + 32, 0, 0\n")
+        self.assertEqual([name for name, _, _ in self.look_up(from_the_top)[0][0]], ["first"])
+
+    def test_units_cannot_run_one_long_line_program_without_end(self):
+        names = ["first", *(f"other{number}" for number in range(100))]
+        path = link(units_with_one_line_program(names, 100_000))
+        code = functions(path)
+        for sampled, problems in (names[:2], set()), (names, {"bad-debug-info"}):
+            probe = probe_file(path, [code[name].start for name in sampled])
+            self.assertEqual(probe.problems("--sort=line", "--symbols", path), problems)
+
     def test_a_bad_unit_costs_only_itself(self):
         for fault, first in faulty_units().items():
             with self.subTest(fault):
@@ -141,6 +171,12 @@ class Hostile(unittest.TestCase):
                 self.assertEqual([name for name, _, _ in bad], ["first"])
                 self.assertEqual(sound, [("second_helper", "second.c", 20), ("second", "second.c", 7)])
                 self.assertEqual(problems, {"bad-debug-info"})
+
+    def test_units_with_the_same_fault_are_one_problem(self):
+        path = link([unit(name, line_range=0) for name in ("first", "second")])
+        probe = probe_file(path, [functions(path)[name].start for name in ("first", "second")])
+        report = run_json("report", "--json", "--sort=line", "--symbols", path, "-", input=probe.file())
+        self.assertEqual([(each["code"], each["count"]) for each in report["problems"]], [("bad-debug-info", 2)])
 
     def test_what_is_not_needed_is_not_read(self):
         for fault, sampled, options in ("line-range", "first", []), ("unknown-form", "second", ["--sort=line"]):

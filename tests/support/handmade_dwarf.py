@@ -7,7 +7,7 @@ from support.probe import tool
 
 CODE_SIZE = 64
 UNIT, FUNCTION, CALL, NAMED, ALIAS, BLOCK, RANGED_CALL, UNKNOWN_FORM = range(1, 9)
-INDEXED_UNIT, INDEXED_FUNCTION = 9, 10
+INDEXED_UNIT, INDEXED_FUNCTION, LONG_CALL = 9, 10, 11
 ABBREVIATIONS = {
     UNIT: "0x11, 1, 0x11, 0x01, 0x12, 0x0b, 0x10, 0x17",  # low_pc, high_pc, stmt_list
     FUNCTION: "0x2e, 1, 0x03, 0x08, 0x11, 0x01, 0x12, 0x0b",  # name, low_pc, high_pc
@@ -16,6 +16,7 @@ ABBREVIATIONS = {
     ALIAS: "0x2e, 0, 0x47, 0x10",  # specification
     BLOCK: "0x0b, 1",
     RANGED_CALL: "0x1d, 0, 0x31, 0x10, 0x55, 0x17",  # origin, ranges
+    LONG_CALL: "0x1d, 0, 0x31, 0x10, 0x11, 0x01, 0x12, 0x07",  # origin, low_pc, high_pc in 8 bytes
     UNKNOWN_FORM: "0x34, 0, 0x03, 0x7f",
     INDEXED_UNIT: "0x11, 1, 0x11, 0x2b, 0x12, 0x0b, 0x13, 0x0b, 0x73, 0x17",  # addrx3 ... language, addr_base
     INDEXED_FUNCTION: "0x2e, 1, 0x11, 0x81, 0x40, 0x12, 0x1b",  # LLVM_addrx_offset, addrx
@@ -25,6 +26,10 @@ ABBREVIATIONS = {
 def call(function: str, origin: str, inner: str = "") -> str:
     """An inlined call on line 7, which covers all of the function."""
     return f".byte {CALL}; .long {origin}; .quad {function}; .byte {CODE_SIZE}, 1, 7\n{inner}\n.byte 0\n"
+
+
+def nested_calls(function: str, depth: int) -> str:
+    return call(function, f"{function}_helper", nested_calls(function, depth - 1)) if depth else ""
 
 
 def unit(function: str, children: str = "", others: str = "", version: int = 4, line_range: int = 14,
@@ -48,6 +53,14 @@ def unit(function: str, children: str = "", others: str = "", version: int = 4, 
         2: {program}
         .byte 0, 9, 2; .quad {function}; .byte 3, 19, 1, 9; .short {CODE_SIZE}; .byte 0, 1, 1; 3:
     """
+
+
+def units_with_one_line_program(functions: Sequence[str], size: int) -> list[str]:
+    """Each has a line table of its own, but all the tables end in the same program, which does nothing."""
+    negate_statement = 6
+    units = [unit(function).replace(".long 3f - 1f", ".long .Lend - 1f").replace(".long 2f - 4f", ".long .Lprogram - 4f")
+             for function in functions]
+    return [*units, f".Lprogram: .fill {size}, 1, {negate_statement}; .Lend:"]
 
 
 def indexed_unit(items: str) -> str:
@@ -84,13 +97,10 @@ def link(units: Sequence[str], entry: str = "first") -> pathlib.Path:
 def faulty_units() -> dict[str, str]:
     """Each describes a function called `first`, and has one fault."""
     helper = call("first", "first_helper")
-    chain = helper
-    for _ in range(256):
-        chain = call("first", "first_helper", chain)
     return {
         "circle": unit("first", call("first", "one"), f"one: .byte {ALIAS}; .long two; two: .byte {ALIAS}; .long one"),
         "stray-reference": unit("first", call("first", "0x7fffffff")),
-        "deep-calls": unit("first", chain),
+        "deep-calls": unit("first", nested_calls("first", 257)),
         "deep-blocks": unit("first", f".fill 1024, 1, {BLOCK}\n{helper}.skip 1024"),
         "unknown-form": unit("first", f"{helper}.byte {UNKNOWN_FORM}"),
         "unknown-code": unit("first", f"{helper}.byte 99"),

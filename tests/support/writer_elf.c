@@ -130,7 +130,7 @@ pd_bytes tw_elf_finish(tw_elf *elf, tw_recording *r) {
            elf->text_size);
     if (elf->call_frames.size) add_section(elf, ".eh_frame", SHT_PROGBITS, &elf->call_frames);
     add_section(elf, ".strtab", SHT_STRTAB, &elf->symbol_names);
-    add_section(elf, ".symtab", SHT_SYMTAB, &elf->symbols);
+    add_section(elf, ".symtab", elf->is_stripped ? SHT_NULL : SHT_SYMTAB, &elf->symbols);
     add_header(elf, ".shstrtab", SHT_STRTAB, 0, elf->bytes.size,
                elf->section_names.size + sizeof ".shstrtab");
     tw_append(&elf->bytes, elf->section_names.data, elf->section_names.size);

@@ -20,6 +20,7 @@ enum { TW_ULEB128 = 1, TW_UDATA4 = 3, TW_SIGNED = 8, TW_SLEB128 = 9, TW_PC_RELAT
 typedef struct tw_elf {
     uint16_t machine;
     uint64_t entry, text_size;
+    bool is_stripped; /* .symtab then has no type, and so is not found */
     tw_buffer bytes, headers, section_names, symbols, symbol_names, call_frames;
 } tw_elf;
 

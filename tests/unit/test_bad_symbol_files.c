@@ -122,6 +122,59 @@ TEST(a_search_ends_after_32_candidates) {
     expect_folded(0x1000 + TW_TEXT, files, NAMELESS);
 }
 
+/* Linkers such as lld give each segment its own distance between offset and address. */
+TEST(an_offset_counts_from_the_segment_that_holds_it) {
+    tw_elf elf = program();
+    tw_buffer file = finish(&elf);
+    tw_set(&file, sizeof(Elf64_Ehdr) + offsetof(Elf64_Phdr, p_type), 4, PT_LOAD);
+    tw_set(&file, sizeof(Elf64_Ehdr) + offsetof(Elf64_Phdr, p_filesz), 8, TW_TEXT);
+    expect_from(&file, NAMED);
+}
+
+#define RECORDED_ID TW_BYTES("the recorded program")
+
+/* Frees the file. */
+static void expect_by_build_id(tw_buffer *file, const char *expected) {
+    tw_recording *r = fixture_new();
+    tw_add_build_id(r, "/bin/app", PD_CPUMODE_USER, RECORDED_ID);
+    FIXTURE_STACK(r, 0x1000 + TW_TEXT);
+    test_files files = {.files = {{PD_FILE_ELF, "/bin/app", tw_view(file)}}};
+    test_result result = test_run_with_files(r, (pd_job){.command = PD_COMMAND_FOLDED}, &files);
+    assert_string_equal(test_output(&result), expected);
+    test_result_free(&result);
+    tw_release(file);
+    tw_free(r);
+}
+
+TEST(the_first_build_id_of_a_file_counts) {
+    const pd_bytes ids[] = {RECORDED_ID, TW_BYTES("some other program's")};
+    for (size_t first = 0; first < 2; first++) {
+        tw_elf elf = program();
+        tw_elf_build_id(&elf, ids[first]);
+        tw_elf_build_id(&elf, ids[1 - first]);
+        tw_buffer file = finish(&elf);
+        expect_by_build_id(&file, first ? NAMELESS : NAMED);
+    }
+}
+
+TEST(a_build_id_is_sought_in_16_segments) {
+    for (size_t notes = 16; notes <= 17; notes++) {
+        tw_elf elf = program();
+        tw_buffer file = finish(&elf);
+        size_t note = file.size;
+        TW_PUT(&file, "444", 4, RECORDED_ID.size, NT_GNU_BUILD_ID);
+        tw_cstring(&file, "GNU");
+        tw_append(&file, RECORDED_ID.data, RECORDED_ID.size);
+        size_t table = file.size;
+        TW_PUT(&file, "44888888", PT_LOAD, PF_X, 0, 0, 0, TW_ELF_PAGE, TW_ELF_PAGE, 1);
+        for (size_t i = 1; i <= notes; i++)
+            TW_PUT(&file, "44888888", PT_NOTE, 0, note, 0, 0, i == notes ? table - note : 0, 0, 4);
+        tw_set(&file, offsetof(Elf64_Ehdr, e_phoff), 8, table);
+        tw_set(&file, offsetof(Elf64_Ehdr, e_phnum), 2, 1 + notes);
+        expect_by_build_id(&file, notes == 16 ? NAMED : NAMELESS);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_header_needs_its_magic_number),
@@ -130,6 +183,9 @@ int main(void) {
         cmocka_unit_test(a_false_size_of_a_compressed_section_takes_no_memory),
         cmocka_unit_test(a_file_ends_where_it_did_when_it_was_opened),
         cmocka_unit_test(a_search_ends_after_32_candidates),
+        cmocka_unit_test(an_offset_counts_from_the_segment_that_holds_it),
+        cmocka_unit_test(the_first_build_id_of_a_file_counts),
+        cmocka_unit_test(a_build_id_is_sought_in_16_segments),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -100,6 +100,17 @@ TEST(a_data_size_that_wraps_around_does_not_put_the_data_before_the_attrs) {
     test_close(opened);
 }
 
+TEST(a_data_offset_that_no_record_corrects_must_lie_behind_the_header) {
+    const uint64_t offsets[] = {HEADER_SIZE - 1, HEADER_SIZE, INT64_MAX, (uint64_t)INT64_MAX + 1};
+    for (size_t i = 0; i < TW_COUNT(offsets); i++) {
+        test_opened *opened =
+            test_prepare(test_recording_of(TW_USUAL_FIELDS, false), (tw_layout){0});
+        set_field(opened, DATA_AT, offsets[i]);
+        assert_int_equal(test_says(test_start(opened), "the header is corrupt"), i == 0 || i == 3);
+        test_close(opened);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fields_are_refused_only_past_their_bounds),
@@ -109,6 +120,7 @@ int main(void) {
         cmocka_unit_test(a_right_data_offset_is_kept),
         cmocka_unit_test(a_data_size_that_wraps_around_does_not_lead_to_the_features),
         cmocka_unit_test(a_data_size_that_wraps_around_does_not_put_the_data_before_the_attrs),
+        cmocka_unit_test(a_data_offset_that_no_record_corrects_must_lie_behind_the_header),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -267,6 +267,107 @@ TEST(summary_json_lists_a_thousand_modules) {
     tw_free(r);
 }
 
+TEST(summary_lists_events_without_samples_while_all_twelve_fit) {
+    for (size_t count = 12; count <= 13; count++) {
+        tw_recording *r = fixture_new();
+        while (r->event_count < count) tw_add_event(r, "unsampled", &r->events[0].attr);
+        FIXTURE_STACK(r, PD_CONTEXT_USER, 0x1010);
+        expect_presence(r, SUMMARY, "0  unsampled\n", count == 12);
+        tw_free(r);
+    }
+}
+
+TEST(summary_asks_first_for_the_file_with_most_samples) {
+    tw_recording *r = fixture_new();
+    FIXTURE_STACK(r, PD_CONTEXT_USER, 0x1010);
+    for (int i = 0; i < 2; i++) FIXTURE_STACK(r, PD_CONTEXT_USER, 0x2010, 0x1020);
+    test_result result = fixture_run(r, SUMMARY_JSON, NULL);
+    const char *gaps = strstr(test_output(&result), "\"missing_symbols\"");
+    assert_non_null(gaps);
+    assert_non_null(strstr(gaps, "/lib/libc.so"));
+    assert_non_null(strstr(strstr(gaps, "/lib/libc.so"), "/bin/app"));
+    test_result_free(&result);
+    tw_free(r);
+}
+
+TEST(the_column_of_modules_is_at_most_32_wide) {
+    tw_recording *r = fixture_new();
+    tw_mmap(r, FIXTURE_PID, 0x4000, 0x1000, 0, "/a-module-whose-name-is-longer-than-its-column");
+    FIXTURE_STACK(r, PD_CONTEXT_USER, 0x4010);
+    char heading[64] = "";
+    APPEND(heading, "%-32s  Function\n", "Module");
+    expect_part(r, (pd_job){.command = PD_COMMAND_REPORT}, heading);
+    tw_free(r);
+}
+
+TEST(only_an_event_update_scales_a_count) {
+    const uint64_t update_scale = 1, two_and_a_half = 0x4004000000000000;
+    const uint32_t types[] = {PD_RECORD_EVENT_UPDATE, PD_RECORD_TIME_CONV};
+    for (size_t i = 0; i < TW_COUNT(types); i++) {
+        tw_recording *r = fixture_new();
+        TW_RECORD(r, types[i], "888", update_scale, r->events[0].ids[0], two_and_a_half);
+        TW_RECORD(r, PD_RECORD_STAT, "844888", r->events[0].ids[0], 0, 0, 4, 1, 1);
+        expect_presence(r, SUMMARY_JSON, "\"scale\": 2.5", i == 0);
+        tw_free(r);
+    }
+}
+
+TEST(the_total_of_a_groups_counter_stops_at_the_largest_number) {
+    tw_recording *r = tw_new(false);
+    pd_attr attr = {.sample_type = TW_USUAL_FIELDS | PD_SAMPLE_READ,
+                    .read_format = PD_READ_GROUP | PD_READ_ID};
+    const tw_event *leader = tw_add_event(r, "cycles", &attr);
+    const tw_event *member = tw_add_event(r, "misses", &attr);
+    fixture_add_process(r);
+    for (size_t cpu = 0; cpu < 2; cpu++) {
+        pd_counter counters[] = {{1, leader->ids[cpu], 0}, {UINT64_MAX - 1, member->ids[cpu], 0}};
+        fixture_sample(r, (tw_sample){.ip = 0x1000, .counters = counters, .counter_count = 2});
+    }
+    expect_part(r, SUMMARY, "18,446,744,073,709,551,615  misses");
+    tw_free(r);
+}
+
+TEST(an_event_of_no_kind_of_core_is_not_merged_with_its_namesake) {
+    tw_recording *r = fixture_new();
+    tw_add_event(r, "cpu_core/cycles/", &r->events[0].attr);
+    fixture_sample(r, (tw_sample){.ip = 0x1000, .period = 100});
+    fixture_sample(r, (tw_sample){.event = 1, .ip = 0x1000, .period = 20});
+    expect_part(r, (pd_job){.command = PD_COMMAND_FOLDED}, "app;[app] 100\n");
+    tw_free(r);
+}
+
+TEST(a_run_that_strict_has_stopped_writes_no_profile) {
+    const pd_command commands[] = {PD_COMMAND_FOLDED, PD_COMMAND_REPORT, PD_COMMAND_PPROF,
+                                   PD_COMMAND_FLAMEGRAPH};
+    tw_recording *r = fixture_new();
+    for (int i = 0; i < 8; i++) {
+        if (i == 4) tw_fill(&r->data, 0xff, 24);
+        FIXTURE_STACK(r, PD_CONTEXT_USER, 0x1010);
+    }
+    for (size_t i = 0; i < TW_COUNT(commands); i++) {
+        test_result result =
+            fixture_run(r, (pd_job){.command = commands[i], .options.strict = true}, NULL);
+        assert_int_equal(result.status, PD_INVALID);
+        assert_string_equal(test_output(&result), "");
+        test_result_free(&result);
+    }
+    tw_free(r);
+}
+
+TEST(the_thousandth_problem_of_a_kind_counts_the_rest) {
+    enum { LISTED = 1000 };
+    tw_recording *r = fixture_new();
+    for (int i = 0; i < LISTED + 2; i++) {
+        TW_RECORD(r, PD_RECORD_STAT_ROUND, "8", 0); /* it lacks its time */
+        FIXTURE_STACK(r, PD_CONTEXT_USER, 0x1010);
+    }
+    test_result result = fixture_run(r, (pd_job){.command = PD_COMMAND_CHECK}, NULL);
+    assert_int_equal(result.problem_count, LISTED);
+    assert_int_equal(result.problems[LISTED - 1].count, 3);
+    test_result_free(&result);
+    tw_free(r);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(summary_lists_five_threads_and_modules_and_counts_the_rest),
@@ -287,6 +388,14 @@ int main(void) {
         cmocka_unit_test(a_problem_that_comes_once_has_no_count),
         cmocka_unit_test(diff_explains_its_mark_only_where_it_shows_one),
         cmocka_unit_test(summary_json_lists_a_thousand_modules),
+        cmocka_unit_test(summary_lists_events_without_samples_while_all_twelve_fit),
+        cmocka_unit_test(summary_asks_first_for_the_file_with_most_samples),
+        cmocka_unit_test(the_column_of_modules_is_at_most_32_wide),
+        cmocka_unit_test(only_an_event_update_scales_a_count),
+        cmocka_unit_test(the_total_of_a_groups_counter_stops_at_the_largest_number),
+        cmocka_unit_test(an_event_of_no_kind_of_core_is_not_merged_with_its_namesake),
+        cmocka_unit_test(a_run_that_strict_has_stopped_writes_no_profile),
+        cmocka_unit_test(the_thousandth_problem_of_a_kind_counts_the_rest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -117,6 +117,21 @@ TEST(a_type_is_named_in_at_most_64_bytes_and_32_bits) {
     assert_false(pd_record_type_named("TYPE_4294967296", &type));
 }
 
+TEST(vector_registers_whose_size_wraps_around_do_not_fit) {
+    enum { ABI_64_WITH_VECTORS = 2 | 4 };
+    const uint64_t half = UINT64_C(1) << 32;
+    const uint64_t counts[][4] = {{half, 0, 0, half}, {half, half, 0, 0}, {0, 0, half, half}};
+    for (size_t i = 0; i < TW_COUNT(counts); i++) {
+        tw_recording *r = test_recording_of(PD_SAMPLE_REGS_USER, false);
+        TW_RECORD(r, PD_RECORD_SAMPLE, "88888", ABI_64_WITH_VECTORS, counts[i][0], counts[i][1],
+                  counts[i][2], counts[i][3]);
+        tw_add_sample(r, &(tw_sample){0});
+        test_opened *opened = test_open(r, (tw_layout){0});
+        assert_string_equal(test_damage(opened), i ? "bad-record" : "");
+        test_close(opened);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cpu_maps),
@@ -127,6 +142,7 @@ int main(void) {
         cmocka_unit_test(compressed_records_do_not_show_their_unset_misc),
         cmocka_unit_test(registers_are_numbered_up_to_63),
         cmocka_unit_test(a_type_is_named_in_at_most_64_bytes_and_32_bits),
+        cmocka_unit_test(vector_registers_whose_size_wraps_around_do_not_fit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

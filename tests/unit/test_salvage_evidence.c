@@ -111,6 +111,44 @@ TEST(where_stacks_are_dumped_a_run_that_breaks_before_any_is_stale) {
     test_close(opened);
 }
 
+TEST(a_size_that_runs_past_the_end_of_a_pipe_does_not_hide_the_records_after_it) {
+    enum { SIZE_AT = 6 };
+    tw_recording *r = recording_of("SSSSSS");
+    tw_set(&r->data, r->records[1].offset + SIZE_AT, 2, 0x8000);
+    test_opened *opened = test_open(r, (tw_layout){.container = PD_CONTAINER_PIPE});
+    assert_int_equal(test_read_on(opened), 5);
+    test_close(opened);
+}
+
+TEST(aux_data_is_not_expected_to_look_like_a_record) {
+    tw_recording *r = recording_of("S");
+    /* The last word is one that a later perf might add. */
+    TW_RECORD(r, PD_RECORD_AUXTRACE, "888444488", JUNK, 0, 0, 0, 0, 0, 0, 7, 7);
+    add_junk(r);
+    tw_add_sample(r, &(tw_sample){0});
+    test_opened *opened = test_open(r, (tw_layout){0});
+    assert_int_equal(test_read_on(opened), 2);
+    assert_string_equal(test_damage(opened), "");
+    test_close(opened);
+}
+
+/* Its payload gives it away: the first by zstd's magic number, and a later one by being full. */
+TEST(a_compressed_record_with_a_flipped_type_is_not_a_record_of_a_new_type) {
+    enum { FULL = 65472, SIZE_AT = 6, FLIPPED_BIT = 32 };
+    for (int is_later = 0; is_later < 2; is_later++) {
+        tw_recording *r = recording_of("");
+        for (int i = 0; i < 3000; i++) tw_add_sample(r, &(tw_sample){0});
+        test_opened *opened = test_prepare(r, (tw_layout){.chain = TW_CHAIN_81});
+        uint8_t *record = opened->image.parts[0].data + opened->image.data_offset;
+        if (is_later) record += record[SIZE_AT] | record[SIZE_AT + 1] << 8;
+        assert_int_equal(record[0], PD_RECORD_COMPRESSED);
+        assert_true((record[SIZE_AT] | record[SIZE_AT + 1] << 8) >= FULL + 8);
+        record[0] ^= FLIPPED_BIT;
+        assert_null(test_next(test_start(opened), PD_RECORD_COMPRESSED ^ FLIPPED_BIT));
+        test_close(opened);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(three_of_the_next_eight_records_must_fit),
@@ -119,6 +157,10 @@ int main(void) {
         cmocka_unit_test(a_sample_of_no_event_must_be_followed_by_a_record),
         cmocka_unit_test(records_in_a_stack_dump_are_believed_only_if_they_are_newer),
         cmocka_unit_test(where_stacks_are_dumped_a_run_that_breaks_before_any_is_stale),
+        cmocka_unit_test(
+            a_size_that_runs_past_the_end_of_a_pipe_does_not_hide_the_records_after_it),
+        cmocka_unit_test(aux_data_is_not_expected_to_look_like_a_record),
+        cmocka_unit_test(a_compressed_record_with_a_flipped_type_is_not_a_record_of_a_new_type),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -212,6 +212,52 @@ TEST(embedded_symbols_that_arrive_late_count_once_they_have_doubled) {
     expect_folded(r, (test_files){0}, "app;a 1\napp;b 1\n");
 }
 
+TEST(a_lazy_x86_stub_with_a_landing_pad_is_named_by_the_index_that_it_pushes) {
+    const uint32_t endbr64 = 0xfa1e0ff3, push = 0x68, jmp = 0xe9, nop = 0x9066;
+    tw_buffer code = {0};
+    for (uint64_t import = 2; import--;)
+        TW_PUT(&code, "414142", endbr64, push, import, jmp, 0, nop);
+    expect_stubs(EM_X86_64, ".plt", &code, ".rela.plt", TW_WORDS(0, 15, 16, 31),
+                 "app;import1@plt;import1@plt;import0@plt;import0@plt 1\n");
+}
+
+TEST(stubs_are_named_in_order_only_if_their_size_fits_the_processor) {
+    enum { HEADER = 32, STUB = 16 };
+    for (size_t stubs = 1; stubs <= 3; stubs++) {
+        tw_buffer code = {0};
+        tw_fill(&code, 0, HEADER + stubs * STUB);
+        expect_stubs(EM_RISCV, ".plt", &code, ".rela.plt", TW_WORDS(HEADER),
+                     stubs == 2 ? "app;import0@plt 1\n" : "app;[app] 1\n");
+    }
+}
+
+TEST(a_table_of_go_functions_needs_a_known_version) {
+    enum { GO_1_2 = 0xfb, UNKNOWN = 0xfc, FUNCTION_AT = 40, NAME_AT = 52 };
+    for (uint32_t version = GO_1_2; version <= UNKNOWN; version++) {
+        tw_buffer table = {0};
+        TW_PUT(&table, "42118", 0xffffff00 | version, 0, 1, 8, 1);
+        TW_PUT(&table, "88884", TW_TEXT, FUNCTION_AT, TW_TEXT + 2, TW_TEXT, NAME_AT);
+        tw_cstring(&table, "g");
+        tw_elf elf = tw_elf_new(EM_X86_64);
+        elf.is_stripped = true;
+        tw_elf_stubs(&elf, ".gopclntab", tw_view(&table), ".rela.dyn", 0);
+        tw_release(&table);
+        expect_in_elf(&elf, TW_TEXT, version == GO_1_2 ? "gg-" : "---");
+    }
+}
+
+TEST(the_build_ids_of_a_guest_say_nothing_about_the_host) {
+    for (pd_cpumode mode = PD_CPUMODE_GUEST_KERNEL; mode <= PD_CPUMODE_GUEST_USER; mode++) {
+        tw_recording *r = fixture_new();
+        tw_add_build_id(r, "/bin/app", mode, TW_BYTES("the guest's build id"));
+        tw_elf elf = tw_elf_new(EM_X86_64);
+        tw_elf_build_id(&elf, TW_BYTES("the host's own build"));
+        tw_elf_symbol(&elf, "a", STB_GLOBAL, TW_TEXT, 1);
+        test_files files = {.files = {{PD_FILE_ELF, "/bin/app", tw_elf_finish(&elf, r)}}};
+        expect_letters(r, files, APP + TW_TEXT, "a-");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_innermost_function_names_an_address),
@@ -227,6 +273,10 @@ int main(void) {
         cmocka_unit_test(only_the_instructions_of_a_stub_make_an_aarch64_stub),
         cmocka_unit_test(old_simpleperf_counts_from_the_map_of_the_code),
         cmocka_unit_test(embedded_symbols_that_arrive_late_count_once_they_have_doubled),
+        cmocka_unit_test(a_lazy_x86_stub_with_a_landing_pad_is_named_by_the_index_that_it_pushes),
+        cmocka_unit_test(stubs_are_named_in_order_only_if_their_size_fits_the_processor),
+        cmocka_unit_test(a_table_of_go_functions_needs_a_known_version),
+        cmocka_unit_test(the_build_ids_of_a_guest_say_nothing_about_the_host),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -95,6 +95,23 @@ TEST(tracing_data_needs_its_magic_and_its_headings) {
     }
 }
 
+TEST(a_string_whose_location_is_cut_is_left_out) {
+    expect_fields(HEAD TW_FIELD("__data_loc char[] s", 2, 4, 0) FIELD_A, "a=1 ");
+}
+
+TEST(tracing_data_may_end_in_an_empty_list_of_commands) {
+    tw_recording *r = tw_new(false);
+    add_tracepoint(r, HEAD FIELD_A);
+    tw_buffer *body = tw_feature(r, PD_FEATURE_TRACING_DATA);
+    tw_put_tracing_data(body, r, false);
+    body->size -= strlen("1 init\n");
+    tw_set(body, body->size - 8, 8, 0);
+    test_opened *opened = test_open(r, (tw_layout){0});
+    assert_non_null(
+        strstr(test_feature_text(opened, PD_FEATURE_TRACING_DATA), "saved_cmdlines_size=0 "));
+    test_close(opened);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_keyword_is_required),
@@ -103,6 +120,8 @@ int main(void) {
         cmocka_unit_test(names_are_cut_at_128_bytes),
         cmocka_unit_test(the_first_format_of_an_id_holds_and_only_for_tracepoints),
         cmocka_unit_test(tracing_data_needs_its_magic_and_its_headings),
+        cmocka_unit_test(a_string_whose_location_is_cut_is_left_out),
+        cmocka_unit_test(tracing_data_may_end_in_an_empty_list_of_commands),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -15,7 +15,8 @@ enum { STACK = 0x70000, TO_MIDDLE = APP + MIDDLE + 1, TO_OUTER = APP + OUTER + 1
 
 struct scene {
     tw_elf elf;
-    uint64_t pc; /* 0 stands for the start of LEAF */
+    uint64_t pc;   /* 0 stands for the start of LEAF */
+    uint64_t vdso; /* if not 0, the same file is mapped there as the vdso */
     tw_words stack;
 };
 
@@ -44,6 +45,7 @@ static tw_recording *record(const struct scene *scene) {
         &(pd_attr){.sample_type = TW_USUAL_FIELDS | PD_SAMPLE_REGS_USER | PD_SAMPLE_STACK_USER,
                    .sample_regs_user = is_aarch64 ? 0x1ffffffff : 0xff0fff});
     fixture_add_process(r);
+    if (scene->vdso) tw_mmap(r, FIXTURE_PID, scene->vdso, 0x1000, 0, "[vdso]");
     tw_buffer stack = {0};
     tw_put_words(&stack, scene->stack);
     fixture_sample(
@@ -70,6 +72,7 @@ static void describe(test_result *result, char *text, size_t space) {
 static void expect_stack(struct scene *scene, const char *expected) {
     tw_recording *r = record(scene);
     test_files files = {.files = {{PD_FILE_ELF, "/bin/app", tw_elf_finish(&scene->elf, r)}}};
+    files.files[1] = (test_file){PD_FILE_ELF, "[vdso]", files.files[0].bytes};
     for (int plain = 0; plain < 2; plain++) {
         pd_job job = {.command = PD_COMMAND_SCRIPT, .options.no_fast_paths = plain};
         test_result result = test_run_with_files(r, job, &files);
@@ -269,6 +272,29 @@ TEST(a_stack_is_cut_where_its_bytes_end) {
     EXPECT_RULES("", "", TW_WORDS(TO_MIDDLE), "440 600 stack-cut");
 }
 
+TEST(an_unknown_instruction_spoils_its_fde) {
+    EXPECT_RULES("\x3f", "", TW_WORDS(TO_OUTER), "440 bad-rule");
+}
+
+TEST(a_cie_with_an_unknown_letter_is_not_used) {
+    enum { ABSOLUTE = 0, LETTER_AT = 10 };
+    for (const char *letter = "RX"; *letter; letter++) {
+        struct scene scene = scene_on(EM_X86_64, TW_WORDS(TO_OUTER));
+        size_t cie = scene.elf.call_frames.size;
+        tw_elf_frame(&scene.elf, ABSOLUTE, LEAF, SIZE, TW_BYTES(""));
+        scene.elf.call_frames.data[cie + LETTER_AT] = (uint8_t)*letter;
+        expect_stack(&scene, *letter == 'R' ? "440 700 complete" : "440 no-rule");
+    }
+}
+
+TEST(the_vdso_is_unwound_by_its_own_rules) {
+    struct scene scene = scene_on(EM_X86_64, TW_WORDS(TO_OUTER));
+    tw_elf_frame(&scene.elf, TW_UDATA4, LEAF, SIZE, TW_BYTES(""));
+    scene.vdso = UINT64_C(0x7fff00000000);
+    scene.pc = scene.vdso + LEAF;
+    expect_stack(&scene, "440 700 complete");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(constants_have_their_width_and_sign),
@@ -284,6 +310,9 @@ int main(void) {
         cmocka_unit_test(a_cfa_that_cannot_be_found_ends_the_stack),
         cmocka_unit_test(the_stack_pointer_must_rise),
         cmocka_unit_test(a_stack_is_cut_where_its_bytes_end),
+        cmocka_unit_test(an_unknown_instruction_spoils_its_fde),
+        cmocka_unit_test(a_cie_with_an_unknown_letter_is_not_used),
+        cmocka_unit_test(the_vdso_is_unwound_by_its_own_rules),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
