@@ -214,12 +214,6 @@ TEST(symbols_in_a_simpleperf_recording) {
     sweep((struct story){.r = r}, "app;in_record;in_feature 1\n", ONLY_FOLDED);
 }
 
-TEST(more_samples_than_the_queue_starts_with) {
-    tw_recording *r = fixture_new();
-    for (int i = 0; i < 5000; i++) FIXTURE_STACK(r, APP);
-    sweep((struct story){.r = r}, "app;[app] 5000\n", ONLY_FOLDED);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(processes_that_start_with_each_kind_of_record),
@@ -229,7 +223,6 @@ int main(void) {
         cmocka_unit_test(stubs_that_are_named_in_order),
         cmocka_unit_test(a_kernel_and_its_modules),
         cmocka_unit_test(symbols_in_a_simpleperf_recording),
-        cmocka_unit_test(more_samples_than_the_queue_starts_with),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

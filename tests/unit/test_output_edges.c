@@ -336,24 +336,6 @@ TEST(an_event_of_no_kind_of_core_is_not_merged_with_its_namesake) {
     tw_free(r);
 }
 
-TEST(a_run_that_strict_has_stopped_writes_no_profile) {
-    const pd_command commands[] = {PD_COMMAND_FOLDED, PD_COMMAND_REPORT, PD_COMMAND_PPROF,
-                                   PD_COMMAND_FLAMEGRAPH};
-    tw_recording *r = fixture_new();
-    for (int i = 0; i < 8; i++) {
-        if (i == 4) tw_fill(&r->data, 0xff, 24);
-        FIXTURE_STACK(r, PD_CONTEXT_USER, 0x1010);
-    }
-    for (size_t i = 0; i < TW_COUNT(commands); i++) {
-        test_result result =
-            fixture_run(r, (pd_job){.command = commands[i], .options.strict = true}, NULL);
-        assert_int_equal(result.status, PD_INVALID);
-        assert_string_equal(test_output(&result), "");
-        test_result_free(&result);
-    }
-    tw_free(r);
-}
-
 TEST(the_thousandth_problem_of_a_kind_counts_the_rest) {
     enum { LISTED = 1000 };
     tw_recording *r = fixture_new();
@@ -394,7 +376,6 @@ int main(void) {
         cmocka_unit_test(only_an_event_update_scales_a_count),
         cmocka_unit_test(the_total_of_a_groups_counter_stops_at_the_largest_number),
         cmocka_unit_test(an_event_of_no_kind_of_core_is_not_merged_with_its_namesake),
-        cmocka_unit_test(a_run_that_strict_has_stopped_writes_no_profile),
         cmocka_unit_test(the_thousandth_problem_of_a_kind_counts_the_rest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

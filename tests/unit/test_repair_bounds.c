@@ -50,12 +50,16 @@ TEST(an_attr_is_as_short_as_its_last_set_field_allows) {
 }
 
 TEST(deferred_frames_are_joined_as_far_as_the_record_has_space) {
-    enum { COOKIE = 77, MOST_WORDS = (65528 - 24) / 8, DEFERRED = 4 };
+    enum { SIZE_AT = 6, COOKIE = 77, MOST_WORDS = (65528 - 24) / 8, DEFERRED = 4 };
     /* A record of MOST_WORDS is full. One word is held back for an id that repair may add. */
     static const struct {
         size_t words, joined;
-    } cases[] = {
-        {MOST_WORDS - 5, DEFERRED}, {MOST_WORDS - 4, 3}, {MOST_WORDS - 1, 0}, {MOST_WORDS, 0}};
+        bool has_extra_byte;
+    } cases[] = {{MOST_WORDS - 5, DEFERRED, false},
+                 {MOST_WORDS - 5, 3, true},
+                 {MOST_WORDS - 4, 3, false},
+                 {MOST_WORDS - 1, 0, false},
+                 {MOST_WORDS, 0, false}};
     for (size_t i = 0; i < TW_COUNT(cases); i++) {
         tw_recording *r = test_recording_of(PD_SAMPLE_TID | PD_SAMPLE_CALLCHAIN, false);
         size_t words = cases[i].words;
@@ -63,6 +67,8 @@ TEST(deferred_frames_are_joined_as_far_as_the_record_has_space) {
         chain[words - 2] = PD_CONTEXT_USER_DEFERRED;
         chain[words - 1] = COOKIE;
         tw_add_sample(r, &(tw_sample){.callchain = {chain, words}});
+        tw_fill(&r->data, 0, cases[i].has_extra_byte);
+        tw_set(&r->data, SIZE_AT, 2, r->data.size);
         TW_RECORD(r, PD_RECORD_CALLCHAIN_DEFERRED, "888888", COOKIE, DEFERRED, 1, 2, 3, 4);
         test_opened *repaired = repair(r, (tw_layout){0});
         const pd_record *record = test_next(repaired, PD_RECORD_SAMPLE);

@@ -122,9 +122,11 @@ TEST(a_size_that_runs_past_the_end_of_a_pipe_does_not_hide_the_records_after_it)
 
 TEST(aux_data_is_not_expected_to_look_like_a_record) {
     tw_recording *r = recording_of("S");
-    /* The last word is one that a later perf might add. */
-    TW_RECORD(r, PD_RECORD_AUXTRACE, "888444488", JUNK, 0, 0, 0, 0, 0, 0, 7, 7);
-    add_junk(r);
+    tw_buffer *body = tw_begin(r, PD_RECORD_AUXTRACE, 0);
+    TW_PUT(body, "8884444", JUNK, 0, 0, 0, 0, 0, 0);
+    tw_fill(body, 7, 512); /* so many unknown bytes that the record's size is in doubt */
+    tw_end(r);
+    tw_fill(&r->data, 0, JUNK);
     tw_add_sample(r, &(tw_sample){0});
     test_opened *opened = test_open(r, (tw_layout){0});
     assert_int_equal(test_read_on(opened), 2);
