@@ -102,8 +102,9 @@ class Events(unittest.TestCase):
                          asleep.sample(3 * SECOND, 7, period=1, raw=ints(100, 100) + words(900) + chain),
                          asleep.sample(2**64 - 2**32, 0, period=0, raw=ints(100, 100) + words(55) + chain))
         self.assertEqual(run_text("folded", "--event=offcpu-time", path), "app;[unknown];[app] 955\n")
-        self.assertEqual(run_json("summary", "--json", path)["duration_ns"], 2 * SECOND)
-        self.assertTrue(run_json("summary", "--json", path)["off_cpu"])
+        summary = run_json("summary", "--json", path)
+        self.assertEqual(summary["duration_ns"], 2 * SECOND)
+        self.assertTrue(summary["off_cpu"])
 
     def test_pprof_says_so_when_it_leaves_out_events_past_1024(self):
         for count in 1024, 1025:

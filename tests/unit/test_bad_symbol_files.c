@@ -30,8 +30,8 @@ static void set_in_symtab_header(tw_buffer *file, size_t member, uint64_t value)
     tw_set(file, file->size - 2 * sizeof(Elf64_Shdr) + member, 8, value);
 }
 
-static void expect_folded(uint64_t address, pd_files files, const char *expected) {
-    tw_recording *r = fixture_new();
+/* Frees the recording. */
+static void expect_folded(tw_recording *r, uint64_t address, pd_files files, const char *expected) {
     FIXTURE_STACK(r, address);
     tw_image image = tw_write(r, &(tw_layout){0});
     test_source source = test_source_of(&image);
@@ -43,11 +43,15 @@ static void expect_folded(uint64_t address, pd_files files, const char *expected
     tw_free(r);
 }
 
-/* Frees the file. */
-static void expect_from(tw_buffer *file, const char *expected) {
+/* Frees the recording and the file. */
+static void expect_in(tw_recording *r, tw_buffer *file, const char *expected) {
     test_files files = {.files = {{PD_FILE_ELF, "/bin/app", tw_view(file)}}};
-    expect_folded(0x1000 + TW_TEXT, test_files_lender(&files), expected);
+    expect_folded(r, 0x1000 + TW_TEXT, test_files_lender(&files), expected);
     tw_release(file);
+}
+
+static void expect_from(tw_buffer *file, const char *expected) {
+    expect_in(fixture_new(), file, expected);
 }
 
 TEST(a_header_needs_its_magic_number) {
@@ -104,7 +108,7 @@ static bool open_first_line(void *text, const pd_file_request *request, pd_file 
 TEST(a_file_ends_where_it_did_when_it_was_opened) {
     pd_files files = fixture_jit_map("9000 10 early\n9000 10 late\n");
     files.open = open_first_line;
-    expect_folded(0x9000, files, "app;early 1\n");
+    expect_folded(fixture_new(), 0x9000, files, "app;early 1\n");
 }
 
 static bool open_anything(void *context, const pd_file_request *request, pd_file *file) {
@@ -119,7 +123,7 @@ TEST(a_search_ends_after_32_candidates) {
     test_files junk = {.files = {{.bytes = TW_BYTES("junk")}}};
     pd_files files = test_files_lender(&junk);
     files.open = open_anything;
-    expect_folded(0x1000 + TW_TEXT, files, NAMELESS);
+    expect_folded(fixture_new(), 0x1000 + TW_TEXT, files, NAMELESS);
 }
 
 /* Linkers such as lld give each segment its own distance between offset and address. */
@@ -137,13 +141,7 @@ TEST(an_offset_counts_from_the_segment_that_holds_it) {
 static void expect_by_build_id(tw_buffer *file, const char *expected) {
     tw_recording *r = fixture_new();
     tw_add_build_id(r, "/bin/app", PD_CPUMODE_USER, RECORDED_ID);
-    FIXTURE_STACK(r, 0x1000 + TW_TEXT);
-    test_files files = {.files = {{PD_FILE_ELF, "/bin/app", tw_view(file)}}};
-    test_result result = test_run_with_files(r, (pd_job){.command = PD_COMMAND_FOLDED}, &files);
-    assert_string_equal(test_output(&result), expected);
-    test_result_free(&result);
-    tw_release(file);
-    tw_free(r);
+    expect_in(r, file, expected);
 }
 
 TEST(the_first_build_id_of_a_file_counts) {

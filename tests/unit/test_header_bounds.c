@@ -17,12 +17,17 @@ static void set_field(test_opened *opened, size_t offset, uint64_t value) {
     tw_set(&opened->image.parts[0], offset, 8, value);
 }
 
-static bool is_refused_with(size_t offset, uint64_t value) {
-    test_opened *opened = test_prepare(new_recording(false), (tw_layout){0});
+/* Frees the recording. */
+static bool is_refused(tw_recording *r, size_t offset, uint64_t value) {
+    test_opened *opened = test_prepare(r, (tw_layout){0});
     set_field(opened, offset, value);
     bool refused = test_says(test_start(opened), "the header is corrupt");
     test_close(opened);
     return refused;
+}
+
+static bool is_refused_with(size_t offset, uint64_t value) {
+    return is_refused(new_recording(false), offset, value);
 }
 
 TEST(fields_are_refused_only_past_their_bounds) {
@@ -103,11 +108,8 @@ TEST(a_data_size_that_wraps_around_does_not_put_the_data_before_the_attrs) {
 TEST(a_data_offset_that_no_record_corrects_must_lie_behind_the_header) {
     const uint64_t offsets[] = {HEADER_SIZE - 1, HEADER_SIZE, INT64_MAX, (uint64_t)INT64_MAX + 1};
     for (size_t i = 0; i < TW_COUNT(offsets); i++) {
-        test_opened *opened =
-            test_prepare(test_recording_of(TW_USUAL_FIELDS, false), (tw_layout){0});
-        set_field(opened, DATA_AT, offsets[i]);
-        assert_int_equal(test_says(test_start(opened), "the header is corrupt"), i == 0 || i == 3);
-        test_close(opened);
+        tw_recording *empty = test_recording_of(TW_USUAL_FIELDS, false);
+        assert_int_equal(is_refused(empty, DATA_AT, offsets[i]), i == 0 || i == 3);
     }
 }
 

@@ -2,7 +2,7 @@
 #include "support/opened.h"
 #include "support/unit.h"
 
-enum { UNKNOWN_TYPE = 200, JUNK = 24 };
+enum { UNKNOWN_TYPE = 200, JUNK = 24, SIZE_AT = 6 };
 
 static void add_junk(tw_recording *r) {
     tw_fill(&r->data, 0xff, JUNK);
@@ -112,7 +112,6 @@ TEST(where_stacks_are_dumped_a_run_that_breaks_before_any_is_stale) {
 }
 
 TEST(a_size_that_runs_past_the_end_of_a_pipe_does_not_hide_the_records_after_it) {
-    enum { SIZE_AT = 6 };
     tw_recording *r = recording_of("SSSSSS");
     tw_set(&r->data, r->records[1].offset + SIZE_AT, 2, 0x8000);
     test_opened *opened = test_open(r, (tw_layout){.container = PD_CONTAINER_PIPE});
@@ -136,7 +135,7 @@ TEST(aux_data_is_not_expected_to_look_like_a_record) {
 
 /* Its payload gives it away: the first by zstd's magic number, and a later one by being full. */
 TEST(a_compressed_record_with_a_flipped_type_is_not_a_record_of_a_new_type) {
-    enum { FULL = 65472, SIZE_AT = 6, FLIPPED_BIT = 32 };
+    enum { FULL = 65472, FLIPPED_BIT = 32 };
     for (int is_later = 0; is_later < 2; is_later++) {
         tw_recording *r = recording_of("");
         for (int i = 0; i < 3000; i++) tw_add_sample(r, &(tw_sample){0});
