@@ -20,7 +20,9 @@
 
 enum {
     MAX_MANGLED = 3072,   /* less than "Z0" in base 62: see mask_unsafe_rust */
-    MAX_SILENT = 1 << 18, /* nodes that a search for a parameter pack may visit */
+    MAX_SILENT = 1 << 18, /* steps that libiberty may take without printing */
+    /* Most are only letters in a word. So few make a search at most four times as long. */
+    UNCOUNTED_POSTFIXES = 2,
     /* Each byte of a C++ name can add two levels of recursion, of about 350 bytes each. Rust's
      * frames are smaller, and libiberty's own limit on their depth keeps them in PD_MIN_STACK. */
     MAX_CPLUS_IN_MIN_STACK = 256,
@@ -99,12 +101,17 @@ static bool may_expand_pack(const char *text) {
            (text[0] == 's' && (text[1] == 'p' || text[1] == 'Z' || text[1] == 'P'));
 }
 
+/* The node of a postfix ++ or -- holds its operand twice. */
+static bool may_be_postfix(const char *text) {
+    return (text[0] == 'p' || text[0] == 'm') && text[1] == text[0];
+}
+
 /* To expand a C++ parameter pack, libiberty searches a whole tree without printing. This gives how
  * much of a name is sure to keep that tree small. Substitutions are numbered as they end, so none
  * is larger than all that came before the first use of it, or of a later one. */
-static size_t safe_length(const char *name) {
-    uint64_t nodes = 0, largest = 0;
-    size_t highest = 0, length = 0;
+static size_t length_safe_to_search(const char *name) {
+    uint64_t nodes = 0, largest = 0, copies = 1;
+    size_t highest = 0, length = 0, postfixes = 0;
     bool has_pack = false;
     for (; name[length]; length++) {
         size_t substitution = substitution_at(name + length);
@@ -112,15 +119,37 @@ static size_t safe_length(const char *name) {
             highest = substitution;
             largest = nodes;
         }
-        nodes = pd_add_capped(nodes, substitution ? largest : 1);
+        if (may_be_postfix(name + length) && ++postfixes > UNCOUNTED_POSTFIXES)
+            copies = pd_multiply_capped(copies, 2);
+        nodes = pd_add_capped(nodes, pd_multiply_capped(copies, substitution ? largest : 1));
         has_pack |= may_expand_pack(name + length);
         if (has_pack && nodes > MAX_SILENT) break;
     }
     return length;
 }
 
+/* "T_I", "T0_I" and so on. */
+static bool may_be_parameter_with_arguments(const char *text) {
+    if (*text++ != 'T') return false;
+    while (is_digit(*text)) text++;
+    return text[0] == '_' && text[1] == 'I';
+}
+
+/* In the type of a conversion operator ("cv"), libiberty parses the arguments after a template
+ * parameter on trial, and then again. This gives how much of a name is sure to be parsed soon. */
+static size_t length_safe_to_parse(const char *name) {
+    uint64_t steps = 0, passes = 1;
+    size_t length = 0;
+    for (bool has_conversion = false; name[length] && steps < MAX_SILENT; length++) {
+        has_conversion |= name[length] == 'c' && name[length + 1] == 'v';
+        if (has_conversion && may_be_parameter_with_arguments(name + length)) passes *= 2;
+        steps += passes;
+    }
+    return length;
+}
+
 static bool demangle_cplus(char *name, uint64_t stack_size, struct output *output) {
-    size_t length = safe_length(name);
+    size_t length = pd_clamp(length_safe_to_search(name), length_safe_to_parse(name));
     if (stack_size < PD_FULL_STACK) length = pd_clamp(length, MAX_CPLUS_IN_MIN_STACK);
     /* Parameters come last and are not read, so a cut among them changes nothing, and a cut before
      * them fails. But thunks and other special names do print theirs, and a name would seem whole

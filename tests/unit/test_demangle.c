@@ -95,6 +95,31 @@ TEST(deep_nesting_does_not_overflow_the_stack) {
         }
 }
 
+/* `opening` and `closing` each come 70 times. */
+static void expect_nesting_to_stay(const char *before, const char *opening, const char *inner,
+                                   const char *closing, const char *after) {
+    char name[1024] = "";
+    APPEND(name, "%s", before);
+    for (int i = 0; i < 70; i++) APPEND(name, "%s", opening);
+    APPEND(name, "%s", inner);
+    for (int i = 0; i < 70; i++) APPEND(name, "%s", closing);
+    APPEND(name, "%s", after);
+    expect(name, name);
+}
+
+TEST(cplus_pack_of_nested_postfix_operators_stays) {
+    expect("_ZThn8_1fIJiEEvDpDTppppfp_E",
+           "non-virtual thunk to void f<int>((decltype (({parm#1}++)++))...)");
+    expect_nesting_to_stay("_ZThn8_1fIJiEEvDpDT", "pp", "fp_", "", "E");
+    expect_nesting_to_stay("_ZThn8_1fIJiEEvDTsp", "mm", "fp_", "", "E");
+}
+
+TEST(cplus_conversion_with_an_exponential_parse_stays) {
+    expect("_ZN1acvT_IiEEv", "a::operator int<int>");
+    expect_nesting_to_stay("_ZN1acv", "T_I", "i", "E", "Ev");
+    expect_nesting_to_stay("_ZN1acv", "T10_I", "i", "E", "Ev");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cplus_names_lose_their_parameters),
@@ -107,6 +132,8 @@ int main(void) {
         cmocka_unit_test(rust_name_with_endless_unprinted_lifetimes_stays),
         cmocka_unit_test(rust_punycode_stays_since_it_needs_malloc),
         cmocka_unit_test(deep_nesting_does_not_overflow_the_stack),
+        cmocka_unit_test(cplus_pack_of_nested_postfix_operators_stays),
+        cmocka_unit_test(cplus_conversion_with_an_exponential_parse_stays),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
