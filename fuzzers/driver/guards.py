@@ -30,6 +30,10 @@ class Mutant:
         """It has no line number, so it outlasts changes elsewhere in the file."""
         return f"{self.source.relative_to(ROOT / 'decoder')}, {self.function}: {self.change}"
 
+    @property
+    def drops_guard(self) -> bool:
+        return self.edits[0][2].startswith("MUTANT_DROP")
+
     def __str__(self) -> str:
         return self.name.replace(",", f":{self.line},", 1)
 

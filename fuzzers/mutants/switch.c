@@ -6,6 +6,7 @@
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -23,6 +24,15 @@ __attribute__((constructor)) static void map_switches(void) {
         mmap(NULL, (size_t)lseek(fd, 0, SEEK_END), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (mapped != MAP_FAILED) switches = mapped;
     close(fd);
+}
+
+/* Only the unit tests have cmocka, which before 1.1.6 cannot be told from outside what to run. */
+__attribute__((weak)) void cmocka_set_test_filter(const char *pattern);
+
+__attribute__((constructor)) static void choose_tests(void) {
+    if (!cmocka_set_test_filter) return;
+    cmocka_set_test_filter(getenv("ONLY_TESTS"));
+    (void)setvbuf(stdout, NULL, _IOLBF, 0); /* so that a crash does not lose the test's name */
 }
 
 mutant_value mutant_choose(unsigned number, mutant_value original, mutant_value mutated) {

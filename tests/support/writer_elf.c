@@ -14,11 +14,15 @@ static void add_header(tw_elf *elf, const char *name, uint32_t type, uint64_t ad
     tw_cstring(&elf->section_names, name);
 }
 
-/* Releases `content`. */
-static void add_section(tw_elf *elf, const char *name, uint32_t type, tw_buffer *content) {
+void tw_elf_section(tw_elf *elf, const char *name, uint32_t type, tw_buffer *content) {
     add_header(elf, name, type, 0, elf->bytes.size, content->size);
     tw_append(&elf->bytes, content->data, content->size);
     tw_release(content);
+}
+
+void tw_elf_loaded_section(tw_elf *elf, const char *name, uint64_t address, pd_bytes content) {
+    tw_splice(&elf->bytes, address, content.size, content);
+    add_header(elf, name, SHT_PROGBITS, address, address, content.size);
 }
 
 static void start_symbols(tw_buffer *symbols, tw_buffer *names) {
@@ -47,13 +51,12 @@ void tw_elf_build_id(tw_elf *elf, pd_bytes id) {
     tw_cstring(&note, "GNU");
     tw_append(&note, id.data, id.size);
     tw_pad(&note, 0, 4);
-    add_section(elf, ".note.gnu.build-id", SHT_NOTE, &note);
+    tw_elf_section(elf, ".note.gnu.build-id", SHT_NOTE, &note);
 }
 
 void tw_elf_stubs(tw_elf *elf, const char *name, pd_bytes code, const char *relocations,
                   size_t imports) {
-    tw_splice(&elf->bytes, TW_PLT, code.size, code);
-    add_header(elf, name, SHT_PROGBITS, TW_PLT, TW_PLT, code.size);
+    tw_elf_loaded_section(elf, name, TW_PLT, code);
     tw_buffer symbols = {0}, names = {0}, slots = {0};
     start_symbols(&symbols, &names);
     for (uint64_t i = 0; i < imports; i++) {
@@ -63,9 +66,9 @@ void tw_elf_stubs(tw_elf *elf, const char *name, pd_bytes code, const char *relo
         tw_cstring(&names, import);
         TW_PUT(&slots, "888", TW_GOT + 8 * i, ELF64_R_INFO(i + 1, R_X86_64_JUMP_SLOT), 0);
     }
-    add_section(elf, ".dynstr", SHT_STRTAB, &names);
-    add_section(elf, ".dynsym", SHT_DYNSYM, &symbols);
-    add_section(elf, relocations, SHT_RELA, &slots);
+    tw_elf_section(elf, ".dynstr", SHT_STRTAB, &names);
+    tw_elf_section(elf, ".dynsym", SHT_DYNSYM, &symbols);
+    tw_elf_section(elf, relocations, SHT_RELA, &slots);
 }
 
 void tw_uleb128(tw_buffer *out, uint64_t value) {
@@ -128,9 +131,9 @@ static void put_file_header(tw_elf *elf, size_t sections_at) {
 pd_bytes tw_elf_finish(tw_elf *elf, tw_recording *r) {
     tw_set(&elf->headers, TEXT_SECTION * SECTION_HEADER + offsetof(Elf64_Shdr, sh_size), 8,
            elf->text_size);
-    if (elf->call_frames.size) add_section(elf, ".eh_frame", SHT_PROGBITS, &elf->call_frames);
-    add_section(elf, ".strtab", SHT_STRTAB, &elf->symbol_names);
-    add_section(elf, ".symtab", elf->is_stripped ? SHT_NULL : SHT_SYMTAB, &elf->symbols);
+    if (elf->call_frames.size) tw_elf_section(elf, ".eh_frame", SHT_PROGBITS, &elf->call_frames);
+    tw_elf_section(elf, ".strtab", SHT_STRTAB, &elf->symbol_names);
+    tw_elf_section(elf, ".symtab", elf->is_stripped ? SHT_NULL : SHT_SYMTAB, &elf->symbols);
     add_header(elf, ".shstrtab", SHT_STRTAB, 0, elf->bytes.size,
                elf->section_names.size + sizeof ".shstrtab");
     tw_append(&elf->bytes, elf->section_names.data, elf->section_names.size);

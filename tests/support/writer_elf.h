@@ -26,6 +26,12 @@ typedef struct tw_elf {
 
 tw_elf tw_elf_new(uint16_t machine);
 
+/* A section after the page. It releases `content`. A table of symbols must follow its names. */
+void tw_elf_section(tw_elf *elf, const char *name, uint32_t type, tw_buffer *content);
+
+/* An executable section within the page. */
+void tw_elf_loaded_section(tw_elf *elf, const char *name, uint64_t address, pd_bytes content);
+
 /* A function in .symtab. */
 void tw_elf_symbol(tw_elf *elf, const char *name, unsigned binding, uint64_t start, uint64_t size);
 

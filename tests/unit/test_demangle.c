@@ -120,6 +120,41 @@ TEST(cplus_conversion_with_an_exponential_parse_stays) {
     expect_nesting_to_stay("_ZN1acv", "T10_I", "i", "E", "Ev");
 }
 
+static bool is_demangled(const char *name, uint64_t stack_size) {
+    char space[PD_MAX_DEMANGLED];
+    return pd_demangle(pd_string(name), stack_size, space).data == (const uint8_t *)space;
+}
+
+TEST(names_are_demangled_up_to_each_limit) {
+    for (int more = 0; more < 2; more++) {
+        char name[3100] = "";
+        APPEND(name, "_RC%d%0*d", 3065 + more, 3065 + more, 0);
+        name[7] = 'a';
+        assert_int_equal(is_demangled(name, PD_FULL_STACK), !more);
+        (void)snprintf(name, sizeof name, "_Z%df%0*d", 251 + more, 250 + more, 0);
+        assert_int_equal(is_demangled(name, PD_MIN_STACK), !more);
+        /* 256 bytes of name, and as many for each of 63 arguments with its separator. */
+        (void)snprintf(name, sizeof name, "_Z%df%0*dI254a%0253d", 256 + more, 255 + more, 0, 0);
+        for (int i = 0; i < 62; i++) APPEND(name, "S0_");
+        APPEND(name, "Evv");
+        assert_int_equal(is_demangled(name, PD_FULL_STACK), !more);
+    }
+}
+
+TEST(a_thunk_is_not_shown_with_only_some_of_its_parameters) {
+    char name[400] = "_ZThn8_1f";
+    memset(name + strlen(name), 'i', 300);
+    assert_true(is_demangled(name, PD_FULL_STACK));
+    assert_false(is_demangled(name, PD_MIN_STACK));
+}
+
+TEST(words_that_look_like_packs_and_conversions_do_not_cost_a_name) {
+    char name[400] = "_Z13recv_dispatchI1aIiE";
+    for (int i = 0; i < 40; i++) APPEND(name, "S0_IiE");
+    APPEND(name, "Evv");
+    assert_true(is_demangled(name, PD_FULL_STACK));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cplus_names_lose_their_parameters),
@@ -134,6 +169,9 @@ int main(void) {
         cmocka_unit_test(deep_nesting_does_not_overflow_the_stack),
         cmocka_unit_test(cplus_pack_of_nested_postfix_operators_stays),
         cmocka_unit_test(cplus_conversion_with_an_exponential_parse_stays),
+        cmocka_unit_test(names_are_demangled_up_to_each_limit),
+        cmocka_unit_test(a_thunk_is_not_shown_with_only_some_of_its_parameters),
+        cmocka_unit_test(words_that_look_like_packs_and_conversions_do_not_cost_a_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -141,6 +141,42 @@ TEST(unknown_features_in_a_pipe_are_no_sign_of_another_stream) {
     }
 }
 
+TEST(build_ids_from_before_2010_have_no_machine) {
+    tw_recording *r = new_recording(false);
+    tw_buffer *body = tw_feature(r, PD_FEATURE_BUILD_ID);
+    TW_PUT(body, "422", 0, PD_CPUMODE_KERNEL, 8 + 24 + 24);
+    tw_fill(body, 7, 24);
+    tw_text(body, "[kernel.kallsyms]");
+    expect_feature(r, PD_FEATURE_BUILD_ID,
+                   "files=[{cpumode=1 machine=-1 build_id=20 filename=[kernel.kallsyms] } ] ");
+}
+
+TEST(the_places_of_cpus_need_their_number) {
+    tw_recording *r = new_recording(false);
+    r->has_feature[PD_FEATURE_NRCPUS] = false;
+    TW_PUT(tw_feature(r, PD_FEATURE_CPU_TOPOLOGY), "444", 0, 0, 0);
+    expect_feature(r, PD_FEATURE_CPU_TOPOLOGY, MALFORMED);
+}
+
+TEST(a_file_of_symbols_must_fit_its_own_size) {
+    tw_recording *r = new_recording(false);
+    TW_PUT(tw_feature(r, PD_FEATURE_FILE), "4114", 6, 'p', 0, 2);
+    expect_feature(r, PD_FEATURE_FILE, MALFORMED);
+}
+
+TEST(an_empty_feature_is_no_damage_and_a_second_one_is_ignored) {
+    tw_recording *r = test_recording_of(TW_USUAL_FIELDS, false);
+    tw_feature(r, PD_FEATURE_CPUID);
+    tw_buffer *body = tw_begin(r, PD_RECORD_HEADER_FEATURE, 0);
+    tw_uint(body, 8, PD_FEATURE_HOSTNAME);
+    tw_str(body, "another");
+    tw_end(r);
+    test_opened *opened = test_open(r, (tw_layout){0});
+    assert_string_equal(test_damage(opened), "");
+    assert_string_equal(test_feature_text(opened, PD_FEATURE_HOSTNAME), "hostname=testhost ");
+    test_close(opened);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(private_feature_numbers_tell_the_writer),
@@ -150,6 +186,10 @@ int main(void) {
         cmocka_unit_test(a_described_attr_has_at_least_64_bytes),
         cmocka_unit_test(groups_stay_inside_the_events),
         cmocka_unit_test(unknown_features_in_a_pipe_are_no_sign_of_another_stream),
+        cmocka_unit_test(build_ids_from_before_2010_have_no_machine),
+        cmocka_unit_test(the_places_of_cpus_need_their_number),
+        cmocka_unit_test(a_file_of_symbols_must_fit_its_own_size),
+        cmocka_unit_test(an_empty_feature_is_no_damage_and_a_second_one_is_ignored),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

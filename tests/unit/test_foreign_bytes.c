@@ -45,11 +45,28 @@ TEST(a_text_mode_transfer_needs_enough_signs) {
     EXPECT(CORRUPT_HEADER "\302\200\302\200\302\200\302\200", "UTF-8");
 }
 
+TEST(a_header_that_is_cut_or_follows_a_byte_order_mark_is_named) {
+    EXPECT("PERFILE2\20", "inside the header");
+    EXPECT("\xef\xbb\xbf" PIPE_HEADER, "Unicode text");
+}
+
+TEST(the_content_is_judged_by_its_first_1040_bytes) {
+    for (size_t length = 1039; length <= 1040; length++) {
+        tw_buffer input = {0};
+        tw_fill(&input, 'a', length);
+        tw_fill(&input, 1, 100);
+        expect_words(tw_view(&input), length < 1040 ? "unknown kind of data" : "holds text");
+        tw_release(&input);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_content_is_named),
         cmocka_unit_test(only_text_is_skipped_on_the_way_to_a_pipe_stream),
         cmocka_unit_test(a_text_mode_transfer_needs_enough_signs),
+        cmocka_unit_test(a_header_that_is_cut_or_follows_a_byte_order_mark_is_named),
+        cmocka_unit_test(the_content_is_judged_by_its_first_1040_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 /* Each bound on the header's fields, from both sides, and how wrong offsets are corrected. */
 #include <string.h>
 
+#include "container/data_range.h"
 #include "support/opened.h"
 #include "support/unit.h"
 
@@ -10,6 +11,12 @@ enum { ENTRY_SIZE_AT = 16, ATTRS_AT = 24, DATA_AT = 40, DATA_SIZE_AT = 48 };
 static tw_recording *new_recording(bool big_endian) {
     tw_recording *r = test_recording_of(TW_USUAL_FIELDS, big_endian);
     for (int i = 0; i < SAMPLES; i++) tw_add_sample(r, &(tw_sample){.time = 1000});
+    return r;
+}
+
+/* The ids follow the header, and the first of these looks like a record. */
+static tw_recording *with_misleading_id(tw_recording *r) {
+    r->events[0].ids[0] = UINT64_C(8) << 48 | PD_RECORD_FINISHED_ROUND;
     return r;
 }
 
@@ -95,9 +102,7 @@ TEST(a_data_size_that_wraps_around_does_not_lead_to_the_features) {
 }
 
 TEST(a_data_size_that_wraps_around_does_not_put_the_data_before_the_attrs) {
-    tw_recording *r = new_recording(false);
-    /* The ids follow the header, and this one looks like a record. */
-    r->events[0].ids[0] = UINT64_C(8) << 48 | PD_RECORD_FINISHED_ROUND;
+    tw_recording *r = with_misleading_id(new_recording(false));
     test_opened *opened = test_prepare(r, (tw_layout){.misalign = 8});
     set_field(opened, DATA_SIZE_AT, UINT64_MAX - 8);
     assert_int_equal(test_read_on(test_start(opened)), SAMPLES);
@@ -113,6 +118,116 @@ TEST(a_data_offset_that_no_record_corrects_must_lie_behind_the_header) {
     }
 }
 
+static void expect_damage(test_opened *prepared, const char *codes) {
+    assert_string_equal(test_damage(test_start(prepared)), codes);
+    test_close(prepared);
+}
+
+static bool says(test_opened *prepared, const char *words) {
+    bool said = test_says(test_start(prepared), words);
+    test_close(prepared);
+    return said;
+}
+
+TEST(ids_are_not_taken_for_the_data) {
+    tw_recording *r = with_misleading_id(new_recording(false));
+    expect_damage(test_prepare(r, (tw_layout){.unfinished = true}), "unfinished-recording");
+    r = with_misleading_id(test_recording_of(TW_USUAL_FIELDS, false));
+    for (size_t i = 0; i < r->events[0].id_count; i++) tw_round(r); /* as long as the ids */
+    expect_damage(test_prepare(r, (tw_layout){.misalign = 8}), "");
+}
+
+TEST(zeroed_records_right_behind_the_header_do_not_move_the_data) {
+    test_opened *opened = test_prepare(new_recording(false), (tw_layout){.attrs_last = true});
+    assert_int_equal(opened->image.data_offset, HEADER_SIZE);
+    memset(opened->image.parts[0].data + HEADER_SIZE, 0, 64);
+    expect_damage(opened, "skipped-bytes");
+}
+
+TEST(a_feature_table_leads_to_what_follows_it) {
+    static const struct {
+        uint64_t table, section;
+        bool is_table;
+    } cases[] = {{100, 115, false},
+                 {100, 116, true},
+                 {100, 116 + PD_LARGEST_FEATURE_TABLE, true},
+                 {100, 117 + PD_LARGEST_FEATURE_TABLE, false},
+                 {UINT64_MAX - 7, 8, false}};
+    for (size_t i = 0; i < TW_COUNT(cases); i++) {
+        tw_buffer entry = {0};
+        TW_PUT(&entry, "88", cases[i].section, 1);
+        assert_int_equal(
+            pd_is_feature_table(pd_cursor_over(tw_view(&entry), false), cases[i].table, 1),
+            cases[i].is_table);
+        tw_release(&entry);
+    }
+}
+
+TEST(three_features_are_enough_to_correct_the_data_size) {
+    enum { BITMAP_AT = 72 };
+    for (uint32_t last = PD_FEATURE_HOSTNAME; last <= PD_FEATURE_ARCH; last++) {
+        tw_recording *r = new_recording(false);
+        for (uint32_t feature = last + 1; feature < PD_FEATURE_COUNT; feature++)
+            r->has_feature[feature] = false;
+        test_opened *opened = test_prepare(r, (tw_layout){0});
+        unsigned features = pd_count_bits(tw_get(&opened->image.parts[0], BITMAP_AT, 8));
+        set_field(opened, DATA_SIZE_AT, 8);
+        assert_int_equal(says(opened, "the feature table starts at"), features >= 3);
+    }
+}
+
+TEST(a_recording_with_no_records_is_not_unfinished) {
+    tw_recording *r = test_recording_of(TW_USUAL_FIELDS, false);
+    expect_damage(test_prepare(r, (tw_layout){.short_header = true}), "");
+    test_opened *opened = test_prepare(test_recording_of(TW_USUAL_FIELDS, false), (tw_layout){0});
+    set_field(opened, DATA_SIZE_AT, 8);
+    assert_false(says(opened, "is 8, but the feature table starts"));
+}
+
+TEST(attrs_may_not_share_even_one_byte_with_the_data) {
+    test_opened *opened = test_prepare(test_recording_of(TW_USUAL_FIELDS, false), (tw_layout){0});
+    set_field(opened, DATA_AT, opened->image.data_offset - 1);
+    assert_true(says(opened, "runs into the data"));
+}
+
+TEST(data_cannot_end_at_256_tebibytes) {
+    for (uint64_t less = 0; less < 2; less++) {
+        test_opened *opened = test_prepare(new_recording(false), (tw_layout){.short_header = true});
+        set_field(opened, DATA_SIZE_AT, (UINT64_C(1) << 48) - less - opened->image.data_offset);
+        assert_int_equal(says(opened, "cannot end there"), !less);
+    }
+}
+
+TEST(the_gap_that_a_misplaced_feature_leaves_is_no_second_problem) {
+    test_opened *opened = test_prepare(new_recording(false), (tw_layout){0});
+    set_field(opened, opened->image.data_end + 2 * (size_t)PD_SECTION_SIZE, 0);
+    expect_damage(opened, "bad-feature");
+}
+
+static int64_t read_first_part(void *source, uint32_t part, uint64_t offset, void *buffer,
+                               size_t size) {
+    return part ? 0 : test_source_input(source).read(source, part, offset, buffer, size);
+}
+
+TEST(a_directory_may_have_as_many_parts_as_the_limit) {
+    static uint32_t numbers[PD_MAX_PARTS + 1];
+    for (uint32_t i = 0; i < TW_COUNT(numbers); i++) numbers[i] = i;
+    for (uint32_t more = 0; more < 2; more++) {
+        test_opened *opened = test_prepare(new_recording(false), (tw_layout){0});
+        test_source source = test_source_of(&opened->image);
+        pd_memory memory = test_heap_memory(&opened->heap);
+        pd_input input = {&source,
+                          read_first_part,
+                          .seekable = true,
+                          .is_directory = true,
+                          .part_count = PD_MAX_PARTS + more,
+                          .part_numbers = numbers};
+        opened->reader = pd_open(&memory, &input, NULL);
+        assert_int_equal(pd_reader_status(opened->reader), more ? PD_LIMIT : PD_COMPLETE);
+        test_close(opened);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fields_are_refused_only_past_their_bounds),
@@ -123,6 +238,15 @@ int main(void) {
         cmocka_unit_test(a_data_size_that_wraps_around_does_not_lead_to_the_features),
         cmocka_unit_test(a_data_size_that_wraps_around_does_not_put_the_data_before_the_attrs),
         cmocka_unit_test(a_data_offset_that_no_record_corrects_must_lie_behind_the_header),
+        cmocka_unit_test(ids_are_not_taken_for_the_data),
+        cmocka_unit_test(zeroed_records_right_behind_the_header_do_not_move_the_data),
+        cmocka_unit_test(a_feature_table_leads_to_what_follows_it),
+        cmocka_unit_test(three_features_are_enough_to_correct_the_data_size),
+        cmocka_unit_test(a_recording_with_no_records_is_not_unfinished),
+        cmocka_unit_test(attrs_may_not_share_even_one_byte_with_the_data),
+        cmocka_unit_test(data_cannot_end_at_256_tebibytes),
+        cmocka_unit_test(the_gap_that_a_misplaced_feature_leaves_is_no_second_problem),
+        cmocka_unit_test(a_directory_may_have_as_many_parts_as_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

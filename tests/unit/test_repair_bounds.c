@@ -1,6 +1,8 @@
 /* repair at the limits of the format, and on an input that changes under it. */
+#include "support/fixture.h"
 #include "support/opened.h"
 #include "support/unit.h"
+#include <string.h>
 
 /* A reader of the repaired file. */
 static test_opened *repair(tw_recording *r, tw_layout layout) {
@@ -129,12 +131,69 @@ TEST(a_file_that_gains_an_event_at_any_read_gives_a_sound_result_or_a_problem) {
     tw_image_free(&later);
 }
 
+TEST(only_an_attr_of_over_128_bytes_is_said_to_be_too_new) {
+    for (uint64_t is_too_new = 0; is_too_new < 2; is_too_new++) {
+        tw_recording *r = tw_new(false);
+        tw_add_event(r, NULL, &(pd_attr){.sig_data = 1, .config3 = is_too_new});
+        tw_round(r);
+        test_result result = fixture_run(r, (pd_job){.command = PD_COMMAND_REPAIR}, NULL);
+        bool is_said = false;
+        for (size_t i = 0; i < result.problem_count; i++)
+            is_said |= strstr(result.problems[i].message, "will refuse the file") != NULL;
+        assert_int_equal(is_said, is_too_new);
+        test_result_free(&result);
+        tw_free(r);
+    }
+}
+
+TEST(build_ids_from_records_are_kept_if_their_path_can_be_one) {
+    tw_recording *r = test_recording_of(TW_USUAL_FIELDS, false);
+    for (size_t length = 4095; length <= 4096; length++) {
+        tw_buffer *body = tw_begin(r, PD_RECORD_HEADER_BUILD_ID, PD_CPUMODE_USER);
+        TW_PUT(body, "4888", 0, 1, 2, 0);
+        tw_fill(body, 'p', length);
+        tw_uint(body, 1, 0);
+        tw_end(r);
+    }
+    tw_round(r);
+    test_opened *repaired = repair(r, (tw_layout){.container = PD_CONTAINER_PIPE});
+    const pd_recording *recording = pd_reader_recording(repaired->reader);
+    assert_int_equal(recording->file_id_count, 1);
+    assert_int_equal(recording->file_ids[0].filename.size, 4095);
+    test_close(repaired);
+}
+
+TEST(no_deferred_marker_is_left_even_where_it_is_all_that_a_chain_has) {
+    enum { COOKIE = 77 };
+    tw_recording *r = test_recording_of(PD_SAMPLE_TID | PD_SAMPLE_CALLCHAIN, false);
+    tw_add_sample(r, &(tw_sample){.callchain = TW_WORDS(PD_CONTEXT_USER_DEFERRED, COOKIE)});
+    TW_RECORD(r, PD_RECORD_CALLCHAIN_DEFERRED, "8888", COOKIE, 2, PD_CONTEXT_USER_DEFERRED, COOKIE);
+    test_opened *repaired = repair(r, (tw_layout){0});
+    pd_words chain = test_next(repaired, PD_RECORD_SAMPLE)->sample.callchain;
+    assert_int_equal(chain.count, 1);
+    assert_int_equal(pd_word_at(chain, 0), PD_CONTEXT_USER);
+    test_close(repaired);
+}
+
+TEST(records_without_trailers_get_none) {
+    tw_recording *r = test_recording_of(TW_USUAL_FIELDS, false);
+    r->events[0].attr.flags = 0;
+    tw_comm(r, 1, 1, "app", false);
+    test_opened *repaired = repair(r, (tw_layout){0});
+    assert_non_null(test_next(repaired, PD_RECORD_COMM));
+    test_close(repaired);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_tracepoint_gets_a_stand_in_format),
         cmocka_unit_test(an_attr_is_as_short_as_its_last_set_field_allows),
         cmocka_unit_test(deferred_frames_are_joined_as_far_as_the_record_has_space),
         cmocka_unit_test(a_file_that_gains_an_event_at_any_read_gives_a_sound_result_or_a_problem),
+        cmocka_unit_test(only_an_attr_of_over_128_bytes_is_said_to_be_too_new),
+        cmocka_unit_test(build_ids_from_records_are_kept_if_their_path_can_be_one),
+        cmocka_unit_test(no_deferred_marker_is_left_even_where_it_is_all_that_a_chain_has),
+        cmocka_unit_test(records_without_trailers_get_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

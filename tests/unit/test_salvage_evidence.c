@@ -1,4 +1,5 @@
 /* How much evidence it takes to believe in records after damage, or to doubt a whole one. */
+#include "reader/corruption.h"
 #include "support/opened.h"
 #include "support/unit.h"
 
@@ -8,13 +9,15 @@ static void add_junk(tw_recording *r) {
     tw_fill(&r->data, 0xff, JUNK);
 }
 
-/* S is a sample, whose time is its place in `script`. U is of an unknown type, # is junk, and 0
- * is zeros. */
+/* S is a sample, whose time is its place in `script`. U is of an unknown type, M is malformed, T is
+ * a line of text, # is junk, and 0 is zeros. */
 static tw_recording *recording_of(const char *script) {
     tw_recording *r = test_recording_of(TW_USUAL_FIELDS, false);
     for (size_t i = 0; script[i]; i++) {
         if (script[i] == 'S') tw_add_sample(r, &(tw_sample){.time = i});
         if (script[i] == 'U') TW_RECORD(r, UNKNOWN_TYPE, "8", 0);
+        if (script[i] == 'M') TW_RECORD(r, PD_RECORD_STAT_ROUND, "8", 0);
+        if (script[i] == 'T') tw_append(&r->data, "perf record: Woken up..\n", JUNK);
         if (script[i] == '#') add_junk(r);
         if (script[i] == '0') tw_fill(&r->data, 0, JUNK);
     }
@@ -25,8 +28,8 @@ TEST(three_of_the_next_eight_records_must_fit) {
     static const struct {
         const char *script;
         size_t samples;
-    } cases[] = {
-        {"S#SS#SSS", 4}, {"S#SSS#SSS", 7}, {"S#SSUUUUUSSS", 6}, {"S#SSUUUUUUSSS", 4}, {"S#S", 2}};
+    } cases[] = {{"S#SS#SSS", 4},      {"S#SSS#SSS", 7}, {"S#SSUUUUUSSS", 6},
+                 {"S#SSUUUUUUSSS", 4}, {"S#S", 2},       {"S#SMSS#SSS", 4}};
     for (size_t i = 0; i < TW_COUNT(cases); i++) {
         test_opened *opened = test_open(recording_of(cases[i].script), (tw_layout){0});
         assert_int_equal(test_read_on(opened), cases[i].samples);
@@ -150,6 +153,84 @@ TEST(a_compressed_record_with_a_flipped_type_is_not_a_record_of_a_new_type) {
     }
 }
 
+static void expect_damage(tw_recording *r, tw_layout layout, const char *codes) {
+    test_opened *opened = test_open(r, layout);
+    assert_string_equal(test_damage(opened), codes);
+    test_close(opened);
+}
+
+TEST(a_record_of_a_new_type_may_be_followed_by_a_message) {
+    test_opened *opened = test_open(recording_of("SUTSSS"), (tw_layout){0});
+    assert_non_null(test_next(opened, UNKNOWN_TYPE));
+    test_close(opened);
+}
+
+TEST(a_compressed_sample_that_swallows_the_next_is_damage) {
+    tw_recording *r = recording_of("SSSSSS");
+    tw_set(&r->data, r->records[1].offset + SIZE_AT, 2,
+           r->records[3].offset - r->records[1].offset);
+    expect_damage(r, (tw_layout){.chain = TW_CHAIN_81}, "bad-record");
+}
+
+TEST(a_broken_zstd_stream_is_reported_once) {
+    tw_layout layout = {.chain = TW_CHAIN_81, .cut = 100};
+    test_opened *opened = test_prepare(recording_of("SSSSSSSS"), layout);
+    opened->image.parts[0].data[opened->image.data_offset + 8]++; /* in zstd's magic number */
+    assert_string_equal(test_damage(test_start(opened)), "zstd-error");
+    test_close(opened);
+}
+
+TEST(skipping_ends_at_the_header_of_another_stream) {
+    tw_layout layout = {.container = PD_CONTAINER_PIPE};
+    test_opened *first = test_prepare(recording_of("SSS#"), layout);
+    test_opened *second = test_prepare(recording_of("SSS"), layout);
+    tw_append(first->image.parts, second->image.parts->data, second->image.parts->size);
+    assert_true(test_says(test_start(first), "skipped 24 bytes"));
+    test_close(first);
+    test_close(second);
+}
+
+TEST(a_feature_that_comes_again_starts_another_stream_only_after_samples) {
+    for (int has_samples = 0; has_samples < 2; has_samples++) {
+        tw_recording *r = recording_of(has_samples ? "SSS#" : "UUU#");
+        for (int i = 0; i < 3; i++)
+            TW_RECORD(r, PD_RECORD_HEADER_FEATURE, "844", PD_FEATURE_NRCPUS, 1, 1);
+        test_opened *opened = test_open(r, (tw_layout){.container = PD_CONTAINER_PIPE});
+        assert_int_equal(strstr(test_damage(opened), "joined-recordings") != NULL, has_samples);
+        test_close(opened);
+    }
+}
+
+/* Frees the body. */
+static bool looks_compressed(uint32_t type, tw_buffer *body) {
+    tw_splice(body, 0, 0, TW_BYTES("a header"));
+    bool looks =
+        pd_is_mistyped_compressed(&(pd_compressed_stream){.fed = true}, &(pd_frame){.type = type},
+                                  pd_cursor_over(tw_view(body), false));
+    tw_release(body);
+    return looks;
+}
+
+TEST(a_payload_of_zstd_is_full_or_has_whole_blocks) {
+    enum { NEAR_81 = PD_RECORD_COMPRESSED ^ 32, NEAR_83 = PD_RECORD_COMPRESSED2 ^ 32 };
+    enum { STORED_BYTE = 1 << 3, RESERVED_KIND = 3 << 1 };
+    tw_buffer body = {0};
+    for (size_t less = 0; less < 2; less++) {
+        tw_fill(&body, 0xff, PD_FULL_PAYLOAD - less);
+        assert_int_equal(looks_compressed(NEAR_81, &body), !less);
+    }
+    TW_PUT(&body, "211", STORED_BYTE, 0, 'x');
+    assert_true(looks_compressed(NEAR_81, &body));
+    TW_PUT(&body, "211", STORED_BYTE | RESERVED_KIND, 0, 'x');
+    assert_false(looks_compressed(NEAR_81, &body));
+    TW_PUT(&body, "21", 0, 0);
+    assert_false(looks_compressed(NEAR_81, &body));
+    TW_PUT(&body, "8211", 4, STORED_BYTE, 0, 'x');
+    assert_true(looks_compressed(NEAR_83, &body));
+    TW_PUT(&body, "8211", 4, STORED_BYTE, 0, 'x');
+    assert_false(looks_compressed(UNKNOWN_TYPE, &body));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(three_of_the_next_eight_records_must_fit),
@@ -162,6 +243,12 @@ int main(void) {
             a_size_that_runs_past_the_end_of_a_pipe_does_not_hide_the_records_after_it),
         cmocka_unit_test(aux_data_is_not_expected_to_look_like_a_record),
         cmocka_unit_test(a_compressed_record_with_a_flipped_type_is_not_a_record_of_a_new_type),
+        cmocka_unit_test(a_record_of_a_new_type_may_be_followed_by_a_message),
+        cmocka_unit_test(a_compressed_sample_that_swallows_the_next_is_damage),
+        cmocka_unit_test(a_broken_zstd_stream_is_reported_once),
+        cmocka_unit_test(skipping_ends_at_the_header_of_another_stream),
+        cmocka_unit_test(a_feature_that_comes_again_starts_another_stream_only_after_samples),
+        cmocka_unit_test(a_payload_of_zstd_is_full_or_has_whole_blocks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

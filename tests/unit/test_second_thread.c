@@ -132,11 +132,31 @@ TEST(parts_take_turns_and_a_run_may_stop_with_tasks_in_hand) {
     tw_free(r);
 }
 
+TEST(nothing_is_read_ahead_in_a_stream_or_a_wrapper) {
+    tw_recording *r = long_recording(100, 0);
+    for (int form = 0; form < 3; form++) {
+        tw_image image = tw_write(r, &(tw_layout){PD_CONTAINER_PIPE,
+                                                  form == 2 ? PD_WRAPPER_GZIP : PD_WRAPPER_NONE,
+                                                  .chain = TW_CHAIN_81, .cut = 1000});
+        test_source source = test_source_of(&image);
+        source.stream = form == 1;
+        pd_options options = with_second_thread();
+        submitted = 0;
+        test_reading reading = test_read(&source, NULL, &options);
+        assert_int_equal(submitted > 0, form == 0);
+        test_reading_free(&reading);
+        tw_image_free(&image);
+    }
+    tw_free(r);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(generated_streams_with_any_cut_and_framing),
         cmocka_unit_test(long_streams_of_small_and_of_full_records),
         cmocka_unit_test(damage_ahead_of_the_reader_costs_the_same),
-        cmocka_unit_test(parts_take_turns_and_a_run_may_stop_with_tasks_in_hand)};
+        cmocka_unit_test(parts_take_turns_and_a_run_may_stop_with_tasks_in_hand),
+        cmocka_unit_test(nothing_is_read_ahead_in_a_stream_or_a_wrapper),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,7 +3,10 @@
 #include <string.h>
 
 #include "reader/reader.h"
+#include "support/fixture.h"
+#include "support/late_executor.h"
 #include "support/opened.h"
+#include "support/reading.h"
 #include "support/unit.h"
 
 /* More than a new vector holds, so that each has to grow. */
@@ -37,6 +40,9 @@ static size_t expect_only_truths(test_opened *opened) {
     const pd_recording *recording = pd_reader_recording(opened->reader);
     for (size_t i = 0; i < recording->file_id_count; i++)
         assert_true(recording->file_ids[i].build_id.bytes[0] < EVENTS);
+    pd_bytes hostname;
+    if (pd_feature_bytes(opened->reader, PD_FEATURE_HOSTNAME, &hostname))
+        assert_int_not_equal(hostname.size, 0);
     return samples;
 }
 
@@ -98,11 +104,41 @@ TEST(no_sample_comes_after_a_later_stage_has_stopped_the_run) {
     test_close(opened);
 }
 
+TEST(any_allocation_may_fail_ahead_of_the_reader_and_in_a_joined_stream) {
+    tw_recording *r = new_recording();
+    tw_layout layout = {.container = PD_CONTAINER_PIPE, .chain = TW_CHAIN_81, .cut = 200};
+    tw_image image = tw_write(r, &layout), second = tw_write(r, &layout);
+    tw_append(image.parts, second.parts->data, second.parts->size);
+    for (size_t request = 2;; request++) {
+        test_source source = test_source_of(&image);
+        test_heap heap = {.refuse_at = request};
+        test_reading reading =
+            test_read(&source, &heap, &(pd_options){.executor = &test_late_executor});
+        pd_status status = reading.verdict.status;
+        test_reading_free(&reading);
+        if (heap.requests < request) break;
+        assert_int_equal(status, PD_LIMIT);
+    }
+    tw_image_free(&image);
+    tw_image_free(&second);
+    tw_free(r);
+}
+
+TEST(a_command_past_the_last_is_refused) {
+    tw_recording *r = new_recording();
+    test_result result = fixture_run(r, (pd_job){.command = PD_COMMAND_COUNT}, NULL);
+    assert_non_null(test_problem(&result, "bad-job"));
+    test_result_free(&result);
+    tw_free(r);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_allocation_or_read_may_fail),
         cmocka_unit_test(a_part_past_the_last_has_no_records),
         cmocka_unit_test(no_sample_comes_after_a_later_stage_has_stopped_the_run),
+        cmocka_unit_test(any_allocation_may_fail_ahead_of_the_reader_and_in_a_joined_stream),
+        cmocka_unit_test(a_command_past_the_last_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "container/tracepoint.h"
+#include "support/context.h"
 #include "support/opened.h"
 #include "support/unit.h"
 
@@ -112,6 +114,34 @@ TEST(tracing_data_may_end_in_an_empty_list_of_commands) {
     test_close(opened);
 }
 
+TEST(a_field_of_size_0_takes_the_rest) {
+    expect_fields(HEAD TW_FIELD("u16 rest[]", 2, 0, 0), "rest=[1027 ] ");
+}
+
+TEST(a_format_without_an_id_is_not_that_of_tracepoint_0) {
+    tw_recording *r = tw_new(false);
+    add_tracepoint(r, "name: one\nformat:\n" FIELD_A);
+    r->events[0].attr.config = 0;
+    test_opened *opened = test_open(r, (tw_layout){0});
+    const pd_event *event = pd_reader_recording(opened->reader)->events[0];
+    assert_false(pd_visit_tracepoint(opened->reader, event, TW_BYTES(""), NULL));
+    test_close(opened);
+}
+
+TEST(a_system_is_named_in_128_bytes_and_no_format_lacks_a_field_for_want_of_memory) {
+    char system[200];
+    memset(system, 's', sizeof system);
+    test_heap heap = {0};
+    pd_context cx = test_context_over(&heap);
+    pd_cursor text = pd_cursor_over(TW_BYTES(HEAD FIELD_A), false);
+    pd_tracepoint format;
+    assert_true(pd_parse_tracepoint(&cx, pd_bytes_at(system, sizeof system), text, 8, &format));
+    assert_int_equal(format.name.size, 128 + strlen(":one"));
+    cx.budget.limit = cx.budget.held;
+    assert_false(pd_parse_tracepoint(&cx, pd_string("sched"), text, 8, &format));
+    pd_context_close(&cx);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_keyword_is_required),
@@ -122,6 +152,10 @@ int main(void) {
         cmocka_unit_test(tracing_data_needs_its_magic_and_its_headings),
         cmocka_unit_test(a_string_whose_location_is_cut_is_left_out),
         cmocka_unit_test(tracing_data_may_end_in_an_empty_list_of_commands),
+        cmocka_unit_test(a_field_of_size_0_takes_the_rest),
+        cmocka_unit_test(a_format_without_an_id_is_not_that_of_tracepoint_0),
+        cmocka_unit_test(
+            a_system_is_named_in_128_bytes_and_no_format_lacks_a_field_for_want_of_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

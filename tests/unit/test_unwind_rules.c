@@ -295,6 +295,15 @@ TEST(the_vdso_is_unwound_by_its_own_rules) {
     expect_stack(&scene, "440 700 complete");
 }
 
+TEST(memory_that_was_not_recorded_is_not_made_up) {
+    EXPECT_RULES("\x16\x10\x02\x30\x06", "", TW_WORDS(TO_OUTER), "440 stack-cut");
+}
+
+TEST(a_return_address_of_0_is_the_end_and_one_with_no_place_is_a_fault) {
+    EXPECT_RULES("", "", TW_WORDS(0), "440 complete");
+    EXPECT_RULES("\x10\x10\x01\xff", "", TW_WORDS(TO_OUTER, TO_OUTER), "440 bad-rule");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(constants_have_their_width_and_sign),
@@ -313,6 +322,8 @@ int main(void) {
         cmocka_unit_test(an_unknown_instruction_spoils_its_fde),
         cmocka_unit_test(a_cie_with_an_unknown_letter_is_not_used),
         cmocka_unit_test(the_vdso_is_unwound_by_its_own_rules),
+        cmocka_unit_test(memory_that_was_not_recorded_is_not_made_up),
+        cmocka_unit_test(a_return_address_of_0_is_the_end_and_one_with_no_place_is_a_fault),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

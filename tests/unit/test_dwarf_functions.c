@@ -1,0 +1,131 @@
+/* Which functions DWARF gives an address, what they are called, and which of them are the same. */
+#include <string.h>
+
+#include "support/symbol_rig.h"
+#include "support/unit.h"
+
+enum { UNIT = 1, FUNCTION, INLINED, NAMESPACE };
+enum { LANGUAGE_C = 2, LANGUAGE_CPLUS = 4, SIZE = 16 };
+
+/* Each kind of entry has children. */
+#define WITH_CODE "\x11\x01\x12\x07"
+#define DESCRIBED "\x03\x08\x3f\x19\x3b\x0b" WITH_CODE
+#define ABBREVIATIONS                                                                              \
+    "\1\x11\1\x13\x0b" WITH_CODE "\0\0"                                                            \
+    "\2\x2e\1" DESCRIBED "\0\0"                                                                    \
+    "\3\x1d\1" DESCRIBED "\0\0"                                                                    \
+    "\4\x39\1\x03\x08\0\0"
+
+static tw_buffer unit_from(uint64_t start, uint8_t language) {
+    tw_buffer info = {0};
+    TW_PUT(&info, "42411188", 0, 4, 0, 8, UNIT, language, start, TW_ELF_PAGE);
+    return info;
+}
+
+static void open_function(tw_buffer *info, uint8_t kind, const char *name, uint8_t line,
+                          uint64_t start) {
+    tw_uint(info, 1, kind);
+    tw_cstring(info, name);
+    TW_PUT(info, "188", line, start, SIZE);
+}
+
+/* Uses up both. */
+static pd_module_symbols *module_of(test_rig *rig, tw_elf *elf, tw_buffer *info) {
+    tw_set(info, 0, 4, info->size - 4);
+    tw_elf_section(elf, ".debug_info", SHT_PROGBITS, info);
+    tw_append(info, ABBREVIATIONS, sizeof ABBREVIATIONS);
+    tw_elf_section(elf, ".debug_abbrev", SHT_PROGBITS, info);
+    return test_rig_module(rig, "/bin/app", test_rig_finish(rig, elf));
+}
+
+static void expect_frames(tw_elf elf, tw_buffer *info, const char *frames) {
+    test_rig *rig = test_rig_new();
+    assert_string_equal(test_rig_frames(rig, module_of(rig, &elf, info), TW_TEXT), frames);
+    test_rig_free(rig);
+}
+
+static void expect_of_f(tw_elf elf, uint64_t unit_start, const char *frames) {
+    tw_buffer info = unit_from(unit_start, LANGUAGE_CPLUS);
+    open_function(&info, FUNCTION, "f", 1, TW_TEXT);
+    expect_frames(elf, &info, frames);
+}
+
+TEST(a_unit_must_start_in_an_executable_section) {
+    expect_of_f(tw_elf_new(EM_X86_64), TW_TEXT, "f@:0 ");
+    expect_of_f(tw_elf_new(EM_X86_64), TW_TEXT - 1, "");
+    tw_elf elf = tw_elf_new(EM_X86_64);
+    elf.text_size = UINT64_MAX;
+    expect_of_f(elf, TW_TEXT, "f@:0 ");
+    elf = tw_elf_new(EM_X86_64);
+    tw_set(&elf.headers, sizeof(Elf64_Shdr) + offsetof(Elf64_Shdr, sh_flags), 8, 0);
+    expect_of_f(elf, TW_TEXT, "");
+}
+
+TEST(a_function_is_spelt_as_its_symbol_unless_that_names_another) {
+    for (int is_folded = 0; is_folded < 2; is_folded++) {
+        tw_elf elf = tw_elf_new(EM_X86_64);
+        tw_elf_symbol(&elf, is_folded ? "_ZN1n1gEv" : "_ZN1n1fEv", STB_LOCAL, TW_TEXT, SIZE);
+        expect_of_f(elf, TW_TEXT, is_folded ? "f@:0 " : "n::f@:0 ");
+    }
+}
+
+TEST(a_call_in_a_discarded_function_is_discarded_too) {
+    for (uint64_t start = 0; start <= TW_TEXT; start += TW_TEXT) {
+        tw_buffer info = unit_from(TW_TEXT, LANGUAGE_C);
+        open_function(&info, FUNCTION, "outer", 1, start);
+        open_function(&info, INLINED, "inner", 2, TW_TEXT);
+        expect_frames(tw_elf_new(EM_X86_64), &info, start ? "inner@:0 outer@:0 " : "");
+    }
+}
+
+TEST(a_name_loses_the_qualifier_that_does_not_fit_in_16_kib) {
+    for (size_t more = 0; more < 2; more++) {
+        test_rig *rig = test_rig_new();
+        tw_elf elf = tw_elf_new(EM_X86_64);
+        tw_buffer info = unit_from(TW_TEXT, LANGUAGE_CPLUS);
+        tw_uint(&info, 1, NAMESPACE);
+        tw_fill(&info, 'n', (16 << 10) - strlen("::f") + more);
+        tw_uint(&info, 1, 0);
+        open_function(&info, FUNCTION, "f", 1, TW_TEXT);
+        const char *frames = test_rig_frames(rig, module_of(rig, &elf, &info), TW_TEXT);
+        assert_int_equal(strcspn(frames, "@"), more ? 1 : 16 << 10);
+        test_rig_free(rig);
+    }
+}
+
+TEST(an_external_name_is_one_function_only_where_there_are_no_overloads) {
+    for (uint8_t language = LANGUAGE_C; language <= LANGUAGE_CPLUS; language += 2) {
+        test_rig *rig = test_rig_new();
+        tw_elf elf = tw_elf_new(EM_X86_64);
+        tw_buffer info = unit_from(TW_TEXT, language);
+        open_function(&info, FUNCTION, "f", 1, TW_TEXT);
+        tw_uint(&info, 1, 0);
+        open_function(&info, FUNCTION, "f", 2, TW_TEXT + SIZE);
+        pd_module_symbols *app = module_of(rig, &elf, &info);
+        uint32_t first = pd_source_frames_at(rig->symbols, app, TW_TEXT)->items->function;
+        uint32_t second = pd_source_frames_at(rig->symbols, app, TW_TEXT + SIZE)->items->function;
+        assert_int_equal(first == second, language == LANGUAGE_C);
+        test_rig_free(rig);
+    }
+}
+
+TEST(paths_that_differ_in_dots_and_slashes_have_one_key) {
+    test_rig *rig = test_rig_new();
+    pd_buffer plain = {0}, winding = {0};
+    pd_add_path_key(&rig->cx, &plain, pd_string("/a/b.h"));
+    pd_add_path_key(&rig->cx, &winding, pd_string("/a/.//c/../b.h"));
+    assert_true(pd_bytes_equal(pd_buffer_bytes(&plain), pd_buffer_bytes(&winding)));
+    test_rig_free(rig);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_unit_must_start_in_an_executable_section),
+        cmocka_unit_test(a_function_is_spelt_as_its_symbol_unless_that_names_another),
+        cmocka_unit_test(a_call_in_a_discarded_function_is_discarded_too),
+        cmocka_unit_test(a_name_loses_the_qualifier_that_does_not_fit_in_16_kib),
+        cmocka_unit_test(an_external_name_is_one_function_only_where_there_are_no_overloads),
+        cmocka_unit_test(paths_that_differ_in_dots_and_slashes_have_one_key),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,109 @@
+/* A jitdump's records at their bounds. */
+#include "support/symbol_rig.h"
+#include "support/unit.h"
+#include "symbols/jit/jitdump.h"
+
+enum { LOAD = 0, DEBUG_INFO = 2, CLOSE = 3, CODE = 0x9000, SIZE = 16, V8_BIAS = 64 };
+
+static tw_buffer new_dump(bool by_v8) {
+    tw_buffer dump = {0};
+    TW_PUT(&dump, "44444488", 0x4a695444, 1, 40, EM_X86_64, by_v8 ? 0xdeadbeef : 0, 1, 0, 0);
+    return dump;
+}
+
+static void add_load(tw_buffer *dump, uint64_t address, uint64_t size, pd_bytes name) {
+    TW_PUT(dump, "44888888", LOAD, 57 + name.size, 1, 0, 0, address, size, 1);
+    tw_append(dump, name.data, name.size);
+    tw_uint(dump, 1, 0);
+}
+
+static void add_line(tw_buffer *dump, uint64_t function, uint64_t address, pd_bytes file) {
+    TW_PUT(dump, "44888844", DEBUG_INFO, 49 + file.size, 1, function, 1, address, 7, 0);
+    tw_append(dump, file.data, file.size);
+    tw_uint(dump, 1, 0);
+}
+
+/* Uses up the bytes. */
+static pd_jitdump parse(test_rig *rig, tw_buffer *bytes) {
+    pd_lent_file file = test_rig_lend(rig, PD_FILE_ELF, "", test_rig_keep(rig, bytes));
+    pd_jitdump dump = {.wants_lines = true};
+    assert_true(pd_jitdump_read(&file, &dump));
+    return dump;
+}
+
+TEST(code_has_at_most_4_gib_and_ends_with_the_addresses) {
+    static const struct {
+        uint64_t address, size, changes;
+    } cases[] = {{CODE, UINT32_MAX, 1},
+                 {CODE, UINT32_MAX + UINT64_C(1), 0},
+                 {UINT64_MAX - 8, SIZE, 1},
+                 {UINT64_MAX, SIZE, 0}};
+    test_rig *rig = test_rig_new();
+    for (size_t i = 0; i < TW_COUNT(cases); i++) {
+        tw_buffer dump = new_dump(false);
+        TW_PUT(&dump, "448", CLOSE, 16, 0); /* a record with no body is not the end */
+        add_load(&dump, cases[i].address, cases[i].size, TW_BYTES("f"));
+        assert_int_equal(parse(rig, &dump).changes.count, cases[i].changes);
+    }
+    test_rig_free(rig);
+}
+
+TEST(a_line_must_lie_in_the_function_that_follows_it) {
+    static const struct {
+        uint64_t function, address;
+    } cases[] = {{CODE, CODE + SIZE - 1}, {CODE, CODE + SIZE}, {CODE + 1, CODE}};
+    test_rig *rig = test_rig_new();
+    for (size_t i = 0; i < TW_COUNT(cases); i++) {
+        tw_buffer bytes = new_dump(false);
+        add_line(&bytes, cases[i].function, cases[i].address, TW_BYTES("a.js"));
+        add_load(&bytes, CODE, SIZE, TW_BYTES("f"));
+        pd_jitdump dump = parse(rig, &bytes);
+        assert_int_equal(dump.lines.count && dump.lines.items->line == 7, i == 0);
+    }
+    test_rig_free(rig);
+}
+
+TEST(long_names_are_cut) {
+    test_rig *rig = test_rig_new();
+    tw_buffer bytes = {0};
+    tw_fill(&bytes, 'n', 5000);
+    pd_bytes name = test_rig_keep(rig, &bytes);
+    bytes = new_dump(false);
+    add_line(&bytes, CODE, CODE, name);
+    add_load(&bytes, CODE, SIZE, name);
+    pd_jitdump dump = parse(rig, &bytes);
+    assert_int_equal(dump.functions.items->name_limit, 4096 - 56);
+    assert_int_equal(dump.files.strings.items->size, PD_MAX_PATH);
+    test_rig_free(rig);
+}
+
+TEST(the_start_of_a_path_that_node_overwrote_comes_from_the_name_of_the_function) {
+    test_rig *rig = test_rig_new();
+    tw_buffer bytes = new_dump(true);
+    add_line(&bytes, CODE, CODE + V8_BIAS, TW_BYTES("sixteen of noise/app.js"));
+    add_load(&bytes, CODE, SIZE, TW_BYTES("JS:*f /srv/the/project/app.js:1:1"));
+    assert_true(pd_bytes_are(*parse(rig, &bytes).files.strings.items, "/srv/the/project/app.js"));
+    test_rig_free(rig);
+}
+
+TEST(another_file_is_no_jitdump) {
+    test_rig *rig = test_rig_new();
+    test_rig_lend(rig, PD_FILE_ELF, NULL, TW_BYTES("something else"));
+    pd_module_key key = {.kind = PD_MODULE_JITDUMP, .path = pd_string("/jit-1.dump")};
+    assert_int_equal(
+        pd_module_symbols_search(rig->symbols, pd_module_symbols_for(rig->symbols, &key)),
+        PD_MODULE_MISSING);
+    test_rig_free(rig);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(code_has_at_most_4_gib_and_ends_with_the_addresses),
+        cmocka_unit_test(a_line_must_lie_in_the_function_that_follows_it),
+        cmocka_unit_test(long_names_are_cut),
+        cmocka_unit_test(
+            the_start_of_a_path_that_node_overwrote_comes_from_the_name_of_the_function),
+        cmocka_unit_test(another_file_is_no_jitdump),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
