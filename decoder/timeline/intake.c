@@ -404,7 +404,6 @@ static void take_switch(pd_intake *intake, const pd_record *record) {
 /* EXIT removes no thread: samples can follow it, and a thread is kept until its tid is used again.
  */
 void pd_intake_record(pd_intake *intake, const pd_record *record) {
-    if (!record->decoded) return;
     if (record->type == PD_RECORD_SAMPLE) {
         if (!record->event) return;
         if (PD_UNLIKELY(pd_has_raw_off_cpu(record)))
