@@ -7,8 +7,9 @@
 #include "support/memory_files.h"
 #include "support/unit.h"
 #include "support/writer_elf.h"
+#include "support/writer_go.h"
 
-enum { MANY = 10, APP = 0x1000 };
+enum { MANY = 10, APP = 0x1000, HEAD = 64 };
 
 struct story {
     tw_recording *r;
@@ -28,11 +29,17 @@ static void *resize_scarce(void *context, void *block, size_t old_size, size_t n
     return test_heap_memory(heap).resize(heap, block, old_size, new_size);
 }
 
+/* These jobs get the recording twice. */
+static bool compares(const pd_job *job) {
+    return job->command == PD_COMMAND_DIFF || strcmp(job->input_name, "twice") == 0;
+}
+
 static test_result run(const tw_image *image, const pd_job *job, test_files *files,
                        struct scarce_heap *scarce) {
     test_source source = test_source_of(image);
     test_result result = {0};
-    pd_host host = {.memory = {scarce, resize_scarce},
+    pd_host host = {.next_input = compares(job) ? test_source_again : NULL,
+                    .memory = {scarce, resize_scarce},
                     .input = test_source_input(&source),
                     .output = test_result_sink(&result),
                     .files = test_files_lender(files)};
@@ -46,13 +53,18 @@ static void refuse_each_allocation(const tw_image *image, const pd_job *job, tes
     struct scarce_heap plenty = {0};
     test_result whole = run(image, job, &files, &plenty);
     assert_int_equal(whole.status, PD_COMPLETE);
-    bool is_all_or_nothing = job->command == PD_COMMAND_FOLDED || job->command == PD_COMMAND_REPORT;
+    bool is_all_or_nothing = job->command == PD_COMMAND_FOLDED ||
+                             job->command == PD_COMMAND_REPORT || job->command == PD_COMMAND_DIFF;
     for (size_t i = 0; i < 2 * plenty.heap.requests; i++) {
         test_result result =
             run(image, job, &files, &(struct scarce_heap){{.refuse_at = 1 + i / 2}, i % 2});
         assert_int_equal(result.status, PD_LIMIT);
         if (is_all_or_nothing && result.output.size)
             assert_string_equal(test_output(&result), test_output(&whole));
+        /* These give a size or the status first, and do not start once the run has stopped. */
+        if (job->command == PD_COMMAND_REPAIR || job->command == PD_COMMAND_FLAMEGRAPH)
+            assert_true(!result.output.size ||
+                        !memcmp(result.output.data, whole.output.data, HEAD));
         test_result_free(&result);
     }
     test_result_free(&whole);
@@ -214,6 +226,59 @@ TEST(symbols_in_a_simpleperf_recording) {
     sweep((struct story){.r = r}, "app;in_record;in_feature 1\n", ONLY_FOLDED);
 }
 
+/* Threads that wait, files with inodes, JIT code, and calls that are inlined, in several parts. */
+static tw_recording *busy_recording(void) {
+    enum { SWITCHES = 3, HAS_SWITCH_RECORDS = 1 << 26 };
+    tw_recording *r = fixture_new();
+    tw_add_event(r, "cs",
+                 &(pd_attr){PD_TYPE_SOFTWARE, .config = SWITCHES, .sample_type = TW_USUAL_FIELDS,
+                            .flags = HAS_SWITCH_RECORDS});
+    for (uint64_t i = 0; i < 3 * (uint64_t)MANY; i++) {
+        char path[32];
+        (void)snprintf(path, sizeof path, "/lib/%d.so", (int)i);
+        uint64_t library = 0x10000 * (i + 1), inner = APP + TW_TEXT + i;
+        int32_t tid = r->now.tid = 100 + (int32_t)i;
+        r->now.pid = FIXTURE_PID;
+        r->part = (uint32_t)(i % 3);
+        tw_add_map(r, PD_RECORD_MMAP2, PD_CPUMODE_USER,
+                   &(pd_mmap){FIXTURE_PID, FIXTURE_PID, library, 0x1000, .inode = 1 + i,
+                              .filename = {(const uint8_t *)path, strlen(path)}});
+        tw_comm(r, FIXTURE_PID, tid, path, false);
+        tw_fork(r, tid + 100, tid + 100, tid + 200, tid + 200);
+        FIXTURE_STACK(r, library, APP + TW_TEXT, 0x9000);
+        fixture_sample(r,
+                       (tw_sample){.tid = tid, .cpu = tid, .callchain = TW_WORDS(inner, library)});
+        fixture_sample(r,
+                       (tw_sample){.event = 1, .tid = tid, .callchain = TW_WORDS(inner, 0x9000)});
+        tw_begin(r, PD_RECORD_SWITCH, PD_MISC_SWITCH_OUT);
+        tw_end(r);
+    }
+    return r;
+}
+
+TEST(each_question_about_a_busy_recording) {
+    static const pd_job jobs[] = {
+        {PD_COMMAND_REPORT, .sort = {PD_BY_CPU, PD_BY_LINE}, .inlining = PD_INLINE_ON},
+        {PD_COMMAND_REPORT, .function = "main.f", .inlining = PD_INLINE_ON},
+        {PD_COMMAND_FOLDED, .filter.comm = "app", .lines = true, .inlining = PD_INLINE_ON},
+        {PD_COMMAND_FLAMEGRAPH, .schema_2 = true},
+        {PD_COMMAND_FLAMEGRAPH, .input_name = "twice", .schema_2 = true},
+        {.command = PD_COMMAND_PPROF},
+        {PD_COMMAND_SUMMARY, .json = true},
+        {PD_COMMAND_REPAIR, .scrub = true},
+        {PD_COMMAND_DIFF, .json = true}};
+    tw_recording *r = busy_recording();
+    tw_elf elf = tw_go_elf(tw_go_usual());
+    test_files files = {.files = {{PD_FILE_ELF, "/bin/app", tw_elf_finish(&elf, r)}}};
+    for (size_t i = 0; i < TW_COUNT(jobs); i++) {
+        pd_container container = i == 0 ? PD_CONTAINER_DIRECTORY : PD_CONTAINER_FILE;
+        tw_image image = tw_write(r, &(tw_layout){.container = container});
+        refuse_each_allocation(&image, &jobs[i], files);
+        tw_image_free(&image);
+    }
+    tw_free(r);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(processes_that_start_with_each_kind_of_record),
@@ -223,6 +288,7 @@ int main(void) {
         cmocka_unit_test(stubs_that_are_named_in_order),
         cmocka_unit_test(a_kernel_and_its_modules),
         cmocka_unit_test(symbols_in_a_simpleperf_recording),
+        cmocka_unit_test(each_question_about_a_busy_recording),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 /* A jitdump's records at their bounds. */
+#include "support/fixture.h"
 #include "support/symbol_rig.h"
 #include "support/unit.h"
 #include "symbols/jit/jitdump.h"
@@ -96,6 +97,28 @@ TEST(another_file_is_no_jitdump) {
     test_rig_free(rig);
 }
 
+TEST(code_is_replaced_at_the_very_time_of_its_load_also_for_a_new_thread) {
+    enum { USES_CLOCKID = 1 << 25, MONOTONIC = 1, TIME_AT = 8 };
+    tw_buffer dump = new_dump(false);
+    add_load(&dump, CODE, SIZE, TW_BYTES("old"));
+    size_t second = dump.size;
+    add_load(&dump, CODE, SIZE, TW_BYTES("new"));
+    tw_set(&dump, second + TIME_AT, 8, 2000);
+    tw_recording *r = fixture_new();
+    r->events[0].attr.flags |= USES_CLOCKID;
+    r->events[0].attr.clockid = MONOTONIC;
+    tw_mmap(r, FIXTURE_PID, 0x5000, 0x1000, 0, "/jit-10.dump");
+    tw_fork(r, FIXTURE_PID, FIXTURE_PID + 1, FIXTURE_PID, FIXTURE_PID);
+    for (uint64_t time = 1999; time <= 2000; time++)
+        fixture_sample(r, (tw_sample){.time = time, .ip = CODE});
+    test_files files = {.files = {{PD_FILE_ELF, "/jit-10.dump", tw_view(&dump)}}};
+    test_result result = test_run_with_files(r, (pd_job){.command = PD_COMMAND_FOLDED}, &files);
+    assert_string_equal(test_output(&result), "app;new 1\napp;old 1\n");
+    test_result_free(&result);
+    tw_release(&dump);
+    tw_free(r);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(code_has_at_most_4_gib_and_ends_with_the_addresses),
@@ -104,6 +127,7 @@ int main(void) {
         cmocka_unit_test(
             the_start_of_a_path_that_node_overwrote_comes_from_the_name_of_the_function),
         cmocka_unit_test(another_file_is_no_jitdump),
+        cmocka_unit_test(code_is_replaced_at_the_very_time_of_its_load_also_for_a_new_thread),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -100,12 +100,43 @@ TEST(the_first_mapping_is_the_busiest_program) {
     expect_text(profile, field_at(profile, MAPPING, 0), MAPPING_FILE, "/bin/busiest");
 }
 
+TEST(numbers_stop_at_the_largest_that_pprof_has) {
+    enum { SAMPLE = 2, SAMPLE_VALUES = 2, DURATION = 10, PERIOD = 12, MAPPING_LIMIT = 3 };
+    tw_recording *r = fixture_new();
+    tw_add_event(r, "faults", &r->events[0].attr);
+    /* A second map of the file is longer, and pprof gets the two as one. */
+    tw_mmap(r, FIXTURE_PID, UINT64_C(1) << 63, 0x1000, 0, "/bin/long");
+    tw_mmap(r, 20, 0x1000, UINT64_MAX - 0x2000, 0, "/bin/long");
+    fixture_sample(r, (tw_sample){.ip = UINT64_C(1) << 63, .period = UINT64_MAX});
+    fixture_sample(r, (tw_sample){.event = 1, .pid = 20, .ip = 0x1001, .time = UINT64_C(3) << 62});
+    pd_cursor profile = profile_of(r, NULL);
+    assert_int_equal(field_at(profile, PERIOD, 0).value, INT64_MAX);
+    assert_int_equal(field_at(profile, DURATION, 0).value, INT64_MAX);
+    pd_cursor values = field_at(field_at(profile, SAMPLE, 0).bytes, SAMPLE_VALUES, 0).bytes;
+    assert_int_equal(pd_uleb128(&values), INT64_MAX);
+    assert_int_equal(field_at(field_at(profile, MAPPING, 0).bytes, MAPPING_LIMIT, 0).value,
+                     UINT64_MAX);
+}
+
+TEST(one_sample_has_a_date_and_code_with_no_name_has_no_function) {
+    enum { TIME = 9 };
+    tw_recording *r = fixture_new();
+    TW_PUT(tw_feature(r, PD_FEATURE_CLOCK_DATA), "4488", 1, 1, 5000000, 0);
+    fixture_sample(r, (tw_sample){.time = 7, .ip = 0x1000});
+    pd_cursor profile = profile_of(r, NULL);
+    assert_int_equal(field_at(profile, TIME, 0).value, 5000007);
+    for (size_t i = 0; i < count_of(profile, FUNCTION); i++)
+        expect_text(profile, field_at(profile, FUNCTION, i), FUNCTION_NAME, "[truncated]");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_name_comes_out_whole_where_its_length_takes_another_byte),
         cmocka_unit_test(there_is_one_sample_type_for_one_event_or_for_none),
         cmocka_unit_test(an_address_in_no_map_has_no_mapping),
         cmocka_unit_test(the_first_mapping_is_the_busiest_program),
+        cmocka_unit_test(numbers_stop_at_the_largest_that_pprof_has),
+        cmocka_unit_test(one_sample_has_a_date_and_code_with_no_name_has_no_function),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -184,6 +184,22 @@ TEST(records_without_trailers_get_none) {
     test_close(repaired);
 }
 
+TEST(a_long_trace_is_copied_whole_under_the_highest_limit_on_expansion) {
+    enum { TRACE = 40000 };
+    tw_recording *r = test_recording_of(TW_USUAL_FIELDS, false);
+    TW_RECORD(r, PD_RECORD_AUXTRACE, "8884444", TRACE, 0, 0, 0, 0, 0, 0);
+    tw_fill(&r->data, 7, TRACE);
+    tw_image image = tw_write(r, &(tw_layout){.wrapper = PD_WRAPPER_GZIP});
+    test_source source = test_source_of(&image);
+    pd_job job = {PD_COMMAND_REPAIR, .options.limits.max_expansion = UINT64_MAX};
+    test_result result = test_run(&job, &source, NULL, NULL);
+    assert_int_equal(result.status, PD_COMPLETE);
+    assert_true(result.output.size > TRACE);
+    test_result_free(&result);
+    tw_image_free(&image);
+    tw_free(r);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_tracepoint_gets_a_stand_in_format),
@@ -194,6 +210,7 @@ int main(void) {
         cmocka_unit_test(build_ids_from_records_are_kept_if_their_path_can_be_one),
         cmocka_unit_test(no_deferred_marker_is_left_even_where_it_is_all_that_a_chain_has),
         cmocka_unit_test(records_without_trailers_get_none),
+        cmocka_unit_test(a_long_trace_is_copied_whole_under_the_highest_limit_on_expansion),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
