@@ -104,7 +104,6 @@ def is_found_by_fuzzing(linker: Linker, program: Path, target: Target, number: i
 
 def fuzz_survivors(trial: Trial, linker: Linker, seconds: float, pool: concurrent.futures.Executor) -> None:
     """Each survivor's time is shared among the targets whose corpus reaches it."""
-    FUZZING.make(targets_named([]))
     programs = {target: linker.link(f"fuzzers/{target.program}") for target in targets_named([])}
 
     def fuzz(number: int) -> None:
@@ -123,7 +122,8 @@ def checks_of(linker: Linker, suites: list[str]) -> list[Check]:
 
 
 def try_mutants(mutants: list[Mutant], suites: list[str], seconds: float) -> Trial:
-    """The plain build comes first, since it is several times quicker and catches most."""
+    """The plain build comes first, since it is several times quicker and catches most. The sanitizers
+    of gcc and clang each see faults that the other's miss."""
     trial = Trial(mutants)
     with (tempfile.TemporaryDirectory(dir=WORK) as folder,
           concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool):
@@ -133,8 +133,12 @@ def try_mutants(mutants: list[Mutant], suites: list[str], seconds: float) -> Tri
             run_quietly([ROOT / "tests" / "sanitize" / "setup"])
             sanitized = Linker(ROOT / "build" / "sanitize", mutants, Path(folder, "sanitized"))
             list(pool.map(trial.meet, checks_of(sanitized, suites)))
-        if trial.alive() and seconds:
-            fuzz_survivors(trial, Linker(FUZZING.out.parent / "oss-fuzz", mutants, Path(folder, "fuzzed")), seconds, pool)
+        if trial.alive():
+            FUZZING.make(targets_named([]))
+            fuzzed = Linker(FUZZING.out.parent / "oss-fuzz", mutants, Path(folder, "fuzzed"))
+            list(pool.map(trial.meet, checks_of(fuzzed, [])))
+            if seconds:
+                fuzz_survivors(trial, fuzzed, seconds, pool)
     return trial
 
 

@@ -233,6 +233,8 @@ static tw_recording *busy_recording(void) {
     tw_add_event(r, "cs",
                  &(pd_attr){PD_TYPE_SOFTWARE, .config = SWITCHES, .sample_type = TW_USUAL_FIELDS,
                             .flags = HAS_SWITCH_RECORDS});
+    /* They fill a new vector, so that it has to grow for the event of the waits. */
+    while (r->event_count < 8) tw_add_event(r, "unused", &r->events[0].attr);
     for (uint64_t i = 0; i < 3 * (uint64_t)MANY; i++) {
         char path[32];
         (void)snprintf(path, sizeof path, "/lib/%d.so", (int)i);

@@ -81,6 +81,10 @@ TEST(a_header_must_be_of_a_known_version_and_of_this_file) {
         pd_elf elf = test_rig_open(rig, file_of(rig, p));
         assert_int_equal(pd_pclntab_read(&elf, &table), cases[i].is_read);
     }
+    tw_buffer file = file_of(rig, tw_go_usual());
+    file.data[TW_ELF_PAGE + 4] = 1; /* the padding after the magic number */
+    pd_elf elf = test_rig_open(rig, file);
+    assert_false(pd_pclntab_read(&elf, &table));
     test_rig_free(rig);
 }
 

@@ -95,12 +95,12 @@ TEST(spare_bytes_are_no_branch_counters_where_no_event_has_those) {
 TEST(a_trailer_may_follow_a_name_that_is_not_padded) {
     tw_recording *r = test_recording_of(TW_USUAL_FIELDS, false);
     r->now.time = 1234;
-    tw_buffer *body = tw_begin(r, PD_RECORD_COMM, 0);
-    TW_PUT(body, "4411", 1, 1, 'a', 0);
+    tw_buffer *body = tw_begin(r, PD_RECORD_KSYMBOL, 0);
+    TW_PUT(body, "842211", 0x1000, 16, 1, 0, 'a', 0);
     tw_put_trailer(body, r);
     tw_end_bare(r);
     test_opened *opened = test_open(r, (tw_layout){0});
-    assert_int_equal(test_next(opened, PD_RECORD_COMM)->sample_id.time, 1234);
+    assert_int_equal(test_next(opened, PD_RECORD_KSYMBOL)->sample_id.time, 1234);
     test_close(opened);
 }
 
