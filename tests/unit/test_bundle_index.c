@@ -78,8 +78,8 @@ TEST(links_are_followed_eight_times_and_count_as_one_recording) {
     struct unpacked u;
     begin(&u);
     add_file(&u, "0", "PERFILE2");
-    for (char name = '1'; name <= '9'; name++)
-        add_link(&u, (char[]){name, 0}, (char[]){(char)(name - 1), 0});
+    for (int name = '1'; name <= '9'; name++)
+        add_link(&u, (char[]){(char)name, 0}, (char[]){(char)(name - 1), 0});
     assert_true(parse(&u, finish(&u)));
     assert_int_equal(PD_AT(&u.bundle.members, 8).content, PD_CONTENT_RECORDING);
     assert_int_equal(PD_AT(&u.bundle.members, 9).content, PD_CONTENT_OTHER);

@@ -94,10 +94,10 @@ TEST(a_name_loses_the_qualifier_that_does_not_fit_in_16_kib) {
 }
 
 TEST(an_external_name_is_one_function_only_where_there_are_no_overloads) {
-    for (uint8_t language = LANGUAGE_C; language <= LANGUAGE_CPLUS; language += 2) {
+    for (unsigned language = LANGUAGE_C; language <= LANGUAGE_CPLUS; language += 2) {
         test_rig *rig = test_rig_new();
         tw_elf elf = tw_elf_new(EM_X86_64);
-        tw_buffer info = unit_from(TW_TEXT, language);
+        tw_buffer info = unit_from(TW_TEXT, (uint8_t)language);
         open_function(&info, FUNCTION, "f", 1, TW_TEXT);
         tw_uint(&info, 1, 0);
         open_function(&info, FUNCTION, "f", 2, TW_TEXT + SIZE);
