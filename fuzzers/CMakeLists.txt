@@ -10,6 +10,8 @@ if(CMAKE_C_FLAGS MATCHES "fuzzer-no-link")
   set(PD_NO_COMPARISON_HOOKS -fno-sanitize-coverage=trace-cmp)
 endif()
 include(libraries.cmake)
+target_compile_options(pd_decoder PRIVATE ${PD_NO_COVERAGE})
+target_compile_options(pd_common PRIVATE ${PD_NO_COVERAGE})
 
 # At the usual -O1, each read of the cursor stays a call, with a stack frame that ASan must poison.
 if(PD_FUZZ_ENGINE AND CMAKE_C_FLAGS MATCHES "-O1" AND NOT CMAKE_C_FLAGS MATCHES "-O0")
@@ -24,7 +26,8 @@ set_source_files_properties(
   ${common}/byte_writer.c ${common}/escape.c ${decoder}/base/allocate.c ${decoder}/base/budget.c
   ${decoder}/base/hash_index.c ${decoder}/base/problems.c ${decoder}/base/vector.c
   ${decoder}/container/data_range.c ${decoder}/container/identify.c ${decoder}/container/unclaimed.c
-  ${decoder}/framing/window.c ${decoder}/reader/salvage.c ${decoder}/records/types.c
+  ${decoder}/framing/frame.c ${decoder}/framing/window.c ${decoder}/reader/reader.c
+  ${decoder}/reader/salvage.c ${decoder}/reader/tally.c ${decoder}/records/types.c
   ${decoder}/symbols/by_start.c ${decoder}/timeline/queue.c ${decoder}/writers/format/out.c
   DIRECTORY ${common} ${decoder} PROPERTIES COMPILE_OPTIONS "${PD_NO_COMPARISON_HOOKS}")
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import campaign, corpus, coverage, mutants, planted
+from . import campaign, corpus, coverage, mutants, planted, race
 from .builds import ENGINES, SANITIZERS, Build
 from .findings import minimise, replay
 from .targets import CORPUS, WORK, Failure, files_in, shown, targets_named
@@ -96,6 +96,12 @@ def mutate(arguments: argparse.Namespace) -> bool:
                            arguments.suites)
 
 
+def run_race(arguments: argparse.Namespace) -> bool:
+    """Compare the speed and the reach of lean_file with those of an earlier commit's file."""
+    race.race(arguments.commit, arguments.time, arguments.seed)
+    return True
+
+
 def refresh(arguments: argparse.Namespace) -> bool:
     """Write the seeds anew, and move the least that keeps the campaigns' coverage to corpus/."""
     corpus.refresh(arguments.targets)
@@ -159,6 +165,9 @@ def parse(words: list[str]) -> argparse.Namespace:
     command.add_argument("--count", type=int, default=20)
     command.add_argument("--suites", type=some_of(("unit", "cli", "oracle", "compat")), default="unit,cli",
                          help="default: unit,cli")
+    command.add_argument("--seed", type=int, default=1)
+    command = add("race", run_race, time="2m")
+    command.add_argument("commit", metavar="COMMIT")
     command.add_argument("--seed", type=int, default=1)
     add("refresh", refresh).add_argument("targets", nargs="*", metavar="TARGET")
     add("history", show_history)

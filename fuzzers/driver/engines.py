@@ -65,7 +65,7 @@ class Run:
         command = [str(self.build.program(self.target)), f"-seed={seed}", f"-timeout={timeout}",
                    f"-max_len={self.target.max_len}", f"-runs={runs or -1}", "-rss_limit_mb=2560",
                    "-print_final_stats=1", "-print_funcs=0", "-artifact_prefix=finding-",
-                   f"-entropic={self.target.entropic}", f"-entropic_scale_per_exec_time={int(not runs)}",
+                   f"-use_counters={self.target.use_counters}", f"-entropic_scale_per_exec_time={int(not runs)}",
                    "out", "in"]
         if self.target.dictionary:
             command.append(f"-dict={self.target.dictionary}")

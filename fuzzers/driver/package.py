@@ -15,7 +15,7 @@ def package(target: Target, built: Path, out: Path) -> None:
             if path.stat().st_size <= target.max_len:
                 seeds.writestr("-".join(path.relative_to(CORPUS).parts), path.read_bytes())
     options = f"[libfuzzer]\nmax_len = {target.max_len}\ntimeout = {TIMEOUT_SECONDS}\n"
-    options += f"entropic = {target.entropic}\n"
+    options += f"use_counters = {target.use_counters}\nentropic_scale_per_exec_time = 1\n"
     if target.dictionary:
         shutil.copyfile(target.dictionary, out / f"{target.program}.dict")
         options += f"dict = {target.program}.dict\n"

@@ -39,7 +39,7 @@ class Target:
     shared_folders: tuple[str, ...]
     dictionary: Path | None
     max_len: int
-    entropic: int
+    use_counters: int
 
     @property
     def program(self) -> str:
@@ -62,7 +62,7 @@ def read_target(source: Path) -> Target:
     dictionary = settings.get("dict")
     return Target(source.stem, tuple(filter(None, settings.get("seeds", "").split(","))),
                   ROOT / "fuzzers" / "dictionaries" / f"{dictionary}.dict" if dictionary else None,
-                  int(settings.get("max_len", 65536)), int(settings.get("entropic", 1)))
+                  int(settings.get("max_len", 65536)), int(settings.get("use_counters", 1)))
 
 
 def targets_named(names: list[str]) -> list[Target]:

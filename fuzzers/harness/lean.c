@@ -1,5 +1,7 @@
 #include "harness/lean.h"
 
+#include <string.h>
+
 static volatile uint8_t last_touched;
 
 /* Bytes that start and end inside an object lie inside it. */
@@ -24,6 +26,10 @@ static void touch_sample(const pd_sample *sample) {
     touch(sample->user_stack.data, sample->user_stack.size);
     touch(sample->raw.data, sample->raw.size);
     touch(sample->aux.data, sample->aux.size);
+    uint64_t value, mask = sample->user_registers.mask;
+    if (mask &&
+        pd_register_at(&sample->user_registers, 63 - (unsigned)__builtin_clzll(mask), &value))
+        last_touched = (uint8_t)value;
 }
 
 /* Listing a record's fields takes several times as long as decoding it, and runs the same code for
@@ -39,6 +45,15 @@ static void read_records(pd_reader *reader) {
         last_type = record->type;
         last_event = record->event;
     }
+}
+
+static void read_verdict(const pd_reader *reader) {
+    const pd_problem *problem = NULL;
+    size_t count = 0;
+    while ((problem = pd_reader_problem(reader, count++)))
+        touch(problem->message, strlen(problem->message));
+    REQUIRE(count > 1 || pd_reader_status(reader) == PD_COMPLETE, "a bad status has a problem");
+    touch(pd_reader_recording(reader), sizeof(pd_recording));
 }
 
 void fuzz_read_once(test_source source, tw_choices *choices) {
@@ -61,6 +76,7 @@ void fuzz_read_once(test_source source, tw_choices *choices) {
     read_records(reader);
     for (uint32_t feature = 0; feature < PD_FEATURE_COUNT; feature++)
         pd_visit_feature(reader, feature, &toucher);
+    read_verdict(reader);
     pd_close(reader);
     REQUIRE(heap.held == 0, "a reader frees all that it allocated");
 }

@@ -25,13 +25,12 @@ static size_t gunzip(tw_buffer *out, pd_bytes in) {
 static pd_wrapper unwrap(tw_buffer *file) {
     bool gzip = tw_get(file, 0, 2) == 0x8b1f;
     if (!gzip && tw_get(file, 0, 4) != ZSTD_MAGICNUMBER) return PD_WRAPPER_NONE;
-    tw_buffer plain = {0};
-    tw_fill(&plain, 0, MAX_UNWRAPPED);
+    static tw_buffer plain; /* kept, since ASan takes long to map so large a block */
+    if (!plain.size) tw_fill(&plain, 0, MAX_UNWRAPPED);
     size_t size = gzip ? gunzip(&plain, tw_view(file))
                        : ZSTD_decompress(plain.data, plain.size, file->data, file->size);
     bool undone = size && !ZSTD_isError(size);
     if (undone) tw_splice(file, 0, file->size, (pd_bytes){plain.data, size});
-    tw_release(&plain);
     return !undone ? PD_WRAPPER_NONE : gzip ? PD_WRAPPER_GZIP : PD_WRAPPER_ZSTD;
 }
 

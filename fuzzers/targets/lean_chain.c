@@ -1,7 +1,7 @@
 /* Any bytes as the zstd stream of a recording, cut anywhere into records of type 81 or 83, decoded
  * once. The framing around them is always right, so every input gets into the stream.
  *
- * fuzz: dict=recording max_len=8192 entropic=0 */
+ * fuzz: dict=recording max_len=8192 use_counters=0 */
 #include "harness/lean.h"
 #include "support/writer_zstd.h"
 

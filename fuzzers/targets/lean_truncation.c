@@ -1,6 +1,6 @@
 /* A recording that is cut anywhere, decoded once, from a file or a stream.
  *
- * fuzz: seeds=recordings,generated,file dict=recording max_len=8192 entropic=0 */
+ * fuzz: seeds=recordings,generated,file dict=recording max_len=8192 use_counters=0 */
 #include "harness/lean.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
