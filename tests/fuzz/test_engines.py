@@ -75,6 +75,13 @@ class Contract(unittest.TestCase):
                 self.assertIn(MARKS[build.sanitizer.split("+")[0]], needed)
                 self.assertIn("__sanitizer_cov_", needed)
 
+    def test_the_cursor_has_no_comparison_hooks_and_a_parser_has(self):
+        [target] = targets_named(["lean_file"])
+        for function, has_hooks in ("pd_u64", False), ("pd_walk_fields", True):
+            code = run("objdump", f"--disassemble={function}", BUILDS[0].program(target))
+            self.assertIn(f"<{function}>:", code)
+            self.assertEqual("__sanitizer_cov_trace" in code, has_hooks, function)
+
     def test_targets_need_only_the_toolchains_libraries(self):
         for build in BUILDS:
             with self.subTest(str(build)):
