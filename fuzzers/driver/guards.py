@@ -10,7 +10,7 @@ from .targets import ROOT
 EQUIVALENT = ROOT / "fuzzers" / "mutants" / "equivalent"
 COMPARISON = re.compile(r"\s(<=|>=|<|>)\s")
 NEIGHBOUR = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
-BINDS_LESS = re.compile(r"\s(&&|\|\||[!=]=|[?:&|^=])\s|,")
+BINDS_LESS = re.compile(r"\s(&&|\|\||[!=]=|[?:&|^=]|[-+|&]=)\s|[,;]|\breturn\s")
 GIVES_UP = re.compile(r"\s*\{?\s*(return|continue|break|pd_fail)\b")
 UNCHECKED = {"pd_add_capped": "+", "pd_multiply_capped": "*"}
 
@@ -68,6 +68,22 @@ def operand_end(code: str, at: int, step: int) -> int:
         at += step
 
 
+def comparison_change(text: str, found: re.Match[str]) -> tuple[str, tuple[Edit, ...]]:
+    left, right = operand_end(found.string, found.start(), -1), operand_end(found.string, found.end(), 1)
+    return f"`{text[left:right].strip()}` has {NEIGHBOUR[found[1]]}", (
+        (left, left, "MUTANT_COMPARE(#, ("), (right, right, "))"),
+        (*found.span(1), f"), {found[1]}, {NEIGHBOUR[found[1]]}, ("))
+
+
+def other_comparisons(code: str) -> Iterator[re.Match[str]]:
+    """Those in a function that are neither in an `if` nor in an assertion: mostly in loops and results."""
+    left_out = [range(found.end(), argument_ends(code, found.end())[-1])
+                for found in re.finditer(r"\b(if |_Static_assert|PD_ASSERT)\(", code)]
+    for body in re.finditer(r"^\w[^;{=]*\) \{$.*?^\}", code, re.MULTILINE | re.DOTALL):
+        yield from (found for found in COMPARISON.finditer(code, *body.span())
+                    if not any(found.start() in span for span in left_out))
+
+
 def changes_in(text: str) -> Iterator[tuple[str, tuple[Edit, ...]]]:
     """Where two start at the same place, the outer one comes first."""
     code = without_comments_and_strings(text)
@@ -76,10 +92,7 @@ def changes_in(text: str) -> Iterator[tuple[str, tuple[Edit, ...]]]:
         if GIVES_UP.match(code, end + 1):
             yield f"`{text[start:end]}` is dropped", ((start, start, "MUTANT_DROP(#, ("), (end, end, "))"))
         for found in COMPARISON.finditer(code, start, end):
-            left, right = operand_end(code, found.start(), -1), operand_end(code, found.end(), 1)
-            yield f"`{text[left:right].strip()}` has {NEIGHBOUR[found[1]]}", (
-                (left, left, "MUTANT_COMPARE(#, ("), (right, right, "))"),
-                (*found.span(1), f"), {found[1]}, {NEIGHBOUR[found[1]]}, ("))
+            yield comparison_change(text, found)
     for call in re.finditer(r"\b(pd_add_capped|pd_multiply_capped|pd_clamp|pd_min)\(", code):
         comma, end = argument_ends(code, call.end())
         if call[1] in UNCHECKED:
@@ -88,6 +101,8 @@ def changes_in(text: str) -> Iterator[tuple[str, tuple[Edit, ...]]]:
             change, macro = "allows one more", f"MUTANT_BOUND(#, {call[1]}, ("
         yield f"`{text[call.start():end + 1]}` {change}", (
             (*call.span(), macro), (comma, comma + 1, "), ("), (end, end, ")"))
+    for found in other_comparisons(code):
+        yield comparison_change(text, found)
 
 
 def mutants_of(source: Path) -> Iterator[Mutant]:

@@ -15,6 +15,12 @@ class LongLists(unittest.TestCase):
         text = run_text("summary", "-", input=synthetic.as_file(events, counts))
         self.assertRegex(text, r"event40\n +and 1 more")
 
+    def test_pprof_keeps_its_last_column_for_the_busiest_event(self):
+        events = [Event(f"event{number}", number) for number in range(1, 1026)]
+        samples = [event.sample(event.number) for event in [*events, events[-1]]]
+        done = run("pprof", "-", input=synthetic.as_file(events, samples))
+        self.assertRegex(done.stderr.decode(), r"left out: event1024;")
+
     def test_summary_lists_a_thousand_unused_members_and_every_part_of_the_recording(self):
         event = Event()
         folder = synthetic.as_directory([event], [synthetic.END_OF_ROUND], [event.sample(1)])

@@ -3,7 +3,8 @@
 enum { VERSION_1_20 = 0xf1, MODULE = 0x200, FUNCTION_DATA_WORD = 40, FUNCTION_DATA = 0x380 };
 
 tw_go tw_go_usual(void) {
-    return (tw_go){0xffffff00 | VERSION_1_20, 8, 4, "main.f", TW_BYTES("\x16\2\2\6\0"), true};
+    return (tw_go){0xffffff00 | VERSION_1_20, 8,    4,    "main.f",
+                   TW_BYTES("\x16\2\2\6\0"),  true, false};
 }
 
 /* Sets the header's next offset to where the table now ends. */
@@ -17,7 +18,7 @@ static tw_buffer table_of(tw_go p) {
     bool has_offsets = (p.magic & 0xff) <= VERSION_1_20;
     size_t field = has_offsets ? 4 : 8, entry = has_offsets ? 0 : TW_TEXT;
     tw_buffer table = {0};
-    TW_PUT(&table, "421188", p.magic, 0, 4, p.pointer_size, 1, 1);
+    TW_PUT(&table, "421188", p.magic, 0, 4, p.pointer_size, 1 + p.follows_empty, 1);
     if (has_offsets) tw_uint(&table, 8, TW_TEXT);
     size_t offset_at = table.size;
     tw_fill(&table, 0, 40);
@@ -36,10 +37,18 @@ static tw_buffer table_of(tw_go p) {
               LINES);
     tw_append(&table, p.lines.data, p.lines.size);
     begin_part(&table, &offset_at);
-    TW_PUT(&table, has_offsets ? "4444" : "8888", entry, 3 * field, entry + TW_GO_SIZE, entry);
+    enum { DETAILS = 68 }; /* what follows a function's entry */
+    size_t index_size = (p.follows_empty ? 5 : 3) * field;
+    if (p.follows_empty)
+        TW_PUT(&table, has_offsets ? "44" : "88", entry, index_size + field + DETAILS);
+    TW_PUT(&table, has_offsets ? "4444" : "8888", entry, index_size, entry + TW_GO_SIZE, entry);
     TW_PUT(&table, "44444444", OWN_NAME, 0, 0, 0, FILES, p.lines.size ? LINES : 0, 3, 0);
     TW_PUT(&table, "41111444", 1, 0, 0, 0, p.data_count, 0, 0, INLINE_INDEXES);
     tw_fill(&table, 0, 16);
+    if (p.follows_empty) {
+        tw_uint(&table, field, entry);
+        tw_fill(&table, 0, DETAILS);
+    }
     return table;
 }
 

@@ -13,6 +13,7 @@ typedef struct tw_go {
     const char *name;
     pd_bytes lines; /* pairs of a change, doubled, and a count of 4-byte instructions */
     bool has_module;
+    bool follows_empty; /* a function of no bytes comes first in the table */
 } tw_go;
 
 /* As Go 1.20 writes it. The function is main.f. */

@@ -6,6 +6,7 @@
 #include "support/writer_elf.h"
 #include "timeline/off_cpu.h"
 #include "timeline/waits.h"
+#include <string.h>
 
 enum { APP = 0x1000, LIBC = 0x2000, SPARE = 0x3000, JIT = 0x9000, HUGE_PAGE = 2 << 20 };
 #define FOLDED ((pd_job){.command = PD_COMMAND_FOLDED})
@@ -122,14 +123,18 @@ TEST(a_map_with_no_inode_is_no_sign_that_a_file_was_replaced) {
               "app;main 1\n");
 }
 
-TEST(a_stack_that_the_recorder_has_unwound_is_not_unwound_again) {
+static tw_recording *with_stack_dumps(void) {
     tw_recording *r = tw_new(false);
     tw_add_event(
         r, "cycles",
         &(pd_attr){.sample_type = TW_USUAL_FIELDS | PD_SAMPLE_REGS_USER | PD_SAMPLE_STACK_USER,
                    .sample_regs_user = 3 << 7 /* SP and IP */});
     fixture_add_process(r);
-    expect_at(r,
+    return r;
+}
+
+TEST(a_stack_that_the_recorder_has_unwound_is_not_unwound_again) {
+    expect_at(with_stack_dumps(),
               (tw_sample){.callchain = TW_WORDS(PD_CONTEXT_USER, APP, LIBC),
                           .user_registers = {2, TW_WORDS(0x7000, APP)},
                           .user_stack = TW_BYTES("any word")},
@@ -185,6 +190,46 @@ TEST(a_wait_is_never_negative_and_does_not_last_until_perfs_last_samples) {
     pd_context_close(&cx);
 }
 
+TEST(the_kernel_ends_with_its_map) {
+    for (uint64_t less = 0; less < 2; less++)
+        expect_at(fixture_new(), (tw_sample){.ip = FIXTURE_KERNEL + 0x100000 - less},
+                  less ? "app;[kernel.kallsyms] 1\n" : "app;[unknown] 1\n");
+}
+
+TEST(a_jit_map_is_inherited_through_fifteen_forks) {
+    for (int32_t forks = 15; forks <= 16; forks++) {
+        tw_recording *r = fixture_new();
+        tw_mmap(r, FIXTURE_PID - 1, JIT, 0x1000, 0, "//anon");
+        for (int32_t pid = FIXTURE_PID - 1; pid < FIXTURE_PID + forks; pid++)
+            tw_fork(r, pid + 1, pid + 1, pid, pid);
+        fixture_sample(r, (tw_sample){.pid = FIXTURE_PID + forks, .ip = JIT});
+        test_result result = fixture_run(r, FOLDED, "9000 10 jitted\n");
+        assert_int_equal(strstr(test_output(&result), "jitted") != NULL, forks < 16);
+        test_result_free(&result);
+        tw_free(r);
+    }
+}
+
+TEST(a_name_with_two_build_ids_has_neither) {
+    tw_recording *r = fixture_new();
+    tw_add_build_id(r, "/bin/app", PD_CPUMODE_USER, TW_BYTES("the first of the ids"));
+    tw_add_build_id(r, "/bin/app", PD_CPUMODE_USER, TW_BYTES("the other of the ids"));
+    FIXTURE_STACK(r, APP + TW_TEXT);
+    tw_elf elf = tw_elf_new(EM_X86_64);
+    tw_elf_build_id(&elf, TW_BYTES("a third build's id.."));
+    tw_elf_symbol(&elf, "main", STB_GLOBAL, TW_TEXT, 16);
+    expect_of(r, FOLDED, (test_files){.files = {{PD_FILE_ELF, "/bin/app", tw_elf_finish(&elf, r)}}},
+              "app;main 1\n");
+}
+
+TEST(a_marker_with_no_frame_after_it_is_no_unwound_stack) {
+    expect_at(with_stack_dumps(),
+              (tw_sample){.callchain = TW_WORDS(PD_CONTEXT_KERNEL, FIXTURE_KERNEL, PD_CONTEXT_USER),
+                          .user_registers = {2, TW_WORDS(0x7000, APP)},
+                          .user_stack = TW_BYTES("any word")},
+              "app;[truncated];[app];[kernel.kallsyms] 1\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(memory_over_a_programs_text_is_that_text_unless_a_jit_names_it),
@@ -200,6 +245,10 @@ int main(void) {
         cmocka_unit_test(a_sample_with_an_unknown_field_among_the_known_ones_keeps_its_address),
         cmocka_unit_test(a_switch_is_not_a_map),
         cmocka_unit_test(a_wait_is_never_negative_and_does_not_last_until_perfs_last_samples),
+        cmocka_unit_test(the_kernel_ends_with_its_map),
+        cmocka_unit_test(a_jit_map_is_inherited_through_fifteen_forks),
+        cmocka_unit_test(a_name_with_two_build_ids_has_neither),
+        cmocka_unit_test(a_marker_with_no_frame_after_it_is_no_unwound_stack),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

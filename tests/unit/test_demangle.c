@@ -77,6 +77,7 @@ TEST(rust_name_of_exponential_length_stays) {
 
 TEST(rust_name_with_endless_unprinted_lifetimes_stays) {
     expect("_RNvMINvC1a1bFG_EuEa1f", "<i8>::f");
+    expect("_RNvMINvC1a1bFGz_EuEa1f", "<i8>::f");
     expect("_RNvMINvC1a1bFGzzzzzzzzzz_EuEa1f", "_RNvMINvC1a1bFGzzzzzzzzzz_EuEa1f");
 }
 

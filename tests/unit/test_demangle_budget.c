@@ -36,11 +36,17 @@ TEST(only_a_pack_has_the_bound) {
     assert_false(is_demangled("abcdefghij" DOUBLED_14_TIMES "sPx"));
 }
 
+TEST(the_last_digit_of_a_substitution_is_z) {
+    assert_false(is_demangled("abcd" DOUBLED_14_TIMES "SZ_Dp"));
+    assert_true(is_demangled("abcd" DOUBLED_14_TIMES "Sz_Dp"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_bound_is_exact),
         cmocka_unit_test(the_first_substitution_counts_apart_from_the_second),
         cmocka_unit_test(only_a_pack_has_the_bound),
+        cmocka_unit_test(the_last_digit_of_a_substitution_is_z),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

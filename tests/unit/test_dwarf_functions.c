@@ -4,17 +4,19 @@
 #include "support/symbol_rig.h"
 #include "support/unit.h"
 
-enum { UNIT = 1, FUNCTION, INLINED, NAMESPACE };
+enum { UNIT = 1, FUNCTION, INLINED, NAMESPACE, LINK, LINKED_CODE };
 enum { LANGUAGE_C = 2, LANGUAGE_CPLUS = 4, SIZE = 16 };
 
-/* Each kind of entry has children. */
+/* The last two kinds of entry have an abstract origin, and the others have children. */
 #define WITH_CODE "\x11\x01\x12\x07"
 #define DESCRIBED "\x03\x08\x3f\x19\x3b\x0b" WITH_CODE
 #define ABBREVIATIONS                                                                              \
     "\1\x11\1\x13\x0b" WITH_CODE "\0\0"                                                            \
     "\2\x2e\1" DESCRIBED "\0\0"                                                                    \
     "\3\x1d\1" DESCRIBED "\0\0"                                                                    \
-    "\4\x39\1\x03\x08\0\0"
+    "\4\x39\1\x03\x08\0\0"                                                                         \
+    "\5\x2e\0\x31\x13\0\0"                                                                         \
+    "\6\x2e\0\x31\x13" WITH_CODE "\0\0"
 
 static tw_buffer unit_from(uint64_t start, uint8_t language) {
     tw_buffer info = {0};
@@ -118,6 +120,39 @@ TEST(paths_that_differ_in_dots_and_slashes_have_one_key) {
     test_rig_free(rig);
 }
 
+static void open_namespace(tw_buffer *info) {
+    tw_uint(info, 1, NAMESPACE);
+    tw_cstring(info, "n");
+}
+
+TEST(a_name_has_its_innermost_32_qualifiers) {
+    tw_buffer info = unit_from(TW_TEXT, LANGUAGE_CPLUS), frames = {0};
+    for (int i = 0; i < 33; i++) open_namespace(&info);
+    open_function(&info, FUNCTION, "f", 1, TW_TEXT);
+    for (int i = 0; i < 32; i++) tw_append(&frames, "n::", 3);
+    tw_cstring(&frames, "f@:0 ");
+    expect_frames(tw_elf_new(EM_X86_64), &info, (const char *)frames.data);
+    tw_release(&frames);
+}
+
+TEST(the_entry_right_after_a_namespace_is_not_in_it) {
+    tw_buffer info = unit_from(TW_TEXT, LANGUAGE_CPLUS);
+    open_namespace(&info);
+    tw_uint(&info, 1, 0);
+    open_function(&info, FUNCTION, "f", 1, TW_TEXT);
+    expect_frames(tw_elf_new(EM_X86_64), &info, "f@:0 ");
+}
+
+TEST(a_name_is_sought_through_16_references) {
+    for (int references = 16; references <= 17; references++) {
+        tw_buffer info = unit_from(TW_TEXT, LANGUAGE_C);
+        TW_PUT(&info, "1488", LINKED_CODE, info.size + 21, TW_TEXT, SIZE);
+        for (int i = 1; i < references; i++) TW_PUT(&info, "14", LINK, info.size + 5);
+        open_function(&info, FUNCTION, "f", 1, TW_TEXT + SIZE);
+        expect_frames(tw_elf_new(EM_X86_64), &info, references == 16 ? "f@:0 " : "?@:0 ");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_unit_must_start_in_an_executable_section),
@@ -126,6 +161,9 @@ int main(void) {
         cmocka_unit_test(a_name_loses_the_qualifier_that_does_not_fit_in_16_kib),
         cmocka_unit_test(an_external_name_is_one_function_only_where_there_are_no_overloads),
         cmocka_unit_test(paths_that_differ_in_dots_and_slashes_have_one_key),
+        cmocka_unit_test(a_name_has_its_innermost_32_qualifiers),
+        cmocka_unit_test(the_entry_right_after_a_namespace_is_not_in_it),
+        cmocka_unit_test(a_name_is_sought_through_16_references),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -94,6 +94,16 @@ TEST(an_address_has_at_most_8_bytes_and_does_not_wrap_around) {
     EXPECT(AT_400 COPY SET_ADDRESS("\xfe\xff\xff\xff\xff\xff\xff\xff") "\x09\x10\0" END, 1, 1);
 }
 
+TEST(a_path_has_less_than_4096_bytes) {
+    static const uint8_t name[4096];
+    test_rig *rig = test_rig_new();
+    for (size_t size = 4095; size <= 4096; size++) {
+        pd_bytes parts[] = {pd_string("/a"), {name, size - strlen("/a/")}};
+        assert_int_equal(pd_join_path(&rig->cx, parts, 2).size, size < 4096 ? size : 0);
+    }
+    test_rig_free(rig);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(files_lie_in_their_directories_in_versions_2_to_4),
@@ -101,6 +111,7 @@ int main(void) {
         cmocka_unit_test(a_long_list_of_files_that_take_no_bytes_is_refused),
         cmocka_unit_test(a_row_is_kept_if_its_address_rises_and_its_line_is_new),
         cmocka_unit_test(an_address_has_at_most_8_bytes_and_does_not_wrap_around),
+        cmocka_unit_test(a_path_has_less_than_4096_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

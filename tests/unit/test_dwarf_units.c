@@ -239,6 +239,13 @@ TEST(a_package_has_at_most_16_columns_and_is_read_once) {
     assert_false(has_split_unit(&(pd_split_units){0}, SPLIT_ID));
 }
 
+TEST(an_offset_behind_a_unit_belongs_to_none) {
+    pd_dwarf_unit unit = {.start = 10, .end = 20};
+    pd_dwarf_file file = {.units = {&unit, 1, 1}};
+    assert_ptr_equal(pd_dwarf_unit_at(&file, 19), &unit);
+    assert_null(pd_dwarf_unit_at(&file, 20));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_unit_spends_its_own_steps_and_then_half_of_the_spare_ones,
@@ -264,6 +271,7 @@ int main(void) {
                                         set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_package_has_at_most_16_columns_and_is_read_once, set_up,
                                         tear_down),
+        cmocka_unit_test(an_offset_behind_a_unit_belongs_to_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,6 +4,7 @@
 #include "symbols/elf/apk.h"
 #include "symbols/elf/headers.h"
 #include "symbols/elf/object.h"
+#include <zlib.h>
 
 #define SET_HEADER(file, member, value)                                                            \
     tw_set(file, offsetof(Elf64_Ehdr, member), sizeof((Elf64_Ehdr){0}).member, value)
@@ -211,6 +212,37 @@ TEST(an_apk_stands_for_its_libraries) {
     assert_true(pd_object_is_stripped(&apk));
 }
 
+TEST(a_build_id_is_sought_in_16_sections) {
+    test_rig *rig = test_rig_new();
+    for (int before = 15; before <= 16; before++) {
+        tw_elf elf = tw_elf_new(EM_X86_64);
+        for (int i = 0; i < before; i++) tw_elf_section(&elf, ".note", SHT_NOTE, &(tw_buffer){0});
+        tw_elf_build_id(&elf, TW_BYTES("any id.."));
+        assert_int_equal(test_rig_open(rig, test_rig_finish(rig, &elf)).build_id.size,
+                         before < 16 ? 8 : 0);
+    }
+    test_rig_free(rig);
+}
+
+TEST(only_the_counted_segments_give_addresses) {
+    pd_elf_layout layout = {.segments = {{{0, 16}, 0x100}, {{16, 16}, 0x200}}, .segment_count = 1};
+    uint64_t address;
+    assert_true(pd_elf_address_of(&layout, 15, &address));
+    assert_false(pd_elf_address_of(&layout, 16, &address));
+}
+
+TEST(a_checksum_covers_a_file_of_whole_mebibytes) {
+    test_rig *rig = test_rig_new();
+    tw_elf elf = tw_elf_new(EM_X86_64);
+    tw_buffer start = test_rig_finish(rig, &elf), file = {0};
+    tw_append(&file, start.data, start.size);
+    tw_fill(&file, 7, (1 << 20) - start.size);
+    pd_elf opened = test_rig_open(rig, file);
+    assert_true(pd_elf_has_checksum(&opened, (uint32_t)crc32(0, file.data, (uInt)file.size)));
+    test_rig_free(rig);
+    tw_release(&file);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_dynamic_segment_ends_at_its_null_entry),
@@ -225,6 +257,9 @@ int main(void) {
         cmocka_unit_test(a_stub_jumps_through_a_slot_that_has_a_symbol),
         cmocka_unit_test(a_library_is_stored_in_a_zip_file_whose_comment_has_at_most_64_kib),
         cmocka_unit_test(an_apk_stands_for_its_libraries),
+        cmocka_unit_test(a_build_id_is_sought_in_16_sections),
+        cmocka_unit_test(only_the_counted_segments_give_addresses),
+        cmocka_unit_test(a_checksum_covers_a_file_of_whole_mebibytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,12 +4,17 @@
 
 #define PIPE_HEADER "PERFILE2\20\0\0\0\0\0\0\0"
 
-static void expect_words(pd_bytes input, const char *words) {
+static bool is_said(pd_bytes input, const char *words) {
     test_opened *opened = test_prepare(tw_new(false), (tw_layout){0});
     tw_buffer *file = &opened->image.parts[0];
     tw_splice(file, 0, file->size, input);
-    if (!test_says(test_start(opened), words)) fail_msg("no message says \"%s\"", words);
+    bool said = test_says(test_start(opened), words);
     test_close(opened);
+    return said;
+}
+
+static void expect_words(pd_bytes input, const char *words) {
+    if (!is_said(input, words)) fail_msg("no message says \"%s\"", words);
 }
 
 #define EXPECT(input, words) expect_words(TW_BYTES(input), words)
@@ -60,6 +65,22 @@ TEST(the_content_is_judged_by_its_first_1040_bytes) {
     }
 }
 
+TEST(only_the_last_character_of_recoded_bytes_may_be_cut) {
+#define RECODED CORRUPT_HEADER "\302\200\302\200\302\200\302\200"
+    EXPECT(RECODED "\377..", "UTF-8");
+    assert_false(is_said(TW_BYTES(RECODED "\377..."), "UTF-8"));
+}
+
+TEST(zeros_are_missed_from_64_bytes_on) {
+    tw_buffer input = {0};
+    tw_append(&input, "PERFILE2", 8);
+    tw_fill(&input, 1, 63 - 8);
+    assert_false(is_said(tw_view(&input), "zero bytes are gone"));
+    tw_fill(&input, 1, 1);
+    expect_words(tw_view(&input), "zero bytes are gone");
+    tw_release(&input);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_content_is_named),
@@ -67,6 +88,8 @@ int main(void) {
         cmocka_unit_test(a_text_mode_transfer_needs_enough_signs),
         cmocka_unit_test(a_header_that_is_cut_or_follows_a_byte_order_mark_is_named),
         cmocka_unit_test(the_content_is_judged_by_its_first_1040_bytes),
+        cmocka_unit_test(only_the_last_character_of_recoded_bytes_may_be_cut),
+        cmocka_unit_test(zeros_are_missed_from_64_bytes_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

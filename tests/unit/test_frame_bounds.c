@@ -84,10 +84,20 @@ TEST(a_cut_header_asks_for_just_the_bytes_that_tell_the_size) {
     }
 }
 
+TEST(a_data_size_of_0_is_a_writers_bug_only_if_a_payload_follows) {
+    for (uint16_t size = 16; size <= 17; size++) {
+        pd_frame frame;
+        assert_int_equal(parse(&(frame_case){PD_RECORD_COMPRESSED2, .size = size}, 16, &frame),
+                         PD_FRAME_FOUND);
+        assert_int_equal(frame.misframing == PD_MISFRAMED_AIO, size > 16);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_frame_is_found_up_to_each_bound_and_no_further),
         cmocka_unit_test(a_cut_header_asks_for_just_the_bytes_that_tell_the_size),
+        cmocka_unit_test(a_data_size_of_0_is_a_writers_bug_only_if_a_payload_follows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -88,6 +88,18 @@ TEST(a_header_must_be_of_a_known_version_and_of_this_file) {
     test_rig_free(rig);
 }
 
+TEST(an_empty_function_hides_neither_the_next_one_nor_its_first_byte) {
+    tw_go p = tw_go_usual();
+    p.follows_empty = true;
+    expect(p, 0, "main.f@f.go:10 ", "");
+    test_rig *rig = test_rig_new();
+    pd_elf elf = test_rig_open(rig, file_of(rig, p));
+    pd_symbol_table table = {0};
+    pd_go_add_functions(&elf, &table);
+    assert_int_equal(table.count, 2);
+    test_rig_free(rig);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_byte_of_a_function_has_its_line_and_its_inlined_call),
@@ -95,6 +107,7 @@ int main(void) {
         cmocka_unit_test(an_inlined_call_needs_its_tree),
         cmocka_unit_test(a_name_has_1_to_4096_bytes),
         cmocka_unit_test(a_header_must_be_of_a_known_version_and_of_this_file),
+        cmocka_unit_test(an_empty_function_hides_neither_the_next_one_nor_its_first_byte),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

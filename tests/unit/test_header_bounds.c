@@ -228,6 +228,52 @@ TEST(a_directory_may_have_as_many_parts_as_the_limit) {
     }
 }
 
+TEST(the_data_may_start_with_a_record_that_has_no_body) {
+    tw_recording *r = test_recording_of(TW_USUAL_FIELDS, false);
+    tw_round(r);
+    test_opened *opened = test_prepare(r, (tw_layout){0});
+    set_field(opened, DATA_AT, 1 << 20);
+    assert_non_null(test_next(test_start(opened), PD_RECORD_FINISHED_ROUND));
+    test_close(opened);
+}
+
+TEST(a_feature_table_corrects_the_data_size_even_if_the_file_ends_with_it) {
+    test_opened *opened = test_prepare(new_recording(false), (tw_layout){0});
+    opened->image.parts[0].size = opened->image.feature_offsets[PD_FEATURE_HOSTNAME];
+    set_field(opened, DATA_SIZE_AT, 8);
+    assert_true(says(opened, "the feature table starts at"));
+}
+
+TEST(what_is_too_short_for_a_record_is_padding) {
+    for (size_t size = 7; size <= 8; size++) {
+        test_opened *opened = test_prepare(new_recording(false), (tw_layout){0});
+        tw_fill(&opened->image.parts[0], 0xff, size);
+        assert_int_equal(says(opened, "leftovers"), size < 8);
+    }
+}
+
+TEST(one_feature_tells_the_width_of_the_bitmaps_words) {
+    for (int is_narrow = 0; is_narrow < 2; is_narrow++) {
+        tw_recording *r = new_recording(true);
+        memset(r->has_feature, 0, sizeof r->has_feature);
+        tw_uint(tw_feature(r, PD_FEATURE_PMU_CAPS), 4, 0);
+        test_opened *opened = test_open(r, (tw_layout){.bitmap_32 = is_narrow});
+        assert_true(pd_feature_bytes(opened->reader, PD_FEATURE_PMU_CAPS, &(pd_bytes){0}));
+        test_close(opened);
+    }
+}
+
+TEST(the_command_line_is_its_words_with_spaces_between) {
+    tw_recording *r = new_recording(false);
+    tw_buffer *body = tw_feature(r, PD_FEATURE_CMDLINE);
+    tw_uint(body, 4, 2);
+    tw_str(body, "perf");
+    tw_str(body, "record");
+    test_opened *opened = test_open(r, (tw_layout){0});
+    assert_true(pd_bytes_are(pd_reader_recording(opened->reader)->command_line, "perf record"));
+    test_close(opened);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fields_are_refused_only_past_their_bounds),
@@ -247,6 +293,11 @@ int main(void) {
         cmocka_unit_test(data_cannot_end_at_256_tebibytes),
         cmocka_unit_test(the_gap_that_a_misplaced_feature_leaves_is_no_second_problem),
         cmocka_unit_test(a_directory_may_have_as_many_parts_as_the_limit),
+        cmocka_unit_test(the_data_may_start_with_a_record_that_has_no_body),
+        cmocka_unit_test(a_feature_table_corrects_the_data_size_even_if_the_file_ends_with_it),
+        cmocka_unit_test(what_is_too_short_for_a_record_is_padding),
+        cmocka_unit_test(one_feature_tells_the_width_of_the_bitmaps_words),
+        cmocka_unit_test(the_command_line_is_its_words_with_spaces_between),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -305,6 +305,129 @@ TEST(summary_keeps_nothing_for_each_address) {
     assert_int_equal(allocations_of_summary(4096), allocations_of_summary(2));
 }
 
+/* Whether the output has both texts, in this order. Frees the result. */
+static bool has_in_order(test_result result, const char *first, const char *second) {
+    const char *one = strstr(test_output(&result), first),
+               *other = strstr(test_output(&result), second);
+    bool is_ordered = one && other && one < other;
+    test_result_free(&result);
+    return is_ordered;
+}
+
+TEST(equal_changes_go_by_name_and_equally_hot_places_as_they_came) {
+    tw_recording *r = fixture_new();
+    FIXTURE_STACK(r, LIBC + 0x10);
+    FIXTURE_STACK(r, LIBC + 0x20);
+    assert_true(has_in_order(run(r, JOB(REPORT, .json = false)), "0x5010", "0x5020"));
+    tw_image before = tw_write(r, &(tw_layout){0});
+    for (uint64_t i = 0; i < 3; i++) add_module(r, (i + 1) % 3, 1);
+    tw_image after = tw_write(r, &(tw_layout){0});
+    assert_true(has_in_order(run_on(&before, &after, JOB(DIFF, .json = true)), "000]", "001]"));
+    assert_true(has_in_order(run_on(&before, &after, JOB(DIFF, .json = true)), "001]", "002]"));
+    tw_image_free(&before);
+    tw_image_free(&after);
+    tw_free(r);
+}
+
+TEST(the_last_part_of_a_name_is_a_better_match_than_any_other_part) {
+    tw_recording *r = fixture_new();
+    FIXTURE_STACK(r, JIT);
+    for (int i = 0; i < 2; i++) FIXTURE_STACK(r, JIT + 0x10);
+    test_result result =
+        fixture_run(r, JOB(REPORT, .function = "run"), "9000 10 a::run\n9010 10 running\n");
+    assert_non_null(strstr(test_output(&result), "a::run"));
+    assert_false(has(result, "running"));
+    tw_free(r);
+}
+
+TEST(a_file_with_symbols_may_lack_those_of_one_sample_or_caller_in_a_hundred) {
+    enum { NAMED = APP + TW_TEXT + 1, NAMELESS = APP + 1 };
+    for (int is_caller = 0; is_caller < 2; is_caller++) {
+        tw_recording *r = fixture_new();
+        for (int i = 0; i < 100; i++) FIXTURE_STACK(r, NAMED, NAMED);
+        for (int count = 1; count <= 2; count++) {
+            if (is_caller)
+                FIXTURE_STACK(r, JIT, NAMELESS);
+            else
+                FIXTURE_STACK(r, NAMELESS);
+            assert_int_equal(has(run(r, SUMMARY_JSON), "the debug file"), count > 1);
+        }
+        tw_free(r);
+    }
+}
+
+TEST(one_file_without_a_build_id_is_named_alone) {
+    tw_recording *r = fixture_new();
+    FIXTURE_STACK(r, INLINED);
+    SAYS(r, SUMMARY, "/bin/app was matched by name alone");
+    SAYS(r, JOB(FLAMEGRAPH, .schema_2 = true, .filter.cpus = {.count = 1, .ranges = {{0, 3}}}),
+         "[[0, 3]]");
+    tw_free(r);
+}
+
+TEST(both_software_clocks_count_time) {
+    enum { PAGE_FAULTS = 2 };
+    for (uint64_t config = 0; config <= PAGE_FAULTS; config++) {
+        tw_recording *r = fixture_new();
+        r->events[0].attr.type = PD_TYPE_SOFTWARE;
+        r->events[0].attr.config = config;
+        FIXTURE_STACK(r, LIBC);
+        assert_int_equal(has(run(r, FLAMEGRAPH), "\"unit\": \"ns\""), config < PAGE_FAULTS);
+        tw_free(r);
+    }
+}
+
+TEST(summary_shows_twelve_events_ten_problems_and_200_characters_of_a_name) {
+    char name[202] = "";
+    memset(name, 'n', 199);
+    memcpy(name + 199, "xy", sizeof "xy");
+    tw_recording *r = tw_new(false);
+    for (int i = 0; i < 13; i++)
+        tw_add_event(r,
+                     i == 12 ? "last"
+                     : i     ? "event"
+                             : name,
+                     &(pd_attr){.sample_type = TW_USUAL_FIELDS});
+    size_t last_fault = 0;
+    for (uint32_t i = 0; i < 13; i++) {
+        if (i < 11) {
+            last_fault = r->data.size;
+            TW_RECORD(r, PD_RECORD_STAT_ROUND, "8", 0); /* it lacks its time */
+        }
+        fixture_sample(r, (tw_sample){.event = i});
+    }
+    SAYS(r, SUMMARY, "nx ...");
+    OMITS(r, SUMMARY, "  last\n");
+    tw_image image = tw_write(r, &(tw_layout){0});
+    char place[40];
+    (void)snprintf(place, sizeof place, "at byte %zu ", image.data_offset + last_fault);
+    test_result result = run_on(&image, NULL, SUMMARY);
+    assert_null(strstr(test_output(&result), place));
+    assert_true(has(result, place));
+    tw_image_free(&image);
+    tw_free(r);
+}
+
+TEST(every_sort_key_of_a_job_may_be_set) {
+    tw_recording *r = fixture_new();
+    FIXTURE_STACK(r, LIBC);
+    pd_job job = JOB(REPORT, .json = false);
+    memset(job.sort, PD_BY_MODULE, sizeof job.sort);
+    job.sort[sizeof job.sort - 1] = PD_BY_CPU;
+    SAYS(r, job, "  CPU\n");
+    tw_free(r);
+}
+
+TEST(script_gives_a_name_16_columns_where_no_stack_follows) {
+    tw_recording *r = fixture_new();
+    r->events[0].attr.sample_type &= ~(uint64_t)PD_SAMPLE_CALLCHAIN;
+    fixture_sample(r, (tw_sample){.ip = LIBC});
+    test_result result = run(r, JOB(SCRIPT, .fields.removed = PD_FIELD_IP));
+    assert_int_equal(strspn(test_output(&result), " "), 16 - strlen("app"));
+    test_result_free(&result);
+    tw_free(r);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_sample_has_a_time_and_a_duration),
@@ -326,6 +449,14 @@ int main(void) {
         cmocka_unit_test(summary_tells_of_compression_and_check_of_what_stopped_it),
         cmocka_unit_test(the_graph_has_each_stack_once_with_a_row_for_each_time),
         cmocka_unit_test(summary_keeps_nothing_for_each_address),
+        cmocka_unit_test(equal_changes_go_by_name_and_equally_hot_places_as_they_came),
+        cmocka_unit_test(the_last_part_of_a_name_is_a_better_match_than_any_other_part),
+        cmocka_unit_test(a_file_with_symbols_may_lack_those_of_one_sample_or_caller_in_a_hundred),
+        cmocka_unit_test(one_file_without_a_build_id_is_named_alone),
+        cmocka_unit_test(both_software_clocks_count_time),
+        cmocka_unit_test(summary_shows_twelve_events_ten_problems_and_200_characters_of_a_name),
+        cmocka_unit_test(every_sort_key_of_a_job_may_be_set),
+        cmocka_unit_test(script_gives_a_name_16_columns_where_no_stack_follows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -129,6 +129,19 @@ TEST(one_sample_has_a_date_and_code_with_no_name_has_no_function) {
         expect_text(profile, field_at(profile, FUNCTION, i), FUNCTION_NAME, "[truncated]");
 }
 
+TEST(both_software_clocks_count_nanoseconds) {
+    enum { TYPE_UNIT = 2, PAGE_FAULTS = 2 };
+    for (uint64_t config = 0; config <= PAGE_FAULTS; config++) {
+        tw_recording *r = fixture_new();
+        r->events[0].attr.type = PD_TYPE_SOFTWARE;
+        r->events[0].attr.config = config;
+        FIXTURE_STACK(r, 0x1000);
+        pd_cursor profile = profile_of(r, NULL);
+        expect_text(profile, field_at(profile, SAMPLE_TYPE, 0), TYPE_UNIT,
+                    config < PAGE_FAULTS ? "nanoseconds" : "count");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_name_comes_out_whole_where_its_length_takes_another_byte),
@@ -137,6 +150,7 @@ int main(void) {
         cmocka_unit_test(the_first_mapping_is_the_busiest_program),
         cmocka_unit_test(numbers_stop_at_the_largest_that_pprof_has),
         cmocka_unit_test(one_sample_has_a_date_and_code_with_no_name_has_no_function),
+        cmocka_unit_test(both_software_clocks_count_nanoseconds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -132,6 +132,27 @@ TEST(vector_registers_whose_size_wraps_around_do_not_fit) {
     }
 }
 
+TEST(a_sample_shows_as_many_branches_as_it_has) {
+    tw_recording *r = test_recording_of(PD_SAMPLE_BRANCH_STACK, false);
+    tw_add_sample(r, &(tw_sample){.branches = &(pd_branch){.from = 7}, .branch_count = 1});
+    test_opened *opened = test_open(r, (tw_layout){0});
+    const char *first = strstr(test_next_text(opened, PD_RECORD_SAMPLE), "{from=7 ");
+    assert_non_null(first);
+    assert_null(strstr(first + 1, "{from="));
+    test_close(opened);
+}
+
+TEST(an_attr_may_have_every_known_bit_and_is_noted_for_one_more) {
+    for (uint64_t more = 0; more < 2; more++) {
+        tw_recording *r = test_recording_of(PD_SAMPLE_KNOWN_BITS, false);
+        r->events[0].attr.branch_sample_type = (PD_BRANCH_COUNTERS << 1) - 1 + more;
+        tw_round(r);
+        test_opened *opened = test_open(r, (tw_layout){0});
+        assert_int_equal(test_says(opened, "bits of read_format or branch_sample_type"), more);
+        test_close(opened);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cpu_maps),
@@ -143,6 +164,8 @@ int main(void) {
         cmocka_unit_test(registers_are_numbered_up_to_63),
         cmocka_unit_test(a_type_is_named_in_at_most_64_bytes_and_32_bits),
         cmocka_unit_test(vector_registers_whose_size_wraps_around_do_not_fit),
+        cmocka_unit_test(a_sample_shows_as_many_branches_as_it_has),
+        cmocka_unit_test(an_attr_may_have_every_known_bit_and_is_noted_for_one_more),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -200,6 +200,29 @@ TEST(a_long_trace_is_copied_whole_under_the_highest_limit_on_expansion) {
     tw_free(r);
 }
 
+TEST(perfs_own_records_are_kept_with_their_spare_bytes_and_no_build_ids_are_made_up) {
+    tw_recording *r = test_recording_of(TW_USUAL_FIELDS, false);
+    TW_RECORD(r, PD_RECORD_STAT_ROUND, "888", 1, 5, 0);
+    tw_begin(r, PD_RECORD_FINISHED_INIT, 0);
+    tw_end(r);
+    test_opened *repaired = repair(r, (tw_layout){0});
+    assert_string_equal(test_next_text(repaired, PD_RECORD_STAT_ROUND),
+                        "misc=0 kind=1 time=5 extra_size=8 ");
+    assert_non_null(test_next(repaired, PD_RECORD_FINISHED_INIT));
+    assert_false(pd_feature_bytes(repaired->reader, PD_FEATURE_BUILD_ID, &(pd_bytes){0}));
+    test_close(repaired);
+}
+
+TEST(the_largest_sample_is_kept) {
+    enum { WORDS = (65528 - 24) / 8 };
+    tw_recording *r = test_recording_of(PD_SAMPLE_IDENTIFIER | PD_SAMPLE_CALLCHAIN, false);
+    tw_add_sample(r,
+                  &(tw_sample){.callchain = {tw_keep(r, NULL, WORDS * sizeof(uint64_t)), WORDS}});
+    test_opened *repaired = repair(r, (tw_layout){0});
+    assert_int_equal(test_read_on(repaired), 1);
+    test_close(repaired);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_tracepoint_gets_a_stand_in_format),
@@ -211,6 +234,9 @@ int main(void) {
         cmocka_unit_test(no_deferred_marker_is_left_even_where_it_is_all_that_a_chain_has),
         cmocka_unit_test(records_without_trailers_get_none),
         cmocka_unit_test(a_long_trace_is_copied_whole_under_the_highest_limit_on_expansion),
+        cmocka_unit_test(
+            perfs_own_records_are_kept_with_their_spare_bytes_and_no_build_ids_are_made_up),
+        cmocka_unit_test(the_largest_sample_is_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 /* How much evidence it takes to believe in records after damage, or to doubt a whole one. */
 #include "reader/corruption.h"
+#include "reader/salvage.h"
 #include "support/opened.h"
 #include "support/unit.h"
 
@@ -229,6 +230,88 @@ TEST(a_payload_of_zstd_is_full_or_has_whole_blocks) {
     assert_true(looks_compressed(NEAR_83, &body));
     TW_PUT(&body, "8211", 4, STORED_BYTE, 0, 'x');
     assert_false(looks_compressed(UNKNOWN_TYPE, &body));
+    for (size_t padding = 7; padding <= 8; padding++) {
+        TW_PUT(&body, "8211", 4, STORED_BYTE, 0, 'x');
+        tw_fill(&body, 0, padding);
+        assert_int_equal(looks_compressed(NEAR_83, &body), padding < 8);
+    }
+}
+
+/* Frees the recording. */
+static size_t count_of_type(tw_recording *r, uint32_t type) {
+    test_opened *opened = test_open(r, (tw_layout){0});
+    size_t count = 0;
+    while (test_next(opened, type)) count++;
+    test_close(opened);
+    return count;
+}
+
+TEST(spare_bytes_as_long_as_a_trailer_raise_no_doubt_and_more_do) {
+    for (size_t spare = 48; spare <= 56; spare += 8) {
+        tw_recording *r = recording_of("S#");
+        for (int i = 0; i < 3; i++) {
+            tw_fill(tw_begin(r, PD_RECORD_STAT_ROUND, 0), 0, 16 + spare);
+            tw_end_bare(r);
+        }
+        add_junk(r);
+        assert_int_equal(count_of_type(r, PD_RECORD_STAT_ROUND), spare == 48 ? 3 : 0);
+    }
+}
+
+TEST(only_a_callchain_gives_away_a_sample_with_a_new_type) {
+    for (size_t frames = 0; frames < 2; frames++) {
+        tw_recording *r = recording_of("S");
+        tw_add_sample(r, &(tw_sample){.callchain = {(uint64_t[]){0x1000}, frames}});
+        tw_set(&r->data, r->records[1].offset, 4, UNKNOWN_TYPE);
+        tw_add_sample(r, &(tw_sample){0});
+        assert_int_equal(count_of_type(r, UNKNOWN_TYPE), !frames);
+    }
+}
+
+TEST(a_new_type_is_below_256) {
+    assert_true(pd_is_plausible_type(255));
+    assert_false(pd_is_plausible_type(256));
+}
+
+TEST(aux_data_ends_a_run_of_at_least_two_records) {
+    for (int is_second = 0; is_second < 2; is_second++) {
+        tw_recording *r = recording_of(is_second ? "S#S" : "S#");
+        TW_RECORD(r, PD_RECORD_AUXTRACE, "8884444", JUNK, 0, 0, 0, 0, 0, 0);
+        add_junk(r);
+        assert_int_equal(count_of_type(r, PD_RECORD_AUXTRACE), is_second);
+    }
+}
+
+TEST(the_record_after_a_message_is_never_stale) {
+    tw_recording *r = test_recording_of(PD_SAMPLE_TIME | PD_SAMPLE_STACK_USER, false);
+    for (size_t i = 0; i < 5; i++) {
+        if (i == 1) tw_append(&r->data, "perf record: Woken up..\n", JUNK);
+        if (i == 2) add_junk(r);
+        tw_add_sample(r, &(tw_sample){.time = 1000 + i});
+    }
+    assert_int_equal(count_of_type(r, PD_RECORD_SAMPLE), 5);
+}
+
+TEST(a_gap_with_no_space_for_a_payload_does_not_break_the_zstd_stream) {
+    for (size_t size = 8; size <= 9; size++) {
+        tw_layout layout = {.chain = TW_CHAIN_81, .cut = 100, .unfinished = true};
+        test_opened *opened = test_prepare(recording_of("SSSSSSSS"), layout);
+        tw_buffer *file = &opened->image.parts[0];
+        size_t first = opened->image.data_offset;
+        tw_splice(file, first + tw_get(file, first + SIZE_AT, 2), 0,
+                  (pd_bytes){(uint8_t[9]){0}, size});
+        assert_int_equal(test_says(test_start(opened), "bytes were skipped there"), size > 8);
+        test_close(opened);
+    }
+}
+
+TEST(only_a_full_payload_may_leave_a_block_unfinished) {
+    static const uint8_t payload[PD_FULL_PAYLOAD];
+    for (size_t less = 0; less < 2; less++) {
+        pd_compressed_stream stream = {0};
+        pd_compressed_feed(&stream, (pd_bytes){payload, sizeof payload - less}, (pd_place){0});
+        assert_int_equal(stream.was_full, !less);
+    }
 }
 
 int main(void) {
@@ -249,6 +332,13 @@ int main(void) {
         cmocka_unit_test(skipping_ends_at_the_header_of_another_stream),
         cmocka_unit_test(a_feature_that_comes_again_starts_another_stream_only_after_samples),
         cmocka_unit_test(a_payload_of_zstd_is_full_or_has_whole_blocks),
+        cmocka_unit_test(spare_bytes_as_long_as_a_trailer_raise_no_doubt_and_more_do),
+        cmocka_unit_test(only_a_callchain_gives_away_a_sample_with_a_new_type),
+        cmocka_unit_test(a_new_type_is_below_256),
+        cmocka_unit_test(aux_data_ends_a_run_of_at_least_two_records),
+        cmocka_unit_test(the_record_after_a_message_is_never_stale),
+        cmocka_unit_test(a_gap_with_no_space_for_a_payload_does_not_break_the_zstd_stream),
+        cmocka_unit_test(only_a_full_payload_may_leave_a_block_unfinished),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

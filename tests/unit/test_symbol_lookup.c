@@ -100,6 +100,41 @@ TEST(only_a_host_that_knows_places_is_asked_about_the_machine_and_servers) {
     test_rig_free(rig);
 }
 
+TEST(at_most_256_members_of_one_name_are_tried) {
+    static pd_member members[257];
+    for (size_t i = 0; i < TW_COUNT(members); i++)
+        members[i] = (pd_member){pd_string("app"), .content = PD_CONTENT_ELF};
+    test_rig *rig = test_rig_new();
+    pd_catalog catalog = catalog_of(rig, members, TW_COUNT(members));
+    pd_file_query query = {.kind = PD_FILE_ELF, .path = pd_string("/bin/app"), .build_id.size = 4};
+    for (query.candidate = 255; query.candidate <= 256; query.candidate++)
+        assert_int_equal(pd_catalog_find(&catalog, &query) != NULL, query.candidate < 256);
+    test_rig_free(rig);
+}
+
+static bool lend_empty_bundle(void *count, const pd_file_request *request, pd_file *file) {
+    *file = (pd_file){0};
+    *(unsigned *)count += request->kind == PD_FILE_SYMBOL_BUNDLE;
+    return request->kind == PD_FILE_SYMBOL_BUNDLE;
+}
+
+static void take_back(void *context, int32_t handle) {
+    (void)context, (void)handle;
+}
+
+TEST(a_host_is_asked_for_at_most_64_bundles) {
+    test_rig *rig = test_rig_new();
+    unsigned count = 0;
+    pd_symbol_source source;
+    pd_symbol_source_open(
+        &source, &rig->cx,
+        &(pd_files){&count, lend_empty_bundle, .close = take_back, .abilities = PD_FILES_BUNDLES},
+        NULL);
+    assert_false(pd_search_next(&source, BY_PATH("/bin/app"), &(pd_lent_file){0}));
+    assert_int_equal(count, 64);
+    test_rig_free(rig);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_member_is_found_by_name_if_it_is_a_symbol_file_whose_start_is_there),
@@ -108,6 +143,8 @@ int main(void) {
         cmocka_unit_test(kallsyms_of_an_unknown_kernel_come_last),
         cmocka_unit_test(a_build_id_in_a_path_is_all_hex_and_the_kernel_has_one_name),
         cmocka_unit_test(only_a_host_that_knows_places_is_asked_about_the_machine_and_servers),
+        cmocka_unit_test(at_most_256_members_of_one_name_are_tried),
+        cmocka_unit_test(a_host_is_asked_for_at_most_64_bundles),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

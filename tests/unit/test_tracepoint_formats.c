@@ -142,6 +142,24 @@ TEST(a_system_is_named_in_128_bytes_and_no_format_lacks_a_field_for_want_of_memo
     pd_context_close(&cx);
 }
 
+TEST(a_name_may_have_any_letter_or_digit) {
+    expect_fields(HEAD TW_FIELD("char azAZ_09", 0, 1, 0), "azAZ_09=1 ");
+}
+
+TEST(a_format_has_at_most_256_fields) {
+    tw_buffer text = {0};
+    tw_append(&text, HEAD, strlen(HEAD));
+    for (int i = 0; i < 257; i++) tw_append(&text, FIELD_A, strlen(FIELD_A));
+    test_heap heap = {0};
+    pd_context cx = test_context_over(&heap);
+    pd_tracepoint format;
+    assert_true(pd_parse_tracepoint(&cx, pd_string("sched"), pd_cursor_over(tw_view(&text), false),
+                                    8, &format));
+    assert_int_equal(format.fields.count, 256);
+    pd_context_close(&cx);
+    tw_release(&text);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_keyword_is_required),
@@ -156,6 +174,8 @@ int main(void) {
         cmocka_unit_test(a_format_without_an_id_is_not_that_of_tracepoint_0),
         cmocka_unit_test(
             a_system_is_named_in_128_bytes_and_no_format_lacks_a_field_for_want_of_memory),
+        cmocka_unit_test(a_name_may_have_any_letter_or_digit),
+        cmocka_unit_test(a_format_has_at_most_256_fields),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -93,6 +93,30 @@ TEST(the_link_register_holds_until_it_is_saved) {
     test_rig_free(rig);
 }
 
+static tw_elf with_plt(uint16_t machine) {
+    static const uint8_t stubs[64];
+    tw_elf app = tw_elf_new(machine);
+    tw_elf_loaded_section(&app, ".plt", TW_PLT, (pd_bytes){stubs, sizeof stubs});
+    return app;
+}
+
+TEST(a_lazy_stub_leaves_the_stack_alone_until_it_goes_to_the_resolver) {
+    for (uint64_t offset = 15; offset <= 27; offset++)
+        assert_int_equal(unwind(with_plt(EM_X86_64), X86_BP_SP_IP,
+                                TW_WORDS(0, STACK, APP + TW_PLT + offset), TW_WORDS(INTO_JIT)),
+                         offset >= 16 && offset < 27 ? 2 : 1);
+    for (uint64_t offset = 28; offset <= 32; offset += 4)
+        assert_int_equal(unwind(with_plt(EM_AARCH64), AARCH64_FP_LR_SP_PC,
+                                TW_WORDS(0, INTO_JIT, STACK, APP + TW_PLT + offset), TW_WORDS(0)),
+                         offset < 32 ? 1 : 2);
+}
+
+TEST(the_register_after_r15_is_not_the_program_counter) {
+    assert_int_equal(unwind(tw_elf_new(EM_X86_64), X86_BP_SP_IP | 1 << 24,
+                            TW_WORDS(STACK, STACK, JIT, 0x5001), TW_WORDS(0, INTO_JIT)),
+                     2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_frame_record_must_be_aligned_and_lead_into_code),
@@ -101,6 +125,8 @@ int main(void) {
         cmocka_unit_test(the_aarch64_signal_trampoline_has_two_instructions),
         cmocka_unit_test(the_frame_pointer_does_not_stand_in_for_a_bad_rule),
         cmocka_unit_test(the_link_register_holds_until_it_is_saved),
+        cmocka_unit_test(a_lazy_stub_leaves_the_stack_alone_until_it_goes_to_the_resolver),
+        cmocka_unit_test(the_register_after_r15_is_not_the_program_counter),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

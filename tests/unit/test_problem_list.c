@@ -1,0 +1,36 @@
+/* How problems are merged and ordered. */
+#include "base/problems.h"
+#include "support/context.h"
+#include "support/unit.h"
+
+TEST(messages_that_differ_only_in_numbers_are_one_problem) {
+    test_heap heap = {0};
+    pd_context cx = test_context_over(&heap);
+    static const char *const texts[] = {"at 1234567890.", "at 9876543210.", "at 7.", "at x."};
+    for (size_t i = 0; i < PD_COUNT_OF(texts); i++)
+        pd_report(&cx, PD_CODE_BAD_RECORD, pd_at(0), "%s", texts[i]);
+    assert_int_equal(cx.problem_count, 2);
+    assert_int_equal(cx.problems[0].count, 3);
+    pd_context_close(&cx);
+}
+
+TEST(a_cause_moves_to_the_front_and_each_count_stays_with_its_problem) {
+    test_heap heap = {0};
+    pd_context cx = test_context_over(&heap);
+    pd_report(&cx, PD_CODE_BAD_RECORD, pd_at(0), "effect");
+    pd_report(&cx, PD_CODE_BAD_WRAPPER, pd_at(0), "cause");
+    pd_recount(&cx, PD_CODE_BAD_RECORD, 5);
+    pd_recount(&cx, PD_CODE_SKIPPED_BYTES, 9);
+    assert_string_equal(cx.problems[0].message, "cause");
+    assert_int_equal(cx.problems[0].count, 1);
+    assert_int_equal(cx.problems[1].count, 5);
+    pd_context_close(&cx);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(messages_that_differ_only_in_numbers_are_one_problem),
+        cmocka_unit_test(a_cause_moves_to_the_front_and_each_count_stays_with_its_problem),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
