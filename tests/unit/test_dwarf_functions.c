@@ -138,7 +138,8 @@ TEST(a_name_has_its_innermost_32_qualifiers) {
 TEST(the_entry_right_after_a_namespace_is_not_in_it) {
     tw_buffer info = unit_from(TW_TEXT, LANGUAGE_CPLUS);
     open_namespace(&info);
-    tw_uint(&info, 1, 0);
+    open_function(&info, FUNCTION, "g", 1, TW_TEXT + SIZE);
+    tw_fill(&info, 0, 2);
     open_function(&info, FUNCTION, "f", 1, TW_TEXT);
     expect_frames(tw_elf_new(EM_X86_64), &info, "f@:0 ");
 }

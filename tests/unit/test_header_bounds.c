@@ -274,6 +274,29 @@ TEST(the_command_line_is_its_words_with_spaces_between) {
     test_close(opened);
 }
 
+TEST(attrs_may_start_where_the_data_ends) {
+    test_opened *opened =
+        test_prepare(new_recording(false), (tw_layout){.attrs_last = true, .short_header = true});
+    set_field(opened, DATA_SIZE_AT, opened->image.attrs_offset - opened->image.data_offset);
+    assert_false(says(opened, "cannot end there"));
+}
+
+TEST(a_table_with_no_section_behind_it_is_no_table) {
+    const uint64_t largest = UINT64_C(1) << 48;
+    for (uint64_t inside = 0; inside < 2; inside++) {
+        for (int is_far = 0; is_far < 2; is_far++) {
+            tw_recording *r = new_recording(false);
+            for (uint32_t feature = 0; feature < PD_FEATURE_COUNT; feature++)
+                r->has_feature[feature] &= feature == PD_FEATURE_HOSTNAME;
+            test_opened *opened = test_prepare(r, (tw_layout){0});
+            size_t table = opened->image.data_end;
+            set_field(opened, table, is_far ? largest - 1 - inside : table + inside);
+            set_field(opened, table + 8, 1);
+            assert_int_equal(says(opened, "the feature table behind it is gone"), !inside);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fields_are_refused_only_past_their_bounds),
@@ -298,6 +321,8 @@ int main(void) {
         cmocka_unit_test(what_is_too_short_for_a_record_is_padding),
         cmocka_unit_test(one_feature_tells_the_width_of_the_bitmaps_words),
         cmocka_unit_test(the_command_line_is_its_words_with_spaces_between),
+        cmocka_unit_test(attrs_may_start_where_the_data_ends),
+        cmocka_unit_test(a_table_with_no_section_behind_it_is_no_table),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -142,6 +142,14 @@ TEST(both_software_clocks_count_nanoseconds) {
     }
 }
 
+TEST(a_function_in_one_file_is_listed_once) {
+    tw_recording *r = fixture_new();
+    FIXTURE_STACK(r, 0x9000, 0x9004);
+    pd_cursor profile = profile_of(r, "9000 10 jitted\n");
+    assert_int_equal(count_of(profile, FUNCTION), 2);
+    expect_text(profile, field_at(profile, FUNCTION, 0), FUNCTION_NAME, "[truncated]");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_name_comes_out_whole_where_its_length_takes_another_byte),
@@ -151,6 +159,7 @@ int main(void) {
         cmocka_unit_test(numbers_stop_at_the_largest_that_pprof_has),
         cmocka_unit_test(one_sample_has_a_date_and_code_with_no_name_has_no_function),
         cmocka_unit_test(both_software_clocks_count_nanoseconds),
+        cmocka_unit_test(a_function_in_one_file_is_listed_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
