@@ -428,6 +428,21 @@ TEST(script_gives_a_name_16_columns_where_no_stack_follows) {
     tw_free(r);
 }
 
+/* A sample with no stack is formatted behind the stored frames, and taken away again. */
+TEST(script_repeats_its_newest_frame_after_a_sample_on_one_line) {
+    tw_recording *r = fixture_new();
+    tw_add_event(r, "faults", &(pd_attr){.sample_type = TW_USUAL_FIELDS & ~PD_SAMPLE_CALLCHAIN});
+    for (uint32_t i = 0; i < 4; i++)
+        fixture_sample(r, (tw_sample){.event = i % 2 == 0, .callchain = TW_WORDS(JIT, JIT + 1)});
+    test_result result = run(r, JOB(SCRIPT, .fields.added = PD_FIELD_IP));
+    const char *frame = "\t            9001 jitted+0x1 (",
+               *first = strstr(test_output(&result), frame);
+    assert_non_null(first);
+    assert_non_null(strstr(first + 1, frame));
+    test_result_free(&result);
+    tw_free(r);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_sample_has_a_time_and_a_duration),
@@ -457,6 +472,7 @@ int main(void) {
         cmocka_unit_test(summary_shows_twelve_events_ten_problems_and_200_characters_of_a_name),
         cmocka_unit_test(every_sort_key_of_a_job_may_be_set),
         cmocka_unit_test(script_gives_a_name_16_columns_where_no_stack_follows),
+        cmocka_unit_test(script_repeats_its_newest_frame_after_a_sample_on_one_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

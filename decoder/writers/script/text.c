@@ -150,11 +150,9 @@ static struct piece make_piece(struct script *script, pieces *list, uint32_t num
     }
     size_t start = script->text.count;
     format(script, number);
-    if (!PD_EXTEND(script->cx, list, (size_t)number + 1)) return (struct piece){0};
+    if (script->cx->stopped || !PD_EXTEND(script->cx, list, (size_t)number + 1))
+        return (struct piece){0};
     struct piece piece = {(uint32_t)start, (uint32_t)(script->text.count - start)};
-    pd_byte_writer padding = pd_buffer_writer(script->cx, &script->text, STRIDE);
-    pd_write_zeros(&padding, STRIDE);
-    if (padding.failed) return (struct piece){0};
     return PD_AT(list, number) = piece;
 }
 
@@ -195,20 +193,19 @@ static void put_numbers(const struct script *script, const pd_entry *sample, uin
 /* The inner loop of the command. It does what put_piece does, but with copies of a fixed size,
  * which need no call. It stops at a location that is new or long, and returns how many it wrote.
  *
- * The copies bypass the checked writer. They are safe because make_piece leaves STRIDE bytes after
- * the text unless it stops the run, and the loop ends when the output has less than that left. */
+ * The copies bypass the checked writer. They are safe because the loop ends where the stored text
+ * or the output has less than STRIDE bytes left. */
 static size_t put_known_locations(const struct script *script, pd_location_list list) {
     pd_byte_writer w = script->out->pending;
     const pieces known = script->locations;
-    const uint8_t *text = script->text.items;
+    const pd_bytes text = pd_buffer_bytes(&script->text);
     size_t done = 0;
-    if (script->cx->stopped) return 0;
     for (; done < list.count && pd_space_left(&w) >= STRIDE; done++) {
         uint32_t location = PD_AT(&list, done);
         struct piece piece = location < known.count ? PD_AT(&known, location) : (struct piece){0};
-        if (piece.size == 0 || piece.size > STRIDE) break;
+        if (piece.size == 0 || piece.size > STRIDE || text.size - piece.start < STRIDE) break;
         pd_unpoison(w.buffer + w.used, STRIDE);
-        memcpy(w.buffer + w.used, text + piece.start, STRIDE);
+        memcpy(w.buffer + w.used, text.data + piece.start, STRIDE);
         w.used += piece.size;
     }
     script->out->pending.used = w.used;
