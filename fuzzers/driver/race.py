@@ -1,11 +1,10 @@
 """Races `lean_file` against the `file` target of an earlier commit, in executions and in lines."""
 import dataclasses
-import tempfile
 import time
 from pathlib import Path
 
 from .builds import Build, run_quietly
-from .coverage import BUILD as COVERAGE
+from .coverage import profile_of
 from .engines import Run
 from .targets import ROOT, WORK, Failure, Target, files_in, read_target, targets_named
 
@@ -14,11 +13,7 @@ TODAY = Build("libfuzzer", "address+undefined")
 
 def lines_reached(target: Target, inputs: list[Path]) -> set[str]:
     """Today's target stands in for an earlier one, so that both sides count the same lines."""
-    with tempfile.TemporaryDirectory() as scratch:
-        program = COVERAGE.program(target)
-        run_quietly([program, *inputs], {"LLVM_PROFILE_FILE": f"{scratch}/raw"})
-        run_quietly(["llvm-profdata", "merge", "-o", f"{scratch}/merged", f"{scratch}/raw"])
-        report = run_quietly(["llvm-cov", "export", "-format=lcov", f"-instr-profile={scratch}/merged", program])
+    report = run_quietly(["llvm-cov", "export", "-format=lcov", *profile_of({target: inputs})])
     lines, source = set(), ROOT
     for entry in report.splitlines():
         kind, _, value = entry.partition(":")
@@ -46,7 +41,6 @@ def race(commit: str, seconds: float, seed: int) -> None:
                   for path in files_in(earlier.checkout / "corpus" / folder)]
     earlier.make([old])
     TODAY.make([lean])
-    COVERAGE.make([whole, lean])
     runs = Run(earlier, old, old_inputs, seed), Run(TODAY, lean, lean.inputs(), seed)
     try:
         running = list(runs)

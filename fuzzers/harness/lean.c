@@ -48,11 +48,10 @@ static void read_records(pd_reader *reader) {
 }
 
 static void read_verdict(const pd_reader *reader) {
-    const pd_problem *problem = NULL;
     size_t count = 0;
-    while ((problem = pd_reader_problem(reader, count++)))
+    for (const pd_problem *problem; (problem = pd_reader_problem(reader, count)); count++)
         touch(problem->message, strlen(problem->message));
-    REQUIRE(count > 1 || pd_reader_status(reader) == PD_COMPLETE, "a bad status has a problem");
+    REQUIRE(count || pd_reader_status(reader) == PD_COMPLETE, "a bad status has a problem");
     touch(pd_reader_recording(reader), sizeof(pd_recording));
 }
 

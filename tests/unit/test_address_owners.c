@@ -123,22 +123,22 @@ TEST(a_map_with_no_inode_is_no_sign_that_a_file_was_replaced) {
               "app;main 1\n");
 }
 
-static tw_recording *with_stack_dumps(void) {
+static void expect_with_stack_dump(tw_words callchain, const char *expected) {
     tw_recording *r = tw_new(false);
     tw_add_event(
         r, "cycles",
         &(pd_attr){.sample_type = TW_USUAL_FIELDS | PD_SAMPLE_REGS_USER | PD_SAMPLE_STACK_USER,
                    .sample_regs_user = 3 << 7 /* SP and IP */});
     fixture_add_process(r);
-    return r;
+    expect_at(r,
+              (tw_sample){.callchain = callchain,
+                          .user_registers = {2, TW_WORDS(0x7000, APP)},
+                          .user_stack = TW_BYTES("any word")},
+              expected);
 }
 
 TEST(a_stack_that_the_recorder_has_unwound_is_not_unwound_again) {
-    expect_at(with_stack_dumps(),
-              (tw_sample){.callchain = TW_WORDS(PD_CONTEXT_USER, APP, LIBC),
-                          .user_registers = {2, TW_WORDS(0x7000, APP)},
-                          .user_stack = TW_BYTES("any word")},
-              "app;[libc.so];[app] 1\n");
+    expect_with_stack_dump(TW_WORDS(PD_CONTEXT_USER, APP, LIBC), "app;[libc.so];[app] 1\n");
 }
 
 TEST(a_sample_with_an_unknown_field_among_the_known_ones_keeps_its_address) {
@@ -223,11 +223,8 @@ TEST(a_name_with_two_build_ids_has_neither) {
 }
 
 TEST(a_marker_with_no_frame_after_it_is_no_unwound_stack) {
-    expect_at(with_stack_dumps(),
-              (tw_sample){.callchain = TW_WORDS(PD_CONTEXT_KERNEL, FIXTURE_KERNEL, PD_CONTEXT_USER),
-                          .user_registers = {2, TW_WORDS(0x7000, APP)},
-                          .user_stack = TW_BYTES("any word")},
-              "app;[truncated];[app];[kernel.kallsyms] 1\n");
+    expect_with_stack_dump(TW_WORDS(PD_CONTEXT_KERNEL, FIXTURE_KERNEL, PD_CONTEXT_USER),
+                           "app;[truncated];[app];[kernel.kallsyms] 1\n");
 }
 
 int main(void) {

@@ -360,6 +360,12 @@ TEST(one_file_without_a_build_id_is_named_alone) {
     tw_recording *r = fixture_new();
     FIXTURE_STACK(r, INLINED);
     SAYS(r, SUMMARY, "/bin/app was matched by name alone");
+    tw_free(r);
+}
+
+TEST(the_graph_names_the_cpus_that_were_chosen) {
+    tw_recording *r = fixture_new();
+    FIXTURE_STACK(r, INLINED);
     SAYS(r, JOB(FLAMEGRAPH, .schema_2 = true, .filter.cpus = {.count = 1, .ranges = {{0, 3}}}),
          "[[0, 3]]");
     tw_free(r);
@@ -468,6 +474,7 @@ int main(void) {
         cmocka_unit_test(the_last_part_of_a_name_is_a_better_match_than_any_other_part),
         cmocka_unit_test(a_file_with_symbols_may_lack_those_of_one_sample_or_caller_in_a_hundred),
         cmocka_unit_test(one_file_without_a_build_id_is_named_alone),
+        cmocka_unit_test(the_graph_names_the_cpus_that_were_chosen),
         cmocka_unit_test(both_software_clocks_count_time),
         cmocka_unit_test(summary_shows_twelve_events_ten_problems_and_200_characters_of_a_name),
         cmocka_unit_test(every_sort_key_of_a_job_may_be_set),
