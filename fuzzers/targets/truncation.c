@@ -74,6 +74,20 @@ static bool lost_what_records_need(pd_bytes file, const test_reading *part,
            (whole->wrapper || !events_lie_before(file, whole->event_count));
 }
 
+enum { LONGEST_TRAILER = 48 }; /* the sample_id, which follows the spare bytes */
+
+/* Records in another's spare bytes that go on to the cut look like records after a wrong size, so
+ * they are salvaged. The readings must agree up to there, and the damage must be reported. */
+static bool salvaged_from_spare_bytes(const test_reading *part, const test_reading *whole) {
+    size_t shared = test_shared_records(part, whole);
+    if (shared == part->record_count || shared == whole->record_count) return false;
+    const test_seen *holder = &whole->records[shared];
+    uint64_t end = holder->offset + holder->size, found_at = part->records[shared].offset;
+    const pd_problem *skipped = test_problem(&part->verdict, "skipped-bytes");
+    return holder->extra_size && skipped && skipped->offset == holder->offset && found_at < end &&
+           end - found_at <= holder->extra_size + LONGEST_TRAILER;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_input input = fuzz_split(data, size);
     test_reading whole = fuzz_read(test_source_over(input.bytes));
@@ -85,7 +99,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     bool unvouched = test_problem(&part.verdict, "sample-without-event") &&
                      test_problem(&whole.verdict, "unknown-content");
     if (is_sound(&whole) && !unvouched && !lost_what_records_need(input.bytes, &part, &whole) &&
-        part.verdict.status != PD_LIMIT) {
+        !salvaged_from_spare_bytes(&part, &whole) && part.verdict.status != PD_LIMIT) {
         REQUIRE(test_is_prefix(&part, &whole), "a prefix gives a prefix");
         REQUIRE(whole.wrapper || !attrs_lie_before(input.bytes, cut) ||
                     part.record_count >= count_whole(&whole, cut),

@@ -115,6 +115,7 @@ static void add_record(test_reading *reading, const pd_reader *reader, const pd_
                                           .part = record->part,
                                           .offset = record->offset,
                                           .size = record->bytes.size + record->payload_size,
+                                          .extra_size = record->extra_size,
                                           .compressed = record->compressed,
                                           .bytes_hash = test_hash(0, record->bytes),
                                           .fields_hash = fields.hash};
@@ -214,11 +215,16 @@ void test_reading_free(test_reading *reading) {
     *reading = (test_reading){0};
 }
 
+size_t test_shared_records(const test_reading *a, const test_reading *b) {
+    size_t count = 0;
+    while (count < a->record_count && count < b->record_count &&
+           a->records[count].bytes_hash == b->records[count].bytes_hash)
+        count++;
+    return count;
+}
+
 bool test_is_prefix(const test_reading *part, const test_reading *whole) {
-    if (part->record_count > whole->record_count) return false;
-    for (size_t i = 0; i < part->record_count; i++)
-        if (part->records[i].bytes_hash != whole->records[i].bytes_hash) return false;
-    return true;
+    return test_shared_records(part, whole) == part->record_count;
 }
 
 /* In any order: reading ahead can find a fault in a wrapper sooner. */

@@ -7,6 +7,7 @@
 typedef struct test_seen {
     uint32_t type, part;
     uint64_t offset, size; /* the size includes an outside payload */
+    size_t extra_size;
     bool compressed;
     uint64_t bytes_hash, fields_hash;
 } test_seen;
@@ -32,6 +33,9 @@ void test_reading_free(test_reading *reading);
 
 /* Whether two readings agree in everything, but for the wrapper. */
 bool test_same_reading(const test_reading *a, const test_reading *b);
+
+/* How many records at the start of two readings are the same, byte for byte. */
+size_t test_shared_records(const test_reading *a, const test_reading *b);
 
 /* Whether the records of `part` are, byte for byte, the first records of `whole`. */
 bool test_is_prefix(const test_reading *part, const test_reading *whole);

@@ -123,6 +123,23 @@ TEST(a_size_that_runs_past_the_end_of_a_pipe_does_not_hide_the_records_after_it)
     test_close(opened);
 }
 
+/* After the cut, nothing tells these bytes from a short record with a wrong size. */
+TEST(records_in_spare_bytes_are_salvaged_only_if_they_go_on_to_the_end) {
+    for (size_t cut = 0; cut <= JUNK; cut += JUNK) {
+        tw_recording *r = recording_of("S"), *held = recording_of("#SSS#");
+        tw_buffer *body = tw_begin(r, PD_RECORD_STAT_ROUND, 0);
+        tw_fill(body, 0, 16);
+        tw_append(body, held->data.data, held->data.size);
+        tw_end_bare(r);
+        tw_free(held);
+        test_opened *opened = test_prepare(r, (tw_layout){.container = PD_CONTAINER_PIPE});
+        opened->image.parts[0].size -= cut;
+        assert_int_equal(test_read_on(test_start(opened)), cut ? 4 : 1);
+        assert_string_equal(test_damage(opened), cut ? "skipped-bytes" : "");
+        test_close(opened);
+    }
+}
+
 TEST(aux_data_is_not_expected_to_look_like_a_record) {
     tw_recording *r = recording_of("S");
     tw_buffer *body = tw_begin(r, PD_RECORD_AUXTRACE, 0);
@@ -324,6 +341,7 @@ int main(void) {
         cmocka_unit_test(where_stacks_are_dumped_a_run_that_breaks_before_any_is_stale),
         cmocka_unit_test(
             a_size_that_runs_past_the_end_of_a_pipe_does_not_hide_the_records_after_it),
+        cmocka_unit_test(records_in_spare_bytes_are_salvaged_only_if_they_go_on_to_the_end),
         cmocka_unit_test(aux_data_is_not_expected_to_look_like_a_record),
         cmocka_unit_test(a_compressed_record_with_a_flipped_type_is_not_a_record_of_a_new_type),
         cmocka_unit_test(a_record_of_a_new_type_may_be_followed_by_a_message),
