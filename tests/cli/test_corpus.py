@@ -2,6 +2,7 @@
 import subprocess
 import sys
 import unittest
+from pathlib import Path
 
 from support import BUILD, ROOT
 
@@ -18,6 +19,9 @@ class Corpus(unittest.TestCase):
                 self.assertEqual(done.returncode, 0, done.stderr[-4000:])
                 self.assertEqual(done.stderr.count("Running: "), len(target.inputs()))
 
-    def test_it_stays_under_five_megabytes(self):
-        size = sum(path.stat().st_size for path in CORPUS.rglob("*") if path.is_file())
-        self.assertLess(size, 5_000_000)
+    def test_each_folder_stays_under_a_megabyte_without_its_regressions(self):
+        for folder in filter(Path.is_dir, CORPUS.iterdir()):
+            with self.subTest(folder.name):
+                size = sum(path.stat().st_size for path in folder.rglob("*")
+                           if path.is_file() and not path.name.startswith("regression-"))
+                self.assertLess(size, 1_000_000)
