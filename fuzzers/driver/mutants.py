@@ -145,7 +145,10 @@ def try_mutants(mutants: list[Mutant], suites: list[str], seconds: float) -> Tri
 def measure(places: list[str], count: int, seed: int, seconds: float, suites: list[str]) -> bool:
     """True if no mutant survives."""
     equivalent = equivalent_names()
-    placed = [mutant for mutant in all_mutants() if not places or any(place in str(mutant) for place in places)]
+    mutants = all_mutants()
+    for name in sorted(equivalent - {mutant.name for mutant in mutants}):
+        print(f"{name}: listed as equivalent, but no longer in the source")
+    placed = [mutant for mutant in mutants if not places or any(place in str(mutant) for place in places)]
     known = [mutant for mutant in placed if mutant.name not in equivalent]
     if not known:
         raise Failure("every mutant in those places is listed as equivalent" if placed else
