@@ -8,7 +8,7 @@
 #include "sandbox/supervisor/broker.h"
 #include "sandbox/supervisor/debuginfod.h"
 
-enum { MAX_SEARCHES = 1 << 16 };
+enum { MAX_REQUESTS = 1 << 16 };
 
 void lending_take_directory(lending *l, int input_directory) {
     struct stat status;
@@ -50,8 +50,18 @@ static void lend(lending *l, int fd, pd_build_id kernel) {
     file_close(&fd);
 }
 
-/* Each search starts in the places that the user gave. */
-static bool may_search(lending *l, const pd_file_request *request) {
+static bool is_for_bundle(const pd_file_request *request) {
+    return request->kind == PD_FILE_SYMBOL_BUNDLE || request->kind == PD_FILE_MEMBER;
+}
+
+/* One search may ask in every place, so each place has a count of its own. */
+static uint32_t *count_of(lending *l, const pd_file_request *request) {
+    if (is_for_bundle(request)) return &l->requests.listed;
+    if (request->place == PD_PLACE_SERVER) return &l->requests.server;
+    return request->place == PD_PLACE_MACHINE ? &l->requests.machine : &l->requests.given;
+}
+
+static bool admit(lending *l, const pd_file_request *request) {
     static const owned_problem too_many = {
         .code = "symbol-request-limit",
         .problem = {.severity = PD_WARNING,
@@ -59,10 +69,12 @@ static bool may_search(lending *l, const pd_file_request *request) {
                     .count = 1,
                     .message = "symbol files were looked for 65,536 times, which is a fixed "
                                "limit; later modules have no function names"}};
-    if (request->place == PD_PLACE_GIVEN && l->searches <= MAX_SEARCHES &&
-        ++l->searches > MAX_SEARCHES)
+    uint32_t *count = count_of(l, request);
+    if (*count <= MAX_REQUESTS && ++*count > MAX_REQUESTS && !l->has_refused) {
+        l->has_refused = true;
         PD_IGNORE(outcome_add_problem(l->worker->outcome, &too_many));
-    return l->searches <= MAX_SEARCHES;
+    }
+    return *count <= MAX_REQUESTS;
 }
 
 static void search(lending *l, pd_file_request request) {
@@ -78,13 +90,15 @@ static void search(lending *l, pd_file_request request) {
 }
 
 void lending_take_request(lending *l, const pd_file_request *request) {
+    if (!admit(l, request)) {
+        lend(l, -1, (pd_build_id){0});
+        return;
+    }
     unpacking *archive = symbol_bundles_unpacking(&l->bundles, request);
     if (archive)
         lending_await_unpacking(l, archive);
-    else if (request->kind >= PD_FILE_SYMBOL_BUNDLE)
+    else if (is_for_bundle(request))
         lend(l, symbol_bundles_lend(&l->bundles, request), (pd_build_id){0});
-    else if (!may_search(l, request))
-        lend(l, -1, (pd_build_id){0});
     else if (request->place == PD_PLACE_SERVER && debuginfod_ask(&l->fetcher, request))
         l->is_fetching = true;
     else

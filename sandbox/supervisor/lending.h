@@ -12,7 +12,10 @@ typedef struct lending {
     kallsyms_copy kallsyms;
     symbol_bundles bundles;
     worker_process fetcher;
-    uint32_t searches;
+    struct {
+        uint32_t given, listed, machine, server;
+    } requests;
+    bool has_refused; /* a request, for being over the limit */
 
     /* What the worker is waiting for, if anything. */
     unpacking *unpacking;

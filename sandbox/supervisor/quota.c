@@ -1,0 +1,21 @@
+#include "sandbox/supervisor/quota.h"
+
+#include "common/checked.h"
+
+enum { FREE_REQUESTS = 1 << 16, BYTES_PER_REQUEST = 256, MAX_STREAM_MESSAGES = 1 << 26 };
+
+bool quota_admits(quota *q, const worker_message *message, uint64_t input_size) {
+    switch (message->kind) {
+    /* A recording can name any number of modules. So lending.c counts these, and past its limit
+     * refuses the file without ending the run. */
+    case MESSAGE_FILE: return true;
+    /* These grow with the length of a stream, which the worker reads unseen. */
+    case MESSAGE_PROGRESS:
+    case MESSAGE_WAIT: return ++q->stream_messages <= MAX_STREAM_MESSAGES;
+    case MESSAGE_SPOOL_BYTES: q->bytes_carried += message->bytes.size; break;
+    case MESSAGE_OUTPUT: q->bytes_carried += message->output_size; break;
+    default: break;
+    }
+    uint64_t bytes = pd_add_capped(input_size, q->bytes_carried);
+    return ++q->requests <= FREE_REQUESTS + bytes / BYTES_PER_REQUEST;
+}
