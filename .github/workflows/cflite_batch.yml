@@ -12,6 +12,10 @@ jobs:
       matrix:
         sanitizer: [address, undefined, memory]
     steps:
+      # The actions read .clusterfuzzlite/project.yaml from the workspace before they clone.
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
       - uses: google/clusterfuzzlite/actions/build_fuzzers@v1
         with:
           language: c

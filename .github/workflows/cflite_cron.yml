@@ -8,6 +8,10 @@ jobs:
   prune:
     runs-on: ubuntu-latest
     steps:
+      # The actions read .clusterfuzzlite/project.yaml from the workspace before they clone.
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
       - uses: google/clusterfuzzlite/actions/build_fuzzers@v1
         with:
           language: c
@@ -22,6 +26,10 @@ jobs:
   coverage:
     runs-on: ubuntu-latest
     steps:
+      # The actions read .clusterfuzzlite/project.yaml from the workspace before they clone.
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
       - uses: google/clusterfuzzlite/actions/build_fuzzers@v1
         with:
           language: c
