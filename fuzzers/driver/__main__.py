@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import campaign, corpus, coverage, mutants, planted, race
+from . import campaign, corpus, coverage, mutants
 from .builds import ENGINES, SANITIZERS, Build
 from .findings import minimise, replay
 from .targets import CORPUS, WORK, Failure, files_in, shown, targets_named
@@ -85,21 +85,10 @@ def cover(arguments: argparse.Namespace) -> bool:
     return True
 
 
-def hunt(arguments: argparse.Namespace) -> bool:
-    """Time the engines' search for each bug in fuzzers/planted/, in a copy of the sources."""
-    return planted.hunt(arguments.engine, arguments.bugs, arguments.time, arguments.seed)
-
-
 def mutate(arguments: argparse.Namespace) -> bool:
     """Weaken a sample of the decoder's guards, one at a time, and say what catches each."""
     return mutants.measure(arguments.places, arguments.count, arguments.seed, arguments.time,
                            arguments.suites)
-
-
-def run_race(arguments: argparse.Namespace) -> bool:
-    """Compare the speed and the reach of lean_file with those of an earlier commit's file."""
-    race.race(arguments.commit, arguments.time, arguments.seed)
-    return True
 
 
 def refresh(arguments: argparse.Namespace) -> bool:
@@ -156,18 +145,11 @@ def parse(words: list[str]) -> argparse.Namespace:
     command = add("coverage", cover)
     command.add_argument("sources", nargs="*", type=Path, metavar="SOURCE")
     command.add_argument("--kept", action="store_true", help="add what the campaigns have kept")
-    command = add("planted", hunt, time="2m")
-    command.add_argument("bugs", nargs="*", metavar="BUG")
-    command.add_argument("--engine", type=some_of(ENGINES), default=",".join(ENGINES))
-    command.add_argument("--seed", type=int, default=1)
     command = add("mutants", mutate, time="30s")
     command.add_argument("places", nargs="*", metavar="TEXT", help="a part of a path, or of a line of code")
     command.add_argument("--count", type=int, default=20)
     command.add_argument("--suites", type=some_of(("unit", "cli", "oracle", "compat")), default="unit,cli",
                          help="default: unit,cli")
-    command.add_argument("--seed", type=int, default=1)
-    command = add("race", run_race, time="2m")
-    command.add_argument("commit", metavar="COMMIT")
     command.add_argument("--seed", type=int, default=1)
     add("refresh", refresh).add_argument("targets", nargs="*", metavar="TARGET")
     add("history", show_history)

@@ -37,15 +37,13 @@ def run_quietly(command: Sequence[str | Path], environment: dict[str, str] | Non
 class Build:
     engine: str
     sanitizer: str
-    checkout: Path = ROOT
-    home: Path = WORK
 
     def __str__(self) -> str:
         return f"{self.engine}-{self.sanitizer}"
 
     @property
     def out(self) -> Path:
-        return self.home / str(self) / "out"
+        return WORK / str(self) / "out"
 
     def program(self, target: Target) -> Path:
         return self.out / target.program
@@ -70,7 +68,7 @@ class Build:
             print(f"Building {self}", file=sys.stderr)
         run_quietly([ROOT / "fuzzers" / "fetch-sources.sh", ROOT / "build" / "sources"])
         names = " ".join(target.name for target in targets)
-        run_quietly([self.checkout / "build.sh"], self.contract() | {"FUZZ_TARGETS": names})
+        run_quietly([ROOT / "build.sh"], self.contract() | {"FUZZ_TARGETS": names})
 
 
 def make_tool(name: str, file: str) -> Path:

@@ -27,14 +27,14 @@ class Share:
         return f"{self.covered:,}/{self.count:,} | {self.percent:.1f}%"
 
 
-def profile_of(inputs_of: dict[Target, list[Path]]) -> list[str | Path]:
-    """Replays the inputs, and gives the arguments that tell llvm-cov of the result."""
-    targets = list(inputs_of)
+def collect_profile(with_kept: bool) -> list[str | Path]:
+    """Replays the corpus, and gives the arguments that tell llvm-cov of the result."""
+    targets = targets_named([])
     BUILD.make(targets)
     profile = BUILD.out.parent / "corpus.profdata"
     with tempfile.TemporaryDirectory() as scratch:
         def replay(target: Target) -> None:
-            inputs = inputs_of[target]
+            inputs = target.inputs() + (files_in(KEPT / target.name) if with_kept else [])
             for start in range(0, len(inputs), 4000):
                 run_quietly([BUILD.program(target), *inputs[start:start + 4000]],
                             {"LLVM_PROFILE_FILE": f"{scratch}/{target.name}-{start}.profraw"})
@@ -44,11 +44,6 @@ def profile_of(inputs_of: dict[Target, list[Path]]) -> list[str | Path]:
         run_quietly(["llvm-profdata", "merge", "-o", profile, *files_in(Path(scratch))])
     return [f"-instr-profile={profile}", BUILD.program(targets[0]),
             *(f"-object={BUILD.program(target)}" for target in targets[1:])]
-
-
-def collect_profile(with_kept: bool) -> list[str | Path]:
-    return profile_of({target: target.inputs() + (files_in(KEPT / target.name) if with_kept else [])
-                       for target in targets_named([])})
 
 
 def measure(with_kept: bool) -> dict[str, tuple[Share, Share]]:

@@ -34,16 +34,15 @@ def classify(report: str) -> Finding:
     return Finding(words, place[1] if place else "", report)
 
 
-def replay(build: Build, target: Target, paths: list[Path], symbols: bool = True,
-           timeout: float = TIMEOUT_SECONDS) -> Finding | None:
+def replay(build: Build, target: Target, paths: list[Path], symbols: bool = True) -> Finding | None:
     options = f"symbolize={int(symbols)}:print_stacktrace=1"
     environment = {f"{name}_OPTIONS": options for name in ("ASAN", "UBSAN", "MSAN")}
     try:
         done = subprocess.run([build.program(target), *paths], stdin=subprocess.DEVNULL,
                               env=os.environ | environment | {"LLVM_PROFILE_FILE": os.devnull},
-                              capture_output=True, timeout=timeout * len(paths), check=False)
+                              capture_output=True, timeout=TIMEOUT_SECONDS * len(paths), check=False)
     except subprocess.TimeoutExpired:
-        return Finding("timeout", "", f"no result after {timeout} s")
+        return Finding("timeout", "", f"no result after {TIMEOUT_SECONDS} s")
     return classify(done.stderr.decode(errors="replace")) if done.returncode else None
 
 

@@ -19,8 +19,8 @@ typedef struct fuzz_input {
 
 fuzz_input fuzz_split(const uint8_t *data, size_t size);
 
-/* Each engine starts with a shorter input of its own. Were that a script, it could show a planted
- * bug before the search began. */
+/* Each engine starts with a shorter input of its own. Were that a script, it could show a
+ * mutant before the search began. */
 enum { FUZZ_SHORTEST_SCRIPT = 5 };
 
 /* For targets that drive the generator: every byte is a choice. */

@@ -1,4 +1,4 @@
-"""The files that no build reads: workflows and planted bugs. Also the mutator's limits."""
+"""The workflows, which no build reads, and the mutator's limits."""
 import re
 import shutil
 import subprocess
@@ -22,13 +22,15 @@ class Configuration(unittest.TestCase):
         done = run(program, *workflows)
         self.assertEqual(done.returncode, 0, done.stdout)
 
-    def test_every_planted_bug_still_applies(self):
-        patches = sorted((ROOT / "fuzzers" / "planted").glob("*.patch"))
-        self.assertGreaterEqual(len(patches), 10)
-        for patch in patches:
-            with self.subTest(patch.stem):
-                done = run("patch", "--dry-run", "--forward", "-p1", "-i", patch)
-                self.assertEqual(done.returncode, 0, done.stdout)
+    def test_each_job_checks_out_before_it_builds(self):
+        """ClusterFuzzLite's actions read `base_os_version` from the workspace. Without it, they run
+        the fuzzers on an older system than the one that built them."""
+        jobs = [job for path in (ROOT / ".github" / "workflows").glob("cflite_*.yml")
+                for job in path.read_text().split("steps:")[1:]]
+        self.assertTrue(jobs)
+        for job in jobs:
+            actions = re.findall(r"uses: (\S+)@", job)
+            self.assertEqual(actions[:2], ["actions/checkout", "google/clusterfuzzlite/actions/build_fuzzers"])
 
     def test_the_mutator_aims_at_every_named_limit(self):
         """Those above 64 KiB are beyond the length of a fuzzer's input."""
