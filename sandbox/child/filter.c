@@ -16,17 +16,25 @@
 static const filter_rule unavailable[] = {{SCMP_SYS(getrandom), {ANY_ARGUMENTS}}};
 static const filter_rule ignored[] = {{SCMP_SYS(rt_sigprocmask), {ANY_ARGUMENTS}}};
 
+/* An answer of 0 tells malloc that the break has not moved, so it uses mmap; and that its advice,
+ * which newer versions give for each large block, has been taken. A sanitizer has its own malloc.
+ */
+static const filter_rule ignored_of_malloc[] = {{SCMP_SYS(brk), {ANY_ARGUMENTS}},
+                                                ONLY(madvise, 2, MADV_HUGEPAGE)};
+
 /* All that a mutex and a condition variable need. The kernel's other futex operations are far more
  * complex, and stay out of reach. */
 static const filter_rule for_threads[] = {
     ONLY(futex, 1, FUTEX_WAIT_PRIVATE), ONLY(futex, 1, FUTEX_WAKE_PRIVATE),
     ONLY(futex, 1, FUTEX_WAIT_BITSET_PRIVATE | FUTEX_CLOCK_REALTIME)};
 
-bool child_filter_install(filter_table allowed, filter_table answered, bool has_threads) {
+bool child_filter_install(filter_table allowed, child_needs needs) {
+    bool answers_malloc = needs.malloc && !PD_SANITIZED;
     const filter_table tables[] = {
         allowed,
-        answered,
-        {SCMP_ACT_ALLOW, for_threads, has_threads ? PD_COUNT_OF(for_threads) : 0},
+        {SCMP_ACT_ERRNO(0), ignored_of_malloc, answers_malloc ? PD_COUNT_OF(ignored_of_malloc) : 0},
+        answers_malloc ? filter_answers_for_malloc() : (filter_table){0},
+        {SCMP_ACT_ALLOW, for_threads, needs.threads ? PD_COUNT_OF(for_threads) : 0},
         FILTER_TABLE(SCMP_ACT_ERRNO(ENOSYS), unavailable),
         FILTER_TABLE(SCMP_ACT_ERRNO(0), ignored),
 #if PD_SANITIZED
@@ -40,5 +48,5 @@ bool child_filter_install(filter_table allowed, filter_table answered, bool has_
     /* libseccomp frees memory once the filter is in force, and that must not become a brk. */
     (void)mallopt(M_TRIM_THRESHOLD, -1);
     return filter_install(tables, PD_COUNT_OF(tables),
-                          has_threads ? FILTER_KILL_ALL_THREADS : FILTER_KILL);
+                          needs.threads ? FILTER_KILL_ALL_THREADS : FILTER_KILL);
 }

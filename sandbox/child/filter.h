@@ -4,9 +4,12 @@
 
 #include "sandbox/os/filter.h"
 
-/* `answered` has calls that never reach the kernel, and may be empty. Any other call kills the
- * process. False and errno if the filter is not in force. */
-PD_MUST_USE bool child_filter_install(filter_table allowed, filter_table answered,
-                                      bool has_threads);
+typedef struct child_needs {
+    bool malloc; /* after the filter is in force */
+    bool threads;
+} child_needs;
+
+/* Any call that is neither `allowed` nor made by libc for these needs kills the child. */
+PD_MUST_USE bool child_filter_install(filter_table allowed, child_needs needs);
 
 #endif

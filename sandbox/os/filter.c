@@ -1,6 +1,9 @@
 #include "sandbox/os/filter.h"
 
 #include <errno.h>
+#include <fcntl.h>
+
+#include "common/sanitizer.h"
 
 /* Like libseccomp, it returns 0 or a negative errno. */
 static int add_table(scmp_filter_ctx filter, const filter_table *table) {
@@ -17,6 +20,16 @@ static int add_table(scmp_filter_ctx filter, const filter_table *table) {
 bool filter_can_kill_all_threads(void) {
     enum { API_WITH_KILL_PROCESS = 3 };
     return seccomp_api_get() >= API_WITH_KILL_PROCESS;
+}
+
+filter_table filter_answers_for_malloc(void) {
+#if defined(__aarch64__) && !PD_SANITIZED
+    static const filter_rule rules[] = {
+        {SCMP_SYS(openat), {INT_ARGUMENT_IS(0, AT_FDCWD), INT_ARGUMENT_IS(2, O_RDONLY)}}};
+    return (filter_table)FILTER_TABLE(SCMP_ACT_ERRNO(ENOENT), rules);
+#else
+    return (filter_table){0};
+#endif
 }
 
 bool filter_install(const filter_table *tables, size_t count, uint32_t otherwise) {

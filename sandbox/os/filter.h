@@ -44,6 +44,11 @@ typedef struct filter_table {
 
 bool filter_can_kill_all_threads(void);
 
+/* For a process that uses malloc under a filter that kills. On arm64, from glibc 2.43 on, malloc
+ * opens a file in /sys to learn the kernel's mode for huge pages. Where that fails, it tries again
+ * whenever it needs memory. The filter answers that there is no such file. */
+filter_table filter_answers_for_malloc(void);
+
 /* From here on, a call that matches no rule gets the action `otherwise`, and one that uses another
  * ABI kills the caller. Returns false and sets errno if the filter is not in force. */
 PD_MUST_USE bool filter_install(const filter_table *tables, size_t count, uint32_t otherwise);

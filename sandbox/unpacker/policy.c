@@ -2,7 +2,6 @@
 
 #include <sys/mman.h>
 
-#include "common/sanitizer.h"
 #include "sandbox/child/filter.h"
 #include "sandbox/protocol/protocol.h"
 
@@ -24,12 +23,8 @@ static const filter_rule allowed[] = {
 };
 /* clang-format on */
 
-/* libarchive uses malloc. An answer of 0 tells that the break has not moved, and it then uses mmap.
- */
-static const filter_rule unmoved[] = {{SCMP_SYS(brk), {ANY_ARGUMENTS}}};
-
 bool unpacker_policy_install(void) {
+    /* Unlike our own parsers, libarchive uses malloc. */
     return child_filter_install((filter_table)FILTER_TABLE(SCMP_ACT_ALLOW, allowed),
-                                (filter_table){SCMP_ACT_ERRNO(0), unmoved, PD_SANITIZED ? 0 : 1},
-                                false);
+                                (child_needs){.malloc = true});
 }

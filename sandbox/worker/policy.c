@@ -32,5 +32,5 @@ static const filter_rule allowed[] = {
 
 bool policy_install(bool has_second_thread) {
     return child_filter_install((filter_table)FILTER_TABLE(SCMP_ACT_ALLOW, allowed),
-                                (filter_table){0}, has_second_thread);
+                                (child_needs){.threads = has_second_thread});
 }

@@ -29,6 +29,8 @@ const char *probe(const char *act) {
         {"random", SYS_getrandom, {at, 8, 0}},
         {"block-signals", SYS_rt_sigprocmask, {SIG_BLOCK, at, 0, 8}},
         {"open", SYS_openat, {AT_FDCWD, (long)"/dev/null", O_RDONLY}},
+        {"open-to-write", SYS_openat, {AT_FDCWD, (long)"/dev/null", O_WRONLY}},
+        {"huge-pages", SYS_madvise, {at, 4096, MADV_HUGEPAGE}},
         {"socket", SYS_socket, {AF_UNIX, SOCK_STREAM, 0}},
         {"exec", SYS_execve, {(long)"/nonexistent", at, at}},
         {"fork", SYS_clone, {SIGCHLD}},

@@ -20,7 +20,7 @@ FORBIDDEN = ["socket", "exec", "fork", "ptrace", "kill", "prctl", "map-executabl
 if platform.machine() == "x86_64":
     FORBIDDEN += ["x32-call", "i386-call"]
 if not SANITIZED:  # a sanitizer's own rules admit these, or refuse them without killing
-    FORBIDDEN += ["open", "ioctl", "map-input", "map-shared", "other-advice"]
+    FORBIDDEN += ["open", "open-to-write", "ioctl", "map-input", "map-shared", "other-advice"]
 
 
 def for_unpacker(act, *then):
@@ -41,6 +41,7 @@ class Probe(unittest.TestCase):
     def test_calls_that_glibc_makes_by_itself_do_not_kill(self):
         self.assertEqual(self.answer("random"), b"refused")
         self.assertEqual(self.answer("block-signals"), b"survived")
+        self.assertIn(self.answer("huge-pages"), (b"survived", b"refused"))  # a kernel may have none
 
     if not SANITIZED:  # a sanitizer has rules of its own
         def test_of_all_system_calls_only_the_documented_ones_do_not_kill(self):
@@ -77,6 +78,11 @@ for name in FORBIDDEN:
 class UnpackerProbe(Probe):
     script = staticmethod(for_unpacker)
     harmless = Probe.harmless - {"read", "close"} | {"brk"}
+
+    if platform.machine() == "aarch64" and not SANITIZED:
+        def test_open(self):
+            """malloc opens a file of its own accord there."""
+            self.assertEqual(self.answer("open"), b"refused")
 
     def fails(self, act, *options, expect=5):
         return stand_in("script", *options, for_unpacker(act), expect=expect).stderr.decode()
