@@ -32,6 +32,8 @@ add_compile_options(-fstack-protector-strong -fstack-clash-protection)
 add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT CMAKE_CROSSCOMPILING)
   add_compile_options(-fcf-protection)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  add_compile_options(-mbranch-protection=standard) # signed return addresses, and BTI
 endif()
 if(NOT PD_SANITIZE AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize|_FORTIFY_SOURCE")
   add_compile_options("$<$<NOT:$<CONFIG:Debug>>:-U_FORTIFY_SOURCE;-D_FORTIFY_SOURCE=2>")
