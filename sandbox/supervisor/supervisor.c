@@ -12,6 +12,7 @@
 #include "sandbox/os/files.h"
 #include "sandbox/supervisor/lending.h"
 #include "sandbox/supervisor/output_ring.h"
+#include "sandbox/supervisor/quota.h"
 #include "sandbox/supervisor/relay.h"
 #include "sandbox/supervisor/rights.h"
 #include "sandbox/supervisor/source.h"
@@ -46,6 +47,7 @@ typedef struct supervisor {
     output_ring ring;
     lending lending;
     child worker;
+    quota quota;
     phase phase;
     bool output_is_stored; /* a pipe may end on a terminal, but a file does not */
     uint64_t bytes_read;
@@ -142,10 +144,13 @@ static void serve(supervisor *s, const worker_message *message) {
 static void read_control(supervisor *s) {
     worker_message message;
     if (!child_receive(&s->worker, &message)) return;
-    if (s->phase == WORKING && lending_awaited(&s->lending) < 0)
-        serve(s, &message);
-    else
+    uint64_t input_size = pd_add_capped(s->inputs[0].source.size, s->inputs[1].source.size);
+    if (s->phase != WORKING || lending_awaited(&s->lending) >= 0)
         child_broke_protocol(&s->worker, "spoke out of turn");
+    else if (!quota_admits(&s->quota, &message, input_size))
+        child_broke_protocol(&s->worker, "made more requests than its input can need");
+    else
+        serve(s, &message);
 }
 
 static void read_output(supervisor *s) {
