@@ -11,6 +11,8 @@ static const struct {
     [SANDBOX_TIME_LIMIT] = {"time-limit", PD_LIMIT},
     [SANDBOX_OUTPUT_LIMIT] = {"output-limit", PD_LIMIT},
     [SANDBOX_SPOOL_LIMIT] = {"spool-limit", PD_LIMIT},
+    [SANDBOX_SPOOL_FULL] = {"spool-full", PD_LIMIT},
+    [SANDBOX_EXPANSION_LIMIT] = {"expansion-limit", PD_LIMIT},
     [SANDBOX_PART_LIMIT] = {"part-limit", PD_LIMIT},
     [SANDBOX_CANNOT_START] = {"sandbox-unavailable", PD_FAILED},
     [SANDBOX_CRASHED] = {"worker-crashed", PD_FAILED},

@@ -10,9 +10,11 @@ typedef enum sandbox_ending {
     SANDBOX_CANCELLED,    /* PD_INVALID; nothing more is written or reported */
     SANDBOX_CANNOT_READ,  /* PD_INVALID: the input cannot be opened, listed or spooled */
     SANDBOX_CANNOT_WRITE, /* PD_INVALID; `error` may be ENOSPC, or EPIPE, which is not reported */
-    SANDBOX_TIME_LIMIT,   /* PD_LIMIT, as are the next three */
+    SANDBOX_TIME_LIMIT,   /* PD_LIMIT, as are the next five */
     SANDBOX_OUTPUT_LIMIT,
     SANDBOX_SPOOL_LIMIT,
+    SANDBOX_SPOOL_FULL, /* the disk, or its quota, has no room for a temporary file */
+    SANDBOX_EXPANSION_LIMIT,
     SANDBOX_PART_LIMIT,
     SANDBOX_CANNOT_START, /* PD_FAILED, as are the rest */
     SANDBOX_CRASHED,      /* or was killed from outside */
@@ -21,9 +23,7 @@ typedef enum sandbox_ending {
     SANDBOX_ENDING_COUNT
 } sandbox_ending;
 
-/* "finished", or the problem's code: "cancelled", "cannot-read", "write-failed", "time-limit",
- * "output-limit", "spool-limit", "part-limit", "sandbox-unavailable", "worker-crashed",
- * "policy-violation" or "protocol-violation". */
+/* "finished", or the problem's code, such as "time-limit". */
 const char *sandbox_ending_name(sandbox_ending ending);
 
 /* The status that goes with an ending other than SANDBOX_FINISHED. */

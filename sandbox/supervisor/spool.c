@@ -28,10 +28,19 @@ uint64_t spool_limit(const spool *s, const job_settings *settings) {
                   s->in_memory ? settings->job.options.limits.max_memory : UINT64_MAX);
 }
 
+bool spool_fail(outcome *o, int error, const char *what) {
+    if (error != ENOSPC && error != EDQUOT)
+        return outcome_abort(o, SANDBOX_CANNOT_READ, error, "%s, which cannot be written to TMPDIR",
+                             what);
+    return outcome_abort(o, SANDBOX_SPOOL_FULL, 0,
+                         "%s, and the disk is full; free some space, or set TMPDIR to a folder "
+                         "with more",
+                         what);
+}
+
 bool spool_append(spool *s, pd_bytes bytes, const job_settings *settings, outcome *o) {
     static const char needs[] = "this input cannot seek, so it needs a temporary copy";
-    if (s->fd < 0)
-        return outcome_abort(o, SANDBOX_CANNOT_READ, s->error, "%s, which cannot be made", needs);
+    if (s->fd < 0) return spool_fail(o, s->error, needs);
 
     uint64_t max_memory = settings->job.options.limits.max_memory;
     s->size += bytes.size;
@@ -45,8 +54,5 @@ bool spool_append(spool *s, pd_bytes bytes, const job_settings *settings, outcom
             "%s. With no TMPDIR to write to, that is in memory, and over the limit "
             "of %s; name a file, or raise --max-memory",
             needs, quantity_show_size(max_memory).text);
-    if (!file_write_all(s->fd, bytes))
-        return outcome_abort(o, SANDBOX_CANNOT_READ, errno, "%s, which cannot be written to TMPDIR",
-                             needs);
-    return true;
+    return file_write_all(s->fd, bytes) || spool_fail(o, errno, needs);
 }

@@ -19,6 +19,10 @@ void spool_open(spool *s, const sandbox_request *request);
 
 uint64_t spool_limit(const spool *s, const job_settings *settings);
 
+/* Ends the run because `error` kept the spool from being made or written. `what` says what the
+ * spool was for. It always returns false. */
+bool spool_fail(outcome *o, int error, const char *what);
+
 /* Failures go to the outcome. */
 PD_MUST_USE bool spool_append(spool *s, pd_bytes bytes, const job_settings *settings, outcome *o);
 

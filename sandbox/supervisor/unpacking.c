@@ -49,9 +49,7 @@ static uint64_t size_of(int fd) {
 
 static void finish(unpacking *u) {
     int error = u->spool.fd < 0 ? u->spool.error : child_reap(&u->child);
-    if (error > 0)
-        outcome_abort(u->child.outcome, SANDBOX_CANNOT_READ, error,
-                      "cannot unpack the archive into TMPDIR");
+    if (error > 0) spool_fail(u->child.outcome, error, "the archive needs an unpacked copy");
     u->spool.size = size_of(u->spool.fd);
     u->is_done = true;
 }
