@@ -18,3 +18,15 @@ bool pd_charge_expansion(pd_context *cx, uint64_t compressed, uint64_t expanded)
               PD_OPTION("; raise it with ", cx->option_names.max_expansion));
     return false;
 }
+
+bool pd_charge_expanded(pd_context *cx, uint64_t expanded) {
+    return pd_charge_expansion(cx, 0, expanded);
+}
+
+pd_options pd_options_for_rereading(const pd_context *cx) {
+    pd_options options = cx->options;
+    options.limits.max_expansion =
+        pd_add_capped(options.limits.max_expansion, pd_multiply_capped(cx->expanded_bytes, 2));
+    options.limits.expansion_ratio = 0;
+    return options;
+}

@@ -6,6 +6,14 @@
 
 enum { MOST_LINK_HOPS = 8 };
 
+const char *pd_member_state_name(pd_member_state state) {
+    static const char *const names[] = {[PD_MEMBER_WHOLE] = "whole",
+                                        [PD_MEMBER_CUT] = "cut",
+                                        [PD_MEMBER_CORRUPT] = "corrupt",
+                                        [PD_MEMBER_ENCRYPTED] = "encrypted"};
+    return names[state];
+}
+
 static pd_bytes take_component(pd_cursor *path) {
     pd_cursor end = *path;
     while (end.left && pd_peek(&end) != '/' && pd_peek(&end) != '\\') pd_skip(&end, 1);

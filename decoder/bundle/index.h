@@ -26,6 +26,9 @@ typedef struct pd_bundle {
     pd_index_trailer trailer;
 } pd_bundle;
 
+/* Such as "whole" or "cut". */
+const char *pd_member_state_name(pd_member_state state);
+
 /* False if the index is malformed, or there is no memory. */
 PD_MUST_USE bool pd_bundle_read_index(const pd_lent_file *file, pd_bundle *bundle);
 
