@@ -4,6 +4,7 @@
  * once to learn its events, once to measure the repaired records, and once to write them. */
 #include <inttypes.h>
 
+#include "base/expansion.h"
 #include "container/source.h"
 #include "framing/frame.h"
 #include "repair/plan.h"
@@ -60,10 +61,8 @@ static void pass_record(struct pass *pass, const pd_record *record, pd_encoder *
  * size of the data. */
 static uint64_t run_pass(struct repair *repair, pd_out *out) {
     pd_context *cx = repair->run->cx;
-    pd_options options = cx->options;
+    pd_options options = pd_options_for_rereading(cx);
     options.limits.max_memory = pd_max(cx->budget.limit - cx->budget.held, 1);
-    /* The first reading kept to the limit, and this one may unwrap the file twice over. */
-    options.limits.max_expansion = pd_add_capped(options.limits.max_expansion, cx->expanded_bytes);
     struct pass pass = {.repair = repair, .out = out};
     pd_context_open(&pass.cx, &cx->budget.memory, &options);
     pd_reader *reader = pd_reader_open(&pass.cx, &repair->input);

@@ -5,8 +5,6 @@
 
 enum { USED_ROWS = 10, UNUSED_ROWS = 5, JSON_ROWS = 1000 };
 
-static const char *const states[] = {"whole", "cut", "corrupt", "encrypted"};
-
 static const char *kind_of(const pd_member *member) {
     static const char *const kinds[] = {"other", "recording", "elf",     "elf",
                                         "zip",   "jitdump",   "jit-map", "kallsyms"};
@@ -22,7 +20,7 @@ static void put_members(pd_out *out, const pd_bundle *bundle, bool used, size_t 
         if (member->is_used != used || ++count > most) continue;
         pd_out_format(out, "%8s  %-10s", used ? "used" : "unused", kind_of(member));
         pd_out_shortened(out, member->name);
-        if (member->state) pd_out_format(out, "  (%s)", states[member->state]);
+        if (member->state) pd_out_format(out, "  (%s)", pd_member_state_name(member->state));
         if (member->is_replaced) pd_out_string(out, "  (a later member has this name)");
         pd_out_char(out, '\n');
     }
@@ -46,7 +44,8 @@ static void put_member(pd_json *json, const pd_member *member) {
     pd_json_text(json, "name", member->name);
     pd_json_string(json, "kind", kind_of(member));
     pd_json_unsigned(json, "size", member->bytes.size);
-    pd_json_string(json, "state", member->is_replaced ? "replaced" : states[member->state]);
+    pd_json_string(json, "state",
+                   member->is_replaced ? "replaced" : pd_member_state_name(member->state));
     pd_json_bool(json, "used", member->is_used);
     pd_json_end(json);
 }
