@@ -42,9 +42,10 @@ spec:
           ports:
             - {name: http, containerPort: 8080}
           resources:
-            requests: {cpu: "2", memory: 2304Mi, ephemeral-storage: 16Gi}
-            # Every worker at its limit, and 256 MiB for the rest.
-            limits: {memory: 2304Mi}
+            requests: {cpu: "2", memory: 4608Mi, ephemeral-storage: 16Gi}
+            # A decode may have a worker and an unpacker. The kernel holds each to 64 MiB more than
+            # PERFDECODE_MAX_MEMORY. This is all four at that limit, and 256 MiB for the rest.
+            limits: {memory: 4608Mi}
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 10

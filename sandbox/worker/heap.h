@@ -5,18 +5,26 @@
 
 #include <perfdecode/host.h>
 
-enum { HEAP_CLASS_COUNT = 44 };
+enum { HEAP_CLASS_COUNT = 144 };
 
-/* Zero it first. For one thread. */
+/* For one thread. */
 typedef struct heap {
+    size_t page_size;
+    uint64_t mapped, max_mapped;
     uint8_t *fresh; /* the unused end of the latest chunk of small blocks */
     size_t fresh_size;
-    void *freed[HEAP_CLASS_COUNT]; /* for each size class, a list through the blocks' first words */
+    struct free_block *freed[HEAP_CLASS_COUNT]; /* a list for each size class */
+    uint64_t freed_since_release;               /* bytes of small blocks */
 } heap;
 
-pd_memory heap_memory(heap *h);
+/* The most that a heap maps under this memory limit, whatever is asked of it. */
+uint64_t heap_address_space(uint64_t max_memory);
 
-/* The address space that it may take to hold this many bytes. */
-uint64_t heap_address_space(uint64_t bytes);
+pd_memory heap_open(heap *h, uint64_t max_memory);
+
+/* With no limit but the kernel's. */
+static inline pd_memory heap_memory(heap *h) {
+    return heap_open(h, UINT64_MAX);
+}
 
 #endif

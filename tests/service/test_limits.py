@@ -1,11 +1,13 @@
 """Each limit, and what becomes of clients and workers that misbehave."""
+import pathlib
+import re
 import select
 import socket
 import time
 import unittest
 
-from support import PERFDECODE, uploads
-from support.service import kibibytes, serving
+from support import PERFDECODE, ROOT, uploads
+from support.service import children_of, kibibytes, serving
 from support.stand_in import wait_for
 
 CHECK = "/v1/check"
@@ -61,6 +63,24 @@ class Limits(unittest.TestCase):
                 self.assertEqual(reply.error, (422, code))
                 self.assertEqual(reply.headers["Perfdecode-Status"], "limit")
                 self.assertIn(option.split("=")[0], reply.json()["detail"])
+
+    def test_the_kernels_limits_fit_the_pod(self):
+        """They alone hold a worker and an unpacker that an upload has taken over."""
+        pod = (ROOT / "deploy/deployment.yaml").read_text()
+        setting = dict(re.findall(r'PERFDECODE_(\w+), value: "?(\w+)', pod))
+        server = self.serve("--max-memory", setting["MAX_MEMORY"])
+        self.occupy(server)  # the upload is compressed, so an unpacker stands by
+
+        def address_spaces():
+            texts = [pathlib.Path(f"/proc/{pid}/limits").read_text() for pid in children_of(server.supervisors()[0])]
+            found = [int(size) >> 20 for text in texts for size in re.findall(r"Max address space +(\d+)", text)]
+            return found if len(found) == 2 else None
+
+        mebibytes = wait_for(address_spaces)
+        self.assertEqual(setting["MAX_MEMORY"], "1GiB")
+        self.assertLessEqual(max(mebibytes), 1024 + 64)
+        self.assertLessEqual(int(setting["WORKERS"]) * sum(mebibytes) + 256,
+                             int(re.search(r"limits: \{memory: (\d+)Mi", pod)[1]))
 
     def test_spool_space_counts_uploads_and_replies(self):
         server = self.serve("--max-spool=1M")

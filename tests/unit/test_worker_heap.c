@@ -1,4 +1,7 @@
+#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "sandbox/worker/heap.h"
 #include "support/unit.h"
@@ -17,8 +20,8 @@ static size_t next_size(uint64_t *seed) {
 
 TEST(blocks_keep_their_bytes_and_never_overlap) {
     enum { BLOCKS = 64 };
-    heap h = {0};
-    pd_memory memory = heap_memory(&h);
+    heap h;
+    pd_memory memory = heap_open(&h, UINT64_MAX);
     uint8_t *blocks[BLOCKS] = {0};
     size_t sizes[BLOCKS] = {0};
     uint64_t seed = 1;
@@ -36,16 +39,16 @@ TEST(blocks_keep_their_bytes_and_never_overlap) {
 }
 
 TEST(a_freed_block_is_used_again) {
-    heap h = {0};
-    pd_memory memory = heap_memory(&h);
+    heap h;
+    pd_memory memory = heap_open(&h, UINT64_MAX);
     void *first = memory.resize(memory.context, NULL, 0, 1000);
     memory.resize(memory.context, first, 1000, 0);
-    assert_ptr_equal(memory.resize(memory.context, NULL, 0, 1010), first);
+    assert_ptr_equal(memory.resize(memory.context, NULL, 0, 1005), first);
 }
 
 TEST(a_refusal_leaves_the_block_alone) {
-    heap h = {0};
-    pd_memory memory = heap_memory(&h);
+    heap h;
+    pd_memory memory = heap_open(&h, UINT64_MAX);
     for (size_t size = 100; size < 1000000; size *= 30) {
         uint8_t *block = memory.resize(memory.context, NULL, 0, size);
         memset(block, 7, size);
@@ -55,11 +58,66 @@ TEST(a_refusal_leaves_the_block_alone) {
     }
 }
 
+enum { LIMIT = 96 << 20, MOST_BLOCKS = 1 << 18 };
+
+/* The process's address space, by the kernel's account. */
+static uint64_t mapped_bytes(void) {
+    char text[64] = "";
+    int fd = open("/proc/self/statm", O_RDONLY);
+    assert_true(read(fd, text, sizeof text - 1) > 0);
+    close(fd);
+    return strtoull(text, NULL, 10) * (uint64_t)getpagesize();
+}
+
+/* Takes blocks of one size up to the limit, and then frees all but every `kept`th, if any. */
+static void fill_and_free(pd_memory memory, size_t size, size_t kept, uint64_t ceiling) {
+    static uint8_t *blocks[MOST_BLOCKS];
+    size_t count = LIMIT / size;
+    for (size_t i = 0; i < count; i++) {
+        blocks[i] = memory.resize(memory.context, NULL, 0, size);
+        assert_non_null(blocks[i]);
+        blocks[i][0] = blocks[i][size - 1] = (uint8_t)i;
+    }
+    assert_true(mapped_bytes() <= ceiling);
+    for (size_t i = 0; i < count; i++) {
+        assert_true(blocks[i][0] == (uint8_t)i && blocks[i][size - 1] == (uint8_t)i);
+        if (!kept || i % kept) memory.resize(memory.context, blocks[i], size, 0);
+    }
+}
+
+TEST(each_size_in_turn_can_have_the_whole_limit_and_little_more) {
+    static const size_t sizes[] = {(4 << 20) + 1, 32769, 520, 8193, 65537, 3000, (2 << 20) + 1};
+    heap h;
+    pd_memory memory = heap_open(&h, LIMIT);
+    uint64_t ceiling = mapped_bytes() + LIMIT + (33 << 20);
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
+        fill_and_free(memory, sizes[i], 0, ceiling);
+}
+
+TEST(a_few_live_blocks_do_not_hold_on_to_the_pages_around_them) {
+    heap h;
+    pd_memory memory = heap_open(&h, LIMIT);
+    uint64_t ceiling = mapped_bytes() + LIMIT + (33 << 20);
+    fill_and_free(memory, 2000, 500, ceiling);
+    fill_and_free(memory, 50000, 0, ceiling);
+}
+
+TEST(memory_that_cannot_be_given_back_counts_towards_the_limit) {
+    heap h;
+    pd_memory memory = heap_open(&h, LIMIT);
+    fill_and_free(memory, 1024, 2, UINT64_MAX);
+    assert_null(memory.resize(memory.context, NULL, 0, LIMIT / 2));
+    assert_non_null(memory.resize(memory.context, NULL, 0, 1024));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_keep_their_bytes_and_never_overlap),
         cmocka_unit_test(a_freed_block_is_used_again),
         cmocka_unit_test(a_refusal_leaves_the_block_alone),
+        cmocka_unit_test(each_size_in_turn_can_have_the_whole_limit_and_little_more),
+        cmocka_unit_test(a_few_live_blocks_do_not_hold_on_to_the_pages_around_them),
+        cmocka_unit_test(memory_that_cannot_be_given_back_counts_towards_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
