@@ -37,5 +37,7 @@ static const filter_rule rules[] = {
 /* clang-format on */
 
 bool policy_enter(void) {
-    return filter_install(&(filter_table)FILTER_TABLE(SCMP_ACT_ALLOW, rules), 1, FILTER_KILL);
+    const filter_table tables[] = {FILTER_TABLE(SCMP_ACT_ALLOW, rules),
+                                   filter_answers_for_malloc()};
+    return filter_install(tables, PD_COUNT_OF(tables), FILTER_KILL);
 }
