@@ -123,12 +123,12 @@ static enum MHD_Result take_body(request *self, const char *bytes, size_t size) 
 static void take_result(void *owner) {
     request *self = owner;
     spool_file_close(&self->server->spool, &self->task.input);
-    if (self->task.refusal) {
-        self->record.result = self->task.refusal;
-    } else {
+    const sandbox_result *run = &self->task.result.run;
+    self->record.result = self->task.refusal ? self->task.refusal : outcome_of_result(run);
+    /* A full disk says nothing about the upload, whoever met it. */
+    if (!self->task.refusal && self->record.result != OUTCOME_SPOOL_FULL) {
         self->was_decoded = true;
-        self->record.result = outcome_of_result(&self->task.result.run);
-        memcpy(self->detail, self->task.result.run.message, sizeof self->detail);
+        memcpy(self->detail, run->message, sizeof self->detail);
     }
     connection_resume(self->client, PHASE_REPLY);
 }

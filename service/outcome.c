@@ -43,7 +43,7 @@ const outcome_facts outcomes[OUTCOME_COUNT] = {
     [OUTCOME_TOO_MANY_CONNECTIONS] = {429, "too-many-connections", "this client has more than its share of the connections (--max-connections); try again shortly"},
     [OUTCOME_FAILED]        = {500, "failed",             "the worker failed"},
     [OUTCOME_DRAINING]      = {503, "draining",           "the service is shutting down"},
-    [OUTCOME_SPOOL_FULL]    = {503, "spool-full",         "the service is out of spool space (--max-spool); try again shortly"},
+    [OUTCOME_SPOOL_FULL]    = {503, "spool-full",         "the service is out of spool space (--max-spool, or its disk); try again shortly"},
     [OUTCOME_NOT_READY]     = {503, "not-ready",          "the sandbox cannot start on this host, or no spool file can be made"},
     /* Never sent: the client left, or libmicrohttpd refused what it sent as not HTTP. */
     [OUTCOME_ABANDONED]     = {499, "abandoned",          ""},
@@ -59,6 +59,7 @@ static http_outcome outcome_of_invalid(const char *code) {
 }
 
 http_outcome outcome_of_result(const sandbox_result *result) {
+    if (result->ending == SANDBOX_SPOOL_FULL) return OUTCOME_SPOOL_FULL;
     switch (result->status) {
     case PD_COMPLETE: return result->output_is_whole ? OUTCOME_COMPLETE : OUTCOME_FAILED;
     case PD_DAMAGED: return result->output_is_whole ? OUTCOME_DAMAGED : OUTCOME_FAILED;
