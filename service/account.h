@@ -1,4 +1,5 @@
-/* What each client holds of the service. An account lasts while the client has a connection. */
+/* What each client holds of the service. An account outlasts its client's connections for a while,
+ * so that a client cannot shed its past work by connecting again. */
 #ifndef SERVICE_ACCOUNT_H
 #define SERVICE_ACCOUNT_H
 
@@ -18,15 +19,19 @@ typedef struct client_account {
     uint64_t connections, seats;
     uint64_t spool_bytes;
     uint64_t queued, running;
-    uint64_t turn;      /* among equals, the lowest gets the next worker */
-    bool was_displaced; /* it has had to give up a worker */
-    LIST_ENTRY(client_account) link;
+    uint64_t turn;        /* among equals, the lowest gets the next worker */
+    bool was_displaced;   /* it has had to give up a worker */
+    uint64_t recent_work; /* microseconds of decoding, in which the latest decodes count most */
+    TAILQ_ENTRY(client_account) link;
 } client_account;
 
 typedef struct account_list {
-    LIST_HEAD(, client_account) all;
-    uint64_t count;
+    TAILQ_HEAD(account_queue, client_account) connected;
+    struct account_queue remembered; /* the latest to leave is first */
+    uint64_t count, remembered_count;
 } account_list;
+
+void accounts_init(account_list *accounts);
 
 /* Finds or makes the account, and takes a reference. NULL if there is no memory. */
 PD_MUST_USE client_account *account_open(account_list *accounts, client_identity identity);

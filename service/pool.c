@@ -8,6 +8,9 @@
  * uploads would have to stop a decode that had only just started anew. */
 enum { KEEP_WORKER_MS = 1000 };
 
+/* So that a stream of light clients cannot starve the heavy ones. */
+enum { MAX_OVERTAKES = 16 };
+
 bool pool_open(worker_pool *pool, spool_space *spool, uint64_t workers, uint64_t queue_limit) {
     *pool = (worker_pool){.spool = spool, .slot_count = workers, .queue_limit = queue_limit};
     TAILQ_INIT(&pool->queue);
@@ -42,11 +45,25 @@ static bool goes_before(const client_account *one, const client_account *other) 
 
 /* The oldest task of the client whose turn it is, among those that a worker is free for, if any
  * is. */
-static pool_task *next_task(const worker_pool *pool) {
+static pool_task *task_in_turn(const worker_pool *pool) {
     pool_task *next = NULL;
     for (pool_task *each = TAILQ_FIRST(&pool->queue); each; each = TAILQ_NEXT(each, link)) {
         if (next && !goes_before(each->account, next->account)) continue;
         if (pool->busy == pool->slot_count || has_worker_for(pool, each->account)) next = each;
+    }
+    return next;
+}
+
+/* Taking turns alone would make a newcomer wait for one decode of every busy client. So the lone
+ * task of the client that has had least work done goes first, if that is under half as much. */
+static pool_task *next_task(const worker_pool *pool) {
+    pool_task *next = task_in_turn(pool);
+    if (!next || pool->overtakes == MAX_OVERTAKES) return next;
+    uint64_t least = next->account->recent_work / 2;
+    for (pool_task *each = TAILQ_FIRST(&pool->queue); each; each = TAILQ_NEXT(each, link)) {
+        if (!each->came_alone || each->account->recent_work >= least) continue;
+        next = each;
+        least = each->account->recent_work;
     }
     return next;
 }
@@ -68,7 +85,8 @@ static pool_slot *slot_owed_to(const worker_pool *pool, const client_account *as
     for (pool_slot *slot = pool->slots; slot < pool->slots + pool->slot_count; slot++) {
         if (!slot->is_busy || !slot->task || slot->is_displaced) continue;
         uint64_t running = slot->task->account->running;
-        if (owed && (running < most || (running == most && slot->turn < owed->turn))) continue;
+        if (owed && (running < most || (running == most && slot->start_time < owed->start_time)))
+            continue;
         owed = slot;
         most = running;
     }
@@ -96,8 +114,11 @@ static void dequeue(worker_pool *pool, pool_task *task) {
 }
 
 static void detach(worker_pool *pool, pool_task *task) {
-    task->account->running--;
-    task->account->turn = ++pool->turns;
+    client_account *account = task->account;
+    account->running--;
+    account->turn = ++pool->turns;
+    account->recent_work -= account->recent_work / 8;
+    account->recent_work += clock_microseconds() - task->slot->start_time;
     task->slot->task = NULL;
     task->slot = NULL;
 }
@@ -168,7 +189,7 @@ static void read_output(void *owner) {
 static bool start(worker_pool *pool, pool_task *task) {
     pool_slot *slot = pool->slots;
     while (slot->is_busy) slot++;
-    *slot = (pool_slot){.pool = pool, .task = task, .turn = ++pool->turns};
+    *slot = (pool_slot){.pool = pool, .task = task, .start_time = clock_microseconds()};
     if (!decode_start(pool->spool->stock.spawner, &task->job, task->input.fd, &slot->running)) {
         return false;
     }
@@ -178,11 +199,12 @@ static bool start(worker_pool *pool, pool_task *task) {
         errno = ENOMEM;
         return false;
     }
+    pool->overtakes = task == task_in_turn(pool) ? 0 : pool->overtakes + 1;
     dequeue(pool, task);
     slot->is_busy = true;
     task->slot = slot;
     task->account->running++;
-    task->account->turn = slot->turn;
+    task->account->turn = ++pool->turns;
     pool->busy++;
     if (!task->account->was_displaced && is_worker_kept(pool)) {
         pool->kept_until = loop_deadline(KEEP_WORKER_MS);
@@ -228,7 +250,8 @@ void pool_advance(worker_pool *pool) {
 }
 
 void pool_submit(worker_pool *pool, pool_task *task) {
-    if (task_count(task->account) == 0) task->account->turn = ++pool->turns;
+    task->came_alone = task_count(task->account) == 0;
+    if (task->came_alone) task->account->turn = ++pool->turns;
     TAILQ_INSERT_TAIL(&pool->queue, task, link);
     count_as_queued(pool, task);
     pool_advance(pool);

@@ -23,6 +23,7 @@ typedef struct pool_task {
 
     /* The pool's own. */
     bool is_queued;
+    bool came_alone; /* its client had no other task when it was submitted */
     struct pool_slot *slot;
     TAILQ_ENTRY(pool_task) link;
 } pool_task;
@@ -32,7 +33,7 @@ typedef struct pool_slot {
     bool is_busy;
     pool_task *task;   /* NULL once it is cancelled */
     bool is_displaced; /* its task is being stopped for another client's, and will start again */
-    uint64_t turn;     /* when it started */
+    uint64_t start_time;
     decode running;
     watch output;
 } pool_slot;
@@ -45,6 +46,7 @@ typedef struct worker_pool {
     uint64_t queue_limit, queued;
     TAILQ_HEAD(, pool_task) queue;
     uint64_t turns;
+    unsigned overtakes;  /* since a task last started in its turn */
     uint64_t kept_until; /* till then, a displaced client does not get the last free worker */
     uint64_t endings[SANDBOX_ENDING_COUNT], displacements;
     bool sandbox_works; /* when last needed */

@@ -13,7 +13,8 @@ bool spool_could_take(const spool_space *space, const account_list *accounts,
                       const client_account *asker, uint64_t size) {
     if (size <= space->limit - space->used) return true;
     uint64_t wanted = pd_add_capped(asker->spool_bytes, size), kept = 0;
-    for (client_account *each = LIST_FIRST(&accounts->all); each; each = LIST_NEXT(each, link)) {
+    for (client_account *each = TAILQ_FIRST(&accounts->connected); each;
+         each = TAILQ_NEXT(each, link)) {
         kept += pd_min(each->spool_bytes, wanted);
     }
     return size <= space->limit - kept;

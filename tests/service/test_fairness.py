@@ -2,9 +2,11 @@
 import select
 import socket
 import subprocess
+import time
 import unittest
 
 from support import PERFDECODE, uploads
+from support.bundles import PACKERS, as_zip
 from support.service import open_folder, serving, token_file
 from support.stand_in import is_dead, wait_for
 
@@ -143,6 +145,35 @@ class Workers(Case):
         wait_for(lambda: len(order()) == len(waiting))
         self.assertEqual("".join(order()), "2312121")
 
+    def order_of_service(self, *groups):
+        """The last numbers of the clients' addresses, in the order in which one worker serves them. Clients 2 and 3
+        have had long decodes before, on connections that are gone, and client 4 a short one."""
+        server = self.serve("--workers=1")
+        self.assert_served(server.seen_as("127.0.0.4"))
+        for number in 2, 3:
+            with server.occupy(CHECK, server.seen_as(f"127.0.0.{number}"))[0]:
+                time.sleep(1)
+            server.wait_for_metric("workers_busy", 0)
+        server.wait_for_metric("clients", 1)
+        busy, _ = self.occupy(server)
+        waiting = [self.enqueue(server, server.seen_as(f"127.0.0.{number}"), uploads.recording())
+                   for group in groups for number in group]
+        busy.close()
+        for connection in waiting:
+            server.finish(connection, CHECK)
+
+        def order():
+            return [int(line["client"].split(".")[3]) for line in server.log() if line["result"] == "complete"][1:]
+
+        wait_for(lambda: len(order()) == len(waiting))
+        return order()
+
+    def test_a_newcomer_and_a_light_client_go_before_heavy_ones(self):
+        self.assertEqual(self.order_of_service([2, 3, 4, 5])[:2], [5, 4])
+
+    def test_a_stream_of_newcomers_does_not_starve_a_heavy_client(self):
+        self.assertEqual(self.order_of_service([2], range(10, 30)), [*range(10, 26), 2, *range(26, 30)])
+
     def test_the_latest_decode_gives_up_its_worker_and_starts_again(self):
         server = self.serve("--workers=2")
         _, oldest = self.occupy(server)
@@ -217,15 +248,29 @@ class Spool(Case):
             self.assertEqual(server.finish(hoarder, CHECK).error, (503, "spool-full"))
             server.wait_for_metric("spool_bytes", 0)
 
-    def test_a_disk_that_is_smaller_than_the_limit_is_shared_too(self):
+    def serve_on_small_disk(self):
         folder = open_folder()
         on_small_disk = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs -o size=4M none "$0" && exec "$@"', folder]
         if subprocess.run([*on_small_disk, "true"], capture_output=True).returncode != 0:
             self.skipTest("needs the right to mount")
-        with serving(*NO_TIMEOUTS, "--spool-dir", folder, program=[*on_small_disk, PERFDECODE]) as server:
-            hoarder = self.hoard(server, server, 4_000_000)
-            self.assert_served(server.seen_as(ELSEWHERE), 20_000)
-            self.assertEqual(server.finish(hoarder, CHECK).error, (503, "spool-full"))
+        return self.enterContext(serving(*NO_TIMEOUTS, "--spool-dir", folder, program=[*on_small_disk, PERFDECODE]))
+
+    def test_a_disk_that_is_smaller_than_the_limit_is_shared_too(self):
+        server = self.serve_on_small_disk()
+        hoarder = self.hoard(server, server, 4_000_000)
+        self.assert_served(server.seen_as(ELSEWHERE), 20_000)
+        self.assertEqual(server.finish(hoarder, CHECK).error, (503, "spool-full"))
+
+    def test_a_bundle_that_fills_the_disk_may_be_tried_again(self):
+        server = self.serve_on_small_disk()
+        large = {"perf.data": uploads.recording(200_000)}
+        for name, bundle in ("tar.gz", PACKERS["tar.gz"](large)), ("nested", as_zip({"inner.zip": as_zip(large)})):
+            for target in CHECK, "/v1/folded":
+                with self.subTest(name, target=target):
+                    reply = server.post(target, bundle)
+                    self.assertEqual((reply.error, reply.headers["Retry-After"]), ((503, "spool-full"), "1"))
+                    self.assertNotIn("TMPDIR", reply.json()["detail"])
+        self.assert_served(server)
 
     def test_nobody_gives_way_to_a_promise_or_to_a_larger_claim(self):
         server = self.serve("--max-spool=1000000")
