@@ -44,13 +44,14 @@ static void *resize_watched(void *context, void *block, size_t old_size, size_t 
     return NULL;
 }
 
-static pd_memory host_memory(void) {
+static pd_memory host_memory(uint64_t max_memory) {
+    (void)max_memory;
     return (pd_memory){.resize = resize_watched};
 }
 #else
-static pd_memory host_memory(void) {
+static pd_memory host_memory(uint64_t max_memory) {
     static heap blocks;
-    return heap_memory(&blocks);
+    return heap_open(&blocks, max_memory);
 }
 #endif
 
@@ -73,7 +74,7 @@ void worker_main(void) {
     job.library_job.options.executor = executor;
 
     pd_host host = {
-        .memory = host_memory(),
+        .memory = host_memory(job.library_job.options.limits.max_memory),
         .input = reading_input(&input, &job),
         .output = {.context = &output, .write = writing_write, .problem = send_problem}};
     if (job.has_next_input) host.next_input = reading_next_input;
