@@ -90,3 +90,23 @@ build_product() {
     need_build_packages
     cmake_build "$BUILD" product
 }
+
+# apt_sources TYPE PATTERN: prints, as lines of TYPE (deb or deb-src), those of this machine's
+# package sources whose release matches the extended PATTERN.
+apt_sources() {
+    # shellcheck disable=SC2016 # apt expands them
+    apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE) $(COMPONENT)' \
+        'Created-By: Packages' | sed -nE "s/^[^ ]+ ($2) (main|universe)\$/$1 &/p" | sort -u |
+        grep . || die "apt has no source for $2"
+}
+
+# private_apt DIRECTORY ARGUMENT...: apt-get with DIRECTORY/sources.list, and with its state there.
+private_apt() {
+    local state=$1
+    shift
+    mkdir -p "$state"/{lists/partial,cache/archives/partial}
+    apt-get -qq -o Dir::State::Lists="$state/lists" -o Dir::State::Status=/dev/null \
+        -o Dir::Cache="$state/cache" -o Dir::Etc::SourceList="$state/sources.list" \
+        -o Dir::Etc::SourceParts=/dev/null -o APT::Sandbox::User="$(id -un)" \
+        -o Acquire::Languages=none "$@" </dev/null
+}

@@ -12,7 +12,7 @@ from runner.programs import TESTS, Case, Program, programs_of, run_setup, stop_a
 QUICK = ["unit", "cli"]
 # These spend their time building and installing, often on one core, and no test in them minds a
 # busy machine. So they run side by side, after the others, and the longest first.
-SIDE_BY_SIDE = ["fuzz", "cross", "oss-fuzz", "package", "lint", "proofs", "image", "threads"]
+SIDE_BY_SIDE = ["fuzz", "cross", "oss-fuzz", "package", "arm64", "lint", "proofs", "image", "threads"]
 
 
 def all_suites() -> list[str]:
