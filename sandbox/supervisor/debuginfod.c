@@ -1,23 +1,26 @@
 #include "sandbox/supervisor/debuginfod.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/byte_writer.h"
 #include "common/escape.h"
 #include "sandbox/os/files.h"
 #include "sandbox/os/packet.h"
+#include "sandbox/supervisor/debuginfod_find.h"
 
-/* A server that does not answer takes 90 seconds each time. */
-enum { MOST_FAILURES = 3, CHANNEL = 3, SHORTER_ID = 16 };
+enum { CHANNEL = 3, SHORTER_ID = 16, ID_TEXT_SIZE = 2 * PD_MAX_BUILD_ID + 1 };
+enum { PARTS_OF_MAX_TIME = 5, SHORTEST_TRY_MS = 20, SHORTEST_SILENCE_MS = 1000, RETRIES = 3 };
+
+/* The client's cache takes a folder for each build id, even for one that no server knows. */
+enum { FOLDER_SIZE = 4096 };
+
+static const char *const kinds[] = {"debuginfo", "executable"};
 
 typedef struct question {
     pd_build_id id;
@@ -25,68 +28,117 @@ typedef struct question {
 } question;
 
 typedef struct answer {
-    char trouble[200]; /* empty if there was none */
+    char trouble[PD_MAX_MESSAGE]; /* empty if there was none */
 } answer;
 
-static _Noreturn void become_client(int output, const char *what, const char *id) {
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) == 0 && dup2(output, STDOUT_FILENO) >= 0 &&
-        dup2(output, STDERR_FILENO) >= 0)
-        execlp("debuginfod-find", "debuginfod-find", what, id, (char *)NULL);
-    dprintf(output, "it cannot be run (%s); install the package debuginfod\n",
-            errno == ENOENT ? "not found" : "refused");
-    _exit(1);
+/* What the servers gave for one build id. They are asked for each file once. */
+typedef struct download {
+    struct download *next;
+    char id[ID_TEXT_SIZE];
+    size_t kinds_tried;
+    uint32_t count;
+    char *paths[PD_COUNT_OF(kinds)];
+} download;
+
+typedef struct downloader {
+    uint64_t bytes_left, ms_left;
+    uint64_t silence_ms;
+    unsigned retries_left;
+    bool has_told[FIND_ENDING_COUNT];
+    download *downloads;
+} downloader;
+
+static void tell(downloader *d, find_ending ending, const char *line, answer *given) {
+    if (ending == FIND_FOUND || ending == FIND_ABSENT || d->has_told[ending] || *given->trouble)
+        return;
+    d->has_told[ending] = true;
+    char reason[160];
+    pd_escape_into(reason, sizeof reason, pd_string(line));
+    (void)snprintf(given->trouble, sizeof given->trouble, "debuginfod-find gave no file: %s",
+                   ending == FIND_TOO_LARGE
+                       ? "it is too large for the server, or for what is left of --max-spool"
+                   : ending == FIND_TOO_SLOW
+                       ? "a server was silent or too slow. The servers get a fifth of --max-time"
+                       : reason);
 }
 
-/* Gives the last line that the client prints: the file's path if it succeeds, and else why not. */
-static bool run_client(const char *what, const char *id, char line[PATH_MAX]) {
-    int ends[2], status = 1;
-    (void)snprintf(line, PATH_MAX, "it failed without a word");
-    if (pipe2(ends, O_CLOEXEC) != 0) return false;
-    pid_t client = fork();
-    if (client == 0) become_client(ends[1], what, id);
-    close(ends[1]);
-    FILE *output = fdopen(ends[0], "r");
-    while (output && fgets(line, PATH_MAX, output)) line[strcspn(line, "\n")] = 0;
-    if (output) (void)fclose(output);
-    return client > 0 && waitpid(client, &status, 0) == client && status == 0;
-}
-
-static int fetch(const question *asked, answer *given) {
-    static const char *const kinds[] = {"debuginfo", "executable"};
-    static const uint8_t zeros[PD_MAX_BUILD_ID - SHORTER_ID];
-    bool is_shorter =
-        asked->id.padded && !memcmp(asked->id.bytes + SHORTER_ID, zeros, sizeof zeros);
-    char id[2 * PD_MAX_BUILD_ID + 1] = "", line[PATH_MAX];
-    pd_byte_writer w = pd_byte_writer_over(id, sizeof id - 1);
-    pd_write_hex(&w,
-                 pd_bytes_at(asked->id.bytes,
-                             pd_clamp(asked->id.size, is_shorter ? SHORTER_ID : PD_MAX_BUILD_ID)));
-
-    for (uint32_t i = 0, found = 0; i < PD_COUNT_OF(kinds) && w.used; i++) {
-        if (run_client(kinds[i], id, line)) {
-            if (found++ == asked->candidate) return open(line, O_RDONLY | O_CLOEXEC);
-        } else if (!strstr(line, "No such file or directory")) {
-            pd_escape_into(given->trouble, sizeof given->trouble, pd_string(line));
-            break;
-        }
+/* One file gets at most half of the time that is left, and each silence shortens the wait for the
+ * next. So a file that never comes leaves time for those that do. */
+static void find_within_limits(downloader *d, const char *kind, const char *id,
+                               find_result *result) {
+    find_limits limits = {d->bytes_left, d->ms_left / 2, d->silence_ms};
+    if (!limits.bytes || limits.total_ms < SHORTEST_TRY_MS) {
+        *result = (find_result){.ending = limits.bytes ? FIND_TOO_SLOW : FIND_TOO_LARGE};
+        return;
     }
-    return -1;
+    debuginfod_find(kind, id, limits, result);
+    d->bytes_left -= pd_min(d->bytes_left, result->bytes_stored);
+    d->ms_left -= pd_min(d->ms_left, result->elapsed_ms);
+    if (result->ending == FIND_TOO_SLOW && d->silence_ms / 2 >= SHORTEST_SILENCE_MS)
+        d->silence_ms /= 2;
 }
 
-static _Noreturn void serve(int channel) {
+static void try_next_kind(downloader *d, download *wanted, answer *given) {
+    const char *kind = kinds[wanted->kinds_tried++];
+    find_result result;
+    find_within_limits(d, kind, wanted->id, &result);
+    if (result.ending == FIND_FAILED && d->retries_left) {
+        d->retries_left--;
+        find_within_limits(d, kind, wanted->id, &result);
+    }
+    tell(d, result.ending, result.line, given);
+    char *path = result.ending == FIND_FOUND ? strdup(result.line) : NULL;
+    if (path) wanted->paths[wanted->count++] = path;
+    /* After a refusal the executable may still have the names, but a silence would only repeat. */
+    if (result.ending == FIND_TOO_SLOW) wanted->kinds_tried = PD_COUNT_OF(kinds);
+}
+
+/* NULL if the id is empty, or if there is no memory. */
+static download *download_of(downloader *d, const pd_build_id *id) {
+    static const uint8_t zeros[PD_MAX_BUILD_ID - SHORTER_ID];
+    bool is_shorter = id->padded && !memcmp(id->bytes + SHORTER_ID, zeros, sizeof zeros);
+    download fresh = {.next = d->downloads};
+    pd_byte_writer w = pd_byte_writer_over(fresh.id, sizeof fresh.id - 1);
+    pd_write_hex(
+        &w, pd_bytes_at(id->bytes, pd_clamp(id->size, is_shorter ? SHORTER_ID : PD_MAX_BUILD_ID)));
+    for (download *known = d->downloads; known; known = known->next)
+        if (strcmp(known->id, fresh.id) == 0) return known;
+
+    download *added = w.used ? malloc(sizeof *added) : NULL;
+    if (!added) return NULL;
+    *added = fresh;
+    d->bytes_left -= pd_min(d->bytes_left, FOLDER_SIZE);
+    return d->downloads = added;
+}
+
+static int fetch(downloader *d, const question *asked, answer *given) {
+    download *wanted = download_of(d, &asked->id);
+    if (!wanted) return -1;
+    while (wanted->count <= asked->candidate && wanted->kinds_tried < PD_COUNT_OF(kinds))
+        try_next_kind(d, wanted, given);
+    if (asked->candidate >= wanted->count) return -1;
+    return open(wanted->paths[asked->candidate], O_RDONLY | O_CLOEXEC);
+}
+
+/* Standard input may be the recording, and standard output the result. */
+static bool keep_only(int channel) {
+    if (dup2(channel, CHANNEL) < 0 || fcntl(CHANNEL, F_SETFD, FD_CLOEXEC) != 0) return false;
+    closefrom(CHANNEL + 1);
+    for (int fd = 0; fd < CHANNEL; fd++) close(fd);
+    return file_reserve_standard_descriptors();
+}
+
+static _Noreturn void serve(int channel, const job_settings *settings) {
     static const int callers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     for (size_t i = 0; i < PD_COUNT_OF(callers); i++) (void)signal(callers[i], SIG_DFL);
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) != 0 || dup2(channel, CHANNEL) < 0 ||
-        fcntl(CHANNEL, F_SETFD, FD_CLOEXEC) != 0)
-        _exit(1);
-    closefrom(CHANNEL + 1);
-    (void)setenv("LC_ALL", "C", 1);
-    (void)unsetenv("DEBUGINFOD_PROGRESS");
-    question asked;
-    for (int failures = 0; recv(CHANNEL, &asked, sizeof asked, 0) == sizeof asked;) {
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) != 0 || !keep_only(channel)) _exit(1);
+    downloader d = {.bytes_left = settings->max_spool,
+                    .ms_left = settings->max_time_ms / PARTS_OF_MAX_TIME,
+                    .retries_left = RETRIES};
+    d.silence_ms = pd_min(d.ms_left / 4, debuginfod_find_usual_silence_ms());
+    for (question asked; recv(CHANNEL, &asked, sizeof asked, 0) == sizeof asked;) {
         answer given = {""};
-        int fd = failures < MOST_FAILURES ? fetch(&asked, &given) : -1;
-        if (*given.trouble && failures++) *given.trouble = 0; /* it has been told once */
+        int fd = fetch(&d, &asked, &given);
         socket_packet packet = {&given, sizeof given, .fd_count = fd >= 0, .fds = {fd}};
         PD_IGNORE(packet_send(CHANNEL, &packet, 0));
         file_close(&fd);
@@ -94,11 +146,11 @@ static _Noreturn void serve(int channel) {
     _exit(0);
 }
 
-bool debuginfod_start(worker_process *fetcher) {
+bool debuginfod_start(worker_process *fetcher, const job_settings *settings) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) return false;
     *fetcher = (worker_process){.pid = fork(), .output = -1, .control = ends[0]};
-    if (fetcher->pid == 0) serve(ends[1]);
+    if (fetcher->pid == 0) serve(ends[1], settings);
     file_close(&ends[1]);
     if (fetcher->pid < 0) file_close(&fetcher->control);
     return fetcher->pid > 0;
@@ -118,8 +170,7 @@ int debuginfod_take_answer(const worker_process *fetcher, outcome *o) {
         owned_problem warning = {
             .code = "debuginfod-failed",
             .problem = {.severity = PD_WARNING, .part = PD_MAIN_PART, .count = 1}};
-        (void)snprintf(warning.problem.message, PD_MAX_MESSAGE, "debuginfod-find gave no file: %s",
-                       given.trouble);
+        (void)snprintf(warning.problem.message, PD_MAX_MESSAGE, "%s", given.trouble);
         PD_IGNORE(outcome_add_problem(o, &warning));
     }
     return packet.fd_count ? packet.fds[0] : -1;

@@ -21,7 +21,7 @@ void lending_take_directory(lending *l, int input_directory) {
 void lending_open(lending *l, const sandbox_request *request, int input_directory, child *worker) {
     *l = (lending){&request->symbols, worker, -1, {-1, -1}, .fetcher = {-1, -1, -1}};
     lending_take_directory(l, input_directory);
-    if (l->symbols->debuginfod && !debuginfod_start(&l->fetcher))
+    if (l->symbols->debuginfod && !debuginfod_start(&l->fetcher, &request->settings))
         outcome_abort(worker->outcome, SANDBOX_CANNOT_START, errno,
                       "cannot start a process for debuginfod");
     symbol_bundles_open(&l->bundles, request, worker->outcome);
@@ -45,8 +45,9 @@ bool lending_has_sources(const lending *l) {
 static void lend(lending *l, int fd, pd_build_id kernel) {
     struct stat status;
     bool has_size = fd >= 0 && fstat(fd, &status) == 0;
-    child_answer(l->worker, fd,
-                 (supervisor_reply){has_size ? (uint64_t)status.st_size : 0, kernel});
+    child_answer(
+        l->worker, fd,
+        (supervisor_reply){.size = has_size ? (uint64_t)status.st_size : 0, .build_id = kernel});
     file_close(&fd);
 }
 
