@@ -34,14 +34,42 @@ static mode_t mode_for(const job_arguments *given) {
     return (is_public ? 0666 : 0600) & ~mask;
 }
 
+/* The container image sets this. Its users may empty it, to keep results inside the container. */
+static bool is_in_image(void) {
+    const char *value = getenv("PERFDECODE_IN_IMAGE");
+    return value && *value;
+}
+
+/* A container's standard input is a pipe of root's, whoever feeds it. That is the user who has
+ * also chosen the folder to mount. */
+static bool inputs_belong_to(const job_arguments *given, uid_t owner) {
+    for (int i = 0; i < given->input_count; i++) {
+        struct stat input;
+        if (is_in_image() && strcmp(given->inputs[i], "-") == 0) continue;
+        if (!input_status(given->inputs[i], &input) || input.st_uid != owner) return false;
+    }
+    return true;
+}
+
 /* Root, as in a container, would leave a private file that its user cannot read. It goes to the
- * owner of the directory instead, if the recording is theirs too. */
+ * owner of the directory instead, if the recordings are theirs too. */
 static void give_to_directory_owner(const output *out, const job_arguments *given) {
-    struct stat input, directory;
-    if (geteuid() == 0 && input_status(given->inputs[0], &input) &&
-        fstat(out->directory, &directory) == 0 && input.st_uid == directory.st_uid &&
-        fchown(out->fd, directory.st_uid, directory.st_gid) != 0)
-        return; /* without the capability it stays root's */
+    struct stat directory;
+    if (geteuid() != 0 || fstat(out->directory, &directory) != 0 ||
+        !inputs_belong_to(given, directory.st_uid))
+        return;
+    if (fchown(out->fd, directory.st_uid, directory.st_gid) != 0 && errno == EPERM &&
+        directory.st_uid != 0 && is_in_image())
+        terminal_error("%s will belong to root; to own it, run with --user \"$(id -u)\"",
+                       out->shown);
+}
+
+/* What is written outside a mount goes with the container. */
+static bool would_be_lost(const output *out) {
+    int root = is_in_image() ? open("/", O_PATH | O_CLOEXEC) : -1;
+    bool is_lost = root >= 0 && file_is_on_same_mount(root, out->directory);
+    file_close(&root);
+    return is_lost;
 }
 
 static bool open_replacement(output *out, const job_arguments *given, const char *path,
@@ -57,6 +85,10 @@ static bool open_replacement(output *out, const job_arguments *given, const char
     if (out->directory < 0) return false;
     if (input_would_include(given, out->directory, name))
         terminal_usage_error("%s would become a part of the input", out->shown);
+    if (would_be_lost(out))
+        terminal_usage_error("%s would be lost with the container. Mount its folder, as in "
+                             "`-v \"$PWD\":/data`, or leave out -o and redirect the output",
+                             out->shown);
     if (!temp_file_create(&unfinished, out->directory)) return false;
     out->fd = unfinished.fd;
     /* Some file systems have no modes to change. */

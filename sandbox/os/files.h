@@ -14,6 +14,9 @@ PD_MUST_USE bool file_write_all(int fd, pd_bytes bytes);
 
 bool file_is_same(const struct stat *a, const struct stat *b);
 
+/* Unlike a comparison of devices, this tells a bind mount from the file system that it shows. */
+bool file_is_on_same_mount(int a, int b);
+
 /* Closes the descriptor unless it is -1, and sets it to -1. It leaves errno alone. */
 void file_close(int *fd);
 

@@ -44,7 +44,7 @@ typedef struct filter_table {
 
 bool filter_can_kill_all_threads(void);
 
-/* For a process that uses malloc under a filter that kills. On arm64, from glibc 2.43 on, malloc
+/* For a process that uses malloc under a filter that kills. On arm64, the malloc of glibc 2.43.0
  * opens a file in /sys to learn the kernel's mode for huge pages. Where that fails, it tries again
  * whenever it needs memory. The filter answers that there is no such file. */
 filter_table filter_answers_for_malloc(void);

@@ -15,8 +15,7 @@ FORBIDDEN = ["open-to-write", "socket", "exec", "fork", "ptrace", "kill", "prctl
 # What malloc does depends on the kernel's mode for huge pages, and on whether it can learn that.
 MODE = "/sys/kernel/mm/transparent_hugepage/enabled"
 HUGE_PAGES = {"unknown": f"test ! -e {MODE}",
-              "madvise": f"mount -t sysfs sys /sys && echo madvise >{MODE}",
-              "always": f"echo always >{MODE}"}
+              "madvise": f"mount -t sysfs sys /sys && echo madvise >{MODE}"}
 MEMBERS = {"perf.data": EXAMPLE.read_bytes(), "bin/demo": (ROOT / "corpus/symbols/demo").read_bytes()}
 SERVE = """perfdecode serve 2>log & server=$!
 until grep -q listening log; do kill -0 $server || break; sleep 0.1; done

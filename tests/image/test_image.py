@@ -2,6 +2,7 @@
 import io
 import os
 import pathlib
+import re
 import shutil
 import tarfile
 import unittest
@@ -85,6 +86,46 @@ class Image(unittest.TestCase):
         decoder([f"--volume={self.folder}:/data"], "flamegraph", "-o", "graph.html", "perf.data")
         made = (self.folder / "graph.html").stat()
         self.assertEqual((made.st_uid, made.st_mode & 0o777), (OWNER, 0o600))
+
+    def test_an_output_file_made_from_standard_input_does_too(self):
+        for command in ("folded", "repair"):
+            with self.subTest(command):
+                decoder(["-i", f"--volume={self.folder}:/data"], command, "-o", command, "-",
+                        input=EXAMPLE.read_bytes())
+                made = self.folder / command
+                self.assertEqual((made.stat().st_uid, made.stat().st_mode & 0o777), (OWNER, 0o600))
+                self.assertEqual(made.read_bytes(), run(command, EXAMPLE, expect=0).stdout)
+
+    def test_root_says_so_if_it_cannot_give_the_file_away(self):
+        self.folder.chmod(0o777)
+        done = decoder(["-i", f"--volume={self.folder}:/data", *LOCKED_DOWN], "folded", "-o", "out", "-",
+                       input=EXAMPLE.read_bytes())
+        self.assertIn(b"--user", done.stderr)
+
+    def test_the_result_of_another_users_recording_is_not_given_away(self):
+        os.chown(self.recording, OWNER + 1, OWNER + 1)
+        decoder([f"--volume={self.folder}:/data"], "folded", "-o", "out", "perf.data")
+        self.assertEqual((self.folder / "out").stat().st_uid, 0)
+
+    def test_an_output_file_that_would_go_with_the_container_is_refused(self):
+        for options, path in (([], "out"), ([], "/tmp/out"), (LOCKED_DOWN, "out"), ([self.mount], "../out")):
+            with self.subTest(options=options, path=path):
+                done = decoder(["-i", *options], "folded", "-o", path, "-", input=EXAMPLE.read_bytes(),
+                               check=False)
+                self.assertEqual(done.returncode, 2)
+                self.assertIn(b'-v "$PWD":/data', done.stderr)
+
+    def test_the_manuals_ways_round_that_work(self):
+        done = decoder(["-i"], "folded", "-o", "/dev/stdout", "-", input=EXAMPLE.read_bytes())
+        self.assertEqual(done.stdout, run("folded", EXAMPLE, expect=0).stdout)
+        decoder(["-i", "--env=PERFDECODE_IN_IMAGE="], "folded", "-o", "out", "-", input=EXAMPLE.read_bytes())
+
+    def test_the_manual_publishes_the_service_on_loopback_alone(self):
+        pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("job/describe/*.in")]
+        ports = [port for page in pages
+                 for port in re.findall(r"docker run .*?(?:-p|--publish)[ =](\S+)", page.read_text())]
+        self.assertTrue(ports)
+        self.assertEqual([port for port in ports if not port.startswith("127.0.0.1:")], [])
 
     def test_only_the_supervisor_stays_root_and_a_signal_stops_it(self):
         os.mkfifo(self.folder / "fifo")
