@@ -122,6 +122,15 @@ static job_action check_inputs(job_arguments *given, job_usage *usage) {
                                    : JOB_RUN;
 }
 
+/* Advice names neither an option that was passed, nor one that the command would refuse. */
+static void withhold_symbol_hints(job_arguments *given) {
+    pd_job *job = &given->settings.job;
+    bool takes_symbols = job_takes(job->command, job_option_named(job_options, "symbols"));
+    if (!takes_symbols || given->symbol_count) *job->option_names.symbols = 0;
+    if (!takes_symbols || given->kallsyms) *job->option_names.kallsyms = 0;
+    if (!takes_symbols || given->local) *job->option_names.local = 0;
+}
+
 job_action parse_job_arguments(char **words, job_arguments *given, job_usage *usage) {
     pd_command command = PD_COMMAND_SUMMARY;
     char **command_word = NULL;
@@ -143,6 +152,7 @@ job_action parse_job_arguments(char **words, job_arguments *given, job_usage *us
             action = apply_flag(given, &words, usage);
         }
     }
+    withhold_symbol_hints(given);
     return action == JOB_RUN ? check_inputs(given, usage) : action;
 }
 
