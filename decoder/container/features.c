@@ -38,6 +38,11 @@ static void apply_command_line(pd_metadata *meta, pd_cursor c) {
         PD_IGNORE(pd_buffer_add(meta->cx, &line, pd_take_sized_string(&c)));
     }
     meta->recording.command_line = pd_buffer_bytes(&line);
+    /* Early simpleperf has no feature of its own, and writes its maps before its own records. */
+    pd_cursor words = pd_cursor_over(meta->recording.command_line, false);
+    pd_bytes program = pd_take_until(&words, ' ');
+    if (pd_bytes_are(program, "simpleperf") || pd_ends_with(program, "/simpleperf"))
+        meta->recording.writer = PD_WRITER_SIMPLEPERF;
 }
 
 /* The descriptions repeat the attrs and ids. So they can replace attrs that were lost, or that a

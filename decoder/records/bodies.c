@@ -120,6 +120,15 @@ void pd_walk_file_identity(pd_walk *walk) {
 static const pd_field *const protection_fields =
     PD_FIELDS(PD_U32("prot", KEEP(mmap.prot)), PD_U32("flags", KEEP(mmap.flags)));
 
+static const pd_field *const lowest_address_field =
+    PD_FIELDS(PD_HEX("lowest_address", KEEP(dso.lowest_address)));
+
+/* simpleperf's first DSO records have the name here. No segment starts at such an odd address. */
+void pd_walk_lowest_address(pd_walk *walk) {
+    pd_cursor c = walk->c;
+    if (!pd_accept(&c, "/") && !pd_accept(&c, "[")) pd_walk_fields(walk, lowest_address_field);
+}
+
 /* The first kernels with MMAP2, and RHEL 7's, have the name here. hiperf can have "r-xp". */
 void pd_walk_protection(pd_walk *walk) {
     pd_cursor c = pd_slice(walk->c, 0, 4);

@@ -17,6 +17,7 @@ void pd_walk_file_identity(pd_walk *walk);
 void pd_walk_id_index(pd_walk *walk);
 void pd_walk_poked_bytes(pd_walk *walk);
 void pd_walk_protection(pd_walk *walk);
+void pd_walk_lowest_address(pd_walk *walk);
 void pd_walk_read_values(pd_walk *walk);
 void pd_walk_tracing_payload(pd_walk *walk);
 void pd_walk_unwound_stack(pd_walk *walk);

@@ -101,7 +101,7 @@ static const pd_record_type tool_types[] = {
 static const pd_record_type simpleperf_types[] = {
     SIMPLEPERF(KERNEL_SYMBOL,    PD_FIELD(SIZED, TEXT, 4, "kallsyms", KEEP(kallsyms))),
     SIMPLEPERF(DSO,              PD_U64("kind", KEEP(dso.kind)), PD_U64("id", KEEP(dso.id)),
-                                 PD_HEX("lowest_address", KEEP(dso.lowest_address)),
+                                 PD_CUSTOM(pd_walk_lowest_address),
                                  PD_NAME("name", KEEP(dso.name))),
     SIMPLEPERF(SYMBOL,           PD_HEX("addr", KEEP(symbol.address)),
                                  PD_U64("length", KEEP(symbol.length)),
