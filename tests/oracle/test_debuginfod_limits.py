@@ -3,6 +3,8 @@ import contextlib
 import http.server
 import os
 import pathlib
+import socket
+import struct
 import subprocess
 import threading
 import unittest
@@ -48,7 +50,10 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.begin(406, 0)  # as debuginfod does for a file over the client's limit
 
     def fail(self):
-        """Hangs up. The client would take an HTTP error for a file that is not there."""
+        """Resets the connection. The client takes an HTTP error for a file that is not there."""
+        self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        self.rfile.close()
+        self.connection.close()
 
     def stay_silent(self):
         self.server.ended.wait()
