@@ -1,52 +1,50 @@
 #!/usr/bin/env bash
 # fetch-sources.sh DIRECTORY: unpacks the sources of the libraries that we link there, from this
 # system's own distribution, for builds that cannot use its binaries: fuzzers and other CPUs.
-# It changes nothing outside DIRECTORY. Most lack the distribution's patches: tests only.
-set -euo pipefail
+# It changes nothing outside DIRECTORY. Each gets the distribution's security updates and patches,
+# without which a fuzzer would only find again the bugs that are known.
+# shellcheck source=scripts/lib.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../scripts/lib.sh"
 
 directory=$(realpath -m "$1")
 mkdir -p "$directory"
 exec 9<"$directory"
 flock 9 # two suites may ask at once
-packages=(bzip2 cmocka libarchive libiberty libzstd xz-utils zlib)
-! grep -qsxF "${packages[*]}" "$directory/.complete" || exit 0
-apt=$directory/apt
-mkdir -p "$apt"/{lists/partial,cache/archives/partial}
-touch "$apt/status"
+wanted=$(sha256sum <"${BASH_SOURCE[0]}")
+! grep -qsxF "$wanted" "$directory/.complete" || exit 0
 
-# shellcheck source=/dev/null
-codename=$(source /etc/os-release && echo "$VERSION_CODENAME")
-# shellcheck disable=SC2016 # apt expands it
-mirror=$(apt-get indextargets --format '$(REPO_URI)' "Release: $codename" | sed -n 1p)
-[[ $mirror ]] || {
-    echo "fetch-sources.sh: apt knows no mirror of $codename; run apt-get update" >&2
-    exit 1
-}
-components=main
-[[ $mirror != *ubuntu* ]] || components+=" universe"
-echo "deb-src $mirror $codename $components" >"$apt/sources.list"
-
-private_apt() {
-    apt-get -qq -o Dir::State::Lists="$apt/lists" -o Dir::State::Status="$apt/status" \
-        -o Dir::Cache="$apt/cache" -o Dir::Etc::SourceList="$apt/sources.list" \
-        -o Dir::Etc::SourceParts=/dev/null -o APT::Sandbox::User="$(id -un)" "$@" >/dev/null
+# A mirror may list an update before it has the files.
+download_newest() {
+    local download=(private_apt "$apt" source --download-only --only-source)
+    "${download[@]}" "$1" >/dev/null && return
+    echo "fetch-sources.sh: taking $1 without its latest update, which the mirror lacks" >&2
+    rm -f "$1"_*
+    "${download[@]}" "$1/$codename" >/dev/null
 }
 
-private_apt update
-cd "$apt"
-for package in "${packages[@]}"; do
-    private_apt source --download-only --only-source "$package"
-    into=$directory/${package/libzstd/zstd}
+unpack() {
+    local into=$directory/${1/libzstd/zstd} name
     rm -rf "$into"
     mkdir "$into"
-    tar -xf "$(compgen -G "${package}_*.orig.tar.*" | grep -v '\.asc$')" -C "$into" --strip-components 1
-done
+    tar -xmf "$(compgen -G "$1_*.orig.tar.*" | grep -v '\.asc$')" -C "$into" --strip-components 1
+    tar -xmf "$1"_*.debian.tar.* -C "$into"
+    [[ -f $into/debian/patches/series ]] || return 0
+    sed -e 's/ *#.*//' -e '/^$/d' "$into/debian/patches/series" | while read -r name _; do
+        patch --silent --force -p1 -d "$into" -i "debian/patches/$name"
+    done
+}
 
-# Without its security fixes, a fuzzer would only find again the bugs that are known.
-tar -xf libarchive_*.debian.tar.* -C "$directory/libarchive"
-cd "$directory/libarchive"
-sed -e 's/ *#.*//' -e '/^$/d' debian/patches/series | while read -r name _; do
-    patch --silent -p1 -i "debian/patches/$name"
+apt=$directory/apt
+rm -rf "$apt"
+mkdir "$apt"
+# shellcheck source=/dev/null
+codename=$(source /etc/os-release && echo "$VERSION_CODENAME")
+apt_sources deb-src "$codename(-updates|-security)?" >"$apt/sources.list"
+private_apt "$apt" update
+cd "$apt"
+for package in bzip2 cmocka libarchive libiberty libzstd xz-utils zlib; do
+    download_newest "$package"
+    unpack "$package"
 done
 rm -rf "$apt"
-echo "${packages[*]}" >"$directory/.complete"
+echo "$wanted" >"$directory/.complete"

@@ -1,4 +1,4 @@
-"""The workflows, which no build reads, and the mutator's limits."""
+"""What no build checks: the workflows, the libraries' patches and the mutator's limits."""
 import re
 import shutil
 import subprocess
@@ -31,6 +31,21 @@ class Configuration(unittest.TestCase):
         for job in jobs:
             actions = re.findall(r"uses: (\S+)@", job)
             self.assertEqual(actions[:2], ["actions/checkout", "google/clusterfuzzlite/actions/build_fuzzers"])
+
+    def test_the_libraries_have_their_distributions_patches(self):
+        for library in ("bzip2", "libarchive", "xz-utils", "zstd"):
+            with self.subTest(library):
+                patches = BUILD / "sources" / library / "debian/patches"
+                last = re.findall(r"^[^#\s]+", (patches / "series").read_text(), re.MULTILINE)[-1]
+                done = run("patch", "--dry-run", "--reverse", "--force", "-p1", "-d", patches.parents[1],
+                           "-i", patches / last)
+                self.assertEqual(done.returncode, 0, done.stdout)
+
+    def test_the_fuzzed_libarchive_is_no_older_than_the_one_that_we_link(self):
+        fuzzed = re.search(r"\((.*?)\)", (BUILD / "sources/libarchive/debian/changelog").read_text())[1]
+        linked = run("dpkg-query", "--show", "--showformat=${Version}", "libarchive-dev").stdout
+        self.assertEqual(run("dpkg", "--compare-versions", fuzzed, "ge", linked).returncode, 0,
+                         f"{fuzzed} is older than {linked}; remove build/sources to fetch it again")
 
     def test_the_mutator_aims_at_every_named_limit(self):
         """Those above 64 KiB are beyond the length of a fuzzer's input."""
