@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "sandbox/os/files.h"
@@ -11,16 +10,13 @@
 /* Time to read what a client sent just before it shut its side, as `nc -N` does. */
 enum { HUNG_UP_GRACE_MS = 1000 };
 
-/* Most decodes end sooner than this, and their replies then need no early start. */
-enum { FIRST_SOUNDING_MS = 250 };
+bool connection_is_suspended(const connection *client) {
+    return client->phase == PHASE_WAITING || client->phase == PHASE_DECODE;
+}
 
 static uint64_t time_allowed(const connection *client) {
     const service_config *config = client->list->config;
-    if (client->phase == PHASE_WAITING) return JOB_NO_LIMIT;
-    if (client->phase == PHASE_DECODE) {
-        bool can_sound = client->has_hung_up && client->sent_ahead < strlen(REPLY_START);
-        return can_sound ? (uint64_t)FIRST_SOUNDING_MS << client->sent_ahead : JOB_NO_LIMIT;
-    }
+    if (connection_is_suspended(client)) return JOB_NO_LIMIT;
     if (client->has_hung_up && client->phase != PHASE_REPLY) return HUNG_UP_GRACE_MS;
     return client->phase == PHASE_HEADERS ? config->header_timeout : config->idle_timeout;
 }
@@ -38,17 +34,15 @@ void connection_suspend(connection *client, connection_phase phase) {
     MHD_suspend_connection(client->http);
 }
 
-static void silence(const connection *client) {
-    dup3(client->list->silent_sockets[0], client->socket.fd, O_CLOEXEC);
-}
-
 /* libmicrohttpd reads from a resumed connection before it calls us, and drops the request if the
- * client has shut its side, even with the whole request in its buffer. So for that one read, its
- * descriptor is a socket that has nothing to say. */
+ * client has shut its side, even with the whole request in its buffer. No option prevents that for
+ * a request that was suspended at its headers. So for that one read, the library's descriptor is a
+ * socket on which nothing ever arrives. */
 void connection_resume(connection *client, connection_phase phase) {
     connection_enter(client, phase);
     client->hidden_socket = fcntl(client->socket.fd, F_DUPFD_CLOEXEC, 0);
-    if (client->hidden_socket >= 0) silence(client);
+    if (client->hidden_socket >= 0)
+        dup3(client->list->silent_sockets[0], client->socket.fd, O_CLOEXEC);
     MHD_resume_connection(client->http);
 }
 
@@ -100,29 +94,17 @@ void connection_cut_off(connection *client, http_outcome why) {
     stop_counting(client);
 }
 
-/* A client that has shut only its sending side looks like one that has gone, until it is sent
- * something: the one that has gone answers with a reset. So send a byte that is due anyway. */
-static void sound(connection *client) {
-    const char *next = &REPLY_START[client->sent_ahead];
-    if (send(client->socket.fd, next, 1, MSG_DONTWAIT | MSG_NOSIGNAL) == 1) client->sent_ahead++;
-    client->deadline = loop_deadline(time_allowed(client));
-}
-
-/* Called when the client shuts its side, and again if the connection is then reset. */
+/* A client that has shut only its sending side cannot be told from one that has closed its socket,
+ * so both keep their decodes. A reset shows that the client has gone. */
 static void notice_hang_up(void *owner) {
     connection *client = owner;
-    /* While the socket is hidden, its watch is reached only under its usual number. */
-    bool is_hidden = client->hidden_socket >= 0;
-    if (is_hidden) dup3(client->hidden_socket, client->socket.fd, O_CLOEXEC);
-    bool is_watched = !client->has_hung_up && loop_change(&client->socket, EPOLLERR | EPOLLONESHOT);
-    if (is_hidden) silence(client);
-    if (!is_watched) {
-        /* During a reply, libmicrohttpd knows better whether all of it was sent. */
-        if (client->phase != PHASE_REPLY) connection_cut_off(client, OUTCOME_ABANDONED);
-        return;
-    }
     client->has_hung_up = true;
-    if (client->phase != PHASE_REPLY) client->deadline = loop_deadline(time_allowed(client));
+    /* During a reply, libmicrohttpd knows better whether all of it was sent. */
+    if (client->phase == PHASE_REPLY) return;
+    if (client->socket.events & (EPOLLERR | EPOLLHUP))
+        connection_cut_off(client, OUTCOME_ABANDONED);
+    else
+        client->deadline = loop_deadline(time_allowed(client));
 }
 
 bool connections_open(connection_list *list, const service_config *config) {
@@ -141,14 +123,14 @@ connection *connection_open(connection_list *list, struct MHD_Connection *http) 
     if (client) {
         *client = (connection){list,
                                http,
-                               .socket = {socket, notice_hang_up, client},
+                               .socket = {.fd = socket, notice_hang_up, client},
                                .hidden_socket = -1,
                                .peer = peer,
                                .account = account,
                                .phase_start = clock_microseconds(),
                                .deadline = loop_deadline(list->config->header_timeout)};
     }
-    if (!client || !loop_add(&client->socket, EPOLLRDHUP | EPOLLONESHOT)) {
+    if (!client || !loop_add(&client->socket, EPOLLRDHUP | EPOLLET)) {
         shutdown(socket, SHUT_RDWR);
         if (account) account_close(&list->accounts, account);
         free(client);
@@ -183,11 +165,7 @@ void connections_check_deadlines(connection_list *list) {
     uint64_t now = clock_microseconds();
     for (connection *each = LIST_FIRST(&list->open); each; each = LIST_NEXT(each, link)) {
         if (each->deadline > now) continue;
-        if (each->phase == PHASE_DECODE) {
-            sound(each);
-        } else {
-            connection_cut_off(each, each->has_hung_up ? OUTCOME_ABANDONED : OUTCOME_SLOW_CLIENT);
-        }
+        connection_cut_off(each, each->has_hung_up ? OUTCOME_ABANDONED : OUTCOME_SLOW_CLIENT);
     }
 }
 

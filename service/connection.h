@@ -19,9 +19,6 @@ typedef enum connection_phase {
     PHASE_REPLY
 } connection_phase;
 
-/* How every reply starts, whatever its status. */
-#define REPLY_START "HTTP/1.1 "
-
 typedef struct connection {
     struct connection_list *list;
     struct MHD_Connection *http;
@@ -38,7 +35,6 @@ typedef struct connection {
     bool has_hung_up; /* its client sends no more, but may still be reading */
     bool has_unread_body;
     bool is_cut_off;
-    unsigned sent_ahead; /* bytes of REPLY_START */
     LIST_ENTRY(connection) link;
 } connection;
 
@@ -70,6 +66,7 @@ void connection_enter(connection *client, connection_phase phase);
 
 /* The same, for a phase in which libmicrohttpd leaves the connection alone. */
 void connection_suspend(connection *client, connection_phase phase);
+bool connection_is_suspended(const connection *client);
 
 /* Ends that phase. When libmicrohttpd next calls, call connection_wake before anything else. */
 void connection_resume(connection *client, connection_phase phase);

@@ -21,7 +21,6 @@ static void release(request *self) {
  * then closes the connection. */
 static void interrupt(void *owner, http_outcome why) {
     request *self = owner;
-    connection_phase phase = self->client->phase;
     if (self->is_interrupted) return;
     self->is_interrupted = true;
     release(self);
@@ -33,7 +32,7 @@ static void interrupt(void *owner, http_outcome why) {
         *self->detail = '\0';
     }
     if (why != OUTCOME_ABANDONED) reply_abruptly(self);
-    if (phase != PHASE_WAITING && phase != PHASE_DECODE) return;
+    if (!connection_is_suspended(self->client)) return;
     connection_resume(self->client, PHASE_REPLY);
     connection_wake(self->client); /* it is to find the socket dead */
 }

@@ -36,7 +36,7 @@ void linger_on(int socket) {
         if (each->deadline < one->deadline) one = each;
     }
     if (one->deadline) let_go(one);
-    one->socket = (watch){fcntl(socket, F_DUPFD_CLOEXEC, 0), drop_input, one};
+    one->socket = (watch){.fd = fcntl(socket, F_DUPFD_CLOEXEC, 0), drop_input, one};
     if (one->socket.fd < 0) return;
     one->deadline = loop_deadline(LINGER_MS);
     lingering++;

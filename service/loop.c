@@ -18,11 +18,6 @@ bool loop_add(watch *watched, uint32_t wanted) {
     return epoll_ctl(epoll, EPOLL_CTL_ADD, watched->fd, &event) == 0;
 }
 
-bool loop_change(watch *watched, uint32_t wanted) {
-    struct epoll_event event = {.events = wanted, .data.ptr = watched};
-    return epoll_ctl(epoll, EPOLL_CTL_MOD, watched->fd, &event) == 0;
-}
-
 void loop_remove(watch *watched) {
     epoll_ctl(epoll, EPOLL_CTL_DEL, watched->fd, NULL);
     for (int i = 0; i < event_count; i++) {
@@ -33,8 +28,10 @@ void loop_remove(watch *watched) {
 void loop_run_once(int timeout_ms) {
     event_count = epoll_wait(epoll, events, MAX_EVENTS, timeout_ms);
     for (int i = 0; i < event_count; i++) {
-        const watch *watched = events[i].data.ptr;
-        if (watched && watched->ready) watched->ready(watched->owner);
+        watch *watched = events[i].data.ptr;
+        if (!watched || !watched->ready) continue;
+        watched->events = events[i].events;
+        watched->ready(watched->owner);
     }
     event_count = 0;
 }

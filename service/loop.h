@@ -13,13 +13,13 @@ typedef struct watch {
     int fd;
     void (*ready)(void *owner); /* or NULL, only to wake the loop */
     void *owner;
+    uint32_t events; /* for which `ready` is being called */
 } watch;
 
 PD_MUST_USE bool loop_open(void);
 
 /* `watched` must stay in place until it is removed. */
 PD_MUST_USE bool loop_add(watch *watched, uint32_t wanted);
-PD_MUST_USE bool loop_change(watch *watched, uint32_t wanted);
 void loop_remove(watch *watched);
 
 /* Serves each descriptor that is ready. A callback may remove any watch. -1 waits for ever. */

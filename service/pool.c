@@ -193,7 +193,7 @@ static bool start(worker_pool *pool, pool_task *task) {
     if (!decode_start(pool->spool->stock.spawner, &task->job, task->input.fd, &slot->running)) {
         return false;
     }
-    slot->output = (watch){slot->running.output, read_output, slot};
+    slot->output = (watch){.fd = slot->running.output, read_output, slot};
     if (!loop_add(&slot->output, EPOLLIN)) {
         decode_finish(&slot->running);
         errno = ENOMEM;

@@ -134,31 +134,7 @@ static struct MHD_Response *make_response(request *self) {
     return MHD_create_response_from_buffer(strlen(body), (void *)body, MHD_RESPMEM_MUST_COPY);
 }
 
-/* Leaves out what the connection has sent ahead. */
-static void write_status_line(const request *self, pd_byte_writer *out) {
-    unsigned status = outcomes[self->record.result].status;
-    pd_write_format(out, "%s%u %s\r\n", &REPLY_START[self->client->sent_ahead], status,
-                    MHD_get_reason_phrase_for(status));
-    self->client->sent_ahead = 0;
-}
-
-static bool send_now(const request *self, const pd_byte_writer *text) {
-    return send(self->client->socket.fd, text->buffer, text->used, MSG_DONTWAIT | MSG_NOSIGNAL) ==
-           (ssize_t)text->used;
-}
-
-/* libmicrohttpd cannot leave out any of its status line. So we finish the one that was begun, and
- * its own becomes the value of a header. */
-static bool finish_status_line(const request *self) {
-    char buffer[128];
-    pd_byte_writer text = pd_byte_writer_over(buffer, sizeof buffer);
-    write_status_line(self, &text);
-    pd_write_format(&text, "Perfdecode-Status-Line: ");
-    return send_now(self, &text);
-}
-
 enum MHD_Result reply_queue(request *self) {
-    if (self->client->sent_ahead && !finish_status_line(self)) return MHD_NO;
     struct MHD_Response *response = make_response(self);
     if (!response) return MHD_NO;
     header_list headers;
@@ -183,10 +159,12 @@ void reply_abruptly(request *self) {
     header_list headers;
     write_problem(self, &body);
     list_headers(self, true, &headers);
-    write_status_line(self, &all);
+    unsigned status = outcomes[self->record.result].status;
+    pd_write_format(&all, "HTTP/1.1 %u %s\r\n", status, MHD_get_reason_phrase_for(status));
     for (unsigned i = 0; i < headers.count; i++) {
         pd_write_format(&all, "%s: %s\r\n", headers.items[i].name, headers.items[i].value);
     }
     pd_write_format(&all, "Content-Length: %zu\r\n\r\n%s", body.used, body_buffer);
-    if (send_now(self, &all)) self->record.sent = body.used;
+    ssize_t sent = send(self->client->socket.fd, buffer, all.used, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (sent == (ssize_t)all.used) self->record.sent = body.used;
 }

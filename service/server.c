@@ -49,7 +49,7 @@ static bool watch_signals(http_server *server) {
     sigaddset(&set, SIGTERM);
     sigaddset(&set, SIGINT);
     sigprocmask(SIG_BLOCK, &set, NULL);
-    server->signals = (watch){signalfd(-1, &set, SFD_CLOEXEC), take_signal, server};
+    server->signals = (watch){.fd = signalfd(-1, &set, SFD_CLOEXEC), take_signal, server};
     return loop_add(&server->signals, EPOLLIN);
 }
 
@@ -149,7 +149,7 @@ int server_run(http_server *server, int listener, const char *url) {
     server->trial.pool = &server->pool;
     server->spool.make_room = shed_for_spool;
     server->spool.owner = &server->connections;
-    server->spawner = (watch){server->spool.stock.spawner, hear_spawner, server};
+    server->spawner = (watch){.fd = server->spool.stock.spawner, hear_spawner, server};
     if (!loop_open() || !watch_signals(server) || !loop_add(&server->spawner, EPOLLIN) ||
         !connections_open(&server->connections, config) ||
         !pool_open(&server->pool, &server->spool, config->workers, config->queue)) {

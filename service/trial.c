@@ -39,7 +39,7 @@ static void start(worker_trial *trial) {
         return;
     }
     trial->deadline = loop_deadline(PATIENCE_MS);
-    trial->answer = (watch){trial->running.control, finish, trial};
+    trial->answer = (watch){.fd = trial->running.control, finish, trial};
     if (!loop_add(&trial->answer, EPOLLIN)) finish(trial);
 }
 

@@ -7,7 +7,7 @@ import time
 import unittest
 
 from support import PERFDECODE, ROOT, uploads
-from support.service import children_of, kibibytes, serving
+from support.service import children_of, kibibytes, reset_on_close, serving
 from support.stand_in import wait_for
 
 CHECK = "/v1/check"
@@ -104,7 +104,7 @@ class Limits(unittest.TestCase):
         busy = self.occupy(server)
         late = server.begin(CHECK, 1, EXPECT)
         self.assertIn(b"100 Continue", late.recv(100))
-        leaver = server.send(CHECK, uploads.recording(1))
+        leaver = reset_on_close(server.send(CHECK, uploads.recording(1)))
         waiting = server.send(CHECK, uploads.recording(2))
         server.wait_for_metric("queue_length", 2)
         self.assert_refused_before_the_upload(server, 1, (429, "queue-full"))
@@ -116,7 +116,7 @@ class Limits(unittest.TestCase):
         busy.close()
         self.assertEqual(server.finish(waiting, CHECK).json()["samples"], 2)
 
-    def test_a_client_that_leaves_frees_its_worker(self):
+    def test_a_client_that_resets_frees_its_worker(self):
         server = self.serve()
         connection = self.occupy(server)
         connection.close()

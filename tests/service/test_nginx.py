@@ -1,8 +1,10 @@
 """The service behind a real nginx, with the very configuration that the manual gives."""
 import contextlib
 import http.client
+import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import unittest
@@ -81,19 +83,24 @@ class BehindNginx(unittest.TestCase):
         with self.proxy.begin(CHECK, 9 << 20) as connection:
             self.assertEqual(self.proxy.finish(connection, CHECK).error, (413, "upload-too-large"))
 
-    def test_a_client_that_leaves_frees_its_worker(self):
-        self.server.occupy(CHECK, self.proxy)[0].close()
-        self.server.wait_for_metric("workers_busy", 0)
+    def test_a_client_that_leaves_costs_only_its_decode(self):
+        connection, worker = self.server.occupy(CHECK, self.proxy)
+        connection.close()
+        os.kill(worker, signal.SIGCONT)
+        for name in "workers_busy", "spool_bytes":
+            self.server.wait_for_metric(name, 0)
 
     def test_clients_are_told_apart_and_cannot_pose_as_others(self):
         one, other = (self.proxy.seen_as(f"127.0.0.{number}") for number in (2, 3))
-        with self.server.occupy(CHECK, one)[0]:
+        connection, worker = self.server.occupy(CHECK, one)
+        with connection:
             queued = one.send(CHECK, uploads.recording())
             self.server.wait_for_metric("queue_length", 1)
             forged = one.post(CHECK, b"", "X-Forwarded-For: 192.0.2.1")
             self.assertEqual(forged.error, (429, "queue-full"))
             others = other.send(CHECK, uploads.recording(9))
             self.assertEqual(one.finish(queued, CHECK).error, (429, "queue-full"))
+        self.server.kill(worker)
         self.assertEqual(other.finish(others, CHECK).json()["samples"], 9)
         wait_for(lambda: {"127.0.0.2", "127.0.0.3"} <= {line["client"] for line in self.server.log()})
 

@@ -5,6 +5,7 @@ import json
 import os
 import pty
 import re
+import select
 import signal
 import socket
 import subprocess
@@ -153,17 +154,24 @@ class HalfClose(unittest.TestCase):
     def test_a_long_wait_ends_in_the_right_status(self):
         with self.server.occupy(CHECK)[0]:
             waiting = [self.send_and_shut(data) for data in (uploads.recording(), b"not a recording at all")]
-            wait_for(lambda: all(each.recv(2, socket.MSG_PEEK) != b"H" for each in waiting))
+            self.server.wait_for_metric("queue_length", 2)
+            self.assertEqual(select.select(waiting, [], [], 1.5)[0], [], "nothing comes before the status is known")
         self.assertEqual([self.server.finish(each, CHECK).error for each in waiting],
                          [(200, None), (415, "not-perf-data")])
 
-    def test_a_client_that_leaves_later_still_frees_its_worker(self):
+    def test_a_client_that_resets_later_still_frees_its_worker(self):
         connection, _ = self.server.occupy(CHECK)
         with connection:
             connection.shutdown(socket.SHUT_WR)
-            self.assertEqual(connection.recv(1), b"H")
             self.assertEqual(self.server.metrics()["workers_busy"], 1)
         self.server.wait_for_metric("workers_busy", 0)
+
+    def test_a_client_that_has_gone_leaves_nothing_behind(self):
+        with self.server.occupy(CHECK)[0]:
+            self.server.send("/v1/records", uploads.recording(20_000)).close()
+            self.server.wait_for_metric("queue_length", 1)
+        for name in "queue_length", "workers_busy", "spool_bytes":
+            self.server.wait_for_metric(name, 0)
 
 
 class Date(unittest.TestCase):

@@ -10,6 +10,7 @@ import pathlib
 import shutil
 import signal
 import socket
+import struct
 import subprocess
 from typing import Any, Iterable, Iterator, Optional, Sequence, Union
 
@@ -36,6 +37,11 @@ def descriptor_count(pid: int) -> int:
         return len(os.listdir(f"/proc/{pid}/fd"))
     except PermissionError:  # only root may list them, but since Linux 6.2 the size is their count
         return os.stat(f"/proc/{pid}/fd").st_size
+
+
+def reset_on_close(connection: socket.socket) -> socket.socket:
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    return connection
 
 
 def open_folder() -> pathlib.Path:
@@ -183,10 +189,11 @@ class Server(Client):
                 if status_of(pid).get("Name") != "perfdecode-unpa"]
 
     def occupy(self, target: str, client: Optional[Client] = None) -> tuple[socket.socket, int]:
-        """A request for a free worker, and that worker, which is stopped so that it never ends."""
+        """A request for a free worker, and that worker, which is stopped so that it never ends.
+        Closing the connection resets it, and so frees the worker."""
         wait_for(lambda: len(self.supervisors()) == self.metrics()["workers_busy"])
         before = set(self.supervisors())
-        connection = (client or self).send(target, uploads.slow())
+        connection = reset_on_close((client or self).send(target, uploads.slow()))
         worker = worker_of(wait_for(lambda: set(self.supervisors()) - before).pop())
         os.kill(worker, signal.SIGSTOP)
         return connection, worker
