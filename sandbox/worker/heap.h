@@ -22,9 +22,4 @@ uint64_t heap_address_space(uint64_t max_memory);
 
 pd_memory heap_open(heap *h, uint64_t max_memory);
 
-/* With no limit but the kernel's. */
-static inline pd_memory heap_memory(heap *h) {
-    return heap_open(h, UINT64_MAX);
-}
-
 #endif
