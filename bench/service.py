@@ -18,7 +18,7 @@ import time
 from typing import Callable
 
 from support import PERFDECODE, Argument, scratch, uploads
-from support.service import Client, Server, kibibytes, serving
+from support.service import Client, Server, kibibytes, reset_on_close, serving
 
 ROUNDS = 11
 ABUSE_ROUNDS = 3
@@ -123,7 +123,7 @@ def abuse(address: tuple[str, int]) -> None:
     while True:
         for _ in range(min(len(wanted), 20)):
             request = wanted.popleft()
-            connection = socket.create_connection(address)
+            connection = reset_on_close(socket.create_connection(address))  # so its decodes end with it
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
             with contextlib.suppress(OSError):
                 connection.send(request, socket.MSG_DONTWAIT)

@@ -7,7 +7,7 @@ target_link_libraries(pd_service PUBLIC pd_supervisor)
 
 add_executable(perfdecode-serve account.c admit.c config.c connection.c file_stock.c handler.c linger.c
                listener.c log.c log_sink.c loop.c main.c metrics.c outcome.c pool.c reply.c server.c
-               shedding.c spool.c sweeper.c tokens.c trial.c
+               shedding.c spool.c tokens.c trial.c
                openapi.c)
 target_link_libraries(perfdecode-serve PRIVATE pd_service pd_web microhttpd)
 target_link_options(perfdecode-serve PRIVATE -pie)

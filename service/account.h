@@ -20,7 +20,6 @@ typedef struct client_account {
     uint64_t spool_bytes;
     uint64_t queued, running;
     uint64_t turn;        /* among equals, the lowest gets the next worker */
-    bool was_displaced;   /* it has had to give up a worker */
     uint64_t recent_work; /* microseconds of decoding, in which the latest decodes count most */
     TAILQ_ENTRY(client_account) link;
 } client_account;

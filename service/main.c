@@ -20,7 +20,6 @@
 #include "service/log_sink.h"
 #include "service/server.h"
 #include "service/shedding.h"
-#include "service/sweeper.h"
 
 #define SPOOL_ON_DISK (UINT64_C(8) << 30)
 #define SPOOL_IN_MEMORY (UINT64_C(1) << 30)
@@ -156,10 +155,8 @@ int main(int argc, char **argv) {
     server.spool.limit = config.max_spool ? config.max_spool : usual_spool;
 
     pid_t spawner = start_spawner(&server, listener, &resources);
-    server.spool.sweeper = sweeper_start();
     int exit_code = server_run(&server, listener, url_buffer);
     close(server.spool.stock.spawner);
-    errand_stop(server.spool.sweeper);
     waitpid(spawner, NULL, 0);
     return exit_code;
 }

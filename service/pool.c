@@ -4,10 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* A client that needed a worker is likely to need one again. Without this pause, each of its
- * uploads would have to stop a decode that had only just started anew. */
-enum { KEEP_WORKER_MS = 1000 };
-
 /* So that a stream of light clients cannot starve the heavy ones. */
 enum { MAX_OVERTAKES = 16 };
 
@@ -29,27 +25,15 @@ static uint64_t task_count(const client_account *account) {
     return account->queued + account->running;
 }
 
-static bool is_worker_kept(const worker_pool *pool) {
-    return clock_microseconds() < pool->kept_until;
-}
-
-static bool has_worker_for(const worker_pool *pool, const client_account *account) {
-    uint64_t idle = pool->slot_count - pool->busy;
-    if (idle != 1) return idle > 0;
-    return !account->was_displaced || account->running == 0 || !is_worker_kept(pool);
-}
-
 static bool goes_before(const client_account *one, const client_account *other) {
     return one->running != other->running ? one->running < other->running : one->turn < other->turn;
 }
 
-/* The oldest task of the client whose turn it is, among those that a worker is free for, if any
- * is. */
+/* The oldest task of the client that runs fewest decodes. Equal clients take turns. */
 static pool_task *task_in_turn(const worker_pool *pool) {
     pool_task *next = NULL;
     for (pool_task *each = TAILQ_FIRST(&pool->queue); each; each = TAILQ_NEXT(each, link)) {
-        if (next && !goes_before(each->account, next->account)) continue;
-        if (pool->busy == pool->slot_count || has_worker_for(pool, each->account)) next = each;
+        if (!next || goes_before(each->account, next->account)) next = each;
     }
     return next;
 }
@@ -94,7 +78,7 @@ static pool_slot *slot_owed_to(const worker_pool *pool, const client_account *as
 }
 
 bool pool_is_full_for(const worker_pool *pool, const client_account *account) {
-    if (pool->queued < pool->queue_limit || has_worker_for(pool, account)) return false;
+    if (pool->queued < pool->queue_limit || pool->busy < pool->slot_count) return false;
     const pool_task *last = last_task(pool);
     if (last && may_take_one(task_count(account), task_count(last->account))) return false;
     return account->queued > 0 || !slot_owed_to(pool, account);
@@ -206,9 +190,6 @@ static bool start(worker_pool *pool, pool_task *task) {
     task->account->running++;
     task->account->turn = ++pool->turns;
     pool->busy++;
-    if (!task->account->was_displaced && is_worker_kept(pool)) {
-        pool->kept_until = loop_deadline(KEEP_WORKER_MS);
-    }
     return true;
 }
 
@@ -232,8 +213,6 @@ static void displace_for(worker_pool *pool, const client_account *asker) {
     if (!slot) return;
     stop_decode(slot);
     slot->is_displaced = true;
-    slot->task->account->was_displaced = true;
-    pool->kept_until = loop_deadline(KEEP_WORKER_MS);
 }
 
 void pool_advance(worker_pool *pool) {

@@ -46,8 +46,7 @@ typedef struct worker_pool {
     uint64_t queue_limit, queued;
     TAILQ_HEAD(, pool_task) queue;
     uint64_t turns;
-    unsigned overtakes;  /* since a task last started in its turn */
-    uint64_t kept_until; /* till then, a displaced client does not get the last free worker */
+    unsigned overtakes; /* since a task last started in its turn */
     uint64_t endings[SANDBOX_ENDING_COUNT], displacements;
     bool sandbox_works; /* when last needed */
 } worker_pool;
@@ -66,7 +65,7 @@ void pool_submit(worker_pool *pool, pool_task *task);
 /* `done` will not be called. Does nothing to a task that the pool does not hold. */
 void pool_cancel(worker_pool *pool, pool_task *task);
 
-/* Starts the tasks that had to wait for the spawner, or for time to pass. */
+/* Starts the tasks that had to wait for the spawner. */
 void pool_advance(worker_pool *pool);
 
 #endif

@@ -4,10 +4,6 @@
 #include <unistd.h>
 
 #include "common/checked.h"
-#include "service/sweeper.h"
-
-/* A smaller file is freed in well under a millisecond. */
-enum { SWEPT_FROM_SIZE = 2 << 20 };
 
 bool spool_could_take(const spool_space *space, const account_list *accounts,
                       const client_account *asker, uint64_t size) {
@@ -35,13 +31,8 @@ bool spool_file_append(spool_space *space, spool_file *file, const void *bytes, 
     for (size_t done = 0; done < size;) {
         ssize_t count =
             pwrite(file->fd, (const char *)bytes + done, size - done, (off_t)file->size);
-        if (count < 0 && (errno == ENOSPC || errno == EDQUOT)) {
-            /* The disk is smaller than the limit, so this write needs the space at once. */
-            space->is_disk_full = true;
-            bool has_room = space->make_room(space->owner, file->account, size - done);
-            space->is_disk_full = false;
-            if (has_room) continue;
-        }
+        bool is_disk_full = count < 0 && (errno == ENOSPC || errno == EDQUOT);
+        if (is_disk_full && space->make_room(space->owner, file->account, size - done)) continue;
         if (count <= 0) return false;
         done += (size_t)count;
         file->size += (uint64_t)count;
@@ -53,8 +44,6 @@ bool spool_file_append(spool_space *space, spool_file *file, const void *bytes, 
 
 void spool_file_close(spool_space *space, spool_file *file) {
     if (!file->is_open) return;
-    if (file->size >= SWEPT_FROM_SIZE && !space->is_disk_full)
-        sweeper_empty(space->sweeper, file->fd);
     close(file->fd);
     file->account->spool_bytes -= file->size;
     space->used -= file->size;

@@ -4,14 +4,11 @@
 #define SERVICE_SPOOL_H
 
 #include "service/account.h"
-#include "service/errand.h"
 #include "service/file_stock.h"
 
 typedef struct spool_space {
     file_stock stock;
-    errand sweeper;
     uint64_t used, limit;
-    bool is_disk_full; /* only during `make_room` */
     /* Closes files of another client, or returns false if `asker` has no claim to their space. */
     bool (*make_room)(void *owner, const client_account *asker, uint64_t size);
     void *owner;

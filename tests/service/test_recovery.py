@@ -6,15 +6,14 @@ import os
 import pty
 import re
 import select
-import signal
 import socket
 import subprocess
 import time
 import unittest
 
 from support import uploads
-from support.service import PATIENCE, Client, children_of, copy_of_product, open_folder, serving
-from support.stand_in import status_of, wait_for
+from support.service import PATIENCE, Client, copy_of_product, open_folder, serving
+from support.stand_in import wait_for
 
 CHECK = "/v1/check"
 MORE_THAN_THE_STOCK = 40  # of spool files that are made in advance
@@ -57,23 +56,6 @@ class Spool(unittest.TestCase):
                 for _ in range(MORE_THAN_THE_STOCK):
                     self.assertEqual(server.get("/readyz").error, (503, "not-ready"))
             wait_for(lambda: server.get("/readyz").status == 200)
-
-    def test_another_process_frees_large_files_but_is_not_needed(self):
-        def wakings():
-            return int(status_of(sweeper)["voluntary_ctxt_switches"])
-
-        data = uploads.recording(100_000)
-        with serving() as server:
-            sweeper = children_of(server.process.pid)[1]
-            own = int(status_of(os.getpid())["Seccomp_filters"])
-            wait_for(lambda: int(status_of(sweeper)["Seccomp_filters"]) == own + 1)
-            wait_for(lambda: status_of(sweeper)["State"].startswith("S"))
-            before = wakings()
-            self.assertEqual(server.post(CHECK, data).status, 200)
-            wait_for(lambda: wakings() > before)
-            for fault in signal.SIGSTOP, signal.SIGKILL:
-                os.kill(sweeper, fault)
-                self.assertEqual({server.post(CHECK, data).status for _ in range(30)}, {200})
 
 
 class Log(unittest.TestCase):
