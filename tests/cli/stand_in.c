@@ -221,17 +221,30 @@ static void copy_kallsyms(const char *argument) {
         put(pd_bytes_at(block, (size_t)size));
 }
 
-/* Asks for kallsyms so many times, and says how often they were given. */
-static void ask_often(const char *times) {
+/* TIMES [KIND PLACE PATH]: asks for a file, by default kallsyms, and says how often it came. */
+static void ask_often(const char *argument) {
     pd_file_request request = {.kind = PD_FILE_KALLSYMS};
-    unsigned long given = 0;
-    for (unsigned long left = strtoul(times, NULL, 10); left; left--) {
+    char *rest;
+    unsigned long given = 0, left = strtoul(argument, &rest, 10);
+    if (*rest) {
+        request.kind = (pd_file_kind)strtol(rest, &rest, 10);
+        request.place = (pd_file_place)strtol(rest, &rest, 10);
+        pd_copy_into(request.path, sizeof request.path, pd_string(rest + 1));
+    }
+    for (; left; left--) {
         pd_file file;
         if (!host->files.open(host->files.context, &request, &file)) continue;
         host->files.close(host->files.context, file.handle);
         given++;
     }
     say_number(given);
+}
+
+static void ask_for_first_part(const char *times) {
+    for (unsigned long left = strtoul(times, NULL, 10); left; left--) {
+        supervisor_reply reply;
+        close(channel_request(&(worker_message){.kind = MESSAGE_PART, .part = 1}, &reply));
+    }
 }
 
 static const struct {
@@ -258,6 +271,7 @@ static const struct {
             {"unpacker", unpack_and_copy},
             {"ask", list_candidates},
             {"ask-often", ask_often},
+            {"ask-for-part", ask_for_first_part},
             {"kallsyms", copy_kallsyms}};
 
 /* A byte at a time, so that a test can feed it line by line. */
