@@ -15,7 +15,7 @@ wanted=$(sha256sum <"${BASH_SOURCE[0]}")
 
 # A mirror may list an update before it has the files.
 download_newest() {
-    local download=(private_apt "$apt" source --download-only --only-source)
+    local download=(private_apt "$downloads" source --download-only --only-source)
     "${download[@]}" "$1" >/dev/null && return
     echo "fetch-sources.sh: taking $1 without its latest update, which the mirror lacks" >&2
     rm -f "$1"_*
@@ -34,17 +34,17 @@ unpack() {
     done
 }
 
-apt=$directory/apt
-rm -rf "$apt"
-mkdir "$apt"
+downloads=$directory/apt
+rm -rf "$downloads"
+mkdir "$downloads"
 # shellcheck source=/dev/null
 codename=$(source /etc/os-release && echo "$VERSION_CODENAME")
-apt_sources deb-src "$codename(-updates|-security)?" >"$apt/sources.list"
-private_apt "$apt" update
-cd "$apt"
+apt_sources deb-src "$codename(-updates|-security)?" >"$downloads/sources.list"
+private_apt "$downloads" update
+cd "$downloads"
 for package in bzip2 cmocka libarchive libiberty libzstd xz-utils zlib; do
     download_newest "$package"
     unpack "$package"
 done
-rm -rf "$apt"
+rm -rf "$downloads"
 echo "$wanted" >"$directory/.complete"

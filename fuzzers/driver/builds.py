@@ -37,13 +37,14 @@ def run_quietly(command: Sequence[str | Path], environment: dict[str, str] | Non
 class Build:
     engine: str
     sanitizer: str
+    home: Path = WORK
 
     def __str__(self) -> str:
         return f"{self.engine}-{self.sanitizer}"
 
     @property
     def out(self) -> Path:
-        return WORK / str(self) / "out"
+        return self.home / str(self) / "out"
 
     def program(self, target: Target) -> Path:
         return self.out / target.program

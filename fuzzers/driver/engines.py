@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .builds import Build
-from .targets import ROOT, TIMEOUT_SECONDS, WORK, Failure, Target, files_in, name_by_content
+from .targets import ROOT, TIMEOUT_SECONDS, Failure, Target, files_in, name_by_content
 
 
 def family_of(pid: int) -> list[int]:
@@ -48,7 +48,7 @@ class Run:
         self.build, self.target = build, target
         self.cpu_seconds = 0.0
         self._family: list[int] = []
-        self._scratch = Path(tempfile.mkdtemp(prefix="run-", dir=WORK))
+        self._scratch = Path(tempfile.mkdtemp(prefix="run-", dir=build.home))
         copy_by_content(inputs, self._scratch / "in", target.max_len)
         if not files_in(self._scratch / "in"):  # AFL++ needs one
             (self._scratch / "in" / "zeros").write_bytes(bytes(16))
