@@ -1,14 +1,12 @@
 pd_embed_page(openapi HTML ${PROJECT_BINARY_DIR}/job/openapi.json)
 
-# What the tests and the fuzzer also use. It needs no libmicrohttpd.
-add_library(pd_service STATIC address.c elf_build_id.c errand.c headers.c policy.c spawner.c
-            spawner_policy.c symbol_index.c)
+# What the tests also use. It needs no libmicrohttpd.
+file(GLOB sources CONFIGURE_DEPENDS base/*.c clients/*.c decoding/*.c log/*.c spawner/*.c)
+add_library(pd_service STATIC ${sources} policy.c)
 target_link_libraries(pd_service PUBLIC pd_supervisor)
 
-add_executable(perfdecode-serve account.c admit.c config.c connection.c file_stock.c handler.c linger.c
-               listener.c log.c log_sink.c loop.c main.c metrics.c outcome.c pool.c reply.c server.c
-               shedding.c spool.c tokens.c trial.c
-               openapi.c)
+file(GLOB sources CONFIGURE_DEPENDS http/*.c)
+add_executable(perfdecode-serve ${sources} main.c server.c openapi.c)
 target_link_libraries(perfdecode-serve PRIVATE pd_service pd_web microhttpd)
 target_link_options(perfdecode-serve PRIVATE -pie)
 set_target_properties(perfdecode-serve PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

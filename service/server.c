@@ -7,11 +7,11 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "service/handler.h"
-#include "service/linger.h"
-#include "service/log_sink.h"
+#include "service/http/eviction.h"
+#include "service/http/handler.h"
+#include "service/http/linger.h"
+#include "service/log/sink.h"
 #include "service/policy.h"
-#include "service/shedding.h"
 
 /* Half of a connection's memory is its read buffer, so this sets the speed of large uploads. */
 enum { CONNECTION_MEMORY = 256 * 1024, TICK_MS = 100 };
@@ -33,9 +33,9 @@ static void take_signal(void *owner) {
     start_draining(server);
 }
 
-static void hear_spawner(void *owner) {
+static void receive_from_spawner(void *owner) {
     http_server *server = owner;
-    if (stock_receive(&server->spool.stock)) return;
+    if (file_pool_receive(&server->storage.empty_files)) return;
     /* This process may not fork a new spawner, so it exits and relies on being restarted. */
     loop_remove(&server->spawner);
     log_event("failed", "message", "the spawner process has died");
@@ -57,7 +57,7 @@ static void notice_connection(void *list, struct MHD_Connection *http, void **co
                               enum MHD_ConnectionNotificationCode code) {
     if (code == MHD_CONNECTION_NOTIFY_STARTED) {
         *context = connection_open(list, http);
-        shed_for_newcomer(list, *context);
+        evict_for_newcomer(list, *context);
     } else if (*context) {
         connection_close(*context);
     }
@@ -95,7 +95,7 @@ static bool has_drained(http_server *server) {
 static bool needs_ticks(const http_server *server) {
     return !LIST_EMPTY(&server->connections.open) || server->is_draining || linger_is_busy() ||
            log_sink_has_backlog() || !server->pool.sandbox_works ||
-           stock_is_failing(&server->spool.stock);
+           file_pool_is_failing(&server->storage.empty_files);
 }
 
 static int time_to_sleep(const http_server *server, struct MHD_Daemon *daemon) {
@@ -106,9 +106,9 @@ static int time_to_sleep(const http_server *server, struct MHD_Daemon *daemon) {
 
 static void tick(http_server *server) {
     connections_check_deadlines(&server->connections);
-    shed_idle_connections(&server->connections);
+    evict_idle_connections(&server->connections);
     linger_check_deadlines();
-    trial_advance(&server->trial);
+    readiness_advance(&server->readiness);
     log_catch_up();
 }
 
@@ -130,29 +130,30 @@ static void serve(http_server *server, struct MHD_Daemon *daemon) {
         }
         pool_advance(&server->pool);
         requests_stop_waiting(&server->connections);
-        stock_replenish(&server->spool.stock);
+        file_pool_replenish(&server->storage.empty_files);
     }
 }
 
 /* So that the first answer of /readyz is already the true one. */
-static void await_first_trial(http_server *server) {
-    while (!server->trial.has_ended_once && !server->is_draining) {
-        stock_replenish(&server->spool.stock);
+static void await_first_check(http_server *server) {
+    while (!server->readiness.has_ended_once && !server->is_draining) {
+        file_pool_replenish(&server->storage.empty_files);
         loop_run_once(TICK_MS);
-        trial_advance(&server->trial);
+        readiness_advance(&server->readiness);
     }
-    stock_replenish(&server->spool.stock);
+    file_pool_replenish(&server->storage.empty_files);
 }
 
 int server_run(http_server *server, int listener, const char *url) {
     const service_config *config = server->config;
-    server->trial.pool = &server->pool;
-    server->spool.make_room = shed_for_spool;
-    server->spool.owner = &server->connections;
-    server->spawner = (watch){.fd = server->spool.stock.spawner, hear_spawner, server};
+    server->readiness.pool = &server->pool;
+    server->storage.make_room = evict_for_storage;
+    server->storage.owner = &server->connections;
+    server->spawner =
+        (watch){.fd = server->storage.empty_files.spawner, receive_from_spawner, server};
     if (!loop_open() || !watch_signals(server) || !loop_add(&server->spawner, EPOLLIN) ||
         !connections_open(&server->connections, config) ||
-        !pool_open(&server->pool, &server->spool, config->workers, config->queue)) {
+        !pool_open(&server->pool, &server->storage, config->workers, config->queue)) {
         err(EXIT_FAILURE, "cannot start");
     }
     struct MHD_Daemon *daemon = start_daemon(server, listener);
@@ -161,7 +162,7 @@ int server_run(http_server *server, int listener, const char *url) {
 
     tzset(); /* reads its files now, rather than for the first Date header */
     if (!policy_enter()) errx(PD_FAILED, "cannot install the seccomp policy");
-    await_first_trial(server);
+    await_first_check(server);
     if (!loop_add(&http, EPOLLIN)) err(EXIT_FAILURE, "cannot start");
     log_event("listening", "url", url);
     serve(server, daemon);
@@ -170,7 +171,7 @@ int server_run(http_server *server, int listener, const char *url) {
     MHD_run(daemon);
     MHD_stop_daemon(daemon);
     pool_close(&server->pool);
-    trial_close(&server->trial);
+    readiness_close(&server->readiness);
     log_event("stopped", NULL, NULL);
     log_sink_close();
     return server->exit_code;

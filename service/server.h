@@ -2,10 +2,10 @@
 #ifndef SERVICE_SERVER_H
 #define SERVICE_SERVER_H
 
-#include "service/server_state.h"
+#include "service/http/server_state.h"
 
-/* Needs `config`, `tokens`, `proxies` and `spool` filled in, and zeros elsewhere. Returns the exit
- * code. */
+/* Needs `config`, `tokens`, `proxies` and `storage` filled in, and zeros elsewhere. Returns the
+ * exit code. */
 int server_run(http_server *server, int listener, const char *url);
 
 #endif

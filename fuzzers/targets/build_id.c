@@ -1,9 +1,9 @@
 /* The reader of build ids with which the service indexes its --symbols folders.
  *
- * fuzz: max_len=12000 seeds=elf sources=service/elf_build_id.c */
+ * fuzz: max_len=12000 seeds=elf sources=service/spawner/elf_build_id.c */
 #include "common/cursor.h"
 #include "harness/fuzz.h"
-#include "service/elf_build_id.h"
+#include "service/spawner/elf_build_id.h"
 
 typedef struct counted_file {
     pd_cursor bytes;

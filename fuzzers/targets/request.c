@@ -1,7 +1,7 @@
 /* What the service reads of a request itself: its query parameters and a few headers.
  * The input is a byte for the command, and then lines: a name, its value, the next name. */
 /* clang-format off */
-/* fuzz: max_len=5000 sources=service/address.c,service/headers.c,job/request.c,job/lookup.c,job/table.c,job/values.c,job/quantities.c,job/words.c */
+/* fuzz: max_len=5000 sources=service/clients/tokens.c,service/clients/address.c,service/http/headers.c,job/request.c,job/lookup.c,job/table.c,job/values.c,job/quantities.c,job/words.c */
 /* clang-format on */
 #include <errno.h>
 #include <stdio.h>
@@ -11,8 +11,9 @@
 #include "common/cursor.h"
 #include "harness/fuzz.h"
 #include "job/request.h"
-#include "service/address.h"
-#include "service/headers.h"
+#include "service/clients/address.h"
+#include "service/clients/tokens.h"
+#include "service/http/headers.h"
 
 static const service_config config = {
     .max_memory = 1 << 20, .max_time = 2, .max_output = 3, .max_unpacked = 4};

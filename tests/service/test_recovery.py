@@ -16,7 +16,7 @@ from support.service import PATIENCE, Client, copy_of_product, open_folder, serv
 from support.stand_in import wait_for
 
 CHECK = "/v1/check"
-MORE_THAN_THE_STOCK = 40  # of spool files that are made in advance
+MORE_THAN_THE_POOL = 40  # of spool files that are made in advance
 
 
 class Spool(unittest.TestCase):
@@ -25,7 +25,7 @@ class Spool(unittest.TestCase):
         with serving("--spool-dir", folder) as server:
             for is_probed in True, False:
                 folder.chmod(0)
-                errors = [server.post(CHECK, data).error for _ in range(MORE_THAN_THE_STOCK)]
+                errors = [server.post(CHECK, data).error for _ in range(MORE_THAN_THE_POOL)]
                 self.assertEqual(errors[-1], (503, "spool-full"))
                 self.assertEqual(server.get("/readyz").error, (503, "not-ready"))
                 folder.chmod(0o777)
@@ -33,7 +33,7 @@ class Spool(unittest.TestCase):
                     wait_for(lambda: server.get("/readyz").status == 200)
                 else:  # an order for a file may be on its way
                     server.post(CHECK, data)
-                self.assertEqual({server.post(CHECK, data).status for _ in range(MORE_THAN_THE_STOCK)}, {200})
+                self.assertEqual({server.post(CHECK, data).status for _ in range(MORE_THAN_THE_POOL)}, {200})
 
     def test_a_stalled_spawner_holds_up_only_the_uploads(self):
         with serving("--workers=64") as server:
@@ -46,14 +46,14 @@ class Spool(unittest.TestCase):
             self.assertEqual([server.finish(each, CHECK).json()["samples"] for each in waiting],
                              list(range(1, 61)))
 
-    def test_probes_answer_while_a_worker_is_on_trial(self):
+    def test_probes_answer_during_the_readiness_check(self):
         program = copy_of_product()
         with serving(program=[program]) as server:
             program.chmod(0o644)
             self.assertEqual(server.post(CHECK, b"x").error, (500, "sandbox-unavailable"))
             with server.spawner_stopped():
                 program.chmod(0o755)
-                for _ in range(MORE_THAN_THE_STOCK):
+                for _ in range(MORE_THAN_THE_POOL):
                     self.assertEqual(server.get("/readyz").error, (503, "not-ready"))
             wait_for(lambda: server.get("/readyz").status == 200)
 

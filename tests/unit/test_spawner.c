@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 #include "sandbox/os/packet.h"
-#include "service/spawner.h"
+#include "service/spawner/channel.h"
+#include "service/spawner/spawner.h"
 
 enum { WORKERS = 2, MOST_CHILDREN = 2 * WORKERS + 16, PATIENCE_MS = 60000 };
 

@@ -1,0 +1,42 @@
+/* Unlinked files for uploads and replies, under one limit on all their bytes. Space is charged as
+ * bytes arrive, so a client cannot hold any by promising a large upload. */
+#ifndef SERVICE_DECODING_STORAGE_H
+#define SERVICE_DECODING_STORAGE_H
+
+#include "service/clients/account.h"
+#include "service/decoding/file_pool.h"
+
+typedef struct storage_space {
+    file_pool empty_files;
+    uint64_t used, limit;
+    /* Closes files of another client, or returns false if `asker` has no claim to their space. */
+    bool (*make_room)(void *owner, const client_account *asker, uint64_t size);
+    void *owner;
+} storage_space;
+
+/* Start from zeros. */
+typedef struct stored_file {
+    bool is_open;
+    int fd;
+    uint64_t size;
+    client_account *account;
+    uint64_t order; /* while it waits for an empty file */
+} stored_file;
+
+/* Whether `size` more bytes would fit, once the clients that hold more had given way. */
+bool storage_could_take(const storage_space *space, const account_list *accounts,
+                        const client_account *asker, uint64_t size);
+
+typedef enum file_opening { FILE_OPEN, FILE_TRY_LATER, FILE_FAILED } file_opening;
+
+PD_MUST_USE file_opening stored_file_open(storage_space *space, client_account *account,
+                                          stored_file *file);
+
+/* False when the limit or the disk has no space. */
+PD_MUST_USE bool stored_file_append(storage_space *space, stored_file *file, const void *bytes,
+                                    size_t size);
+
+/* Does nothing to a file that is not open. */
+void stored_file_close(storage_space *space, stored_file *file);
+
+#endif
