@@ -1,8 +1,9 @@
 /* Folded stacks: "thread;outermost;...;innermost weight", in the byte order of the lines. With two
  * recordings, a line has the weight in each.
  *
- * The lines are never held as text. Each is a series of tokens, a name with the character that
- * follows it, and tokens are numbered in byte order, so sorting compares small integers. */
+ * The lines are never held, as text or otherwise. Each is a series of tokens, a name with the
+ * character that follows it, which are read from its row's stack when they are needed. Tokens are
+ * numbered in byte order, so sorting compares small integers. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -13,11 +14,16 @@
 
 enum { LOOKAHEAD = 8 };
 
+/* A row, and how many of its tokens have been read. This is all that is kept for each line, and it
+ * is smaller than what the other outputs need to order their rows. */
 struct line {
-    uint64_t key; /* while sorting: the next few ranks */
-    uint64_t weights[2];
-    size_t start, count; /* in folded.ranks */
+    uint64_t key;     /* while sorting: the ranks that were read last */
+    uint32_t row;     /* those of the second recording follow those of the first */
+    uint16_t step;    /* 0 is the thread, then come the callers, outermost first, and the leaf */
+    uint16_t inlined; /* frames that have been read of that step's location */
 };
+
+enum { AT_END = UINT16_MAX }; /* for `step` */
 
 /* The tokens of one profile. Each item is a token's number at first, and later its rank. */
 struct vocabulary {
@@ -35,7 +41,6 @@ struct folded {
     pd_buffer text;
     pd_interner tokens;
     pd_index_list in_order; /* tokens, by rank */
-    pd_index_list ranks;
     PD_VECTOR(struct line) lines;
 };
 
@@ -77,7 +82,8 @@ static struct vocabulary add_tokens(struct folded *folded, const pd_profile *pro
             add_frame(folded, profile, PD_AT(&lines, i));
             end_token(folded, &words.frames, is_guess ? PD_GUESS_MARK ";" : ";");
         }
-        add_frame(folded, profile, PD_AT(&lines, 0));
+        if (PD_AT(&profile->locations, location).samples)
+            add_frame(folded, profile, PD_AT(&lines, 0));
         end_token(folded, &words.as_leaf, " 0");
         PD_IGNORE(PD_APPEND(folded->cx, &words.starts, (uint32_t)words.frames.count));
     }
@@ -118,35 +124,63 @@ static bool rank_tokens(struct folded *folded, const pd_inputs *inputs) {
     return true;
 }
 
-static inline bool add_location(struct folded *folded, const struct vocabulary *words,
-                                uint32_t location) {
-    uint32_t end = PD_AT(&words->starts, location + 1);
-    for (uint32_t frame = PD_AT(&words->starts, location); frame < end; frame++)
-        if (!PD_APPEND(folded->cx, &folded->ranks, PD_AT(&words->frames, frame))) return false;
-    return true;
-}
+/* A line's row, and what is needed to read its tokens. */
+struct source {
+    size_t input;
+    const struct vocabulary *words;
+    const pd_row *row;
+};
 
-static bool add_line(struct folded *folded, size_t input, const pd_row *row) {
+static inline struct source source_of(const struct folded *folded, const struct line *line) {
+    size_t first_rows = folded->vocabularies[0].profile->rows.count,
+           input = line->row >= first_rows;
     const struct vocabulary *words = &folded->vocabularies[input];
-    struct line line = {.start = folded->ranks.count};
-    line.weights[input] = pd_weigh(words->profile, row->weight);
-    if (!PD_APPEND(folded->cx, &folded->ranks, PD_AT(&words->as_thread, row->thread))) return false;
-    pd_location_list callers = pd_callers(words->profile, row->stack.callers);
-    for (size_t i = callers.count; i--;)
-        if (!add_location(folded, words, PD_AT(&callers, i))) return false;
-    if (!add_location(folded, words, row->stack.leaf)) return false;
-    PD_LAST(&folded->ranks) = PD_AT(&words->as_leaf, row->stack.leaf);
-    line.count = folded->ranks.count - line.start;
-    return PD_APPEND(folded->cx, &folded->lines, line);
+    return (struct source){input, words,
+                           &PD_AT(&words->profile->rows, line->row - input * first_rows)};
 }
 
-static bool add_lines(struct folded *folded, size_t input) {
-    const pd_profile *profile = folded->vocabularies[input].profile;
-    for (size_t i = 0; i < profile->rows.count; i++) {
-        const pd_row *row = &PD_AT(&profile->rows, i);
-        if (row->event == profile->busiest_event && !add_line(folded, input, row)) return false;
+/* The rank of the next token of a line that has not ended. */
+static inline uint32_t next_rank(struct source source, pd_location_list callers,
+                                 struct line *line) {
+    const struct vocabulary *words = source.words;
+    if (line->step == 0) {
+        line->step++;
+        return PD_AT(&words->as_thread, source.row->thread);
+    }
+    bool is_leaf = line->step > callers.count;
+    uint32_t location =
+        is_leaf ? source.row->stack.leaf : PD_AT(&callers, callers.count - line->step);
+    uint32_t frame = PD_AT(&words->starts, location) + line->inlined++;
+    if (frame + 1 < PD_AT(&words->starts, location + 1)) return PD_AT(&words->frames, frame);
+    line->inlined = 0;
+    line->step = is_leaf ? AT_END : line->step + 1;
+    return is_leaf ? PD_AT(&words->as_leaf, location) : PD_AT(&words->frames, frame);
+}
+
+static bool add_lines(struct folded *folded) {
+    size_t all = 0;
+    for (size_t input = 0; input < folded->input_count; input++)
+        all += folded->vocabularies[input].profile->rows.count;
+    if (!PD_RESERVE(folded->cx, &folded->lines, all < PD_NONE ? all : UINT64_MAX)) return false;
+    for (struct line line = {0}; line.row < all; line.row++) {
+        struct source source = source_of(folded, &line);
+        if (source.row->event == source.words->profile->busiest_event)
+            PD_APPEND_RESERVED(&folded->lines, line);
     }
     return true;
+}
+
+/* Sorted lines visit their rows and lists of callers at random, so each is fetched ahead. */
+static inline void prefetch_after(const struct folded *folded, size_t index, size_t end) {
+    if (index + 3 * LOOKAHEAD >= end) return;
+    const struct line *line = &PD_AT(&folded->lines, index);
+    pd_prefetch(source_of(folded, line + 3 * LOOKAHEAD).row);
+    struct source later = source_of(folded, line + 2 * LOOKAHEAD);
+    pd_prefetch(&PD_AT(&later.words->profile->caller_lists.strings, later.row->stack.callers));
+    struct source soon = source_of(folded, line + LOOKAHEAD);
+    pd_location_list callers = pd_callers(soon.words->profile, soon.row->stack.callers);
+    pd_prefetch(callers.items);
+    pd_prefetch(callers.items + callers.count);
 }
 
 static int by_key(const void *a, const void *b, void *context) {
@@ -154,74 +188,78 @@ static int by_key(const void *a, const void *b, void *context) {
     return pd_order(((const struct line *)a)->key, ((const struct line *)b)->key);
 }
 
-/* Lines that agree on their first `depth` tokens. */
+/* Lines that agree on the tokens that have been read. */
 struct group {
-    size_t first, count, depth;
+    uint32_t first, end;
 };
 
 static void load_keys(struct folded *folded, struct group group, unsigned bits) {
-    for (size_t i = 0; i < group.count; i++) {
-        struct line *line = &PD_AT(&folded->lines, group.first + i);
-        uint64_t key = 0;
-        for (size_t at = group.depth; at < group.depth + 64 / bits; at++)
-            key = key << bits | (at < line->count ? PD_AT(&folded->ranks, line->start + at) : 0);
-        line->key = key;
-    }
-}
-
-/* Equal lines, as from two functions with one name, add up in the first of them. The
- * others lose their tokens. */
-static void merge_lines(struct line *lines, size_t count) {
-    for (size_t i = 1; i < count; i++) {
-        for (size_t k = 0; k < 2; k++)
-            lines->weights[k] = pd_add_capped(lines->weights[k], lines[i].weights[k]);
-        lines[i].count = 0;
+    for (size_t i = group.first; i < group.end; i++) {
+        prefetch_after(folded, i, group.end);
+        struct line line = PD_AT(&folded->lines, i);
+        struct source source = source_of(folded, &line);
+        pd_location_list callers = pd_callers(source.words->profile, source.row->stack.callers);
+        PD_ASSERT(callers.count + 1 < AT_END); /* a record has 64 KiB at most */
+        line.key = 0;
+        for (unsigned n = 64 / bits; n--;)
+            line.key =
+                line.key << bits | (line.step == AT_END ? 0 : next_rank(source, callers, &line));
+        PD_AT(&folded->lines, i) = line;
     }
 }
 
 /* Sorts by as many ranks as fit a key, then each group of equal keys by the next ranks. No line is
- * the start of another, since only its last token is a leaf's. */
+ * the start of another, since only its last token is a leaf's. So lines that end with equal keys
+ * are equal, as those from two functions with one name are.
+ *
+ * Afterwards a line's key is 1 if it equals the line before it, and otherwise 0. */
 static bool sort_lines(struct folded *folded) {
     pd_context *cx = folded->cx;
     unsigned bits = 1;
     while ((uint64_t)folded->in_order.count >> bits) bits++;
     PD_VECTOR(struct group) groups = {0};
-    if (!PD_APPEND(cx, &groups, ((struct group){0, folded->lines.count, 0}))) return false;
+    if (!PD_APPEND(cx, &groups, ((struct group){0, (uint32_t)folded->lines.count}))) return false;
     while (groups.count && !cx->stopped) {
         struct group group = PD_POP(&groups);
-        struct line *lines = folded->lines.items + group.first;
         load_keys(folded, group, bits);
-        PD_IGNORE(pd_sort(cx, lines, group.count, sizeof *lines, by_key, NULL));
-        for (size_t start = 0, end = 0; start < group.count; start = end) {
-            while (end < group.count && lines[end].key == lines[start].key) end++;
-            struct group equal = {group.first + start, end - start, group.depth + 64 / bits};
-            if (lines[start].count <= equal.depth)
-                merge_lines(lines + start, equal.count);
-            else if (equal.count > 1)
+        PD_IGNORE(pd_sort(cx, &PD_AT(&folded->lines, group.first), group.end - group.first,
+                          sizeof(struct line), by_key, NULL));
+        for (struct group equal = {.end = group.first}; (equal.first = equal.end) < group.end;) {
+            struct line first = PD_AT(&folded->lines, equal.first);
+            for (; equal.end < group.end && PD_AT(&folded->lines, equal.end).key == first.key;
+                 equal.end++)
+                PD_AT(&folded->lines, equal.end).key = equal.end > equal.first;
+            if (first.step != AT_END && equal.end - equal.first > 1)
                 PD_IGNORE(PD_APPEND(cx, &groups, equal));
         }
     }
     return !cx->stopped;
 }
 
-static void put_line(const struct folded *folded, pd_out *out, const struct line *line) {
-    for (size_t i = 0; i < line->count; i++) {
-        uint32_t token = PD_AT(&folded->in_order, PD_AT(&folded->ranks, line->start + i));
+static void put_tokens(const struct folded *folded, pd_out *out, uint32_t row) {
+    struct line line = {.row = row};
+    struct source source = source_of(folded, &line);
+    pd_location_list callers = pd_callers(source.words->profile, source.row->stack.callers);
+    while (line.step != AT_END) {
+        uint32_t token = PD_AT(&folded->in_order, next_rank(source, callers, &line));
         pd_bytes text = PD_AT(&folded->tokens.strings, token);
-        pd_out_bytes(out, pd_bytes_at(text.data, text.size - (i == line->count - 1)));
-    }
-    for (size_t i = 0; i < folded->input_count; i++) {
-        pd_out_decimal(out, line->weights[i]);
-        pd_out_char(out, i + 1 < folded->input_count ? ' ' : '\n');
+        pd_out_bytes(out, pd_bytes_at(text.data, text.size - (line.step == AT_END)));
     }
 }
 
 static void put_lines(const struct folded *folded, pd_out *out) {
-    for (size_t i = 0; i < folded->lines.count && !out->failed; i++) {
-        if (i + LOOKAHEAD < folded->lines.count)
-            pd_prefetch(folded->ranks.items + PD_AT(&folded->lines, i + LOOKAHEAD).start);
-        const struct line *line = &PD_AT(&folded->lines, i);
-        if (line->count) put_line(folded, out, line);
+    for (size_t i = 0; i < folded->lines.count && !out->failed;) {
+        put_tokens(folded, out, PD_AT(&folded->lines, i).row);
+        uint64_t weights[2] = {0};
+        do {
+            prefetch_after(folded, i, folded->lines.count);
+            struct source source = source_of(folded, &PD_AT(&folded->lines, i));
+            weights[source.input] += pd_weigh(source.words->profile, source.row->weight);
+        } while (++i < folded->lines.count && PD_AT(&folded->lines, i).key);
+        for (size_t input = 0; input < folded->input_count; input++) {
+            pd_out_decimal(out, weights[input]);
+            pd_out_char(out, input + 1 < folded->input_count ? ' ' : '\n');
+        }
     }
 }
 
@@ -235,8 +273,7 @@ void pd_run_folded(const pd_running_job *run) {
     if (inputs.count == 1) pd_report_missing_symbols(first);
 
     struct folded folded = {.cx = run->cx, .input_count = inputs.count};
-    if (!rank_tokens(&folded, &inputs)) return;
-    for (size_t i = 0; i < inputs.count; i++)
-        if (!add_lines(&folded, i)) return;
-    if (folded.lines.count && sort_lines(&folded)) put_lines(&folded, run->out);
+    if (rank_tokens(&folded, &inputs) && add_lines(&folded) && folded.lines.count &&
+        sort_lines(&folded))
+        put_lines(&folded, run->out);
 }
