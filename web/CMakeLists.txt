@@ -13,7 +13,7 @@ function(pd_embed_page name)
 endfunction()
 
 # The scripts of a page become one module, in this order.
-set(shared common names stacks profile weights functions lists gaps)
+set(shared common names stacks profile weights functions lists gaps doubts)
 set(flamegraph branches tree colours graph view threads search timeline panel selection notices page
                main)
 set(upload api tar sources folded errors result downloads main)

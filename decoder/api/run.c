@@ -14,6 +14,9 @@ pd_status pd_run(const pd_job *job, const pd_host *host) {
     pd_context cx;
     pd_context_open(&cx, &host->memory, &job->options);
     cx.option_names = job->option_names;
+    /* No hint asks for an option that has been given. */
+    if (job->rows) *cx.option_names.rows = 0;
+    if (job->filter.event[0]) *cx.option_names.event = 0;
     pd_out out;
     pd_out_open(&out, &cx, host->output);
     pd_job_input input;

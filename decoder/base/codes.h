@@ -68,6 +68,11 @@
     X(FILTERED,             "filtered",             PD_COMPLETE)                                   \
     X(MISSING_SYMBOLS,      "missing-symbols",      PD_COMPLETE)                                   \
     X(TRUNCATED_STACKS,     "truncated-stacks",     PD_COMPLETE)                                   \
+    X(BROKEN_STACKS,        "broken-stacks",        PD_COMPLETE)                                   \
+    X(STACK_DEPTH_LIMIT,    "stack-depth-limit",    PD_COMPLETE)                                   \
+    X(THROTTLED,            "throttled",            PD_COMPLETE)                                   \
+    X(OUTLYING_PERIOD,      "outlying-period",      PD_COMPLETE)                                   \
+    X(WEIGHT_OVERFLOW,      "weight-overflow",      PD_COMPLETE)                                   \
     X(EVENT_CHOSEN,         "event-chosen",         PD_COMPLETE)                                   \
     X(EVENTS_DIFFER,        "events-differ",        PD_COMPLETE)                                   \
     X(WAITS_WITHOUT_STACK,  "waits-without-stack",  PD_COMPLETE)                                   \

@@ -137,9 +137,9 @@ void pd_report_refused_memory(pd_context *cx) {
     const pd_budget *budget = &cx->budget;
     if (budget->refused_by_host)
         pd_report(cx, PD_CODE_MEMORY_LIMIT, cx->reached,
-                  "the system refused %" PRIu64 " bytes of memory with %" PRIu64
-                  " in use, below the memory limit",
-                  budget->refused_size, budget->held);
+                  "%" PRIu64 " more bytes of memory were refused with %" PRIu64 " in use%s%s",
+                  budget->refused_size, budget->held,
+                  PD_OPTION("; if the system has more, raise ", cx->option_names.max_memory));
     else
         pd_report(cx, PD_CODE_MEMORY_LIMIT, cx->reached,
                   "decoding needs more than the memory limit of %" PRIu64 " bytes%s%s",

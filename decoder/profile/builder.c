@@ -2,11 +2,14 @@
 
 #include "base/message_list.h"
 #include "common/digits.h"
+#include "timeline/replaced_files.h"
 
 enum { NO_CALLERS = 0, MOST_UNWOUND_FRAMES = 1024 };
 
 static void observe(void *context, const pd_record *record) {
-    pd_profile *profile = context;
+    pd_profile_builder *builder = context;
+    pd_profile *profile = &builder->profile;
+    pd_note_throttling(&builder->sampling, profile->reader, record);
     pd_stat_take_record(profile->cx, &profile->stat, profile->reader, record);
     if (pd_reader_recording(profile->reader)->writer == PD_WRITER_SIMPLEPERF ||
         record->type >= PD_RECORD_SIMPLEPERF_KERNEL_SYMBOL)
@@ -30,11 +33,12 @@ pd_profile_builder *pd_builder_open(pd_context *cx, pd_reader *reader, const pd_
     pd_timeline_options wanted = {filter,
                                   options.depth,
                                   options.streams,
-                                  {observe, profile},
+                                  {observe, builder},
                                   options.skips_unwinding,
                                   options.adds_off_cpu};
     builder->jit = (pd_jit_finder){&builder->modules, &builder->timeline.machine, UINT64_MAX};
     builder->options = options;
+    builder->sampling.cx = cx;
     builder->return_flag = options.inlines || options.lines ? PD_RETURN_FLAG : 0;
     pd_location_options naming = {options.detail, options.inlines, options.lines, options.streams};
     builder->unwound = pd_resize(cx, NULL, MOST_UNWOUND_FRAMES, sizeof *builder->unwound);
@@ -43,6 +47,9 @@ pd_profile_builder *pd_builder_open(pd_context *cx, pd_reader *reader, const pd_
                   pd_intern(cx, &profile->source_files, pd_string("")) == 0 &&
                   pd_intern(cx, &profile->caller_lists, pd_string("")) == NO_CALLERS &&
                   pd_timeline_open(&builder->timeline, cx, reader, &wanted);
+    builder->foresees = opened && options.streams && pd_reader_can_restart(reader) &&
+                        pd_has_symbol_files(files, options.input);
+    if (builder->foresees) pd_foresee_replaced_files(cx, &builder->timeline.machine.images, reader);
     return opened ? builder : NULL;
 }
 
@@ -73,6 +80,9 @@ static void fill_cache_entry(pd_profile_builder *builder, pd_address_cache_entry
     }
     entry->position = map ? pd_map_position(map, address) : address;
     entry->module = pd_module_of_map(&builder->modules, map);
+    if (map && entry->module != PD_UNKNOWN_MODULE)
+        PD_AT(&builder->profile.modules, entry->module).is_replaced |= pd_image_was_replaced(
+            &timeline->machine.images, &PD_AT(&timeline->machine.images.all, map->image));
     entry->location = pd_location_of(&builder->locations, entry->module, map, entry->position,
                                      flagged_mode & PD_RETURN_FLAG);
 }
@@ -101,7 +111,8 @@ static pd_module_symbols *locate(void *context, uint64_t address, uint64_t *posi
     pd_profile_builder *builder = context;
     const pd_address_cache_entry *entry = look_up(builder, PD_CPUMODE_USER, address);
     *position = entry->position;
-    return PD_AT(&builder->profile.modules, entry->module).symbols;
+    const pd_module *module = &PD_AT(&builder->profile.modules, entry->module);
+    return module->is_replaced ? NULL : module->symbols;
 }
 
 /* An aarch64 function that calls nothing makes no frame record, so the callchain lacks its caller.
@@ -241,16 +252,20 @@ static void report_truncated_stacks(const pd_profile_builder *builder) {
             pd_group_digits(builder->stacks_with_guess).text, pd_group_digits(all).text);
 }
 
-/* Names that have been written already cannot be taken back. */
-static void report_withdrawn_names(const pd_profile_builder *builder) {
+/* A stream cannot be read ahead, and names that have been written cannot be taken back. */
+static void report_replaced_files(const pd_profile_builder *builder) {
     const pd_profile *profile = &builder->profile;
-    if (builder->locations.withdrawn == PD_UNKNOWN_MODULE) return;
-    pd_report(profile->cx, PD_CODE_REPLACED_FILE, pd_at(0),
-              "%.*s was replaced during the recording, which identifies only the last file; %s",
-              PD_TEXT(PD_AT(&profile->modules, builder->locations.withdrawn).image.path),
-              builder->options.streams
-                  ? "the names given to samples in the earlier one may be wrong"
-                  : "samples in the earlier one have no names");
+    for (size_t i = 0; i < profile->modules.count; i++) {
+        const pd_module *module = &PD_AT(&profile->modules, i);
+        bool had_names = i == builder->locations.withdrawn;
+        if (!module->is_replaced || !(had_names || builder->foresees)) continue;
+        pd_report(profile->cx, PD_CODE_REPLACED_FILE, pd_at(0),
+                  "%.*s was replaced during the recording, which identifies only the last file; %s",
+                  PD_TEXT(module->image.path),
+                  had_names && builder->options.streams
+                      ? "the names given to samples in the earlier one may be wrong"
+                      : "samples in the earlier one have no names");
+    }
 }
 
 void pd_builder_finish(pd_profile_builder *builder) {
@@ -258,7 +273,7 @@ void pd_builder_finish(pd_profile_builder *builder) {
     pd_find_replaced_modules(&builder->modules);
     pd_location_finder_close(&builder->locations);
     pd_report_unverified(builder->profile.symbols);
-    report_withdrawn_names(builder);
+    report_replaced_files(builder);
     if (!builder->options.shows_no_stacks) report_truncated_stacks(builder);
     pd_timeline_report(&builder->timeline);
 }

@@ -5,6 +5,7 @@
 #include "profile/jit_code.h"
 #include "profile/locations.h"
 #include "profile/modules.h"
+#include "profile/sampling_faults.h"
 #include "symbols/unwind/unwind.h"
 
 typedef struct pd_profile_options {
@@ -18,6 +19,7 @@ typedef struct pd_profile_options {
     bool adds_off_cpu; /* as one more event, if the recording allows it */
     bool skips_unwinding;
     bool shows_no_stacks; /* so nothing is said of those that end early */
+    bool checks_stacks;   /* for signs that the kernel could not walk them */
     pd_job_input *input;  /* for the symbols in its bundle; may be NULL */
 } pd_profile_options;
 
@@ -38,11 +40,13 @@ typedef struct pd_profile_builder {
     pd_module_finder modules;
     pd_location_finder locations;
     pd_jit_finder jit;
+    pd_sampling sampling;
     pd_profile_options options;
     /* PD_RETURN_FLAG, or 0 if a return address is named like any other: without inlines and lines.
      */
     unsigned return_flag;
     pd_index_list callers; /* of the current sample */
+    bool foresees;         /* which files will be replaced */
 
     pd_unwound_frame *unwound;
     pd_unwind_end last_unwind_end;

@@ -7,20 +7,26 @@
 #include "container/event_names.h"
 #include "timeline/waits.h"
 
+enum { SOFTWARE_TASK_CLOCK = 1 };
+
+static bool counts_time(const pd_event *event) {
+    return (event->attr.type == PD_TYPE_SOFTWARE && event->attr.config <= SOFTWARE_TASK_CLOCK) ||
+           pd_is_off_cpu_event(event);
+}
+
 bool pd_list_events(pd_context *cx, pd_profile_events *events, const pd_recording *recording) {
     for (uint32_t i = 0; i < recording->event_count; i++) {
         const pd_event *event = recording->events[i];
-        pd_profile_event entry = {.name = event->name, .attr = &event->attr, .merged_into = i};
+        pd_profile_event entry = {
+            .name = event->name, .merged_into = i, .counts_time = counts_time(event)};
         if (!PD_APPEND(cx, events, entry)) return false;
     }
     return true;
 }
 
 bool pd_add_waits_event(pd_context *cx, pd_profile_events *events) {
-    /* Like the samples of a clock, waits weigh nanoseconds. */
-    static const pd_attr clock = {.type = PD_TYPE_SOFTWARE};
-    pd_profile_event entry = {pd_string(PD_OFF_CPU_NAME), &clock,
-                              .merged_into = (uint32_t)events->count, .is_added = true};
+    pd_profile_event entry = {pd_string(PD_OFF_CPU_NAME), .merged_into = (uint32_t)events->count,
+                              .is_added = true, .counts_time = true};
     return PD_APPEND(cx, events, entry);
 }
 

@@ -10,12 +10,12 @@
 
 typedef struct pd_profile_event {
     pd_bytes name;
-    const pd_attr *attr;
     pd_weight weight;
     /* The event that has taken over its weight: the first of those that it was merged with. Most
      * events have their own number here. */
     uint32_t merged_into;
-    bool is_added; /* off-cpu, which no recording lists */
+    bool is_added;    /* off-cpu, which no recording lists */
+    bool counts_time; /* its periods are nanoseconds */
 } pd_profile_event;
 
 /* Numbered as in the recording. */

@@ -1,13 +1,16 @@
 #include "profile/rows.h"
 
 #include "base/hash.h"
+#include "common/digits.h"
+#include "profile/stack_faults.h"
 
 #define WAITS PD_NONE /* a row's event, until the number of events is known */
 
 enum { ROWS_IN_CACHE = 4096 }; /* so few need no prefetching */
 
 /* Finds the first `count` rows of the profile. Samples come in time order, so of the rows that
- * differ only in their bucket it needs just the latest, and stays as small as without buckets. */
+ * differ only in their bucket it needs just the latest, and stays as small as without buckets. A
+ * row whose period would overflow is followed by a new one too. */
 struct row_index {
     pd_hash_index latest;
     uint32_t count;
@@ -20,7 +23,7 @@ static void add_row(pd_profile *profile, struct row_index *index, const pd_row *
     while ((number = pd_hash_probe_next(&probe)) != PD_NONE) {
         pd_row *known = &PD_AT(&profile->rows, number);
         if (memcmp(known, row, offsetof(pd_row, bucket)) != 0) continue;
-        if (known->bucket != row->bucket) break;
+        if (known->bucket != row->bucket || known->weight.period > ~row->weight.period) break;
         pd_weight_add(&known->weight, row->weight);
         return;
     }
@@ -127,6 +130,7 @@ static size_t read_batch(pd_profile_builder *builder, pd_grouping grouping, pd_r
         row->bucket = 0;
         row->weight = (pd_weight){1, sample->entry.as.sample.period};
         times[count] = sample->entry.time;
+        if (!sample->is_wait) pd_note_period(&builder->sampling, row->event, row->weight.period);
     }
     return PD_BATCH;
 }
@@ -142,6 +146,47 @@ static void apply_later_names(pd_profile *profile, pd_thread_grouping grouping) 
         uint32_t later = pd_table_get(&machine->named_later, 0, name);
         if (later != PD_NONE) *thread = apart ? later : PD_AT(&machine->named_threads, later).name;
     }
+}
+
+struct wide_sum {
+    uint64_t high, low;
+};
+
+/* Sums of periods must fit in 63 bits, as pprof's do. Where an event's would not, all its periods
+ * are divided by one power of two, which keeps their shares. No later sum can then overflow. */
+static bool fit_periods(pd_profile *profile) {
+    bool all_fit = true;
+    for (size_t i = 0; i < profile->events.count; i++)
+        all_fit &= PD_AT(&profile->events, i).weight.period <= INT64_MAX;
+    if (all_fit) return true;
+
+    PD_VECTOR(struct wide_sum) sums = {0};
+    if (!PD_EXTEND(profile->cx, &sums, profile->events.count)) return false;
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        const pd_row *row = &PD_AT(&profile->rows, i);
+        struct wide_sum *sum = &PD_AT(&sums, row->event);
+        sum->high += sum->low > ~row->weight.period;
+        sum->low += row->weight.period;
+    }
+    pd_index_list shifts = {0};
+    if (!PD_EXTEND(profile->cx, &shifts, sums.count)) return false;
+    for (size_t i = 0; i < sums.count; i++) {
+        pd_profile_event *event = &PD_AT(&profile->events, i);
+        uint64_t excess = PD_AT(&sums, i).high << 1 | PD_AT(&sums, i).low >> 63;
+        while (excess >> PD_AT(&shifts, i)) PD_AT(&shifts, i)++;
+        event->weight.period = 0;
+        if (excess)
+            pd_report(profile->cx, PD_CODE_WEIGHT_OVERFLOW, pd_at(0),
+                      "the periods of %.*s overflow when added up, so the profile has them divided "
+                      "by %s; their shares are unchanged",
+                      PD_TEXT(event->name), pd_group_digits(UINT64_C(1) << PD_AT(&shifts, i)).text);
+    }
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        pd_row *row = &PD_AT(&profile->rows, i);
+        row->weight.period >>= PD_AT(&shifts, row->event);
+        PD_AT(&profile->events, row->event).weight.period += row->weight.period;
+    }
+    return true;
 }
 
 static bool add_up_events(pd_profile *profile) {
@@ -163,7 +208,7 @@ static bool add_up_events(pd_profile *profile) {
         row->event = PD_AT(&profile->events, row->event).merged_into;
     }
     profile->busiest_event = pd_busiest_event(&profile->events);
-    return true;
+    return fit_periods(profile);
 }
 
 pd_profile *pd_profile_collect(pd_profile_builder *builder, pd_grouping grouping) {
@@ -182,7 +227,10 @@ pd_profile *pd_profile_collect(pd_profile_builder *builder, pd_grouping grouping
     pd_builder_finish(builder);
     if (profile->cx->stopped) return NULL;
     apply_later_names(profile, grouping.threads);
-    return add_up_events(profile) ? profile : NULL;
+    if (!add_up_events(profile)) return NULL;
+    pd_report_sampling_faults(&builder->sampling, profile);
+    if (builder->options.checks_stacks) pd_report_stack_faults(profile);
+    return profile->cx->stopped ? NULL : profile;
 }
 
 /* A counting sort. `next` has the place of the next row for each list of callers. */

@@ -7,9 +7,13 @@
 #include "timeline/clock.h"
 #include "timeline/waits.h"
 
+bool pd_narrows_event(const pd_filter *wanted) {
+    return wanted->comm[0] || wanted->pids.count || wanted->tids.count || wanted->cpus.count ||
+           wanted->from || wanted->to;
+}
+
 pd_sample_filter pd_sample_filter_for(const pd_filter *wanted) {
-    bool chooses = wanted->event[0] || wanted->comm[0] || wanted->pids.count ||
-                   wanted->tids.count || wanted->cpus.count || wanted->from || wanted->to;
+    bool chooses = wanted->event[0] || pd_narrows_event(wanted);
     return (pd_sample_filter){.wanted = wanted,
                               .keeps_all = !chooses,
                               .wants_waits = strcmp(wanted->event, PD_OFF_CPU_NAME) == 0};
@@ -149,10 +153,10 @@ void pd_report_filtered(pd_sample_filter *filter, pd_context *cx, const pd_recor
         split = (struct event_split){filter->waits, UINT64_MAX, .left_out = {.length = 0}};
     pd_grouped offered = pd_group_digits(filter->offered);
     if (filter->kept)
-        pd_report(cx, PD_CODE_FILTERED, pd_at(0), "the filters keep %s of the %s samples%s%s",
+        pd_report(cx, PD_CODE_FILTERED, pd_at(0), "the filters keep %s of the %s samples%s%s%s",
                   pd_group_digits(filter->kept).text, offered.text,
-                  split.left_out.length ? "; events left out: " : "",
-                  pd_list_text(&split.left_out));
+                  split.left_out.length ? "; events left out: " : "", pd_list_text(&split.left_out),
+                  pd_narrows_event(filter->wanted) ? "; shares are of the chosen samples" : "");
     else if (!split.kept_samples)
         pd_report(cx, PD_CODE_NOTHING_MATCHED, pd_at(0),
                   "the recording has no %s \"%.*s\"; the events with samples are: %s",

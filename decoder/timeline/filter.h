@@ -26,6 +26,9 @@ typedef struct pd_sample_filter {
     uint64_t waits;
 } pd_sample_filter;
 
+/* Whether the filter chooses by anything but the event. */
+bool pd_narrows_event(const pd_filter *wanted);
+
 pd_sample_filter pd_sample_filter_for(const pd_filter *wanted);
 
 /* A wait that reaches outside the wanted span of time is shortened. */

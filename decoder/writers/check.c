@@ -8,6 +8,7 @@ void pd_run_check(const pd_running_job *run) {
         pd_verdict_line(run, reader);
         return;
     }
+    if (reader) pd_report_capped_totals(run->cx, pd_reader_recording(reader), NULL);
     pd_json json = {.out = run->out};
     pd_verdict_json(&json, run->cx, reader, NULL);
     pd_json_string(&json, "input", run->job->input_name);

@@ -34,7 +34,7 @@ void pd_run_flamegraph(const pd_running_job *run) {
     run = &(pd_running_job){run->cx, &job, run->host, run->input, run->out};
 
     pd_profile_options options = {PD_DEPTH_CHAIN, PD_DETAIL_FUNCTION, .inlines = true,
-                                  .adds_off_cpu = job.schema_2};
+                                  .checks_stacks = true, .adds_off_cpu = job.schema_2};
     /* Two recordings have no time in common, so their page has no time axis. */
     pd_grouping grouping = {.threads = PD_THREADS_APART,
                             .by_time = job.schema_2 && !pd_has_two_inputs(run)};

@@ -6,7 +6,7 @@
 #include "base/message_list.h"
 #include "common/cursor.h"
 #include "profile/missing_symbols.h"
-#include "records/off_cpu.h"
+#include "writers/format/command_line.h"
 #include "writers/format/protobuf_stream.h"
 #include "writers/format/text.h"
 #include "writers/writers.h"
@@ -37,7 +37,6 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNC
 
 /* Each sample has a value for every event, so their number must have a bound. */
 enum { MOST_EVENTS = 1024 };
-enum { SOFTWARE_TASK_CLOCK = 1 };
 
 /* A range of one module, at the address where it was first seen in any process. */
 struct mapping {
@@ -81,27 +80,31 @@ static uint32_t number_string(struct pprof *pprof, const char *string) {
     return number_name(pprof, pd_string(string));
 }
 
+/* Parca and Pyroscope join a profile's types with colons, and cannot query one that holds any. */
+static uint32_t number_type(struct pprof *pprof, pd_bytes name) {
+    pd_add_escaped(pprof->cx, &pprof->text, name, "");
+    for (size_t i = 0; i < pprof->text.count; i++)
+        if (PD_AT(&pprof->text, i) == ':') PD_AT(&pprof->text, i) = '_';
+    return number_text(pprof);
+}
+
 static void put_value_type(struct pprof *pprof, unsigned field, pd_bytes name, const char *unit) {
     pd_proto_begin(pprof->proto, field);
-    pd_proto_number(pprof->proto, TYPE_NAME, number_name(pprof, name));
+    pd_proto_number(pprof->proto, TYPE_NAME, number_type(pprof, name));
     pd_proto_number(pprof->proto, TYPE_UNIT, number_string(pprof, unit));
     pd_proto_end(pprof->proto);
 }
 
-static const char *unit_of_period(const struct pprof *pprof, uint32_t index) {
-    const pd_event *event = pd_event_at(pprof->profile->reader, index);
-    bool is_clock =
-        event->attr.type == PD_TYPE_SOFTWARE && event->attr.config <= SOFTWARE_TASK_CLOCK;
-    return is_clock || pd_is_off_cpu_event(event) ? "nanoseconds" : "count";
+static const char *unit_of_period(const pd_profile_event *event) {
+    return event->counts_time ? "nanoseconds" : "count";
 }
 
 /* The period type says what lies between two samples of the default event, and how much of it. */
 static void put_default_event(struct pprof *pprof, uint32_t index) {
     const pd_profile_event *event = &PD_AT(&pprof->profile->events, index);
-    pd_proto_number(pprof->proto, PROFILE_DEFAULT_TYPE, number_name(pprof, event->name));
-    put_value_type(pprof, PROFILE_PERIOD_TYPE, event->name, unit_of_period(pprof, index));
-    pd_proto_number(pprof->proto, PROFILE_PERIOD,
-                    pd_min(event->weight.period / event->weight.samples, INT64_MAX));
+    pd_proto_number(pprof->proto, PROFILE_DEFAULT_TYPE, number_type(pprof, event->name));
+    put_value_type(pprof, PROFILE_PERIOD_TYPE, event->name, unit_of_period(event));
+    pd_proto_number(pprof->proto, PROFILE_PERIOD, event->weight.period / event->weight.samples);
 }
 
 static void put_sample_types(struct pprof *pprof) {
@@ -118,7 +121,7 @@ static void put_sample_types(struct pprof *pprof) {
         }
         PD_AT(&pprof->columns, i) = pprof->column_count++;
         put_value_type(pprof, PROFILE_SAMPLE_TYPE, event->name,
-                       profile->weighs_by_samples ? "count" : unit_of_period(pprof, i));
+                       profile->weighs_by_samples ? "count" : unit_of_period(event));
         if (i == profile->busiest_event) put_default_event(pprof, i);
     }
     if (left_out.length)
@@ -145,7 +148,7 @@ static void put_stack_and_values(struct pprof *pprof, const pd_row *row) {
     pd_proto_ids(proto, &row->stack.leaf, 1);
     pd_proto_ids(proto, callers.items, callers.count);
     pd_proto_end(proto);
-    uint64_t value = pd_min(pd_weigh(pprof->profile, row->weight), INT64_MAX);
+    uint64_t value = pd_weigh(pprof->profile, row->weight);
     pd_proto_begin(proto, SAMPLE_VALUES);
     for (uint32_t column = 0; column < pprof->column_count; column++)
         pd_proto_item(proto, column == PD_AT(&pprof->columns, row->event) ? value : 0);
@@ -342,7 +345,8 @@ static void put_facts(struct pprof *pprof) {
         pd_proto_number(pprof->proto, PROFILE_DURATION,
                         pd_min(tally->last_time - tally->first_time, INT64_MAX));
     }
-    pd_proto_number(pprof->proto, PROFILE_COMMENT, number_name(pprof, recording->command_line));
+    pd_bytes command = pd_command_without_arguments(pprof->cx, pprof->profile->reader);
+    pd_proto_number(pprof->proto, PROFILE_COMMENT, number_name(pprof, command));
     const pd_problem *problem;
     for (size_t i = 0; (problem = pd_problem_at(pprof->cx, i)); i++)
         pd_proto_number(pprof->proto, PROFILE_COMMENT, number_string(pprof, problem->message));

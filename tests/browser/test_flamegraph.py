@@ -443,6 +443,14 @@ class FlameGraph(PageTest):
         self.browser.click("#missing summary")
         self.assertIn("Ask for the JIT's map file", self.browser.text("#missing"))
 
+    def test_stacks_that_cannot_be_believed_are_named_at_the_top(self):
+        self.show_real(saved("flat.data", jit_recording({0: 75})))
+        self.assertRegex(self.browser.text("#broken-stacks"), r"^100.0% of the stacks break off, .* cannot be believed\.$")
+        self.browser.click("#broken-stacks summary")
+        self.assertIn("Have the JIT keep them", self.browser.text("#broken-stacks"))
+        self.show(encode(HEAD | {"no_stacks": "record with -g"}, STACKS))
+        self.assertEqual(self.browser.text("#no-stacks"), "The samples have no stacks.")
+
     def test_a_crowd_tells_its_share_and_opens_to_the_last_box(self):
         head = HEAD | {"frames": [[f"f{number}", 0, 0] for number in range(1001)]}
         self.show(encode(head, [Stack(0, 0, [0], 3000, 3000), *(Stack(0, 0, [i], 1, 1) for i in range(1, 1001))]))

@@ -49,7 +49,7 @@ class Sorting(unittest.TestCase):
             self.assertNotIn("Total", run_text("report", "--stdio", "--no-children", *options, "-i", BUNDLE))
 
     def test_what_is_left_out_is_counted(self):
-        self.assertIn("\n3 more; list them with --rows", run_text("report", "--sort=pid,cpu", "--rows=1", BUNDLE))
+        self.assertIn("\n3 more\n", run_text("report", "--sort=pid,cpu", "--rows=1", BUNDLE))
 
     def test_wrong_usage(self):
         for options in ["--sort=size"], ["--sort="], ["--sort=cpu", "--function=main"], ["--function=main", "--sort=cpu"]:

@@ -72,3 +72,9 @@ def page_with(data: bytes) -> pathlib.Path:
     path = scratch() / "page.html"
     path.write_bytes(head + base64.b64encode(data) + tail)
     return path
+
+
+def head_of(page: bytes) -> Any:
+    """The line of JSON that starts a page's data."""
+    [data] = re.findall(rb'<script id="data"[^>]*>([^<]*)<', page)
+    return json.loads(base64.b64decode(data).partition(b"\n")[0])

@@ -139,7 +139,8 @@ class Probe:
 
     def problems(self, *options: Argument) -> set[str]:
         report = run_json("report", "--json", *options, "-", input=self.file(), expect=0)
-        return {problem["code"] for problem in report["problems"]}
+        # Most probes have one frame in each stack, as code without frame pointers gives.
+        return {problem["code"] for problem in report["problems"]} - {"broken-stacks"}
 
 
 def probe_file(path: pathlib.Path, addresses: Iterable[int],

@@ -167,14 +167,14 @@ TEST(script_repeats_a_frame_of_any_length) {
     }
 }
 
-TEST(weights_stop_at_the_largest_number) {
+TEST(weights_that_would_overflow_keep_their_shares) {
     tw_recording *r = fixture_new();
     tw_mmap(r, FIXTURE_PID, 0x3000, 0x1000, 0, "/other/app");
     const uint64_t addresses[] = {0x1000, 0x3000, 0x2000, 0x2000};
     for (size_t i = 0; i < TW_COUNT(addresses); i++)
         fixture_sample(r, (tw_sample){.ip = addresses[i], .period = UINT64_C(1) << 63});
     expect_part(r, (pd_job){.command = PD_COMMAND_FOLDED},
-                "app;[app] 18446744073709551615\napp;[libc.so] 18446744073709551615\n");
+                "app;[app] 2305843009213693952\napp;[libc.so] 2305843009213693952\n");
     tw_free(r);
 }
 
@@ -361,7 +361,7 @@ int main(void) {
         cmocka_unit_test(script_keeps_a_short_name_apart_from_a_long_tid),
         cmocka_unit_test(script_aligns_event_names_up_to_64_bytes),
         cmocka_unit_test(script_repeats_a_frame_of_any_length),
-        cmocka_unit_test(weights_stop_at_the_largest_number),
+        cmocka_unit_test(weights_that_would_overflow_keep_their_shares),
         cmocka_unit_test(report_gives_the_three_hottest_places_of_all_processes),
         cmocka_unit_test(callers_are_of_the_shown_event_alone),
         cmocka_unit_test(the_first_byte_of_a_function_has_an_offset),

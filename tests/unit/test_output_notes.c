@@ -142,7 +142,7 @@ TEST(summary_lists_twenty_gaps_ten_problems_and_a_thousand_threads) {
     for (uint64_t i = 0; i < 20; i++) add_module(r, i, i < 19 ? 2 : 1);
     SAYS(r, SUMMARY, "019");
     OMITS(r, SUMMARY, "and 0 more");
-    for (int i = 0; i < 10; i++) {
+    for (int i = 0; i < 9; i++) { /* the tenth problem is that the stacks have one frame */
         TW_RECORD(r, PD_RECORD_STAT_ROUND, "8", 0); /* it lacks its time */
         FIXTURE_STACK(r, JIT);
     }

@@ -37,11 +37,15 @@ function filtersOf({ filter }) {
 /** @param {Profile} profile */
 function noticesOf(profile) {
   const notices = [];
-  const problems = problemsOf(profile).map((problem) => `${textOf(problem?.message)} (${codeText(problem)})`);
+  const problems = problemsOf(profile).filter((problem) => !isDoubt(problem)).map((problem) => `${textOf(problem?.message)} (${codeText(problem)})`);
   if (profile.head.status !== "complete") {
     notices.push(notice("problems", "damaged", "The recording is damaged. This graph shows all that could be saved.", problems));
   } else if (problems.length > 0) {
     notices.push(notice("problems", "warning", `${counted(problems.length, "note")} on this recording`, problems));
+  }
+  for (const doubt of [...problemsOf(profile), ...stackNotesOf(profile)].filter(isDoubt)) {
+    const [fault, ...advice] = faultAndAdviceOf(doubt);
+    notices.push(notice(doubt.code, "warning", fault, advice));
   }
   const losses = lossesOf(profile);
   if (losses.length > 0) notices.push(notice("lost", "damaged", losses.join(" "), [LOSS_ADVICE]));

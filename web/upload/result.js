@@ -122,7 +122,7 @@ class Result {
     showText("meaning", meanings[status]);
     showText("no-samples", hasSamples ? "" : "It has no samples to show. The program may have ended too soon for one, or perf stat made the file. Record with: perf record -g ./app");
     const losses = lossesOf(profile).map((loss) => ({ severity: "warning", code: "lost-samples", message: `${loss} ${LOSS_ADVICE}` }));
-    byId("problems", HTMLElement).replaceChildren(...openableList([...losses, ...problemsOf(profile)], PROBLEMS_AT_FIRST, problemLine));
+    byId("problems", HTMLElement).replaceChildren(...openableList([...losses, ...stackNotesOf(profile), ...problemsOf(profile)], PROBLEMS_AT_FIRST, problemLine));
 
     const facts = recordingsOf(profile).flatMap(({ prefix, recording }) => {
       const { machine } = recording;

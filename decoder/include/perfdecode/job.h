@@ -53,7 +53,8 @@ typedef struct pd_option_names {
     /* For giving symbol files, giving a kallsyms file, and using this machine's own files. */
     char symbols[PD_MAX_OPTION_NAME], kallsyms[PD_MAX_OPTION_NAME], local[PD_MAX_OPTION_NAME];
     char entry[PD_MAX_OPTION_NAME], max_spool[PD_MAX_OPTION_NAME];
-    char reserved[6][PD_MAX_OPTION_NAME];
+    char weight[PD_MAX_OPTION_NAME]; /* with its value, for weighing by samples */
+    char reserved[5][PD_MAX_OPTION_NAME];
 } pd_option_names;
 
 /* Whether inlined functions are frames. By default they are in flamegraph and pprof alone. */

@@ -1,12 +1,12 @@
 #include "writers/flamegraph/head.h"
 
-#include "records/off_cpu.h"
+#include "profile/stack_faults.h"
+#include "writers/format/command_line.h"
 #include "writers/format/problem_list.h"
 #include "writers/format/profile_json.h"
 #include "writers/summary/contents.h"
 
 enum { FRAME_KERNEL = 1, FRAME_UNNAMED = 2 };
-enum { SOFTWARE_TASK_CLOCK = 1 };
 
 static void put_choice(pd_json *json, const char *key, const pd_choice *choice) {
     if (!choice->count) return;
@@ -37,7 +37,7 @@ static void put_filter(pd_json *json, const pd_filter *filter) {
 static void put_facts(pd_json *json, const pd_reader *reader) {
     const pd_recording *recording = pd_reader_recording(reader);
     const pd_tally *tally = pd_reader_tally(reader);
-    pd_json_text(json, "command", recording->command_line);
+    pd_json_text(json, "command", pd_command_without_arguments(json->out->cx, reader));
     pd_json_object(json, "machine");
     pd_json_text(json, "hostname", recording->hostname);
     pd_json_text(json, "os_release", recording->os_release);
@@ -54,20 +54,12 @@ static void put_facts(pd_json *json, const pd_reader *reader) {
     pd_json_unsigned(json, "bpf_filtered_samples", tally->dropped_by_bpf);
 }
 
-static bool counts_time(const pd_profile *profile, uint32_t event) {
-    const pd_recording *recording = pd_reader_recording(profile->reader);
-    if (event < recording->event_count && pd_is_off_cpu_event(recording->events[event]))
-        return true;
-    const pd_attr *attr = PD_AT(&profile->events, event).attr;
-    return attr->type == PD_TYPE_SOFTWARE && attr->config <= SOFTWARE_TASK_CLOCK;
-}
-
 static void put_events(pd_json *json, const pd_profile *profile) {
     pd_json_array(json, "events");
     for (uint32_t i = 0; i < profile->events.count; i++) {
         pd_json_object(json, NULL);
         pd_json_text(json, "name", PD_AT(&profile->events, i).name);
-        if (counts_time(profile, i)) pd_json_string(json, "unit", "ns");
+        if (PD_AT(&profile->events, i).counts_time) pd_json_string(json, "unit", "ns");
         pd_json_end(json);
     }
     pd_json_end(json);
@@ -139,6 +131,7 @@ static void put_lines(pd_json *json, const pd_page_frames *frames) {
 static void put_recording(pd_json *json, const pd_page_frames *frames) {
     const pd_profile *profile = frames->profile;
     put_facts(json, profile->reader);
+    if (pd_lacks_stacks(profile)) pd_json_string(json, "no_stacks", PD_STACKS_ADVICE);
     put_events(json, profile);
     put_time(json, profile);
     put_threads(json, profile->machine);

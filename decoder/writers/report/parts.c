@@ -1,5 +1,6 @@
 #include "writers/report/parts.h"
 
+#include "profile/stack_faults.h"
 #include "writers/format/problem_list.h"
 #include "writers/format/profile_json.h"
 
@@ -21,9 +22,16 @@ bool pd_put_report_title(const pd_reporting *r) {
         return false;
     }
     pd_out_text(r->out, event->name);
-    pd_out_format(r->out, ": %s samples, period %s; shares are by %s\n\n",
+    pd_out_format(r->out, ": %s samples, period %s; shares are by %s\n",
                   pd_group_digits(event->weight.samples).text,
                   pd_group_digits(event->weight.period).text, pd_weight_name(r->profile));
+    if (pd_narrows_event(&r->job->filter))
+        pd_out_string(r->out, "The shares are of the samples that the filters chose.\n");
+    if (r->lacks_stacks)
+        pd_out_string(r->out,
+                      "There are no stacks, so a total is only the self weight; " PD_STACKS_ADVICE
+                      ".\n");
+    pd_out_char(r->out, '\n');
     return true;
 }
 
@@ -55,6 +63,7 @@ pd_json pd_begin_report_json(const pd_reporting *r) {
     pd_json_text(&json, "event", event ? event->name : pd_string(""));
     pd_json_string(&json, "weight", pd_weight_name(r->profile));
     pd_json_weight(&json, pd_whole_weight(r->profile));
+    if (r->lacks_stacks) pd_json_string(&json, "no_stacks", PD_STACKS_ADVICE);
     return json;
 }
 

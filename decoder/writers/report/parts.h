@@ -11,6 +11,7 @@ typedef struct pd_reporting {
     const pd_job *job;
     pd_out *out;
     pd_profile *profile;
+    bool lacks_stacks; /* and the totals would need them */
 } pd_reporting;
 
 /* How many of so many rows to list. */

@@ -1,5 +1,7 @@
 #include "writers/summary/activity.h"
 
+#include "profile/stack_faults.h"
+
 enum { BUCKETS_PER_COLUMN = 2, HEIGHTS = 8 };
 
 static bool shows_waits(const pd_profile *profile) {
@@ -24,15 +26,17 @@ static void put_bars(pd_out *out, const pd_profile *profile) {
                   (double)((uint64_t)BUCKETS_PER_COLUMN << profile->bucket_bits) / 1e9);
 }
 
-void pd_activity_text(pd_out *out, const pd_profile *profile) {
+void pd_activity_text(pd_out *out, const pd_profile *profile, const pd_filter *filter) {
     if (profile->bucket_count > BUCKETS_PER_COLUMN) put_bars(out, profile);
+    if (pd_lacks_stacks(profile)) pd_out_string(out, "Stacks    none; " PD_STACKS_ADVICE "\n");
     const char *option = out->cx->option_names.event;
-    if (shows_waits(profile))
+    if (shows_waits(profile) && strcmp(filter->event, PD_OFF_CPU_NAME) != 0)
         pd_out_format(out, "Waits     recorded; see them with %s " PD_OFF_CPU_NAME "\n",
                       option[0] ? option : "the event");
 }
 
 void pd_activity_json(pd_json *json, const pd_profile *profile) {
+    if (pd_lacks_stacks(profile)) pd_json_string(json, "no_stacks", PD_STACKS_ADVICE);
     pd_json_bool(json, "off_cpu", shows_waits(profile));
     if (!profile->bucket_count) return;
     pd_json_object(json, "activity");

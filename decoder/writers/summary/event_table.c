@@ -15,6 +15,18 @@ static const pd_stat_event *stat_of(const pd_profile *profile, uint32_t event) {
     return profile ? pd_stat_of(&profile->stat, event) : NULL;
 }
 
+void pd_report_capped_totals(pd_context *cx, const pd_recording *recording,
+                             const pd_profile *profile) {
+    for (uint32_t i = 0; i < recording->event_count; i++) {
+        const pd_counter_total *counter = counter_of(profile, i);
+        if (recording->events[i]->period == UINT64_MAX || (counter && counter->count == UINT64_MAX))
+            pd_report(cx, PD_CODE_WEIGHT_OVERFLOW, pd_at(0),
+                      "the periods of %.*s overflow when added up, so its total among the events "
+                      "is only the largest number that 64 bits hold",
+                      PD_TEXT(recording->events[i]->name));
+    }
+}
+
 static void put_rest(pd_out *out, int indent, size_t count) {
     const char *option = out->cx->option_names.json;
     if (count)

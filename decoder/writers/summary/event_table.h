@@ -9,6 +9,10 @@
  * the samples are counted. */
 void pd_event_table_text(pd_out *out, const pd_recording *recording, const pd_profile *profile);
 
+/* Warns of each total in the table that has stopped at the largest number. */
+void pd_report_capped_totals(pd_context *cx, const pd_recording *recording,
+                             const pd_profile *profile);
+
 /* The member "events". `recording` may be NULL too. */
 void pd_event_table_json(pd_json *json, const pd_recording *recording, const pd_profile *profile);
 

@@ -1,0 +1,36 @@
+#include "timeline/replaced_files.h"
+
+struct first_map {
+    uint64_t time;
+    uint32_t image;
+    bool is_seen;
+};
+
+static int by_time(const void *a, const void *b, void *context) {
+    (void)context;
+    return pd_order(((const struct first_map *)a)->time, ((const struct first_map *)b)->time);
+}
+
+void pd_foresee_replaced_files(pd_context *cx, pd_images *images, const pd_reader *reader) {
+    PD_VECTOR(struct first_map) maps = {0}; /* by image, until they are sorted */
+    pd_reader *ahead = pd_reader_open_again(reader);
+    for (const pd_record *record; ahead && !cx->stopped && (record = pd_next(ahead));) {
+        /* Only these maps have an inode, which is what tells two files apart. */
+        if (record->type != PD_RECORD_MMAP2 || !record->as.mmap.inode) continue;
+        pd_map map = pd_map_of_mmap(cx, images, record);
+        if (map.start >= map.end || map.image == PD_NONE ||
+            !PD_EXTEND(cx, &maps, (size_t)map.image + 1))
+            continue;
+        struct first_map *first = &PD_AT(&maps, map.image);
+        if (!first->is_seen || record->sample_id.time < first->time)
+            *first = (struct first_map){record->sample_id.time, map.image, true};
+    }
+    if (ahead && pd_reported(pd_reader_context(ahead), PD_CODE_READ_FAILED))
+        pd_report(cx, PD_CODE_READ_FAILED, pd_reader_context(ahead)->reached,
+                  "reading ahead, for files that were replaced during the recording, failed");
+    pd_close(ahead);
+    if (!PD_SORT(cx, &maps, by_time, NULL)) return;
+    for (size_t i = 0; i < maps.count; i++)
+        if (PD_AT(&maps, i).is_seen) pd_image_note_mapped(cx, images, PD_AT(&maps, i).image);
+    PD_VECTOR_RELEASE(cx, &maps);
+}
