@@ -1,6 +1,7 @@
 """Writes a C program that uses every public name in a release's headers, and prints its constants."""
 import pathlib
 import re
+import subprocess
 from collections.abc import Iterator
 
 
@@ -27,7 +28,7 @@ def structs_in(include: pathlib.Path) -> Iterator[tuple[str, Iterator[str]]]:
 def program_using(include: pathlib.Path) -> str:
     headers, text = headers_in(include), declarations_in(include)
     lines = ["#include <stdio.h>", *(f"#include <perfdecode/{header.name}>" for header in headers)]
-    for macro in re.findall(r"#define (PD_\w+)", text):
+    for macro in re.findall(r"(?s)#define (PD_\w+)\b(?!.*#undef \1\b)", text):
         lines += [f"#ifndef {macro}", f"#error {macro} is gone", "#endif"]
     # Declaring a function again fails if its type has changed, and taking its address if it is gone.
     for prototype, name in re.findall(r"(?m)^PD_API ([^;(]*?(\w+)\([^;]*;)", text):
@@ -37,7 +38,8 @@ def program_using(include: pathlib.Path) -> str:
     for name, members in structs_in(include):
         lines += [f"size_t {member}_in_{name} = sizeof &use_{name}->{member};" for member in members]
     lines.append("int main(void) {")
-    for body in re.findall(r"enum(?: \w+)? \{(.*?)\}", text, re.S):
+    expanded = subprocess.check_output(["cc", "-E", "-P", f"-I{include}", *headers], text=True)  # a macro lists the commands
+    for body in dict.fromkeys(re.findall(r"enum(?: \w+)? \{(.*?)\}", expanded, re.S)):
         for name in re.findall(r"(?:^|,)\s*(PD_\w+)", body):
             value = f"0 * {name}" if name.endswith("_COUNT") else name  # a count may grow
             lines.append(f'printf("{name} %lld\\n", (long long)({value}));')

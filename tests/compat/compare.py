@@ -12,6 +12,8 @@ CORRECTIONS = [
     (r"^summary group", r"(cpu-clock|page-faults)' is gone", "A group's events show their counters' steps."),
     (r"^summary stat", r"(Event|task-clock|page-faults)' is gone", "perf stat record has counts, not samples."),
     (r"^POST /v1/summary", r"pass --local.' is gone", "An uploader cannot pass flags."),
+    (r"--rows 1|rows=1", r"list them with --rows' is gone", "No hint asks for an option that was given."),
+    (r"^summary --(symbols|kallsyms)", r"Files that come apart .* is gone", "No hint asks for an option that was given."),
 ]
 
 WORDING = {"message", "detail", "ask_for"}
@@ -53,7 +55,7 @@ def differences(old: Any, new: Any, path: str = "", lines_may_grow: bool = False
         for line in missing_in_order(old, new, lambda a, b: without_wording(a) == without_wording(b)):
             yield f"{path}: {line!r} is gone"
     elif isinstance(old, list):
-        if key == "missing_symbols":  # it was wrong to leave out the callers, which come last
+        if key == "missing_symbols" and all(gap["samples"] for gap in old):  # the first release left out the callers
             new = [gap for gap in new if gap["samples"]]
         if len(old) != len(new):
             yield f"{path}: {len(old)} items became {len(new)}"

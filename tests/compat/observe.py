@@ -27,6 +27,16 @@ SWITCHES = {"json", "strict", "show-memory", "scrub"}
 OTHER_FLAGS = ["--symbols symbols", "--kallsyms text", "--output /dev/null", "-o /dev/null",
                "--max-memory 100", "--max-time 10m", "--max-expansion 1G", "--max-output 100",
                "--max-spool none"]
+# What the first release refused.
+LATER_QUERIES = ["report?sort=thread,module", "report?sort=line&json=0", "report?function=compare", "script?fields=%2Bpid",
+                 "folded?inline=1&lines=1", "summary?verbose=1"]
+LATER_COMMAND_LINES = [
+    *(f"report {form} --symbols symbols {flag}" for form in ("", "--json") for flag in (
+        "--sort function,module", "-s comm,pid,cpu", "--sort srcline --inline", "--sort file", "--function sort_words",
+        "--children", "--no-children --stdio -f", "--rows all", "--time +0.1,+0.5")),
+    *(f"script --symfs symbols {flag}" for flag in ("--json", "-F +pid", "-F comm,ip,sym", "-G --ns", "--header", "--lines")),
+    *(f"{command} --symbols symbols cut.data" for command in ("diff", "diff --json", "diff --rows all", "folded", "flamegraph")),
+    "folded --inline --lines --symbols symbols", "pprof --no-inline", "summary --verbose", "summary -v --json", "check -i"]
 SERVE_NUMBERS = ["max-upload", "max-spool", "max-time", "max-memory", "max-output", "max-expansion",
                  "workers", "queue", "max-connections", "header-timeout", "idle-timeout", "min-rate",
                  "drain-timeout"]
@@ -97,11 +107,12 @@ def observe_flags(program: Path, folder: Path) -> Answers:
     """Every flag with every command. What was refused is no promise, and is left out."""
     flags = [f"--{name}" if name in SWITCHES else f"--{name} {value}" for name, value in QUERIES.items()]
     answers: Answers = {}
-    for words in (f"{command} {flag} example.data" for command in COMMANDS for flag in flags + OTHER_FLAGS):
+    lines = [f"{command} {flag}" for command in COMMANDS for flag in flags + OTHER_FLAGS] + LATER_COMMAND_LINES
+    for words in (f"{line} example.data" for line in lines):
         done = run(program, folder, words)
         if done.returncode != 2:
             answers[words] = {"exit": done.returncode}
-        if done.returncode == 0:
+        if done.returncode in (0, 3):
             answers[words] |= content_of(done.stdout)
     for words in ("--help", "-h", "help", "help report", "serve --help", "--version", "-V"):
         done = run(program, folder, words)
@@ -143,6 +154,8 @@ def uploads() -> Iterator[tuple[str, str, str]]:
         yield "POST", f"/v1/{command}?strict", "cut.data"
         for name, value in (QUERIES | {"json": "0", "name": "mine"}).items():
             yield "POST", f"/v1/{command}?{name}={value}", "example.data"
+    for target in LATER_QUERIES:
+        yield "POST", f"/v1/{target}", "example.data"
 
 
 def observe_service(program: Path, folder: Path) -> Answers:
