@@ -1,3 +1,4 @@
+#include "writers/build_ids.h"
 #include "writers/writers.h"
 
 #define ENTRY(constant, name) [constant] = pd_run_##name,
@@ -10,6 +11,17 @@ static pd_pairing pairing_of(const pd_job *job, const pd_host *host) {
     return compares ? PD_PAIR_IF_TIED : PD_ONE_RECORDING;
 }
 
+static void run_command(const pd_job *job, const pd_host *host, pd_out *out) {
+    pd_context *cx = out->cx;
+    pd_job_input input;
+    if (host->next_input) pd_change_subject(cx, "before");
+    pd_job_input_open(&input, cx, &host->input, pd_string(job->entry), pairing_of(job, host));
+    if ((unsigned)job->command < PD_COMMAND_COUNT)
+        commands[job->command](&(pd_running_job){cx, job, host, &input, out});
+    else
+        pd_report(cx, PD_CODE_BAD_JOB, pd_at(0), "there is no command %d", (int)job->command);
+}
+
 pd_status pd_run(const pd_job *job, const pd_host *host) {
     pd_context cx;
     pd_context_open(&cx, &host->memory, &job->options);
@@ -19,13 +31,10 @@ pd_status pd_run(const pd_job *job, const pd_host *host) {
     if (job->filter.event[0]) *cx.option_names.event = 0;
     pd_out out;
     pd_out_open(&out, &cx, host->output);
-    pd_job_input input;
-    if (host->next_input) pd_change_subject(&cx, "before");
-    pd_job_input_open(&input, &cx, &host->input, pd_string(job->entry), pairing_of(job, host));
-    if ((unsigned)job->command < PD_COMMAND_COUNT)
-        commands[job->command](&(pd_running_job){&cx, job, host, &input, &out});
+    if (job->lists_build_ids)
+        pd_list_build_ids(host, &out);
     else
-        pd_report(&cx, PD_CODE_BAD_JOB, pd_at(0), "there is no command %d", (int)job->command);
+        run_command(job, host, &out);
     pd_out_flush(&out);
 
     const pd_problem *problem;

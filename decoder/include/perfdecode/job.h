@@ -125,7 +125,11 @@ typedef struct pd_job {
     uint8_t sort[8];         /* report: pd_sort_keys, ended by 0 */
     pd_children children;    /* report */
     char function[PD_MAX_NAME * 2]; /* report: show the callers, callees and lines of this one */
-    uint64_t reserved[28];
+    /* If not 0, pd_run runs no command, but identifies files of symbol bundle 0. The input is their
+     * names, each padded with zeros to PD_MAX_NAME bytes. For each name, the output is one byte
+     * with the size of the file's build id, or 0, and PD_MAX_BUILD_ID bytes that start with it. */
+    uint64_t lists_build_ids;
+    uint64_t reserved[27];
 } pd_job;
 
 typedef struct pd_output {
