@@ -48,18 +48,24 @@ typedef struct downloader {
     download *downloads;
 } downloader;
 
+static const char *reason_for(find_ending ending, const char *line) {
+    switch (ending) {
+    case FIND_TOO_LARGE:
+        return "it is too large for the server, or for what is left of --max-spool";
+    case FIND_TOO_SLOW:
+        return "a server was silent or too slow. The servers get a fifth of --max-time";
+    default: return line;
+    }
+}
+
 static void tell(downloader *d, find_ending ending, const char *line, answer *given) {
     if (ending == FIND_FOUND || ending == FIND_ABSENT || d->has_told[ending] || *given->trouble)
         return;
     d->has_told[ending] = true;
     char reason[160];
-    pd_escape_into(reason, sizeof reason, pd_string(line));
+    pd_escape_into(reason, sizeof reason, pd_string(reason_for(ending, line)));
     (void)snprintf(given->trouble, sizeof given->trouble, "debuginfod-find gave no file: %s",
-                   ending == FIND_TOO_LARGE
-                       ? "it is too large for the server, or for what is left of --max-spool"
-                   : ending == FIND_TOO_SLOW
-                       ? "a server was silent or too slow. The servers get a fifth of --max-time"
-                       : reason);
+                   reason);
 }
 
 /* One file gets at most half of the time that is left, and each silence shortens the wait for the
