@@ -77,8 +77,7 @@ static bool has_rival(const struct question *q, const pd_address_space *space) {
 static bool fits(const struct question *q, const pd_address_space *space, const pd_stray_map *map) {
     const pd_machine *machine = q->finder->machine;
     pd_symbol symbol;
-    if (map->is_settled || !pd_symbol_table_find_newest(&map->functions, q->address, &symbol))
-        return false;
+    if (map->is_settled || !pd_perf_map_find(&map->content, q->address, &symbol)) return false;
     uint32_t owner = pd_table_get(&machine->space_of_pid, 0, (uint32_t)map->pid);
     return (owner == PD_NONE ||
             !is_jit_memory(q, PD_AT(&machine->spaces, owner).user, q->address)) &&
@@ -98,7 +97,7 @@ static bool adopt_stray_map(struct question *q, const pd_address_space *space,
     }
     if (!found) return false;
     if (count == 1 && !has_rival(q, space)) {
-        pd_adopt_jit_map(symbols, found);
+        pd_adopt_jit_map(q->profile->cx, symbols, found);
         return true;
     }
     pd_report(

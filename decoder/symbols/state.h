@@ -17,10 +17,12 @@ typedef struct pd_module_data {
     bool was_searched;
     pd_module_state file_state;
     pd_object *object;
-    /* For all but files and the vdso: a table, and what to add to a position to search it. */
+    /* For the kernel, its modules and a jitdump: a table, and what to add to a position to search
+     * it. */
     pd_symbol_table *functions;
     uint64_t shift;
     pd_jitdump *jitdump;
+    const pd_perf_map *perf_map;
     /* For the kernel's lines, wherever its names come from. */
     bool has_sought_vmlinux;
     pd_object *vmlinux;

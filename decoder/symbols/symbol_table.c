@@ -3,9 +3,6 @@
 #include "common/cursor.h"
 #include "symbols/demangle.h"
 
-/* How far back a search looks for a range that encloses its neighbours. */
-enum { MAX_NESTED = 16 };
-
 struct pd_resolved_names {
     pd_bytes shown, mangled;
 };
@@ -74,14 +71,62 @@ static void finish_name(pd_context *cx, pd_symbol_entry *function) {
     function->is_resolved = true;
 }
 
+/* A symbol may enclose any number of others, so the nearest start need not be the answer. To find
+ * the enclosing symbol in logarithmic time, the table doubles as a Fenwick tree. With entries
+ * numbered from 1, entry n stands for the block of block_size(n) entries that ends with n, and its
+ * `farthest` is the number of the entry in that block that ends last. A search skips every block
+ * that ends before the address. */
+static size_t block_size(size_t number) {
+    return number & (0 - number);
+}
+
+static uint64_t sized_end(const pd_symbol_table *table, size_t number) {
+    return PD_AT(table, number - 1).unsized ? 0 : PD_AT(table, number - 1).end;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): each call halves the block. */
+static size_t farthest_in_block(pd_symbol_table *table, size_t number) {
+    pd_symbol_entry *node = &PD_AT(table, number - 1);
+    if (node->farthest && node->farthest <= number) return node->farthest;
+    size_t farthest = number;
+    for (size_t back = 1; back < block_size(number); back *= 2) {
+        size_t other = farthest_in_block(table, number - back);
+        if (sized_end(table, other) > sized_end(table, farthest)) farthest = other;
+    }
+    node->farthest = (uint32_t)farthest;
+    return farthest;
+}
+
+static void forget_blocks_with(pd_symbol_table *table, const pd_symbol_entry *entry) {
+    for (size_t n = (size_t)(entry - table->items) + 1; n <= table->count; n += block_size(n))
+        PD_AT(table, n - 1).farthest = 0;
+}
+
+/* Of the first `count` entries, the last whose size takes it beyond the address; or NULL. */
+static pd_symbol_entry *last_reaching(pd_symbol_table *table, size_t count, uint64_t address) {
+    while (count && sized_end(table, count) <= address)
+        count -=
+            sized_end(table, farthest_in_block(table, count)) > address ? 1 : block_size(count);
+    return count ? &PD_AT(table, count - 1) : NULL;
+}
+
+void pd_symbol_table_sort_again(pd_context *cx, pd_symbol_table *table) {
+    PD_SORT_BY_START(cx, table);
+    for (size_t i = 0; i < table->count; i++) PD_AT(table, i).farthest = 0;
+}
+
 /* Chooses among aliases and demangles the name, on first use, since most symbols are never used.
  * The chosen alias swaps places with the last one, which is where searches end. */
 static const pd_symbol_entry *resolve(pd_context *cx, pd_symbol_table *table, size_t index) {
     pd_symbol_entry *last = &PD_AT(table, index);
     if (last->is_resolved) return last;
     pd_symbol_entry *best = best_alias(cx, table, last), winner = *best;
-    *best = *last;
-    *last = winner;
+    if (best != last) {
+        *best = *last;
+        *last = winner;
+        forget_blocks_with(table, best);
+        forget_blocks_with(table, last);
+    }
     finish_name(cx, last);
     return last;
 }
@@ -91,36 +136,23 @@ static const pd_symbol_entry *find(pd_context *cx, pd_symbol_table *table, uint6
     if (count == 0) return NULL;
     const pd_symbol_entry *nearest = resolve(cx, table, count - 1);
     if (address < nearest->end) return nearest;
-    for (size_t back = 2; back <= pd_clamp(count, MAX_NESTED); back++) {
-        const pd_symbol_entry *outer = &PD_AT(table, count - back);
-        if (!outer->unsized && address < outer->end)
-            return resolve(cx, table, PD_COUNT_UP_TO(table, outer->start) - 1);
-    }
-    return NULL;
+    pd_symbol_entry *outer = last_reaching(table, count, address);
+    if (!outer) return NULL;
+    const pd_symbol_entry *best = resolve(cx, table, PD_COUNT_UP_TO(table, outer->start) - 1);
+    if (address < best->end && !best->unsized) return best;
+    /* Only a longer alias holds the address, and resolving may have moved that alias. */
+    outer = last_reaching(table, count, address);
+    if (outer && !outer->is_resolved) finish_name(cx, outer);
+    return outer;
 }
 
 bool pd_symbol_table_find(pd_context *cx, pd_symbol_table *table, uint64_t address,
                           pd_symbol *symbol) {
     const pd_symbol_entry *function = find(cx, table, address);
-    if (!function || address >= function->end || !function->is_resolved ||
-        !function->names->shown.size)
-        return false;
+    if (!function || !function->is_resolved || !function->names->shown.size) return false;
     *symbol =
         (pd_symbol){function->names->shown, function->names->mangled, address - function->start};
     return true;
-}
-
-bool pd_symbol_table_find_newest(const pd_symbol_table *table, uint64_t address,
-                                 pd_symbol *symbol) {
-    const pd_symbol_entry *newest = NULL;
-    size_t count = PD_COUNT_UP_TO(table, address);
-    for (size_t back = 1; back <= pd_clamp(count, MAX_NESTED); back++) {
-        const pd_symbol_entry *function = &PD_AT(table, count - back);
-        if (address < function->end && (!newest || function->name > newest->name))
-            newest = function;
-    }
-    if (newest) *symbol = (pd_symbol){name_of(newest), name_of(newest), address - newest->start};
-    return newest;
 }
 
 uint64_t pd_symbol_table_start_of(const pd_symbol_table *table, const char *name) {

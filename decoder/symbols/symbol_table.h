@@ -16,9 +16,10 @@ typedef struct pd_symbol_entry {
     };
     uint16_t name_limit;
     uint8_t binding;
-    bool unsized;     /* it reaches to the next function, and `end` is only a limit */
-    bool is_stub;     /* a PLT stub: until it is resolved, its name is its target's */
-    bool is_resolved; /* it was chosen among its aliases, and its name is demangled */
+    bool unsized : 1;     /* it reaches to the next function, and `end` is only a limit */
+    bool is_stub : 1;     /* a PLT stub: until it is resolved, its name is its target's */
+    bool is_resolved : 1; /* its name is demangled; for the last of some aliases, it is the best */
+    uint32_t farthest;    /* a node of the search tree in symbol_table.c; 0 until it is needed */
 } pd_symbol_entry;
 
 typedef PD_VECTOR(pd_symbol_entry) pd_symbol_table;
@@ -30,14 +31,13 @@ static inline pd_symbol_entry pd_symbol_entry_at(uint64_t start, uint64_t size, 
                              .name_limit = (uint16_t)pd_clamp(name.size, UINT16_MAX)};
 }
 
-/* Of several names for one address, it gives the one that perf does. */
+/* Sorts a table that has been searched before. PD_SORT_BY_START will do for any other. */
+void pd_symbol_table_sort_again(pd_context *cx, pd_symbol_table *table);
+
+/* Of the symbols that hold the address, this gives the one that starts last. Of several names for
+ * one start, it gives the one that perf does. */
 PD_MUST_USE bool pd_symbol_table_find(pd_context *cx, pd_symbol_table *table, uint64_t address,
                                       pd_symbol *symbol);
-
-/* For code that is replaced while it runs: of ranges that overlap, it gives the one whose name
- * lies last in their common text. Names are given as they are. */
-PD_MUST_USE bool pd_symbol_table_find_newest(const pd_symbol_table *table, uint64_t address,
-                                             pd_symbol *symbol);
 
 /* The start of the function with this name, or 0. A linear search. */
 uint64_t pd_symbol_table_start_of(const pd_symbol_table *table, const char *name);

@@ -148,8 +148,7 @@ bool pd_symbol_at(pd_symbols *symbols, pd_module_symbols *module, uint64_t posit
         return object && pd_elf_address_of(&object->layout, position, &address) &&
                pd_object_symbol_at(object, address, symbol);
     }
-    if (!data->functions) return false;
-    if (module->key.kind == PD_MODULE_JIT)
-        return pd_symbol_table_find_newest(data->functions, position, symbol);
-    return pd_symbol_table_find(cx, data->functions, position + data->shift, symbol);
+    if (data->perf_map) return pd_perf_map_find(data->perf_map, position, symbol);
+    return data->functions &&
+           pd_symbol_table_find(cx, data->functions, position + data->shift, symbol);
 }

@@ -1,4 +1,5 @@
 """Names for code that was made, or moved, while the program ran."""
+import random
 import struct
 import unittest
 
@@ -112,6 +113,36 @@ class Maps(unittest.TestCase):
         story.map(7, "/memfd:doublemapper (deleted)", offset=0x5000, prot=READ_EXECUTE)
         story.sample(7, CODE + 1)
         self.assertEqual(story.names({"perf-7.map": jit_map("loop")}), ["loop+1"])
+
+    def names_by(self, text, *offsets):
+        story = Story()
+        story.map(7)
+        for offset in offsets:
+            story.sample(7, CODE + offset)
+        files = {"perf-7.map": text.encode()}
+        return story.names(files), "incomplete-symbols" in story.problems(files)
+
+    def test_the_last_line_wins_however_many_overlap(self):
+        chance, text, expected = random.Random(1), "", [None] * 4000
+        for number in range(2000):
+            start, size = chance.randrange(3000), chance.choice([1000] + 200 * [3])
+            text += f"{CODE + start:x} {size:x} f{number}\n"
+            expected[start:start + size] = [f"f{number}+{offset}" for offset in range(size)]
+        self.assertEqual(self.names_by(text, *range(4000)), (expected, False))
+
+    def test_blanks_after_a_name_are_no_part_of_it(self):
+        story = Story()
+        story.map(7)
+        story.sample(7, CODE)
+        for ending in "  ", "\t", " \r", "\r\r":
+            bundle = story.bundle({"perf-7.map": jit_map("a b" + ending)})
+            self.assertEqual(run_json("report", "--json", "-", input=bundle)["functions"][0]["name"], "a b")
+
+    def test_a_cut_line_gives_neither_a_shorter_name_nor_an_older_one(self):
+        text = f"{CODE:x} 20 old\n{CODE:x} 10 newer\n"
+        self.assertEqual(self.names_by(text, 1, 17), (["newer+1", "old+17"], False))
+        for lost in range(1, 7):
+            self.assertEqual(self.names_by(text[:-lost], 1, 17), ([None, "old+17"], True))
 
     def test_a_child_has_its_own_map_and_then_its_parents(self):
         story = Story()

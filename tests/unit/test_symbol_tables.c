@@ -29,6 +29,33 @@ TEST(the_range_of_lowest_rank_has_each_address) {
     test_rig_free(rig);
 }
 
+TEST(of_the_symbols_around_an_address_the_last_to_start_names_it) {
+    enum { SYMBOLS = 200, ADDRESSES = 300 };
+    test_rig *rig = test_rig_new();
+    for (uint64_t seed = 0; seed < 30; seed++) {
+        tw_choices choices = {.state = seed};
+        pd_symbol_table table = {0};
+        uint64_t starts[ADDRESSES + 1] = {0};
+        for (size_t i = 0; i < SYMBOLS; i++) {
+            size_t start = 1 + tw_below(&choices, ADDRESSES - 1);
+            size_t size = tw_one_in(&choices, 40) ? 1 + tw_below(&choices, ADDRESSES - start) : 1;
+            pd_symbol_entry entry = pd_symbol_entry_at(start, size, pd_string("x"));
+            entry.binding = (uint8_t)tw_below(&choices, 3);
+            assert_true(PD_APPEND(&rig->cx, &table, entry));
+            for (size_t at = start; at < start + size; at++) starts[at] = pd_max(starts[at], start);
+            if (i != SYMBOLS / 2 && i != SYMBOLS - 1) continue;
+            pd_symbol_table_sort_again(&rig->cx, &table);
+            for (size_t n = 0; n < ADDRESSES; n++) {
+                size_t at = tw_below(&choices, ADDRESSES + 1);
+                pd_symbol symbol;
+                bool is_named = pd_symbol_table_find(&rig->cx, &table, at, &symbol);
+                assert_int_equal(is_named ? at - symbol.offset : 0, starts[at]);
+            }
+        }
+    }
+    test_rig_free(rig);
+}
+
 TEST(sorted_items_need_no_memory) {
     test_rig *rig = test_rig_new();
     size_t requests = rig->heap.requests;
@@ -55,9 +82,9 @@ TEST(a_symbol_keeps_its_name_once_it_is_used_and_a_stub_has_16_kib_of_it) {
 
 TEST(lines_that_name_no_code_are_skipped) {
     test_rig *rig = test_rig_new();
-    pd_symbol_table table = {0};
-    pd_parse_perf_map(&rig->cx, TW_BYTES("9000 10 sound\n9000 10:joined\n"), &table);
-    assert_int_equal(table.count, 1);
+    pd_perf_map map = {0};
+    pd_parse_perf_map(&rig->cx, TW_BYTES("9000 10 sound\n9000 10:joined\n"), &map);
+    assert_int_equal(map.lines.count, 1);
     pd_kallsyms kallsyms = {0};
     pd_parse_kallsyms(&rig->cx, TW_BYTES("a000 T sound\n0000 T hidden\na010 t $x\n"), &kallsyms);
     assert_int_equal(kallsyms.kernel.count, 1);
@@ -136,6 +163,7 @@ TEST(no_module_is_made_from_a_part_of_its_key) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_range_of_lowest_rank_has_each_address),
+        cmocka_unit_test(of_the_symbols_around_an_address_the_last_to_start_names_it),
         cmocka_unit_test(sorted_items_need_no_memory),
         cmocka_unit_test(a_symbol_keeps_its_name_once_it_is_used_and_a_stub_has_16_kib_of_it),
         cmocka_unit_test(lines_that_name_no_code_are_skipped),

@@ -6,20 +6,29 @@
 enum { MOST_STRAY_MAPS = 64 };
 
 /* Closes the file. */
-static void read_perf_map(pd_context *cx, const pd_lent_file *file, pd_symbol_table *table) {
+static void read_perf_map(pd_context *cx, const pd_lent_file *file, pd_perf_map *map) {
     pd_bytes text = pd_lent_file_read_all(file);
     pd_lent_file_close(file);
-    pd_parse_perf_map(cx, text, table);
+    pd_parse_perf_map(cx, text, map);
+}
+
+static void use_perf_map(pd_context *cx, pd_module_data *data, const pd_perf_map *map) {
+    data->perf_map = map;
+    if (map->is_cut)
+        pd_report(cx, PD_CODE_INCOMPLETE_SYMBOLS, pd_at(0),
+                  "the JIT map of process %d ends in the middle of a line, so that line names "
+                  "nothing; copy the map after the process has ended",
+                  (int)data->module.key.pid);
 }
 
 static pd_module_state find_perf_map(pd_symbol_source *source, pd_module_data *data) {
     pd_file_query query = {.kind = PD_FILE_PERF_MAP, .pid = data->module.key.pid};
     pd_lent_file file;
-    pd_symbol_table *table = pd_arena_allocate(source->cx, sizeof *table);
-    if (!table || !pd_search_next(source, &query, &file)) return PD_MODULE_MISSING;
+    pd_perf_map *map = pd_arena_allocate(source->cx, sizeof *map);
+    if (!map || !pd_search_next(source, &query, &file)) return PD_MODULE_MISSING;
     pd_search_note_used(source);
-    read_perf_map(source->cx, &file, table);
-    data->functions = table;
+    read_perf_map(source->cx, &file, map);
+    use_perf_map(source->cx, data, map);
     return PD_MODULE_UNVERIFIED;
 }
 
@@ -59,15 +68,15 @@ pd_stray_maps *pd_all_jit_maps(pd_symbols *symbols) {
         pd_stray_map map = {source->last_opened->name, -1, .member = source->last_opened};
         uint32_t pid;
         if (pd_is_numbered(pd_base_name(map.name), "perf-", ".map", &pid)) map.pid = (int32_t)pid;
-        read_perf_map(source->cx, &file, &map.functions);
+        read_perf_map(source->cx, &file, &map.content);
         if (!PD_APPEND(source->cx, maps, map)) break;
     }
     symbols->has_stray_maps = true;
     return maps;
 }
 
-void pd_adopt_jit_map(pd_module_symbols *module, pd_stray_map *map) {
-    ((pd_module_data *)module)->functions = &map->functions;
+void pd_adopt_jit_map(pd_context *cx, pd_module_symbols *module, pd_stray_map *map) {
+    use_perf_map(cx, (pd_module_data *)module, &map->content);
     module->state = ((pd_module_data *)module)->file_state = PD_MODULE_UNVERIFIED;
     map->member->is_used = true;
 }

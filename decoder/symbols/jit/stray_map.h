@@ -4,12 +4,12 @@
 #define PD_SYMBOLS_JIT_STRAY_MAP_H
 
 #include "bundle/index.h"
-#include "symbols/symbol_table.h"
+#include "symbols/jit/perf_map.h"
 
 typedef struct pd_stray_map {
     pd_bytes name;
     int32_t pid; /* in its name; -1 if that has none */
-    pd_symbol_table functions;
+    pd_perf_map content;
     bool is_settled; /* for the caller: it has been given to a process, or fits several */
     pd_member *member;
 } pd_stray_map;
