@@ -48,6 +48,7 @@ void job_default_settings(job_settings *settings, pd_command command, const char
                                                    .max_expansion = "--max-expansion",
                                                    .event = "--event",
                                                    .rows = "--rows",
+                                                   .weight = "--weight samples",
                                                    .json = "--json",
                                                    .symbols = "--symbols",
                                                    .kallsyms = "--kallsyms",
