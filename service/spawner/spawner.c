@@ -105,7 +105,7 @@ void spawner_serve(int channel, spawner_resources *resources) {
     if (!slots.pids || !spawner_policy_enter(resources->config->max_unpacked))
         err(PD_FAILED, "cannot confine the spawner");
     static symbol_index index;
-    symbol_index_refresh(&index, &resources->symbols);
+    symbol_index_refresh(&index, resources);
     for (;;) {
         job_request job = {0};
         socket_packet packet = {.bytes = &job, .size = sizeof job};
@@ -113,7 +113,7 @@ void spawner_serve(int channel, spawner_resources *resources) {
         if (packet.size < sizeof job) {
             send_file(channel, resources->spool_directory);
         } else if (packet.fd_count == JOB_FDS) {
-            symbol_index_refresh(&index, &resources->symbols);
+            symbol_index_refresh(&index, resources);
             take_job(channel, &packet, resources, free_slot(slots));
         }
         packet_close_fds(&packet);

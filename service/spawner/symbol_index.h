@@ -1,11 +1,11 @@
-/* Lists, by build id, the ELF files that lie directly in the --symbols folders. A worker can then
- * be lent one without choosing it by name. The files are parsed by a confined process. */
+/* Lists, by build id, the ELF files that lie directly in the --symbols folders. A client's worker
+ * can then be given one without learning any name. The ids are read by a worker of their own. */
 #ifndef SERVICE_SPAWNER_SYMBOL_INDEX_H
 #define SERVICE_SPAWNER_SYMBOL_INDEX_H
 
 #include <time.h>
 
-#include "sandbox/supervisor/request.h"
+#include "service/spawner/resources.h"
 
 /* Start from zeros. */
 typedef struct symbol_index {
@@ -15,7 +15,7 @@ typedef struct symbol_index {
     struct timespec changed[JOB_MAX_SYMBOL_DIRECTORIES];
 } symbol_index;
 
-/* Reads the folders again if one has changed, and points `symbols` to the result. */
-void symbol_index_refresh(symbol_index *index, sandbox_symbols *symbols);
+/* Reads the folders again if one has changed, and points `resources->symbols` to the result. */
+void symbol_index_refresh(symbol_index *index, spawner_resources *resources);
 
 #endif

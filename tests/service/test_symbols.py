@@ -1,12 +1,13 @@
 """`serve --symbols`: files are found by build id, wherever they lie, and never by name."""
 import shutil
 import struct
+import time
 import unittest
 
 from support import uploads
 from support.libraries import SOURCE, library
 from support.probe import functions
-from support.service import open_folder, serving
+from support.service import copy_of_product, open_folder, serving
 
 ID = uploads.BUILD_ID.hex()
 NAMED, NAMELESS = b"app;hidden 1000\n", b"app;[app] 1000\n"
@@ -16,9 +17,10 @@ def library_with_id(identity):
     return library(SOURCE % 1, f"-Wl,--build-id=0x{identity}")
 
 
-def folded(server, path):
+def folded(server, path, build_id=uploads.BUILD_ID):
     """Of one sample in that library, which the recording knows as /app."""
-    data = uploads.recording(0, module=b"/app") + uploads.samples(1, 0x1000 + functions(path)["hidden"].start)
+    address = 0x1000 + functions(path)["hidden"].start
+    data = uploads.recording(0, module=b"/app", build_id=build_id) + uploads.samples(1, address)
     return server.post("/v1/folded", data).body
 
 
@@ -41,6 +43,28 @@ class Symbols(unittest.TestCase):
         (folder / "cut").write_bytes(self.right.read_bytes()[:70])
         (folder / "notes.txt").write_text("no ELF file")
         with serving("--symbols", empty, "--symbols", folder) as server:
+            self.assertEqual(folded(server, self.right), NAMED)
+
+    def test_more_files_than_one_worker_identifies(self):
+        folder = open_folder()
+        (folder / "empty").touch()
+        for number in range(17_000):
+            (folder / f"BZh {number}").hardlink_to(folder / "empty")
+        libraries = {bytes([number]) * 20: library_with_id(f"{number:02x}" * 20) for number in (1, 2)}
+        for identity, path in libraries.items():
+            shutil.copy(path, folder / ("\n" + identity.hex()).ljust(255, "x"))
+        with serving("--symbols", folder) as server:
+            for identity, path in libraries.items():
+                self.assertEqual(folded(server, path, identity), NAMED)
+
+    def test_an_index_that_could_not_be_made_is_tried_again(self):
+        folder, program = open_folder(), copy_of_product()
+        with serving("--symbols", folder, program=[program]) as server:
+            program.chmod(0o644)
+            shutil.copy(self.right, folder / "new")
+            time.sleep(3)  # a folder that has only just changed is read again in any case
+            self.assertEqual(server.post("/v1/check", b"x").status, 500)
+            program.chmod(0o755)
             self.assertEqual(folded(server, self.right), NAMED)
 
     def test_files_may_come_and_go(self):
