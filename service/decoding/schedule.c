@@ -41,8 +41,9 @@ void schedule_note_arrival(worker_pool *pool, pool_task *task) {
 }
 
 void schedule_note_start(worker_pool *pool, const pool_task *task) {
+    client_account *account = task->account;
     pool->overtakes = task == task_in_turn(pool) ? 0 : pool->overtakes + 1;
-    task->account->turn = ++pool->turns;
+    account->turn = ++pool->turns;
 }
 
 void schedule_note_end(worker_pool *pool, const pool_task *task) {

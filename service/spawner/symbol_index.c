@@ -43,7 +43,8 @@ static void run_worker(int program, int directory, int names, int ids) {
     job_default_settings(&request.settings, PD_COMMAND_REPAIR, "-"); /* for its binary output */
     request.settings.job.lists_build_ids = true;
     request.settings.max_time_ms = MAX_TIME_MS;
-    _exit(sandbox_run(&request).status);
+    (void)sandbox_run(&request); /* the output shows how far it got */
+    _exit(0);
 }
 
 /* The files are in one folder. False if some were not looked at. */
