@@ -1,11 +1,13 @@
 #include "symbols/simpleperf/embedded.h"
 
 #include "base/protobuf.h"
+#include "bundle/lent_file.h"
 
 enum { KIND_KERNEL, KIND_MODULE, KIND_ELF, KIND_DEX, KIND_SYMBOL_MAP };
 
 /* simpleperf's mark, in a map's `prot`, for JIT code whose positions are run-time addresses. */
-enum { PROT_JIT_SYMBOL_FILE = 0x4000 };
+enum { PROT_EXECUTE = 4, PROT_JIT_SYMBOL_FILE = 0x4000 };
+enum { MOST_CODE_MAPS = 64 };
 
 #define NO_OFFSET UINT64_MAX
 
@@ -18,9 +20,10 @@ struct description {
 struct pd_embedded_file {
     struct description description;
     pd_symbol_table functions;
-    size_t sorted_count;
-    /* From the path's latest map. */
-    uint64_t map_offset;
+    /* Symbols may arrive between searches, so they are sorted in runs, each over twice as long as
+     * the next. These are the runs' ends. */
+    PD_VECTOR(size_t) runs;
+    PD_VECTOR(pd_range) code_maps; /* the parts of the file that were mapped as code */
     bool is_jit;
 };
 
@@ -96,7 +99,9 @@ void pd_embedded_take_feature(pd_context *cx, pd_embedded *embedded, uint32_t fe
         if (!file) return;
         embedded->has_files = true;
         pd_release(cx, file->functions.items);
-        *file = (pd_embedded_file){.description = description, .functions = functions};
+        file->description = description;
+        file->functions = functions;
+        PD_CLEAR(&file->runs);
     }
 }
 
@@ -117,14 +122,21 @@ static void take_symbol(pd_context *cx, pd_embedded *embedded, const pd_simplepe
                pd_symbol_entry_at(symbol->address, symbol->length, pd_keep(cx, symbol->name)));
 }
 
-/* Older files count from the start of the map, so its offset is needed to undo that. */
+/* simpleperf does not mark a map as data unless the kernel did, but MMAP2 has its protection. */
 static void take_map(pd_context *cx, pd_embedded *embedded, const pd_mmap *map) {
     uint32_t number;
-    if (map->pgoff == 0 && !(map->prot & PROT_JIT_SYMBOL_FILE)) return;
+    if (map->prot && !(map->prot & (PROT_EXECUTE | PROT_JIT_SYMBOL_FILE))) return;
     pd_embedded_file *file = file_for(cx, embedded, map->filename, &number);
     if (!file) return;
-    file->map_offset = map->pgoff;
-    file->is_jit = map->prot & PROT_JIT_SYMBOL_FILE;
+    file->is_jit |= (map->prot & PROT_JIT_SYMBOL_FILE) != 0;
+    if (file->is_jit || file->code_maps.count == MOST_CODE_MAPS) return;
+    for (size_t i = 0; i < file->code_maps.count; i++) {
+        pd_range *known = &PD_AT(&file->code_maps, i);
+        if (known->start != map->pgoff) continue;
+        known->size = pd_max(known->size, map->length);
+        return;
+    }
+    PD_IGNORE(PD_APPEND(cx, &file->code_maps, ((pd_range){map->pgoff, map->length})));
 }
 
 void pd_embedded_take_record(pd_context *cx, pd_embedded *embedded, const pd_record *record) {
@@ -149,29 +161,65 @@ pd_embedded_file *pd_embedded_file_at(pd_context *cx, pd_embedded *embedded, pd_
     return file && file->functions.count ? file : NULL;
 }
 
-static uint64_t address_of(const pd_embedded_file *file, const pd_module_key *key,
-                           uint64_t position) {
+/* Older files count from the start of the map that holds an address. This gives that map's offset
+ * in the file, or NO_OFFSET for a position that is not in code. */
+static uint64_t offset_of_map(const pd_embedded_file *file, uint64_t position) {
+    for (size_t i = file->code_maps.count; i--;)
+        if (pd_range_holds(PD_AT(&file->code_maps, i), position))
+            return PD_AT(&file->code_maps, i).start;
+    return file->code_maps.count ? NO_OFFSET : 0;
+}
+
+/* From a position to the address that the file's symbols use. False if there is none. */
+static bool find_address(const pd_embedded_file *file, const pd_module_key *key,
+                         uint64_t *address) {
     const struct description *description = &file->description;
     uint64_t offset = description->lowest_offset;
     if (key->kind == PD_MODULE_KERNEL_MODULE) {
         /* Symbols that came from kallsyms have run-time addresses. */
-        if (PD_AT(&file->functions, 0).start >= key->address) return position;
-        return position - key->address - (offset == NO_OFFSET ? 0 : offset) +
-               description->lowest_address;
+        if (PD_AT(&file->functions, 0).start >= key->address) return true;
+        offset = key->address + (offset == NO_OFFSET ? 0 : offset);
+    } else if (description->kind != KIND_ELF || file->is_jit) {
+        return true;
+    } else if (offset == NO_OFFSET) {
+        /* A position in the vdso counts from its map already, whatever offset that has. */
+        offset = key->kind == PD_MODULE_VDSO ? 0 : offset_of_map(file, *address);
     }
-    if (description->kind != KIND_ELF || file->is_jit) return position;
-    return position - (offset == NO_OFFSET ? file->map_offset : offset) +
-           description->lowest_address;
+    *address += description->lowest_address - offset;
+    return offset != NO_OFFSET;
+}
+
+static pd_symbol_table run_at(const pd_embedded_file *file, size_t index) {
+    size_t start = index ? PD_AT(&file->runs, index - 1) : 0;
+    return (pd_symbol_table){.items = &PD_AT(&file->functions, start),
+                             .count = PD_AT(&file->runs, index) - start};
+}
+
+static void sort_new_symbols(pd_context *cx, pd_embedded_file *file) {
+    size_t count = file->functions.count;
+    if ((file->runs.count && PD_LAST(&file->runs) == count) || !PD_APPEND(cx, &file->runs, count))
+        return;
+    while (file->runs.count > 1 && run_at(file, file->runs.count - 2).count <=
+                                       2 * run_at(file, file->runs.count - 1).count) {
+        PD_TRUNCATE(&file->runs, file->runs.count - 1);
+        PD_LAST(&file->runs) = count;
+    }
+    pd_symbol_table last = run_at(file, file->runs.count - 1);
+    pd_symbol_table_sort_again(cx, &last);
 }
 
 bool pd_embedded_symbol_at(pd_context *cx, pd_embedded_file *file, const pd_module_key *key,
                            uint64_t position, pd_symbol *symbol) {
-    /* Symbols may arrive between searches. Sorting only when they have doubled keeps that cheap. */
-    if (file->functions.count >= 2 * file->sorted_count) {
-        PD_SORT_BY_START(cx, &file->functions);
-        file->sorted_count = file->functions.count;
+    if (!file->functions.count) return false;
+    sort_new_symbols(cx, file);
+    if (!find_address(file, key, &position)) return false;
+    bool is_found = false;
+    for (size_t i = 0; i < file->runs.count; i++) {
+        pd_symbol_table run = run_at(file, i);
+        pd_symbol found;
+        if (!pd_symbol_table_find(cx, &run, position, &found)) continue;
+        if (!is_found || found.offset < symbol->offset) *symbol = found;
+        is_found = true;
     }
-    pd_symbol_table sorted = {.items = file->functions.items, .count = file->sorted_count};
-    return sorted.count &&
-           pd_symbol_table_find(cx, &sorted, address_of(file, key, position), symbol);
+    return is_found;
 }
