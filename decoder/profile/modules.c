@@ -4,6 +4,7 @@
 #include "common/cursor.h"
 #include "common/file_kinds.h"
 #include "symbols/build_id.h"
+#include "symbols/kernel/kernel.h"
 
 #define SEVERAL_IDS (PD_NONE - 1)
 
@@ -75,6 +76,37 @@ static pd_build_id listed_build_id(pd_module_finder *finder, pd_bytes name) {
     return index >= SEVERAL_IDS ? (pd_build_id){0} : recording->file_ids[index].build_id;
 }
 
+static pd_bytes id_bytes(const pd_image *image) {
+    return pd_bytes_at(image->build_id.bytes, image->build_id.size);
+}
+
+static void index_map_ids(pd_module_finder *finder) {
+    pd_context *cx = finder->profile->cx;
+    const pd_images *images = &finder->profile->machine->images;
+    for (; finder->images_indexed < images->all.count; finder->images_indexed++) {
+        const pd_image *image = &PD_AT(&images->all, finder->images_indexed);
+        if (!image->build_id.size ||
+            (image->kind != PD_IMAGE_KERNEL && image->kind != PD_IMAGE_KERNEL_MODULE))
+            continue;
+        uint32_t number = pd_intern(cx, &finder->map_ids, id_bytes(image));
+        uint32_t owner = pd_table_get(&finder->owner_of_map_id, 0, number);
+        if (owner == PD_NONE)
+            owner = finder->images_indexed;
+        else if (owner != SEVERAL_IDS &&
+                 !pd_bytes_equal(PD_AT(&images->all, owner).path, image->path))
+            owner = SEVERAL_IDS;
+        PD_IGNORE(pd_table_put(cx, &finder->owner_of_map_id, 0, number, owner));
+    }
+}
+
+/* No two kernel modules are one build, yet perf 6.17 can write one id into all their maps. */
+static bool has_shared_id(pd_module_finder *finder, const pd_image *image) {
+    if (image->kind != PD_IMAGE_KERNEL_MODULE || !image->build_id.size) return false;
+    index_map_ids(finder);
+    uint32_t number = pd_interned(finder->profile->cx, &finder->map_ids, id_bytes(image));
+    return pd_table_get(&finder->owner_of_map_id, 0, number) == SEVERAL_IDS;
+}
+
 /* The size of an address in a vdso; 0 for any other image. */
 static uint8_t vdso_word(const pd_image *image) {
     return image->kind != PD_IMAGE_VDSO ? 0 : image->is_low ? 4 : 8;
@@ -118,8 +150,10 @@ static pd_module describe(pd_module_finder *finder, pd_image image) {
         if (is_bracketed(module.short_name)) listed_as = module.short_name;
     }
     module.label = bracketed(finder->profile->cx, module.short_name, '-');
-    if (!image.build_id.size && image.kind != PD_IMAGE_GUEST)
+    if ((!image.build_id.size && image.kind != PD_IMAGE_GUEST) || has_shared_id(finder, &image))
         module.image.build_id = listed_build_id(finder, listed_as);
+    if (image.kind == PD_IMAGE_KERNEL_MODULE)
+        pd_symbols_take_processor(finder->profile->symbols, finder->profile->reader);
     module.symbols = symbols_of(finder, &module.image);
     return module;
 }

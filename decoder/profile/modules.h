@@ -13,6 +13,10 @@ typedef struct pd_module_finder {
     pd_interner id_names;
     pd_table id_of_name;
     size_t ids_indexed;
+    /* For the build ids in the kernel's maps: which image has each, unless several do. */
+    pd_interner map_ids;
+    pd_table owner_of_map_id;
+    uint32_t images_indexed;
 } pd_module_finder;
 
 /* Adds PD_UNKNOWN_MODULE. False if there is no memory. */

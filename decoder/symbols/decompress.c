@@ -9,7 +9,7 @@
 
 enum { STEP = 256 << 10, ZLIB_OR_GZIP = 32 + MAX_WBITS };
 
-typedef enum progress { GOES_ON, ENDED, FAILED } progress;
+typedef enum progress { GOES_ON, ENDED, CUT, FAILED } progress;
 
 struct decoder {
     pd_context *cx;
@@ -37,13 +37,15 @@ static progress step_deflate(struct decoder *d, pd_byte_writer *w) {
     int result = inflate(&d->deflate, Z_NO_FLUSH);
     pd_skip(&d->input, offered - d->deflate.avail_in);
     w->used = w->capacity - d->deflate.avail_out;
+    if (result == Z_BUF_ERROR) return CUT;
     return result == Z_OK ? GOES_ON : result == Z_STREAM_END ? ENDED : FAILED;
 }
 
 static progress step_zstd(struct decoder *d, pd_byte_writer *w) {
     w->used = pd_zstd_decode(d->cx, &d->zstd, &d->input, w->buffer, w->capacity);
     if (w->used) return GOES_ON;
-    return !d->zstd.error && pd_zstd_between_frames(&d->zstd) ? ENDED : FAILED;
+    if (d->zstd.error) return FAILED;
+    return pd_zstd_between_frames(&d->zstd) ? ENDED : CUT;
 }
 
 static progress step_xz(struct decoder *d, pd_byte_writer *w) {
@@ -54,18 +56,18 @@ static progress step_xz(struct decoder *d, pd_byte_writer *w) {
     lzma_ret result = lzma_code(&d->xz, LZMA_FINISH);
     pd_skip(&d->input, d->input.left - d->xz.avail_in);
     w->used = w->capacity - d->xz.avail_out;
+    if (result == LZMA_BUF_ERROR) return CUT;
     return result == LZMA_OK ? GOES_ON : result == LZMA_STREAM_END ? ENDED : FAILED;
 }
 
-static progress step(struct decoder *d, pd_compression method, pd_buffer *content) {
-    pd_byte_writer w = pd_buffer_writer(d->cx, content, STEP);
+static progress step(struct decoder *d, pd_compression method, pd_buffer *content, size_t size) {
+    pd_byte_writer w = pd_buffer_writer(d->cx, content, size);
     if (!w.capacity) return FAILED;
-    size_t before = d->input.left;
     progress made = method == PD_COMPRESSION_DEFLATE ? step_deflate(d, &w)
                     : method == PD_COMPRESSION_ZSTD  ? step_zstd(d, &w)
                                                      : step_xz(d, &w);
     pd_buffer_commit(content, &w);
-    return pd_charge_expansion(d->cx, before - d->input.left, w.used) ? made : FAILED;
+    return pd_charge_expanded(d->cx, w.used) ? made : FAILED;
 }
 
 static void *allocate_for_xz(void *cx, size_t count, size_t width) {
@@ -84,21 +86,34 @@ static bool start(struct decoder *d, pd_compression method) {
     }
 }
 
-pd_bytes pd_decompress(pd_context *cx, pd_compression method, pd_bytes stored, uint64_t most) {
+/* Goes on until the stream ends, or `content` has more than `most` bytes. */
+static progress run(pd_context *cx, pd_compression method, pd_bytes stored, uint64_t most,
+                    pd_buffer *content) {
     const lzma_allocator allocator = {allocate_for_xz, release_for_xz, cx};
     struct decoder d = {.cx = cx,
                         .input = pd_cursor_over(stored, false),
                         .deflate = pd_zlib_stream(cx),
                         .xz.allocator = &allocator};
-    pd_buffer content = {0};
     progress made = start(&d, method) ? GOES_ON : FAILED;
-    while (made == GOES_ON) {
-        made = step(&d, method, &content);
-        if (content.count > most) made = FAILED;
-    }
+    while (made == GOES_ON && content->count <= most)
+        made = step(&d, method, content, pd_clamp(pd_add_capped(most, 1), STEP));
     inflateEnd(&d.deflate);
     pd_zstd_reset(cx, &d.zstd);
     lzma_end(&d.xz);
+    return made;
+}
+
+pd_bytes pd_decompress(pd_context *cx, pd_compression method, pd_bytes stored, uint64_t most) {
+    pd_buffer content = {0};
+    if (run(cx, method, stored, most, &content) != ENDED || content.count > most)
+        PD_VECTOR_RELEASE(cx, &content);
+    return pd_buffer_bytes(&content);
+}
+
+pd_bytes pd_decompress_file(pd_context *cx, pd_bytes stored, uint64_t enough, bool *is_cut) {
+    pd_buffer content = {0};
+    progress made = run(cx, pd_compression_of(stored), stored, enough, &content);
+    *is_cut = made == CUT;
     if (made == FAILED) PD_VECTOR_RELEASE(cx, &content);
     return pd_buffer_bytes(&content);
 }

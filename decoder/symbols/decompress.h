@@ -20,4 +20,8 @@ pd_compression pd_compression_of(pd_bytes start);
  * `most` bytes. The expansion limit applies. */
 pd_bytes pd_decompress(pd_context *cx, pd_compression method, pd_bytes stored, uint64_t most);
 
+/* The same for a file, or the start of one. It may stop once it has `enough` bytes. A stream that
+ * is cut gives what it holds, but a corrupt one nothing. */
+pd_bytes pd_decompress_file(pd_context *cx, pd_bytes stored, uint64_t enough, bool *is_cut);
+
 #endif

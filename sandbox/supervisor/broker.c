@@ -21,6 +21,7 @@ typedef struct search {
     const pd_file_request *request;
     const char *path; /* from the recording; empty where it may not be used */
     link_rule links;
+    bool is_in_id_tree; /* the place is named after the build id, and not by the recording */
     int found;
     supervisor_reply *answer;
     uint32_t met;
@@ -31,13 +32,15 @@ static bool is_over(const search *s) {
     return s->found >= 0;
 }
 
-/* Under --local a recording can name any file, and most zip files are documents. */
+/* Under --local a recording can name any file, and most zip files and compressed files are
+ * documents. */
 static bool may_have_been_mapped(const search *s, int fd) {
     uint8_t magic[8] = {0};
     if (pread(fd, magic, sizeof magic, 0) < 0) return false;
     pd_content content = pd_content_of(pd_string(s->path), pd_bytes_at(magic, sizeof magic));
     if (content == PD_CONTENT_APK)
         return s->request->place == PD_PLACE_GIVEN || pd_ends_with(pd_string(s->path), ".apk");
+    if (s->is_in_id_tree && pd_is_compressed(pd_bytes_at(magic, sizeof magic))) return true;
     return content == PD_CONTENT_ELF || content == PD_CONTENT_PACKED_MODULE ||
            content == PD_CONTENT_JITDUMP;
 }
@@ -83,8 +86,10 @@ static void look_under_id(search *s, int root, const char *tree, size_t size) {
             s->answer->build_id = *id;
         return;
     }
+    s->is_in_id_tree = true;
     for (size_t i = 0; i < PD_COUNT_OF(endings); i++)
         look(s, root, "%s%.2s/%s%s", tree, hex, hex + 2, endings[i]);
+    s->is_in_id_tree = false;
 }
 
 /* A padded id may stand for a shorter one: 16 bytes from MD5 or a UUID, 8 from lld. */

@@ -31,10 +31,12 @@ static pd_index_entry describe(int fd, const char *path) {
     return entry;
 }
 
-/* The worker learns of no other file, and gets no other. */
+/* The worker learns of no other file, and gets no other. Only the worker can tell whether a
+ * compressed file holds a kernel module. */
 static bool is_symbol_file(const pd_index_entry *entry) {
-    return pd_content_of(entry->name, pd_bytes_at(entry->head, sizeof entry->head)) >
-           PD_CONTENT_RECORDING;
+    pd_bytes head = pd_bytes_at(entry->head, sizeof entry->head);
+    pd_content content = pd_content_of(entry->name, head);
+    return content == PD_CONTENT_OTHER ? pd_is_compressed(head) : content != PD_CONTENT_RECORDING;
 }
 
 int listing_open_member(int root, const char *path) {

@@ -84,13 +84,6 @@ class Identity(unittest.TestCase):
         shutil.copy(library(SOURCE % 2, "-Wl,--build-id=none"), debug)
         self.assertEqual(probe.names("--symbols", path.parent), [None, "shown+1"])
 
-    def test_a_file_cut_short_names_at_most_what_its_segments_export(self):
-        path = library(SOURCE % 1)
-        probe, whole = probe_both(path), path.read_bytes()
-        for size, names in (4, [None, None]), (64, [None, None]), (4096, [None, None]), (-1, [None, "shown+1"]):
-            path.write_bytes(whole[:size])
-            self.assertEqual(probe.names("--symbols", path.parent), names)
-
 
 class Choice(unittest.TestCase):
     def names(self, source, *offsets):

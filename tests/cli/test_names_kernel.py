@@ -1,9 +1,13 @@
 """Names for the kernel, its modules and JIT code."""
+import gzip
+import lzma
+import struct
 import unittest
 
-from support import run, scratch
-from support.bundles import as_file, as_folder, as_tar
-from support.probe import BASE, PID, Probe, build_id, functions, tool
+from support import run, run_json, scratch
+from support.bundles import as_file, as_folder, as_tar, zstd
+from support.kernel_modules import CALL, JUMP, arm64_module
+from support.probe import BASE, PID, Probe, build_id, functions, text_field, tool
 
 TEXT, MODULE = 0xFFFFFFFF81000000, 0xFFFFFFFFC0001000
 KALLSYMS = """\
@@ -35,6 +39,18 @@ def module_probe(path, start, *offsets, identity=b"", kernel_identity=b""):
     for offset in offsets:
         probe.sample(start + offset, kernel=True)
     return probe
+
+
+def on_processor(probe, architecture, cpuid=""):
+    for feature, text in (6, architecture), (9, cpuid):
+        probe.features[feature] = struct.pack("<I", len(text_field(text))) + text_field(text)
+    return probe
+
+
+def x86_module(name):
+    path = scratch() / f"{name}.ko"
+    tool("cc", "-nostdlib", "-r", "-Wl,--build-id", "-xc", "-", "-o", path, text=f"int {name}_work(void) {{ return {sum(name.encode())}; }}")
+    return path
 
 
 def saved(name, text):
@@ -95,6 +111,129 @@ class Kallsyms(unittest.TestCase):
 
     def test_a_module_never_gets_the_names_of_another(self):
         self.assertEqual(module_probe("[absent]", MODULE, 4).names(*self.options), [None])
+
+    def test_a_cut_copy_gives_no_half_name_and_no_neighbours_name(self):
+        cut = "--kallsyms", saved("kallsyms", KALLSYMS[:KALLSYMS.index("nal\n")])
+        self.assertEqual(kernel_probe(0x204, 0x404).names(*cut), ["last_alias+4", None])
+        self.assertIn("incomplete-symbols", kernel_probe(0x204).problems(*cut))
+        text = KALLSYMS.replace("ffffffffc0005000 t other\t[other]\n", "ffffffffc0001020 t pcm_cl")
+        self.assertEqual(module_probe("[snd_pcm]", MODULE, 0x24).names("--kallsyms", saved("kallsyms", text)), [None])
+
+
+class StubsComeFirst(unittest.TestCase):
+    """As in the large modules of arm64. The kernel sizes .plt as it loads them."""
+    A53 = "0x00000000410fd034"
+
+    def from_kallsyms(self, first, moved=0, kernel_moved=0, cpuid="", architecture="aarch64", more=""):
+        """The module was at MODULE + `moved` in the boot that kallsyms is of."""
+        text = f"{TEXT + kernel_moved:x} T _text\n{more}" + "".join(
+            f"{MODULE + moved + first + 0x400 * n:x} t f{n}\t[big]\n" for n in range(16))
+        probe = on_processor(kernel_probe(), architecture, cpuid)
+        probe.map("[big]", MODULE, 0x10000, kernel=True)
+        probe.sample(MODULE + first + 0x404, kernel=True)
+        return probe.names("--kallsyms", saved("kallsyms", text))[0]
+
+    def test_kallsyms_of_the_same_boot_is_never_shifted(self):
+        for first in 8, 0x2E8, 0x1008, 0x12E8, 0x2000, 0x52E8:
+            self.assertEqual(self.from_kallsyms(first), "f1+4", hex(first))
+
+    def test_in_another_boot_only_a_module_whose_start_shows_is_shifted(self):
+        other_boot = {"moved": 0x7000, "kernel_moved": 0x200000}
+        self.assertEqual(self.from_kallsyms(8, **other_boot), "f1+4")
+        self.assertIsNone(self.from_kallsyms(0x12E8, **other_boot))
+        self.assertIsNone(self.from_kallsyms(0x2008, cpuid=self.A53, **other_boot))
+        neighbour = f"{MODULE + 0x5010:x} d table\t[other]\n"
+        self.assertEqual(self.from_kallsyms(0x2E8, more=neighbour, **other_boot), "f1+4")
+
+    def test_a_module_that_was_loaded_elsewhere_in_the_same_kernel_is_not_taken_for_one_with_stubs(self):
+        neighbour = f"{MODULE + 0x10:x} t work\t[other]\n"
+        self.assertEqual(self.from_kallsyms(8, moved=0x2000, more=neighbour), "f1+4")
+        self.assertEqual(self.from_kallsyms(8, moved=0x1000, architecture="x86_64"), "f1+4")
+
+    def from_file(self, content, offset, cpuid=""):
+        probe = on_processor(module_probe("[big]", MODULE, offset), "aarch64", cpuid)
+        return probe.names("--symbols", as_file("big.ko", content))[0]
+
+    def test_the_file_gives_the_size_of_the_stubs(self):
+        """A stub has 12 bytes. .plt has a spare one, and ftrace's follows. .text is aligned to 4."""
+        calls = [(CALL, callee, 0) for callee in range(1, 401)]
+        for stubs, branches in [(0, []), (400, calls), (400, calls * 2), (401, calls + [(JUMP, 1, 0)]),
+                                (402, calls + [(CALL, 1, 8)] * 2), (400, calls + [(CALL, 0, 0)])]:
+            self.assertEqual(self.from_file(arm64_module(branches), 12 * (stubs + 2) + 5), "work+5", stubs)
+
+    def test_the_release_that_the_module_was_built_for_counts(self):
+        self.assertEqual(self.from_file(arm64_module([], release="6.1.0-30-arm64"), 36), "work+0")
+        self.assertIsNone(self.from_file(arm64_module([], release="4.19.0"), 36))
+
+    def test_a_cortex_a53_may_have_moved_the_code(self):
+        self.assertIsNone(self.from_file(arm64_module([]), 24, self.A53))
+        self.assertEqual(self.from_file(arm64_module([]), 24, "0x00000000413fd0c1"), "work+0")
+
+
+class SharedBuildId(unittest.TestCase):
+    """perf 6.17 can write the id of one module into the maps of all."""
+
+    def setUp(self):
+        self.files = {name: x86_module(name) for name in ("first", "second", "third")}
+        self.options = "--symbols", as_folder({path.name: path.read_bytes() for path in self.files.values()})
+        self.probe = kernel_probe()
+        for number, name in enumerate(self.files):
+            self.probe.map(f"[{name}]", MODULE + 0x4000 * number, 0x1000, 0, build_id(self.files["first"]), kernel=True)
+        for number in range(3):
+            self.probe.sample(MODULE + 0x4000 * number, kernel=True)
+
+    def asked_for(self):
+        gaps = run_json("summary", "--json", "-", input=self.probe.file())["missing_symbols"]
+        return {gap["module"]: gap.get("build_id") for gap in gaps}
+
+    def test_the_table_of_build_ids_is_believed(self):
+        for name, path in self.files.items():
+            self.probe.list_build_id(f"[{name}]", build_id(path))
+        self.assertEqual(self.probe.names(*self.options), [f"{name}_work+0" for name in self.files])
+        self.assertEqual(self.probe.problems(*self.options), set())
+        self.assertEqual(self.asked_for(), {f"[{name}]": build_id(path).hex() for name, path in self.files.items()})
+
+    def test_without_that_table_they_go_by_name(self):
+        self.assertEqual(self.probe.names(*self.options), [f"{name}_work+0" for name in self.files])
+        self.assertEqual(self.probe.problems(*self.options), {"unverified-symbols"})
+        self.assertEqual(set(self.asked_for().values()), {None})
+
+
+class CompressedModules(unittest.TestCase):
+    def setUp(self):
+        path = x86_module("demo")
+        self.identity = build_id(path).hex()
+        self.probe = module_probe("[demo]", MODULE, 1, identity=build_id(path))
+        self.forms = {suffix: pack(path.read_bytes()) for suffix, pack in
+                      {"xz": lzma.compress, "gz": gzip.compress, "zst": zstd}.items()}
+
+    def test_under_any_name_in_a_folder_an_archive_or_the_bundle(self):
+        for suffix, content in self.forms.items():
+            for name in f"lib/demo.ko.{suffix}/{self.identity}/elf", "attachment", f"other.ko.{suffix}":
+                with self.subTest(name):
+                    archive = gzip.compress(as_tar({name: content}))
+                    for place in as_folder({name: content}), as_file("symbols", archive):
+                        self.assertEqual(self.probe.names("--symbols", place), ["demo_work+1"])
+                    sent = as_tar({"perf.data": self.probe.file(), "perf.data.tar.gz": archive})
+                    self.assertEqual(run("folded", "-", input=sent, expect=0).stdout, b"probe;demo_work 1\n")
+
+    def test_in_perfs_cache_on_this_machine(self):
+        cache = as_folder({f".build-id/{self.identity[:2]}/{self.identity[2:]}/elf": self.forms["xz"]})
+        done = run("folded", "--local", "-", input=self.probe.file(), env={"PERF_BUILDID_DIR": str(cache)}, expect=0)
+        self.assertEqual(done.stdout, b"probe;demo_work 1\n")
+
+    def test_another_compressed_file_is_not_unpacked(self):
+        folder = as_folder({"zeros.gz": gzip.compress(bytes(40 << 20), 1), "z": self.forms["xz"]})
+        self.assertEqual(self.probe.names("--max-memory", "32M", "--symbols", folder), ["demo_work+1"])
+
+    def test_a_cut_or_corrupt_one_is_named(self):
+        for suffix, content in self.forms.items():
+            damaged = [content[:20], content[:len(content) // 2]]
+            if suffix != "zst":
+                damaged.append(content[:100] + bytes(20) + content[120:])
+            for each in damaged:
+                options = "--symbols", as_folder({f"demo.ko.{suffix}": each})
+                self.assertEqual(self.probe.problems(*options), {"incomplete-symbols", "missing-symbols"})
 
 
 class KernelElf(unittest.TestCase):

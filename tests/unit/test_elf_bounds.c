@@ -198,7 +198,7 @@ TEST(a_library_is_stored_in_a_zip_file_whose_comment_has_at_most_64_kib) {
         TW_PUT(&zip, "48442", END, 0, 46, PAGE + 16, 0);
         tw_fill(&zip, 'c', cases[i].comment);
         pd_lent_file file = test_rig_lend(rig, PD_FILE_ELF, "", test_rig_keep(rig, &zip));
-        assert_int_equal(pd_apk_libraries(&file).count, i == 0);
+        assert_int_equal(pd_apk_libraries(&file, &(bool){0}).count, i == 0);
     }
     test_rig_free(rig);
 }

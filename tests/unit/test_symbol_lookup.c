@@ -46,7 +46,7 @@ TEST(copies_of_one_file_are_not_ambiguous_and_are_read_once) {
     test_rig_free(rig);
 }
 
-TEST(only_a_build_id_is_worth_reading_all_plain_elf_files_for) {
+TEST(only_a_build_id_is_worth_reading_all_elf_files_for) {
     pd_member members[] = {{pd_string("m.ko.xz"), .content = PD_CONTENT_PACKED_MODULE},
                            {pd_string("link"), .content = PD_CONTENT_ELF, .is_link = true},
                            {pd_string("app"), .content = PD_CONTENT_ELF}};
@@ -56,8 +56,22 @@ TEST(only_a_build_id_is_worth_reading_all_plain_elf_files_for) {
     assert_int_equal(rig->files.calls, 0);
     assert_null(pd_catalog_find_renamed(&catalog, &(pd_file_query){.build_id.size = 4}));
     for (size_t i = 0; i < TW_COUNT(members); i++)
-        assert_int_equal(PD_AT(&catalog.items, i).is_identified, i == 2);
+        assert_int_equal(PD_AT(&catalog.items, i).is_identified, i != 1);
     test_rig_free(rig);
+}
+
+TEST(over_64_compressed_modules_are_not_read_for_their_build_ids) {
+    enum { MOST = 64 };
+    pd_member members[MOST + 1];
+    for (size_t count = MOST; count <= MOST + 1; count++) {
+        for (size_t i = 0; i < count; i++)
+            members[i] = (pd_member){pd_string("m.ko.xz"), .content = PD_CONTENT_PACKED_MODULE};
+        test_rig *rig = test_rig_new();
+        pd_catalog catalog = catalog_of(rig, members, count);
+        assert_null(pd_catalog_find_renamed(&catalog, &(pd_file_query){.build_id.size = 4}));
+        assert_int_equal(PD_AT(&catalog.items, 0).is_identified, count == MOST);
+        test_rig_free(rig);
+    }
 }
 
 TEST(kallsyms_of_an_unknown_kernel_come_last) {
@@ -139,7 +153,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_member_is_found_by_name_if_it_is_a_symbol_file_whose_start_is_there),
         cmocka_unit_test(copies_of_one_file_are_not_ambiguous_and_are_read_once),
-        cmocka_unit_test(only_a_build_id_is_worth_reading_all_plain_elf_files_for),
+        cmocka_unit_test(only_a_build_id_is_worth_reading_all_elf_files_for),
+        cmocka_unit_test(over_64_compressed_modules_are_not_read_for_their_build_ids),
         cmocka_unit_test(kallsyms_of_an_unknown_kernel_come_last),
         cmocka_unit_test(a_build_id_in_a_path_is_all_hex_and_the_kernel_has_one_name),
         cmocka_unit_test(only_a_host_that_knows_places_is_asked_about_the_machine_and_servers),

@@ -53,11 +53,31 @@ static pd_range take_entry(const pd_lent_file *file, pd_cursor *c) {
     return data.start % PAGE ? (pd_range){0} : data;
 }
 
-pd_ranges pd_apk_libraries(const pd_lent_file *file) {
+/* Without the directory, which comes last, each member's header leads to the next. */
+static void walk_members(const pd_lent_file *file, pd_ranges *libraries) {
+    pd_context *cx = file->lender->cx;
+    for (uint64_t offset = 0;;) {
+        pd_bytes header = pd_lent_file_read(file, offset, LOCAL_HEADER_SIZE);
+        pd_cursor c = pd_cursor_over(header, false);
+        bool is_member = pd_accept(&c, "PK\3\4");
+        pd_skip(&c, 4);
+        uint16_t method = pd_u16(&c);
+        pd_skip(&c, 8);
+        pd_range data = {data_offset(file, offset), pd_u32(&c)};
+        pd_release_bytes(cx, header);
+        bool is_library = method == STORED && data.size && data.start % PAGE == 0;
+        if (!is_member || (is_library && !PD_APPEND(cx, libraries, data))) return;
+        offset = data.start + data.size;
+    }
+}
+
+pd_ranges pd_apk_libraries(const pd_lent_file *file, bool *is_cut) {
     pd_context *cx = file->lender->cx;
     pd_ranges libraries = {0};
     if (!is_zip(file)) return libraries;
     pd_range where = find_directory(file);
+    *is_cut = !where.size;
+    if (*is_cut) walk_members(file, &libraries);
     pd_bytes directory = pd_lent_file_read(file, where.start, where.size);
     for (pd_cursor c = pd_cursor_over(directory, false); pd_accept(&c, "PK\1\2");) {
         pd_range data = take_entry(file, &c);

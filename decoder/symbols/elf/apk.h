@@ -8,6 +8,6 @@
 typedef PD_VECTOR(pd_range) pd_ranges;
 
 /* Where in the file such libraries may lie, rising by start. None unless it is a zip file. */
-pd_ranges pd_apk_libraries(const pd_lent_file *file);
+pd_ranges pd_apk_libraries(const pd_lent_file *file, bool *is_cut);
 
 #endif

@@ -48,6 +48,13 @@ typedef struct pd_elf_layout {
     pd_range plts[PD_PLT_SECTIONS];
 } pd_elf_layout;
 
+typedef enum pd_file_fault { PD_FILE_SOUND, PD_FILE_CUT, PD_FILE_CORRUPT } pd_file_fault;
+
+typedef struct pd_file_damage {
+    pd_file_fault fault;
+    uint64_t size; /* of the file, as it is stored */
+} pd_file_damage;
+
 typedef struct pd_elf {
     pd_context *cx;
     pd_lent_file file;
@@ -55,10 +62,12 @@ typedef struct pd_elf {
     size_t word;         /* 4 or 8 */
     bool is_relocatable; /* a kernel module */
     bool is_debug_file;  /* it describes code, but holds none */
+    pd_file_damage damage;
     pd_build_id build_id;
     pd_elf_layout layout;
     pd_range dynamic, eh_frame_header; /* these two segments, as offsets in the file */
     bool has_inferred_sections;        /* the file has none: see dynamic.h */
+    uint64_t section_headers;          /* their offset in the file; 0 if they were not read */
     pd_elf_section *sections;
     size_t section_count;
     pd_bytes section_names;
@@ -93,7 +102,27 @@ size_t pd_elf_plt_at(const pd_elf_layout *layout, uint64_t address);
 PD_MUST_USE bool pd_elf_debug_link(const pd_elf *elf, uint32_t *checksum);
 bool pd_elf_has_checksum(const pd_elf *elf, uint32_t checksum);
 
-/* A symbol table with its strings. The caller releases the two blocks. */
+enum { PD_STT_NOTYPE, PD_STT_OBJECT, PD_STT_FUNC, PD_STT_TLS = 6, PD_STT_GNU_IFUNC = 10 };
+
+typedef struct pd_elf_symbol {
+    uint32_t name;
+    uint8_t type, binding, visibility;
+    uint16_t section;
+    uint64_t value, size;
+} pd_elf_symbol;
+
+static inline size_t pd_elf_symbol_size(const pd_elf *elf) {
+    return 8 + 2 * elf->word;
+}
+
+static inline bool pd_is_function(const pd_elf_symbol *symbol) {
+    return symbol->type == PD_STT_FUNC || symbol->type == PD_STT_GNU_IFUNC;
+}
+
+pd_elf_symbol pd_elf_take_symbol(const pd_elf *elf, pd_cursor *c);
+
+/* A symbol table with its strings, as far as a cut file has them. The caller releases the two
+ * blocks. */
 typedef struct pd_elf_symbols {
     pd_bytes entries, strings;
 } pd_elf_symbols;
@@ -103,7 +132,8 @@ pd_elf_symbols pd_elf_read_symbols(const pd_elf *elf, const pd_elf_section *sect
 /* Returns the string table from the symbol's name on. The name ends at the first NUL. */
 pd_bytes pd_elf_symbol_name(const pd_elf *elf, const pd_elf_symbols *symbols, uint64_t index);
 
-/* Adds the functions of .symtab and .dynsym. A kernel module's addresses count from its base. */
+/* Adds the functions of .symtab and .dynsym. A kernel module's code must be placed first: see
+ * module_layout.h. */
 void pd_elf_add_functions(const pd_elf *elf, pd_symbol_table *table);
 /* Makes such a table ready for searching. */
 void pd_elf_finish_functions(pd_context *cx, pd_symbol_table *table);

@@ -16,12 +16,13 @@ bool pd_find_file_with(pd_symbol_source *source, const char *section, pd_found_f
                        pd_elf *elf) {
     pd_file_query *query = &found->query;
     for (pd_lent_file file; pd_search_next(source, query, &file); query->candidate++) {
-        if (!pd_elf_open(&file, elf)) continue;
+        bool is_open = pd_elf_open(&file, elf);
+        bool fits = !query->build_id.size || pd_build_id_fits(&query->build_id, &elf->build_id);
+        if (fits && elf->damage.fault) pd_search_note_damage(source, query->path, elf->damage);
+        if (!is_open) continue;
         found->member = source->last_opened;
         found->build_id = elf->build_id;
-        if (pd_elf_section_named(elf, section) &&
-            (!query->build_id.size || pd_build_id_fits(&query->build_id, &elf->build_id)))
-            return true;
+        if (fits && pd_elf_section_named(elf, section)) return true;
         pd_elf_close(elf);
     }
     return false;

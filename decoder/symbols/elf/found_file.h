@@ -11,6 +11,7 @@ typedef struct pd_found_file {
     pd_range within;   /* empty for the whole file */
     pd_member *member; /* or NULL */
     pd_build_id build_id;
+    bool is_damaged;
 } pd_found_file;
 
 /* False if the file has gone, or was rebuilt, since it was found. */

@@ -3,8 +3,12 @@
 #include "common/elf_notes.h"
 #include "symbols/decompress.h"
 #include "symbols/elf/dynamic.h"
+#include "symbols/elf/salvage.h"
 
 enum { ET_REL = 1, PT_LOAD = 1, PT_DYNAMIC = 2, PT_NOTE = 4, PT_GNU_EH_FRAME = 0x6474e550 };
+enum { PF_EXECUTE = 1, PF_WRITE = 2 };
+/* So many bytes of a compressed file give its first byte: more than a block of zstd. */
+enum { COMPRESSED_START = 256 << 10 };
 enum { LONGEST_SECTION_NAME = 64, SMALLEST_HEADER = 64, MOST_NOTES = 16, LARGEST_NOTES = 65536 };
 /* A 16-bit field with this value stands for one in the first section's header. */
 enum { EXTENDED = 0xffff };
@@ -18,6 +22,14 @@ struct header_table {
 struct header {
     struct header_table segments, sections;
     uint64_t names_index;
+    /* How far the file's segments reach, and how far all that the headers describe does. */
+    uint64_t segments_end, end;
+};
+
+struct segment {
+    uint32_t type, flags;
+    pd_range in_file;
+    uint64_t address, memory_size, alignment;
 };
 
 static bool parse_header(pd_elf *elf, pd_bytes bytes, struct header *header) {
@@ -38,7 +50,12 @@ static bool parse_header(pd_elf *elf, pd_bytes bytes, struct header *header) {
     header->sections.width = pd_u16(&c);
     header->sections.count = pd_u16(&c);
     header->names_index = pd_u16(&c);
+    header->end = c.failed ? SMALLEST_HEADER : 0;
     return true;
+}
+
+static uint64_t end_of_table(struct header_table table) {
+    return pd_add_capped(table.offset, pd_multiply_capped(table.width, table.count));
 }
 
 static pd_bytes read_table(const pd_elf *elf, struct header_table table) {
@@ -82,6 +99,7 @@ static void read_sections(pd_elf *elf, const struct header *header) {
     elf->section_names = pd_lent_file_read(&elf->file, names.offset, names.size);
     if (elf->section_names.size)
         elf->sections = pd_allocate(elf->cx, header->sections.count, sizeof *elf->sections);
+    if (elf->sections) elf->section_headers = header->sections.offset;
     while (elf->sections && c.left) {
         pd_elf_section section = parse_section(elf, pd_take(&c, width));
         elf->is_debug_file |= section.type == PD_SHT_NOBITS && pd_bytes_are(section.name, ".text");
@@ -108,33 +126,52 @@ static void look_for_build_id(pd_elf *elf, pd_range notes) {
     pd_release_bytes(elf->cx, bytes);
 }
 
-static void add_segment(pd_elf *elf, pd_cursor c, size_t *notes_read) {
-    uint32_t type = pd_u32(&c);
-    pd_skip(&c, elf->word - 4); /* 64-bit files have their flags here */
-    uint64_t offset = pd_uint(&c, elf->word);
-    uint64_t address = pd_uint(&c, elf->word);
+static struct segment parse_segment(const pd_elf *elf, pd_cursor c) {
+    struct segment segment = {.type = pd_u32(&c)};
+    if (elf->word == 8) segment.flags = pd_u32(&c);
+    segment.in_file.start = pd_uint(&c, elf->word);
+    segment.address = pd_uint(&c, elf->word);
     pd_skip(&c, elf->word);
-    pd_range in_file = {offset, pd_uint(&c, elf->word)};
-    uint64_t memory_size = pd_uint(&c, elf->word);
-    pd_skip(&c, 8 - elf->word); /* and 32-bit files here */
-    uint64_t alignment = pd_uint(&c, elf->word);
-
-    if (type == PT_NOTE && (*notes_read)++ < MOST_NOTES) look_for_build_id(elf, in_file);
-    if (type == PT_DYNAMIC) elf->dynamic = in_file;
-    if (type == PT_GNU_EH_FRAME) elf->eh_frame_header = in_file;
-    if (type != PT_LOAD) return;
-    pd_elf_layout *layout = &elf->layout;
-    if (elf->is_debug_file)
-        in_file = (pd_range){linked_offset(layout, address, alignment), memory_size};
-    if (layout->segment_count < PD_MAX_SEGMENTS)
-        layout->segments[layout->segment_count++] = (struct pd_segment){in_file, address};
+    segment.in_file.size = pd_uint(&c, elf->word);
+    segment.memory_size = pd_uint(&c, elf->word);
+    if (elf->word == 4) segment.flags = pd_u32(&c);
+    segment.alignment = pd_uint(&c, elf->word);
+    return segment;
 }
 
-static void read_layout(pd_elf *elf, const struct header *header) {
+static void add_segment(pd_elf *elf, struct segment segment, size_t *notes_read) {
+    pd_range in_file = segment.in_file;
+    if (segment.type == PT_NOTE && (*notes_read)++ < MOST_NOTES) look_for_build_id(elf, in_file);
+    if (segment.type == PT_DYNAMIC) elf->dynamic = in_file;
+    if (segment.type == PT_GNU_EH_FRAME) elf->eh_frame_header = in_file;
+    if (segment.type != PT_LOAD) return;
+    pd_elf_layout *layout = &elf->layout;
+    if (elf->is_debug_file)
+        in_file = (pd_range){linked_offset(layout, segment.address, segment.alignment),
+                             segment.memory_size};
+    if (layout->segment_count < PD_MAX_SEGMENTS)
+        layout->segments[layout->segment_count++] = (struct pd_segment){in_file, segment.address};
+}
+
+/* Without sections, only the segments show how long the file should be, and whether it has code. */
+static void measure_segments(pd_elf *elf, pd_cursor c, struct header *header) {
+    while (c.left) {
+        struct segment segment = parse_segment(elf, pd_take(&c, header->segments.width));
+        if (segment.type != PT_LOAD) continue;
+        elf->is_debug_file |= (segment.flags & (PF_EXECUTE | PF_WRITE)) == PF_EXECUTE &&
+                              segment.in_file.size < segment.memory_size;
+        if (segment.in_file.size)
+            header->segments_end = pd_max(
+                header->segments_end, pd_add_capped(segment.in_file.start, segment.in_file.size));
+    }
+}
+
+static void read_layout(pd_elf *elf, struct header *header) {
     pd_bytes table = read_table(elf, header->segments);
     pd_cursor c = pd_cursor_over(table, elf->big_endian);
+    if (!elf->section_count) measure_segments(elf, c, header);
     for (size_t notes_read = 0; c.left;)
-        add_segment(elf, pd_take(&c, header->segments.width), &notes_read);
+        add_segment(elf, parse_segment(elf, pd_take(&c, header->segments.width)), &notes_read);
     pd_release_bytes(elf->cx, table);
     for (size_t i = 0; i < PD_PLT_SECTIONS; i++) {
         const pd_elf_section *plt = pd_elf_plt_section(elf, i);
@@ -151,33 +188,32 @@ static void read_note_sections(pd_elf *elf) {
     }
 }
 
-/* Outside x86, the kernel resizes these as it loads a module. What follows them cannot be placed.
- */
-static bool grows_while_loading(const pd_elf *elf, const pd_elf_section *section) {
-    return elf->layout.machine != PD_EM_X86_64 && elf->layout.machine != PD_EM_386 &&
-           (pd_bytes_are(section->name, ".plt") || pd_bytes_are(section->name, ".stubs") ||
-            pd_bytes_are(section->name, ".text.ftrace_trampoline"));
+static void look_for_cut(pd_elf *elf, struct header *header) {
+    uint64_t end = pd_max(header->end, header->segments_end);
+    end = pd_max(end, pd_max(end_of_table(header->segments), end_of_table(header->sections)));
+    for (size_t i = 0; i < elf->section_count; i++) {
+        const pd_elf_section *section = &elf->sections[i];
+        if (section->type && section->type != PD_SHT_NOBITS && section->size)
+            end = pd_max(end, pd_add_capped(section->offset, section->size));
+    }
+    header->end = end;
+    if (end > elf->file.info.size && !elf->damage.fault) elf->damage.fault = PD_FILE_CUT;
 }
 
-/* Gives a kernel module's code sections their offsets from its base, as the kernel does: in the
- * order of their headers, without those that it frees after loading. */
-static void place_module_code(pd_elf *elf) {
-    uint64_t end = 0;
-    bool is_known = true;
-    for (size_t i = 0; i < elf->section_count; i++) {
-        pd_elf_section *section = &elf->sections[i];
-        is_known &= !grows_while_loading(elf, section);
-        if (!is_known || pd_starts_with(section->name, ".init"))
-            section->flags &= ~(uint64_t)PD_SHF_EXECINSTR;
-        if (!(section->flags & PD_SHF_EXECINSTR)) continue;
-        section->address = end + ((0 - end) & (pd_max(section->alignment, 1) - 1));
-        end = section->address + section->size;
-    }
+/* .symtab lies after the segments. .dynsym lies in the first, and outlasts the dynamic segment,
+ * which says where it is. */
+static void salvage_symbols(pd_elf *elf, const struct header *header) {
+    const pd_elf_section *exported = pd_elf_section_of_type(elf, PD_SHT_DYNSYM);
+    if (!exported) return;
+    bool has_exports = exported->size;
+    if (!pd_elf_salvage_symbols(elf, (pd_range){header->segments_end, UINT64_MAX}, header->end) &&
+        !has_exports)
+        (void)pd_elf_salvage_symbols(elf, elf->layout.segments[0].in_file, header->end);
 }
 
 static bool read_headers(pd_elf *elf) {
     struct header header = {0};
-    pd_bytes start = pd_lent_file_read(&elf->file, 0, SMALLEST_HEADER);
+    pd_bytes start = pd_lent_file_read_up_to(&elf->file, 0, SMALLEST_HEADER);
     bool is_elf = parse_header(elf, start, &header);
     pd_release_bytes(elf->cx, start);
     if (!is_elf) return false;
@@ -185,13 +221,15 @@ static bool read_headers(pd_elf *elf) {
     read_sections(elf, &header);
     read_note_sections(elf);
     read_layout(elf, &header);
-    if (elf->is_relocatable) place_module_code(elf);
-    if (!elf->section_count) pd_elf_infer_sections(elf);
+    look_for_cut(elf, &header);
+    if (elf->section_count) return true;
+    pd_elf_infer_sections(elf);
+    if (elf->damage.fault) salvage_symbols(elf, &header);
     return elf->section_count > 0;
 }
 
-static bool open_plain(const pd_lent_file *file, pd_elf *elf) {
-    *elf = (pd_elf){.cx = file->lender->cx, .file = *file};
+static bool open_plain(const pd_lent_file *file, pd_file_damage damage, pd_elf *elf) {
+    *elf = (pd_elf){.cx = file->lender->cx, .file = *file, .damage = damage};
     if (read_headers(elf)) return true;
     pd_elf_close(elf);
     return false;
@@ -199,16 +237,37 @@ static bool open_plain(const pd_lent_file *file, pd_elf *elf) {
 
 /* Releases `stored`. */
 static bool open_compressed(const pd_lender *lender, pd_bytes stored, pd_elf *elf) {
-    pd_bytes content = pd_decompress(lender->cx, pd_compression_of(stored), stored, UINT64_MAX);
+    bool is_cut;
+    pd_bytes content = pd_decompress_file(lender->cx, stored, UINT64_MAX, &is_cut);
     pd_release_bytes(lender->cx, stored);
-    return open_plain(&(pd_lent_file){lender, .info.size = content.size, .content = content}, elf);
+    pd_file_damage damage = {is_cut         ? PD_FILE_CUT
+                             : content.size ? PD_FILE_SOUND
+                                            : PD_FILE_CORRUPT,
+                             stored.size};
+    return open_plain(&(pd_lent_file){lender, .info.size = content.size, .content = content},
+                      damage, elf);
+}
+
+/* Most compressed files are something else, and may be huge. One that gives no byte at all goes on
+ * to have its damage named. */
+static bool may_hold_elf(const pd_lent_file *file) {
+    pd_context *cx = file->lender->cx;
+    bool is_cut;
+    pd_bytes stored = pd_lent_file_read_up_to(file, 0, COMPRESSED_START);
+    pd_bytes start = pd_decompress_file(cx, stored, SMALLEST_HEADER, &is_cut);
+    bool may_be_elf =
+        start.size ? pd_starts_with(start, "\177ELF") : stored.size == file->info.size;
+    pd_release_bytes(cx, start);
+    pd_release_bytes(cx, stored);
+    return may_be_elf;
 }
 
 bool pd_elf_open(const pd_lent_file *file, pd_elf *elf) {
     pd_bytes magic = pd_lent_file_read(file, 0, PD_COMPRESSION_MAGIC);
     bool is_compressed = pd_compression_of(magic) != PD_COMPRESSION_NONE;
     pd_release_bytes(file->lender->cx, magic);
-    if (!is_compressed) return open_plain(file, elf);
+    if (!is_compressed || !may_hold_elf(file))
+        return open_plain(file, (pd_file_damage){.size = file->info.size}, elf);
     pd_bytes stored = pd_lent_file_read_all(file);
     pd_lent_file_close(file);
     return open_compressed(file->lender, stored, elf);

@@ -1,6 +1,7 @@
 #include "symbols/elf/object.h"
 
 #include "symbols/elf/headers.h"
+#include "symbols/elf/module_layout.h"
 #include "symbols/go/pclntab.h"
 
 enum { FUNCTIONS = 1, EH_FRAME = 2, DEBUG_FRAME = 4, FIRST_PLT = 8 };
@@ -10,12 +11,18 @@ struct search {
     pd_file_query next;
     const pd_build_id *kernel; /* for the vdso */
     bool saw_other_build, is_kernels_own;
+    pd_file_damage damage; /* of the last damaged file that may be the module's */
     bool has_link;
     uint32_t link_checksum;
 };
 
 static bool is_found(const pd_object *object) {
     return object->has_code || object->has_debug;
+}
+
+static bool is_complete(const pd_object *object) {
+    return object->has_code && object->has_debug && !object->code.is_damaged &&
+           !object->debug.is_damaged;
 }
 
 /* A kernel has a vdso for each size of address. The host may know whose vdso it lends. */
@@ -42,30 +49,40 @@ static bool belongs(struct search *search, const pd_elf *elf) {
     return search->has_link && pd_elf_has_checksum(elf, search->link_checksum);
 }
 
+/* A sound file takes the place of a damaged one. */
 static void adopt(struct search *search, const pd_elf *elf, pd_range within) {
     pd_object *object = &search->object;
-    pd_found_file found = {search->next, within, object->source->last_opened, elf->build_id};
-    if (!object->has_code) {
+    bool is_sound = !elf->damage.fault;
+    pd_found_file found = {search->next, within, object->source->last_opened, elf->build_id,
+                           .is_damaged = !is_sound};
+    bool is_better_code = object->code.is_damaged && is_sound && !elf->is_debug_file;
+    if (!object->has_code || is_better_code) {
         object->build_id = elf->build_id;
         object->layout = elf->layout;
         object->has_code = !elf->is_debug_file;
         object->code = found;
         search->has_link = pd_elf_debug_link(elf, &search->link_checksum);
     }
-    if (!object->has_debug && (elf->is_debug_file || pd_elf_section_of_type(elf, PD_SHT_SYMTAB))) {
+    /* Only a kernel module itself has the relocations that say where its code is put. */
+    bool is_better_debug =
+        is_sound && (object->debug.is_damaged || (elf->is_relocatable && !elf->is_debug_file));
+    if ((!object->has_debug || is_better_debug) &&
+        (elf->is_debug_file || pd_elf_section_of_type(elf, PD_SHT_SYMTAB))) {
         object->has_debug = true;
         object->debug = found;
     }
 }
 
-/* Takes over the file. */
+/* Takes over the file. One that was cut before its build id is not of another build for that. */
 static void consider(struct search *search, pd_lent_file *file, pd_range within) {
     pd_elf elf;
     if (within.size) pd_lent_file_narrow(file, within);
-    if (pd_elf_open(file, &elf)) {
-        if (belongs(search, &elf)) adopt(search, &elf, within);
-        pd_elf_close(&elf);
-    }
+    bool is_open = pd_elf_open(file, &elf);
+    bool has_lost_id = elf.damage.fault && !elf.build_id.size && search->next.build_id.size;
+    bool is_ours = is_open && !has_lost_id && belongs(search, &elf);
+    if (elf.damage.fault && (is_ours || !elf.build_id.size)) search->damage = elf.damage;
+    if (is_ours) adopt(search, &elf, within);
+    if (is_open) pd_elf_close(&elf);
     search->next.candidate++;
     /* Now that the file has given us a build id, search again, including the places that go by
      * build id. */
@@ -79,7 +96,11 @@ static void consider(struct search *search, pd_lent_file *file, pd_range within)
 static bool adopt_apk(struct search *search, const pd_lent_file *file) {
     pd_object *object = &search->object;
     if (is_found(object) || search->next.build_id.size) return false;
-    object->library_ranges = pd_apk_libraries(file);
+    bool is_cut = false;
+    object->library_ranges = pd_apk_libraries(file, &is_cut);
+    if (is_cut)
+        pd_search_note_damage(object->source, search->next.path,
+                              (pd_file_damage){PD_FILE_CUT, file->info.size});
     if (!object->library_ranges.count) return false;
     object->code = (pd_found_file){.query = search->next, .member = object->source->last_opened};
     object->has_code = object->has_debug = true;
@@ -89,13 +110,14 @@ static bool adopt_apk(struct search *search, const pd_lent_file *file) {
 static void search_candidates(struct search *search) {
     pd_object *object = &search->object;
     pd_lent_file file;
-    while (!(object->has_code && object->has_debug) &&
-           pd_search_next(object->source, &search->next, &file)) {
+    while (!is_complete(object) && pd_search_next(object->source, &search->next, &file)) {
         if (adopt_apk(search, &file))
             pd_lent_file_close(&file);
         else
             consider(search, &file, (pd_range){0});
     }
+    if (search->damage.fault && !is_complete(object))
+        pd_search_note_damage(object->source, search->next.path, search->damage);
 }
 
 static pd_object *keep_object(pd_context *cx, pd_objects *objects, const pd_object *found) {
@@ -169,10 +191,11 @@ static bool is_first_use(pd_object *object, unsigned table) {
 }
 
 /* A stripped file may still have all its names: in MiniDebugInfo, or in the tables of Go. */
-static void load_functions(pd_object *object, const pd_elf *elf) {
+static void add_functions(pd_object *object, pd_elf *elf) {
     pd_symbol_table *table = &object->functions;
+    if (elf->is_relocatable) pd_place_module_code(elf, object->source->processor.may_be_cortex_a53);
     pd_elf_add_functions(elf, table);
-    if (!pd_elf_section_of_type(elf, PD_SHT_SYMTAB)) {
+    if (!pd_elf_section_of_type(elf, PD_SHT_SYMTAB) || elf->damage.fault) {
         size_t exported = table->count;
         pd_elf inner;
         if (pd_elf_open_inner(elf, &inner)) {
@@ -180,18 +203,23 @@ static void load_functions(pd_object *object, const pd_elf *elf) {
             pd_elf_close(&inner);
         }
         pd_go_add_functions(elf, table);
-        object->is_stripped = table->count == exported;
+        object->is_stripped = table->count == exported && !elf->damage.fault;
     }
-    pd_elf_finish_functions(elf->cx, table);
+}
+
+static void load_functions(pd_object *object, const pd_found_file *found) {
+    pd_elf elf;
+    if (!reopen(object, found, &elf)) return;
+    add_functions(object, &elf);
+    pd_elf_close(&elf);
 }
 
 pd_symbol_table *pd_object_functions(pd_object *object) {
-    pd_elf elf;
-    if (is_first_use(object, FUNCTIONS) &&
-        reopen(object, object->has_debug ? &object->debug : &object->code, &elf)) {
-        load_functions(object, &elf);
-        pd_elf_close(&elf);
-    }
+    if (!is_first_use(object, FUNCTIONS)) return &object->functions;
+    if (object->has_debug) load_functions(object, &object->debug);
+    if (!object->has_debug || (object->debug.is_damaged && !object->code.is_damaged))
+        load_functions(object, &object->code);
+    pd_elf_finish_functions(object->source->cx, &object->functions);
     return &object->functions;
 }
 

@@ -1,24 +1,12 @@
 /* .symtab and .dynsym. */
 #include "symbols/elf/elf.h"
 
-enum { STT_NOTYPE = 0, STT_OBJECT = 1, STT_FUNC = 2, STT_GNU_IFUNC = 10 };
 enum { STB_GLOBAL = 1, STB_WEAK = 2 };
 enum { STV_INTERNAL = 1, STV_HIDDEN = 2 };
 enum { SHN_LORESERVE = 0xff00, SHN_XINDEX = 0xffff };
 
-struct entry {
-    uint32_t name;
-    uint8_t type, binding, visibility;
-    uint16_t section;
-    uint64_t value, size;
-};
-
-static size_t entry_size(const pd_elf *elf) {
-    return 8 + 2 * elf->word;
-}
-
-static struct entry take_entry(const pd_elf *elf, pd_cursor *c) {
-    struct entry entry = {.name = pd_u32(c)};
+pd_elf_symbol pd_elf_take_symbol(const pd_elf *elf, pd_cursor *c) {
+    pd_elf_symbol entry = {.name = pd_u32(c)};
     if (elf->word == 4) {
         entry.value = pd_u32(c);
         entry.size = pd_u32(c);
@@ -35,10 +23,25 @@ static struct entry take_entry(const pd_elf *elf, pd_cursor *c) {
     return entry;
 }
 
+/* A section that lies before the headers was not cut. If it does not fit, its size is wrong. */
+static pd_bytes read_what_is_left(const pd_elf *elf, const pd_elf_section *section) {
+    if (!section || section->offset < elf->section_headers) return pd_elf_read(elf, section);
+    uint64_t file_size = elf->file.info.size;
+    pd_elf_section left = *section;
+    left.size = pd_min(left.size, file_size - pd_min(left.offset, file_size));
+    return pd_elf_read(elf, &left);
+}
+
 pd_elf_symbols pd_elf_read_symbols(const pd_elf *elf, const pd_elf_section *section) {
     if (!section) return (pd_elf_symbols){0};
-    pd_elf_symbols symbols = {.entries = pd_elf_read(elf, section)};
-    symbols.strings = pd_elf_read(elf, pd_elf_section_at(elf, section->link));
+    pd_elf_symbols symbols = {.entries = read_what_is_left(elf, section)};
+    symbols.strings = read_what_is_left(elf, pd_elf_section_at(elf, section->link));
+    /* The start of a name may be the name of another function. */
+    while (elf->damage.fault && symbols.strings.size) {
+        pd_cursor last = pd_after(pd_cursor_over(symbols.strings, false), symbols.strings.size - 1);
+        if (!pd_peek(&last)) break;
+        symbols.strings.size--;
+    }
     return symbols;
 }
 
@@ -48,46 +51,45 @@ static pd_cursor name_at(const pd_elf_symbols *symbols, uint32_t offset) {
 
 pd_bytes pd_elf_symbol_name(const pd_elf *elf, const pd_elf_symbols *symbols, uint64_t index) {
     pd_cursor c = pd_after(pd_cursor_over(symbols->entries, elf->big_endian),
-                           pd_multiply_capped(index, entry_size(elf)));
+                           pd_multiply_capped(index, pd_elf_symbol_size(elf)));
     pd_cursor name = name_at(symbols, pd_u32(&c));
     return pd_rest(&name);
 }
 
 /* Assembly code often has labels and no functions. Those that start with '$' only mark what kind of
  * instructions follow. */
-static bool names_code(const struct entry *entry, pd_cursor name) {
-    if (entry->type == STT_NOTYPE)
+static bool names_code(const pd_elf_symbol *entry, pd_cursor name) {
+    if (entry->type == PD_STT_NOTYPE)
         return entry->visibility != STV_HIDDEN && entry->visibility != STV_INTERNAL &&
                pd_peek(&name) != '$';
-    return entry->type == STT_FUNC || entry->type == STT_GNU_IFUNC || entry->type == STT_OBJECT;
+    return pd_is_function(entry) || entry->type == PD_STT_OBJECT;
 }
 
-static pd_binding binding_of(const struct entry *entry) {
+static pd_binding binding_of(const pd_elf_symbol *entry) {
     if (entry->binding == STB_WEAK) return PD_BINDING_WEAK;
     return entry->binding == STB_GLOBAL ? PD_BINDING_GLOBAL : PD_BINDING_LOCAL;
 }
 
 /* NULL unless the symbol lies in code. `long_index` is its entry in the table of section numbers
  * that do not fit 16 bits. */
-static const pd_elf_section *code_section_of(const pd_elf *elf, const struct entry *entry,
+static const pd_elf_section *code_section_of(const pd_elf *elf, const pd_elf_symbol *entry,
                                              uint32_t long_index) {
     static const pd_elf_section somewhere; /* a function without a size gets no length from it */
     if (entry->section >= SHN_LORESERVE && entry->section != SHN_XINDEX) return NULL;
     if (elf->has_inferred_sections)
-        return entry->section && (entry->type == STT_FUNC || entry->type == STT_GNU_IFUNC)
-                   ? &somewhere
-                   : NULL;
+        return entry->section && pd_is_function(entry) ? &somewhere : NULL;
     const pd_elf_section *section =
         pd_elf_section_at(elf, entry->section == SHN_XINDEX ? long_index : entry->section);
     return section && section->flags & PD_SHF_EXECINSTR ? section : NULL;
 }
 
-static pd_symbol_entry function_of(const pd_elf *elf, const struct entry *entry,
+static pd_symbol_entry function_of(const pd_elf *elf, const pd_elf_symbol *entry,
                                    const pd_elf_section *section, pd_bytes name) {
     bool is_thumb = elf->layout.machine == PD_EM_ARM && entry->value & 1;
     uint64_t start = (elf->is_relocatable ? section->address : 0) + entry->value - is_thumb;
     pd_symbol_entry function = pd_symbol_entry_at(start, entry->size, name);
-    function.binding = (uint8_t)binding_of(entry);
+    /* A function whose name was cut off still ends the one before it, but yields to its aliases. */
+    function.binding = (uint8_t)(name.size ? binding_of(entry) : PD_BINDING_WEAK);
     function.unsized = entry->size == 0;
     if (function.unsized) function.end = pd_add_capped(section->address, section->size);
     return function;
@@ -99,10 +101,10 @@ static void add_functions(const pd_elf *elf, const pd_elf_section *from, pd_symb
     pd_cursor c = pd_cursor_over(symbols.entries, elf->big_endian);
     pd_bytes long_indexes = pd_elf_read(elf, pd_elf_section_of_type(elf, PD_SHT_SYMTAB_SHNDX));
     pd_cursor indexes = pd_cursor_over(long_indexes, elf->big_endian);
-    size_t count = c.left / entry_size(elf);
+    size_t count = c.left / pd_elf_symbol_size(elf);
     if (!PD_RESERVE(elf->cx, table, count)) return;
     while (count--) {
-        struct entry entry = take_entry(elf, &c);
+        pd_elf_symbol entry = pd_elf_take_symbol(elf, &c);
         const pd_elf_section *section = code_section_of(elf, &entry, pd_u32(&indexes));
         if (!section) continue;
         pd_cursor name = name_at(&symbols, entry.name);
@@ -130,8 +132,9 @@ void pd_elf_add_functions(const pd_elf *elf, pd_symbol_table *table) {
     const pd_elf_section *all = pd_elf_section_of_type(elf, PD_SHT_SYMTAB);
     const pd_elf_section *exported = pd_elf_section_of_type(elf, PD_SHT_DYNSYM);
     add_functions(elf, all, table);
-    /* .symtab repeats .dynsym, unless it was stripped in part. */
-    if (exported && (!all || all->size < exported->size)) add_functions(elf, exported, table);
+    /* .symtab repeats .dynsym, unless it was stripped in part, or cut. */
+    if (exported && (!all || all->size < exported->size || elf->damage.fault))
+        add_functions(elf, exported, table);
 }
 
 void pd_elf_finish_functions(pd_context *cx, pd_symbol_table *table) {

@@ -5,11 +5,16 @@
 
 #include "bundle/choose.h"
 #include "common/cursor.h"
+#include "common/digits.h"
 #include "symbols/elf/headers.h"
 #include "symbols/lookup/names.h"
 
 /* A bundle could give all its members one name. */
 enum { MOST_NAMESAKES = 256 };
+
+/* A system has thousands of compressed modules, and they keep their names. Only so many are
+ * decompressed just to learn their build ids. */
+enum { MOST_RENAMED_MODULES = 64 };
 
 typedef enum key_kind { NAME_KEY, ID_KEY } key_kind;
 
@@ -31,18 +36,40 @@ static pd_bytes id_key(const pd_build_id *id) {
     return pd_bytes_at(id->bytes, sizeof id->bytes);
 }
 
+static bool is_readable(const pd_member *member) {
+    return member->state == PD_MEMBER_WHOLE || member->state == PD_MEMBER_CUT;
+}
+
+bool pd_is_symbol_file(const pd_member *member) {
+    return is_readable(member) && member->content != PD_CONTENT_OTHER &&
+           member->content != PD_CONTENT_RECORDING;
+}
+
+/* perf's cache keeps a compressed module as "PATH/BUILD-ID/elf", and a sender may call it anything.
+ * A member that was replaced has been decompressed already. */
+static bool may_be_compressed_elf(const pd_member *member) {
+    return is_readable(member) && member->content == PD_CONTENT_OTHER && member->bytes.size &&
+           !member->is_replaced;
+}
+
+static bool is_compressed_module(const pd_catalog_item *item) {
+    return item->member->content == PD_CONTENT_PACKED_MODULE;
+}
+
 void pd_catalog_add(pd_catalog *catalog, pd_bundle *bundle, uint32_t number) {
     pd_context *cx = catalog->lender->cx;
     for (size_t i = 0; i < bundle->members.count; i++) {
         pd_member *member = &PD_AT(&bundle->members, i);
-        if (member->content <= PD_CONTENT_RECORDING || member->state > PD_MEMBER_CUT) continue;
+        if (!pd_is_symbol_file(member) && !may_be_compressed_elf(member)) continue;
         uint32_t index = (uint32_t)catalog->items.count;
         pd_catalog_item item = {member,  number,  bundle->trailer.is_lone,
                                 PD_NONE, PD_NONE, .is_identified = false};
         if (!PD_APPEND(cx, &catalog->items, item)) return;
         if (member->is_replaced) continue; /* only its build id can lead to it */
-        PD_LAST(&catalog->items).same_name = file_under(
-            catalog, NAME_KEY, pd_short_name(cx, &catalog->scratch, member->name), index);
+        pd_bytes name = pd_short_name(cx, &catalog->scratch, member->name);
+        if (member->content == PD_CONTENT_OTHER && !pd_ends_with(name, ".ko")) continue;
+        PD_LAST(&catalog->items).same_name = file_under(catalog, NAME_KEY, name, index);
+        catalog->compressed_modules += is_compressed_module(&item);
         if (member->content == PD_CONTENT_KALLSYMS)
             PD_IGNORE(PD_APPEND(cx, &catalog->kallsyms, index));
         if (member->content == PD_CONTENT_JIT_MAP)
@@ -67,17 +94,20 @@ bool pd_catalog_open(const pd_catalog *catalog, const pd_catalog_item *item, pd_
     return true;
 }
 
-static bool is_elf(const pd_catalog_item *item) {
-    return item->member->content == PD_CONTENT_ELF ||
-           item->member->content == PD_CONTENT_PACKED_MODULE;
+static bool may_be_elf(const pd_catalog_item *item) {
+    return item->member->content == PD_CONTENT_ELF || item->member->content == PD_CONTENT_OTHER ||
+           is_compressed_module(item);
 }
 
 static void identify(const pd_catalog *catalog, pd_catalog_item *item) {
-    if (item->is_identified || !is_elf(item)) return;
+    if (item->is_identified || !may_be_elf(item)) return;
     item->is_identified = true;
     pd_lent_file file;
     pd_elf elf;
-    if (!pd_catalog_open(catalog, item, &file) || !pd_elf_open(&file, &elf)) return;
+    if (!pd_catalog_open(catalog, item, &file)) return;
+    bool is_open = pd_elf_open(&file, &elf);
+    if (elf.word || item->member->content != PD_CONTENT_OTHER) item->damage = elf.damage;
+    if (!is_open) return;
     item->is_debug_file = elf.is_debug_file;
     item->word = (uint8_t)elf.word;
     item->build_id = elf.build_id;
@@ -174,15 +204,30 @@ pd_catalog_item *pd_catalog_find(pd_catalog *catalog, const pd_file_query *query
     return find_named(catalog, query, pd_string(path));
 }
 
-/* A system has thousands of compressed modules, and they keep their names. */
+void pd_report_damaged_file(pd_context *cx, const char *words, pd_bytes name,
+                            pd_file_damage damage) {
+    if (damage.fault == PD_FILE_CUT)
+        pd_report_each(cx, PD_CODE_INCOMPLETE_SYMBOLS, pd_at(0), 0,
+                       "%s%.*s is cut short at byte %s, so names may be missing", words,
+                       PD_TEXT(name), pd_group_digits(damage.size).text);
+    else
+        pd_report_each(cx, PD_CODE_INCOMPLETE_SYMBOLS, pd_at(0), 0,
+                       "%s%.*s cannot be decompressed, so it was not used", words, PD_TEXT(name));
+}
+
 static void read_all_ids(pd_catalog *catalog) {
+    pd_context *cx = catalog->lender->cx;
     catalog->has_all_ids = true;
-    for (size_t i = 0; i < catalog->items.count && !catalog->lender->cx->stopped; i++) {
+    for (size_t i = 0; i < catalog->items.count && !cx->stopped; i++) {
         pd_catalog_item *item = &PD_AT(&catalog->items, i);
-        if (item->member->content != PD_CONTENT_ELF || item->member->is_link) continue;
+        if (!may_be_elf(item) || item->member->is_link ||
+            (is_compressed_module(item) && catalog->compressed_modules > MOST_RENAMED_MODULES))
+            continue;
         identify(catalog, item);
         if (item->build_id.size)
             item->same_id = file_under(catalog, ID_KEY, id_key(&item->build_id), i);
+        else if (item->damage.fault && !item->was_offered)
+            pd_report_damaged_file(cx, "", item->member->name, item->damage);
     }
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/table.h"
 #include "bundle/input.h"
+#include "symbols/elf/elf.h"
 #include "symbols/lookup/query.h"
 
 typedef struct pd_catalog_item {
@@ -13,9 +14,11 @@ typedef struct pd_catalog_item {
     /* The items before it with the same short name, and with the same build id; or PD_NONE. */
     uint32_t same_name, same_id;
 
-    bool is_identified; /* the next three have been read from the file */
+    bool was_offered;   /* to a search, which has named any damage */
+    bool is_identified; /* the next four have been read from the file */
     bool is_debug_file;
     uint8_t word;
+    pd_file_damage damage;
     pd_build_id build_id;
 } pd_catalog_item;
 
@@ -26,9 +29,13 @@ typedef struct pd_catalog {
     pd_index_list kallsyms, jit_maps, lone_jitdumps;
     pd_interner keys;    /* short names and build ids */
     pd_table last_items; /* by the number of such a key */
+    size_t compressed_modules;
     bool has_all_ids;
     pd_buffer scratch;
 } pd_catalog;
+
+/* As far as its first bytes and its name show. A compressed file may turn out to be one later. */
+bool pd_is_symbol_file(const pd_member *member);
 
 /* The bundle must last. */
 void pd_catalog_add(pd_catalog *catalog, pd_bundle *bundle, uint32_t number);
@@ -40,5 +47,9 @@ pd_catalog_item *pd_catalog_find_renamed(pd_catalog *catalog, const pd_file_quer
 
 PD_MUST_USE bool pd_catalog_open(const pd_catalog *catalog, const pd_catalog_item *item,
                                  pd_lent_file *file);
+
+/* The message starts with `words` and `name`. */
+void pd_report_damaged_file(pd_context *cx, const char *words, pd_bytes name,
+                            pd_file_damage damage);
 
 #endif

@@ -23,10 +23,9 @@ static pd_catalog *given_catalog(pd_symbol_source *source) {
         pd_bundle *bundle = pd_arena_allocate(source->cx, sizeof *bundle);
         if (bundle && pd_bundle_read_index(&file, bundle)) {
             pd_bundle_report_ending(source->cx, bundle, false);
-            size_t before = source->given.items.count;
             pd_catalog_add(&source->given, bundle, number);
             if (bundle->trailer.is_lone && bundle->members.count &&
-                source->given.items.count == before)
+                !pd_is_symbol_file(&PD_AT(&bundle->members, 0)))
                 pd_report(source->cx, PD_CODE_INCOMPLETE_SYMBOLS, pd_at(0),
                           "%.*s is no ELF file, JIT map, jitdump, kallsyms or archive, so it was "
                           "not used",
@@ -57,9 +56,10 @@ static bool ask_host(pd_symbol_source *source, const pd_file_query *query, pd_fi
 }
 
 /* A listed file that the host will not lend stands as an empty one, so that the search goes on. */
-static bool open_item(pd_symbol_source *source, const pd_catalog *catalog,
-                      const pd_catalog_item *item, pd_lent_file *file) {
+static bool open_item(pd_symbol_source *source, const pd_catalog *catalog, pd_catalog_item *item,
+                      pd_lent_file *file) {
     if (!item) return false;
+    item->was_offered = true;
     source->last_opened = item->member;
     if (!pd_catalog_open(catalog, item, file)) *file = (pd_lent_file){.lender = &source->lender};
     return true;
@@ -93,4 +93,14 @@ bool pd_search_any_jit_map(pd_symbol_source *source, size_t number, pd_lent_file
     return number < catalog->jit_maps.count &&
            open_item(source, catalog, &PD_AT(&catalog->items, PD_AT(&catalog->jit_maps, number)),
                      file);
+}
+
+bool pd_search_met_damage(const pd_symbol_source *source, pd_bytes path) {
+    return pd_interned(source->cx, &source->damaged, path) != PD_NONE;
+}
+
+void pd_search_note_damage(pd_symbol_source *source, pd_bytes path, pd_file_damage damage) {
+    if (!pd_search_met_damage(source, path) &&
+        pd_intern(source->cx, &source->damaged, path) != PD_NONE)
+        pd_report_damaged_file(source->cx, "the file found for ", path, damage);
 }

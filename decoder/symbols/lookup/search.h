@@ -7,6 +7,11 @@
 
 enum { PD_MAX_SYMBOL_BUNDLES = 64 };
 
+/* What decides where the recorded kernel put the code of its modules. */
+typedef struct pd_processor {
+    bool is_x86, may_be_cortex_a53;
+} pd_processor;
+
 /* It must not move once it is open. */
 typedef struct pd_symbol_source {
     pd_context *cx;
@@ -14,6 +19,8 @@ typedef struct pd_symbol_source {
     pd_catalog given, bundled;
     bool has_read_given;
     pd_member *last_opened; /* NULL if that file was no member */
+    pd_processor processor;
+    pd_interner damaged; /* the recorded paths for which a damaged file was found */
 } pd_symbol_source;
 
 /* `input` may be NULL. */
@@ -30,6 +37,10 @@ PD_MUST_USE bool pd_search_reopen(pd_symbol_source *source, const pd_file_query 
 
 /* Opens each JIT map that lies in a bundle, from number 0 on. */
 PD_MUST_USE bool pd_search_any_jit_map(pd_symbol_source *source, size_t number, pd_lent_file *file);
+
+/* Warns, once for each recorded path, that the file found for it is damaged. */
+void pd_search_note_damage(pd_symbol_source *source, pd_bytes path, pd_file_damage damage);
+bool pd_search_met_damage(const pd_symbol_source *source, pd_bytes path);
 
 /* Notes that names came from the file that was opened last, so that summary can say so. */
 static inline void pd_search_note_used(pd_symbol_source *source) {
