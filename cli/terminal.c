@@ -58,12 +58,8 @@ void terminal_problem(const char *input_name, const pd_problem *problem) {
     if (problem->part != PD_MAIN_PART) (void)snprintf(part, sizeof part, "/data.%u", problem->part);
     if (problem->count > 1)
         (void)snprintf(times, sizeof times, " (%s times)", pd_group_digits(problem->count).text);
-    /* The message itself names no flag, since the service sends it too. */
-    const char *flags = strcmp(problem->code, "missing-symbols") == 0
-                            ? ". Pass them with --symbols, or use --local for your own recording"
-                            : "";
-    terminal_error("%s%s: %s%s%s%s [%s]", input_name, part, labels[problem->severity],
-                   problem->message, flags, times, problem->code);
+    terminal_error("%s%s: %s%s%s [%s]", input_name, part, labels[problem->severity],
+                   problem->message, times, problem->code);
 }
 
 bool terminal_shows_progress(void) {

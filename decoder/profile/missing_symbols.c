@@ -2,6 +2,10 @@
 
 #include "common/digits.h"
 #include "reader/reader.h"
+#include "symbols/lookup/findings.h"
+
+#define WITH_RECORDING ", in one tar or zip with the recording"
+#define SAME_BOOT_KALLSYMS "a copy of /proc/kallsyms made as root before the next boot"
 
 struct counts {
     uint64_t nameless, nameless_callers, named_callers;
@@ -46,13 +50,84 @@ static bool find_reason(const pd_profile *profile, const pd_module *module,
     }
     if (!module->symbols) return false;
     pd_module_state state = pd_module_symbols_search(profile->symbols, module->symbols);
+    bool is_damaged = pd_module_is_damaged(profile->symbols, module->symbols);
     gap->reason = module->is_replaced                      ? PD_GAP_REPLACED
+                  : is_damaged                             ? PD_GAP_DAMAGED
                   : state == PD_MODULE_MISSING             ? PD_GAP_MISSING
                   : state == PD_MODULE_MISMATCH            ? PD_GAP_ANOTHER_BUILD
                   : pd_module_is_stripped(module->symbols) ? PD_GAP_STRIPPED
                                                            : PD_GAP_INCOMPLETE;
     return gap->reason != PD_GAP_INCOMPLETE || gap->samples > module->samples / 100 ||
            gap->caller_samples > counts->named_callers / 100;
+}
+
+/* -N may be one of several letters. A word of the recorded program's may look the same, and costs
+ * only the shorter advice. */
+static bool has_no_cache_option(pd_bytes command_line) {
+    for (pd_cursor words = pd_cursor_over(command_line, false); words.left;) {
+        pd_cursor word = pd_cursor_over(pd_take_until(&words, ' '), false);
+        if (pd_accept(&word, "--no-buildid") || pd_accept(&word, "--buildid-mmap")) return true;
+        if (!pd_accept(&word, "-") || pd_peek(&word) == '-') continue;
+        while (word.left)
+            if (pd_u8(&word) == 'N') return true;
+    }
+    return false;
+}
+
+static uint64_t id_key(const pd_build_id *id) {
+    pd_cursor c = pd_cursor_over(pd_bytes_at(id->bytes, sizeof id->bytes), false);
+    return pd_u64(&c);
+}
+
+/* `perf archive` packs files from perf's cache. As `perf record` ends, it puts there those that it
+ * lists in the recording, unless it was told not to. simpleperf has no such cache. */
+static pd_table list_cached_ids(const pd_profile *profile) {
+    const pd_recording *recording = pd_reader_recording(profile->reader);
+    pd_table cached = {0};
+    if (recording->writer != PD_WRITER_PERF || has_no_cache_option(recording->command_line))
+        return cached;
+    for (size_t i = 0; i < recording->file_id_count; i++) {
+        uint64_t key = id_key(&recording->file_ids[i].build_id);
+        if (key && !pd_table_put(profile->cx, &cached, 0, key, 0)) break;
+    }
+    return cached;
+}
+
+static const char *advice_on_kernel(const pd_module *module, pd_gap_reason reason) {
+    if (module->image.kind == PD_IMAGE_KERNEL)
+        return "a copy of /proc/kallsyms made as root" WITH_RECORDING;
+    return reason == PD_GAP_INCOMPLETE
+               ? SAME_BOOT_KALLSYMS WITH_RECORDING
+               : "the module's .ko file, or " SAME_BOOT_KALLSYMS WITH_RECORDING;
+}
+
+static const char *advice_for(const pd_module *module, pd_gap_reason reason, bool is_cached) {
+    if (reason == PD_GAP_REPLACED)
+        return "a new recording, made with `perf record --buildid-mmap`, and each build of the "
+               "file";
+    if (reason == PD_GAP_MAPS_LOST)
+        return "a new recording, made as root with larger buffers, such as `perf record -m 16M`";
+    if (reason == PD_GAP_UNMAPPED)
+        return "a new recording, made with root's rights, so that it has every map";
+    if (reason == PD_GAP_DAMAGED) return "a whole copy of the damaged file" WITH_RECORDING;
+    if (module->kernel) return advice_on_kernel(module, reason);
+    if (pd_image_may_hold_jit(&module->image))
+        return reason == PD_GAP_MISSING
+                   ? "the JIT's map file or jitdump, which most JITs write only when told to (as "
+                     "by "
+                     "`node --perf-basic-prof`)" WITH_RECORDING
+                   : "the JIT's map file, copied after the recording" WITH_RECORDING;
+    if ((reason == PD_GAP_STRIPPED || reason == PD_GAP_INCOMPLETE) &&
+        !pd_module_has_only_debug_file(module->symbols))
+        return "the debug file, or a copy from before it was stripped" WITH_RECORDING;
+    if (is_cached) return "the result of `perf archive`" WITH_RECORDING;
+    /* The vdso is no file, so only perf can make a copy. */
+    if (module->image.kind == PD_IMAGE_VDSO)
+        return "a new recording, made to a file without -z, -N or --buildid-mmap, and the result "
+               "of "
+               "`perf archive`";
+    return reason == PD_GAP_ANOTHER_BUILD ? "the build of the file that was recorded" WITH_RECORDING
+                                          : "the file itself" WITH_RECORDING;
 }
 
 static int by_samples(const void *a, const void *b, void *context) {
@@ -72,15 +147,20 @@ static pd_symbol_gaps find_gaps(const pd_profile *profile, bool with_callers) {
         if (location->samples && !pd_is_named(profile, i))
             PD_AT(&counts, location->module).nameless += location->samples;
     }
+    pd_table cached = list_cached_ids(profile);
     if (with_callers) count_callers(profile, &counts);
     for (uint32_t i = 0; i < counts.count; i++) {
         const struct counts *found = &PD_AT(&counts, i);
         pd_symbol_gap gap = {i, .samples = found->nameless,
                              .caller_samples = found->nameless_callers};
-        if ((gap.samples || gap.caller_samples) &&
-            find_reason(profile, &PD_AT(&profile->modules, i), found, &gap))
-            PD_IGNORE(PD_APPEND(profile->cx, &gaps, gap));
+        const pd_module *module = &PD_AT(&profile->modules, i);
+        if ((!gap.samples && !gap.caller_samples) || !find_reason(profile, module, found, &gap))
+            continue;
+        bool is_cached = pd_table_get(&cached, 0, id_key(&module->image.build_id)) != PD_NONE;
+        gap.ask_for = advice_for(module, gap.reason, is_cached);
+        PD_IGNORE(PD_APPEND(profile->cx, &gaps, gap));
     }
+    pd_table_release(profile->cx, &cached);
     PD_VECTOR_RELEASE(profile->cx, &counts);
     PD_IGNORE(PD_SORT(profile->cx, &gaps, by_samples, NULL));
     return gaps;
@@ -91,8 +171,9 @@ pd_symbol_gaps pd_find_symbol_gaps(const pd_profile *profile) {
 }
 
 const char *pd_gap_reason_name(pd_gap_reason reason) {
-    static const char names[PD_GAP_REASON_COUNT][16] = {
-        "missing", "stripped", "another-build", "replaced", "incomplete", "maps-lost", "unmapped"};
+    static const char names[PD_GAP_REASON_COUNT][16] = {"missing",       "stripped", "damaged",
+                                                        "another-build", "replaced", "incomplete",
+                                                        "maps-lost",     "unmapped"};
     return names[reason];
 }
 
@@ -107,10 +188,14 @@ void pd_report_missing_symbols(const pd_profile *profile) {
     }
     if (!worst || samples <= profile->samples / 100) return;
 
+    const pd_option_names *names = &profile->cx->option_names;
+    bool needs_file = pd_gap_needs_file(worst);
     pd_report(profile->cx, PD_CODE_MISSING_SYMBOLS, pd_at(0),
               "%.1f%% of the samples are in modules without symbols, most in %.*s%s; summary lists "
-              "the files to ask for",
+              "what to ask for%s%s%s%s",
               pd_share(samples, profile->samples),
               PD_TEXT(PD_AT(&profile->modules, worst->module).image.path),
-              worst->reason == PD_GAP_STRIPPED ? ", which is stripped" : "");
+              worst->reason == PD_GAP_STRIPPED ? ", which is stripped" : "",
+              PD_OPTION(". Pass such files with ", needs_file ? names->symbols : ""),
+              PD_OPTION(". For a recording of this machine, use ", needs_file ? names->local : ""));
 }

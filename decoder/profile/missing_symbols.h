@@ -7,6 +7,7 @@
 typedef enum pd_gap_reason {
     PD_GAP_MISSING,
     PD_GAP_STRIPPED,
+    PD_GAP_DAMAGED,
     PD_GAP_ANOTHER_BUILD,
     PD_GAP_REPLACED,
     PD_GAP_INCOMPLETE, /* its symbols were found, and do not cover the addresses */
@@ -20,7 +21,14 @@ typedef struct pd_symbol_gap {
     pd_gap_reason reason;
     /* Samples of all events: with a nameless innermost frame here, and with a nameless caller. */
     uint64_t samples, caller_samples;
+    const char *ask_for; /* of whoever made the recording, so that the frames get names */
 } pd_symbol_gap;
+
+/* Whether a file would close the gap, rather than a new recording. */
+static inline bool pd_gap_needs_file(const pd_symbol_gap *gap) {
+    return gap->reason != PD_GAP_REPLACED && gap->reason != PD_GAP_MAPS_LOST &&
+           gap->reason != PD_GAP_UNMAPPED;
+}
 
 typedef PD_VECTOR(pd_symbol_gap) pd_symbol_gaps;
 

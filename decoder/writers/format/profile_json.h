@@ -17,10 +17,4 @@ void pd_json_module(pd_json *json, const pd_module *module);
 /* The member "missing_symbols". */
 void pd_json_missing_symbols(pd_json *json, const pd_profile *profile, pd_symbol_gaps gaps);
 
-/* What to ask of whoever made the recording, so that a module's frames get names. */
-typedef struct pd_advice {
-    char text[128];
-} pd_advice;
-pd_advice pd_advice_for(const pd_profile *profile, const pd_symbol_gap *gap);
-
 #endif

@@ -61,18 +61,24 @@ static void put_modules(pd_out *out, const pd_busiest *busiest) {
 
 static void put_advice(pd_out *out, const pd_busiest *busiest) {
     const pd_context *cx = busiest->profile->cx;
-    pd_advice given[MOST_ADVICE];
+    const char *given[MOST_ADVICE];
     size_t count = 0;
-    for (size_t i = 0; i < busiest->missing.count && count < MOST_ADVICE; i++) {
-        given[count] = pd_advice_for(busiest->profile, &PD_AT(&busiest->missing, i));
+    bool lacks_files = false, lacks_kernel = false;
+    for (size_t i = 0; i < busiest->missing.count; i++) {
+        const pd_symbol_gap *gap = &PD_AT(&busiest->missing, i);
+        lacks_files |= pd_gap_needs_file(gap);
+        lacks_kernel |= module_at(busiest, gap->module)->kernel;
+        if (count == MOST_ADVICE) continue;
+        given[count] = gap->ask_for;
         size_t first = 0;
-        while (strcmp(given[first].text, given[count].text) != 0) first++;
-        if (first == count) pd_out_format(out, "  Ask the sender for %s.\n", given[count++].text);
+        while (strcmp(given[first], given[count]) != 0) first++;
+        if (first == count) pd_out_format(out, "  Ask the sender for %s.\n", given[count++]);
     }
+    if (!lacks_files) return;
     if (cx->option_names.symbols[0])
-        pd_out_format(out, "  Files that come apart from it go to %s%s%s.\n",
-                      cx->option_names.symbols,
-                      PD_OPTION(", and a kernel's to ", cx->option_names.kallsyms));
+        pd_out_format(out, "  Files that come apart from it go to %s.\n", cx->option_names.symbols);
+    if (lacks_kernel && cx->option_names.kallsyms[0])
+        pd_out_format(out, "  A copy of /proc/kallsyms goes to %s.\n", cx->option_names.kallsyms);
     if (cx->option_names.local[0])
         pd_out_format(out, "  If it was recorded on this machine, pass %s.\n",
                       cx->option_names.local);
@@ -81,6 +87,7 @@ static void put_advice(pd_out *out, const pd_busiest *busiest) {
 static void put_gap(pd_out *out, const pd_busiest *busiest, const pd_symbol_gap *gap) {
     static const char *const remarks[PD_GAP_REASON_COUNT] = {
         [PD_GAP_STRIPPED] = "stripped",
+        [PD_GAP_DAMAGED] = "the file that was found is damaged",
         [PD_GAP_ANOTHER_BUILD] = "only another build was found",
         [PD_GAP_REPLACED] = "replaced during the recording",
         [PD_GAP_INCOMPLETE] = "its symbols do not cover these addresses",
