@@ -269,7 +269,7 @@ class PerfMap(unittest.TestCase):
         return probe.names("--symbols", saved(f"perf-{PID}.map", text).parent)
 
     def test_lines_come_in_any_order_and_names_hold_spaces(self):
-        text = f"0x{BASE + 32:x} 0x10 JS:*b /app.js:1\r\njunk\n{BASE:x} 10\n{BASE:x} 10 a"
+        text = f"0x{BASE + 32:x} 0x10 JS:*b /app.js:1\r\njunk\n{BASE:x} 10\n{BASE:x} 10 a\n"
         self.assertEqual(self.names(text, 15, 16, 33), ["a+15", None, "JS:*b /app.js:1+1"])
 
     def test_later_code_replaces_earlier(self):
