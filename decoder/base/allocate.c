@@ -1,5 +1,6 @@
 #include "base/allocate.h"
 
+#include "base/optional.h"
 #include "common/sanitizer.h"
 
 enum { ARENA_BLOCK = 32 << 10 };
@@ -25,6 +26,8 @@ void *pd_arena_allocate(pd_context *cx, size_t size) {
     if (PD_SANITIZED || size == 0 || size > ARENA_BLOCK / 8) return pd_allocate(cx, size, 1);
     size = (size_t)pd_align8(size);
     if (size > cx->arena.size) {
+        /* A run may have thousands of small optional contexts, each with its own arena. */
+        if (pd_is_optional(cx) && cx->budget.held < ARENA_BLOCK) return pd_allocate(cx, size, 1);
         void *block = pd_allocate(cx, ARENA_BLOCK, 1);
         if (!block) return NULL;
         cx->arena = pd_bytes_at(block, ARENA_BLOCK);

@@ -30,8 +30,8 @@ static void *ask_host(pd_budget *budget, struct pd_block *old, size_t old_size, 
     return budget->memory.resize(budget->memory.context, old, old_size, size);
 }
 
-TOUCHES_HEADERS void *pd_budget_resize(pd_budget *budget, void *block, uint64_t count,
-                                       size_t width) {
+TOUCHES_HEADERS void *pd_budget_try_resize(pd_budget *budget, void *block, uint64_t count,
+                                           size_t width) {
     struct pd_block *old = header_of(block);
     size_t old_size = old ? old->size : 0;
     uint64_t size = pd_add_capped(pd_multiply_capped(count, width), sizeof *old);
@@ -50,6 +50,13 @@ TOUCHES_HEADERS void *pd_budget_resize(pd_budget *budget, void *block, uint64_t 
     return new + 1;
 }
 
+void *pd_budget_resize(pd_budget *budget, void *block, uint64_t count, size_t width) {
+    void *resized = pd_budget_try_resize(budget, block, count, width);
+    while (!resized && budget->reclaim && budget->reclaim(budget))
+        resized = pd_budget_try_resize(budget, block, count, width);
+    return resized;
+}
+
 TOUCHES_HEADERS void pd_budget_release(pd_budget *budget, void *block) {
     struct pd_block *header = header_of(block);
     if (!header) return;
@@ -60,5 +67,6 @@ TOUCHES_HEADERS void pd_budget_release(pd_budget *budget, void *block) {
 }
 
 void pd_budget_release_all(pd_budget *budget) {
+    budget->newest_optional = NULL;
     while (budget->blocks) pd_budget_release(budget, budget->blocks + 1);
 }

@@ -14,10 +14,18 @@ typedef struct pd_budget {
     /* About the last request that failed. */
     uint64_t refused_size;
     bool refused_by_host; /* rather than by the limit */
+    /* For base/optional.c. `reclaim` frees some optional memory, or returns false. */
+    bool is_optional;
+    struct pd_optional *newest_optional;
+    bool (*reclaim)(struct pd_budget *budget);
 } pd_budget;
 
 /* Like realloc for `count` items. On failure it returns NULL, and the block stays as it was. */
 PD_MUST_USE void *pd_budget_resize(pd_budget *budget, void *block, uint64_t count, size_t width);
+
+/* The same, but no optional memory is freed to make room. */
+PD_MUST_USE void *pd_budget_try_resize(pd_budget *budget, void *block, uint64_t count,
+                                       size_t width);
 
 /* NULL is allowed. */
 void pd_budget_release(pd_budget *budget, void *block);

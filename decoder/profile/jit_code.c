@@ -50,6 +50,10 @@ static bool ask_jitdump(struct question *q, const pd_address_space *space) {
             "the recording and %.*s use different clocks, so where code was replaced, the last "
             "names it; record with `-k mono`",
             PD_TEXT(symbols->key.path));
+    if (is_timed && dump->stale_from != UINT64_MAX) {
+        if (q->time >= dump->stale_from) return false;
+        q->finder->valid_until = pd_min(q->finder->valid_until, dump->stale_from);
+    }
     const pd_map *code = pd_jitdump_code_at(dump, is_timed ? q->time : UINT64_MAX, q->address);
     q->finder->valid_until = pd_min(q->finder->valid_until, pd_jitdump_next_change(dump));
     if (code) q->answer = (pd_map){code->start, code->end, code->position, image};

@@ -1,5 +1,6 @@
 #include "profile/locations.h"
 
+#include "base/optional.h"
 #include "profile/symbolize.h"
 
 /* Most profiles touch the kernel from their first sample on, but only a little. Listing its symbols
@@ -26,7 +27,8 @@ static bool is_cold_part(const pd_function *function) {
     return false;
 }
 
-/* The first out-of-line copy of a function is one with its inlined copies, whichever came first. */
+/* A function's inlined copies and its first out-of-line copy share one number, in whichever order
+ * they are met. */
 static uint32_t add_function(pd_location_finder *finder, pd_function function, uint32_t identity) {
     pd_profile *profile = finder->profile;
     if (identity == PD_NONE || is_cold_part(&function) ||
@@ -236,4 +238,5 @@ void pd_location_finder_close(pd_location_finder *finder) {
         give_lines(finder, location);
         finder->withdrawn = location->module;
     }
+    pd_optional_close_all(profile->cx);
 }

@@ -41,7 +41,8 @@ typedef struct pd_location_finder {
 /* Adds PD_TRUNCATED. False if there is no memory. */
 PD_MUST_USE bool pd_location_finder_open(pd_location_finder *finder, pd_profile *profile,
                                          pd_location_options options);
-/* It also takes back the names in modules that have turned out to be replaced. */
+/* It also takes back the names in modules that have turned out to be replaced, and frees
+ * the debug information. */
 void pd_location_finder_close(pd_location_finder *finder);
 
 /* `map` shows `module`, and is NULL for the unknown one. Without memory it gives PD_TRUNCATED.

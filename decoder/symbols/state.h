@@ -3,13 +3,13 @@
 #define PD_SYMBOLS_STATE_H
 
 #include "base/interner.h"
-#include "symbols/dwarf/dwarf.h"
+#include "base/optional.h"
 #include "symbols/elf/object.h"
-#include "symbols/go/lines.h"
-#include "symbols/jit/jitdump.h"
+#include "symbols/jit/jitdump_cfi.h"
 #include "symbols/jit/stray_map.h"
 #include "symbols/kernel/kallsyms.h"
 #include "symbols/simpleperf/embedded.h"
+#include "symbols/source_frame.h"
 
 typedef struct pd_module_data {
     pd_module_symbols module; /* first, so that the two share an address */
@@ -21,8 +21,11 @@ typedef struct pd_module_data {
      * it. */
     pd_symbol_table *functions;
     uint64_t shift;
-    pd_jitdump *jitdump;
     const pd_perf_map *perf_map;
+    pd_jitdump *jitdump;
+    pd_file_query jitdump_query; /* finds its file again */
+    pd_jit_cfi jit_cfi;
+    struct pd_debug_info *jit_lines;
     /* For the kernel's lines, wherever its names come from. */
     bool has_sought_vmlinux;
     pd_object *vmlinux;
@@ -48,24 +51,29 @@ typedef struct pd_kernel_symbols {
 /* Call-frame instructions that a run may spend on very long functions. */
 enum { PD_SPARE_CFI_STEPS = 1 << 26 };
 
-/* Rows by object and file offset. */
+/* Rows by object and file offset, or by jitdump and position. */
 typedef struct pd_row_cache {
-    pd_table by_position;
-    PD_VECTOR(pd_cfi_row) rows;
-    pd_interner rules;   /* few arrays of them are distinct */
+    pd_optional memory; /* owns `known` */
+    struct pd_known_rows {
+        pd_table by_position;
+        PD_VECTOR(pd_cfi_row) rows;
+        pd_interner rules; /* few arrays of them are distinct */
+    } known;
+    pd_cfi_row latest; /* the row that was worked out last, and its rules */
+    pd_rule latest_rules[PD_COLUMNS];
     uint64_t steps_left; /* of call-frame instructions */
 } pd_row_cache;
 
-/* Inlined functions and lines. */
+/* Inlined functions and lines. Debug information may be closed at any time, so what is given out
+ * of it is copied here. */
 typedef struct pd_source_state {
     bool wants_lines;
-    PD_VECTOR(struct pd_object_sources {
-        bool was_opened;
-        pd_dwarf *dwarf;
-        pd_go_lines *go; /* only if there is no DWARF */
-    })
-    of_object;
-    pd_source_functions functions;
+    PD_VECTOR(struct pd_debug_info *) of_object;
+    uint32_t debug_info_count;
+    PD_VECTOR(pd_source_function) functions;
+    PD_VECTOR(pd_bytes) files;
+    pd_table function_of, file_of; /* by debug information, and the identity or address in it */
+    uint64_t copied_bytes;
     pd_source_frames frames; /* the latest answer */
 } pd_source_state;
 

@@ -136,20 +136,16 @@ static const pd_symbol_entry *find(pd_context *cx, pd_symbol_table *table, uint6
     if (count == 0) return NULL;
     const pd_symbol_entry *nearest = resolve(cx, table, count - 1);
     if (address < nearest->end) return nearest;
-    pd_symbol_entry *outer = last_reaching(table, count, address);
-    if (!outer) return NULL;
-    const pd_symbol_entry *best = resolve(cx, table, PD_COUNT_UP_TO(table, outer->start) - 1);
-    if (address < best->end && !best->unsized) return best;
-    /* Only a longer alias holds the address, and resolving may have moved that alias. */
-    outer = last_reaching(table, count, address);
-    if (outer && !outer->is_resolved) finish_name(cx, outer);
-    return outer;
+    const pd_symbol_entry *outer = last_reaching(table, count, address);
+    return outer ? resolve(cx, table, PD_COUNT_UP_TO(table, outer->start) - 1) : NULL;
 }
 
 bool pd_symbol_table_find(pd_context *cx, pd_symbol_table *table, uint64_t address,
                           pd_symbol *symbol) {
     const pd_symbol_entry *function = find(cx, table, address);
-    if (!function || !function->is_resolved || !function->names->shown.size) return false;
+    if (!function || address >= function->end || !function->is_resolved ||
+        !function->names->shown.size)
+        return false;
     *symbol =
         (pd_symbol){function->names->shown, function->names->mangled, address - function->start};
     return true;

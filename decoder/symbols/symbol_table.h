@@ -18,7 +18,7 @@ typedef struct pd_symbol_entry {
     uint8_t binding;
     bool unsized : 1;     /* it reaches to the next function, and `end` is only a limit */
     bool is_stub : 1;     /* a PLT stub: until it is resolved, its name is its target's */
-    bool is_resolved : 1; /* its name is demangled; for the last of some aliases, it is the best */
+    bool is_resolved : 1; /* it was chosen among its aliases, and its name is demangled */
     uint32_t farthest;    /* a node of the search tree in symbol_table.c; 0 until it is needed */
 } pd_symbol_entry;
 
@@ -35,7 +35,7 @@ static inline pd_symbol_entry pd_symbol_entry_at(uint64_t start, uint64_t size, 
 void pd_symbol_table_sort_again(pd_context *cx, pd_symbol_table *table);
 
 /* Of the symbols that hold the address, this gives the one that starts last. Of several names for
- * one start, it gives the one that perf does. */
+ * one start, it gives the one that perf does, which counts with its own size. */
 PD_MUST_USE bool pd_symbol_table_find(pd_context *cx, pd_symbol_table *table, uint64_t address,
                                       pd_symbol *symbol);
 

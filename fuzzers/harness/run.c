@@ -247,6 +247,8 @@ static test_result run_job(pd_job job, archive_source *archive, tw_choices *faul
     REQUIRE(heap.held == 0, "a job frees all that it allocated");
     REQUIRE(heap.peak <= job.options.limits.max_memory, "a job keeps to its memory limit");
     require_sound_verdict(&result);
+    /* Symbol files bring optional memory, whose refusal costs only debug information or time. */
+    if (files || archive->was_unpacked) heap.refuse_at = 0;
     require_fault_reported(&result, source, &heap);
     if (sink.failed)
         REQUIRE(result.status == PD_INVALID || result.status == PD_LIMIT,

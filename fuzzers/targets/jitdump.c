@@ -1,26 +1,33 @@
-/* Any bytes as a jitdump. At each time, an address has the name that a plain model gives it.
+/* Any bytes as a jitdump. At each time, an address has the name that a plain model gives it, and
+ * only code that came with an unwinding record has rules.
  *
  * fuzz: max_len=6000 */
 #include "common/cursor.h"
 #include "harness/symbol_files.h"
 #include "symbols/jit/jit.h"
+#include "symbols/unwind/row_cache.h"
 
-enum { LOAD, MOVE, MOST_CHANGES = 128, LONGEST_RECORD = 4096 };
+enum { LOAD, MOVE, UNWINDING = 4, MOST_CHANGES = 128, LONGEST_RECORD = 4096 };
 
 struct change {
     uint64_t time, address, size, index, moved_from;
     pd_bytes name;
     size_t function;
+    bool has_unwinding;
 };
 
 struct model {
     struct change changes[MOST_CHANGES]; /* a change takes at least 56 bytes */
     size_t count;
+    bool has_unwinding;  /* for the next load */
+    bool ends_in_load;   /* which is cut, and of which the model says nothing */
     bool has_been_asked; /* only the first run is sure to have no fault */
 };
 
 static void add_record(struct model *model, uint32_t kind, uint64_t time, pd_cursor c) {
     struct change change = {time, .function = model->count};
+    change.has_unwinding = model->has_unwinding;
+    model->has_unwinding = kind == UNWINDING || (model->has_unwinding && kind != LOAD);
     pd_skip(&c, 16);
     if (kind == MOVE) change.moved_from = pd_u64(&c);
     change.address = pd_u64(&c);
@@ -46,8 +53,9 @@ static void read_model(struct model *model, pd_bytes dump) {
     for (c = pd_after(whole, pd_u32(&c)); model->count < MOST_CHANGES;) {
         uint32_t kind = pd_u32(&c), size = pd_u32(&c);
         uint64_t time = pd_u64(&c);
-        pd_cursor body = pd_take(&c, (uint64_t)size - 16);
-        if (c.failed) return;
+        if (c.failed || size < 16) return;
+        model->ends_in_load = kind == LOAD && size - 16 > c.left;
+        pd_cursor body = pd_take(&c, pd_min(c.left, size - 16));
         add_record(model, kind, time, pd_take(&body, pd_min(body.left, LONGEST_RECORD - 16)));
     }
 }
@@ -83,6 +91,10 @@ static void require_model(pd_symbols *symbols, pd_module_symbols *module, const 
         pd_source_frames_at(symbols, module, pd_map_position(code, address));
     REQUIRE(!frames->count || (frames->count == 1 && PD_AT(frames, 0).line),
             "generated code has at most one line");
+    pd_unwind_end why;
+    REQUIRE(!pd_row_at(symbols, module, pd_map_position(code, address), PD_EM_X86_64, &why) ||
+                expected->has_unwinding,
+            "no function gets the rules of another");
     pd_symbol symbol;
     if (!pd_symbol_at(symbols, module, pd_map_position(code, address), &symbol))
         REQUIRE(!expected->name.size, "code keeps its name");
@@ -94,7 +106,7 @@ static void require_model(pd_symbols *symbols, pd_module_symbols *module, const 
 
 static uint64_t ask(pd_symbols *symbols, tw_choices choices, void *context) {
     struct model *model = context;
-    bool is_sound = !model->has_been_asked && model->count < MOST_CHANGES;
+    bool is_sound = !model->has_been_asked && model->count < MOST_CHANGES && !model->ends_in_load;
     model->has_been_asked = true;
     pd_symbols_want_lines(symbols);
     pd_module_symbols *module = pd_module_symbols_for(

@@ -49,8 +49,9 @@ static uint64_t ask(pd_symbols *symbols, tw_choices choices, void *context) {
         uint64_t position = start_of_code(module) + i * STRIDE;
         uint64_t first = digest_frames(symbols, module, position, wants_lines);
         REQUIRE(first == digest_frames(symbols, module, position, wants_lines) ||
-                    symbols->source.cx->stopped,
-                "a position keeps its frames");
+                    symbols->source.cx->stopped ||
+                    pd_reported(symbols->source.cx, PD_CODE_MISSING_DEBUG_INFO),
+                "a position keeps its frames, unless they are given up");
         digest = pd_hash_pair(digest, first, 0);
     }
     return digest;

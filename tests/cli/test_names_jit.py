@@ -6,7 +6,7 @@ import unittest
 from support import run_json, run_text
 from support.bundles import as_file, as_folder, as_zip
 from support.libraries import SOURCE, library
-from support.probe import file_offsets, functions, parse_script
+from support.probe import Probe, file_offsets, functions, parse_script
 from support.synthetic import CALLCHAIN, PLAIN, USER_CONTEXT, Event, as_file as recording_of, ints, name_field, words
 
 CODE, HUGE_PAGE = 0x7F0000000000, 2 << 20
@@ -62,6 +62,14 @@ class Dump:
     def load(self, address, index, name):
         self.add(0, address, address, 32, index, rest=name.encode() + b"\0" + bytes(32))
 
+    def unwinding(self, index_first=False):
+        """For the next load: its return address lies 24 bytes above the stack pointer."""
+        index = bytes([1, 0x1B, 3, 0x3B]) + bytes(16)
+        cie = ints(20, 0) + b"\1zR\0\1\x78\x10\1\x1b" + bytes([0x0C, 7, 32, 0x90, 1, 0, 0])
+        fde = struct.pack("<IIiI4x", 16, 28, -(32 + len(index) * index_first + 32), 32)
+        data = index + cie + fde if index_first else cie + fde + index
+        self.content += struct.pack("<IIQ3Q", 4, 40 + len(data), self.story.now(), len(data), len(index), 0) + data
+
     def move(self, old, new, index):
         self.add(1, new, old, new, 32, index)
 
@@ -95,7 +103,52 @@ class Jitdump(unittest.TestCase):
 
     def test_a_cut_dump_gives_its_whole_records(self):
         story, dump = self.replaced_and_moved()
-        self.assertEqual(story.names({"jit-7.dump": dump[:-1]}), [None, "first+2", "second+3", None, "second+5"])
+        self.assertEqual(story.names({"jit-7.dump": dump[:-1]}), [None, "first+2", "second+3", None, None])
+        self.assertNotIn("incomplete-symbols", story.problems({"jit-7.dump": dump}))
+
+    def loads_in_turn(self, step):
+        """Four functions, `step` bytes apart. Each load is followed by a sample in it, and one in the first."""
+        story = Story()
+        story.map(7, "/app/jit-7.dump", 0x10000, 0x1000, prot=READ_EXECUTE)
+        story.map(7)
+        dump, starts = Dump(story), []
+        for number in range(4):
+            starts.append(len(dump.content))
+            dump.load(CODE + step * number, number, f"f{number}")
+            story.sample(7, CODE + step * number)
+            story.sample(7, CODE)
+        return story, dump.content, starts
+
+    def test_a_cut_dump_lends_no_stale_name(self):
+        story, dump, starts = self.loads_in_turn(0)
+        for number, kept, named in (1, 40, 2), (1, 50, 2), (1, 70, 2), (2, 5, 2), (2, 16, 4), (3, 90, 6):
+            files = {"jit-7.dump": dump[:starts[number] + kept]}
+            self.assertEqual(story.names(files), [f"f{n // 2}+0" for n in range(named)] + [None] * (8 - named))
+            self.assertIn("incomplete-symbols", story.problems(files))
+
+    def test_a_cut_dump_keeps_its_names_if_its_jit_never_reuses_memory(self):
+        story, dump, starts = self.loads_in_turn(32)
+        files = {"jit-7.dump": dump[:starts[2] + 70]}
+        self.assertEqual(story.names(files), ["f0+0", "f0+0", "f1+0", "f0+0", "f2+0", "f0+0", None, "f0+0"])
+        self.assertIn("incomplete-symbols", story.problems(files))
+
+    def test_unwinding_records_lead_to_the_caller(self):
+        """The code takes 24 bytes of stack, and has no frame pointer. Python 3.13.0 gives no machine."""
+        for machine, index_first, moved in (62, False, 0), (0, False, 0), (62, True, 0), (62, False, 0x200):
+            dump = Dump(Story())
+            dump.content = dump.content[:12] + struct.pack("<I", machine) + dump.content[16:]
+            dump.unwinding(index_first)
+            dump.load(CODE, 1, "inner")
+            dump.load(CODE + 32, 2, "outer")
+            if moved:
+                dump.move(CODE, CODE + moved, 1)
+            probe, stack_pointer, instruction_pointer = Probe("x86_64"), 7, 8
+            probe.map("/jit-7.dump", 0x10000, 0x1000)
+            probe.map("//anon", CODE, 0x1000, prot=ALL_RIGHTS)
+            probe.stack_sample(CODE + moved + 4, {stack_pointer: 0x7000, instruction_pointer: CODE + moved + 4},
+                               words(1, 2, 3, CODE + 40, CODE + 40, CODE + 40, CODE + 40, CODE + 40))
+            folded = run_text("folded", "--symbols", as_file("jit-7.dump", dump.content), "-", input=probe.file())
+            self.assertEqual(folded, "probe;[truncated];outer;inner 1\n")
 
     def test_another_clock_is_told(self):
         story, dump = self.replaced_and_moved(monotonic=False)

@@ -1,12 +1,14 @@
 """Inlined frames and source lines: what a function is, where a caller is, and hostile DWARF."""
+import random
 import struct
 import unittest
 
-from support import run_json, scratch
-from support.handmade_dwarf import (EVERY_RANGE, LONG_CALL, RANGED_CALL, call, faulty_units, indexed_unit, link,
-                                    nested_calls, unit, units_with_one_line_program)
+from support import run, run_json, scratch
+from support.handmade_dwarf import (EVERY_RANGE, LONG_CALL, RANGED_CALL, call, faulty_units, indexed_unit,
+                                    injected_unit, link, nested_calls, unit, units_with_one_line_program)
 from support.probe import BASE, Probe, build_id, file_offsets, functions, probe_file, tool
 from support.source_frames import Profile
+from support.synthetic import words
 from test_names_jit import CODE, Dump, Story
 from test_names_kernel import TEXT, kernel_probe, saved
 
@@ -185,11 +187,51 @@ class Hostile(unittest.TestCase):
             self.assertEqual(probe.problems("--inline", *options, "--symbols", path), set(), fault)
 
     def test_too_much_debug_information_leaves_the_names(self):
-        path = link([unit("first", call("first", "first_helper")), ".section .debug_str; .skip 40 << 20"])
+        path = link([unit("first", call("first", "first_helper")), ".section .debug_str; .skip 60 << 20"])
         profile = Profile(probe_file(path, [functions(path)["first"].start]).file(), "--max-memory=64M",
                           "--symbols", path)
         self.assertEqual(places(profile.stacks[0]), [("first", "", 0)])
         self.assertIn("--max-memory", profile.warnings)
+
+    def test_a_unit_without_ranges_is_found_by_its_lines(self):
+        stacks, problems = self.look_up(unit("first", call("first", "first_helper"), has_ranges=False))
+        self.assertEqual((stacks[0], problems), ([("first_helper", "first.c", 20), ("first", "first.c", 7)], set()))
+
+
+class Memory(unittest.TestCase):
+    """Eight programs with debug information, and then so many stacks that they need most of the memory."""
+
+    def check(self, debug_information):
+        probe, folder, chance = Probe(), scratch(), random.Random(1)
+        for number in range(8):
+            name = f"f{number}"
+            path = link([debug_information(name)], entry=name).rename(folder / name)
+            start = BASE + (number << 24)
+            probe.map(f"/{name}", start, 1 << 24, 0, build_id(path))
+            probe.sample(start + file_offsets(path, [functions(path)[name].start])[0])
+        for _ in range(6000):
+            probe.sample(1, callers=chance.choices(range(1, 100), k=100))
+        probe.sample(start + file_offsets(path, [functions(path)[name].start])[0] + 1)
+        recording, given_up = probe.file(), []
+        for limit in 6, 8, 10, 12, 16, 20, 128:
+            options = ["report", "--json", "--rows=all", f"--max-memory={limit}M", "--symbols", folder]
+            if run(*options, "-", input=recording).returncode:
+                continue
+            report = run_json(*options, "--inline", "-", input=recording)
+            names = {function["name"] for function in report["functions"]}
+            warnings = " ".join(each["message"] for each in report["problems"] if each["code"] == "missing-debug-info")
+            for number in range(8):
+                self.assertIn(f"f{number}", names)
+                self.assertTrue(f"f{number}_helper" in names or f"/f{number} lacks" in warnings, (limit, number))
+            given_up.append(warnings.count("--max-memory"))
+        self.assertGreater(given_up[0], 0)
+        self.assertEqual(given_up[-1], 0)
+
+    def test_sections_give_way_to_the_profile(self):
+        self.check(lambda name: unit(name, call(name, f"{name}_helper")) + ".section .debug_str; .skip 1 << 20\n")
+
+    def test_parsed_units_give_way_to_the_profile(self):
+        self.check(lambda name: unit(name, f".rept 30000\n{call(name, f'{name}_helper')}.endr"))
 
 
 class Jitdump(unittest.TestCase):
@@ -211,6 +253,34 @@ class Jitdump(unittest.TestCase):
             stacks = Profile(story.bundle({"jit-7.dump": dump.content})).stacks
             self.assertEqual([places(stack)[0] for stack in stacks],
                              [("hot", "", 0), ("hot", "hot.js", 10), ("hot", "hot.js", 11), ("plain", "", 0)])
+
+    def test_an_unmarked_bias_is_told_from_the_lines(self):
+        """LLVM adds 64 to each address, in functions that may be longer than that."""
+        for bias in 0, 64:
+            story = Story()
+            story.map(7, "/jit-7.dump", CODE - 0x10000)
+            story.map(7)
+            dump = Dump(story)
+            # Without a bias, one function may still have its first line at offset 64.
+            for number, offsets in enumerate([(0, 100), (0, 100), (64, 100)]):
+                start = CODE + 256 * number
+                body = words(start, 2) + b"".join(struct.pack("<QII", start + bias + offset, line, 0) + b"a.c\0"
+                                                  for line, offset in enumerate(offsets, 1))
+                dump.content += struct.pack("<IIQ", 2, 16 + len(body), 0) + body
+                dump.add(0, start, start, 256, number, rest=b"f\0")
+                for offset in 99, 100:
+                    story.sample(7, start + offset)
+            stacks = Profile(story.bundle({"jit-7.dump": dump.content})).stacks
+            self.assertEqual([stack[0].line for stack in stacks], [1, 2] * 3)
+
+    def test_lines_after_perf_inject(self):
+        for bias in 0, 64:
+            path = link([injected_unit(bias)])
+            code = functions(path)["first"]
+            profile = Profile(probe_file(path, [code[0], code[8], code[9], code[-1]]).file(), "--symbols", path)
+            self.assertEqual([places(stack) for stack in profile.stacks],
+                             [[("first", "hot.src", line)] for line in (7, 7, 8, 8)])
+            self.assertNotIn("debug-info", profile.warnings)
 
 
 if __name__ == "__main__":

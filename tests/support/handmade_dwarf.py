@@ -7,9 +7,11 @@ from support.probe import tool
 
 CODE_SIZE = 64
 UNIT, FUNCTION, CALL, NAMED, ALIAS, BLOCK, RANGED_CALL, UNKNOWN_FORM = range(1, 9)
-INDEXED_UNIT, INDEXED_FUNCTION, LONG_CALL = 9, 10, 11
+INDEXED_UNIT, INDEXED_FUNCTION, LONG_CALL, UNIT_WITHOUT_RANGES, INJECTED_UNIT = range(9, 14)
 ABBREVIATIONS = {
     UNIT: "0x11, 1, 0x11, 0x01, 0x12, 0x0b, 0x10, 0x17",  # low_pc, high_pc, stmt_list
+    UNIT_WITHOUT_RANGES: "0x11, 1, 0x10, 0x17",  # stmt_list
+    INJECTED_UNIT: "0x11, 0, 0x10, 0x06",
     FUNCTION: "0x2e, 1, 0x03, 0x08, 0x11, 0x01, 0x12, 0x0b",  # name, low_pc, high_pc
     CALL: "0x1d, 1, 0x31, 0x10, 0x11, 0x01, 0x12, 0x0b, 0x58, 0x0b, 0x59, 0x0b",  # origin ... file, line
     NAMED: "0x2e, 0, 0x03, 0x08",
@@ -33,15 +35,16 @@ def nested_calls(function: str, depth: int) -> str:
 
 
 def unit(function: str, children: str = "", others: str = "", version: int = 4, line_range: int = 14,
-         program: str = "") -> str:
+         program: str = "", has_ranges: bool = True) -> str:
     """A function with its code and its unit. All the code is on line 20 of FUNCTION.c. The unit also
     describes the function FUNCTION_helper, under a label of that name."""
+    root = f".byte {UNIT}; .quad {function}; .byte {CODE_SIZE}" if has_ranges else f".byte {UNIT_WITHOUT_RANGES}"
     return f"""
         .text; .globl {function}; .type {function}, @function
         {function}: .skip {CODE_SIZE}; .size {function}, {CODE_SIZE}
         .section .debug_info
         .long 2f - 1f; 1: .short {version}; .long 0; .byte 8
-        .byte {UNIT}; .quad {function}; .byte {CODE_SIZE}; .long .L{function}_lines
+        {root}; .long .L{function}_lines
         {function}_helper: .byte {NAMED}; .asciz "{function}_helper"
         {others}
         .byte {FUNCTION}; .asciz "{function}"; .quad {function}; .byte {CODE_SIZE}
@@ -61,6 +64,19 @@ def units_with_one_line_program(functions: Sequence[str], size: int) -> list[str
     units = [unit(function).replace(".long 3f - 1f", ".long .Lend - 1f").replace(".long 2f - 4f", ".long .Lprogram - 4f")
              for function in functions]
     return [*units, f".Lprogram: .fill {size}, 1, {negate_statement}; .Lend:"]
+
+
+def injected_unit(bias: int) -> str:
+    """As `perf inject --jit` writes it: the program defines the file, and ends where its last line starts.
+    The first 9 bytes of `first` are on line 7 of hot.src, and the rest on line 8."""
+    return f"""
+        .text; .globl first; .type first, @function; first: .skip {CODE_SIZE}; .size first, {CODE_SIZE}
+        .section .debug_info; .long 12; .short 2; .long 0; .byte 8, {INJECTED_UNIT}; .long 0
+        .section .debug_line; .long 3f - 1f; 1: .short 2; .long 2f - 4f
+        4: .byte 1, 1, -5, 14, 10, 0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0
+        2: .byte 0, 9, 2; .quad first + {bias}; .byte 0, 12, 3; .asciz "hot.src"; .byte 0, 0, 0
+        .byte 3, 6, 1, 3, 1, 2, 9, 1, 0, 1, 1; 3:
+    """
 
 
 def indexed_unit(items: str) -> str:

@@ -1,10 +1,10 @@
 #include "support/writer_go.h"
 
-enum { VERSION_1_20 = 0xf1, MODULE = 0x200, FUNCTION_DATA_WORD = 40, FUNCTION_DATA = 0x380 };
+enum { VERSION_1_20 = 0xf1, MODULE = 0x200, FUNCTION_DATA = 0x480, ZEROS = 0x500 };
 
 tw_go tw_go_usual(void) {
-    return (tw_go){0xffffff00 | VERSION_1_20, 8,    4,    "main.f",
-                   TW_BYTES("\x16\2\2\6\0"),  true, false};
+    return (tw_go){0xffffff00 | VERSION_1_20, 8,    4,     "main.f",
+                   TW_BYTES("\x16\2\2\6\0"),  true, false, 40};
 }
 
 /* Sets the header's next offset to where the table now ends. */
@@ -14,7 +14,7 @@ static void begin_part(tw_buffer *table, size_t *offset_at) {
 }
 
 static tw_buffer table_of(tw_go p) {
-    enum { FILES = 1, INLINE_INDEXES = 4, LINES = 9, OWN_NAME = 7 };
+    enum { FILES = 1, INLINE_INDEXES = 4, LINES = 9, OWN_NAME = 8 };
     bool has_offsets = (p.magic & 0xff) <= VERSION_1_20;
     size_t field = has_offsets ? 4 : 8, entry = has_offsets ? 0 : TW_TEXT;
     tw_buffer table = {0};
@@ -23,6 +23,7 @@ static tw_buffer table_of(tw_go p) {
     size_t offset_at = table.size;
     tw_fill(&table, 0, 40);
     begin_part(&table, &offset_at);
+    tw_cstring(&table, "");
     tw_cstring(&table, "main.g");
     tw_cstring(&table, p.name);
     begin_part(&table, &offset_at);
@@ -57,8 +58,10 @@ tw_elf tw_go_elf(tw_go p) {
     tw_buffer table = table_of(p);
     tw_elf_section(&elf, ".gopclntab", SHT_PROGBITS, &table);
     if (p.has_module) tw_elf_loaded_section(&elf, ".go.module", MODULE, TW_BYTES("any word"));
-    /* The zeros there are one call: of main.g, from the first byte. */
-    tw_set(&elf.bytes, MODULE + 8 * FUNCTION_DATA_WORD, 8, FUNCTION_DATA);
+    /* The one call is of main.g, from the first byte. The word before points at zeros. */
+    tw_set(&elf.bytes, FUNCTION_DATA + 4, 4, 1);
+    tw_set(&elf.bytes, MODULE + 8 * p.function_data_word, 8, FUNCTION_DATA);
+    tw_set(&elf.bytes, MODULE + 8 * p.function_data_word - 8, 8, ZEROS);
     tw_elf_symbol(&elf, p.name, STB_GLOBAL, TW_TEXT, TW_GO_SIZE);
     return elf;
 }

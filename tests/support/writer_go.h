@@ -13,7 +13,8 @@ typedef struct tw_go {
     const char *name;
     pd_bytes lines; /* pairs of a change, doubled, and a count of 4-byte instructions */
     bool has_module;
-    bool follows_empty; /* a function of no bytes comes first in the table */
+    bool follows_empty;        /* a function of no bytes comes first in the table */
+    size_t function_data_word; /* where the module data has `gofunc` */
 } tw_go;
 
 /* As Go 1.20 writes it. The function is main.f. */

@@ -49,6 +49,12 @@ static test_result run(const tw_image *image, const pd_job *job, test_files *fil
     return result;
 }
 
+static bool lacks_debug_info(const test_result *result) {
+    for (size_t i = 0; i < result->problem_count; i++)
+        if (strcmp(result->problems[i].code, "missing-debug-info") == 0) return true;
+    return false;
+}
+
 static void refuse_each_allocation(const tw_image *image, const pd_job *job, test_files files) {
     struct scarce_heap plenty = {0};
     test_result whole = run(image, job, &files, &plenty);
@@ -58,7 +64,18 @@ static void refuse_each_allocation(const tw_image *image, const pd_job *job, tes
     for (size_t i = 0; i < 2 * plenty.heap.requests; i++) {
         test_result result =
             run(image, job, &files, &(struct scarce_heap){{.refuse_at = 1 + i / 2}, i % 2});
-        assert_int_equal(result.status, PD_LIMIT);
+        /* Optional memory is refused with a warning, or at no cost if it is only a cache. */
+        if (result.status == PD_COMPLETE && lacks_debug_info(&result)) {
+            assert_true(result.output.size);
+            test_result_free(&result);
+            continue;
+        }
+        if (result.status == PD_COMPLETE && files.files[0].path) {
+            assert_int_equal(result.output.size, whole.output.size);
+            assert_memory_equal(result.output.data, whole.output.data, whole.output.size);
+        } else {
+            assert_int_equal(result.status, PD_LIMIT);
+        }
         if (is_all_or_nothing && result.output.size)
             assert_string_equal(test_output(&result), test_output(&whole));
         /* These give a size or the status first, and do not start once the run has stopped. */
@@ -143,6 +160,7 @@ TEST(counters_of_a_group_on_two_kinds_of_core) {
 TEST(deep_stacks_and_a_long_name_in_every_output) {
     static char map[6000] = "9000 100 ";
     memset(map + strlen(map), 'n', 5000);
+    map[strlen(map)] = '\n';
     uint64_t deep[150];
     for (size_t i = 0; i < TW_COUNT(deep); i++) deep[i] = APP + i % MANY;
     tw_recording *r = fixture_new();

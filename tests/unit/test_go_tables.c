@@ -51,6 +51,25 @@ TEST(an_inlined_call_needs_its_tree) {
     expect(p, TW_GO_SIZE - 1, "", "missing-debug-info");
 }
 
+TEST(the_trees_are_found_wherever_the_module_data_points_at_them) {
+    tw_go p = tw_go_usual();
+    for (p.function_data_word = 38; p.function_data_word < 50; p.function_data_word++)
+        expect(p, TW_GO_SIZE - 1, "main.g@f.go:11 main.f@f.go:10 ", "");
+}
+
+/* To walk the table anew for each address, a reader would need a bound on its steps. */
+TEST(a_table_of_a_million_steps_gives_its_lines) {
+    enum { EMPTY_STEPS = 1 << 20 };
+    tw_buffer lines = {0};
+    tw_append(&lines, "\x16\2", 2);
+    for (size_t i = 0; i < EMPTY_STEPS; i++) tw_append(&lines, "\2\0", 2);
+    tw_append(&lines, "\2\6\0", 3);
+    tw_go p = tw_go_usual();
+    p.lines = tw_view(&lines);
+    expect(p, TW_GO_SIZE - 1, "main.g@f.go:1048587 main.f@f.go:10 ", "");
+    tw_release(&lines);
+}
+
 TEST(a_name_has_1_to_4096_bytes) {
     static char name[4098], frame[4200];
     tw_go p = tw_go_usual();
@@ -105,6 +124,8 @@ int main(void) {
         cmocka_unit_test(each_byte_of_a_function_has_its_line_and_its_inlined_call),
         cmocka_unit_test(a_line_is_given_only_if_it_is_wanted_and_known),
         cmocka_unit_test(an_inlined_call_needs_its_tree),
+        cmocka_unit_test(the_trees_are_found_wherever_the_module_data_points_at_them),
+        cmocka_unit_test(a_table_of_a_million_steps_gives_its_lines),
         cmocka_unit_test(a_name_has_1_to_4096_bytes),
         cmocka_unit_test(a_header_must_be_of_a_known_version_and_of_this_file),
         cmocka_unit_test(an_empty_function_hides_neither_the_next_one_nor_its_first_byte),

@@ -2,7 +2,7 @@
 #include "support/fixture.h"
 #include "support/symbol_rig.h"
 #include "support/unit.h"
-#include "symbols/jit/jitdump.h"
+#include "symbols/jit/jitdump_lines.h"
 
 enum { LOAD = 0, DEBUG_INFO = 2, CLOSE = 3, CODE = 0x9000, SIZE = 16, V8_BIAS = 64 };
 
@@ -27,9 +27,17 @@ static void add_line(tw_buffer *dump, uint64_t function, uint64_t address, pd_by
 /* Uses up the bytes. */
 static pd_jitdump parse(test_rig *rig, tw_buffer *bytes) {
     pd_lent_file file = test_rig_lend(rig, PD_FILE_ELF, "", test_rig_keep(rig, bytes));
-    pd_jitdump dump = {.wants_lines = true};
+    pd_jitdump dump = {0};
     assert_true(pd_jitdump_read(&file, &dump));
     return dump;
+}
+
+/* Uses up the bytes. */
+static pd_jit_lines *lines_of(test_rig *rig, tw_buffer *bytes, pd_jitdump *dump) {
+    pd_lent_file file = test_rig_lend(rig, PD_FILE_ELF, "", test_rig_keep(rig, bytes));
+    *dump = (pd_jitdump){0};
+    assert_true(pd_jitdump_read(&file, dump));
+    return pd_jit_lines_read(&rig->cx, &file, dump);
 }
 
 TEST(code_has_at_most_4_gib_and_ends_with_the_addresses) {
@@ -58,8 +66,8 @@ TEST(a_line_must_lie_in_the_function_that_follows_it) {
         tw_buffer bytes = new_dump(false);
         add_line(&bytes, cases[i].function, cases[i].address, TW_BYTES("a.js"));
         add_load(&bytes, CODE, SIZE, TW_BYTES("f"));
-        pd_jitdump dump = parse(rig, &bytes);
-        assert_int_equal(dump.lines.count && dump.lines.items->line == 7, i == 0);
+        pd_jit_lines *found = lines_of(rig, &bytes, &(pd_jitdump){0});
+        assert_int_equal(found->lines.count && found->lines.items->line == 7, i == 0);
     }
     test_rig_free(rig);
 }
@@ -72,9 +80,10 @@ TEST(long_names_are_cut) {
     bytes = new_dump(false);
     add_line(&bytes, CODE, CODE, name);
     add_load(&bytes, CODE, SIZE, name);
-    pd_jitdump dump = parse(rig, &bytes);
+    pd_jitdump dump;
+    pd_jit_lines *lines = lines_of(rig, &bytes, &dump);
     assert_int_equal(dump.functions.items->name_limit, 4096 - 56);
-    assert_int_equal(dump.files.strings.items->size, PD_MAX_PATH);
+    assert_int_equal(lines->files.strings.items->size, PD_MAX_PATH);
     test_rig_free(rig);
 }
 
@@ -83,7 +92,8 @@ TEST(the_start_of_a_path_that_node_overwrote_comes_from_the_name_of_the_function
     tw_buffer bytes = new_dump(true);
     add_line(&bytes, CODE, CODE + V8_BIAS, TW_BYTES("sixteen of noise/app.js"));
     add_load(&bytes, CODE, SIZE, TW_BYTES("JS:*f /srv/the/project/app.js:1:1"));
-    assert_true(pd_bytes_are(*parse(rig, &bytes).files.strings.items, "/srv/the/project/app.js"));
+    pd_jit_lines *lines = lines_of(rig, &bytes, &(pd_jitdump){0});
+    assert_true(pd_bytes_are(*lines->files.strings.items, "/srv/the/project/app.js"));
     test_rig_free(rig);
 }
 

@@ -57,7 +57,9 @@ TEST(a_name_comes_out_whole_where_its_length_takes_another_byte) {
         memset(name, 'n', lengths[i]);
         tw_recording *r = fixture_new();
         FIXTURE_STACK(r, 0x9000);
+        name[lengths[i]] = '\n';
         pd_cursor profile = profile_of(r, map);
+        name[lengths[i]] = 0;
         expect_text(profile, field_at(profile, FUNCTION, count_of(profile, FUNCTION) - 1),
                     FUNCTION_NAME, name);
     }

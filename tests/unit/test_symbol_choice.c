@@ -7,7 +7,7 @@
 #include "support/unit.h"
 #include "support/writer_elf.h"
 
-enum { APP = 0x1000, JIT = 0x9000, MOST_NESTED = 16 };
+enum { APP = 0x1000, JIT = 0x9000 };
 #define K(offset) (FIXTURE_KERNEL + (offset))
 
 /* Frees the recording. */
@@ -56,18 +56,17 @@ TEST(the_last_line_of_a_jit_map_names_an_address) {
                    JIT, "-bbbcbb-");
 }
 
-TEST(an_enclosing_function_is_sought_among_the_nearest_16) {
-    for (int inner = MOST_NESTED - 2; inner <= MOST_NESTED; inner++) {
-        const char *expected = inner < MOST_NESTED ? "a" : "-";
+TEST(an_enclosing_function_is_found_behind_any_number_of_others) {
+    for (int inner = 0; inner < 40; inner++) {
         tw_elf elf = tw_elf_new(EM_X86_64);
-        char map[400] = "9000 80 a\n";
+        char map[500] = "9000 80 a\n";
         tw_elf_symbol(&elf, "a", STB_GLOBAL, TW_TEXT, 0x80);
         for (int i = 1; i <= inner; i++) {
             tw_elf_symbol(&elf, "b", STB_GLOBAL, TW_TEXT + i, 1);
             (void)snprintf(map + strlen(map), sizeof map - strlen(map), "%x 1 b\n", JIT + i);
         }
-        expect_in_elf(&elf, TW_TEXT + 0x40, expected);
-        expect_letters(fixture_new(), text_file(PD_FILE_PERF_MAP, map), JIT + 0x40, expected);
+        expect_in_elf(&elf, TW_TEXT + 0x40, "a");
+        expect_letters(fixture_new(), text_file(PD_FILE_PERF_MAP, map), JIT + 0x40, "a");
     }
 }
 
@@ -262,7 +261,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_innermost_function_names_an_address),
         cmocka_unit_test(the_last_line_of_a_jit_map_names_an_address),
-        cmocka_unit_test(an_enclosing_function_is_sought_among_the_nearest_16),
+        cmocka_unit_test(an_enclosing_function_is_found_behind_any_number_of_others),
         cmocka_unit_test(of_equal_aliases_the_first_wins),
         cmocka_unit_test(the_chosen_alias_ends_where_its_own_size_says),
         cmocka_unit_test(a_symbol_without_a_size_ends_with_its_section),

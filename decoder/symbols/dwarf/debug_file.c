@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "common/digits.h"
 #include "symbols/elf/headers.h"
+#include "symbols/elf_view.h"
 
 enum { STEPS_PER_BYTE = 16, SPARE_STEPS_PER_BYTE = 4 };
 enum { UNIT_TYPE = 2, UNIT_SKELETON = 4, UNIT_SPLIT = 5, UNIT_SPLIT_TYPE = 6 };
@@ -20,35 +20,28 @@ static const pd_elf_section *section_of(const pd_elf *elf, pd_dwarf_section sect
     return pd_elf_section_named(elf, name);
 }
 
-/* A profile is of use without debug information, so that must not take the memory that it needs. */
-static bool fits_in_memory(const pd_dwarf_module *module, uint64_t size) {
-    pd_context *cx = module->cx;
-    if (size <= (cx->budget.limit - cx->budget.held) / 2) return true;
-    pd_report(cx, PD_CODE_MISSING_DEBUG_INFO, pd_at(0),
-              "%.*s lacks inlined frames or lines, because its %s bytes of debug information would "
-              "take too much of the memory limit%s%s",
-              PD_TEXT(module->path), pd_group_digits(size).text,
-              PD_OPTION("; raise it with ", cx->option_names.max_memory));
-    return false;
-}
-
 static bool read_sections(pd_dwarf_file *file, const pd_elf *elf, pd_dwarf_section first,
                           pd_dwarf_section end, bool is_split) {
     pd_dwarf_module *module = file->module;
+    pd_context *cx = module->cx;
     uint64_t size = 0;
     for (pd_dwarf_section i = first; i < end; i++)
         size = pd_add_capped(size, pd_elf_content_size(elf, section_of(elf, i, is_split)));
-    if (!fits_in_memory(module, size)) return false;
-    for (pd_dwarf_section i = first; i < end; i++) {
+    /* Sections that cannot all fit are not worth reading and decompressing. */
+    pd_release(cx, pd_resize(cx, NULL, size, 1));
+    pd_elf_view view;
+    pd_elf_view_begin(&view, elf, cx);
+    for (pd_dwarf_section i = first; i < end && !cx->stopped; i++) {
         const pd_elf_section *section = section_of(elf, i, is_split);
-        file->sections[i] = pd_elf_read(elf, section);
+        file->sections[i] = pd_elf_read(&view.elf, section);
         module->spare_steps += (uint64_t)file->sections[i].size * SPARE_STEPS_PER_BYTE;
         if (section && section->size && !file->sections[i].size)
-            pd_report(module->cx, PD_CODE_BAD_DEBUG_INFO, pd_at(0),
+            pd_report(pd_warnings_of(cx), PD_CODE_BAD_DEBUG_INFO, pd_at(0),
                       "%.*s lacks inlined frames or lines, because its section %.*s cannot be read",
                       PD_TEXT(module->path), PD_TEXT(section->name));
     }
-    return true;
+    pd_elf_view_end(&view);
+    return !cx->stopped;
 }
 
 /* False for a unit that is malformed, or that holds only a type. */
@@ -141,7 +134,7 @@ void pd_report_bad_unit(pd_dwarf_unit *unit, const char *part) {
     if (unit->was_reported) return;
     unit->was_reported = true;
     const pd_dwarf_module *module = unit->file->module;
-    pd_report(module->cx, PD_CODE_BAD_DEBUG_INFO, pd_at(0),
+    pd_report(pd_warnings_of(module->cx), PD_CODE_BAD_DEBUG_INFO, pd_at(0),
               "%.*s lacks some inlined frames or lines, because the DWARF unit at offset %" PRIu64
               " has a malformed or excessive %s",
               PD_TEXT(module->path), unit->start, part);

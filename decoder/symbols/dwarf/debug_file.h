@@ -2,6 +2,7 @@
 #ifndef PD_SYMBOLS_DWARF_DEBUG_FILE_H
 #define PD_SYMBOLS_DWARF_DEBUG_FILE_H
 
+#include "base/optional.h"
 #include "base/table.h"
 #include "symbols/dwarf/forms.h"
 #include "symbols/elf/found_file.h"
@@ -23,7 +24,7 @@ typedef enum pd_dwarf_section {
 
 /* What all the files that describe one module share. */
 typedef struct pd_dwarf_module {
-    pd_context *cx;
+    pd_context *cx; /* an optional one, which owns all that is read and parsed */
     pd_symbol_source *source;
     pd_bytes path;
     pd_range code; /* spans its executable sections */
@@ -68,12 +69,13 @@ typedef struct pd_dwarf_file {
     PD_VECTOR(pd_dwarf_unit) units;   /* they never move */
     struct pd_dwarf_file *supplement; /* holds what dwz took out of this file; or NULL */
     bool lacks_supplement;
+    bool is_injected; /* see injected.h */
     pd_shared_tables abbreviations, line_tables;
     pd_table identities; /* of functions, by the offsets of their entries */
 } pd_dwarf_file;
 
 /* Reads all sections but .debug_line. A split file is a .dwo or a .dwp. NULL if they do not fit in
- * memory, which is reported. */
+ * memory. */
 pd_dwarf_file *pd_dwarf_file_read(pd_dwarf_module *module, const pd_found_file *found,
                                   const pd_elf *elf, bool is_split);
 

@@ -1,15 +1,20 @@
 #include "symbols/dwarf/dwarf.h"
 
 #include "symbols/dwarf/functions.h"
+#include "symbols/dwarf/injected.h"
 #include "symbols/dwarf/line_table.h"
 #include "symbols/dwarf/ranges.h"
 #include "symbols/dwarf/split.h"
 #include "symbols/elf/headers.h"
+#include "symbols/elf_view.h"
 
 struct pd_dwarf {
     pd_dwarf_module module;
     pd_dwarf_file *file;
     pd_address_map unit_at;
+    pd_address_map unit_by_lines; /* for the units that give no ranges */
+    bool has_unit_by_lines;
+    uint64_t line_bias; /* how much too high the addresses in its line table are */
     pd_split_units split_units;
     pd_function_namer namer;
 };
@@ -38,7 +43,7 @@ static void read_supplement(pd_dwarf_file *file, pd_bytes link) {
         file->supplement = pd_dwarf_file_read(module, &found, &elf, false);
         pd_elf_close(&elf);
     } else {
-        pd_report(module->cx, PD_CODE_MISSING_DEBUG_INFO, pd_at(0),
+        pd_report(pd_warnings_of(module->cx), PD_CODE_MISSING_DEBUG_INFO, pd_at(0),
                   "%.*s lacks inlined frames, because its supplementary debug file %.*s was not "
                   "found",
                   PD_TEXT(module->path), PD_TEXT(found.query.path));
@@ -46,33 +51,74 @@ static void read_supplement(pd_dwarf_file *file, pd_bytes link) {
     file->lacks_supplement = !file->supplement;
 }
 
-pd_dwarf *pd_dwarf_open(pd_object *object, pd_source_functions *functions, bool wants_lines) {
-    pd_context *cx = object->source->cx;
+static pd_bytes read_supplement_link(pd_context *cx, const pd_elf *elf) {
+    pd_elf_view view;
+    pd_elf_view_begin(&view, elf, cx);
+    pd_bytes link = pd_elf_read(&view.elf, pd_elf_section_named(elf, ".gnu_debugaltlink"));
+    pd_elf_view_end(&view);
+    return link;
+}
+
+pd_dwarf *pd_dwarf_open(pd_object *object, pd_optional *memory, pd_source_functions *functions,
+                        bool wants_lines) {
     pd_symbol_table *symbols = pd_object_functions(object);
     pd_found_file found;
     pd_elf elf;
     if (!pd_object_open_dwarf(object, &found, &elf)) return NULL;
     /* The offsets in a kernel module's DWARF are right only once it has been relocated. */
-    pd_dwarf *dwarf = elf.is_relocatable ? NULL : pd_arena_allocate(cx, sizeof *dwarf);
+    pd_dwarf *dwarf = !elf.is_relocatable && pd_optional_open(memory, object->source->cx)
+                          ? pd_arena_allocate(memory->cx, sizeof *dwarf)
+                          : NULL;
     pd_bytes link = {0};
     if (dwarf) {
+        pd_context *cx = memory->cx;
         dwarf->module = (pd_dwarf_module){cx, object->source, object->code.query.path,
                                           span_of_code(&elf), .spare_steps = 0};
-        dwarf->namer =
-            (pd_function_namer){cx, functions, symbols, object->index, .wants_lines = wants_lines};
+        dwarf->namer = (pd_function_namer){cx, functions, symbols, .wants_lines = wants_lines};
         dwarf->file = pd_dwarf_file_read(&dwarf->module, &found, &elf, false);
-        link = pd_elf_read(&elf, pd_elf_section_named(&elf, ".gnu_debugaltlink"));
+        link = read_supplement_link(cx, &elf);
     }
     pd_elf_close(&elf);
     if (!dwarf || !dwarf->file) return NULL;
     if (link.size) read_supplement(dwarf->file, link);
     pd_map_units(dwarf->file, &dwarf->unit_at);
+    if (wants_lines) dwarf->line_bias = pd_adapt_to_injected_file(dwarf->file, symbols);
     return dwarf;
+}
+
+static void add_sequences(pd_dwarf *dwarf, uint32_t number) {
+    pd_dwarf_unit *unit = &PD_AT(&dwarf->file->units, number);
+    pd_dwarf_entry root;
+    if (unit->is_indexed || !pd_read_entry(pd_root_of(unit), &root) ||
+        root.abbreviation->tag != PD_TAG_COMPILE_UNIT || pd_has_ranges(root.abbreviation))
+        return;
+    const pd_line_table *table = pd_line_rows_of(unit);
+    if (!table || !pd_dwarf_spend(unit, table->sequence_at.runs.count)) return;
+    for (size_t i = 0; i + 1 < table->sequence_at.runs.count; i++) {
+        struct pd_address_run run = PD_AT(&table->sequence_at.runs, i);
+        if (run.value != PD_NONE)
+            pd_add_code_range(&dwarf->module, &dwarf->unit_by_lines, run.start,
+                              PD_AT(&table->sequence_at.runs, i + 1).start, number);
+    }
+}
+
+/* A unit need not say which addresses it covers. Its line table then does, at a higher cost. */
+static uint32_t find_unit(pd_dwarf *dwarf, uint64_t address) {
+    uint32_t number = pd_address_map_find(&dwarf->unit_at, address);
+    if (number != PD_NONE) return number;
+    if (!dwarf->has_unit_by_lines) {
+        dwarf->has_unit_by_lines = true;
+        for (uint32_t i = 0; i < dwarf->file->units.count && !dwarf->module.cx->stopped; i++)
+            add_sequences(dwarf, i);
+        pd_address_map_flatten(dwarf->module.cx, &dwarf->unit_by_lines);
+    }
+    return pd_address_map_find(&dwarf->unit_by_lines, address);
 }
 
 void pd_dwarf_frames_at(pd_dwarf *dwarf, uint64_t address, pd_source_frames *frames) {
     pd_context *cx = dwarf->module.cx;
-    uint32_t number = pd_address_map_find(&dwarf->unit_at, address);
+    address += dwarf->line_bias;
+    uint32_t number = find_unit(dwarf, address);
     if (number == PD_NONE) return;
     pd_dwarf_unit *skeleton = &PD_AT(&dwarf->file->units, number);
     pd_dwarf_unit *unit = pd_full_unit(&dwarf->split_units, skeleton);

@@ -6,6 +6,7 @@
 
 enum {
     PD_TAG_CLASS = 0x02,
+    PD_TAG_COMPILE_UNIT = 0x11,
     PD_TAG_STRUCTURE = 0x13,
     PD_TAG_UNION = 0x17,
     PD_TAG_INLINED_SUBROUTINE = 0x1d,

@@ -7,7 +7,8 @@ enum { MOST_REFERENCES = 16, MOST_QUALIFIERS = 32 };
 enum { LANGUAGE_C89 = 1, LANGUAGE_C = 2, LANGUAGE_C99 = 0xc, LANGUAGE_GO = 0x16 };
 enum { LANGUAGE_RUST = 0x1c, LANGUAGE_C11 = 0x1d, LANGUAGE_C17 = 0x2c };
 
-/* A function's entry leaves to those that it refers to whatever they say already. */
+/* An entry omits the attributes that its abstract origin or its specification has, so this is
+ * gathered along those references. */
 struct description {
     uint16_t tag;
     pd_bytes name, linkage_name;
@@ -102,7 +103,7 @@ static bool has_unique_name(const struct description *d) {
 
 static pd_bytes make_key(pd_function_namer *namer, const struct description *d, pd_bytes name,
                          pd_bytes file) {
-    uint32_t numbers[] = {namer->object, (uint32_t)name.size, has_unique_name(d) ? 0 : d->line};
+    uint32_t numbers[] = {(uint32_t)name.size, has_unique_name(d) ? 0 : d->line};
     PD_CLEAR(&namer->key);
     PD_IGNORE(pd_buffer_add(namer->cx, &namer->key, pd_bytes_at(numbers, sizeof numbers)) &&
               pd_buffer_add(namer->cx, &namer->key, name));
@@ -126,7 +127,7 @@ static bool take_name_of_copy(pd_function_namer *namer, const pd_dwarf_unit *uni
     uint64_t address;
     pd_symbol symbol;
     if (has_flat_names(origin.unit) || !pd_find_copy(unit, origin, &address) ||
-        !pd_symbol_table_find(namer->cx, namer->symbols, address, &symbol))
+        !pd_symbol_table_find(unit->file->module->source->cx, namer->symbols, address, &symbol))
         return false;
     /* The linker may have folded the copy into another function with the same code. */
     pd_cursor plain = pd_cursor_over(function->mangled_name, false);

@@ -9,7 +9,6 @@ typedef struct pd_function_namer {
     pd_context *cx;
     pd_source_functions *functions;
     pd_symbol_table *symbols; /* of the module */
-    uint32_t object;          /* its number, since names are unique only within it */
     bool wants_lines;
     pd_buffer key;
 } pd_function_namer;

@@ -11,11 +11,12 @@ enum {
     CONST_ADD_PC = 8,
     FIXED_ADVANCE_PC = 9
 };
-enum { END_SEQUENCE = 1, SET_ADDRESS = 2 };
+enum { END_SEQUENCE = 1, SET_ADDRESS = 2, DEFINE_FILE = 3 };
 
 struct machine {
     const pd_dwarf_module *module;
     pd_line_table *table;
+    bool is_injected;
     pd_line_row state;
     size_t first_row; /* of the current sequence */
     uint64_t highest; /* the address of its latest row */
@@ -44,9 +45,10 @@ static void end_sequence(struct machine *m) {
     pd_line_table *table = m->table;
     struct pd_sequence sequence = {m->first_row, table->rows.count - m->first_row};
     size_t before = table->sequence_at.added.count;
+    uint64_t end = m->is_injected ? UINT64_MAX : pd_max(m->state.start, m->highest);
     if (sequence.row_count && PD_RESERVE(m->module->cx, &table->sequences, 1u))
         pd_add_code_range(m->module, &table->sequence_at, PD_AT(&table->rows, m->first_row).start,
-                          pd_max(m->state.start, m->highest), (uint32_t)table->sequences.count);
+                          end, (uint32_t)table->sequences.count);
     if (table->sequence_at.added.count > before)
         PD_APPEND_RESERVED(&table->sequences, sequence);
     else
@@ -59,10 +61,17 @@ static void advance(struct machine *m, uint64_t instructions) {
         pd_add_capped(m->state.start, pd_multiply_capped(instructions, m->table->instruction_size));
 }
 
+static void define_file(struct machine *m, pd_cursor *operation) {
+    pd_listed_file file = {.name = {.kind = PD_DWARF_TEXT, .text = pd_take_string(operation)}};
+    file.directory = pd_uleb128(operation);
+    PD_IGNORE(PD_APPEND(m->module->cx, &m->table->files, file));
+}
+
 static void run_extended(struct machine *m, pd_cursor *c) {
     pd_cursor operation = pd_take(c, pd_short_uleb128(c));
     uint8_t opcode = pd_u8(&operation);
     if (opcode == END_SEQUENCE) end_sequence(m);
+    if (opcode == DEFINE_FILE && m->table->format.version < 5) define_file(m, &operation);
     if (opcode != SET_ADDRESS) return;
     m->state.start = pd_uint(&operation, operation.left);
     if (operation.failed) pd_fail(c);
@@ -86,7 +95,7 @@ static void run_standard(struct machine *m, pd_cursor *c, uint8_t opcode) {
 }
 
 static bool run(pd_dwarf_unit *unit, pd_line_table *table) {
-    struct machine m = {.module = unit->file->module, .table = table};
+    struct machine m = {unit->file->module, table, .is_injected = unit->file->is_injected};
     pd_cursor c = table->program;
     if (!pd_dwarf_spend(unit, c.left)) return false;
     start_sequence(&m);
@@ -104,14 +113,19 @@ static bool run(pd_dwarf_unit *unit, pd_line_table *table) {
     return !c.failed && table->rows.count == m.first_row;
 }
 
-const pd_line_row *pd_line_row_at(pd_dwarf_unit *unit, uint64_t address) {
+const pd_line_table *pd_line_rows_of(pd_dwarf_unit *unit) {
     pd_line_table *table = pd_line_table_of(unit);
-    if (!table) return NULL;
-    if (!table->was_run) {
+    if (table && !table->was_run) {
         table->was_run = true;
         if (!run(unit, table)) pd_report_bad_unit(unit, "line table");
         pd_address_map_flatten(unit->file->module->cx, &table->sequence_at);
     }
+    return table;
+}
+
+const pd_line_row *pd_line_row_at(pd_dwarf_unit *unit, uint64_t address) {
+    const pd_line_table *table = pd_line_rows_of(unit);
+    if (!table) return NULL;
     uint32_t number = pd_address_map_find(&table->sequence_at, address);
     if (number == PD_NONE || unit->file->module->cx->stopped) return NULL;
     struct pd_sequence sequence = PD_AT(&table->sequences, number);

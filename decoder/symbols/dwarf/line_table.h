@@ -44,7 +44,10 @@ pd_line_table *pd_line_table_of(pd_dwarf_unit *unit);
 /* The path of the file with this number, or nothing. */
 pd_bytes pd_dwarf_file_path(pd_dwarf_unit *unit, uint64_t number);
 
-/* The row for an address, or NULL. The first call runs the table's program. */
+/* The same table as pd_line_table_of, once its program has been run. */
+const pd_line_table *pd_line_rows_of(pd_dwarf_unit *unit);
+
+/* The row for an address, or NULL. */
 const pd_line_row *pd_line_row_at(pd_dwarf_unit *unit, uint64_t address);
 
 /* Joins the parts from the last absolute one on, in the arena. Nothing if that would be longer than

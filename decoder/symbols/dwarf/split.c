@@ -103,7 +103,7 @@ pd_dwarf_unit *pd_full_unit(pd_split_units *units, pd_dwarf_unit *unit) {
         return unit->split = split;
     }
     if (!units->was_reported)
-        pd_report(module->cx, PD_CODE_MISSING_DEBUG_INFO, pd_at(0),
+        pd_report(pd_warnings_of(module->cx), PD_CODE_MISSING_DEBUG_INFO, pd_at(0),
                   "%.*s lacks inlined frames, because no .dwp file was found for it, nor a %.*s of "
                   "the same build",
                   PD_TEXT(module->path), PD_TEXT(unit->split_name));

@@ -84,6 +84,10 @@ static const pd_elf_section *section_with_table(const pd_elf *elf) {
     return section;
 }
 
+bool pd_may_have_pclntab(const pd_elf *elf) {
+    return section_with_table(elf);
+}
+
 bool pd_pclntab_read(const pd_elf *elf, pd_pclntab *go) {
     const pd_elf_section *section = section_with_table(elf);
     pd_bytes bytes = pd_elf_read(elf, section);

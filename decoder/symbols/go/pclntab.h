@@ -18,6 +18,9 @@ typedef struct pd_pclntab {
     pd_cursor units, files, values; /* from Go 1.16 on */
 } pd_pclntab;
 
+/* Judged by the names of its sections alone. */
+bool pd_may_have_pclntab(const pd_elf *elf);
+
 /* False unless it is a Go program. The table's bytes are never released. */
 PD_MUST_USE bool pd_pclntab_read(const pd_elf *elf, pd_pclntab *go);
 

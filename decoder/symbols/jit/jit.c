@@ -1,5 +1,7 @@
 #include "symbols/jit/jit.h"
 
+#include <inttypes.h>
+
 #include "symbols/jit/perf_map.h"
 #include "symbols/state.h"
 
@@ -32,17 +34,27 @@ static pd_module_state find_perf_map(pd_symbol_source *source, pd_module_data *d
     return PD_MODULE_UNVERIFIED;
 }
 
-static pd_module_state find_jitdump(pd_symbol_source *source, pd_module_data *data,
-                                    bool wants_lines) {
+static void report_cut_jitdump(pd_context *cx, pd_bytes path, const pd_jitdump *dump) {
+    pd_report(cx, PD_CODE_INCOMPLETE_SYMBOLS, pd_at(0),
+              "%.*s is cut or damaged at byte %" PRIu64 ", so %s; let the process exit before you "
+              "copy the file",
+              PD_TEXT(path), dump->cut_offset,
+              dump->stale_from == UINT64_MAX
+                  ? "code that was made later has no name"
+                  : "it names no later sample, whose code may have been replaced");
+}
+
+static pd_module_state find_jitdump(pd_symbol_source *source, pd_module_data *data) {
     pd_file_query query = {.kind = PD_FILE_ELF, .path = data->module.key.path};
     pd_jitdump *dump = pd_arena_allocate(source->cx, sizeof *dump);
     for (pd_lent_file file; dump && pd_search_next(source, &query, &file); query.candidate++) {
-        dump->wants_lines = wants_lines;
         bool is_dump = pd_jitdump_read(&file, dump);
         pd_lent_file_close(&file);
         if (!is_dump) continue;
         pd_search_note_used(source);
+        if (dump->is_cut) report_cut_jitdump(source->cx, data->module.key.path, dump);
         data->jitdump = dump;
+        data->jitdump_query = query;
         data->functions = &dump->functions;
         return PD_MODULE_UNVERIFIED;
     }
@@ -50,9 +62,8 @@ static pd_module_state find_jitdump(pd_symbol_source *source, pd_module_data *da
 }
 
 pd_module_state pd_search_jit_files(pd_symbols *symbols, pd_module_data *data) {
-    return data->module.key.kind == PD_MODULE_JIT
-               ? find_perf_map(&symbols->source, data)
-               : find_jitdump(&symbols->source, data, symbols->sources.wants_lines);
+    return data->module.key.kind == PD_MODULE_JIT ? find_perf_map(&symbols->source, data)
+                                                  : find_jitdump(&symbols->source, data);
 }
 
 pd_jitdump *pd_jitdump_of(const pd_module_symbols *module) {

@@ -3,26 +3,29 @@
 #include "base/table.h"
 #include "common/cursor.h"
 #include "symbols/elf/elf.h"
+#include "symbols/line_bias.h"
 
-enum { CODE_LOAD = 0, CODE_MOVE = 1, DEBUG_INFO = 2, USES_CPU_COUNTER = 1 };
+enum { CODE_LOAD = 0, CODE_MOVE = 1, DEBUG_INFO = 2, CLOSE = 3, UNWINDING_INFO = 4 };
+enum { USES_CPU_COUNTER = 1 };
 enum { FILE_HEADER = 40, RECORD_HEADER = 16 };
 
 /* Most of a dump is code, which is skipped. So much of a record is read, which cuts a long name. */
 enum { LONGEST_JIT_RECORD = 4096, WINDOW = 128 << 10 };
 
-/* V8 puts this in the header's padding. It adds the size of an ELF header to the address of each
- * line, to suit the files that `perf inject` makes. */
+/* V8 puts this in the header's padding. */
 #define V8_MARK UINT32_C(0xdeadbeef)
 
 struct parser {
     pd_context *cx;
     const pd_lent_file *file;
     pd_jitdump *dump;
-    bool big_endian;
     pd_bytes window;
     uint64_t window_start;
-    uint64_t line_bias;
-    pd_range lines;    /* in the file: the body of the record that describes the next load */
+    pd_jit_load next;          /* has the records that describe the next load */
+    uint64_t first_line;       /* the address of the first line in those */
+    uint64_t biased, unbiased; /* how many functions have a first line that shows either */
+    bool has_moves;
+    uint64_t latest_time;
     pd_table of_index; /* the number of each function, by the index that its moves give */
 };
 
@@ -33,7 +36,8 @@ static pd_cursor bytes_from(struct parser *p, uint64_t offset) {
         p->window = pd_lent_file_read_up_to(p->file, offset, WINDOW);
         p->window_start = offset;
     }
-    pd_cursor c = pd_after(pd_cursor_over(p->window, p->big_endian), offset - p->window_start);
+    pd_cursor c =
+        pd_after(pd_cursor_over(p->window, p->dump->big_endian), offset - p->window_start);
     return pd_take(&c, pd_min(c.left, LONGEST_JIT_RECORD));
 }
 
@@ -45,112 +49,114 @@ static void add_change(struct parser *p, uint64_t time, uint64_t address,
         PD_IGNORE(PD_APPEND(p->cx, &p->dump->changes, ((pd_jit_change){time, code, moved_from})));
 }
 
-/* V8 calls a function "JS:*name SCRIPT:line:column". */
-static pd_bytes script_of(const pd_symbol_entry *function) {
-    pd_cursor c = pd_cursor_over(pd_bytes_at(function->name, function->name_limit), false);
-    (void)pd_take_until(&c, ' ');
-    pd_bytes script = pd_rest(&c);
-    for (int colons = 0; script.size && colons < 2; script.size--)
-        colons += pd_ends_with(script, ":");
-    return script;
+static void take_line_record(struct parser *p, pd_cursor c, pd_range body) {
+    pd_skip(&c, 8); /* the function's address */
+    if (!pd_u64(&c)) return;
+    p->first_line = pd_u64(&c);
+    p->next.lines = body;
+    p->dump->has_lines = true;
 }
 
-/* Node 20 writes the name of a file from freed memory, so its first bytes are noise and may be
- * NULs. It really ends where an address in `code` follows, or only padding. Returns nothing if it
- * cannot be restored. */
-static pd_bytes take_v8_file(pd_cursor *c, pd_range code, pd_bytes script) {
-    enum { OVERWRITTEN = 16, PADDING = 8 };
-    pd_bytes all = pd_rest(c), first = pd_take_string(c);
-    for (pd_cursor next = *c; c->left >= PADDING && !pd_range_holds(code, pd_u64(&next)); next = *c)
-        (void)pd_take_string(c);
-    if (c->failed) return first;
-    pd_bytes name = pd_bytes_at(all.data, all.size - c->left - 1);
-    pd_cursor written = pd_after(pd_cursor_over(name, false), OVERWRITTEN),
-              known = pd_after(pd_cursor_over(script, false), OVERWRITTEN);
-    if (name.size == script.size && known.left &&
-        pd_bytes_equal(pd_rest(&written), pd_rest(&known)))
-        return script;
-    return name.size == first.size ? name : pd_string("");
+/* A record that holds only an .eh_frame_hdr means that the code keeps a frame pointer. */
+static void take_unwinding_record(struct parser *p, pd_cursor c, pd_range body) {
+    uint64_t size = pd_u64(&c), header_size = pd_u64(&c);
+    if (size <= header_size) return;
+    p->next.unwinding = body;
+    p->dump->has_unwinding = true;
 }
 
-static void take_lines(struct parser *p, pd_cursor c, uint64_t address,
-                       const pd_symbol_entry *function) {
+static void take_load(struct parser *p, uint64_t time, pd_cursor c, bool is_cut) {
     pd_jitdump *dump = p->dump;
-    if (pd_u64(&c) != address) return;
-    uint32_t file = PD_NONE;
-    pd_range code = {address + p->line_bias, function->end - function->start + 1};
-    pd_bytes script = script_of(function);
-    for (uint64_t count = pd_u64(&c); count; count--) {
-        uint64_t offset = pd_u64(&c) - code.start;
-        uint32_t line = pd_u32(&c);
-        pd_skip(&c, 4); /* a discriminator or a column */
-        pd_bytes name = p->line_bias ? take_v8_file(&c, code, script) : pd_take_string(&c);
-        if (c.failed) break;
-        name.size = pd_clamp(name.size, PD_MAX_PATH);
-        if (!pd_bytes_are(name, "\xff")) file = pd_intern(p->cx, &dump->files, name);
-        if (file != PD_NONE && offset < function->end - function->start)
-            PD_IGNORE(PD_APPEND(p->cx, &dump->lines,
-                                ((pd_jit_line){function->start + offset, file, line})));
+    pd_jit_load load = p->next;
+    p->next = (pd_jit_load){0};
+    pd_skip(&c, 16); /* pid, tid and an address that is not the code's */
+    load.address = pd_u64(&c);
+    /* Even the address alone shows that the code which lay there is gone. */
+    uint64_t size = is_cut && !c.failed && c.left < 8 ? 1 : pd_u64(&c);
+    if (size == 0 || size > UINT32_MAX) return;
+    uint64_t index = pd_u64(&c);
+    if (c.failed && !is_cut) return;
+    load.name = pd_keep(p->cx, is_cut ? pd_take_string(&c) : pd_take_until(&c, 0));
+    if (load.lines.size) {
+        p->biased += pd_shows_line_bias(p->first_line - load.address, size);
+        p->unbiased += p->first_line - load.address < PD_LINE_BIAS;
     }
-    if (c.failed)
-        pd_report(p->cx, PD_CODE_BAD_DEBUG_INFO, pd_at(0),
-                  "a function in a jitdump lacks some lines, because their record is malformed");
-    PD_IGNORE(PD_APPEND(p->cx, &dump->lines, ((pd_jit_line){.start = function->end})));
-}
-
-static void add_lines(struct parser *p, uint64_t address, const pd_symbol_entry *function) {
-    pd_bytes record = pd_lent_file_read(p->file, p->lines.start, p->lines.size);
-    if (record.size) take_lines(p, pd_cursor_over(record, p->big_endian), address, function);
-    pd_release_bytes(p->cx, record);
-    p->lines = (pd_range){0};
-}
-
-static void take_load(struct parser *p, uint64_t time, pd_cursor c) {
-    pd_symbol_table *functions = &p->dump->functions;
-    uint64_t address = pd_u64(&c), size = pd_u64(&c), index = pd_u64(&c);
-    if (c.failed || size == 0 || size > UINT32_MAX) return;
-    uint64_t start = functions->count ? PD_LAST(functions).end : 0;
-    if (pd_table_put(p->cx, &p->of_index, 0, index, (uint32_t)functions->count) &&
-        PD_APPEND(p->cx, functions,
-                  pd_symbol_entry_at(start, size, pd_keep(p->cx, pd_take_until(&c, 0))))) {
-        add_change(p, time, address, &PD_LAST(functions), 0);
-        add_lines(p, address, &PD_LAST(functions));
+    uint64_t start = dump->functions.count ? PD_LAST(&dump->functions).end : 0;
+    if (PD_RESERVE(p->cx, &dump->loads, 1u) &&
+        pd_table_put(p->cx, &p->of_index, 0, index, (uint32_t)dump->functions.count) &&
+        PD_APPEND(p->cx, &dump->functions, pd_symbol_entry_at(start, size, load.name))) {
+        PD_APPEND_RESERVED(&dump->loads, load);
+        add_change(p, time, load.address, &PD_LAST(&dump->functions), 0);
     }
 }
 
 static void take_move(struct parser *p, uint64_t time, pd_cursor c) {
+    p->has_moves = true;
+    pd_skip(&c, 16);
     uint64_t from = pd_u64(&c), to = pd_u64(&c);
     pd_skip(&c, 8); /* the size, which a move does not change */
     uint32_t number = pd_table_get(&p->of_index, 0, pd_u64(&c));
-    if (!c.failed && number != PD_NONE)
+    if (!c.failed && number != PD_NONE && !p->cx->stopped)
         add_change(p, time, to, &PD_AT(&p->dump->functions, number), from);
 }
 
 static void take_records(struct parser *p, uint64_t offset) {
-    while (!p->cx->stopped) {
+    for (bool is_closed = false; offset < p->file->info.size && !p->cx->stopped;) {
         pd_cursor c = bytes_from(p, offset);
         uint32_t kind = pd_u32(&c), size = pd_u32(&c);
         uint64_t time = pd_u64(&c);
-        if (c.failed || size < RECORD_HEADER || size > p->file->info.size - offset) return;
-        pd_cursor body = pd_take(&c, pd_min(c.left, size - RECORD_HEADER));
-        pd_skip(&body, 16); /* pid, tid and an address that is not the code's */
-        if (kind == CODE_LOAD) take_load(p, time, body);
-        if (kind == CODE_MOVE) take_move(p, time, body);
-        if (kind == DEBUG_INFO && p->dump->wants_lines)
-            p->lines = (pd_range){offset + RECORD_HEADER, size - RECORD_HEADER};
+        bool has_header = !c.failed && size >= RECORD_HEADER;
+        bool is_cut = !has_header || size > p->file->info.size - offset;
+        if (is_cut && is_closed) return;
+        if (has_header) {
+            pd_range range = {offset + RECORD_HEADER, size - RECORD_HEADER};
+            pd_cursor body = pd_take(&c, pd_min(c.left, range.size));
+            if (kind == CODE_LOAD) take_load(p, time, body, is_cut);
+            if (kind == CODE_MOVE) take_move(p, time, body);
+            if (kind == DEBUG_INFO) take_line_record(p, body, range);
+            if (kind == UNWINDING_INFO) take_unwinding_record(p, body, range);
+            p->latest_time = pd_max(p->latest_time, time);
+        }
+        if (is_cut) {
+            p->dump->is_cut = true;
+            p->dump->cut_offset = offset;
+            return;
+        }
+        is_closed = kind == CLOSE;
         offset += size;
     }
+}
+
+static bool reuses_memory(struct parser *p) {
+    PD_VECTOR(pd_map) code = {0};
+    if (p->has_moves || !PD_RESERVE(p->cx, &code, p->dump->changes.count)) return true;
+    for (size_t i = 0; i < p->dump->changes.count; i++)
+        PD_APPEND_RESERVED(&code, PD_AT(&p->dump->changes, i).code);
+    PD_SORT_BY_START(p->cx, &code);
+    bool overlaps = false;
+    for (size_t i = 1; i < code.count; i++)
+        overlaps |= PD_AT(&code, i).start < PD_AT(&code, i - 1).end;
+    PD_VECTOR_RELEASE(p->cx, &code);
+    return overlaps;
+}
+
+/* Only V8 marks its dumps. LLVM's bias has to be told from the lines. */
+static uint64_t line_bias_of(const struct parser *p) {
+    enum { ELF32_HEADER = 52 };
+    const pd_jitdump *dump = p->dump;
+    if (!dump->is_from_v8) return p->biased > p->unbiased ? PD_LINE_BIAS : 0;
+    return dump->machine == PD_EM_386 || dump->machine == PD_EM_ARM ? ELF32_HEADER : PD_LINE_BIAS;
 }
 
 bool pd_jitdump_read(const pd_lent_file *file, pd_jitdump *dump) {
     struct parser p = {.cx = file->lender->cx, .file = file, .dump = dump};
     pd_cursor c = bytes_from(&p, 0);
-    c.big_endian = p.big_endian = pd_accept(&c, "JiTD");
-    bool is_dump = p.big_endian || pd_accept(&c, "DTiJ");
+    c.big_endian = dump->big_endian = pd_accept(&c, "JiTD");
+    bool is_dump = dump->big_endian || pd_accept(&c, "DTiJ");
     pd_skip(&c, 4);
     uint32_t header_size = pd_u32(&c);
-    uint32_t machine = pd_u32(&c);
-    if (pd_u32(&c) == V8_MARK) p.line_bias = machine == PD_EM_386 || machine == PD_EM_ARM ? 52 : 64;
+    dump->machine = (uint16_t)pd_u32(&c);
+    dump->is_from_v8 = pd_u32(&c) == V8_MARK;
     pd_skip(&c, 12);
     dump->has_monotonic_times = !(pd_u64(&c) & USES_CPU_COUNTER);
     is_dump =
@@ -160,7 +166,8 @@ bool pd_jitdump_read(const pd_lent_file *file, pd_jitdump *dump) {
     pd_table_release(p.cx, &p.of_index);
     /* .NET takes the time before it takes its lock. */
     PD_SORT_BY_START(p.cx, &dump->changes);
-    PD_SORT_BY_START(p.cx, &dump->lines);
+    dump->line_bias = line_bias_of(&p);
+    dump->stale_from = dump->is_cut && reuses_memory(&p) ? p.latest_time : UINT64_MAX;
     return is_dump;
 }
 

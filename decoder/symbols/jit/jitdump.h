@@ -5,7 +5,6 @@
 #ifndef PD_SYMBOLS_JIT_JITDUMP_H
 #define PD_SYMBOLS_JIT_JITDUMP_H
 
-#include "base/interner.h"
 #include "bundle/lent_file.h"
 #include "symbols/symbol_table.h"
 #include "timeline/maps.h"
@@ -16,18 +15,30 @@ typedef struct pd_jit_change {
     uint64_t moved_from; /* 0 for new code */
 } pd_jit_change;
 
-typedef struct pd_jit_line {
-    uint64_t start;      /* a position. It lasts until the next */
-    uint32_t file, line; /* the line is 0 if unknown */
-} pd_jit_line;
+/* What a function was loaded with. Lines and rules for unwinding are read only if they are needed.
+ */
+typedef struct pd_jit_load {
+    uint64_t address;
+    pd_bytes name;
+    pd_range lines, unwinding; /* the bodies of those records, in the file */
+} pd_jit_load;
 
 typedef struct pd_jitdump {
-    bool wants_lines; /* set before it is read */
+    bool big_endian;
+    uint16_t machine;
+    bool is_from_v8;
+    uint64_t line_bias; /* how much too high the addresses of its lines are */
+    bool has_lines, has_unwinding;
     pd_symbol_table functions;
-    PD_VECTOR(pd_jit_line) lines;
-    pd_interner files;
+    PD_VECTOR(pd_jit_load) loads; /* one for each function */
     PD_VECTOR(pd_jit_change) changes;
     bool has_monotonic_times; /* and not readings of the CPU's counter */
+
+    bool is_cut;
+    uint64_t cut_offset; /* of the first record that is not whole */
+    /* From this time on, any function may have been replaced by one whose record is lost. It is
+     * UINT64_MAX unless the file is cut, and shows that its JIT reuses memory. */
+    uint64_t stale_from;
 
     size_t applied; /* how many of the changes `code` has had */
     pd_map_pool pool;
