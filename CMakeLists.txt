@@ -5,6 +5,7 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version}")
 project(perfdecode VERSION ${version} LANGUAGES C)
 
 include(GNUInstallDirs)
+include(cmake/ccache.cmake)
 include(cmake/flags.cmake)
 
 # What `./build.sh` builds. Each executable that users run adds itself.

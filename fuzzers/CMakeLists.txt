@@ -5,8 +5,11 @@ set(PD_FUZZ_ENGINE "" CACHE STRING "The engine's link flag or archive; empty rep
 set(PD_NO_COVERAGE "")
 set(PD_NO_COMPARISON_HOOKS "")
 if(CMAKE_C_FLAGS MATCHES "fuzzer-no-link")
-  set(PD_NO_COVERAGE
-      -fsanitize-coverage-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/harness/uninstrumented.txt)
+  set(ignored ${CMAKE_CURRENT_SOURCE_DIR}/harness/uninstrumented.txt)
+  if(CMAKE_GENERATOR STREQUAL Ninja) # ccache does not make this flag's path relative by itself
+    file(RELATIVE_PATH ignored ${PROJECT_BINARY_DIR} ${ignored})
+  endif()
+  set(PD_NO_COVERAGE -fsanitize-coverage-ignorelist=${ignored})
   set(PD_NO_COMPARISON_HOOKS -fno-sanitize-coverage=trace-cmp)
 endif()
 include(libraries.cmake)
@@ -42,7 +45,6 @@ if(NOT TARGET test_support) # then only the helpers that need no cmocka, which O
     endif()
   endforeach()
   target_include_directories(test_support PUBLIC ${support}/.. ${PROJECT_SOURCE_DIR}/decoder)
-  target_compile_definitions(test_support PUBLIC PD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_compile_options(test_support PRIVATE ${PD_NO_COVERAGE})
   target_link_libraries(test_support PUBLIC pd_decoder)
 endif()

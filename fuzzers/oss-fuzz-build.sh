@@ -32,6 +32,15 @@ if [[ ! -f $work/settings || $(<"$work/settings") != "$settings" ]]; then
     echo "$settings" >"$work/settings"
 fi
 
+# ccache must also know what instruments the code but is on no command line: the list of what is
+# left out, AFL++'s variables, and the clang behind AFL++'s wrapper.
+{
+    cat "$AFL_LLVM_DENYLIST"
+    env | grep '^AFL_' | grep -v '^AFL_LLVM_DENYLIST=' | sort
+    clang --version 2>/dev/null || true
+} >"$work/instrumentation"
+export CCACHE_EXTRAFILES=$work/instrumentation
+
 # FUZZ_TARGETS may name some of the targets.
 read -ra names <<<"${FUZZ_TARGETS:-}"
 goals=("${names[@]/#/fuzz_}")

@@ -2,7 +2,6 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/decoder)
 target_compile_options(test_support PUBLIC -Wall -Wextra)
-target_compile_definitions(test_support PUBLIC PD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC pd_decoder)
 
 # Each unit/test_NAME.c is one cmocka program.
@@ -11,6 +10,7 @@ foreach(source ${unit_tests})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support pd_service pd_supervisor pd_unpacker pd_worker cmocka)
+  target_compile_definitions(${name} PRIVATE PD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 

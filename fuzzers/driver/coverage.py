@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .builds import Build, run_quietly
 from .campaign import KEPT
-from .targets import ROOT, Target, files_in, targets_named
+from .targets import ROOT, Failure, Target, files_in, targets_named
 
 BUILD = Build("libfuzzer", "coverage")
 MEASURED = [ROOT / "common", ROOT / "decoder"]
@@ -42,7 +42,8 @@ def collect_profile(with_kept: bool) -> list[str | Path]:
         with concurrent.futures.ThreadPoolExecutor() as pool:
             list(pool.map(replay, targets))
         run_quietly(["llvm-profdata", "merge", "-o", profile, *files_in(Path(scratch))])
-    return [f"-instr-profile={profile}", BUILD.program(targets[0]),
+    return [f"-instr-profile={profile}", f"-compilation-dir={BUILD.out.parent / 'oss-fuzz'}",
+            BUILD.program(targets[0]),
             *(f"-object={BUILD.program(target)}" for target in targets[1:])]
 
 
@@ -58,6 +59,8 @@ def measure(with_kept: bool) -> dict[str, tuple[Share, Share]]:
         lines, branches = (file["summary"][kind] for kind in ("lines", "branches"))
         shares[str(path.relative_to(ROOT))] = (
             Share(lines["covered"], lines["count"]), Share(branches["covered"], branches["count"]))
+    if not shares:
+        raise Failure(f"the coverage data names no file in {ROOT}")
     return {name: pair for name, pair in sorted(shares.items()) if pair[0].count}
 
 

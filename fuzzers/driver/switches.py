@@ -53,7 +53,8 @@ class Linker:
                 objects.append(self._folder / f"{source.parent.name}-{source.stem}.o")
                 copy = objects[-1].with_suffix(".c")
                 copy.write_text(f'#line 1 "{source}"\n{with_switches(source, self._mutants)}')
-                run_quietly([*shlex.split(flags), "-w", "-include", f"{SWITCH}.h", "-c", copy, "-o", objects[-1]])
+                run_quietly(["env", "-C", self.build, *shlex.split(flags), "-w", "-include", f"{SWITCH}.h",
+                             "-c", copy, "-o", objects[-1]])
         return objects
 
     def link(self, name: str) -> Path:
