@@ -9,7 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from scripts.passed import ROOT, Record, files_included_by
+
 PROVED_FOLDERS = ("common", "decoder", "sandbox", "proofs")
 
 # An off-by-one in each proved part: the function, its file, and the text before and after.
@@ -32,9 +33,13 @@ def functions_with_contracts() -> list[str]:
     return [name for name in names if not name.startswith("assumed_")]
 
 
+def preprocessor_flags(root: Path) -> list[str]:
+    return ["-x", "c", "-D_GNU_SOURCE", f"-I{root}", f"-I{root}/decoder", f"-I{root}/decoder/include"]
+
+
 def prove(root: Path, functions: list[str], seconds: int) -> tuple[int, int, str]:
     """Gives the number of goals that were proved, the number of goals, and Frama-C's output."""
-    includes = f"-x c -D_GNU_SOURCE -I{root} -I{root}/decoder -I{root}/decoder/include"
+    includes = " ".join(preprocessor_flags(root))
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "all.c")
         source.write_text('#include "proofs/all.acsl"\n')
@@ -64,6 +69,18 @@ def is_noticed(planted: tuple[str, str, str, str]) -> bool:
     return proved < goals
 
 
+def record_of(functions: list[str], seconds: int) -> Record:
+    """The planted faults have none: a goal that was not proved may only have run out of time."""
+    def output_of(*command: str) -> str:
+        return subprocess.check_output(command, text=True).strip()
+
+    libc = Path(output_of("frama-c", "-print-share-path"), "libc")
+    compiler = ["gcc", "-nostdinc", "-D__FRAMAC__", "-D__FC_MACHDEP_GCC_X86_64", f"-I{libc}", *preprocessor_flags(ROOT)]
+    files = files_included_by(compiler, ROOT / "proofs" / "all.acsl", ROOT) or sys.exit("cannot preprocess all.acsl")
+    versions = [output_of(tool, "--version") for tool in ("frama-c", "why3", "cvc4", "z3", "gcc")]
+    return Record("proofs", [*versions, *functions, str(seconds)], [*files, Path(__file__)])
+
+
 def main() -> bool:
     parser = argparse.ArgumentParser(prog="./build.sh prove", description=__doc__)
     parser.add_argument("functions", nargs="*", metavar="FUNCTION", help="default: all")
@@ -75,6 +92,10 @@ def main() -> bool:
         with concurrent.futures.ThreadPoolExecutor(cores) as pool:
             return all(list(pool.map(is_noticed, PLANTED)))
     functions = arguments.functions or functions_with_contracts()
+    record = record_of(functions, arguments.timeout)
+    if summary := record.recall():
+        print(f"{summary}, by an earlier run on the same code")
+        return True
     # Frama-C itself takes longer than the prover does, and uses one core.
     shares = [share for share in (functions[i::cores] for i in range(cores)) if share]
     with concurrent.futures.ThreadPoolExecutor(cores) as pool:
@@ -82,7 +103,10 @@ def main() -> bool:
     for _, _, output in results:
         print(*re.findall(r"^\[wp\] \[.*Goal (?!.*: Valid).*\n", output, re.MULTILINE), sep="", end="")
     proved, goals = sum(result[0] for result in results), sum(result[1] for result in results)
-    print(f"{proved} of {goals} goals proved, in {len(functions)} functions")
+    summary = f"{proved} of {goals} goals proved, in {len(functions)} functions"
+    print(summary)
+    if proved == goals:
+        record.keep(summary)
     return proved == goals
 
 

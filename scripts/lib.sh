@@ -4,6 +4,8 @@ set -euo pipefail
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 BUILD=$ROOT/build
+# Downloads, and the checks that have passed. Every checkout shares them.
+export PERFDECODE_CACHE=${PERFDECODE_CACHE:-${XDG_CACHE_HOME:-${HOME:-$BUILD}/.cache}/perfdecode}
 
 die() {
     echo "build.sh: $*" >&2
@@ -89,6 +91,46 @@ cmake_build() {
 build_product() {
     need_build_packages
     cmake_build "$BUILD" product
+}
+
+# cached NAME KEY COMMAND...: makes build/NAME a link to a folder in the cache, which COMMAND gets as
+# its last argument and fills. It is filled again when KEY or COMMAND changes, and after a week,
+# so that tests do not go on passing with old downloads.
+cached() {
+    local link=$BUILD/$1 folder=$PERFDECODE_CACHE/downloads/$1 key
+    key=$(sha256sum <<<"${*//"$ROOT"/}")
+    mkdir -p "${link%/*}" "${folder%/*}"
+    (
+        flock 9
+        if ! grep -qsxF "$key" "$folder/.key" || [[ $(find "$folder/.key" -mtime +6) ]]; then
+            rm -rf "$folder"
+            "${@:3}" "$folder"
+            echo "$key" >"$folder/.key"
+        fi
+        if [[ $(readlink "$link") != "$folder" ]]; then
+            rm -rf "$link"
+            ln -s "$folder" "$link"
+        fi
+    ) 9>"$folder.lock"
+}
+
+# need_npm_packages NAME PACKAGE@VERSION...: provides them in build/NAME/node_modules.
+need_npm_packages() {
+    command -v npm >/dev/null || need_packages npm
+    cached "$1" "" quietly npm install --ignore-scripts --no-audit --no-fund "${@:2}" --prefix
+}
+
+# need_conda_packages NAME PACKAGE...: provides their programs in build/NAME/bin.
+need_conda_packages() {
+    cached "$1" "" quietly micromamba create -y -c conda-forge "${@:2}" -p
+}
+
+# Provides build/sources. An update of a library that we link fetches its source again.
+need_library_sources() {
+    local libraries versions
+    mapfile -t libraries < <(grep -e '-dev$' "$ROOT/scripts/packages")
+    versions=$(dpkg-query -W "${libraries[@]}" 2>/dev/null || true)
+    cached sources "$versions $(<"$ROOT/fuzzers/fetch-sources.sh")" "$ROOT/fuzzers/fetch-sources.sh"
 }
 
 # apt_sources TYPE PATTERN: prints, as lines of TYPE (deb or deb-src), those of this machine's

@@ -46,10 +46,8 @@ lint_clang() {
 }
 
 lint_clang-tidy() {
-    cmake_build "$BUILD" -DPD_TESTS=ON product
-    matching '\.c$' | xargs -r -n 2 -P "$(nproc)" clang-tidy --quiet -p "$BUILD" \
-        --extra-arg={-w,-I"$ROOT"{,/decoder,/decoder/include,/tests}} 2>&1 |
-        sed '/ generated\.$/d'
+    cmake_build "$BUILD" -DPD_TESTS=ON product || return
+    matching '\.c$' | PYTHONPATH=$ROOT xargs -r python3 -B -m scripts.tidy
 }
 
 status=0

@@ -7,4 +7,4 @@ need_listed_packages "$ROOT/tests/proofs/packages"
 mkdir -p "$BUILD"
 export WHY3CONFIG=$BUILD/why3.conf
 quietly why3 config detect
-exec python3 -B "$ROOT/proofs/prove.py" "$@"
+PYTHONPATH=$ROOT exec python3 -B "$ROOT/proofs/prove.py" "$@"

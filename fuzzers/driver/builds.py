@@ -68,7 +68,7 @@ class Build:
     def make(self, targets: list[Target]) -> None:
         if not self.out.exists():
             print(f"Building {self}", file=sys.stderr)
-        run_quietly([ROOT / "fuzzers" / "fetch-sources.sh", ROOT / "build" / "sources"])
+        run_quietly(["bash", "-c", 'source "$0"; need_library_sources', ROOT / "scripts" / "lib.sh"])
         names = " ".join(target.name for target in targets)
         run_quietly([ROOT / "build.sh"], self.contract() | {"FUZZ_TARGETS": names})
 

@@ -45,7 +45,7 @@ class Configuration(unittest.TestCase):
         fuzzed = re.search(r"\((.*?)\)", (BUILD / "sources/libarchive/debian/changelog").read_text())[1]
         linked = run("dpkg-query", "--show", "--showformat=${Version}", "libarchive-dev").stdout
         self.assertEqual(run("dpkg", "--compare-versions", fuzzed, "ge", linked).returncode, 0,
-                         f"{fuzzed} is older than {linked}; remove build/sources to fetch it again")
+                         f"{fuzzed} is older than {linked}")
 
     def test_the_mutator_aims_at_every_named_limit(self):
         """Those above 64 KiB are beyond the length of a fuzzer's input."""

@@ -1,8 +1,4 @@
-"""OSS-Fuzz's contract, the corpus under each sanitizer, and a short fuzzing of every target.
-
-They share their builds, so they run in one file. Each sanitizer is built for libFuzzer, and ASan
-with UBSan for AFL++; with FUZZ_ALL_BUILDS=1, each is built for both.
-"""
+"""OSS-Fuzz's contract, the corpus under each sanitizer, and a short fuzzing of every target."""
 import configparser
 import itertools
 import os
@@ -16,13 +12,10 @@ import zipfile
 from support import ROOT, scratch
 
 sys.path.append(str(ROOT))
+from fuzz.builds import BUILDS
 from fuzzers.driver.builds import Build
 from fuzzers.driver.targets import targets_named
 
-SANITIZERS = ["address+undefined", "memory", "coverage"]
-AFL_SANITIZERS = SANITIZERS if os.environ.get("FUZZ_ALL_BUILDS") else SANITIZERS[:1]
-BUILDS = ([Build("libfuzzer", name) for name in SANITIZERS]
-          + [Build("afl", name) for name in AFL_SANITIZERS])
 MARKS = {"address": "__asan_report_", "undefined": "__ubsan_handle_", "memory": "__msan_warning"}
 TARGETS = targets_named([])
 
@@ -36,14 +29,6 @@ def run(*command, **options):
 
 def fuzz(*arguments):
     return run(ROOT / "build.sh", "fuzz", *arguments)
-
-
-def setUpModule():
-    """As OSS-Fuzz does it: a copy of build.sh runs from outside the checkout."""
-    source = scratch()
-    shutil.copy(ROOT / "build.sh", source)
-    for build in BUILDS:
-        run("bash", "-eux", source / "build.sh", cwd=ROOT, env=os.environ | build.contract())
 
 
 class Contract(unittest.TestCase):
