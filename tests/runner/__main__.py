@@ -1,7 +1,11 @@
-"""Runs the chosen suites, each with its programs on all cores."""
+"""Runs the chosen suites, each with its programs on all cores.
+
+Most suites run one after another, since their tests may mind a busy machine. The time that those
+leave idle goes to the builds of later suites, and to the suites that have no deadline."""
 import argparse
 import collections
 import concurrent.futures
+import functools
 import os
 import signal
 import sys
@@ -10,9 +14,13 @@ import time
 from runner.programs import TESTS, Case, Program, programs_of, run_setup, stop_all
 
 QUICK = ["unit", "cli"]
-# These spend their time building and installing, often on one core, and no test in them minds a
-# busy machine. So they run side by side, after the others, and the longest first.
-SIDE_BY_SIDE = ["fuzz", "cross", "oss-fuzz", "package", "arm64", "lint", "proofs", "image", "threads"]
+# No test in these has a deadline, so they run from the start, at the lowest priority.
+IN_BACKGROUND = ["lint", "oss-fuzz", "cross"]
+# These often use one core, and their deadlines are long. They run side by side, after the others,
+# and the longest first.
+SIDE_BY_SIDE = ["package", "fuzz", "arm64", "proofs", "image", "threads"]
+
+Setup = concurrent.futures.Future[list[Case]]
 
 
 def all_suites() -> list[str]:
@@ -53,10 +61,7 @@ def show(case: Case, verbose: bool) -> None:
 
 
 def run_suite(suite: str, arguments: argparse.Namespace) -> list[Case]:
-    cases = run_setup(suite)
-    if cases:
-        show(cases[0], arguments.verbose)
-        return cases
+    cases = []
     programs = [program for program in programs_of(suite) if arguments.only in program.name]
     with concurrent.futures.ThreadPoolExecutor(arguments.jobs) as pool:
         for results in pool.map(Program.run, programs):
@@ -68,13 +73,39 @@ def run_suite(suite: str, arguments: argparse.Namespace) -> list[Case]:
     return cases
 
 
-def run_and_report(suite: str, arguments: argparse.Namespace) -> list[Case]:
+def run_and_report(suite: str, setup: Setup, arguments: argparse.Namespace) -> list[Case]:
+    failures = setup.result()
+    for failure in failures:
+        show(failure, arguments.verbose)
     start = time.monotonic()
-    cases = run_suite(suite, arguments)
+    cases = failures or run_suite(suite, arguments)
     outcomes = collections.Counter(case.outcome for case in cases)
     counts = ", ".join(f"{outcome} {count}" for outcome, count in sorted(outcomes.items()))
     print(f"{suite:<11}{time.monotonic() - start:6.1f} s  {counts or 'no tests'}", flush=True)
     return cases
+
+
+def run_all(suites: list[str], arguments: argparse.Namespace) -> list[Case]:
+    in_turn = [suite for suite in suites if suite not in IN_BACKGROUND + SIDE_BY_SIDE]
+    in_background, side_by_side = ([suite for suite in kind if suite in suites]
+                                   for kind in (IN_BACKGROUND, SIDE_BY_SIDE))
+    # On Linux, niceness belongs to a thread, and passes to the threads and processes that it starts.
+    yield_to_tests = functools.partial(os.nice, 19 if len(suites) > 1 else 0)
+    with (concurrent.futures.ThreadPoolExecutor(1, initializer=yield_to_tests) as builder,
+          concurrent.futures.ThreadPoolExecutor(2, initializer=yield_to_tests) as background,
+          concurrent.futures.ThreadPoolExecutor(arguments.jobs) as pool):
+        # One at a time: `sanitize` and `service` share a build, which must not change under a test.
+        setups = {suite: builder.submit(run_setup, suite) for suite in in_turn + side_by_side}
+        setups |= {suite: background.submit(run_setup, suite) for suite in in_background}
+
+        def run(suite: str) -> list[Case]:
+            return run_and_report(suite, setups[suite], arguments)
+
+        pending = [background.submit(run, suite) for suite in in_background]
+        results = [run(suite) for suite in in_turn]
+        results += pool.map(run, side_by_side)
+        results += (future.result() for future in pending)
+    return [case for cases in results for case in cases]
 
 
 def tally(cases: list[Case]) -> str:
@@ -89,14 +120,7 @@ def main() -> int:
         return 0
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, stop_all)
-    everything: list[Case] = []
-    for suite in suites:
-        if suite not in SIDE_BY_SIDE:
-            everything += run_and_report(suite, arguments)
-    with concurrent.futures.ThreadPoolExecutor(arguments.jobs) as pool:
-        for cases in pool.map(lambda suite: run_and_report(suite, arguments),
-                              [suite for suite in SIDE_BY_SIDE if suite in suites]):
-            everything += cases
+    everything = run_all(suites, arguments)
     print(tally(everything))
     return int(not everything or any(case.outcome == "failed" for case in everything))
 

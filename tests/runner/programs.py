@@ -37,13 +37,23 @@ def stop_all(number: int, _frame: object) -> None:
     os._exit(128 + number)
 
 
+def lower_priority(session: int) -> None:
+    """Linux may share the cores equally among sessions, whatever the niceness of their processes."""
+    if niceness := os.nice(0):
+        with contextlib.suppress(OSError):
+            pathlib.Path(f"/proc/{session}/autogroup").write_text(str(niceness))
+
+
 def execute(command: list[str], environment: dict[str, str]) -> tuple[int, str]:
-    """Runs a command in a process group of its own, of which nothing outlives it."""
+    """Runs a command in a process group of its own, of which nothing outlives it.
+
+    The command has the niceness of the thread that calls this."""
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(command, cwd=TESTS.parent, env=os.environ | environment,
                                    stdin=subprocess.DEVNULL, stdout=output, stderr=output,
                                    start_new_session=True)
         _running.add(process.pid)
+        lower_priority(process.pid)
         try:
             process.wait(TIMEOUT_SECONDS)
         except subprocess.TimeoutExpired:
