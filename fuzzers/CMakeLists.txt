@@ -49,6 +49,7 @@ if(NOT TARGET test_support) # then only the helpers that need no cmocka, which O
   target_link_libraries(test_support PUBLIC pd_decoder)
 endif()
 
+include(limits.cmake)
 add_library(fuzz_harness STATIC
   harness/generate_call_frames.c harness/generate_elf.c harness/generate_program.c
   harness/input.c harness/lean.c harness/members.c harness/profiles.c harness/run.c

@@ -4,10 +4,7 @@
 
 enum { MOST_ADDED = 1 << 16 };
 
-/* In rising order. A test checks that no named limit in the decoder is missing. */
-static const uint32_t limits[] = {1,   2,    3,    4,    8,    10,   16,    20,    24,    32,
-                                  33,  40,   48,   64,   80,   96,   128,   144,   200,   256,
-                                  512, 1000, 1024, 3072, 4095, 4096, 16384, 65512, 65528, 65536};
+static const uint32_t limits[] = {FUZZ_LIMITS}; /* from limits.cmake, in rising order */
 
 size_t fuzz_near_limit(tw_choices *choices, size_t most) {
     size_t count = 1;
