@@ -3,7 +3,7 @@
 # shellcheck source=scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-tools=(clang-format shellcheck mypy clang clang-tidy)
+tools=(clang-format shellcheck mypy flake8 eslint clang clang-tidy)
 if [[ ${1:-} == --tool ]]; then
     tools=("$2")
     shift 2
@@ -27,6 +27,11 @@ shell_scripts() {
     matching '(^|/)[^./]+$' | xargs -r grep -lE '^#!/.*\b(ba)?sh$' || true
 }
 
+# newer PATTERN: the matching files that are not in the list of older ones.
+newer() {
+    matching "$1" | grep -vxFf tests/lint/older-files || true
+}
+
 lint_clang-format() {
     matching '\.[ch]$' | xargs -r clang-format --dry-run -Werror
 }
@@ -41,17 +46,35 @@ lint_mypy() {
             --cache-dir "$BUILD/mypy"
 }
 
+lint_flake8() {
+    newer '\.py$' | xargs -r flake8
+}
+
+lint_eslint() {
+    local scripts
+    mapfile -t scripts < <(newer '\.[cm]?js$')
+    ((${#scripts[@]})) || return 0
+    need_npm_packages eslint eslint@9.9.1 @eslint/js@9.9.1 globals@15.9.0
+    NODE_PATH=$BUILD/eslint/node_modules "$BUILD/eslint/node_modules/.bin/eslint" --max-warnings 0 "${scripts[@]}"
+}
+
 lint_clang() {
     PERFDECODE_WERROR=ON cmake_build "$BUILD/clang" -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Debug product
 }
 
 lint_clang-tidy() {
-    cmake_build "$BUILD" -DPD_TESTS=ON product || return
+    cmake_build "$BUILD" -DPD_TESTS=ON product
     matching '\.c$' | PYTHONPATH=$ROOT xargs -r python3 -B -m scripts.tidy
 }
 
 status=0
 for tool in "${tools[@]}"; do
-    "lint_$tool" || status=1
+    # Not `lint_$tool || ...`, in which the function would go on after a step has failed.
+    set +e
+    (
+        set -e
+        "lint_$tool"
+    )
+    status=$((status | $?))
 done
 ((status == 0))

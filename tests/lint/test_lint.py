@@ -25,3 +25,14 @@ class Lint(unittest.TestCase):
 
     def test_python_passes_mypy(self):
         self.lint("mypy")
+
+    def test_newer_python_passes_flake8(self):
+        self.lint("flake8")
+
+    def test_newer_javascript_passes_eslint(self):
+        self.lint("eslint")
+
+    def test_the_list_of_older_files_has_followed_each_move(self):
+        lines = (ROOT / "tests/lint/older-files").read_text().splitlines()
+        self.assertEqual([line for line in lines if not line.startswith("#") and not (ROOT / line).exists()], [],
+                         "change or remove these lines of tests/lint/older-files")
