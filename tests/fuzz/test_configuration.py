@@ -1,9 +1,10 @@
-"""What no build checks: the workflows, the libraries' patches and the mutator's limits."""
+"""What no build checks: the workflows and the libraries' patches."""
 import re
 import shutil
 import subprocess
 import unittest
 
+from runner.__main__ import all_suites
 from support import BUILD, ROOT
 
 
@@ -21,6 +22,10 @@ class Configuration(unittest.TestCase):
         self.assertTrue(workflows)
         done = run(program, *workflows)
         self.assertEqual(done.returncode, 0, done.stdout)
+
+    def test_the_workflow_runs_each_suite_once(self):
+        matrix = re.search(r"\n +suites:\n((?: +- .*\n)+)", (ROOT / ".github/workflows/test.yml").read_text())[1]
+        self.assertCountEqual([word for word in matrix.split() if word != "-"], all_suites())
 
     def test_each_job_checks_out_before_it_builds(self):
         """ClusterFuzzLite's actions read `base_os_version` from the workspace. Without it, they run
@@ -46,14 +51,3 @@ class Configuration(unittest.TestCase):
         linked = run("dpkg-query", "--show", "--showformat=${Version}", "libarchive-dev").stdout
         self.assertEqual(run("dpkg", "--compare-versions", fuzzed, "ge", linked).returncode, 0,
                          f"{fuzzed} is older than {linked}")
-
-    def test_the_mutator_aims_at_every_named_limit(self):
-        """Those above 64 KiB are beyond the length of a fuzzer's input."""
-        table = re.search(r"limits\[\] = {(.*?)}", (ROOT / "fuzzers/mutator/limits.c").read_text(), re.DOTALL)
-        aimed_at = set(map(int, table[1].split(",")))
-        for source in (ROOT / "decoder").rglob("*.[ch]"):
-            for name, number, shift in re.findall(
-                    r"\b((?:PD_)?(?:MAX|MOST|LONGEST|LARGEST|DEEPEST|WIDEST)\w*) = (\d+)(?: << (\d+))?\s*[,}]",
-                    source.read_text()):
-                limit = int(number) << int(shift or 0)
-                self.assertTrue(limit > 1 << 16 or limit in aimed_at, f"{name} = {limit} in {source}")

@@ -60,13 +60,18 @@ def show(case: Case, verbose: bool) -> None:
         sys.stdout.flush()
 
 
+def may_skip(case: Case) -> bool:
+    has_no_samples = os.environ.get("PERFDECODE_SHARED") == "none"
+    return not os.environ.get("CI") or (has_no_samples and "needs the outside sample" in case.detail)
+
+
 def run_suite(suite: str, arguments: argparse.Namespace) -> list[Case]:
     cases = []
     programs = [program for program in programs_of(suite) if arguments.only in program.name]
     with concurrent.futures.ThreadPoolExecutor(arguments.jobs) as pool:
         for results in pool.map(Program.run, programs):
             for case in results:
-                if case.outcome == "skipped" and os.environ.get("CI"):
+                if case.outcome == "skipped" and not may_skip(case):
                     case = Case(case.name, "failed", f"CI allows no skip: {case.detail}")
                 show(case, arguments.verbose)
                 cases.append(case)

@@ -58,7 +58,7 @@ def shared(*names: str) -> pathlib.Path:
     """A path in the collection of outside samples. Skips the test where there is none."""
     path = pathlib.Path(os.environ.get("PERFDECODE_SHARED", ROOT.parent / "shared"), *names)
     if not path.exists():
-        raise unittest.SkipTest(f"needs {path}")
+        raise unittest.SkipTest(f"needs the outside sample {path}")
     return path
 
 
