@@ -85,7 +85,12 @@ static int open_or_exit(const char *option, const char *path, int flags) {
 
 static void add_symbols(sandbox_symbols *symbols, const char *path) {
     struct stat status;
-    if (stat(path, &status) != 0 || S_ISDIR(status.st_mode)) {
+    bool exists = stat(path, &status) == 0;
+    if (!exists && errno == ENOENT && !strchr(path, '/'))
+        terminal_usage_error("--symbols %s: %s. Unlike perf's, this option takes files with "
+                             "symbols, and not the names of functions",
+                             path, strerror(ENOENT));
+    if (!exists || S_ISDIR(status.st_mode)) {
         symbols->directories[symbols->directory_count++] =
             open_or_exit("--symbols", path, O_PATH | O_DIRECTORY);
         return;

@@ -73,18 +73,45 @@ static job_action find_command(char **words, pd_command *command, char ***place)
     return wants_help ? JOB_SHOW_HELP : JOB_RUN;
 }
 
+static bool passes_option(char **words, const char *name) {
+    while (*words && strcmp(*words, "--") != 0) {
+        const job_option *option = take_flag(job_options, &words).option;
+        if (option && strcmp(option->name, name) == 0) return true;
+    }
+    return false;
+}
+
+/* `all` is the whole command line. */
+static const char *advice_on_flag(pd_command command, const char *word, char **all) {
+    const job_habit *habit = job_habit_of_flag(command, word);
+    if (!habit) return NULL;
+    return habit->option && passes_option(all, habit->option) ? "leave it out" : habit->advice;
+}
+
+/* Finds a flag that the command does not take, before the inputs are moved over the flags. */
+static job_action check_flags(char **all, pd_command command, job_usage *usage) {
+    for (char **words = all; *words && strcmp(*words, "--") != 0;) {
+        const char *word = *words;
+        flag taken = take_flag(job_options, &words);
+        if (!is_flag(word)) continue;
+        if (taken.option && job_takes(command, taken.option)) {
+            const char *clash = job_clash_with_perf(command, word, taken.value);
+            if (clash) return refuse(usage, "%.2s %s %s", word, taken.value, clash);
+            continue;
+        }
+        const char *advice = advice_on_flag(command, word, all), *colon = advice ? ": " : "";
+        if (!advice) advice = "";
+        if (!taken.option) return refuse(usage, "there is no option %s%s%s", word, colon, advice);
+        /* As it was typed, since the letter may stand for another option in perf's command. */
+        return refuse(usage, "%s does not take %.*s%s%s", job_commands[command].name,
+                      word[1] == '-' ? (int)strcspn(word, "=") : 2, word, colon, advice);
+    }
+    return JOB_RUN;
+}
+
 static job_action apply_flag(job_arguments *given, char ***words, job_usage *usage) {
-    const char *word = **words;
     flag taken = take_flag(job_options, words);
     const job_option *option = taken.option;
-    pd_command command = given->settings.job.command;
-    const char *advice = job_advice_on_perf_word(word);
-    if (!option)
-        return refuse(usage, "there is no option %s%s%s", word, advice ? ": " : "",
-                      advice ? advice : "");
-    if (!job_takes(command, option))
-        return refuse(usage, "%s does not take --%s%s%s", job_commands[command].name, option->name,
-                      advice ? ": " : "", advice ? advice : "");
     if (option->value_name && !taken.value)
         return refuse(usage, "--%s needs a value: %s", option->name, option->value_name);
     const char *error = job_parse_option(given, option, taken.value);
@@ -105,9 +132,8 @@ static job_action check_inputs(job_arguments *given, job_usage *usage) {
     take_perfs_inputs(given, command);
     if (given->input_count == 0)
         return refuse(usage, "name a recording, such as perf.data, or - for standard input");
-    const char *advice = job_advice_on_perf_word(given->inputs[0]);
-    if (!usage->names_command && advice && given->inputs[0][0] != '-' &&
-        access(given->inputs[0], F_OK) != 0)
+    const char *advice = job_advice_on_perf_command(given->inputs[0]);
+    if (!usage->names_command && advice && access(given->inputs[0], F_OK) != 0)
         return refuse(usage, "there is no command %s: %s", given->inputs[0], advice);
     if (given->input_count > 1 + command->compares && !command->takes_many_inputs) {
         if (!usage->names_command && access(given->inputs[0], F_OK) != 0)
@@ -136,6 +162,7 @@ job_action parse_job_arguments(char **words, job_arguments *given, job_usage *us
     char **command_word = NULL;
     job_action action = find_command(words, &command, &command_word);
     usage->names_command = command_word != NULL;
+    if (action == JOB_RUN) action = check_flags(words, command, usage);
     *given = (job_arguments){.inputs = words};
     job_default_settings(&given->settings, command, "");
 

@@ -41,6 +41,28 @@ class Usage(unittest.TestCase):
                 self.assertEqual(done.stdout, b"")
                 self.assertIn(said, done.stderr.decode())
 
+    def test_a_hint_is_about_the_flag_of_that_command_of_perf(self):
+        """The meanings are those of `perf COMMAND -h`."""
+        for words, said, unsaid in (("diff -s sym", "sorted", "script"), ("script -s x.py", "the script", "sort"),
+                                    ("diff -C bash", "--comm", "--cpu"), ("report -C 1", "--cpu", "--comm"),
+                                    ("diff -c ratio", "--json", "--comm"), ("diff -p", "--json", "callers"),
+                                    ("script -g python", "the script", "callers"), ("script -d", "-d", "--sort"),
+                                    ("diff -F", "take -F", "--fields"), ("check -C 1", "-C", "--cpu"),
+                                    ("report -q --json", "leave it out", "--json"),
+                                    ("report --symbols=main", "names of functions", "use ")):
+            with self.subTest(words):
+                message = run(*words.split(), EXAMPLE, expect=2, cwd=scratch()).stderr.decode().splitlines()[0]
+                self.assertIn(said, message)
+                self.assertNotIn(unsaid, message)
+
+    def test_a_number_after_o_in_diff_is_a_column_and_no_file(self):
+        folder = scratch()
+        for flags in ["-o", "1"], ["-o0"]:
+            self.assertIn(b"sort column", run("diff", *flags, EXAMPLE, EXAMPLE, cwd=folder, expect=2).stderr)
+        for flags in ["--output", "2"], ["-o", "./3"], ["-o", "4.txt"]:
+            run("diff", *flags, EXAMPLE, EXAMPLE, cwd=folder, expect=0)
+        self.assertEqual(sorted(path.name for path in folder.iterdir()), ["2", "3", "4.txt"])
+
     def test_options_may_stand_anywhere(self):
         expected = run_text("folded", "--weight", "samples", EXAMPLE)
         self.assertNotEqual(expected, run_text("folded", EXAMPLE))
