@@ -13,11 +13,16 @@ void pd_write_index_entry(pd_byte_writer *w, const pd_index_entry *entry) {
 }
 
 void pd_write_index_trailer(pd_byte_writer *w, const pd_index_trailer *trailer) {
+    if (trailer->has_ledger) {
+        pd_write_uint(w, trailer->ledger.arrived, 8);
+        pd_write_uint(w, trailer->ledger.expanded, 8);
+        pd_write_uint(w, trailer->ledger.stack_dumps, 8);
+    }
     pd_write_uint(w, trailer->index_size, 8);
     pd_write_uint(w, trailer->offset, 8);
     pd_write_uint(w, trailer->ending, 1);
     pd_write_u8(w, trailer->is_lone);
     pd_write_bytes(w, pd_bytes_at(trailer->format, sizeof trailer->format));
     pd_write_bytes(w, pd_bytes_at(trailer->message, sizeof trailer->message));
-    pd_write_string(w, PD_INDEX_MAGIC);
+    pd_write_string(w, trailer->has_ledger ? PD_INDEX_MAGIC_WITH_LEDGER : PD_INDEX_MAGIC);
 }

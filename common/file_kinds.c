@@ -1,5 +1,7 @@
 #include "common/file_kinds.h"
 
+#include <perfdecode/record.h>
+
 #include "common/cursor.h"
 
 bool pd_is_tar(pd_bytes start) {
@@ -11,14 +13,37 @@ bool pd_is_zip(pd_bytes start) {
     return pd_starts_with(start, "PK\3\4") || pd_starts_with(start, "PK\5\6");
 }
 
-bool pd_is_gzip(pd_bytes start) {
-    return pd_starts_with(start, "\x1f\x8b");
+pd_codec pd_codec_of(pd_bytes start) {
+    if (pd_starts_with(start, "\x1f\x8b")) return PD_CODEC_GZIP;
+    if (pd_starts_with(start, "BZh")) return PD_CODEC_BZIP2;
+    if (pd_starts_with(start, "\3757zXZ")) return PD_CODEC_XZ;
+    /* pzstd begins with a skippable frame. */
+    pd_cursor c = pd_cursor_over(start, false);
+    bool is_skippable = pd_u32(&c) >> 4 == 0x184d2a5;
+    return is_skippable || pd_starts_with(start, "\x28\xb5\x2f\xfd") ? PD_CODEC_ZSTD
+                                                                     : PD_CODEC_NONE;
 }
 
-bool pd_is_compressed(pd_bytes start) {
-    /* pzstd begins with a skippable frame. */
-    return pd_is_gzip(start) || pd_starts_with(start, "BZh") || pd_starts_with(start, "\3757zXZ") ||
-           pd_starts_with(start, "\x28\xb5\x2f\xfd") || pd_starts_with(start, "\x50\x2a\x4d\x18");
+/* A part holds what the kernel wrote, in multiples of 8 bytes, or else compressed records. */
+static bool is_run_of_records(pd_cursor c) {
+    enum { HEADER = 8, KERNEL_TYPES = 32 };
+    do {
+        uint32_t type = pd_u32(&c);
+        pd_skip(&c, 2);
+        uint16_t size = pd_u16(&c);
+        if (type == PD_RECORD_COMPRESSED || type == PD_RECORD_COMPRESSED2) {
+            if (type == PD_RECORD_COMPRESSED2) pd_skip(&c, 8);
+            return pd_codec_of(pd_rest(&c)) == PD_CODEC_ZSTD;
+        }
+        if (!type || type >= KERNEL_TYPES || size <= HEADER || size % 8) return false;
+        pd_skip(&c, pd_min(size - HEADER, c.left));
+    } while (c.left >= HEADER);
+    return true;
+}
+
+bool pd_is_bare_records(pd_bytes start) {
+    return is_run_of_records(pd_cursor_over(start, false)) ||
+           is_run_of_records(pd_cursor_over(start, true));
 }
 
 pd_bytes pd_directory_name(pd_bytes path) {

@@ -23,9 +23,24 @@ enum { PD_ARCHIVE_MAGIC_END = 262 }; /* so many bytes show that a file is an arc
 
 bool pd_is_tar(pd_bytes start);
 bool pd_is_zip(pd_bytes start);
-bool pd_is_gzip(pd_bytes start);
-/* By gzip, bzip2, xz or zstd. */
-bool pd_is_compressed(pd_bytes start);
+
+typedef enum pd_codec {
+    PD_CODEC_NONE,
+    PD_CODEC_GZIP,
+    PD_CODEC_BZIP2,
+    PD_CODEC_XZ,
+    PD_CODEC_ZSTD
+} pd_codec;
+
+pd_codec pd_codec_of(pd_bytes start);
+
+static inline bool pd_is_compressed(pd_bytes start) {
+    return pd_codec_of(start) != PD_CODEC_NONE;
+}
+
+/* Whether `start` is a run of perf's records with no file header before them, as a part of a
+ * `perf record --threads` directory is. The last record may be cut. */
+bool pd_is_bare_records(pd_bytes start);
 
 /* What follows the last slash. */
 pd_bytes pd_base_name(pd_bytes path);

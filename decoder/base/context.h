@@ -8,6 +8,7 @@
 #include "base/budget.h"
 #include "base/codes.h"
 #include "common/bytes.h"
+#include "common/ledger.h"
 
 typedef struct pd_place {
     uint32_t part; /* the N of `data.N`, or PD_MAIN_PART */
@@ -23,10 +24,13 @@ typedef struct pd_context {
     pd_option_names option_names;
     pd_budget budget;
     pd_bytes arena; /* the unused end of the newest arena block */
-    uint64_t compressed_bytes, expanded_bytes;
-    /* Decompressed bytes that take almost no work: stack dumps, and bytes that a seek skips. They
-     * may expand PD_STACK_EXPANSION times as far as others. */
-    uint64_t cheap_bytes;
+
+    pd_ledger ledger;
+    bool input_is_unpacked; /* so its bytes were counted when they arrived, in the archive */
+    /* What symbol files have earned and not yet spent. They are often the user's own, so a
+     * recording gets none of it. */
+    uint64_t symbol_allowance;
+    struct pd_table *symbol_file_sizes; /* of those that have earned, or NULL */
 
     const char *subject; /* starts each message while one of two inputs is read; else NULL */
     pd_status status;

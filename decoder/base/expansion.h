@@ -1,14 +1,23 @@
-/* The limit on decompression, which all wrappers, compressed records and ELF sections share. */
+/* Charges the run's ledger, and reports the limit. common/ledger.h has the rule. */
 #ifndef PD_BASE_EXPANSION_H
 #define PD_BASE_EXPANSION_H
 
 #include "base/context.h"
 
-/* Counts compressed bytes read and bytes decompressed. Past the limit, it reports that and returns
- * false. */
-PD_MUST_USE bool pd_charge_expansion(pd_context *cx, uint64_t compressed, uint64_t expanded);
+/* Counts bytes that were decompressed, and the compressed bytes that they came from. `arrived` is 0
+ * for a layer inside another. Past the limit, it reports that and returns false. */
+PD_MUST_USE bool pd_charge_expansion(pd_context *cx, uint64_t arrived, uint64_t expanded);
 
-/* For a decompressor whose input is a symbol file, which has earned its allowance already. */
+/* Takes over the account of the input's unpacking. */
+PD_MUST_USE bool pd_charge_unpacked_input(pd_context *cx, pd_ledger unpacking);
+
+/* The same for an archive of symbols. It never stops the run, since names are optional. */
+void pd_charge_unpacked_symbols(pd_context *cx, pd_ledger unpacking);
+
+/* A symbol file from the host earns once, however often it is opened. */
+void pd_count_symbol_file(pd_context *cx, uint64_t size);
+
+/* As pd_charge_expansion, for a decompressor whose input is a symbol file. */
 PD_MUST_USE bool pd_charge_expanded(pd_context *cx, uint64_t expanded);
 
 /* The options for a context that reads again an input that `cx` has read to its end. That reading

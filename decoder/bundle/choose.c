@@ -97,6 +97,12 @@ static bool is_encrypted(struct choice *choice, const pd_member *member) {
     return member->state == PD_MEMBER_ENCRYPTED;
 }
 
+static bool is_part(struct choice *choice, const pd_member *member) {
+    (void)choice;
+    uint32_t number;
+    return pd_is_numbered(pd_base_name(member->name), "data.", "", &number);
+}
+
 static bool is_any(struct choice *choice, const pd_member *member) {
     (void)choice, (void)member;
     return true;
@@ -121,6 +127,13 @@ static void report_none(struct choice *choice) {
         return;
     }
     report_encrypted(choice);
+    pd_bundle_report_unopened(cx, choice->bundle, PD_CODE_UNSUPPORTED_ARCHIVE);
+    struct matches parts = find(choice, is_part);
+    if (parts.count)
+        pd_report(cx, PD_CODE_NOT_PERF_DATA, pd_at(0),
+                  "the %s file holds parts of a `perf record --threads` directory without its "
+                  "file `data`; ask for the whole directory, and not only %s",
+                  choice->bundle->trailer.format, pd_list_text(&parts.names));
     struct matches all = find(choice, is_any);
     pd_report(cx, PD_CODE_NOT_PERF_DATA, pd_at(0), "the %s file holds no recording%s%s%s%s",
               choice->bundle->trailer.format, all.count ? ", only " : "", pd_list_text(&all.names),
@@ -157,6 +170,8 @@ pd_member *pd_choose_recording(pd_context *cx, pd_bundle *bundle, pd_bytes entry
                   PD_OPTION("; choose one with ", cx->option_names.entry));
     else if (is_encrypted(&choice, found.first))
         report_encrypted(&choice);
+    else if (found.first->state == PD_MEMBER_UNSUPPORTED)
+        pd_bundle_report_unopened(cx, bundle, PD_CODE_UNSUPPORTED_ARCHIVE);
     else if (!entry.size)
         report_others(&choice, found.first);
     return cx->stopped ? NULL : found.first;

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/expansion.h"
+#include "base/message_list.h"
 #include "common/cursor.h"
 
 enum { MOST_LINK_HOPS = 8 };
@@ -10,7 +12,8 @@ const char *pd_member_state_name(pd_member_state state) {
     static const char *const names[] = {[PD_MEMBER_WHOLE] = "whole",
                                         [PD_MEMBER_CUT] = "cut",
                                         [PD_MEMBER_CORRUPT] = "corrupt",
-                                        [PD_MEMBER_ENCRYPTED] = "encrypted"};
+                                        [PD_MEMBER_ENCRYPTED] = "encrypted",
+                                        [PD_MEMBER_UNSUPPORTED] = "unsupported"};
     return names[state];
 }
 
@@ -51,12 +54,24 @@ static bool parse_trailer(pd_bytes bytes, pd_index_trailer *trailer) {
     trailer->is_lone = pd_u8(&c);
     take_text(&c, trailer->format, sizeof trailer->format);
     take_text(&c, trailer->message, sizeof trailer->message);
-    return pd_accept(&c, PD_INDEX_MAGIC) && trailer->index_size <= PD_MAX_INDEX;
+    trailer->has_ledger = pd_accept(&c, PD_INDEX_MAGIC_WITH_LEDGER);
+    return (trailer->has_ledger || pd_accept(&c, PD_INDEX_MAGIC)) &&
+           trailer->index_size <= PD_MAX_INDEX;
+}
+
+static bool read_ledger(const pd_lent_file *file, uint64_t offset, pd_ledger *ledger) {
+    pd_bytes bytes = pd_lent_file_read(file, offset, PD_LEDGER_SIZE);
+    pd_cursor c = pd_cursor_over(bytes, false);
+    ledger->arrived = pd_u64(&c);
+    ledger->expanded = pd_u64(&c);
+    ledger->stack_dumps = pd_u64(&c);
+    pd_release_bytes(file->lender->cx, bytes);
+    return !c.failed;
 }
 
 static pd_index_entry take_entry(pd_cursor *c) {
     uint8_t type = pd_u8(c), state = pd_u8(c);
-    if (type > PD_HARD_LINK || state > PD_MEMBER_ENCRYPTED) pd_fail(c);
+    if (type > PD_CLOSED_ARCHIVE || state > PD_MEMBER_UNSUPPORTED) pd_fail(c);
     pd_index_entry entry = {.type = (pd_entry_type)type, .state = (pd_member_state)state};
     entry.offset = pd_u64(c);
     entry.size = pd_u64(c);
@@ -99,7 +114,8 @@ static bool add_member(pd_context *cx, pd_bundle *bundle, pd_bytes name,
 
     pd_member member = {.name = PD_AT(&bundle->names.strings, number),
                         .state = entry->state,
-                        .is_link = entry->type >= PD_SYMBOLIC_LINK};
+                        .is_link = entry->type == PD_SYMBOLIC_LINK || entry->type == PD_HARD_LINK,
+                        .is_closed = entry->type == PD_CLOSED_ARCHIVE};
     if (entry->type == PD_LISTED_FILE) member.listed_as = pd_keep(cx, entry->name);
     if (!member.is_link) {
         member.bytes = (pd_range){entry->offset, entry->size};
@@ -159,6 +175,12 @@ bool pd_bundle_read_index(const pd_lent_file *file, pd_bundle *bundle) {
     bool parsed = parse_trailer(trailer, &bundle->trailer);
     pd_release_bytes(cx, trailer);
     if (!parsed) return false;
+    if (bundle->trailer.has_ledger) {
+        end -= PD_LEDGER_SIZE;
+        if (!read_ledger(file, end, &bundle->trailer.ledger)) return false;
+    } else {
+        bundle->trailer.ledger.arrived = file->info.size;
+    }
 
     uint64_t size = bundle->trailer.index_size;
     pd_bytes index = pd_lent_file_read(file, end - size, size);
@@ -169,7 +191,7 @@ bool pd_bundle_read_index(const pd_lent_file *file, pd_bundle *bundle) {
     return parsed;
 }
 
-void pd_bundle_report_ending(pd_context *cx, const pd_bundle *bundle, bool is_input) {
+static void report_ending(pd_context *cx, const pd_bundle *bundle, bool is_input) {
     const pd_index_trailer *trailer = &bundle->trailer;
     const pd_option_names *names = &cx->option_names;
     pd_code code = PD_CODE_MEMBER_LIMIT;
@@ -189,4 +211,33 @@ void pd_bundle_report_ending(pd_context *cx, const pd_bundle *bundle, bool is_in
     pd_report(cx, code, pd_at(is_input ? trailer->offset : 0), "the %s%s %s%s%s", trailer->format,
               is_input ? " file" : " that holds symbols", trailer->message,
               PD_OPTION("; raise the limit with ", option));
+}
+
+void pd_bundle_report_unopened(pd_context *cx, const pd_bundle *bundle, pd_code code) {
+    pd_message_list unsupported = {0}, closed = {0};
+    for (size_t i = 0; i < bundle->members.count; i++) {
+        const pd_member *member = &PD_AT(&bundle->members, i);
+        if (member->state == PD_MEMBER_UNSUPPORTED)
+            pd_list_add(&unsupported, "%.*s", PD_TEXT(member->name));
+        if (member->is_closed) pd_list_add(&closed, "%.*s", PD_TEXT(member->name));
+    }
+    if (unsupported.length)
+        pd_report(cx, code, pd_at(0),
+                  "a zip uses a compression method that is not supported, such as Deflate64; "
+                  "unpack it with unzip or 7z first, to read %s",
+                  pd_list_text(&unsupported));
+    if (closed.length)
+        pd_report(cx, code, pd_at(0),
+                  "archives are opened only %d deep; unpack the outer ones first, to read %s",
+                  PD_MAX_NESTING, pd_list_text(&closed));
+}
+
+void pd_bundle_report_ending(pd_context *cx, const pd_bundle *bundle, bool is_input) {
+    report_ending(cx, bundle, is_input);
+    if (is_input) {
+        PD_IGNORE(pd_charge_unpacked_input(cx, bundle->trailer.ledger));
+        return;
+    }
+    pd_charge_unpacked_symbols(cx, bundle->trailer.ledger);
+    pd_bundle_report_unopened(cx, bundle, PD_CODE_INCOMPLETE_SYMBOLS);
 }

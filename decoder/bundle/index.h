@@ -16,6 +16,7 @@ typedef struct pd_member {
     pd_member_state state;
     bool is_link;     /* if it leads to a member, all but the name is that member's */
     bool is_replaced; /* a later member has its name, so tar and unzip would overwrite it */
+    bool is_closed;   /* an archive that lay too deep to be opened */
     bool is_used;
 } pd_member;
 
@@ -32,8 +33,17 @@ const char *pd_member_state_name(pd_member_state state);
 /* False if the index is malformed, or there is no memory. */
 PD_MUST_USE bool pd_bundle_read_index(const pd_lent_file *file, pd_bundle *bundle);
 
-/* Reports the damage or the limit that ended the unpacking. */
+/* Whether the member's bytes are missing because they are encrypted or packed by an unknown method.
+ */
+static inline bool pd_member_is_unreadable(const pd_member *member) {
+    return member->state == PD_MEMBER_ENCRYPTED || member->state == PD_MEMBER_UNSUPPORTED;
+}
+
+/* Reports the damage or the limit that ended the unpacking, and charges what the unpacking cost. */
 void pd_bundle_report_ending(pd_context *cx, const pd_bundle *bundle, bool is_input);
+
+/* Reports under `code` the members that are sound but could not be opened, if there are any. */
+void pd_bundle_report_unopened(pd_context *cx, const pd_bundle *bundle, pd_code code);
 
 /* The form that pd_member.name has, for `path` seen from `directory`. It lasts until `buffer`
  * changes. */

@@ -1,5 +1,6 @@
 #include "bundle/input.h"
 
+#include "base/expansion.h"
 #include "bundle/choose.h"
 #include "common/cursor.h"
 #include "container/source.h"
@@ -45,8 +46,7 @@ static bool is_archive(pd_job_input *input) {
     input->is_looking = false;
 
     pd_bytes bytes = pd_buffer_bytes(&start);
-    bool is_bare = source.wrapper == PD_WRAPPER_NONE;
-    bool found = pd_is_tar(bytes) || pd_is_zip(bytes) || (is_bare && pd_is_compressed(bytes));
+    bool found = pd_is_tar(bytes) || pd_is_zip(bytes) || pd_is_compressed(bytes);
     /* The host may not refuse the reader too, which would then take an archive for rubbish. */
     if (cx.budget.refused_by_host) {
         outer->budget.refused_size = cx.budget.refused_size;
@@ -75,16 +75,28 @@ static bool unpack(pd_job_input *input) {
         pd_report(cx, PD_CODE_UNSUPPORTED_ARCHIVE, pd_at(0), "the archive could not be unpacked");
         return false;
     }
-    input->is_bundle = true;
+    input->is_bundle = cx->input_is_unpacked = true;
     pd_bundle_report_ending(cx, &input->bundle, true);
     return !cx->stopped;
 }
 
+/* The reader counts the true stack dumps among these bytes. */
+static void end_presumption(pd_job_input *input, uint64_t size) {
+    pd_context *cx = input->lender.cx;
+    if (!input->unverified) return;
+    PD_IGNORE(pd_charge_expansion(cx, 0, 0));
+    size = pd_min(size, input->unverified);
+    input->unverified -= size;
+    cx->ledger.stack_dumps -= pd_min(size, cx->ledger.stack_dumps);
+}
+
 static int64_t read_part(void *context, uint32_t part, uint64_t offset, void *buffer, size_t size) {
-    const pd_job_input *input = context;
+    pd_job_input *input = context;
     pd_lent_file file = input->unpacked;
     pd_lent_file_narrow(&file, PD_AT(&input->parts, part));
-    return pd_lent_file_read_some(&file, offset, buffer, size);
+    int64_t count = pd_lent_file_read_some(&file, offset, buffer, size);
+    if (count > 0) end_presumption(input, (uint64_t)count);
+    return count;
 }
 
 struct part {
@@ -109,9 +121,12 @@ static void add_parts(pd_job_input *input) {
             !pd_bytes_equal(pd_directory_name(member->name), directory))
             continue;
         member->is_used = true;
-        if (member->state == PD_MEMBER_ENCRYPTED || (member->is_link && !member->bytes.size))
+        if (pd_member_is_unreadable(member) || (member->is_link && !member->bytes.size))
             pd_report_each(cx, PD_CODE_READ_FAILED, (pd_place){part.number, 0}, 0,
-                           "this part is encrypted, or a link that leads out of the archive");
+                           "this part is encrypted, packed by a method that is not supported, or a "
+                           "link that leads out of the archive");
+        /* The unpacker charged these bytes once, but each link has them read again. */
+        if (member->is_link) PD_IGNORE(pd_charge_expansion(cx, 0, member->bytes.size));
         PD_IGNORE(PD_APPEND(cx, &found, part));
     }
     PD_IGNORE(PD_SORT(cx, &found, by_number, NULL));
@@ -129,6 +144,10 @@ void pd_job_input_choose(pd_job_input *input, pd_member *chosen) {
     input->chosen = chosen;
     bool is_directory = pd_is_directory_data(chosen);
     if (is_directory) add_parts(input);
+    uint64_t size = 0;
+    for (size_t i = 0; i < input->parts.count; i++)
+        size = pd_add_capped(size, PD_AT(&input->parts, i).size);
+    input->unverified = pd_min(size, input->bundle.trailer.ledger.stack_dumps);
     input->recording = (pd_input){.context = input,
                                   .read = read_part,
                                   .seekable = true,
@@ -151,11 +170,13 @@ void pd_job_input_open(pd_job_input *input, pd_context *cx, const pd_input *host
     *input = (pd_job_input){.recording = *host,
                             .host = *host,
                             .lender = {cx, {.context = &input->host, .read = read_unpacked}}};
+    cx->input_is_unpacked = false;
     bool may_be_archive = host->unpack && !host->is_directory;
     if (may_be_archive && !host->seekable)
         input->recording = (pd_input){.context = input, .read = read_stream, .spool = spool_stream};
     if (may_be_archive && is_archive(input)) {
         if (unpack(input)) pd_job_input_choose(input, choose(input, entry, pairing));
+        pd_bundle_report_unopened(cx, &input->bundle, PD_CODE_INCOMPLETE_SYMBOLS);
     } else if (entry.size) {
         pd_report(cx, PD_CODE_NO_SUCH_ENTRY, pd_at(0),
                   "the input is no archive, so it has no recording named %.*s", PD_TEXT(entry));

@@ -16,6 +16,7 @@ typedef struct pd_job_input {
     pd_member *second;         /* the recording to compare with, or NULL */
     PD_VECTOR(pd_range) parts; /* of the recording, in `unpacked` */
     pd_index_list part_numbers;
+    uint64_t unverified; /* of the recording's bytes, those still presumed to be stack dumps */
 
     pd_input host;
     pd_lender lender; /* reads `unpacked` through `host` */

@@ -1,5 +1,6 @@
 #include "bundle/lent_file.h"
 
+#include "base/expansion.h"
 #include "base/vector.h"
 #include "common/cursor.h"
 
@@ -12,7 +13,10 @@ bool pd_lent_file_open(const pd_lender *lender, pd_file_request *request, pd_byt
     if (path.size < sizeof request->path)
         pd_copy_into(request->path, sizeof request->path - 1, path);
     *file = (pd_lent_file){.lender = lender, .owns_handle = true};
-    return lender->files.open(lender->files.context, request, &file->info);
+    if (!lender->files.open(lender->files.context, request, &file->info)) return false;
+    /* What a bundle earns is in its index. */
+    if (request->kind != PD_FILE_SYMBOL_BUNDLE) pd_count_symbol_file(lender->cx, file->info.size);
+    return true;
 }
 
 void pd_lent_file_close(const pd_lent_file *file) {

@@ -86,7 +86,8 @@ static bool decompress(pd_compressed_stream *stream) {
     stream->unread.left += given;
     if (given) stream->stalled = false;
     if (!given && stream->zstd.error) report_break(stream, stream->place, stream->zstd.error);
-    return pd_charge_expansion(stream->cx, before - stream->payload.left, given) && given;
+    size_t arrived = stream->is_nested ? 0 : before - stream->payload.left;
+    return pd_charge_expansion(stream->cx, arrived, given) && given;
 }
 
 bool pd_compressed_next(pd_compressed_stream *stream, pd_frame *frame) {
@@ -122,5 +123,5 @@ void pd_compressed_release(pd_compressed_stream *stream) {
     stop_looking_ahead(stream);
     pd_zstd_reset(stream->cx, &stream->zstd);
     pd_release(stream->cx, stream->buffer);
-    *stream = (pd_compressed_stream){.cx = stream->cx};
+    *stream = (pd_compressed_stream){.cx = stream->cx, .is_nested = stream->is_nested};
 }

@@ -12,6 +12,7 @@ enum { PD_FULL_PAYLOAD = 65472 };
 /* To start one, zero it and set `cx` and `unread.big_endian`. */
 typedef struct pd_compressed_stream {
     pd_context *cx;
+    bool is_nested; /* in a wrapper or an archive, so its payloads earn no allowance */
     pd_zstd zstd;
     pd_lookahead *ahead; /* or NULL */
     bool has_looked_ahead;

@@ -4,6 +4,7 @@
 
 #include "base/expansion.h"
 #include "base/zlib_memory.h"
+#include "common/file_kinds.h"
 #include "common/sanitizer.h"
 #include "container/zstd_stream.h"
 
@@ -22,16 +23,15 @@ struct pd_unwrapper {
     uint64_t raw_offset;                 /* of the byte after `input` */
     uint64_t position;                   /* in the content */
     uint64_t raw_charged, given_charged; /* a second pass is not charged again */
-    uint64_t skipped;                    /* counted as cheap, until a read comes back for them */
+    uint64_t skipped; /* counted as stack dumps, until a read comes back for them */
     uint8_t input_buffer[PD_ZSTD_BLOCK + PD_RED_ZONE], discarded[CHUNK];
 };
 
 pd_wrapper pd_wrapper_of(pd_bytes start) {
-    if (pd_starts_with(start, "\x1f\x8b")) return PD_WRAPPER_GZIP;
-    /* pzstd begins with a skippable frame. */
-    pd_cursor c = pd_cursor_over(start, false);
-    bool skippable = pd_u32(&c) >> 4 == 0x184d2a5;
-    return skippable || pd_starts_with(start, PD_ZSTD_MAGIC) ? PD_WRAPPER_ZSTD : PD_WRAPPER_NONE;
+    pd_codec codec = pd_codec_of(start);
+    return codec == PD_CODEC_GZIP   ? PD_WRAPPER_GZIP
+           : codec == PD_CODEC_ZSTD ? PD_WRAPPER_ZSTD
+                                    : PD_WRAPPER_NONE;
 }
 
 pd_unwrapper *pd_unwrapper_open(pd_raw_input *raw, pd_wrapper kind) {
@@ -111,18 +111,19 @@ static void end_content(pd_unwrapper *u) {
 
 /* The features of a file lie after its samples, so its stack dumps are skipped before anything has
  * recognised them. Skipped bytes are therefore judged only when they are read. */
-static void count_cheap_bytes(pd_unwrapper *u, size_t given, bool skips) {
+static void presume_stack_dumps(pd_unwrapper *u, size_t given, bool skips) {
     uint64_t fresh = u->position - pd_min(u->position, u->given_charged);
     uint64_t before = u->skipped;
     u->skipped = skips ? before + fresh : before - pd_min(before, given - fresh);
-    u->raw->cx->cheap_bytes += u->skipped - before;
+    u->raw->cx->ledger.stack_dumps += u->skipped - before;
 }
 
 static bool charge(pd_unwrapper *u) {
     uint64_t taken = pd_max(u->raw_charged, u->raw_offset - u->input.left);
     uint64_t given = pd_max(u->given_charged, u->position);
-    bool allowed =
-        pd_charge_expansion(u->raw->cx, taken - u->raw_charged, given - u->given_charged);
+    pd_context *cx = u->raw->cx;
+    uint64_t arrived = cx->input_is_unpacked ? 0 : taken - u->raw_charged;
+    bool allowed = pd_charge_expansion(cx, arrived, given - u->given_charged);
     u->raw_charged = taken;
     u->given_charged = given;
     return allowed;
@@ -135,7 +136,7 @@ static size_t decode(pd_unwrapper *u, void *buffer, size_t size) {
         size_t given = u->kind == PD_WRAPPER_GZIP ? decode_gzip(u, buffer, size)
                                                   : decode_zstd(u, buffer, size);
         u->position += given;
-        count_cheap_bytes(u, given, buffer == u->discarded);
+        presume_stack_dumps(u, given, buffer == u->discarded);
         if (given) return charge(u) ? given : 0;
         if (!u->error && !u->input.left && !refill(u)) end_content(u);
     }

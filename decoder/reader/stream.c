@@ -17,10 +17,11 @@ void pd_stream_open(pd_stream *stream, pd_metadata *meta, pd_source *source, uin
     pd_window window = {
         .source = source, .part = part, .unread = empty, .read_offset = start, .end = end};
     window.read_size = input->part_count > FEW_PARTS ? READ_SIZE_OF_MANY : READ_SIZE;
+    bool is_nested = source->wrapper != PD_WRAPPER_NONE || meta->cx->input_is_unpacked;
     *stream = (pd_stream){.meta = meta,
                           .scanner = {.meta = meta, .window = window},
                           .part = pd_place_in(input, part, 0).part,
-                          .compressed = {.cx = meta->cx, .unread = empty},
+                          .compressed = {.cx = meta->cx, .is_nested = is_nested, .unread = empty},
                           .unfinished = pd_reported(meta->cx, PD_CODE_UNFINISHED_RECORDING)};
 }
 

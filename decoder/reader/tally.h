@@ -44,7 +44,7 @@ static inline void pd_count_sample(pd_tally *totals, const pd_metadata *meta,
     event->samples++;
     if (PD_UNLIKELY(record->sample_id.fields & PD_SAMPLE_STACK_USER) &&
         record->sample.user_stack.size)
-        meta->cx->cheap_bytes += pd_min(record->bytes.size, event->attr.sample_stack_user);
+        meta->cx->ledger.stack_dumps += pd_min(record->bytes.size, event->attr.sample_stack_user);
     uint64_t period = PD_UNLIKELY(pd_has_raw_off_cpu(record))
                           ? pd_unpack_off_cpu(record, meta->recording.big_endian).nanoseconds
                           : record->sample.period;

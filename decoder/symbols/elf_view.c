@@ -4,12 +4,15 @@ void pd_elf_view_begin(pd_elf_view *view, const pd_elf *elf, pd_context *cx) {
     *view = (pd_elf_view){*elf, *elf->file.lender, elf->cx};
     view->elf.cx = view->lender.cx = cx;
     view->elf.file.lender = &view->lender;
-    cx->compressed_bytes = view->run->compressed_bytes;
-    cx->expanded_bytes = view->run->expanded_bytes;
-    cx->cheap_bytes = view->run->cheap_bytes;
+    cx->ledger = view->run->ledger;
+    cx->symbol_allowance = view->run->symbol_allowance;
 }
 
+/* A section that went past the limit has used up the allowance, but does not stop the run. */
 void pd_elf_view_end(const pd_elf_view *view) {
-    view->run->compressed_bytes = view->elf.cx->compressed_bytes;
-    view->run->expanded_bytes = view->elf.cx->expanded_bytes;
+    const pd_context *cx = view->elf.cx;
+    pd_context *run = view->run;
+    uint64_t allowed = pd_ledger_allowance(&run->ledger, &run->options.limits);
+    run->ledger.expanded = pd_max(run->ledger.expanded, pd_min(cx->ledger.expanded, allowed));
+    run->symbol_allowance = cx->symbol_allowance;
 }

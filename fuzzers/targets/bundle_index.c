@@ -22,7 +22,7 @@ static void require_plain(pd_bytes name) {
 static void require_sound_member(const pd_bundle *bundle, size_t number) {
     const pd_member *member = &bundle->members.items[number];
     require_plain(member->name);
-    REQUIRE(member->state <= PD_MEMBER_ENCRYPTED && member->content <= PD_CONTENT_KALLSYMS,
+    REQUIRE(member->state <= PD_MEMBER_UNSUPPORTED && member->content <= PD_CONTENT_KALLSYMS,
             "a member's state and kind have names");
     bool has_later_namesake = false, has_target = false;
     for (size_t i = 0; i < bundle->members.count; i++) {
@@ -41,7 +41,7 @@ static void check_choice(pd_context *cx, pd_bundle *bundle, const char *entry) {
     const pd_member *chosen = pd_choose_recording(cx, bundle, pd_string(entry));
     REQUIRE(!chosen == cx->stopped, "a recording is chosen, or the reason is reported");
     if (!chosen) return;
-    REQUIRE(!chosen->is_replaced && chosen->state != PD_MEMBER_ENCRYPTED,
+    REQUIRE(!chosen->is_replaced && !pd_member_is_unreadable(chosen),
             "the chosen member can be read");
     REQUIRE(!*entry || pd_ends_with(chosen->name, entry) ||
                 pd_ends_with(pd_recording_name(chosen), entry),

@@ -3,7 +3,7 @@
  * other bytes before an archive, change no member. The checksums of tar headers are usually mended.
  *
  * fuzz: dict=archive max_len=8000 sources=sandbox/unpacker/unpack.c,sandbox/unpacker/reader.c
- * fuzz: sources=sandbox/unpacker/charset.c */
+ * fuzz: sources=sandbox/unpacker/charset.c,sandbox/unpacker/decompressor.c */
 #include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -89,7 +89,7 @@ static tw_buffer unpacked(pd_bytes archive, unpack_request request) {
 }
 
 static pd_bytes without_trailer(const tw_buffer *spool) {
-    return pd_bytes_at(spool->data, spool->size - PD_TRAILER_SIZE);
+    return pd_bytes_at(spool->data, spool->size - PD_LEDGER_SIZE - PD_TRAILER_SIZE);
 }
 
 static void require_members_adjoin(const pd_bundle *bundle, pd_bytes stored) {
@@ -100,7 +100,7 @@ static void require_members_adjoin(const pd_bundle *bundle, pd_bytes stored) {
         if (member->is_link) continue;
         REQUIRE(member->bytes.start == end && member->bytes.size <= stored.size - end,
                 "members lie end to end, before the index");
-        REQUIRE(member->state == PD_MEMBER_WHOLE || member->state == PD_MEMBER_ENCRYPTED ||
+        REQUIRE(member->state == PD_MEMBER_WHOLE || pd_member_is_unreadable(member) ||
                     bundle->trailer.ending,
                 "a damaged member is noted in the trailer");
         pd_bytes content = pd_bytes_at(stored.data + end, (size_t)member->bytes.size);
@@ -130,6 +130,13 @@ static pd_index_trailer check_spool(const tw_buffer *spool, const unpack_request
     REQUIRE(stored.size <= request->max_spool &&
                 (limits->expansion_ratio || stored.size <= limits->max_expansion),
             "members keep to the limits");
+    const pd_ledger *ledger = &bundle.trailer.ledger;
+    REQUIRE(bundle.trailer.has_ledger && ledger->arrived <= archive_size &&
+                ledger->expanded >= stored.size,
+            "only the archive's own bytes earn, and every stored byte is charged");
+    REQUIRE(ledger->expanded <= pd_ledger_allowance(ledger, limits) ||
+                bundle.trailer.ending > PD_BUNDLE_DAMAGED,
+            "an overdrawn ledger ends the unpacking");
     REQUIRE(bundle.trailer.ending != PD_BUNDLE_WHOLE || bundle.trailer.offset == 0,
             "a whole archive has no place of damage");
     REQUIRE(bundle.trailer.offset <= archive_size || !strcmp(bundle.trailer.format, "zip"),

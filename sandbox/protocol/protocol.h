@@ -51,6 +51,9 @@ static inline size_t worker_job_size(const worker_job *job) {
 typedef struct supervisor_reply {
     uint64_t size;
     pd_build_id build_id;
+    /* For an unpacker: how far earlier archives expanded beyond what their own bytes earned. */
+    uint64_t overdrawn;
+    bool has_failed; /* for a worker's WAIT: the stream ended in an error */
 } supervisor_reply;
 
 #endif

@@ -11,6 +11,7 @@ typedef struct outcome {
     sandbox_result result;
     owned_problem *problems;
     size_t problem_count, problem_capacity;
+    uint64_t overdrawn; /* as in supervisor_reply */
 } outcome;
 
 /* Whether the supervisor has cut the run short. */

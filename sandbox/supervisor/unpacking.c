@@ -23,6 +23,7 @@ unpacking *unpacking_open(const sandbox_request *request, int archive, uint64_t 
     if (is_open) {
         *u = (unpacking){
             {"unpacker", o, {-1, -1, -1}, .is_ready = false}, archive, start, .has_begun = false};
+        u->expansion_ratio = request->settings.job.options.limits.expansion_ratio;
         spool_open(&u->spool, request);
         job->library_job.options = request->settings.job.options;
         (void)snprintf(job->library_job.input_name, PD_MAX_PATH, "%s", name);
@@ -47,10 +48,23 @@ static uint64_t size_of(int fd) {
     return fstat(fd, &status) == 0 ? (uint64_t)status.st_size : 0;
 }
 
+static uint64_t archive_size(const unpacking *u) {
+    uint64_t size = size_of(u->archive);
+    return size - pd_min(size, u->start);
+}
+
+/* All archives of a run share the fixed part of the expansion limit. */
+static void count_expansion(const unpacking *u) {
+    uint64_t earned = pd_multiply_capped(archive_size(u), u->expansion_ratio);
+    outcome *o = u->child.outcome;
+    o->overdrawn = pd_add_capped(o->overdrawn, u->spool.size - pd_min(u->spool.size, earned));
+}
+
 static void finish(unpacking *u) {
     int error = u->spool.fd < 0 ? u->spool.error : child_reap(&u->child);
     if (error > 0) spool_fail(u->child.outcome, error, "the archive needs an unpacked copy");
     u->spool.size = size_of(u->spool.fd);
+    count_expansion(u);
     u->is_done = true;
 }
 
@@ -58,8 +72,9 @@ void unpacking_step(unpacking *u) {
     worker_message message;
     if (u->child.process.control >= 0 && child_receive(&u->child, &message)) {
         if (message.kind == MESSAGE_WAIT && !u->has_begun) {
-            uint64_t size = size_of(u->archive);
-            child_answer(&u->child, -1, (supervisor_reply){.size = size - pd_min(size, u->start)});
+            child_answer(&u->child, -1,
+                         (supervisor_reply){.size = archive_size(u),
+                                            .overdrawn = u->child.outcome->overdrawn});
             u->has_begun = true;
         } else if (message.kind == MESSAGE_PROGRESS) {
             u->bytes_read = message.progress;

@@ -10,6 +10,7 @@ typedef struct unpacking {
     child child;
     int archive;
     uint64_t start; /* of the archive, in that file */
+    uint64_t expansion_ratio;
     spool spool;
     bool has_begun, is_done;
     uint64_t bytes_read;

@@ -1,134 +1,207 @@
 #include "sandbox/unpacker/reader.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/file_kinds.h"
+/* Starting a stream takes time even if the stream is empty, so each but the first costs this. */
+enum { STREAM_COST = 4 << 10, TAR_BLOCK = 512 };
 
-enum { GZIP_ONLY = 16 + MAX_WBITS };
+static bool charge(archive_reader *r, uint64_t size) {
+    r->is_over_limit |= !pd_ledger_charge(r->source.ledger, r->source.limits, size);
+    return !r->is_over_limit;
+}
 
-static la_ssize_t read_stored(struct archive *archive, void *context, const void **block) {
-    archive_reader *r = context;
-    size_t wanted = pd_clamp(r->size - pd_min(r->position, r->size), sizeof r->stored);
-    ssize_t got = wanted ? pread(r->fd, r->stored, wanted, (off_t)(r->start + r->position)) : 0;
+bool reader_charge_member(archive_reader *r, uint64_t size) {
+    uint64_t paid = pd_min(size, r->prepaid);
+    r->prepaid -= paid;
+    return charge(r, size - paid);
+}
+
+static size_t read_stored(archive_reader *r, uint8_t block[READER_BLOCK]) {
+    const reader_source *source = &r->source;
+    size_t wanted = pd_clamp(source->size - pd_min(r->position, source->size), READER_BLOCK);
+    ssize_t got =
+        wanted ? pread(source->fd, block, wanted, (off_t)(source->start + r->position)) : 0;
     if (got < 0) {
-        archive_set_error(archive, EIO, "reading it failed");
-        return ARCHIVE_FATAL;
+        r->error = "reading it failed";
+        return 0;
     }
-    *block = r->stored;
     r->position += (uint64_t)got;
     r->bytes_read += (uint64_t)got;
-    return got;
+    /* A zip's members can overlap, and bytes that are read again earn nothing. */
+    if (source->is_outermost) source->ledger->arrived = pd_min(r->bytes_read, source->size);
+    return (size_t)got;
+}
+
+static bool has_unread(archive_reader *r, size_t level);
+
+/* NOLINTBEGIN(misc-no-recursion): each call goes one layer outwards. */
+
+/* Tapes and block devices pad a file with zeros, and xz allows them between streams. */
+static bool find_next_stream(archive_reader *r, size_t level) {
+    pd_cursor *input = &r->layers[level].unread;
+    while (has_unread(r, level) && !pd_peek(input)) pd_skip(input, 1);
+    return input->left > 0;
+}
+
+/* Fills the layer's block, unless its data ends first. An error counts only once the bytes before
+ * it have been handed on. */
+static size_t decompress(archive_reader *r, size_t level) {
+    decompressor *d = &r->layers[level].decompressor;
+    pd_cursor *input = &r->layers[level - 1].unread;
+    pd_byte_writer output = pd_byte_writer_over(r->layers[level].block, READER_BLOCK);
+    while (pd_space_left(&output) && !d->error) {
+        if (!d->is_in_stream) {
+            if (!find_next_stream(r, level - 1)) break;
+            if (r->layers[level].streams++ && !charge(r, STREAM_COST)) break;
+        }
+        size_t before = output.used;
+        bool has_input = has_unread(r, level - 1);
+        decompressor_step(d, input, &output);
+        if (!has_input && output.used == before && d->is_in_stream && !d->error)
+            d->error = "it ends too soon";
+    }
+    if (!output.used && !r->error) r->error = d->error;
+    r->lacks_memory |= d->lacks_memory;
+    return charge(r, output.used) ? output.used : 0;
+}
+
+/* False at the end of the layer's data, after an error and past the limit. */
+static bool has_unread(archive_reader *r, size_t level) {
+    reader_layer *layer = &r->layers[level];
+    if (!layer->unread.left && !r->is_over_limit) {
+        size_t size = level ? decompress(r, level) : read_stored(r, layer->block);
+        layer->unread = pd_cursor_over(pd_bytes_at(layer->block, size), false);
+    }
+    return layer->unread.left > 0;
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+static void count_trailing_zeros(archive_reader *r, pd_bytes block) {
+    size_t end = block.size;
+    while (end && block.size - end < TAR_BLOCK && !block.data[end - 1]) end--;
+    r->trailing_zeros = block.size - end + (end ? 0 : r->trailing_zeros);
+}
+
+/* In a zip even a folder can have data, which libarchive may have to inflate unseen to find its
+ * end. So whatever is more than an empty member takes is charged at deflate's highest ratio. */
+static void charge_skipped(archive_reader *r) {
+    enum { EMPTY_MEMBER = 32, DEFLATE_RATIO = 1032 };
+    la_int64_t position = archive_filter_bytes(r->archive, 0);
+    if (!r->skip_start || position - r->skip_start <= EMPTY_MEMBER) return;
+    PD_IGNORE(charge(r, pd_multiply_capped((uint64_t)(position - r->skip_start), DEFLATE_RATIO)));
+    r->skip_start = position;
+}
+
+static la_ssize_t give_block(struct archive *archive, void *context, const void **block) {
+    archive_reader *r = context;
+    if (r->skip_start) charge_skipped(r);
+    if (!has_unread(r, r->last_layer) && (r->error || r->is_over_limit)) {
+        archive_set_error(archive, EIO, "its bytes cannot be had");
+        return ARCHIVE_FATAL;
+    }
+    pd_cursor *unread = &r->layers[r->last_layer].unread;
+    pd_bytes bytes = pd_take_bytes(unread, unread->left);
+    if (reader_decompresses(r)) r->prepaid += bytes.size;
+    count_trailing_zeros(r, bytes);
+    *block = bytes.data;
+    return (la_ssize_t)bytes.size;
 }
 
 static la_int64_t seek(struct archive *archive, void *context, la_int64_t offset, int whence) {
     (void)archive;
     archive_reader *r = context;
-    uint64_t from = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? r->position : r->size;
+    uint64_t from = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? r->position : r->source.size;
     uint64_t target = from + (uint64_t)offset;
     if (target > INT64_MAX) return ARCHIVE_FATAL;
     r->position = target;
     return (la_int64_t)target;
 }
 
-/* False at the end of the input. */
-static bool feed_gzip(archive_reader *r) {
-    z_stream *gzip = &r->gzip;
-    for (;;) {
-        /* Tapes and block devices pad a file with zeros. */
-        for (; r->is_between_members && gzip->avail_in && !*gzip->next_in; gzip->avail_in--)
-            gzip->next_in++;
-        if (gzip->avail_in) return true;
-        const void *block;
-        la_ssize_t got = read_stored(r->archive, r, &block);
-        if (got <= 0) return false;
-        gzip->next_in = r->stored;
-        gzip->avail_in = (uInt)got;
+/* A tar's first member may have a name that starts as a magic number does. */
+static void add_layers(archive_reader *r) {
+    while (r->last_layer < PD_MAX_NESTING && has_unread(r, r->last_layer)) {
+        pd_bytes start = pd_rest(&r->layers[r->last_layer].unread);
+        bool is_name = pd_starts_with(start, "BZh") && pd_is_tar(start);
+        if (!pd_is_compressed(start) || is_name) return;
+        r->layers[++r->last_layer].decompressor.codec = pd_codec_of(start);
     }
 }
 
-/* libarchive's own gzip filter does not check the checksum, and tar has none for its members. */
-static la_ssize_t read_gzip(struct archive *archive, void *context, const void **block) {
-    archive_reader *r = context;
-    z_stream *gzip = &r->gzip;
-    *block = gzip->next_out = r->inflated;
-    gzip->avail_out = sizeof r->inflated;
-    while (gzip->avail_out == sizeof r->inflated && !r->gzip_error) {
-        bool has_input = feed_gzip(r);
-        if (r->is_between_members && !has_input) return 0;
-        if (r->is_between_members) (void)inflateReset(gzip);
-        int result = inflate(gzip, Z_NO_FLUSH);
-        r->is_between_members = result == Z_STREAM_END;
-        if (result != Z_OK && result != Z_STREAM_END)
-            r->gzip_error = gzip->msg ? gzip->msg : "cut short";
+archive_reader *reader_open(reader_source source) {
+    archive_reader *r = calloc(1, sizeof *r);
+    struct archive *archive = r ? archive_read_new() : NULL;
+    if (!archive) {
+        free(r);
+        return NULL;
     }
-    if (gzip->avail_out < sizeof r->inflated)
-        return (la_ssize_t)(sizeof r->inflated - gzip->avail_out);
-    archive_set_error(archive, EINVAL, "gzip: %s", r->gzip_error);
-    return ARCHIVE_FATAL;
-}
-
-static void choose_formats(struct archive *archive) {
-    (void)archive_read_support_filter_bzip2(archive);
-    (void)archive_read_support_filter_xz(archive);
-    (void)archive_read_support_filter_zstd(archive);
+    r->archive = archive;
+    r->source = source;
+    add_layers(r);
     (void)archive_read_support_format_tar(archive);
     (void)archive_read_support_format_zip(archive);
     (void)archive_read_support_format_raw(archive);
     /* This reads on to the end, where the checksums of the compression are. */
     (void)archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1");
-}
-
-archive_reader *reader_open(int fd, uint64_t start, uint64_t size) {
-    archive_reader *r = calloc(1, sizeof *r);
-    if (!r) return NULL;
-    r->fd = fd;
-    r->start = start;
-    r->size = size;
-    uint8_t magic[2] = {0};
-    r->is_gzip = pread(fd, magic, sizeof magic, (off_t)start) > 0 &&
-                 pd_is_gzip(pd_bytes_at(magic, sizeof magic));
-    r->archive = archive_read_new();
-    if (!r->archive || inflateInit2(&r->gzip, GZIP_ONLY) != Z_OK) {
-        reader_close(r);
-        return NULL;
-    }
-    choose_formats(r->archive);
-    (void)archive_read_set_callback_data(r->archive, r);
-    (void)archive_read_set_read_callback(r->archive, r->is_gzip ? read_gzip : read_stored);
-    if (!r->is_gzip) (void)archive_read_set_seek_callback(r->archive, seek);
-    r->is_open = archive_read_open1(r->archive) == ARCHIVE_OK;
+    (void)archive_read_set_callback_data(archive, r);
+    (void)archive_read_set_read_callback(archive, give_block);
+    if (!reader_decompresses(r)) (void)archive_read_set_seek_callback(archive, seek);
+    r->is_open = archive_read_open1(archive) == ARCHIVE_OK;
     return r;
 }
 
 void reader_close(archive_reader *r) {
     (void)archive_read_free(r->archive);
-    (void)inflateEnd(&r->gzip);
+    for (size_t i = 1; i <= r->last_layer; i++) decompressor_close(&r->layers[i].decompressor);
     free(r);
 }
 
-bool reader_is_lone(const archive_reader *r) {
-    return archive_format(r->archive) == ARCHIVE_FORMAT_RAW;
+uint64_t reader_offset(const archive_reader *r) {
+    if (reader_decompresses(r)) return r->position - r->layers[0].unread.left;
+    return r->is_open ? (uint64_t)archive_filter_bytes(r->archive, 0) : 0;
 }
 
-bool reader_decompresses(const archive_reader *r) {
-    return r->is_gzip || archive_filter_count(r->archive) > 1;
+static int format_of(const archive_reader *r) {
+    return archive_format(r->archive) & ARCHIVE_FORMAT_BASE_MASK;
+}
+
+int reader_skip_data(archive_reader *r) {
+    if (format_of(r) == ARCHIVE_FORMAT_ZIP) r->skip_start = archive_filter_bytes(r->archive, 0);
+    int status = archive_read_data_skip(r->archive);
+    charge_skipped(r);
+    r->skip_start = 0;
+    return status;
+}
+
+bool reader_is_lone(const archive_reader *r) {
+    return format_of(r) == ARCHIVE_FORMAT_RAW;
+}
+
+/* Zeros at the end of the last member do not count, so the search for a header must have passed a
+ * block too. */
+bool reader_lacks_end(const archive_reader *r) {
+    la_int64_t passed =
+        archive_filter_bytes(r->archive, 0) - archive_read_header_position(r->archive);
+    return format_of(r) == ARCHIVE_FORMAT_TAR &&
+           (passed < TAR_BLOCK || r->trailing_zeros < TAR_BLOCK);
+}
+
+/* libarchive has no code for it. */
+bool reader_lacks_method(const archive_reader *r) {
+    const char *cause = archive_error_string(r->archive);
+    return cause && pd_starts_with(pd_string(cause), "Unsupported ZIP compression method");
 }
 
 void reader_describe(const archive_reader *r, char *text, size_t capacity) {
-    int format = archive_format(r->archive) & ARCHIVE_FORMAT_BASE_MASK;
-    const char *archive = format == ARCHIVE_FORMAT_TAR   ? "tar"
-                          : format == ARCHIVE_FORMAT_ZIP ? "zip"
-                                                         : "";
-    int filter = archive_filter_code(r->archive, 0);
-    const char *compression = r->is_gzip                       ? "gz"
-                              : filter == ARCHIVE_FILTER_BZIP2 ? "bz2"
-                              : filter == ARCHIVE_FILTER_XZ    ? "xz"
-                              : filter == ARCHIVE_FILTER_ZSTD  ? "zst"
-                              : *archive                       ? ""
-                                                               : "packed";
-    (void)snprintf(text, capacity, "%s%s%s", archive, *archive && *compression ? "." : "",
-                   compression);
+    pd_byte_writer w = pd_byte_writer_over(text, capacity - 1);
+    if (format_of(r) == ARCHIVE_FORMAT_TAR) pd_write_string(&w, "tar");
+    if (format_of(r) == ARCHIVE_FORMAT_ZIP) pd_write_string(&w, "zip");
+    for (size_t level = r->last_layer; level; level--) {
+        if (w.used) pd_write_string(&w, ".");
+        pd_write_string(&w, decompressor_suffix(&r->layers[level].decompressor));
+    }
+    if (!w.used) pd_write_string(&w, "packed");
+    text[w.used] = 0;
 }

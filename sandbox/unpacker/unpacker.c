@@ -38,5 +38,6 @@ void unpacker_main(void) {
                               .limits = *limits,
                               .max_spool = job.max_spool,
                               .progress = job.wants_progress ? send_progress : NULL};
+    request.limits.max_expansion -= pd_min(go.overdrawn, limits->max_expansion);
     _exit(unpack(&request));
 }

@@ -1,6 +1,7 @@
 """Archives as input: every format, the choice of the recording, damage, tricks and limits."""
 import bz2
 import gzip
+import io
 import lzma
 import os
 import random
@@ -235,6 +236,32 @@ class Damage(unittest.TestCase):
         content[512] ^= 1
         self.assertEqual(folded(content, expect=3), NAMED)
 
+    def test_a_tar_that_is_cut_between_members(self):
+        """Its last whole member may end in zeros, or be a header that belongs to the next."""
+        for last in b"text", bytes(4096):
+            for dialect in tarfile.GNU_FORMAT, tarfile.PAX_FORMAT:
+                whole = as_tar(SENT | {"last": last, "lost" * 50: b"x"}, dialect)
+                lost = tarfile.open(fileobj=io.BytesIO(whole)).getmembers()[-1]
+                for end in lost.offset, lost.offset_data - 512:
+                    for sent in whole[:end], gzip.compress(whole[:end]), as_zip({"case.tar": whole[:end]}):
+                        self.assertIn("damaged-archive", problems(summary(sent, expect=3)))
+                self.assertEqual(folded(whole[:lost.offset] + bytes(512)), NAMED)
+
+    def test_a_zip_method_that_cannot_be_undone_is_no_damage(self):
+        def with_method(method, name):
+            content = bytearray(as_zip(SENT))
+            local = zipfile.ZipFile(io.BytesIO(content)).getinfo(name).header_offset
+            content[local + 8] = content[content.rindex(name.encode()) - 46 + 10] = method
+            return bytes(content)
+        deflate64, implode = 9, 6
+        for method in deflate64, implode:
+            refused = problems(summary(with_method(method, "case/perf.data"), expect=1))
+            self.assertEqual(list(refused), ["unsupported-archive"])
+            self.assertRegex(refused["unsupported-archive"], "unzip.*case/perf.data")
+        result = summary(with_method(deflate64, "case/files/lib.so"))
+        self.assertEqual((result["samples"], members(result)[1][2]), (2, "unsupported"))
+        self.assertIn("case/files/lib.so", problems(result)["incomplete-symbols"])
+
     def test_strict_stops_at_it(self):
         folded(as_tar(SENT | {"last": b"x" * 50_000})[:-20_000], "--strict", expect=1)
 
@@ -269,9 +296,23 @@ class Limits(unittest.TestCase):
         sent = as_tar(SENT | {"inner.tar.gz": PACKERS["tar.gz"]({"zeros": bytes(5 << 20)})})
         self.assertIn("expansion-limit", problems(summary(sent, "--max-expansion=2M", expect=4)))
 
-    def test_archives_are_opened_only_two_deep(self):
-        third = as_zip({"second.zip": as_zip({"third.zip": as_zip(SENT)})})
-        self.assertIn("third.zip", problems(summary(third, expect=1))["not-perf-data"])
+    def test_archives_are_opened_four_deep(self):
+        def nested(innermost, *kinds):
+            for level, kind in enumerate(kinds):
+                innermost = {f"level{level}.{kind}": PACKERS[kind](innermost)}
+            return innermost
+        for kinds in ("tar.bz2", "tar", "zip"), ("zip", "tar.zst", "tar.xz"):
+            self.assertEqual(folded(as_zip(nested(SENT, *kinds))), NAMED)
+        packed_recording = {"perf.data.xz": lzma.compress(RECORDING), "lib.so": CODE}
+        self.assertEqual(folded(as_zip(nested(packed_recording, "zip", "zip", "zip"))), NAMED)
+
+        too_deep = nested(SENT, "tar.gz", "zip", "zip", "zip")
+        said = "only 4 deep.*level0.tar.gz"
+        self.assertRegex(problems(summary(as_zip(too_deep), expect=1))["unsupported-archive"], said)
+        self.assertRegex(problems(summary(as_zip(too_deep | {"perf.data": RECORDING})))["incomplete-symbols"], said)
+
+    def test_an_inner_tar_is_known_by_its_content(self):
+        self.assertEqual(folded(as_zip({"attachment": as_tar(SENT)})), NAMED)
 
     def test_the_spool(self):
         size = sum(map(len, SENT.values()))

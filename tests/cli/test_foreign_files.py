@@ -28,10 +28,12 @@ class ForeignFiles(unittest.TestCase):
                                  (["report", "--stdio"], "perf report")):
             self.assert_refused(perf(*arguments, "-f", "-i", EXAMPLE), "not-perf-data", words)
 
+    def test_a_recording_that_was_compressed_twice_is_read(self):
+        run_json("check", "--json", "-", input=gzip.compress(gzip.compress(RECORDING)), expect=0)
+
     def test_packings_that_are_not_read(self):
         for content, words in ((b"7z\xbc\xaf\x27\x1c\0\4", "7-Zip"), (b"Rar!\x1a\x07\0", "RAR"),
-                               (base64.b64encode(RECORDING), "base64"),
-                               (gzip.compress(gzip.compress(RECORDING)), "second wrapper")):
+                               (base64.b64encode(RECORDING), "base64")):
             self.assert_refused(content, "unsupported-archive", words)
 
     def test_text_mode_transfers(self):

@@ -77,6 +77,7 @@ class Library(unittest.TestCase):
     def test_its_messages_name_no_flag(self):
         flags = set(re.findall(r"--[a-z][a-z-]+", run_text("--help") + run_text("report", "--help")))
         self.assertIn("--max-memory", flags)
+        flags.remove("--threads")  # perf record's, which the help mentions
         text = output_of(need_program("strings"), "--data", BUILD / "decoder" / "libperfdecode.a")
         self.assertEqual(flags & set(re.findall(r"--[a-z][a-z-]+", text)), set())
 

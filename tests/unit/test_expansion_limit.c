@@ -34,7 +34,7 @@ TEST(the_last_allowed_byte_passes_and_the_next_does_not) {
         test_heap heap = {0};
         open_context(&cx, &heap,
                      (pd_limits){.max_expansion = a->fixed, .expansion_ratio = a->ratio});
-        cx.cheap_bytes = a->cheap;
+        cx.ledger.stack_dumps = a->cheap;
         assert_true(pd_charge_expansion(&cx, a->compressed, a->allowed));
         assert_int_equal(pd_charge_expansion(&cx, 0, 1), a->allowed == UINT64_MAX);
         assert_int_equal(cx.status, a->allowed == UINT64_MAX ? PD_COMPLETE : PD_LIMIT);
@@ -53,6 +53,34 @@ TEST(the_totals_do_not_wrap_around) {
     open_context(&cx, &heap, (pd_limits){.max_expansion = 100});
     assert_true(pd_charge_expansion(&cx, 1, 10));
     assert_false(pd_charge_expansion(&cx, 1, UINT64_MAX));
+    pd_context_close(&cx);
+}
+
+TEST(a_symbol_file_earns_once_and_only_for_symbols) {
+    pd_context cx;
+    test_heap heap = {0};
+    open_context(&cx, &heap, (pd_limits){.max_expansion = 100, .expansion_ratio = 10});
+    pd_count_symbol_file(&cx, 50);
+    pd_count_symbol_file(&cx, 50);
+    pd_count_symbol_file(&cx, 7);
+    assert_true(pd_charge_expanded(&cx, 100 + 570));
+    assert_false(pd_charge_expanded(&cx, 1));
+    pd_context_close(&cx);
+
+    open_context(&cx, &heap, (pd_limits){.max_expansion = 100, .expansion_ratio = 10});
+    pd_count_symbol_file(&cx, 50);
+    pd_charge_unpacked_symbols(&cx, (pd_ledger){.arrived = 50});
+    assert_false(pd_charge_expansion(&cx, 0, 101));
+    pd_context_close(&cx);
+}
+
+TEST(an_archive_of_symbols_uses_up_the_limit_but_does_not_stop_the_run) {
+    pd_context cx;
+    test_heap heap = {0};
+    open_context(&cx, &heap, (pd_limits){.max_expansion = 100, .expansion_ratio = 10});
+    pd_charge_unpacked_symbols(&cx, (pd_ledger){.arrived = 1, .expanded = 5000});
+    assert_true(pd_charge_expansion(&cx, 2, 20));
+    assert_false(pd_charge_expansion(&cx, 0, 1));
     pd_context_close(&cx);
 }
 
@@ -77,12 +105,12 @@ TEST(skipped_bytes_are_cheap_until_they_are_read) {
         assert_true(pd_source_open(&source, &cx, &input));
 
         expect_content_at(&source, SKIPPED, READ);
-        assert_int_equal(cx.cheap_bytes, SKIPPED);
+        assert_int_equal(cx.ledger.stack_dumps, SKIPPED);
         expect_content_at(&source, 0, READ);
-        assert_int_equal(cx.cheap_bytes, SKIPPED - READ);
+        assert_int_equal(cx.ledger.stack_dumps, SKIPPED - READ);
         expect_content_at(&source, READ, SKIPPED);
-        assert_int_equal(cx.cheap_bytes, 0);
-        assert_int_equal(cx.expanded_bytes, SKIPPED + READ);
+        assert_int_equal(cx.ledger.stack_dumps, 0);
+        assert_int_equal(cx.ledger.expanded, SKIPPED + READ);
         pd_context_close(&cx);
         tw_release(&file);
     }
@@ -92,6 +120,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_last_allowed_byte_passes_and_the_next_does_not),
         cmocka_unit_test(the_totals_do_not_wrap_around),
+        cmocka_unit_test(a_symbol_file_earns_once_and_only_for_symbols),
+        cmocka_unit_test(an_archive_of_symbols_uses_up_the_limit_but_does_not_stop_the_run),
         cmocka_unit_test(skipped_bytes_are_cheap_until_they_are_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -49,7 +49,8 @@ typedef struct pd_input {
  * max_expansion alone for a fixed number of bytes, or expansion_ratio alone for a pure ratio. */
 typedef struct pd_limits {
     uint64_t max_memory; /* bytes held at any one time */
-    /* Decompressed bytes: max_expansion, plus expansion_ratio for each compressed byte read.
+    /* Decompressed bytes: max_expansion, plus expansion_ratio for each compressed byte of the
+     * input itself. Layers inside others share that, and add nothing to it.
      * The user stacks in samples, which are nearly alike, may take PD_STACK_EXPANSION times that
      * ratio. */
     uint64_t max_expansion;
