@@ -1,6 +1,7 @@
 #include "container/identify.h"
 
 #include "common/escape.h"
+#include "common/file_kinds.h"
 #include "container/zstd_stream.h"
 
 static const struct signature {
@@ -55,6 +56,9 @@ static const char *describe_content(pd_bytes start) {
         zeros &= byte == 0;
     }
     if (zeros) return "zeros where the header should be; the start of the file was lost";
+    if (pd_is_bare_records(start))
+        return "records with no header, as one part (data.N) of a `perf record --threads` "
+               "directory does; ask for the whole directory, packed with tar";
     if (!text) return "an unknown kind of data, with no PERFILE2 magic at byte 0";
     if (contains(start, "# Overhead") || contains(start, "# Samples:"))
         return "text from perf report; ask for the perf.data file that it was made from";

@@ -60,6 +60,7 @@ typedef struct pd_metadata {
     /* Events that EVENT_DESC has described, whose attr records are still to come. */
     size_t attrs_awaited;
     uint64_t unknown_sample_bits;
+    uint32_t ring_buffers; /* how many ID_INDEX has numbered */
 
     PD_VECTOR(pd_file_id) file_ids;
     PD_VECTOR(pd_tracepoint) tracepoints;

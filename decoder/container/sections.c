@@ -129,10 +129,10 @@ static void load_attrs(struct loader *loader) {
     uint64_t offset = header->attrs.offset, end = pd_section_end(header->attrs);
     uint64_t size = header->attr_entry_size;
     if (offset <= header->data.offset) end = pd_min(end, header->data.offset);
-    if (end - offset != header->attrs.size || !header->attrs.size || header->attrs.size % size)
+    if (end - offset != header->attrs.size || header->attrs.size % size)
         pd_report(loader->cx, PD_CODE_BAD_SECTION, pd_at(32),
                   "the attr table (%" PRIu64 " bytes at byte %" PRIu64
-                  ") is empty, ends inside an attr or runs into the data",
+                  ") ends inside an attr or runs into the data",
                   header->attrs.size, offset);
     pd_buffer entry = {0};
     for (; end - offset >= size && !loader->cx->stopped; offset += size) {

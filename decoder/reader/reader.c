@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/expansion.h"
 #include "container/identify.h"
 #include "container/read_header.h"
 #include "container/sections.h"
@@ -38,6 +39,14 @@ static bool was_recorded_with_threads(const pd_reader *reader) {
            !reader->header.features[PD_FEATURE_STAT];
 }
 
+static void report_missing_parts(pd_context *cx, uint64_t first, uint64_t end) {
+    if (first < end)
+        pd_report_each(cx, PD_CODE_MISSING_PARTS, (pd_place){(uint32_t)first, 0}, 0,
+                       "the directory lacks %" PRIu64 " of its parts, from data.%" PRIu64
+                       " on; the others were read",
+                       end - first, first);
+}
+
 static void check_parts(pd_reader *reader) {
     const pd_input *input = &reader->source.raw.input;
     if (!input->part_count && was_recorded_with_threads(reader))
@@ -45,14 +54,23 @@ static void check_parts(pd_reader *reader) {
                   "the directory has none of the parts data.0, data.1 ... that hold its samples");
     uint64_t expected = 0;
     for (uint32_t i = 0; i < input->part_count; i++) {
-        uint32_t number = input->part_numbers[i];
-        if (number > expected)
-            pd_report_each(reader->cx, PD_CODE_MISSING_PARTS, (pd_place){(uint32_t)expected, 0}, 0,
-                           "the directory lacks %" PRIu64 " of its parts, from data.%" PRIu64
-                           " on; the others were read",
-                           number - expected, expected);
-        expected = (uint64_t)number + 1;
+        report_missing_parts(reader->cx, expected, input->part_numbers[i]);
+        expected = (uint64_t)input->part_numbers[i] + 1;
     }
+}
+
+/* perf writes one part for each ring buffer, and the records of `data` tell how many there were. */
+static void check_last_parts(pd_reader *reader) {
+    const pd_input *input = &reader->source.raw.input;
+    if (!input->part_count || !was_recorded_with_threads(reader)) return;
+    report_missing_parts(reader->cx, (uint64_t)input->part_numbers[input->part_count - 1] + 1,
+                         reader->meta.ring_buffers);
+}
+
+/* `perf sched stats record` opens no event, and has only records that need no attr. */
+static bool needs_attrs(const pd_reader *reader) {
+    const pd_record_counter *counter = &reader->counter;
+    return counter->totals.samples || !counter->common[PD_RECORD_SCHEDSTAT_CPU];
 }
 
 static void open_streams(pd_reader *reader, uint64_t data_end) {
@@ -145,8 +163,8 @@ static void *resize_in_context(void *cx, void *block, size_t old_size, size_t ne
 }
 
 pd_reader *pd_reader_open_again(const pd_reader *first) {
-    return pd_open(&(pd_memory){first->cx, resize_in_context}, &first->source.raw.input,
-                   &first->cx->options);
+    pd_options options = pd_options_for_rereading(first->cx);
+    return pd_open(&(pd_memory){first->cx, resize_in_context}, &first->source.raw.input, &options);
 }
 
 static void report_no_samples(const pd_reader *reader) {
@@ -154,6 +172,8 @@ static void report_no_samples(const pd_reader *reader) {
     const char *reason = counter->common[PD_RECORD_STAT] ? "; perf stat record stores only totals"
                          : counter->common[PD_RECORD_AUXTRACE]
                              ? "; its hardware trace is counted, not decoded"
+                         : counter->common[PD_RECORD_SCHEDSTAT_CPU]
+                             ? "; perf sched stats record stores only the scheduler's counters"
                              : "";
     pd_report(reader->cx, PD_CODE_NO_SAMPLES, pd_at(reader->header.data.offset),
               "the recording holds no samples%s", reason);
@@ -173,7 +193,12 @@ static void finish(pd_reader *reader) {
     const pd_metadata *meta = &reader->meta;
     const pd_tally *totals = &reader->counter.totals;
     reader->finished = true;
+    check_last_parts(reader);
     pd_close_tally(&reader->counter, cx);
+    if (meta->recording.container != PD_CONTAINER_PIPE && !reader->header.attrs.size &&
+        needs_attrs(reader))
+        pd_report(cx, PD_CODE_BAD_SECTION, pd_at(32),
+                  "the attr table is empty, so no event describes the records");
     pd_report_unknown(&reader->counter, meta);
     if (cx->status == PD_DAMAGED && has_garbled_bytes(cx)) pd_report_text_mode(&reader->source);
     pd_report_losses(totals, cx);

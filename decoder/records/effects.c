@@ -56,6 +56,17 @@ static void apply_event_ids(pd_metadata *meta, pd_cursor body, pd_place place) {
     }
 }
 
+/* Each entry is an id, the number of its ring buffer, a CPU and a thread. */
+static void count_ring_buffers(pd_metadata *meta, pd_cursor body) {
+    for (uint64_t count = pd_u64(&body); count && !body.failed; count--) {
+        pd_skip(&body, 8);
+        uint64_t number = pd_u64(&body);
+        pd_skip(&body, 16);
+        if (!body.failed && number < PD_MAX_PARTS && number >= meta->ring_buffers)
+            meta->ring_buffers = (uint32_t)number + 1;
+    }
+}
+
 void pd_apply_record(pd_metadata *meta, const pd_record *record) {
     pd_cursor body = pd_body_of(meta, record);
     pd_place place = {record->part, record->offset};
@@ -67,6 +78,7 @@ void pd_apply_record(pd_metadata *meta, const pd_record *record) {
     switch (record->type) {
     case PD_RECORD_HEADER_ATTR: apply_attr(meta, body, place); break;
     case PD_RECORD_HEADER_BUILD_ID: pd_add_file_id(meta, record->as.file_id); break;
+    case PD_RECORD_ID_INDEX: count_ring_buffers(meta, body); break;
     case PD_RECORD_EVENT_UPDATE: apply_update(meta, body); break;
     case PD_RECORD_SIMPLEPERF_EVENT_ID: apply_event_ids(meta, body, place); break;
     case PD_RECORD_HEADER_EVENT_TYPE:

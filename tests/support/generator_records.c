@@ -49,8 +49,9 @@ static const form tool_forms[] = {
     {PD_RECORD_HEADER_BUILD_ID, USER, "4=0xffffffff byte20 4=0 path"},
     {PD_RECORD_HEADER_BUILD_ID, KERNEL | PD_MISC_BUILD_ID_SIZE,
      "4=0xffffffff byte16 4=0 1=16 1=0 2=0 path"},
-    {PD_RECORD_ID_INDEX, 0, "8[ id 8<8 8<8 8<8 ]"},
-    {PD_RECORD_ID_INDEX, 0, "8[ id 8<8 8<8 8<8 ] =[ 8<99 8<8 ]"},
+    /* One ring buffer, since a directory must have a part for each. */
+    {PD_RECORD_ID_INDEX, 0, "8[ id 8=0 8<8 8<8 ]"},
+    {PD_RECORD_ID_INDEX, 0, "8[ id 8=0 8<8 8<8 ] =[ 8<99 8<8 ]"},
     {PD_RECORD_AUXTRACE_INFO, 0, "4<7 4=0 0[ 8 ]"},
     {PD_RECORD_AUXTRACE, 0, "8=0 8 8 4 pid 4<8 4=0"},
     {PD_RECORD_AUXTRACE_ERROR, 0, "4 4 4<8 pid pid 4=0 address text"},
