@@ -44,6 +44,7 @@ static void start_settings(job_settings *settings, pd_command command,
     settings->job.options.limits.max_memory = config->max_memory;
     settings->max_time_ms = config->max_time;
     settings->max_output = config->max_output;
+    settings->output_ratio = 0;
     settings->max_spool = config->max_unpacked; /* an upload can seek, so it is never copied */
     /* A client cannot pass these, so no advice may name them. */
     pd_option_names *names = &settings->job.option_names;

@@ -12,8 +12,9 @@ enum { JOB_MAX_SYMBOL_DIRECTORIES = 32 };
 typedef struct job_settings {
     pd_job job;
     uint64_t max_time_ms;
-    uint64_t max_output; /* bytes, as they leave the supervisor */
-    uint64_t max_spool;  /* bytes of an input that cannot seek, and of an unpacked archive */
+    /* Bytes as they leave the supervisor: max_output, plus output_ratio for each byte of input. */
+    uint64_t max_output, output_ratio;
+    uint64_t max_spool; /* bytes of an input that cannot seek, and of an unpacked archive */
 } job_settings;
 
 /* A command line: the settings, and the files that it names. */

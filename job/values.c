@@ -165,6 +165,12 @@ const char *job_parse_expansion_limit(void *member, const char *value) {
     return error;
 }
 
+const char *job_parse_output_limit(void *member, const char *value) {
+    job_settings *settings = member;
+    settings->output_ratio = 0;
+    return job_parse_limit(&settings->max_output, value);
+}
+
 static const char *set_inlining(pd_inlining *inlining, const char *value, bool means_on) {
     bool is_set;
     const char *error = job_parse_switch(&is_set, value);

@@ -35,5 +35,6 @@ job_parser job_parse_limit;           /* uint64_t */
 job_parser job_parse_memory_limit;    /* uint64_t */
 job_parser job_parse_time_limit;      /* uint64_t */
 job_parser job_parse_expansion_limit; /* pd_limits */
+job_parser job_parse_output_limit;    /* job_settings */
 
 #endif

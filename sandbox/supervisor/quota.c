@@ -9,9 +9,8 @@ bool quota_admits(quota *q, const worker_message *message, uint64_t input_size) 
     /* A recording can name any number of modules. So lending.c counts these, and past its limit
      * refuses the file without ending the run. */
     case MESSAGE_FILE: return true;
-    /* These grow with the length of a stream, which the worker reads unseen. */
-    case MESSAGE_PROGRESS:
-    case MESSAGE_WAIT: return ++q->stream_messages <= MAX_STREAM_MESSAGES;
+    /* These grow with what an archive unpacks to, and with each reading of it. */
+    case MESSAGE_PROGRESS: return ++q->stream_messages <= MAX_STREAM_MESSAGES;
     case MESSAGE_SPOOL_BYTES: q->bytes_carried += message->bytes.size; break;
     case MESSAGE_OUTPUT: q->bytes_carried += message->output_size; break;
     default: break;

@@ -56,6 +56,16 @@ static void hold(relay *r, pd_bytes bytes) {
     pd_copy_into(r->verdict + r->size, r->verdict_capacity - (size_t)r->size, bytes);
 }
 
+/* repair and `records --show-memory` copy stack dumps, which may expand further than other bytes.
+ */
+static uint64_t output_limit(const relay *r) {
+    const job_settings *settings = &r->request->settings;
+    const pd_job *job = &settings->job;
+    bool copies_stacks = job->command == PD_COMMAND_REPAIR ? !job->scrub : job->show_memory;
+    uint64_t ratio = settings->output_ratio * (copies_stacks ? PD_STACK_EXPANSION : 1);
+    return pd_add_capped(settings->max_output, pd_multiply_capped(r->input_size, ratio));
+}
+
 static void stop_at_limit(relay *r, pd_bytes fitting) {
     if (!buffers_verdict(r) && (r->format == JOB_TEXT || r->format == JOB_JSON)) {
         const uint8_t *end = memrchr(fitting.data, '\n', fitting.size);
@@ -63,12 +73,12 @@ static void stop_at_limit(relay *r, pd_bytes fitting) {
     }
     outcome_abort(r->outcome, SANDBOX_OUTPUT_LIMIT, 0,
                   "the output is over the limit of %s; --max-output raises it",
-                  quantity_show_size(r->request->settings.max_output).text);
+                  quantity_show_size(output_limit(r)).text);
 }
 
 static void pass(relay *r, pd_bytes treated) {
     if (outcome_is_aborted(r->outcome) || treated.size == 0) return;
-    uint64_t allowed = r->request->settings.max_output - r->size;
+    uint64_t allowed = output_limit(r) - pd_min(r->size, output_limit(r));
     if (treated.size > allowed) {
         stop_at_limit(r, pd_bytes_at(treated.data, (size_t)allowed));
         return;

@@ -14,6 +14,7 @@ typedef struct relay {
     job_format format;
     text_filter filter;
     uint8_t *buffer;
+    uint64_t input_size;            /* so far; the caller keeps it up to date */
     uint64_t size;                  /* of the treated output so far */
     uint8_t triple[3], triple_size; /* bytes that wait for base64 */
     uint8_t *verdict; /* held back, so that it can be replaced if the run is cut short */

@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include "common/bytes.h"
+#include "common/ledger.h"
+#include "job/quantities.h"
 #include "sandbox/os/clock.h"
 #include "sandbox/os/files.h"
 #include "sandbox/supervisor/lending.h"
@@ -59,6 +61,13 @@ typedef struct supervisor {
 static void answer(supervisor *s, int fd, supervisor_reply content) {
     s->phase = WORKING;
     child_answer(&s->worker, fd, content);
+}
+
+static uint64_t bytes_arrived(const supervisor *s) {
+    uint64_t bytes = 0;
+    for (const worker_input *input = s->inputs; input <= s->input; input++)
+        bytes = pd_add_capped(bytes, source_arrived(&input->source));
+    return bytes;
 }
 
 static void send_part(supervisor *s, uint32_t part) {
@@ -114,6 +123,7 @@ static void relay_slot(supervisor *s, size_t size) {
         return;
     }
     prepare_for_output(s);
+    s->relay.input_size = bytes_arrived(s);
     output_ring_relay(&s->ring, size, &s->relay, s->buffer);
     answer(s, -1, (supervisor_reply){0});
 }
@@ -144,10 +154,9 @@ static void serve(supervisor *s, const worker_message *message) {
 static void read_control(supervisor *s) {
     worker_message message;
     if (!child_receive(&s->worker, &message)) return;
-    uint64_t input_size = pd_add_capped(s->inputs[0].source.size, s->inputs[1].source.size);
     if (s->phase != WORKING || lending_awaited(&s->lending) >= 0)
         child_broke_protocol(&s->worker, "spoke out of turn");
-    else if (!quota_admits(&s->quota, &message, input_size))
+    else if (!quota_admits(&s->quota, &message, bytes_arrived(s)))
         child_broke_protocol(&s->worker, "made more requests than its input can need");
     else
         serve(s, &message);
@@ -156,6 +165,7 @@ static void read_control(supervisor *s) {
 static void read_output(supervisor *s) {
     ssize_t size = read(s->worker.process.output, s->buffer, sizeof s->buffer);
     prepare_for_output(s);
+    s->relay.input_size = bytes_arrived(s);
     if (size > 0)
         relay_piece(&s->relay, pd_bytes_at(s->buffer, (size_t)size));
     else if (size == 0 || errno != EINTR)
@@ -164,11 +174,10 @@ static void read_output(supervisor *s) {
 
 static void spool_input(supervisor *s) {
     ssize_t size = read(s->input->source.fd, s->buffer, sizeof s->buffer);
-    if (size < 0) {
-        if (errno != EINTR && errno != EAGAIN)
-            outcome_abort(&s->outcome, SANDBOX_CANNOT_READ, errno, "cannot read");
-        return;
-    }
+    int error = size < 0 ? errno : size == 0 ? s->input->source.pump.error : 0;
+    if (error && error != EINTR)
+        outcome_abort(&s->outcome, SANDBOX_CANNOT_READ, error, "cannot read");
+    if (error) return;
     pd_bytes bytes = pd_bytes_at(s->buffer, (size_t)size);
     if (!spool_append(&s->input->spool, bytes, &s->request->settings, &s->outcome)) return;
     s->bytes_read = s->input->spool.size;
@@ -198,13 +207,15 @@ static void update_clock(supervisor *s) {
 }
 
 static void poll_once(supervisor *s) {
-    enum { CANCEL, CONTROL, OUTPUT, INPUT, AWAITED, COUNT };
+    enum { CANCEL, CONTROL, OUTPUT, INPUT, AWAITED, PUMP, COUNT };
+    pump *feeder = &s->input->source.pump;
     bool needs_input = s->phase == AWAITING_INPUT || s->phase == SPOOLING;
     struct pollfd watched[COUNT] = {[CANCEL] = {s->request->cancel, POLLIN | POLLRDHUP, 0},
                                     [CONTROL] = {s->worker.process.control, POLLIN, 0},
                                     [OUTPUT] = {s->worker.process.output, POLLIN, 0},
                                     [INPUT] = {needs_input ? s->input->source.fd : -1, POLLIN, 0},
-                                    [AWAITED] = {lending_awaited(&s->lending), POLLIN, 0}};
+                                    [AWAITED] = {lending_awaited(&s->lending), POLLIN, 0},
+                                    [PUMP] = pump_awaited(feeder)};
     bool has_idle_work = s->lending.kallsyms.source >= 0 && s->phase == WORKING;
     uint64_t wait_ms =
         pd_min(has_idle_work ? 0 : TICK_MS, s->request->settings.max_time_ms - s->spent_ms);
@@ -219,11 +230,33 @@ static void poll_once(supervisor *s) {
     else if (watched[INPUT].revents && s->phase == SPOOLING)
         spool_input(s);
     else if (watched[INPUT].revents)
-        answer(s, -1, (supervisor_reply){0});
+        answer(s, -1, (supervisor_reply){.has_failed = s->input->source.pump.error != 0});
     else if (watched[AWAITED].revents)
         lending_go_on(&s->lending);
     else if (has_idle_work)
         machine_kallsyms_step(&s->lending.kallsyms);
+    if (watched[PUMP].revents) pump_step(feeder);
+}
+
+/* The worker cannot tell that two parts are one file, and would let each earn an allowance. So for
+ * such a directory the supervisor keeps the ledger, and gives the worker what is left of it. */
+static bool charge_repeated_parts(supervisor *s, pd_limits *limits) {
+    pd_ledger ledger = {0};
+    uint64_t repeated = 0;
+    for (size_t i = 0; i < s->input_count; i++) {
+        ledger.arrived = pd_add_capped(ledger.arrived, source_arrived(&s->inputs[i].source));
+        repeated = pd_add_capped(repeated, s->inputs[i].source.repeated);
+    }
+    if (!repeated) return true;
+    uint64_t allowed = pd_ledger_allowance(&ledger, limits);
+    if (repeated >= allowed)
+        return outcome_abort(&s->outcome, SANDBOX_EXPANSION_LIMIT, 0,
+                             "parts that are links to other parts expand past the limit of %s; "
+                             "raise it with --max-expansion",
+                             quantity_show_size(allowed).text);
+    limits->max_expansion = allowed - repeated;
+    limits->expansion_ratio = 0;
+    return true;
 }
 
 static void start_worker(supervisor *s) {
@@ -231,6 +264,7 @@ static void start_worker(supervisor *s) {
     worker_job *job = &s->input->job;
     job->library_job = request->settings.job;
     memset(job->library_job.input_name, 0, PD_MAX_PATH); /* the relay adds it to a verdict */
+    if (!charge_repeated_parts(s, &job->library_job.options.limits)) return;
     job->max_time_ms = request->settings.max_time_ms;
     job->wants_progress = s->inputs[1].job.wants_progress = request->progress != NULL;
     job->has_symbol_sources = lending_has_sources(&s->lending) || s->inputs[1].job.is_directory;

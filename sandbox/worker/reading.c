@@ -16,19 +16,15 @@ static int64_t read_at(int fd, uint64_t offset, void *buffer, size_t size) {
     return got;
 }
 
-static void wait_for_input(void) {
+/* The stream comes through the supervisor's pipe, so only the supervisor knows why it ended. */
+static int64_t read_stream(void *buffer, size_t size) {
+    ssize_t got;
+    do got = read(WORKER_INPUT, buffer, size);
+    while (got < 0 && errno == EINTR);
+    if (got != 0) return got;
     supervisor_reply answer;
     PD_IGNORE(channel_request(&(worker_message){.kind = MESSAGE_WAIT}, &answer));
-}
-
-static int64_t read_stream(uint64_t offset, void *buffer, size_t size) {
-    /* A FIFO that has had no writer yet would read as empty. */
-    if (offset == 0) wait_for_input();
-    for (;;) {
-        ssize_t got = read(WORKER_INPUT, buffer, size);
-        if (got >= 0 || (errno != EAGAIN && errno != EINTR)) return got;
-        if (errno == EAGAIN) wait_for_input();
-    }
+    return answer.has_failed ? -1 : 0;
 }
 
 /* Keeps the most recently read parts open, and asks the supervisor again for any other. */
@@ -64,7 +60,7 @@ static int64_t read_input(void *context, uint32_t part, uint64_t offset, void *b
     } else if (r->seekable) {
         got = read_at(r->fd, pd_add_capped(r->start, offset), buffer, size);
     } else {
-        got = read_stream(offset, buffer, size);
+        got = read_stream(buffer, size);
     }
     if (got > 0 && r->job->wants_progress) count_progress(r, (uint64_t)got);
     return got;

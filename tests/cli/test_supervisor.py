@@ -1,9 +1,12 @@
 """A worker that has been taken over: it hangs, floods, crashes, lies and writes escapes."""
 import base64
+import fcntl
 import json
+import os
 import re
 import signal
 import struct
+import termios
 import unittest
 
 from support import scratch
@@ -85,9 +88,15 @@ class Endings(unittest.TestCase):
                 process.stdin.write(b"say ready\n")
                 self.assertEqual(process.stdout.readline(), b"ready\n")
                 worker = worker_of(process.pid)
+                # The supervisor must pass the acts on, and then be stopped while the worker obeys them.
+                os.kill(worker, signal.SIGSTOP)
+                wait_for(lambda: status_of(worker)["State"][0] == "T")
+                process.stdin.write(acts.encode() + b"end\n")
+                wait_for(lambda: fcntl.ioctl(process.stdin, termios.FIONREAD, bytes(4)) == bytes(4) and
+                         status_of(process.pid)["State"][0] == "S")
                 process.send_signal(signal.SIGSTOP)
                 wait_for(lambda: status_of(process.pid)["State"][0] == "T")
-                process.stdin.write(acts.encode() + b"end\n")
+                os.kill(worker, signal.SIGCONT)
                 wait_for(lambda: is_dead(worker))
                 process.send_signal(signal.SIGCONT)
                 self.assertIn(b"malformed", process.stderr.read())
