@@ -26,7 +26,7 @@ static bool open_with(pd_optional *optional, pd_context *run, size_t size) {
 TEST(the_run_gets_all_of_its_limit_and_the_newest_gives_way_first) {
     test_heap heap = {0};
     pd_context run = limited(&heap);
-    pd_optional older, newer;
+    pd_optional older = {0}, newer = {0};
     assert_true(open_with(&older, &run, 6 * MIB) && open_with(&newer, &run, 6 * MIB));
     assert_non_null(pd_allocate(&run, 8 * MIB, 1));
     assert_true(older.cx && !newer.cx);
@@ -41,7 +41,7 @@ TEST(the_run_gets_all_of_its_limit_and_the_newest_gives_way_first) {
 TEST(an_optional_context_pushes_out_only_newer_ones_and_never_stops_the_run) {
     test_heap heap = {0};
     pd_context run = limited(&heap);
-    pd_optional first, second, third;
+    pd_optional first = {0}, second = {0}, third = {0};
     assert_true(open_with(&first, &run, 6 * MIB) && open_with(&second, &run, 6 * MIB));
     assert_false(open_with(&third, &run, 3 * MIB)); /* an eighth stays free */
     assert_true(first.cx && second.cx && !third.cx);
@@ -55,7 +55,7 @@ TEST(an_optional_context_pushes_out_only_newer_ones_and_never_stops_the_run) {
 TEST(an_entered_context_stays_open) {
     test_heap heap = {0};
     pd_context run = limited(&heap);
-    pd_optional older, entered;
+    pd_optional older = {0}, entered = {0};
     assert_true(open_with(&older, &run, 6 * MIB) && open_with(&entered, &run, 6 * MIB));
     assert_true(pd_optional_enter(&entered));
     assert_non_null(pd_allocate(&run, 8 * MIB, 1));

@@ -84,8 +84,10 @@ pd_dwarf_file *pd_dwarf_file_read(pd_dwarf_module *module, const pd_found_file *
     pd_dwarf_file *file = pd_arena_allocate(module->cx, sizeof *file);
     if (!file) return NULL;
     *file = (pd_dwarf_file){.module = module, .found = *found, .big_endian = elf->big_endian};
-    if (!read_sections(file, elf, 0, is_split ? PD_DEBUG_LINE_STR : PD_DEBUG_LINE, is_split))
-        return NULL;
+    /* To open a compressed file again would take all its memory again, from the run. */
+    file->has_read_lines = elf->file.content.data;
+    pd_dwarf_section end = file->has_read_lines ? PD_DEBUG_SECTIONS : PD_DEBUG_LINE;
+    if (!read_sections(file, elf, 0, is_split ? PD_DEBUG_LINE_STR : end, is_split)) return NULL;
     if (found->member) found->member->is_used = true;
     list_units(file);
     return file;

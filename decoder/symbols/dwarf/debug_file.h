@@ -74,8 +74,8 @@ typedef struct pd_dwarf_file {
     pd_table identities; /* of functions, by the offsets of their entries */
 } pd_dwarf_file;
 
-/* Reads all sections but .debug_line. A split file is a .dwo or a .dwp. NULL if they do not fit in
- * memory. */
+/* Reads the sections, but may leave .debug_line for later. A split file is a .dwo or a .dwp. NULL
+ * if they do not fit in memory. */
 pd_dwarf_file *pd_dwarf_file_read(pd_dwarf_module *module, const pd_found_file *found,
                                   const pd_elf *elf, bool is_split);
 

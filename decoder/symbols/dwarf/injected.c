@@ -4,9 +4,10 @@
 #include "symbols/line_bias.h"
 
 static bool is_injected(pd_dwarf_file *file) {
+    enum { BARE_ROOT = 5 }; /* the bytes of an abbreviation code and of one offset */
+    pd_dwarf_unit *unit = file->units.count == 1 ? &PD_AT(&file->units, 0) : NULL;
     pd_dwarf_entry root;
-    return file->units.count == 1 && pd_read_entry(pd_root_of(&PD_AT(&file->units, 0)), &root) &&
-           root.abbreviation->form_count == 1 && !root.abbreviation->has_children &&
+    return unit && unit->entries.left == BARE_ROOT && pd_read_entry(pd_root_of(unit), &root) &&
            pd_has_attribute(root.abbreviation, PD_ATTRIBUTE_STMT_LIST);
 }
 
