@@ -36,7 +36,7 @@ function lossesOf(profile) {
   });
 }
 
-const LOSS_ADVICE = "The shares may be off. Ask for a recording with larger buffers (perf record -m 16M) or a lower frequency.";
+const LOSS_ADVICE = "The shares may be off. Ask for a recording with larger buffers (perf record -m 16M, as root) or a lower frequency.";
 
 /** @param {Profile} profile */
 function missingSymbolsOf(profile) {
