@@ -82,8 +82,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tw_buffer bytes = {0};
     tw_append(&bytes, input.bytes.data, input.bytes.size);
     const char *entry = TW_ANY(&input.choices, entries);
-    if (bytes.size >= PD_TRAILER_SIZE && !tw_one_in(&input.choices, 8))
-        tw_set(&bytes, bytes.size - PD_TRAILER_SIZE, 8, bytes.size - PD_TRAILER_SIZE);
+    size_t after_index =
+        PD_TRAILER_SIZE +
+        (pd_ends_with(input.bytes, PD_INDEX_MAGIC_WITH_LEDGER) ? PD_LEDGER_SIZE : 0);
+    if (bytes.size >= after_index && !tw_one_in(&input.choices, 8))
+        tw_set(&bytes, bytes.size - PD_TRAILER_SIZE, 8, bytes.size - after_index);
     size_t requests = read_index(tw_view(&bytes), entry, 0);
     (void)read_index(tw_view(&bytes), entry, 1 + tw_below(&input.choices, requests + 1));
     tw_release(&bytes);

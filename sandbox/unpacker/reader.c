@@ -120,12 +120,18 @@ static la_int64_t seek(struct archive *archive, void *context, la_int64_t offset
     return (la_int64_t)target;
 }
 
-/* A tar's first member may have a name that starts as a magic number does. */
+/* Text can start with "BZh" too. A stream goes on with a digit, and the magic number of a block or
+ * of its end. */
+static bool only_looks_like_bzip2(pd_bytes start) {
+    pd_cursor c = pd_after(pd_cursor_over(start, false), 4);
+    return pd_codec_of(start) == PD_CODEC_BZIP2 && !pd_accept(&c, "1AY&SY") &&
+           !pd_accept(&c, "\x17\x72\x45\x38\x50\x90");
+}
+
 static void add_layers(archive_reader *r) {
     while (r->last_layer < PD_MAX_NESTING && has_unread(r, r->last_layer)) {
         pd_bytes start = pd_rest(&r->layers[r->last_layer].unread);
-        bool is_name = pd_starts_with(start, "BZh") && pd_is_tar(start);
-        if (!pd_is_compressed(start) || is_name) return;
+        if (!pd_is_compressed(start) || only_looks_like_bzip2(start)) return;
         r->layers[++r->last_layer].decompressor.codec = pd_codec_of(start);
     }
 }

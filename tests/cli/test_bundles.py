@@ -311,6 +311,9 @@ class Limits(unittest.TestCase):
         self.assertRegex(problems(summary(as_zip(too_deep), expect=1))["unsupported-archive"], said)
         self.assertRegex(problems(summary(as_zip(too_deep | {"perf.data": RECORDING})))["incomplete-symbols"], said)
 
+    def test_text_that_starts_like_bzip2_is_no_damage(self):
+        self.assertEqual(folded(as_tar(SENT | {"notes": b"BZh9 is how bzip2 starts"})), NAMED)
+
     def test_an_inner_tar_is_known_by_its_content(self):
         self.assertEqual(folded(as_zip({"attachment": as_tar(SENT)})), NAMED)
 

@@ -5,6 +5,7 @@ import gzip
 import lzma
 import os
 import random
+import socket
 import struct
 import subprocess
 import tarfile
@@ -122,6 +123,18 @@ class OneAllowance(unittest.TestCase):
         for limit, is_reached in ("7M", False), ("5M", True):
             done = run("folded", f"--max-expansion={limit}", *archives, "-", input=RECORDING, expect=0)
             self.assertEqual(b"expands past" in done.stderr, is_reached)
+
+
+class Streams(unittest.TestCase):
+    def test_one_that_fails_is_not_taken_to_have_ended(self):
+        """A socket that is closed with unread bytes resets its peer."""
+        ours, theirs = socket.socketpair()
+        with theirs:
+            theirs.send(b"unread")
+            ours.sendall(RECORDING)
+            ours.close()
+            result = run_json("check", "--json", "-", stdin=theirs, expect=3)
+        self.assertEqual((result["samples"], result["problems"][0]["code"]), (5, "read-failed"))
 
 
 class FullDisk(unittest.TestCase):
