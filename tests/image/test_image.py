@@ -8,7 +8,7 @@ import tarfile
 import unittest
 
 from support import EXAMPLE, ROOT, run, scratch
-from support.containers import RUN, need_base_image, pid_of, podman, post_inside, running
+from support.containers import BUILD_IMAGE, RUN, pid_of, podman, post_inside, running, start_suite, with_ccache
 from support.stand_in import status_of, wait_for, worker_of
 
 IMAGE = "localhost/decoder"
@@ -18,8 +18,8 @@ OWNER = 4321
 
 
 def setUpModule():
-    need_base_image()
-    podman("build", "--pull-never", "--layers", "--network=host", "--tag", IMAGE, ROOT)
+    start_suite("image")
+    podman(*BUILD_IMAGE, *with_ccache(), "--tag", IMAGE, ROOT)
 
 
 def decoder(options, *arguments, **keywords):

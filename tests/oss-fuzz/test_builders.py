@@ -9,7 +9,7 @@ import sys
 import unittest
 
 from support import ROOT, scratch
-from support.containers import BASE, RUN, copy_checkout, need_base_image, podman
+from support.containers import BASE, BUILD_IMAGE, RUN, copy_checkout, podman, start_suite, with_ccache
 
 sys.path.append(str(ROOT))
 from fuzzers.driver.targets import targets_named
@@ -26,17 +26,17 @@ OUT = scratch()
 
 
 def build_image(tag, dockerfile, context, *options):
-    podman("build", "--pull-never", "--layers", "--network=host", *options, "--tag", tag, "--file", dockerfile, context)
+    podman(*BUILD_IMAGE, *options, "--tag", tag, "--file", dockerfile, context)
 
 
 def setUpModule():
-    need_base_image()
+    start_suite("oss-fuzz")
     folder = scratch()
     (folder / "Dockerfile").write_text(STAND_IN)
     build_image(THEIR_BASE, folder / "Dockerfile", folder)
     build_image("localhost/clusterfuzzlite", ROOT / ".clusterfuzzlite/Dockerfile", ROOT)
     podman(*RUN, "--network=none", f"--volume={OUT}:/out", "--env=SANITIZER=address", f"--env=CFLAGS={FLAGS}",
-           f"--env=CXXFLAGS={FLAGS}", "localhost/clusterfuzzlite", "bash", "-eux", "/src/build.sh")
+           f"--env=CXXFLAGS={FLAGS}", *with_ccache(), "localhost/clusterfuzzlite", "bash", "-eux", "/src/build.sh")
 
 
 class CheckBuild(unittest.TestCase):

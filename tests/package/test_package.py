@@ -1,13 +1,13 @@
 """A newcomer's path, on machines with nothing installed. Debian 13 gets the README's two commands.
 Debian 12 gets the first, and makes the package, which is installed on a second such machine that
-never sees the checkout."""
+never sees the checkout. That first command compiles everything; the other builds may use ccache."""
 import concurrent.futures
 import contextlib
 import unittest
 
 from support import EXAMPLE, ROOT, run, scratch
 from support.containers import (BASE, DEBIAN_13, RUN, copy_checkout, need_base_image, podman, post_inside,
-                                running)
+                                running, start_suite, with_ccache, with_kept_packages)
 
 FIRST_COMMAND = "./build.sh run corpus/recordings/example.data"
 FOLDER = scratch()
@@ -27,19 +27,21 @@ def both_commands_on_debian_13():
     clone = scratch()
     copy_checkout(clone)
     with running("--network=host", f"--volume={clone}:/home", "--workdir=/home",
-                 "--env=PERFDECODE_WERROR=ON", DEBIAN_13, "sleep", "3600") as machine:
+                 "--env=PERFDECODE_WERROR=ON", *with_ccache(), *with_kept_packages(DEBIAN_13, "builder"),
+                 DEBIAN_13, "sleep", "3600") as machine:
         return shell(machine, FIRST_COMMAND), shell(machine, "./build.sh test")
 
 
 def setUpModule():
     global builder, first_run, user, debian_13
-    need_base_image()
+    start_suite("package")
     unittest.addModuleCleanup(machines.close)
     # Installing packages keeps only one core busy, so the two systems go side by side.
     debian_13 = machines.enter_context(concurrent.futures.ThreadPoolExecutor()).submit(both_commands_on_debian_13)
     copy_checkout(FOLDER / "a clone")
-    builder = fresh_machine(f"--volume={FOLDER}:/home", "--workdir=/home/a clone")
-    first_run = shell(builder, FIRST_COMMAND)
+    builder = fresh_machine(f"--volume={FOLDER}:/home", "--workdir=/home/a clone",
+                            *with_ccache(), *with_kept_packages(BASE, "builder"))
+    first_run = shell(builder, f"PATH=/usr/sbin:/usr/bin:/sbin:/bin {FIRST_COMMAND}")  # which has no ccache
     shell(builder, 'cp "$(./build.sh package)" /home/perfdecode.deb')
 
     user = fresh_machine(f"--volume={FOLDER}/perfdecode.deb:/tmp/perfdecode.deb:ro", "--workdir=/srv")

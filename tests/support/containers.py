@@ -1,30 +1,38 @@
-"""Containers with no daemon and no registry: podman, with a store of its own under build/.
+"""Containers with no daemon and no registry: podman, with a store of its own in the cache.
 
 The base image is made from this machine's Debian mirror, and stands in for the official one."""
 import contextlib
 import fcntl
+import functools
 import os
 import pathlib
+import re
+import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 import uuid
 from typing import Any, Iterator
 
-from support import ROOT, Argument
+from support import ROOT, Argument, scratch
 from support.stand_in import wait_for
 
 BASE = "docker.io/library/debian:bookworm-slim"
 DEBIAN_13 = "docker.io/library/debian:trixie-slim"
 CODENAMES = {BASE: "bookworm", DEBIAN_13: "trixie"}
-STORE = ROOT / "build" / "containers"
+STORE = pathlib.Path(os.environ.get("PERFDECODE_CACHE", ROOT / "build"), "containers")
+BASE_LIFETIME_SECONDS = 7 * 24 * 3600
 # crun fails on hybrid cgroups, and podman's own limits may be above what the host allows.
 PODMAN: list[Argument] = ["podman", "--root", STORE / "images", "--runroot",
-                          f"/run/perfdecode-{uuid.uuid5(uuid.NAMESPACE_URL, str(ROOT)).hex[:8]}",
+                          f"/run/perfdecode-{uuid.uuid5(uuid.NAMESPACE_URL, str(STORE)).hex[:8]}",
                           "--runtime", "runc", "--cgroup-manager", "cgroupfs", "--events-backend", "none"]
-RUN = ["run", "--rm", "--pull=never", "--ulimit=nofile=4096:4096", "--ulimit=nproc=4096:4096"]
+# A container has a cgroup of its own, in which this process's niceness counts for nothing.
+PRIORITY = ["--cpu-shares=2"] if os.nice(0) == 19 else []
+RUN = ["run", "--rm", "--pull=never", "--ulimit=nofile=4096:4096", "--ulimit=nproc=4096:4096", *PRIORITY]
+BUILD_IMAGE = ["build", "--pull-never", "--layers", "--network=host", *PRIORITY]
 
 
 def podman(*arguments: Argument, check: bool = True,
@@ -60,15 +68,66 @@ def post_inside(container: str, target: str, body: bytes) -> bytes:
                                     sys.executable, "-c", client, target], input=body)
 
 
-def need_base_image(image: str = BASE) -> None:
-    """A Debian with nothing but apt, which reaches its mirror as this machine does."""
+@contextlib.contextmanager
+def locked(name: str) -> Iterator[None]:
+    """Suites run side by side, and all checkouts share the store and the names of its images."""
+    STORE.mkdir(parents=True, exist_ok=True)
+    with open(STORE / f"{name}.lock", "w", encoding="ascii") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def start_suite(name: str) -> None:
+    """For setUpModule: waits until no other checkout runs this suite, and provides the base image."""
     if os.geteuid() != 0:
         raise unittest.SkipTest("containers are tested as root")
-    STORE.mkdir(parents=True, exist_ok=True)
-    with open(STORE / f"{CODENAMES[image]}.lock", "w", encoding="ascii") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # suites run side by side
-        if podman("image", "exists", image, check=False).returncode != 0:
+    unittest.enterModuleContext(locked(name))
+    need_base_image(BASE)
+
+
+def need_base_image(image: str) -> None:
+    """A Debian with nothing but apt, which reaches its mirror as this machine does.
+
+    It is made anew each week, and so are the layers on top of it, which then get Debian's updates."""
+    with locked(CODENAMES[image]):
+        made = podman("image", "inspect", "--format={{.Created.Unix}}", image, check=False)
+        if made.returncode != 0 or time.time() - int(made.stdout) > BASE_LIFETIME_SECONDS:
+            shutil.rmtree(STORE / "packages" / CODENAMES[image], ignore_errors=True)
             make_base_image(image)
+        podman("image", "prune", "--force", "--filter=until=24h", check=False)
+
+
+def with_kept_packages(image: str, machine: str) -> list[str]:
+    """Options with which apt installs as on a bare system, but does not download the same file twice."""
+    folder = STORE / "packages" / CODENAMES[image] / machine
+    folder.mkdir(parents=True, exist_ok=True)
+    return [f"--volume={folder}:/var/cache/apt/archives"]
+
+
+@functools.cache
+def with_ccache() -> list[str]:
+    """Options that give a container this machine's ccache and its objects, if it has one.
+
+    ccache brings its own libraries, so no package is installed that could hide a missing one.
+    It reuses an object only if the container has the same compiler and the same headers."""
+    ccache = shutil.which("ccache")
+    if not ccache:
+        return []
+    folder = scratch()
+    folder.chmod(0o755)
+    libraries = re.findall(r"/\S+", subprocess.check_output(["ldd", ccache], text=True))
+    for path in libraries:
+        shutil.copy(path, folder)
+    shutil.copy(ccache, folder / "ccache.real")
+    [loader] = (path.name for path in folder.glob("ld-*"))
+    inside = "/usr/local/sbin"
+    command = ["env", "CCACHE_DIR=/var/cache/ccache", f"{inside}/{loader}", "--library-path", inside,
+               "--argv0", "ccache", f"{inside}/ccache.real"]
+    (folder / "ccache").write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+    (folder / "ccache").chmod(0o755)
+    objects = subprocess.check_output([ccache, "--get-config", "cache_dir"], text=True).strip()
+    os.makedirs(objects, exist_ok=True)
+    return [f"--volume={folder}:{inside}:ro", f"--volume={objects}:/var/cache/ccache"]
 
 
 def make_base_image(image: str) -> None:
@@ -81,6 +140,7 @@ def make_base_image(image: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         archive = pathlib.Path(folder, "base.tar")
         options = [f"--aptopt={line}" for line in settings.splitlines()]
+        options.append("--dpkgopt=force-unsafe-io")  # as the official image has it
         done = subprocess.run(["mmdebstrap", "--variant=apt", *options, CODENAMES[image], archive,
                                mirror[0]], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         if done.returncode != 0:
