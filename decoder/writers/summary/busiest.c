@@ -76,8 +76,10 @@ static void put_advice(pd_out *out, const pd_busiest *busiest) {
     }
     if (!lacks_files) return;
     if (cx->option_names.symbols[0])
-        pd_out_format(out, "  Files that come apart from it go to %s.\n", cx->option_names.symbols);
-    if (lacks_kernel && cx->option_names.kallsyms[0])
+        pd_out_format(out, "  Files that come apart from it go to %s%s%s.\n",
+                      cx->option_names.symbols,
+                      PD_OPTION(", and a kernel's to ", cx->option_names.kallsyms));
+    else if (lacks_kernel && cx->option_names.kallsyms[0])
         pd_out_format(out, "  A copy of /proc/kallsyms goes to %s.\n", cx->option_names.kallsyms);
     if (cx->option_names.local[0])
         pd_out_format(out, "  If it was recorded on this machine, pass %s.\n",
