@@ -95,7 +95,8 @@ static unsigned score_call(const pd_pclntab *table, const pd_go_function *functi
     if (!pd_go_call_at(table, tree, 0, &call) || call.place >= function->size) return 0;
     if (!call.name) return 1;
     pd_cursor name = pd_after(table->names, call.name - 1);
-    return pd_u8(&name) == 0 && pd_u8(&name) != 0 ? 2 : 0;
+    uint8_t before = pd_u8(&name), first = pd_u8(&name);
+    return !before && first ? 2 : 0;
 }
 
 /* How well `data` passes for the function data. 0 unless most witnesses find a call in it. */
