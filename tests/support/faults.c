@@ -8,9 +8,6 @@
 #include "support/reading.h"
 #include "support/unit.h"
 
-static struct CMUnitTest tests[128];
-static size_t test_count;
-
 static void add_sound_samples(tw_recording *r, uint64_t first) {
     static const uint64_t frames[] = {PD_CONTEXT_USER, 0x1010, 0x1200};
     for (uint64_t i = first; i < first + HALF; i++)
@@ -111,12 +108,8 @@ static void run_fault(void **state) {
     tw_free(f.r);
 }
 
-void add_fault(const fault_case *added) {
-    if (test_count == TW_COUNT(tests)) abort();
-    tests[test_count++] = (struct CMUnitTest){
-        .name = added->name, .test_func = run_fault, .initial_state = (void *)added};
-}
-
-int run_faults(void) {
-    return _cmocka_run_group_tests("faults", tests, test_count, NULL, NULL);
+void add_fault(int line, const fault_case *added) {
+    test_register(line, (struct CMUnitTest){.name = added->name,
+                                            .test_func = run_fault,
+                                            .initial_state = (void *)added});
 }

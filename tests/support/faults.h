@@ -43,16 +43,13 @@ typedef struct fault_case {
     void (*build)(fault *f);
 } fault_case;
 
-void add_fault(const fault_case *added);
-
-/* Runs each FAULT of the program as a cmocka test. */
-int run_faults(void);
+void add_fault(int line, const fault_case *added);
 
 #define FAULT(name, code, samples)                                                                 \
     static void name(fault *f);                                                                    \
     __attribute__((constructor)) static void add_##name(void) {                                    \
         static const fault_case added = {#name, code, samples, name};                              \
-        add_fault(&added);                                                                         \
+        add_fault(__LINE__, &added);                                                               \
     }                                                                                              \
     static void name(__attribute__((unused)) fault *f)
 

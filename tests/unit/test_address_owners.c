@@ -226,26 +226,3 @@ TEST(a_marker_with_no_frame_after_it_is_no_unwound_stack) {
     expect_with_stack_dump(TW_WORDS(PD_CONTEXT_KERNEL, FIXTURE_KERNEL, PD_CONTEXT_USER),
                            "app;[truncated];[app];[kernel.kallsyms] 1\n");
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(memory_over_a_programs_text_is_that_text_unless_a_jit_names_it),
-        cmocka_unit_test(small_pages_beside_a_library_are_not_its_text),
-        cmocka_unit_test(memory_that_cannot_be_executed_holds_no_jit_code),
-        cmocka_unit_test(a_parents_jit_map_does_not_name_what_a_child_has_mapped_itself),
-        cmocka_unit_test(a_map_that_would_wrap_around_reaches_the_last_address),
-        cmocka_unit_test(an_empty_map_changes_nothing),
-        cmocka_unit_test(the_kernel_has_no_address_of_the_hypervisor_and_none_below_its_text),
-        cmocka_unit_test(the_lowest_marker_is_no_address),
-        cmocka_unit_test(a_map_with_no_inode_is_no_sign_that_a_file_was_replaced),
-        cmocka_unit_test(a_stack_that_the_recorder_has_unwound_is_not_unwound_again),
-        cmocka_unit_test(a_sample_with_an_unknown_field_among_the_known_ones_keeps_its_address),
-        cmocka_unit_test(a_switch_is_not_a_map),
-        cmocka_unit_test(a_wait_is_never_negative_and_does_not_last_until_perfs_last_samples),
-        cmocka_unit_test(the_kernel_ends_with_its_map),
-        cmocka_unit_test(a_jit_map_is_inherited_through_fifteen_forks),
-        cmocka_unit_test(a_name_with_two_build_ids_has_neither),
-        cmocka_unit_test(a_marker_with_no_frame_after_it_is_no_unwound_stack),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

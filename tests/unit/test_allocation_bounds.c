@@ -65,14 +65,3 @@ TEST(a_block_may_fill_the_limit_exactly) {
     assert_null(pd_resize(&cx, block, 101, 1));
     pd_context_close(&cx);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_size_that_wraps_around_is_refused),
-        cmocka_unit_test(no_budget_is_enough_for_an_index_of_over_a_quarter_of_all_numbers),
-        cmocka_unit_test(a_vector_fills_its_capacity_before_it_grows),
-        cmocka_unit_test(sorted_items_take_one_comparison_each_and_one_item_takes_no_memory),
-        cmocka_unit_test(a_block_may_fill_the_limit_exactly),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -31,11 +31,3 @@ TEST(a_name_a_fork_and_a_map_that_end_too_soon) {
         expect_no_effect(r);
     }
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_sample_whose_callchain_is_longer_than_itself),
-        cmocka_unit_test(a_name_a_fork_and_a_map_that_end_too_soon),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -172,18 +172,3 @@ TEST(a_build_id_is_sought_in_16_segments) {
         expect_by_build_id(&file, notes == 16 ? NAMED : NAMELESS);
     }
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_header_needs_its_magic_number),
-        cmocka_unit_test(a_section_larger_than_its_file_takes_no_memory),
-        cmocka_unit_test(a_compressed_section_needs_a_known_method),
-        cmocka_unit_test(a_false_size_of_a_compressed_section_takes_no_memory),
-        cmocka_unit_test(a_file_ends_where_it_did_when_it_was_opened),
-        cmocka_unit_test(a_search_ends_after_32_candidates),
-        cmocka_unit_test(an_offset_counts_from_the_segment_that_holds_it),
-        cmocka_unit_test(the_first_build_id_of_a_file_counts),
-        cmocka_unit_test(a_build_id_is_sought_in_16_segments),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

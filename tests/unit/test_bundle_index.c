@@ -142,15 +142,3 @@ TEST(a_lent_file_that_has_shrunk_gives_nothing) {
     assert_int_equal(pd_lent_file_read_all(&(pd_lent_file){&lender, .info.size = 5}).size, 0);
     pd_context_close(&cx);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(an_index_needs_its_magic_and_an_unknown_ending_is_a_limit),
-        cmocka_unit_test(a_lone_file_is_known_by_its_first_line),
-        cmocka_unit_test(links_are_followed_eight_times_and_count_as_one_recording),
-        cmocka_unit_test(an_unpacked_bundle_is_read_up_to_the_largest_offset),
-        cmocka_unit_test(a_range_of_a_lent_file_ends_with_the_file),
-        cmocka_unit_test(a_lent_file_that_has_shrunk_gives_nothing),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -13,8 +13,7 @@ static void assert_written(const pd_byte_writer *w, const char *expected, size_t
     assert_memory_equal(w->buffer, expected, size);
 }
 
-static void numbers_follow_the_byte_order(void **state) {
-    (void)state;
+TEST(numbers_follow_the_byte_order) {
     uint8_t buffer[16];
     pd_byte_writer w = pd_byte_writer_over(buffer, sizeof buffer);
     pd_write_uint(&w, 0x010203, 4);
@@ -40,8 +39,7 @@ static void write_four_bytes(pd_byte_writer *w, int kind) {
     }
 }
 
-static void a_write_fits_exactly_or_fails_for_good(void **state) {
-    (void)state;
+TEST(a_write_fits_exactly_or_fails_for_good) {
     for (int kind = 0; kind < 5; kind++)
         for (size_t capacity = 0; capacity <= 4; capacity++) {
             uint8_t buffer[8];
@@ -82,17 +80,9 @@ static bool is_trapped(void (*act)(size_t), size_t argument) {
     return status != 0; /* qemu turns a SPARC trap into an exit code, not a signal */
 }
 
-static void one_past_the_end_stops_the_process(void **state) {
-    (void)state;
+TEST(one_past_the_end_stops_the_process) {
     assert_false(is_trapped(read_item, 1));
     assert_true(is_trapped(read_item, 2));
     assert_false(is_trapped(copy_bytes, 1));
     assert_true(is_trapped(copy_bytes, 2));
-}
-
-int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(numbers_follow_the_byte_order),
-                                       cmocka_unit_test(a_write_fits_exactly_or_fails_for_good),
-                                       cmocka_unit_test(one_past_the_end_stops_the_process)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

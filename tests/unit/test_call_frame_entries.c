@@ -85,12 +85,3 @@ TEST(an_advance_does_not_wrap_around) {
     e.code_unit = 0;
     expect_offset(e, 16);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_cie_is_used_up_to_its_bounds),
-        cmocka_unit_test(a_program_must_be_sound_and_within_its_steps),
-        cmocka_unit_test(an_advance_does_not_wrap_around),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

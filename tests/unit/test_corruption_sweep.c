@@ -73,7 +73,5 @@ int main(int argc, char **argv) {
     size_t silent = 0;
     for (int i = 2; i < argc; i++) silent += sweep(argv[i], strtoul(argv[1], NULL, 10));
     if (argc > 2) return silent > 0;
-    const struct CMUnitTest tests[] = {cmocka_unit_test(compressed_records),
-                                       cmocka_unit_test(compressed2_records)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return test_run_registered();
 }

@@ -155,24 +155,3 @@ TEST(words_that_look_like_packs_and_conversions_do_not_cost_a_name) {
     APPEND(name, "Evv");
     assert_true(is_demangled(name, PD_FULL_STACK));
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(cplus_names_lose_their_parameters),
-        cmocka_unit_test(rust_names_lose_their_hashes),
-        cmocka_unit_test(other_names_stay),
-        cmocka_unit_test(cplus_name_of_exponential_length_stays),
-        cmocka_unit_test(cplus_pack_with_an_exponential_search_stays),
-        cmocka_unit_test(the_same_among_parameters_does_no_harm),
-        cmocka_unit_test(rust_name_of_exponential_length_stays),
-        cmocka_unit_test(rust_name_with_endless_unprinted_lifetimes_stays),
-        cmocka_unit_test(rust_punycode_stays_since_it_needs_malloc),
-        cmocka_unit_test(deep_nesting_does_not_overflow_the_stack),
-        cmocka_unit_test(cplus_pack_of_nested_postfix_operators_stays),
-        cmocka_unit_test(cplus_conversion_with_an_exponential_parse_stays),
-        cmocka_unit_test(names_are_demangled_up_to_each_limit),
-        cmocka_unit_test(a_thunk_is_not_shown_with_only_some_of_its_parameters),
-        cmocka_unit_test(words_that_look_like_packs_and_conversions_do_not_cost_a_name),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -65,16 +65,3 @@ TEST(the_bound_on_parsing_a_conversion_is_exact) {
     assert_true(is_demangled("cv" FIVE_LEVELS FIVE_LEVELS FIVE_LEVELS "ab"));
     assert_false(is_demangled("cv" FIVE_LEVELS FIVE_LEVELS FIVE_LEVELS "abc"));
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_bound_is_exact),
-        cmocka_unit_test(the_first_substitution_counts_apart_from_the_second),
-        cmocka_unit_test(only_a_pack_has_the_bound),
-        cmocka_unit_test(the_last_digit_of_a_substitution_is_z),
-        cmocka_unit_test(
-            the_first_postfix_operators_are_free_and_the_count_of_nodes_does_not_wrap_around),
-        cmocka_unit_test(the_bound_on_parsing_a_conversion_is_exact),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

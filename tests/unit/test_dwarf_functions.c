@@ -153,18 +153,3 @@ TEST(a_name_is_sought_through_16_references) {
         expect_frames(tw_elf_new(EM_X86_64), &info, references == 16 ? "f@:0 " : "?@:0 ");
     }
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_unit_must_start_in_an_executable_section),
-        cmocka_unit_test(a_function_is_spelt_as_its_symbol_unless_that_names_another),
-        cmocka_unit_test(a_call_in_a_discarded_function_is_discarded_too),
-        cmocka_unit_test(a_name_loses_the_qualifier_that_does_not_fit_in_16_kib),
-        cmocka_unit_test(an_external_name_is_one_function_only_where_there_are_no_overloads),
-        cmocka_unit_test(paths_that_differ_in_dots_and_slashes_have_one_key),
-        cmocka_unit_test(a_name_has_its_innermost_32_qualifiers),
-        cmocka_unit_test(the_entry_right_after_a_namespace_is_not_in_it),
-        cmocka_unit_test(a_name_is_sought_through_16_references),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

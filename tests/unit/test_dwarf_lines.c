@@ -103,15 +103,3 @@ TEST(a_path_has_less_than_4096_bytes) {
     }
     test_rig_free(rig);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(files_lie_in_their_directories_in_versions_2_to_4),
-        cmocka_unit_test(a_unit_with_no_table_is_no_fault),
-        cmocka_unit_test(a_long_list_of_files_that_take_no_bytes_is_refused),
-        cmocka_unit_test(a_row_is_kept_if_its_address_rises_and_its_line_is_new),
-        cmocka_unit_test(an_address_has_at_most_8_bytes_and_does_not_wrap_around),
-        cmocka_unit_test(a_path_has_less_than_4096_bytes),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

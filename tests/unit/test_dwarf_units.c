@@ -34,7 +34,7 @@ static void set_entries(pd_bytes abbreviations) {
     unit->entries = pd_cursor_over(test_rig_keep(rig, &bytes), false);
 }
 
-TEST(a_unit_spends_its_own_steps_and_then_half_of_the_spare_ones) {
+TEST_WITH(a_unit_spends_its_own_steps_and_then_half_of_the_spare_ones, set_up, tear_down) {
     unit->steps_left = 5;
     assert_true(pd_dwarf_spend(unit, 5));
     unit->file->module->spare_steps = 8;
@@ -42,13 +42,13 @@ TEST(a_unit_spends_its_own_steps_and_then_half_of_the_spare_ones) {
     assert_false(pd_dwarf_spend(unit, 1));
 }
 
-TEST(a_unit_is_reported_once) {
+TEST_WITH(a_unit_is_reported_once, set_up, tear_down) {
     pd_report_bad_unit(unit, "entry");
     pd_report_bad_unit(unit, "line table");
     assert_int_equal(rig->cx.problem_count, 1);
 }
 
-TEST(an_abbreviation_has_at_most_256_attributes) {
+TEST_WITH(an_abbreviation_has_at_most_256_attributes, set_up, tear_down) {
     for (size_t count = 256; count <= 257; count++) {
         unit = test_dwarf_unit(rig);
         TW_PUT(&bytes, "111", 1, 0x11, 0);
@@ -59,7 +59,7 @@ TEST(an_abbreviation_has_at_most_256_attributes) {
     }
 }
 
-TEST(a_unit_is_parsed_once) {
+TEST_WITH(a_unit_is_parsed_once, set_up, tear_down) {
     TW_PUT(&bytes, "11", 1, 8);
     set_entries(TW_BYTES("\1\x11\0\x72\x0b\0\0")); /* with a base of strings */
     assert_true(pd_dwarf_unit_open(unit));
@@ -70,7 +70,7 @@ TEST(a_unit_is_parsed_once) {
     assert_ptr_equal(pd_scopes_of(unit), scopes);
 }
 
-TEST(an_entry_has_at_most_64_kib) {
+TEST_WITH(an_entry_has_at_most_64_kib, set_up, tear_down) {
     for (size_t more = 0; more < 2; more++) {
         unit = test_dwarf_unit(rig);
         tw_fill(&bytes, 1, (64 << 10) - 1 + more);
@@ -80,7 +80,7 @@ TEST(an_entry_has_at_most_64_kib) {
     }
 }
 
-TEST(strings_are_cut_and_indexes_must_lie_in_their_tables) {
+TEST_WITH(strings_are_cut_and_indexes_must_lie_in_their_tables, set_up, tear_down) {
     tw_fill(&bytes, 's', PD_MAX_DWARF_STRING + 2);
     set_section(PD_DEBUG_STR);
     tw_uint(&bytes, 4, 0);
@@ -92,7 +92,7 @@ TEST(strings_are_cut_and_indexes_must_lie_in_their_tables) {
     assert_int_equal(pd_dwarf_string(unit, VALUE(STRING_INDEX, WRAPS_TIMES_4)).size, 0);
 }
 
-TEST(an_address_does_not_wrap_and_a_reference_stays_in_its_unit) {
+TEST_WITH(an_address_does_not_wrap_and_a_reference_stays_in_its_unit, set_up, tear_down) {
     tw_uint(&bytes, 8, UINT64_MAX - 1);
     set_section(PD_DEBUG_ADDR);
     uint64_t address;
@@ -120,14 +120,14 @@ static uint64_t end_of_list(pd_dwarf_value list) {
     return end_of_range(VALUE(ABSENT, 0), list);
 }
 
-TEST(a_range_needs_two_addresses_that_differ) {
+TEST_WITH(a_range_needs_two_addresses_that_differ, set_up, tear_down) {
     assert_int_equal(end_of_range(VALUE(ADDRESS, 8), VALUE(ADDRESS, 9)), 9);
     assert_int_equal(end_of_range(VALUE(ADDRESS, 8), VALUE(ADDRESS, 8)), NO_RANGE);
     assert_int_equal(end_of_range(VALUE(OPAQUE, 8), VALUE(ADDRESS, 9)), MALFORMED);
     assert_int_equal(end_of_range(VALUE(ADDRESS, 8), VALUE(OPAQUE, 9)), MALFORMED);
 }
 
-TEST(a_range_of_4_gib_does_not_count_as_tight) {
+TEST_WITH(a_range_of_4_gib_does_not_count_as_tight, set_up, tear_down) {
     pd_address_map map = {0};
     pd_add_code_range(unit->file->module, &map, 1, 1 + (UINT64_C(1) << 32), 0);
     pd_add_code_range(unit->file->module, &map, 1, 9, 1);
@@ -135,7 +135,7 @@ TEST(a_range_of_4_gib_does_not_count_as_tight) {
     assert_int_equal(pd_address_map_find(&map, 1), 1);
 }
 
-TEST(pairs_of_addresses_do_not_wrap_around) {
+TEST_WITH(pairs_of_addresses_do_not_wrap_around, set_up, tear_down) {
     unit->format.version = 4;
     unit->base_address = 0x400;
     TW_PUT(&bytes, "8888", 1, UINT64_MAX, 0, 0);
@@ -155,7 +155,7 @@ static uint64_t end_after(uint64_t number) {
     return end_of_list(VALUE(NUMBER, 0));
 }
 
-TEST(lists_of_ranges_do_not_wrap_around) {
+TEST_WITH(lists_of_ranges_do_not_wrap_around, set_up, tear_down) {
     enum { OFFSET_PAIR = 4, BASE_ADDRESS = 5, ADDRESS_AND_LENGTH = 7 };
     TW_PUT(&bytes, "18", ADDRESS_AND_LENGTH, 0x400);
     assert_int_equal(end_after(UINT64_MAX), UINT64_MAX);
@@ -169,7 +169,7 @@ TEST(lists_of_ranges_do_not_wrap_around) {
     assert_int_equal(end_of_list(VALUE(RANGES_INDEX, WRAPS_TIMES_4)), MALFORMED);
 }
 
-TEST(a_range_of_aranges_does_not_wrap_around) {
+TEST_WITH(a_range_of_aranges_does_not_wrap_around, set_up, tear_down) {
     tw_uint(&bytes, 1, 1);
     set_entries(TW_BYTES("\1\x11\0\0\0"));
     TW_PUT(&bytes, "42411488", 28, 2, 0, 8, 0, 0, 0x400, UINT64_MAX);
@@ -180,7 +180,7 @@ TEST(a_range_of_aranges_does_not_wrap_around) {
     assert_int_equal(pd_address_map_find(&map, 0x400), 0);
 }
 
-TEST(units_of_versions_2_to_5_are_listed_unless_they_hold_a_type) {
+TEST_WITH(units_of_versions_2_to_5_are_listed_unless_they_hold_a_type, set_up, tear_down) {
     for (uint64_t version = 1; version <= 4; version++) TW_PUT(&bytes, "4241", 7, version, 0, 8);
     for (uint64_t type = 1; type <= 2; type++) TW_PUT(&bytes, "42114", 8, 5, type, 8, 0);
     tw_elf written = tw_elf_new(EM_X86_64);
@@ -190,7 +190,7 @@ TEST(units_of_versions_2_to_5_are_listed_unless_they_hold_a_type) {
         pd_dwarf_file_read(unit->file->module, &(pd_found_file){0}, &elf, false)->units.count, 4);
 }
 
-TEST(sections_whose_sizes_add_up_to_0_do_not_fit_in_memory) {
+TEST_WITH(sections_whose_sizes_add_up_to_0_do_not_fit_in_memory, set_up, tear_down) {
     tw_elf written = tw_elf_new(EM_X86_64);
     for (int i = 0; i < 2; i++) {
         tw_append(&bytes, "ZLIB\x80\0\0\0\0\0\0\0", 12);
@@ -226,7 +226,7 @@ static bool has_split_unit(pd_split_units *units, uint64_t id) {
     return pd_full_unit(units, skeleton) != skeleton;
 }
 
-TEST(a_package_has_at_most_16_columns_and_is_read_once) {
+TEST_WITH(a_package_has_at_most_16_columns_and_is_read_once, set_up, tear_down) {
     pd_split_units units = {0};
     lend_package(16, 0);
     assert_true(has_split_unit(&units, SPLIT_ID));
@@ -244,34 +244,4 @@ TEST(an_offset_behind_a_unit_belongs_to_none) {
     pd_dwarf_file file = {.units = {&unit, 1, 1}};
     assert_ptr_equal(pd_dwarf_unit_at(&file, 19), &unit);
     assert_null(pd_dwarf_unit_at(&file, 20));
-}
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(a_unit_spends_its_own_steps_and_then_half_of_the_spare_ones,
-                                        set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_unit_is_reported_once, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(an_abbreviation_has_at_most_256_attributes, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(a_unit_is_parsed_once, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(an_entry_has_at_most_64_kib, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(strings_are_cut_and_indexes_must_lie_in_their_tables,
-                                        set_up, tear_down),
-        cmocka_unit_test_setup_teardown(an_address_does_not_wrap_and_a_reference_stays_in_its_unit,
-                                        set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_range_needs_two_addresses_that_differ, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_range_of_4_gib_does_not_count_as_tight, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(pairs_of_addresses_do_not_wrap_around, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(lists_of_ranges_do_not_wrap_around, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_range_of_aranges_does_not_wrap_around, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(units_of_versions_2_to_5_are_listed_unless_they_hold_a_type,
-                                        set_up, tear_down),
-        cmocka_unit_test_setup_teardown(sections_whose_sizes_add_up_to_0_do_not_fit_in_memory,
-                                        set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_package_has_at_most_16_columns_and_is_read_once, set_up,
-                                        tear_down),
-        cmocka_unit_test(an_offset_behind_a_unit_belongs_to_none),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -242,24 +242,3 @@ TEST(a_checksum_covers_a_file_of_whole_mebibytes) {
     test_rig_free(rig);
     tw_release(&file);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_dynamic_segment_ends_at_its_null_entry),
-        cmocka_unit_test(symbols_are_counted_by_an_empty_hash_table_and_by_one_that_ends_the_file),
-        cmocka_unit_test(a_symbol_of_a_reserved_section_names_no_code),
-        cmocka_unit_test(a_file_needs_sections_or_segments),
-        cmocka_unit_test(section_headers_that_are_too_narrow_or_too_many_are_not_read),
-        cmocka_unit_test(a_build_id_is_sought_in_the_first_64_kib_of_notes_alone),
-        cmocka_unit_test(a_section_ends_with_the_file_and_an_address_with_its_segment),
-        cmocka_unit_test(dynsym_adds_nothing_to_a_symtab_that_is_as_large),
-        cmocka_unit_test(a_label_is_dropped_only_inside_a_function),
-        cmocka_unit_test(a_stub_jumps_through_a_slot_that_has_a_symbol),
-        cmocka_unit_test(a_library_is_stored_in_a_zip_file_whose_comment_has_at_most_64_kib),
-        cmocka_unit_test(an_apk_stands_for_its_libraries),
-        cmocka_unit_test(a_build_id_is_sought_in_16_sections),
-        cmocka_unit_test(only_the_counted_segments_give_addresses),
-        cmocka_unit_test(a_checksum_covers_a_file_of_whole_mebibytes),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

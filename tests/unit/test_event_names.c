@@ -116,15 +116,3 @@ TEST(events_whose_samples_have_no_id_are_ambiguous) {
         test_close(opened);
     }
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(an_event_with_no_name_is_named_by_its_attr),
-        cmocka_unit_test(a_name_matches_only_up_to_its_modifiers),
-        cmocka_unit_test(a_long_name_is_cut_at_1024_bytes),
-        cmocka_unit_test(the_first_event_type_names_every_event_of_its_tracepoint),
-        cmocka_unit_test(an_id_that_two_events_list_stays_with_the_first),
-        cmocka_unit_test(events_whose_samples_have_no_id_are_ambiguous),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -115,14 +115,3 @@ TEST(skipped_bytes_are_cheap_until_they_are_read) {
         tw_release(&file);
     }
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_last_allowed_byte_passes_and_the_next_does_not),
-        cmocka_unit_test(the_totals_do_not_wrap_around),
-        cmocka_unit_test(a_symbol_file_earns_once_and_only_for_symbols),
-        cmocka_unit_test(an_archive_of_symbols_uses_up_the_limit_but_does_not_stop_the_run),
-        cmocka_unit_test(skipped_bytes_are_cheap_until_they_are_read),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -298,17 +298,3 @@ TEST(each_question_about_a_busy_recording) {
     }
     tw_free(r);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(processes_that_start_with_each_kind_of_record),
-        cmocka_unit_test(counters_of_a_group_on_two_kinds_of_core),
-        cmocka_unit_test(deep_stacks_and_a_long_name_in_every_output),
-        cmocka_unit_test(a_stack_that_is_unwound),
-        cmocka_unit_test(stubs_that_are_named_in_order),
-        cmocka_unit_test(a_kernel_and_its_modules),
-        cmocka_unit_test(symbols_in_a_simpleperf_recording),
-        cmocka_unit_test(each_question_about_a_busy_recording),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

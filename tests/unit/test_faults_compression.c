@@ -93,7 +93,3 @@ FAULT(wrapper_cut, "bad-wrapper", ALL) {
     f->layout.wrapper = PD_WRAPPER_GZIP;
     written(f)->size -= 4;
 }
-
-int main(void) {
-    return run_faults();
-}

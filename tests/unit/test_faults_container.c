@@ -157,7 +157,3 @@ FAULT(misaligned_after_type_81, SOUND, ALL) {
     f->layout = (tw_layout){.chain = TW_CHAIN_81, .cut = 37};
     TW_RECORD(between(f), PD_RECORD_TIME_CONV, "888", 1, 2, 3);
 }
-
-int main(void) {
-    return run_faults();
-}

@@ -150,7 +150,3 @@ FAULT(escapes_and_bad_utf8_in_every_string, SOUND, ALL + 1) {
     tw_comm(f->r, 10, 10, hostile, false);
     tw_mmap(f->r, 10, 0x1000, 0x1000, 0, hostile);
 }
-
-int main(void) {
-    return run_faults();
-}

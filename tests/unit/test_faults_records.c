@@ -189,7 +189,3 @@ FAULT(many_forks_of_many_overlapping_maps, SOUND, ALL) {
 FAULT(time_runs_backwards_with_no_rounds, SOUND, ALL + 1000) {
     for (uint64_t time = 1000; time; time--) tw_add_sample(between(f), &(tw_sample){.time = time});
 }
-
-int main(void) {
-    return run_faults();
-}

@@ -176,20 +176,3 @@ TEST(an_empty_feature_is_no_damage_and_a_second_one_is_ignored) {
     assert_string_equal(test_feature_text(opened, PD_FEATURE_HOSTNAME), "hostname=testhost ");
     test_close(opened);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(private_feature_numbers_tell_the_writer),
-        cmocka_unit_test(a_big_endian_bitmap_has_64_bit_words_unless_32_fit_better),
-        cmocka_unit_test(simpleperf_files_show_only_their_known_fields_and_must_be_whole),
-        cmocka_unit_test(a_build_id_has_at_most_20_bytes_and_a_whole_name),
-        cmocka_unit_test(a_described_attr_has_at_least_64_bytes),
-        cmocka_unit_test(groups_stay_inside_the_events),
-        cmocka_unit_test(unknown_features_in_a_pipe_are_no_sign_of_another_stream),
-        cmocka_unit_test(build_ids_from_before_2010_have_no_machine),
-        cmocka_unit_test(the_places_of_cpus_need_their_number),
-        cmocka_unit_test(a_file_of_symbols_must_fit_its_own_size),
-        cmocka_unit_test(an_empty_feature_is_no_damage_and_a_second_one_is_ignored),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -80,16 +80,3 @@ TEST(zeros_are_missed_from_64_bytes_on) {
     expect_words(tw_view(&input), "zero bytes are gone");
     tw_release(&input);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_content_is_named),
-        cmocka_unit_test(only_text_is_skipped_on_the_way_to_a_pipe_stream),
-        cmocka_unit_test(a_text_mode_transfer_needs_enough_signs),
-        cmocka_unit_test(a_header_that_is_cut_or_follows_a_byte_order_mark_is_named),
-        cmocka_unit_test(the_content_is_judged_by_its_first_1040_bytes),
-        cmocka_unit_test(only_the_last_character_of_recoded_bytes_may_be_cut),
-        cmocka_unit_test(zeros_are_missed_from_64_bytes_on),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -92,12 +92,3 @@ TEST(a_data_size_of_0_is_a_writers_bug_only_if_a_payload_follows) {
         assert_int_equal(frame.misframing == PD_MISFRAMED_AIO, size > 16);
     }
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_frame_is_found_up_to_each_bound_and_no_further),
-        cmocka_unit_test(a_cut_header_asks_for_just_the_bytes_that_tell_the_size),
-        cmocka_unit_test(a_data_size_of_0_is_a_writers_bug_only_if_a_payload_follows),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -118,17 +118,3 @@ TEST(an_empty_function_hides_neither_the_next_one_nor_its_first_byte) {
     assert_int_equal(table.count, 2);
     test_rig_free(rig);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_byte_of_a_function_has_its_line_and_its_inlined_call),
-        cmocka_unit_test(a_line_is_given_only_if_it_is_wanted_and_known),
-        cmocka_unit_test(an_inlined_call_needs_its_tree),
-        cmocka_unit_test(the_trees_are_found_wherever_the_module_data_points_at_them),
-        cmocka_unit_test(a_table_of_a_million_steps_gives_its_lines),
-        cmocka_unit_test(a_name_has_1_to_4096_bytes),
-        cmocka_unit_test(a_header_must_be_of_a_known_version_and_of_this_file),
-        cmocka_unit_test(an_empty_function_hides_neither_the_next_one_nor_its_first_byte),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

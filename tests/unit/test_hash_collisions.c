@@ -39,11 +39,3 @@ TEST(collisions_change_no_output) {
     }
     tw_free(r);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_seeds_make_keys_collide),
-        cmocka_unit_test(collisions_change_no_output),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

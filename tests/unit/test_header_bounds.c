@@ -296,33 +296,3 @@ TEST(a_table_with_no_section_behind_it_is_no_table) {
         }
     }
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(fields_are_refused_only_past_their_bounds),
-        cmocka_unit_test(records_are_not_taken_for_attrs),
-        cmocka_unit_test(an_empty_section_may_lie_anywhere),
-        cmocka_unit_test(a_wrong_data_offset_is_corrected_across_any_padding),
-        cmocka_unit_test(a_right_data_offset_is_kept),
-        cmocka_unit_test(a_data_size_that_wraps_around_does_not_lead_to_the_features),
-        cmocka_unit_test(a_data_size_that_wraps_around_does_not_put_the_data_before_the_attrs),
-        cmocka_unit_test(a_data_offset_that_no_record_corrects_must_lie_behind_the_header),
-        cmocka_unit_test(ids_are_not_taken_for_the_data),
-        cmocka_unit_test(zeroed_records_right_behind_the_header_do_not_move_the_data),
-        cmocka_unit_test(a_feature_table_leads_to_what_follows_it),
-        cmocka_unit_test(three_features_are_enough_to_correct_the_data_size),
-        cmocka_unit_test(a_recording_with_no_records_is_not_unfinished),
-        cmocka_unit_test(attrs_may_not_share_even_one_byte_with_the_data),
-        cmocka_unit_test(data_cannot_end_at_256_tebibytes),
-        cmocka_unit_test(the_gap_that_a_misplaced_feature_leaves_is_no_second_problem),
-        cmocka_unit_test(a_directory_may_have_as_many_parts_as_the_limit),
-        cmocka_unit_test(the_data_may_start_with_a_record_that_has_no_body),
-        cmocka_unit_test(a_feature_table_corrects_the_data_size_even_if_the_file_ends_with_it),
-        cmocka_unit_test(what_is_too_short_for_a_record_is_padding),
-        cmocka_unit_test(one_feature_tells_the_width_of_the_bitmaps_words),
-        cmocka_unit_test(the_command_line_is_its_words_with_spaces_between),
-        cmocka_unit_test(attrs_may_start_where_the_data_ends),
-        cmocka_unit_test(a_table_with_no_section_behind_it_is_no_table),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -113,10 +113,5 @@ TEST(stale_records_in_user_stacks) {
 /* HOLES_IN=FILE tries a recording of your own. */
 int main(void) {
     if (getenv("HOLES_IN")) check_recording(getenv("HOLES_IN"), false);
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(small_samples_with_callchains),
-        cmocka_unit_test(samples_with_user_stacks),
-        cmocka_unit_test(stale_records_in_user_stacks),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return test_run_registered();
 }

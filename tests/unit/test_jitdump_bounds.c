@@ -128,16 +128,3 @@ TEST(code_is_replaced_at_the_very_time_of_its_load_also_for_a_new_thread) {
     tw_release(&dump);
     tw_free(r);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(code_has_at_most_4_gib_and_ends_with_the_addresses),
-        cmocka_unit_test(a_line_must_lie_in_the_function_that_follows_it),
-        cmocka_unit_test(long_names_are_cut),
-        cmocka_unit_test(
-            the_start_of_a_path_that_node_overwrote_comes_from_the_name_of_the_function),
-        cmocka_unit_test(another_file_is_no_jitdump),
-        cmocka_unit_test(code_is_replaced_at_the_very_time_of_its_load_also_for_a_new_thread),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -108,12 +108,3 @@ TEST(setting_one_limit_leaves_the_others_their_defaults) {
                          cases[i].status);
     tw_image_free(&image);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(samples_come_in_time_order_with_named_stacks),
-        cmocka_unit_test(a_filter_applies_and_any_allocation_may_fail),
-        cmocka_unit_test(setting_one_limit_leaves_the_others_their_defaults),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

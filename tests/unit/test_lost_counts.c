@@ -37,11 +37,3 @@ TEST(a_huge_loss_is_not_taken_for_less_than_one_percent) {
     assert_true(test_says(opened, "were lost"));
     test_close(opened);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_total_saturates),
-        cmocka_unit_test(a_huge_loss_is_not_taken_for_less_than_one_percent),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -71,10 +71,3 @@ TEST(random_maps_forks_and_removals_match_the_model) {
         assert_int_equal(f.pool.nodes.items[i].references, 0);
     pd_context_close(&f.cx);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(random_maps_forks_and_removals_match_the_model),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -73,13 +73,3 @@ TEST(a_refusal_by_the_host_is_met_in_the_same_way) {
     assert_true(!optional.cx && !run.stopped);
     pd_context_close(&run);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_run_gets_all_of_its_limit_and_the_newest_gives_way_first),
-        cmocka_unit_test(an_optional_context_pushes_out_only_newer_ones_and_never_stops_the_run),
-        cmocka_unit_test(an_entered_context_stays_open),
-        cmocka_unit_test(a_refusal_by_the_host_is_met_in_the_same_way),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -94,14 +94,3 @@ TEST(wrong_values_are_refused) {
     for (int i = 0; i < PD_MAX_CHOICES; i++) assert_null(set("cpu", "1"));
     assert_non_null(set("cpu", "1"));
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(sizes_and_durations),
-        cmocka_unit_test(filters_reach_the_job),
-        cmocka_unit_test(a_given_expansion_is_absolute),
-        cmocka_unit_test(record_types_in_any_spelling),
-        cmocka_unit_test(wrong_values_are_refused),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -349,34 +349,3 @@ TEST(the_thousandth_problem_of_a_kind_counts_the_rest) {
     test_result_free(&result);
     tw_free(r);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(summary_lists_five_threads_and_modules_and_counts_the_rest),
-        cmocka_unit_test(summary_leaves_out_what_was_not_recorded),
-        cmocka_unit_test(summary_describes_no_recording_where_there_is_none),
-        cmocka_unit_test(a_count_is_scaled_by_the_time_that_it_ran),
-        cmocka_unit_test(json_has_every_finite_number_and_no_other),
-        cmocka_unit_test(bytes_come_out_whole_at_any_length),
-        cmocka_unit_test(script_keeps_a_short_name_apart_from_a_long_tid),
-        cmocka_unit_test(script_aligns_event_names_up_to_64_bytes),
-        cmocka_unit_test(script_repeats_a_frame_of_any_length),
-        cmocka_unit_test(weights_that_would_overflow_keep_their_shares),
-        cmocka_unit_test(report_gives_the_three_hottest_places_of_all_processes),
-        cmocka_unit_test(callers_are_of_the_shown_event_alone),
-        cmocka_unit_test(the_first_byte_of_a_function_has_an_offset),
-        cmocka_unit_test(script_gives_cpu_0_and_only_what_was_asked_for),
-        cmocka_unit_test(a_start_beyond_all_time_keeps_no_sample),
-        cmocka_unit_test(a_problem_that_comes_once_has_no_count),
-        cmocka_unit_test(diff_explains_its_mark_only_where_it_shows_one),
-        cmocka_unit_test(summary_json_lists_a_thousand_modules),
-        cmocka_unit_test(summary_lists_events_without_samples_while_all_twelve_fit),
-        cmocka_unit_test(summary_asks_first_for_the_file_with_most_samples),
-        cmocka_unit_test(the_column_of_modules_is_at_most_32_wide),
-        cmocka_unit_test(only_an_event_update_scales_a_count),
-        cmocka_unit_test(the_total_of_a_groups_counter_stops_at_the_largest_number),
-        cmocka_unit_test(an_event_of_no_kind_of_core_is_not_merged_with_its_namesake),
-        cmocka_unit_test(the_thousandth_problem_of_a_kind_counts_the_rest),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -448,38 +448,3 @@ TEST(script_repeats_its_newest_frame_after_a_sample_on_one_line) {
     test_result_free(&result);
     tw_free(r);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(one_sample_has_a_time_and_a_duration),
-        cmocka_unit_test(the_time_of_perfs_last_off_cpu_samples_is_on_no_axis),
-        cmocka_unit_test(activity_is_drawn_from_two_columns_on),
-        cmocka_unit_test(switches_that_have_no_samples_give_the_graph_no_waits),
-        cmocka_unit_test(losses_stop_at_the_largest_number),
-        cmocka_unit_test(each_kind_of_gap_has_its_own_advice),
-        cmocka_unit_test(
-            symbols_are_missed_in_more_than_one_sample_of_a_hundred_and_only_in_modules),
-        cmocka_unit_test(summary_lists_twenty_gaps_ten_problems_and_a_thousand_threads),
-        cmocka_unit_test(summary_ranks_by_the_busiest_event_and_knows_a_thread_again),
-        cmocka_unit_test(an_event_with_no_samples_is_neither_merged_nor_left_out),
-        cmocka_unit_test(a_count_has_a_scale_only_if_that_is_a_sensible_number),
-        cmocka_unit_test(a_report_of_no_samples_has_no_headings),
-        cmocka_unit_test(only_a_place_with_samples_of_its_own_is_hot),
-        cmocka_unit_test(rows_go_by_files_and_lines_and_a_column_is_at_most_64_wide),
-        cmocka_unit_test(diff_lists_forty_changes_with_32_bytes_of_their_modules),
-        cmocka_unit_test(summary_tells_of_compression_and_check_of_what_stopped_it),
-        cmocka_unit_test(the_graph_has_each_stack_once_with_a_row_for_each_time),
-        cmocka_unit_test(summary_keeps_nothing_for_each_address),
-        cmocka_unit_test(equal_changes_go_by_name_and_equally_hot_places_as_they_came),
-        cmocka_unit_test(the_last_part_of_a_name_is_a_better_match_than_any_other_part),
-        cmocka_unit_test(a_file_with_symbols_may_lack_those_of_one_sample_or_caller_in_a_hundred),
-        cmocka_unit_test(one_file_without_a_build_id_is_named_alone),
-        cmocka_unit_test(the_graph_names_the_cpus_that_were_chosen),
-        cmocka_unit_test(both_software_clocks_count_time),
-        cmocka_unit_test(summary_shows_twelve_events_ten_problems_and_200_characters_of_a_name),
-        cmocka_unit_test(every_sort_key_of_a_job_may_be_set),
-        cmocka_unit_test(script_gives_a_name_16_columns_where_no_stack_follows),
-        cmocka_unit_test(script_repeats_its_newest_frame_after_a_sample_on_one_line),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

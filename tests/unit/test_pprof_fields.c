@@ -151,17 +151,3 @@ TEST(a_function_in_one_file_is_listed_once) {
     assert_int_equal(count_of(profile, FUNCTION), 2);
     expect_text(profile, field_at(profile, FUNCTION, 0), FUNCTION_NAME, "[truncated]");
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_name_comes_out_whole_where_its_length_takes_another_byte),
-        cmocka_unit_test(there_is_one_sample_type_for_one_event_or_for_none),
-        cmocka_unit_test(an_address_in_no_map_has_no_mapping),
-        cmocka_unit_test(the_first_mapping_is_the_busiest_program),
-        cmocka_unit_test(numbers_stop_at_the_largest_that_pprof_has),
-        cmocka_unit_test(one_sample_has_a_date_and_code_with_no_name_has_no_function),
-        cmocka_unit_test(both_software_clocks_count_nanoseconds),
-        cmocka_unit_test(a_function_in_one_file_is_listed_once),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -139,13 +139,3 @@ TEST(big_endian) {
     check_every_prefix((tw_layout){0}, true);
     check_every_prefix((tw_layout){.container = PD_CONTAINER_PIPE, .chain = TW_CHAIN_81}, true);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(plain_file),       cmocka_unit_test(chain_of_type_81),
-        cmocka_unit_test(chain_of_type_83), cmocka_unit_test(misframed_chains),
-        cmocka_unit_test(pipe_stream),      cmocka_unit_test(part_of_a_directory),
-        cmocka_unit_test(big_endian),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -26,11 +26,3 @@ TEST(a_cause_moves_to_the_front_and_each_count_stays_with_its_problem) {
     assert_int_equal(cx.problems[1].count, 5);
     pd_context_close(&cx);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(messages_that_differ_only_in_numbers_are_one_problem),
-        cmocka_unit_test(a_cause_moves_to_the_front_and_each_count_stays_with_its_problem),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -152,15 +152,3 @@ TEST(pprof_has_the_lines_innermost_first) {
     inflateEnd(&zlib);
     test_result_free(&result);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(folded_has_a_frame_for_each_line),
-        cmocka_unit_test(script_has_a_frame_for_each_line),
-        cmocka_unit_test(report_gives_self_to_the_innermost_and_total_once_to_each),
-        cmocka_unit_test(the_flame_graph_has_a_frame_for_each_line),
-        cmocka_unit_test(the_flame_graphs_first_schema_has_one_frame_for_each_address_and_no_time),
-        cmocka_unit_test(pprof_has_the_lines_innermost_first),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -220,20 +220,3 @@ TEST(no_output_depends_on_the_seed_and_any_allocation_may_fail) {
     tw_image_free(&image);
     tw_free(r);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(script_has_the_layout_of_perf),
-        cmocka_unit_test(script_prints_the_fields_of_a_tracepoint),
-        cmocka_unit_test(folded_weighs_by_period_or_by_samples),
-        cmocka_unit_test(folded_lines_are_distinct_and_in_byte_order),
-        cmocka_unit_test(names_cannot_forge_lines_or_frames),
-        cmocka_unit_test(functions_that_share_a_name_or_a_start_keep_their_own_rows),
-        cmocka_unit_test(report_counts_recursion_once),
-        cmocka_unit_test(report_trusts_a_precise_address_and_stacks_trust_the_callchain),
-        cmocka_unit_test(a_stack_that_cannot_be_unwound_is_marked_and_counted),
-        cmocka_unit_test(summary_lists_threads_modules_and_missing_symbols),
-        cmocka_unit_test(no_output_depends_on_the_seed_and_any_allocation_may_fail),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

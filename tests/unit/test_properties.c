@@ -142,19 +142,3 @@ TEST(the_comparison_notices_a_changed_value) {
     assert_non_null(test_first_difference(model, &(tw_layout){.attr_size = 144}, 0, false));
     tw_model_free(model);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(fields_are_those_written_in_both_byte_orders),
-        cmocka_unit_test(the_container_changes_nothing),
-        cmocka_unit_test(the_attr_size_changes_nothing),
-        cmocka_unit_test(compression_changes_nothing),
-        cmocka_unit_test(a_wrapper_changes_nothing),
-        cmocka_unit_test(the_size_of_reads_changes_nothing),
-        cmocka_unit_test(alignment_changes_nothing),
-        cmocka_unit_test(all_of_these_together_change_nothing),
-        cmocka_unit_test(repair_notices_a_failed_read_in_any_of_its_passes),
-        cmocka_unit_test(the_comparison_notices_a_changed_value),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

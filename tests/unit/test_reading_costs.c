@@ -99,14 +99,3 @@ TEST(a_window_keeps_to_its_read_size_and_asks_for_nothing_after_the_end) {
     }
     tw_release(&file);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_name_that_is_repeated_is_kept_once),
-        cmocka_unit_test(zstd_frames_of_one_window_size_share_a_decoder),
-        cmocka_unit_test(an_empty_compressed_record_needs_no_buffer),
-        cmocka_unit_test(event_types_are_read_only_for_tracepoints_and_up_to_the_event_limit),
-        cmocka_unit_test(a_window_keeps_to_its_read_size_and_asks_for_nothing_after_the_end),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

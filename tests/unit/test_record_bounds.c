@@ -152,20 +152,3 @@ TEST(an_attr_may_have_every_known_bit_and_is_noted_for_one_more) {
         test_close(opened);
     }
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(cpu_maps),
-        cmocka_unit_test(event_updates),
-        cmocka_unit_test(fields_that_later_writers_added),
-        cmocka_unit_test(an_attr_has_at_least_64_bytes),
-        cmocka_unit_test(a_record_with_too_little_for_its_trailer),
-        cmocka_unit_test(compressed_records_do_not_show_their_unset_misc),
-        cmocka_unit_test(registers_are_numbered_up_to_63),
-        cmocka_unit_test(a_type_is_named_in_at_most_64_bytes_and_32_bits),
-        cmocka_unit_test(vector_registers_whose_size_wraps_around_do_not_fit),
-        cmocka_unit_test(a_sample_shows_as_many_branches_as_it_has),
-        cmocka_unit_test(an_attr_may_have_every_known_bit_and_is_noted_for_one_more),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

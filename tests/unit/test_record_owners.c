@@ -138,20 +138,3 @@ TEST(a_record_that_is_cut_has_only_the_bytes_that_are_there) {
     pd_decode(&no_events, &frame, pd_cursor_over(TW_BYTES("a header"), false), &record);
     assert_int_equal(record.bytes.size, 8);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_zero_that_is_no_id_gives_a_sample_no_event),
-        cmocka_unit_test(a_time_is_not_taken_for_an_id),
-        cmocka_unit_test(an_attr_belongs_to_no_event_and_its_repeat_adds_none),
-        cmocka_unit_test(an_empty_name_replaces_no_name_and_an_empty_modifier_matches_none),
-        cmocka_unit_test(a_sample_needs_its_first_fields_even_if_later_ones_are_unknown),
-        cmocka_unit_test(counts_that_wrap_around_do_not_fit),
-        cmocka_unit_test(spare_bytes_are_no_branch_counters_where_no_event_has_those),
-        cmocka_unit_test(a_trailer_may_follow_a_name_that_is_not_padded),
-        cmocka_unit_test(tracing_data_is_padded_by_fewer_than_64_bytes),
-        cmocka_unit_test(a_build_id_shows_its_cpumode_and_a_rare_type_its_count),
-        cmocka_unit_test(a_record_that_is_cut_has_only_the_bytes_that_are_there),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -222,21 +222,3 @@ TEST(the_largest_sample_is_kept) {
     assert_int_equal(test_read_on(repaired), 1);
     test_close(repaired);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(only_a_tracepoint_gets_a_stand_in_format),
-        cmocka_unit_test(an_attr_is_as_short_as_its_last_set_field_allows),
-        cmocka_unit_test(deferred_frames_are_joined_as_far_as_the_record_has_space),
-        cmocka_unit_test(a_file_that_gains_an_event_at_any_read_gives_a_sound_result_or_a_problem),
-        cmocka_unit_test(only_an_attr_of_over_128_bytes_is_said_to_be_too_new),
-        cmocka_unit_test(build_ids_from_records_are_kept_if_their_path_can_be_one),
-        cmocka_unit_test(no_deferred_marker_is_left_even_where_it_is_all_that_a_chain_has),
-        cmocka_unit_test(records_without_trailers_get_none),
-        cmocka_unit_test(a_long_trace_is_copied_whole_under_the_highest_limit_on_expansion),
-        cmocka_unit_test(
-            perfs_own_records_are_kept_with_their_spare_bytes_and_no_build_ids_are_made_up),
-        cmocka_unit_test(the_largest_sample_is_kept),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

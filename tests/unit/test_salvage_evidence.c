@@ -330,33 +330,3 @@ TEST(only_a_full_payload_may_leave_a_block_unfinished) {
         assert_int_equal(stream.was_full, !less);
     }
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(three_of_the_next_eight_records_must_fit),
-        cmocka_unit_test(a_stream_goes_on_as_soon_as_three_records_have_arrived),
-        cmocka_unit_test(a_record_that_fits_its_own_type_is_not_a_mistyped_sample),
-        cmocka_unit_test(a_sample_of_no_event_must_be_followed_by_a_record),
-        cmocka_unit_test(records_in_a_stack_dump_are_believed_only_if_they_are_newer),
-        cmocka_unit_test(where_stacks_are_dumped_a_run_that_breaks_before_any_is_stale),
-        cmocka_unit_test(
-            a_size_that_runs_past_the_end_of_a_pipe_does_not_hide_the_records_after_it),
-        cmocka_unit_test(records_in_spare_bytes_are_salvaged_only_if_they_go_on_to_the_end),
-        cmocka_unit_test(aux_data_is_not_expected_to_look_like_a_record),
-        cmocka_unit_test(a_compressed_record_with_a_flipped_type_is_not_a_record_of_a_new_type),
-        cmocka_unit_test(a_record_of_a_new_type_may_be_followed_by_a_message),
-        cmocka_unit_test(a_compressed_sample_that_swallows_the_next_is_damage),
-        cmocka_unit_test(a_broken_zstd_stream_is_reported_once),
-        cmocka_unit_test(skipping_ends_at_the_header_of_another_stream),
-        cmocka_unit_test(a_feature_that_comes_again_starts_another_stream_only_after_samples),
-        cmocka_unit_test(a_payload_of_zstd_is_full_or_has_whole_blocks),
-        cmocka_unit_test(spare_bytes_as_long_as_a_trailer_raise_no_doubt_and_more_do),
-        cmocka_unit_test(only_a_callchain_gives_away_a_sample_with_a_new_type),
-        cmocka_unit_test(a_new_type_is_below_256),
-        cmocka_unit_test(aux_data_ends_a_run_of_at_least_two_records),
-        cmocka_unit_test(the_record_after_a_message_is_never_stale),
-        cmocka_unit_test(a_gap_with_no_space_for_a_payload_does_not_break_the_zstd_stream),
-        cmocka_unit_test(only_a_full_payload_may_leave_a_block_unfinished),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

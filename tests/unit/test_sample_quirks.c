@@ -39,12 +39,3 @@ TEST(branch_counters_that_only_another_event_asked_for) {
     TW_RECORD(r, PD_RECORD_SAMPLE, "888888", 1, 0x1000, 0x2000, 0, 5, WEIGHT);
     expect_weight(r);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(raw_data_whose_size_leaves_out_its_padding),
-        cmocka_unit_test(an_empty_branch_stack_without_its_hardware_index),
-        cmocka_unit_test(branch_counters_that_only_another_event_asked_for),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -149,14 +149,3 @@ TEST(nothing_is_read_ahead_in_a_stream_or_a_wrapper) {
     }
     tw_free(r);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(generated_streams_with_any_cut_and_framing),
-        cmocka_unit_test(long_streams_of_small_and_of_full_records),
-        cmocka_unit_test(damage_ahead_of_the_reader_costs_the_same),
-        cmocka_unit_test(parts_take_turns_and_a_run_may_stop_with_tasks_in_hand),
-        cmocka_unit_test(nothing_is_read_ahead_in_a_stream_or_a_wrapper),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -75,11 +75,3 @@ TEST(the_rest_kills) {
         if (!WIFSIGNALED(status) || WTERMSIG(status) != SIGSYS) fail_msg("act %d lived", which);
     }
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(what_the_service_needs_is_allowed),
-        cmocka_unit_test(the_rest_kills),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

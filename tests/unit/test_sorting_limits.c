@@ -83,14 +83,3 @@ TEST(equal_callchains_are_stored_once) {
     assert_in_range(peak, 0, COUNT * sizeof chain / 2);
     tw_free(r);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(samples_of_one_instant_need_not_fit_in_memory),
-        cmocka_unit_test(a_record_without_a_time_goes_first_however_many_passes_it_takes),
-        cmocka_unit_test(two_rounds_release_a_queue_of_up_to_65536_and_64_for_each_new_record),
-        cmocka_unit_test(samples_wait_for_their_user_frames_in_a_sixteenth_of_the_memory),
-        cmocka_unit_test(equal_callchains_are_stored_once),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

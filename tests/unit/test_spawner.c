@@ -89,8 +89,3 @@ TEST(it_has_only_so_many_children_at_a_time) {
     close(channel);
     assert_int_equal(waitpid(spawner, NULL, 0), spawner);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(it_has_only_so_many_children_at_a_time)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -131,14 +131,3 @@ TEST(a_command_past_the_last_is_refused) {
     test_result_free(&result);
     tw_free(r);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(any_allocation_or_read_may_fail),
-        cmocka_unit_test(a_part_past_the_last_has_no_records),
-        cmocka_unit_test(no_sample_comes_after_a_later_stage_has_stopped_the_run),
-        cmocka_unit_test(any_allocation_may_fail_ahead_of_the_reader_and_in_a_joined_stream),
-        cmocka_unit_test(a_command_past_the_last_is_refused),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

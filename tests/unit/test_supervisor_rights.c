@@ -137,12 +137,4 @@ TEST(the_spawner_starts_processes_but_has_no_network_and_writes_no_file_past_its
     assert_refused(become_spawner, grow_file);
 }
 
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_supervisor_with_one_file_to_decode_can_open_nothing),
-        cmocka_unit_test(it_keeps_what_its_options_need),
-        cmocka_unit_test(landlock_holds_it_to_those_folders),
-        cmocka_unit_test(
-            the_spawner_starts_processes_but_has_no_network_and_writes_no_file_past_its_limit)};
-    return cmocka_run_group_tests(tests, set_up, tear_down);
-}
+AROUND_ALL_TESTS(set_up, tear_down)

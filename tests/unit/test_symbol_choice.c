@@ -256,26 +256,3 @@ TEST(the_build_ids_of_a_guest_say_nothing_about_the_host) {
         expect_letters(r, files, APP + TW_TEXT, "a-");
     }
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_innermost_function_names_an_address),
-        cmocka_unit_test(the_last_line_of_a_jit_map_names_an_address),
-        cmocka_unit_test(an_enclosing_function_is_found_behind_any_number_of_others),
-        cmocka_unit_test(of_equal_aliases_the_first_wins),
-        cmocka_unit_test(the_chosen_alias_ends_where_its_own_size_says),
-        cmocka_unit_test(a_symbol_without_a_size_ends_with_its_section),
-        cmocka_unit_test(files_without_build_ids_keep_their_own_names),
-        cmocka_unit_test(kallsyms_goes_before_vmlinux),
-        cmocka_unit_test(the_last_kernel_symbol_reaches_a_whole_page_further),
-        cmocka_unit_test(each_section_of_x86_stubs_is_named_from_its_relocations),
-        cmocka_unit_test(only_the_instructions_of_a_stub_make_an_aarch64_stub),
-        cmocka_unit_test(old_simpleperf_counts_from_the_map_of_the_code),
-        cmocka_unit_test(embedded_symbols_that_arrive_late_count_once_they_have_doubled),
-        cmocka_unit_test(a_lazy_x86_stub_with_a_landing_pad_is_named_by_the_index_that_it_pushes),
-        cmocka_unit_test(stubs_are_named_in_order_only_if_their_size_fits_the_processor),
-        cmocka_unit_test(a_table_of_go_functions_needs_a_known_version),
-        cmocka_unit_test(the_build_ids_of_a_guest_say_nothing_about_the_host),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

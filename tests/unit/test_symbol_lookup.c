@@ -148,18 +148,3 @@ TEST(a_host_is_asked_for_at_most_64_bundles) {
     assert_int_equal(count, 64);
     test_rig_free(rig);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_member_is_found_by_name_if_it_is_a_symbol_file_whose_start_is_there),
-        cmocka_unit_test(copies_of_one_file_are_not_ambiguous_and_are_read_once),
-        cmocka_unit_test(only_a_build_id_is_worth_reading_all_elf_files_for),
-        cmocka_unit_test(over_64_compressed_modules_are_not_read_for_their_build_ids),
-        cmocka_unit_test(kallsyms_of_an_unknown_kernel_come_last),
-        cmocka_unit_test(a_build_id_in_a_path_is_all_hex_and_the_kernel_has_one_name),
-        cmocka_unit_test(only_a_host_that_knows_places_is_asked_about_the_machine_and_servers),
-        cmocka_unit_test(at_most_256_members_of_one_name_are_tried),
-        cmocka_unit_test(a_host_is_asked_for_at_most_64_bundles),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -160,18 +160,3 @@ TEST(no_module_is_made_from_a_part_of_its_key) {
         test_rig_free(rig);
     }
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_range_of_lowest_rank_has_each_address),
-        cmocka_unit_test(of_the_symbols_around_an_address_the_last_to_start_names_it),
-        cmocka_unit_test(sorted_items_need_no_memory),
-        cmocka_unit_test(a_symbol_keeps_its_name_once_it_is_used_and_a_stub_has_16_kib_of_it),
-        cmocka_unit_test(lines_that_name_no_code_are_skipped),
-        cmocka_unit_test(the_kernel_needs_kallsyms_that_have_its_reference),
-        cmocka_unit_test(kallsyms_in_the_recording_are_not_shifted),
-        cmocka_unit_test(a_symbol_at_the_very_start_of_a_module_has_its_run_time_address),
-        cmocka_unit_test(no_module_is_made_from_a_part_of_its_key),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -37,11 +37,3 @@ TEST(a_file_where_the_file_system_lacks_tmpfile) {
     close(directory);
     assert_int_equal(rmdir(path), 0);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_file_in_memory),
-        cmocka_unit_test(a_file_where_the_file_system_lacks_tmpfile),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -64,12 +64,3 @@ TEST(vectors_find_every_byte_at_every_place) {
         }
     }
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(spells_out_what_is_unsafe_however_it_is_cut),
-        cmocka_unit_test(the_worst_piece_fits_its_buffer),
-        cmocka_unit_test(vectors_find_every_byte_at_every_place),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -259,25 +259,3 @@ TEST(memory_is_bounded_without_rounds) {
         tw_free(r);
     }
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(stories_are_retold_exactly),
-        cmocka_unit_test(equal_times_keep_file_order),
-        cmocka_unit_test(without_times_on_other_records_file_order_holds),
-        cmocka_unit_test(a_thread_outlives_its_exit_until_its_tid_is_used_again),
-        cmocka_unit_test(a_first_name_also_goes_to_the_samples_before_it),
-        cmocka_unit_test(a_synthesized_fork_copies_no_maps),
-        cmocka_unit_test(an_exec_keeps_the_maps_that_execve_returns_into),
-        cmocka_unit_test(kernel_modules_and_bpf_programs_come_and_go),
-        cmocka_unit_test(guests_have_kernels_of_their_own),
-        cmocka_unit_test(deferred_frames_join_the_samples_with_their_cookie),
-        cmocka_unit_test(a_hardware_call_stack_replaces_the_user_frames),
-        cmocka_unit_test(each_member_of_a_group_gets_its_own_increase),
-        cmocka_unit_test(events_are_chosen_by_name),
-        cmocka_unit_test(filters_choose_samples),
-        cmocka_unit_test(a_hundred_thousand_forks_share_ten_thousand_maps),
-        cmocka_unit_test(memory_is_bounded_without_rounds),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -159,23 +159,3 @@ TEST(a_format_has_at_most_256_fields) {
     pd_context_close(&cx);
     tw_release(&text);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_keyword_is_required),
-        cmocka_unit_test(a_field_must_lie_inside_the_data),
-        cmocka_unit_test(fields_may_cover_the_data_four_times),
-        cmocka_unit_test(names_are_cut_at_128_bytes),
-        cmocka_unit_test(the_first_format_of_an_id_holds_and_only_for_tracepoints),
-        cmocka_unit_test(tracing_data_needs_its_magic_and_its_headings),
-        cmocka_unit_test(a_string_whose_location_is_cut_is_left_out),
-        cmocka_unit_test(tracing_data_may_end_in_an_empty_list_of_commands),
-        cmocka_unit_test(a_field_of_size_0_takes_the_rest),
-        cmocka_unit_test(a_format_without_an_id_is_not_that_of_tracepoint_0),
-        cmocka_unit_test(
-            a_system_is_named_in_128_bytes_and_no_format_lacks_a_field_for_want_of_memory),
-        cmocka_unit_test(a_name_may_have_any_letter_or_digit),
-        cmocka_unit_test(a_format_has_at_most_256_fields),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -116,17 +116,3 @@ TEST(the_register_after_r15_is_not_the_program_counter) {
                             TW_WORDS(STACK, STACK, JIT, 0x5001), TW_WORDS(0, INTO_JIT)),
                      2);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_frame_record_must_be_aligned_and_lead_into_code),
-        cmocka_unit_test(nothing_is_unwound_without_a_stack_pointer),
-        cmocka_unit_test(an_i386_stub_returns_to_the_top_of_the_stack),
-        cmocka_unit_test(the_aarch64_signal_trampoline_has_two_instructions),
-        cmocka_unit_test(the_frame_pointer_does_not_stand_in_for_a_bad_rule),
-        cmocka_unit_test(the_link_register_holds_until_it_is_saved),
-        cmocka_unit_test(a_lazy_stub_leaves_the_stack_alone_until_it_goes_to_the_resolver),
-        cmocka_unit_test(the_register_after_r15_is_not_the_program_counter),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -303,27 +303,3 @@ TEST(a_return_address_of_0_is_the_end_and_one_with_no_place_is_a_fault) {
     EXPECT_RULES("", "", TW_WORDS(0), "440 complete");
     EXPECT_RULES("\x10\x10\x01\xff", "", TW_WORDS(TO_OUTER, TO_OUTER), "440 bad-rule");
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(constants_have_their_width_and_sign),
-        cmocka_unit_test(registers_have_their_dwarf_numbers),
-        cmocka_unit_test(operators_compute_what_the_standard_says),
-        cmocka_unit_test(comparisons_are_signed),
-        cmocka_unit_test(an_expression_may_take_16_values_and_64_steps),
-        cmocka_unit_test(an_fde_covers_its_range_in_every_encoding),
-        cmocka_unit_test(an_fde_whose_base_is_unknown_is_not_used),
-        cmocka_unit_test(fdes_of_discarded_or_empty_code_are_not_used),
-        cmocka_unit_test(code_without_rules_ends_a_stack_properly_only_at_the_entry_point),
-        cmocka_unit_test(a_saved_register_is_read_unless_it_was_popped),
-        cmocka_unit_test(a_cfa_that_cannot_be_found_ends_the_stack),
-        cmocka_unit_test(the_stack_pointer_must_rise),
-        cmocka_unit_test(a_stack_is_cut_where_its_bytes_end),
-        cmocka_unit_test(an_unknown_instruction_spoils_its_fde),
-        cmocka_unit_test(a_cie_with_an_unknown_letter_is_not_used),
-        cmocka_unit_test(the_vdso_is_unwound_by_its_own_rules),
-        cmocka_unit_test(memory_that_was_not_recorded_is_not_made_up),
-        cmocka_unit_test(a_return_address_of_0_is_the_end_and_one_with_no_place_is_a_fault),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

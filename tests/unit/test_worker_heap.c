@@ -109,15 +109,3 @@ TEST(memory_that_cannot_be_given_back_counts_towards_the_limit) {
     assert_null(memory.resize(memory.context, NULL, 0, LIMIT / 2));
     assert_non_null(memory.resize(memory.context, NULL, 0, 1024));
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(blocks_keep_their_bytes_and_never_overlap),
-        cmocka_unit_test(a_freed_block_is_used_again),
-        cmocka_unit_test(a_refusal_leaves_the_block_alone),
-        cmocka_unit_test(each_size_in_turn_can_have_the_whole_limit_and_little_more),
-        cmocka_unit_test(a_few_live_blocks_do_not_hold_on_to_the_pages_around_them),
-        cmocka_unit_test(memory_that_cannot_be_given_back_counts_towards_the_limit),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -26,9 +26,3 @@ TEST(a_stored_block_that_is_longer_than_its_frame) {
     test_reading_free(&whole);
     tw_release(&file);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_stored_block_that_is_longer_than_its_frame)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
