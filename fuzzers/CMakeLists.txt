@@ -39,7 +39,7 @@ if(NOT TARGET test_support) # then only the helpers that need no cmocka, which O
   file(GLOB support_sources CONFIGURE_DEPENDS ${support}/*.c)
   add_library(test_support STATIC)
   foreach(source ${support_sources})
-    file(STRINGS ${source} needs_cmocka REGEX "support/unit.h")
+    file(STRINGS ${source} needs_cmocka REGEX "/(unit|wording)\\.h")
     if(NOT needs_cmocka)
       target_sources(test_support PRIVATE ${source})
     endif()

@@ -116,6 +116,10 @@ class Formats(unittest.TestCase):
                          r"Bundle +zip, 3 members\n +used +recording +case/perf.data\n"
                          r" +used +elf +case/files/lib.so\n +unused +other +case/notes.txt\n")
 
+    def test_summary_speaks_of_a_bundle_only_if_there_is_one(self):
+        for sent, is_bundle in (as_zip(SENT), True), (RECORDING, False):
+            self.assertEqual("Bundle" in run_text("summary", "-", input=sent), is_bundle)
+
     def test_summary_lists_five_unused_members_and_counts_the_rest(self):
         for count, rest in (5, ""), (6, "          and 1 more\n"):
             notes = {f"note{number}": b"text" for number in range(count)}

@@ -46,7 +46,8 @@ class Sorting(unittest.TestCase):
         for options, key in ([], "functions"), (["--sort=function"], "rows"):
             self.assertEqual(report("--children", *options)[key][0]["total"], 20)
             self.assertEqual([row["self"] for row in report("--no-children", *options)[key] if not row["self"]], [])
-            self.assertNotIn("Total", run_text("report", "--stdio", "--no-children", *options, "-i", BUNDLE))
+            for flag, has_totals in ("--children", True), ("--no-children", False):
+                self.assertEqual("Total" in run_text("report", "--stdio", flag, *options, "-i", BUNDLE), has_totals)
 
     def test_what_is_left_out_is_counted(self):
         self.assertIn("\n3 more\n", run_text("report", "--sort=pid,cpu", "--rows=1", BUNDLE))

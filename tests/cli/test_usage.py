@@ -43,6 +43,7 @@ class Usage(unittest.TestCase):
 
     def test_a_hint_is_about_the_flag_of_that_command_of_perf(self):
         """The meanings are those of `perf COMMAND -h`."""
+        hints, unsaids = "", set()
         for words, said, unsaid in (("diff -s sym", "sorted", "script"), ("script -s x.py", "the script", "sort"),
                                     ("diff -C bash", "--comm", "--cpu"), ("report -C 1", "--cpu", "--comm"),
                                     ("diff -c ratio", "--json", "--comm"), ("diff -p", "--json", "callers"),
@@ -54,6 +55,11 @@ class Usage(unittest.TestCase):
                 message = run(*words.split(), EXAMPLE, expect=2, cwd=scratch()).stderr.decode().splitlines()[0]
                 self.assertIn(said, message)
                 self.assertNotIn(unsaid, message)
+                hints += message
+                unsaids.add(unsaid)
+        hints += run("report", "-g", EXAMPLE, expect=2, cwd=scratch()).stderr.decode().splitlines()[0]
+        # Flags keep their names. Other words show something by their absence only while some hint has them.
+        self.assertEqual([word for word in unsaids if not word.startswith("--") and word not in hints], [])
 
     def test_a_number_after_o_in_diff_is_a_column_and_no_file(self):
         folder = scratch()

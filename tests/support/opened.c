@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/wording.h"
+
 #include "support/require.h"
 
 tw_recording *test_recording_of(uint64_t sample_type, bool big_endian) {
@@ -149,6 +151,6 @@ bool test_says(test_opened *opened, const char *words) {
     test_read_on(opened);
     const pd_problem *problem;
     for (size_t i = 0; (problem = pd_reader_problem(opened->reader, i)); i++)
-        if (strstr(problem->message, words)) return true;
-    return false;
+        if (strstr(problem->message, words)) return test_note_search(words, true);
+    return test_note_search(words, false);
 }

@@ -49,7 +49,7 @@ const char *test_tracepoint_text(test_opened *opened, size_t event, pd_bytes raw
 const char *test_event_name(test_opened *opened, size_t event);
 
 /* These read to the end. The first gives the codes of all problems but warnings, with spaces
- * between them. The second tells whether any message has these words. */
+ * between them. The second tells whether any message has these words; see wording.h. */
 const char *test_damage(test_opened *opened);
 bool test_says(test_opened *opened, const char *words);
 

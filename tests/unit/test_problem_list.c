@@ -1,6 +1,7 @@
 /* How problems are merged and ordered. */
 #include "base/problems.h"
 #include "support/context.h"
+#include "support/fixture.h"
 #include "support/unit.h"
 
 TEST(messages_that_differ_only_in_numbers_are_one_problem) {
@@ -25,4 +26,18 @@ TEST(a_cause_moves_to_the_front_and_each_count_stays_with_its_problem) {
     assert_int_equal(cx.problems[0].count, 1);
     assert_int_equal(cx.problems[1].count, 5);
     pd_context_close(&cx);
+}
+
+TEST(the_thousandth_problem_of_a_kind_counts_the_rest) {
+    enum { LISTED = 1000 };
+    tw_recording *r = fixture_new();
+    for (int i = 0; i < LISTED + 2; i++) {
+        TW_RECORD(r, PD_RECORD_STAT_ROUND, "8", 0); /* it lacks its time */
+        FIXTURE_STACK(r, PD_CONTEXT_USER, 0x1010);
+    }
+    test_result result = fixture_run(r, (pd_job){.command = PD_COMMAND_CHECK}, NULL);
+    assert_int_equal(result.problem_count, LISTED);
+    assert_int_equal(result.problems[LISTED - 1].count, 3);
+    test_result_free(&result);
+    tw_free(r);
 }

@@ -1,8 +1,9 @@
-/* repair at the limits of the format, and on an input that changes under it. */
+/* What repair keeps, joins and rewrites, also of an input that changes under it. */
+#include <string.h>
+
 #include "support/fixture.h"
 #include "support/opened.h"
 #include "support/unit.h"
-#include <string.h>
 
 /* A reader of the repaired file. */
 static test_opened *repair(tw_recording *r, tw_layout layout) {
@@ -221,4 +222,16 @@ TEST(the_largest_sample_is_kept) {
     test_opened *repaired = repair(r, (tw_layout){0});
     assert_int_equal(test_read_on(repaired), 1);
     test_close(repaired);
+}
+
+TEST(nothing_is_dropped_from_a_sound_recording) {
+    tw_recording *r = fixture_new();
+    FIXTURE_STACK(r, 0x2000);
+    for (int is_sound = 1; is_sound >= 0; is_sound--) {
+        test_result result = fixture_run(r, (pd_job){.command = PD_COMMAND_REPAIR}, NULL);
+        assert_int_equal(test_problem(&result, "repair-dropped") == NULL, is_sound);
+        test_result_free(&result);
+        tw_feature(r, 100);
+    }
+    tw_free(r);
 }

@@ -1,4 +1,4 @@
-/* Each bound inside a record, from both sides, and the fields that a record then shows. */
+/* The fields that each kind of record shows, and when its body is malformed. */
 #include <stdio.h>
 #include <string.h>
 

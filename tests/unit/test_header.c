@@ -1,4 +1,4 @@
-/* Each bound on the header's fields, from both sides, and how wrong offsets are corrected. */
+/* The file header: which fields are refused, and how wrong offsets and sizes are corrected. */
 #include <string.h>
 
 #include "container/data_range.h"
@@ -182,6 +182,9 @@ TEST(a_recording_with_no_records_is_not_unfinished) {
     test_opened *opened = test_prepare(test_recording_of(TW_USUAL_FIELDS, false), (tw_layout){0});
     set_field(opened, DATA_SIZE_AT, 8);
     assert_false(says(opened, "is 8, but the feature table starts"));
+    opened = test_prepare(new_recording(false), (tw_layout){0});
+    set_field(opened, DATA_SIZE_AT, 8);
+    assert_true(says(opened, "is 8, but the feature table starts"));
 }
 
 TEST(attrs_may_not_share_even_one_byte_with_the_data) {
@@ -250,28 +253,6 @@ TEST(what_is_too_short_for_a_record_is_padding) {
         tw_fill(&opened->image.parts[0], 0xff, size);
         assert_int_equal(says(opened, "leftovers"), size < 8);
     }
-}
-
-TEST(one_feature_tells_the_width_of_the_bitmaps_words) {
-    for (int is_narrow = 0; is_narrow < 2; is_narrow++) {
-        tw_recording *r = new_recording(true);
-        memset(r->has_feature, 0, sizeof r->has_feature);
-        tw_uint(tw_feature(r, PD_FEATURE_PMU_CAPS), 4, 0);
-        test_opened *opened = test_open(r, (tw_layout){.bitmap_32 = is_narrow});
-        assert_true(pd_feature_bytes(opened->reader, PD_FEATURE_PMU_CAPS, &(pd_bytes){0}));
-        test_close(opened);
-    }
-}
-
-TEST(the_command_line_is_its_words_with_spaces_between) {
-    tw_recording *r = new_recording(false);
-    tw_buffer *body = tw_feature(r, PD_FEATURE_CMDLINE);
-    tw_uint(body, 4, 2);
-    tw_str(body, "perf");
-    tw_str(body, "record");
-    test_opened *opened = test_open(r, (tw_layout){0});
-    assert_true(pd_bytes_are(pd_reader_recording(opened->reader)->command_line, "perf record"));
-    test_close(opened);
 }
 
 TEST(attrs_may_start_where_the_data_ends) {

@@ -1,4 +1,4 @@
-/* Each bound on a record's frame, from both sides. */
+/* Where a record starts and ends. */
 #include "framing/frame.h"
 #include "support/unit.h"
 #include "support/writer_buffer.h"

@@ -1,4 +1,5 @@
-/* Sizes that wrap around are refused, and the containers do no more work than they promise. */
+/* Allocations, vectors, the hash index and sorting: sizes that wrap around, and the work they do.
+ */
 #include "base/hash_index.h"
 #include "base/vector.h"
 #include "support/context.h"

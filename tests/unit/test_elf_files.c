@@ -1,4 +1,4 @@
-/* ELF files and APKs at the bounds of their headers and tables. */
+/* ELF files, alone and in an APK: their headers, sections, symbols and build ids. */
 #include "support/symbol_rig.h"
 #include "support/unit.h"
 #include "symbols/elf/apk.h"

@@ -1,6 +1,7 @@
-/* Each bound on a feature's number and inside its body, from both sides. */
+/* Feature sections: their numbers, the bitmap and their bodies. */
 #include <string.h>
 
+#include "common/bytes.h"
 #include "support/opened.h"
 #include "support/unit.h"
 
@@ -174,5 +175,27 @@ TEST(an_empty_feature_is_no_damage_and_a_second_one_is_ignored) {
     test_opened *opened = test_open(r, (tw_layout){0});
     assert_string_equal(test_damage(opened), "");
     assert_string_equal(test_feature_text(opened, PD_FEATURE_HOSTNAME), "hostname=testhost ");
+    test_close(opened);
+}
+
+TEST(one_feature_tells_the_width_of_the_bitmaps_words) {
+    for (int is_narrow = 0; is_narrow < 2; is_narrow++) {
+        tw_recording *r = new_recording(true);
+        memset(r->has_feature, 0, sizeof r->has_feature);
+        tw_uint(tw_feature(r, PD_FEATURE_PMU_CAPS), 4, 0);
+        test_opened *opened = test_open(r, (tw_layout){.bitmap_32 = is_narrow});
+        assert_true(pd_feature_bytes(opened->reader, PD_FEATURE_PMU_CAPS, &(pd_bytes){0}));
+        test_close(opened);
+    }
+}
+
+TEST(the_command_line_is_its_words_with_spaces_between) {
+    tw_recording *r = new_recording(false);
+    tw_buffer *body = tw_feature(r, PD_FEATURE_CMDLINE);
+    tw_uint(body, 4, 2);
+    tw_str(body, "perf");
+    tw_str(body, "record");
+    test_opened *opened = test_open(r, (tw_layout){0});
+    assert_true(pd_bytes_are(pd_reader_recording(opened->reader)->command_line, "perf record"));
     test_close(opened);
 }

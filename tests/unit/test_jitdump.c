@@ -1,4 +1,4 @@
-/* A jitdump's records at their bounds. */
+/* A jitdump's records: code, lines and names. */
 #include "support/fixture.h"
 #include "support/symbol_rig.h"
 #include "support/unit.h"

@@ -1,0 +1,84 @@
+/* Which files the outputs ask for when symbols are missing, and when they do not ask. */
+#include <string.h>
+
+#include "support/outputs.h"
+#include "support/unit.h"
+
+TEST(each_kind_of_gap_has_its_own_advice) {
+    static const struct {
+        uint64_t address;
+        const char *advice;
+    } cases[] = {{FIXTURE_KERNEL, "a copy of /proc/kallsyms"},
+                 {JIT + 0x100, "the JIT's map file"},
+                 {APP, "the debug file"},
+                 {LIBC, "the file itself"},
+                 {UNMAPPED, NULL}};
+    for (size_t i = 0; i < TW_COUNT(cases); i++) {
+        tw_recording *r = fixture_new();
+        TW_RECORD(r, PD_RECORD_LOST, "88", 0, 1);
+        FIXTURE_STACK(r, cases[i].address);
+        if (cases[i].advice)
+            SAYS(r, SUMMARY_JSON, cases[i].advice);
+        else
+            OMITS(r, SUMMARY_JSON, "the file itself");
+        tw_free(r);
+    }
+}
+
+TEST(symbols_are_missed_in_more_than_one_sample_of_a_hundred_and_only_in_modules) {
+    tw_recording *r = fixture_new();
+    for (int i = 0; i < 99; i++) FIXTURE_STACK(r, UNMAPPED);
+    FIXTURE_STACK(r, LIBC);
+    OMITS(r, JOB(FOLDED, .lines = false), "without symbols");
+    FIXTURE_STACK(r, LIBC);
+    SAYS(r, JOB(FOLDED, .lines = false), "without symbols");
+    tw_free(r);
+}
+
+TEST(summary_asks_first_for_the_file_with_most_samples) {
+    tw_recording *r = fixture_new();
+    FIXTURE_STACK(r, PD_CONTEXT_USER, 0x1010);
+    for (int i = 0; i < 2; i++) FIXTURE_STACK(r, PD_CONTEXT_USER, 0x2010, 0x1020);
+    test_result result = fixture_run(r, SUMMARY_JSON, NULL);
+    const char *gaps = strstr(test_output(&result), "\"missing_symbols\"");
+    assert_non_null(gaps);
+    assert_non_null(strstr(gaps, "/lib/libc.so"));
+    assert_non_null(strstr(strstr(gaps, "/lib/libc.so"), "/bin/app"));
+    test_result_free(&result);
+    tw_free(r);
+}
+
+TEST(files_that_only_callers_lack_get_a_heading_of_their_own) {
+    tw_recording *r = fixture_new();
+    FIXTURE_STACK(r, LIBC);
+    OMITS(r, SUMMARY, "callers alone");
+    tw_free(r);
+    r = fixture_new();
+    FIXTURE_STACK(r, JIT, LIBC);
+    SAYS(r, SUMMARY, "callers alone");
+    tw_free(r);
+}
+
+TEST(a_file_with_symbols_may_lack_those_of_one_sample_or_caller_in_a_hundred) {
+    enum { NAMED = APP + TW_TEXT + 1, NAMELESS = APP + 1 };
+    for (int is_caller = 0; is_caller < 2; is_caller++) {
+        tw_recording *r = fixture_new();
+        for (int i = 0; i < 100; i++) FIXTURE_STACK(r, NAMED, NAMED);
+        for (int count = 1; count <= 2; count++) {
+            if (is_caller)
+                FIXTURE_STACK(r, JIT, NAMELESS);
+            else
+                FIXTURE_STACK(r, NAMELESS);
+            assert_int_equal(
+                test_mentions(test_run_with_symbols(r, SUMMARY_JSON), "the debug file"), count > 1);
+        }
+        tw_free(r);
+    }
+}
+
+TEST(one_file_without_a_build_id_is_named_alone) {
+    tw_recording *r = fixture_new();
+    FIXTURE_STACK(r, INLINED);
+    SAYS(r, SUMMARY, "/bin/app was matched by name alone");
+    tw_free(r);
+}
