@@ -4,8 +4,8 @@ Run it, after ./build.sh, as: PYTHONPATH=tests python3 bench/flamegraph_page.py
 """
 import statistics
 
-from support.browser import Browser
-from support.flamegraph import many_stacks, page_with
+from support.drivers.browser import Browser
+from support.inputs.flamegraph import many_stacks, page_with
 
 ROUNDS = 7
 POINT = ("{clientX: canvas.getBoundingClientRect().x + 50, "

@@ -17,8 +17,9 @@ import threading
 import time
 from typing import Callable
 
-from support import PERFDECODE, Argument, scratch, uploads
-from support.service import Client, Server, kibibytes, reset_on_close, serving
+from support import PERFDECODE, Argument, scratch
+from support.drivers.service import Client, Server, kibibytes, reset_on_close, serving
+from support.inputs import uploads
 
 ROUNDS = 11
 ABUSE_ROUNDS = 3

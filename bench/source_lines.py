@@ -14,7 +14,7 @@ import sys
 
 from bench.measure import finish, measure, start
 from support import PERFDECODE, scratch
-from support.probe import BASE, Probe, functions, tool
+from support.inputs.probe import BASE, Probe, functions, tool
 
 ADDRESSES = 10_000
 SECTIONS_IN_USE = "info|abbrev|str|str_offsets|line|line_str|addr|ranges|rnglists|aranges"

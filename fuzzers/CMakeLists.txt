@@ -36,7 +36,8 @@ set_source_files_properties(
 
 if(NOT TARGET test_support) # then only the helpers that need no cmocka, which OSS-Fuzz lacks
   set(support ${PROJECT_SOURCE_DIR}/tests/support)
-  file(GLOB support_sources CONFIGURE_DEPENDS ${support}/*.c)
+  file(GLOB_RECURSE support_sources CONFIGURE_DEPENDS ${support}/*.c)
+  list(FILTER support_sources EXCLUDE REGEX /support/inputs/workloads/)
   add_library(test_support STATIC)
   foreach(source ${support_sources})
     file(STRINGS ${source} needs_cmocka REGEX "/(unit|wording)\\.h")

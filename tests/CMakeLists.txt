@@ -1,4 +1,5 @@
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+file(GLOB_RECURSE support_sources CONFIGURE_DEPENDS support/*.c)
+list(FILTER support_sources EXCLUDE REGEX /support/inputs/workloads/)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/decoder)
 target_compile_options(test_support PUBLIC -Wall -Wextra)

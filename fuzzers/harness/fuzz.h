@@ -10,9 +10,9 @@
 #define FUZZERS_HARNESS_FUZZ_H
 
 #include "harness/input.h"
-#include "support/clean_output.h"
-#include "support/reading.h"
-#include "support/require.h"
+#include "support/checks/clean_output.h"
+#include "support/checks/require.h"
+#include "support/host/reading.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -4,7 +4,7 @@
 #include <zlib.h>
 
 #include "harness/symbol_generator.h"
-#include "support/writer.h"
+#include "support/writer/writer.h"
 
 /* One segment maps the whole file at BASE. */
 enum { BASE = 0x10000, TEXT = 0x140, MOST_FUNCTIONS = 8, PAGE = 4096, ELF_ZSTD = 2 };

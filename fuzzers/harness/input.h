@@ -6,7 +6,7 @@
 #ifndef FUZZERS_HARNESS_INPUT_H
 #define FUZZERS_HARNESS_INPUT_H
 
-#include "support/memory_host.h"
+#include "support/host/memory_host.h"
 
 #define FUZZ_PART_MARK "NEXTPART"
 #define FUZZ_SETTINGS_MARK "FUZZ"

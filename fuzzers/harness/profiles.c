@@ -7,7 +7,7 @@
 #include <zlib.h>
 
 #include "common/cursor.h"
-#include "support/fixture.h"
+#include "support/fixtures/fixture.h"
 
 #define NOT_COUNTED UINT64_MAX
 

@@ -3,7 +3,7 @@
 
 #include "compressed/compressed_stream.h"
 #include "harness/fuzz.h"
-#include "support/late_executor.h"
+#include "support/host/late_executor.h"
 
 enum {
     MAX_MEMORY = 24 << 20,

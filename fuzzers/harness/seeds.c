@@ -5,8 +5,8 @@
 
 #include "harness/fuzz.h"
 #include "harness/symbol_generator.h"
-#include "support/generator.h"
-#include "support/writer_parts.h"
+#include "support/generator/generator.h"
+#include "support/writer/writer_parts.h"
 
 static const char *root;
 

@@ -3,7 +3,7 @@
 #ifndef FUZZERS_HARNESS_SYMBOL_GENERATOR_H
 #define FUZZERS_HARNESS_SYMBOL_GENERATOR_H
 
-#include "support/writer_buffer.h"
+#include "support/writer/writer_buffer.h"
 
 /* An input that starts like this is a script for these generators. */
 #define FUZZ_SCRIPT_MARK "GENERATE"

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "mutator/mutator.h"
-#include "support/memory_host.h"
+#include "support/host/memory_host.h"
 
 typedef struct afl_mutator {
     fuzz_mutator mutator;

@@ -3,7 +3,7 @@
 #ifndef FUZZERS_MUTATOR_LIMITS_H
 #define FUZZERS_MUTATOR_LIMITS_H
 
-#include "support/writer_buffer.h"
+#include "support/writer/writer_buffer.h"
 
 /* A number that is one below one of the limits, at it, or one past it, and at most `most`. */
 size_t fuzz_near_limit(tw_choices *choices, size_t most);

@@ -4,7 +4,7 @@
 #ifndef FUZZERS_MUTATOR_MUTATOR_H
 #define FUZZERS_MUTATOR_MUTATOR_H
 
-#include "support/generator.h"
+#include "support/generator/generator.h"
 
 typedef struct fuzz_mutator {
     tw_choices choices;

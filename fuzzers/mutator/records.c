@@ -3,7 +3,7 @@
 
 #include "mutator/limits.h"
 #include "mutator/mutator.h"
-#include "support/writer_parts.h"
+#include "support/writer/writer_parts.h"
 
 enum { FULL_PIECE = 65519, MAX_UNPACKED = 1 << 18 };
 

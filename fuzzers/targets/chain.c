@@ -4,7 +4,7 @@
  *
  * fuzz: seeds=scripts max_len=1024 */
 #include "harness/fuzz.h"
-#include "support/expect.h"
+#include "support/generator/expect.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < FUZZ_SHORTEST_SCRIPT) return 0;

@@ -3,7 +3,7 @@
  *
  * fuzz: seeds=scripts max_len=1024 */
 #include "harness/fuzz.h"
-#include "support/expect.h"
+#include "support/generator/expect.h"
 
 static void check_byte_order(tw_choices choices, bool big_endian) {
     tw_generator_options wanted = {.big_endian = big_endian, .max_records = 24};

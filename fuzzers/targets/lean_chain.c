@@ -3,7 +3,7 @@
  *
  * fuzz: dict=recording max_len=8192 use_counters=0 */
 #include "harness/lean.h"
-#include "support/writer_zstd.h"
+#include "support/writer/writer_zstd.h"
 
 /* The header and attr of a pipe stream, which are the same for every input. */
 static pd_bytes opening(void) {

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "harness/profiles.h"
-#include "support/fixture.h"
+#include "support/fixtures/fixture.h"
 
 enum { THREADS = 3, SWITCHES = 1, BPF_OUTPUT = 10, ATTR_CONTEXT_SWITCH = 1 << 26 };
 

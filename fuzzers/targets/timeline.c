@@ -3,7 +3,7 @@
  *
  * fuzz: seeds=scripts max_len=2048 */
 #include "harness/fuzz.h"
-#include "support/simulation.h"
+#include "support/generator/simulation.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tw_choices choices = fuzz_script(data, size);

@@ -4,7 +4,7 @@
  * fuzz: seeds=scripts max_len=1024 */
 #include "common/bytes.h"
 #include "harness/profiles.h"
-#include "support/fixture.h"
+#include "support/fixtures/fixture.h"
 
 static const char *any_name(tw_recording *r, tw_choices *choices) {
     /* clang-format off */

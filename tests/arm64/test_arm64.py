@@ -7,7 +7,7 @@ import unittest
 
 from arm64.guest import BUILT, HOME, binutil, run_in_guest
 from support import EXAMPLE, ROOT, run
-from support.bundles import PACKERS, as_tar, as_zip
+from support.inputs.bundles import PACKERS, as_tar, as_zip
 
 SYSTEMS = ("debian-12", "unstable")
 FORBIDDEN = ["open-to-write", "socket", "exec", "fork", "ptrace", "kill", "prctl", "ioctl",

@@ -4,9 +4,9 @@ import unittest
 from typing import Any, Mapping, Sequence
 
 from support import run, scratch
-from support.browser import Point, Tab
-from support.flamegraph import Stack, encode, page_with
-from support.probe import PID, Probe
+from support.drivers.browser import Point, Tab
+from support.inputs.flamegraph import Stack, encode, page_with
+from support.inputs.probe import PID, Probe
 
 ROW_HEIGHT = 20
 MAIN, PARSE, EMIT, COPY, READ, LIBZ = range(6)

@@ -2,9 +2,9 @@
 import unittest
 
 from pages import PageTest, jit_map, jit_recording, saved
-from support.firefox import Firefox
-from support.service import serving
-from support.stand_in import wait_for
+from support.drivers.firefox import Firefox
+from support.drivers.service import serving
+from support.drivers.stand_in import wait_for
 
 
 class InFirefox(PageTest):

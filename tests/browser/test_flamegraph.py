@@ -3,10 +3,10 @@ import unittest
 
 from pages import COPY, EMIT, HEAD, MAIN, PARSE, READ, ROW_HEIGHT, STACKS, PageTest, jit_map, jit_recording, saved, share
 from support import EXAMPLE, ROOT, run_json
-from support.browser import Browser
-from support.flamegraph import Stack, encode, leb128, many_stacks, page_with
-from support.probe import PID, functions, probe_file, tool
-from support.stories import Program
+from support.drivers.browser import Browser
+from support.inputs.flamegraph import Stack, encode, leb128, many_stacks, page_with
+from support.inputs.probe import PID, functions, probe_file, tool
+from support.inputs.stories import Program
 
 MILLISECOND = 1_000_000
 SYMBOLS = "--symbols", ROOT / "corpus" / "symbols"

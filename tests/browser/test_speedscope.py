@@ -5,8 +5,8 @@ import re
 import unittest
 
 from support import BUILD, run, scratch
-from support.browser import Browser
-from support.probe import PID, Probe
+from support.drivers.browser import Browser
+from support.inputs.probe import PID, Probe
 
 SPEEDSCOPE = BUILD / "node" / "node_modules" / "speedscope" / "dist" / "release" / "index.html"
 CODE = 0x9000

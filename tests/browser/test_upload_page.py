@@ -6,11 +6,12 @@ import tarfile
 import unittest
 
 from pages import PageTest, jit_map, jit_recording, saved, share
-from support import EXAMPLE, ROOT, bundles, run, run_json, scratch, uploads
-from support.browser import Browser
-from support.service import serving
-from support.stand_in import wait_for
-from support.synthetic import SECOND, TEXT, Event, as_directory, as_file
+from support import EXAMPLE, ROOT, run, run_json, scratch
+from support.drivers.browser import Browser
+from support.drivers.service import serving
+from support.drivers.stand_in import wait_for
+from support.inputs import bundles, uploads
+from support.inputs.synthetic import SECOND, TEXT, Event, as_directory, as_file
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 DEMO = ROOT / "corpus" / "symbols" / "demo"

@@ -6,7 +6,7 @@ import subprocess
 import unittest
 
 from support import scratch
-from support.stand_in import STAND_IN, WITHOUT_CALL, script, stand_in
+from support.drivers.stand_in import STAND_IN, WITHOUT_CALL, script, stand_in
 
 ELF, KALLSYMS, PERF_MAP = range(3)
 MAGIC = b"\x7fELF"

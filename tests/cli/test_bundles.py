@@ -11,11 +11,12 @@ import tarfile
 import unittest
 import zipfile
 
-from support import EXAMPLE, need_program, run, run_json, run_text, scratch, synthetic, uploads
-from support.bundles import PACKERS, as_file, as_folder, as_tar, as_zip, special
-from support.libraries import SOURCE, library, probe_both
-from support.probe import build_id
-from support.stand_in import SANITIZED
+from support import EXAMPLE, need_program, run, run_json, run_text, scratch
+from support.drivers.stand_in import SANITIZED
+from support.inputs import synthetic, uploads
+from support.inputs.bundles import PACKERS, as_file, as_folder, as_tar, as_zip, special
+from support.inputs.libraries import SOURCE, library, probe_both
+from support.inputs.probe import build_id
 
 LIBRARY = library(SOURCE % 1)
 CODE, RECORDING = LIBRARY.read_bytes(), probe_both(LIBRARY).file()

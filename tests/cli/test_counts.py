@@ -3,7 +3,7 @@ import gzip
 import unittest
 
 from support import run, run_json, shared
-from support.recordings import CORPUS, corpus_counts, published, unusual
+from support.inputs.recordings import CORPUS, corpus_counts, published, unusual
 
 
 def codes(verdict):

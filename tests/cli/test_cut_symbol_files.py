@@ -5,9 +5,9 @@ import unittest
 import zipfile
 
 from support import run_json
-from support.bundles import as_file, as_folder
-from support.libraries import EXPORTS_ONLY, NAMED, NAMELESS, SOURCE, library, probe_both
-from support.probe import BASE, Probe, file_offsets, functions, tool
+from support.inputs.bundles import as_file, as_folder
+from support.inputs.libraries import EXPORTS_ONLY, NAMED, NAMELESS, SOURCE, library, probe_both
+from support.inputs.probe import BASE, Probe, file_offsets, functions, tool
 
 LIBRARY = library(SOURCE % 1, "-g")
 CODE, PROBE = LIBRARY.read_bytes(), probe_both(LIBRARY)

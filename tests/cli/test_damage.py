@@ -10,7 +10,7 @@ import time
 import unittest
 
 from support import EXAMPLE, PERFDECODE, need_program, need_recording, perf, run, run_json, scratch, shared
-from support.recordings import CORPUS, SAMPLE, data_range, frames, samples_of, saved
+from support.inputs.recordings import CORPUS, SAMPLE, data_range, frames, samples_of, saved
 
 RECORDING = EXAMPLE.read_bytes()
 SAMPLE_FRAMES = [(offset, size) for kind, offset, size in frames(RECORDING) if kind == SAMPLE]

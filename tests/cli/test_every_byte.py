@@ -5,7 +5,7 @@ import struct
 import unittest
 
 from support import EXAMPLE, run, run_json, scratch
-from support.recordings import CORPUS, corpus_counts, data_range, frames, saved
+from support.inputs.recordings import CORPUS, corpus_counts, data_range, frames, saved
 
 FILE, PIPE = EXAMPLE.read_bytes(), (CORPUS / "pipe.data").read_bytes()
 IN_FILE, IN_PIPE = corpus_counts()["example.data"], corpus_counts()["pipe.data"]

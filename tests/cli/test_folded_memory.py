@@ -3,7 +3,7 @@ import random
 import unittest
 
 from support import run
-from support.stories import Program
+from support.inputs.stories import Program
 
 
 class FoldedMemory(unittest.TestCase):

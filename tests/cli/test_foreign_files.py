@@ -3,8 +3,9 @@ import base64
 import gzip
 import unittest
 
-from support import EXAMPLE, PERFDECODE, perf, run_json, scratch, uploads
-from support.recordings import CORPUS
+from support import EXAMPLE, PERFDECODE, perf, run_json, scratch
+from support.inputs import uploads
+from support.inputs.recordings import CORPUS
 
 RECORDING = EXAMPLE.read_bytes()
 

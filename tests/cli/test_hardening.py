@@ -3,7 +3,7 @@ import subprocess
 import unittest
 
 from support import BUILD, need_program
-from support.stand_in import SANITIZED
+from support.drivers.stand_in import SANITIZED
 
 
 def readelf(name):

@@ -7,7 +7,7 @@ import subprocess
 import unittest
 
 from support import scratch
-from support.stand_in import STAND_IN, WITHOUT_CALL, script, stand_in, start, worker_of
+from support.drivers.stand_in import STAND_IN, WITHOUT_CALL, script, stand_in, start, worker_of
 
 
 def problem_of(done):

@@ -11,12 +11,13 @@ import subprocess
 import tarfile
 import unittest
 
-from support import PERFDECODE, need_program, run, run_json, scratch, uploads
-from support.bundles import as_file, as_tar, as_zip, special, zstd
-from support.stand_in import STAND_IN, script
-from support.synthetic import (IP, STACK_USER, ZSTD_FEATURE, Event, as_directory, as_pipe, record, stored_block, words,
-                               zeros_block, zstd_header)
-from support.synthetic import as_file as file_mode
+from support import PERFDECODE, need_program, run, run_json, scratch
+from support.drivers.stand_in import STAND_IN, script
+from support.inputs import uploads
+from support.inputs.bundles import as_file, as_tar, as_zip, special, zstd
+from support.inputs.synthetic import (IP, STACK_USER, ZSTD_FEATURE, Event, as_directory, as_pipe, record, stored_block,
+                                      words, zeros_block, zstd_header)
+from support.inputs.synthetic import as_file as file_mode
 
 MIB, GIB = 1 << 20, 1 << 30
 RECORDING = uploads.recording()

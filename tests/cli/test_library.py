@@ -5,8 +5,8 @@ import subprocess
 import unittest
 
 from support import EXAMPLE, ROOT, need_program, run_text, scratch
-from support.probe import functions, probe_file, tool
-from support.recordings import corpus_counts
+from support.inputs.probe import functions, probe_file, tool
+from support.inputs.recordings import corpus_counts
 
 BUILD = ROOT / "build"  # the release build, also when the sanitizers' is under test
 SHARED = BUILD / "decoder" / "shared" / "libperfdecode.so"

@@ -1,9 +1,10 @@
 """Lists of events and of members, at the lengths where they are cut."""
 import unittest
 
-from support import EXAMPLE, run, run_json, run_text, synthetic
-from support.bundles import as_file, as_tar
-from support.synthetic import Event, ints, record, words
+from support import EXAMPLE, run, run_json, run_text
+from support.inputs import synthetic
+from support.inputs.bundles import as_file, as_tar
+from support.inputs.synthetic import Event, ints, record, words
 
 STAT = 76
 

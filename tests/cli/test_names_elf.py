@@ -6,8 +6,8 @@ import unittest
 import zlib
 
 from support import run, scratch
-from support.libraries import SOURCE, library, probe_both
-from support.probe import build_id, functions, probe_file, tool
+from support.inputs.libraries import SOURCE, library, probe_both
+from support.inputs.probe import build_id, functions, probe_file, tool
 
 
 def assembled(source):

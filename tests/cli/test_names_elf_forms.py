@@ -6,9 +6,9 @@ import unittest
 import zipfile
 
 from support import scratch
-from support.bundles import as_file, as_folder, as_zip, zstd
-from support.libraries import EXPORTS_ONLY, NAMED, NAMELESS, SOURCE, library, probe_both
-from support.probe import BASE, Probe, build_id, file_offsets, functions, tool
+from support.inputs.bundles import as_file, as_folder, as_zip, zstd
+from support.inputs.libraries import EXPORTS_ONLY, NAMED, NAMELESS, SOURCE, library, probe_both
+from support.inputs.probe import BASE, Probe, build_id, file_offsets, functions, tool
 
 
 def section_header(path, name):

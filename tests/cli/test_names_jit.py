@@ -4,10 +4,11 @@ import struct
 import unittest
 
 from support import run_json, run_text
-from support.bundles import as_file, as_folder, as_zip
-from support.libraries import SOURCE, library
-from support.probe import Probe, file_offsets, functions, parse_script
-from support.synthetic import CALLCHAIN, PLAIN, USER_CONTEXT, Event, as_file as recording_of, ints, name_field, words
+from support.inputs.bundles import as_file, as_folder, as_zip
+from support.inputs.libraries import SOURCE, library
+from support.inputs.probe import Probe, file_offsets, functions, parse_script
+from support.inputs.synthetic import (CALLCHAIN, PLAIN, USER_CONTEXT, Event, as_file as recording_of, ints, name_field,
+                                      words)
 
 CODE, HUGE_PAGE = 0x7F0000000000, 2 << 20
 READ_EXECUTE, ALL_RIGHTS = 5, 7

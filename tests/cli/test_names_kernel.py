@@ -5,9 +5,9 @@ import struct
 import unittest
 
 from support import run, run_json, scratch
-from support.bundles import as_file, as_folder, as_tar, zstd
-from support.kernel_modules import CALL, JUMP, arm64_module
-from support.probe import BASE, PID, Probe, build_id, functions, text_field, tool
+from support.inputs.bundles import as_file, as_folder, as_tar, zstd
+from support.inputs.kernel_modules import CALL, JUMP, arm64_module
+from support.inputs.probe import BASE, PID, Probe, build_id, functions, text_field, tool
 
 TEXT, MODULE = 0xFFFFFFFF81000000, 0xFFFFFFFFC0001000
 KALLSYMS = """\

@@ -3,9 +3,8 @@ import struct
 import unittest
 
 from support import run_text, shared
-from support.probe import BASE, Probe, text_field
-from support.simpleperf import (DEX, ELF, FILE, FILE2, MODULE, new_entry, old_entry, simpleperf,
-                                sized)
+from support.inputs.probe import BASE, Probe, text_field
+from support.inputs.simpleperf import DEX, ELF, FILE, FILE2, MODULE, new_entry, old_entry, simpleperf, sized
 
 TEXT = 0xFFFFFFFF81000000
 

@@ -2,7 +2,7 @@
 import unittest
 
 from support import ROOT, run_json, run_text
-from support.script_text import parse
+from support.outputs.script_text import parse
 
 FOLDER = ROOT / "corpus" / "perf-7.2"
 

@@ -5,8 +5,8 @@ import subprocess
 import unittest
 
 from support import need_recording, perf, run, run_json, run_text, scratch
-from support.recordings import saved
-from support.synthetic import (CPU, PLAIN, RAW, READ, SECOND, TEXT, USER_CONTEXT, Event, as_file, ints, words)
+from support.inputs.recordings import saved
+from support.inputs.synthetic import CPU, PLAIN, RAW, READ, SECOND, TEXT, USER_CONTEXT, Event, as_file, ints, words
 
 PROFILES = "script", "folded", "report", "pprof", "flamegraph"
 CLOCK = Event()

@@ -3,11 +3,11 @@ import gzip
 import unittest
 
 from support import run, run_json, run_text
-from support.recordings import saved
-from support.script_text import parse
-from support.synthetic import (END_OF_ROUND, IP, PLAIN, READ, SECOND, STACK_USER, ZSTD_FEATURE, BusyMachine,
-                               Event, as_directory, as_file, record, stored_block, words, zeros_block,
-                               zstd_header)
+from support.inputs.recordings import saved
+from support.inputs.synthetic import (END_OF_ROUND, IP, PLAIN, READ, SECOND, STACK_USER, ZSTD_FEATURE, BusyMachine,
+                                      Event, as_directory, as_file, record, stored_block, words, zeros_block,
+                                      zstd_header)
+from support.outputs.script_text import parse
 
 LITTLE_MEMORY = "--max-memory=12M"
 

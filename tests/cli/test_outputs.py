@@ -11,8 +11,8 @@ import time
 import unittest
 
 from support import scratch
-from support.stand_in import (STAND_IN, WITHOUT_CALL, is_dead, script, stand_in, start, status_of,
-                              wait_for, worker_of)
+from support.drivers.stand_in import (STAND_IN, WITHOUT_CALL, is_dead, script, stand_in, start, status_of, wait_for,
+                                      worker_of)
 
 
 class OutputFile(unittest.TestCase):

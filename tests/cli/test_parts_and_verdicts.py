@@ -6,8 +6,8 @@ import struct
 import unittest
 
 from support import run, run_json
-from support.bundles import as_file, as_tar, zstd
-from support.synthetic import Event, as_directory, compressed, record, words
+from support.inputs.bundles import as_file, as_tar, zstd
+from support.inputs.synthetic import Event, as_directory, compressed, record, words
 
 EVENT = Event()
 PART = b"".join(EVENT.sample(time) for time in range(1, 101))

@@ -6,7 +6,7 @@ import struct
 import unittest
 
 from support import EXAMPLE, perf, run, run_json, run_json_lines, scratch
-from support.recordings import CORPUS, corpus_counts, data_range, samples_of, saved
+from support.inputs.recordings import CORPUS, corpus_counts, data_range, samples_of, saved
 
 
 def repair(path, *arguments, expect=0, **options):

@@ -2,10 +2,10 @@
 import unittest
 
 from support import run
-from support.libraries import library
-from support.probe import BASE, Probe, build_id, file_offsets, functions
-from support.recordings import saved
-from support.script_text import parse
+from support.inputs.libraries import library
+from support.inputs.probe import BASE, Probe, build_id, file_offsets, functions
+from support.inputs.recordings import saved
+from support.outputs.script_text import parse
 
 
 class Script(unittest.TestCase):

@@ -2,7 +2,7 @@
 import unittest
 
 from support import run, run_json, run_text
-from support.stories import Program
+from support.inputs.stories import Program
 
 program = Program()
 program.start(100, "app")

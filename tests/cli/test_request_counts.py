@@ -1,8 +1,8 @@
 """A worker that has been taken over cannot make requests without end, of whatever kind."""
 import unittest
 
-from support.bundles import as_folder
-from support.stand_in import STAND_IN, script, stand_in
+from support.drivers.stand_in import STAND_IN, script, stand_in
+from support.inputs.bundles import as_folder
 
 LIMIT = 65536
 ELF, MEMBER = 0, 4

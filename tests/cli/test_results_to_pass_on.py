@@ -3,10 +3,10 @@ import gzip
 import unittest
 
 from support import run
-from support.flamegraph import head_of
-from support.recordings import saved
-from support.stories import Program
-from support.synthetic import SECOND, Event, as_file, ints, sized_name
+from support.inputs.flamegraph import head_of
+from support.inputs.recordings import saved
+from support.inputs.stories import Program
+from support.inputs.synthetic import SECOND, Event, as_file, ints, sized_name
 
 CMDLINE = 11
 SAMPLE_TYPE, SAMPLE, STRING, PERIOD_TYPE, COMMENT, DEFAULT_TYPE = 1, 2, 6, 11, 13, 14

@@ -10,8 +10,8 @@ import subprocess
 import unittest
 
 from support import scratch
-from support.stand_in import (SANITIZED, STAND_IN, WITHOUT_CALL, is_dead, script, stand_in, start,
-                              status_of, wait_for, worker_of)
+from support.drivers.stand_in import (SANITIZED, STAND_IN, WITHOUT_CALL, is_dead, script, stand_in, start, status_of,
+                                      wait_for, worker_of)
 
 FORBIDDEN = ["socket", "exec", "fork", "ptrace", "kill", "prctl", "map-executable",
              "make-executable", "remap-fixed", "read-stray", "pread-stray", "write-stray",

@@ -4,11 +4,11 @@ import struct
 import unittest
 
 from support import run, run_json, scratch
-from support.handmade_dwarf import (EVERY_RANGE, LONG_CALL, RANGED_CALL, call, faulty_units, indexed_unit,
-                                    injected_unit, link, nested_calls, unit, units_with_one_line_program)
-from support.probe import BASE, Probe, build_id, file_offsets, functions, probe_file, tool
-from support.source_frames import Profile
-from support.synthetic import words
+from support.inputs.handmade_dwarf import (EVERY_RANGE, LONG_CALL, RANGED_CALL, call, faulty_units, indexed_unit,
+                                           injected_unit, link, nested_calls, unit, units_with_one_line_program)
+from support.inputs.probe import BASE, Probe, build_id, file_offsets, functions, probe_file, tool
+from support.inputs.synthetic import words
+from support.outputs.source_frames import Profile
 from test_names_jit import CODE, Dump, Story
 from test_names_kernel import TEXT, kernel_probe, saved
 

@@ -3,10 +3,10 @@ import resource
 import unittest
 
 from support import ROOT, run, run_text
-from support.probe import BASE, parse_script, tool
-from support.recordings import CORPUS
-from support.simpleperf import ELF, FILE2, new_entry, simpleperf
-from support.stand_in import SANITIZED
+from support.drivers.stand_in import SANITIZED
+from support.inputs.probe import BASE, parse_script, tool
+from support.inputs.recordings import CORPUS
+from support.inputs.simpleperf import ELF, FILE2, new_entry, simpleperf
 
 MIN_STACK, FULL_STACK = 256 << 10, 4 << 20
 

@@ -10,7 +10,7 @@ import termios
 import unittest
 
 from support import scratch
-from support.stand_in import is_dead, script, stand_in, start, status_of, wait_for, worker_of
+from support.drivers.stand_in import is_dead, script, stand_in, start, status_of, wait_for, worker_of
 
 READY, SETUP_FAILED, PROGRESS, WAIT, SPOOL_BYTES, SPOOL, PART, FILE, PROBLEM, DONE = range(1, 11)
 

@@ -3,8 +3,8 @@ import re
 import unittest
 
 from support import run, scratch
-from support.bundles import as_file, as_tar
-from support.probe import BASE, Probe
+from support.inputs.bundles import as_file, as_tar
+from support.inputs.probe import BASE, Probe
 
 KERNEL = 0xFFFFFFFF81000000
 PROBE = Probe()

@@ -1,10 +1,11 @@
 """Where symbol files may be, and what `summary` says about those that were not there."""
 import unittest
 
-from support import run, run_json, run_text, uploads
-from support.bundles import PACKERS, as_file, as_folder, as_zip
-from support.libraries import NAMED, NAMELESS, SOURCE, library, probe_both
-from support.probe import BASE, Probe, build_id, file_offsets, functions, tool
+from support import run, run_json, run_text
+from support.inputs import uploads
+from support.inputs.bundles import PACKERS, as_file, as_folder, as_zip
+from support.inputs.libraries import NAMED, NAMELESS, SOURCE, library, probe_both
+from support.inputs.probe import BASE, Probe, build_id, file_offsets, functions, tool
 
 LIBRARY, OTHER = library(SOURCE % 1), library(SOURCE.replace("hidden", "other") % 2)
 CODE = LIBRARY.read_bytes()

@@ -2,8 +2,8 @@
 import unittest
 
 from support import EXAMPLE, run, run_json, run_json_lines, run_text
-from support.stories import Program
-from support.synthetic import SECOND
+from support.inputs.stories import Program
+from support.inputs.synthetic import SECOND
 
 MILLISECOND = 1_000_000
 

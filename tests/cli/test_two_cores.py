@@ -5,9 +5,8 @@ import subprocess
 import unittest
 
 from support import run, scratch
-from support.stand_in import (SANITIZED, STAND_IN, WITHOUT_CALL, script, stand_in, start, status_of,
-                              worker_of)
-from support.synthetic import BusyMachine
+from support.drivers.stand_in import SANITIZED, STAND_IN, WITHOUT_CALL, script, stand_in, start, status_of, worker_of
+from support.inputs.synthetic import BusyMachine
 
 OUTPUT_MESSAGE, SLOT = 13, 512 << 10
 needs_two_cpus = unittest.skipUnless(len(os.sched_getaffinity(0)) > 1, "needs two processors")

@@ -3,12 +3,13 @@ import gzip
 import random
 import unittest
 
-from support import EXAMPLE, run, run_json, run_text, synthetic, uploads
-from support.bundles import as_file, as_folder, as_tar
-from support.libraries import SOURCE, library
-from support.probe import functions, probe_file
-from support.stand_in import script, stand_in
-from support.stories import Program
+from support import EXAMPLE, run, run_json, run_text
+from support.drivers.stand_in import script, stand_in
+from support.inputs import synthetic, uploads
+from support.inputs.bundles import as_file, as_folder, as_tar
+from support.inputs.libraries import SOURCE, library
+from support.inputs.probe import functions, probe_file
+from support.inputs.stories import Program
 
 
 def program(counts, pid=100, **options):

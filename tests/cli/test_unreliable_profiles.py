@@ -2,11 +2,11 @@
 import unittest
 
 from support import run, run_json, run_text
-from support.flamegraph import head_of
-from support.recordings import saved
-from support.stories import Program
-from support.synthetic import (CALLCHAIN, PLAIN, SECOND, TEXT, USER_CONTEXT, Event, as_file, ints, name_field,
-                               words)
+from support.inputs.flamegraph import head_of
+from support.inputs.recordings import saved
+from support.inputs.stories import Program
+from support.inputs.synthetic import (CALLCHAIN, PLAIN, SECOND, TEXT, USER_CONTEXT, Event, as_file, ints, name_field,
+                                      words)
 
 LIBC, NOWHERE, KERNEL_CONTEXT, KERNEL = 0x7F0000000000, 0x1234, -128 % 2**64, 0xFFFFFFFF81000000
 WHOLE = [TEXT + 1, TEXT + 2, LIBC + 1]

@@ -3,7 +3,7 @@ import gzip
 import unittest
 
 from support import ROOT, run_text
-from support.probe import parse_script
+from support.inputs.probe import parse_script
 
 FIXTURE = ROOT / "tests" / "fixtures" / "aarch64"
 FROM_START = ["start", "_start"]

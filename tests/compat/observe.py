@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from support.service import Server
+from support.drivers.service import Server
 
 Answer = dict[str, Any]
 Answers = dict[str, Answer]

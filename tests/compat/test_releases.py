@@ -9,7 +9,7 @@ from compat.compare import breaks
 from compat.observe import OBSERVERS
 from compat.release import output_of
 from support import BUILD, PERFDECODE, scratch
-from support.recordings import corpus_counts
+from support.inputs.recordings import corpus_counts
 
 
 class Promises:

@@ -9,9 +9,9 @@
 #include "base/table.h"
 #include "compressed/compressed_stream.h"
 #include "framing/window.h"
-#include "support/fixture.h"
-#include "support/require.h"
-#include "support/writer_zstd.h"
+#include "support/checks/require.h"
+#include "support/fixtures/fixture.h"
+#include "support/writer/writer_zstd.h"
 #include "timeline/intake.h"
 #include "writers/format/out.h"
 

@@ -8,8 +8,8 @@ import tarfile
 import unittest
 
 from support import EXAMPLE, ROOT, run, scratch
-from support.containers import BUILD_IMAGE, RUN, pid_of, podman, post_inside, running, start_suite, with_ccache
-from support.stand_in import status_of, wait_for, worker_of
+from support.drivers.containers import BUILD_IMAGE, RUN, pid_of, podman, post_inside, running, start_suite, with_ccache
+from support.drivers.stand_in import status_of, wait_for, worker_of
 
 IMAGE = "localhost/decoder"
 LOCKED_DOWN = ["--read-only", "--read-only-tmpfs=false", "--cap-drop=ALL",

@@ -7,10 +7,10 @@ import subprocess
 import unittest
 
 from support import need_program, perf, record, run_json, run_text, scratch
-from support.bundles import PACKERS, as_file
-from support.folded import share
-from support.probe import tool
-from support.workloads import SOURCES, program
+from support.inputs.bundles import PACKERS, as_file
+from support.inputs.probe import tool
+from support.inputs.workloads import SOURCES, program
+from support.outputs.folded import share
 
 OPTIONS = "-g", "-e", "cpu-clock:u", "-F", "2000", "--no-bpf-event"
 GO_CACHE = scratch()

@@ -7,7 +7,7 @@ import struct
 import unittest
 
 from support import ROOT, run, scratch
-from support.probe import BASE, STACK, Probe, file_offsets, functions, tool
+from support.inputs.probe import BASE, STACK, Probe, file_offsets, functions, tool
 
 PROGRAM = ROOT / "tests" / "fixtures" / "stacks.c"
 MARK, IN_LINK_REGISTER, STACK_SIZE, FRAME_POINTER = 0x5000_0000, 0x6000_0000, 512, 64

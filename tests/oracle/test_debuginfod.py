@@ -8,10 +8,10 @@ import subprocess
 import unittest
 
 from support import need_program, run, scratch
-from support.bundles import as_file, as_folder
-from support.libraries import EXPORTS_ONLY, NAMED, NAMELESS, SOURCE, library, probe_both
-from support.probe import parse_script, tool
-from support.stand_in import wait_for
+from support.drivers.stand_in import wait_for
+from support.inputs.bundles import as_file, as_folder
+from support.inputs.libraries import EXPORTS_ONLY, NAMED, NAMELESS, SOURCE, library, probe_both
+from support.inputs.probe import parse_script, tool
 
 PORT = 8002
 

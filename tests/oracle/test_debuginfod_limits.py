@@ -10,9 +10,9 @@ import threading
 import unittest
 
 from support import PERFDECODE, need_program, run, scratch
-from support.libraries import library
-from support.probe import BASE, Probe, build_id, file_offsets, functions, parse_script
-from support.stand_in import wait_for
+from support.drivers.stand_in import wait_for
+from support.inputs.libraries import library
+from support.inputs.probe import BASE, Probe, build_id, file_offsets, functions, parse_script
 
 MEGABYTE = 1 << 20
 COUNT = 6

@@ -6,7 +6,7 @@ import sys
 import unittest
 
 from support import ROOT, perf, record, run_text, scratch
-from support.probe import NO_ADDRESS, parse_script, tool
+from support.inputs.probe import NO_ADDRESS, parse_script, tool
 
 PROGRAM = ROOT / "tests" / "fixtures" / "stacks.c"
 

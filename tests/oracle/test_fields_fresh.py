@@ -4,8 +4,8 @@ import subprocess
 import unittest
 
 from support import need_program, need_recording, perf, record, run_json, scratch, shared
-from support.perf_dump import facts_from_perf, facts_from_us
-from support.recordings import samples_of
+from support.inputs.recordings import samples_of
+from support.outputs.perf_dump import facts_from_perf, facts_from_us
 
 WORK = ["--", "sh", "-c", "i=0; while [ $i -lt 40000 ]; do i=$((i + 1)); done; ls / >/dev/null"]
 CLOCK = ["-N", "-e", "cpu-clock"]

@@ -1,8 +1,8 @@
 """The fields of outside recordings agree with `perf report -D`, where Debian's perf reads them."""
 import unittest
 
-from support.perf_dump import facts_from_perf, facts_from_us
-from support.recordings import published, unusual
+from support.inputs.recordings import published, unusual
+from support.outputs.perf_dump import facts_from_perf, facts_from_us
 
 # Where perf shows only a part of the file, that part must agree.
 PERF_SHOWS_LESS = {

@@ -5,7 +5,7 @@ import re
 import unittest
 
 from support import need_program, perf, record, run_json, run_text, scratch
-from support.probe import tool
+from support.inputs.probe import tool
 
 STEPS = "".join(f"a += {number};\n" for number in range(8))
 LOOP_ON_LINE_11 = f"volatile long a;\nint main(void) {{\n{STEPS}for (long i = 4e8; i; i--) a = i;\n{STEPS}return 0; }}\n"

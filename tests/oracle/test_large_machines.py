@@ -2,10 +2,10 @@
 import unittest
 
 from support import perf, record, run_json, run_text
-from support.recordings import saved
-from support.script_text import parse
-from support.synthetic import BusyMachine
-from support.workloads import program
+from support.inputs.recordings import saved
+from support.inputs.synthetic import BusyMachine
+from support.inputs.workloads import program
+from support.outputs.script_text import parse
 
 
 class LargeMachines(unittest.TestCase):

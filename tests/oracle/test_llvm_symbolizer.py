@@ -10,9 +10,9 @@ import sys
 import unittest
 
 from support import BUILD, ROOT, need_program, record, scratch
-from support.probe import BASE, build_id, file_offsets, probe_file, tool
-from support.source_frames import Profile
-from support.workloads import SOURCES
+from support.inputs.probe import BASE, build_id, file_offsets, probe_file, tool
+from support.inputs.workloads import SOURCES
+from support.outputs.source_frames import Profile
 
 ADDRESSES = 10_000
 C_SOURCES = [ROOT / "common" / "cursor.c", ROOT / "decoder" / "base" / "vector.c",

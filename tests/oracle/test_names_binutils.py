@@ -3,7 +3,7 @@ import re
 import unittest
 
 from support import ROOT, scratch
-from support.probe import build_id, functions, probe_file, tool
+from support.inputs.probe import build_id, functions, probe_file, tool
 
 PROGRAM = ROOT / "tests" / "fixtures" / "stacks.c"
 BARE = ROOT / "tests" / "fixtures" / "aarch64" / "library.c"

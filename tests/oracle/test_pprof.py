@@ -6,9 +6,9 @@ import subprocess
 import unittest
 
 from support import need_program, perf, record, run, scratch
-from support.probe import probe_file, functions as symbols_of, tool
-from support.script_text import parse
-from support.workloads import program
+from support.inputs.probe import probe_file, functions as symbols_of, tool
+from support.inputs.workloads import program
+from support.outputs.script_text import parse
 
 OWN = ("descend", "compare", "sort_some", "work")
 

@@ -4,7 +4,7 @@ import re
 import unittest
 
 from support import perf, record, run, run_json, run_json_lines, run_text
-from support.workloads import program
+from support.inputs.workloads import program
 
 CLOCK = "-e", "cpu-clock:u", "-F", "2000", "--sample-cpu", "--no-bpf-event", "--buildid-mmap"
 

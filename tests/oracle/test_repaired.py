@@ -3,7 +3,7 @@ import re
 import unittest
 
 from support import perf, run, run_json, scratch
-from support.recordings import published, unusual
+from support.inputs.recordings import published, unusual
 
 
 class Repaired(unittest.TestCase):

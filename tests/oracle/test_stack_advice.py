@@ -2,7 +2,7 @@
 import unittest
 
 from support import need_program, record, run_json, scratch
-from support.probe import tool
+from support.inputs.probe import tool
 
 QUERY = "with recursive n(i) as (select 1 union all select i + 1 from n where i < 1500000) select sum(i) from n"
 DEEP = """

@@ -7,8 +7,8 @@ import subprocess
 import unittest
 
 from support import need_program, need_recording, perf, record, run_json, run_text, scratch
-from support.script_text import agreement, parse
-from support.workloads import program
+from support.inputs.workloads import program
+from support.outputs.script_text import agreement, parse
 
 CLOCK = ("-e", "cpu-clock", "-F", "10000")
 

@@ -4,8 +4,8 @@ import pathlib
 import unittest
 
 from support import need_recording, perf, run_json, scratch
-from support.bundles import as_tar
-from support.probe import tool
+from support.inputs.bundles import as_tar
+from support.inputs.probe import tool
 
 SOURCE = "int main(void) { for (volatile long i = 0; i < 100000000; i++) continue; }"
 

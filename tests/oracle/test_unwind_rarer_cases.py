@@ -4,9 +4,9 @@ import struct
 import unittest
 
 from support import need_program, record, run, run_text, scratch
-from support.folded import share
-from support.probe import BASE, PID, Probe, file_offsets, functions, tool
-from support.workloads import SOURCES
+from support.inputs.probe import BASE, PID, Probe, file_offsets, functions, tool
+from support.inputs.workloads import SOURCES
+from support.outputs.folded import share
 
 
 class Unwinding(unittest.TestCase):

@@ -9,7 +9,7 @@ import sys
 import unittest
 
 from support import ROOT, scratch
-from support.containers import BASE, BUILD_IMAGE, RUN, copy_checkout, podman, start_suite, with_ccache
+from support.drivers.containers import BASE, BUILD_IMAGE, RUN, copy_checkout, podman, start_suite, with_ccache
 
 sys.path.append(str(ROOT))
 from fuzzers.driver.targets import targets_named

@@ -6,8 +6,8 @@ import contextlib
 import unittest
 
 from support import EXAMPLE, ROOT, run, scratch
-from support.containers import (BASE, DEBIAN_13, RUN, copy_checkout, need_base_image, podman, post_inside,
-                                running, start_suite, with_ccache, with_kept_packages)
+from support.drivers.containers import (BASE, DEBIAN_13, RUN, copy_checkout, need_base_image, podman, post_inside,
+                                        running, start_suite, with_ccache, with_kept_packages)
 
 FIRST_COMMAND = "./build.sh run corpus/recordings/example.data"
 FOLDER = scratch()

@@ -13,9 +13,9 @@ import struct
 import time
 from typing import Callable, Optional
 
-from support import uploads
-from support.service import Reply, Server, descriptor_count, kibibytes
-from support.stand_in import wait_for
+from support.drivers.service import Reply, Server, descriptor_count, kibibytes
+from support.drivers.stand_in import wait_for
+from support.inputs import uploads
 
 CLIENTS = 64
 SPOOL = 24 << 20

@@ -1,10 +1,10 @@
 """An archive as the body of a request."""
 import unittest
 
-from support import uploads
-from support.bundles import PACKERS, as_tar, as_zip
-from support.libraries import SOURCE, library, probe_both
-from support.service import serving
+from support.drivers.service import serving
+from support.inputs import uploads
+from support.inputs.bundles import PACKERS, as_tar, as_zip
+from support.inputs.libraries import SOURCE, library, probe_both
 
 LIBRARY = library(SOURCE % 1)
 RECORDING = probe_both(LIBRARY).file()

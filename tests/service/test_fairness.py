@@ -5,10 +5,11 @@ import subprocess
 import time
 import unittest
 
-from support import PERFDECODE, uploads
-from support.bundles import PACKERS, as_zip
-from support.service import open_folder, serving, token_file
-from support.stand_in import is_dead, wait_for
+from support import PERFDECODE
+from support.drivers.service import open_folder, serving, token_file
+from support.drivers.stand_in import is_dead, wait_for
+from support.inputs import uploads
+from support.inputs.bundles import PACKERS, as_zip
 
 CHECK = "/v1/check"
 EXPECT = "Expect: 100-continue"

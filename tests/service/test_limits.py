@@ -6,9 +6,10 @@ import socket
 import time
 import unittest
 
-from support import PERFDECODE, ROOT, uploads
-from support.service import children_of, kibibytes, reset_on_close, serving
-from support.stand_in import wait_for
+from support import PERFDECODE, ROOT
+from support.drivers.service import children_of, kibibytes, reset_on_close, serving
+from support.drivers.stand_in import wait_for
+from support.inputs import uploads
 
 CHECK = "/v1/check"
 EXPECT = "Expect: 100-continue"

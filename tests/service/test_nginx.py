@@ -9,9 +9,10 @@ import socket
 import subprocess
 import unittest
 
-from support import ROOT, need_program, uploads
-from support.service import PATIENCE, Client, open_folder, serving
-from support.stand_in import wait_for
+from support import ROOT, need_program
+from support.drivers.service import PATIENCE, Client, open_folder, serving
+from support.drivers.stand_in import wait_for
+from support.inputs import uploads
 
 MANUAL = (ROOT / "docs" / "service.md").read_text()
 PREFIX = "/perf"

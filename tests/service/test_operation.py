@@ -3,9 +3,10 @@ import os
 import signal
 import unittest
 
-from support import run, scratch, uploads
-from support.service import PATIENCE, copy_of_product, open_folder, serving, token_file
-from support.stand_in import wait_for
+from support import run, scratch
+from support.drivers.service import PATIENCE, copy_of_product, open_folder, serving, token_file
+from support.drivers.stand_in import wait_for
+from support.inputs import uploads
 
 CHECK = "/v1/check"
 

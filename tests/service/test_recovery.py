@@ -11,9 +11,9 @@ import subprocess
 import time
 import unittest
 
-from support import uploads
-from support.service import PATIENCE, Client, copy_of_product, open_folder, serving
-from support.stand_in import wait_for
+from support.drivers.service import PATIENCE, Client, copy_of_product, open_folder, serving
+from support.drivers.stand_in import wait_for
+from support.inputs import uploads
 
 CHECK = "/v1/check"
 MORE_THAN_THE_POOL = 40  # of spool files that are made in advance

@@ -8,10 +8,11 @@ import subprocess
 import unittest
 import urllib.parse
 
-from support import EXAMPLE, run, run_text, scratch, uploads
-from support.openapi import DESCRIPTION, resolve
-from support.service import serving
-from support.stand_in import status_of, wait_for
+from support import EXAMPLE, run, run_text, scratch
+from support.drivers.service import serving
+from support.drivers.stand_in import status_of, wait_for
+from support.inputs import uploads
+from support.outputs.openapi import DESCRIPTION, resolve
 
 COMMANDS = ["summary", "check", "records", "repair", "script", "folded", "report", "pprof",
             "flamegraph"]

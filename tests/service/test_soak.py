@@ -5,8 +5,8 @@ import unittest
 
 from soak import OPTIONS, holdings, memory, soak
 from support import BUILD, PERFDECODE
-from support.service import serving
-from support.stand_in import wait_for
+from support.drivers.service import serving
+from support.drivers.stand_in import wait_for
 
 SECONDS = float(os.environ.get("PERFDECODE_SOAK_SECONDS", 0))
 EVERY_ANSWER = {"complete", "damaged", "not-perf-data", "expansion-limit", "slow-client",

@@ -4,10 +4,10 @@ import struct
 import time
 import unittest
 
-from support import uploads
-from support.libraries import SOURCE, library
-from support.probe import functions
-from support.service import copy_of_product, open_folder, serving
+from support.drivers.service import copy_of_product, open_folder, serving
+from support.inputs import uploads
+from support.inputs.libraries import SOURCE, library
+from support.inputs.probe import functions
 
 ID = uploads.BUILD_ID.hex()
 NAMED, NAMELESS = b"app;hidden 1000\n", b"app;[app] 1000\n"

@@ -1,9 +1,9 @@
 /* Which module an address belongs to, where maps are odd or lie over one another. */
-#include "support/context.h"
-#include "support/fixture.h"
-#include "support/memory_files.h"
+#include "support/fixtures/fixture.h"
+#include "support/host/context.h"
+#include "support/host/memory_files.h"
 #include "support/unit.h"
-#include "support/writer_elf.h"
+#include "support/writer/writer_elf.h"
 #include "timeline/off_cpu.h"
 #include "timeline/waits.h"
 #include <string.h>

@@ -1,5 +1,5 @@
 /* A record that does not fit its layout has no part in a profile, whatever it starts with. */
-#include "support/fixture.h"
+#include "support/fixtures/fixture.h"
 #include "support/unit.h"
 
 /* Frees the recording. */

@@ -2,10 +2,10 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "support/fixture.h"
-#include "support/memory_files.h"
+#include "support/fixtures/fixture.h"
+#include "support/host/memory_files.h"
 #include "support/unit.h"
-#include "support/writer_elf.h"
+#include "support/writer/writer_elf.h"
 
 #define NAMED "app;main 1\n"
 #define NAMELESS "app;[app] 1\n"

@@ -1,7 +1,7 @@
 /* What the worker makes of the index that the unpacker wrote, and of the files that it is lent. */
 #include "bundle/choose.h"
-#include "support/context.h"
-#include "support/memory_files.h"
+#include "support/host/context.h"
+#include "support/host/memory_files.h"
 #include "support/unit.h"
 
 struct unpacked {

@@ -1,5 +1,5 @@
 /* Which CIEs and FDEs are used, and how far their programs run. */
-#include "support/symbol_rig.h"
+#include "support/fixtures/symbol_rig.h"
 #include "support/unit.h"
 #include "symbols/dwarf/cfi.h"
 

@@ -2,7 +2,7 @@
  */
 #include "base/hash_index.h"
 #include "base/vector.h"
-#include "support/context.h"
+#include "support/host/context.h"
 #include "support/unit.h"
 
 TEST(a_size_that_wraps_around_is_refused) {

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/reading.h"
+#include "support/host/reading.h"
 #include "support/unit.h"
 
 enum { SECTOR = 512, SECTOR_ONE_IN = 4, QUICK_COUNT = 400 };

@@ -1,5 +1,5 @@
 /* The counts and scales that summary gives for `perf stat` and for the members of a group. */
-#include "support/outputs.h"
+#include "support/fixtures/outputs.h"
 #include "support/unit.h"
 
 TEST(a_count_is_scaled_by_the_time_that_it_ran) {

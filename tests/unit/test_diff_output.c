@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "support/outputs.h"
+#include "support/fixtures/outputs.h"
 #include "support/unit.h"
 
 TEST(diff_explains_its_mark_only_where_it_shows_one) {

@@ -1,7 +1,7 @@
 /* Which functions DWARF gives an address, what they are called, and which of them are the same. */
 #include <string.h>
 
-#include "support/symbol_rig.h"
+#include "support/fixtures/symbol_rig.h"
 #include "support/unit.h"
 
 enum { UNIT = 1, FUNCTION, INLINED, NAMESPACE, LINK, LINKED_CODE };

@@ -1,5 +1,5 @@
 /* DWARF's line tables: their headers, the paths of their files, and their programs. */
-#include "support/dwarf_unit.h"
+#include "support/fixtures/dwarf_unit.h"
 #include "support/unit.h"
 #include "symbols/dwarf/line_table.h"
 

@@ -1,5 +1,5 @@
 /* DWARF's units, entries and ranges at their bounds, and with numbers that would wrap around. */
-#include "support/dwarf_unit.h"
+#include "support/fixtures/dwarf_unit.h"
 #include "support/unit.h"
 #include "symbols/dwarf/ranges.h"
 #include "symbols/dwarf/scopes.h"

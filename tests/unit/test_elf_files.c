@@ -1,5 +1,5 @@
 /* ELF files, alone and in an APK: their headers, sections, symbols and build ids. */
-#include "support/symbol_rig.h"
+#include "support/fixtures/symbol_rig.h"
 #include "support/unit.h"
 #include "symbols/elf/apk.h"
 #include "symbols/elf/headers.h"

@@ -3,7 +3,7 @@
 
 #include "common/cursor.h"
 #include "container/event_names.h"
-#include "support/opened.h"
+#include "support/fixtures/opened.h"
 #include "support/unit.h"
 
 /* The first, the last and the one past the last of each of the kernel's enumerations. */

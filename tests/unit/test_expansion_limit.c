@@ -1,7 +1,7 @@
 /* The limit on decompression, to the byte, as host.h defines it. */
 #include "base/expansion.h"
 #include "container/source.h"
-#include "support/memory_host.h"
+#include "support/host/memory_host.h"
 #include "support/unit.h"
 
 #define HALF_RANGE (UINT64_C(1) << 63)

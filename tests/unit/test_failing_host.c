@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "support/fixture.h"
-#include "support/memory_files.h"
+#include "support/fixtures/fixture.h"
+#include "support/host/memory_files.h"
 #include "support/unit.h"
-#include "support/writer_elf.h"
-#include "support/writer_go.h"
+#include "support/writer/writer_elf.h"
+#include "support/writer/writer_go.h"
 
 enum { MANY = 10, APP = 0x1000, HEAD = 64 };
 

@@ -1,6 +1,6 @@
 /* Faults of compressed records, and of the stream inside them. */
-#include "support/faults.h"
-#include "support/writer_zstd.h"
+#include "support/fixtures/faults.h"
+#include "support/writer/writer_zstd.h"
 
 static void add_compressed2(fault *f, uint64_t data_size) {
     TW_RECORD(between(f), PD_RECORD_COMPRESSED2, "888", data_size, 0xfd2fb528, 0);

@@ -1,5 +1,5 @@
 /* Faults of the header, the attrs, the sections and the framing of records. */
-#include "support/faults.h"
+#include "support/fixtures/faults.h"
 
 enum { ATTR_SIZE_AT = 16, ATTRS_AT = 24, DATA_AT = 40 };
 

@@ -1,7 +1,7 @@
 /* Faults of feature sections and of the tracing data. None of them may cost a sample. */
 #include <string.h>
 
-#include "support/faults.h"
+#include "support/fixtures/faults.h"
 
 #define FEATURE(name, ...) TW_PUT(tw_feature(f->r, PD_FEATURE_##name), __VA_ARGS__)
 #define MANY UINT32_MAX

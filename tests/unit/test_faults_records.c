@@ -1,5 +1,5 @@
 /* Faults of record bodies and samples, and records that are sound but awkward. */
-#include "support/faults.h"
+#include "support/fixtures/faults.h"
 
 /* With no trailer, so that the record ends where its body does. */
 static tw_recording *bare(fault *f) {

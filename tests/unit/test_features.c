@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "common/bytes.h"
-#include "support/opened.h"
+#include "support/fixtures/opened.h"
 #include "support/unit.h"
 
 #define MALFORMED ""

@@ -1,7 +1,7 @@
 /* The data inside a flame graph page. */
 #include <string.h>
 
-#include "support/outputs.h"
+#include "support/fixtures/outputs.h"
 #include "support/unit.h"
 #include "timeline/off_cpu.h"
 

@@ -1,5 +1,5 @@
 /* What is said of input that does not start with a recording. */
-#include "support/opened.h"
+#include "support/fixtures/opened.h"
 #include "support/unit.h"
 
 #define PIPE_HEADER "PERFILE2\20\0\0\0\0\0\0\0"

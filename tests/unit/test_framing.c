@@ -1,7 +1,7 @@
 /* Where a record starts and ends. */
 #include "framing/frame.h"
 #include "support/unit.h"
-#include "support/writer_buffer.h"
+#include "support/writer/writer_buffer.h"
 
 enum { BAD = 0, LARGEST_HELD = 256 << 20 };
 

@@ -1,9 +1,9 @@
 /* Lines and inlined calls from the tables of Go's runtime. */
 #include <string.h>
 
-#include "support/symbol_rig.h"
+#include "support/fixtures/symbol_rig.h"
 #include "support/unit.h"
-#include "support/writer_go.h"
+#include "support/writer/writer_go.h"
 #include "symbols/go/pclntab.h"
 
 static tw_buffer file_of(test_rig *rig, tw_go p) {

@@ -1,7 +1,7 @@
 /* A table must compare its keys, since two of them can share a hash. Chance seldom shows that, so
  * these tests take the seeds under which whole families of keys collide. */
 #include "base/hash.h"
-#include "support/fixture.h"
+#include "support/fixtures/fixture.h"
 #include "support/unit.h"
 
 #define WORST_FOR_PAIRS (0 - UINT64_C(0x9e3779b97f4a7c15))

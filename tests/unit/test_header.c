@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "container/data_range.h"
-#include "support/opened.h"
+#include "support/fixtures/opened.h"
 #include "support/unit.h"
 
 enum { SAMPLES = 4, HEADER_SIZE = 104 };

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/memory_host.h"
+#include "support/host/memory_host.h"
 #include "support/unit.h"
 
 enum { BLOCK = 4096, PLACES = 1000 };

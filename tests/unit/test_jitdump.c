@@ -1,6 +1,6 @@
 /* A jitdump's records: code, lines and names. */
-#include "support/fixture.h"
-#include "support/symbol_rig.h"
+#include "support/fixtures/fixture.h"
+#include "support/fixtures/symbol_rig.h"
 #include "support/unit.h"
 #include "symbols/jit/jitdump_lines.h"
 

@@ -1,6 +1,6 @@
 /* The sample iterator, and the defaults of limits. */
 #include "common/bytes.h"
-#include "support/fixture.h"
+#include "support/fixtures/fixture.h"
 #include "support/unit.h"
 
 static const char names[] = "9000 10 main\n9010 10 walk\n";

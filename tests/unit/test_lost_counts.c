@@ -1,6 +1,6 @@
 /* Counts of lost samples stop at the largest number, and never wrap around to a small one. */
 #include "reader/reader.h"
-#include "support/opened.h"
+#include "support/fixtures/opened.h"
 #include "support/unit.h"
 
 static void add_losses(tw_recording *r, uint64_t count) {

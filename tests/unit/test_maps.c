@@ -1,7 +1,7 @@
 /* The persistent trees, against plain arrays that say what each address shows. */
-#include "support/heap.h"
+#include "support/host/heap.h"
 #include "support/unit.h"
-#include "support/writer_buffer.h"
+#include "support/writer/writer_buffer.h"
 #include "timeline/maps.h"
 
 enum { SPACES = 6, ADDRESSES = 600 };

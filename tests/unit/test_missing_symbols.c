@@ -1,7 +1,7 @@
 /* Which files the outputs ask for when symbols are missing, and when they do not ask. */
 #include <string.h>
 
-#include "support/outputs.h"
+#include "support/fixtures/outputs.h"
 #include "support/unit.h"
 
 TEST(each_kind_of_gap_has_its_own_advice) {

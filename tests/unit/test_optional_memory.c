@@ -1,7 +1,7 @@
 /* Optional memory gives way to the run. */
 #include "base/allocate.h"
 #include "base/optional.h"
-#include "support/context.h"
+#include "support/host/context.h"
 #include "support/unit.h"
 
 enum { MIB = 1 << 20, LIMIT = 16 * MIB };

@@ -3,7 +3,7 @@
 #include <zlib.h>
 
 #include "base/protobuf.h"
-#include "support/fixture.h"
+#include "support/fixtures/fixture.h"
 #include "support/unit.h"
 
 enum { SAMPLE_TYPE = 1, MAPPING = 3, LOCATION = 4, FUNCTION = 5, STRING = 6 };

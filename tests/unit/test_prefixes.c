@@ -2,8 +2,8 @@
  * that it was cut wherever that can be known. The writer tells where each record becomes whole. */
 #include <stdlib.h>
 
-#include "support/generator.h"
-#include "support/reading.h"
+#include "support/generator/generator.h"
+#include "support/host/reading.h"
 #include "support/unit.h"
 
 enum { FILES_OF_EACH_KIND = 2 };

@@ -1,7 +1,7 @@
 /* How problems are merged and ordered. */
 #include "base/problems.h"
-#include "support/context.h"
-#include "support/fixture.h"
+#include "support/fixtures/fixture.h"
+#include "support/host/context.h"
 #include "support/unit.h"
 
 TEST(messages_that_differ_only_in_numbers_are_one_problem) {

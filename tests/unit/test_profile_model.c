@@ -8,7 +8,7 @@
 
 #include "base/protobuf.h"
 #include "profile/symbolize.h"
-#include "support/fixture.h"
+#include "support/fixtures/fixture.h"
 #include "support/unit.h"
 
 /* Positions in /bin/app. `step` is inlined into `walk`, and into itself. */

@@ -1,7 +1,7 @@
 /* The exact text of script, folded, report and summary's lists. */
 #include <string.h>
 
-#include "support/fixture.h"
+#include "support/fixtures/fixture.h"
 #include "support/unit.h"
 
 static const char names[] = "9000 10 main\n9010 10 walk\n9020 10 leaf\n9030 10 walk(int)\n";

@@ -1,7 +1,7 @@
 /* Generated recordings decode to the values that were written, however they are stored. Each test
  * varies one thing, so that a failure names its cause; one varies all at once. */
-#include "support/expect.h"
-#include "support/memory_host.h"
+#include "support/generator/expect.h"
+#include "support/host/memory_host.h"
 #include "support/unit.h"
 
 enum { SEEDS = 150 };

@@ -1,6 +1,6 @@
 /* Reading takes no memory and no input that it has no use for. */
 #include "framing/window.h"
-#include "support/opened.h"
+#include "support/fixtures/opened.h"
 #include "support/unit.h"
 
 typedef struct cost {

@@ -5,7 +5,7 @@
 #include "container/event_names.h"
 #include "reader/tally.h"
 #include "records/decode.h"
-#include "support/opened.h"
+#include "support/fixtures/opened.h"
 #include "support/unit.h"
 
 static tw_recording *two_events_of(uint64_t sample_type) {

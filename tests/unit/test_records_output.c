@@ -1,5 +1,5 @@
 /* Numbers and raw bytes in the JSON of records. */
-#include "support/outputs.h"
+#include "support/fixtures/outputs.h"
 #include "support/unit.h"
 
 TEST(json_has_every_finite_number_and_no_other) {

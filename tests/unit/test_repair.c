@@ -1,8 +1,8 @@
 /* What repair keeps, joins and rewrites, also of an input that changes under it. */
 #include <string.h>
 
-#include "support/fixture.h"
-#include "support/opened.h"
+#include "support/fixtures/fixture.h"
+#include "support/fixtures/opened.h"
 #include "support/unit.h"
 
 /* A reader of the repaired file. */

@@ -1,7 +1,7 @@
 /* How much evidence it takes to believe in records after damage, or to doubt a whole one. */
 #include "reader/corruption.h"
 #include "reader/salvage.h"
-#include "support/opened.h"
+#include "support/fixtures/opened.h"
 #include "support/unit.h"
 
 enum { UNKNOWN_TYPE = 200, JUNK = 24, SIZE_AT = 6 };

@@ -1,5 +1,5 @@
 /* Samples that depart from their attr in a known way keep all their fields. */
-#include "support/opened.h"
+#include "support/fixtures/opened.h"
 #include "support/unit.h"
 
 enum { WEIGHT = 77 };

@@ -1,7 +1,7 @@
 /* The columns and frames of script. */
 #include <string.h>
 
-#include "support/outputs.h"
+#include "support/fixtures/outputs.h"
 #include "support/unit.h"
 
 TEST(script_keeps_a_short_name_apart_from_a_long_tid) {

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "sandbox/worker/executor.h"
-#include "support/fixture.h"
-#include "support/generator.h"
-#include "support/reading.h"
+#include "support/fixtures/fixture.h"
+#include "support/generator/generator.h"
+#include "support/host/reading.h"
 #include "support/unit.h"
 
 enum { SAMPLES = 45000, DEPTH = 30, PARTS = 3 };

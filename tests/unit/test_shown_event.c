@@ -1,5 +1,5 @@
 /* Which event an output shows, and which events are merged. */
-#include "support/outputs.h"
+#include "support/fixtures/outputs.h"
 #include "support/unit.h"
 
 TEST(summary_ranks_by_the_busiest_event_and_knows_a_thread_again) {

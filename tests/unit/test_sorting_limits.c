@@ -1,5 +1,5 @@
 /* What the timeline holds back, and for how long, when memory is short or its queue is long. */
-#include "support/fixture.h"
+#include "support/fixtures/fixture.h"
 #include "support/unit.h"
 #include "timeline/entry.h"
 

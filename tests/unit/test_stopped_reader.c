@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "reader/reader.h"
-#include "support/fixture.h"
-#include "support/late_executor.h"
-#include "support/opened.h"
-#include "support/reading.h"
+#include "support/fixtures/fixture.h"
+#include "support/fixtures/opened.h"
+#include "support/host/late_executor.h"
+#include "support/host/reading.h"
 #include "support/unit.h"
 
 /* More than a new vector holds, so that each has to grow. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/outputs.h"
+#include "support/fixtures/outputs.h"
 #include "support/unit.h"
 
 TEST(summary_lists_five_threads_and_modules_and_counts_the_rest) {

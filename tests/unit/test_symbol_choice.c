@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "support/fixture.h"
-#include "support/memory_files.h"
+#include "support/fixtures/fixture.h"
+#include "support/host/memory_files.h"
 #include "support/unit.h"
-#include "support/writer_elf.h"
+#include "support/writer/writer_elf.h"
 
 enum { APP = 0x1000, JIT = 0x9000 };
 #define K(offset) (FIXTURE_KERNEL + (offset))

@@ -1,5 +1,5 @@
 /* Which members of a bundle may be symbol files, and where else the host is asked to look. */
-#include "support/symbol_rig.h"
+#include "support/fixtures/symbol_rig.h"
 #include "support/unit.h"
 #include "symbols/lookup/names.h"
 #include "symbols/lookup/search.h"

@@ -1,5 +1,5 @@
 /* The tables of symbols and of ranges, and where the kernel's names come from. */
-#include "support/symbol_rig.h"
+#include "support/fixtures/symbol_rig.h"
 #include "support/unit.h"
 #include "symbols/address_map.h"
 #include "symbols/by_start.h"

@@ -1,8 +1,8 @@
 /* Which thread and which modules each sample gets, as seen through `folded`. */
 #include <string.h>
 
-#include "support/fixture.h"
-#include "support/simulation.h"
+#include "support/fixtures/fixture.h"
+#include "support/generator/simulation.h"
 #include "support/unit.h"
 
 #define K(offset) (FIXTURE_KERNEL + (offset))

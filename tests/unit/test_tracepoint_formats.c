@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "container/tracepoint.h"
-#include "support/context.h"
-#include "support/opened.h"
+#include "support/fixtures/opened.h"
+#include "support/host/context.h"
 #include "support/unit.h"
 
 #define HEAD "name: one\nID: 300\nformat:\n"

@@ -1,5 +1,5 @@
 /* Unwinding where a file has no rules: by frame pointers, through stubs and out of the vdso. */
-#include "support/symbol_rig.h"
+#include "support/fixtures/symbol_rig.h"
 #include "support/unit.h"
 #include "symbols/unwind/unwind.h"
 

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/fixture.h"
-#include "support/memory_files.h"
+#include "support/fixtures/fixture.h"
+#include "support/host/memory_files.h"
 #include "support/unit.h"
-#include "support/writer_elf.h"
+#include "support/writer/writer_elf.h"
 
 /* Places in /bin/app, which is mapped at APP. OUTER has no caller. */
 enum { APP = 0x1000, LEAF = 0x440, MIDDLE = 0x600, OUTER = 0x700, ENTRY = 0x800, SIZE = 0x90 };

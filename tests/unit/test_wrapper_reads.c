@@ -1,5 +1,5 @@
 /* How a corrupt wrapper arrives, in large reads or in small ones, changes nothing. */
-#include "support/reading.h"
+#include "support/host/reading.h"
 #include "support/unit.h"
 
 /* zstd gives out a stored block as it arrives, and fails at the piece that passes the size which

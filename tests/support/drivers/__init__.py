@@ -1,0 +1,1 @@
+"""Starts and drives other processes: browsers, containers, the service and the stand-in."""

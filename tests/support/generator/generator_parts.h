@@ -1,0 +1,40 @@
+/* What the generator's own files share. */
+#ifndef TESTS_SUPPORT_GENERATOR_PARTS_H
+#define TESTS_SUPPORT_GENERATOR_PARTS_H
+
+#include "support/generator/generator.h"
+
+typedef struct tw_generator {
+    tw_choices *choices;
+    tw_model *model;
+    tw_recording *r;
+    uint64_t clock;
+    size_t repeats;    /* the latest count in a shape */
+    bool same_layouts; /* all events have one sample_type */
+} tw_generator;
+
+/* Writes and remembers fields. A shape is a list of words:
+ *
+ *     1 2 4 8   any number of that width       4=7     a constant, not remembered
+ *     4<7       a number below 7               pid address length id time   likely values
+ *     text      padded, as in a record         path    the same, with a likely file name
+ *     str       as in a feature                cstr    with a NUL alone
+ *     char16    text in a field of 16 bytes    byte16  16 bytes
+ *     blob4     a 4-byte length, then bytes    note4   the same, with text
+ *     4[ ... ]  a 4-byte count, then repeats   0[      no count;  =[  the latest count again
+ */
+void tw_put_shape(tw_generator *g, tw_buffer *out, const char *shape);
+
+void tw_remember(tw_generator *g, tw_value value);
+int32_t tw_any_pid(tw_generator *g);
+uint64_t tw_any_address(tw_generator *g);
+pd_bytes tw_any_bytes(tw_generator *g, size_t size);
+
+void tw_generate_events(tw_generator *g);
+void tw_generate_read_values(tw_generator *g, tw_sample *sample);
+void tw_generate_sample(tw_generator *g);
+void tw_generate_kernel_record(tw_generator *g);
+void tw_generate_tool_record(tw_generator *g);
+void tw_generate_features(tw_generator *g, bool few);
+
+#endif

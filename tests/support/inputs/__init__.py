@@ -1,0 +1,1 @@
+"""Makes what the tests give to perfdecode: recordings, bundles, symbol files and pages."""

@@ -1,0 +1,1 @@
+"""Reads what perfdecode and perf print."""
