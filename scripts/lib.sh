@@ -127,9 +127,9 @@ need_conda_packages() {
 
 # Provides build/sources. An update of a library that we link fetches its source again.
 need_library_sources() {
-    local libraries versions
-    mapfile -t libraries < <(grep -e '-dev$' "$ROOT/scripts/packages")
-    versions=$(dpkg-query -W "${libraries[@]}" 2>/dev/null || true)
+    local linked versions
+    mapfile -t linked < <(grep -e '-dev$' "$ROOT/scripts/packages")
+    versions=$(dpkg-query -W "${linked[@]}" 2>/dev/null || true)
     cached sources "$versions $(<"$ROOT/fuzzers/fetch-sources.sh")" "$ROOT/fuzzers/fetch-sources.sh"
 }
 

@@ -41,7 +41,8 @@ class CutElf(unittest.TestCase):
                 self.assertIn(PROBE.names(*options), (NAMELESS, EXPORTS_ONLY, NAMED))
 
     def test_it_gives_the_tables_that_it_still_holds(self):
-        for section, names in (".strtab", NAMED), (".symtab", EXPORTS_ONLY), (".dynstr", EXPORTS_ONLY), (".dynsym", NAMELESS):
+        for section, names in ((".strtab", NAMED), (".symtab", EXPORTS_ONLY), (".dynstr", EXPORTS_ONLY),
+                               (".dynsym", NAMELESS)):
             self.assertEqual(PROBE.names(*offered({"lib.so": CODE[:end_of(section)]})), names, section)
 
     def test_a_whole_copy_wins_and_then_nothing_is_amiss(self):

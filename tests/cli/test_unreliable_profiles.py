@@ -22,12 +22,14 @@ def recording(event, records):
 
 def with_stacks(*stacks_and_counts, event=WALKED, before=()):
     stacks = [stack for stack, count in stacks_and_counts for _ in range(count)]
-    return recording(event, [event.sample(SECOND + i, ip=[*before[1:], *stack][0], chain=[*before, USER_CONTEXT, *stack])
+    return recording(event, [event.sample(SECOND + i, ip=[*before[1:], *stack][0],
+                                          chain=[*before, USER_CONTEXT, *stack])
                              for i, stack in enumerate(stacks)])
 
 
 def with_periods(periods, *more_records):
-    return recording(WALKED, [*(WALKED.sample(SECOND + 10**6 * i, period=period, ip=WHOLE[0], chain=[USER_CONTEXT, *WHOLE])
+    return recording(WALKED, [*(WALKED.sample(SECOND + 10**6 * i, period=period, ip=WHOLE[0],
+                                              chain=[USER_CONTEXT, *WHOLE])
                                 for i, period in enumerate(periods)), *more_records])
 
 

@@ -8,7 +8,8 @@ from support import need_program, perf, record, run_json, run_text, scratch
 from support.inputs.probe import tool
 
 STEPS = "".join(f"a += {number};\n" for number in range(8))
-LOOP_ON_LINE_11 = f"volatile long a;\nint main(void) {{\n{STEPS}for (long i = 4e8; i; i--) a = i;\n{STEPS}return 0; }}\n"
+LOOP_ON_LINE_11 = (f"volatile long a;\nint main(void) {{\n{STEPS}"
+                   f"for (long i = 4e8; i; i--) a = i;\n{STEPS}return 0; }}\n")
 
 # Each fiftieth function is large, and takes the place of many small ones that were collected.
 CHURN = """for (let n = 1; n <= 2000; n++) {
