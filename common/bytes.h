@@ -13,6 +13,10 @@ static inline pd_bytes pd_bytes_at(const void *data, size_t size) {
     return (pd_bytes){data, size};
 }
 
+/* Initialises a constant from a string literal. */
+#define PD_LITERAL(text)                                                                           \
+    { (const uint8_t *)(text), sizeof(text) - 1 }
+
 static inline pd_bytes pd_string(const char *string) {
     return pd_bytes_at(string, strlen(string));
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/keys.h"
 #include "job/table.h"
 
 static void print_option(FILE *stream, const job_option *option) {
@@ -18,6 +19,13 @@ static void print_options(FILE *stream, const char *heading, unsigned commands, 
         if ((option->commands & commands) && option->scope != JOB_QUERY &&
             (option->scope == JOB_LIMIT) == limits)
             print_option(stream, option);
+}
+
+static void print_keys(FILE *stream) {
+    (void)fputs("\nKeys:\n", stream);
+    for (const pd_key *key = pd_keys; key < pd_keys + PD_KEY_COUNT; key++)
+        (void)fprintf(stream, "  %-22s %s%s%s\n", key->name, key->help,
+                      key->aliases ? "; in perf, " : "", key->aliases ? key->aliases : "");
 }
 
 static void print_overview(FILE *stream) {
@@ -48,6 +56,7 @@ void job_print_help(FILE *stream, const pd_command *command) {
     (void)fputs("  -h, --help             Show this text\n"
                 "  -V, --version          Show the version\n",
                 stream);
+    if (job_option_named(job_options, "where")->commands & commands) print_keys(stream);
     print_options(stream, "Limits (a SIZE may end in K, M, G or T)", commands, true);
     (void)fputs("\nExit codes: 0 complete, 1 invalid, 2 wrong usage, 3 damaged (the results hold\n"
                 "all that could be saved), 4 a limit was reached, 5 the sandbox failed.\n",

@@ -37,12 +37,11 @@ const char *job_set_option(job_settings *settings, const job_option *option, con
 }
 
 void job_default_settings(job_settings *settings, pd_command command, const char *input_name) {
-    *settings = (job_settings){
-        .job = {.command = command, .schema_2 = true, .options.limits = PD_DEFAULT_LIMITS},
-        .max_time_ms = 600 * 1000,
-        .max_output = UINT64_C(1) << 30,
-        .output_ratio = 1000,
-        .max_spool = UINT64_C(64) << 30};
+    *settings = (job_settings){.job = {.command = command, .options.limits = PD_DEFAULT_LIMITS},
+                               .max_time_ms = 600 * 1000,
+                               .max_output = UINT64_C(1) << 30,
+                               .output_ratio = 1000,
+                               .max_spool = UINT64_C(64) << 30};
     settings->job.option_names = (pd_option_names){.max_memory = "--max-memory",
                                                    .entry = "--entry",
                                                    .max_spool = "--max-spool",

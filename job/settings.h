@@ -6,11 +6,12 @@
 
 #define JOB_NO_LIMIT UINT64_MAX
 
-enum { JOB_MAX_SYMBOL_DIRECTORIES = 32 };
+enum { JOB_MAX_SYMBOL_DIRECTORIES = 32, JOB_MAX_NAMED = 4096 };
 
 /* One run of a command. It holds no pointer, so it can be sent to another process. */
 typedef struct job_settings {
     pd_job job;
+    char named[JOB_MAX_NAMED]; /* what job.settings points to, once it is in the worker */
     uint64_t max_time_ms;
     /* Bytes as they leave the supervisor: max_output, plus output_ratio for each byte of input. */
     uint64_t max_output, output_ratio;

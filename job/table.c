@@ -1,5 +1,6 @@
 #include "job/table.h"
 
+#include "common/keys.h"
 #include "job/values.h"
 
 /* clang-format off */
@@ -109,12 +110,12 @@ const job_option job_options[] = {
      .help = "Give each frame its source file and line",
      .details = "pprof and flamegraph always have them. No source file is opened."},
     {"sort", .letter = 's', .value_name = "KEY,...", .commands = JOB_FOR(REPORT),
-     INTO(job_parse_sort_keys, pd_job, settings.job),
-     .help = "Rows by function, module, thread, process, cpu, file, line",
-     .details = "Any keys go together. perf's sym, dso, comm, pid, srcfile and srcline work too.",
-     .example = "thread,function", .suggestions = "function module thread process cpu file line"},
+     INTO(job_parse_sort_keys, job_settings, settings),
+     .help = "A row for each combination of these keys",
+     .details = "The keys are" PD_KEY_NAMES ". perf's names for them work too.",
+     .example = "thread,function", .suggestions = &(PD_KEY_NAMES)[1]},
     {"function", .value_name = "NAME", .commands = JOB_FOR(REPORT),
-     INTO(job_parse_function, pd_job, settings.job),
+     INTO(job_parse_function, job_settings, settings),
      .help = "The callers, callees and hottest lines of one function", .example = "main",
      .details = "A part of the name will do. If several match, NAME#2 is the second."},
     {"children", .commands = JOB_FOR(REPORT),
@@ -124,10 +125,10 @@ const job_option job_options[] = {
      INTO(job_parse_no_children, pd_children, settings.job.children),
      .help = "Show only each row's own weight"},
     {"fields", .letter = 'F', .value_name = "NAME,...", .commands = JOB_FOR(SCRIPT),
-     INTO(job_parse_fields, pd_field_changes, settings.job.fields),
+     INTO(job_parse_fields, job_settings, settings),
      .help = "Print these fields; +NAME adds one, -NAME drops one", .example = "comm,tid,ip,sym",
      .details = "They are perf's: comm, pid, tid, cpu, time, period, event, trace, ip, sym, symoff, "
-                "dso and srcline.",
+                "dso and srcline. Keys such as cgroup can be added too.",
      .suggestions = "comm pid tid cpu time period event trace ip sym symoff dso srcline"},
     {"hide-call-graph", .letter = 'G', .commands = JOB_FOR(SCRIPT),
      SWITCH(settings.job.hides_callchains),
@@ -165,6 +166,11 @@ const job_option job_options[] = {
      INTO(job_parse_span, pd_filter, settings.job.filter),
      .help = "Only this span, in seconds; +2,+3 counts from the start", .example = "120.5,121",
      .details = "Without a plus, times are as script prints them. Either end may be left out."},
+    {"where", .value_name = "KEY=VALUE", .commands = PROFILES,
+     INTO(job_parse_condition, job_settings, settings),
+     .help = "Only samples whose key has this value", .example = "cgroup=/system.slice",
+     .details = "It may be repeated. A sample must have one of the values given for each key. "
+                "function and module are those of its innermost frame."},
     {"name", .value_name = "NAME", .commands = JOB_FOR_ALL, .scope = JOB_QUERY,
      INTO(job_parse_input_name, pd_job, settings.job),
      .help = "What the result calls the input, where it names it. Never opened",

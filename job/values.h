@@ -5,7 +5,7 @@
 #ifndef JOB_VALUES_H
 #define JOB_VALUES_H
 
-#include <perfdecode/job.h>
+#include "job/settings.h"
 
 typedef const char *job_parser(void *member, const char *value);
 typedef char job_name[PD_MAX_NAME];
@@ -25,9 +25,10 @@ job_parser job_parse_inline;          /* pd_inlining */
 job_parser job_parse_no_inline;       /* pd_inlining */
 job_parser job_parse_children;        /* pd_children */
 job_parser job_parse_no_children;     /* pd_children */
-job_parser job_parse_sort_keys;       /* pd_job */
-job_parser job_parse_function;        /* pd_job */
-job_parser job_parse_fields;          /* pd_field_changes */
+job_parser job_parse_sort_keys;       /* job_settings */
+job_parser job_parse_condition;       /* job_settings */
+job_parser job_parse_function;        /* job_settings */
+job_parser job_parse_fields;          /* job_settings */
 job_parser job_parse_input;           /* the whole job_arguments */
 job_parser job_parse_nothing;         /* any */
 job_parser job_parse_rows;            /* uint32_t */
@@ -36,5 +37,8 @@ job_parser job_parse_memory_limit;    /* uint64_t */
 job_parser job_parse_time_limit;      /* uint64_t */
 job_parser job_parse_expansion_limit; /* pd_limits */
 job_parser job_parse_output_limit;    /* job_settings */
+
+/* Adds one of the settings that the library takes by name. */
+const char *job_add_setting(job_settings *settings, const char *name, const char *value);
 
 #endif

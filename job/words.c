@@ -1,60 +1,91 @@
 /* Parsers of the options whose values are words from a list. values.h declares them. */
+#include <stdio.h>
+
 #include "common/cursor.h"
+#include "common/keys.h"
 #include "job/values.h"
 
-/* Each word has the value at its place. 0 if it is none of them. */
-static uint32_t value_of(pd_bytes word, const char *words, const uint8_t *values) {
+/* The bit at the word's place in the list, or 0. */
+static uint32_t bit_of(pd_bytes word, const char *words) {
     pd_cursor c = pd_cursor_over(pd_string(words), false);
-    for (uint32_t place = 0; c.left; place++)
-        if (pd_bytes_equal(pd_take_until(&c, ' '), word))
-            return values ? values[place] : 1u << place;
+    for (uint32_t bit = 1; c.left; bit <<= 1)
+        if (pd_bytes_equal(pd_take_until(&c, ' '), word)) return bit;
     return 0;
 }
 
+const char *job_add_setting(job_settings *settings, const char *name, const char *value) {
+    size_t used = 0;
+    while (settings->named[used]) used += strlen(settings->named + used) + 1;
+    size_t room = sizeof settings->named - used - 1; /* an empty setting ends them */
+    if (strlen(name) + strlen(value) + 2 > room) return "makes the keys and conditions too long";
+    (void)snprintf(settings->named + used, room, "%s=%s", name, value);
+    return NULL;
+}
+
+static bool has_named_sort_key(const job_settings *settings) {
+    for (const char *text = settings->named; *text; text += strlen(text) + 1)
+        if (pd_starts_with(pd_string(text), "sort=")) return true;
+    return false;
+}
+
+/* pd_job.sort takes the keys that have a pd_sort_key, and they come first. So after any other key,
+ * all go by name. */
+static const char *add_sort_key(job_settings *settings, uint8_t key) {
+    if (key > PD_KEY_line || has_named_sort_key(settings))
+        return job_add_setting(settings, "sort", pd_keys[key].name);
+    uint8_t *sort = settings->job.sort;
+    _Static_assert(sizeof settings->job.sort > PD_BY_LINE, "there is room for each, and the end");
+    while (*sort && *sort != key + 1) sort++;
+    *sort = key + 1;
+    return NULL;
+}
+
 const char *job_parse_sort_keys(void *member, const char *value) {
-    static const char words[] =
-        "function sym symbol module dso thread comm process pid cpu file srcfile line srcline";
-    static const uint8_t keys[] = {PD_BY_FUNCTION, PD_BY_FUNCTION, PD_BY_FUNCTION, PD_BY_MODULE,
-                                   PD_BY_MODULE,   PD_BY_THREAD,   PD_BY_THREAD,   PD_BY_PROCESS,
-                                   PD_BY_PROCESS,  PD_BY_CPU,      PD_BY_FILE,     PD_BY_FILE,
-                                   PD_BY_LINE,     PD_BY_LINE};
-    pd_job *job = member;
-    _Static_assert(sizeof job->sort > PD_BY_LINE, "there is room for each key once, and the end");
+    job_settings *settings = member;
     pd_cursor text = pd_cursor_over(pd_string(value), false);
-    do {
-        uint8_t key = (uint8_t)value_of(pd_take_until(&text, ','), words, keys);
-        if (!key) return "needs keys among function, module, thread, process, cpu, file and line";
-        size_t at = 0;
-        while (job->sort[at] && job->sort[at] != key) at++;
-        job->sort[at] = key;
-    } while (text.left);
-    return job->function[0] ? "does not go with a function" : NULL;
+    const char *error = settings->job.function[0] ? "does not go with a function" : NULL;
+    for (bool is_first = true; !error && (is_first || text.left); is_first = false) {
+        uint8_t key;
+        error = pd_key_named(pd_take_until(&text, ','), &key) ? add_sort_key(settings, key)
+                                                              : "needs keys among" PD_KEY_NAMES;
+    }
+    return error;
+}
+
+const char *job_parse_condition(void *member, const char *value) {
+    pd_condition condition;
+    const char *error = pd_parse_condition(pd_string(value), &condition);
+    return error ? error : job_add_setting(member, "where", value);
 }
 
 const char *job_parse_function(void *member, const char *value) {
-    pd_job *job = member;
+    pd_job *job = &((job_settings *)member)->job;
     if (job->function[0]) return "can be given only once";
     if (!*value || strlen(value) >= sizeof job->function)
         return "needs a name of at most 511 bytes; a part will do";
     memcpy(job->function, value, strlen(value) + 1);
-    return job->sort[0] ? "does not go with keys to sort by" : NULL;
+    return job->sort[0] || has_named_sort_key(member) ? "does not go with keys to sort by" : NULL;
 }
 
 /* In a URL's query, a plus arrives as a space. */
 const char *job_parse_fields(void *member, const char *value) {
     static const char words[] =
         "comm pid tid cpu time period event trace ip sym symoff dso srcline";
-    pd_field_changes *changes = member;
+    pd_field_changes *changes = &((job_settings *)member)->job.fields;
     pd_cursor text = pd_cursor_over(pd_string(value), false);
     if (!strchr("+- ", pd_peek(&text))) *changes = (pd_field_changes){.removed = UINT32_MAX};
     do {
         bool removes = pd_accept(&text, "-");
         if (!removes) (void)(pd_accept(&text, "+") || pd_accept(&text, " "));
-        uint32_t field = value_of(pd_take_until(&text, ','), words, NULL);
-        if (!field)
-            return "takes comm, pid, tid, cpu, time, period, event, trace, ip, sym, symoff, dso "
-                   "and srcline; "
-                   "`perfdecode records` has every other field";
+        pd_bytes word = pd_take_until(&text, ',');
+        uint32_t field = bit_of(word, words);
+        uint8_t key;
+        if (!field && (!pd_key_named(word, &key) || pd_keys[key].scope != PD_OF_RECORD))
+            return "takes comm, pid, tid, cpu, time, period, event, trace, ip, sym, symoff, dso, "
+                   "srcline and keys such as cgroup; `perfdecode records` has every other field";
+        const char *error =
+            field || removes ? NULL : job_add_setting(member, "field", pd_keys[key].name);
+        if (error) return error;
         changes->added = removes ? changes->added & ~field : changes->added | field;
         if (removes) changes->removed |= field;
     } while (text.left);

@@ -1,5 +1,5 @@
-#include "writers/build_ids.h"
-#include "writers/writers.h"
+#include "commands/build_ids.h"
+#include "commands/commands.h"
 
 #define ENTRY(constant, name) [constant] = pd_run_##name,
 static void (*const commands[PD_COMMAND_COUNT])(const pd_running_job *) = {PD_COMMANDS(ENTRY)};
@@ -11,13 +11,14 @@ static pd_pairing pairing_of(const pd_job *job, const pd_host *host) {
     return compares ? PD_PAIR_IF_TIED : PD_ONE_RECORDING;
 }
 
-static void run_command(const pd_job *job, const pd_host *host, pd_out *out) {
+static void run_command(const pd_job *job, const pd_settings *settings, const pd_host *host,
+                        pd_out *out) {
     pd_context *cx = out->cx;
     pd_job_input input;
     if (host->next_input) pd_change_subject(cx, "before");
     pd_job_input_open(&input, cx, &host->input, pd_string(job->entry), pairing_of(job, host));
     if ((unsigned)job->command < PD_COMMAND_COUNT)
-        commands[job->command](&(pd_running_job){cx, job, host, &input, out});
+        commands[job->command](&(pd_running_job){cx, job, settings, host, &input, out});
     else
         pd_report(cx, PD_CODE_BAD_JOB, pd_at(0), "there is no command %d", (int)job->command);
 }
@@ -31,10 +32,12 @@ pd_status pd_run(const pd_job *job, const pd_host *host) {
     if (job->filter.event[0]) *cx.option_names.event = 0;
     pd_out out;
     pd_out_open(&out, &cx, host->output);
-    if (job->lists_build_ids)
+    pd_settings settings;
+    pd_settings_of(&cx, job, &settings);
+    if (settings.lists_build_ids)
         pd_list_build_ids(host, &out);
     else
-        run_command(job, host, &out);
+        run_command(job, &settings, host, &out);
     pd_out_flush(&out);
 
     const pd_problem *problem;

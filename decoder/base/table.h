@@ -46,6 +46,16 @@ static inline uint32_t pd_table_get(const pd_table *table, uint32_t scope, uint6
 PD_MUST_USE bool pd_table_put(pd_context *cx, pd_table *table, uint32_t scope, uint64_t key,
                               uint32_t value);
 
+/* For a table that numbers its keys 0, 1, 2 ... in order of arrival: the key's number, after adding
+ * it if it is new. PD_NONE if there is no memory. */
+static inline uint32_t pd_table_number(pd_context *cx, pd_table *table, uint32_t scope,
+                                       uint64_t key) {
+    uint32_t number = pd_table_get(table, scope, key);
+    if (number != PD_NONE) return number;
+    number = (uint32_t)table->count;
+    return pd_table_put(cx, table, scope, key, number) ? number : PD_NONE;
+}
+
 void pd_table_release(pd_context *cx, pd_table *table);
 
 #endif

@@ -2,78 +2,106 @@
 
 #include "base/message_list.h"
 #include "common/digits.h"
+#include "profile/findings.h"
 #include "timeline/replaced_files.h"
 
 enum { NO_CALLERS = 0, MOST_UNWOUND_FRAMES = 1024 };
 
 static void observe(void *context, const pd_record *record) {
     pd_profile_builder *builder = context;
-    pd_profile *profile = &builder->profile;
-    pd_note_throttling(&builder->sampling, profile->reader, record);
-    pd_stat_take_record(profile->cx, &profile->stat, profile->reader, record);
-    if (pd_reader_recording(profile->reader)->writer == PD_WRITER_SIMPLEPERF ||
+    const pd_reader *reader = builder->timeline.reader;
+    pd_note_throttling(&builder->sampling, reader, record);
+    pd_stat_take_record(builder->profile.cx, &builder->stat, reader, record);
+    if (pd_reader_recording(reader)->writer == PD_WRITER_SIMPLEPERF ||
         record->type >= PD_RECORD_SIMPLEPERF_KERNEL_SYMBOL)
-        pd_symbols_take_record(profile->symbols, record);
+        pd_symbols_take_record(builder->modules.symbols, record);
 }
 
-pd_profile_builder *pd_builder_open(pd_context *cx, pd_reader *reader, const pd_filter *filter,
-                                    const pd_files *files, pd_profile_options options) {
-    pd_profile_builder *builder = reader ? pd_allocate(cx, 1, sizeof *builder) : NULL;
-    if (!builder) return NULL;
-    pd_profile *profile = &builder->profile;
-    *profile = (pd_profile){.cx = cx,
-                            .reader = reader,
-                            .machine = &builder->timeline.machine,
-                            .symbols = pd_symbols_open(cx, files, options.input),
-                            .busiest_event = PD_NONE,
-                            .counters = &builder->timeline.intake.counter_totals};
-    if (!profile->symbols) return NULL;
-    pd_symbols_take_features(profile->symbols, reader);
+/* The keys that rows are kept apart by, and those that samples are chosen by. */
+static pd_key_list keys_read(const pd_profile_builder *builder, bool with_sorted) {
+    pd_key_list keys = with_sorted ? builder->options.keys : (pd_key_list){0};
+    for (size_t i = 0; i < builder->settings->conditions.count; i++)
+        pd_key_list_add(&keys, PD_AT(&builder->settings->conditions, i).key);
+    return keys;
+}
 
-    pd_timeline_options wanted = {filter,
-                                  options.depth,
-                                  options.streams,
-                                  {observe, builder},
-                                  options.skips_unwinding,
-                                  options.adds_off_cpu};
-    builder->jit = (pd_jit_finder){&builder->modules, &builder->timeline.machine, UINT64_MAX};
+static bool open_locations(pd_profile_builder *builder) {
+    pd_profile_options options = builder->options;
+    pd_key_list chosen_by = keys_read(builder, false);
+    bool chooses_by_name = pd_needs_of(&chosen_by).names;
+    if (chooses_by_name && options.detail == PD_DETAIL_MODULE) options.detail = PD_DETAIL_FUNCTION;
+    return pd_location_finder_open(&builder->locations, &builder->modules,
+                                   (pd_location_options){options.detail, options.inlines,
+                                                         options.lines,
+                                                         options.streams || chooses_by_name});
+}
+
+static bool open_timeline(pd_profile_builder *builder, pd_reader *reader, const pd_filter *filter) {
+    pd_profile_options options = builder->options;
+    pd_key_list keys = keys_read(builder, true);
+    pd_timeline_options wanted = {
+        filter,
+        {options.depth, options.streams, pd_needs_of(&keys).records, options.skips_unwinding},
+        {observe, builder},
+        options.adds_produced};
+    if (!pd_timeline_open(&builder->timeline, builder->profile.cx, reader, &wanted)) return false;
+    builder->timeline.filter.keeps_all &= !builder->settings->conditions.count;
+    return true;
+}
+
+pd_profile_builder *pd_builder_open(pd_context *cx, pd_profile_sources sources, const pd_job *job,
+                                    const pd_settings *settings, pd_profile_options options) {
+    pd_profile_builder *builder = sources.reader ? pd_allocate(cx, 1, sizeof *builder) : NULL;
+    pd_symbols *symbols = builder ? pd_symbols_open(cx, sources.files, sources.input) : NULL;
+    if (!symbols) return NULL;
+    pd_symbols_take_features(symbols, sources.reader);
+    pd_profile *profile = &builder->profile;
+    *profile = (pd_profile){cx, job->weigh_by_samples, .shown_event = PD_NONE};
+    for (size_t i = 0; i < options.keys.count; i++)
+        if (pd_is_label(pd_scope_of(PD_AT(&options.keys, i))))
+            pd_key_list_add(&profile->label_keys, PD_AT(&options.keys, i));
+
+    pd_process_table *processes = &builder->timeline.processes;
+    builder->modules = (pd_module_finder){profile, sources.reader, processes, .symbols = symbols};
+    builder->jit = (pd_jit_finder){&builder->modules, processes, UINT64_MAX};
     builder->options = options;
+    builder->settings = settings;
     builder->sampling.cx = cx;
     builder->return_flag = options.inlines || options.lines ? PD_RETURN_FLAG : 0;
-    pd_location_options naming = {options.detail, options.inlines, options.lines, options.streams};
     builder->unwound = pd_resize(cx, NULL, MOST_UNWOUND_FRAMES, sizeof *builder->unwound);
-    bool opened = builder->unwound && pd_module_finder_open(&builder->modules, profile) &&
-                  pd_location_finder_open(&builder->locations, profile, naming) &&
-                  pd_intern(cx, &profile->source_files, pd_string("")) == 0 &&
-                  pd_intern(cx, &profile->caller_lists, pd_string("")) == NO_CALLERS &&
-                  pd_timeline_open(&builder->timeline, cx, reader, &wanted);
-    builder->foresees = opened && options.streams && pd_reader_can_restart(reader) &&
-                        pd_has_symbol_files(files, options.input);
-    if (builder->foresees) pd_foresee_replaced_files(cx, &builder->timeline.machine.images, reader);
-    return opened ? builder : NULL;
+    if (!builder->unwound || !pd_add_unknown_module(&builder->modules) ||
+        !open_locations(builder) || pd_intern(cx, &profile->source_files, pd_string("")) != 0 ||
+        pd_intern(cx, &profile->caller_lists, pd_string("")) != NO_CALLERS ||
+        !open_timeline(builder, sources.reader, &job->filter))
+        return NULL;
+    builder->foresees = options.streams && pd_reader_can_restart(sources.reader) &&
+                        pd_has_symbol_files(sources.files, sources.input);
+    if (builder->foresees) pd_foresee_replaced_files(cx, &processes->images, sources.reader);
+    return builder;
 }
 
 /* The recorded map ends with the kernel's text, but its start-up code lies beyond, and idle CPUs
  * return into that. Only the kernel's symbols can tell. */
 static const pd_map *find_beyond_kernel_text(pd_profile_builder *builder, uint64_t address) {
-    const pd_profile *profile = &builder->profile;
-    const pd_map *kernel = &profile->machine->kernel;
+    const pd_map *kernel = &builder->timeline.processes.kernel;
     if (address < kernel->start) return NULL;
     uint32_t module = pd_module_of_map(&builder->modules, kernel);
-    pd_module_symbols *symbols = PD_AT(&profile->modules, module).symbols;
+    pd_module_symbols *symbols = pd_symbols_of_module(&builder->modules, module);
     pd_symbol symbol;
-    return symbols && pd_symbol_at(profile->symbols, symbols, address, &symbol) ? kernel : NULL;
+    return symbols && pd_symbol_at(builder->modules.symbols, symbols, address, &symbol) ? kernel
+                                                                                        : NULL;
 }
 
 static void fill_cache_entry(pd_profile_builder *builder, pd_address_cache_entry *entry,
                              unsigned flagged_mode, uint64_t address) {
     const pd_timeline *timeline = &builder->timeline;
     unsigned mode = flagged_mode & ~(unsigned)PD_RETURN_FLAG;
-    const pd_map *map = pd_machine_find(&timeline->machine, timeline->timed.space, mode, address);
+    const pd_map *map =
+        pd_processes_find(&timeline->processes, timeline->timed.space, mode, address);
     if (!map && mode == PD_CPUMODE_KERNEL) map = find_beyond_kernel_text(builder, address);
     pd_map named;
     if (map && mode == PD_CPUMODE_USER && timeline->timed.space->has_jit &&
-        pd_image_may_hold_jit(&PD_AT(&timeline->machine.images.all, map->image))) {
+        pd_image_may_hold_jit(&PD_AT(&timeline->processes.images.all, map->image))) {
         named = pd_find_jit_code(&builder->jit, timeline->timed.space, *map, address,
                                  timeline->timed.entry.time);
         map = &named;
@@ -82,7 +110,7 @@ static void fill_cache_entry(pd_profile_builder *builder, pd_address_cache_entry
     entry->module = pd_module_of_map(&builder->modules, map);
     if (map && entry->module != PD_UNKNOWN_MODULE)
         PD_AT(&builder->profile.modules, entry->module).is_replaced |= pd_image_was_replaced(
-            &timeline->machine.images, &PD_AT(&timeline->machine.images.all, map->image));
+            &timeline->processes.images, &PD_AT(&timeline->processes.images.all, map->image));
     entry->location = pd_location_of(&builder->locations, entry->module, map, entry->position,
                                      flagged_mode & PD_RETURN_FLAG);
 }
@@ -112,18 +140,19 @@ static pd_module_symbols *locate(void *context, uint64_t address, uint64_t *posi
     const pd_address_cache_entry *entry = look_up(builder, PD_CPUMODE_USER, address);
     *position = entry->position;
     const pd_module *module = &PD_AT(&builder->profile.modules, entry->module);
-    return module->is_replaced ? NULL : module->symbols;
+    return module->is_replaced ? NULL : pd_symbols_of_module(&builder->modules, entry->module);
 }
 
 /* An aarch64 function that calls nothing makes no frame record, so the callchain lacks its caller.
  * `innermost` is the first address in user code. */
 static void add_link_register(pd_profile_builder *builder, uint64_t innermost, uint64_t link,
                               uint64_t next) {
-    const pd_profile *profile = &builder->profile;
-    if (pd_architecture_of(pd_reader_recording(profile->reader)) != PD_ARCHITECTURE_AARCH64) return;
+    if (pd_architecture_of(pd_reader_recording(builder->timeline.reader)) !=
+        PD_ARCHITECTURE_AARCH64)
+        return;
     uint64_t position;
     pd_module_symbols *module = locate(builder, innermost, &position);
-    if (module && pd_returns_by_link_register(profile->symbols, module, position, &link) &&
+    if (module && pd_returns_by_link_register(builder->modules.symbols, module, position, &link) &&
         link != next)
         add_caller(builder, PD_CPUMODE_USER | builder->return_flag, link);
 }
@@ -161,16 +190,16 @@ static bool ends_early(pd_unwind_end end) {
 static void add_unwound(pd_profile_builder *builder, const pd_entry *sample) {
     const pd_profile *profile = &builder->profile;
     const pd_payload *payload = sample->as.sample.payload;
-    pd_unwind_request request = {.architecture =
-                                     pd_architecture_of(pd_reader_recording(profile->reader)),
-                                 .registers = &payload->registers,
-                                 .stack = payload->stack,
-                                 .locate = locate,
-                                 .context = builder,
-                                 .frames = builder->unwound,
-                                 .capacity = MOST_UNWOUND_FRAMES};
+    pd_unwind_request request = {
+        .architecture = pd_architecture_of(pd_reader_recording(builder->timeline.reader)),
+        .registers = &payload->registers,
+        .stack = payload->stack,
+        .locate = locate,
+        .context = builder,
+        .frames = builder->unwound,
+        .capacity = MOST_UNWOUND_FRAMES};
     size_t count = 0;
-    builder->last_unwind_end = pd_unwind(profile->symbols, &request, &count);
+    builder->last_unwind_end = pd_unwind(builder->modules.symbols, &request, &count);
     /* In user mode, the first address is the leaf. */
     builder->last_had_guess = false;
     for (size_t i = sample->mode == PD_CPUMODE_USER; i < count; i++) {
@@ -204,23 +233,80 @@ static inline uint32_t callers_of(pd_profile_builder *builder, const pd_timed_sa
     if (cached->version != sample->space->version)
         *cached =
             (pd_cached_callers){sample->space->version, find_callers(builder, sample, unwinds)};
-    /* The members of a group share a payload and come one after another, so the last end is theirs.
-     */
+    /* A cached stack was unwound for another member of the same group. That member came just
+     * before, so `last_unwind_end` and `last_had_guess` are still about this stack. */
     builder->unwind_ends[builder->last_unwind_end] += unwinds;
     builder->stacks_with_guess += unwinds && builder->last_had_guess;
     return cached->value;
 }
 
-const pd_timed_sample *pd_builder_next(pd_profile_builder *builder, pd_stack *stack) {
-    const pd_timed_sample *sample = pd_timeline_next(&builder->timeline);
-    if (!sample) return NULL;
+static void copy_new_threads(pd_profile_builder *builder) {
     pd_profile *profile = &builder->profile;
+    const pd_process_table *processes = &builder->timeline.processes;
+    while (builder->names.count < processes->names.strings.count) {
+        uint32_t name =
+            pd_profile_string(profile, PD_AT(&processes->names.strings, builder->names.count));
+        if (!PD_APPEND(profile->cx, &builder->names, name)) return;
+    }
+    while (profile->threads.count < processes->named_threads.count) {
+        pd_named_thread thread = PD_AT(&processes->named_threads, profile->threads.count);
+        pd_profile_thread copy = {thread.pid, thread.tid,
+                                  .name = PD_AT(&builder->names, thread.name)};
+        if (!PD_APPEND(profile->cx, &profile->threads, copy)) return;
+    }
+}
+
+pd_subject *pd_builder_subject(pd_profile_builder *builder, const pd_timed_sample *sample) {
+    const pd_payload *payload = sample->entry.as.sample.payload;
+    if (payload && payload->record.size)
+        pd_decode_sample_again(builder->timeline.reader, payload->record, &builder->record);
+    else if (builder->record.type)
+        builder->record = (pd_record){0};
+    builder->subject =
+        (pd_subject){&builder->profile, .thread = sample->named_thread, .entry = &sample->entry,
+                     .record = &builder->record, .processes = &builder->timeline.processes};
+    return &builder->subject;
+}
+
+static inline const pd_address_cache_entry *look_up_leaf(pd_profile_builder *builder,
+                                                         const pd_timed_sample *sample) {
     if (PD_UNLIKELY(sample->entry.time >= builder->jit.valid_until)) {
-        pd_machine_renew_versions(&builder->timeline.machine, sample->space);
+        pd_processes_renew_versions(&builder->timeline.processes, sample->space);
         builder->jit.valid_until = UINT64_MAX;
     }
-    const pd_address_cache_entry *leaf =
-        look_up(builder, sample->entry.mode, sample->entry.as.sample.address);
+    return look_up(builder, sample->entry.mode, sample->entry.as.sample.address);
+}
+
+/* The frame is looked up last, so that the profile has no trace of most samples that fail. */
+static bool meets_conditions(pd_profile_builder *builder, const pd_timed_sample *sample) {
+    const pd_condition *conditions = builder->settings->conditions.items;
+    size_t count = builder->settings->conditions.count;
+    pd_subject *subject = pd_builder_subject(builder, sample);
+    if (!pd_meets(subject, conditions, count, false)) return false;
+    subject->location = look_up_leaf(builder, sample)->location;
+    pd_line_list lines = pd_lines_of(&builder->profile, subject->location);
+    subject->line = builder->settings->hides_inlines ? PD_LAST(&lines) : PD_AT(&lines, 0);
+    return pd_meets(subject, conditions, count, true);
+}
+
+/* NULL at the end, or once the run has been stopped. */
+static inline const pd_timed_sample *next_chosen(pd_profile_builder *builder) {
+    for (const pd_timed_sample *sample; (sample = pd_timeline_next(&builder->timeline));) {
+        if (PD_UNLIKELY(sample->named_thread >= builder->profile.threads.count))
+            copy_new_threads(builder);
+        if (builder->profile.cx->stopped) break;
+        if (!builder->settings->conditions.count || meets_conditions(builder, sample))
+            return sample;
+        builder->timeline.filter.kept--;
+    }
+    return NULL;
+}
+
+const pd_timed_sample *pd_builder_next(pd_profile_builder *builder, pd_stack *stack) {
+    const pd_timed_sample *sample = next_chosen(builder);
+    if (!sample) return NULL;
+    pd_profile *profile = &builder->profile;
+    const pd_address_cache_entry *leaf = look_up_leaf(builder, sample);
     PD_AT(&profile->modules, leaf->module).samples++;
     PD_AT(&profile->locations, leaf->location).samples++;
     profile->samples++;
@@ -268,12 +354,31 @@ static void report_replaced_files(const pd_profile_builder *builder) {
     }
 }
 
+static void report_unrecorded_keys(const pd_profile_builder *builder) {
+    const pd_recording *recording = pd_reader_recording(builder->timeline.reader);
+    uint64_t fields = 0;
+    for (size_t i = 0; i < recording->event_count; i++)
+        fields |= recording->events[i]->attr.sample_type;
+    pd_key_list keys = keys_read(builder, true);
+    for (size_t i = 0; i < keys.count; i++) {
+        const pd_key *key = &pd_keys[PD_AT(&keys, i)];
+        if (key->field & ~fields)
+            pd_report(builder->profile.cx, PD_CODE_KEY_NOT_RECORDED, pd_at(0),
+                      "the samples have no %s; `perf record %s` records it", key->name,
+                      key->recorded_by);
+    }
+}
+
 void pd_builder_finish(pd_profile_builder *builder) {
+    copy_new_threads(builder);
+    builder->profile.may_lack_maps = pd_reader_tally(builder->timeline.reader)->lost_records;
     pd_timeline_shrink(&builder->timeline);
     pd_find_replaced_modules(&builder->modules);
     pd_location_finder_close(&builder->locations);
-    pd_report_unverified(builder->profile.symbols);
+    pd_note_findings(&builder->modules);
+    pd_report_unverified(builder->modules.symbols);
     report_replaced_files(builder);
     if (!builder->options.shows_no_stacks) report_truncated_stacks(builder);
     pd_timeline_report(&builder->timeline);
+    report_unrecorded_keys(builder);
 }

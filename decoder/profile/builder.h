@@ -3,10 +3,14 @@
 #define PD_PROFILE_BUILDER_H
 
 #include "profile/jit_code.h"
+#include "profile/keys.h"
 #include "profile/locations.h"
 #include "profile/modules.h"
 #include "profile/sampling_faults.h"
+#include "profile/settings.h"
+#include "profile/stat.h"
 #include "symbols/unwind/unwind.h"
+#include "timeline/timeline.h"
 
 typedef struct pd_profile_options {
     pd_depth depth;
@@ -14,14 +18,20 @@ typedef struct pd_profile_options {
     /* The caller uses each sample as it comes, so locations get their lines at once, and samples
      * keep their tracepoint data. */
     bool streams;
-    bool inlines;      /* a location has a line for each function inlined there */
-    bool lines;        /* lines have their source files and numbers */
-    bool adds_off_cpu; /* as one more event, if the recording allows it */
+    bool inlines;       /* a location has a line for each function inlined there */
+    bool lines;         /* lines have their source files and numbers */
+    bool adds_produced; /* the events of all producers that the recording allows */
     bool skips_unwinding;
     bool shows_no_stacks; /* so nothing is said of those that end early */
     bool checks_stacks;   /* for signs that the kernel could not walk them */
-    pd_job_input *input;  /* for the symbols in its bundle; may be NULL */
+    pd_key_list keys;     /* that will be read of each sample, and so keep rows apart */
 } pd_profile_options;
+
+typedef struct pd_profile_sources {
+    pd_reader *reader;
+    pd_job_input *input; /* for the symbols in its bundle */
+    const pd_files *files;
+} pd_profile_sources;
 
 /* Cache entry: the module and location of one address. */
 typedef struct pd_address_cache_entry {
@@ -41,7 +51,12 @@ typedef struct pd_profile_builder {
     pd_location_finder locations;
     pd_jit_finder jit;
     pd_sampling sampling;
+    pd_stat stat;
     pd_profile_options options;
+    const pd_settings *settings;
+    pd_index_list names; /* the profile's string for each of the timeline's thread names */
+    pd_subject subject;
+    pd_record record; /* of the subject */
     /* PD_RETURN_FLAG, or 0 if a return address is named like any other: without inlines and lines.
      */
     unsigned return_flag;
@@ -57,13 +72,18 @@ typedef struct pd_profile_builder {
     pd_address_cache_entry address_cache[1 << PD_ADDRESS_CACHE_BITS];
 } pd_profile_builder;
 
-/* `filter` must last. Returns NULL if `reader` is NULL, or if there is no memory. */
-PD_MUST_USE pd_profile_builder *pd_builder_open(pd_context *cx, pd_reader *reader,
-                                                const pd_filter *filter, const pd_files *files,
+/* `job` gives the filter and the weight. It and `settings` must last. Returns NULL if there is no
+ * reader, or no memory. */
+PD_MUST_USE pd_profile_builder *pd_builder_open(pd_context *cx, pd_profile_sources sources,
+                                                const pd_job *job, const pd_settings *settings,
                                                 pd_profile_options options);
 
-/* The next sample, as from pd_timeline_next, and its stack. */
+/* The next sample of the timeline that meets the conditions, and its stack. */
 const pd_timed_sample *pd_builder_next(pd_profile_builder *builder, pd_stack *stack);
+
+/* For reading a sample's keys. It lasts until the next call, and has no frame until the caller sets
+ * one. */
+pd_subject *pd_builder_subject(pd_profile_builder *builder, const pd_timed_sample *sample);
 
 /* After the last sample: names the remaining locations, and frees what only reading needs. It warns
  * of doubtful names and stacks, and of samples that the filter left out. */

@@ -5,7 +5,7 @@
 #include "base/table.h"
 #include "common/digits.h"
 #include "container/event_names.h"
-#include "timeline/waits.h"
+#include "records/off_cpu.h"
 
 enum { SOFTWARE_TASK_CLOCK = 1 };
 
@@ -14,19 +14,10 @@ static bool counts_time(const pd_event *event) {
            pd_is_off_cpu_event(event);
 }
 
-bool pd_list_events(pd_context *cx, pd_profile_events *events, const pd_recording *recording) {
-    for (uint32_t i = 0; i < recording->event_count; i++) {
-        const pd_event *event = recording->events[i];
-        pd_profile_event entry = {
-            .name = event->name, .merged_into = i, .counts_time = counts_time(event)};
-        if (!PD_APPEND(cx, events, entry)) return false;
-    }
-    return true;
-}
-
-bool pd_add_waits_event(pd_context *cx, pd_profile_events *events) {
-    pd_profile_event entry = {pd_string(PD_OFF_CPU_NAME), .merged_into = (uint32_t)events->count,
-                              .is_added = true, .counts_time = true};
+bool pd_list_event(pd_context *cx, pd_profile_events *events, const pd_event *event,
+                   bool is_produced) {
+    pd_profile_event entry = {pd_keep(cx, event->name), .merged_into = (uint32_t)events->count,
+                              .is_produced = is_produced, .counts_time = counts_time(event)};
     return PD_APPEND(cx, events, entry);
 }
 
@@ -91,7 +82,7 @@ uint32_t pd_busiest_event(const pd_profile_events *events) {
     uint32_t busiest = PD_NONE;
     uint64_t most = 0;
     for (uint32_t i = 0; i < events->count; i++) {
-        if (PD_AT(events, i).weight.samples <= most || (PD_AT(events, i).is_added && most))
+        if (PD_AT(events, i).weight.samples <= most || (PD_AT(events, i).is_produced && most))
             continue;
         most = PD_AT(events, i).weight.samples;
         busiest = i;

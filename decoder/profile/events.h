@@ -14,26 +14,24 @@ typedef struct pd_profile_event {
     /* The event that has taken over its weight: the first of those that it was merged with. Most
      * events have their own number here. */
     uint32_t merged_into;
-    bool is_added;    /* off-cpu, which no recording lists */
+    bool is_produced; /* worked out from the recorded ones */
     bool counts_time; /* its periods are nanoseconds */
 } pd_profile_event;
 
-/* Numbered as in the recording. */
+/* Numbered as in the recording. The produced ones that have samples follow. */
 typedef PD_VECTOR(pd_profile_event) pd_profile_events;
 
-/* Gives each of the recording's events an entry with no weight. False if there is no memory. */
-PD_MUST_USE bool pd_list_events(pd_context *cx, pd_profile_events *events,
-                                const pd_recording *recording);
-
-PD_MUST_USE bool pd_add_waits_event(pd_context *cx, pd_profile_events *events);
+/* Adds an event with no weight. False if there is no memory. */
+PD_MUST_USE bool pd_list_event(pd_context *cx, pd_profile_events *events, const pd_event *event,
+                               bool is_produced);
 
 /* Once the weights are in: merges the events that have samples and differ only in the kind of core,
  * and names them without it. False if there is no memory. */
 PD_MUST_USE bool pd_merge_hybrid_events(pd_context *cx, pd_profile_events *events,
                                         const pd_recording *recording);
 
-/* The first of the recording's events with most samples, or else off-cpu; PD_NONE if there are no
- * samples. */
+/* The first of the recording's events with most samples, or else a produced one; PD_NONE if there
+ * are no samples. */
 uint32_t pd_busiest_event(const pd_profile_events *events);
 
 /* For an output that shows one event alone: names the others that have samples, if any. */

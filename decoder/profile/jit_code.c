@@ -1,8 +1,9 @@
 #include "profile/jit_code.h"
 
 #include "symbols/jit/jit.h"
+#include "timeline/moved_text.h"
 
-enum { MOST_ANCESTORS = 16, HUGE_PAGE = 2 << 20 };
+enum { MOST_ANCESTORS = 16 };
 enum { ATTR_USE_CLOCKID = 1 << 25, MONOTONIC_CLOCK = 1 };
 
 struct question {
@@ -13,14 +14,14 @@ struct question {
 };
 
 static const pd_image *image_of(const struct question *q, uint32_t number) {
-    return &PD_AT(&q->finder->machine->images.all, number);
+    return &PD_AT(&q->finder->processes->images.all, number);
 }
 
 /* NULL if there is no memory. */
 static pd_module_symbols *symbols_of(const struct question *q, uint32_t image) {
     if (image == PD_NONE) return NULL;
     uint32_t module = pd_module_of_map(q->finder->modules, &(pd_map){.image = image});
-    return PD_AT(&q->profile->modules, module).symbols;
+    return pd_symbols_of_module(q->finder->modules, module);
 }
 
 static bool has_monotonic_clock(const pd_recording *recording) {
@@ -31,19 +32,19 @@ static bool has_monotonic_clock(const pd_recording *recording) {
     return false;
 }
 
-static bool ask_jitdump(struct question *q, const pd_address_space *space) {
+static bool search_jitdump(struct question *q, const pd_address_space *space) {
     if (space->jitdump == PD_NONE) return false;
     pd_context *cx = q->profile->cx;
-    uint32_t image = pd_jitdump_image(cx, &q->finder->machine->images, space->pid,
+    uint32_t image = pd_jitdump_image(cx, &q->finder->processes->images, space->pid,
                                       image_of(q, space->jitdump)->path);
     pd_module_symbols *symbols = symbols_of(q, image);
     if (!symbols) return false;
-    (void)pd_module_symbols_search(q->profile->symbols, symbols);
+    (void)pd_module_symbols_search(q->finder->modules->symbols, symbols);
     pd_jitdump *dump = pd_jitdump_of(symbols);
     if (!dump) return false;
 
-    bool is_timed =
-        dump->has_monotonic_times && has_monotonic_clock(pd_reader_recording(q->profile->reader));
+    bool is_timed = dump->has_monotonic_times &&
+                    has_monotonic_clock(pd_reader_recording(q->finder->modules->reader));
     if (!is_timed && !pd_reported(cx, PD_CODE_JITDUMP_CLOCK))
         pd_report(
             cx, PD_CODE_JITDUMP_CLOCK, pd_at(0),
@@ -61,16 +62,16 @@ static bool ask_jitdump(struct question *q, const pd_address_space *space) {
 }
 
 static bool is_jit_memory(const struct question *q, pd_map_tree tree, uint64_t address) {
-    const pd_map *map = pd_map_tree_find(&q->finder->machine->pool, tree, address);
+    const pd_map *map = pd_map_tree_find(&q->finder->processes->pool, tree, address);
     return map && pd_image_may_hold_jit(image_of(q, map->image));
 }
 
 /* Whether another process made JIT memory at the address itself, as happens without randomisation.
  */
-static bool has_rival(const struct question *q, const pd_address_space *space) {
-    const pd_machine *machine = q->finder->machine;
-    for (size_t i = 0; i < machine->spaces.count; i++) {
-        const pd_address_space *other = &PD_AT(&machine->spaces, i);
+static bool has_conflict(const struct question *q, const pd_address_space *space) {
+    const pd_process_table *processes = q->finder->processes;
+    for (size_t i = 0; i < processes->spaces.count; i++) {
+        const pd_address_space *other = &PD_AT(&processes->spaces, i);
         if (other != space && is_jit_memory(q, other->user, q->address) &&
             !is_jit_memory(q, other->inherited, q->address))
             return true;
@@ -79,18 +80,18 @@ static bool has_rival(const struct question *q, const pd_address_space *space) {
 }
 
 static bool fits(const struct question *q, const pd_address_space *space, const pd_stray_map *map) {
-    const pd_machine *machine = q->finder->machine;
+    const pd_process_table *processes = q->finder->processes;
     pd_symbol symbol;
     if (map->is_settled || !pd_perf_map_find(&map->content, q->address, &symbol)) return false;
-    uint32_t owner = pd_table_get(&machine->space_of_pid, 0, (uint32_t)map->pid);
+    uint32_t owner = pd_table_get(&processes->space_of_pid, 0, (uint32_t)map->pid);
     return (owner == PD_NONE ||
-            !is_jit_memory(q, PD_AT(&machine->spaces, owner).user, q->address)) &&
+            !is_jit_memory(q, PD_AT(&processes->spaces, owner).user, q->address)) &&
            is_jit_memory(q, space->user, q->address);
 }
 
 static bool adopt_stray_map(struct question *q, const pd_address_space *space,
                             pd_module_symbols *symbols) {
-    pd_stray_maps *maps = pd_all_jit_maps(q->profile->symbols);
+    pd_stray_maps *maps = pd_all_jit_maps(q->finder->modules->symbols);
     pd_stray_map *found = NULL;
     size_t count = 0;
     for (size_t i = 0; i < maps->count; i++) {
@@ -100,7 +101,7 @@ static bool adopt_stray_map(struct question *q, const pd_address_space *space,
         count++;
     }
     if (!found) return false;
-    if (count == 1 && !has_rival(q, space)) {
+    if (count == 1 && !has_conflict(q, space)) {
         pd_adopt_jit_map(q->profile->cx, symbols, found);
         return true;
     }
@@ -112,70 +113,32 @@ static bool adopt_stray_map(struct question *q, const pd_address_space *space,
     return false;
 }
 
-static bool ask_jit_map(struct question *q, const pd_address_space *space, bool may_adopt) {
-    uint32_t image = pd_jit_image(q->profile->cx, &q->finder->machine->images, space->pid);
+static bool search_jit_map(struct question *q, const pd_address_space *space, bool may_adopt) {
+    uint32_t image = pd_jit_image(q->profile->cx, &q->finder->processes->images, space->pid);
     pd_module_symbols *symbols = symbols_of(q, image);
     pd_symbol symbol;
     if (!symbols) return false;
     bool is_named =
-        pd_symbol_at(q->profile->symbols, symbols, q->address, &symbol) ||
+        pd_symbol_at(q->finder->modules->symbols, symbols, q->address, &symbol) ||
         (may_adopt && symbols->state == PD_MODULE_MISSING && adopt_stray_map(q, space, symbols));
     if (is_named) q->answer = (pd_map){q->answer.start, q->answer.end, q->answer.start, image};
     return is_named;
 }
 
-static bool ask_family(struct question *q, const pd_address_space *space) {
+static bool search_ancestors(struct question *q, const pd_address_space *space) {
     for (int depth = 0; depth < MOST_ANCESTORS; depth++) {
         bool is_inherited = is_jit_memory(q, space->inherited, q->address);
-        if (ask_jitdump(q, space) || ask_jit_map(q, space, !is_inherited)) return true;
+        if (search_jitdump(q, space) || search_jit_map(q, space, !is_inherited)) return true;
         if (!is_inherited) break;
-        space = &PD_AT(&q->finder->machine->spaces, space->parent);
+        space = &PD_AT(&q->finder->processes->spaces, space->parent);
     }
     return false;
-}
-
-static const pd_map *file_map_at(const struct question *q, const pd_address_space *space,
-                                 uint64_t address) {
-    const pd_map *map = pd_map_tree_find(&q->finder->machine->pool, space->user, address);
-    if (!map) return NULL;
-    const pd_image *image = image_of(q, map->image);
-    return image->kind == PD_IMAGE_FILE && !pd_image_may_hold_jit(image) ? map : NULL;
-}
-
-/* If perf attached after the move, it never saw the whole text. The huge pages then lie between
- * what is left of it, or at one end. */
-static void ask_neighbours(struct question *q, const pd_address_space *space) {
-    pd_map huge = q->answer;
-    uint64_t size = huge.end - huge.start;
-    if (huge.start % HUGE_PAGE || huge.end % HUGE_PAGE) return;
-    const pd_map *before = file_map_at(q, space, huge.start - 1),
-                 *after = file_map_at(q, space, huge.end);
-    if (before)
-        q->answer =
-            (pd_map){huge.start, huge.end, pd_map_position(before, huge.start), before->image};
-    else if (after && after->position >= size)
-        q->answer = (pd_map){huge.start, huge.end, after->position - size, after->image};
-}
-
-/* A JIT may get the addresses of a library that was unloaded, which no record tells. But its memory
- * is then writable, or larger than the library's text was. */
-static void ask_moved_text(struct question *q, const pd_address_space *space) {
-    const pd_image *image = image_of(q, q->answer.image);
-    if (image->kind != PD_IMAGE_JIT || image->is_writable) return;
-    const pd_map *file = pd_map_tree_find(&q->finder->machine->pool, space->covered, q->address);
-    if (!file) {
-        ask_neighbours(q, space);
-        return;
-    }
-    uint64_t slack = q->answer.start % HUGE_PAGE || q->answer.end % HUGE_PAGE ? 0 : HUGE_PAGE - 1;
-    if (pd_add_capped(q->answer.start, slack) >= file->start &&
-        q->answer.end <= pd_add_capped(file->end, slack))
-        q->answer = *file;
 }
 
 pd_map pd_find_jit_code(pd_jit_finder *finder, const pd_address_space *space, pd_map recorded,
                         uint64_t address, uint64_t time) {
     struct question q = {finder, finder->modules->profile, address, time, recorded};
-    if (!ask_family(&q, space)) ask_moved_text(&q, space);
-    return q.answer;
+    return search_ancestors(&q, space)
+               ? q.answer
+               : pd_map_of_moved_text(finder->processes, space, recorded, address);
 }

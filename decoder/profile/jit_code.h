@@ -8,7 +8,7 @@
 
 typedef struct pd_jit_finder {
     pd_module_finder *modules;
-    pd_machine *machine;
+    pd_process_table *processes;
     /* Answers hold until this time, when a jitdump that has been asked makes its next change. */
     uint64_t valid_until;
 } pd_jit_finder;

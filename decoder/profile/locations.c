@@ -15,7 +15,8 @@ static bool is_same_function(const pd_function *a, const pd_function *b) {
 }
 
 static uint32_t append_function(pd_profile *profile, pd_function function) {
-    if (!PD_APPEND(profile->cx, &profile->functions, function)) return PD_TRUNCATED;
+    if (!PD_APPEND(profile->cx, &profile->functions, pd_function_copy(profile->cx, function)))
+        return PD_TRUNCATED;
     return (uint32_t)profile->functions.count - 1;
 }
 
@@ -32,7 +33,8 @@ static bool is_cold_part(const pd_function *function) {
 static uint32_t add_function(pd_location_finder *finder, pd_function function, uint32_t identity) {
     pd_profile *profile = finder->profile;
     if (identity == PD_NONE || is_cold_part(&function) ||
-        !pd_bytes_equal(function.name, pd_source_function_of(profile->symbols, identity)->name))
+        !pd_bytes_equal(function.name,
+                        pd_source_function_of(finder->modules->symbols, identity)->name))
         return append_function(profile, function);
     uint32_t number = pd_table_get(&finder->of_identity, function.module, identity);
     if (number == PD_NONE) {
@@ -40,7 +42,7 @@ static uint32_t add_function(pd_location_finder *finder, pd_function function, u
         PD_IGNORE(
             pd_table_put(profile->cx, &finder->of_identity, function.module, identity, number));
     } else if (PD_AT(&profile->functions, number).is_only_inlined) {
-        PD_AT(&profile->functions, number) = function;
+        PD_AT(&profile->functions, number) = pd_function_copy(profile->cx, function);
     } else {
         number = append_function(profile, function);
     }
@@ -66,9 +68,8 @@ static uint32_t number_file(pd_location_finder *finder, pd_bytes path) {
 
 static void place_in_source(pd_location_finder *finder, pd_function *function, uint32_t identity) {
     if (identity == PD_NONE || !finder->options.lines) return;
-    const pd_source_function *source = pd_source_function_of(finder->profile->symbols, identity);
-    function->source_file =
-        pd_file_of(finder->profile, (pd_line){.file = number_file(finder, source->file)});
+    const pd_source_function *source = pd_source_function_of(finder->modules->symbols, identity);
+    function->file = number_file(finder, source->file);
     function->start_line = source->line;
 }
 
@@ -93,7 +94,7 @@ static uint32_t number_inlined_function(pd_location_finder *finder, uint32_t mod
     pd_profile *profile = finder->profile;
     uint32_t number = pd_table_get(&finder->of_identity, module, identity);
     if (number != PD_NONE) return number;
-    const pd_source_function *source = pd_source_function_of(profile->symbols, identity);
+    const pd_source_function *source = pd_source_function_of(finder->modules->symbols, identity);
     pd_function function = {.module = module,
                             .named = true,
                             .name = source->name,
@@ -140,7 +141,7 @@ static void give_lines(pd_location_finder *finder, pd_location *location) {
     pd_symbolized found;
     PD_CLEAR(&finder->lines);
     if (options.detail != PD_DETAIL_MODULE &&
-        pd_symbolize(profile, location, options.inlines || options.lines, &found)) {
+        pd_symbolize(finder->modules, location, options.inlines || options.lines, &found)) {
         add_named_lines(finder, location, &found);
     } else {
         pd_function nameless = {.module = location->module,
@@ -204,12 +205,14 @@ uint32_t pd_location_of(pd_location_finder *finder, uint32_t module, const pd_ma
     return number;
 }
 
-bool pd_location_finder_open(pd_location_finder *finder, pd_profile *profile,
+bool pd_location_finder_open(pd_location_finder *finder, const pd_module_finder *modules,
                              pd_location_options options) {
+    pd_profile *profile = modules->profile;
     *finder = (pd_location_finder){.profile = profile,
+                                   .modules = modules,
                                    .options = options,
                                    .most_pending = options.names_at_once ? 0 : MOST_PENDING};
-    if (options.lines) pd_symbols_want_lines(profile->symbols);
+    if (options.lines) pd_symbols_want_lines(finder->modules->symbols);
     pd_bytes name = pd_string("[truncated]");
     pd_line line = {
         .function = number_function(

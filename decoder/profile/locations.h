@@ -2,7 +2,7 @@
 #ifndef PD_PROFILE_LOCATIONS_H
 #define PD_PROFILE_LOCATIONS_H
 
-#include "profile/model.h"
+#include "profile/modules.h"
 
 /* Which positions share a location. Less detail leaves fewer distinct stacks, which is faster. A
  * shared location has no meaningful position or map. */
@@ -22,6 +22,7 @@ typedef struct pd_location_options {
 
 typedef struct pd_location_finder {
     pd_profile *profile;
+    const pd_module_finder *modules;
     pd_location_options options;
     pd_table of_position;    /* by module, and whether it is a return address */
     pd_index_list of_module; /* for PD_DETAIL_MODULE; 0 until a module has one */
@@ -39,7 +40,8 @@ typedef struct pd_location_finder {
 } pd_location_finder;
 
 /* Adds PD_TRUNCATED. False if there is no memory. */
-PD_MUST_USE bool pd_location_finder_open(pd_location_finder *finder, pd_profile *profile,
+PD_MUST_USE bool pd_location_finder_open(pd_location_finder *finder,
+                                         const pd_module_finder *modules,
                                          pd_location_options options);
 /* It also takes back the names in modules that have turned out to be replaced, and frees
  * the debug information. */

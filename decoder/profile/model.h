@@ -2,15 +2,18 @@
  *
  * A stack is a list of locations. A location is a place in a module, and has one or more lines: one
  * for the function that the code belongs to, and one for each function inlined there. Rows say how
- * much weight each stack has. Everything refers to everything else by its index in the profile. */
+ * much weight each stack has. Everything refers to everything else by its index in the profile.
+ *
+ * A profile is a value: it owns its strings, and points at nothing of the recording's. */
 #ifndef PD_PROFILE_MODEL_H
 #define PD_PROFILE_MODEL_H
 
 #include "base/interner.h"
+#include "base/table.h"
+#include "common/keys.h"
 #include "profile/events.h"
-#include "profile/stat.h"
 #include "symbols/symbols.h"
-#include "timeline/timeline.h"
+#include "timeline/images.h"
 
 /* The first module. It stands for addresses that lie in no map. */
 enum { PD_UNKNOWN_MODULE = 0 };
@@ -18,17 +21,22 @@ enum { PD_UNKNOWN_MODULE = 0 };
 /* The first location and the first function. It stands outermost in a stack that ends early. */
 enum { PD_TRUNCATED = 0 };
 
+/* What the search for a module's symbols came to. It is filled in after the last sample. */
+typedef struct pd_module_findings {
+    bool has_source; /* a file could have its names */
+    pd_module_state state;
+    bool is_stripped, is_damaged, has_only_debug_file;
+    bool is_in_perfs_cache; /* at the sender's, so `perf archive` would pack it */
+} pd_module_findings;
+
 /* A program, a library, the kernel, or other code that samples have reached. */
 typedef struct pd_module {
     pd_image image; /* its path, and the build id that the recording has for it anywhere */
-    /* Where its names come from, and how far they can be believed. NULL if no file could have them.
-     */
-    pd_module_symbols *symbols;
+    pd_module_findings findings;
     pd_bytes short_name; /* "libc.so.6" or "[ext4]", as perf report shows it */
     pd_bytes label;      /* the same in brackets, for its code that has no name */
     bool kernel;
-    bool is_replaced; /* another file took its path later, so no file can be believed to be this one
-                       */
+    bool is_replaced; /* another file took its path later, so none can be believed to be it */
     uint64_t samples; /* of all events, with their innermost location here */
 } pd_module;
 
@@ -39,7 +47,7 @@ typedef struct pd_function {
     bool named;
     uint64_t start; /* a position in the module */
     pd_bytes name, mangled_name;
-    pd_bytes source_file; /* empty if unknown */
+    uint32_t file;        /* that has its definition; 0 if unknown */
     uint32_t start_line;  /* of its definition in that file; 0 if unknown */
     bool is_only_inlined; /* no out-of-line copy has been seen so far, so it has no `start` */
 } pd_function;
@@ -66,43 +74,103 @@ typedef struct pd_stack {
     uint32_t callers; /* for pd_callers; equal lists have the same number */
 } pd_stack;
 
+/* A thread under one of its names. */
+typedef struct pd_profile_thread {
+    int32_t pid, tid;
+    uint32_t name; /* in pd_profile.strings */
+    uint32_t recording;
+} pd_profile_thread;
+
+/* What a profile keeps of a recording, beside its samples. */
+typedef struct pd_profile_recording {
+    pd_bytes command; /* without the recorded program's arguments */
+    pd_bytes hostname, os_release, arch, cpu;
+    uint64_t samples, lost, dropped_by_bpf; /* before any filter */
+    bool has_times;
+    uint64_t duration;
+    uint64_t wall_time; /* of the first sample; 0 if unknown */
+    bool lacks_stacks;
+} pd_profile_recording;
+
 /* The samples that have one stack and event, and agree in what else pd_grouping asks for. */
 typedef struct pd_row {
     pd_stack stack;
     uint32_t event;
-    uint32_t thread; /* pd_thread_grouping says what it indexes */
-    int32_t cpu;
+    uint32_t thread; /* the first of those that were not kept apart */
+    uint32_t labels; /* the values of pd_profile.label_keys; 0 if there are none */
     uint32_t bucket; /* of time */
     pd_weight weight;
 } pd_row;
+
+/* Distinct keys, in order. It works with PD_AT. */
+typedef struct pd_key_list {
+    uint8_t items[64];
+    size_t count;
+} pd_key_list;
 
 enum { PD_MAX_BUCKETS = 128 };
 
 typedef struct pd_profile {
     pd_context *cx;
-    const pd_reader *reader;
-    const pd_machine *machine; /* has the threads and their names */
-    pd_symbols *symbols;
     bool weighs_by_samples; /* rather than by period */
 
     PD_VECTOR(pd_module) modules;
     PD_VECTOR(pd_function) functions;
     PD_VECTOR(pd_location) locations;
+    PD_VECTOR(pd_profile_thread) threads;
     pd_interner line_lists, caller_lists;
     pd_interner source_files; /* the first is empty, and stands for an unknown one */
+    pd_interner strings;      /* the values of keys that are text */
     uint64_t samples;
+    bool may_lack_maps; /* because records were lost while recording */
 
-    /* pd_profile_collect fills in the rest. */
+    /* A profile that is streamed has none of the rest. */
+    PD_VECTOR(pd_profile_recording) recordings;
     PD_VECTOR(pd_row) rows; /* in order of their first samples; a few may repeat */
-    uint64_t start_time;    /* of the first sample. Bucket 0 starts there */
-    unsigned bucket_bits;   /* a bucket lasts 2 to this power nanoseconds */
-    uint32_t bucket_count;  /* 0 unless pd_grouping asks about time, and the samples have times */
-    uint64_t activity[PD_MAX_BUCKETS]; /* samples of all events in each bucket; waits are none */
+    pd_key_list label_keys;
+    /* Lists of values. Each entry adds one, its `key`, to the list that its `scope` numbers. A list
+     * has the number of its last entry, plus 1. */
+    pd_table labels;
+    uint64_t start_time;   /* of the first sample. Bucket 0 starts there */
+    unsigned bucket_bits;  /* a bucket lasts 2 to this power nanoseconds */
+    uint32_t bucket_count; /* 0 unless pd_grouping asks about time, and the samples have times */
+    uint64_t activity[PD_MAX_BUCKETS]; /* the recorded samples of all events in each bucket */
     pd_profile_events events;
-    uint32_t busiest_event; /* the first with most samples; PD_NONE if there are no rows */
-    const pd_counter_totals *counters; /* of a group's members */
-    pd_stat stat;
+    uint32_t shown_event; /* by outputs that have room for only one; PD_NONE if there are no rows */
 } pd_profile;
+
+static inline bool pd_key_list_has(const pd_key_list *list, uint8_t key) {
+    return memchr(list->items, key, list->count);
+}
+
+static inline void pd_key_list_add(pd_key_list *list, uint8_t key) {
+    if (!pd_key_list_has(list, key)) list->items[list->count++] = key;
+}
+
+/* A row has its thread and its stack. The keys of any other scope are its labels. */
+static inline bool pd_is_label(pd_key_scope scope) {
+    return scope == PD_OF_SAMPLE || scope == PD_OF_RECORD;
+}
+
+/* The list of labels with one more value. 0 if there is no memory. */
+static inline uint32_t pd_add_label(pd_profile *profile, uint32_t labels, uint64_t value) {
+    return pd_table_number(profile->cx, &profile->labels, labels, value) + 1;
+}
+
+/* The number of a text among the profile's strings. 0 if there is no memory. */
+static inline uint32_t pd_profile_string(pd_profile *profile, pd_bytes text) {
+    uint32_t number = pd_intern(profile->cx, &profile->strings, text);
+    return number == PD_NONE ? 0 : number;
+}
+
+static inline pd_bytes pd_thread_name(const pd_profile *profile, uint32_t thread) {
+    return PD_AT(&profile->strings.strings, PD_AT(&profile->threads, thread).name);
+}
+
+/* These give the item with its strings copied into `cx`. */
+pd_module pd_module_copy(pd_context *cx, pd_module module);
+pd_function pd_function_copy(pd_context *cx, pd_function function);
+pd_profile_recording pd_recording_copy(pd_context *cx, pd_profile_recording recording);
 
 /* Both kinds of list have their innermost item first, and work with PD_AT. */
 typedef struct pd_line_list {
@@ -149,7 +217,7 @@ static inline bool pd_is_named(const pd_profile *profile, uint32_t location) {
 /* As pd_module_state_name, or "replaced". */
 static inline const char *pd_symbols_state_of(const pd_module *module) {
     if (module->is_replaced) return "replaced";
-    return pd_module_state_name(module->symbols ? module->symbols->state : PD_MODULE_MISSING);
+    return pd_module_state_name(module->findings.state);
 }
 
 static inline pd_bytes pd_build_id_bytes(const pd_module *module) {
@@ -158,7 +226,7 @@ static inline pd_bytes pd_build_id_bytes(const pd_module *module) {
 
 /* NULL if there are no samples. */
 static inline const pd_profile_event *pd_shown_event(const pd_profile *profile) {
-    uint32_t event = profile->busiest_event;
+    uint32_t event = profile->shown_event;
     return event == PD_NONE ? NULL : &PD_AT(&profile->events, event);
 }
 

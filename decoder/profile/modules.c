@@ -8,12 +8,17 @@
 
 #define SEVERAL_IDS (PD_NONE - 1)
 
-bool pd_module_finder_open(pd_module_finder *finder, pd_profile *profile) {
-    *finder = (pd_module_finder){.profile = profile};
+static bool append(pd_module_finder *finder, pd_module module, pd_module_symbols *symbols) {
+    pd_context *cx = finder->profile->cx;
+    return PD_APPEND(cx, &finder->symbols_of_module, symbols) &&
+           PD_APPEND(cx, &finder->profile->modules, pd_module_copy(cx, module));
+}
+
+bool pd_add_unknown_module(pd_module_finder *finder) {
     pd_bytes name = pd_string("[unknown]");
     pd_module unknown = {
         .image = {.kind = PD_IMAGE_DATA, .path = name}, .short_name = name, .label = name};
-    return PD_APPEND(profile->cx, &profile->modules, unknown);
+    return append(finder, unknown, NULL);
 }
 
 static bool is_bracketed(pd_bytes name) {
@@ -48,7 +53,8 @@ static pd_bytes kernel_module_name(pd_context *cx, pd_bytes path, pd_bytes other
 static void index_build_ids(pd_module_finder *finder, const pd_recording *recording) {
     for (; finder->ids_indexed < recording->file_id_count; finder->ids_indexed++) {
         const pd_file_id *id = &recording->file_ids[finder->ids_indexed];
-        if (id->cpumode >= PD_CPUMODE_GUEST_KERNEL) continue;
+        if (id->cpumode == PD_CPUMODE_GUEST_KERNEL || id->cpumode == PD_CPUMODE_GUEST_USER)
+            continue;
         bool kernel = id->cpumode == PD_CPUMODE_KERNEL;
         pd_bytes name = id->filename;
         if (kernel && (pd_starts_with(name, "[kernel.kallsyms") ||
@@ -69,7 +75,7 @@ static void index_build_ids(pd_module_finder *finder, const pd_recording *record
 }
 
 static pd_build_id listed_build_id(pd_module_finder *finder, pd_bytes name) {
-    const pd_recording *recording = pd_reader_recording(finder->profile->reader);
+    const pd_recording *recording = pd_reader_recording(finder->reader);
     index_build_ids(finder, recording);
     uint32_t number = pd_interned(finder->profile->cx, &finder->id_names, name);
     uint32_t index = number == PD_NONE ? PD_NONE : pd_table_get(&finder->id_of_name, 0, number);
@@ -82,7 +88,7 @@ static pd_bytes id_bytes(const pd_image *image) {
 
 static void index_map_ids(pd_module_finder *finder) {
     pd_context *cx = finder->profile->cx;
-    const pd_images *images = &finder->profile->machine->images;
+    const pd_images *images = &finder->processes->images;
     for (; finder->images_indexed < images->all.count; finder->images_indexed++) {
         const pd_image *image = &PD_AT(&images->all, finder->images_indexed);
         if (!image->build_id.size ||
@@ -114,7 +120,7 @@ static uint8_t vdso_word(const pd_image *image) {
 
 /* A 64-bit machine has a second vdso, for 32-bit processes. */
 static bool is_second_vdso(const pd_module_finder *finder, const pd_image *image) {
-    pd_bytes arch = pd_reader_recording(finder->profile->reader)->arch;
+    pd_bytes arch = pd_reader_recording(finder->reader)->arch;
     (void)pd_drop_suffix(&arch, "le");
     return vdso_word(image) == 4 && (pd_ends_with(arch, "64") || pd_bytes_are(arch, "s390x"));
 }
@@ -136,14 +142,19 @@ static pd_module_symbols *symbols_of(pd_module_finder *finder, const pd_image *i
     case PD_IMAGE_KERNEL_MODULE: key.kind = PD_MODULE_KERNEL_MODULE; break;
     default: return NULL;
     }
-    return pd_module_symbols_for(finder->profile->symbols, &key);
+    return pd_module_symbols_for(finder->symbols, &key);
+}
+
+static bool is_in_kernel(pd_image_kind kind) {
+    return kind == PD_IMAGE_KERNEL || kind == PD_IMAGE_KERNEL_MODULE || kind == PD_IMAGE_KSYMBOL ||
+           kind == PD_IMAGE_GUEST;
 }
 
 static pd_module describe(pd_module_finder *finder, pd_image image) {
     pd_module module = {.image = image,
                         .short_name =
                             is_bracketed(image.path) ? image.path : pd_base_name(image.path),
-                        .kernel = image.kind == PD_IMAGE_KSYMBOL || image.kind >= PD_IMAGE_KERNEL};
+                        .kernel = is_in_kernel(image.kind)};
     pd_bytes listed_as = is_second_vdso(finder, &image) ? pd_string("[vdso32]") : image.path;
     if (module.kernel) {
         module.short_name = kernel_module_name(finder->profile->cx, image.path, module.short_name);
@@ -153,8 +164,7 @@ static pd_module describe(pd_module_finder *finder, pd_image image) {
     if ((!image.build_id.size && image.kind != PD_IMAGE_GUEST) || has_shared_id(finder, &image))
         module.image.build_id = listed_build_id(finder, listed_as);
     if (image.kind == PD_IMAGE_KERNEL_MODULE)
-        pd_symbols_take_processor(finder->profile->symbols, finder->profile->reader);
-    module.symbols = symbols_of(finder, &module.image);
+        pd_symbols_take_processor(finder->symbols, finder->reader);
     return module;
 }
 
@@ -162,16 +172,15 @@ static uint32_t add_module(pd_module_finder *finder, uint32_t image) {
     pd_profile *profile = finder->profile;
     pd_context *cx = profile->cx;
     if (!PD_EXTEND(cx, &finder->of_image, (size_t)image + 1)) return PD_UNKNOWN_MODULE;
-    pd_module module = describe(finder, PD_AT(&profile->machine->images.all, image));
+    pd_module module = describe(finder, PD_AT(&finder->processes->images.all, image));
+    pd_module_symbols *symbols = symbols_of(finder, &module.image);
 
     /* Maps with and without a build id of their own can show the same file. */
-    uint32_t number =
-        module.symbols ? pd_table_get(&finder->of_symbols, 0, module.symbols->index) : PD_NONE;
+    uint32_t number = symbols ? pd_table_get(&finder->of_symbols, 0, symbols->index) : PD_NONE;
     if (number == PD_NONE) {
         number = (uint32_t)profile->modules.count;
-        if (!PD_APPEND(cx, &profile->modules, module) ||
-            (module.symbols &&
-             !pd_table_put(cx, &finder->of_symbols, 0, module.symbols->index, number)))
+        if (!append(finder, module, symbols) ||
+            (symbols && !pd_table_put(cx, &finder->of_symbols, 0, symbols->index, number)))
             return PD_UNKNOWN_MODULE;
     }
     return PD_AT(&finder->of_image, image) = number;
@@ -180,7 +189,7 @@ static uint32_t add_module(pd_module_finder *finder, uint32_t image) {
 uint32_t pd_module_add(pd_module_finder *finder, uint32_t image) {
     /* The kernel goes first, since its build id chooses the kallsyms for its modules, and may
      * stand for that of its vdso. */
-    const pd_images *images = &finder->profile->machine->images;
+    const pd_images *images = &finder->processes->images;
     pd_image_kind kind = PD_AT(&images->all, image).kind;
     if ((kind == PD_IMAGE_KERNEL_MODULE || kind == PD_IMAGE_VDSO) &&
         !pd_has_module(finder, images->kernel))
@@ -190,7 +199,7 @@ uint32_t pd_module_add(pd_module_finder *finder, uint32_t image) {
 
 void pd_find_replaced_modules(pd_module_finder *finder) {
     pd_profile *profile = finder->profile;
-    const pd_images *images = &profile->machine->images;
+    const pd_images *images = &finder->processes->images;
     for (size_t i = 0; i < finder->of_image.count; i++)
         if (PD_AT(&finder->of_image, i) && pd_image_was_replaced(images, &PD_AT(&images->all, i)))
             PD_AT(&profile->modules, PD_AT(&finder->of_image, i)).is_replaced = true;

@@ -4,9 +4,16 @@
 
 #include "base/interner.h"
 #include "profile/model.h"
+#include "reader/reader.h"
+#include "timeline/processes.h"
 
+/* Start one with its first four members. */
 typedef struct pd_module_finder {
     pd_profile *profile;
+    const pd_reader *reader;
+    pd_process_table *processes;
+    pd_symbols *symbols;
+    PD_VECTOR(pd_module_symbols *) symbols_of_module;
     pd_index_list of_image; /* PD_UNKNOWN_MODULE until a sample reaches the image */
     pd_table of_symbols;
     /* An index of the recording's build ids, by file name. */
@@ -19,8 +26,14 @@ typedef struct pd_module_finder {
     uint32_t images_indexed;
 } pd_module_finder;
 
-/* Adds PD_UNKNOWN_MODULE. False if there is no memory. */
-PD_MUST_USE bool pd_module_finder_open(pd_module_finder *finder, pd_profile *profile);
+/* Call it first. False if there is no memory. */
+PD_MUST_USE bool pd_add_unknown_module(pd_module_finder *finder);
+
+/* NULL if no file could have the module's names. */
+static inline pd_module_symbols *pd_symbols_of_module(const pd_module_finder *finder,
+                                                      uint32_t module) {
+    return PD_AT(&finder->symbols_of_module, module);
+}
 
 uint32_t pd_module_add(pd_module_finder *finder, uint32_t image);
 

@@ -2,9 +2,8 @@
 
 #include "base/hash.h"
 #include "common/digits.h"
+#include "profile/command_line.h"
 #include "profile/stack_faults.h"
-
-#define WAITS PD_NONE /* a row's event, until the number of events is known */
 
 enum { ROWS_IN_CACHE = 4096 }; /* so few need no prefetching */
 
@@ -39,7 +38,7 @@ static uint32_t hash_of(const pd_context *cx, const pd_row *row) {
     uint64_t seed = cx->options.seed;
     uint64_t hash = pd_hash_pair(seed, (uint64_t)row->stack.callers << 32 | row->stack.leaf,
                                  (uint64_t)row->event << 32 | row->thread);
-    return (uint32_t)(row->cpu ? pd_hash_pair(seed, hash, (uint32_t)row->cpu) : hash);
+    return (uint32_t)(row->labels ? pd_hash_pair(seed, hash, row->labels) : hash);
 }
 
 static void add_batch(pd_profile *profile, struct row_index *index, const pd_row *batch,
@@ -86,8 +85,10 @@ static void merge_rows(pd_profile *profile, struct row_index *index, unsigned bi
     PD_TRUNCATE(&profile->rows, index->count);
 }
 
-/* The length of a recording shows only at its end, so the buckets start short and grow. A sample
- * with no true time goes into the first. */
+/* The length of a recording shows only at its end. So a bucket starts as one nanosecond, and
+ * whenever a batch reaches past the last bucket, the length doubles until it does not; the activity
+ * and the rows so far are then merged into the longer buckets. A sample with no true time goes into
+ * the first. */
 static void choose_buckets(pd_profile *profile, struct row_index *index, bool by_time,
                            pd_row *batch, uint64_t *times, size_t count) {
     uint64_t latest = 0;
@@ -108,43 +109,50 @@ static void choose_buckets(pd_profile *profile, struct row_index *index, bool by
     for (size_t i = 0; i < count; i++) {
         if (!times[i]) continue;
         uint32_t bucket = (uint32_t)((times[i] - profile->start_time) >> profile->bucket_bits);
-        profile->activity[bucket] += batch[i].event != WAITS;
+        profile->activity[bucket] += !pd_is_produced(batch[i].event);
         if (by_time) batch[i].bucket = bucket;
     }
 }
 
-/* Returns how many samples it read, which is less than PD_BATCH only at the end. */
-static size_t read_batch(pd_profile_builder *builder, pd_grouping grouping, pd_row *batch,
-                         uint64_t *times) {
-    const pd_machine *machine = builder->profile.machine;
+/* The thread that stands for all that have its name. */
+static uint32_t first_of_name(pd_profile_builder *builder, pd_index_list *firsts, uint32_t thread) {
+    uint32_t name = PD_AT(&builder->timeline.processes.named_threads, thread).name;
+    if (!PD_EXTEND(builder->profile.cx, firsts, (size_t)name + 1)) return thread;
+    if (!PD_AT(firsts, name)) PD_AT(firsts, name) = thread + 1;
+    return PD_AT(firsts, name) - 1;
+}
+
+/* Returns how many samples it read, which is less than PD_BATCH only at the end. Until then, rows
+ * have the timeline's numbers for their events. */
+static size_t read_batch(pd_profile_builder *builder, pd_grouping grouping, pd_index_list *firsts,
+                         pd_row *batch, uint64_t *times) {
     for (size_t count = 0; count < PD_BATCH; count++) {
         pd_row *row = &batch[count];
         const pd_timed_sample *sample = pd_builder_next(builder, &row->stack);
         if (!sample) return count;
-        row->event = sample->is_wait ? WAITS : sample->entry.event;
+        row->event = sample->event;
         row->thread = grouping.threads == PD_THREADS_APART ? sample->named_thread
                       : grouping.threads == PD_THREADS_BY_NAME
-                          ? PD_AT(&machine->named_threads, sample->named_thread).name
+                          ? first_of_name(builder, firsts, sample->named_thread)
                           : 0;
-        row->cpu = grouping.by_cpu ? sample->entry.as.sample.cpu : 0;
+        row->labels = PD_UNLIKELY(builder->profile.label_keys.count)
+                          ? pd_labels_of(pd_builder_subject(builder, sample))
+                          : 0;
         row->bucket = 0;
         row->weight = (pd_weight){1, sample->entry.as.sample.period};
         times[count] = sample->entry.time;
-        if (!sample->is_wait) pd_note_period(&builder->sampling, row->event, row->weight.period);
+        pd_note_period(&builder->sampling, row->event, row->weight.period);
     }
     return PD_BATCH;
 }
 
 /* As in perf report, a thread's first name also goes to the samples that came before it. */
-static void apply_later_names(pd_profile *profile, pd_thread_grouping grouping) {
-    const pd_machine *machine = profile->machine;
-    if (grouping == PD_THREADS_TOGETHER) return;
-    bool apart = grouping == PD_THREADS_APART;
-    for (size_t i = 0; i < profile->rows.count && machine->named_later.count; i++) {
+static void apply_later_names(pd_profile *profile, const pd_process_table *processes) {
+    for (size_t i = 0; i < profile->rows.count && processes->named_later.count; i++) {
         uint32_t *thread = &PD_AT(&profile->rows, i).thread;
-        uint32_t name = apart ? PD_AT(&machine->named_threads, *thread).name : *thread;
-        uint32_t later = pd_table_get(&machine->named_later, 0, name);
-        if (later != PD_NONE) *thread = apart ? later : PD_AT(&machine->named_threads, later).name;
+        uint32_t later = pd_table_get(&processes->named_later, 0,
+                                      PD_AT(&processes->named_threads, *thread).name);
+        if (later != PD_NONE) *thread = later;
     }
 }
 
@@ -189,17 +197,21 @@ static bool fit_periods(pd_profile *profile) {
     return true;
 }
 
-static bool add_up_events(pd_profile *profile) {
-    const pd_recording *recording = pd_reader_recording(profile->reader);
-    if (!pd_list_events(profile->cx, &profile->events, recording)) return false;
+static bool add_up_events(pd_profile *profile, const pd_recording *recording) {
+    for (size_t i = 0; i < recording->event_count; i++)
+        if (!pd_list_event(profile->cx, &profile->events, recording->events[i], false))
+            return false;
+    size_t produced[PD_PRODUCER_COUNT] = {0}; /* 1 + the number that each has in the profile */
     for (size_t i = 0; i < profile->rows.count; i++) {
         pd_row *row = &PD_AT(&profile->rows, i);
-        if (row->event == WAITS) {
-            row->event = (uint32_t)recording->event_count;
-            if (row->event == profile->events.count &&
-                !pd_add_waits_event(profile->cx, &profile->events))
+        if (pd_is_produced(row->event) && !produced[row->event]) {
+            if (!pd_list_event(profile->cx, &profile->events, &pd_producers[row->event]->event,
+                               true))
                 return false;
+            produced[row->event] = profile->events.count;
         }
+        row->event = pd_is_produced(row->event) ? (uint32_t)produced[row->event] - 1
+                                                : row->event - PD_PRODUCER_COUNT;
         pd_weight_add(&PD_AT(&profile->events, row->event).weight, row->weight);
     }
     if (!pd_merge_hybrid_events(profile->cx, &profile->events, recording)) return false;
@@ -207,18 +219,39 @@ static bool add_up_events(pd_profile *profile) {
         pd_row *row = &PD_AT(&profile->rows, i);
         row->event = PD_AT(&profile->events, row->event).merged_into;
     }
-    profile->busiest_event = pd_busiest_event(&profile->events);
+    profile->shown_event = pd_busiest_event(&profile->events);
     return fit_periods(profile);
+}
+
+static bool describe_recording(pd_profile *profile, const pd_reader *reader) {
+    const pd_recording *recording = pd_reader_recording(reader);
+    const pd_tally *tally = pd_reader_tally(reader);
+    pd_profile_recording facts = {pd_command_without_arguments(profile->cx, reader),
+                                  recording->hostname,
+                                  recording->os_release,
+                                  recording->arch,
+                                  recording->cpu_description,
+                                  tally->samples,
+                                  pd_lost_samples(tally),
+                                  tally->dropped_by_bpf,
+                                  .has_times = tally->first_time <= tally->last_time,
+                                  .lacks_stacks = pd_lacks_stacks(profile, recording)};
+    if (facts.has_times) facts.duration = tally->last_time - tally->first_time;
+    if (facts.has_times && recording->wall_clock)
+        facts.wall_time = recording->wall_clock - recording->event_clock + tally->first_time;
+    return PD_APPEND(profile->cx, &profile->recordings, pd_recording_copy(profile->cx, facts));
 }
 
 pd_profile *pd_profile_collect(pd_profile_builder *builder, pd_grouping grouping) {
     if (!builder) return NULL;
     pd_profile *profile = &builder->profile;
+    const pd_reader *reader = builder->timeline.reader;
     struct row_index index = {0};
+    pd_index_list firsts = {0};
     for (size_t count = PD_BATCH; count == PD_BATCH;) {
         pd_row batch[PD_BATCH];
         uint64_t times[PD_BATCH];
-        count = read_batch(builder, grouping, batch, times);
+        count = read_batch(builder, grouping, &firsts, batch, times);
         if (grouping.by_time || grouping.counts_activity)
             choose_buckets(profile, &index, grouping.by_time, batch, times, count);
         add_batch(profile, &index, batch, count);
@@ -226,10 +259,14 @@ pd_profile *pd_profile_collect(pd_profile_builder *builder, pd_grouping grouping
     pd_hash_index_release(profile->cx, &index.latest);
     pd_builder_finish(builder);
     if (profile->cx->stopped) return NULL;
-    apply_later_names(profile, grouping.threads);
-    if (!add_up_events(profile)) return NULL;
-    pd_report_sampling_faults(&builder->sampling, profile);
-    if (builder->options.checks_stacks) pd_report_stack_faults(profile);
+    if (grouping.threads != PD_THREADS_TOGETHER)
+        apply_later_names(profile, &builder->timeline.processes);
+    if (!add_up_events(profile, pd_reader_recording(reader)) ||
+        !describe_recording(profile, reader))
+        return NULL;
+    pd_report_sampling_faults(&builder->sampling, reader, profile);
+    if (builder->options.checks_stacks)
+        pd_report_stack_faults(profile, pd_reader_recording(reader));
     return profile->cx->stopped ? NULL : profile;
 }
 

@@ -4,17 +4,16 @@
 
 #include "profile/builder.h"
 
-/* What pd_row.thread holds. */
 typedef enum pd_thread_grouping {
-    PD_THREADS_APART,   /* an index into pd_machine.named_threads */
-    PD_THREADS_BY_NAME, /* an index into pd_machine.names */
-    PD_THREADS_TOGETHER /* 0 */
+    PD_THREADS_APART,
+    PD_THREADS_BY_NAME,
+    PD_THREADS_TOGETHER
 } pd_thread_grouping;
 
-/* What keeps samples of one stack and event in separate rows. Each multiplies their number. */
+/* What keeps samples of one stack and event in separate rows, beside the builder's keys. Each
+ * multiplies their number. */
 typedef struct pd_grouping {
     pd_thread_grouping threads;
-    bool by_cpu;
     bool by_time;         /* in at most PD_MAX_BUCKETS equal spans */
     bool counts_activity; /* in such spans, without keeping their rows apart */
 } pd_grouping;

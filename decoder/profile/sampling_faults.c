@@ -1,7 +1,7 @@
 #include "profile/sampling_faults.h"
 
 #include "common/digits.h"
-#include "framing/frame.h"
+#include "timeline/events.h"
 
 /* An outlier's period is at least 2 to this power times that of every ordinary sample. */
 enum { OUTLIER_GAP = 10 };
@@ -11,18 +11,14 @@ enum { SHORTEST_TICK = 1000000 };
 
 void pd_note_throttling(pd_sampling *sampling, const pd_reader *reader, const pd_record *record) {
     if (record->type != PD_RECORD_THROTTLE && record->type != PD_RECORD_UNTHROTTLE) return;
-    pd_cursor bytes = pd_cursor_over(record->bytes, pd_reader_recording(reader)->big_endian);
-    pd_cursor body = pd_after(bytes, PD_RECORD_HEADER_SIZE);
+    pd_cursor body = pd_record_body(reader, record);
     uint64_t time = pd_u64(&body);
     pd_skip(&body, sizeof(uint64_t)); /* the id */
     uint64_t stream = pd_u64(&body);
-    uint32_t number = pd_table_get(&sampling->number_of_stream, 0, stream);
-    if (number == PD_NONE) {
-        number = (uint32_t)sampling->throttled_since.count;
-        if (!PD_PUSH(sampling->cx, &sampling->throttled_since) ||
-            !pd_table_put(sampling->cx, &sampling->number_of_stream, 0, stream, number))
-            return;
-    }
+    uint32_t number = pd_table_number(sampling->cx, &sampling->number_of_stream, 0, stream);
+    if (number == PD_NONE ||
+        !PD_EXTEND(sampling->cx, &sampling->throttled_since, (size_t)number + 1))
+        return;
     uint64_t *since = &PD_AT(&sampling->throttled_since, number);
     if (record->type == PD_RECORD_UNTHROTTLE && *since && time > *since)
         sampling->throttled_time = pd_add_capped(sampling->throttled_time, time - *since);
@@ -63,11 +59,14 @@ static pd_weight find_outliers(const pd_period_histogram *histogram, pd_weight *
     return are_few ? outliers : (pd_weight){0};
 }
 
-static void report_outliers(const pd_sampling *sampling, const pd_event *event) {
+static void report_outliers(const pd_sampling *sampling, const pd_reader *reader, uint32_t number) {
+    const pd_event *event = pd_event_numbered(reader, number);
     /* The period of these is a quantity that they measure, which may have any size. */
-    if (event->attr.type == PD_TYPE_TRACEPOINT || pd_is_off_cpu_event(event)) return;
+    if (pd_is_produced(number) || event->attr.type == PD_TYPE_TRACEPOINT ||
+        pd_is_off_cpu_event(event))
+        return;
     pd_weight ordinary = {0};
-    pd_weight outliers = find_outliers(PD_AT(&sampling->periods, event->index), &ordinary);
+    pd_weight outliers = find_outliers(PD_AT(&sampling->periods, number), &ordinary);
     if (!outliers.samples || outliers.period < ordinary.period / 10) return;
     pd_report(sampling->cx, PD_CODE_OUTLYING_PERIOD, pd_at(0),
               "%s of the %s samples of %.*s %s %.1f%% of its weight, by a period over 1,000 times "
@@ -79,9 +78,9 @@ static void report_outliers(const pd_sampling *sampling, const pd_event *event) 
               PD_OPTION("; count each sample once with ", sampling->cx->option_names.weight));
 }
 
-void pd_report_sampling_faults(const pd_sampling *sampling, const pd_profile *profile) {
-    if (profile->rows.count) report_throttling(sampling, pd_reader_tally(profile->reader));
-    for (size_t i = 0; i < sampling->periods.count && !profile->weighs_by_samples; i++)
-        if (PD_AT(&sampling->periods, i))
-            report_outliers(sampling, pd_event_at(profile->reader, i));
+void pd_report_sampling_faults(const pd_sampling *sampling, const pd_reader *reader,
+                               const pd_profile *profile) {
+    if (profile->rows.count) report_throttling(sampling, pd_reader_tally(reader));
+    for (uint32_t i = 0; i < sampling->periods.count && !profile->weighs_by_samples; i++)
+        if (PD_AT(&sampling->periods, i)) report_outliers(sampling, reader, i);
 }

@@ -12,7 +12,8 @@ typedef struct pd_period_histogram {
 /* Start one with `cx` alone. */
 typedef struct pd_sampling {
     pd_context *cx;
-    PD_VECTOR(pd_period_histogram *) periods; /* by event; NULL until it has a sample */
+    PD_VECTOR(pd_period_histogram *)
+    periods; /* by the timeline's events; NULL for one without samples */
     pd_table number_of_stream;
     PD_VECTOR(uint64_t) throttled_since; /* by that number; 0 while the stream runs */
     uint64_t throttles, throttled_time;
@@ -32,6 +33,7 @@ static inline void pd_note_period(pd_sampling *sampling, uint32_t event, uint64_
 }
 
 /* Warns if the kernel throttled the sampling, or if a few absurd periods rule an event. */
-void pd_report_sampling_faults(const pd_sampling *sampling, const pd_profile *profile);
+void pd_report_sampling_faults(const pd_sampling *sampling, const pd_reader *reader,
+                               const pd_profile *profile);
 
 #endif

@@ -1,6 +1,7 @@
 #include "profile/stack_faults.h"
 
 #include "common/digits.h"
+#include "records/off_cpu.h"
 #include "symbols/unwind/unwind.h"
 
 enum { DEFAULT_MAX_STACK = 127, ATTR_EXCLUDE_CALLCHAIN_USER = 1 << 22 };
@@ -61,8 +62,7 @@ static uint32_t module_of_break(const struct frames *frames) {
 
 /* The event's attr, if the kernel walked its stacks; else NULL. Other recorders than perf unwind
  * for themselves, and store the result as a callchain. */
-static const pd_attr *attr_of_callchains(const pd_profile *profile, uint32_t event) {
-    const pd_recording *recording = pd_reader_recording(profile->reader);
+static const pd_attr *attr_of_callchains(const pd_recording *recording, uint32_t event) {
     if (event >= recording->event_count || recording->writer != PD_WRITER_PERF) return NULL;
     const pd_attr *attr = &recording->events[event]->attr;
     bool is_walked = attr->sample_type & PD_SAMPLE_CALLCHAIN &&
@@ -87,15 +87,15 @@ static bool is_cut(const struct frames *frames, const pd_attr *attr, size_t most
            is_code(frames, frames->callers.count) && recurs_at_its_end(frames);
 }
 
-static const char *remedy_for(const pd_profile *profile, const pd_module *module) {
+static const char *remedy_for(const pd_recording *recording, const pd_module *module) {
     if (pd_image_may_hold_jit(&module->image) || module->image.kind == PD_IMAGE_JITDUMP)
         return "have the JIT keep them, as `java -XX:+PreserveFramePointer` does";
-    if (pd_architecture_of(pd_reader_recording(profile->reader)) == PD_ARCHITECTURE_OTHER)
-        return "build it with them";
+    if (pd_architecture_of(recording) == PD_ARCHITECTURE_OTHER) return "build it with them";
     return "record with `perf record --call-graph dwarf`, or build with -fno-omit-frame-pointer";
 }
 
-static void report_broken(const pd_profile *profile, const uint64_t *by_module, uint64_t all) {
+static void report_broken(const pd_profile *profile, const pd_recording *recording,
+                          const uint64_t *by_module, uint64_t all) {
     uint64_t broken = 0;
     size_t worst = PD_UNKNOWN_MODULE;
     for (size_t i = 0; i < profile->modules.count; i++) {
@@ -108,7 +108,7 @@ static void report_broken(const pd_profile *profile, const uint64_t *by_module, 
     pd_report(profile->cx, PD_CODE_BROKEN_STACKS, pd_at(0),
               "%.1f%% of the stacks break off, most in %.*s, which seems to have no frame "
               "pointers, so callers and totals cannot be believed; %s",
-              pd_share(broken, all), PD_TEXT(module->short_name), remedy_for(profile, module));
+              pd_share(broken, all), PD_TEXT(module->short_name), remedy_for(recording, module));
 }
 
 static void report_cut(const pd_profile *profile, uint64_t cut, uint64_t all, size_t depth) {
@@ -120,7 +120,7 @@ static void report_cut(const pd_profile *profile, uint64_t cut, uint64_t all, si
               pd_share(cut, all), depth, pd_clamp(pd_max(1024, 4 * depth), 8000));
 }
 
-void pd_report_stack_faults(const pd_profile *profile) {
+void pd_report_stack_faults(const pd_profile *profile, const pd_recording *recording) {
     uint64_t *broken = pd_allocate(profile->cx, profile->modules.count, sizeof *broken);
     if (!broken) return;
     size_t most_callers = 0;
@@ -129,7 +129,7 @@ void pd_report_stack_faults(const pd_profile *profile) {
     uint64_t all = 0, cut = 0;
     for (size_t i = 0; i < profile->rows.count; i++) {
         const pd_row *row = &PD_AT(&profile->rows, i);
-        const pd_attr *attr = attr_of_callchains(profile, row->event);
+        const pd_attr *attr = attr_of_callchains(recording, row->event);
         if (!attr) continue;
         struct frames frames = frames_of(profile, row);
         uint32_t module = attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER ? PD_UNKNOWN_MODULE
@@ -140,13 +140,12 @@ void pd_report_stack_faults(const pd_profile *profile) {
         else if (is_cut(&frames, attr, most_callers))
             cut += row->weight.samples;
     }
-    report_broken(profile, broken, all);
+    report_broken(profile, recording, broken, all);
     report_cut(profile, cut, all, most_callers + 1);
     pd_release(profile->cx, broken);
 }
 
-bool pd_lacks_stacks(const pd_profile *profile) {
-    const pd_recording *recording = pd_reader_recording(profile->reader);
+bool pd_lacks_stacks(const pd_profile *profile, const pd_recording *recording) {
     for (size_t i = 0; i < recording->event_count; i++)
         if (recording->events[i]->attr.sample_type & (PD_SAMPLE_CALLCHAIN | PD_SAMPLE_STACK_USER) ||
             pd_is_off_cpu_event(recording->events[i]))

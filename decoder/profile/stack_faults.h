@@ -1,4 +1,4 @@
-/* Query: whether the recorded stacks can be believed. */
+/* Whether the recorded stacks can be believed. */
 #ifndef PD_PROFILE_STACK_FAULTS_H
 #define PD_PROFILE_STACK_FAULTS_H
 
@@ -6,11 +6,11 @@
 
 /* Warns, with what to record instead, if many stacks break off for lack of frame pointers, or if
  * some were cut at the kernel's limit on their depth. */
-void pd_report_stack_faults(const pd_profile *profile);
+void pd_report_stack_faults(const pd_profile *profile, const pd_recording *recording);
 
 /* Whether there are samples, but they were recorded without stacks. That may be all that the user
  * wanted, so it is no problem: outputs that would show stacks have a note instead. */
-bool pd_lacks_stacks(const pd_profile *profile);
+bool pd_lacks_stacks(const pd_profile *profile, const pd_recording *recording);
 
 #define PD_STACKS_ADVICE                                                                           \
     "record with `perf record -g`, or with `--call-graph dwarf` if the code has no frame pointers"

@@ -1,7 +1,7 @@
 #include "profile/stat.h"
 
 #include "common/cursor.h"
-#include "framing/frame.h"
+#include "reader/reader.h"
 #include "records/bodies.h"
 
 /* NULL if the id is unknown, or if there is no memory. */
@@ -22,13 +22,8 @@ static void take_reading(pd_context *cx, pd_stat *stat, const pd_reader *reader,
     pd_stat_event *entry = entry_of(cx, stat, event);
     if (!entry || body.failed) return;
 
-    uint32_t number = pd_table_get(&stat->counter_numbers, event->index, cpu_and_thread);
-    if (number == PD_NONE) {
-        number = (uint32_t)stat->latest.count;
-        if (!PD_PUSH(cx, &stat->latest) ||
-            !pd_table_put(cx, &stat->counter_numbers, event->index, cpu_and_thread, number))
-            return;
-    }
+    uint32_t number = pd_table_number(cx, &stat->counter_numbers, event->index, cpu_and_thread);
+    if (number == PD_NONE || !PD_EXTEND(cx, &stat->latest, (size_t)number + 1)) return;
     pd_stat_reading *latest = &PD_AT(&stat->latest, number);
     entry->was_read = true;
     entry->sum.value += reading.value - latest->value;
@@ -52,8 +47,7 @@ static void take_update(pd_context *cx, pd_stat *stat, const pd_reader *reader, 
 void pd_stat_take_record(pd_context *cx, pd_stat *stat, const pd_reader *reader,
                          const pd_record *record) {
     if (record->type != PD_RECORD_STAT && record->type != PD_RECORD_EVENT_UPDATE) return;
-    pd_cursor bytes = pd_cursor_over(record->bytes, pd_reader_recording(reader)->big_endian);
-    pd_cursor body = pd_after(bytes, PD_RECORD_HEADER_SIZE);
+    pd_cursor body = pd_record_body(reader, record);
     (record->type == PD_RECORD_STAT ? take_reading : take_update)(cx, stat, reader, body);
 }
 

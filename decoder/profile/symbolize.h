@@ -2,7 +2,7 @@
 #ifndef PD_PROFILE_SYMBOLIZE_H
 #define PD_PROFILE_SYMBOLIZE_H
 
-#include "profile/model.h"
+#include "profile/modules.h"
 
 typedef struct pd_symbolized {
     pd_symbol symbol; /* of the physical function; its offset is that of the location */
@@ -15,7 +15,7 @@ typedef struct pd_symbolized {
 
 /* False if the code has no name. There are no frames unless `wants_frames` is set and the module
  * has debug information for the location. */
-PD_MUST_USE bool pd_symbolize(const pd_profile *profile, const pd_location *location,
+PD_MUST_USE bool pd_symbolize(const pd_module_finder *modules, const pd_location *location,
                               bool wants_frames, pd_symbolized *found);
 
 #endif

@@ -127,13 +127,22 @@ pd_reader *pd_reader_open_seekable(pd_context *cx, pd_input *input) {
     return reader;
 }
 
-pd_reader *pd_open(const pd_memory *memory, const pd_input *input, const pd_options *options) {
+pd_reader *pd_reader_create(const pd_memory *memory, const pd_options *options) {
     struct standalone *whole = memory->resize(memory->context, NULL, 0, sizeof *whole);
     if (!whole) return NULL;
-    memset(&whole->reader, 0, sizeof whole->reader);
+    whole->reader = (pd_reader){.cx = &whole->cx};
     pd_context_open(&whole->cx, memory, options);
-    open_reader(&whole->reader, &whole->cx, input);
     return &whole->reader;
+}
+
+void pd_reader_start(pd_reader *reader, const pd_input *input) {
+    open_reader(reader, reader->cx, input);
+}
+
+pd_reader *pd_open(const pd_memory *memory, const pd_input *input, const pd_options *options) {
+    pd_reader *reader = pd_reader_create(memory, options);
+    if (reader) pd_reader_start(reader, input);
+    return reader;
 }
 
 void pd_close(pd_reader *reader) {
@@ -145,6 +154,16 @@ void pd_close(pd_reader *reader) {
 
 pd_context *pd_reader_context(pd_reader *reader) {
     return reader->cx;
+}
+
+pd_cursor pd_record_body(const pd_reader *reader, const pd_record *record) {
+    return pd_body_of(&reader->meta, record);
+}
+
+void pd_decode_sample_again(const pd_reader *reader, pd_bytes bytes, pd_record *record) {
+    pd_frame frame = {PD_RECORD_SAMPLE, .size = bytes.size, .own_size = bytes.size};
+    (void)pd_decode(&reader->meta, &frame, pd_cursor_over(bytes, reader->meta.recording.big_endian),
+                    record);
 }
 
 const pd_event *pd_event_at(const pd_reader *reader, size_t index) {

@@ -14,6 +14,17 @@ PD_MUST_USE pd_reader *pd_reader_open(pd_context *cx, const pd_input *input);
  * shown it to be a recording, and `input` is then marked as seekable. */
 PD_MUST_USE pd_reader *pd_reader_open_seekable(pd_context *cx, pd_input *input);
 
+/* pd_open in two steps, for a caller that needs the reader's context to make its input. The first
+ * gives NULL if the host has no memory. */
+PD_MUST_USE pd_reader *pd_reader_create(const pd_memory *memory, const pd_options *options);
+void pd_reader_start(pd_reader *reader, const pd_input *input);
+
+/* What follows the record's header. */
+pd_cursor pd_record_body(const pd_reader *reader, const pd_record *record);
+
+/* From a copy of the bytes of a sample that the reader has given. */
+void pd_decode_sample_again(const pd_reader *reader, pd_bytes bytes, pd_record *record);
+
 pd_context *pd_reader_context(pd_reader *reader);
 
 /* The event with this index, which must exist. */

@@ -82,9 +82,7 @@ void pd_close_tally(pd_record_counter *counter, pd_context *cx) {
 }
 
 void pd_report_losses(const pd_tally *totals, pd_context *cx) {
-    uint64_t in_buffers =
-        pd_max(totals->lost_records, totals->lost_samples - totals->lost_in_hardware);
-    uint64_t lost = pd_add_capped(in_buffers, totals->lost_in_hardware);
+    uint64_t lost = pd_lost_samples(totals);
     uint64_t taken = pd_add_capped(lost, totals->samples);
     if (!lost || pd_multiply_capped(lost, 100) < taken) return;
     pd_report(cx, PD_CODE_LOST_SAMPLES, pd_at(0),

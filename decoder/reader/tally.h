@@ -56,6 +56,13 @@ void pd_count_record(pd_record_counter *counter, pd_metadata *meta, const pd_rec
 /* Completes the totals. */
 void pd_close_tally(pd_record_counter *counter, pd_context *cx);
 
+/* perf may count what the buffers lost twice: as records, and again as samples. */
+static inline uint64_t pd_lost_samples(const pd_tally *totals) {
+    uint64_t in_buffers =
+        pd_max(totals->lost_records, totals->lost_samples - totals->lost_in_hardware);
+    return pd_add_capped(in_buffers, totals->lost_in_hardware);
+}
+
 /* Warns if 1% or more of the samples were lost while recording. */
 void pd_report_losses(const pd_tally *totals, pd_context *cx);
 

@@ -4,16 +4,7 @@
 
 #include "timeline/callchains.h"
 #include "timeline/maps.h"
-
-/* The bulky parts of a sample, which most samples lack. The members of a group share one. */
-typedef struct pd_payload {
-    size_t users;
-    pd_cached_callers cached;
-    pd_bytes raw;
-    pd_registers registers; /* of a sample that needs unwinding; else `abi` is 0 */
-    pd_bytes stack;
-    uint64_t link_register; /* of a sample that has no stack to unwind; else 0 */
-} pd_payload;
+#include "timeline/payload.h"
 
 typedef enum pd_entry_kind {
     PD_ENTRY_SAMPLE,
@@ -23,7 +14,7 @@ typedef enum pd_entry_kind {
     PD_ENTRY_KSYMBOL_GONE,
     PD_ENTRY_COMM,
     PD_ENTRY_FORK,
-    /* These are taken only when the time that threads wait is wanted. */
+    /* These are taken only for a producer. */
     PD_ENTRY_SWITCH_OUT,
     PD_ENTRY_SWITCH_IN,
     PD_ENTRY_EXIT
@@ -69,8 +60,13 @@ static inline uint32_t pd_callchain_memory(pd_callchain_key key) {
 
 typedef PD_VECTOR(pd_entry) pd_entries;
 
+static inline bool pd_is_sample(const pd_entry *entry) {
+    return entry->kind == PD_ENTRY_SAMPLE || entry->kind == PD_ENTRY_DEFERRED_SAMPLE;
+}
+
 static inline bool pd_has_callchain(const pd_entry *entry) {
-    return entry->kind <= PD_ENTRY_USER_FRAMES && entry->as.sample.callers != PD_NONE;
+    return (pd_is_sample(entry) || entry->kind == PD_ENTRY_USER_FRAMES) &&
+           entry->as.sample.callers != PD_NONE;
 }
 
 #endif

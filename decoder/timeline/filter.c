@@ -5,7 +5,6 @@
 #include "common/cursor.h"
 #include "common/digits.h"
 #include "timeline/clock.h"
-#include "timeline/waits.h"
 
 bool pd_narrows_event(const pd_filter *wanted) {
     return wanted->comm[0] || wanted->pids.count || wanted->tids.count || wanted->cpus.count ||
@@ -13,23 +12,31 @@ bool pd_narrows_event(const pd_filter *wanted) {
 }
 
 pd_sample_filter pd_sample_filter_for(const pd_filter *wanted) {
-    bool chooses = wanted->event[0] || pd_narrows_event(wanted);
-    return (pd_sample_filter){.wanted = wanted,
-                              .keeps_all = !chooses,
-                              .wants_waits = strcmp(wanted->event, PD_OFF_CPU_NAME) == 0};
+    pd_sample_filter filter = {.wanted = wanted,
+                               .keeps_all = !wanted->event[0] && !pd_narrows_event(wanted),
+                               .producer = PD_NONE};
+    for (uint32_t i = 0; i < PD_PRODUCER_COUNT; i++)
+        if (pd_bytes_are(pd_producers[i]->event.name, wanted->event)) filter.producer = i;
+    return filter;
+}
+
+static pd_name_match match_of(const pd_sample_filter *filter, const pd_reader *reader,
+                              uint32_t number) {
+    const pd_event *event = pd_event_numbered(reader, number);
+    if (!filter->wanted->event[0] || number == filter->producer) return PD_EXACT_MATCH;
+    if (pd_is_produced(number)) return PD_NO_MATCH;
+    if (filter->producer != PD_NONE && pd_producers[filter->producer]->is_recorded_as(event))
+        return PD_EXACT_MATCH;
+    return pd_match_event_name(event, filter->wanted->event);
 }
 
 /* In pipe mode, events can arrive at any time. False if there is no memory. */
 static PD_MUST_USE bool match_new_events(pd_sample_filter *filter, pd_context *cx,
-                                         const pd_recording *recording) {
-    const char *name = filter->wanted->event;
-    while (filter->events.count < recording->event_count) {
-        const pd_event *event = recording->events[filter->events.count];
-        pd_name_match match = name[0] && !(filter->wants_waits && pd_is_off_cpu_event(event))
-                                  ? pd_match_event_name(event, name)
-                                  : PD_EXACT_MATCH;
+                                         const pd_reader *reader) {
+    while (filter->events.count < pd_event_count(pd_reader_recording(reader))) {
+        pd_name_match match = match_of(filter, reader, (uint32_t)filter->events.count);
         if (!PD_APPEND(cx, &filter->events, (pd_filtered_event){.match = match})) return false;
-        if (match > filter->best_match) filter->best_match = match;
+        if (match == PD_EXACT_MATCH || !filter->best_match) filter->best_match = match;
     }
     return true;
 }
@@ -45,23 +52,23 @@ static bool is_listed(pd_bytes name, const char *list) {
     return pd_bytes_are(name, list);
 }
 
-static bool keeps_name(pd_sample_filter *filter, const pd_machine *machine, uint32_t name) {
+static bool keeps_name(pd_sample_filter *filter, const pd_process_table *processes, uint32_t name) {
     while (filter->keeps_name.count <= name) {
-        pd_bytes next = PD_AT(&machine->names.strings, filter->keeps_name.count);
-        if (!PD_APPEND(machine->cx, &filter->keeps_name, is_listed(next, filter->wanted->comm)))
+        pd_bytes next = PD_AT(&processes->names.strings, filter->keeps_name.count);
+        if (!PD_APPEND(processes->cx, &filter->keeps_name, is_listed(next, filter->wanted->comm)))
             return false;
     }
     return PD_AT(&filter->keeps_name, name);
 }
 
-static bool keeps_time(pd_sample_filter *filter, pd_entry *sample, bool is_wait) {
+static bool keeps_time(pd_sample_filter *filter, pd_entry *sample, bool is_span) {
     const pd_filter *wanted = filter->wanted;
     if (!filter->first_time && pd_is_time(sample->time)) filter->first_time = sample->time;
     uint64_t from = pd_add_capped(wanted->from, wanted->from_is_relative ? filter->first_time : 0);
     uint64_t to = wanted->to
                       ? pd_add_capped(wanted->to, wanted->to_is_relative ? filter->first_time : 0)
                       : UINT64_MAX;
-    if (!is_wait) return sample->time >= from && sample->time <= to;
+    if (!is_span) return sample->time >= from && sample->time <= to;
     uint64_t start = pd_max(sample->time - sample->as.sample.period, from),
              end = pd_min(sample->time, to);
     sample->time = end;
@@ -69,22 +76,19 @@ static bool keeps_time(pd_sample_filter *filter, pd_entry *sample, bool is_wait)
     return start <= end;
 }
 
-bool pd_filter_keeps(pd_sample_filter *filter, const pd_machine *machine,
-                     const pd_recording *recording, pd_entry *sample, uint32_t named_thread,
-                     bool is_wait) {
-    if (!match_new_events(filter, machine->cx, recording)) return false;
+bool pd_filter_keeps(pd_sample_filter *filter, const pd_process_table *processes,
+                     const pd_reader *reader, pd_entry *sample, uint32_t event,
+                     uint32_t named_thread) {
+    if (!match_new_events(filter, processes->cx, reader)) return false;
+    bool is_span = pd_is_produced(event) && pd_producers[event]->measures_spans;
     const pd_filter *wanted = filter->wanted;
-    const pd_named_thread *thread = &PD_AT(&machine->named_threads, named_thread);
-    bool keeps = keeps_time(filter, sample, is_wait) &&
-                 (is_wait || keeps_event(filter, sample->event)) &&
+    const pd_named_thread *thread = &PD_AT(&processes->named_threads, named_thread);
+    bool keeps = keeps_time(filter, sample, is_span) && keeps_event(filter, event) &&
                  pd_is_chosen(&wanted->pids, (uint32_t)thread->pid) &&
                  pd_is_chosen(&wanted->tids, (uint32_t)thread->tid) &&
                  pd_is_chosen(&wanted->cpus, (uint32_t)sample->as.sample.cpu) &&
-                 (!wanted->comm[0] || keeps_name(filter, machine, thread->name));
-    if (is_wait)
-        filter->waits++;
-    else
-        PD_AT(&filter->events, sample->event).samples++;
+                 (!wanted->comm[0] || keeps_name(filter, processes, thread->name));
+    PD_AT(&filter->events, event).samples++;
     filter->offered++;
     filter->kept += keeps;
     return keeps;
@@ -97,17 +101,18 @@ struct event_split {
     pd_message_list left_out;
 };
 
-static struct event_split split_events(const pd_sample_filter *filter,
-                                       const pd_recording *recording) {
+static struct event_split split_events(const pd_sample_filter *filter, const pd_reader *reader,
+                                       uint32_t first, size_t end) {
     struct event_split split = {0};
-    for (size_t i = 0; i < filter->events.count; i++) {
+    for (uint32_t i = first; i < end; i++) {
         uint64_t samples = PD_AT(&filter->events, i).samples;
         if (!samples) continue;
+        const pd_event *event = pd_event_numbered(reader, i);
         if (keeps_event(filter, i)) {
             split.kept_samples += samples;
-            split.kept_fields |= recording->events[i]->attr.sample_type;
+            split.kept_fields |= event->attr.sample_type;
         } else {
-            pd_list_add(&split.left_out, "%.*s", PD_TEXT(recording->events[i]->name));
+            pd_list_add(&split.left_out, "%.*s", PD_TEXT(event->name));
         }
     }
     return split;
@@ -140,17 +145,20 @@ static bool report_missing_field(const pd_filter *wanted, pd_context *cx, uint64
     return missing;
 }
 
-void pd_report_filtered(pd_sample_filter *filter, pd_context *cx, const pd_recording *recording) {
-    if (filter->wants_waits && !filter->waits && !filter->best_match)
-        pd_report(cx, PD_CODE_NOTHING_MATCHED, pd_at(0),
-                  "the recording does not show when threads waited; make one with `perf record -g "
-                  "--switch-events -e context-switches/period=1/`, or with --off-cpu");
-    /* The samples that give waits their stacks are not left out. */
-    if (filter->wants_waits && !filter->best_match) filter->offered = filter->waits;
+void pd_report_filtered(pd_sample_filter *filter, pd_context *cx, const pd_reader *reader) {
+    if (filter->keeps_all || !match_new_events(filter, cx, reader)) return;
+    uint32_t producer = filter->producer;
+    bool is_produced =
+        producer != PD_NONE && !pd_is_recorded(pd_producers[producer], pd_reader_recording(reader));
+    /* The recorded samples that a producer works from are not left out. */
+    if (is_produced) filter->offered = PD_AT(&filter->events, producer).samples;
+    if (is_produced && !filter->offered)
+        pd_report(cx, PD_CODE_NOTHING_MATCHED, pd_at(0), "%s",
+                  pd_producers[producer]->if_impossible);
     if (filter->kept == filter->offered) return;
-    struct event_split split = split_events(filter, recording);
-    if (filter->wants_waits && !filter->best_match)
-        split = (struct event_split){filter->waits, UINT64_MAX, .left_out = {.length = 0}};
+    struct event_split split =
+        is_produced ? split_events(filter, reader, producer, producer + 1)
+                    : split_events(filter, reader, PD_PRODUCER_COUNT, filter->events.count);
     pd_grouped offered = pd_group_digits(filter->offered);
     if (filter->kept)
         pd_report(cx, PD_CODE_FILTERED, pd_at(0), "the filters keep %s of the %s samples%s%s%s",

@@ -5,7 +5,8 @@
 #include <perfdecode/job.h>
 
 #include "container/event_names.h"
-#include "timeline/machine.h"
+#include "timeline/events.h"
+#include "timeline/processes.h"
 
 typedef struct pd_filtered_event {
     pd_name_match match;
@@ -17,13 +18,12 @@ typedef struct pd_filtered_event {
 typedef struct pd_sample_filter {
     const pd_filter *wanted;
     bool keeps_all;
-    bool wants_waits;    /* its event is off-cpu */
+    uint32_t producer;   /* the number of the one whose event it names, or PD_NONE */
     uint64_t first_time; /* of the samples; 0 until one has a time */
-    PD_VECTOR(pd_filtered_event) events;
+    PD_VECTOR(pd_filtered_event) events; /* by the timeline's numbers */
     pd_name_match best_match; /* among the events; a loose match gives way to an exact one */
     PD_VECTOR(bool) keeps_name;
-    uint64_t offered, kept; /* of samples and waits */
-    uint64_t waits;
+    uint64_t offered, kept;
 } pd_sample_filter;
 
 /* Whether the filter chooses by anything but the event. */
@@ -31,12 +31,12 @@ bool pd_narrows_event(const pd_filter *wanted);
 
 pd_sample_filter pd_sample_filter_for(const pd_filter *wanted);
 
-/* A wait that reaches outside the wanted span of time is shortened. */
-bool pd_filter_keeps(pd_sample_filter *filter, const pd_machine *machine,
-                     const pd_recording *recording, pd_entry *sample, uint32_t named_thread,
-                     bool is_wait);
+/* A sample that measures a span of time is shortened to the part that is wanted. */
+bool pd_filter_keeps(pd_sample_filter *filter, const pd_process_table *processes,
+                     const pd_reader *reader, pd_entry *sample, uint32_t event,
+                     uint32_t named_thread);
 
 /* After the last sample: warns of those that were left out. If none was kept, it says why. */
-void pd_report_filtered(pd_sample_filter *filter, pd_context *cx, const pd_recording *recording);
+void pd_report_filtered(pd_sample_filter *filter, pd_context *cx, const pd_reader *reader);
 
 #endif

@@ -44,6 +44,9 @@ void pd_passes_end(pd_context *cx, pd_passes *passes, bool reached_end) {
 
 bool pd_passes_restart(pd_context *cx, pd_passes *passes) {
     passes->records_read = 0;
+    passes->from = passes->oldest_postponed;
+    passes->until = passes->oldest_postponed = UINT64_MAX;
+    passes->is_partial = true;
     passes->reader = cx->stopped ? NULL : pd_reader_open_again(passes->first_reader);
     return passes->reader != NULL;
 }

@@ -18,14 +18,33 @@ typedef struct pd_passes {
     uint64_t oldest_in_block;
     /* By block. After the first pass, each is the oldest time from that block to the end. */
     PD_VECTOR(uint64_t) oldest;
+
+    /* The times that this pass takes, both included. Later ones are postponed to another pass. */
+    uint64_t from, until;
+    uint64_t oldest_postponed; /* UINT64_MAX if nothing was */
+    bool is_partial;           /* some times are not taken */
 } pd_passes;
 
 static inline pd_passes pd_passes_over(pd_reader *reader) {
-    return (pd_passes){.first_reader = reader, .reader = reader, .oldest_in_block = UINT64_MAX};
+    return (pd_passes){.first_reader = reader,
+                       .reader = reader,
+                       .oldest_in_block = UINT64_MAX,
+                       .until = UINT64_MAX,
+                       .oldest_postponed = UINT64_MAX};
 }
 
 static inline bool pd_is_first_pass(const pd_passes *passes) {
     return passes->reader == passes->first_reader;
+}
+
+static inline void pd_passes_postpone(pd_passes *passes, uint64_t time) {
+    passes->oldest_postponed = pd_min(passes->oldest_postponed, time);
+}
+
+/* Whether this pass takes a record with that time. A later record is noted as postponed. */
+static inline bool pd_passes_take(pd_passes *passes, uint64_t time) {
+    if (time > passes->until) pd_passes_postpone(passes, time);
+    return time >= passes->from && time <= passes->until;
 }
 
 void pd_passes_end_block(pd_context *cx, pd_passes *passes);

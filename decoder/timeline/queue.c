@@ -42,7 +42,7 @@ static bool find_new_runs(pd_context *cx, pd_queue *queue) {
     return true;
 }
 
-void pd_queue_release(pd_context *cx, pd_queue *queue, uint64_t until, uint64_t keep) {
+void pd_queue_start_draining(pd_context *cx, pd_queue *queue, uint64_t until, uint64_t keep) {
     queue->until = until;
     queue->keep = keep;
     if (!find_new_runs(cx, queue) || !PD_RESERVE(cx, &queue->heads, queue->runs.count)) return;

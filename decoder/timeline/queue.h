@@ -2,7 +2,7 @@
  *
  * A recording is a series of sorted runs, one for each ring buffer in each round, so the queue
  * merges runs where they lie instead of sorting. It alternates between taking entries and, from
- * pd_queue_release until pd_queue_pop gives NULL, handing them out. */
+ * pd_queue_start_draining until pd_queue_pop gives NULL, handing them out. */
 #ifndef PD_TIMELINE_QUEUE_H
 #define PD_TIMELINE_QUEUE_H
 
@@ -53,7 +53,7 @@ uint64_t pd_queue_median_time(const pd_queue *queue);
 
 /* Starts to hand out all entries up to time `until`, and as many more as it takes to bring `memory`
  * down to `keep`. */
-void pd_queue_release(pd_context *cx, pd_queue *queue, uint64_t until, uint64_t keep);
+void pd_queue_start_draining(pd_context *cx, pd_queue *queue, uint64_t until, uint64_t keep);
 
 /* Copies out the next entry that is due, or returns NULL if none is. Otherwise it returns an entry
  * that will soon follow, so that the caller can prefetch its callchain. */

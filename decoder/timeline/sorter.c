@@ -12,25 +12,26 @@ enum {
 #define LARGEST_CAPACITY (UINT64_C(64) << 30)
 
 static bool is_single_file(const pd_sorter *sorter) {
-    return pd_reader_part_count(sorter->passes.first_reader) == 1;
+    return pd_reader_part_count(sorter->passes->first_reader) == 1;
 }
 
 /* A file gets a small queue at first: if that is not enough, a second pass often needs still less.
  * Otherwise the queue may take half of the memory that the parts' buffers leave. */
 static void set_capacity(pd_sorter *sorter) {
     uint64_t memory = sorter->cx->options.limits.max_memory;
-    if (pd_is_first_pass(&sorter->passes) && is_single_file(sorter) &&
-        pd_reader_can_restart(sorter->passes.first_reader))
+    if (pd_is_first_pass(sorter->passes) && is_single_file(sorter) &&
+        pd_reader_can_restart(sorter->passes->first_reader))
         sorter->capacity = pd_min(FIRST_PASS_CAPACITY, memory / 8);
     else
         sorter->capacity =
             pd_min(LARGEST_CAPACITY, (memory - pd_min(memory, sorter->parts.buffer_bytes)) / 2);
 }
 
-pd_sorter pd_sorter_over(pd_intake *intake, pd_reader *reader, pd_observer observer) {
-    pd_sorter sorter = {
-        .cx = intake->cx, .intake = intake, .observer = observer, .passes = pd_passes_over(reader)};
-    pd_intake_start_pass(intake, reader, 0);
+pd_sorter pd_sorter_over(pd_queueing *queueing, pd_observer observer) {
+    pd_sorter sorter = {.cx = queueing->cx,
+                        .queueing = queueing,
+                        .observer = observer,
+                        .passes = &queueing->passes};
     set_capacity(&sorter);
     return sorter;
 }
@@ -48,65 +49,66 @@ void pd_sorter_report_late_entry(const pd_sorter *sorter) {
                   "near them may be out of order, or have the wrong thread name or module");
 }
 
-static void release(pd_sorter *sorter, uint64_t until, uint64_t keep) {
-    pd_intake_flush(sorter->intake);
-    pd_queue_release(sorter->cx, &sorter->intake->queue, until, keep);
-    sorter->records_at_release = sorter->passes.records_read;
+static void drain(pd_sorter *sorter, uint64_t until, uint64_t keep) {
+    pd_queueing_flush(sorter->queueing);
+    pd_queue_start_draining(sorter->cx, &sorter->queueing->queue, until, keep);
+    sorter->records_at_drain = sorter->passes->records_read;
     sorter->round_memory = 0;
 }
 
-/* What an earlier pass left starts at a known time, so entries with that time are due at once. */
+/* No entry older than this is still to be handed out. A later pass takes nothing before its first
+ * time, so the entries that have exactly that time are in order already. */
 static uint64_t due_time(const pd_sorter *sorter) {
-    return pd_max(sorter->top_time, sorter->intake->wanted_from);
+    return pd_max(sorter->top_time, sorter->passes->from);
 }
 
 static void shrink_queue(pd_sorter *sorter) {
-    if (!pd_reader_can_restart(sorter->passes.first_reader)) {
+    if (!pd_reader_can_restart(sorter->passes->first_reader)) {
         sorter->overflowed = true;
-        release(sorter, 0, sorter->capacity / 2);
+        drain(sorter, 0, sorter->capacity / 2);
         return;
     }
-    bool only_notes_times = pd_is_first_pass(&sorter->passes) && is_single_file(sorter);
-    uint64_t last_kept = only_notes_times ? 0 : pd_queue_median_time(&sorter->intake->queue) - 1;
-    pd_intake_postpone_after(sorter->intake, pd_max(last_kept, due_time(sorter)));
-    release(sorter, due_time(sorter), UINT64_MAX);
+    bool only_notes_times = pd_is_first_pass(sorter->passes) && is_single_file(sorter);
+    uint64_t last_kept = only_notes_times ? 0 : pd_queue_median_time(&sorter->queueing->queue) - 1;
+    pd_queueing_postpone_after(sorter->queueing, pd_max(last_kept, due_time(sorter)));
+    drain(sorter, due_time(sorter), UINT64_MAX);
 }
 
 /* Returns false when entries have become due, and reading should pause. */
 static inline bool take(pd_sorter *sorter, const pd_record *record) {
-    pd_intake *intake = sorter->intake;
-    if (PD_UNLIKELY(record->type != PD_RECORD_SAMPLE) && pd_is_first_pass(&sorter->passes))
+    pd_queueing *queueing = sorter->queueing;
+    if (PD_UNLIKELY(record->type != PD_RECORD_SAMPLE) && pd_is_first_pass(sorter->passes))
         sorter->observer.observe(sorter->observer.context, record);
-    pd_passes_note(sorter->cx, &sorter->passes, record->sample_id.time);
-    pd_intake_record(intake, record);
-    if (PD_UNLIKELY(intake->queue.memory > sorter->capacity)) {
+    pd_passes_note(sorter->cx, sorter->passes, record->sample_id.time);
+    pd_queueing_record(queueing, record);
+    if (PD_UNLIKELY(queueing->queue.memory > sorter->capacity)) {
         shrink_queue(sorter);
         return false;
     }
-    return intake->ready.count == 0;
+    return queueing->ready.count == 0;
 }
 
 static void end_pass(pd_sorter *sorter, bool reached_end) {
-    pd_passes_end(sorter->cx, &sorter->passes, reached_end);
-    release(sorter, UINT64_MAX, 0);
+    pd_passes_end(sorter->cx, sorter->passes, reached_end);
+    drain(sorter, UINT64_MAX, 0);
     sorter->pass_ended = true;
-    sorter->ended = sorter->intake->oldest_postponed == UINT64_MAX;
+    sorter->ended = sorter->passes->oldest_postponed == UINT64_MAX;
 }
 
 static void start_next_pass(pd_sorter *sorter) {
-    if (!pd_passes_restart(sorter->cx, &sorter->passes)) {
+    if (!pd_passes_restart(sorter->cx, sorter->passes)) {
         sorter->ended = true;
         return;
     }
-    pd_intake_start_pass(sorter->intake, sorter->passes.reader, sorter->intake->oldest_postponed);
+    pd_counters_rewind(&sorter->queueing->counters);
     sorter->in_parts = sorter->pass_ended = false;
-    sorter->safe_time = sorter->records_at_release = 0;
+    sorter->safe_time = sorter->records_at_drain = 0;
     set_capacity(sorter);
 }
 
-/* Each release walks the whole queue, so one is due only when the queue has grown by a quarter. */
+/* Each draining walks the whole queue, so one is due only when the queue has grown by a quarter. */
 static bool has_grown_by_a_round(pd_sorter *sorter) {
-    uint64_t memory = sorter->intake->queue.memory;
+    uint64_t memory = sorter->queueing->queue.memory;
     if (!sorter->round_memory)
         sorter->round_memory = memory + memory / 4 + pd_min(SMALLEST_ROUND, sorter->capacity / 64);
     return memory > sorter->round_memory;
@@ -118,19 +120,19 @@ static bool end_recorded_round(pd_sorter *sorter) {
     uint64_t until = sorter->safe_time;
     sorter->safe_time = sorter->round.reached;
     sorter->round.reached = 0;
-    uint64_t new_records = sorter->passes.records_read - sorter->records_at_release;
-    if (sorter->intake->queue.entries.count > LONG_QUEUE + 64 * new_records) return true;
-    release(sorter, until, UINT64_MAX);
+    uint64_t new_records = sorter->passes->records_read - sorter->records_at_drain;
+    if (sorter->queueing->queue.entries.count > LONG_QUEUE + 64 * new_records) return true;
+    drain(sorter, until, UINT64_MAX);
     return false;
 }
 
 static void end_main_file(pd_sorter *sorter) {
-    sorter->in_parts = pd_parts_open(sorter->cx, &sorter->parts, sorter->passes.reader);
+    sorter->in_parts = pd_parts_open(sorter->cx, &sorter->parts, sorter->passes->reader);
 }
 
 static void read_main_file(pd_sorter *sorter) {
     bool has_rounds = is_single_file(sorter);
-    for (const pd_record *record; (record = pd_next_in_part(sorter->passes.reader, 0));) {
+    for (const pd_record *record; (record = pd_next_in_part(sorter->passes->reader, 0));) {
         pd_clock_note(&sorter->round, record->sample_id.time);
         if (!take(sorter, record)) return;
         if (PD_UNLIKELY(record->type == PD_RECORD_FINISHED_ROUND) && has_rounds &&
@@ -141,18 +143,18 @@ static void read_main_file(pd_sorter *sorter) {
 }
 
 static void read_main_file_again(pd_sorter *sorter) {
-    pd_passes *passes = &sorter->passes;
+    pd_passes *passes = sorter->passes;
     for (const pd_record *record; (record = pd_next_in_part(passes->reader, 0));) {
         uint64_t oldest = is_single_file(sorter) ? pd_passes_oldest_unread(passes) : 0;
-        bool rest_is_unwanted = oldest > sorter->intake->wanted_until;
-        if (rest_is_unwanted) pd_intake_note_postponed(sorter->intake, oldest);
+        bool rest_is_unwanted = oldest > passes->until;
+        if (rest_is_unwanted) pd_passes_postpone(passes, oldest);
         if (rest_is_unwanted || pd_passes_outran_first(passes)) {
             end_pass(sorter, false);
             return;
         }
         if (!take(sorter, record)) return;
         if (oldest && has_grown_by_a_round(sorter)) {
-            release(sorter, oldest, UINT64_MAX);
+            drain(sorter, oldest, UINT64_MAX);
             return;
         }
     }
@@ -161,9 +163,9 @@ static void read_main_file_again(pd_sorter *sorter) {
 
 /* Returns false when entries have become due, and reading should pause. */
 static bool take_turn(pd_sorter *sorter, pd_part *part) {
-    pd_passes *passes = &sorter->passes;
-    uint64_t turn_end = sorter->intake->queue.memory + TURN_MEMORY;
-    for (unsigned i = 0; i < TURN_RECORDS && sorter->intake->queue.memory < turn_end; i++) {
+    pd_passes *passes = sorter->passes;
+    uint64_t turn_end = sorter->queueing->queue.memory + TURN_MEMORY;
+    for (unsigned i = 0; i < TURN_RECORDS && sorter->queueing->queue.memory < turn_end; i++) {
         const pd_record *record = pd_parts_read(sorter->cx, &sorter->parts, part, passes->reader);
         if (!record) break;
         if (PD_UNLIKELY(!pd_is_first_pass(passes)) && pd_passes_outran_first(passes)) {
@@ -180,7 +182,7 @@ static void read_parts(pd_sorter *sorter) {
     for (pd_part *part; (part = pd_parts_choose(&sorter->parts));) {
         set_capacity(sorter);
         if (!sorter->parts.one_by_one && has_grown_by_a_round(sorter)) {
-            release(sorter, sorter->safe_time, UINT64_MAX);
+            drain(sorter, sorter->safe_time, UINT64_MAX);
             sorter->safe_time = part->clock.reached;
             return;
         }
@@ -194,7 +196,7 @@ void pd_sorter_read(pd_sorter *sorter) {
         start_next_pass(sorter);
     else if (sorter->in_parts)
         read_parts(sorter);
-    else if (pd_is_first_pass(&sorter->passes))
+    else if (pd_is_first_pass(sorter->passes))
         read_main_file(sorter);
     else
         read_main_file_again(sorter);

@@ -1,43 +1,47 @@
 #include "timeline/timeline.h"
 
-enum { MOST_WAITING = 128 << 20 };
+enum { MOST_DEFERRED = 128 << 20 };
 
 bool pd_timeline_open(pd_timeline *timeline, pd_context *cx, pd_reader *reader,
                       const pd_timeline_options *options) {
-    uint64_t most_waiting = pd_min(MOST_WAITING, cx->options.limits.max_memory / 16);
+    uint64_t most_deferred = pd_min(MOST_DEFERRED, cx->options.limits.max_memory / 16);
     *timeline = (pd_timeline){.cx = cx,
                               .reader = reader,
-                              .intake = {.cx = cx,
-                                         .machine = &timeline->machine,
-                                         .depth = options->depth,
-                                         .keeps_raw = options->keeps_raw,
-                                         .skips_unwinding = options->skips_unwinding},
+                              .queueing = {.cx = cx,
+                                           .passes = pd_passes_over(reader),
+                                           .processes = &timeline->processes,
+                                           .parts = options->parts},
                               .filter = pd_sample_filter_for(options->filter),
-                              .most_waiting = most_waiting,
-                              .compact_at = (size_t)most_waiting / 32};
-    timeline->waits.cx = cx;
-    timeline->intake.takes_switches =
-        timeline->filter.wants_waits || (options->adds_waits && !options->filter->event[0]);
-    timeline->sorter = pd_sorter_over(&timeline->intake, reader, options->observer);
-    return pd_machine_open(&timeline->machine, cx);
+                              .producing = PD_PRODUCER_COUNT,
+                              .most_deferred = most_deferred,
+                              .compact_at = (size_t)most_deferred / 32};
+    for (uint32_t i = 0; i < PD_PRODUCER_COUNT; i++) {
+        if (timeline->filter.producer != i &&
+            (!options->adds_produced || options->filter->event[0]))
+            continue;
+        timeline->productions[i] =
+            (pd_production){cx, .state = pd_allocate(cx, 1, pd_producers[i]->state_size)};
+        timeline->queueing.takes_switches = true;
+    }
+    timeline->sorter = pd_sorter_over(&timeline->queueing, options->observer);
+    return pd_processes_open(&timeline->processes, cx);
 }
 
 void pd_timeline_shrink(pd_timeline *timeline) {
-    pd_callchains_release(timeline->cx, &timeline->intake.callchains);
-    PD_VECTOR_RELEASE(timeline->cx, &timeline->intake.queue.entries);
-    PD_VECTOR_RELEASE(timeline->cx, &timeline->machine.pool.nodes);
+    pd_callchains_release(timeline->cx, &timeline->queueing.callchains);
+    PD_VECTOR_RELEASE(timeline->cx, &timeline->queueing.queue.entries);
+    PD_VECTOR_RELEASE(timeline->cx, &timeline->processes.pool.nodes);
 }
 
 /* Completes a thread's deferred samples, with `frames` or, if that is NULL, without user frames. */
-
-static void stop_waiting(pd_timeline *timeline, pd_thread *thread, const pd_entry *frames) {
-    for (size_t i = 0; i < thread->waiting.count; i++) {
-        pd_entry sample = PD_AT(&thread->waiting, i);
-        timeline->waiting -= sample.memory;
-        pd_intake_join(&timeline->intake, &sample, frames);
-        PD_IGNORE(PD_APPEND(timeline->cx, &timeline->intake.ready, sample));
+static void complete_deferred(pd_timeline *timeline, pd_thread *thread, const pd_entry *frames) {
+    for (size_t i = 0; i < thread->deferred.count; i++) {
+        pd_entry sample = PD_AT(&thread->deferred, i);
+        timeline->deferred -= sample.memory;
+        pd_queueing_join(&timeline->queueing, &sample, frames);
+        PD_IGNORE(PD_APPEND(timeline->cx, &timeline->queueing.ready, sample));
     }
-    PD_VECTOR_RELEASE(timeline->cx, &thread->waiting);
+    PD_VECTOR_RELEASE(timeline->cx, &thread->deferred);
 }
 
 static int by_time(const void *a, const void *b, void *context) {
@@ -45,46 +49,46 @@ static int by_time(const void *a, const void *b, void *context) {
     return pd_order(((const pd_entry *)a)->time, ((const pd_entry *)b)->time);
 }
 
-/* Gives up waiting for user frames. The list of ready entries must be empty. */
-static void stop_all_waiting(pd_timeline *timeline) {
-    for (size_t i = 0; i < timeline->machine.threads.count; i++)
-        stop_waiting(timeline, &PD_AT(&timeline->machine.threads, i), NULL);
-    PD_IGNORE(PD_SORT(timeline->cx, &timeline->intake.ready, by_time, NULL));
+/* Gives up on the user frames that have not come. The list of ready entries must be empty. */
+static void complete_all_deferred(pd_timeline *timeline) {
+    for (size_t i = 0; i < timeline->processes.threads.count; i++)
+        complete_deferred(timeline, &PD_AT(&timeline->processes.threads, i), NULL);
+    PD_IGNORE(PD_SORT(timeline->cx, &timeline->queueing.ready, by_time, NULL));
 }
 
 /* Copies the callchains that these entries use into the new store. */
-
 static void move_chains(pd_timeline *timeline, const pd_callchain_store *old, pd_entries *entries) {
     for (size_t i = 0; i < entries->count; i++) {
         if (!pd_has_callchain(&PD_AT(entries, i))) continue;
         uint32_t *number = &PD_AT(entries, i).as.sample.callers;
         const pd_callchain *chain = pd_callchain_at(old, *number);
         pd_callchain_key key = {pd_callchain_words(chain), chain->mode};
-        *number = pd_callchain_intern(timeline->cx, &timeline->intake.callchains, key);
+        *number = pd_callchain_intern(timeline->cx, &timeline->queueing.callchains, key);
     }
 }
 
 /* Address randomisation gives each process its own callchains, so unused ones would pile up. */
 static void drop_unused_chains(pd_timeline *timeline) {
-    pd_intake_flush(&timeline->intake);
-    pd_callchain_store old = timeline->intake.callchains;
-    timeline->intake.callchains = (pd_callchain_store){0};
-    move_chains(timeline, &old, &timeline->intake.queue.entries);
-    for (size_t i = 0; i < timeline->machine.threads.count; i++)
-        move_chains(timeline, &old, &PD_AT(&timeline->machine.threads, i).waiting);
-    move_chains(timeline, &old, &timeline->waits.samples);
+    pd_queueing_flush(&timeline->queueing);
+    pd_callchain_store old = timeline->queueing.callchains;
+    timeline->queueing.callchains = (pd_callchain_store){0};
+    move_chains(timeline, &old, &timeline->queueing.queue.entries);
+    for (size_t i = 0; i < timeline->processes.threads.count; i++)
+        move_chains(timeline, &old, &PD_AT(&timeline->processes.threads, i).deferred);
+    for (size_t i = 0; i < PD_PRODUCER_COUNT; i++)
+        move_chains(timeline, &old, &timeline->productions[i].held);
     pd_callchains_release(timeline->cx, &old);
-    timeline->compact_at = (size_t)pd_max(timeline->most_waiting / 32,
-                                          2 * (uint64_t)timeline->intake.callchains.words.count);
+    timeline->compact_at = (size_t)pd_max(timeline->most_deferred / 32,
+                                          2 * (uint64_t)timeline->queueing.callchains.words.count);
 }
 
 /* Call it when no entry is due. Returns false at the end. */
 static bool make_progress(pd_timeline *timeline) {
     bool ended = timeline->sorter.ended;
-    if (timeline->intake.callchains.words.count > timeline->compact_at)
+    if (timeline->queueing.callchains.words.count > timeline->compact_at)
         drop_unused_chains(timeline);
-    if (timeline->waiting > (ended ? 0 : timeline->most_waiting))
-        stop_all_waiting(timeline);
+    if (timeline->deferred > (ended ? 0 : timeline->most_deferred))
+        complete_all_deferred(timeline);
     else if (ended)
         return false;
     else
@@ -94,80 +98,101 @@ static bool make_progress(pd_timeline *timeline) {
 
 /* Finds the sample's thread and address space. Returns true if the filter keeps the sample. */
 static inline bool attribute(pd_timeline *timeline, pd_thread *thread, pd_timed_sample *timed) {
-    pd_machine *machine = &timeline->machine;
+    pd_process_table *processes = &timeline->processes;
     pd_entry *entry = &timed->entry;
     timeline->current_payload = entry->as.sample.payload;
-    if (PD_UNLIKELY(thread->named_thread == PD_NONE) && !pd_machine_name_thread(machine, thread))
+    if (PD_UNLIKELY(thread->named_thread == PD_NONE) &&
+        !pd_processes_name_thread(processes, thread))
         return false;
     timed->named_thread = thread->named_thread;
-    timed->space = pd_machine_space(machine, thread);
+    timed->space = pd_processes_space(processes, thread);
     uint32_t callers = entry->as.sample.callers;
     timed->callers =
-        callers == PD_NONE ? NULL : pd_callchain_at(&timeline->intake.callchains, callers);
+        callers == PD_NONE ? NULL : pd_callchain_at(&timeline->queueing.callchains, callers);
     return timeline->filter.keeps_all ||
-           pd_filter_keeps(&timeline->filter, machine, pd_reader_recording(timeline->reader), entry,
-                           timed->named_thread, timed->is_wait);
+           pd_filter_keeps(&timeline->filter, processes, timeline->reader, entry, timed->event,
+                           timed->named_thread);
 }
 
-/* perf's own off-CPU samples are preferred, so that no wait counts twice. */
-static bool attribute_wait(pd_timeline *timeline, pd_timed_sample *timed) {
+/* In pipe mode, what the recording has shows only as its events arrive. */
+static bool is_shown(const pd_timeline *timeline, uint32_t producer) {
     const pd_recording *recording = pd_reader_recording(timeline->reader);
-    timeline->current_payload = timed->entry.as.sample.payload;
-    if (pd_has_off_cpu_event(recording) ||
-        !(timeline->filter.wants_waits || pd_has_switch_stacks(recording)))
-        return false;
-    pd_thread *thread = pd_machine_thread(&timeline->machine, timed->entry.pid, timed->entry.tid);
-    timed->is_wait = true;
-    return thread && attribute(timeline, thread, timed);
+    return timeline->productions[producer].state &&
+           !pd_is_recorded(pd_producers[producer], recording) &&
+           (timeline->filter.producer == producer ||
+            pd_producers[producer]->is_possible(recording));
 }
 
-/* Returns true if the entry has become a wait. */
-static __attribute__((noinline)) bool follow_waits(pd_timeline *timeline, pd_entry *entry) {
-    if (entry->kind != PD_ENTRY_SAMPLE) return pd_waits_take_entry(&timeline->waits, entry);
-    pd_waits_take_sample(&timeline->waits, pd_event_at(timeline->reader, entry->event), entry);
-    return false;
+/* `entry` is NULL after the last. */
+static __attribute__((noinline)) void run_producers(pd_timeline *timeline, const pd_entry *entry) {
+    const pd_event *event = entry && entry->kind == PD_ENTRY_SAMPLE
+                                ? pd_event_at(timeline->reader, entry->event)
+                                : NULL;
+    for (uint32_t i = PD_PRODUCER_COUNT; i--;) {
+        pd_production *production = &timeline->productions[i];
+        if (production->state && entry) pd_producers[i]->take(production, event, entry);
+        if (production->state && !entry) pd_producers[i]->finish(production);
+        if (production->made.count) timeline->producing = i;
+    }
+    timeline->has_finished_producers = !entry;
+}
+
+/* Takes a sample that a producer has made, if one is left. Returns true if it is for the caller. */
+static __attribute__((noinline)) bool take_made(pd_timeline *timeline, pd_timed_sample *timed) {
+    pd_entries *made = &timeline->productions[timeline->producing].made;
+    if (timeline->next_made == made->count) {
+        PD_CLEAR(made);
+        timeline->next_made = 0;
+        timeline->producing++;
+        return false;
+    }
+    timed->entry = PD_AT(made, timeline->next_made++);
+    timed->event = timeline->producing;
+    timeline->current_payload = timed->entry.as.sample.payload;
+    if (!is_shown(timeline, timed->event)) return false;
+    pd_thread *thread =
+        pd_processes_thread(&timeline->processes, timed->entry.pid, timed->entry.tid);
+    return thread && attribute(timeline, thread, timed);
 }
 
 /* Applies an entry. Returns true if it is a sample for the caller. */
 static inline bool apply(pd_timeline *timeline, pd_timed_sample *timed) {
     const pd_entry *entry = &timed->entry;
-    if (PD_UNLIKELY(timeline->intake.takes_switches)) {
-        timed->is_wait = false;
-        if (follow_waits(timeline, &timed->entry)) return attribute_wait(timeline, timed);
-        if (entry->kind >= PD_ENTRY_SWITCH_OUT) return false;
-    }
-    if (entry->kind > PD_ENTRY_USER_FRAMES) {
-        pd_machine_apply(&timeline->machine, entry);
+    if (PD_UNLIKELY(timeline->queueing.takes_switches)) run_producers(timeline, entry);
+    if (!pd_is_sample(entry) && entry->kind != PD_ENTRY_USER_FRAMES) {
+        pd_processes_apply(&timeline->processes, entry);
         return false;
     }
-    pd_thread *thread = pd_machine_thread(&timeline->machine, entry->pid, entry->tid);
+    pd_thread *thread = pd_processes_thread(&timeline->processes, entry->pid, entry->tid);
     if (!thread) return false;
+    timed->event = pd_number_of_recorded(entry->event);
     if (entry->kind == PD_ENTRY_SAMPLE) return attribute(timeline, thread, timed);
     if (entry->kind == PD_ENTRY_USER_FRAMES)
-        stop_waiting(timeline, thread, entry);
-    else if (PD_APPEND(timeline->cx, &thread->waiting, *entry))
-        timeline->waiting += entry->memory;
+        complete_deferred(timeline, thread, entry);
+    else if (PD_APPEND(timeline->cx, &thread->deferred, *entry))
+        timeline->deferred += entry->memory;
     return false;
 }
 
 const pd_timed_sample *pd_timeline_next(pd_timeline *timeline) {
+    pd_timed_sample *timed = &timeline->timed;
     while (!timeline->cx->stopped) {
         pd_payload_drop(timeline->cx, timeline->current_payload);
         timeline->current_payload = NULL;
-        if (pd_sorter_next(&timeline->sorter, &timeline->timed.entry)) {
-            if (apply(timeline, &timeline->timed)) return &timeline->timed;
+        if (PD_UNLIKELY(timeline->producing < PD_PRODUCER_COUNT)) {
+            if (take_made(timeline, timed)) return timed;
+        } else if (pd_sorter_next(&timeline->sorter, &timed->entry)) {
+            if (apply(timeline, timed)) return timed;
         } else if (!make_progress(timeline)) {
-            if (!pd_waits_next_unfinished(&timeline->waits, &timeline->timed.entry)) break;
-            if (attribute_wait(timeline, &timeline->timed)) return &timeline->timed;
+            if (timeline->has_finished_producers) break;
+            run_producers(timeline, NULL);
         }
     }
     return NULL;
 }
 
 void pd_timeline_report(pd_timeline *timeline) {
-    const pd_recording *recording = pd_reader_recording(timeline->reader);
-    pd_report_filtered(&timeline->filter, timeline->cx, recording);
-    if (!pd_has_off_cpu_event(recording) &&
-        (timeline->filter.wants_waits || pd_has_switch_stacks(recording)))
-        pd_waits_report(&timeline->waits);
+    pd_report_filtered(&timeline->filter, timeline->cx, timeline->reader);
+    for (uint32_t i = 0; i < PD_PRODUCER_COUNT; i++)
+        if (is_shown(timeline, i)) pd_producers[i]->report(&timeline->productions[i]);
 }

@@ -5,38 +5,41 @@
 
 #include "timeline/filter.h"
 #include "timeline/sorter.h"
-#include "timeline/waits.h"
 
 typedef struct pd_timeline_options {
     const pd_filter *filter;
-    pd_depth depth;
-    bool keeps_raw; /* of tracepoints */
+    pd_sample_parts parts;
     pd_observer observer;
-    bool skips_unwinding;
-    bool adds_waits; /* beside the samples, if the recording has their stacks */
+    bool adds_produced; /* the events of all producers that the recording allows */
 } pd_timeline_options;
 
 /* A sample with its thread and its maps. It lasts until the next pd_timeline_next. */
 typedef struct pd_timed_sample {
-    pd_entry entry;        /* a PD_ENTRY_SAMPLE */
-    uint32_t named_thread; /* in pd_machine.named_threads */
+    /* A PD_ENTRY_SAMPLE. Its own `event` is the recorded one that its stack and payload are from.
+     */
+    pd_entry entry;
+    uint32_t event;        /* the one that it counts for, by the timeline's numbers */
+    uint32_t named_thread; /* in pd_process_table.named_threads */
     pd_address_space *space;
     pd_callchain *callers; /* or NULL */
-    bool is_wait;          /* its period is nanoseconds off the CPU, whatever its event says */
 } pd_timed_sample;
 
 typedef struct pd_timeline {
     pd_context *cx;
     pd_reader *reader;
-    pd_machine machine;
-    pd_intake intake;
+    pd_process_table processes;
+    pd_queueing queueing;
     pd_sorter sorter;
     pd_sample_filter filter;
-    pd_waits waits;
+
+    pd_production productions[PD_PRODUCER_COUNT]; /* `state` is NULL in those that are not wanted */
+    uint32_t producing;                           /* the first that may have made samples */
+    size_t next_made;                             /* among those */
+    bool has_finished_producers;
 
     pd_timed_sample timed;
-    pd_payload *current_payload;    /* of the sample that the caller has */
-    uint64_t waiting, most_waiting; /* the memory of the deferred samples */
+    pd_payload *current_payload;      /* of the sample that the caller has */
+    uint64_t deferred, most_deferred; /* the memory of such samples */
     size_t compact_at; /* words that the chains may take before the unused ones are dropped */
 } pd_timeline;
 
@@ -47,10 +50,10 @@ PD_MUST_USE bool pd_timeline_open(pd_timeline *timeline, pd_context *cx, pd_read
 /* The next sample that passes the filter. NULL at the end, or once the run has been stopped. */
 const pd_timed_sample *pd_timeline_next(pd_timeline *timeline);
 
-/* After the last sample: warns of those that were left out, and of waits with no stack. */
+/* After the last sample: warns of those that were left out, and of what the producers lacked. */
 void pd_timeline_report(pd_timeline *timeline);
 
-/* Frees what only reading needs. The machine's names, named threads and images stay. */
+/* Frees what only reading needs. The process table's names, named threads and images stay. */
 void pd_timeline_shrink(pd_timeline *timeline);
 
 #endif

@@ -1,20 +1,31 @@
-/* diff: the functions whose share of the samples changed between two recordings. */
-#include "profile/changes.h"
+/* The functions whose share of the samples changed between two recordings. */
 #include "writers/format/problem_list.h"
 #include "writers/format/profile_json.h"
-#include "writers/format/text.h"
-#include "writers/inputs.h"
+#include "writers/format/table.h"
+#include "writers/writers.h"
 
-enum { TEXT_ROWS = 40, WIDEST_MODULE = 32 };
+enum { USUAL_ROWS = 40, WIDEST_MODULE = 32 };
 
-static const char *const sides[] = {"before", "after"};
-
-static pd_bytes event_name(const pd_profile *profile) {
-    return pd_shown_event(profile) ? pd_shown_event(profile)->name : pd_string("");
+static void share_text(pd_cell *cell) {
+    pd_cell_format(cell, "%.2f%%", 100 * ((const pd_change *)cell->row)->share[cell->argument]);
 }
 
-static void put_json_row(pd_json *json, const pd_change *change) {
-    pd_json_object(json, NULL);
+static void change_text(pd_cell *cell) {
+    const pd_change *change = cell->row;
+    pd_cell_format(cell, "%+.2f%c", 100 * change->share[PD_AFTER] - 100 * change->share[PD_BEFORE],
+                   change->is_noise ? '~' : ' ');
+}
+
+static void module_text(pd_cell *cell) {
+    pd_cell_add(cell, ((const pd_change *)cell->row)->module->short_name);
+}
+
+static void name_text(pd_cell *cell) {
+    pd_cell_add(cell, ((const pd_change *)cell->row)->name);
+}
+
+static void change_json(pd_json *json, const pd_cell *cell) {
+    const pd_change *change = cell->row;
     pd_json_text(json, "name", change->name);
     pd_json_text(json, "module", change->module->image.path);
     pd_json_real(json, "before", 100 * change->share[PD_BEFORE]);
@@ -23,61 +34,59 @@ static void put_json_row(pd_json *json, const pd_change *change) {
     pd_json_unsigned(json, "before_samples", change->self[PD_BEFORE].samples);
     pd_json_unsigned(json, "after_samples", change->self[PD_AFTER].samples);
     pd_json_bool(json, "noise", change->is_noise);
-    pd_json_end(json);
 }
 
-static void put_json(pd_out *out, const pd_inputs *inputs, const pd_changes *changes,
-                     size_t count) {
+static pd_result_table table_of(const pd_changes *changes, size_t rows) {
+    pd_result_table table = PD_TABLE_OF(NULL, changes, rows);
+    pd_add_column(&table, (pd_column){"Before", share_text, .argument = PD_BEFORE, .width = 7});
+    pd_add_column(&table, (pd_column){"After", share_text, .argument = PD_AFTER, .width = 7});
+    pd_add_column(&table, (pd_column){"Change ", change_text, .width = 8});
+    pd_add_column(&table, (pd_column){"Module", module_text, .widest = WIDEST_MODULE});
+    pd_add_column(&table, (pd_column){"Function", name_text, .json = change_json});
+    return table;
+}
+
+static pd_bytes event_name(const pd_profile *profile) {
+    return pd_shown_event(profile) ? pd_shown_event(profile)->name : pd_string("");
+}
+
+static void put_json(pd_out *out, const pd_profiles *sides, const pd_changes *changes,
+                     uint32_t rows) {
     pd_json json = {.out = out};
     pd_json_object(&json, NULL);
     pd_json_unsigned(&json, "schema", 1);
     pd_json_string(&json, "status", pd_status_name(out->cx->status));
-    pd_json_string(&json, "weight", pd_weight_name(inputs->profiles[PD_BEFORE]));
-    for (size_t side = 0; side < 2; side++) {
-        pd_json_object(&json, sides[side]);
-        pd_json_text(&json, "event", event_name(inputs->profiles[side]));
-        pd_json_weight(&json, pd_whole_weight(inputs->profiles[side]));
+    pd_json_string(&json, "weight", pd_weight_name(PD_AT(sides, PD_BEFORE)));
+    for (size_t side = 0; side < PD_SIDES; side++) {
+        pd_json_object(&json, side == PD_BEFORE ? "before" : "after");
+        pd_json_text(&json, "event", event_name(PD_AT(sides, side)));
+        pd_json_weight(&json, pd_whole_weight(PD_AT(sides, side)));
         pd_json_end(&json);
     }
     pd_json_unsigned(&json, "function_count", changes->count);
-    pd_json_array(&json, "functions");
-    for (size_t i = 0; i < count; i++) put_json_row(&json, &PD_AT(changes, i));
-    pd_json_end(&json);
+    pd_result_table table = table_of(changes, rows ? rows : SIZE_MAX);
+    pd_table_json(&json, "functions", &table);
     pd_problems_json(&json, out->cx);
     pd_json_end_line(&json);
 }
 
-static void put_table(pd_out *out, const pd_changes *changes, size_t count) {
-    size_t width = strlen("Module");
-    for (size_t i = 0; i < count; i++)
-        width = pd_clamp(pd_max(width, PD_AT(changes, i).module->short_name.size), WIDEST_MODULE);
-    pd_out_format(out, "\n%7s  %7s  %7s   %-*s  Function\n", "Before", "After", "Change",
-                  (int)width, "Module");
-    for (size_t i = 0; i < count; i++) {
-        const pd_change *change = &PD_AT(changes, i);
-        double before = 100 * change->share[PD_BEFORE], after = 100 * change->share[PD_AFTER];
-        pd_out_format(out, "%6.2f%%  %6.2f%%  %+7.2f%c  ", before, after, after - before,
-                      change->is_noise ? '~' : ' ');
-        pd_out_padded(out, change->module->short_name, width);
-        pd_out_string(out, "  ");
-        pd_out_text(out, change->name);
-        pd_out_char(out, '\n');
-    }
-}
-
-static void put_text(pd_out *out, const pd_inputs *inputs, const pd_changes *changes,
+static void put_text(pd_out *out, const pd_profiles *sides, const pd_changes *changes,
                      uint32_t rows) {
-    for (size_t side = 0; side < 2; side++) {
-        pd_weight whole = pd_whole_weight(inputs->profiles[side]);
-        pd_out_format(out, "%-7s %s samples, period %s  ", side ? "After" : "Before",
+    for (size_t side = 0; side < PD_SIDES; side++) {
+        pd_weight whole = pd_whole_weight(PD_AT(sides, side));
+        pd_out_format(out, "%-7s %s samples, period %s  ", side == PD_BEFORE ? "Before" : "After",
                       pd_group_digits(whole.samples).text, pd_group_digits(whole.period).text);
-        pd_out_text(out, event_name(inputs->profiles[side]));
+        pd_out_text(out, event_name(PD_AT(sides, side)));
         pd_out_char(out, '\n');
     }
     size_t real = 0;
     while (real < changes->count && !PD_AT(changes, real).is_noise) real++;
-    size_t count = pd_clamp(rows ? rows : pd_min(real, TEXT_ROWS), changes->count);
-    if (count) put_table(out, changes, count);
+    pd_result_table table = table_of(changes, rows ? rows : pd_min(real, USUAL_ROWS));
+    size_t count = table.row_count;
+    if (count) {
+        pd_out_char(out, '\n');
+        pd_table_text(out, &table);
+    }
     pd_out_char(out, '\n');
     if (!real) pd_out_string(out, "No share changed by more than sampling noise could explain.\n");
     if (count > real)
@@ -88,23 +97,7 @@ static void put_text(pd_out *out, const pd_inputs *inputs, const pd_changes *cha
                       PD_OPTION("; list them with ", out->cx->option_names.rows));
 }
 
-void pd_run_diff(const pd_running_job *run) {
-    if (!pd_has_two_inputs(run)) {
-        pd_report(run->cx, PD_CODE_NOTHING_TO_COMPARE, pd_at(0),
-                  "diff needs two recordings, or one archive that holds exactly two");
-        return;
-    }
-    pd_profile_options options = {PD_DEPTH_ADDRESS, PD_DETAIL_FUNCTION, .shows_no_stacks = true};
-    pd_inputs inputs;
-    pd_changes changes;
-    if (!pd_collect_inputs(run, options, (pd_grouping){.threads = PD_THREADS_TOGETHER}, &inputs) ||
-        !pd_find_changes(inputs.profiles, &changes))
-        return;
-    const pd_profile *before = inputs.profiles[PD_BEFORE];
-    pd_report_event_chosen(run->cx, &before->events, before->busiest_event);
-    if (run->job->json)
-        put_json(run->out, &inputs, &changes,
-                 pd_clamp(run->job->rows ? run->job->rows : UINT32_MAX, changes.count));
-    else
-        put_text(run->out, &inputs, &changes, run->job->rows);
+void pd_write_diff(pd_out *out, const pd_job *job, const pd_profiles *sides,
+                   const pd_changes *changes) {
+    (job->json ? put_json : put_text)(out, sides, changes, job->rows);
 }

@@ -1,5 +1,5 @@
-/* Folded stacks: "thread;outermost;...;innermost weight", in the byte order of the lines. With two
- * recordings, a line has the weight in each.
+/* Folded stacks: "thread;outermost;...;innermost weight", in the byte order of the lines. With
+ * several recordings, a line has the weight in each.
  *
  * The lines are never held, as text or otherwise. Each is a series of tokens, a name with the
  * character that follows it, which are read from its row's stack when they are needed. Tokens are
@@ -8,9 +8,8 @@
 #include <stdio.h>
 
 #include "base/interner.h"
-#include "profile/missing_symbols.h"
 #include "writers/format/text.h"
-#include "writers/inputs.h"
+#include "writers/writers.h"
 
 enum { LOOKAHEAD = 8 };
 
@@ -18,7 +17,7 @@ enum { LOOKAHEAD = 8 };
  * is smaller than what the other outputs need to order their rows. */
 struct line {
     uint64_t key;     /* while sorting: the ranks that were read last */
-    uint32_t row;     /* those of the second recording follow those of the first */
+    uint32_t row;     /* counted through all the profiles */
     uint16_t step;    /* 0 is the thread, then come the callers, outermost first, and the leaf */
     uint16_t inlined; /* frames that have been read of that step's location */
 };
@@ -30,14 +29,16 @@ struct vocabulary {
     const pd_profile *profile;
     /* A location's frames, outermost first, are from its start to the next one's. */
     pd_index_list starts, frames;
-    pd_index_list as_leaf;   /* by location, for its innermost frame */
-    pd_index_list as_thread; /* by name */
+    pd_index_list as_leaf; /* by location, for its innermost frame */
+    pd_index_list as_thread;
+    size_t first_row;
+    uint64_t weight; /* of the line that is being written */
 };
 
 struct folded {
     pd_context *cx;
-    size_t input_count;
-    struct vocabulary vocabularies[2];
+    PD_VECTOR(struct vocabulary) vocabularies;
+    size_t row_count;
     pd_buffer text;
     pd_interner tokens;
     pd_index_list in_order; /* tokens, by rank */
@@ -72,7 +73,8 @@ static void add_frame(struct folded *folded, const pd_profile *profile, pd_line 
 }
 
 static struct vocabulary add_tokens(struct folded *folded, const pd_profile *profile) {
-    struct vocabulary words = {.profile = profile};
+    struct vocabulary words = {.profile = profile, .first_row = folded->row_count};
+    folded->row_count += profile->rows.count;
     PD_IGNORE(PD_APPEND(folded->cx, &words.starts, 0));
     for (uint32_t location = 0; location < profile->locations.count && !folded->cx->stopped;
          location++) {
@@ -87,9 +89,8 @@ static struct vocabulary add_tokens(struct folded *folded, const pd_profile *pro
         end_token(folded, &words.as_leaf, " 0");
         PD_IGNORE(PD_APPEND(folded->cx, &words.starts, (uint32_t)words.frames.count));
     }
-    const pd_interner *names = &profile->machine->names;
-    for (size_t i = 0; i < names->strings.count; i++) {
-        add_text(folded, PD_AT(&names->strings, i));
+    for (uint32_t i = 0; i < profile->threads.count; i++) {
+        add_text(folded, pd_thread_name(profile, i));
         end_token(folded, &words.as_thread, ";");
     }
     return words;
@@ -105,10 +106,11 @@ static void renumber(pd_index_list *list, const pd_index_list *rank_of) {
     for (size_t i = 0; i < list->count; i++) PD_AT(list, i) = PD_AT(rank_of, PD_AT(list, i));
 }
 
-static bool rank_tokens(struct folded *folded, const pd_inputs *inputs) {
+static bool rank_tokens(struct folded *folded, const pd_profiles *profiles) {
     pd_context *cx = folded->cx;
-    for (size_t i = 0; i < folded->input_count; i++)
-        folded->vocabularies[i] = add_tokens(folded, inputs->profiles[i]);
+    for (size_t i = 0; i < profiles->count; i++)
+        if (!PD_APPEND(cx, &folded->vocabularies, add_tokens(folded, PD_AT(profiles, i))))
+            return false;
     for (uint32_t i = 0; i < folded->tokens.strings.count; i++)
         PD_IGNORE(PD_APPEND(cx, &folded->in_order, i));
     PD_IGNORE(PD_SORT(cx, &folded->in_order, by_text, &folded->tokens));
@@ -116,27 +118,25 @@ static bool rank_tokens(struct folded *folded, const pd_inputs *inputs) {
     if (!PD_EXTEND(cx, &rank_of, folded->in_order.count) || cx->stopped) return false;
     for (uint32_t rank = 0; rank < folded->in_order.count; rank++)
         PD_AT(&rank_of, PD_AT(&folded->in_order, rank)) = rank;
-    for (size_t i = 0; i < folded->input_count; i++) {
-        renumber(&folded->vocabularies[i].frames, &rank_of);
-        renumber(&folded->vocabularies[i].as_leaf, &rank_of);
-        renumber(&folded->vocabularies[i].as_thread, &rank_of);
+    for (size_t i = 0; i < profiles->count; i++) {
+        renumber(&PD_AT(&folded->vocabularies, i).frames, &rank_of);
+        renumber(&PD_AT(&folded->vocabularies, i).as_leaf, &rank_of);
+        renumber(&PD_AT(&folded->vocabularies, i).as_thread, &rank_of);
     }
     return true;
 }
 
 /* A line's row, and what is needed to read its tokens. */
 struct source {
-    size_t input;
-    const struct vocabulary *words;
+    struct vocabulary *words;
     const pd_row *row;
 };
 
 static inline struct source source_of(const struct folded *folded, const struct line *line) {
-    size_t first_rows = folded->vocabularies[0].profile->rows.count,
-           input = line->row >= first_rows;
-    const struct vocabulary *words = &folded->vocabularies[input];
-    return (struct source){input, words,
-                           &PD_AT(&words->profile->rows, line->row - input * first_rows)};
+    size_t input = folded->vocabularies.count - 1;
+    while (line->row < PD_AT(&folded->vocabularies, input).first_row) input--;
+    struct vocabulary *words = &PD_AT(&folded->vocabularies, input);
+    return (struct source){words, &PD_AT(&words->profile->rows, line->row - words->first_row)};
 }
 
 /* The rank of the next token of a line that has not ended. */
@@ -158,13 +158,11 @@ static inline uint32_t next_rank(struct source source, pd_location_list callers,
 }
 
 static bool add_lines(struct folded *folded) {
-    size_t all = 0;
-    for (size_t input = 0; input < folded->input_count; input++)
-        all += folded->vocabularies[input].profile->rows.count;
+    size_t all = folded->row_count;
     if (!PD_RESERVE(folded->cx, &folded->lines, all < PD_NONE ? all : UINT64_MAX)) return false;
     for (struct line line = {0}; line.row < all; line.row++) {
         struct source source = source_of(folded, &line);
-        if (source.row->event == source.words->profile->busiest_event)
+        if (source.row->event == source.words->profile->shown_event)
             PD_APPEND_RESERVED(&folded->lines, line);
     }
     return true;
@@ -250,30 +248,22 @@ static void put_tokens(const struct folded *folded, pd_out *out, uint32_t row) {
 static void put_lines(const struct folded *folded, pd_out *out) {
     for (size_t i = 0; i < folded->lines.count && !out->failed;) {
         put_tokens(folded, out, PD_AT(&folded->lines, i).row);
-        uint64_t weights[2] = {0};
         do {
             prefetch_after(folded, i, folded->lines.count);
             struct source source = source_of(folded, &PD_AT(&folded->lines, i));
-            weights[source.input] += pd_weigh(source.words->profile, source.row->weight);
+            source.words->weight += pd_weigh(source.words->profile, source.row->weight);
         } while (++i < folded->lines.count && PD_AT(&folded->lines, i).key);
-        for (size_t input = 0; input < folded->input_count; input++) {
-            pd_out_decimal(out, weights[input]);
-            pd_out_char(out, input + 1 < folded->input_count ? ' ' : '\n');
+        for (size_t input = 0; input < folded->vocabularies.count; input++) {
+            pd_out_decimal(out, PD_AT(&folded->vocabularies, input).weight);
+            pd_out_char(out, input + 1 < folded->vocabularies.count ? ' ' : '\n');
+            PD_AT(&folded->vocabularies, input).weight = 0;
         }
     }
 }
 
-void pd_run_folded(const pd_running_job *run) {
-    pd_profile_options options = {.depth = PD_DEPTH_CHAIN, .detail = PD_DETAIL_FUNCTION};
-    pd_inputs inputs;
-    if (!pd_collect_inputs(run, options, (pd_grouping){.threads = PD_THREADS_BY_NAME}, &inputs))
-        return;
-    const pd_profile *first = inputs.profiles[0];
-    pd_report_event_chosen(run->cx, &first->events, first->busiest_event);
-    if (inputs.count == 1) pd_report_missing_symbols(first);
-
-    struct folded folded = {.cx = run->cx, .input_count = inputs.count};
-    if (rank_tokens(&folded, &inputs) && add_lines(&folded) && folded.lines.count &&
+void pd_write_folded(pd_out *out, const pd_profiles *profiles) {
+    struct folded folded = {.cx = out->cx};
+    if (rank_tokens(&folded, profiles) && add_lines(&folded) && folded.lines.count &&
         sort_lines(&folded))
-        put_lines(&folded, run->out);
+        put_lines(&folded, out);
 }

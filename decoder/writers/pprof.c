@@ -5,8 +5,7 @@
 #include "base/interner.h"
 #include "base/message_list.h"
 #include "common/cursor.h"
-#include "profile/missing_symbols.h"
-#include "writers/format/command_line.h"
+#include "profile/keys.h"
 #include "writers/format/protobuf_stream.h"
 #include "writers/format/text.h"
 #include "writers/writers.h"
@@ -48,9 +47,10 @@ struct mapping {
 
 struct pprof {
     pd_context *cx;
-    const pd_profile *profile;
+    pd_profile *profile;
     pd_proto *proto;
     pd_interner strings;
+    pd_index_list texts; /* the number of each of the profile's strings, or 0 until it is needed */
     pd_buffer text;
     pd_index_list columns; /* by event: its place among a sample's values, or PD_NONE */
     uint32_t column_count;
@@ -114,15 +114,15 @@ static void put_sample_types(struct pprof *pprof) {
         const pd_profile_event *event = &PD_AT(&profile->events, i);
         PD_AT(&pprof->columns, i) = PD_NONE;
         if (!event->weight.samples) continue;
-        bool busiest_to_come = i < profile->busiest_event;
-        if (pprof->column_count + busiest_to_come >= MOST_EVENTS) {
+        bool shown_to_come = i < profile->shown_event;
+        if (pprof->column_count + shown_to_come >= MOST_EVENTS) {
             pd_list_add(&left_out, "%.*s", PD_TEXT(event->name));
             continue;
         }
         PD_AT(&pprof->columns, i) = pprof->column_count++;
         put_value_type(pprof, PROFILE_SAMPLE_TYPE, event->name,
                        profile->weighs_by_samples ? "count" : unit_of_period(event));
-        if (i == profile->busiest_event) put_default_event(pprof, i);
+        if (i == profile->shown_event) put_default_event(pprof, i);
     }
     if (left_out.length)
         pd_report(pprof->cx, PD_CODE_EVENT_CHOSEN, pd_at(0),
@@ -134,11 +134,21 @@ static void put_sample_types(struct pprof *pprof) {
     put_value_type(pprof, PROFILE_PERIOD_TYPE, pd_string("samples"), "count");
 }
 
-static void put_label(pd_proto *proto, uint32_t key, unsigned field, int64_t value) {
-    pd_proto_begin(proto, SAMPLE_LABEL);
-    pd_proto_number(proto, LABEL_KEY, key);
-    pd_proto_number(proto, field, (uint64_t)value);
-    pd_proto_end(proto);
+/* The labels are keys of a row's thread. `numbers` has the string of each one's name. */
+static void put_labels(struct pprof *pprof, const pd_row *row, const uint32_t *numbers) {
+    for (uint8_t key = 0; key < PD_KEY_COUNT; key++) {
+        if (!pd_keys[key].label) continue;
+        uint64_t value = pd_key_of(&(pd_subject){pprof->profile, .thread = row->thread}, key);
+        bool is_text = pd_keys[key].kind == PD_AS_TEXT;
+        if (is_text && !PD_AT(&pprof->texts, value))
+            PD_AT(&pprof->texts, value) =
+                number_name(pprof, pd_key_value(pprof->profile, key, value).bytes);
+        pd_proto_begin(pprof->proto, SAMPLE_LABEL);
+        pd_proto_number(pprof->proto, LABEL_KEY, numbers[key]);
+        pd_proto_number(pprof->proto, is_text ? LABEL_STRING : LABEL_NUMBER,
+                        is_text ? PD_AT(&pprof->texts, value) : value);
+        pd_proto_end(pprof->proto);
+    }
 }
 
 static void put_stack_and_values(struct pprof *pprof, const pd_row *row) {
@@ -156,22 +166,14 @@ static void put_stack_and_values(struct pprof *pprof, const pd_row *row) {
 }
 
 static void put_samples(struct pprof *pprof) {
-    const pd_machine *machine = pprof->profile->machine;
-    pd_index_list names = {0}; /* by thread: the number of its name, or 0 until it is needed */
-    if (!PD_EXTEND(pprof->cx, &names, machine->named_threads.count)) return;
-    uint32_t thread_key = number_string(pprof, "thread"), pid_key = number_string(pprof, "pid"),
-             tid_key = number_string(pprof, "tid");
+    uint32_t labels[PD_KEY_COUNT] = {0};
+    for (size_t key = 0; key < PD_KEY_COUNT; key++)
+        if (pd_keys[key].label) labels[key] = number_string(pprof, pd_keys[key].label);
     for (size_t i = 0; i < pprof->profile->rows.count && !pprof->cx->stopped; i++) {
         const pd_row *row = &PD_AT(&pprof->profile->rows, i);
         if (PD_AT(&pprof->columns, row->event) == PD_NONE) continue;
-        if (!PD_AT(&names, row->thread))
-            PD_AT(&names, row->thread) = number_name(pprof, pd_machine_name(machine, row->thread));
         pd_proto_begin(pprof->proto, PROFILE_SAMPLE);
-        put_label(pprof->proto, thread_key, LABEL_STRING, PD_AT(&names, row->thread));
-        put_label(pprof->proto, pid_key, LABEL_NUMBER,
-                  PD_AT(&machine->named_threads, row->thread).pid);
-        put_label(pprof->proto, tid_key, LABEL_NUMBER,
-                  PD_AT(&machine->named_threads, row->thread).tid);
+        put_labels(pprof, row, labels);
         put_stack_and_values(pprof, row);
         pd_proto_end(pprof->proto);
     }
@@ -180,16 +182,12 @@ static void put_samples(struct pprof *pprof) {
 /* NULL if the location is in no map, or if there is no memory. */
 static struct mapping *mapping_of(struct pprof *pprof, const pd_location *location) {
     if (location->module == PD_UNKNOWN_MODULE) return NULL;
-    uint32_t number =
-        pd_table_get(&pprof->mapping_numbers, location->module, location->map.position);
-    if (number == PD_NONE) {
-        number = (uint32_t)pprof->mappings.count;
-        struct mapping fresh = {.map = location->map, .module = location->module};
-        if (!PD_APPEND(pprof->cx, &pprof->mappings, fresh) ||
-            !pd_table_put(pprof->cx, &pprof->mapping_numbers, location->module,
-                          location->map.position, number))
-            return NULL;
-    }
+    uint32_t number = pd_table_number(pprof->cx, &pprof->mapping_numbers, location->module,
+                                      location->map.position);
+    if (number == pprof->mappings.count)
+        PD_IGNORE(PD_APPEND(pprof->cx, &pprof->mappings,
+                            ((struct mapping){location->map, .module = location->module})));
+    if (number >= pprof->mappings.count) return NULL;
     struct mapping *mapping = &PD_AT(&pprof->mappings, number);
     uint64_t length = pd_max(location->map.end - location->map.start,
                              location->position - location->map.position + 1);
@@ -201,11 +199,7 @@ static uint64_t function_id(struct pprof *pprof, pd_line line) {
     uint32_t *first = &PD_AT(&pprof->first_files, line.function);
     if (!*first) *first = line.file + 1;
     if (*first == line.file + 1) return (uint64_t)line.function + 1;
-    uint32_t number = pd_table_get(&pprof->further_files, line.function, line.file);
-    if (number == PD_NONE) {
-        number = (uint32_t)pprof->further_files.count;
-        PD_IGNORE(pd_table_put(pprof->cx, &pprof->further_files, line.function, line.file, number));
-    }
+    uint32_t number = pd_table_number(pprof->cx, &pprof->further_files, line.function, line.file);
     return (uint64_t)pprof->first_files.count + number + 1;
 }
 
@@ -258,7 +252,8 @@ static void put_mapping(struct pprof *pprof, size_t number) {
     pd_proto_number(proto, MAP_ID, (uint64_t)number + 1);
     pd_proto_number(proto, MAP_START, mapping->map.start);
     pd_proto_number(proto, MAP_LIMIT, mapping->map.end);
-    if (image->kind <= PD_IMAGE_VDSO) pd_proto_number(proto, MAP_OFFSET, mapping->map.position);
+    if (image->kind == PD_IMAGE_FILE || image->kind == PD_IMAGE_VDSO)
+        pd_proto_number(proto, MAP_OFFSET, mapping->map.position);
     if (image->kind == PD_IMAGE_KERNEL) pd_proto_number(proto, MAP_OFFSET, image->address);
     pd_add_escaped(pprof->cx, &pprof->text, image->path, "");
     pd_proto_number(proto, MAP_FILE, number_name(pprof, image->reference));
@@ -317,7 +312,7 @@ static void put_function(struct pprof *pprof, uint64_t id, pd_line line) {
     pd_proto_number(proto, FUNCTION_NAME, number_name(pprof, function->name));
     pd_proto_number(proto, FUNCTION_SYSTEM_NAME, number_name(pprof, system_name_of(function)));
     pd_proto_number(proto, FUNCTION_FILE, number_name(pprof, file));
-    if (function->start_line && pd_bytes_equal(file, function->source_file))
+    if (function->start_line && line.file == function->file)
         pd_proto_number(proto, FUNCTION_START_LINE, function->start_line);
     pd_proto_end(proto);
 }
@@ -336,36 +331,22 @@ static void put_functions(struct pprof *pprof) {
 
 /* The problems go into the comments, so that they travel with the profile. */
 static void put_facts(struct pprof *pprof) {
-    const pd_recording *recording = pd_reader_recording(pprof->profile->reader);
-    const pd_tally *tally = pd_reader_tally(pprof->profile->reader);
-    if (tally->first_time <= tally->last_time) {
-        if (recording->wall_clock)
-            pd_proto_number(pprof->proto, PROFILE_TIME,
-                            recording->wall_clock - recording->event_clock + tally->first_time);
-        pd_proto_number(pprof->proto, PROFILE_DURATION,
-                        pd_min(tally->last_time - tally->first_time, INT64_MAX));
-    }
-    pd_bytes command = pd_command_without_arguments(pprof->cx, pprof->profile->reader);
-    pd_proto_number(pprof->proto, PROFILE_COMMENT, number_name(pprof, command));
+    const pd_profile_recording *recording = &PD_AT(&pprof->profile->recordings, 0);
+    pd_proto_number(pprof->proto, PROFILE_TIME, recording->wall_time);
+    pd_proto_number(pprof->proto, PROFILE_DURATION, pd_min(recording->duration, INT64_MAX));
+    pd_proto_number(pprof->proto, PROFILE_COMMENT, number_name(pprof, recording->command));
     const pd_problem *problem;
     for (size_t i = 0; (problem = pd_problem_at(pprof->cx, i)); i++)
         pd_proto_number(pprof->proto, PROFILE_COMMENT, number_string(pprof, problem->message));
 }
 
-void pd_run_pprof(const pd_running_job *run) {
-    pd_profile_options options = {
-        .depth = PD_DEPTH_CHAIN, .detail = PD_DETAIL_ADDRESS, .inlines = true, .lines = true};
-    pd_profile *profile = pd_profile_collect(pd_start_profile(run, options),
-                                             (pd_grouping){.threads = PD_THREADS_APART});
-    if (!profile || !pd_profile_group_by_callers(profile)) return;
-
-    struct pprof pprof = {.cx = run->cx,
-                          .profile = profile,
-                          .proto = pd_proto_open(run->out),
-                          .has_inlines = run->job->inlining != PD_INLINE_OFF};
+void pd_write_pprof(pd_out *out, pd_profile *profile, bool has_inlines) {
+    pd_context *cx = out->cx;
+    struct pprof pprof = {cx, profile, pd_proto_open(out), .has_inlines = has_inlines};
     (void)number_string(&pprof, ""); /* the table starts with it */
-    if (!PD_EXTEND(run->cx, &pprof.columns, profile->events.count) ||
-        !PD_EXTEND(run->cx, &pprof.first_files, profile->functions.count) || run->cx->stopped)
+    if (!PD_EXTEND(cx, &pprof.columns, profile->events.count) ||
+        !PD_EXTEND(cx, &pprof.texts, profile->strings.strings.count) ||
+        !PD_EXTEND(cx, &pprof.first_files, profile->functions.count) || cx->stopped)
         return;
     put_sample_types(&pprof);
     put_samples(&pprof);
@@ -376,6 +357,4 @@ void pd_run_pprof(const pd_running_job *run) {
     for (size_t i = 0; i < pprof.strings.strings.count; i++)
         pd_proto_bytes(pprof.proto, PROFILE_STRING, PD_AT(&pprof.strings.strings, i));
     pd_proto_close(pprof.proto);
-    /* This stays out of the comments, since pprof may yet find the names itself. */
-    pd_report_missing_symbols(profile);
 }

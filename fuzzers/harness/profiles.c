@@ -52,7 +52,7 @@ static uint64_t count_folded(pd_bytes output) {
     return samples;
 }
 
-static uint64_t count_flamegraph(pd_bytes output, bool has_spans) {
+static uint64_t count_flamegraph(pd_bytes output) {
     pd_cursor c = pd_cursor_over(output, false);
     size_t head = pd_take_until(&c, '\n').size + 1;
     REQUIRE(head <= output.size && test_is_json_lines(pd_bytes_at(output.data, head)),
@@ -64,10 +64,10 @@ static uint64_t count_flamegraph(pd_bytes output, bool has_spans) {
         uint64_t shared = pd_uleb128(&c), fresh = pd_uleb128(&c);
         REQUIRE(shared <= depth && fresh <= c.left, "a stack's frames exist");
         for (depth = shared + fresh; fresh; fresh--) (void)pd_uleb128(&c);
-        uint64_t spans = has_spans ? pd_uleb128(&c) : 1;
+        uint64_t spans = pd_uleb128(&c);
         REQUIRE(spans && spans <= c.left, "a stack has samples");
         for (; spans; spans--) {
-            REQUIRE(!has_spans || pd_uleb128(&c) < 128, "a bucket is on the time axis");
+            REQUIRE(pd_uleb128(&c) < 128, "a bucket is on the time axis");
             samples += pd_uleb128(&c);
             (void)pd_uleb128(&c); /* period */
         }
@@ -149,7 +149,7 @@ static uint64_t run_and_count(pd_job job, test_source source, tw_choices *faults
             break;
         case PD_COMMAND_FOLDED: count = count_folded(output); break;
         case PD_COMMAND_PPROF: count = count_pprof(output); break;
-        case PD_COMMAND_FLAMEGRAPH: count = count_flamegraph(output, job.schema_2); break;
+        case PD_COMMAND_FLAMEGRAPH: count = count_flamegraph(output); break;
         default: count = count_report(&result);
         }
     }
@@ -184,6 +184,13 @@ static pd_filter any_filter(tw_choices *choices) {
     return tw_one_in(choices, 3) ? TW_ANY(choices, filters) : (pd_filter){0};
 }
 
+static const char *any_settings(tw_choices *choices) {
+    static const char *const settings[] = {
+        "where=tid=10\0", "where=thread=app\0where=cpu=0\0sort=tid\0",
+        "sort=cgroup\0field=cgroup\0", "where=cgroup=\0where=module=app\0"};
+    return tw_one_in(choices, 3) ? TW_ANY(choices, settings) : NULL;
+}
+
 pd_files fuzz_jit_map(void) {
     return fixture_jit_map(jit_map);
 }
@@ -197,15 +204,14 @@ void fuzz_run_any_profile(test_source source, tw_choices *choices) {
     job.json = flags & 1;
     job.weigh_by_samples = flags & 2;
     job.rows = flags & 4 ? 2 : 0;
-    job.schema_2 = flags & 24;
+    job.settings = any_settings(choices);
     job.options.strict = flags >= 56;
     job.filter = any_filter(choices);
     (void)run_and_count(job, source, choices);
 }
 
 void fuzz_compare_profiles(test_source source, tw_choices *choices) {
-    pd_job job = {
-        .json = true, .schema_2 = true, .weigh_by_samples = true, .filter = any_filter(choices)};
+    pd_job job = {.json = true, .weigh_by_samples = true, .filter = any_filter(choices)};
     uint64_t counts[PD_COMMAND_COUNT];
     for (job.command = PD_COMMAND_SCRIPT; job.command <= PD_COMMAND_FLAMEGRAPH; job.command++)
         if ((counts[job.command] = run_and_count(job, source, NULL)) == NOT_COUNTED) return;

@@ -124,7 +124,7 @@ static pd_job any_question(tw_choices *choices) {
         PD_COMMAND_REPORT, PD_COMMAND_REPORT, PD_COMMAND_SCRIPT,    PD_COMMAND_SUMMARY,
         PD_COMMAND_DIFF,   PD_COMMAND_FOLDED, PD_COMMAND_FLAMEGRAPH};
     static const char *const functions[] = {"", "", "", "f", "f#2", "f#9", "name", "[", "#", "a;b"};
-    pd_job job = {.command = TW_ANY(choices, commands), .schema_2 = true};
+    pd_job job = {.command = TW_ANY(choices, commands)};
     size_t flags = tw_below(choices, 1 << 10);
     job.json = flags & 1, job.verbose = job.header = flags & 2, job.nanoseconds = flags & 4;
     job.hides_callchains = flags & 8, job.lines = flags & 16, job.rows = flags & 32 ? 2 : 0;

@@ -33,6 +33,7 @@ enum { SANDBOX_MAX_CODE = 40 }; /* the size of a problem's code, with its NUL */
 
 typedef struct worker_job {
     pd_job library_job;
+    char settings[4096]; /* for library_job, whose pointer cannot be sent */
     uint64_t max_time_ms;
     uint64_t max_spool;   /* for an unpacker */
     uint64_t input_start; /* the offset in WORKER_INPUT at which the recording begins */

@@ -263,6 +263,8 @@ static void start_worker(supervisor *s) {
     const sandbox_request *request = s->request;
     worker_job *job = &s->input->job;
     job->library_job = request->settings.job;
+    _Static_assert(sizeof job->settings == sizeof request->settings.named, "all are sent");
+    memcpy(job->settings, request->settings.named, sizeof job->settings);
     memset(job->library_job.input_name, 0, PD_MAX_PATH); /* the relay adds it to a verdict */
     if (!charge_repeated_parts(s, &job->library_job.options.limits)) return;
     job->max_time_ms = request->settings.max_time_ms;

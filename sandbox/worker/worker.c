@@ -71,6 +71,7 @@ void worker_main(void) {
                           .max_time_ms = job.max_time_ms,
                           .start_thread = job.wants_second_thread ? start_second_thread : NULL,
                           .install_policy = install_policy});
+    job.library_job.settings = job.settings;
     job.library_job.options.executor = executor;
 
     pd_host host = {

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/checked.h"
+#include "job/values.h"
 #include "sandbox/os/beneath.h"
 #include "sandbox/os/files.h"
 #include "sandbox/supervisor/supervisor.h"
@@ -41,7 +42,7 @@ static void run_worker(int program, int directory, int names, int ids) {
                                .spool_directory = -1,
                                .symbols = {.directory_count = 1, .directories = {directory}}};
     job_default_settings(&request.settings, PD_COMMAND_REPAIR, "-"); /* for its binary output */
-    request.settings.job.lists_build_ids = true;
+    (void)job_add_setting(&request.settings, "list-build-ids", "");
     request.settings.max_time_ms = MAX_TIME_MS;
     (void)sandbox_run(&request); /* the output shows how far it got */
     _exit(0);

@@ -38,7 +38,9 @@ class Library(unittest.TestCase):
         self.assertIn("pd_run", public)
         self.assertEqual({name for name, kind, _ in self.symbols if kind.isupper() and kind != "U"}, public)
         exported = output_of("nm", "--dynamic", "--defined-only", SHARED)
-        self.assertEqual(set(re.findall(r" [^A] (\S+)", exported)), {f"{name}@@PERFDECODE_0.1" for name in public})
+        later = dict.fromkeys(["pd_samples_key", "pd_samples_open_job"], "0.3")
+        self.assertEqual(set(re.findall(r" [^A] (\S+)", exported)),
+                         {f"{name}@@PERFDECODE_{later.get(name, '0.1')}" for name in public})
 
     def test_the_shared_one_has_a_soname(self):
         self.assertIn("soname: [libperfdecode.so.0]", output_of("readelf", "--dynamic", SHARED))

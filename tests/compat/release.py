@@ -31,7 +31,9 @@ def build(commit: str) -> pathlib.Path:
     tree = scratch()
     output_of("tar", "-x", "-C", tree, input=output_of("git", "-C", ROOT, "archive", commit))
     output_of("cmake", "-S", tree, "-B", tree / "build", "-G", "Ninja", "-DCMAKE_BUILD_TYPE=Debug",
-              "-DCMAKE_C_FLAGS=-w", "-DCMAKE_C_FLAGS_DEBUG=", env=os.environ | {"CCACHE_BASEDIR": str(tree)})
+              "-DCMAKE_C_FLAGS=-w", "-DCMAKE_C_FLAGS_DEBUG=",
+              *(["-DCMAKE_C_COMPILER_LAUNCHER=ccache"] if shutil.which("ccache") else []),
+              env=os.environ | {"CCACHE_BASEDIR": str(tree)})
     output_of("ninja", "-C", tree / "build", "product", env=os.environ | {"CCACHE_BASEDIR": str(tree)})
     return tree
 

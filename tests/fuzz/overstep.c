@@ -12,7 +12,7 @@
 #include "support/checks/require.h"
 #include "support/fixtures/fixture.h"
 #include "support/writer/writer_zstd.h"
-#include "timeline/intake.h"
+#include "timeline/payload.h"
 #include "writers/format/out.h"
 
 /* Its length is no multiple of 8, because ASan keeps track of 8 bytes at a time. */
@@ -146,14 +146,8 @@ static pd_bytes callchain(void) {
 
 /* A sample's copy of the user's stack, which shares its block with the raw data. */
 static pd_bytes stack_dump(void) {
-    static pd_intake intake = {.cx = &cx, .depth = PD_DEPTH_CHAIN, .keeps_raw = true};
-    pd_event event = {.attr.type = PD_TYPE_TRACEPOINT};
-    pd_record sample = {.type = PD_RECORD_SAMPLE,
-                        .decoded = true,
-                        .event = &event,
-                        .sample = {.raw = TEXT, .user_stack = TEXT, .user_registers.abi = 2}};
-    pd_intake_record(&intake, &sample);
-    pd_payload *payload = PD_LAST(&intake.ready).as.sample.payload;
+    pd_payload *payload =
+        pd_payload_copy(&cx, (pd_payload){.raw = TEXT, .stack = TEXT}, &(uint32_t){0});
     pd_bytes stack = payload->stack;
     if (releases) pd_payload_drop(&cx, payload);
     return stack;

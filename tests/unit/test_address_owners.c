@@ -4,8 +4,7 @@
 #include "support/host/memory_files.h"
 #include "support/unit.h"
 #include "support/writer/writer_elf.h"
-#include "timeline/off_cpu.h"
-#include "timeline/waits.h"
+#include "timeline/producers/producer.h"
 #include <string.h>
 
 enum { APP = 0x1000, LIBC = 0x2000, SPARE = 0x3000, JIT = 0x9000, HUGE_PAGE = 2 << 20 };
@@ -177,16 +176,17 @@ TEST(a_switch_is_not_a_map) {
 TEST(a_wait_is_never_negative_and_does_not_last_until_perfs_last_samples) {
     test_heap heap = {0};
     pd_context cx = test_context_over(&heap);
-    pd_waits waits = {.cx = &cx};
+    const pd_producer *waits = &pd_waits_producer;
+    pd_production production = {&cx, .state = pd_allocate(&cx, 1, waits->state_size)};
     pd_entry out = {.time = 10, .tid = 1, .kind = PD_ENTRY_SWITCH_OUT};
-    pd_entry in = {.time = 5, .tid = 1, .kind = PD_ENTRY_SWITCH_IN};
-    assert_false(pd_waits_take_entry(&waits, &out));
-    assert_true(pd_waits_take_entry(&waits, &in));
-    assert_int_equal(in.as.sample.period, 0);
-    assert_false(pd_waits_take_entry(&waits, &out));
-    pd_waits_take_sample(&waits, &(pd_event){0}, &(pd_entry){.time = PD_OFF_CPU_END_TIME});
-    assert_true(pd_waits_next_unfinished(&waits, &in));
-    assert_int_equal(in.as.sample.period, 0);
+    waits->take(&production, NULL, &out);
+    waits->take(&production, NULL, &(pd_entry){.time = 5, .tid = 1, .kind = PD_ENTRY_SWITCH_IN});
+    waits->take(&production, NULL, &out);
+    waits->take(&production, &(pd_event){0}, &(pd_entry){.time = PD_OFF_CPU_END_TIME});
+    assert_int_equal(production.made.count, 1);
+    waits->finish(&production);
+    assert_int_equal(production.made.count, 2);
+    for (size_t i = 0; i < 2; i++) assert_int_equal(PD_AT(&production.made, i).as.sample.period, 0);
     pd_context_close(&cx);
 }
 

@@ -1,9 +1,9 @@
 /* The data inside a flame graph page. */
 #include <string.h>
 
+#include "records/off_cpu.h"
 #include "support/fixtures/outputs.h"
 #include "support/unit.h"
-#include "timeline/off_cpu.h"
 
 /* The samples lie in /lib/libc.so or in JIT code, as the letters say, and a millisecond apart. */
 static size_t size_of_stacks(const char *letters) {
@@ -28,9 +28,8 @@ TEST(the_graph_names_the_cpus_that_were_chosen) {
     tw_recording *r = fixture_new();
     FIXTURE_STACK(r, INLINED);
     OMITS(r, FLAMEGRAPH, "\"cpu\": [");
-    SAYS(r, JOB(FLAMEGRAPH, .schema_2 = true, .filter.cpus.count = 1), "\"cpu\": [");
-    SAYS(r, JOB(FLAMEGRAPH, .schema_2 = true, .filter.cpus = {.count = 1, .ranges = {{0, 3}}}),
-         "[[0, 3]]");
+    SAYS(r, JOB(FLAMEGRAPH, .filter.cpus.count = 1), "\"cpu\": [");
+    SAYS(r, JOB(FLAMEGRAPH, .filter.cpus = {.count = 1, .ranges = {{0, 3}}}), "[[0, 3]]");
     tw_free(r);
 }
 

@@ -31,14 +31,14 @@ void pd_symbols_want_lines(pd_symbols *symbols) {
     (void)symbols;
 }
 
-bool pd_symbolize(const pd_profile *profile, const pd_location *location, bool wants_frames,
+bool pd_symbolize(const pd_module_finder *modules, const pd_location *location, bool wants_frames,
                   pd_symbolized *found) {
     static pd_source_frame frames[3];
     uint64_t position = location->position;
     bool is_walk = position >= WALK;
     pd_bytes name = pd_string(is_walk ? "walk" : "main"), file = pd_string("app.c");
     size_t count = 0;
-    (void)profile;
+    (void)modules;
     if (position == STEP_IN_STEP) frames[count++] = (pd_source_frame){STEP_FUNCTION, 31, file};
     if (position >= STEP) frames[count++] = (pd_source_frame){STEP_FUNCTION, 30, file};
     frames[count++] =
@@ -91,7 +91,7 @@ TEST(report_gives_self_to_the_innermost_and_total_once_to_each) {
 }
 
 TEST(the_flame_graph_has_a_frame_for_each_line) {
-    pd_job job = {.command = PD_COMMAND_FLAMEGRAPH, .schema_2 = true};
+    pd_job job = {.command = PD_COMMAND_FLAMEGRAPH};
     expect_part(job, "[[\"[truncated]\", -1, 0], [\"step\", 0, 0], [\"walk\", 0, 0], "
                      "[\"main\", 0, 0]], \"files\": [\"\", \"app.c\"]");
     /* Function, whether it is inlined, file and line. They are the frames from 4 on. */
@@ -100,16 +100,6 @@ TEST(the_flame_graph_has_a_frame_for_each_line) {
      * bucket, samples and period. The samples are 1,000 ns apart, so a bucket is 8 ns. */
     static const uint8_t rows[] = {0, 0, 0, 4, 7, 4, 5, 6, 1,   0, 1, 60,
                                    0, 0, 1, 3, 4, 5, 4, 1, 125, 1, 40};
-    test_result result = run(job);
-    assert_memory_equal(result.output.data + result.output.size - sizeof rows, rows, sizeof rows);
-    test_result_free(&result);
-}
-
-TEST(the_flame_graphs_first_schema_has_one_frame_for_each_address_and_no_time) {
-    pd_job job = {.command = PD_COMMAND_FLAMEGRAPH};
-    expect_part(job, "{\"schema\": 1,");
-    expect_part(job, "[[\"[truncated]\", -1, 0], [\"walk\", 0, 0], [\"main\", 0, 0]]");
-    static const uint8_t rows[] = {'\n', 0, 0, 0, 2, 2, 1, 1, 60, 0, 0, 1, 2, 1, 1, 1, 40};
     test_result result = run(job);
     assert_memory_equal(result.output.data + result.output.size - sizeof rows, rows, sizeof rows);
     test_result_free(&result);

@@ -196,7 +196,7 @@ TEST(no_output_depends_on_the_seed_and_any_allocation_may_fail) {
         {.command = PD_COMMAND_REPORT, .sort = {PD_BY_THREAD, PD_BY_LINE}},
         {.command = PD_COMMAND_REPORT, .function = "libc"},
         {.command = PD_COMMAND_PPROF},
-        {.command = PD_COMMAND_FLAMEGRAPH, .schema_2 = true},
+        {.command = PD_COMMAND_FLAMEGRAPH},
         {.command = PD_COMMAND_DIFF, .json = true}};
     for (pd_job *job = jobs; job < jobs + TW_COUNT(jobs); job++) {
         test_heap heap = {0};

@@ -31,7 +31,8 @@ function filtersOf({ filter }) {
     from: time("from"),
     until: time("to"),
   };
-  return Object.entries(parts).flatMap(([name, value]) => (value ? [`${name} ${value}`] : []));
+  const conditions = listOf(filter?.where).map((condition) => listOf(condition).slice(0, 2).map((part) => textOf(part)).join(" "));
+  return [...Object.entries(parts).flatMap(([name, value]) => (value ? [`${name} ${value}`] : [])), ...conditions];
 }
 
 /** @param {Profile} profile */

@@ -60,7 +60,7 @@ typedef struct pd_option_names {
 /* Whether inlined functions are frames. By default they are in flamegraph and pprof alone. */
 typedef enum pd_inlining { PD_INLINE_DEFAULT, PD_INLINE_ON, PD_INLINE_OFF } pd_inlining;
 
-/* What report can tell rows apart by. */
+/* What report can tell rows apart by. Further keys go by name, in pd_job.settings. */
 typedef enum pd_sort_key {
     PD_BY_FUNCTION = 1,
     PD_BY_MODULE,
@@ -95,12 +95,14 @@ enum {
     PD_FIELD_SRCLINE = 1 << 12
 };
 
-/* Changes to the fields that script prints by default. Those that are both come out as added. */
+/* Changes to the fields that script prints by default. A field in both `added` and
+ * `removed` is printed. */
 typedef struct pd_field_changes {
     uint32_t added, removed;
 } pd_field_changes;
 
-/* It holds no pointer, so that it can be sent to another process. Its strings end in a NUL. */
+/* Its strings end in a NUL. Its only pointers are `settings` and the executor, so without them it
+ * can be sent to another process. */
 typedef struct pd_job {
     pd_command command;
     pd_options options;
@@ -115,21 +117,20 @@ typedef struct pd_job {
     pd_option_names option_names;
     char entry[PD_MAX_NAME]; /* which of a bundle's recordings to read; may be empty */
     pd_inlining inlining;
-    bool lines;              /* script, folded: frames carry their source file and line */
-    bool verbose;            /* summary: also the build ids, and each event's attr */
-    bool header;             /* script: start with a description of the recording */
-    bool nanoseconds;        /* script: in its times */
-    bool hides_callchains;   /* script */
-    bool schema_2;           /* flamegraph: the data of today's page, with time, lines and waits */
-    pd_field_changes fields; /* script */
-    uint8_t sort[8];         /* report: pd_sort_keys, ended by 0 */
-    pd_children children;    /* report */
+    bool lines;                     /* script, folded: frames carry their source file and line */
+    bool verbose;                   /* summary: also the build ids, and each event's attr */
+    bool header;                    /* script: start with a description of the recording */
+    bool nanoseconds;               /* script: in its times */
+    bool hides_callchains;          /* script */
+    bool schema_2;                  /* has no effect: flamegraph always gives schema 2 */
+    pd_field_changes fields;        /* script */
+    uint8_t sort[8];                /* report: pd_sort_keys, ended by 0 */
+    pd_children children;           /* report */
     char function[PD_MAX_NAME * 2]; /* report: show the callers, callees and lines of this one */
-    /* If not 0, pd_run runs no command, but identifies files of symbol bundle 0. The input is their
-     * names, each padded with zeros to PD_MAX_NAME bytes. For each name, the output is one byte
-     * with the size of the file's build id, or 0, and PD_MAX_BUILD_ID bytes that start with it. */
-    uint64_t lists_build_ids;
-    uint64_t reserved[27];
+    /* NULL, or further settings as "NAME=VALUE". Each ends in a NUL, and an empty one ends them
+     * all, so "where=tid=813\0sort=cgroup\0" has two. docs/library.md lists the names. */
+    const char *settings;
+    void *reserved[224 / sizeof(void *) - 1];
 } pd_job;
 
 typedef struct pd_output {

@@ -1,7 +1,5 @@
 #include "writers/flamegraph/stacks.h"
 
-#include "profile/rows.h"
-
 enum { NUMBERS_PER_STACK = 5, NUMBERS_PER_ROW = 3 };
 
 /* For rows that have the same callers. */
@@ -13,7 +11,6 @@ static int by_leaf_and_thread(const void *a, const void *b, void *context) {
 }
 
 bool pd_page_sort_rows(pd_profile *profile) {
-    if (!pd_profile_group_by_callers(profile)) return false;
     for (size_t start = 0, end = 0; start < profile->rows.count; start = end) {
         pd_row *first = &PD_AT(&profile->rows, start);
         while (end < profile->rows.count &&
@@ -29,7 +26,6 @@ bool pd_page_sort_rows(pd_profile *profile) {
 struct stacks {
     const pd_page_frames *frames;
     size_t first_event;
-    bool has_spans; /* of time. Without them, each row is a stack */
     pd_location_list last_callers;
     pd_buffer encoded; /* one stack */
 };
@@ -69,11 +65,10 @@ static void put_stack(struct stacks *stacks, pd_out *out, size_t start, size_t e
     pd_write_uleb128(&w, new_frames);
     for (size_t i = callers.count; i-- > 0;) write_frames(frames, &w, PD_AT(&callers, i));
     write_frames(frames, &w, first->stack.leaf);
-    if (stacks->has_spans) pd_write_uleb128(&w, end - start);
+    pd_write_uleb128(&w, end - start);
     for (size_t i = start; i < end; i++) {
         const pd_row *row = &PD_AT(&frames->profile->rows, i);
-        if (stacks->has_spans)
-            pd_write_uleb128(&w, frames->profile->bucket_count ? row->bucket : 0);
+        pd_write_uleb128(&w, frames->profile->bucket_count ? row->bucket : 0);
         pd_write_uleb128(&w, row->weight.samples);
         pd_write_uleb128(&w, row->weight.period);
     }
@@ -86,13 +81,12 @@ static bool differ_only_in_time(const pd_row *a, const pd_row *b) {
     return a->stack.callers == b->stack.callers && by_leaf_and_thread(a, b, NULL) == 0;
 }
 
-void pd_page_put_stacks(pd_out *out, const pd_page_frames *frames, size_t first_event,
-                        bool has_spans) {
+void pd_page_put_stacks(pd_out *out, const pd_page_frames *frames, size_t first_event) {
     const pd_profile *profile = frames->profile;
-    struct stacks stacks = {.frames = frames, .first_event = first_event, .has_spans = has_spans};
+    struct stacks stacks = {.frames = frames, .first_event = first_event};
     for (size_t start = 0, end = 0; start < profile->rows.count && !out->cx->stopped; start = end) {
         end++;
-        while (has_spans && end < profile->rows.count &&
+        while (end < profile->rows.count &&
                differ_only_in_time(&PD_AT(&profile->rows, start), &PD_AT(&profile->rows, end)))
             end++;
         put_stack(&stacks, out, start, end);

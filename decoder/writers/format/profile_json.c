@@ -5,10 +5,10 @@ void pd_json_weight(pd_json *json, pd_weight weight) {
     pd_json_unsigned(json, "period", weight.period);
 }
 
-void pd_json_thread(pd_json *json, const pd_machine *machine, uint32_t named_thread) {
-    pd_json_text(json, "name", pd_machine_name(machine, named_thread));
-    pd_json_signed(json, "pid", PD_AT(&machine->named_threads, named_thread).pid);
-    pd_json_signed(json, "tid", PD_AT(&machine->named_threads, named_thread).tid);
+void pd_json_thread(pd_json *json, const pd_profile *profile, uint32_t thread) {
+    pd_json_text(json, "name", pd_thread_name(profile, thread));
+    pd_json_signed(json, "pid", PD_AT(&profile->threads, thread).pid);
+    pd_json_signed(json, "tid", PD_AT(&profile->threads, thread).tid);
 }
 
 void pd_json_module(pd_json *json, const pd_module *module) {

@@ -2,14 +2,14 @@
 #ifndef PD_WRITERS_FORMAT_PROFILE_JSON_H
 #define PD_WRITERS_FORMAT_PROFILE_JSON_H
 
-#include "profile/missing_symbols.h"
+#include "queries/missing_symbols.h"
 #include "writers/format/json.h"
 
 /* The members "samples" and "period". */
 void pd_json_weight(pd_json *json, pd_weight weight);
 
 /* The members "name", "pid" and "tid". */
-void pd_json_thread(pd_json *json, const pd_machine *machine, uint32_t named_thread);
+void pd_json_thread(pd_json *json, const pd_profile *profile, uint32_t thread);
 
 /* The members "module", which is its path, and "build_id" if it has one. */
 void pd_json_module(pd_json *json, const pd_module *module);

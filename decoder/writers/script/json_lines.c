@@ -1,4 +1,5 @@
 /* script --json: one object for each sample. */
+#include "writers/format/keys.h"
 #include "writers/format/profile_json.h"
 #include "writers/script/forms.h"
 
@@ -20,24 +21,31 @@ static void put_frames(pd_json *json, const pd_profile *profile, uint32_t number
     }
 }
 
-static void put_sample(pd_out *out, const pd_profile *profile, const pd_timed_sample *sample,
+static void put_sample(pd_out *out, pd_profile_builder *builder, const pd_timed_sample *sample,
                        pd_stack stack) {
+    const pd_profile *profile = &builder->profile;
+    const pd_reader *reader = builder->timeline.reader;
     const pd_entry *entry = &sample->entry;
-    const pd_event *event = pd_event_at(profile->reader, entry->event);
-    const pd_named_thread *thread = &PD_AT(&profile->machine->named_threads, sample->named_thread);
+    const pd_event *event = pd_event_at(reader, entry->event);
+    const pd_profile_thread *thread = &PD_AT(&profile->threads, sample->named_thread);
     pd_json json = {.out = out};
     pd_json_object(&json, NULL);
-    pd_json_text(&json, "event", sample->is_wait ? pd_string(PD_OFF_CPU_NAME) : event->name);
-    pd_json_text(&json, "thread", pd_machine_name(profile->machine, sample->named_thread));
+    pd_json_text(&json, "event", pd_event_numbered(reader, sample->event)->name);
+    pd_json_text(&json, "thread", pd_thread_name(profile, sample->named_thread));
     pd_json_signed(&json, "pid", thread->pid);
     pd_json_signed(&json, "tid", thread->tid);
     if (entry->as.sample.cpu >= 0) pd_json_signed(&json, "cpu", entry->as.sample.cpu);
     if (entry->time) pd_json_unsigned(&json, "time", entry->time);
     pd_json_unsigned(&json, "period", entry->as.sample.period);
+    for (size_t i = 0; i < builder->options.keys.count; i++) {
+        uint8_t key = PD_AT(&builder->options.keys, i);
+        uint64_t value = pd_key_of(pd_builder_subject(builder, sample), key);
+        if (!out->cx->stopped) pd_json_key(&json, profile, key, value);
+    }
     if (entry->as.sample.payload && entry->as.sample.payload->raw.size) {
         pd_visitor visitor = pd_json_visitor(&json);
         pd_json_object(&json, "fields");
-        (void)pd_visit_tracepoint(profile->reader, event, entry->as.sample.payload->raw, &visitor);
+        (void)pd_visit_tracepoint(reader, event, entry->as.sample.payload->raw, &visitor);
         pd_json_end(&json);
     }
     pd_json_array(&json, "stack");
@@ -51,5 +59,5 @@ static void put_sample(pd_out *out, const pd_profile *profile, const pd_timed_sa
 void pd_put_script_json(pd_out *out, pd_profile_builder *builder) {
     pd_stack stack;
     for (const pd_timed_sample *sample; (sample = pd_builder_next(builder, &stack));)
-        put_sample(out, &builder->profile, sample, stack);
+        put_sample(out, builder, sample, stack);
 }

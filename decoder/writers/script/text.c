@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "common/escape.h"
+#include "writers/format/keys.h"
 #include "writers/format/text.h"
 #include "writers/script/forms.h"
 #include "writers/script/trace_fields.h"
@@ -26,6 +27,7 @@ struct script {
     pd_out *out;
     pd_profile_builder *builder;
     const pd_profile *profile;
+    const pd_reader *reader;
     const pd_job *job;
     uint32_t fields;
     /* Each frame, thread and event is formatted once, and then copied. */
@@ -101,10 +103,9 @@ static void format_location(struct script *script, uint32_t number) {
 
 /* Importers would take a line that starts with one of these for a frame, a comment or JSON. */
 static void format_thread(struct script *script, uint32_t named_thread) {
-    const pd_machine *machine = script->profile->machine;
-    const pd_named_thread *thread = &PD_AT(&machine->named_threads, named_thread);
+    const pd_profile_thread *thread = &PD_AT(&script->profile->threads, named_thread);
     if (script->fields & PD_FIELD_COMM) {
-        pd_cursor name = pd_cursor_over(pd_machine_name(machine, named_thread), false);
+        pd_cursor name = pd_cursor_over(pd_thread_name(script->profile, named_thread), false);
         /* stackcollapse-perf.pl wants two characters before the space that precedes the tid. */
         bool is_short = name.left == 1 && thread->tid >= 10000;
         if (pd_peek(&name) < 0x80)
@@ -118,19 +119,20 @@ static void format_thread(struct script *script, uint32_t named_thread) {
 }
 
 static void format_padded_thread(struct script *script, uint32_t named_thread) {
-    size_t size = pd_machine_name(script->profile->machine, named_thread).size;
+    size_t size = pd_thread_name(script->profile, named_thread).size;
     for (; size < COMM_WIDTH && script->fields & PD_FIELD_COMM; size++) add_string(script, " ");
     format_thread(script, named_thread);
 }
 
 static void format_event(struct script *script, uint32_t event) {
-    const pd_recording *recording = pd_reader_recording(script->profile->reader);
+    const pd_recording *recording = pd_reader_recording(script->reader);
     while (script->events_measured < recording->event_count) {
         size_t size = recording->events[script->events_measured++]->name.size;
         script->event_width = pd_clamp(pd_max(script->event_width, size), WIDEST_EVENT);
     }
-    pd_bytes name = recording->events[event]->name;
-    for (size_t i = name.size; i < script->event_width; i++) add_string(script, " ");
+    pd_bytes name = pd_event_numbered(script->reader, event)->name;
+    for (size_t i = name.size; i < script->event_width && !pd_is_produced(event); i++)
+        add_string(script, " ");
     pd_add_escaped(script->cx, &script->text, name, " ");
     add_string(script, ": ");
 }
@@ -221,10 +223,8 @@ static void put_locations(struct script *script, pd_location_list list) {
 }
 
 struct sample {
-    pd_entry entry;
-    uint32_t named_thread;
+    pd_timed_sample timed;
     pd_stack stack;
-    bool is_wait;
 };
 
 static bool has_one_line(const struct script *script, const pd_event *event) {
@@ -239,7 +239,7 @@ static uint32_t fields_of(const struct script *script, const pd_event *event, bo
     uint32_t unusual = PD_FIELD_PERIOD | (is_one_line ? PD_FIELD_IP : 0);
     return event->attr.type == PD_TYPE_TRACEPOINT
                ? script->fields & ~(unusual & ~script->job->fields.added)
-               : script->fields;
+               : script->fields & ~(uint32_t)PD_FIELD_TRACE;
 }
 
 /* Here the address is the one that the program saw. */
@@ -247,31 +247,44 @@ static void put_leaf_on_the_line(struct script *script, const struct sample *sam
     size_t start = script->text.count;
     pd_line_list lines = pd_lines_of(script->profile, sample->stack.leaf);
     add_string(script, " ");
-    add_hex(script, sample->entry.as.sample.address, 16);
+    add_hex(script, sample->timed.entry.as.sample.address, 16);
     format_frame(script, sample->stack.leaf, PD_AT(&lines, 0), false);
     pd_cursor text = pd_after(pd_cursor_over(pd_buffer_bytes(&script->text), false), start);
     pd_out_bytes(script->out, pd_rest(&text));
     PD_TRUNCATE(&script->text, start);
 }
 
+static void put_keys(struct script *script, const pd_timed_sample *sample) {
+    const pd_subject *subject = pd_builder_subject(script->builder, sample);
+    const pd_key_list *keys = &script->builder->options.keys;
+    for (size_t i = 0; i < keys->count; i++) {
+        uint64_t value = pd_key_of(subject, PD_AT(keys, i));
+        if (script->cx->stopped) return;
+        size_t start = script->text.count;
+        pd_add_key_text(&script->text, script->profile, PD_AT(keys, i), value);
+        pd_cursor text = pd_after(pd_cursor_over(pd_buffer_bytes(&script->text), false), start);
+        pd_out_text(script->out, pd_rest(&text));
+        pd_out_char(script->out, ' ');
+        PD_TRUNCATE(&script->text, start);
+    }
+}
+
 static void put_sample(struct script *script, const struct sample *sample) {
-    const pd_entry *entry = &sample->entry;
-    const pd_event *event = pd_event_at(script->profile->reader, entry->event);
-    bool is_one_line = has_one_line(script, event);
-    uint32_t fields = sample->is_wait ? script->fields & ~(uint32_t)PD_FIELD_TRACE
-                                      : fields_of(script, event, is_one_line);
+    const pd_entry *entry = &sample->timed.entry;
+    const pd_event *event = pd_event_numbered(script->reader, sample->timed.event);
+    bool is_one_line = has_one_line(script, pd_event_at(script->reader, entry->event));
+    uint32_t fields = fields_of(script, event, is_one_line);
     if (is_one_line)
-        put_piece(script, &script->padded_threads, sample->named_thread, format_padded_thread);
+        put_piece(script, &script->padded_threads, sample->timed.named_thread,
+                  format_padded_thread);
     else
-        put_piece(script, &script->threads, sample->named_thread, format_thread);
+        put_piece(script, &script->threads, sample->timed.named_thread, format_thread);
     put_numbers(script, entry, fields);
-    if (fields & PD_FIELD_EVENT && sample->is_wait)
-        pd_out_string(script->out, PD_OFF_CPU_NAME ": ");
-    if (fields & PD_FIELD_EVENT && !sample->is_wait)
-        put_piece(script, &script->events, entry->event, format_event);
+    if (fields & PD_FIELD_EVENT)
+        put_piece(script, &script->events, sample->timed.event, format_event);
+    if (PD_UNLIKELY(script->builder->options.keys.count)) put_keys(script, &sample->timed);
     if (fields & PD_FIELD_TRACE && entry->as.sample.payload && entry->as.sample.payload->raw.size)
-        pd_put_trace_fields(script->out, script->profile->reader, event,
-                            entry->as.sample.payload->raw);
+        pd_put_trace_fields(script->out, script->reader, event, entry->as.sample.payload->raw);
     if (is_one_line && fields & PD_FIELD_IP) {
         put_leaf_on_the_line(script, sample);
         return;
@@ -298,22 +311,23 @@ static bool put_batch(struct script *script, bool is_first) {
     do {
         timed = pd_builder_next(script->builder, &batch[count].stack);
         if (!timed) break;
-        batch[count].entry = timed->entry;
-        batch[count].named_thread = timed->named_thread;
-        batch[count].is_wait = timed->is_wait;
+        batch[count].timed = *timed;
         pd_prefetch(&PD_AT(&profile->caller_lists.strings, batch[count].stack.callers));
     } while (++count < PD_BATCH && !timed->entry.as.sample.payload);
     /* In pipe mode, the description arrives with the records. */
-    if (is_first && script->job->header) pd_put_script_header(script->out, profile->reader);
+    if (is_first && script->job->header) pd_put_script_header(script->out, script->reader);
     for (size_t i = 0; i < count; i++) prefetch_ends(pd_callers(profile, batch[i].stack.callers));
     for (size_t i = 0; i < count; i++) put_sample(script, &batch[i]);
     return timed;
 }
 
 void pd_put_script_text(pd_out *out, pd_profile_builder *builder, const pd_job *job) {
-    struct script script = {
-        out->cx, out,
-        builder, &builder->profile,
-        job,     .fields = (USUAL_FIELDS & ~job->fields.removed) | job->fields.added};
+    struct script script = {out->cx,
+                            out,
+                            builder,
+                            &builder->profile,
+                            builder->timeline.reader,
+                            job,
+                            .fields = (USUAL_FIELDS & ~job->fields.removed) | job->fields.added};
     for (bool is_first = true; put_batch(&script, is_first); is_first = false) continue;
 }

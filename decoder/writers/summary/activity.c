@@ -1,12 +1,12 @@
 #include "writers/summary/activity.h"
 
 #include "profile/stack_faults.h"
+#include "timeline/events.h"
 
 enum { BUCKETS_PER_COLUMN = 2, HEIGHTS = 8 };
 
-static bool shows_waits(const pd_profile *profile) {
-    const pd_recording *recording = pd_reader_recording(profile->reader);
-    return pd_has_off_cpu_event(recording) || pd_has_switch_stacks(recording);
+static bool can_show(const pd_producer *producer, const pd_recording *recording) {
+    return pd_is_recorded(producer, recording) || producer->is_possible(recording);
 }
 
 static uint64_t column_at(const pd_profile *profile, uint32_t bucket) {
@@ -26,18 +26,25 @@ static void put_bars(pd_out *out, const pd_profile *profile) {
                   (double)((uint64_t)BUCKETS_PER_COLUMN << profile->bucket_bits) / 1e9);
 }
 
-void pd_activity_text(pd_out *out, const pd_profile *profile, const pd_filter *filter) {
+void pd_activity_text(pd_out *out, const pd_profile *profile, const pd_recording *recording,
+                      const pd_filter *filter) {
     if (profile->bucket_count > BUCKETS_PER_COLUMN) put_bars(out, profile);
-    if (pd_lacks_stacks(profile)) pd_out_string(out, "Stacks    none; " PD_STACKS_ADVICE "\n");
+    if (PD_AT(&profile->recordings, 0).lacks_stacks)
+        pd_out_string(out, "Stacks    none; " PD_STACKS_ADVICE "\n");
     const char *option = out->cx->option_names.event;
-    if (shows_waits(profile) && strcmp(filter->event, PD_OFF_CPU_NAME) != 0)
-        pd_out_format(out, "Waits     recorded; see them with %s " PD_OFF_CPU_NAME "\n",
-                      option[0] ? option : "the event");
+    for (size_t i = 0; i < PD_PRODUCER_COUNT; i++) {
+        const pd_producer *producer = pd_producers[i];
+        if (can_show(producer, recording) && !pd_bytes_are(producer->event.name, filter->event))
+            pd_out_format(out, "%-10srecorded; see them with %s %.*s\n", producer->heading,
+                          option[0] ? option : "the event", PD_TEXT(producer->event.name));
+    }
 }
 
-void pd_activity_json(pd_json *json, const pd_profile *profile) {
-    if (pd_lacks_stacks(profile)) pd_json_string(json, "no_stacks", PD_STACKS_ADVICE);
-    pd_json_bool(json, "off_cpu", shows_waits(profile));
+void pd_activity_json(pd_json *json, const pd_profile *profile, const pd_recording *recording) {
+    if (PD_AT(&profile->recordings, 0).lacks_stacks)
+        pd_json_string(json, "no_stacks", PD_STACKS_ADVICE);
+    for (size_t i = 0; i < PD_PRODUCER_COUNT; i++)
+        pd_json_bool(json, pd_producers[i]->json_key, can_show(pd_producers[i], recording));
     if (!profile->bucket_count) return;
     pd_json_object(json, "activity");
     pd_json_unsigned(json, "start_time", profile->start_time);

@@ -7,12 +7,7 @@
 
 enum { TEXT_ROWS = 5, GAP_ROWS = 20, MOST_ADVICE = 10, JSON_ROWS = 1000 };
 
-bool pd_busiest_find(pd_busiest *busiest, const pd_profile *profile) {
-    *busiest = (pd_busiest){profile, .missing = pd_find_symbol_gaps(profile)};
-    return pd_rank_profile(profile, &busiest->rankings) && !profile->cx->stopped;
-}
-
-static const pd_module *module_at(const pd_busiest *busiest, uint32_t number) {
+static const pd_module *module_at(const pd_busiest *busiest, uint64_t number) {
     return &PD_AT(&busiest->profile->modules, number);
 }
 
@@ -22,10 +17,10 @@ static void put_heading(pd_out *out, const pd_busiest *busiest, const char *subj
     pd_out_char(out, '\n');
 }
 
-static void put_share(pd_out *out, const pd_busiest *busiest, const pd_rank *rank) {
+static void put_share(pd_out *out, const pd_busiest *busiest, const pd_group *group) {
     const pd_profile *profile = busiest->profile;
     pd_out_format(out, "%7.1f%%  ",
-                  pd_share(pd_weigh(profile, rank->weight),
+                  pd_share(pd_weigh(profile, group->self),
                            pd_weigh(profile, pd_shown_event(profile)->weight)));
 }
 
@@ -35,28 +30,32 @@ static void put_rest(pd_out *out, size_t count) {
 }
 
 static void put_names(pd_out *out, const pd_busiest *busiest) {
+    const pd_profile *profile = busiest->profile;
     put_heading(out, busiest, "threads");
-    for (size_t i = 0; i < pd_min(busiest->rankings.names.count, TEXT_ROWS); i++) {
-        const pd_rank *name = &PD_AT(&busiest->rankings.names, i);
+    for (size_t i = 0; i < pd_min(busiest->names.count, TEXT_ROWS); i++) {
+        const pd_group *name = &PD_AT(&busiest->names, i);
+        size_t count = 0;
+        for (size_t k = 0; k < busiest->threads.count; k++)
+            count +=
+                PD_AT(&profile->threads, PD_AT(&busiest->threads, k).thread).name == name->value;
         put_share(out, busiest, name);
-        pd_out_shortened(out, PD_AT(&busiest->profile->machine->names.strings, name->number));
-        if (name->threads == 1)
-            pd_out_format(out, "  (tid %" PRId32 ")\n", name->tid);
+        pd_out_shortened(out, pd_thread_name(profile, name->thread));
+        if (count == 1)
+            pd_out_format(out, "  (tid %" PRId32 ")\n", PD_AT(&profile->threads, name->thread).tid);
         else
-            pd_out_format(out, "  (%s threads)\n", pd_group_digits(name->threads).text);
+            pd_out_format(out, "  (%s threads)\n", pd_group_digits(count).text);
     }
-    put_rest(out, busiest->rankings.names.count);
+    put_rest(out, busiest->names.count);
 }
 
 static void put_modules(pd_out *out, const pd_busiest *busiest) {
     put_heading(out, busiest, "modules");
-    for (size_t i = 0; i < pd_min(busiest->rankings.modules.count, TEXT_ROWS); i++) {
-        put_share(out, busiest, &PD_AT(&busiest->rankings.modules, i));
-        pd_out_shortened(
-            out, module_at(busiest, PD_AT(&busiest->rankings.modules, i).number)->image.path);
+    for (size_t i = 0; i < pd_min(busiest->modules.count, TEXT_ROWS); i++) {
+        put_share(out, busiest, &PD_AT(&busiest->modules, i));
+        pd_out_shortened(out, module_at(busiest, PD_AT(&busiest->modules, i).value)->image.path);
         pd_out_char(out, '\n');
     }
-    put_rest(out, busiest->rankings.modules.count);
+    put_rest(out, busiest->modules.count);
 }
 
 static void put_advice(pd_out *out, const pd_busiest *busiest) {
@@ -135,24 +134,24 @@ void pd_busiest_text(pd_out *out, const pd_busiest *busiest) {
 void pd_busiest_json(pd_json *json, const pd_busiest *busiest) {
     if (pd_shown_event(busiest->profile))
         pd_json_text(json, "busiest_event", pd_shown_event(busiest->profile)->name);
-    pd_json_unsigned(json, "thread_count", busiest->rankings.threads.count);
+    pd_json_unsigned(json, "thread_count", busiest->threads.count);
     pd_json_array(json, "threads");
-    for (size_t i = 0; i < pd_min(busiest->rankings.threads.count, JSON_ROWS); i++) {
+    for (size_t i = 0; i < pd_min(busiest->threads.count, JSON_ROWS); i++) {
         pd_json_object(json, NULL);
-        pd_json_thread(json, busiest->profile->machine,
-                       PD_AT(&busiest->rankings.threads, i).number);
-        pd_json_weight(json, PD_AT(&busiest->rankings.threads, i).weight);
+        pd_json_thread(json, busiest->profile, PD_AT(&busiest->threads, i).thread);
+        pd_json_weight(json, PD_AT(&busiest->threads, i).self);
         pd_json_end(json);
     }
     pd_json_end(json);
-    pd_json_unsigned(json, "module_count", busiest->rankings.modules.count);
+    pd_json_unsigned(json, "module_count", busiest->modules.count);
     pd_json_array(json, "modules");
-    for (size_t i = 0; i < pd_min(busiest->rankings.modules.count, JSON_ROWS); i++) {
-        const pd_module *module = module_at(busiest, PD_AT(&busiest->rankings.modules, i).number);
+    for (size_t i = 0; i < pd_min(busiest->modules.count, JSON_ROWS); i++) {
+        const pd_module *module = module_at(busiest, PD_AT(&busiest->modules, i).value);
         pd_json_object(json, NULL);
         pd_json_module(json, module);
-        pd_json_weight(json, PD_AT(&busiest->rankings.modules, i).weight);
-        if (module->symbols) pd_json_string(json, "symbols", pd_symbols_state_of(module));
+        pd_json_weight(json, PD_AT(&busiest->modules, i).self);
+        if (module->findings.has_source)
+            pd_json_string(json, "symbols", pd_symbols_state_of(module));
         pd_json_end(json);
     }
     pd_json_end(json);

@@ -2,18 +2,15 @@
 #ifndef PD_WRITERS_SUMMARY_BUSIEST_H
 #define PD_WRITERS_SUMMARY_BUSIEST_H
 
-#include "profile/missing_symbols.h"
-#include "profile/rankings.h"
+#include "queries/group_by.h"
+#include "queries/missing_symbols.h"
 #include "writers/format/json.h"
 
 typedef struct pd_busiest {
     const pd_profile *profile;
-    pd_rankings rankings;
+    pd_groups threads, names, modules; /* heaviest first. JSON needs no names */
     pd_symbol_gaps missing;
 } pd_busiest;
-
-/* Runs the queries. False if the run was stopped. */
-PD_MUST_USE bool pd_busiest_find(pd_busiest *busiest, const pd_profile *profile);
 
 /* Neither allocates, so neither can change a verdict that has been written. */
 void pd_busiest_text(pd_out *out, const pd_busiest *busiest);

@@ -102,13 +102,12 @@ static void put_json_member(void *context, const attr_member *member) {
 typedef void id_writer(void *context, pd_bytes path, pd_bytes id);
 
 /* With --buildid-mmap they are in the maps, and perf writes no list. */
-static void visit_build_ids(const pd_profile *profile, id_writer *write, void *context) {
-    const pd_recording *recording = pd_reader_recording(profile->reader);
+static void visit_build_ids(const pd_recording *recording, const pd_images *images,
+                            id_writer *write, void *context) {
     for (size_t i = 0; i < recording->file_id_count; i++) {
         const pd_file_id *file = &recording->file_ids[i];
         write(context, file->filename, pd_bytes_at(file->build_id.bytes, file->build_id.size));
     }
-    const pd_images *images = &profile->machine->images;
     for (size_t i = 0; i < images->all.count && !recording->file_id_count; i++) {
         const pd_image *image = &PD_AT(&images->all, i);
         if (image->build_id.size)
@@ -137,19 +136,17 @@ static void put_json_id(void *context, pd_bytes path, pd_bytes id) {
     pd_json_end(context);
 }
 
-void pd_details_text(pd_out *out, const pd_profile *profile) {
-    const pd_recording *recording = pd_reader_recording(profile->reader);
+void pd_details_text(pd_out *out, const pd_recording *recording, const pd_images *images) {
     for (size_t i = 0; i < recording->event_count; i++) {
         pd_out_string(out, "\nEvent ");
         pd_out_text(out, recording->events[i]->name);
         pd_out_char(out, '\n');
         visit_attr(&recording->events[i]->attr, put_text_member, out);
     }
-    visit_build_ids(profile, put_text_id, &(struct id_list){out, 0});
+    visit_build_ids(recording, images, put_text_id, &(struct id_list){out, 0});
 }
 
-void pd_details_json(pd_json *json, const pd_profile *profile) {
-    const pd_recording *recording = pd_reader_recording(profile->reader);
+void pd_details_json(pd_json *json, const pd_recording *recording, const pd_images *images) {
     pd_json_array(json, "attrs");
     for (size_t i = 0; i < recording->event_count; i++) {
         pd_json_object(json, NULL);
@@ -159,6 +156,6 @@ void pd_details_json(pd_json *json, const pd_profile *profile) {
     }
     pd_json_end(json);
     pd_json_array(json, "build_ids");
-    visit_build_ids(profile, put_json_id, json);
+    visit_build_ids(recording, images, put_json_id, json);
     pd_json_end(json);
 }

@@ -2,11 +2,11 @@
 #ifndef PD_WRITERS_SUMMARY_DETAILS_H
 #define PD_WRITERS_SUMMARY_DETAILS_H
 
-#include "profile/model.h"
+#include "timeline/images.h"
 #include "writers/format/json.h"
 
 /* Neither allocates. */
-void pd_details_text(pd_out *out, const pd_profile *profile);
-void pd_details_json(pd_json *json, const pd_profile *profile);
+void pd_details_text(pd_out *out, const pd_recording *recording, const pd_images *images);
+void pd_details_json(pd_json *json, const pd_recording *recording, const pd_images *images);
 
 #endif

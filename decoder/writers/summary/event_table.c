@@ -5,20 +5,20 @@
 enum { TEXT_ROWS = 12, STAT_TEXT_ROWS = 40 };
 
 /* NULL unless samples have read the event's counter. */
-static const pd_counter_total *counter_of(const pd_profile *profile, uint32_t event) {
-    if (!profile || event >= profile->counters->count) return NULL;
-    const pd_counter_total *total = &PD_AT(profile->counters, event);
+static const pd_counter_total *counter_of(const pd_event_counts *counts, uint32_t event) {
+    if (!counts || event >= counts->counters->totals.count) return NULL;
+    const pd_counter_total *total = &PD_AT(&counts->counters->totals, event);
     return total->samples ? total : NULL;
 }
 
-static const pd_stat_event *stat_of(const pd_profile *profile, uint32_t event) {
-    return profile ? pd_stat_of(&profile->stat, event) : NULL;
+static const pd_stat_event *stat_of(const pd_event_counts *counts, uint32_t event) {
+    return counts ? pd_stat_of(counts->stat, event) : NULL;
 }
 
 void pd_report_capped_totals(pd_context *cx, const pd_recording *recording,
-                             const pd_profile *profile) {
+                             const pd_event_counts *counts) {
     for (uint32_t i = 0; i < recording->event_count; i++) {
-        const pd_counter_total *counter = counter_of(profile, i);
+        const pd_counter_total *counter = counter_of(counts, i);
         if (recording->events[i]->period == UINT64_MAX || (counter && counter->count == UINT64_MAX))
             pd_report(cx, PD_CODE_WEIGHT_OVERFLOW, pd_at(0),
                       "the periods of %.*s overflow when added up, so its total among the events "
@@ -36,12 +36,12 @@ static void put_rest(pd_out *out, int indent, size_t count) {
 
 /* If the events do not all fit, those without samples are left out. */
 static void put_sampled_events(pd_out *out, const pd_recording *recording,
-                               const pd_profile *profile) {
+                               const pd_event_counts *counts) {
     pd_out_format(out, "\n%12s  %18s  Event\n", "Samples", "Period");
     size_t shown = 0;
     for (uint32_t i = 0; i < recording->event_count && shown < TEXT_ROWS; i++) {
         const pd_event *event = recording->events[i];
-        const pd_counter_total *counter = counter_of(profile, i);
+        const pd_counter_total *counter = counter_of(counts, i);
         if (!event->samples && !counter && recording->event_count > TEXT_ROWS) continue;
         pd_out_format(out, "%12s  %18s  ",
                       pd_group_digits(counter ? counter->samples : event->samples).text,
@@ -71,20 +71,20 @@ static void put_stat_row(pd_out *out, const pd_event *event, const pd_stat_event
 }
 
 static void put_counted_events(pd_out *out, const pd_recording *recording,
-                               const pd_profile *profile) {
+                               const pd_event_counts *counts) {
     pd_out_format(out, "\n%18s  Event\n", "Count");
     size_t shown = pd_clamp(recording->event_count, STAT_TEXT_ROWS);
     for (uint32_t i = 0; i < shown; i++)
-        put_stat_row(out, recording->events[i], stat_of(profile, i));
+        put_stat_row(out, recording->events[i], stat_of(counts, i));
     put_rest(out, 20, recording->event_count - shown);
 }
 
-void pd_event_table_text(pd_out *out, const pd_recording *recording, const pd_profile *profile) {
+void pd_event_table_text(pd_out *out, const pd_recording *recording,
+                         const pd_event_counts *counts) {
     if (!recording->event_count) return;
-    bool has_counts = profile && profile->stat.latest.count;
-    if (!has_counts || pd_reader_tally(profile->reader)->samples)
-        put_sampled_events(out, recording, profile);
-    if (has_counts) put_counted_events(out, recording, profile);
+    bool has_counts = counts && counts->stat->latest.count;
+    if (!has_counts || counts->samples) put_sampled_events(out, recording, counts);
+    if (has_counts) put_counted_events(out, recording, counts);
 }
 
 static void put_json_stat(pd_json *json, const pd_stat_event *stat) {
@@ -96,12 +96,13 @@ static void put_json_stat(pd_json *json, const pd_stat_event *stat) {
     if (stat->scale > 0) pd_json_real(json, "scale", stat->scale);
 }
 
-void pd_event_table_json(pd_json *json, const pd_recording *recording, const pd_profile *profile) {
+void pd_event_table_json(pd_json *json, const pd_recording *recording,
+                         const pd_event_counts *counts) {
     pd_json_array(json, "events");
     for (uint32_t i = 0; recording && i < recording->event_count; i++) {
         const pd_event *event = recording->events[i];
-        const pd_counter_total *counter = counter_of(profile, i);
-        const pd_stat_event *stat = stat_of(profile, i);
+        const pd_counter_total *counter = counter_of(counts, i);
+        const pd_stat_event *stat = stat_of(counts, i);
         pd_json_object(json, NULL);
         pd_json_text(json, "name", event->name);
         pd_json_unsigned(json, "samples", event->samples);

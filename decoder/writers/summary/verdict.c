@@ -14,14 +14,14 @@ static void put_record_counts(pd_json *json, const pd_tally *tally) {
 }
 
 void pd_verdict_json(pd_json *json, const pd_context *cx, const pd_reader *reader,
-                     const pd_profile *profile) {
+                     const pd_event_counts *counts) {
     const pd_tally *tally = reader ? pd_reader_tally(reader) : NULL;
     pd_json_object(json, NULL);
     pd_json_unsigned(json, "schema", 1);
     pd_json_string(json, "status", pd_status_name(cx->status));
     pd_json_unsigned(json, "samples", tally ? tally->samples : 0);
     put_record_counts(json, tally);
-    pd_event_table_json(json, reader ? pd_reader_recording(reader) : NULL, profile);
+    pd_event_table_json(json, reader ? pd_reader_recording(reader) : NULL, counts);
     pd_problems_json(json, cx);
 }
 
@@ -33,16 +33,15 @@ static const pd_problem *main_problem(const pd_context *cx) {
     return problem;
 }
 
-void pd_verdict_line(const pd_running_job *run, const pd_reader *reader) {
-    const pd_context *cx = run->cx;
-    pd_out_text(run->out, pd_string(run->job->input_name));
-    pd_out_format(run->out, ": %s", pd_status_name(cx->status));
+void pd_verdict_line(pd_out *out, const char *input_name, const pd_reader *reader) {
+    const pd_context *cx = out->cx;
+    pd_out_text(out, pd_string(input_name));
+    pd_out_format(out, ": %s", pd_status_name(cx->status));
     if (!cx->stopped) {
         uint64_t samples = pd_reader_tally(reader)->samples;
-        pd_out_format(run->out, ", %s sample%s", pd_group_digits(samples).text,
-                      samples == 1 ? "" : "s");
+        pd_out_format(out, ", %s sample%s", pd_group_digits(samples).text, samples == 1 ? "" : "s");
     }
     const pd_problem *problem = main_problem(cx);
-    if (problem) pd_out_format(run->out, " (%s)", problem->code);
-    pd_out_char(run->out, '\n');
+    if (problem) pd_out_format(out, " (%s)", problem->code);
+    pd_out_char(out, '\n');
 }

@@ -1,0 +1,85 @@
+/* The keys that tell samples apart. --sort, --where, script's further fields, the JSON of rows,
+ * pprof's labels, the help and the sample iterator are all made from this table.
+ *
+ * To add a key, add a row at the end, and a function key_NAME in decoder/profile/keys.c. */
+#ifndef PD_COMMON_KEYS_H
+#define PD_COMMON_KEYS_H
+
+#include "common/bytes.h"
+#include "common/compiler.h"
+
+/* What a key is a property of. The later ones cost more to follow. */
+typedef enum pd_key_scope {
+    PD_OF_FRAME,
+    PD_OF_THREAD,
+    PD_OF_SAMPLE, /* of the fields that are kept of every sample */
+    PD_OF_RECORD  /* of any other field, so the sample's record must be kept */
+} pd_key_scope;
+
+/* A key's value is a number. This says what it stands for, and so how it is printed. */
+typedef enum pd_key_kind {
+    PD_AS_NUMBER, /* signed; below 0 if it was not recorded */
+    PD_AS_TEXT,   /* one of the profile's strings; empty if it was not recorded */
+    PD_AS_FUNCTION,
+    PD_AS_MODULE,
+    PD_AS_FILE,
+    PD_AS_LINE /* a file in the high half, and a line number in the low one */
+} pd_key_kind;
+
+typedef struct pd_key {
+    const char *name;
+    pd_key_scope scope;
+    pd_key_kind kind;
+    const char *heading, *help;
+    const char *aliases;     /* perf's names for it, separated by spaces; or NULL */
+    const char *comes_with;  /* a key that stands beside it in JSON, or NULL */
+    const char *label;       /* in pprof, if every profile has it; else NULL */
+    uint64_t field;          /* the PD_SAMPLE_ bit that it needs, if recordings often lack that */
+    const char *recorded_by; /* the option of perf record that gives that field */
+} pd_key;
+
+/* clang-format off */
+#define PD_KEYS(X)                                                                                 \
+    X(function, PD_OF_FRAME, PD_AS_FUNCTION, "Function", "The function",                           \
+      .aliases = "sym symbol", .comes_with = "module")                                             \
+    X(module, PD_OF_FRAME, PD_AS_MODULE, "Module", "The program or library", .aliases = "dso")     \
+    X(thread, PD_OF_THREAD, PD_AS_TEXT, "Thread", "The thread's name",                             \
+      .aliases = "comm", .label = "thread")                                                        \
+    X(process, PD_OF_THREAD, PD_AS_NUMBER, "Process", "The process id",                            \
+      .aliases = "pid", .label = "pid")                                                            \
+    X(cpu, PD_OF_SAMPLE, PD_AS_NUMBER, "CPU", "The CPU's number", .aliases = NULL)                 \
+    X(file, PD_OF_FRAME, PD_AS_FILE, "File", "The source file", .aliases = "srcfile")              \
+    X(line, PD_OF_FRAME, PD_AS_LINE, "Line", "The source line",                                    \
+      .aliases = "srcline", .comes_with = "file")                                                  \
+    X(tid, PD_OF_THREAD, PD_AS_NUMBER, "Tid", "The thread id", .label = "tid")                     \
+    X(cgroup, PD_OF_RECORD, PD_AS_TEXT, "Cgroup", "The cgroup's path",                             \
+      .field = PD_SAMPLE_CGROUP, .recorded_by = "--all-cgroups")
+/* clang-format on */
+
+#define PD_NUMBER_KEY(name, ...) PD_KEY_##name,
+enum { PD_KEYS(PD_NUMBER_KEY) PD_KEY_COUNT };
+
+/* The names as one string, each after a space. */
+#define PD_NAME_KEY(name, ...) " " #name
+#define PD_KEY_NAMES PD_KEYS(PD_NAME_KEY)
+
+extern const pd_key pd_keys[PD_KEY_COUNT];
+
+/* By its name or an alias. */
+PD_MUST_USE bool pd_key_named(pd_bytes name, uint8_t *key);
+
+static inline bool pd_key_needs_lines(const pd_key *key) {
+    return key->kind == PD_AS_FILE || key->kind == PD_AS_LINE;
+}
+
+/* A condition of --where, such as "tid=813". */
+typedef struct pd_condition {
+    uint8_t key;
+    pd_bytes text;
+    uint64_t number; /* if the key's values are numbers */
+} pd_condition;
+
+/* Returns NULL, or a phrase that says what is wrong. */
+const char *pd_parse_condition(pd_bytes text, pd_condition *condition);
+
+#endif

@@ -1,0 +1,185 @@
+/* repair: writes all that could be saved as a plain file that older perf opens.
+ *
+ * The header comes first and holds the data's size, and the output is a pipe. So the input is read
+ * once to learn its events, once to measure the repaired records, and once to write them. */
+#include <inttypes.h>
+
+#include "base/expansion.h"
+#include "commands/commands.h"
+#include "container/source.h"
+#include "framing/frame.h"
+#include "repair/plan.h"
+#include "vocabulary/record_names.h"
+
+enum { OUTPUT_BUFFER = 256 << 10, PAYLOAD_STEP = 16 << 10 };
+
+struct repair {
+    const pd_running_job *run;
+    pd_input input;
+    pd_repair_plan plan;
+    const pd_tally *tally;
+    PD_VECTOR(uint64_t) dropped; /* for each of the tally's types */
+    pd_table index_of_type;
+};
+
+struct pass {
+    struct repair *repair;
+    pd_out *out;   /* NULL to measure */
+    pd_context cx; /* its own, so that problems are not reported twice */
+    pd_source payloads;
+    uint32_t part;
+    uint64_t size;
+};
+
+static void copy_payload(struct pass *pass, const pd_record *record) {
+    const pd_input *input = &pass->repair->input;
+    while (pd_place_in(input, pass->part, 0).part != record->part) pass->part++;
+    uint8_t bytes[PAYLOAD_STEP];
+    uint64_t offset = record->offset + record->bytes.size, end = offset + record->payload_size;
+    for (size_t count = 1; offset < end && count; offset += count) {
+        count = pd_source_read(&pass->payloads, pass->part, offset, bytes,
+                               pd_clamp(end - offset, sizeof bytes));
+        pd_out_bytes(pass->out, pd_bytes_at(bytes, count));
+        pass->size += count;
+    }
+}
+
+static void pass_record(struct pass *pass, const pd_record *record, pd_encoder *e) {
+    struct repair *repair = pass->repair;
+    pd_record_fate fate = pd_rewrite_record(&repair->plan, record, e);
+    if (fate == PD_KEPT) pass->size += e->buffer.count + (pass->out ? 0 : record->payload_size);
+    if (fate == PD_KEPT && pass->out) {
+        pd_out_bytes(pass->out, pd_buffer_bytes(&e->buffer));
+        copy_payload(pass, record);
+    } else if (fate == PD_DROPPED && !pass->out) {
+        uint32_t index = pd_table_get(&repair->index_of_type, 0, record->type);
+        if (index != PD_NONE) PD_AT(&repair->dropped, index)++;
+    }
+}
+
+/* Reads as many records as the first reading did, so that a file may grow meanwhile. Returns the
+ * size of the data. */
+static uint64_t run_pass(struct repair *repair, pd_out *out) {
+    pd_context *cx = repair->run->cx;
+    pd_options options = pd_options_for_rereading(cx);
+    options.limits.max_memory = pd_max(cx->budget.limit - cx->budget.held, 1);
+    struct pass pass = {.repair = repair, .out = out};
+    pd_context_open(&pass.cx, &cx->budget.memory, &options);
+    pd_reader *reader = pd_reader_open(&pass.cx, &repair->input);
+    if (out) PD_IGNORE(pd_source_open(&pass.payloads, &pass.cx, &repair->input));
+
+    pd_encoder e = pd_encoder_for(&repair->plan);
+    e.cx = &pass.cx; /* the pass has been given all the remaining memory */
+    const pd_record *record;
+    uint64_t left = repair->tally->records;
+    for (; left && reader && !cx->stopped && (record = pd_next(reader)); left--)
+        pass_record(&pass, record, &e);
+    bool failed_anew =
+        pd_reported(&pass.cx, PD_CODE_READ_FAILED) && !pd_reported(cx, PD_CODE_READ_FAILED);
+    if (pass.cx.status == PD_LIMIT)
+        pd_report(cx, PD_CODE_MEMORY_LIMIT, pd_at(pass.cx.fatal.offset),
+                  "reading the input again reached a limit%s%s",
+                  PD_OPTION("; raise ", cx->option_names.max_memory));
+    else if (left || failed_anew)
+        pd_report(cx, PD_CODE_CANNOT_REPAIR, pass.cx.reached,
+                  "the input shrank or failed while it was being repaired");
+    pd_context_close(&pass.cx);
+    return pass.size;
+}
+
+static bool prepare(struct repair *repair, pd_reader *reader) {
+    pd_context *cx = repair->run->cx;
+    repair->plan.input = pd_reader_metadata(reader);
+    repair->tally = pd_reader_tally(reader);
+    for (const pd_record *record; (record = pd_next(reader));)
+        if (record->type == PD_RECORD_CALLCHAIN_DEFERRED) pd_note_deferred(&repair->plan, record);
+    if (!repair->plan.input->events.count)
+        pd_report(cx, PD_CODE_CANNOT_REPAIR, pd_at(0),
+                  "the attrs are lost, and without them no reader can tell the samples' layout");
+    if (cx->stopped) return false;
+
+    pd_plan_events(&repair->plan);
+    if (!PD_EXTEND(cx, &repair->dropped, repair->tally->types.count)) return false;
+    for (uint32_t i = 0; i < repair->tally->types.count; i++)
+        PD_IGNORE(
+            pd_table_put(cx, &repair->index_of_type, 0, PD_AT(&repair->tally->types, i).type, i));
+    return !cx->stopped && pd_out_enlarge(repair->run->out, OUTPUT_BUFFER);
+}
+
+static void say_changed(pd_context *cx, bool changed, const char *what) {
+    if (changed) pd_report_each(cx, PD_CODE_REPAIR_CHANGED, pd_at(0), 0, "%s", what);
+}
+
+static bool has_type(const struct repair *repair, uint32_t type) {
+    return pd_table_get(&repair->index_of_type, 0, type) != PD_NONE;
+}
+
+static void report_changes(const struct repair *repair) {
+    pd_context *cx = repair->run->cx;
+    const pd_metadata *input = repair->plan.input;
+    say_changed(cx, input->recording.wrapper != PD_WRAPPER_NONE, "removed the wrapper");
+    say_changed(cx, input->recording.container == PD_CONTAINER_PIPE,
+                "turned pipe mode into file mode");
+    say_changed(cx, input->recording.container == PD_CONTAINER_DIRECTORY,
+                "joined the directory's parts");
+    say_changed(cx,
+                has_type(repair, PD_RECORD_COMPRESSED) || has_type(repair, PD_RECORD_COMPRESSED2),
+                "unpacked the compressed records");
+    say_changed(cx, has_type(repair, PD_RECORD_CALLCHAIN_DEFERRED),
+                "joined deferred callchains to their samples");
+    say_changed(cx, cx->status == PD_DAMAGED,
+                "wrote a new header and frames around all that was saved");
+    say_changed(cx, repair->plan.scrub,
+                "scrubbed user stacks, registers, AUX data, the host name and the command line");
+
+    for (size_t i = 0; i < repair->tally->types.count; i++) {
+        char buffer[PD_TYPE_LABEL_SIZE];
+        if (!PD_AT(&repair->dropped, i)) continue;
+        pd_report_each(cx, PD_CODE_REPAIR_DROPPED, pd_at(0), 0, "dropped %" PRIu64 " %s record%s",
+                       PD_AT(&repair->dropped, i),
+                       pd_type_label(PD_AT(&repair->tally->types, i).type, buffer),
+                       PD_AT(&repair->dropped, i) == 1 ? "" : "s");
+    }
+    for (size_t feature = 0; feature < PD_FEATURE_COUNT; feature++)
+        if (input->unknown_features[feature])
+            pd_report_each(cx, PD_CODE_REPAIR_DROPPED, pd_at(0), 0, "dropped unknown feature %zu",
+                           feature);
+}
+
+static void write_file(struct repair *repair) {
+    const pd_running_job *run = repair->run;
+    uint64_t records_size = run_pass(repair, NULL);
+    /* A data.size of 0 would mean "unfinished". */
+    pd_encoder filler = pd_encoder_for(&repair->plan), head = filler, tail = filler;
+    if (!records_size) {
+        pd_put_u32(&filler, PD_RECORD_FINISHED_ROUND);
+        pd_put_uint(&filler, 0, 2);
+        pd_put_uint(&filler, PD_RECORD_HEADER_SIZE, 2);
+    }
+    uint64_t data_size = records_size + filler.buffer.count;
+    bool features[PD_FEATURE_COUNT];
+    pd_encode_features(&repair->plan, pd_head_size(&repair->plan) + data_size, features, &tail);
+    pd_encode_head(&repair->plan, data_size, features, &head);
+    if (run->cx->stopped) return;
+
+    pd_out_bytes(run->out, pd_buffer_bytes(&head.buffer));
+    pd_out_bytes(run->out, pd_buffer_bytes(&filler.buffer));
+    if (run_pass(repair, run->out) != records_size)
+        pd_report(run->cx, PD_CODE_CANNOT_REPAIR, pd_at(0),
+                  "the input changed while it was being repaired");
+    pd_out_bytes(run->out, pd_buffer_bytes(&tail.buffer));
+}
+
+void pd_run_repair(const pd_running_job *run) {
+    pd_input input = run->input->recording;
+    struct repair *repair = pd_allocate(run->cx, 1, sizeof *repair);
+    pd_reader *reader = pd_reader_open_seekable(run->cx, &input);
+    if (!repair || !reader) return;
+    repair->run = run;
+    repair->input = input;
+    repair->plan.cx = run->cx;
+    repair->plan.scrub = run->job->scrub;
+    if (!prepare(repair, reader)) return;
+    write_file(repair);
+    report_changes(repair);
+}

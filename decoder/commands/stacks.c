@@ -1,0 +1,55 @@
+/* The commands that write whole stacks: script, folded, pprof and flamegraph. */
+#include "commands/inputs.h"
+#include "writers/script/forms.h"
+
+void pd_run_script(const pd_running_job *run) {
+    const pd_job *job = run->job;
+    pd_profile_options options = {job->hides_callchains ? PD_DEPTH_ADDRESS : PD_DEPTH_CHAIN,
+                                  PD_DETAIL_ADDRESS, .streams = true,
+                                  .lines = job->fields.added & PD_FIELD_SRCLINE,
+                                  .keys = run->settings->fields};
+    pd_profile_builder *builder = pd_start_profile(run, options);
+    if (!builder) return;
+    if (job->json)
+        pd_put_script_json(run->out, builder);
+    else
+        pd_put_script_text(run->out, builder, job);
+    pd_builder_finish(builder);
+    pd_report_missing_symbols(&builder->profile);
+}
+
+void pd_run_folded(const pd_running_job *run) {
+    pd_profile_options options = {.depth = PD_DEPTH_CHAIN, .detail = PD_DETAIL_FUNCTION};
+    pd_profiles profiles =
+        pd_collect_inputs(run, options, (pd_grouping){.threads = PD_THREADS_BY_NAME});
+    if (!profiles.count) return;
+    const pd_profile *first = PD_AT(&profiles, 0);
+    pd_report_event_chosen(run->cx, &first->events, first->shown_event);
+    if (profiles.count == 1) pd_report_missing_symbols(first);
+    pd_write_folded(run->out, &profiles);
+}
+
+void pd_run_pprof(const pd_running_job *run) {
+    pd_profile_options options = {
+        .depth = PD_DEPTH_CHAIN, .detail = PD_DETAIL_ADDRESS, .lines = true};
+    pd_profile *profile = pd_profile_collect(pd_start_profile(run, options),
+                                             (pd_grouping){.threads = PD_THREADS_APART});
+    if (!profile || !pd_profile_group_by_callers(profile)) return;
+    pd_write_pprof(run->out, profile, !run->settings->hides_inlines);
+    /* This stays out of the comments, since pprof may yet find the names itself. */
+    pd_report_missing_symbols(profile);
+}
+
+void pd_run_flamegraph(const pd_running_job *run) {
+    pd_profile_options options = {PD_DEPTH_CHAIN, PD_DETAIL_FUNCTION, .lines = true,
+                                  .adds_produced = true, .checks_stacks = true};
+    /* Recordings that are compared have no time in common, so their page has no time axis. */
+    pd_grouping grouping = {.threads = PD_THREADS_APART, .by_time = !pd_compares(run)};
+    pd_profiles profiles = pd_collect_inputs(run, options, grouping);
+    for (size_t i = 0; i < profiles.count; i++)
+        if (!pd_profile_group_by_callers(PD_AT(&profiles, i))) return;
+    if (profiles.count)
+        pd_write_flamegraph(run->out, &run->job->filter, run->settings, run->input, &profiles);
+    /* This warning stays out of the data, because the page has its own list of these modules. */
+    if (profiles.count == 1) pd_report_missing_symbols(PD_AT(&profiles, 0));
+}

@@ -1,0 +1,23 @@
+#include "profile/model.h"
+
+pd_module pd_module_copy(pd_context *cx, pd_module module) {
+    module.image.path = pd_keep(cx, module.image.path);
+    module.image.reference = pd_keep(cx, module.image.reference);
+    module.short_name = pd_keep(cx, module.short_name);
+    module.label = pd_keep(cx, module.label);
+    return module;
+}
+
+pd_function pd_function_copy(pd_context *cx, pd_function function) {
+    bool is_mangled = !pd_bytes_equal(function.name, function.mangled_name);
+    function.name = pd_keep(cx, function.name);
+    function.mangled_name = is_mangled ? pd_keep(cx, function.mangled_name) : function.name;
+    return function;
+}
+
+pd_profile_recording pd_recording_copy(pd_context *cx, pd_profile_recording recording) {
+    pd_bytes *texts[] = {&recording.command, &recording.hostname, &recording.os_release,
+                         &recording.arch, &recording.cpu};
+    for (size_t i = 0; i < PD_COUNT_OF(texts); i++) *texts[i] = pd_keep(cx, *texts[i]);
+    return recording;
+}

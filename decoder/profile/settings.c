@@ -1,0 +1,39 @@
+#include "profile/settings.h"
+
+#include "common/cursor.h"
+
+static bool add_key_named(pd_key_list *list, pd_bytes name) {
+    uint8_t key;
+    if (!pd_key_named(name, &key)) return false;
+    pd_key_list_add(list, key);
+    return true;
+}
+
+static bool apply(pd_context *cx, pd_settings *settings, pd_bytes name, pd_bytes value) {
+    if (pd_bytes_are(name, "sort")) return add_key_named(&settings->sort, value);
+    if (pd_bytes_are(name, "field"))
+        return add_key_named(&settings->fields, value) &&
+               pd_keys[PD_LAST(&settings->fields)].scope == PD_OF_RECORD;
+    pd_condition condition;
+    if (pd_bytes_are(name, "where"))
+        return !pd_parse_condition(pd_keep(cx, value), &condition) &&
+               PD_APPEND(cx, &settings->conditions, condition);
+    return settings->lists_build_ids = pd_bytes_are(name, "list-build-ids");
+}
+
+void pd_settings_of(pd_context *cx, const pd_job *job, pd_settings *settings) {
+    bool shows_by_default =
+        job->command == PD_COMMAND_PPROF || job->command == PD_COMMAND_FLAMEGRAPH;
+    *settings =
+        (pd_settings){.hides_inlines = job->inlining == PD_INLINE_OFF ||
+                                       (job->inlining == PD_INLINE_DEFAULT && !shows_by_default)};
+    for (size_t i = 0; i < sizeof job->sort && job->sort[i]; i++)
+        if (job->sort[i] <= PD_BY_LINE) pd_key_list_add(&settings->sort, job->sort[i] - 1);
+    for (const char *text = job->settings; text && *text; text += strlen(text) + 1) {
+        pd_cursor c = pd_cursor_over(pd_string(text), false);
+        pd_bytes name = pd_take_until(&c, '=');
+        if (!apply(cx, settings, name, pd_rest(&c)))
+            pd_report(cx, PD_CODE_BAD_JOB, pd_at(0), "the setting \"%.*s\" is unknown or malformed",
+                      PD_TEXT(pd_string(text)));
+    }
+}

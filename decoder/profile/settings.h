@@ -1,0 +1,18 @@
+/* The keys and conditions that a job asks for, from its members and from its settings by name. */
+#ifndef PD_PROFILE_SETTINGS_H
+#define PD_PROFILE_SETTINGS_H
+
+#include "profile/model.h"
+
+/* All zeros asks for nothing. */
+typedef struct pd_settings {
+    pd_key_list sort, fields;
+    PD_VECTOR(pd_condition) conditions;
+    bool hides_inlines; /* from the key `function`, even where their lines are wanted */
+    bool lists_build_ids;
+} pd_settings;
+
+/* The settings own their text. A wrong one is reported, and stops the run. */
+void pd_settings_of(pd_context *cx, const pd_job *job, pd_settings *settings);
+
+#endif

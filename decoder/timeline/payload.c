@@ -1,0 +1,31 @@
+#include "timeline/payload.h"
+
+enum { PARTS = 4 };
+
+/* Returns the copy, which has a red zone after it. ASan can only end one at a multiple of 8. */
+static pd_bytes copy_apart(pd_byte_writer *w, pd_bytes bytes) {
+    pd_bytes copy = pd_bytes_at(w->buffer + w->used, bytes.size);
+    size_t zone = PD_RED_ZONE - copy.size % 8 * PD_ASAN;
+    pd_write_bytes(w, bytes);
+    pd_write_zeros(w, zone);
+    PD_ASSERT(!w->failed);
+    pd_poison(copy.data + copy.size, zone);
+    return copy;
+}
+
+pd_payload *pd_payload_copy(pd_context *cx, pd_payload parts, uint32_t *memory) {
+    pd_bytes values = pd_bytes_at(parts.registers.values.data, parts.registers.values.count * 8);
+    size_t size = values.size + parts.stack.size + parts.record.size + parts.raw.size;
+    size_t with_red_zones = size + PARTS * (size_t)PD_RED_ZONE;
+    pd_payload *payload = pd_resize(cx, NULL, sizeof parts + with_red_zones, 1);
+    if (!payload) return NULL;
+    pd_byte_writer w = pd_byte_writer_over(payload + 1, with_red_zones);
+    parts.registers.values.data = copy_apart(&w, values).data;
+    parts.stack = copy_apart(&w, parts.stack);
+    parts.record = copy_apart(&w, parts.record);
+    parts.raw = copy_apart(&w, parts.raw);
+    parts.users = 1;
+    *payload = parts;
+    *memory += (uint32_t)(sizeof parts + size);
+    return payload;
+}

@@ -1,0 +1,63 @@
+/* Turns records into entries, and adds them to the queue. */
+#ifndef PD_TIMELINE_QUEUEING_H
+#define PD_TIMELINE_QUEUEING_H
+
+#include "reader/reader.h"
+#include "timeline/bpf_off_cpu.h"
+#include "timeline/counters.h"
+#include "timeline/passes.h"
+#include "timeline/processes.h"
+#include "timeline/queue.h"
+
+/* How much of each sample's stack is wanted. Under precise sampling the sampled address and the
+ * start of the callchain differ a little. */
+typedef enum pd_depth {
+    PD_DEPTH_ADDRESS,           /* the sampled address alone */
+    PD_DEPTH_ADDRESS_AND_CHAIN, /* that, then the callchain: as in perf report */
+    PD_DEPTH_CHAIN              /* the callchain, or else the address: as in perf script */
+} pd_depth;
+
+/* What to keep of each sample. */
+typedef struct pd_sample_parts {
+    pd_depth depth;
+    bool raw;    /* of tracepoints */
+    bool record; /* all its bytes */
+    bool skips_unwinding;
+} pd_sample_parts;
+
+typedef struct pd_queueing {
+    pd_context *cx;
+    pd_passes passes;
+    pd_process_table *processes;
+    pd_sample_parts parts;
+    bool takes_switches;
+
+    pd_callchain_store callchains;
+    pd_queue queue;
+    pd_entries ready; /* these go before anything in the queue */
+
+    /* Queued samples whose chains will be looked up together. */
+    size_t batch[PD_BATCH];
+    pd_callchain_key keys[PD_BATCH];
+    size_t batch_count, batch_size;
+    uint8_t batch_words[PD_BATCH * 512];
+
+    pd_buffer words; /* for putting a chain together */
+    pd_counters counters;
+    pd_known_threads known_threads;
+} pd_queueing;
+
+/* Drops the queued entries that are newer than `time`. If there are any, this pass ends there. */
+void pd_queueing_postpone_after(pd_queueing *queueing, uint64_t time);
+
+/* Records that do not bear on a profile are ignored. */
+void pd_queueing_record(pd_queueing *queueing, const pd_record *record);
+
+/* Looks up the callchains of the current batch. Call it before the queue hands out any entry. */
+void pd_queueing_flush(pd_queueing *queueing);
+
+/* Completes a deferred sample. It adds the user frames if `frames` has the sample's cookie;
+ * `frames` may be NULL. */
+void pd_queueing_join(pd_queueing *queueing, pd_entry *sample, const pd_entry *frames);
+
+#endif

@@ -1,0 +1,179 @@
+/* The flame graph's data: a line of JSON, and then the stacks. */
+#include "profile/stack_faults.h"
+#include "writers/flamegraph/stacks.h"
+#include "writers/format/problem_list.h"
+#include "writers/format/profile_json.h"
+#include "writers/summary/contents.h"
+#include "writers/writers.h"
+
+enum { FRAME_KERNEL = 1, FRAME_UNNAMED = 2 };
+
+static void put_choice(pd_json *json, const char *key, const pd_choice *choice) {
+    if (!choice->count) return;
+    pd_json_array(json, key);
+    for (uint32_t i = 0; i < choice->count; i++) {
+        pd_json_array(json, NULL);
+        pd_json_unsigned(json, NULL, choice->ranges[i].first);
+        pd_json_unsigned(json, NULL, choice->ranges[i].last);
+        pd_json_end(json);
+    }
+    pd_json_end(json);
+}
+
+static void put_conditions(pd_json *json, const pd_settings *settings) {
+    if (!settings->conditions.count) return;
+    pd_json_array(json, "where");
+    for (size_t i = 0; i < settings->conditions.count; i++) {
+        pd_json_array(json, NULL);
+        pd_json_string(json, NULL, pd_keys[PD_AT(&settings->conditions, i).key].name);
+        pd_json_text(json, NULL, PD_AT(&settings->conditions, i).text);
+        pd_json_end(json);
+    }
+    pd_json_end(json);
+}
+
+static void put_filter(pd_json *json, const pd_filter *filter, const pd_settings *settings) {
+    pd_json_object(json, "filter");
+    if (filter->event[0]) pd_json_string(json, "event", filter->event);
+    if (filter->comm[0]) pd_json_string(json, "comm", filter->comm);
+    put_choice(json, "pid", &filter->pids);
+    put_choice(json, "tid", &filter->tids);
+    put_choice(json, "cpu", &filter->cpus);
+    if (filter->from) pd_json_unsigned(json, "from", filter->from);
+    if (filter->to) pd_json_unsigned(json, "to", filter->to);
+    if (filter->from_is_relative) pd_json_bool(json, "from_is_relative", true);
+    if (filter->to_is_relative) pd_json_bool(json, "to_is_relative", true);
+    put_conditions(json, settings);
+    pd_json_end(json);
+}
+
+static void put_facts(pd_json *json, const pd_profile_recording *recording) {
+    pd_json_text(json, "command", recording->command);
+    pd_json_object(json, "machine");
+    pd_json_text(json, "hostname", recording->hostname);
+    pd_json_text(json, "os_release", recording->os_release);
+    pd_json_text(json, "arch", recording->arch);
+    pd_json_text(json, "cpu", recording->cpu);
+    pd_json_end(json);
+    pd_json_unsigned(json, "samples", recording->samples);
+    if (recording->has_times) pd_json_unsigned(json, "duration_ns", recording->duration);
+    pd_json_unsigned(json, "lost", recording->lost);
+    pd_json_unsigned(json, "bpf_filtered_samples", recording->dropped_by_bpf);
+    if (recording->lacks_stacks) pd_json_string(json, "no_stacks", PD_STACKS_ADVICE);
+}
+
+static void put_events(pd_json *json, const pd_profile *profile) {
+    pd_json_array(json, "events");
+    for (uint32_t i = 0; i < profile->events.count; i++) {
+        pd_json_object(json, NULL);
+        pd_json_text(json, "name", PD_AT(&profile->events, i).name);
+        if (PD_AT(&profile->events, i).counts_time) pd_json_string(json, "unit", "ns");
+        pd_json_end(json);
+    }
+    pd_json_end(json);
+    pd_json_unsigned(json, "event", profile->shown_event == PD_NONE ? 0 : profile->shown_event);
+}
+
+static void put_time(pd_json *json, const pd_profile *profile) {
+    if (!profile->bucket_count) return;
+    pd_json_unsigned(json, "buckets", profile->bucket_count);
+    pd_json_unsigned(json, "bucket_ns", (uint64_t)1 << profile->bucket_bits);
+}
+
+static void put_threads(pd_json *json, const pd_profile *profile) {
+    pd_json_array(json, "threads");
+    for (uint32_t i = 0; i < profile->threads.count; i++) {
+        pd_json_object(json, NULL);
+        pd_json_thread(json, profile, i);
+        pd_json_end(json);
+    }
+    pd_json_end(json);
+}
+
+/* The page has no entry for PD_UNKNOWN_MODULE, so the others move down by one. */
+static void put_modules(pd_json *json, const pd_profile *profile) {
+    pd_json_array(json, "modules");
+    for (size_t i = 1; i < profile->modules.count; i++)
+        pd_json_text(json, NULL, PD_AT(&profile->modules, i).image.path);
+    pd_json_end(json);
+    pd_json_array(json, "module_names");
+    for (size_t i = 1; i < profile->modules.count; i++)
+        pd_json_text(json, NULL, PD_AT(&profile->modules, i).short_name);
+    pd_json_end(json);
+}
+
+static void put_functions(pd_json *json, const pd_profile *profile) {
+    pd_json_array(json, "frames");
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const pd_function *function = &PD_AT(&profile->functions, i);
+        bool kernel = PD_AT(&profile->modules, function->module).kernel;
+        pd_json_array(json, NULL);
+        pd_json_text(json, NULL, function->name);
+        pd_json_signed(json, NULL, (int64_t)function->module - 1);
+        pd_json_signed(json, NULL,
+                       (kernel ? FRAME_KERNEL : 0) | (function->named ? 0 : FRAME_UNNAMED));
+        pd_json_end(json);
+    }
+    pd_json_end(json);
+}
+
+static void put_lines(pd_json *json, const pd_page_frames *frames) {
+    const pd_interner *files = &frames->profile->source_files;
+    pd_json_array(json, "files");
+    for (size_t i = 0; i < files->strings.count; i++)
+        pd_json_text(json, NULL, PD_AT(&files->strings, i));
+    pd_json_end(json);
+    pd_json_array(json, "lines");
+    for (size_t i = 0; i < frames->lines.strings.count; i++) {
+        pd_page_line frame = pd_page_line_at(frames, i);
+        pd_json_array(json, NULL);
+        pd_json_unsigned(json, NULL, frame.line.function);
+        pd_json_unsigned(json, NULL, frame.marks);
+        pd_json_unsigned(json, NULL, frame.line.file);
+        pd_json_unsigned(json, NULL, frame.line.number);
+        pd_json_end(json);
+    }
+    pd_json_end(json);
+}
+
+static void put_recording(pd_json *json, const pd_page_frames *frames) {
+    const pd_profile *profile = frames->profile;
+    put_facts(json, &PD_AT(&profile->recordings, 0));
+    put_events(json, profile);
+    put_time(json, profile);
+    put_threads(json, profile);
+    put_modules(json, profile);
+    put_functions(json, profile);
+    put_lines(json, frames);
+    pd_json_missing_symbols(json, profile, pd_find_symbol_gaps(profile));
+}
+
+void pd_write_flamegraph(pd_out *out, const pd_filter *filter, const pd_settings *settings,
+                         const pd_job_input *input, const pd_profiles *profiles) {
+    PD_VECTOR(pd_page_frames) pages = {0}; /* the shown one first */
+    for (size_t i = profiles->count; i--;) {
+        pd_page_frames *frames = PD_PUSH(out->cx, &pages);
+        if (!frames || !pd_page_number_frames(frames, PD_AT(profiles, i)) ||
+            !pd_page_sort_rows(PD_AT(profiles, i)))
+            return;
+    }
+    pd_json json = {.out = out};
+    pd_json_object(&json, NULL);
+    pd_json_unsigned(&json, "schema", 2);
+    pd_json_string(&json, "status", pd_status_name(out->cx->status));
+    pd_problems_json(&json, out->cx);
+    pd_json_string(&json, "weight", pd_weight_name(PD_LAST(profiles)));
+    put_filter(&json, filter, settings);
+    pd_contents_json(&json, input);
+    put_recording(&json, &PD_AT(&pages, 0));
+    if (pages.count > 1) {
+        pd_json_object(&json, "before");
+        put_recording(&json, &PD_AT(&pages, 1));
+        pd_json_end(&json);
+    }
+    pd_json_end_line(&json);
+    for (size_t i = 0, first_event = 0; i < pages.count; i++) {
+        pd_page_put_stacks(out, &PD_AT(&pages, i), first_event);
+        first_event += PD_AT(&pages, i).profile->events.count;
+    }
+}

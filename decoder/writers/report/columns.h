@@ -1,0 +1,20 @@
+/* The columns of tables whose rows are pd_groups, and whose context is their pd_query. */
+#ifndef PD_WRITERS_REPORT_COLUMNS_H
+#define PD_WRITERS_REPORT_COLUMNS_H
+
+#include "queries/group_by.h"
+#include "writers/format/table.h"
+
+extern const pd_column pd_self_column, pd_total_column, pd_samples_column; /* in text */
+extern const pd_column pd_total_members, pd_weight_members;                /* in JSON */
+
+/* A function as its name and its module, under any heading. */
+extern const pd_column pd_function_column;
+
+/* A source line, or else an offset. */
+extern const pd_column pd_place_column;
+
+pd_column pd_key_column(uint8_t key, size_t widest);
+pd_column pd_key_members(uint8_t key);
+
+#endif
