@@ -3,7 +3,6 @@
 #include <perfdecode/job.h>
 
 #include "common/cursor.h"
-#include "common/file_kinds.h"
 #include "common/words.h"
 
 #define ROW(name, ...) {#name, __VA_ARGS__},
@@ -29,9 +28,7 @@ const char *pd_parse_condition(pd_bytes text, pd_condition *condition) {
         return "needs KEY=VALUE, with a key among" PD_KEY_NAMES;
     const pd_key *key = &pd_keys[condition->key];
     if (pd_key_needs_lines(key)) return "cannot choose by a file or a line; sort by it instead";
-    uint32_t number = 0;
-    if (key->kind == PD_AS_NUMBER && !pd_is_numbered(condition->text, "", "", &number))
-        return "needs a number for that key";
-    condition->number = number;
-    return NULL;
+    if (key->kind != PD_AS_NUMBER && key->kind != PD_AS_HEX) return NULL;
+    condition->number = pd_take_number(&c, pd_accept(&c, "0x") ? 16 : 10);
+    return c.failed || c.left ? "needs a number for that key" : NULL;
 }

@@ -19,7 +19,8 @@ typedef enum pd_key_scope {
 /* A key's value is a number. This says what it stands for, and so how it is printed. */
 typedef enum pd_key_kind {
     PD_AS_NUMBER, /* signed; below 0 if it was not recorded */
-    PD_AS_TEXT,   /* one of the profile's strings; empty if it was not recorded */
+    PD_AS_HEX,
+    PD_AS_TEXT, /* one of the profile's strings; empty if it was not recorded */
     PD_AS_FUNCTION,
     PD_AS_MODULE,
     PD_AS_FILE,

@@ -104,6 +104,7 @@ pd_value pd_key_value(const pd_profile *profile, uint8_t key, uint64_t value) {
     pd_value result = {PD_VALUE_TEXT, .name = pd_string(pd_keys[key].name)};
     switch (pd_keys[key].kind) {
     case PD_AS_NUMBER: return (pd_value){PD_VALUE_SIGNED, result.name, .number = value};
+    case PD_AS_HEX: return (pd_value){PD_VALUE_HEX, result.name, .number = value};
     case PD_AS_LINE: return (pd_value){PD_VALUE_UNSIGNED, result.name, .number = (uint32_t)value};
     case PD_AS_TEXT: result.bytes = PD_AT(&profile->strings.strings, value); break;
     case PD_AS_FUNCTION: result.bytes = PD_AT(&profile->functions, value).name; break;

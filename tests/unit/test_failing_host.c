@@ -281,7 +281,7 @@ TEST(each_question_about_a_busy_recording) {
         {PD_COMMAND_REPORT, .sort = {PD_BY_CPU, PD_BY_LINE}, .inlining = PD_INLINE_ON},
         {PD_COMMAND_REPORT, .function = "main.f", .inlining = PD_INLINE_ON},
         {PD_COMMAND_FOLDED, .filter.comm = "app", .lines = true, .inlining = PD_INLINE_ON},
-        {PD_COMMAND_FLAMEGRAPH},
+        {.command = PD_COMMAND_FLAMEGRAPH},
         {PD_COMMAND_FLAMEGRAPH, .input_name = "twice"},
         {.command = PD_COMMAND_PPROF},
         {PD_COMMAND_SUMMARY, .json = true},

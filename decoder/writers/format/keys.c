@@ -13,6 +13,7 @@ void pd_add_key_text(pd_buffer *text, const pd_profile *profile, uint8_t key, ui
     case PD_AS_NUMBER:
         if ((int64_t)value >= 0) (void)snprintf(formatted, sizeof formatted, "%" PRIu64, value);
         break;
+    case PD_AS_HEX: (void)snprintf(formatted, sizeof formatted, "0x%" PRIx64, value); break;
     case PD_AS_LINE:
         shown = pd_base_name(PD_AT(&profile->source_files.strings, value >> 32));
         if (value >> 32)
