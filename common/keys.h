@@ -54,7 +54,9 @@ typedef struct pd_key {
       .aliases = "srcline", .comes_with = "file")                                                  \
     X(tid, PD_OF_THREAD, PD_AS_NUMBER, "Tid", "The thread id", .label = "tid")                     \
     X(cgroup, PD_OF_RECORD, PD_AS_TEXT, "Cgroup", "The cgroup's path",                             \
-      .field = PD_SAMPLE_CGROUP, .recorded_by = "--all-cgroups")
+      .field = PD_SAMPLE_CGROUP, .recorded_by = "--all-cgroups")                                   \
+    X(address, PD_OF_RECORD, PD_AS_HEX, "Address", "The address of the data",                      \
+      .field = PD_SAMPLE_ADDR, .recorded_by = "-d")
 /* clang-format on */
 
 #define PD_NUMBER_KEY(name, ...) PD_KEY_##name,

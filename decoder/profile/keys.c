@@ -40,6 +40,10 @@ static uint64_t key_cgroup(const pd_subject *s) {
     return pd_profile_string(s->profile, pd_cgroup_path(s->processes, s->record->sample.cgroup));
 }
 
+static uint64_t key_address(const pd_subject *s) {
+    return s->record->sample.addr;
+}
+
 static uint64_t key_recording(const pd_subject *s) {
     return thread_of(s)->recording;
 }

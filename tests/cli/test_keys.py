@@ -34,6 +34,10 @@ class Sort(unittest.TestCase):
         for path in PATH, saved(as_pipe([EVENT], RECORDS)):
             self.assertEqual(weights("cgroup", path=path), {("/web",): 21, ("/db",): 2, ("",): 8})
 
+    def test_the_data_address(self):
+        self.assertEqual(weights("address"), {("0x10",): 11, ("0x20",): 20})
+        self.assertEqual(weights("tid", "--where=address=0x20"), {(101,): 16, (102,): 4})
+
     def test_keys_go_together_in_any_order(self):
         expected = [{"tid": 101, "cpu": 0, "cgroup": "/web", "self": 17}, {"tid": 102, "cpu": 0, "cgroup": "", "self": 8},
                     {"tid": 102, "cpu": 0, "cgroup": "/web", "self": 4}, {"tid": 101, "cpu": 1, "cgroup": "/db", "self": 2}]
