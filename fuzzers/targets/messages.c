@@ -42,9 +42,6 @@ static void require_in_range(const worker_message *message, pd_bytes packet) {
     case MESSAGE_DONE:
         REQUIRE(message->status <= PD_LIMIT && message->status != 2, "a status is an exit code");
         break;
-    case MESSAGE_OUTPUT:
-        REQUIRE(message->output_size <= OUTPUT_SLOT_SIZE, "output fits a slot");
-        break;
     case MESSAGE_UNPACK:
     case MESSAGE_NEXT_INPUT: break;
     default: REQUIRE(message->kind && message->kind < MESSAGE_DONE, "a message has a known kind");

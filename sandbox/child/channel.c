@@ -7,12 +7,9 @@
 
 #include "sandbox/os/packet.h"
 
-static unsigned unanswered_posts;
-
-bool channel_receive_job(worker_job *job, int *fd) {
+bool channel_receive_job(worker_job *job) {
     socket_packet packet = {.bytes = job, .size = sizeof *job};
     if (!packet_receive(WORKER_CONTROL, &packet, MSG_DONTWAIT)) return false;
-    *fd = packet.fd_count ? packet.fds[0] : -1;
     return job->part_count <= PD_MAX_PARTS && packet.size == worker_job_size(job);
 }
 
@@ -23,31 +20,15 @@ void channel_send(const worker_message *message) {
         if (errno != EINTR) _exit(1);
 }
 
-static int receive_reply(supervisor_reply *answer) {
+int channel_request(const worker_message *message, supervisor_reply *answer) {
+    channel_send(message);
     socket_packet packet = {.bytes = answer, .size = sizeof *answer};
     if (!packet_receive(WORKER_CONTROL, &packet, 0) || packet.size != sizeof *answer) _exit(1);
     return packet.fd_count ? packet.fds[0] : -1;
 }
 
-void channel_post(const worker_message *message) {
-    channel_send(message);
-    unanswered_posts++;
-}
-
-void channel_await_replies(unsigned most_left) {
-    for (supervisor_reply answer; unanswered_posts > most_left; unanswered_posts--)
-        (void)receive_reply(&answer);
-}
-
-int channel_request(const worker_message *message, supervisor_reply *answer) {
-    channel_await_replies(0);
-    channel_send(message);
-    return receive_reply(answer);
-}
-
 int channel_request_next_input(worker_job *job) {
     socket_packet packet = {.bytes = job, .size = sizeof *job};
-    channel_await_replies(0);
     channel_send(&(worker_message){.kind = MESSAGE_NEXT_INPUT});
     if (!packet_receive(WORKER_CONTROL, &packet, 0) || packet.fd_count != 1) _exit(1);
     return packet.fds[0];

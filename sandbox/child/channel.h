@@ -6,20 +6,13 @@
 #include "sandbox/protocol/messages.h"
 #include "sandbox/protocol/protocol.h"
 
-/* False if this process was not started by a supervisor of the same build. `fd` gets the
- * descriptor that came with the job, or -1. */
-PD_MUST_USE bool channel_receive_job(worker_job *job, int *fd);
+/* False if this process was not started by a supervisor of the same build. */
+PD_MUST_USE bool channel_receive_job(worker_job *job);
 
 void channel_send(const worker_message *message);
 
 /* Sends a request and waits for the reply. Returns the descriptor that came with it, or -1. */
 PD_MUST_USE int channel_request(const worker_message *message, supervisor_reply *answer);
-
-/* Sends a request whose reply has no content, and does not wait for it. */
-void channel_post(const worker_message *message);
-
-/* Waits until at most this many posts lack their replies. */
-void channel_await_replies(unsigned most_left);
 
 /* Returns its descriptor. */
 int channel_request_next_input(worker_job *job);

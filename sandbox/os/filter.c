@@ -10,7 +10,9 @@ static int add_table(scmp_filter_ctx filter, const filter_table *table) {
     int result = 0;
     for (size_t i = 0; i < table->count && result == 0; i++) {
         const filter_rule *rule = &table->rules[i];
-        unsigned conditions = rule->conditions[1].op ? 2 : rule->conditions[0].op ? 1 : 0;
+        unsigned conditions = 0;
+        while (conditions < PD_COUNT_OF(rule->conditions) && rule->conditions[conditions].op)
+            conditions++;
         result =
             seccomp_rule_add_array(filter, table->action, rule->call, conditions, rule->conditions);
     }

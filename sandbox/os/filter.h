@@ -10,7 +10,7 @@
 
 typedef struct filter_rule {
     int call;
-    struct scmp_arg_cmp conditions[2]; /* all must hold; an unused one is zeros */
+    struct scmp_arg_cmp conditions[3]; /* all must hold; an unused one is zeros */
 } filter_rule;
 
 /* clang-format off */

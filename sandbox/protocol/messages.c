@@ -44,7 +44,6 @@ size_t message_encode(uint8_t packet[MESSAGE_MAX_SIZE], const worker_message *me
     case MESSAGE_PROGRESS: pd_write_uint(&w, message->progress, 8); break;
     case MESSAGE_SPOOL_BYTES: pd_write_bytes(&w, message->bytes); break;
     case MESSAGE_PART: pd_write_uint(&w, message->part, 4); break;
-    case MESSAGE_OUTPUT: pd_write_uint(&w, message->output_size, 4); break;
     case MESSAGE_FILE: write_file_request(&w, &message->file); break;
     case MESSAGE_PROBLEM: write_problem(&w, &message->problem); break;
     case MESSAGE_DONE: pd_write_uint(&w, message->status, 1); break;
@@ -112,7 +111,7 @@ static pd_status take_status(pd_cursor *c) {
 bool message_parse(worker_message *message, pd_bytes packet) {
     if (packet.size > MESSAGE_MAX_SIZE) return false;
     pd_cursor c = pd_cursor_over(packet, false);
-    message->kind = (message_kind)take_at_most(&c, 1, MESSAGE_OUTPUT);
+    message->kind = (message_kind)pd_u8(&c);
     switch (message->kind) {
     case MESSAGE_READY:
     case MESSAGE_WAIT:
@@ -126,9 +125,6 @@ bool message_parse(worker_message *message, pd_bytes packet) {
     case MESSAGE_PROGRESS: message->progress = pd_u64(&c); break;
     case MESSAGE_SPOOL_BYTES: message->bytes = pd_take_bytes(&c, c.left); break;
     case MESSAGE_PART: message->part = (uint32_t)take_at_most(&c, 4, PD_MAX_PARTS); break;
-    case MESSAGE_OUTPUT:
-        message->output_size = (size_t)take_at_most(&c, 4, OUTPUT_SLOT_SIZE);
-        break;
     case MESSAGE_FILE: take_file(&c, &message->file); break;
     case MESSAGE_PROBLEM: take_problem(&c, &message->problem); break;
     case MESSAGE_DONE: message->status = take_status(&c); break;

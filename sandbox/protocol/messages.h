@@ -19,9 +19,8 @@ typedef enum message_kind {
     MESSAGE_FILE,
     MESSAGE_PROBLEM,
     MESSAGE_DONE,
-    MESSAGE_UNPACK,     /* asks for the input, which can seek by now, as an unpacked bundle */
-    MESSAGE_NEXT_INPUT, /* asks for the second input. The others are then about that */
-    MESSAGE_OUTPUT
+    MESSAGE_UNPACK,    /* asks for the input, which can seek by now, as an unpacked bundle */
+    MESSAGE_NEXT_INPUT /* asks for the second input, which later messages are then about */
 } message_kind;
 
 typedef enum setup_step {
@@ -47,10 +46,9 @@ typedef struct worker_message {
             setup_step step;
             int error;
         } setup;
-        uint64_t progress;  /* input bytes read */
-        pd_bytes bytes;     /* within the packet */
-        uint32_t part;      /* from 1, as pd_input counts them */
-        size_t output_size; /* in the next slot of the ring */
+        uint64_t progress; /* input bytes read */
+        pd_bytes bytes;    /* within the packet */
+        uint32_t part;     /* from 1, as pd_input counts them */
         pd_file_request file;
         owned_problem problem;
         pd_status status;

@@ -1,10 +1,9 @@
 /* How a worker starts, and what the supervisor tells it. messages.h has the other direction.
  *
- *   supervisor: job, perhaps with the descriptor of an output ring
+ *   supervisor: job
  *   worker:     READY, once it is confined; or SETUP_FAILED
  *   worker:     any of PROGRESS, SPOOL_BYTES and PROBLEM, which get no answer,
  *               and of WAIT, SPOOL, UNPACK, PART and FILE, each of which gets one supervisor_reply
- *               and of OUTPUT, which gets one too, but the worker need not wait for it
  *               and once NEXT_INPUT, which gets a second job that describes that input
  *   worker:     DONE, and exits with 0
  *
@@ -24,10 +23,6 @@
  * supervisor passes. So those that the worker may read and close come first, and the seccomp filter
  * needs only one comparison for them all. */
 enum { WORKER_INPUT = 0, WORKER_READABLE_COUNT = 16, WORKER_OUTPUT = 16, WORKER_CONTROL = 17 };
-
-/* The ring's slots are used in turn. An OUTPUT message hands one over, and its reply returns it. */
-enum { OUTPUT_SLOTS = 4, OUTPUT_SLOT_SIZE = 512 << 10 };
-enum { OUTPUT_RING_SIZE = OUTPUT_SLOTS * OUTPUT_SLOT_SIZE };
 
 enum { SANDBOX_MAX_CODE = 40 }; /* the size of a problem's code, with its NUL */
 

@@ -71,10 +71,9 @@ static bool open_control(int ends[2]) {
     return true;
 }
 
-static bool launch(worker_process *process, char *name, worker_descriptors fds, worker_job *job,
-                   int ring) {
+static bool launch(worker_process *process, char *name, worker_descriptors fds, worker_job *job) {
     int control[2] = {-1, -1};
-    socket_packet packet = {job, worker_job_size(job), .fd_count = ring >= 0, .fds = {ring}};
+    socket_packet packet = {.bytes = job, .size = worker_job_size(job)};
     *process = (worker_process){.pid = -1, .output = -1};
     /* If SIGCHLD were inherited as ignored, the exit status would be lost and the pid reused. */
     (void)signal(SIGCHLD, SIG_DFL);
@@ -88,12 +87,11 @@ static bool launch(worker_process *process, char *name, worker_descriptors fds, 
     return process->pid > 0;
 }
 
-bool launch_worker(worker_process *worker, int program, int input, int ring, worker_job *job) {
+bool launch_worker(worker_process *worker, int program, int input, worker_job *job) {
     static char name[] = SANDBOX_WORKER_NAME;
     int output[2] = {-1, -1};
     (void)open_output(output);
-    bool started =
-        launch(worker, name, (worker_descriptors){program, input, output[1], -1}, job, ring);
+    bool started = launch(worker, name, (worker_descriptors){program, input, output[1], -1}, job);
     file_close(&output[1]);
     if (!started) file_close(&output[0]);
     worker->output = output[0];
@@ -102,7 +100,7 @@ bool launch_worker(worker_process *worker, int program, int input, int ring, wor
 
 bool launch_unpacker(worker_process *unpacker, int program, int input, int spool, worker_job *job) {
     static char name[] = SANDBOX_UNPACKER_NAME;
-    return launch(unpacker, name, (worker_descriptors){program, input, spool, -1}, job, -1);
+    return launch(unpacker, name, (worker_descriptors){program, input, spool, -1}, job);
 }
 
 int launch_reap(worker_process *worker) {

@@ -13,10 +13,8 @@ typedef struct worker_process {
     int output, control;
 } worker_process;
 
-/* Executes `program` anew, with its job waiting for it. `ring` is the output ring, or -1. False and
- * errno on failure. */
-PD_MUST_USE bool launch_worker(worker_process *worker, int program, int input, int ring,
-                               worker_job *job);
+/* Executes `program` anew, with its job waiting for it. False and errno on failure. */
+PD_MUST_USE bool launch_worker(worker_process *worker, int program, int input, worker_job *job);
 
 /* The same for an unpacker, which writes into `spool`. Its `output` stays -1. */
 PD_MUST_USE bool launch_unpacker(worker_process *unpacker, int program, int input, int spool,

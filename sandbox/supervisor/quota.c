@@ -12,7 +12,6 @@ bool quota_admits(quota *q, const worker_message *message, uint64_t input_size) 
     /* These grow with what an archive unpacks to, and with each reading of it. */
     case MESSAGE_PROGRESS: return ++q->stream_messages <= MAX_STREAM_MESSAGES;
     case MESSAGE_SPOOL_BYTES: q->bytes_carried += message->bytes.size; break;
-    case MESSAGE_OUTPUT: q->bytes_carried += message->output_size; break;
     default: break;
     }
     uint64_t bytes = pd_add_capped(input_size, q->bytes_carried);

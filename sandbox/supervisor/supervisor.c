@@ -13,7 +13,6 @@
 #include "sandbox/os/clock.h"
 #include "sandbox/os/files.h"
 #include "sandbox/supervisor/lending.h"
-#include "sandbox/supervisor/output_ring.h"
 #include "sandbox/supervisor/quota.h"
 #include "sandbox/supervisor/relay.h"
 #include "sandbox/supervisor/rights.h"
@@ -21,7 +20,7 @@
 
 enum { TICK_MS = 100, PROGRESS_AFTER_MS = 500, PROGRESS_EVERY_MS = 200 };
 
-/* Below this size, starting a thread and mapping memory take longer than they save. */
+/* Below this size, starting a thread takes longer than it saves. */
 enum { LARGE_INPUT = 2 << 20 };
 
 typedef enum phase {
@@ -46,7 +45,6 @@ typedef struct supervisor {
     size_t input_count;
     worker_input *input; /* the one that the worker is reading */
     relay relay;
-    output_ring ring;
     lending lending;
     child worker;
     quota quota;
@@ -113,21 +111,6 @@ static void end_progress(supervisor *s) {
     s->next_progress_ms = UINT64_MAX;
 }
 
-static void prepare_for_output(supervisor *s) {
-    if (s->next_progress_ms != UINT64_MAX && !s->output_is_stored) end_progress(s);
-}
-
-static void relay_slot(supervisor *s, size_t size) {
-    if (!s->ring.memory) {
-        child_broke_protocol(&s->worker, "handed over memory that it does not have");
-        return;
-    }
-    prepare_for_output(s);
-    s->relay.input_size = bytes_arrived(s);
-    output_ring_relay(&s->ring, size, &s->relay, s->buffer);
-    answer(s, -1, (supervisor_reply){0});
-}
-
 static void serve(supervisor *s, const worker_message *message) {
     switch (message->kind) {
     case MESSAGE_PROGRESS: s->bytes_read = message->progress; break;
@@ -137,7 +120,6 @@ static void serve(supervisor *s, const worker_message *message) {
     case MESSAGE_UNPACK: send_unpacked(s); break;
     case MESSAGE_NEXT_INPUT: send_next_input(s); break;
     case MESSAGE_PART: send_part(s, message->part); break;
-    case MESSAGE_OUTPUT: relay_slot(s, message->output_size); break;
     case MESSAGE_FILE: lending_take_request(&s->lending, &message->file); break;
     case MESSAGE_PROBLEM:
         if (!outcome_add_problem(&s->outcome, &message->problem))
@@ -164,7 +146,7 @@ static void read_control(supervisor *s) {
 
 static void read_output(supervisor *s) {
     ssize_t size = read(s->worker.process.output, s->buffer, sizeof s->buffer);
-    prepare_for_output(s);
+    if (s->next_progress_ms != UINT64_MAX && !s->output_is_stored) end_progress(s);
     s->relay.input_size = bytes_arrived(s);
     if (size > 0)
         relay_piece(&s->relay, pd_bytes_at(s->buffer, (size_t)size));
@@ -275,13 +257,10 @@ static void start_worker(supervisor *s) {
     bool uses_two_cores = request->may_use_two_cores && s->input->source.size >= LARGE_INPUT;
     /* check does little besides decompressing, so it would only wait for the other thread. */
     job->wants_second_thread = uses_two_cores && command != PD_COMMAND_CHECK;
-    int ring =
-        uses_two_cores && !job_commands[command].gives_verdict ? output_ring_open(&s->ring) : -1;
     uint64_t *seed = &job->library_job.options.seed;
     if (getrandom(seed, sizeof *seed, 0) != sizeof *seed ||
-        !launch_worker(&s->worker.process, request->program, s->input->source.fd, ring, job))
+        !launch_worker(&s->worker.process, request->program, s->input->source.fd, job))
         outcome_abort(&s->outcome, SANDBOX_CANNOT_START, errno, "cannot start the worker");
-    file_close(&ring);
 }
 
 /* A stream is unpacked from its spooled copy. */
@@ -376,7 +355,6 @@ sandbox_result sandbox_run(const sandbox_request *request) {
         source_close(&s->inputs[i].source);
         file_close(&s->inputs[i].spool.fd);
     }
-    output_ring_close(&s->ring);
     relay_close(&s->relay);
     sandbox_result result = outcome_deliver(&s->outcome, request);
     free(s);

@@ -15,7 +15,7 @@ static const filter_rule allowed[] = {
     {SCMP_SYS(write),      {ARGUMENT_IS(0, WORKER_CONTROL)}},
     {SCMP_SYS(recvmsg),    {ARGUMENT_IS(0, WORKER_CONTROL), ARGUMENT_IS(2, 0)}},
     /* Memory, as for the worker. */
-    {SCMP_SYS(mmap),       {ARGUMENT_IS(2, PROT_READ | PROT_WRITE),
+    {SCMP_SYS(mmap),       {ARGUMENT_IS(0, 0), ARGUMENT_IS(2, PROT_READ | PROT_WRITE),
                             ARGUMENT_IS(3, MAP_PRIVATE | MAP_ANONYMOUS)}},
     {SCMP_SYS(mremap),     {ARGUMENT_IS(3, MREMAP_MAYMOVE)}},
     {SCMP_SYS(munmap),     {ANY_ARGUMENTS}},

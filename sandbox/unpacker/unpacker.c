@@ -15,8 +15,7 @@ static void send_progress(uint64_t bytes_read) {
 
 void unpacker_main(void) {
     static worker_job job;
-    int no_ring;
-    if (!channel_receive_job(&job, &no_ring)) _exit(1);
+    if (!channel_receive_job(&job)) _exit(1);
     /* Without these, reading the time of a zip member would open the time zone's file. */
     (void)setenv("TZ", "UTC0", 1);
     tzset();

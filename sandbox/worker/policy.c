@@ -19,8 +19,8 @@ static const filter_rule allowed[] = {
     {SCMP_SYS(write),      {ARGUMENT_IS(0, WORKER_CONTROL)}},
     /* The supervisor's replies, which may bring a descriptor. */
     {SCMP_SYS(recvmsg),    {ARGUMENT_IS(0, WORKER_CONTROL), ARGUMENT_IS(2, 0)}},
-    /* Memory that is never executable, shared, at a fixed address or backed by a file. */
-    {SCMP_SYS(mmap),       {ARGUMENT_IS(2, PROT_READ | PROT_WRITE),
+    /* Memory that is never executable, shared, at a chosen address or backed by a file. */
+    {SCMP_SYS(mmap),       {ARGUMENT_IS(0, 0), ARGUMENT_IS(2, PROT_READ | PROT_WRITE),
                             ARGUMENT_IS(3, MAP_PRIVATE | MAP_ANONYMOUS)}},
     /* Large tables grow without a copy, and with fewer page faults. */
     {SCMP_SYS(mremap),     {ARGUMENT_IS(3, MREMAP_MAYMOVE)}},

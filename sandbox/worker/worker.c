@@ -9,12 +9,12 @@
 #include "common/sanitizer.h"
 #include "sandbox/child/channel.h"
 #include "sandbox/child/confine.h"
+#include "sandbox/os/files.h"
 #include "sandbox/os/filter.h"
 #include "sandbox/worker/executor.h"
 #include "sandbox/worker/heap.h"
 #include "sandbox/worker/policy.h"
 #include "sandbox/worker/reading.h"
-#include "sandbox/worker/writing.h"
 
 static const pd_executor *executor; /* NULL without a second thread */
 
@@ -26,6 +26,11 @@ static void start_second_thread(void) {
 
 static bool install_policy(void) {
     return policy_install(executor != NULL);
+}
+
+static bool write_output(void *context, pd_bytes bytes) {
+    (void)context;
+    return file_write_all(WORKER_OUTPUT, bytes);
 }
 
 static void send_problem(void *context, const pd_problem *problem) {
@@ -58,9 +63,7 @@ static pd_memory host_memory(uint64_t max_memory) {
 void worker_main(void) {
     static worker_job job;
     static reading input;
-    int ring;
-    if (!channel_receive_job(&job, &ring)) _exit(1);
-    writing output = writing_open(ring);
+    if (!channel_receive_job(&job)) _exit(1);
 
     struct rlimit stack = {PD_MIN_STACK, PD_MIN_STACK};
     (void)getrlimit(RLIMIT_STACK, &stack);
@@ -74,14 +77,12 @@ void worker_main(void) {
     job.library_job.settings = job.settings;
     job.library_job.options.executor = executor;
 
-    pd_host host = {
-        .memory = host_memory(job.library_job.options.limits.max_memory),
-        .input = reading_input(&input, &job),
-        .output = {.context = &output, .write = writing_write, .problem = send_problem}};
+    pd_host host = {.memory = host_memory(job.library_job.options.limits.max_memory),
+                    .input = reading_input(&input, &job),
+                    .output = {.write = write_output, .problem = send_problem}};
     if (job.has_next_input) host.next_input = reading_next_input;
     if (job.has_symbol_sources) host.files = reading_files();
     pd_status status = pd_run(&job.library_job, &host);
-    writing_finish(&output);
     channel_send(&(worker_message){.kind = MESSAGE_DONE, .status = status});
     _exit(0);
 }

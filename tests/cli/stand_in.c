@@ -8,7 +8,6 @@
 
 #include "common/bytes.h"
 #include "sandbox/child/channel.h"
-#include "sandbox/worker/writing.h"
 #include "stand_in.h"
 
 enum { LONGEST_LINE = 1 << 16, BLOCK = 1 << 16 };
@@ -110,23 +109,6 @@ static void try_call_on_second_thread(const char *act) {
     if (executor) executor->submit(executor->context, &task);
     while (executor && !answer_of_second_thread) continue;
     say(executor ? answer_of_second_thread : "no second thread");
-}
-
-static void flicker_forever(pd_executor_task *task) {
-    (void)task;
-    volatile uint8_t *ring = ((const writing *)host->output.context)->ring;
-    for (size_t at = 0;; at = (at + 100003) % OUTPUT_RING_SIZE) {
-        ring[at] = '\033';
-        for (int i = 0; i < 100; i++) (void)ring[at];
-        ring[at] = 'x';
-    }
-}
-
-/* Keeps changing the output after it has been handed over. */
-static void flicker(const char *argument) {
-    static pd_executor_task task = {.run = flicker_forever};
-    (void)argument;
-    executor->submit(executor->context, &task);
 }
 
 /* Takes memory with no regard for the budget, and says how many MiB it got. */
@@ -255,7 +237,6 @@ static const struct {
             {"send", send_hex},
             {"send-forever", send_forever},
             {"flood", flood},
-            {"flicker", flicker},
             {"spin", spin},
             {"hang", hang},
             {"crash", crash},

@@ -43,6 +43,7 @@ const char *probe(const char *act) {
         {"map-executable", SYS_mmap, {0, 4096, RW | PROT_EXEC, ANONYMOUS, -1}},
         {"make-executable", SYS_mprotect, {at, 4096, PROT_READ | PROT_EXEC}},
         {"map-input", SYS_mmap, {0, 4096, RW, MAP_PRIVATE, WORKER_INPUT}},
+        {"map-at-address", SYS_mmap, {1 << 30, 4096, RW, ANONYMOUS, -1}},
         {"map-shared", SYS_mmap, {0, 4096, RW, MAP_SHARED | MAP_ANONYMOUS, -1}},
         {"remap-fixed", SYS_mremap, {at, 0, 0, MREMAP_MAYMOVE | MREMAP_FIXED}},
         {"other-advice", SYS_madvise, {at, 4096, MADV_DONTNEED}},

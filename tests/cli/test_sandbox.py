@@ -20,7 +20,7 @@ FORBIDDEN = ["socket", "exec", "fork", "ptrace", "kill", "prctl", "map-executabl
 if platform.machine() == "x86_64":
     FORBIDDEN += ["x32-call", "i386-call"]
 if not SANITIZED:  # a sanitizer's own rules admit these, or refuse them without killing
-    FORBIDDEN += ["open", "open-to-write", "ioctl", "map-input", "map-shared", "other-advice"]
+    FORBIDDEN += ["open", "open-to-write", "ioctl", "map-input", "map-shared", "map-at-address", "other-advice"]
 
 
 def for_unpacker(act, *then):

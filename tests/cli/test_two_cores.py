@@ -1,4 +1,4 @@
-"""A large input gets a second thread, and memory shared with the supervisor for its output."""
+"""A large input gets a second thread."""
 import os
 import pathlib
 import subprocess
@@ -8,7 +8,6 @@ from support import run, scratch
 from support.drivers.stand_in import SANITIZED, STAND_IN, WITHOUT_CALL, script, stand_in, start, status_of, worker_of
 from support.inputs.synthetic import BusyMachine
 
-OUTPUT_MESSAGE, SLOT = 13, 512 << 10
 needs_two_cpus = unittest.skipUnless(len(os.sched_getaffinity(0)) > 1, "needs two processors")
 
 
@@ -16,10 +15,6 @@ def large_script(*acts):
     path = script(*acts, "end")
     os.truncate(path, 4 << 20)
     return path
-
-
-def hand_over(size):
-    return f"send {OUTPUT_MESSAGE:02x}{size.to_bytes(4, 'little').hex()}"
 
 
 class SameResults(unittest.TestCase):
@@ -34,33 +29,6 @@ class SameResults(unittest.TestCase):
                 self.assertTrue(run(command, path, expect=0).stdout == piped)
         names = [line.split()[0].decode() for line in run("script", "-G", machine.compressed_directory(19)).stdout.splitlines()]
         self.assertTrue(names == [name for name, _, _ in machine.expected])
-
-
-class SharedOutput(unittest.TestCase):
-    def test_all_of_it_arrives_in_order_and_is_filtered(self):
-        done = stand_in("script", large_script("write 611b", "flood 100", "write 1b62"), expect=0)
-        self.assertTrue(done.stdout == b"a\\x1b" + (b"x" * 63 + b"\n") * 102400 + b"\\x1bb")
-
-    def test_a_reply_about_a_file_is_not_taken_for_one_about_output(self):
-        kallsyms = scratch() / "kallsyms"
-        kallsyms.write_text("ffffffff81000000 T start\n")
-        done = stand_in("script", "--kallsyms", kallsyms, large_script("flood 16", "kallsyms"), expect=0)
-        self.assertTrue(done.stdout.endswith(b"x\nffffffff81000000 T start\n"))
-
-    @needs_two_cpus
-    def test_what_changes_after_the_filter_has_looked_does_not_get_out(self):
-        done = stand_in("script", large_script("flicker", "flood 3000"), expect=0)
-        self.assertFalse(b"\x1b" in done.stdout)
-
-    def test_the_limit_holds(self):
-        done = stand_in("script", "--max-output=1M", large_script("flood"), expect=4)
-        self.assertEqual(len(done.stdout), 1 << 20)
-
-    def test_no_more_than_a_slot_can_be_handed_over(self):
-        done = stand_in("repair", large_script(hand_over(SLOT)), expect=0)
-        self.assertTrue(done.stdout == bytes(SLOT))
-        for source in large_script(hand_over(SLOT + 1)), script(hand_over(1)):
-            self.assertIn(b"protocol-violation", stand_in("repair", source, expect=5).stderr)
 
 
 class SecondThread(unittest.TestCase):
