@@ -1,6 +1,7 @@
 #include "common/file_kinds.h"
 
 #include <perfdecode/record.h>
+#include <perfdecode/recording.h>
 
 #include "common/cursor.h"
 
@@ -22,6 +23,24 @@ pd_codec pd_codec_of(pd_bytes start) {
     bool is_skippable = pd_u32(&c) >> 4 == 0x184d2a5;
     return is_skippable || pd_starts_with(start, "\x28\xb5\x2f\xfd") ? PD_CODEC_ZSTD
                                                                      : PD_CODEC_NONE;
+}
+
+/* A file's header has a bit for each feature. A pipe stream has a record for each near its start,
+ * whose body begins with the feature's number; for this one, version 0 and type 1, zstd, follow. */
+bool pd_announces_compression(pd_bytes start) {
+    enum { PIPE_HEADER_SIZE = 16, FEATURE_BITS_AT = 72 };
+    pd_cursor c = pd_cursor_over(start, pd_starts_with(start, "2ELIFREP"));
+    if (!pd_accept(&c, c.big_endian ? "2ELIFREP" : "PERFILE2")) return false;
+    if (pd_u64(&c) != PIPE_HEADER_SIZE) {
+        pd_skip(&c, FEATURE_BITS_AT - PIPE_HEADER_SIZE);
+        return pd_u64(&c) >> PD_FEATURE_COMPRESSED & 1;
+    }
+    for (; c.left; pd_skip(&c, 1)) {
+        pd_cursor body = c;
+        if (pd_u64(&body) == PD_FEATURE_COMPRESSED && !pd_u32(&body) && pd_u32(&body) == 1)
+            return true;
+    }
+    return false;
 }
 
 /* A part holds what the kernel wrote, in multiples of 8 bytes, or else compressed records. */

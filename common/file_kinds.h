@@ -38,6 +38,13 @@ static inline bool pd_is_compressed(pd_bytes start) {
     return pd_codec_of(start) != PD_CODEC_NONE;
 }
 
+static inline bool pd_may_be_archive(pd_bytes start) {
+    return pd_is_tar(start) || pd_is_zip(start) || pd_is_compressed(start);
+}
+
+/* Whether `start` is that of a recording from `perf record -z`. Only speed may depend on it. */
+bool pd_announces_compression(pd_bytes start);
+
 /* Whether `start` is a run of perf's records with no file header before them, as a part of a
  * `perf record --threads` directory is. The last record may be cut. */
 bool pd_is_bare_records(pd_bytes start);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/bytes.h"
+#include "common/file_kinds.h"
 #include "common/ledger.h"
 #include "job/quantities.h"
 #include "sandbox/os/clock.h"
@@ -241,6 +242,21 @@ static bool charge_repeated_parts(supervisor *s, pd_limits *limits) {
     return true;
 }
 
+/* The thread only decompresses. check does little else, so it would only wait for the thread. The
+ * recording in an archive cannot be seen from here, and may be compressed. */
+static bool wants_second_thread(supervisor *s) {
+    if (!s->request->may_use_two_cores || s->request->settings.job.command == PD_COMMAND_CHECK)
+        return false;
+    for (size_t i = 0; i < s->input_count; i++) {
+        const source *input = &s->inputs[i].source;
+        if (input->size < LARGE_INPUT) continue;
+        ssize_t size = pread(input->fd, s->buffer, sizeof s->buffer, (off_t)input->start);
+        pd_bytes start = pd_bytes_at(s->buffer, size < 0 ? 0 : (size_t)size);
+        if (pd_announces_compression(start) || pd_may_be_archive(start)) return true;
+    }
+    return false;
+}
+
 static void start_worker(supervisor *s) {
     const sandbox_request *request = s->request;
     worker_job *job = &s->input->job;
@@ -253,10 +269,7 @@ static void start_worker(supervisor *s) {
     job->wants_progress = s->inputs[1].job.wants_progress = request->progress != NULL;
     job->has_symbol_sources = lending_has_sources(&s->lending) || s->inputs[1].job.is_directory;
     job->has_next_input = request->compares;
-    pd_command command = job->library_job.command;
-    bool uses_two_cores = request->may_use_two_cores && s->input->source.size >= LARGE_INPUT;
-    /* check does little besides decompressing, so it would only wait for the other thread. */
-    job->wants_second_thread = uses_two_cores && command != PD_COMMAND_CHECK;
+    job->wants_second_thread = wants_second_thread(s);
     uint64_t *seed = &job->library_job.options.seed;
     if (getrandom(seed, sizeof *seed, 0) != sizeof *seed ||
         !launch_worker(&s->worker.process, request->program, s->input->source.fd, job))

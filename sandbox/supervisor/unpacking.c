@@ -11,8 +11,7 @@
 bool unpacking_may_be_needed(int fd, uint64_t start) {
     uint8_t first[PD_ARCHIVE_MAGIC_END];
     ssize_t size = pread(fd, first, sizeof first, (off_t)start);
-    pd_bytes bytes = pd_bytes_at(first, size < 0 ? 0 : (size_t)size);
-    return pd_is_tar(bytes) || pd_is_zip(bytes) || pd_is_compressed(bytes);
+    return pd_may_be_archive(pd_bytes_at(first, size < 0 ? 0 : (size_t)size));
 }
 
 unpacking *unpacking_open(const sandbox_request *request, int archive, uint64_t start,

@@ -248,7 +248,8 @@ static const struct {
             {"hoard", hoard},
             {"parts", copy_parts},
             {"spool", spool_and_copy},
-            {"BZh", ignore}, /* makes the script look like an archive */
+            {"BZh", ignore},       /* makes the script look like an archive */
+            {"PERFILE2h", ignore}, /* or like a recording, whose header ends with a newline */
             {"unpacker", unpack_and_copy},
             {"ask", list_candidates},
             {"ask-often", ask_often},

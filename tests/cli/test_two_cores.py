@@ -1,4 +1,4 @@
-"""A large input gets a second thread."""
+"""A large compressed input gets a second thread."""
 import os
 import pathlib
 import subprocess
@@ -9,10 +9,13 @@ from support.drivers.stand_in import SANITIZED, STAND_IN, WITHOUT_CALL, script, 
 from support.inputs.synthetic import BusyMachine
 
 needs_two_cpus = unittest.skipUnless(len(os.sched_getaffinity(0)) > 1, "needs two processors")
+COMPRESSED = 27
+FILE_HEADER = b"PERFILE2h".ljust(72, b"\0")
 
 
-def large_script(*acts):
+def large_script(*acts, header=FILE_HEADER + (1 << COMPRESSED).to_bytes(8, "little")):
     path = script(*acts, "end")
+    path.write_bytes(header + b"\n" + path.read_bytes())
     os.truncate(path, 4 << 20)
     return path
 
@@ -32,6 +35,11 @@ class SameResults(unittest.TestCase):
 
 
 class SecondThread(unittest.TestCase):
+    def test_there_is_none_for_a_recording_that_is_not_compressed(self):
+        others = FILE_HEADER + (0xffffffff ^ 1 << COMPRESSED).to_bytes(8, "little")
+        done = stand_in("script", large_script("probe-on-second-thread allowed", header=others), expect=0)
+        self.assertEqual(done.stdout, b"no second thread\n")
+
     @needs_two_cpus
     def test_it_is_confined_like_the_first(self):
         supervisor = self.enterContext(start("script", large_script("hang")))

@@ -2,6 +2,7 @@
  * runs this under TSan. */
 #include <string.h>
 
+#include "common/file_kinds.h"
 #include "sandbox/worker/executor.h"
 #include "support/fixtures/fixture.h"
 #include "support/generator/generator.h"
@@ -148,4 +149,16 @@ TEST(nothing_is_read_ahead_in_a_stream_or_a_wrapper) {
         tw_image_free(&image);
     }
     tw_free(r);
+}
+
+TEST(a_pipe_stream_announces_compression_in_a_feature_record) {
+    uint8_t start[16 + 40] = "PERFILE2\x10";
+    uint8_t *record = start + 16;
+    record[0] = PD_RECORD_HEADER_FEATURE;
+    record[6] = 40;
+    record[20] = 1; /* zstd */
+    for (uint8_t feature = 0; feature < 32; feature++) {
+        record[8] = feature;
+        assert_int_equal(pd_announces_compression((pd_bytes){start, sizeof start}), feature == 27);
+    }
 }
