@@ -32,7 +32,8 @@ static int64_t read_recording(void *fd, uint32_t part, uint64_t offset, void *bu
  * ids, and refuses a file of another build. */
 static bool open_symbols(void *folder, const pd_file_request *request, pd_file *file) {
     const char *slash = strrchr(request->path, '/');
-    if (request->kind != PD_FILE_ELF || request->candidate > 0 || !slash) return false;
+    if (request->kind != PD_FILE_ELF || request->place != PD_PLACE_GIVEN) return false;
+    if (request->candidate > 0 || !slash) return false;
     int fd = openat(*(int *)folder, slash + 1, O_RDONLY | O_NONBLOCK);
     struct stat status;
     if (fd < 0) return false;

@@ -14,6 +14,7 @@ struct run {
 
 static bool open_file(void *context, const pd_file_request *request, pd_file *file) {
     struct run *run = context;
+    if (request->kind == PD_FILE_SYMBOL_BUNDLE || request->place != PD_PLACE_GIVEN) return false;
     size_t index = request->candidate + (++run->opens == run->swap_at);
     REQUIRE(memchr(request->path, 0, sizeof request->path), "a path ends in a NUL");
     if (index >= run->offered->file_count) return false;

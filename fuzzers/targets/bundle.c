@@ -53,8 +53,7 @@ static void close_file(void *context, int32_t handle) {
 static test_result run_beside(pd_job job, const fuzz_members *members, pd_bytes bundle,
                               tw_choices *faults) {
     struct lender lender = {members, bundle, 0};
-    pd_files files = {&lender, open_file, read_file, close_file,
-                      .abilities = PD_FILES_BUNDLES | PD_FILES_PLACES};
+    pd_files files = {&lender, open_file, read_file, .close = close_file};
     *job.entry = 0;
     test_result result = fuzz_run(job, test_source_over(members->items[0].content), faults, &files);
     REQUIRE(lender.open_files == 0, "every file is closed");

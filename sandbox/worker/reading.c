@@ -138,8 +138,5 @@ static void close_file(void *context, int32_t handle) {
 }
 
 pd_files reading_files(void) {
-    return (pd_files){.open = open_file,
-                      .read = read_file,
-                      .close = close_file,
-                      .abilities = PD_FILES_PLACES | PD_FILES_BUNDLES};
+    return (pd_files){.open = open_file, .read = read_file, .close = close_file};
 }

@@ -4,6 +4,9 @@ import re
 import subprocess
 from collections.abc import Iterator
 
+# Names that a release had, and whose removal CHANGELOG.md gives the upgrade step for.
+WITHDRAWN = {"abilities", "PD_FILES_PLACES", "PD_FILES_BUNDLES"}
+
 
 def members_of(body: str) -> Iterator[str]:
     body = re.sub(r"\{[^{}]*\}|\[[^]]*\]", "", body)
@@ -36,11 +39,13 @@ def program_using(include: pathlib.Path) -> str:
     for name in re.findall(r"(?m)^(?:\}|typedef [^{;]*) (pd_\w+);", text):
         lines.append(f"{name} *use_{name};")
     for name, members in structs_in(include):
-        lines += [f"size_t {member}_in_{name} = sizeof &use_{name}->{member};" for member in members]
+        lines += [f"size_t {member}_in_{name} = sizeof &use_{name}->{member};"
+                  for member in members if member not in WITHDRAWN]
     lines.append("int main(void) {")
     expanded = subprocess.check_output(["cc", "-E", "-P", f"-I{include}", *headers], text=True)  # a macro lists the commands
     for body in dict.fromkeys(re.findall(r"enum(?: \w+)? \{(.*?)\}", expanded, re.S)):
         for name in re.findall(r"(?:^|,)\s*(PD_\w+)", body):
             value = f"0 * {name}" if name.endswith("_COUNT") else name  # a count may grow
-            lines.append(f'printf("{name} %lld\\n", (long long)({value}));')
+            if name not in WITHDRAWN:
+                lines.append(f'printf("{name} %lld\\n", (long long)({value}));')
     return "\n".join([*lines, "}", ""])

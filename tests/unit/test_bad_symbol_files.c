@@ -113,6 +113,7 @@ TEST(a_file_ends_where_it_did_when_it_was_opened) {
 
 static bool open_anything(void *context, const pd_file_request *request, pd_file *file) {
     test_files *files = context;
+    if (request->kind == PD_FILE_SYMBOL_BUNDLE) return false;
     assert_in_range(request->candidate, 0, 31);
     *file = (pd_file){.size = files->files[0].bytes.size};
     files->open_count++;

@@ -100,17 +100,13 @@ static bool note_place(void *places, const pd_file_request *request, pd_file *fi
     return false;
 }
 
-TEST(only_a_host_that_knows_places_is_asked_about_the_machine_and_servers) {
+TEST(a_host_is_asked_about_what_was_given_the_machine_and_servers) {
     test_rig *rig = test_rig_new();
-    for (uint64_t abilities = 0; abilities <= PD_FILES_PLACES; abilities++) {
-        unsigned places = 0;
-        pd_symbol_source source;
-        pd_symbol_source_open(&source, &rig->cx,
-                              &(pd_files){&places, note_place, .abilities = abilities}, NULL);
-        assert_false(
-            pd_search_next(&source, &(pd_file_query){.build_id.size = 4}, &(pd_lent_file){0}));
-        assert_int_equal(places, abilities ? 7 : 1);
-    }
+    unsigned places = 0;
+    pd_symbol_source source;
+    pd_symbol_source_open(&source, &rig->cx, &(pd_files){&places, .open = note_place}, NULL);
+    assert_false(pd_search_next(&source, &(pd_file_query){.build_id.size = 4}, &(pd_lent_file){0}));
+    assert_int_equal(places, 7);
     test_rig_free(rig);
 }
 
@@ -140,10 +136,8 @@ TEST(a_host_is_asked_for_at_most_64_bundles) {
     test_rig *rig = test_rig_new();
     unsigned count = 0;
     pd_symbol_source source;
-    pd_symbol_source_open(
-        &source, &rig->cx,
-        &(pd_files){&count, lend_empty_bundle, .close = take_back, .abilities = PD_FILES_BUNDLES},
-        NULL);
+    pd_symbol_source_open(&source, &rig->cx,
+                          &(pd_files){&count, lend_empty_bundle, .close = take_back}, NULL);
     assert_false(pd_search_next(&source, BY_PATH("/bin/app"), &(pd_lent_file){0}));
     assert_int_equal(count, 64);
     test_rig_free(rig);

@@ -148,15 +148,15 @@ typedef enum pd_file_kind {
     PD_FILE_ELF,
     PD_FILE_KALLSYMS, /* kernel symbols as text; the build id is the kernel's */
     PD_FILE_PERF_MAP, /* perf-PID.map */
-    /* The rest are asked for only under PD_FILES_BUNDLES. docs/library.md has the index's format.
-     */
+    /* A host may refuse these two. docs/library.md has the index's format. */
     PD_FILE_SYMBOL_BUNDLE, /* the index of a folder or an archive; `candidate` says which */
     PD_FILE_MEMBER         /* a file that such an index only lists, by the same number and `path` */
 } pd_file_kind;
 
-/* Where the host should look. The library tries them in this order. */
+/* Where the host should look. The library tries them in this order. A host with only one place
+ * should answer for PD_PLACE_GIVEN alone. */
 typedef enum pd_file_place {
-    PD_PLACE_GIVEN,   /* where the user said. Without PD_FILES_PLACES, anywhere */
+    PD_PLACE_GIVEN,   /* where the user said */
     PD_PLACE_MACHINE, /* this machine's own files */
     PD_PLACE_SERVER   /* a symbol server */
 } pd_file_place;
@@ -184,9 +184,6 @@ typedef struct pd_file {
  * time. */
 enum { PD_MAX_OPEN_FILES = 4 };
 
-/* Bits of pd_files.abilities. */
-enum { PD_FILES_PLACES = 1, PD_FILES_BUNDLES = 2 };
-
 typedef struct pd_files {
     void *context;
     /* Returns false when there is no such candidate. If it is NULL, there are no symbol files at
@@ -194,8 +191,7 @@ typedef struct pd_files {
     bool (*open)(void *context, const pd_file_request *request, pd_file *file);
     int64_t (*read)(void *context, int32_t handle, uint64_t offset, void *buffer, size_t size);
     void (*close)(void *context, int32_t handle);
-    uint64_t abilities;
-    uint64_t reserved[3];
+    uint64_t reserved[4];
 } pd_files;
 
 typedef struct pd_host {

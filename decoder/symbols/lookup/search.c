@@ -14,9 +14,9 @@ void pd_symbol_source_open(pd_symbol_source *source, pd_context *cx, const pd_fi
 }
 
 static pd_catalog *given_catalog(pd_symbol_source *source) {
-    bool is_due = !source->has_read_given && source->lender.files.abilities & PD_FILES_BUNDLES;
+    if (source->has_read_given) return &source->given;
     source->has_read_given = true;
-    for (uint32_t number = 0; is_due && number < PD_MAX_SYMBOL_BUNDLES; number++) {
+    for (uint32_t number = 0; number < PD_MAX_SYMBOL_BUNDLES; number++) {
         pd_file_request request = {.kind = PD_FILE_SYMBOL_BUNDLE, .candidate = number};
         pd_lent_file file;
         if (!pd_lent_file_open(&source->lender, &request, pd_string(""), &file)) break;
@@ -38,8 +38,6 @@ static pd_catalog *given_catalog(pd_symbol_source *source) {
 
 static bool ask_host(pd_symbol_source *source, const pd_file_query *query, pd_file_place place,
                      pd_lent_file *file) {
-    if (place != PD_PLACE_GIVEN && !(source->lender.files.abilities & PD_FILES_PLACES))
-        return false;
     if (place == PD_PLACE_SERVER && (query->kind != PD_FILE_ELF || !query->build_id.size))
         return false;
     /* On this machine, another file has taken the place of a deleted one. Only a build id could
@@ -70,7 +68,8 @@ bool pd_search_reopen(pd_symbol_source *source, const pd_file_query *query, pd_l
     if (query->step == USUAL_PLACES) return ask_host(source, query, PD_PLACE_GIVEN, file);
     if (query->step == MACHINE) return ask_host(source, query, PD_PLACE_MACHINE, file);
     if (query->step == SERVER) return ask_host(source, query, PD_PLACE_SERVER, file);
-    pd_catalog *catalog = query->step < BUNDLED ? given_catalog(source) : &source->bundled;
+    bool is_given = query->step == GIVEN || query->step == GIVEN_RENAMED;
+    pd_catalog *catalog = is_given ? given_catalog(source) : &source->bundled;
     bool is_renamed = query->step == GIVEN_RENAMED || query->step == BUNDLED_RENAMED;
     return open_item(source, catalog,
                      is_renamed ? pd_catalog_find_renamed(catalog, query)

@@ -6,7 +6,7 @@
 
 static bool open_file(void *context, const pd_file_request *request, pd_file *opened) {
     test_files *files = context;
-    if (request->candidate) return false;
+    if (request->candidate || request->place != PD_PLACE_GIVEN) return false;
     for (int32_t i = 0; i < TEST_MAX_FILES; i++) {
         const test_file *file = &files->files[i];
         if (!file->bytes.data || file->kind != request->kind ||
