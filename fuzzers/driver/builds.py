@@ -21,8 +21,8 @@ SANITIZERS = {
     "undefined": _UNDEFINED,
     "memory": "-fsanitize=memory -fsanitize-memory-track-origins",
     # Without optimisation each branch of the source is an edge that the engine sees.
-    # The mapping names no folder, since ccache may hand the object to another checkout.
-    "coverage": "-O0 -fprofile-instr-generate -fcoverage-mapping -fcoverage-compilation-dir=.",
+    # Neither the mapping nor the default profile names a folder, so ccache can serve other checkouts.
+    "coverage": "-O0 -fprofile-instr-generate=/dev/null -fcoverage-mapping -fcoverage-compilation-dir=.",
 }
 
 

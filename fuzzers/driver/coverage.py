@@ -2,6 +2,7 @@
 import concurrent.futures
 import dataclasses
 import json
+import re
 import tempfile
 from pathlib import Path
 
@@ -83,5 +84,10 @@ def report(with_kept: bool) -> bool:
 
 
 def show(sources: list[Path], with_kept: bool) -> None:
-    print(run_quietly(["llvm-cov", "show", "-show-branches=count", "-show-instantiations=false",
-                       *collect_profile(with_kept), *(path.resolve() for path in sources)]))
+    """llvm-cov would not know a source by the relative path under which ccache has compiled it."""
+    wanted = {path.resolve() for path in sources}
+    listing = run_quietly(["llvm-cov", "show", "-show-branches=count", "-show-instantiations=false",
+                           *collect_profile(with_kept)])
+    for part in re.split(r"(?m)^(?=/.*:$)", listing):
+        if Path(part.partition(":\n")[0]).resolve() in wanted:
+            print(part)

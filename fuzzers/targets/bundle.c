@@ -55,7 +55,9 @@ static test_result run_beside(pd_job job, const fuzz_members *members, pd_bytes 
     struct lender lender = {members, bundle, 0};
     pd_files files = {&lender, open_file, read_file, .close = close_file};
     *job.entry = 0;
-    test_result result = fuzz_run(job, test_source_over(members->items[0].content), faults, &files);
+    test_source source = test_source_over(members->items[0].content);
+    source.twice = job.command == PD_COMMAND_DIFF;
+    test_result result = fuzz_run(job, source, faults, &files);
     REQUIRE(lender.open_files == 0, "every file is closed");
     return result;
 }
@@ -152,6 +154,15 @@ static void run_any_job(const fuzz_members *members, tw_choices *choices) {
     tw_release(&bundle);
 }
 
+/* Adding up two profiles copies their modules, functions and lines. */
+static void compare_with_itself(const fuzz_members *members, tw_choices *choices) {
+    tw_buffer bundle = fuzz_unpacked_bundle(members, (pd_index_trailer){.format = "tar"}, false);
+    pd_job job = {.command = PD_COMMAND_DIFF, .inlining = PD_INLINE_ON};
+    test_result result = run_beside(job, members, tw_view(&bundle), choices);
+    test_result_free(&result);
+    tw_release(&bundle);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static fuzz_members members;
     fuzz_input input = fuzz_split(data, size);
@@ -167,6 +178,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         compare_with_no_unpacker(tw_view(&first), &input.choices);
     else
         compare_with_loose_files(&members);
+    if (tw_below(&input.choices, 4) == 0) compare_with_itself(&members, &input.choices);
     tw_release(&first);
     return 0;
 }
