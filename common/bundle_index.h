@@ -24,7 +24,8 @@ typedef enum pd_entry_type {
     PD_LISTED_FILE, /* its bytes are elsewhere, and the host lends it by name */
     PD_SYMBOLIC_LINK,
     PD_HARD_LINK,
-    PD_CLOSED_ARCHIVE /* stored, but nested deeper than PD_MAX_NESTING, and so not opened */
+    PD_CLOSED_ARCHIVE, /* stored, but nested deeper than PD_MAX_NESTING, and so not opened */
+    PD_ENTRY_TYPE_COUNT
 } pd_entry_type;
 
 typedef enum pd_member_state {
@@ -32,7 +33,8 @@ typedef enum pd_member_state {
     PD_MEMBER_CUT, /* its first bytes are there */
     PD_MEMBER_CORRUPT,
     PD_MEMBER_ENCRYPTED,
-    PD_MEMBER_UNSUPPORTED /* packed by a method that the unpacker lacks */
+    PD_MEMBER_UNSUPPORTED, /* packed by a method that the unpacker lacks */
+    PD_MEMBER_STATE_COUNT
 } pd_member_state;
 
 typedef struct pd_index_entry {
@@ -49,7 +51,8 @@ typedef enum pd_bundle_ending {
     PD_BUNDLE_MEMBER_LIMIT,
     PD_BUNDLE_EXPANSION_LIMIT,
     PD_BUNDLE_SPOOL_LIMIT,
-    PD_BUNDLE_MEMORY_LIMIT
+    PD_BUNDLE_MEMORY_LIMIT,
+    PD_BUNDLE_ENDING_COUNT
 } pd_bundle_ending;
 
 typedef struct pd_index_trailer {

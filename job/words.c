@@ -22,22 +22,10 @@ const char *job_add_setting(job_settings *settings, const char *name, const char
     return NULL;
 }
 
-static bool has_named_sort_key(const job_settings *settings) {
+static bool has_sort_key(const job_settings *settings) {
     for (const char *text = settings->named; *text; text += strlen(text) + 1)
         if (pd_starts_with(pd_string(text), "sort=")) return true;
     return false;
-}
-
-/* pd_job.sort takes the keys that have a pd_sort_key, and they come first. So after any other key,
- * all go by name. */
-static const char *add_sort_key(job_settings *settings, uint8_t key) {
-    if (key > PD_KEY_line || has_named_sort_key(settings))
-        return job_add_setting(settings, "sort", pd_keys[key].name);
-    uint8_t *sort = settings->job.sort;
-    _Static_assert(sizeof settings->job.sort > PD_BY_LINE, "there is room for each, and the end");
-    while (*sort && *sort != key + 1) sort++;
-    *sort = key + 1;
-    return NULL;
 }
 
 const char *job_parse_sort_keys(void *member, const char *value) {
@@ -46,8 +34,9 @@ const char *job_parse_sort_keys(void *member, const char *value) {
     const char *error = settings->job.function[0] ? "does not go with a function" : NULL;
     for (bool is_first = true; !error && (is_first || text.left); is_first = false) {
         uint8_t key;
-        error = pd_key_named(pd_take_until(&text, ','), &key) ? add_sort_key(settings, key)
-                                                              : "needs keys among" PD_KEY_NAMES;
+        error = pd_key_named(pd_take_until(&text, ','), &key)
+                    ? job_add_setting(settings, "sort", pd_keys[key].name)
+                    : "needs keys among" PD_KEY_NAMES;
     }
     return error;
 }
@@ -64,7 +53,7 @@ const char *job_parse_function(void *member, const char *value) {
     if (!*value || strlen(value) >= sizeof job->function)
         return "needs a name of at most 511 bytes; a part will do";
     memcpy(job->function, value, strlen(value) + 1);
-    return job->sort[0] || has_named_sort_key(member) ? "does not go with keys to sort by" : NULL;
+    return has_sort_key(member) ? "does not go with keys to sort by" : NULL;
 }
 
 /* In a URL's query, a plus arrives as a space. */

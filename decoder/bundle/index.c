@@ -50,7 +50,8 @@ static bool parse_trailer(pd_bytes bytes, pd_index_trailer *trailer) {
     trailer->index_size = pd_u64(&c);
     trailer->offset = pd_u64(&c);
     uint8_t ending = pd_u8(&c);
-    trailer->ending = (pd_bundle_ending)pd_min(ending, PD_BUNDLE_MEMORY_LIMIT);
+    trailer->ending =
+        ending < PD_BUNDLE_ENDING_COUNT ? (pd_bundle_ending)ending : PD_BUNDLE_MEMORY_LIMIT;
     trailer->is_lone = pd_u8(&c);
     take_text(&c, trailer->format, sizeof trailer->format);
     take_text(&c, trailer->message, sizeof trailer->message);
@@ -71,7 +72,7 @@ static bool read_ledger(const pd_lent_file *file, uint64_t offset, pd_ledger *le
 
 static pd_index_entry take_entry(pd_cursor *c) {
     uint8_t type = pd_u8(c), state = pd_u8(c);
-    if (type > PD_CLOSED_ARCHIVE || state > PD_MEMBER_UNSUPPORTED) pd_fail(c);
+    if (type >= PD_ENTRY_TYPE_COUNT || state >= PD_MEMBER_STATE_COUNT) pd_fail(c);
     pd_index_entry entry = {.type = (pd_entry_type)type, .state = (pd_member_state)state};
     entry.offset = pd_u64(c);
     entry.size = pd_u64(c);

@@ -73,7 +73,9 @@ static void walk_bytes(pd_walk *walk, const pd_field *field) {
 static size_t plain_size(const pd_field *items) {
     size_t size = 0;
     for (; items->kind != PD_FIELD_END; items++) {
-        if (items->kind > PD_FIELD_FIXED) return 0;
+        if (items->kind != PD_FIELD_NUMBER && items->kind != PD_FIELD_SKIP &&
+            items->kind != PD_FIELD_FIXED)
+            return 0;
         size += items->size;
     }
     return size;

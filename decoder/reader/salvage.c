@@ -51,8 +51,7 @@ typedef struct run {
 static bool is_evidence(const pd_scanner *scanner, const pd_frame *frame, pd_fit fit) {
     /* If the attrs are lost, a sample's layout is unknown, and its header has to be evidence
      * enough. */
-    return fit <= PD_FITS_AS_USUAL ||
-           (!scanner->meta->events.count && frame->type == PD_RECORD_SAMPLE);
+    return pd_fits_well(fit) || (!scanner->meta->events.count && frame->type == PD_RECORD_SAMPLE);
 }
 
 /* Adds the next record to the run. If that is not possible, it sets `breaks`, and `meets_end` at

@@ -285,7 +285,7 @@ static bool next_whole(pd_stream *stream, const pd_frame *frame, pd_record *reco
         skip_damage(stream, frame, frame->size);
         return false;
     }
-    if (fit > PD_FITS_AS_USUAL) {
+    if (!pd_fits_well(fit)) {
         bool mistyped = pd_is_mistyped_sample(stream->meta, frame, bytes);
         if (!has_trustworthy_size(stream, frame, fit, end_of_fields(fit, record))) return false;
         decode_here(stream, frame, record);
@@ -333,7 +333,7 @@ static bool next_inner(pd_stream *stream, pd_record *record) {
     if (pd_compressed_next(compressed, &frame)) {
         pd_cursor bytes = pd_take(&compressed->unread, frame.size);
         pd_fit fit = pd_decode(stream->meta, &frame, bytes, record);
-        if (fit > PD_FITS_AS_USUAL && is_corrupt_inner(stream, &frame, bytes, fit, record))
+        if (!pd_fits_well(fit) && is_corrupt_inner(stream, &frame, bytes, fit, record))
             fit = PD_MALFORMED;
         if (fit == PD_MALFORMED) report_malformed(stream, &frame, compressed->place);
         record->offset = compressed->place.offset;

@@ -6,7 +6,7 @@
 #include "container/metadata.h"
 #include "framing/frame.h"
 
-/* How well the bytes fit the layout of their type, best first. */
+/* How well the bytes fit the layout of their type. */
 typedef enum pd_fit {
     PD_FITS,
     PD_FITS_AS_USUAL, /* with bytes to spare, or with unknown fields, as its attr or past explain */
@@ -14,6 +14,10 @@ typedef enum pd_fit {
     PD_NO_LAYOUT,     /* an unknown type, or a sample of no known event */
     PD_MALFORMED
 } pd_fit;
+
+static inline bool pd_fits_well(pd_fit fit) {
+    return fit == PD_FITS || fit == PD_FITS_AS_USUAL;
+}
 
 /* `bytes` is the whole record. It sets every member of `record` but its part and offset. */
 pd_fit pd_decode(const pd_metadata *meta, const pd_frame *frame, pd_cursor bytes,

@@ -194,7 +194,7 @@ static bool reads_back(const pd_repair_plan *plan, const pd_event *event, const 
     return bytes.left <= LARGEST_RECORD &&
            pd_parse_frame(&(pd_framer){0}, bytes, &frame) == PD_FRAME_FOUND &&
            frame.size == bytes.left &&
-           pd_decode(&plan->output, &frame, bytes, &record) <= PD_FITS_AS_USUAL &&
+           pd_fits_well(pd_decode(&plan->output, &frame, bytes, &record)) &&
            record.event == event && !(event && (record.extra_size || lacks_trailer(&record)));
 }
 

@@ -211,7 +211,9 @@ static void look_on_this_machine(search *s, kallsyms_copy *kallsyms) {
 
 int broker_find(const sandbox_symbols *symbols, kallsyms_copy *kallsyms,
                 const pd_file_request *request, supervisor_reply *answer) {
-    if (request->candidate >= MAX_CANDIDATES || request->kind > PD_FILE_PERF_MAP) return -1;
+    if (request->candidate >= MAX_CANDIDATES || request->kind == PD_FILE_SYMBOL_BUNDLE ||
+        request->kind == PD_FILE_MEMBER)
+        return -1;
     search s = {.request = request,
                 .path = symbols->by_build_id_only ? "" : request->path,
                 .links = FOLLOW_LINKS_INSIDE,
