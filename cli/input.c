@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "cli/terminal.h"
+#include "common/paths.h"
 #include "sandbox/os/files.h"
-#include "sandbox/supervisor/source.h"
 
 static bool is_standard_input(const char *name) {
     return strcmp(name, "-") == 0;
@@ -120,7 +120,7 @@ sandbox_symbols input_open_symbols(const job_arguments *given) {
 
 static bool names_part(const char *name) {
     uint32_t number;
-    return strcmp(name, "data") == 0 || source_part_number(name, &number);
+    return strcmp(name, "data") == 0 || pd_is_numbered(pd_string(name), "data.", "", &number);
 }
 
 static bool has_part(const char *directory, const struct stat *file) {

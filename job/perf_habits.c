@@ -1,6 +1,6 @@
 #include "job/perf_habits.h"
 
-#include "common/cursor.h"
+#include "common/words.h"
 
 /* One letter means different things to perf's commands: -s is a sort key to report and diff, but a
  * script to script, and diff's -C is the others' -c. */
@@ -60,16 +60,10 @@ static const struct {
     {"record stat top archive", "perfdecode only reads recordings, so that remains perf's job"}};
 /* clang-format on */
 
-static bool is_among(pd_bytes word, const char *words) {
-    for (pd_cursor c = pd_cursor_over(pd_string(words), false); c.left;)
-        if (pd_bytes_equal(pd_take_until(&c, ' '), word)) return true;
-    return false;
-}
-
 const job_habit *job_habit_of_flag(pd_command command, const char *word) {
     pd_bytes flag = pd_bytes_at(word, word[1] != '-' ? 2 : strcspn(word, "="));
     for (size_t i = 0; i < PD_COUNT_OF(habits); i++)
-        if (habits[i].commands & 1u << command && is_among(flag, habits[i].flags))
+        if (habits[i].commands & 1u << command && pd_is_word_in(flag, habits[i].flags))
             return &habits[i];
     return NULL;
 }
@@ -83,6 +77,6 @@ const char *job_clash_with_perf(pd_command command, const char *word, const char
 
 const char *job_advice_on_perf_command(const char *word) {
     for (size_t i = 0; i < PD_COUNT_OF(commands); i++)
-        if (is_among(pd_string(word), commands[i].words)) return commands[i].advice;
+        if (pd_is_word_in(pd_string(word), commands[i].words)) return commands[i].advice;
     return NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "base/message_list.h"
 #include "common/cursor.h"
+#include "common/paths.h"
 
 bool pd_is_directory_data(const pd_member *member) {
     return pd_bytes_are(pd_base_name(member->name), "data");

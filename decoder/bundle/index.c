@@ -5,6 +5,7 @@
 #include "base/expansion.h"
 #include "base/message_list.h"
 #include "common/cursor.h"
+#include "common/paths.h"
 
 enum { MOST_LINK_HOPS = 8 };
 

@@ -3,6 +3,7 @@
 #include "base/expansion.h"
 #include "bundle/choose.h"
 #include "common/cursor.h"
+#include "common/paths.h"
 #include "container/source.h"
 
 enum { PERF_MAGIC_SIZE = 8 };

@@ -1,9 +1,9 @@
 #include "profile/modules.h"
 
+#include "common/build_id.h"
 #include "common/byte_writer.h"
 #include "common/cursor.h"
-#include "common/file_kinds.h"
-#include "symbols/build_id.h"
+#include "common/paths.h"
 #include "symbols/kernel/kernel.h"
 
 #define SEVERAL_IDS (PD_NONE - 1)

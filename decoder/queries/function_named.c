@@ -3,7 +3,7 @@
 #include "base/message_list.h"
 #include "common/cursor.h"
 #include "common/digits.h"
-#include "common/file_kinds.h"
+#include "common/paths.h"
 
 /* A match is a score: the higher, the better. */
 typedef unsigned match;

@@ -1,6 +1,6 @@
 #include "symbols/source_frame.h"
 
-#include "common/file_kinds.h"
+#include "common/paths.h"
 
 uint32_t pd_identify_function(pd_context *cx, pd_source_functions *functions, pd_bytes key,
                               pd_source_function function) {

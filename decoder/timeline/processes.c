@@ -1,5 +1,5 @@
 #include "timeline/processes.h"
-#include "common/file_kinds.h"
+#include "common/paths.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -9,13 +9,13 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "common/build_id.h"
 #include "common/byte_writer.h"
-#include "common/bytes.h"
 #include "common/file_kinds.h"
 #include "sandbox/os/beneath.h"
 #include "sandbox/os/files.h"
 
-enum { MAX_CANDIDATES = 32, MIN_BUILD_ID = 8 };
+enum { MAX_CANDIDATES = 32 };
 
 typedef struct search {
     const pd_file_request *request;
@@ -92,15 +92,12 @@ static void look_under_id(search *s, int root, const char *tree, size_t size) {
     s->is_in_id_tree = false;
 }
 
-/* A padded id may stand for a shorter one: 16 bytes from MD5 or a UUID, 8 from lld. */
 static void look_by_id(search *s, int root, const char *tree) {
-    static const uint8_t zeros[PD_MAX_BUILD_ID], shorter[] = {16, MIN_BUILD_ID};
     const pd_build_id *id = &s->request->build_id;
     if (id->size < 2) return;
     look_under_id(s, root, tree, id->size);
-    for (size_t i = 0; id->padded && i < PD_COUNT_OF(shorter); i++)
-        if (shorter[i] < id->size && !memcmp(id->bytes + shorter[i], zeros, id->size - shorter[i]))
-            look_under_id(s, root, tree, shorter[i]);
+    size_t unpadded = pd_build_id_unpadded_size(id);
+    if (unpadded < id->size) look_under_id(s, root, tree, unpadded);
 }
 
 static bool names_kernel(const search *s) {
@@ -162,9 +159,7 @@ static void look_in_index(search *s, const sandbox_symbols *symbols) {
     if (s->request->kind != PD_FILE_ELF || wanted->size < 2) return;
     for (size_t i = 0; i < symbols->indexed_count; i++) {
         const indexed_symbol_file *file = &symbols->indexed[i];
-        if ((wanted->padded || wanted->size == file->build_id.size) &&
-            !memcmp(wanted->bytes, file->build_id.bytes, PD_MAX_BUILD_ID))
-            look(s, file->directory, "%s", file->name);
+        if (pd_build_id_fits(wanted, &file->build_id)) look(s, file->directory, "%s", file->name);
     }
 }
 

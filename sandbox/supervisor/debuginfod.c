@@ -8,13 +8,14 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "common/build_id.h"
 #include "common/byte_writer.h"
 #include "common/escape.h"
 #include "sandbox/os/files.h"
 #include "sandbox/os/packet.h"
 #include "sandbox/supervisor/debuginfod_find.h"
 
-enum { CHANNEL = 3, SHORTER_ID = 16, ID_TEXT_SIZE = 2 * PD_MAX_BUILD_ID + 1 };
+enum { CHANNEL = 3, ID_TEXT_SIZE = 2 * PD_MAX_BUILD_ID + 1 };
 enum { PARTS_OF_MAX_TIME = 5, SHORTEST_TRY_MS = 20, SHORTEST_SILENCE_MS = 1000, RETRIES = 3 };
 
 /* The client's cache takes a folder for each build id, even for one that no server knows. */
@@ -101,12 +102,9 @@ static void try_next_kind(downloader *d, download *wanted, answer *given) {
 
 /* NULL if the id is empty, or if there is no memory. */
 static download *download_of(downloader *d, const pd_build_id *id) {
-    static const uint8_t zeros[PD_MAX_BUILD_ID - SHORTER_ID];
-    bool is_shorter = id->padded && !memcmp(id->bytes + SHORTER_ID, zeros, sizeof zeros);
     download fresh = {.next = d->downloads};
     pd_byte_writer w = pd_byte_writer_over(fresh.id, sizeof fresh.id - 1);
-    pd_write_hex(
-        &w, pd_bytes_at(id->bytes, pd_clamp(id->size, is_shorter ? SHORTER_ID : PD_MAX_BUILD_ID)));
+    pd_write_hex(&w, pd_bytes_at(id->bytes, pd_build_id_unpadded_size(id)));
     for (download *known = d->downloads; known; known = known->next)
         if (strcmp(known->id, fresh.id) == 0) return known;
 

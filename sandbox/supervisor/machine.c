@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "common/build_id.h"
 #include "common/elf_notes.h"
 #include "sandbox/os/files.h"
 
@@ -16,10 +17,7 @@ pd_build_id machine_kernel_id(void) {
     file_close(&fd);
 
     pd_bytes notes = pd_bytes_at(content, size < 0 ? 0 : (size_t)size);
-    pd_bytes found = pd_find_build_id_note(pd_cursor_over(notes, PD_HOST_BIG_ENDIAN));
-    pd_build_id id = {.size = (uint8_t)pd_clamp(found.size, PD_MAX_BUILD_ID)};
-    pd_copy_into(id.bytes, sizeof id.bytes, pd_bytes_at(found.data, id.size));
-    return id;
+    return pd_build_id_from(pd_find_build_id_note(pd_cursor_over(notes, PD_HOST_BIG_ENDIAN)));
 }
 
 int machine_vdso(void) {

@@ -30,10 +30,8 @@ void relay_open(relay *r, const sandbox_request *request, outcome *o) {
 }
 
 static bool write_out(relay *r, pd_bytes bytes) {
-    if (!file_write_all(r->request->output, bytes))
-        return outcome_abort(r->outcome, SANDBOX_CANNOT_WRITE, errno, "cannot write the output");
-    r->outcome->result.output_bytes += bytes.size;
-    return true;
+    return file_write_all(r->request->output, bytes) ||
+           outcome_abort(r->outcome, SANDBOX_CANNOT_WRITE, errno, "cannot write the output");
 }
 
 static void hold(relay *r, pd_bytes bytes) {

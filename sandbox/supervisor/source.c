@@ -8,19 +8,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/cursor.h"
-#include "job/quantities.h"
+#include "common/paths.h"
 #include "sandbox/os/beneath.h"
 #include "sandbox/os/files.h"
-
-bool source_part_number(const char *name, uint32_t *number) {
-    pd_cursor text = pd_cursor_over(pd_string(name), false);
-    uint64_t value;
-    if (!pd_accept(&text, "data.") || (pd_peek(&text) == '0' && text.left > 1)) return false;
-    if (!quantity_take_whole(&text, PD_MAIN_PART - 1, &value) || text.left) return false;
-    *number = (uint32_t)value;
-    return true;
-}
 
 int source_open_part(const source *s, uint32_t number) {
     char name[32];
@@ -61,7 +51,7 @@ static bool read_listing(source *s, worker_job *job, DIR *listing, outcome *o) {
         const struct dirent *entry = readdir(listing);
         if (!entry) break;
         uint32_t number;
-        if (!source_part_number(entry->d_name, &number)) continue;
+        if (!pd_is_numbered(pd_string(entry->d_name), "data.", "", &number)) continue;
         if (job->part_count == PD_MAX_PARTS)
             return outcome_abort(o, SANDBOX_PART_LIMIT, 0,
                                  "the directory has more than 4,096 parts, which is a fixed limit");

@@ -29,7 +29,4 @@ uint64_t source_arrived(const source *s);
 
 void source_close(source *s);
 
-/* Whether this is the name of a part, and of which. */
-PD_MUST_USE bool source_part_number(const char *name, uint32_t *number);
-
 #endif

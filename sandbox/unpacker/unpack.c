@@ -9,6 +9,7 @@
 
 #include "common/digits.h"
 #include "common/file_kinds.h"
+#include "common/paths.h"
 #include "sandbox/unpacker/reader.h"
 
 enum { LONGEST_NAME = 4096, PROGRESS_STEP = 1 << 20, MOST_HEADERS = 1 << 21 };

@@ -3,8 +3,8 @@
 #define PD_SYMBOLS_ELF_ELF_H
 
 #include "bundle/lent_file.h"
+#include "common/build_id.h"
 #include "common/cursor.h"
-#include "symbols/build_id.h"
 #include "symbols/symbol_table.h"
 
 enum {

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "common/paths.h"
 #include "symbols/jit/perf_map.h"
 #include "symbols/state.h"
 

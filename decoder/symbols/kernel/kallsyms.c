@@ -1,6 +1,6 @@
 #include "symbols/kernel/kallsyms.h"
 
-#include "common/file_kinds.h"
+#include "common/paths.h"
 #include "symbols/text_lines.h"
 
 enum { LONGEST_MODULE_NAME = 64, USUAL_LINE = 40 };

@@ -6,6 +6,7 @@
 #include "bundle/choose.h"
 #include "common/cursor.h"
 #include "common/digits.h"
+#include "common/paths.h"
 #include "symbols/elf/headers.h"
 #include "symbols/lookup/names.h"
 

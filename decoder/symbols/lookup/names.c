@@ -1,8 +1,8 @@
 #include "symbols/lookup/names.h"
 
+#include "common/build_id.h"
 #include "common/cursor.h"
-#include "common/file_kinds.h"
-#include "symbols/build_id.h"
+#include "common/paths.h"
 
 enum { SHORTEST_ID = 8 };
 

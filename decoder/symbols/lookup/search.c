@@ -1,5 +1,6 @@
 #include "symbols/lookup/search.h"
 
+#include "common/paths.h"
 #include "symbols/lookup/names.h"
 
 enum { USUAL_PLACES, GIVEN, GIVEN_RENAMED, BUNDLED, BUNDLED_RENAMED, MACHINE, SERVER, STEP_COUNT };

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "common/file_kinds.h"
+#include "common/paths.h"
 #include "writers/format/profile_json.h"
 
 void pd_add_key_text(pd_buffer *text, const pd_profile *profile, uint8_t key, uint64_t value) {

@@ -1,6 +1,6 @@
 /* Making and comparing build ids. The bytes past an id's size are zeros. */
-#ifndef PD_SYMBOLS_BUILD_ID_H
-#define PD_SYMBOLS_BUILD_ID_H
+#ifndef PD_COMMON_BUILD_ID_H
+#define PD_COMMON_BUILD_ID_H
 
 #include <perfdecode/recording.h>
 
@@ -20,6 +20,13 @@ static inline pd_build_id pd_build_id_from(pd_bytes bytes) {
     pd_copy_into(id.bytes, sizeof id.bytes, bytes);
     if (memcmp(id.bytes, zeros, sizeof zeros) != 0) id.size = (uint8_t)bytes.size;
     return id;
+}
+
+/* A padded id may stand for a shorter one: 16 bytes from MD5 or a UUID, or 8 from lld. */
+static inline size_t pd_build_id_unpadded_size(const pd_build_id *id) {
+    size_t used = id->size;
+    while (id->padded && used && !id->bytes[used - 1]) used--;
+    return pd_clamp(used <= 8 ? 8 : used <= 16 ? 16 : PD_MAX_BUILD_ID, id->size);
 }
 
 #endif
