@@ -5,6 +5,7 @@
 
 #include "container/sections.h"
 #include "reader/corruption.h"
+#include "reader/pipes.h"
 #include "vocabulary/record_names.h"
 
 /* Large enough to make a read cheap, small enough to stay in the cache. */
@@ -58,17 +59,6 @@ static void handle_end(pd_stream *stream, pd_place place, uint64_t needed) {
     end_stream(stream);
 }
 
-/* Whether the record `at` bytes on is a sound attr. */
-static bool is_attr_at(pd_scanner *scanner, size_t at) {
-    pd_frame frame;
-    pd_record record;
-    return pd_frame_at(scanner, &(pd_framer){0}, at, &frame) == PD_FRAME_FOUND &&
-           frame.type == PD_RECORD_HEADER_ATTR &&
-           pd_window_need(&scanner->window, at + frame.size) &&
-           pd_decode(scanner->meta, &frame, pd_slice(scanner->window.unread, at, frame.size),
-                     &record) != PD_MALFORMED;
-}
-
 /* Another recording starts here, with `header_size` bytes of header. A pipe stream brings its own
  * attrs, so it can be read after another in the same byte order. */
 static void handle_next_recording(pd_stream *stream, size_t header_size, bool same_order) {
@@ -76,7 +66,7 @@ static void handle_next_recording(pd_stream *stream, size_t header_size, bool sa
     pd_place place = place_of(stream);
     if (!stream->unfinished) pd_compressed_check_end(&stream->compressed);
     if (stream->meta->recording.container != PD_CONTAINER_PIPE || !same_order ||
-        header_size > PD_PIPE_HEADER_SIZE || !is_attr_at(scanner, header_size)) {
+        header_size > PD_PIPE_HEADER_SIZE || !pd_is_attr_at(scanner, header_size)) {
         pd_report_unread_recording(stream->meta->cx, place);
         end_stream(stream);
         return;
@@ -98,26 +88,6 @@ static bool handle_header(pd_stream *stream) {
     handle_next_recording(stream, (size_t)header.size,
                           header.big_endian == stream->meta->recording.big_endian);
     return true;
-}
-
-static bool is_pipe_with_samples(const pd_metadata *meta) {
-    return meta->recording.container == PD_CONTAINER_PIPE && meta->first_sampling &&
-           meta->first_sampling->samples;
-}
-
-/* If a stream was cut and another joined to it, the cut record swallows the second header. The only
- * sign left is that attrs or features come again after samples. */
-static void look_for_lost_header(pd_stream *stream) {
-    const pd_metadata *meta = stream->meta;
-    pd_cursor c = stream->scanner.window.unread;
-    if (!is_pipe_with_samples(meta)) return;
-    uint32_t type = pd_u32(&c);
-    pd_skip(&c, 4);
-    uint64_t feature = pd_u64(&c);
-    if (type == PD_RECORD_HEADER_ATTR ||
-        (type == PD_RECORD_HEADER_FEATURE && feature < PD_FEATURE_COUNT &&
-         meta->features[feature].present))
-        handle_next_recording(stream, 0, true);
 }
 
 /* Skips to the next records, and reports the gap. The first `least` bytes are known to hold no
@@ -142,7 +112,8 @@ static void skip_damage(pd_stream *stream, const pd_frame *frame, size_t least) 
     bool may_hold_payload = gap.content != PD_GAP_OF_TEXT && gap.size > PD_RECORD_HEADER_SIZE;
     if (may_hold_payload && !gap.reaches_end) pd_compressed_interrupt(&stream->compressed, place);
     stream->cut |= may_hold_payload && gap.reaches_end;
-    if (!handle_header(stream)) look_for_lost_header(stream);
+    if (!handle_header(stream) && pd_follows_lost_header(&stream->scanner))
+        handle_next_recording(stream, 0, true);
 }
 
 static void report_malformed(const pd_stream *stream, const pd_frame *frame, pd_place place) {
@@ -228,20 +199,6 @@ static bool has_trustworthy_size(pd_stream *stream, const pd_frame *frame, pd_fi
     return false;
 }
 
-/* Google's perf 3.2 began a pipe with its features, under numbers that perf later gave to other
- * records. The first is the host name, as a sized string. */
-static bool is_foreign_pipe(const pd_stream *stream, const pd_frame *frame) {
-    pd_cursor body = pd_after(stream->scanner.window.unread, PD_RECORD_HEADER_SIZE);
-    pd_place place = place_of(stream);
-    if (place.offset != PD_PIPE_HEADER_SIZE || stream->meta->events.count ||
-        frame->type != PD_RECORD_ID_INDEX || (uint64_t)pd_u32(&body) + 12 != frame->size)
-        return false;
-    pd_report(stream->meta->cx, PD_CODE_FOREIGN_DIALECT, place,
-              "this pipe stream is in a private dialect of perf 3.2: from byte 16 it has header "
-              "strings under record types 69 and up, which perf uses for other records");
-    return true;
-}
-
 /* Moves past the current record, and past the AUX data that follows it. */
 static bool pass_record(pd_stream *stream, const pd_frame *frame, pd_record *record) {
     pd_window *window = &stream->scanner.window;
@@ -259,23 +216,13 @@ static bool pass_record(pd_stream *stream, const pd_frame *frame, pd_record *rec
     return false;
 }
 
-/* `perf inject` adds events in mid-stream, but with new ids that tell their samples apart. Any
- * other attr there starts a stream whose header is lost. */
-static bool starts_another_stream(const pd_metadata *meta, const pd_record *record) {
-    if (record->type != PD_RECORD_HEADER_ATTR || meta->starts_anew || meta->attrs_awaited ||
-        !is_pipe_with_samples(meta))
-        return false;
-    pd_cursor body = pd_body_of(meta, record);
-    pd_skip(&body, pd_attr_own_size(body));
-    return !meta->id_words || pd_find_current_event(meta, pd_u64(&body));
-}
-
 /* next_whole, next_outer and next_inner return false when they have made progress but have no
  * record to return. */
 static bool next_whole(pd_stream *stream, const pd_frame *frame, pd_record *record) {
     pd_fit fit = decode_here(stream, frame, record);
-    if (fit == PD_MALFORMED && is_foreign_pipe(stream, frame)) return false;
-    if (fit != PD_MALFORMED && starts_another_stream(stream->meta, record)) {
+    if (fit == PD_MALFORMED && pd_refuse_foreign_pipe(&stream->scanner, frame, place_of(stream)))
+        return false;
+    if (fit != PD_MALFORMED && pd_starts_another_stream(stream->meta, record)) {
         handle_next_recording(stream, 0, true);
         return false;
     }

@@ -1,13 +1,16 @@
 /* The supervisor's filter of a worker's text: what comes out is clean, however the text was cut,
- * and the vector scan agrees with its plain twin. The input is two bytes of settings, then text.
+ * and the vector scan agrees with its plain twin. No text gives a JSON verdict a second object.
+ * The input is two bytes of settings, then text.
  *
  * fuzz: dict=recording max_len=1024 sources=sandbox/supervisor/text_filter.c
+ * fuzz: sources=sandbox/supervisor/verdict.c
  * fuzz: sources=sandbox/supervisor/ascii_prefix.c,sandbox/supervisor/ascii_prefix_plain.c */
 #include <string.h>
 
 #include "harness/fuzz.h"
 #include "sandbox/supervisor/ascii_prefix.h"
 #include "sandbox/supervisor/text_filter.h"
+#include "sandbox/supervisor/verdict.h"
 
 /* Each piece and its buffer get blocks of their own, so that a sanitizer knows their ends. */
 static void filter_piece(text_filter *filter, tw_buffer *out, const uint8_t *data, size_t size) {
@@ -29,6 +32,25 @@ static tw_buffer filter_in_pieces(pd_bytes text, size_t piece_size, bool json) {
     return out;
 }
 
+static void require_one_object(pd_bytes text) {
+    static const pd_job job = {PD_COMMAND_CHECK, .json = true, .input_name = "true"};
+    static const char end[] = ", \"input\": \"\"}\n";
+    static char name[VERDICT_MAX_SIZE];
+    tw_buffer verdict = {0}, start = {0};
+    tw_append(&verdict, text.data, text.size);
+    tw_append(&verdict, end, strlen(end));
+    pd_bytes pieces[2];
+    bool is_accepted = verdict_add_name(name, &job, tw_view(&verdict), pieces);
+    for (size_t i = 0; is_accepted && i < text.size; i++) {
+        if (text.data[i] != '}') continue;
+        tw_append(&start, text.data, i + 1);
+        tw_append(&start, "\n", 1);
+        REQUIRE(!test_is_json_lines(tw_view(&start)), "no object ends before the input's name");
+        tw_release(&start);
+    }
+    tw_release(&verdict);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < 2) return 0;
     pd_bytes text = {data + 2, size - 2};
@@ -40,6 +62,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     REQUIRE(test_is_clean_text(tw_view(&whole)), "text has no control characters");
     REQUIRE(tw_same(tw_view(&whole), tw_view(&pieces)), "the size of pieces changes nothing");
     REQUIRE(tw_same(tw_view(&whole), tw_view(&twice)), "clean text passes unchanged");
+    require_one_object(tw_view(&whole));
     tw_release(&whole);
     tw_release(&pieces);
     tw_release(&twice);

@@ -90,41 +90,22 @@ static void search(lending *l, pd_file_request request) {
     lend(l, fd, content.build_id);
 }
 
-void lending_take_request(lending *l, const pd_file_request *request) {
-    if (!admit(l, request)) {
-        lend(l, -1, (pd_build_id){0});
-        return;
-    }
+unpacking *lending_take_request(lending *l, const pd_file_request *request) {
     unpacking *archive = symbol_bundles_unpacking(&l->bundles, request);
-    if (archive)
-        lending_await_unpacking(l, archive);
+    if (!admit(l, request))
+        lend(l, -1, (pd_build_id){0});
+    else if (archive)
+        return archive;
     else if (is_for_bundle(request))
         lend(l, symbol_bundles_lend(&l->bundles, request), (pd_build_id){0});
     else if (request->place == PD_PLACE_SERVER && debuginfod_ask(&l->fetcher, request))
         l->is_fetching = true;
     else
         search(l, *request);
+    return NULL;
 }
 
-void lending_await_unpacking(lending *l, unpacking *u) {
-    l->unpacking = u;
-    lending_go_on(l);
-}
-
-int lending_awaited(const lending *l) {
-    if (l->unpacking) return l->unpacking->child.process.control;
-    return l->is_fetching ? l->fetcher.control : -1;
-}
-
-void lending_go_on(lending *l) {
-    if (l->is_fetching) {
-        l->is_fetching = false;
-        lend(l, debuginfod_take_answer(&l->fetcher, l->worker->outcome), (pd_build_id){0});
-        return;
-    }
-    unpacking *u = l->unpacking;
-    unpacking_step(u);
-    if (!u->is_done || outcome_is_aborted(l->worker->outcome)) return;
-    l->unpacking = NULL;
-    child_answer(l->worker, u->spool.fd, (supervisor_reply){.size = u->spool.size});
+void lending_end_fetch(lending *l) {
+    l->is_fetching = false;
+    lend(l, debuginfod_take_answer(&l->fetcher, l->worker->outcome), (pd_build_id){0});
 }

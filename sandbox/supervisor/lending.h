@@ -16,10 +16,7 @@ typedef struct lending {
         uint32_t given, listed, machine, server;
     } requests;
     bool has_refused; /* a request, for being over the limit */
-
-    /* What the worker is waiting for, if anything. */
-    unpacking *unpacking;
-    bool is_fetching;
+    bool is_fetching; /* the worker waits for the fetcher's answer */
 } lending;
 
 /* `input_directory` may be -1. A failure ends the run. */
@@ -31,12 +28,11 @@ void lending_take_directory(lending *l, int input_directory);
 
 bool lending_has_sources(const lending *l);
 
-/* These answer at once, or else begin to wait. The second is for the input's own unpacking. */
-void lending_take_request(lending *l, const pd_file_request *request);
-void lending_await_unpacking(lending *l, unpacking *u);
+/* Answers at once, or sets `is_fetching`, and returns NULL. If the answer is an unpacked archive,
+ * it returns that unpacking for the caller to run. */
+PD_MUST_USE unpacking *lending_take_request(lending *l, const pd_file_request *request);
 
-/* While the worker waits: call lending_go_on whenever this descriptor can be read. Otherwise -1. */
-int lending_awaited(const lending *l);
-void lending_go_on(lending *l);
+/* Call it once the fetcher's channel can be read. */
+void lending_end_fetch(lending *l);
 
 #endif

@@ -47,6 +47,7 @@ typedef struct supervisor {
     worker_input *input; /* the one that the worker is reading */
     relay relay;
     lending lending;
+    unpacking *unpacking; /* that the worker waits for, or NULL */
     child worker;
     quota quota;
     phase phase;
@@ -79,9 +80,24 @@ static void send_part(supervisor *s, uint32_t part) {
     file_close(&fd);
 }
 
+static void await_unpacking(supervisor *s, unpacking *u) {
+    s->unpacking = u;
+    if (!u) return;
+    unpacking_step(u);
+    if (!u->is_done || outcome_is_aborted(&s->outcome)) return;
+    s->unpacking = NULL;
+    answer(s, u->spool.fd, (supervisor_reply){.size = u->spool.size});
+}
+
+/* The channel of the unpacker or the fetcher that the worker waits for, or -1. */
+static int awaited_channel(const supervisor *s) {
+    if (s->unpacking) return s->unpacking->child.process.control;
+    return s->lending.is_fetching ? s->lending.fetcher.control : -1;
+}
+
 static void send_unpacked(supervisor *s) {
     if (s->input->unpacking && (s->input->job.seekable || s->input->spooled))
-        lending_await_unpacking(&s->lending, s->input->unpacking);
+        await_unpacking(s, s->input->unpacking);
     else
         answer(s, -1, (supervisor_reply){0});
 }
@@ -121,7 +137,7 @@ static void serve(supervisor *s, const worker_message *message) {
     case MESSAGE_UNPACK: send_unpacked(s); break;
     case MESSAGE_NEXT_INPUT: send_next_input(s); break;
     case MESSAGE_PART: send_part(s, message->part); break;
-    case MESSAGE_FILE: lending_take_request(&s->lending, &message->file); break;
+    case MESSAGE_FILE: await_unpacking(s, lending_take_request(&s->lending, &message->file)); break;
     case MESSAGE_PROBLEM:
         if (!outcome_add_problem(&s->outcome, &message->problem))
             child_broke_protocol(&s->worker, "reported too many problems");
@@ -137,7 +153,7 @@ static void serve(supervisor *s, const worker_message *message) {
 static void read_control(supervisor *s) {
     worker_message message;
     if (!child_receive(&s->worker, &message)) return;
-    if (s->phase != WORKING || lending_awaited(&s->lending) >= 0)
+    if (s->phase != WORKING || awaited_channel(s) >= 0)
         child_broke_protocol(&s->worker, "spoke out of turn");
     else if (!quota_admits(&s->quota, &message, bytes_arrived(s)))
         child_broke_protocol(&s->worker, "made more requests than its input can need");
@@ -197,7 +213,7 @@ static void poll_once(supervisor *s) {
                                     [CONTROL] = {s->worker.process.control, POLLIN, 0},
                                     [OUTPUT] = {s->worker.process.output, POLLIN, 0},
                                     [INPUT] = {needs_input ? s->input->source.fd : -1, POLLIN, 0},
-                                    [AWAITED] = {lending_awaited(&s->lending), POLLIN, 0},
+                                    [AWAITED] = {awaited_channel(s), POLLIN, 0},
                                     [PUMP] = pump_awaited(feeder)};
     bool has_idle_work = s->lending.kallsyms.source >= 0 && s->phase == WORKING;
     uint64_t wait_ms =
@@ -214,8 +230,10 @@ static void poll_once(supervisor *s) {
         spool_input(s);
     else if (watched[INPUT].revents)
         answer(s, -1, (supervisor_reply){.has_failed = s->input->source.pump.error != 0});
+    else if (watched[AWAITED].revents && s->unpacking)
+        await_unpacking(s, s->unpacking);
     else if (watched[AWAITED].revents)
-        lending_go_on(&s->lending);
+        lending_end_fetch(&s->lending);
     else if (has_idle_work)
         machine_kallsyms_step(&s->lending.kallsyms);
     if (watched[PUMP].revents) pump_step(feeder);
