@@ -21,7 +21,7 @@ enum { PD_MEMBER_HEAD = 32, PD_INDEX_FORMAT = 24, PD_INDEX_MESSAGE = 256 };
 
 typedef enum pd_entry_type {
     PD_STORED_FILE,
-    PD_LISTED_FILE, /* its bytes are elsewhere, and the host lends it by name */
+    PD_LISTED_FILE, /* its bytes are elsewhere, and the host provides it by name */
     PD_SYMBOLIC_LINK,
     PD_HARD_LINK,
     PD_CLOSED_ARCHIVE, /* stored, but nested deeper than PD_MAX_NESTING, and so not opened */

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "job/perf_habits.h"
+#include "job/perf_flags.h"
 
 /* One option as it was written. */
 typedef struct flag {
@@ -83,9 +83,10 @@ static bool passes_option(char **words, const char *name) {
 
 /* `all` is the whole command line. */
 static const char *advice_on_flag(pd_command command, const char *word, char **all) {
-    const job_habit *habit = job_habit_of_flag(command, word);
-    if (!habit) return NULL;
-    return habit->option && passes_option(all, habit->option) ? "leave it out" : habit->advice;
+    const job_perf_flag *perf_flag = job_perf_flag_of(command, word);
+    if (!perf_flag) return NULL;
+    return perf_flag->option && passes_option(all, perf_flag->option) ? "leave it out"
+                                                                      : perf_flag->advice;
 }
 
 /* Finds a flag that the command does not take, before the inputs are moved over the flags. */

@@ -23,7 +23,7 @@ PLANTED = [
     ("pd_window_fill", "decoder/framing/window.c", "window->capacity - used;", "window->capacity - used + 1;"),
     ("pd_vector_grow", "decoder/base/vector.c", "pd_max(needed,", "pd_max(needed - 1,"),
     ("take_string", "sandbox/protocol/messages.c", "i < capacity", "i <= capacity"),
-    ("is_plain_ascii", "sandbox/supervisor/ascii_prefix_plain.c", "byte < 0x7f", "byte <= 0x7f"),
+    ("is_plain_ascii", "sandbox/supervisor/output/ascii_prefix_plain.c", "byte < 0x7f", "byte <= 0x7f"),
 ]
 
 

@@ -1,6 +1,6 @@
 # Each subfolder is one library, named after it.
 foreach(part os protocol child supervisor unpacker worker)
-  file(GLOB sources CONFIGURE_DEPENDS ${part}/*.c)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${part}/*.c)
   add_library(pd_${part} STATIC ${sources})
   target_compile_definitions(pd_${part} PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)
   target_compile_options(pd_${part} PRIVATE ${PD_PRODUCT_FLAGS})

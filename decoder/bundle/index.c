@@ -61,13 +61,13 @@ static bool parse_trailer(pd_bytes bytes, pd_index_trailer *trailer) {
            trailer->index_size <= PD_MAX_INDEX;
 }
 
-static bool read_ledger(const pd_lent_file *file, uint64_t offset, pd_ledger *ledger) {
-    pd_bytes bytes = pd_lent_file_read(file, offset, PD_LEDGER_SIZE);
+static bool read_ledger(const pd_symbol_file *file, uint64_t offset, pd_ledger *ledger) {
+    pd_bytes bytes = pd_symbol_file_read(file, offset, PD_LEDGER_SIZE);
     pd_cursor c = pd_cursor_over(bytes, false);
     ledger->arrived = pd_u64(&c);
     ledger->expanded = pd_u64(&c);
     ledger->stack_dumps = pd_u64(&c);
-    pd_release_bytes(file->lender->cx, bytes);
+    pd_release_bytes(file->provider->cx, bytes);
     return !c.failed;
 }
 
@@ -169,11 +169,11 @@ static bool parse_index(pd_context *cx, pd_bundle *bundle, pd_cursor index, pd_b
     return !cx->stopped;
 }
 
-bool pd_bundle_read_index(const pd_lent_file *file, pd_bundle *bundle) {
-    pd_context *cx = file->lender->cx;
+bool pd_bundle_read_index(const pd_symbol_file *file, pd_bundle *bundle) {
+    pd_context *cx = file->provider->cx;
     *bundle = (pd_bundle){0};
     uint64_t end = file->info.size - PD_TRAILER_SIZE;
-    pd_bytes trailer = pd_lent_file_read(file, end, PD_TRAILER_SIZE);
+    pd_bytes trailer = pd_symbol_file_read(file, end, PD_TRAILER_SIZE);
     bool parsed = parse_trailer(trailer, &bundle->trailer);
     pd_release_bytes(cx, trailer);
     if (!parsed) return false;
@@ -185,7 +185,7 @@ bool pd_bundle_read_index(const pd_lent_file *file, pd_bundle *bundle) {
     }
 
     uint64_t size = bundle->trailer.index_size;
-    pd_bytes index = pd_lent_file_read(file, end - size, size);
+    pd_bytes index = pd_symbol_file_read(file, end - size, size);
     pd_buffer path = {0};
     parsed = index.size == size && parse_index(cx, bundle, pd_cursor_over(index, false), &path);
     PD_VECTOR_RELEASE(cx, &path);
@@ -200,13 +200,13 @@ static void report_ending(pd_context *cx, const pd_bundle *bundle, bool is_input
     const char *option = "";
     switch (trailer->ending) {
     case PD_BUNDLE_WHOLE: return;
-    case PD_BUNDLE_MEMBER_LIMIT: break;
     case PD_BUNDLE_DAMAGED: code = PD_CODE_DAMAGED_ARCHIVE; break;
     case PD_BUNDLE_EXPANSION_LIMIT:
         code = PD_CODE_EXPANSION_LIMIT, option = names->max_expansion;
         break;
     case PD_BUNDLE_SPOOL_LIMIT: code = PD_CODE_SPOOL_LIMIT, option = names->max_spool; break;
     case PD_BUNDLE_MEMORY_LIMIT: code = PD_CODE_MEMORY_LIMIT, option = names->max_memory; break;
+    default: break;
     }
     /* The recording is sound whatever became of the symbols, which only add names. */
     if (!is_input) code = PD_CODE_INCOMPLETE_SYMBOLS;

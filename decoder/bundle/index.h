@@ -4,7 +4,7 @@
 #define PD_BUNDLE_INDEX_H
 
 #include "base/interner.h"
-#include "bundle/lent_file.h"
+#include "bundle/symbol_file.h"
 #include "common/bundle_index.h"
 #include "common/file_kinds.h"
 
@@ -31,7 +31,7 @@ typedef struct pd_bundle {
 const char *pd_member_state_name(pd_member_state state);
 
 /* False if the index is malformed, or there is no memory. */
-PD_MUST_USE bool pd_bundle_read_index(const pd_lent_file *file, pd_bundle *bundle);
+PD_MUST_USE bool pd_bundle_read_index(const pd_symbol_file *file, pd_bundle *bundle);
 
 /* Whether the member's bytes are missing because they are encrypted or packed by an unknown method.
  */

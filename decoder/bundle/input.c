@@ -15,10 +15,10 @@ static int64_t read_stream(void *context, uint32_t part, uint64_t offset, void *
     if (offset < input->start.count)
         return (int64_t)pd_read_kept(&input->start, offset, buffer, size);
     /* If bytes could not be kept, they would be asked for again, and the stream is past them. */
-    if (input->lender.cx->stopped) return -1;
+    if (input->provider.cx->stopped) return -1;
     int64_t count = input->host.read(input->host.context, part, offset, buffer, size);
     if (!input->is_looking || count <= 0 || (uint64_t)count > size) return count;
-    return pd_buffer_add(input->lender.cx, &input->start, pd_bytes_at(buffer, (size_t)count))
+    return pd_buffer_add(input->provider.cx, &input->start, pd_bytes_at(buffer, (size_t)count))
                ? count
                : -1;
 }
@@ -32,7 +32,7 @@ static bool spool_stream(void *context, pd_bytes consumed) {
 /* The reader handles one layer of gzip or zstd itself, so only what is inside counts. Whatever is
  * wrong with that layer, the reader will find again: this has a context of its own. */
 static bool is_archive(pd_job_input *input) {
-    pd_context *outer = input->lender.cx;
+    pd_context *outer = input->provider.cx;
     pd_context cx;
     pd_context_open(&cx, &outer->budget.memory, &outer->options);
     pd_source source;
@@ -66,10 +66,10 @@ static int64_t read_unpacked(void *context, int32_t handle, uint64_t offset, voi
 }
 
 static bool unpack(pd_job_input *input) {
-    pd_context *cx = input->lender.cx;
+    pd_context *cx = input->provider.cx;
     pd_raw_input raw = {.cx = cx, .input = input->recording};
     if (!pd_raw_require_seeking(&raw)) return false;
-    input->unpacked = (pd_lent_file){.lender = &input->lender};
+    input->unpacked = (pd_symbol_file){.provider = &input->provider};
     if (!input->host.unpack(input->host.context, &input->unpacked.info.size) ||
         input->unpacked.info.size > INT64_MAX ||
         !pd_bundle_read_index(&input->unpacked, &input->bundle)) {
@@ -83,7 +83,7 @@ static bool unpack(pd_job_input *input) {
 
 /* The reader counts the true stack dumps among these bytes. */
 static void end_presumption(pd_job_input *input, uint64_t size) {
-    pd_context *cx = input->lender.cx;
+    pd_context *cx = input->provider.cx;
     if (!input->unverified) return;
     PD_IGNORE(pd_charge_expansion(cx, 0, 0));
     size = pd_min(size, input->unverified);
@@ -93,9 +93,9 @@ static void end_presumption(pd_job_input *input, uint64_t size) {
 
 static int64_t read_part(void *context, uint32_t part, uint64_t offset, void *buffer, size_t size) {
     pd_job_input *input = context;
-    pd_lent_file file = input->unpacked;
-    pd_lent_file_narrow(&file, PD_AT(&input->parts, part));
-    int64_t count = pd_lent_file_read_some(&file, offset, buffer, size);
+    pd_symbol_file file = input->unpacked;
+    pd_symbol_file_narrow(&file, PD_AT(&input->parts, part));
+    int64_t count = pd_symbol_file_read_some(&file, offset, buffer, size);
     if (count > 0) end_presumption(input, (uint64_t)count);
     return count;
 }
@@ -111,7 +111,7 @@ static int by_number(const void *a, const void *b, void *context) {
 }
 
 static void add_parts(pd_job_input *input) {
-    pd_context *cx = input->lender.cx;
+    pd_context *cx = input->provider.cx;
     pd_bytes directory = pd_directory_name(input->chosen->name);
     PD_VECTOR(struct part) found = {0};
     for (size_t i = 0; i < input->bundle.members.count; i++) {
@@ -140,7 +140,7 @@ static void add_parts(pd_job_input *input) {
 void pd_job_input_choose(pd_job_input *input, pd_member *chosen) {
     PD_CLEAR(&input->parts);
     PD_CLEAR(&input->part_numbers);
-    if (!chosen || !PD_APPEND(input->lender.cx, &input->parts, chosen->bytes)) return;
+    if (!chosen || !PD_APPEND(input->provider.cx, &input->parts, chosen->bytes)) return;
     chosen->is_used = true;
     input->chosen = chosen;
     bool is_directory = pd_is_directory_data(chosen);
@@ -160,8 +160,8 @@ void pd_job_input_choose(pd_job_input *input, pd_member *chosen) {
 static pd_member *choose(pd_job_input *input, pd_bytes entry, pd_pairing pairing) {
     pd_member *pair[2];
     if (pairing == PD_ONE_RECORDING || entry.size ||
-        !pd_choose_pair(input->lender.cx, &input->bundle, pairing == PD_PAIR_NEEDED, pair))
-        return pd_choose_recording(input->lender.cx, &input->bundle, entry);
+        !pd_choose_pair(input->provider.cx, &input->bundle, pairing == PD_PAIR_NEEDED, pair))
+        return pd_choose_recording(input->provider.cx, &input->bundle, entry);
     input->second = pair[1];
     return pair[0];
 }
@@ -170,7 +170,7 @@ void pd_job_input_open(pd_job_input *input, pd_context *cx, const pd_input *host
                        pd_pairing pairing) {
     *input = (pd_job_input){.recording = *host,
                             .host = *host,
-                            .lender = {cx, {.context = &input->host, .read = read_unpacked}}};
+                            .provider = {cx, {.context = &input->host, .read = read_unpacked}}};
     cx->input_is_unpacked = false;
     bool may_be_archive = host->unpack && !host->is_directory;
     if (may_be_archive && !host->seekable)

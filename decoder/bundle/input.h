@@ -11,7 +11,7 @@ typedef struct pd_job_input {
     bool is_bundle;
 
     pd_bundle bundle;
-    pd_lent_file unpacked;
+    pd_symbol_file unpacked;
     const pd_member *chosen;
     pd_member *second;         /* the recording to compare with, or NULL */
     PD_VECTOR(pd_range) parts; /* of the recording, in `unpacked` */
@@ -19,8 +19,8 @@ typedef struct pd_job_input {
     uint64_t unverified; /* of the recording's bytes, those still presumed to be stack dumps */
 
     pd_input host;
-    pd_lender lender; /* reads `unpacked` through `host` */
-    pd_buffer start;  /* what was taken from a stream to look at it */
+    pd_file_provider provider; /* reads `unpacked` through `host` */
+    pd_buffer start;           /* what was taken from a stream to look at it */
     bool is_looking;
 } pd_job_input;
 

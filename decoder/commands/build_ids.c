@@ -3,15 +3,15 @@
 #include "symbols/elf/headers.h"
 
 /* Compressed modules are left out, because a system has thousands and each must be unpacked. */
-static pd_build_id build_id_of(const pd_lender *lender, const char *name) {
-    pd_lent_file file;
-    if (!pd_lent_file_open(lender, &(pd_file_request){.kind = PD_FILE_MEMBER}, pd_string(name),
-                           &file))
+static pd_build_id build_id_of(const pd_file_provider *provider, const char *name) {
+    pd_symbol_file file;
+    if (!pd_symbol_file_open(provider, &(pd_file_request){.kind = PD_FILE_MEMBER}, pd_string(name),
+                             &file))
         return (pd_build_id){0};
     uint8_t magic[4] = {0};
-    (void)pd_lent_file_read_some(&file, 0, magic, sizeof magic);
+    (void)pd_symbol_file_read_some(&file, 0, magic, sizeof magic);
     if (!pd_bytes_are(pd_bytes_at(magic, sizeof magic), "\177ELF")) {
-        pd_lent_file_close(&file);
+        pd_symbol_file_close(&file);
         return (pd_build_id){0};
     }
     pd_elf elf;
@@ -33,10 +33,10 @@ static bool read_name(const pd_input *input, uint64_t number, char name[PD_MAX_N
 }
 
 void pd_list_build_ids(const pd_host *host, pd_out *out) {
-    const pd_lender lender = {.cx = out->cx, .files = host->files};
+    const pd_file_provider provider = {.cx = out->cx, .files = host->files};
     char name[PD_MAX_NAME];
     for (uint64_t i = 0; !out->cx->stopped && read_name(&host->input, i, name); i++) {
-        pd_build_id id = build_id_of(&lender, name);
+        pd_build_id id = build_id_of(&provider, name);
         pd_out_bytes(out, pd_bytes_at(&id.size, 1));
         pd_out_bytes(out, pd_bytes_at(id.bytes, sizeof id.bytes));
     }

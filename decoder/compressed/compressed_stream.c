@@ -13,7 +13,8 @@ static void stop_looking_ahead(pd_compressed_stream *stream) {
     stream->ahead = NULL;
 }
 
-/* perf writes one frame. A file of many would pay for a start at each, so there is only one. */
+/* Only one zstd frame is decompressed ahead. perf writes no more, and setting up the lookahead for
+ * each of many small frames would cost more than it saves. */
 pd_lookahead *pd_compressed_look_ahead(pd_compressed_stream *stream, uint32_t sharers) {
     if (!stream->has_looked_ahead && pd_zstd_is_in_frame(&stream->zstd)) {
         stream->has_looked_ahead = true;

@@ -79,7 +79,8 @@ static bool has_conflict(const struct question *q, const pd_address_space *space
     return false;
 }
 
-static bool fits(const struct question *q, const pd_address_space *space, const pd_stray_map *map) {
+static bool fits(const struct question *q, const pd_address_space *space,
+                 const pd_unowned_map *map) {
     const pd_process_table *processes = q->finder->processes;
     pd_symbol symbol;
     if (map->is_settled || !pd_perf_map_find(&map->content, q->address, &symbol)) return false;
@@ -89,10 +90,10 @@ static bool fits(const struct question *q, const pd_address_space *space, const 
            is_jit_memory(q, space->user, q->address);
 }
 
-static bool adopt_stray_map(struct question *q, const pd_address_space *space,
-                            pd_module_symbols *symbols) {
-    pd_stray_maps *maps = pd_all_jit_maps(q->finder->modules->symbols);
-    pd_stray_map *found = NULL;
+static bool adopt_unowned_map(struct question *q, const pd_address_space *space,
+                              pd_module_symbols *symbols) {
+    pd_unowned_maps *maps = pd_all_jit_maps(q->finder->modules->symbols);
+    pd_unowned_map *found = NULL;
     size_t count = 0;
     for (size_t i = 0; i < maps->count; i++) {
         if (!fits(q, space, &PD_AT(maps, i))) continue;
@@ -120,7 +121,7 @@ static bool search_jit_map(struct question *q, const pd_address_space *space, bo
     if (!symbols) return false;
     bool is_named =
         pd_symbol_at(q->finder->modules->symbols, symbols, q->address, &symbol) ||
-        (may_adopt && symbols->state == PD_MODULE_MISSING && adopt_stray_map(q, space, symbols));
+        (may_adopt && symbols->state == PD_MODULE_MISSING && adopt_unowned_map(q, space, symbols));
     if (is_named) q->answer = (pd_map){q->answer.start, q->answer.end, q->answer.start, image};
     return is_named;
 }

@@ -124,12 +124,12 @@ bool pd_hides_records(pd_scanner *scanner, size_t from, size_t to) {
 
 /* Looks for a run that starts inside the stack dump of `found`, and has a later time. Returns its
  * start, or 0. */
-static size_t find_newer_rival(pd_scanner *scanner, run found) {
+static size_t find_newer_conflict(pd_scanner *scanner, run found) {
     for (size_t from = found.stack_start + 1, at; from < found.stack_end;) {
-        run rival = find_run_reaching(scanner, from, found.stack_end, &at);
-        if (rival.time > found.stack_time) return at;
+        run conflict = find_run_reaching(scanner, from, found.stack_end, &at);
+        if (conflict.time > found.stack_time) return at;
         /* The real records may start inside a stale run's stack dump, but not before it. */
-        from = (size_t)pd_max(at, rival.stack_end ? rival.stack_start : rival.last) + 1;
+        from = (size_t)pd_max(at, conflict.stack_end ? conflict.stack_start : conflict.last) + 1;
     }
     return 0;
 }
@@ -151,7 +151,7 @@ static size_t measure_stale(pd_scanner *scanner) {
             extend_run(scanner, &framer, &found);
         if (!found.stack_end)
             return !stacks && found.breaks && !found.meets_end ? found.last + 1 : 0;
-        stale = find_newer_rival(scanner, found);
+        stale = find_newer_conflict(scanner, found);
     }
     return stale;
 }

@@ -144,7 +144,7 @@ static void look_ahead(pd_stream *stream, const pd_frame *frame) {
     if (!source->raw.input.seekable || source->wrapper != PD_WRAPPER_NONE) return;
     uint32_t sharers = (uint32_t)pd_max(source->raw.input.part_count, 1);
     pd_lookahead *ahead = pd_compressed_look_ahead(&stream->compressed, sharers);
-    if (ahead) pd_scout_go_on(&stream->scout, &stream->scanner, frame, ahead);
+    if (ahead) pd_read_ahead_go_on(&stream->read_ahead, &stream->scanner, frame, ahead);
 }
 
 /* Starts on a compressed record, whole or cut. */

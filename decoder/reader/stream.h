@@ -3,7 +3,7 @@
 #define PD_READER_STREAM_H
 
 #include "compressed/compressed_stream.h"
-#include "reader/scout.h"
+#include "reader/read_ahead.h"
 
 typedef struct pd_stream {
     pd_metadata *meta;
@@ -13,7 +13,7 @@ typedef struct pd_stream {
     pd_compressed_stream compressed;
     bool unpacking; /* the window is at `outer`, whose payload is being decompressed */
     pd_frame outer;
-    pd_scout scout;
+    pd_read_ahead read_ahead;
 
     pd_buffer held;   /* the current record, if it does not lie in the window */
     pd_buffer slices; /* simpleperf's SPLIT records so far */

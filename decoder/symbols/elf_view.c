@@ -1,9 +1,9 @@
 #include "symbols/elf_view.h"
 
 void pd_elf_view_begin(pd_elf_view *view, const pd_elf *elf, pd_context *cx) {
-    *view = (pd_elf_view){*elf, *elf->file.lender, elf->cx};
-    view->elf.cx = view->lender.cx = cx;
-    view->elf.file.lender = &view->lender;
+    *view = (pd_elf_view){*elf, *elf->file.provider, elf->cx};
+    view->elf.cx = view->provider.cx = cx;
+    view->elf.file.provider = &view->provider;
     cx->ledger = view->run->ledger;
     cx->symbol_allowance = view->run->symbol_allowance;
 }

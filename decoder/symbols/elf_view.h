@@ -7,7 +7,7 @@
 /* It must not move, and lasts while the file is open. Close the file, and never the view. */
 typedef struct pd_elf_view {
     pd_elf elf;
-    pd_lender lender;
+    pd_file_provider provider;
     pd_context *run;
 } pd_elf_view;
 

@@ -56,11 +56,11 @@ static pd_debug_info *debug_info_of_jitdump(pd_symbols *symbols, pd_module_data 
     if (data->jit_lines || !symbols->sources.wants_lines || !data->jitdump->has_lines)
         return data->jit_lines;
     pd_debug_info *info = data->jit_lines = new_debug_info(symbols, data->module.key.path);
-    pd_lent_file file;
+    pd_symbol_file file;
     if (!info || !pd_search_reopen(&symbols->source, &data->jitdump_query, &file)) return NULL;
     if (pd_optional_open(&info->memory, symbols->source.cx))
         info->jit = pd_jit_lines_read(info->memory.cx, &file, data->jitdump);
-    pd_lent_file_close(&file);
+    pd_symbol_file_close(&file);
     finish_opening(info);
     return info;
 }

@@ -6,7 +6,7 @@
 #include "base/optional.h"
 #include "symbols/elf/object.h"
 #include "symbols/jit/jitdump_cfi.h"
-#include "symbols/jit/stray_map.h"
+#include "symbols/jit/unowned_map.h"
 #include "symbols/kernel/kallsyms.h"
 #include "symbols/simpleperf/embedded.h"
 #include "symbols/source_frame.h"
@@ -87,8 +87,8 @@ struct pd_symbols {
     pd_kernel_symbols kernel;
     pd_row_cache rows;
     pd_source_state sources;
-    pd_stray_maps stray_maps;
-    bool has_stray_maps;
+    pd_unowned_maps unowned_maps;
+    bool has_unowned_maps;
 };
 
 /* Looks for the module's files, even if the recording has its symbols. */

@@ -1,9 +1,10 @@
 /* Any request for a symbol file, against a real folder that is full of links and has a secret file
- * beside it. The secret is never lent or listed, and our own path resolution agrees with the
+ * beside it. The secret is never given or listed, and our own path resolution agrees with the
  * kernel's. The input is a byte of settings, a path, a NUL and a build id.
  *
- * fuzz: dict=paths max_len=4200 sources=sandbox/supervisor/broker.c,sandbox/supervisor/machine.c
- * fuzz: sources=sandbox/supervisor/listing.c,sandbox/os/beneath.c,sandbox/os/files.c */
+ * fuzz: dict=paths max_len=4200 sources=sandbox/supervisor/symbols/broker.c
+ * fuzz: sources=sandbox/supervisor/symbols/machine.c,sandbox/supervisor/symbols/listing.c
+ * fuzz: sources=sandbox/os/beneath.c,sandbox/os/files.c */
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
@@ -14,8 +15,8 @@
 #include "harness/fuzz.h"
 #include "sandbox/os/beneath.h"
 #include "sandbox/os/files.h"
-#include "sandbox/supervisor/broker.h"
-#include "sandbox/supervisor/listing.h"
+#include "sandbox/supervisor/symbols/broker.h"
+#include "sandbox/supervisor/symbols/listing.h"
 
 static char top[] = "/tmp/perfdecode-broker-XXXXXX";
 
@@ -108,14 +109,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     sandbox_symbols symbols = {
         .directory_count = 1, .directories = {root}, .by_build_id_only = settings & 16};
-    int lent = broker_find(&symbols, &(kallsyms_copy){-1, -1}, &request, &(supervisor_reply){0});
-    file_start start = start_of(lent);
-    REQUIRE(lent < 0 || pd_starts_with(pd_string(start.text),
-                                       request.kind == PD_FILE_ELF ? "\177ELF" : "text"),
-            "only a file of the kind asked for is lent");
-    REQUIRE(lent < 0 || request.place == PD_PLACE_GIVEN, "only the user's folder is searched");
+    int given = broker_find(&symbols, &(kallsyms_copy){-1, -1}, &request, &(supervisor_reply){0});
+    file_start start = start_of(given);
+    REQUIRE(given < 0 || pd_starts_with(pd_string(start.text),
+                                        request.kind == PD_FILE_ELF ? "\177ELF" : "text"),
+            "only a file of the kind asked for is given");
+    REQUIRE(given < 0 || request.place == PD_PLACE_GIVEN, "only the user's folder is searched");
     REQUIRE(strcmp(start_of(listing_open_member(root, request.path)).text, "notes") != 0,
-            "only a symbol file is lent as a member");
+            "only a symbol file is given as a member");
 
     link_rule links = settings & 32 ? FOLLOW_NO_LINKS : FOLLOW_LINKS_INSIDE;
     file_start by_kernel =

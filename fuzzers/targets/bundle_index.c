@@ -24,15 +24,15 @@ static void require_sound_member(const pd_bundle *bundle, size_t number) {
     require_plain(member->name);
     REQUIRE(member->state <= PD_MEMBER_UNSUPPORTED && member->content <= PD_CONTENT_KALLSYMS,
             "a member's state and kind have names");
-    bool has_later_namesake = false, has_target = false;
+    bool has_later_of_same_name = false, has_target = false;
     for (size_t i = 0; i < bundle->members.count; i++) {
         const pd_member *other = &bundle->members.items[i];
-        has_later_namesake |= i > number && pd_bytes_equal(other->name, member->name);
+        has_later_of_same_name |= i > number && pd_bytes_equal(other->name, member->name);
         has_target |= !other->is_link && other->content == member->content &&
                       other->bytes.start == member->bytes.start &&
                       other->bytes.size == member->bytes.size;
     }
-    REQUIRE(member->is_replaced == has_later_namesake, "the last member of a name counts");
+    REQUIRE(member->is_replaced == has_later_of_same_name, "the last member of a name counts");
     REQUIRE(has_target || (!member->bytes.size && !member->content),
             "a link leads to a member, or to nothing");
 }
@@ -55,10 +55,10 @@ static size_t read_index(pd_bytes bytes, const char *entry, size_t refuse_at) {
     pd_options options = fuzz_options();
     pd_context cx;
     pd_context_open(&cx, &memory, &options);
-    pd_lender lender = {.cx = &cx};
+    pd_file_provider provider = {.cx = &cx};
     pd_bundle bundle;
-    if (pd_bundle_read_index(&(pd_lent_file){&lender, .info.size = bytes.size, .content = bytes},
-                             &bundle)) {
+    if (pd_bundle_read_index(
+            &(pd_symbol_file){&provider, .info.size = bytes.size, .content = bytes}, &bundle)) {
         for (size_t i = 0; i < bundle.members.count; i++) require_sound_member(&bundle, i);
         pd_bundle_report_ending(&cx, &bundle, true);
         REQUIRE(!bundle.trailer.ending == (cx.status == PD_COMPLETE), "a bad ending is reported");

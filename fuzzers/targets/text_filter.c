@@ -2,15 +2,15 @@
  * and the vector scan agrees with its plain twin. No text gives a JSON verdict a second object.
  * The input is two bytes of settings, then text.
  *
- * fuzz: dict=recording max_len=1024 sources=sandbox/supervisor/text_filter.c
- * fuzz: sources=sandbox/supervisor/verdict.c
- * fuzz: sources=sandbox/supervisor/ascii_prefix.c,sandbox/supervisor/ascii_prefix_plain.c */
+ * fuzz: dict=recording max_len=1024 sources=sandbox/supervisor/output/text_filter.c
+ * fuzz: sources=sandbox/supervisor/output/verdict.c,sandbox/supervisor/output/ascii_prefix.c
+ * fuzz: sources=sandbox/supervisor/output/ascii_prefix_plain.c */
 #include <string.h>
 
 #include "harness/fuzz.h"
-#include "sandbox/supervisor/ascii_prefix.h"
-#include "sandbox/supervisor/text_filter.h"
-#include "sandbox/supervisor/verdict.h"
+#include "sandbox/supervisor/output/ascii_prefix.h"
+#include "sandbox/supervisor/output/text_filter.h"
+#include "sandbox/supervisor/output/verdict.h"
 
 /* Each piece and its buffer get blocks of their own, so that a sanitizer knows their ends. */
 static void filter_piece(text_filter *filter, tw_buffer *out, const uint8_t *data, size_t size) {

@@ -119,9 +119,9 @@ static pd_index_trailer check_spool(const tw_buffer *spool, const unpack_request
     pd_memory memory = test_heap_memory(&heap);
     pd_context cx;
     pd_context_open(&cx, &memory, NULL);
-    pd_lender lender = {.cx = &cx};
+    pd_file_provider provider = {.cx = &cx};
     pd_bundle bundle;
-    pd_lent_file file = {&lender, .info.size = spool->size, .content = tw_view(spool)};
+    pd_symbol_file file = {&provider, .info.size = spool->size, .content = tw_view(spool)};
     REQUIRE(pd_bundle_read_index(&file, &bundle), "the worker accepts the index");
     pd_bytes stored = without_trailer(spool);
     stored.size -= (size_t)bundle.trailer.index_size;

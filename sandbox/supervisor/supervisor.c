@@ -13,11 +13,11 @@
 #include "job/quantities.h"
 #include "sandbox/os/clock.h"
 #include "sandbox/os/files.h"
-#include "sandbox/supervisor/lending.h"
-#include "sandbox/supervisor/quota.h"
-#include "sandbox/supervisor/relay.h"
-#include "sandbox/supervisor/rights.h"
-#include "sandbox/supervisor/source.h"
+#include "sandbox/supervisor/input/source.h"
+#include "sandbox/supervisor/output/relay.h"
+#include "sandbox/supervisor/process/quota.h"
+#include "sandbox/supervisor/process/rights.h"
+#include "sandbox/supervisor/symbols/symbol_requests.h"
 
 enum { TICK_MS = 100, PROGRESS_AFTER_MS = 500, PROGRESS_EVERY_MS = 200 };
 
@@ -26,7 +26,7 @@ enum { LARGE_INPUT = 2 << 20 };
 
 typedef enum phase {
     WORKING,
-    AWAITING_INPUT, /* in these two, the worker waits for an answer */
+    AWAITING_INPUT, /* here and in SPOOLING, the worker waits for an answer */
     SPOOLING,
     DONE
 } phase;
@@ -46,7 +46,7 @@ typedef struct supervisor {
     size_t input_count;
     worker_input *input; /* the one that the worker is reading */
     relay relay;
-    lending lending;
+    symbol_requests symbols;
     unpacking *unpacking; /* that the worker waits for, or NULL */
     child worker;
     quota quota;
@@ -92,7 +92,7 @@ static void await_unpacking(supervisor *s, unpacking *u) {
 /* The channel of the unpacker or the fetcher that the worker waits for, or -1. */
 static int awaited_channel(const supervisor *s) {
     if (s->unpacking) return s->unpacking->child.process.control;
-    return s->lending.is_fetching ? s->lending.fetcher.control : -1;
+    return s->symbols.is_fetching ? s->symbols.fetcher.control : -1;
 }
 
 static void send_unpacked(supervisor *s) {
@@ -109,7 +109,7 @@ static void send_next_input(supervisor *s) {
     }
     worker_input *next = ++s->input;
     s->bytes_read = 0;
-    lending_take_directory(&s->lending, next->source.directory);
+    symbol_requests_take_directory(&s->symbols, next->source.directory);
     child_send(&s->worker, next->source.fd, &next->job, worker_job_size(&next->job));
 }
 
@@ -137,7 +137,7 @@ static void serve(supervisor *s, const worker_message *message) {
     case MESSAGE_UNPACK: send_unpacked(s); break;
     case MESSAGE_NEXT_INPUT: send_next_input(s); break;
     case MESSAGE_PART: send_part(s, message->part); break;
-    case MESSAGE_FILE: await_unpacking(s, lending_take_request(&s->lending, &message->file)); break;
+    case MESSAGE_FILE: await_unpacking(s, symbol_requests_take(&s->symbols, &message->file)); break;
     case MESSAGE_PROBLEM:
         if (!outcome_add_problem(&s->outcome, &message->problem))
             child_broke_protocol(&s->worker, "reported too many problems");
@@ -215,7 +215,7 @@ static void poll_once(supervisor *s) {
                                     [INPUT] = {needs_input ? s->input->source.fd : -1, POLLIN, 0},
                                     [AWAITED] = {awaited_channel(s), POLLIN, 0},
                                     [PUMP] = pump_awaited(feeder)};
-    bool has_idle_work = s->lending.kallsyms.source >= 0 && s->phase == WORKING;
+    bool has_idle_work = s->symbols.kallsyms.source >= 0 && s->phase == WORKING;
     uint64_t wait_ms =
         pd_min(has_idle_work ? 0 : TICK_MS, s->request->settings.max_time_ms - s->spent_ms);
     if (poll(watched, COUNT, (int)wait_ms) < 0 && errno != EINTR)
@@ -233,9 +233,9 @@ static void poll_once(supervisor *s) {
     else if (watched[AWAITED].revents && s->unpacking)
         await_unpacking(s, s->unpacking);
     else if (watched[AWAITED].revents)
-        lending_end_fetch(&s->lending);
+        symbol_requests_end_fetch(&s->symbols);
     else if (has_idle_work)
-        machine_kallsyms_step(&s->lending.kallsyms);
+        machine_kallsyms_step(&s->symbols.kallsyms);
     if (watched[PUMP].revents) pump_step(feeder);
 }
 
@@ -285,7 +285,8 @@ static void start_worker(supervisor *s) {
     if (!charge_repeated_parts(s, &job->library_job.options.limits)) return;
     job->max_time_ms = request->settings.max_time_ms;
     job->wants_progress = s->inputs[1].job.wants_progress = request->progress != NULL;
-    job->has_symbol_sources = lending_has_sources(&s->lending) || s->inputs[1].job.is_directory;
+    job->has_symbol_sources =
+        symbol_requests_has_sources(&s->symbols) || s->inputs[1].job.is_directory;
     job->has_next_input = request->compares;
     job->wants_second_thread = wants_second_thread(s);
     uint64_t *seed = &job->library_job.options.seed;
@@ -307,15 +308,15 @@ static void prepare_for_archive(supervisor *s, worker_input *input) {
 
 static void give_up_rights(supervisor *s) {
     _Static_assert(MAX_SYMBOL_BUNDLES + 4 <= RIGHTS_MAX_CHILDREN, "every child can be killed");
-    pid_t children[RIGHTS_MAX_CHILDREN] = {s->worker.process.pid, s->lending.fetcher.pid};
+    pid_t children[RIGHTS_MAX_CHILDREN] = {s->worker.process.pid, s->symbols.fetcher.pid};
     size_t count = 2;
     int directories[] = {-1, -1};
     for (size_t i = 0; i < s->input_count; i++) {
         directories[i] = s->inputs[i].source.directory;
         if (s->inputs[i].unpacking) children[count++] = s->inputs[i].unpacking->child.process.pid;
     }
-    for (size_t i = 0; i < s->lending.bundles.count; i++) {
-        const unpacking *u = s->lending.bundles.all[i].unpacking;
+    for (size_t i = 0; i < s->symbols.bundles.count; i++) {
+        const unpacking *u = s->symbols.bundles.all[i].unpacking;
         if (u) children[count++] = u->child.process.pid;
     }
     if (!rights_give_up(s->request, directories, children, count))
@@ -378,9 +379,9 @@ sandbox_result sandbox_run(const sandbox_request *request) {
         PD_IGNORE(source_open(&input->source, &input->job, i ? request->next_input : request->input,
                               &s->outcome));
     }
-    lending_open(&s->lending, request, s->input->source.directory, &s->worker);
+    symbol_requests_open(&s->symbols, request, s->input->source.directory, &s->worker);
     supervise(s);
-    lending_close(&s->lending);
+    symbol_requests_close(&s->symbols);
     for (size_t i = 0; i < s->input_count; i++) {
         unpacking_close(s->inputs[i].unpacking);
         source_close(&s->inputs[i].source);

@@ -46,7 +46,7 @@ static void expect_folded(tw_recording *r, uint64_t address, pd_files files, con
 /* Frees the recording and the file. */
 static void expect_in(tw_recording *r, tw_buffer *file, const char *expected) {
     test_files files = {.files = {{PD_FILE_ELF, "/bin/app", tw_view(file)}}};
-    expect_folded(r, 0x1000 + TW_TEXT, test_files_lender(&files), expected);
+    expect_folded(r, 0x1000 + TW_TEXT, test_files_provider(&files), expected);
     tw_release(file);
 }
 
@@ -122,7 +122,7 @@ static bool open_anything(void *context, const pd_file_request *request, pd_file
 
 TEST(a_search_ends_after_32_candidates) {
     test_files junk = {.files = {{.bytes = TW_BYTES("junk")}}};
-    pd_files files = test_files_lender(&junk);
+    pd_files files = test_files_provider(&junk);
     files.open = open_anything;
     expect_folded(fixture_new(), 0x1000 + TW_TEXT, files, NAMELESS);
 }

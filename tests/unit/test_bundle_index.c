@@ -1,4 +1,4 @@
-/* What the worker makes of the index that the unpacker wrote, and of the files that it is lent. */
+/* What the worker makes of the index that the unpacker wrote, and of the files that it is given. */
 #include "bundle/choose.h"
 #include "support/host/context.h"
 #include "support/host/memory_files.h"
@@ -37,9 +37,9 @@ static pd_bytes finish(struct unpacked *u) {
 }
 
 static bool parse(struct unpacked *u, pd_bytes bytes) {
-    pd_lender lender = {.cx = &u->cx};
-    return pd_bundle_read_index(&(pd_lent_file){&lender, .info.size = bytes.size, .content = bytes},
-                                &u->bundle);
+    pd_file_provider provider = {.cx = &u->cx};
+    return pd_bundle_read_index(
+        &(pd_symbol_file){&provider, .info.size = bytes.size, .content = bytes}, &u->bundle);
 }
 
 TEST(an_index_needs_its_magic_and_an_unknown_ending_is_a_limit) {
@@ -117,7 +117,7 @@ TEST(an_unpacked_bundle_is_read_up_to_the_largest_offset) {
     }
 }
 
-TEST(a_range_of_a_lent_file_ends_with_the_file) {
+TEST(a_range_of_a_symbol_file_ends_with_the_file) {
     static const struct {
         pd_range range;
         uint64_t offset;
@@ -125,20 +125,20 @@ TEST(a_range_of_a_lent_file_ends_with_the_file) {
     } cases[] = {{{2, 9}, 0, 2}, {{2, 9}, 3, 0}, {{4, 9}, 0, 0}, {{5, 9}, 0, 0}, {{1, 2}, 1, 1}};
     for (size_t i = 0; i < TW_COUNT(cases); i++) {
         test_files files = {{{PD_FILE_ELF, NULL, TW_BYTES("abcd, and more")}}, .open_count = 1};
-        pd_lender lender = {.files = test_files_lender(&files)};
-        pd_lent_file file = {&lender, .info.size = 4};
-        pd_lent_file_narrow(&file, cases[i].range);
-        assert_int_equal(pd_lent_file_read_some(&file, cases[i].offset, (char[8]){0}, 8),
+        pd_file_provider provider = {.files = test_files_provider(&files)};
+        pd_symbol_file file = {&provider, .info.size = 4};
+        pd_symbol_file_narrow(&file, cases[i].range);
+        assert_int_equal(pd_symbol_file_read_some(&file, cases[i].offset, (char[8]){0}, 8),
                          cases[i].count);
         assert_int_equal(files.calls, cases[i].count > 0);
     }
 }
 
-TEST(a_lent_file_that_has_shrunk_gives_nothing) {
+TEST(a_symbol_file_that_has_shrunk_gives_nothing) {
     test_heap heap = {0};
     pd_context cx = test_context_over(&heap);
     test_files files = {{{PD_FILE_ELF, NULL, TW_BYTES("abcd")}}, .open_count = 1};
-    pd_lender lender = {&cx, test_files_lender(&files)};
-    assert_int_equal(pd_lent_file_read_all(&(pd_lent_file){&lender, .info.size = 5}).size, 0);
+    pd_file_provider provider = {&cx, test_files_provider(&files)};
+    assert_int_equal(pd_symbol_file_read_all(&(pd_symbol_file){&provider, .info.size = 5}).size, 0);
     pd_context_close(&cx);
 }

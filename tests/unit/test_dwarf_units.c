@@ -204,7 +204,7 @@ enum { SPLIT_ID = 77 };
 
 /* A package of one 64-bit unit. Its index has a column for .debug_info, one for .debug_abbrev that
  * says 1, and others that are unknown. */
-static void lend_package(uint32_t columns, uint64_t abbreviations_offset) {
+static void provide_package(uint32_t columns, uint64_t abbreviations_offset) {
     tw_elf package = tw_elf_new(EM_X86_64);
     TW_PUT(&bytes, "48211881", UINT32_MAX, 21, 5, 5, 8, abbreviations_offset, SPLIT_ID, 1);
     tw_elf_section(&package, ".debug_info.dwo", SHT_PROGBITS, &bytes);
@@ -216,7 +216,7 @@ static void lend_package(uint32_t columns, uint64_t abbreviations_offset) {
     tw_elf_section(&package, ".debug_cu_index", SHT_PROGBITS, &bytes);
     tw_buffer file = test_rig_finish(rig, &package);
     rig->file_count = 0;
-    test_rig_lend(rig, PD_FILE_ELF, "/bin/app.dwp", tw_view(&file));
+    test_rig_provide(rig, PD_FILE_ELF, "/bin/app.dwp", tw_view(&file));
 }
 
 static bool has_split_unit(pd_split_units *units, uint64_t id) {
@@ -228,14 +228,14 @@ static bool has_split_unit(pd_split_units *units, uint64_t id) {
 
 TEST_WITH(a_package_has_at_most_16_columns_and_is_read_once, set_up, tear_down) {
     pd_split_units units = {0};
-    lend_package(16, 0);
+    provide_package(16, 0);
     assert_true(has_split_unit(&units, SPLIT_ID));
     size_t calls = rig->files.calls;
     assert_false(has_split_unit(&units, SPLIT_ID + 1));
     assert_int_equal(rig->files.calls, calls);
-    lend_package(17, 0);
+    provide_package(17, 0);
     assert_false(has_split_unit(&(pd_split_units){0}, SPLIT_ID));
-    lend_package(16, UINT64_MAX);
+    provide_package(16, UINT64_MAX);
     assert_false(has_split_unit(&(pd_split_units){0}, SPLIT_ID));
 }
 

@@ -71,8 +71,8 @@ TEST(a_file_needs_sections_or_segments) {
     test_rig *rig = test_rig_new();
     tw_buffer file = without_sections(rig, TW_WORDS(DT_NULL));
     SET_HEADER(&file, e_phnum, 0);
-    pd_lent_file lent = test_rig_lend(rig, PD_FILE_ELF, "", tw_view(&file));
-    assert_false(pd_elf_open(&lent, &(pd_elf){0}));
+    pd_symbol_file given = test_rig_provide(rig, PD_FILE_ELF, "", tw_view(&file));
+    assert_false(pd_elf_open(&given, &(pd_elf){0}));
     test_rig_free(rig);
 }
 
@@ -197,7 +197,7 @@ TEST(a_library_is_stored_in_a_zip_file_whose_comment_has_at_most_64_kib) {
         TW_PUT(&zip, "442284422284", CENTRAL, 0, 0, cases[i].method, 0, 16, 16, 0, 0, 0, 0, 0);
         TW_PUT(&zip, "48442", END, 0, 46, PAGE + 16, 0);
         tw_fill(&zip, 'c', cases[i].comment);
-        pd_lent_file file = test_rig_lend(rig, PD_FILE_ELF, "", test_rig_keep(rig, &zip));
+        pd_symbol_file file = test_rig_provide(rig, PD_FILE_ELF, "", test_rig_keep(rig, &zip));
         assert_int_equal(pd_apk_libraries(&file, &(bool){0}).count, i == 0);
     }
     test_rig_free(rig);

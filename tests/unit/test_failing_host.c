@@ -42,7 +42,7 @@ static test_result run(const tw_image *image, const pd_job *job, test_files *fil
                     .memory = {scarce, resize_scarce},
                     .input = test_source_input(&source),
                     .output = test_result_sink(&result),
-                    .files = test_files_lender(files)};
+                    .files = test_files_provider(files)};
     result.status = pd_run(job, &host);
     assert_int_equal(scarce->heap.held, 0);
     assert_int_equal(files->open_count, 0);

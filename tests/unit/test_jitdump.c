@@ -26,7 +26,7 @@ static void add_line(tw_buffer *dump, uint64_t function, uint64_t address, pd_by
 
 /* Uses up the bytes. */
 static pd_jitdump parse(test_rig *rig, tw_buffer *bytes) {
-    pd_lent_file file = test_rig_lend(rig, PD_FILE_ELF, "", test_rig_keep(rig, bytes));
+    pd_symbol_file file = test_rig_provide(rig, PD_FILE_ELF, "", test_rig_keep(rig, bytes));
     pd_jitdump dump = {0};
     assert_true(pd_jitdump_read(&file, &dump));
     return dump;
@@ -34,7 +34,7 @@ static pd_jitdump parse(test_rig *rig, tw_buffer *bytes) {
 
 /* Uses up the bytes. */
 static pd_jit_lines *lines_of(test_rig *rig, tw_buffer *bytes, pd_jitdump *dump) {
-    pd_lent_file file = test_rig_lend(rig, PD_FILE_ELF, "", test_rig_keep(rig, bytes));
+    pd_symbol_file file = test_rig_provide(rig, PD_FILE_ELF, "", test_rig_keep(rig, bytes));
     *dump = (pd_jitdump){0};
     assert_true(pd_jitdump_read(&file, dump));
     return pd_jit_lines_read(&rig->cx, &file, dump);
@@ -99,7 +99,7 @@ TEST(the_start_of_a_path_that_node_overwrote_comes_from_the_name_of_the_function
 
 TEST(another_file_is_no_jitdump) {
     test_rig *rig = test_rig_new();
-    test_rig_lend(rig, PD_FILE_ELF, NULL, TW_BYTES("something else"));
+    test_rig_provide(rig, PD_FILE_ELF, NULL, TW_BYTES("something else"));
     pd_module_key key = {.kind = PD_MODULE_JITDUMP, .path = pd_string("/jit-1.dump")};
     assert_int_equal(
         pd_module_symbols_search(rig->symbols, pd_module_symbols_for(rig->symbols, &key)),

@@ -14,7 +14,7 @@
 
 #include "common/bundle_index.h"
 #include "common/sanitizer.h"
-#include "sandbox/supervisor/rights.h"
+#include "sandbox/supervisor/process/rights.h"
 #include "service/spawner/policy.h"
 
 static char folder[] = "/tmp/perfdecode-rights-XXXXXX";

@@ -6,13 +6,13 @@
 
 #define BY_PATH(text) (&(pd_file_query){.kind = PD_FILE_ELF, .path = pd_string(text)})
 
-/* The host lends each member as the same ELF file, which has no build id. */
+/* The host provides each member as the same ELF file, which has no build id. */
 static pd_catalog catalog_of(test_rig *rig, pd_member *members, size_t count) {
     tw_elf elf = tw_elf_new(EM_X86_64);
     tw_buffer file = test_rig_finish(rig, &elf);
-    test_rig_lend(rig, PD_FILE_MEMBER, NULL, tw_view(&file));
+    test_rig_provide(rig, PD_FILE_MEMBER, NULL, tw_view(&file));
     for (size_t i = 0; i < count; i++) members[i].listed_as = members[i].name;
-    pd_catalog catalog = {.lender = &rig->lender};
+    pd_catalog catalog = {.provider = &rig->provider};
     pd_catalog_add(&catalog, &(pd_bundle){.members = {members, count, count}}, 0);
     return catalog;
 }
@@ -30,7 +30,7 @@ TEST(a_member_is_found_by_name_if_it_is_a_symbol_file_whose_start_is_there) {
         assert_int_equal(
             pd_catalog_find(&catalog, &(pd_file_query){.path = members[i].name}) != NULL, i < 2);
     rig->files.fail_at = rig->files.calls + 1;
-    assert_false(pd_catalog_open(&catalog, catalog.items.items, &(pd_lent_file){0}));
+    assert_false(pd_catalog_open(&catalog, catalog.items.items, &(pd_symbol_file){0}));
     test_rig_free(rig);
 }
 
@@ -105,7 +105,8 @@ TEST(a_host_is_asked_about_what_was_given_the_machine_and_servers) {
     unsigned places = 0;
     pd_symbol_source source;
     pd_symbol_source_open(&source, &rig->cx, &(pd_files){&places, .open = note_place}, NULL);
-    assert_false(pd_search_next(&source, &(pd_file_query){.build_id.size = 4}, &(pd_lent_file){0}));
+    assert_false(
+        pd_search_next(&source, &(pd_file_query){.build_id.size = 4}, &(pd_symbol_file){0}));
     assert_int_equal(places, 7);
     test_rig_free(rig);
 }
@@ -122,7 +123,7 @@ TEST(at_most_256_members_of_one_name_are_tried) {
     test_rig_free(rig);
 }
 
-static bool lend_empty_bundle(void *count, const pd_file_request *request, pd_file *file) {
+static bool provide_empty_bundle(void *count, const pd_file_request *request, pd_file *file) {
     *file = (pd_file){0};
     *(unsigned *)count += request->kind == PD_FILE_SYMBOL_BUNDLE;
     return request->kind == PD_FILE_SYMBOL_BUNDLE;
@@ -137,8 +138,8 @@ TEST(a_host_is_asked_for_at_most_64_bundles) {
     unsigned count = 0;
     pd_symbol_source source;
     pd_symbol_source_open(&source, &rig->cx,
-                          &(pd_files){&count, lend_empty_bundle, .close = take_back}, NULL);
-    assert_false(pd_search_next(&source, BY_PATH("/bin/app"), &(pd_lent_file){0}));
+                          &(pd_files){&count, provide_empty_bundle, .close = take_back}, NULL);
+    assert_false(pd_search_next(&source, BY_PATH("/bin/app"), &(pd_symbol_file){0}));
     assert_int_equal(count, 64);
     test_rig_free(rig);
 }

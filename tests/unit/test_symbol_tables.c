@@ -108,7 +108,7 @@ TEST(the_kernel_needs_kallsyms_that_have_its_reference) {
     assert_int_equal(state_of(rig, (pd_module_key){.kind = PD_MODULE_KERNEL}), PD_MODULE_MISSING);
     test_rig_free(rig);
     rig = test_rig_new();
-    test_rig_lend(rig, PD_FILE_KALLSYMS, NULL, TW_BYTES("a000 T _stext\n"));
+    test_rig_provide(rig, PD_FILE_KALLSYMS, NULL, TW_BYTES("a000 T _stext\n"));
     pd_module_key key = {
         .kind = PD_MODULE_KERNEL, .address = 0xb000, .reference = pd_string("_text")};
     assert_int_equal(state_of(rig, key), PD_MODULE_MISSING);

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
 #include "common/bytes.h"
-#include "sandbox/supervisor/ascii_prefix.h"
-#include "sandbox/supervisor/text_filter.h"
+#include "sandbox/supervisor/output/ascii_prefix.h"
+#include "sandbox/supervisor/output/text_filter.h"
 #include "support/unit.h"
 
 enum { MOST = 600 };

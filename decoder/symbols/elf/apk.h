@@ -3,11 +3,11 @@
 #define PD_SYMBOLS_ELF_APK_H
 
 #include "base/vector.h"
-#include "bundle/lent_file.h"
+#include "bundle/symbol_file.h"
 
 typedef PD_VECTOR(pd_range) pd_ranges;
 
 /* Where in the file such libraries may lie, rising by start. None unless it is a zip file. */
-pd_ranges pd_apk_libraries(const pd_lent_file *file, bool *is_cut);
+pd_ranges pd_apk_libraries(const pd_symbol_file *file, bool *is_cut);
 
 #endif

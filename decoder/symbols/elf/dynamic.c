@@ -13,7 +13,7 @@ struct dynamic {
 
 static struct dynamic read_dynamic(const pd_elf *elf) {
     struct dynamic found = {0};
-    pd_bytes bytes = pd_lent_file_read(&elf->file, elf->dynamic.start, elf->dynamic.size);
+    pd_bytes bytes = pd_symbol_file_read(&elf->file, elf->dynamic.start, elf->dynamic.size);
     for (pd_cursor c = pd_cursor_over(bytes, elf->big_endian); c.left;) {
         uint64_t tag = pd_uint(&c, elf->word), value = pd_uint(&c, elf->word);
         if (tag == DT_NULL) break;
@@ -30,7 +30,7 @@ static struct dynamic read_dynamic(const pd_elf *elf) {
 /* The caller releases the bytes. */
 static pd_bytes read_at(const pd_elf *elf, uint64_t address, uint64_t size) {
     pd_range range = pd_elf_range_from(&elf->layout, address);
-    return pd_lent_file_read(&elf->file, range.start, pd_min(range.size, size));
+    return pd_symbol_file_read(&elf->file, range.start, pd_min(range.size, size));
 }
 
 static uint32_t u32_at(const pd_elf *elf, uint64_t address) {

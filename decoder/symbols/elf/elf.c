@@ -60,7 +60,7 @@ static bool take_packing(const pd_elf *elf, const pd_elf_section *section, pd_cu
 
 pd_bytes pd_elf_read(const pd_elf *elf, const pd_elf_section *section) {
     if (!section) return (pd_bytes){0};
-    pd_bytes stored = pd_lent_file_read(&elf->file, section->offset, section->size);
+    pd_bytes stored = pd_symbol_file_read(&elf->file, section->offset, section->size);
     pd_cursor c = pd_cursor_over(stored, elf->big_endian);
     struct packing packing;
     if (!take_packing(elf, section, &c, &packing)) return stored;
@@ -72,7 +72,7 @@ pd_bytes pd_elf_read(const pd_elf *elf, const pd_elf_section *section) {
 uint64_t pd_elf_content_size(const pd_elf *elf, const pd_elf_section *section) {
     if (!section || pd_add_capped(section->offset, section->size) > elf->file.info.size) return 0;
     pd_bytes start =
-        pd_lent_file_read(&elf->file, section->offset, pd_min(section->size, 3 * elf->word));
+        pd_symbol_file_read(&elf->file, section->offset, pd_min(section->size, 3 * elf->word));
     pd_cursor c = pd_cursor_over(start, elf->big_endian);
     struct packing packing;
     uint64_t size = take_packing(elf, section, &c, &packing) ? packing.size : section->size;
@@ -117,7 +117,7 @@ bool pd_elf_has_checksum(const pd_elf *elf, uint32_t checksum) {
     const uint64_t step = 1 << 20, size = elf->file.info.size;
     uLong sum = 0;
     for (uint64_t offset = 0; offset < size; offset += step) {
-        pd_bytes piece = pd_lent_file_read(&elf->file, offset, pd_min(step, size - offset));
+        pd_bytes piece = pd_symbol_file_read(&elf->file, offset, pd_min(step, size - offset));
         sum = crc32(sum, piece.data, (uInt)piece.size);
         pd_release_bytes(elf->cx, piece);
     }

@@ -2,7 +2,7 @@
 #ifndef PD_SYMBOLS_ELF_ELF_H
 #define PD_SYMBOLS_ELF_ELF_H
 
-#include "bundle/lent_file.h"
+#include "bundle/symbol_file.h"
 #include "common/build_id.h"
 #include "common/cursor.h"
 #include "symbols/symbol_table.h"
@@ -57,7 +57,7 @@ typedef struct pd_file_damage {
 
 typedef struct pd_elf {
     pd_context *cx;
-    pd_lent_file file;
+    pd_symbol_file file;
     bool big_endian;
     size_t word;         /* 4 or 8 */
     bool is_relocatable; /* a kernel module */

@@ -3,9 +3,9 @@
 #include "symbols/elf/headers.h"
 
 bool pd_found_file_open(pd_symbol_source *source, const pd_found_file *found, pd_elf *elf) {
-    pd_lent_file file;
+    pd_symbol_file file;
     if (!pd_search_reopen(source, &found->query, &file)) return false;
-    if (found->within.size) pd_lent_file_narrow(&file, found->within);
+    if (found->within.size) pd_symbol_file_narrow(&file, found->within);
     if (!pd_elf_open(&file, elf)) return false;
     if (pd_build_id_fits(&found->build_id, &elf->build_id)) return true;
     pd_elf_close(elf);
@@ -15,7 +15,7 @@ bool pd_found_file_open(pd_symbol_source *source, const pd_found_file *found, pd
 bool pd_find_file_with(pd_symbol_source *source, const char *section, pd_found_file *found,
                        pd_elf *elf) {
     pd_file_query *query = &found->query;
-    for (pd_lent_file file; pd_search_next(source, query, &file); query->candidate++) {
+    for (pd_symbol_file file; pd_search_next(source, query, &file); query->candidate++) {
         bool is_open = pd_elf_open(&file, elf);
         bool fits = !query->build_id.size || pd_build_id_fits(&query->build_id, &elf->build_id);
         if (fits && elf->damage.fault) pd_search_note_damage(source, query->path, elf->damage);

@@ -59,8 +59,8 @@ static uint64_t end_of_table(struct header_table table) {
 }
 
 static pd_bytes read_table(const pd_elf *elf, struct header_table table) {
-    return pd_lent_file_read(&elf->file, table.offset,
-                             pd_multiply_capped(table.width, table.count));
+    return pd_symbol_file_read(&elf->file, table.offset,
+                               pd_multiply_capped(table.width, table.count));
 }
 
 static pd_elf_section parse_section(const pd_elf *elf, pd_cursor c) {
@@ -81,7 +81,8 @@ static pd_elf_section parse_section(const pd_elf *elf, pd_cursor c) {
 
 static void read_extended_counts(const pd_elf *elf, struct header *header) {
     if (!header->sections.offset) return;
-    pd_bytes bytes = pd_lent_file_read(&elf->file, header->sections.offset, header->sections.width);
+    pd_bytes bytes =
+        pd_symbol_file_read(&elf->file, header->sections.offset, header->sections.width);
     pd_elf_section first = parse_section(elf, pd_cursor_over(bytes, elf->big_endian));
     pd_release_bytes(elf->cx, bytes);
     if (header->sections.count == 0) header->sections.count = first.size;
@@ -96,7 +97,7 @@ static void read_sections(pd_elf *elf, const struct header *header) {
     pd_cursor c = pd_cursor_over(table, elf->big_endian);
     size_t width = header->sections.width;
     pd_elf_section names = parse_section(elf, pd_slice(c, header->names_index * width, width));
-    elf->section_names = pd_lent_file_read(&elf->file, names.offset, names.size);
+    elf->section_names = pd_symbol_file_read(&elf->file, names.offset, names.size);
     if (elf->section_names.size)
         elf->sections = pd_allocate(elf->cx, header->sections.count, sizeof *elf->sections);
     if (elf->sections) elf->section_headers = header->sections.offset;
@@ -121,7 +122,8 @@ static uint64_t linked_offset(const pd_elf_layout *layout, uint64_t address, uin
 
 static void look_for_build_id(pd_elf *elf, pd_range notes) {
     if (elf->build_id.size) return;
-    pd_bytes bytes = pd_lent_file_read(&elf->file, notes.start, pd_min(notes.size, LARGEST_NOTES));
+    pd_bytes bytes =
+        pd_symbol_file_read(&elf->file, notes.start, pd_min(notes.size, LARGEST_NOTES));
     elf->build_id = pd_build_id_from(pd_find_build_id_note(pd_cursor_over(bytes, elf->big_endian)));
     pd_release_bytes(elf->cx, bytes);
 }
@@ -213,7 +215,7 @@ static void salvage_symbols(pd_elf *elf, const struct header *header) {
 
 static bool read_headers(pd_elf *elf) {
     struct header header = {0};
-    pd_bytes start = pd_lent_file_read_up_to(&elf->file, 0, SMALLEST_HEADER);
+    pd_bytes start = pd_symbol_file_read_up_to(&elf->file, 0, SMALLEST_HEADER);
     bool is_elf = parse_header(elf, start, &header);
     pd_release_bytes(elf->cx, start);
     if (!is_elf) return false;
@@ -228,32 +230,32 @@ static bool read_headers(pd_elf *elf) {
     return elf->section_count > 0;
 }
 
-static bool open_plain(const pd_lent_file *file, pd_file_damage damage, pd_elf *elf) {
-    *elf = (pd_elf){.cx = file->lender->cx, .file = *file, .damage = damage};
+static bool open_plain(const pd_symbol_file *file, pd_file_damage damage, pd_elf *elf) {
+    *elf = (pd_elf){.cx = file->provider->cx, .file = *file, .damage = damage};
     if (read_headers(elf)) return true;
     pd_elf_close(elf);
     return false;
 }
 
 /* Releases `stored`. */
-static bool open_compressed(const pd_lender *lender, pd_bytes stored, pd_elf *elf) {
+static bool open_compressed(const pd_file_provider *provider, pd_bytes stored, pd_elf *elf) {
     bool is_cut;
-    pd_bytes content = pd_decompress_file(lender->cx, stored, UINT64_MAX, &is_cut);
-    pd_release_bytes(lender->cx, stored);
+    pd_bytes content = pd_decompress_file(provider->cx, stored, UINT64_MAX, &is_cut);
+    pd_release_bytes(provider->cx, stored);
     pd_file_damage damage = {is_cut         ? PD_FILE_CUT
                              : content.size ? PD_FILE_SOUND
                                             : PD_FILE_CORRUPT,
                              stored.size};
-    return open_plain(&(pd_lent_file){lender, .info.size = content.size, .content = content},
+    return open_plain(&(pd_symbol_file){provider, .info.size = content.size, .content = content},
                       damage, elf);
 }
 
 /* Most compressed files are something else, and may be huge. One that gives no byte at all goes on
  * to have its damage named. */
-static bool may_hold_elf(const pd_lent_file *file) {
-    pd_context *cx = file->lender->cx;
+static bool may_hold_elf(const pd_symbol_file *file) {
+    pd_context *cx = file->provider->cx;
     bool is_cut;
-    pd_bytes stored = pd_lent_file_read_up_to(file, 0, COMPRESSED_START);
+    pd_bytes stored = pd_symbol_file_read_up_to(file, 0, COMPRESSED_START);
     pd_bytes start = pd_decompress_file(cx, stored, SMALLEST_HEADER, &is_cut);
     bool may_be_elf =
         start.size ? pd_starts_with(start, "\177ELF") : stored.size == file->info.size;
@@ -262,24 +264,24 @@ static bool may_hold_elf(const pd_lent_file *file) {
     return may_be_elf;
 }
 
-bool pd_elf_open(const pd_lent_file *file, pd_elf *elf) {
-    pd_bytes magic = pd_lent_file_read(file, 0, PD_COMPRESSION_MAGIC);
+bool pd_elf_open(const pd_symbol_file *file, pd_elf *elf) {
+    pd_bytes magic = pd_symbol_file_read(file, 0, PD_COMPRESSION_MAGIC);
     bool is_compressed = pd_compression_of(magic) != PD_COMPRESSION_NONE;
-    pd_release_bytes(file->lender->cx, magic);
+    pd_release_bytes(file->provider->cx, magic);
     if (!is_compressed || !may_hold_elf(file))
         return open_plain(file, (pd_file_damage){.size = file->info.size}, elf);
-    pd_bytes stored = pd_lent_file_read_all(file);
-    pd_lent_file_close(file);
-    return open_compressed(file->lender, stored, elf);
+    pd_bytes stored = pd_symbol_file_read_all(file);
+    pd_symbol_file_close(file);
+    return open_compressed(file->provider, stored, elf);
 }
 
 bool pd_elf_open_inner(const pd_elf *outer, pd_elf *inner) {
     pd_bytes stored = pd_elf_read(outer, pd_elf_section_named(outer, ".gnu_debugdata"));
-    return open_compressed(outer->file.lender, stored, inner);
+    return open_compressed(outer->file.provider, stored, inner);
 }
 
 void pd_elf_close(pd_elf *elf) {
     pd_release(elf->cx, elf->sections);
     pd_release_bytes(elf->cx, elf->section_names);
-    pd_lent_file_close(&elf->file);
+    pd_symbol_file_close(&elf->file);
 }

@@ -25,13 +25,13 @@ static bool is_complete(const pd_object *object) {
            !object->debug.is_damaged;
 }
 
-/* A kernel has a vdso for each size of address. The host may know whose vdso it lends. */
+/* A kernel has a vdso for each size of address. The host may know whose vdso it provides. */
 static bool may_be_the_vdso(struct search *search, const pd_elf *elf) {
     if (search->next.word && search->next.word != elf->word) return false;
-    const pd_build_id *lent = &elf->file.info.build_id;
-    if (search->next.build_id.size || !search->kernel || !search->kernel->size || !lent->size)
+    const pd_build_id *given = &elf->file.info.build_id;
+    if (search->next.build_id.size || !search->kernel || !search->kernel->size || !given->size)
         return true;
-    search->is_kernels_own = pd_build_id_fits(search->kernel, lent);
+    search->is_kernels_own = pd_build_id_fits(search->kernel, given);
     search->saw_other_build |= !search->is_kernels_own;
     return search->is_kernels_own;
 }
@@ -74,9 +74,9 @@ static void adopt(struct search *search, const pd_elf *elf, pd_range within) {
 }
 
 /* Takes over the file. One that was cut before its build id is not of another build for that. */
-static void consider(struct search *search, pd_lent_file *file, pd_range within) {
+static void consider(struct search *search, pd_symbol_file *file, pd_range within) {
     pd_elf elf;
-    if (within.size) pd_lent_file_narrow(file, within);
+    if (within.size) pd_symbol_file_narrow(file, within);
     bool is_open = pd_elf_open(file, &elf);
     bool has_lost_id = elf.damage.fault && !elf.build_id.size && search->next.build_id.size;
     bool is_ours = is_open && !has_lost_id && belongs(search, &elf);
@@ -93,7 +93,7 @@ static void consider(struct search *search, pd_lent_file *file, pd_range within)
 }
 
 /* False if the file is no APK. */
-static bool adopt_apk(struct search *search, const pd_lent_file *file) {
+static bool adopt_apk(struct search *search, const pd_symbol_file *file) {
     pd_object *object = &search->object;
     if (is_found(object) || search->next.build_id.size) return false;
     bool is_cut = false;
@@ -109,10 +109,10 @@ static bool adopt_apk(struct search *search, const pd_lent_file *file) {
 
 static void search_candidates(struct search *search) {
     pd_object *object = &search->object;
-    pd_lent_file file;
+    pd_symbol_file file;
     while (!is_complete(object) && pd_search_next(object->source, &search->next, &file)) {
         if (adopt_apk(search, &file))
-            pd_lent_file_close(&file);
+            pd_symbol_file_close(&file);
         else
             consider(search, &file, (pd_range){0});
     }
@@ -160,7 +160,7 @@ pd_module_state pd_object_search(pd_symbol_source *source, pd_objects *objects,
 /* Its debug file, if there is one, is found by its build id. */
 static pd_object *open_library(pd_objects *objects, const pd_object *apk, pd_range within) {
     struct search search = {.object.source = apk->source, .next = apk->code.query};
-    pd_lent_file file;
+    pd_symbol_file file;
     if (!pd_search_reopen(apk->source, &search.next, &file)) return NULL;
     consider(&search, &file, within);
     if (search.next.build_id.size) search_candidates(&search);

@@ -73,7 +73,7 @@ bool pd_elf_salvage_symbols(pd_elf *elf, pd_range range, uint64_t whole_size) {
     uint64_t end = pd_min(pd_add_capped(range.start, range.size), elf->file.info.size);
     uint64_t most = pd_min(LARGEST_SEARCH, (budget->limit - budget->held) / 4);
     uint64_t start = pd_max(range.start, end - pd_min(end, most)) & ~(uint64_t)(elf->word - 1);
-    pd_bytes bytes = pd_lent_file_read(&elf->file, start, end - pd_min(start, end));
+    pd_bytes bytes = pd_symbol_file_read(&elf->file, start, end - pd_min(start, end));
 
     bool is_found = false;
     for (pd_cursor c = pd_cursor_over(bytes, elf->big_endian); c.left && !is_found;) {

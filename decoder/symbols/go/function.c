@@ -107,8 +107,8 @@ static unsigned score_data(const pd_elf *elf, const pd_pclntab *table,
     for (size_t i = 0; i < witnesses->count; i++) {
         const pd_go_function *function = &witnesses->functions[i];
         uint64_t skipped = pd_min(function->inline_tree, data.size);
-        pd_bytes tree = pd_lent_file_read(&elf->file, data.start + skipped,
-                                          pd_min(data.size - skipped, LONGEST_CALL));
+        pd_bytes tree = pd_symbol_file_read(&elf->file, data.start + skipped,
+                                            pd_min(data.size - skipped, LONGEST_CALL));
         unsigned score = score_call(table, function, pd_cursor_over(tree, elf->big_endian));
         pd_release_bytes(elf->cx, tree);
         total += score;
@@ -135,5 +135,5 @@ pd_bytes pd_go_read_function_data(const pd_elf *elf, const pd_pclntab *table) {
         best = data;
         best_score = score;
     }
-    return pd_lent_file_read(&elf->file, best.start, best.size);
+    return pd_symbol_file_read(&elf->file, best.start, best.size);
 }

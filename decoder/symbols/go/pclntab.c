@@ -52,7 +52,7 @@ static bool starts_here(const pd_elf *elf, pd_cursor c, pd_pclntab *go) {
 /* In a position-independent program the word may be 0 until the loader relocates it. */
 uint64_t pd_go_relocated_word(const pd_elf *elf, uint64_t address) {
     pd_bytes bytes =
-        pd_lent_file_read(&elf->file, pd_elf_range_from(&elf->layout, address).start, elf->word);
+        pd_symbol_file_read(&elf->file, pd_elf_range_from(&elf->layout, address).start, elf->word);
     pd_cursor c = pd_cursor_over(bytes, elf->big_endian);
     uint64_t word = pd_uint(&c, elf->word);
     pd_release_bytes(elf->cx, bytes);

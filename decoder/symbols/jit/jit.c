@@ -6,12 +6,12 @@
 #include "symbols/jit/perf_map.h"
 #include "symbols/state.h"
 
-enum { MOST_STRAY_MAPS = 64 };
+enum { MOST_UNOWNED_MAPS = 64 };
 
 /* Closes the file. */
-static void read_perf_map(pd_context *cx, const pd_lent_file *file, pd_perf_map *map) {
-    pd_bytes text = pd_lent_file_read_all(file);
-    pd_lent_file_close(file);
+static void read_perf_map(pd_context *cx, const pd_symbol_file *file, pd_perf_map *map) {
+    pd_bytes text = pd_symbol_file_read_all(file);
+    pd_symbol_file_close(file);
     pd_parse_perf_map(cx, text, map);
 }
 
@@ -26,7 +26,7 @@ static void use_perf_map(pd_context *cx, pd_module_data *data, const pd_perf_map
 
 static pd_module_state find_perf_map(pd_symbol_source *source, pd_module_data *data) {
     pd_file_query query = {.kind = PD_FILE_PERF_MAP, .pid = data->module.key.pid};
-    pd_lent_file file;
+    pd_symbol_file file;
     pd_perf_map *map = pd_arena_allocate(source->cx, sizeof *map);
     if (!map || !pd_search_next(source, &query, &file)) return PD_MODULE_MISSING;
     pd_search_note_used(source);
@@ -48,9 +48,9 @@ static void report_cut_jitdump(pd_context *cx, pd_bytes path, const pd_jitdump *
 static pd_module_state find_jitdump(pd_symbol_source *source, pd_module_data *data) {
     pd_file_query query = {.kind = PD_FILE_ELF, .path = data->module.key.path};
     pd_jitdump *dump = pd_arena_allocate(source->cx, sizeof *dump);
-    for (pd_lent_file file; dump && pd_search_next(source, &query, &file); query.candidate++) {
+    for (pd_symbol_file file; dump && pd_search_next(source, &query, &file); query.candidate++) {
         bool is_dump = pd_jitdump_read(&file, dump);
-        pd_lent_file_close(&file);
+        pd_symbol_file_close(&file);
         if (!is_dump) continue;
         pd_search_note_used(source);
         if (dump->is_cut) report_cut_jitdump(source->cx, data->module.key.path, dump);
@@ -71,23 +71,23 @@ pd_jitdump *pd_jitdump_of(const pd_module_symbols *module) {
     return ((const pd_module_data *)module)->jitdump;
 }
 
-pd_stray_maps *pd_all_jit_maps(pd_symbols *symbols) {
+pd_unowned_maps *pd_all_jit_maps(pd_symbols *symbols) {
     pd_symbol_source *source = &symbols->source;
-    pd_stray_maps *maps = &symbols->stray_maps;
-    pd_lent_file file;
-    while (!symbols->has_stray_maps && maps->count < MOST_STRAY_MAPS &&
+    pd_unowned_maps *maps = &symbols->unowned_maps;
+    pd_symbol_file file;
+    while (!symbols->has_unowned_maps && maps->count < MOST_UNOWNED_MAPS &&
            pd_search_any_jit_map(source, maps->count, &file)) {
-        pd_stray_map map = {source->last_opened->name, -1, .member = source->last_opened};
+        pd_unowned_map map = {source->last_opened->name, -1, .member = source->last_opened};
         uint32_t pid;
         if (pd_is_numbered(pd_base_name(map.name), "perf-", ".map", &pid)) map.pid = (int32_t)pid;
         read_perf_map(source->cx, &file, &map.content);
         if (!PD_APPEND(source->cx, maps, map)) break;
     }
-    symbols->has_stray_maps = true;
+    symbols->has_unowned_maps = true;
     return maps;
 }
 
-void pd_adopt_jit_map(pd_context *cx, pd_module_symbols *module, pd_stray_map *map) {
+void pd_adopt_jit_map(pd_context *cx, pd_module_symbols *module, pd_unowned_map *map) {
     use_perf_map(cx, (pd_module_data *)module, &map->content);
     module->state = ((pd_module_data *)module)->file_state = PD_MODULE_UNVERIFIED;
     map->member->is_used = true;

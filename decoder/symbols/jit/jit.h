@@ -3,15 +3,15 @@
 #define PD_SYMBOLS_JIT_JIT_H
 
 #include "symbols/jit/jitdump.h"
-#include "symbols/jit/stray_map.h"
+#include "symbols/jit/unowned_map.h"
 
 /* The dump of a PD_MODULE_JITDUMP whose files have been searched, or NULL if it was not found. */
 pd_jitdump *pd_jitdump_of(const pd_module_symbols *module);
 
 /* The JIT maps in all bundles, whatever their names. The first call reads them. */
-pd_stray_maps *pd_all_jit_maps(pd_symbols *symbols);
+pd_unowned_maps *pd_all_jit_maps(pd_symbols *symbols);
 
 /* From now on, the map names a PD_MODULE_JIT that had none. */
-void pd_adopt_jit_map(pd_context *cx, pd_module_symbols *module, pd_stray_map *map);
+void pd_adopt_jit_map(pd_context *cx, pd_module_symbols *module, pd_unowned_map *map);
 
 #endif

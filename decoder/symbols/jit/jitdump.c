@@ -17,7 +17,7 @@ enum { LONGEST_JIT_RECORD = 4096, WINDOW = 128 << 10 };
 
 struct parser {
     pd_context *cx;
-    const pd_lent_file *file;
+    const pd_symbol_file *file;
     pd_jitdump *dump;
     pd_bytes window;
     uint64_t window_start;
@@ -33,7 +33,7 @@ static pd_cursor bytes_from(struct parser *p, uint64_t offset) {
     uint64_t wanted = pd_min(pd_add_capped(offset, LONGEST_JIT_RECORD), p->file->info.size);
     if (wanted > p->window_start + p->window.size) {
         pd_release_bytes(p->cx, p->window);
-        p->window = pd_lent_file_read_up_to(p->file, offset, WINDOW);
+        p->window = pd_symbol_file_read_up_to(p->file, offset, WINDOW);
         p->window_start = offset;
     }
     pd_cursor c =
@@ -148,8 +148,8 @@ static uint64_t line_bias_of(const struct parser *p) {
     return dump->machine == PD_EM_386 || dump->machine == PD_EM_ARM ? ELF32_HEADER : PD_LINE_BIAS;
 }
 
-bool pd_jitdump_read(const pd_lent_file *file, pd_jitdump *dump) {
-    struct parser p = {.cx = file->lender->cx, .file = file, .dump = dump};
+bool pd_jitdump_read(const pd_symbol_file *file, pd_jitdump *dump) {
+    struct parser p = {.cx = file->provider->cx, .file = file, .dump = dump};
     pd_cursor c = bytes_from(&p, 0);
     c.big_endian = dump->big_endian = pd_accept(&c, "JiTD");
     bool is_dump = dump->big_endian || pd_accept(&c, "DTiJ");

@@ -5,7 +5,7 @@
 #ifndef PD_SYMBOLS_JIT_JITDUMP_H
 #define PD_SYMBOLS_JIT_JITDUMP_H
 
-#include "bundle/lent_file.h"
+#include "bundle/symbol_file.h"
 #include "symbols/symbol_table.h"
 #include "timeline/maps.h"
 
@@ -46,7 +46,7 @@ typedef struct pd_jitdump {
 } pd_jitdump;
 
 /* False if it is no jitdump, or there is no memory. A cut file gives what it holds. */
-PD_MUST_USE bool pd_jitdump_read(const pd_lent_file *file, pd_jitdump *dump);
+PD_MUST_USE bool pd_jitdump_read(const pd_symbol_file *file, pd_jitdump *dump);
 
 /* The function at `address`, once all changes up to `time` are made; or NULL. Time never goes back.
  */

@@ -17,13 +17,13 @@ static void index_section(pd_context *cx, pd_cursor record, uint64_t data_addres
     pd_cfi_index(cx, cfi);
 }
 
-void pd_jit_cfi_read(const pd_lent_file *file, const pd_jitdump *dump, pd_jit_cfi *cfi) {
-    pd_context *cx = file->lender->cx;
+void pd_jit_cfi_read(const pd_symbol_file *file, const pd_jitdump *dump, pd_jit_cfi *cfi) {
+    pd_context *cx = file->provider->cx;
     for (size_t i = 0; i < dump->loads.count && !cx->stopped; i++) {
         const pd_jit_load *load = &PD_AT(&dump->loads, i);
         const pd_symbol_entry *function = &PD_AT(&dump->functions, i);
         if (!load->unwinding.size) continue;
-        pd_bytes record = pd_lent_file_read(file, load->unwinding.start, load->unwinding.size);
+        pd_bytes record = pd_symbol_file_read(file, load->unwinding.start, load->unwinding.size);
         struct pd_jit_section section = {function->start, load->address,
                                          .cfi.word = dump->machine == PD_EM_386 ? 4 : 8};
         index_section(cx, pd_cursor_over(record, dump->big_endian),

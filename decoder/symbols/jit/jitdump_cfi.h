@@ -16,7 +16,7 @@ typedef struct pd_jit_cfi {
     sections;
 } pd_jit_cfi;
 
-void pd_jit_cfi_read(const pd_lent_file *file, const pd_jitdump *dump, pd_jit_cfi *cfi);
+void pd_jit_cfi_read(const pd_symbol_file *file, const pd_jitdump *dump, pd_jit_cfi *cfi);
 
 /* The section with an FDE for the position, or NULL. `address` is where that FDE has the position,
  * even if the code has moved since. */

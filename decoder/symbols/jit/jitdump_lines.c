@@ -55,18 +55,19 @@ static bool take_lines(pd_jit_lines *lines, pd_cursor c, const pd_jitdump *dump,
     return !c.failed;
 }
 
-pd_jit_lines *pd_jit_lines_read(pd_context *cx, const pd_lent_file *file, const pd_jitdump *dump) {
+pd_jit_lines *pd_jit_lines_read(pd_context *cx, const pd_symbol_file *file,
+                                const pd_jitdump *dump) {
     pd_jit_lines *lines = pd_arena_allocate(cx, sizeof *lines);
     if (!lines) return NULL;
     lines->cx = cx;
-    pd_lender lender = *file->lender;
-    pd_lent_file view = *file;
-    lender.cx = cx;
-    view.lender = &lender;
+    pd_file_provider provider = *file->provider;
+    pd_symbol_file view = *file;
+    provider.cx = cx;
+    view.provider = &provider;
     for (size_t i = 0; i < dump->loads.count && !cx->stopped; i++) {
         pd_range range = PD_AT(&dump->loads, i).lines;
         if (!range.size) continue;
-        pd_bytes record = pd_lent_file_read(&view, range.start, range.size);
+        pd_bytes record = pd_symbol_file_read(&view, range.start, range.size);
         if (!take_lines(lines, pd_cursor_over(record, dump->big_endian), dump, i))
             pd_report(
                 pd_warnings_of(cx), PD_CODE_BAD_DEBUG_INFO, pd_at(0),

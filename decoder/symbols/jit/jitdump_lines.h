@@ -17,7 +17,7 @@ typedef struct pd_jit_lines {
 } pd_jit_lines;
 
 /* Reads the lines of all functions into `cx`. NULL if there is no memory. */
-pd_jit_lines *pd_jit_lines_read(pd_context *cx, const pd_lent_file *file, const pd_jitdump *dump);
+pd_jit_lines *pd_jit_lines_read(pd_context *cx, const pd_symbol_file *file, const pd_jitdump *dump);
 
 /* Adds the one frame at a position, if its line is known. */
 void pd_jit_frames_at(const pd_jit_lines *lines, uint64_t position, pd_source_frames *frames);

@@ -40,12 +40,13 @@ static pd_module_state find_kallsyms(pd_symbols *symbols) {
     pd_module_state outcome = PD_MODULE_MISSING;
     pd_file_query query = {.kind = PD_FILE_KALLSYMS};
     if (kernel->kernel) query.build_id = kernel->kernel->build_id;
-    for (pd_lent_file file; pd_search_next(&symbols->source, &query, &file); query.candidate++) {
+    for (pd_symbol_file file; pd_search_next(&symbols->source, &query, &file); query.candidate++) {
         const pd_build_id *given_id = &file.info.build_id;
         kernel->build_id = pd_build_id_from(pd_bytes_at(given_id->bytes, given_id->size));
         pd_module_state state = compare_build_ids(&query.build_id, &kernel->build_id);
-        pd_bytes text = state == PD_MODULE_MISMATCH ? (pd_bytes){0} : pd_lent_file_read_all(&file);
-        pd_lent_file_close(&file);
+        pd_bytes text =
+            state == PD_MODULE_MISMATCH ? (pd_bytes){0} : pd_symbol_file_read_all(&file);
+        pd_symbol_file_close(&file);
         if (take_kallsyms(cx, kernel, text)) {
             pd_search_note_used(&symbols->source);
             if (kernel->kallsyms.is_cut)

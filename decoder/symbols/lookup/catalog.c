@@ -11,7 +11,7 @@
 #include "symbols/lookup/names.h"
 
 /* A bundle could give all its members one name. */
-enum { MOST_NAMESAKES = 256 };
+enum { MOST_WITH_ONE_NAME = 256 };
 
 /* A system has thousands of compressed modules, and they keep their names. Only so many are
  * decompressed just to learn their build ids. */
@@ -21,12 +21,12 @@ typedef enum key_kind { NAME_KEY, ID_KEY } key_kind;
 
 static uint32_t last_with(const pd_catalog *catalog, key_kind kind, pd_bytes key) {
     return pd_table_get(&catalog->last_items, kind,
-                        pd_interned(catalog->lender->cx, &catalog->keys, key));
+                        pd_interned(catalog->provider->cx, &catalog->keys, key));
 }
 
 /* Returns the item that was the last with this key until now. */
 static uint32_t file_under(pd_catalog *catalog, key_kind kind, pd_bytes key, size_t item) {
-    pd_context *cx = catalog->lender->cx;
+    pd_context *cx = catalog->provider->cx;
     uint32_t before = last_with(catalog, kind, key), number = pd_intern(cx, &catalog->keys, key);
     if (number != PD_NONE)
         PD_IGNORE(pd_table_put(cx, &catalog->last_items, kind, number, (uint32_t)item));
@@ -58,7 +58,7 @@ static bool is_compressed_module(const pd_catalog_item *item) {
 }
 
 void pd_catalog_add(pd_catalog *catalog, pd_bundle *bundle, uint32_t number) {
-    pd_context *cx = catalog->lender->cx;
+    pd_context *cx = catalog->provider->cx;
     for (size_t i = 0; i < bundle->members.count; i++) {
         pd_member *member = &PD_AT(&bundle->members, i);
         if (!pd_is_symbol_file(member) && !may_be_compressed_elf(member)) continue;
@@ -80,16 +80,16 @@ void pd_catalog_add(pd_catalog *catalog, pd_bundle *bundle, uint32_t number) {
     }
 }
 
-bool pd_catalog_open(const pd_catalog *catalog, const pd_catalog_item *item, pd_lent_file *file) {
+bool pd_catalog_open(const pd_catalog *catalog, const pd_catalog_item *item, pd_symbol_file *file) {
     const pd_member *member = item->member;
     pd_file_request request = {.kind =
                                    member->listed_as.size ? PD_FILE_MEMBER : PD_FILE_SYMBOL_BUNDLE,
                                .candidate = item->bundle};
     if (catalog->input)
         *file = catalog->input->unpacked;
-    else if (!pd_lent_file_open(catalog->lender, &request, member->listed_as, file))
+    else if (!pd_symbol_file_open(catalog->provider, &request, member->listed_as, file))
         return false;
-    if (catalog->input || !member->listed_as.size) pd_lent_file_narrow(file, member->bytes);
+    if (catalog->input || !member->listed_as.size) pd_symbol_file_narrow(file, member->bytes);
     file->info.build_id =
         item->member->content == PD_CONTENT_KALLSYMS ? item->build_id : (pd_build_id){0};
     return true;
@@ -103,7 +103,7 @@ static bool may_be_elf(const pd_catalog_item *item) {
 static void identify(const pd_catalog *catalog, pd_catalog_item *item) {
     if (item->is_identified || !may_be_elf(item)) return;
     item->is_identified = true;
-    pd_lent_file file;
+    pd_symbol_file file;
     pd_elf elf;
     if (!pd_catalog_open(catalog, item, &file)) return;
     bool is_open = pd_elf_open(&file, &elf);
@@ -120,15 +120,16 @@ static bool may_be_one_build(const pd_catalog_item *a, const pd_catalog_item *b)
     return a->is_debug_file != b->is_debug_file || a->member->bytes.size == b->member->bytes.size;
 }
 
-struct namesakes {
-    pd_catalog_item *items[MOST_NAMESAKES];
+struct same_name_files {
+    pd_catalog_item *items[MOST_WITH_ONE_NAME];
     size_t count;
 };
 
-static void list_namesakes(pd_catalog *catalog, pd_bytes path, struct namesakes *found) {
+static void list_same_name_files(pd_catalog *catalog, pd_bytes path,
+                                 struct same_name_files *found) {
     uint32_t next =
-        last_with(catalog, NAME_KEY, pd_short_name(catalog->lender->cx, &catalog->scratch, path));
-    for (found->count = 0; next != PD_NONE && found->count < MOST_NAMESAKES; found->count++) {
+        last_with(catalog, NAME_KEY, pd_short_name(catalog->provider->cx, &catalog->scratch, path));
+    for (found->count = 0; next != PD_NONE && found->count < MOST_WITH_ONE_NAME; found->count++) {
         found->items[found->count] = &PD_AT(&catalog->items, next);
         next = found->items[found->count]->same_name;
     }
@@ -144,7 +145,7 @@ static bool is_beside_recording(const pd_catalog *catalog, const pd_catalog_item
 
 /* With no build id to go by, only those stay whose paths are most like the recorded one. */
 static void keep_closest(pd_catalog *catalog, pd_bytes path, uint8_t word,
-                         struct namesakes *found) {
+                         struct same_name_files *found) {
     size_t kept = 0, best = 0;
     for (size_t i = 0; i < found->count; i++) {
         pd_catalog_item *item = found->items[i];
@@ -160,7 +161,7 @@ static void keep_closest(pd_catalog *catalog, pd_bytes path, uint8_t word,
     found->count = kept;
     for (size_t i = 1; i < kept && found->count; i++) {
         if (may_be_one_build(found->items[0], found->items[i])) continue;
-        pd_report(catalog->lender->cx, PD_CODE_AMBIGUOUS_SYMBOLS, pd_at(0),
+        pd_report(catalog->provider->cx, PD_CODE_AMBIGUOUS_SYMBOLS, pd_at(0),
                   "the recording does not say whether %.*s is %.*s or %.*s, so neither was used",
                   PD_TEXT(path), PD_TEXT(found->items[i]->member->name),
                   PD_TEXT(found->items[0]->member->name));
@@ -169,8 +170,8 @@ static void keep_closest(pd_catalog *catalog, pd_bytes path, uint8_t word,
 }
 
 static pd_catalog_item *find_named(pd_catalog *catalog, const pd_file_query *query, pd_bytes path) {
-    struct namesakes found;
-    list_namesakes(catalog, path, &found);
+    struct same_name_files found;
+    list_same_name_files(catalog, path, &found);
     if (!query->build_id.size) keep_closest(catalog, path, query->word, &found);
     return query->candidate < found.count ? found.items[query->candidate] : NULL;
 }
@@ -217,7 +218,7 @@ void pd_report_damaged_file(pd_context *cx, const char *words, pd_bytes name,
 }
 
 static void read_all_ids(pd_catalog *catalog) {
-    pd_context *cx = catalog->lender->cx;
+    pd_context *cx = catalog->provider->cx;
     catalog->has_all_ids = true;
     for (size_t i = 0; i < catalog->items.count && !cx->stopped; i++) {
         pd_catalog_item *item = &PD_AT(&catalog->items, i);

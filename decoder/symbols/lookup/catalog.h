@@ -23,7 +23,7 @@ typedef struct pd_catalog_item {
 } pd_catalog_item;
 
 typedef struct pd_catalog {
-    const pd_lender *lender;
+    const pd_file_provider *provider;
     const pd_job_input *input; /* if that is the one bundle in it; else NULL */
     PD_VECTOR(pd_catalog_item) items;
     pd_index_list kallsyms, jit_maps, lone_jitdumps;
@@ -46,7 +46,7 @@ pd_catalog_item *pd_catalog_find(pd_catalog *catalog, const pd_file_query *query
 pd_catalog_item *pd_catalog_find_renamed(pd_catalog *catalog, const pd_file_query *query);
 
 PD_MUST_USE bool pd_catalog_open(const pd_catalog *catalog, const pd_catalog_item *item,
-                                 pd_lent_file *file);
+                                 pd_symbol_file *file);
 
 /* The message starts with `words` and `name`. */
 void pd_report_damaged_file(pd_context *cx, const char *words, pd_bytes name,

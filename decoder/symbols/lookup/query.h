@@ -2,7 +2,7 @@
 #ifndef PD_SYMBOLS_LOOKUP_QUERY_H
 #define PD_SYMBOLS_LOOKUP_QUERY_H
 
-#include "bundle/lent_file.h"
+#include "bundle/symbol_file.h"
 
 enum { PD_MAX_CANDIDATES = 32 }; /* in each step */
 

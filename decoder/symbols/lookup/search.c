@@ -8,9 +8,9 @@ enum { USUAL_PLACES, GIVEN, GIVEN_RENAMED, BUNDLED, BUNDLED_RENAMED, MACHINE, SE
 void pd_symbol_source_open(pd_symbol_source *source, pd_context *cx, const pd_files *files,
                            pd_job_input *input) {
     *source = (pd_symbol_source){.cx = cx,
-                                 .lender = {cx, *files},
-                                 .given.lender = &source->lender,
-                                 .bundled = {.lender = &source->lender, .input = input}};
+                                 .provider = {cx, *files},
+                                 .given.provider = &source->provider,
+                                 .bundled = {.provider = &source->provider, .input = input}};
     if (input && input->chosen) pd_catalog_add(&source->bundled, &input->bundle, 0);
 }
 
@@ -19,8 +19,8 @@ static pd_catalog *given_catalog(pd_symbol_source *source) {
     source->has_read_given = true;
     for (uint32_t number = 0; number < PD_MAX_SYMBOL_BUNDLES; number++) {
         pd_file_request request = {.kind = PD_FILE_SYMBOL_BUNDLE, .candidate = number};
-        pd_lent_file file;
-        if (!pd_lent_file_open(&source->lender, &request, pd_string(""), &file)) break;
+        pd_symbol_file file;
+        if (!pd_symbol_file_open(&source->provider, &request, pd_string(""), &file)) break;
         pd_bundle *bundle = pd_arena_allocate(source->cx, sizeof *bundle);
         if (bundle && pd_bundle_read_index(&file, bundle)) {
             pd_bundle_report_ending(source->cx, bundle, false);
@@ -32,13 +32,13 @@ static pd_catalog *given_catalog(pd_symbol_source *source) {
                           "not used",
                           PD_TEXT(PD_AT(&bundle->members, 0).name));
         }
-        pd_lent_file_close(&file);
+        pd_symbol_file_close(&file);
     }
     return &source->given;
 }
 
 static bool ask_host(pd_symbol_source *source, const pd_file_query *query, pd_file_place place,
-                     pd_lent_file *file) {
+                     pd_symbol_file *file) {
     if (place == PD_PLACE_SERVER && (query->kind != PD_FILE_ELF || !query->build_id.size))
         return false;
     /* On this machine, another file has taken the place of a deleted one. Only a build id could
@@ -51,20 +51,21 @@ static bool ask_host(pd_symbol_source *source, const pd_file_query *query, pd_fi
                                .build_id = query->build_id,
                                .place = place};
     source->last_opened = NULL;
-    return pd_lent_file_open(&source->lender, &request, path, file);
+    return pd_symbol_file_open(&source->provider, &request, path, file);
 }
 
-/* A listed file that the host will not lend stands as an empty one, so that the search goes on. */
+/* A listed file that the host will not open stands as an empty one, so that the search goes on. */
 static bool open_item(pd_symbol_source *source, const pd_catalog *catalog, pd_catalog_item *item,
-                      pd_lent_file *file) {
+                      pd_symbol_file *file) {
     if (!item) return false;
     item->was_offered = true;
     source->last_opened = item->member;
-    if (!pd_catalog_open(catalog, item, file)) *file = (pd_lent_file){.lender = &source->lender};
+    if (!pd_catalog_open(catalog, item, file))
+        *file = (pd_symbol_file){.provider = &source->provider};
     return true;
 }
 
-bool pd_search_reopen(pd_symbol_source *source, const pd_file_query *query, pd_lent_file *file) {
+bool pd_search_reopen(pd_symbol_source *source, const pd_file_query *query, pd_symbol_file *file) {
     if (source->cx->stopped || query->candidate >= PD_MAX_CANDIDATES) return false;
     if (query->step == USUAL_PLACES) return ask_host(source, query, PD_PLACE_GIVEN, file);
     if (query->step == MACHINE) return ask_host(source, query, PD_PLACE_MACHINE, file);
@@ -78,13 +79,13 @@ bool pd_search_reopen(pd_symbol_source *source, const pd_file_query *query, pd_l
                      file);
 }
 
-bool pd_search_next(pd_symbol_source *source, pd_file_query *query, pd_lent_file *file) {
+bool pd_search_next(pd_symbol_source *source, pd_file_query *query, pd_symbol_file *file) {
     for (; query->step < STEP_COUNT; query->step++, query->candidate = 0)
         if (pd_search_reopen(source, query, file)) return true;
     return false;
 }
 
-bool pd_search_any_jit_map(pd_symbol_source *source, size_t number, pd_lent_file *file) {
+bool pd_search_any_jit_map(pd_symbol_source *source, size_t number, pd_symbol_file *file) {
     const pd_catalog *catalog = given_catalog(source);
     if (number >= catalog->jit_maps.count) {
         number -= catalog->jit_maps.count;

@@ -15,7 +15,7 @@ typedef struct pd_processor {
 /* It must not move once it is open. */
 typedef struct pd_symbol_source {
     pd_context *cx;
-    pd_lender lender;
+    pd_file_provider provider;
     pd_catalog given, bundled;
     bool has_read_given;
     pd_member *last_opened; /* NULL if that file was no member */
@@ -29,14 +29,16 @@ void pd_symbol_source_open(pd_symbol_source *source, pd_context *cx, const pd_fi
 
 /* Opens the query's candidate, or else the next that there is, and moves the query there. To go on,
  * add 1 to its candidate. */
-PD_MUST_USE bool pd_search_next(pd_symbol_source *source, pd_file_query *query, pd_lent_file *file);
+PD_MUST_USE bool pd_search_next(pd_symbol_source *source, pd_file_query *query,
+                                pd_symbol_file *file);
 
 /* Opens just the candidate at which such a search had stopped. */
 PD_MUST_USE bool pd_search_reopen(pd_symbol_source *source, const pd_file_query *query,
-                                  pd_lent_file *file);
+                                  pd_symbol_file *file);
 
 /* Opens each JIT map that lies in a bundle, from number 0 on. */
-PD_MUST_USE bool pd_search_any_jit_map(pd_symbol_source *source, size_t number, pd_lent_file *file);
+PD_MUST_USE bool pd_search_any_jit_map(pd_symbol_source *source, size_t number,
+                                       pd_symbol_file *file);
 
 /* Warns, once for each recorded path, that the file found for it is damaged. */
 void pd_search_note_damage(pd_symbol_source *source, pd_bytes path, pd_file_damage damage);

@@ -1,7 +1,7 @@
 #include "symbols/simpleperf/embedded.h"
 
 #include "base/protobuf.h"
-#include "bundle/lent_file.h"
+#include "bundle/symbol_file.h"
 
 enum { KIND_KERNEL, KIND_MODULE, KIND_ELF, KIND_DEX, KIND_SYMBOL_MAP };
 

@@ -54,11 +54,11 @@ static bool has_jit_rules(const pd_jitdump *dump, uint16_t machine) {
 
 static bool make_jit_row(pd_symbols *symbols, pd_module_data *data, uint64_t position,
                          pd_unwind_end *why) {
-    pd_lent_file file;
+    pd_symbol_file file;
     if (!data->jit_cfi.was_read &&
         pd_search_reopen(&symbols->source, &data->jitdump_query, &file)) {
         pd_jit_cfi_read(&file, data->jitdump, &data->jit_cfi);
-        pd_lent_file_close(&file);
+        pd_symbol_file_close(&file);
     }
     data->jit_cfi.was_read = true;
     uint64_t address;

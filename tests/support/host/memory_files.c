@@ -40,15 +40,15 @@ static void close_file(void *context, int32_t handle) {
     files->open_count--;
 }
 
-pd_files test_files_lender(test_files *files) {
+pd_files test_files_provider(test_files *files) {
     return (pd_files){.context = files, .open = open_file, .read = read_file, .close = close_file};
 }
 
 test_result test_run_with_files(const tw_recording *r, pd_job job, test_files *files) {
     tw_image image = tw_write(r, &(tw_layout){0});
     test_source source = test_source_of(&image);
-    pd_files lender = test_files_lender(files);
-    test_result result = test_run(&job, &source, NULL, &lender);
+    pd_files provider = test_files_provider(files);
+    test_result result = test_run(&job, &source, NULL, &provider);
     REQUIRE(files->open_count == 0, "every file is closed");
     tw_image_free(&image);
     return result;

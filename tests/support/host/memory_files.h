@@ -20,7 +20,7 @@ typedef struct test_files {
     size_t calls, open_count;
 } test_files;
 
-pd_files test_files_lender(test_files *files);
+pd_files test_files_provider(test_files *files);
 
 /* Runs a job on the recording as a file, and aborts if it leaves a symbol file open. */
 test_result test_run_with_files(const tw_recording *r, pd_job job, test_files *files);

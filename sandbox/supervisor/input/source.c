@@ -1,0 +1,130 @@
+#include "sandbox/supervisor/input/source.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/paths.h"
+#include "sandbox/os/beneath.h"
+#include "sandbox/os/files.h"
+
+int source_open_part(const source *s, uint32_t number) {
+    char name[32];
+    struct stat status;
+    (void)snprintf(name, sizeof name, "data.%" PRIu32, number);
+    return file_open_beneath(s->directory, name, FOLLOW_LINKS_INSIDE, &status);
+}
+
+static int by_number(const void *a, const void *b) {
+    return pd_order(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+typedef struct part_file {
+    uint64_t device, inode, size;
+} part_file;
+
+static int by_identity(const void *a, const void *b) {
+    const part_file *one = a, *other = b;
+    int order = pd_order(one->device, other->device);
+    return order ? order : pd_order(one->inode, other->inode);
+}
+
+static void add_sizes(source *s, part_file *files, size_t count) {
+    qsort(files, count, sizeof *files, by_identity);
+    for (size_t i = 0; i < count; i++) {
+        s->size = pd_add_capped(s->size, files[i].size);
+        if (i && by_identity(&files[i - 1], &files[i]) == 0)
+            s->repeated = pd_add_capped(s->repeated, files[i].size);
+    }
+}
+
+/* A part that is no ordinary file is listed too: it then fails to open, and is reported as lost. */
+static bool read_listing(source *s, worker_job *job, DIR *listing, outcome *o) {
+    static part_file files[PD_MAX_PARTS];
+    size_t file_count = 0;
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(listing);
+        if (!entry) break;
+        uint32_t number;
+        if (!pd_is_numbered(pd_string(entry->d_name), "data.", "", &number)) continue;
+        if (job->part_count == PD_MAX_PARTS)
+            return outcome_abort(o, SANDBOX_PART_LIMIT, 0,
+                                 "the directory has more than 4,096 parts, which is a fixed limit");
+        job->part_numbers[job->part_count++] = number;
+        struct stat status;
+        int fd = file_open_beneath(s->directory, entry->d_name, FOLLOW_LINKS_INSIDE, &status);
+        if (fd >= 0)
+            files[file_count++] =
+                (part_file){status.st_dev, status.st_ino, (uint64_t)status.st_size};
+        file_close(&fd);
+    }
+    if (errno) return outcome_abort(o, SANDBOX_CANNOT_READ, errno, "cannot list the directory");
+    qsort(job->part_numbers, job->part_count, sizeof *job->part_numbers, by_number);
+    add_sizes(s, files, file_count);
+    return true;
+}
+
+static bool open_directory(source *s, worker_job *job, outcome *o) {
+    struct stat status;
+    s->fd = file_open_beneath(s->directory, "data", FOLLOW_LINKS_INSIDE, &status);
+    if (s->fd < 0 && (errno == ENOENT || errno == EINVAL))
+        return outcome_abort(o, SANDBOX_CANNOT_READ, 0,
+                             "this is no whole directory from `perf record --threads`: it holds no "
+                             "ordinary file named data");
+    if (s->fd < 0) return outcome_abort(o, SANDBOX_CANNOT_READ, errno, "cannot open its file data");
+    s->size = (uint64_t)status.st_size;
+    job->is_directory = job->seekable = true;
+
+    int fd = openat(s->directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+    if (!listing) {
+        file_close(&fd);
+        return outcome_abort(o, SANDBOX_CANNOT_READ, errno, "cannot list the directory");
+    }
+    bool listed = read_listing(s, job, listing, o);
+    closedir(listing);
+    return listed;
+}
+
+bool source_open(source *s, worker_job *job, int input, outcome *o) {
+    *s = (source){.fd = input, .directory = -1, .pump = {.stream = -1, .pipe = -1}};
+    struct stat status;
+    if (fstat(input, &status) != 0)
+        return outcome_abort(o, SANDBOX_CANNOT_READ, errno, "cannot read");
+    if (S_ISDIR(status.st_mode)) {
+        s->directory = input;
+        return open_directory(s, job, o);
+    }
+    bool is_stored = S_ISREG(status.st_mode) || S_ISBLK(status.st_mode);
+    off_t start = is_stored ? lseek(input, 0, SEEK_CUR) : -1;
+    if (start < 0) {
+        s->fd = pump_open(&s->pump, input);
+        return s->fd >= 0 || outcome_abort(o, SANDBOX_CANNOT_START, errno, "cannot make a pipe");
+    }
+    job->seekable = true;
+    job->input_start = s->start = (uint64_t)start;
+    if (S_ISBLK(status.st_mode)) {
+        status.st_size = lseek(input, 0, SEEK_END);
+        (void)lseek(input, start, SEEK_SET);
+    }
+    if (status.st_size > start) s->size = (uint64_t)(status.st_size - start);
+    return true;
+}
+
+uint64_t source_arrived(const source *s) {
+    if (s->pump.stream >= 0) return s->pump.count;
+    /* A recording that is still being made grows. */
+    struct stat status;
+    uint64_t end = s->directory < 0 && fstat(s->fd, &status) == 0 ? (uint64_t)status.st_size : 0;
+    return pd_max(s->size - s->repeated, end - pd_min(end, s->start));
+}
+
+void source_close(source *s) {
+    if (s->directory >= 0 || s->pump.stream >= 0) file_close(&s->fd);
+    pump_close(&s->pump);
+}

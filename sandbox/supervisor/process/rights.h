@@ -1,0 +1,20 @@
+/* The supervisor parses what a worker sends, and a worker may have been taken over. So between
+ * starting the worker and reading from it, the supervisor gives up all that this run does not need.
+ */
+#ifndef SANDBOX_SUPERVISOR_PROCESS_RIGHTS_H
+#define SANDBOX_SUPERVISOR_PROCESS_RIGHTS_H
+
+#include <sys/types.h>
+
+#include "sandbox/supervisor/request.h"
+
+enum { RIGHTS_MAX_CHILDREN = 80 };
+
+/* Afterwards the process can use its open descriptors and end those `children` that are above 0. It
+ * can open files only to read them, beneath the symbol directories and `input_directories`, which
+ * may be -1. It can change names only beneath the request's output directory. Returns false and
+ * sets errno on failure. */
+PD_MUST_USE bool rights_give_up(const sandbox_request *request, const int input_directories[2],
+                                const pid_t *children, size_t count);
+
+#endif
