@@ -109,6 +109,8 @@ static void apply_fork(pd_process_table *processes, const pd_entry *entry) {
     pd_map_tree_assign(&processes->pool, &space->covered, copy.covered);
     pd_map_tree_assign(&processes->pool, &space->inherited, copy.has_jit ? copy.user : 0);
     space->parent = from;
+    space->fork_time = entry->time;
+    if (copy.has_jit) PD_IGNORE(PD_APPEND(processes->cx, &processes->jit_fork_times, entry->time));
     space->has_jit = copy.has_jit;
     space->jitdump = PD_NONE;
     /* The child may name the same JIT addresses in a file of its own. */

@@ -21,8 +21,9 @@ typedef struct pd_address_space {
     /* What is needed to name code that has no file. */
     int32_t pid;
     bool has_jit;
-    uint32_t jitdump;      /* the image of the dump's file, or PD_NONE */
-    uint32_t parent;       /* a space */
+    uint32_t jitdump; /* the image of the dump's file, or PD_NONE */
+    uint32_t parent;  /* a space */
+    uint64_t fork_time;
     pd_map_tree inherited; /* the parent's maps at the fork, if it had JIT code; until an exec */
     pd_map_tree covered;   /* the maps of files over which memory with no file was mapped */
 } pd_address_space;
@@ -48,6 +49,8 @@ typedef struct pd_process_table {
     /* Maps a placeholder name, such as ":131", to the named thread that the thread's first COMM
      * made. */
     pd_table named_later;
+
+    PD_VECTOR(uint64_t) jit_fork_times; /* when processes with JIT code have forked */
 
     pd_table number_of_cgroup;
     PD_VECTOR(pd_bytes) cgroup_paths;
