@@ -94,8 +94,11 @@ static bool prepare(struct repair *repair, pd_reader *reader) {
     for (const pd_record *record; (record = pd_next(reader));)
         if (record->type == PD_RECORD_CALLCHAIN_DEFERRED) pd_note_deferred(&repair->plan, record);
     if (!repair->plan.input->events.count)
-        pd_report(cx, PD_CODE_CANNOT_REPAIR, pd_at(0),
-                  "the attrs are lost, and without them no reader can tell the samples' layout");
+        pd_report(cx, PD_CODE_CANNOT_REPAIR, pd_at(0), "%s",
+                  cx->status == PD_COMPLETE
+                      ? "the recording is sound and has no events, so there is nothing to repair"
+                      : "the attrs are lost, and without them no reader can tell the samples' "
+                        "layout");
     if (cx->stopped) return false;
 
     pd_plan_events(&repair->plan);

@@ -54,6 +54,7 @@ class NoEvents(unittest.TestCase):
         self.assertIn("perf sched stats", check(path, expect=0)[1]["no-samples"])
         for command in "summary", "records", "report":
             run(command, path, expect=0)
+        self.assertIn(b"is sound and has no events", run("repair", "-o", path.with_name("out"), path).stderr)
 
     def test_other_records_do(self):
         self.assertIn("bad-section", check(self.without_attrs(EVENT.execs(100, "app")), expect=3)[1])
