@@ -29,7 +29,7 @@ static pd_bytes take_word(struct words *words) {
 }
 
 static bool is_among(uint8_t byte, const char *set) {
-    return memchr(set, byte, strlen(set));
+    return byte && memchr(set, byte, strlen(set) + 1);
 }
 
 /* Such as "0.5", "812,900-910" or "16M". */

@@ -156,6 +156,32 @@ static void apply_later_names(pd_profile *profile, const pd_process_table *proce
     }
 }
 
+static bool is_in_replaced_file(const pd_profile *profile, uint32_t location) {
+    return PD_AT(&profile->modules, PD_AT(&profile->locations, location).module).is_replaced;
+}
+
+/* That a file was replaced may show only after its stacks have been unwound, by the later file's
+ * call-frame information. So such stacks are cut where they first reach the earlier file. */
+static void cut_stacks_at_replaced_files(pd_profile *profile, const pd_recording *recording) {
+    pd_index_list kept = {0};
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        pd_row *row = &PD_AT(&profile->rows, i);
+        size_t event = row->event < recording->event_count ? row->event : 0;
+        if (!(recording->events[event]->attr.sample_type & PD_SAMPLE_STACK_USER)) continue;
+        pd_location_list callers = pd_callers(profile, row->stack.callers);
+        uint32_t last = row->stack.leaf;
+        PD_CLEAR(&kept);
+        while (!is_in_replaced_file(profile, last) && kept.count < callers.count) {
+            last = PD_AT(&callers, kept.count);
+            if (!PD_APPEND(profile->cx, &kept, last)) return;
+        }
+        if (is_in_replaced_file(profile, last) && PD_APPEND(profile->cx, &kept, PD_TRUNCATED))
+            row->stack.callers =
+                pd_intern(profile->cx, &profile->caller_lists,
+                          pd_bytes_at(kept.items, kept.count * sizeof *kept.items));
+    }
+}
+
 struct wide_sum {
     uint64_t high, low;
 };
@@ -264,6 +290,10 @@ pd_profile *pd_profile_collect(pd_profile_builder *builder, pd_grouping grouping
     if (!add_up_events(profile, pd_reader_recording(reader)) ||
         !describe_recording(profile, reader))
         return NULL;
+    if (builder->locations.withdrawn != PD_UNKNOWN_MODULE &&
+        builder->options.depth != PD_DEPTH_ADDRESS)
+        cut_stacks_at_replaced_files(profile, pd_reader_recording(reader));
+    if (profile->cx->stopped) return NULL;
     pd_report_sampling_faults(&builder->sampling, reader, profile);
     if (builder->options.checks_stacks)
         pd_report_stack_faults(profile, pd_reader_recording(reader));

@@ -136,7 +136,8 @@ static void put_sample_types(struct pprof *pprof) {
 
 /* The labels are keys of a row's thread. `numbers` has the string of each one's name. */
 static void put_labels(struct pprof *pprof, const pd_row *row, const uint32_t *numbers) {
-    for (uint8_t key = 0; key < PD_KEY_COUNT; key++) {
+    for (size_t i = 0; i < PD_KEY_COUNT; i++) {
+        uint8_t key = (uint8_t)i;
         if (!pd_keys[key].label) continue;
         uint64_t value = pd_key_of(&(pd_subject){pprof->profile, .thread = row->thread}, key);
         bool is_text = pd_keys[key].kind == PD_AS_TEXT;

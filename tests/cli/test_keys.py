@@ -13,10 +13,12 @@ ADDRESS_BIT, CGROUP_BIT, CGROUP_RECORD = 1 << 3, 1 << 21, 19
 EVENT = Event(fields=PLAIN | ADDRESS_BIT | CGROUP_BIT)
 CGROUPS = {7: "/web", 8: "/db"}
 # Thread, CPU, cgroup, data address and period. All threads are in process 100, and no record names cgroup 9.
-SAMPLES = [(101, 0, 7, 0x10, 1), (101, 1, 8, 0x10, 2), (102, 0, 7, 0x20, 4), (102, 0, 9, 0x10, 8), (101, 0, 7, 0x20, 16)]
+SAMPLES = [(101, 0, 7, 0x10, 1), (101, 1, 8, 0x10, 2), (102, 0, 7, 0x20, 4),
+           (102, 0, 9, 0x10, 8), (101, 0, 7, 0x20, 16)]
 RECORDS = [EVENT.execs(100, "app"),
            *(EVENT.side_band(CGROUP_RECORD, words(number) + name_field(path)) for number, path in CGROUPS.items()),
-           *(record(9, words(EVENT.number, TEXT) + ints(100, tid) + words(SECOND + period, address, cpu, period, cgroup), 2)
+           *(record(9, words(EVENT.number, TEXT) + ints(100, tid) +
+                    words(SECOND + period, address, cpu, period, cgroup), 2)
              for tid, cpu, cgroup, address, period in SAMPLES)]
 PATH = saved(as_file([EVENT], RECORDS))
 
@@ -39,10 +41,11 @@ class Sort(unittest.TestCase):
         self.assertEqual(weights("tid", "--where=address=0x20"), {(101,): 16, (102,): 4})
 
     def test_keys_go_together_in_any_order(self):
-        expected = [{"tid": 101, "cpu": 0, "cgroup": "/web", "self": 17}, {"tid": 102, "cpu": 0, "cgroup": "", "self": 8},
-                    {"tid": 102, "cpu": 0, "cgroup": "/web", "self": 4}, {"tid": 101, "cpu": 1, "cgroup": "/db", "self": 2}]
+        expected = {17: {"tid": 101, "cpu": 0, "cgroup": "/web"}, 8: {"tid": 102, "cpu": 0, "cgroup": ""},
+                    4: {"tid": 102, "cpu": 0, "cgroup": "/web"}, 2: {"tid": 101, "cpu": 1, "cgroup": "/db"}}
         for keys in itertools.permutations(["tid", "cpu", "cgroup"]):
-            self.assertEqual(weights(",".join(keys)), {tuple(row[key] for key in keys): row["self"] for row in expected})
+            self.assertEqual(weights(",".join(keys)),
+                             {tuple(row[key] for key in keys): weight for weight, row in expected.items()})
             heading = run_text("report", "--no-children", "-s", ",".join(keys), PATH).splitlines()[2]
             self.assertEqual(heading.lower().split()[2:], list(keys))
 
@@ -74,13 +77,15 @@ class Where(unittest.TestCase):
         program.run("main;parse", 3)
         program.run("main;parse;copy", 2)
         self.assertEqual(run_text("folded", "--where=function=parse", program.bundle()), "app;main;parse 3000\n")
-        self.assertEqual(run_json("summary", "--json", "--where=sym=copy", program.bundle())["threads"][0]["samples"], 2)
+        summary = run_json("summary", "--json", "--where=sym=copy", program.bundle())
+        self.assertEqual(summary["threads"][0]["samples"], 2)
         self.assertEqual([self.period(f"module={name}") for name in ("app", "/bin/app", "ap")], [31, 31, 0])
 
     def test_every_profile_command_takes_it_and_says_what_it_left_out(self):
         for command in "script", "folded", "report", "pprof", "flamegraph":
             self.assertIn(b"keep 1 of the 5 samples", run(command, "--where=cgroup=/db", PATH, expect=0).stderr)
-        self.assertEqual(head_of(run("flamegraph", "--where=dso=app", PATH).stdout)["filter"], {"where": [["module", "app"]]})
+        self.assertEqual(head_of(run("flamegraph", "--where=dso=app", PATH).stdout)["filter"],
+                         {"where": [["module", "app"]]})
         self.assertIn(b"[nothing-matched]", run("folded", "--where=tid=1", PATH, expect=0).stderr)
 
     def test_wrong_conditions(self):

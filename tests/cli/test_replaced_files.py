@@ -1,10 +1,11 @@
 """perf's table has one build id for a path: that of the last file which had the path."""
 import unittest
 
-from support import run
+from support import run, run_text
 from support.inputs.libraries import library
 from support.inputs.probe import BASE, Probe, build_id, file_offsets, functions
 from support.inputs.recordings import saved
+from support.inputs.synthetic import words
 from support.outputs.script_text import parse
 
 
@@ -20,3 +21,17 @@ class Script(unittest.TestCase):
             done = run("script", "-F", "+time", "--symbols", rebuilt, source, expect=0, **options)
             self.assertEqual([sample.frames[0].name for sample in parse(done.stdout.decode())], ["[unknown]", "added"])
             self.assertIn(b"samples in the earlier one have no names [replaced-file]", done.stderr)
+
+
+class Unwinding(unittest.TestCase):
+    def test_the_new_files_rules_find_no_caller_in_the_old_file(self):
+        rebuilt = library("int leaf(void) { return 1; } int caller(void) { return 2; }")
+        leaf, caller = (BASE + file_offsets(rebuilt, [functions(rebuilt)[name].start])[0]
+                        for name in ("leaf", "caller"))
+        probe, stack_pointer, instruction_pointer = Probe("x86_64"), 7, 8
+        for inode in 100, 101:
+            probe.map("/lib.so", BASE, 1 << 20, inode=inode)
+            probe.stack_sample(leaf, {stack_pointer: 0x7000, instruction_pointer: leaf}, words(caller + 1))
+        probe.list_build_id("/lib.so", build_id(rebuilt))
+        self.assertEqual(sorted(run_text("folded", "--symbols", rebuilt, saved(probe.file())).splitlines()),
+                         ["probe;[truncated];[lib.so] 1", "probe;[truncated];caller;leaf 1"])

@@ -9,7 +9,8 @@ from support.inputs.workloads import program
 
 class Keys(unittest.TestCase):
     def test_thread_ids_and_cgroups(self):
-        path = record("-e", "page-faults", "-c", "1", "--all-cgroups", "--", "sh", "-c", f"{program('calls.c')} one; ls")
+        path = record("-e", "page-faults", "-c", "1", "--all-cgroups",
+                      "--", "sh", "-c", f"{program('calls.c')} one; ls")
         for ours, theirs in ("tid", "pid"), ("cgroup", "cgroup"):
             expected = collections.Counter()
             text = perf("report", "--stdio", "-F", f"sample,{theirs}", "-s", theirs, "-i", path).decode()

@@ -94,8 +94,9 @@ void pd_write_sorted_rows(pd_out *out, pd_report_options options, const pd_answe
         if (pd_keys[key].comes_with && pd_key_named(pd_string(pd_keys[key].comes_with), &key))
             pd_key_list_add(&in_json, key);
     }
-    for (uint8_t key = 0; key < PD_KEY_COUNT; key++)
-        if (pd_key_list_has(&in_json, key)) pd_add_column(&table, pd_key_members(key));
+    for (size_t key = 0; key < PD_KEY_COUNT; key++)
+        if (pd_key_list_has(&in_json, (uint8_t)key))
+            pd_add_column(&table, pd_key_members((uint8_t)key));
     pd_add_column(&table, pd_weight_members);
     if (r.job->json) pd_json_unsigned(&r.json, "row_count", rows->groups.count);
     put_table(&r, "rows", &table, rows->groups.count);
