@@ -130,7 +130,7 @@ static int decode_all(const job_arguments *given) {
 
     pd_status highest = PD_COMPLETE;
     bool whole = true;
-    bool compares = given->input_count == 2 && job_commands[given->settings.job.command].compares;
+    bool compares = given->input_count == 2 && pd_can_compare(given->settings.job.command);
     int runs = compares ? 1 : given->input_count;
     for (int i = 0; whole && i < runs; i++) {
         sandbox_result result = i + 1 < runs ? decode_in_child(&request, given->inputs[i])

@@ -120,27 +120,27 @@ static job_action apply_flag(job_arguments *given, char ***words, job_usage *usa
 }
 
 /* With no input, perf's commands read these. */
-static void take_perfs_inputs(job_arguments *given, const job_command *command) {
+static void take_perfs_inputs(job_arguments *given, const job_command *command, bool compares) {
     static char old[] = "perf.data.old", latest[] = "perf.data", *names[] = {old, latest};
-    if (given->input_count || !command->perf_has_it || access(names[!command->compares], F_OK) != 0)
-        return;
-    given->inputs = &names[!command->compares];
-    given->input_count = 1 + command->compares;
+    if (given->input_count || !command->perf_has_it || access(names[!compares], F_OK) != 0) return;
+    given->inputs = &names[!compares];
+    given->input_count = 1 + compares;
 }
 
 static job_action check_inputs(job_arguments *given, job_usage *usage) {
     const job_command *command = &job_commands[given->settings.job.command];
-    take_perfs_inputs(given, command);
+    bool compares = pd_can_compare(given->settings.job.command);
+    take_perfs_inputs(given, command, compares);
     if (given->input_count == 0)
         return refuse(usage, "name a recording, such as perf.data, or - for standard input");
     const char *advice = job_advice_on_perf_command(given->inputs[0]);
     if (!usage->names_command && advice && access(given->inputs[0], F_OK) != 0)
         return refuse(usage, "there is no command %s: %s", given->inputs[0], advice);
-    if (given->input_count > 1 + command->compares && !command->takes_many_inputs) {
+    if (given->input_count > 1 + compares && !command->takes_many_inputs) {
         if (!usage->names_command && access(given->inputs[0], F_OK) != 0)
             return refuse(usage, "there is no command %s", given->inputs[0]);
         return refuse(usage, "%s takes %s; only check takes many", command->name,
-                      command->compares ? "at most two inputs" : "one input");
+                      compares ? "at most two inputs" : "one input");
     }
     int from_standard_input = 0;
     for (int i = 0; i < given->input_count; i++)

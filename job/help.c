@@ -45,7 +45,7 @@ void job_print_help(FILE *stream, const pd_command *command) {
         (void)fprintf(stream, "usage: perfdecode %s [OPTIONS] INPUT%s\n\n%s.\n",
                       job_commands[*command].name,
                       job_commands[*command].takes_many_inputs ? "..."
-                      : job_commands[*command].compares        ? " [SECOND]"
+                      : pd_can_compare(*command)               ? " [SECOND]"
                                                                : "",
                       job_commands[*command].help);
     else

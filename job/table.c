@@ -20,17 +20,15 @@ const job_command job_commands[PD_COMMAND_COUNT] = {
     [PD_COMMAND_SCRIPT] = {"script", "Samples and stacks in time order, as perf script has them",
         .format = JOB_TEXT, .perf_has_it = true},
     [PD_COMMAND_FOLDED] = {"folded", "Folded stacks, one line each",
-        .details = "With two recordings, each line has two weights.", .format = JOB_TEXT,
-        .compares = true},
+        .details = "With two recordings, each line has two weights.", .format = JOB_TEXT},
     [PD_COMMAND_REPORT] = {"report", "The hottest functions, self and total",
         .json_schema = "Report", .perf_has_it = true},
     [PD_COMMAND_PPROF] = {"pprof", "A gzipped pprof profile", .format = JOB_BINARY},
     [PD_COMMAND_FLAMEGRAPH] = {"flamegraph", "An interactive flame graph in one HTML file",
-        .details = "With two recordings, it shows what changed.", .format = JOB_PAGE,
-        .compares = true},
+        .details = "With two recordings, it shows what changed.", .format = JOB_PAGE},
     [PD_COMMAND_DIFF] = {"diff", "The functions whose share changed between two recordings",
         .details = "An archive with exactly two recordings can stand for both.",
-        .json_schema = "Diff", .compares = true, .perf_has_it = true},
+        .json_schema = "Diff", .perf_has_it = true},
 };
 
 enum {

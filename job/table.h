@@ -3,6 +3,7 @@
 #ifndef JOB_TABLE_H
 #define JOB_TABLE_H
 
+#include "common/commands.h"
 #include "common/compiler.h"
 #include "job/settings.h"
 
@@ -22,7 +23,6 @@ typedef struct job_command {
     const char *json_schema; /* in openapi.json.in. If there is one, the service defaults to JSON */
     bool gives_verdict;      /* it has a result whatever the status */
     bool takes_many_inputs;
-    bool compares;    /* it takes a second input */
     bool perf_has_it; /* so with no input it reads what perf would */
 } job_command;
 
