@@ -9,7 +9,9 @@ enum { ATTR_USE_CLOCKID = 1 << 25, MONOTONIC_CLOCK = 1 };
 struct question {
     pd_jit_finder *finder;
     pd_profile *profile;
-    uint64_t address, time;
+    const pd_address_space *space; /* the sample's */
+    uint64_t address;
+    uint64_t time; /* the sample's; in an ancestor, that of the fork */
     pd_map answer;
 };
 
@@ -53,8 +55,12 @@ static bool search_jitdump(struct question *q, const pd_address_space *space) {
             PD_TEXT(symbols->key.path));
     if (is_timed && dump->stale_from != UINT64_MAX) {
         if (q->time >= dump->stale_from) return false;
-        q->finder->valid_until = pd_min(q->finder->valid_until, dump->stale_from);
+        if (space == q->space)
+            q->finder->valid_until = pd_min(q->finder->valid_until, dump->stale_from);
     }
+    const pd_process_table *processes = q->finder->processes;
+    for (; is_timed && dump->forks_seen < processes->jit_fork_times.count; dump->forks_seen++)
+        pd_jitdump_keep(dump, PD_AT(&processes->jit_fork_times, dump->forks_seen));
     const pd_map *code = pd_jitdump_code_at(dump, is_timed ? q->time : UINT64_MAX, q->address);
     q->finder->valid_until = pd_min(q->finder->valid_until, pd_jitdump_next_change(dump));
     if (code) q->answer = (pd_map){code->start, code->end, code->position, image};
@@ -66,8 +72,7 @@ static bool is_jit_memory(const struct question *q, pd_map_tree tree, uint64_t a
     return map && pd_image_may_hold_jit(image_of(q, map->image));
 }
 
-/* Whether another process made JIT memory at the address itself, as happens without randomisation.
- */
+/* Whether another process made its own JIT memory there, as happens without randomisation. */
 static bool has_conflict(const struct question *q, const pd_address_space *space) {
     const pd_process_table *processes = q->finder->processes;
     for (size_t i = 0; i < processes->spaces.count; i++) {
@@ -131,6 +136,7 @@ static bool search_ancestors(struct question *q, const pd_address_space *space) 
         bool is_inherited = is_jit_memory(q, space->inherited, q->address);
         if (search_jitdump(q, space) || search_jit_map(q, space, !is_inherited)) return true;
         if (!is_inherited) break;
+        q->time = space->fork_time;
         space = &PD_AT(&q->finder->processes->spaces, space->parent);
     }
     return false;
@@ -138,7 +144,7 @@ static bool search_ancestors(struct question *q, const pd_address_space *space) 
 
 pd_map pd_find_jit_code(pd_jit_finder *finder, const pd_address_space *space, pd_map recorded,
                         uint64_t address, uint64_t time) {
-    struct question q = {finder, finder->modules->profile, address, time, recorded};
+    struct question q = {finder, finder->modules->profile, space, address, time, recorded};
     return search_ancestors(&q, space)
                ? q.answer
                : pd_map_of_moved_text(finder->processes, space, recorded, address);

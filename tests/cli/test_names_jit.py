@@ -207,6 +207,24 @@ class Maps(unittest.TestCase):
         self.assertEqual(story.names({"perf-7.map": jit_map("old"), "perf-8.map": jit_map("new", CODE + 0x100)}),
                          ["old+1", "new+1", None])
 
+    def test_a_child_has_its_parents_dump_as_it_stood_at_the_fork(self):
+        story = Story()
+        dump = Dump(story)
+        story.map(7, "/jit-7.dump", CODE - 0x10000)
+        story.map(7)
+        dump.load(CODE, 1, "first")
+        story.fork(7, 8)
+        dump.load(CODE, 2, "second")
+        story.sample(7, CODE)
+        story.fork(7, 9)
+        story.fork(8, 10)
+        dump.load(CODE, 3, "third")
+        dump.load(CODE + 32, 4, "later")
+        for pid, offset in (7, 0), (8, 0), (9, 0), (10, 0), (8, 32), (7, 32):
+            story.sample(pid, CODE + offset)
+        self.assertEqual(story.names({"jit-7.dump": dump.content}),
+                         ["second+0", "third+0", "first+0", "second+0", "first+0", None, "later+0"])
+
     def test_a_map_written_under_a_containers_pid(self):
         story = Story()
         story.map(7007)

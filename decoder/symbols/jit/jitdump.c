@@ -176,7 +176,7 @@ uint64_t pd_jitdump_next_change(const pd_jitdump *dump) {
                                                : UINT64_MAX;
 }
 
-const pd_map *pd_jitdump_code_at(pd_jitdump *dump, uint64_t time, uint64_t address) {
+static void apply_changes(pd_jitdump *dump, uint64_t time) {
     for (; dump->applied < dump->changes.count && pd_jitdump_next_change(dump) <= time;
          dump->applied++) {
         const pd_jit_change *change = &PD_AT(&dump->changes, dump->applied);
@@ -185,5 +185,20 @@ const pd_map *pd_jitdump_code_at(pd_jitdump *dump, uint64_t time, uint64_t addre
             pd_map_tree_erase(&dump->pool, &dump->code, old->start, old->end);
         pd_map_tree_insert(&dump->pool, &dump->code, change->code);
     }
+}
+
+void pd_jitdump_keep(pd_jitdump *dump, uint64_t time) {
+    apply_changes(dump, time);
+    if (dump->snapshots.count && time < PD_LAST(&dump->snapshots).until) return;
+    pd_jit_snapshot snapshot = {time, pd_jitdump_next_change(dump), 0};
+    if (PD_APPEND(dump->pool.cx, &dump->snapshots, snapshot))
+        pd_map_tree_assign(&dump->pool, &PD_LAST(&dump->snapshots).code, dump->code);
+}
+
+const pd_map *pd_jitdump_code_at(pd_jitdump *dump, uint64_t time, uint64_t address) {
+    size_t count = PD_COUNT_UP_TO(&dump->snapshots, time);
+    if (count && time < PD_AT(&dump->snapshots, count - 1).until)
+        return pd_map_tree_find(&dump->pool, PD_AT(&dump->snapshots, count - 1).code, address);
+    apply_changes(dump, time);
     return pd_map_tree_find(&dump->pool, dump->code, address);
 }

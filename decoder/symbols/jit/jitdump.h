@@ -23,6 +23,13 @@ typedef struct pd_jit_load {
     pd_range lines, unwinding; /* the bodies of those records, in the file */
 } pd_jit_load;
 
+/* The code as it stood from a fork until the next change. */
+typedef struct pd_jit_snapshot {
+    uint64_t time; /* first, for PD_COUNT_UP_TO */
+    uint64_t until;
+    pd_map_tree code;
+} pd_jit_snapshot;
+
 typedef struct pd_jitdump {
     bool big_endian;
     uint16_t machine;
@@ -43,13 +50,18 @@ typedef struct pd_jitdump {
     size_t applied; /* how many of the changes `code` has had */
     pd_map_pool pool;
     pd_map_tree code;
+    PD_VECTOR(pd_jit_snapshot) snapshots;
+    size_t forks_seen; /* how many of the recording's forks pd_jitdump_keep has been given */
 } pd_jitdump;
 
 /* False if it is no jitdump, or there is no memory. A cut file gives what it holds. */
 PD_MUST_USE bool pd_jitdump_read(const pd_symbol_file *file, pd_jitdump *dump);
 
-/* The function at `address`, once all changes up to `time` are made; or NULL. Time never goes back.
- */
+/* Makes the changes up to `time`, and lets pd_jitdump_code_at return to that time later. */
+void pd_jitdump_keep(pd_jitdump *dump, uint64_t time);
+
+/* The function at `address`, once all changes up to `time` are made; or NULL. Time goes back only
+ * to where pd_jitdump_keep was called. */
 const pd_map *pd_jitdump_code_at(pd_jitdump *dump, uint64_t time, uint64_t address);
 
 /* The time of the first change that has not been made yet, or UINT64_MAX. */
