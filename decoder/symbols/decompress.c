@@ -9,10 +9,11 @@
 
 enum { STEP = 256 << 10, ZLIB_OR_GZIP = 32 + MAX_WBITS };
 
-typedef enum progress { GOES_ON, ENDED, CUT, FAILED } progress;
+typedef enum progress { GOES_ON, ENDED, CUT, FAILED, TOO_LARGE } progress;
 
 struct decoder {
     pd_context *cx;
+    bool is_file; /* which the run can do without */
     pd_cursor input;
     z_stream deflate;
     pd_zstd zstd;
@@ -57,10 +58,22 @@ static progress step_xz(struct decoder *d, pd_byte_writer *w) {
     pd_skip(&d->input, d->input.left - d->xz.avail_in);
     w->used = w->capacity - d->xz.avail_out;
     if (result == LZMA_BUF_ERROR) return CUT;
+    if (result == LZMA_MEM_ERROR) return TOO_LARGE;
     return result == LZMA_OK ? GOES_ON : result == LZMA_STREAM_END ? ENDED : FAILED;
 }
 
+static bool has_room_for(pd_context *cx, uint64_t size) {
+    void *block = pd_budget_resize(&cx->budget, NULL, size, 1);
+    bool has_room = block;
+    pd_release(cx, block);
+    return has_room;
+}
+
 static progress step(struct decoder *d, pd_compression method, pd_buffer *content, size_t size) {
+    /* The buffer grows by half. The other half is for the tables that are read from the file. */
+    if (d->is_file && content->capacity - content->count < size &&
+        !has_room_for(d->cx, (uint64_t)content->capacity + size))
+        return TOO_LARGE;
     pd_byte_writer w = pd_buffer_writer(d->cx, content, size);
     if (!w.capacity) return FAILED;
     progress made = method == PD_COMPRESSION_DEFLATE ? step_deflate(d, &w)
@@ -70,31 +83,36 @@ static progress step(struct decoder *d, pd_compression method, pd_buffer *conten
     return pd_charge_expanded(d->cx, w.used) ? made : FAILED;
 }
 
-static void *allocate_for_xz(void *cx, size_t count, size_t width) {
-    return pd_resize(cx, NULL, count, width);
+/* Only files are compressed with xz, so a refusal does not stop the run. */
+static void *allocate_for_xz(void *context, size_t count, size_t width) {
+    return pd_budget_resize(&((pd_context *)context)->budget, NULL, count, width);
 }
 
 static void release_for_xz(void *cx, void *block) {
     pd_release(cx, block);
 }
 
-static bool start(struct decoder *d, pd_compression method) {
+static progress start(struct decoder *d, pd_compression method) {
     switch (method) {
-    case PD_COMPRESSION_DEFLATE: return inflateInit2(&d->deflate, ZLIB_OR_GZIP) == Z_OK;
-    case PD_COMPRESSION_XZ: return lzma_stream_decoder(&d->xz, PD_MAX_ZSTD_WINDOW, 0) == LZMA_OK;
-    default: return method == PD_COMPRESSION_ZSTD;
+    case PD_COMPRESSION_DEFLATE:
+        return inflateInit2(&d->deflate, ZLIB_OR_GZIP) == Z_OK ? GOES_ON : FAILED;
+    case PD_COMPRESSION_XZ:
+        return lzma_stream_decoder(&d->xz, PD_MAX_ZSTD_WINDOW, 0) == LZMA_OK ? GOES_ON : TOO_LARGE;
+    case PD_COMPRESSION_ZSTD: return GOES_ON;
+    default: return FAILED;
     }
 }
 
 /* Goes on until the stream ends, or `content` has more than `most` bytes. */
 static progress run(pd_context *cx, pd_compression method, pd_bytes stored, uint64_t most,
-                    pd_buffer *content) {
+                    bool is_file, pd_buffer *content) {
     const lzma_allocator allocator = {allocate_for_xz, release_for_xz, cx};
     struct decoder d = {.cx = cx,
+                        .is_file = is_file,
                         .input = pd_cursor_over(stored, false),
                         .deflate = pd_zlib_stream(cx),
                         .xz.allocator = &allocator};
-    progress made = start(&d, method) ? GOES_ON : FAILED;
+    progress made = start(&d, method);
     while (made == GOES_ON && content->count <= most)
         made = step(&d, method, content, pd_clamp(pd_add_capped(most, 1), STEP));
     inflateEnd(&d.deflate);
@@ -105,15 +123,29 @@ static progress run(pd_context *cx, pd_compression method, pd_bytes stored, uint
 
 pd_bytes pd_decompress(pd_context *cx, pd_compression method, pd_bytes stored, uint64_t most) {
     pd_buffer content = {0};
-    if (run(cx, method, stored, most, &content) != ENDED || content.count > most)
+    if (run(cx, method, stored, most, false, &content) != ENDED || content.count > most)
         PD_VECTOR_RELEASE(cx, &content);
     return pd_buffer_bytes(&content);
 }
 
+static void report_too_large(pd_context *cx) {
+    pd_report(cx, PD_CODE_INCOMPLETE_SYMBOLS, pd_at(0),
+              "a compressed symbol file was left out to stay within the memory limit; decompress "
+              "the file%s%s",
+              PD_OPTION(", or raise ", cx->option_names.max_memory));
+}
+
+pd_bytes pd_read_compressed_file(const pd_symbol_file *file) {
+    if (has_room_for(file->provider->cx, file->info.size)) return pd_symbol_file_read_all(file);
+    report_too_large(file->provider->cx);
+    return (pd_bytes){0};
+}
+
 pd_bytes pd_decompress_file(pd_context *cx, pd_bytes stored, uint64_t enough, bool *is_cut) {
     pd_buffer content = {0};
-    progress made = run(cx, pd_compression_of(stored), stored, enough, &content);
+    progress made = run(cx, pd_compression_of(stored), stored, enough, true, &content);
     *is_cut = made == CUT;
-    if (made == FAILED) PD_VECTOR_RELEASE(cx, &content);
+    if (made == TOO_LARGE) report_too_large(cx);
+    if (made == FAILED || made == TOO_LARGE) PD_VECTOR_RELEASE(cx, &content);
     return pd_buffer_bytes(&content);
 }

@@ -2,7 +2,7 @@
 #ifndef PD_SYMBOLS_DECOMPRESS_H
 #define PD_SYMBOLS_DECOMPRESS_H
 
-#include "base/context.h"
+#include "bundle/symbol_file.h"
 
 typedef enum pd_compression {
     PD_COMPRESSION_NONE,
@@ -21,7 +21,11 @@ pd_compression pd_compression_of(pd_bytes start);
 pd_bytes pd_decompress(pd_context *cx, pd_compression method, pd_bytes stored, uint64_t most);
 
 /* The same for a file, or the start of one. It may stop once it has `enough` bytes. A stream that
- * is cut gives what it holds, but a corrupt one nothing. */
+ * is cut gives what it holds, but a corrupt one nothing. A file that does not fit in memory gives
+ * nothing and a warning, and the run goes on. */
 pd_bytes pd_decompress_file(pd_context *cx, pd_bytes stored, uint64_t enough, bool *is_cut);
+
+/* As pd_symbol_file_read_all, but it treats a file that does not fit in the same way. */
+pd_bytes pd_read_compressed_file(const pd_symbol_file *file);
 
 #endif

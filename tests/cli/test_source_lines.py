@@ -1,4 +1,6 @@
 """Inlined frames and source lines: what a function is, where a caller is, and hostile DWARF."""
+import gzip
+import lzma
 import random
 import struct
 import unittest
@@ -232,6 +234,19 @@ class Memory(unittest.TestCase):
 
     def test_parsed_units_give_way_to_the_profile(self):
         self.check(lambda name: unit(name, f".rept 30000\n{call(name, f'{name}_helper')}.endr"))
+
+    def test_a_file_that_is_compressed_as_a_whole_gives_way(self):
+        path = link([unit("first", call("first", "first_helper")) + ".section .debug_str; .skip 24 << 20\n"])
+        recording = probe_file(path, [functions(path)["first"].start]).file()
+        content = path.read_bytes()
+        for suffix, packed in ("gz", gzip.compress(content, 1)), ("xz", lzma.compress(content, preset=0)):
+            folder = scratch()
+            (folder / f"debug.{suffix}").write_bytes(packed)
+            for limit, is_named in (16, False), (128, True):
+                report = run_json("report", "--json", "--inline", f"--max-memory={limit}M", "--symbols", folder, "-",
+                                  input=recording, expect=0)
+                self.assertEqual("first_helper" in {each["name"] for each in report["functions"]}, is_named)
+                self.assertEqual(any("--max-memory" in each["message"] for each in report["problems"]), not is_named)
 
 
 class Jitdump(unittest.TestCase):

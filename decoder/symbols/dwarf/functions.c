@@ -121,7 +121,8 @@ static bool is_named_after(pd_bytes name, pd_bytes stem) {
     return !end.failed && pd_bytes_equal(pd_rest(&end), stem);
 }
 
-/* The symbol of an out-of-line copy spells types and lambdas as all other symbols do. */
+/* Names an inlined function after the symbol of its out-of-line copy, if it has one. DWARF spells
+ * template arguments and lambdas differently from the demangler, and a profile needs one name. */
 static bool take_name_of_copy(pd_function_namer *namer, const pd_dwarf_unit *unit,
                               pd_dwarf_reference origin, pd_source_function *function) {
     uint64_t address;
@@ -136,7 +137,7 @@ static bool take_name_of_copy(pd_function_namer *namer, const pd_dwarf_unit *uni
     return true;
 }
 
-/* A missing supplement has been reported already, and explains it. */
+/* References into a missing supplement lead nowhere, and that file has been reported already. */
 static void report_bad_reference(pd_dwarf_unit *unit) {
     if (!unit->file->lacks_supplement) pd_report_bad_unit(unit, "chain of references");
 }

@@ -270,7 +270,7 @@ bool pd_elf_open(const pd_symbol_file *file, pd_elf *elf) {
     pd_release_bytes(file->provider->cx, magic);
     if (!is_compressed || !may_hold_elf(file))
         return open_plain(file, (pd_file_damage){.size = file->info.size}, elf);
-    pd_bytes stored = pd_symbol_file_read_all(file);
+    pd_bytes stored = pd_read_compressed_file(file);
     pd_symbol_file_close(file);
     return open_compressed(file->provider, stored, elf);
 }
