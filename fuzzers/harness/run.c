@@ -147,12 +147,18 @@ void fuzz_choose_fault(tw_choices *choices, test_source *source, test_heap *heap
         heap->refuse_at = choose_ordinal(choices);
 }
 
+static bool was_refused(const test_heap *heap) {
+    return heap->refuse_at && heap->requests >= heap->refuse_at;
+}
+
+static bool has_stopped(const test_result *result) {
+    return result->status == PD_LIMIT || result->status == PD_INVALID;
+}
+
 static void require_fault_reported(const test_result *result, const test_source *source,
                                    const test_heap *heap) {
-    bool refused = heap->refuse_at && heap->requests >= heap->refuse_at;
     bool read_failed = source->fail_at && source->reads >= source->fail_at;
-    REQUIRE(!refused || result->status == PD_LIMIT || result->status == PD_INVALID,
-            "a refused allocation ends the run");
+    REQUIRE(!was_refused(heap) || has_stopped(result), "a refused allocation ends the run");
     REQUIRE(!read_failed || result->status != PD_COMPLETE, "a failed read is not called complete");
 }
 
@@ -220,8 +226,34 @@ static bool unpack(void *context, uint64_t *size) {
     return ++archive->source.reads != archive->source.fail_at;
 }
 
+static bool says_what_it_gave_up(const test_result *result) {
+    for (size_t i = 0; i < result->problem_count; i++)
+        if (!strcmp(result->problems[i].code, "missing-debug-info") ||
+            !strcmp(result->problems[i].code, "incomplete-symbols"))
+            return true;
+    return false;
+}
+
+static test_result run_job(pd_job job, archive_source *archive, tw_choices *faults,
+                           const pd_files *files);
+
+/* Symbol files bring optional memory. A run that outlives its refusal may lose debug information if
+ * it says so, or else only a cache. `archive` is as it was before that run. */
+/* NOLINTNEXTLINE(misc-no-recursion): the second run has no fault. */
+static void require_loss_reported(const test_result *result, pd_job job, archive_source archive,
+                                  const pd_files *files) {
+    if (says_what_it_gave_up(result)) return;
+    test_result whole = run_job(job, &archive, NULL, files);
+    REQUIRE(whole.status == result->status &&
+                pd_bytes_equal(tw_view(&whole.output), tw_view(&result->output)),
+            "a refused allocation ends the run, is reported, or changes nothing");
+    test_result_free(&whole);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
 static test_result run_job(pd_job job, archive_source *archive, tw_choices *faults,
                            const pd_files *files) {
+    const archive_source unread = *archive;
     test_source *source = &archive->source;
     test_heap heap = {0};
     test_result result = {.write_limit = MAX_OUTPUT};
@@ -247,8 +279,10 @@ static test_result run_job(pd_job job, archive_source *archive, tw_choices *faul
     REQUIRE(heap.held == 0, "a job frees all that it allocated");
     REQUIRE(heap.peak <= job.options.limits.max_memory, "a job keeps to its memory limit");
     require_sound_verdict(&result);
-    /* Symbol files bring optional memory, whose refusal costs only debug information or time. */
-    if (files || archive->was_unpacked) heap.refuse_at = 0;
+    if ((files || archive->was_unpacked) && was_refused(&heap) && !has_stopped(&result)) {
+        require_loss_reported(&result, job, unread, files);
+        heap.refuse_at = 0;
+    }
     require_fault_reported(&result, source, &heap);
     if (sink.failed)
         REQUIRE(result.status == PD_INVALID || result.status == PD_LIMIT,
