@@ -6,8 +6,8 @@
 
 typedef struct pd_symbols pd_symbols;
 
-/* A position in a module is a file offset for the first two kinds, and a run-time address for the
- * next three. */
+/* A position is a file offset in a file or the vdso. In a JIT map, the kernel and its modules, it
+ * is a run-time address. */
 typedef enum pd_module_kind {
     PD_MODULE_FILE,
     PD_MODULE_VDSO,

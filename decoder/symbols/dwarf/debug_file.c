@@ -9,33 +9,49 @@
 enum { STEPS_PER_BYTE = 16, SPARE_STEPS_PER_BYTE = 4 };
 enum { UNIT_TYPE = 2, UNIT_SKELETON = 4, UNIT_SPLIT = 5, UNIT_SPLIT_TYPE = 6 };
 
+/* The sets of sections that are read together. */
+enum { UNITS = 1, LINES = 2, SPLIT = 4 };
+
+/* NULL unless the section is in one of the sets, and the file has it. */
 static const pd_elf_section *section_of(const pd_elf *elf, pd_dwarf_section section,
-                                        bool is_split) {
-    static const char *const names[PD_DEBUG_SECTIONS] = {
-        "info",     "abbrev", "str",    "str_offsets", "rnglists", "cu_index",
-        "line_str", "addr",   "ranges", "aranges",     "line"};
+                                        unsigned sets) {
+    static const struct {
+        const char *name;
+        unsigned sets;
+    } sections[PD_DEBUG_SECTIONS] = {[PD_DEBUG_INFO] = {"info", UNITS | SPLIT},
+                                     [PD_DEBUG_ABBREV] = {"abbrev", UNITS | SPLIT},
+                                     [PD_DEBUG_STR] = {"str", UNITS | SPLIT},
+                                     [PD_DEBUG_STR_OFFSETS] = {"str_offsets", UNITS | SPLIT},
+                                     [PD_DEBUG_RNGLISTS] = {"rnglists", UNITS | SPLIT},
+                                     [PD_DEBUG_CU_INDEX] = {"cu_index", UNITS | SPLIT},
+                                     [PD_DEBUG_LINE_STR] = {"line_str", UNITS},
+                                     [PD_DEBUG_ADDR] = {"addr", UNITS},
+                                     [PD_DEBUG_RANGES] = {"ranges", UNITS},
+                                     [PD_DEBUG_ARANGES] = {"aranges", UNITS},
+                                     [PD_DEBUG_LINE] = {"line", LINES}};
+    if (!(sections[section].sets & sets)) return NULL;
     char name[32];
-    (void)snprintf(name, sizeof name, ".debug_%s%s", names[section],
-                   is_split && section != PD_DEBUG_CU_INDEX ? ".dwo" : "");
+    (void)snprintf(name, sizeof name, ".debug_%s%s", sections[section].name,
+                   sets == SPLIT && section != PD_DEBUG_CU_INDEX ? ".dwo" : "");
     return pd_elf_section_named(elf, name);
 }
 
-static bool read_sections(pd_dwarf_file *file, const pd_elf *elf, pd_dwarf_section first,
-                          pd_dwarf_section end, bool is_split) {
+static bool read_sections(pd_dwarf_file *file, const pd_elf *elf, unsigned sets) {
     pd_dwarf_module *module = file->module;
     pd_context *cx = module->cx;
     uint64_t size = 0;
-    for (pd_dwarf_section i = first; i < end; i++)
-        size = pd_add_capped(size, pd_elf_content_size(elf, section_of(elf, i, is_split)));
+    for (pd_dwarf_section i = 0; i < PD_DEBUG_SECTIONS; i++)
+        size = pd_add_capped(size, pd_elf_content_size(elf, section_of(elf, i, sets)));
     /* Sections that cannot all fit are not worth reading and decompressing. */
     pd_release(cx, pd_resize(cx, NULL, size, 1));
     pd_elf_view view;
     pd_elf_view_begin(&view, elf, cx);
-    for (pd_dwarf_section i = first; i < end && !cx->stopped; i++) {
-        const pd_elf_section *section = section_of(elf, i, is_split);
+    for (pd_dwarf_section i = 0; i < PD_DEBUG_SECTIONS && !cx->stopped; i++) {
+        const pd_elf_section *section = section_of(elf, i, sets);
+        if (!section) continue;
         file->sections[i] = pd_elf_read(&view.elf, section);
         module->spare_steps += (uint64_t)file->sections[i].size * SPARE_STEPS_PER_BYTE;
-        if (section && section->size && !file->sections[i].size)
+        if (section->size && !file->sections[i].size)
             pd_report(pd_warnings_of(cx), PD_CODE_BAD_DEBUG_INFO, pd_at(0),
                       "%.*s lacks inlined frames or lines, because its section %.*s cannot be read",
                       PD_TEXT(module->path), PD_TEXT(section->name));
@@ -86,8 +102,8 @@ pd_dwarf_file *pd_dwarf_file_read(pd_dwarf_module *module, const pd_found_file *
     *file = (pd_dwarf_file){.module = module, .found = *found, .big_endian = elf->big_endian};
     /* To open a compressed file again would take all its memory again, from the run. */
     file->has_read_lines = elf->file.content.data;
-    pd_dwarf_section end = file->has_read_lines ? PD_DEBUG_SECTIONS : PD_DEBUG_LINE;
-    if (!read_sections(file, elf, 0, is_split ? PD_DEBUG_LINE_STR : end, is_split)) return NULL;
+    unsigned sets = file->has_read_lines ? UNITS | LINES : UNITS;
+    if (!read_sections(file, elf, is_split ? SPLIT : sets)) return NULL;
     if (found->member) found->member->is_used = true;
     list_units(file);
     return file;
@@ -96,7 +112,7 @@ pd_dwarf_file *pd_dwarf_file_read(pd_dwarf_module *module, const pd_found_file *
 void pd_dwarf_file_read_lines(pd_dwarf_file *file) {
     pd_elf elf;
     if (!file->has_read_lines && pd_found_file_open(file->module->source, &file->found, &elf)) {
-        (void)read_sections(file, &elf, PD_DEBUG_LINE, PD_DEBUG_SECTIONS, false);
+        (void)read_sections(file, &elf, LINES);
         pd_elf_close(&elf);
     }
     file->has_read_lines = true;

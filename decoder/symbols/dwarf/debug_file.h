@@ -14,7 +14,7 @@ typedef enum pd_dwarf_section {
     PD_DEBUG_STR_OFFSETS,
     PD_DEBUG_RNGLISTS,
     PD_DEBUG_CU_INDEX,
-    PD_DEBUG_LINE_STR, /* a split file has none from here on */
+    PD_DEBUG_LINE_STR,
     PD_DEBUG_ADDR,
     PD_DEBUG_RANGES,
     PD_DEBUG_ARANGES,

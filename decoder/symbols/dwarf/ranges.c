@@ -68,7 +68,7 @@ static bool add_range_list(pd_dwarf_unit *unit, pd_cursor c, pd_address_map *map
     uint64_t base = base_of(unit);
     while (pd_dwarf_spend(unit, STEPS_PER_RANGE)) {
         uint8_t kind = pd_u8(&c);
-        bool is_index = kind < OFFSET_PAIR;
+        bool is_index = kind == BASE_INDEX || kind == INDEX_AND_INDEX || kind == INDEX_AND_LENGTH;
         uint64_t start, end;
         switch (kind) {
         case END_OF_LIST: return !c.failed;

@@ -35,7 +35,7 @@ static pd_cfi_row stub_row(uint16_t machine) {
 /* .plt starts with the way to the resolver, and an x86-64 entry has pushed its index by byte 11. */
 static bool is_stack_untouched(const pd_elf_layout *layout, uint64_t address) {
     size_t section = pd_elf_plt_at(layout, address);
-    if (section != PD_PLT) return section < PD_PLT_SECTIONS;
+    if (section != PD_PLT) return section != PD_PLT_SECTIONS;
     uint64_t offset = address - layout->plts[PD_PLT].start;
     return layout->machine == PD_EM_AARCH64 ? offset >= 32 : offset >= 16 && offset % 16 < 11;
 }
