@@ -1,5 +1,6 @@
 #include "commands/build_ids.h"
 #include "commands/commands.h"
+#include "common/commands.h"
 
 #define ENTRY(constant, name) [constant] = pd_run_##name,
 static void (*const commands[PD_COMMAND_COUNT])(const pd_running_job *) = {PD_COMMANDS(ENTRY)};
@@ -7,8 +8,7 @@ static void (*const commands[PD_COMMAND_COUNT])(const pd_running_job *) = {PD_CO
 static pd_pairing pairing_of(const pd_job *job, const pd_host *host) {
     if (host->next_input) return PD_ONE_RECORDING;
     if (job->command == PD_COMMAND_DIFF) return PD_PAIR_NEEDED;
-    bool compares = job->command == PD_COMMAND_FOLDED || job->command == PD_COMMAND_FLAMEGRAPH;
-    return compares ? PD_PAIR_IF_TIED : PD_ONE_RECORDING;
+    return pd_can_compare(job->command) ? PD_PAIR_IF_TIED : PD_ONE_RECORDING;
 }
 
 static void run_command(const pd_job *job, const pd_settings *settings, const pd_host *host,

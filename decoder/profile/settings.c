@@ -2,6 +2,12 @@
 
 #include "common/cursor.h"
 
+static const uint8_t sort_keys[] = {
+    [PD_BY_FUNCTION] = PD_KEY_function, [PD_BY_MODULE] = PD_KEY_module,
+    [PD_BY_THREAD] = PD_KEY_thread,     [PD_BY_PROCESS] = PD_KEY_process,
+    [PD_BY_CPU] = PD_KEY_cpu,           [PD_BY_FILE] = PD_KEY_file,
+    [PD_BY_LINE] = PD_KEY_line};
+
 static bool add_key_named(pd_key_list *list, pd_bytes name) {
     uint8_t key;
     if (!pd_key_named(name, &key)) return false;
@@ -28,7 +34,8 @@ void pd_settings_of(pd_context *cx, const pd_job *job, pd_settings *settings) {
         (pd_settings){.hides_inlines = job->inlining == PD_INLINE_OFF ||
                                        (job->inlining == PD_INLINE_DEFAULT && !shows_by_default)};
     for (size_t i = 0; i < sizeof job->sort && job->sort[i]; i++)
-        if (job->sort[i] <= PD_BY_LINE) pd_key_list_add(&settings->sort, job->sort[i] - 1);
+        if (job->sort[i] < PD_COUNT_OF(sort_keys))
+            pd_key_list_add(&settings->sort, sort_keys[job->sort[i]]);
     for (const char *text = job->settings; text && *text; text += strlen(text) + 1) {
         pd_cursor c = pd_cursor_over(pd_string(text), false);
         pd_bytes name = pd_take_until(&c, '=');
