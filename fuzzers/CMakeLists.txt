@@ -53,7 +53,7 @@ endif()
 include(limits.cmake)
 add_library(fuzz_harness STATIC
   harness/generate_call_frames.c harness/generate_elf.c harness/generate_program.c
-  harness/input.c harness/lean.c harness/members.c harness/profiles.c harness/run.c
+  harness/input.c harness/lean.c harness/members.c harness/profiles.c harness/sums.c harness/run.c
   harness/symbol_files.c
   mutator/container.c mutator/limits.c mutator/mutator.c mutator/records.c mutator/values.c)
 target_include_directories(fuzz_harness PUBLIC . ${PROJECT_SOURCE_DIR})

@@ -7,6 +7,7 @@
 #include <zlib.h>
 
 #include "common/cursor.h"
+#include "common/keys.h"
 #include "support/fixtures/fixture.h"
 
 #define NOT_COUNTED UINT64_MAX
@@ -158,18 +159,25 @@ static uint64_t run_and_count(pd_job job, test_source source, tw_choices *faults
 }
 
 /* The number of samples that the library's iterator gives. */
-static uint64_t iterate_and_count(const pd_filter *filter, test_source source) {
+static uint64_t iterate_and_count(pd_job job, test_source source) {
     test_heap heap = {0};
-    pd_options options = fuzz_options();
+    job.options = fuzz_options();
     pd_host host = {.memory = test_heap_memory(&heap),
                     .input = test_source_input(&source),
                     .files = fixture_jit_map(jit_map)};
-    pd_samples *samples = pd_samples_open(&host, &options, filter);
+    pd_samples *samples = job.settings ? pd_samples_open_job(&job, &host)
+                                       : pd_samples_open(&host, &job.options, &job.filter);
     uint64_t count = 0;
-    for (const pd_named_sample *sample; (sample = pd_samples_next(samples)); count++)
+    for (const pd_named_sample *sample; (sample = pd_samples_next(samples)); count++) {
+        pd_value value;
+        for (size_t key = 0; key < PD_KEY_COUNT; key++)
+            REQUIRE(!pd_samples_key(samples, pd_keys[key].name, &value) || key != PD_KEY_thread ||
+                        pd_bytes_equal(value.bytes, sample->thread_name),
+                    "the key thread is the sample's thread");
         REQUIRE(pd_samples_frame(samples, sample->frame_count - 1) &&
                     !pd_samples_frame(samples, sample->frame_count),
                 "a sample has as many frames as it says, and at least one");
+    }
     if (pd_reader_status(pd_samples_reader(samples)) == PD_LIMIT) count = NOT_COUNTED;
     pd_samples_close(samples);
     REQUIRE(heap.held == 0, "the iterator frees all that it allocated");
@@ -184,10 +192,11 @@ static pd_filter any_filter(tw_choices *choices) {
     return tw_one_in(choices, 3) ? TW_ANY(choices, filters) : (pd_filter){0};
 }
 
-static const char *any_settings(tw_choices *choices) {
+const char *fuzz_any_settings(tw_choices *choices) {
     static const char *const settings[] = {
         "where=tid=10\0", "where=thread=app\0where=cpu=0\0sort=tid\0",
-        "sort=cgroup\0field=cgroup\0", "where=cgroup=\0where=module=app\0"};
+        "sort=cgroup\0sort=address\0field=cgroup\0field=address\0",
+        "where=cgroup=\0where=module=app\0", "where=function=f\0where=address=0x0\0"};
     return tw_one_in(choices, 3) ? TW_ANY(choices, settings) : NULL;
 }
 
@@ -204,7 +213,7 @@ void fuzz_run_any_profile(test_source source, tw_choices *choices) {
     job.json = flags & 1;
     job.weigh_by_samples = flags & 2;
     job.rows = flags & 4 ? 2 : 0;
-    job.settings = any_settings(choices);
+    job.settings = fuzz_any_settings(choices);
     job.options.strict = flags >= 56;
     job.filter = any_filter(choices);
     (void)run_and_count(job, source, choices);
@@ -212,17 +221,18 @@ void fuzz_run_any_profile(test_source source, tw_choices *choices) {
 
 void fuzz_compare_profiles(test_source source, tw_choices *choices) {
     pd_job job = {.json = true, .weigh_by_samples = true, .filter = any_filter(choices)};
+    job.settings = tw_one_in(choices, 4) ? "where=tid=10\0where=tid=11\0field=cgroup\0" : NULL;
     uint64_t counts[PD_COMMAND_COUNT];
     for (job.command = PD_COMMAND_SCRIPT; job.command <= PD_COMMAND_FLAMEGRAPH; job.command++)
         if ((counts[job.command] = run_and_count(job, source, NULL)) == NOT_COUNTED) return;
-    job = (pd_job){PD_COMMAND_SCRIPT, .filter = job.filter};
+    job = (pd_job){PD_COMMAND_SCRIPT, .filter = job.filter, .settings = job.settings};
     uint64_t in_text = run_and_count(job, source, NULL);
     REQUIRE(in_text == NOT_COUNTED || in_text == counts[PD_COMMAND_SCRIPT],
             "script's text and JSON hold the same samples");
     REQUIRE(counts[PD_COMMAND_SCRIPT] == counts[PD_COMMAND_FLAMEGRAPH] &&
                 counts[PD_COMMAND_SCRIPT] == counts[PD_COMMAND_PPROF],
             "the outputs of all events hold the same samples");
-    uint64_t iterated = iterate_and_count(&job.filter, source);
+    uint64_t iterated = iterate_and_count(job, source);
     REQUIRE(iterated == NOT_COUNTED || iterated == counts[PD_COMMAND_SCRIPT],
             "the iterator gives the samples of script");
     REQUIRE(counts[PD_COMMAND_FOLDED] == counts[PD_COMMAND_REPORT] &&

@@ -13,4 +13,7 @@ void fuzz_compare_profiles(test_source source, tw_choices *choices);
 /* The symbol files that those runs have. */
 pd_files fuzz_jit_map(void);
 
+/* For pd_job.settings. Most often it gives NULL. */
+const char *fuzz_any_settings(tw_choices *choices);
+
 #endif

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "harness/profiles.h"
+#include "harness/sums.h"
 #include "support/fixtures/fixture.h"
 
 enum { THREADS = 3, SWITCHES = 1, BPF_OUTPUT = 10, ATTR_CONTEXT_SWITCH = 1 << 26 };
@@ -137,6 +138,7 @@ static pd_job any_question(tw_choices *choices) {
     if (flags & 64) job.fields.removed = (uint32_t)tw_below(choices, 1 << 13);
     if (flags & 128) job.filter = (pd_filter){.event = "off-cpu"};
     if (flags & 256) job.filter.from = 1000, job.filter.to = 1 << 20;
+    job.settings = fuzz_any_settings(choices);
     job.filter.from_is_relative = job.filter.to_is_relative = flags & 512;
     return job;
 }
@@ -173,6 +175,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tw_image image = tw_write(r, &(tw_layout){0});
     test_source source = test_source_of(&image);
     require_agreement(source, &options, model.waited);
+    pd_files names = fuzz_jit_map();
+    fuzz_require_sum_doubles(source, &names, &options);
     tw_image other = another_recording(&options);
     for (size_t i = 0; i < 6; i++) {
         source = test_source_of(tw_one_in(&options, 4) ? &other : &image);
