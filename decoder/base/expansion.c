@@ -57,8 +57,9 @@ bool pd_charge_expanded(pd_context *cx, uint64_t expanded) {
 
 pd_options pd_options_for_rereading(const pd_context *cx) {
     pd_options options = cx->options;
-    options.limits.max_expansion = pd_add_capped(pd_max(options.limits.max_expansion, 1),
-                                                 pd_multiply_capped(cx->ledger.expanded, 2));
-    options.limits.expansion_ratio = 0;
+    uint64_t allowed = pd_max(pd_ledger_allowance(&cx->ledger, &options.limits), 1);
+    options.limits.max_expansion =
+        pd_add_capped(allowed, pd_multiply_capped(cx->ledger.expanded, 2));
+    if (cx->input_is_unpacked) options.limits.expansion_ratio = 0;
     return options;
 }

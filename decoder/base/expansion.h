@@ -20,8 +20,8 @@ void pd_count_symbol_file(pd_context *cx, uint64_t size);
 /* As pd_charge_expansion, for a decompressor whose input is a symbol file. */
 PD_MUST_USE bool pd_charge_expanded(pd_context *cx, uint64_t expanded);
 
-/* The options for a context that reads again an input that `cx` has read to its end. That reading
- * earns nothing, and has room to decompress the same bytes twice over. */
+/* The options for a context that reads the input of `cx`, ahead of it or again. That reading gets
+ * at least as far as `cx` may, and the bytes of an unpacked input earn nothing in it either. */
 pd_options pd_options_for_rereading(const pd_context *cx);
 
 #endif
