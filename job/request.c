@@ -50,6 +50,9 @@ static void start_settings(job_settings *settings, pd_command command,
     pd_option_names *names = &settings->job.option_names;
     *names->symbols = *names->kallsyms = *names->local = 0;
     (void)snprintf(names->entry, sizeof names->entry, "?entry=NAME");
+    (void)snprintf(names->event, sizeof names->event, "?event=NAME");
+    (void)snprintf(names->rows, sizeof names->rows, "?rows=all");
+    (void)snprintf(names->weight, sizeof names->weight, "?weight=samples");
     (void)snprintf(names->max_spool, sizeof names->max_spool, "--max-unpacked");
     if (config->max_expansion)
         job_set_option(settings, job_option_named(job_options, "max-expansion"),

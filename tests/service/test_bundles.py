@@ -5,10 +5,19 @@ from support.drivers.service import serving
 from support.inputs import uploads
 from support.inputs.bundles import PACKERS, as_tar, as_zip
 from support.inputs.libraries import SOURCE, library, probe_both
+from support.inputs.probe import Probe
 
 LIBRARY = library(SOURCE % 1)
 RECORDING = probe_both(LIBRARY).file()
 SENT = {"perf.data": RECORDING, "bin/lib.so": LIBRARY.read_bytes()}
+
+
+def many_modules():
+    probe = Probe()
+    for number in range(1, 200):
+        probe.map(f"/lib{number}.so", number << 20, 4096)
+        probe.sample(number << 20)
+    return probe.file()
 
 
 class Bundles(unittest.TestCase):
@@ -31,6 +40,9 @@ class Bundles(unittest.TestCase):
         self.assertIn("in one tar or zip with the recording", summary.json()["missing_symbols"][0]["ask_for"])
         for reply in summary, self.server.post("/v1/report", RECORDING), self.server.post("/v1/check", as_zip({"a": b""})):
             self.assertNotRegex(reply.body, b"--(symbols|kallsyms|local)")
+
+    def test_advice_names_the_parameter(self):
+        self.assertIn(b"list them with ?rows=all", self.server.post("/v1/report?json=0", many_modules()).body)
 
     def test_a_parameter_chooses_among_recordings(self):
         two = as_tar({"a/perf.data": uploads.recording(1), "b/perf.data": uploads.recording(2)})
