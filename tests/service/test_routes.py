@@ -25,7 +25,9 @@ def command_line(command, data, *options):
     as_json = ["--json"] if command in JSON_COMMANDS else []
     with open(folder / "input", "rb") as given:
         done = run(command, *as_json, *options, "-o", folder / "output", "-", stdin=given)
-    return {0: "complete", 3: "damaged"}[done.returncode], (folder / "output").read_bytes()
+    # A client can pass no symbol files, so the service leaves out the advice to do so.
+    output = re.sub(rb'\. Pass such files with --symbols[^"]*', b"", (folder / "output").read_bytes())
+    return {0: "complete", 3: "damaged"}[done.returncode], output
 
 
 class Routes(unittest.TestCase):
