@@ -1,7 +1,8 @@
 /* The recorded program is the first word that is neither an option nor an option's value. An option
  * that is missing from the lists here makes its value look like the program, so that too much is
- * left out, and never too little. For that reason the lists must hold no option whose value is
- * optional. Options that take a number need no entry, because no program is called by a number. */
+ * left out rather than too little. For that reason the lists must hold no option whose value is
+ * optional. Options that take a number need no entry: a number is a value, unless it follows only
+ * letters that are known to take none. */
 #include "profile/command_line.h"
 
 #include "common/words.h"
@@ -40,14 +41,12 @@ static bool is_number(pd_bytes word) {
 }
 
 /* Short options may be joined, as in -age. */
-static bool needs_value(pd_bytes option, const char *letters_with_value) {
+static bool is_value_of(pd_bytes option, pd_bytes next, const char *letters_with_value) {
     pd_cursor c = pd_after(pd_cursor_over(option, false), 1);
-    if (pd_peek(&c) == '-') {
-        pd_skip(&c, 1);
-        return pd_is_word_in(pd_rest(&c), long_options_with_value);
-    }
+    if (pd_accept(&c, "-"))
+        return is_number(next) || pd_is_word_in(pd_rest(&c), long_options_with_value);
     while (is_among(pd_peek(&c), letters_without_value)) pd_skip(&c, 1);
-    return c.left == 1 && is_among(pd_peek(&c), letters_with_value);
+    return c.left == 1 && (is_number(next) || is_among(pd_peek(&c), letters_with_value));
 }
 
 /* Takes the words up to and including the program. False unless the command is a recording one. */
@@ -59,10 +58,12 @@ static bool take_through_program(struct words *words) {
     const char *letters = before_verb == 1 ? "eFGjkou" : "eFGo";
     while (words->rest.left) {
         pd_bytes word = take_word(words);
-        bool is_option = word.size > 1 && pd_starts_with(word, "-");
+        if (word.size < 2 || !pd_starts_with(word, "-")) break;
+        struct words ahead = *words;
+        pd_bytes next = take_word(&ahead);
         bool ends_options = pd_bytes_are(word, "--");
-        if (ends_options || (is_option && needs_value(word, letters))) (void)take_word(words);
-        if (ends_options || !(is_option || is_number(word))) break;
+        if (ends_options || is_value_of(word, next, letters)) *words = ahead;
+        if (ends_options) break;
     }
     return true;
 }

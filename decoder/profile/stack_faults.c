@@ -114,7 +114,7 @@ static void report_broken(const pd_profile *profile, const pd_recording *recordi
 static void report_cut(const pd_profile *profile, uint64_t cut, uint64_t all, size_t depth) {
     if (!cut || cut < all / 100) return;
     pd_report(profile->cx, PD_CODE_STACK_DEPTH_LIMIT, pd_at(0),
-              "%.1f%% of the stacks were cut at the kernel's limit of about %zu frames, and lack "
+              "%.1f%% of the stacks were cut at a limit of about %zu frames, and lack "
               "their outermost callers; run `sysctl kernel.perf_event_max_stack=%zu`, and record "
               "again with `perf record -g`",
               pd_share(cut, all), depth, pd_clamp(pd_max(1024, 4 * depth), 8000));

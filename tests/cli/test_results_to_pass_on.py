@@ -43,6 +43,7 @@ class Arguments(unittest.TestCase):
                               ("perf record -g -- ./app", "secret -- secret"),
                               ("perf record -age cycles --call-graph dwarf,512 -m 16M env", "KEY=secret ./app"),
                               ("perf record -ecycles -z 7z", "-psecret"),
+                              ("perf record -g 7", "secret"),
                               ("perf record -Se app", "-e secret"),
                               ("perf record --an-unknown-option value", "app secret"),
                               ("perf sched record -a sh", "-c secret"),
@@ -56,7 +57,7 @@ class Arguments(unittest.TestCase):
                 self.assert_kept(ints(len(line)) + b"".join(map(sized_name, line)), kept + " ..." * bool(dropped))
 
     def test_a_command_line_in_one_string(self):
-        self.assert_kept(sized_name("hiperf --verbose record -d 1 app secret"), "hiperf --verbose record -d 1 app ...")
+        self.assert_kept(sized_name("hiperf --verbose record -f 100 app secret"), "hiperf --verbose record -f 100 app ...")
 
 
 class SampleTypes(unittest.TestCase):
