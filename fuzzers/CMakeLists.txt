@@ -107,6 +107,6 @@ foreach(source ${targets})
 endforeach()
 
 # The unpacker replaces the first two functions, and its target the others.
-target_link_libraries(fuzz_unpack PRIVATE archive)
+target_link_libraries(fuzz_unpack PRIVATE archive bz2 lzma z zstd)
 target_link_options(fuzz_unpack PRIVATE
   LINKER:--wrap=iconv_open,--wrap=nl_langinfo,--wrap=malloc,--wrap=calloc,--wrap=free)
