@@ -82,7 +82,9 @@ void fuzz_query_symbols(const fuzz_symbol_files *offered, tw_choices *choices,
 bool fuzz_look_up(pd_symbols *symbols, pd_module_symbols *module, uint64_t position) {
     pd_symbol first, second;
     if (!module || !pd_symbol_at(symbols, module, position, &first)) return false;
-    REQUIRE(module->state >= PD_MODULE_UNVERIFIED, "a refused or missing file gives no name");
+    REQUIRE(module->state == PD_MODULE_UNVERIFIED || module->state == PD_MODULE_VERIFIED ||
+                module->state == PD_MODULE_EMBEDDED,
+            "a refused or missing file gives no name");
     REQUIRE(first.name.size && !memchr(first.name.data, 0, first.name.size), "a name is text");
     REQUIRE(pd_symbol_at(symbols, module, position, &second) && first.offset == second.offset &&
                 pd_bytes_equal(first.name, second.name),

@@ -57,7 +57,8 @@ class Arguments(unittest.TestCase):
                 self.assert_kept(ints(len(line)) + b"".join(map(sized_name, line)), kept + " ..." * bool(dropped))
 
     def test_a_command_line_in_one_string(self):
-        self.assert_kept(sized_name("hiperf --verbose record -f 100 app secret"), "hiperf --verbose record -f 100 app ...")
+        self.assert_kept(sized_name("hiperf --verbose record -f 100 app secret"),
+                         "hiperf --verbose record -f 100 app ...")
 
 
 class SampleTypes(unittest.TestCase):
