@@ -9,7 +9,7 @@
 #include "writers/script/forms.h"
 #include "writers/script/trace_fields.h"
 
-enum { WIDEST_EVENT = 64, STRIDE = 64, COMM_WIDTH = 16 };
+enum { WIDEST_EVENT = 64, COMM_WIDTH = 16 };
 enum { FRAME_FIELDS = PD_FIELD_IP | PD_FIELD_SYM | PD_FIELD_SYMOFF | PD_FIELD_DSO };
 enum {
     USUAL_FIELDS = PD_FIELD_COMM | PD_FIELD_TID | PD_FIELD_CPU | PD_FIELD_TIME | PD_FIELD_PERIOD |
@@ -192,34 +192,9 @@ static void put_numbers(const struct script *script, const pd_entry *sample, uin
     pd_out_bytes(script->out, pd_written(&w));
 }
 
-/* The inner loop of the command. It does what put_piece does, but with copies of a fixed size,
- * which need no call. It stops at a location that is new or long, and returns how many it wrote.
- *
- * The copies bypass the checked writer. They are safe because the loop ends where the stored text
- * or the output has less than STRIDE bytes left. */
-static size_t put_known_locations(const struct script *script, pd_location_list list) {
-    pd_byte_writer w = script->out->pending;
-    const pieces known = script->locations;
-    const pd_bytes text = pd_buffer_bytes(&script->text);
-    size_t done = 0;
-    for (; done < list.count && pd_space_left(&w) >= STRIDE; done++) {
-        uint32_t location = PD_AT(&list, done);
-        struct piece piece = location < known.count ? PD_AT(&known, location) : (struct piece){0};
-        if (piece.size == 0 || piece.size > STRIDE || text.size - piece.start < STRIDE) break;
-        pd_unpoison(w.buffer + w.used, STRIDE);
-        memcpy(w.buffer + w.used, text.data + piece.start, STRIDE);
-        w.used += piece.size;
-    }
-    script->out->pending.used = w.used;
-    return done;
-}
-
 static void put_locations(struct script *script, pd_location_list list) {
-    for (size_t i = 0; i < list.count; i++) {
-        if (!script->cx->options.no_fast_paths)
-            i += put_known_locations(script, (pd_location_list){list.items + i, list.count - i});
-        if (i < list.count) put_piece(script, &script->locations, PD_AT(&list, i), format_location);
-    }
+    for (size_t i = 0; i < list.count; i++)
+        put_piece(script, &script->locations, PD_AT(&list, i), format_location);
 }
 
 struct sample {
