@@ -3,6 +3,7 @@
  * that the mutator can edit a recording's records.
  *
  * fuzz: dict=bundle max_len=20000 */
+#define _GNU_SOURCE /* for memmem */
 #include "harness/fuzz.h"
 #include "harness/members.h"
 
@@ -10,34 +11,35 @@ enum { BUNDLE_HANDLE = FUZZ_MOST_MEMBERS };
 
 static const pd_bytes archive = {(const uint8_t *)"PK\3\4 stands for an archive", 26};
 
-struct lender {
+struct provider {
     const fuzz_members *members;
     pd_bytes bundle;
     size_t open_files;
 };
 
 static bool open_file(void *context, const pd_file_request *request, pd_file *file) {
-    struct lender *lender = context;
+    struct provider *provider = context;
     REQUIRE(request->place != PD_PLACE_SERVER || request->build_id.size,
             "a server is asked only for a build id");
     if (request->kind < PD_FILE_SYMBOL_BUNDLE || request->candidate) return false;
-    *file = (pd_file){.handle = BUNDLE_HANDLE, .size = lender->bundle.size};
+    *file = (pd_file){.handle = BUNDLE_HANDLE, .size = provider->bundle.size};
     if (request->kind == PD_FILE_MEMBER) {
-        const struct fuzz_member *member = fuzz_member_named(lender->members, request->path);
+        const struct fuzz_member *member = fuzz_member_named(provider->members, request->path);
         if (!member) return false;
-        *file = (pd_file){(int32_t)(member - lender->members->items), .size = member->content.size};
+        *file =
+            (pd_file){(int32_t)(member - provider->members->items), .size = member->content.size};
     }
-    lender->open_files++;
-    REQUIRE(lender->open_files <= PD_MAX_OPEN_FILES, "few files are open at a time");
+    provider->open_files++;
+    REQUIRE(provider->open_files <= PD_MAX_OPEN_FILES, "few files are open at a time");
     return true;
 }
 
 static int64_t read_file(void *context, int32_t handle, uint64_t offset, void *buffer,
                          size_t size) {
-    const struct lender *lender = context;
+    const struct provider *provider = context;
     pd_bytes file =
-        handle == BUNDLE_HANDLE ? lender->bundle : lender->members->items[handle].content;
-    REQUIRE(lender->open_files > 0, "only an open file is read");
+        handle == BUNDLE_HANDLE ? provider->bundle : provider->members->items[handle].content;
+    REQUIRE(provider->open_files > 0, "only an open file is read");
     if (offset >= file.size) return 0;
     size = tw_least(file.size - offset, size);
     memcpy(buffer, file.data + offset, size);
@@ -46,19 +48,19 @@ static int64_t read_file(void *context, int32_t handle, uint64_t offset, void *b
 
 static void close_file(void *context, int32_t handle) {
     (void)handle;
-    ((struct lender *)context)->open_files--;
+    ((struct provider *)context)->open_files--;
 }
 
 /* On the first member alone, with the bundle as the user's symbols. */
 static test_result run_beside(pd_job job, const fuzz_members *members, pd_bytes bundle,
                               tw_choices *faults) {
-    struct lender lender = {members, bundle, 0};
-    pd_files files = {&lender, open_file, read_file, .close = close_file};
+    struct provider provider = {members, bundle, 0};
+    pd_files files = {&provider, open_file, read_file, .close = close_file};
     *job.entry = 0;
     test_source source = test_source_over(members->items[0].content);
     source.twice = job.command == PD_COMMAND_DIFF;
     test_result result = fuzz_run(job, source, faults, &files);
-    REQUIRE(lender.open_files == 0, "every file is closed");
+    REQUIRE(provider.open_files == 0, "every file is closed");
     return result;
 }
 
@@ -163,6 +165,34 @@ static void compare_with_itself(const fuzz_members *members, tw_choices *choices
     tw_release(&bundle);
 }
 
+/* As the service does for its index. The first name is that of no member. */
+static void list_build_ids(const fuzz_members *members) {
+    enum { NAMES = 4, ENTRY = 1 + PD_MAX_BUILD_ID };
+    char names[NAMES][PD_MAX_NAME] = {"\n"};
+    for (size_t i = 1; i < NAMES; i++) {
+        pd_bytes name = members->items[i % members->count].name;
+        pd_copy_into(names[i], PD_MAX_NAME,
+                     pd_bytes_at(name.data, tw_least(name.size, PD_MAX_NAME - 1)));
+    }
+    struct provider provider = {.members = members};
+    pd_files files = {&provider, open_file, read_file, .close = close_file};
+    test_source source = test_source_over(pd_bytes_at(names, sizeof names));
+    pd_job job = {.options = fuzz_options(), .settings = "list-build-ids\0"};
+    test_result result = test_run(&job, &source, NULL, &files);
+    REQUIRE(provider.open_files == 0, "every file is closed");
+    REQUIRE(result.status != PD_COMPLETE || result.output.size == (size_t)NAMES * ENTRY,
+            "each name gets an answer");
+    for (size_t i = 0; i < result.output.size / ENTRY; i++) {
+        const uint8_t *entry = result.output.data + i * ENTRY;
+        const struct fuzz_member *member = fuzz_member_named(members, names[i]);
+        REQUIRE(!entry[0] ||
+                    (member && entry[0] <= PD_MAX_BUILD_ID &&
+                     memmem(member->content.data, member->content.size, entry + 1, entry[0])),
+                "a build id is in its file");
+    }
+    test_result_free(&result);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static fuzz_members members;
     fuzz_input input = fuzz_split(data, size);
@@ -179,6 +209,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     else
         compare_with_loose_files(&members);
     if (tw_below(&input.choices, 4) == 0) compare_with_itself(&members, &input.choices);
+    list_build_ids(&members);
     tw_release(&first);
     return 0;
 }
