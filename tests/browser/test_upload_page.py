@@ -75,7 +75,7 @@ class UploadPage(PageTest):
         self.give(EXAMPLE, DEMO)
         report = run_json("report", "--json", "--inline", "--rows=all", "--symbols", DEMO, EXAMPLE)
         self.assertEqual(self.browser.text("#status"), "complete")
-        self.assertIn(run_json("--json", EXAMPLE)["command"], self.browser.text("#facts"))
+        self.assertIn("record -q --no-bpf-event -N -o example.data -e cpu-clock:u -F 997 -g ./demo ...\n", self.browser.text("#facts"))
         self.assertEqual(self.browser.text("#hottest caption"), "Hottest code in cpu-clock:u")
         self.assertEqual(self.frame_selection(), f"all: 100.0%, {report['samples']:,} samples")
         self.assertEqual(len(self.hottest()), min(12, len(report["functions"])))
@@ -122,7 +122,7 @@ class UploadPage(PageTest):
         for add in (lambda: self.browser.pick("#more-files", names), lambda: self.browser.drop("#missing", packed),
                     lambda: self.browser.drop("h1", names)):
             self.give(path)
-            self.assertIn("Add the JIT's map file or jitdump.", self.browser.text("#missing"))
+            self.assertIn("Add the JIT's map file or jitdump, which most JITs write only when told to", self.browser.text("#missing"))
             self.assertEqual(self.after(add), ["result"])
             self.assertEqual(self.hottest()[0], ("parse", "75.0%", "75.0%"))
             self.assertEqual(self.browser.text("#missing"), "")
