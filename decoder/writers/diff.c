@@ -81,7 +81,7 @@ static void put_text(pd_out *out, const pd_profiles *sides, const pd_changes *ch
     }
     size_t real = 0;
     while (real < changes->count && !PD_AT(changes, real).is_noise) real++;
-    pd_result_table table = table_of(changes, rows ? rows : pd_min(real, USUAL_ROWS));
+    pd_result_table table = table_of(changes, rows ? rows : (size_t)pd_min(real, USUAL_ROWS));
     size_t count = table.row_count;
     if (count) {
         pd_out_char(out, '\n');
