@@ -7,7 +7,9 @@ import unittest
 
 from arm64.guest import BUILT, HOME, binutil, run_in_guest
 from support import EXAMPLE, ROOT, run
+from support.drivers.stand_in import large_script
 from support.inputs.bundles import PACKERS, as_tar, as_zip
+from support.inputs.synthetic import BusyMachine
 
 SYSTEMS = ("debian-12", "unstable")
 FORBIDDEN = ["open-to-write", "socket", "exec", "fork", "ptrace", "kill", "prctl", "ioctl",
@@ -25,9 +27,9 @@ kill $server; wait $server; status=$?; cat log >&2; rm log; exit $status"""
 BUNDLES = {"b.tar.gz": PACKERS["tar.gz"](MEMBERS), "b.tar.xz": lzma.compress(as_tar(MEMBERS)),
            "b.zip": as_zip(MEMBERS)}
 FILES = BUNDLES | {
-    # From 2 MiB on, the worker has a second thread, and its output goes through shared memory.
-    "large.data": EXAMPLE.read_bytes() + bytes(2 << 20),
-    "large.script": b"probe-on-second-thread socket\n" + bytes(2 << 20),
+    # The worker has a second thread for a compressed recording of 2 MiB or more.
+    "large.data": BusyMachine(cpus=4, samples_each=4000, depth=20).compressed_file(),
+    "large.script": large_script("probe-on-second-thread socket").read_bytes(),
     "request": b"POST /v1/folded HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n"
                b"Content-Length: %d\r\n\r\n%b" % (len(BUNDLES["b.tar.xz"]), BUNDLES["b.tar.xz"])}
 
@@ -97,6 +99,7 @@ class Guests(unittest.TestCase):
             self.expect((mode, "serve"), rb"HTTP/1.1 200 .*\r\n\r\n" + re.escape(self.folded))
 
     def test_a_worker_with_two_threads(self):
+        self.assertGreater(len(FILES["large.data"]), 2 << 20)
         here = run("folded", "-", input=FILES["large.data"])
         self.assertTrue(here.stdout)
         self.expect("two threads", re.escape(here.stdout), here.returncode)

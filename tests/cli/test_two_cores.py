@@ -5,19 +5,11 @@ import subprocess
 import unittest
 
 from support import run, scratch
-from support.drivers.stand_in import SANITIZED, STAND_IN, WITHOUT_CALL, script, stand_in, start, status_of, worker_of
+from support.drivers.stand_in import (COMPRESSED_FEATURE, SANITIZED, STAND_IN, WITHOUT_CALL, large_script, stand_in, start,
+                                      status_of, worker_of)
 from support.inputs.synthetic import BusyMachine
 
 needs_two_cpus = unittest.skipUnless(len(os.sched_getaffinity(0)) > 1, "needs two processors")
-COMPRESSED = 27
-FILE_HEADER = b"PERFILE2h".ljust(72, b"\0")
-
-
-def large_script(*acts, header=FILE_HEADER + (1 << COMPRESSED).to_bytes(8, "little")):
-    path = script(*acts, "end")
-    path.write_bytes(header + b"\n" + path.read_bytes())
-    os.truncate(path, 4 << 20)
-    return path
 
 
 class SameResults(unittest.TestCase):
@@ -36,8 +28,8 @@ class SameResults(unittest.TestCase):
 
 class SecondThread(unittest.TestCase):
     def test_there_is_none_for_a_recording_that_is_not_compressed(self):
-        others = FILE_HEADER + (0xffffffff ^ 1 << COMPRESSED).to_bytes(8, "little")
-        done = stand_in("script", large_script("probe-on-second-thread allowed", header=others), expect=0)
+        others = 0xffffffff ^ COMPRESSED_FEATURE
+        done = stand_in("script", large_script("probe-on-second-thread allowed", features=others), expect=0)
         self.assertEqual(done.stdout, b"no second thread\n")
 
     @needs_two_cpus

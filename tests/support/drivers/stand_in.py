@@ -1,4 +1,5 @@
 """Drives the real command line and sandbox around the scripted worker of cli/stand_in.c."""
+import os
 import pathlib
 import subprocess
 import time
@@ -9,6 +10,8 @@ from support import BUILD, Argument, run, scratch
 STAND_IN = BUILD / "tests" / "stand_in"
 WITHOUT_CALL = BUILD / "tests" / "without_call"
 SANITIZED = "PD_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
+FILE_HEADER = b"PERFILE2h".ljust(72, b"\0")
+COMPRESSED_FEATURE = 1 << 27
 
 T = TypeVar("T")
 
@@ -16,6 +19,14 @@ T = TypeVar("T")
 def script(*acts: str) -> pathlib.Path:
     path = scratch() / "script"
     path.write_text("".join(act + "\n" for act in acts))
+    return path
+
+
+def large_script(*acts: str, features: int = COMPRESSED_FEATURE) -> pathlib.Path:
+    """It starts like a large recording from `perf record -z`, so its worker gets a second thread."""
+    path = script(*acts, "end")
+    path.write_bytes(FILE_HEADER + features.to_bytes(8, "little") + b"\n" + path.read_bytes())
+    os.truncate(path, 4 << 20)
     return path
 
 
