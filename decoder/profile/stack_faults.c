@@ -77,14 +77,23 @@ static bool recurs_at_its_end(const struct frames *frames) {
     return false;
 }
 
-/* perf records the limit only if the user gave one, and a sysctl may have changed the default. But
- * the deepest stacks were surely cut if they end in mid-recursion. A stack may have one frame more
- * than was walked, from the sampled address or the link register. */
-static bool is_cut(const struct frames *frames, const pd_attr *attr, size_t most_callers) {
+/* A stack may have one frame more than was walked, from the sampled address or the link register.
+ */
+static bool reaches_known_limit(const struct frames *frames, const pd_attr *attr,
+                                size_t most_callers) {
     size_t limit = attr->sample_max_stack ? attr->sample_max_stack : DEFAULT_MAX_STACK;
-    if (most_callers <= limit && frames->callers.count + 1 >= limit) return true;
+    return most_callers <= limit && frames->callers.count + 1 >= limit;
+}
+
+/* perf records the limit only if the user gave one, and a sysctl may have changed the default. The
+ * sign of that is that the deepest stacks end in mid-recursion. */
+static bool suggests_other_limit(const struct frames *frames, size_t most_callers) {
     return frames->callers.count + 1 >= most_callers && most_callers >= 8 &&
            is_code(frames, frames->callers.count) && recurs_at_its_end(frames);
+}
+
+static bool is_common(uint64_t samples, uint64_t all) {
+    return samples >= 10 && samples >= all / 10;
 }
 
 static const char *remedy_for(const pd_recording *recording, const pd_module *module) {
@@ -103,7 +112,7 @@ static void report_broken(const pd_profile *profile, const pd_recording *recordi
         if (by_module[i] > by_module[worst]) worst = i;
     }
     /* A few break in any program, in the dynamic loader and in hand-written assembly. */
-    if (broken < 10 || broken < all / 10) return;
+    if (!is_common(broken, all)) return;
     const pd_module *module = &PD_AT(&profile->modules, worst);
     pd_report(profile->cx, PD_CODE_BROKEN_STACKS, pd_at(0),
               "%.1f%% of the stacks break off, most in %.*s, which seems to have no frame "
@@ -126,7 +135,7 @@ void pd_report_stack_faults(const pd_profile *profile, const pd_recording *recor
     size_t most_callers = 0;
     for (uint32_t list = 0; list < profile->caller_lists.strings.count; list++)
         most_callers = (size_t)pd_max(most_callers, pd_callers(profile, list).count);
-    uint64_t all = 0, cut = 0;
+    uint64_t all = 0, cut = 0, perhaps_cut = 0;
     for (size_t i = 0; i < profile->rows.count; i++) {
         const pd_row *row = &PD_AT(&profile->rows, i);
         const pd_attr *attr = attr_of_callchains(recording, row->event);
@@ -137,9 +146,14 @@ void pd_report_stack_faults(const pd_profile *profile, const pd_recording *recor
         all += row->weight.samples;
         if (module != PD_UNKNOWN_MODULE)
             broken[module] += row->weight.samples;
-        else if (is_cut(&frames, attr, most_callers))
+        else if (reaches_known_limit(&frames, attr, most_callers))
             cut += row->weight.samples;
+        else if (suggests_other_limit(&frames, most_callers))
+            perhaps_cut += row->weight.samples;
     }
+    /* A walk that meets a missing frame pointer can end in mid-recursion too. So a limit below the
+     * default is believed only if stacks pile up at it. */
+    if (most_callers >= DEFAULT_MAX_STACK || is_common(perhaps_cut, all)) cut += perhaps_cut;
     report_broken(profile, recording, broken, all);
     report_cut(profile, cut, all, most_callers + 1);
     pd_release(profile->cx, broken);
