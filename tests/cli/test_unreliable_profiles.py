@@ -84,7 +84,8 @@ class Warnings(unittest.TestCase):
 
     def test_a_lowered_limit_shows_only_where_stacks_pile_up(self):
         shallow, deep = ([TEXT + 1] + [TEXT + 2] * callers for callers in (15, 511))
-        self.assertRegex(self.faults(with_stacks((WHOLE, 180), (shallow, 20)))["stack-depth-limit"], r"^10.0% .* 16 frames")
+        self.assertRegex(self.faults(with_stacks((WHOLE, 180), (shallow, 20)))["stack-depth-limit"],
+                         r"^10.0% .* 16 frames")
         self.assertEqual(self.faults(with_stacks((WHOLE, 190), (shallow, 10))), {})
         self.assertEqual(self.faults(with_stacks((WHOLE, 3), (shallow, 3))), {})
         self.assertRegex(self.faults(with_stacks((WHOLE, 198), (deep, 2)))["stack-depth-limit"], r"^1.0% .* 512 frames")
