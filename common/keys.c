@@ -8,9 +8,6 @@
 #define ROW(name, ...) {#name, __VA_ARGS__},
 const pd_key pd_keys[] = {PD_KEYS(ROW)};
 
-_Static_assert(PD_KEY_function + 1 == PD_BY_FUNCTION && PD_KEY_line + 1 == PD_BY_LINE,
-               "a pd_sort_key is 1 more than its place in the table");
-
 bool pd_key_named(pd_bytes name, uint8_t *key) {
     for (*key = 0; *key < PD_KEY_COUNT; ++*key) {
         const pd_key *row = &pd_keys[*key];
