@@ -19,4 +19,13 @@ static inline void pd_prefetch(const void *address) {
     __asm__ volatile("");
 }
 
+/* Gives a buffer's size or a cap two values. The fuzzers have a second build with the tiny ones, so
+ * that short inputs reach every boundary. That build compiles again only the sources that use this
+ * macro or name such a constant, so no struct or inline function in a header may depend on one. */
+#ifdef PD_TINY_BUILD
+#define PD_OR_TINY(shipped, tiny) (tiny)
+#else
+#define PD_OR_TINY(shipped, tiny) (shipped)
+#endif
+
 #endif

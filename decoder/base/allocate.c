@@ -3,7 +3,7 @@
 #include "base/optional.h"
 #include "common/sanitizer.h"
 
-enum { ARENA_BLOCK = 32 << 10 };
+enum { ARENA_BLOCK = PD_OR_TINY(32 << 10, 256) };
 
 void *pd_resize(pd_context *cx, void *block, uint64_t count, size_t width) {
     void *resized = pd_budget_resize(&cx->budget, block, count, width);

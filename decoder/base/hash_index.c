@@ -1,6 +1,6 @@
 #include "base/hash_index.h"
 
-enum { FIRST_CAPACITY = 16 };
+enum { FIRST_CAPACITY = PD_OR_TINY(16, 4) };
 
 void pd_hash_index_clear(pd_hash_index *index) {
     if (index->slots) memset(index->slots, 0xff, index->capacity * sizeof *index->slots);

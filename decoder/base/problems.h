@@ -14,7 +14,7 @@ void pd_report(pd_context *cx, pd_code code, pd_place place, const char *format,
 void pd_report_each(pd_context *cx, pd_code code, pd_place place, uint64_t length,
                     const char *format, ...) PD_PRINTF(5);
 
-enum { PD_MAX_LISTED = 1000 };
+enum { PD_MAX_LISTED = PD_OR_TINY(1000, 4) };
 
 /* Reports the allocation that the budget has just refused, which stops the run. */
 void pd_report_refused_memory(pd_context *cx);

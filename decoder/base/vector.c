@@ -1,8 +1,10 @@
 #include "base/vector.h"
 
+enum { LEAST_GROWTH = PD_OR_TINY(8, 1) };
+
 bool pd_vector_grow(pd_context *cx, void *items, size_t count, size_t *capacity, uint64_t needed,
                     size_t width) {
-    uint64_t grown = pd_max(needed, (uint64_t)*capacity + *capacity / 2 + 8);
+    uint64_t grown = pd_max(needed, (uint64_t)*capacity + *capacity / 2 + LEAST_GROWTH);
     uint8_t *block;
     memcpy(&block, items, sizeof block);
     block = pd_resize(cx, block, grown, width);

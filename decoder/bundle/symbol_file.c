@@ -4,7 +4,7 @@
 #include "base/vector.h"
 #include "common/cursor.h"
 
-enum { TEXT_STEP = 64 << 10 };
+enum { TEXT_STEP = PD_OR_TINY(64 << 10, 24) };
 
 bool pd_symbol_file_open(const pd_file_provider *provider, pd_file_request *request, pd_bytes path,
                          pd_symbol_file *file) {

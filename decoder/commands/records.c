@@ -4,7 +4,7 @@
 #include "vocabulary/record_names.h"
 #include "writers/format/json.h"
 
-enum { OUTPUT_BUFFER = 256 << 10 };
+enum { OUTPUT_BUFFER = PD_OR_TINY(256 << 10, 61) };
 
 /* A read from a pipe may wait for a long time, so what has been decoded is written out first. */
 static int64_t flush_and_read(void *context, uint32_t part, uint64_t offset, void *buffer,

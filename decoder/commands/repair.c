@@ -11,7 +11,7 @@
 #include "repair/plan.h"
 #include "vocabulary/record_names.h"
 
-enum { OUTPUT_BUFFER = 256 << 10, PAYLOAD_STEP = 16 << 10 };
+enum { OUTPUT_BUFFER = PD_OR_TINY(256 << 10, 61), PAYLOAD_STEP = PD_OR_TINY(16 << 10, 12) };
 
 struct repair {
     const pd_running_job *run;

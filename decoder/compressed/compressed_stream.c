@@ -6,7 +6,7 @@
 #include "common/sanitizer.h"
 
 /* One zstd block, so that it is still in the cache when its records are read. */
-enum { OUTPUT_STEP = PD_ZSTD_BLOCK, LARGEST_RECORD = 64 << 10 };
+enum { OUTPUT_STEP = PD_OR_TINY(PD_ZSTD_BLOCK, 40), LARGEST_RECORD = PD_OR_TINY(64 << 10, 16) };
 
 static void stop_looking_ahead(pd_compressed_stream *stream) {
     pd_lookahead_close(stream->ahead);
@@ -56,8 +56,10 @@ static bool make_space(pd_compressed_stream *stream) {
         pd_discard(stream->buffer + unread->left, (size_t)(unread->at - stream->buffer));
     }
     unread->at = stream->buffer;
-    if (stream->capacity - unread->left >= OUTPUT_STEP) return true;
-    uint64_t capacity = pd_max((uint64_t)unread->left * 2, LARGEST_RECORD) + OUTPUT_STEP;
+    /* The lookahead hands over whole blocks. */
+    size_t step = (size_t)pd_max(OUTPUT_STEP, stream->ahead ? PD_ZSTD_BLOCK : 0);
+    if (stream->capacity - unread->left >= step) return true;
+    uint64_t capacity = pd_max((uint64_t)unread->left * 2, LARGEST_RECORD) + step;
     uint8_t *buffer = pd_resize(stream->cx, stream->buffer, capacity, 1);
     if (!buffer) return false;
     unread->at = stream->buffer = buffer;

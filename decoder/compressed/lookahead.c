@@ -4,8 +4,12 @@
 
 /* While the reader's samples are sorted and named, it takes no input. The queue must be as long as
  * a round of samples for the decompression to go on meanwhile. */
-enum { CHUNK_SIZE = 3 * PD_ZSTD_BLOCK, MOST_CHUNKS = 24, FEWEST_CHUNKS = 2 };
-enum { MOST_STEPS = 64, MOST_PAYLOADS = 256, MEMORY_OF_ALL_STREAMS = 32 << 20 };
+enum { CHUNK_SIZE = 3 * PD_ZSTD_BLOCK, MOST_CHUNKS = PD_OR_TINY(24, 3), FEWEST_CHUNKS = 2 };
+enum {
+    MOST_STEPS = PD_OR_TINY(64, 3),
+    MOST_PAYLOADS = PD_OR_TINY(256, 4),
+    MEMORY_OF_ALL_STREAMS = 32 << 20
+};
 
 /* One call of the decoder, and its state afterwards. */
 struct step {

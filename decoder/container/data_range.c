@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 enum {
-    LONGEST_PADDING = 64 << 10,
-    SEARCH_STEP = 256 << 10,
+    LONGEST_PADDING = PD_OR_TINY(64 << 10, 256),
+    SEARCH_STEP = PD_OR_TINY(256 << 10, 40),
     CONVINCING_ENTRIES = 3 /* fewer could be the fields of a sample */
 };
 

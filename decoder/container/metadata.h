@@ -18,7 +18,7 @@ typedef enum pd_name_source {
 
 enum {
     PD_NO_ID_WORD = 7,
-    PD_LONGEST_EVENT_NAME = 1024, /* outputs repeat it for every sample */
+    PD_LONGEST_EVENT_NAME = PD_OR_TINY(1024, 48), /* outputs repeat it for every sample */
     PD_TRAILER_FIELDS = PD_SAMPLE_TID | PD_SAMPLE_TIME | PD_SAMPLE_ID | PD_SAMPLE_STREAM_ID |
                         PD_SAMPLE_CPU | PD_SAMPLE_IDENTIFIER
 };

@@ -5,7 +5,7 @@
 #include "container/data_range.h"
 #include "container/identify.h"
 
-enum { BITMAP_SIZE = PD_FEATURE_COUNT / 8, LARGEST_ATTR_ENTRY = 1 << 20 };
+enum { BITMAP_SIZE = PD_FEATURE_COUNT / 8, LARGEST_ATTR_ENTRY = PD_OR_TINY(1 << 20, 512) };
 
 static void take_bitmap(pd_cursor c, size_t word_size, bool features[PD_FEATURE_COUNT]) {
     for (size_t first = 0; first < PD_FEATURE_COUNT; first += word_size * 8) {
@@ -69,7 +69,7 @@ static bool read_file_header(pd_source *source, pd_header *header, pd_buffer *st
 
 /* With 2>&1, perf's warnings come before the header of its pipe stream. */
 static bool find_pipe_after_text(pd_source *source, pd_header *header, pd_buffer *start) {
-    enum { STEP = 256, ESCAPE = 0x1b };
+    enum { STEP = PD_OR_TINY(256, 24), ESCAPE = 0x1b };
     if (pd_starts_with(pd_buffer_bytes(start), "\xef\xbb\xbfPERF")) return false;
     for (size_t at = 0; at + STEP + PD_PIPE_HEADER_SIZE < PD_SOURCE_START; at++) {
         if (start->count < at + PD_PIPE_HEADER_SIZE)

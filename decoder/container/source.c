@@ -1,6 +1,6 @@
 #include "container/source.h"
 
-enum { WRAPPER_MAGIC = 4, FIRST_LOAD = 64 << 10 };
+enum { WRAPPER_MAGIC = 4, FIRST_LOAD = PD_OR_TINY(64 << 10, 24) };
 
 bool pd_source_open(pd_source *source, pd_context *cx, const pd_input *input) {
     *source = (pd_source){.raw = {.cx = cx, .input = *input}};

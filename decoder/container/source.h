@@ -5,7 +5,8 @@
 
 #include "container/wrapper.h"
 
-enum { PD_SOURCE_START = 64 << 10 }; /* these first bytes can be read again, even from a stream */
+/* These first bytes can be read again, even from a stream. */
+enum { PD_SOURCE_START = PD_OR_TINY(64 << 10, 1024) };
 
 /* It must not move once it is open. */
 typedef struct pd_source {

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { STEP = 64 << 10 };
+enum { STEP = PD_OR_TINY(64 << 10, 40) };
 
 pd_unclaimed pd_survey_unclaimed(pd_source *source, pd_section range) {
     pd_unclaimed found = {.range.offset = range.offset, .all_zeros = true};

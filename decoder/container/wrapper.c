@@ -8,7 +8,8 @@
 #include "common/sanitizer.h"
 #include "container/zstd_stream.h"
 
-enum { CHUNK = 64 << 10, GZIP_ONLY = 16 + MAX_WBITS };
+enum { INPUT_SIZE = PD_OR_TINY(PD_ZSTD_BLOCK, 72) };
+enum { CHUNK = PD_OR_TINY(64 << 10, 100), GZIP_ONLY = 16 + MAX_WBITS };
 
 struct pd_unwrapper {
     pd_raw_input *raw;
@@ -24,7 +25,7 @@ struct pd_unwrapper {
     uint64_t position;                   /* in the content */
     uint64_t raw_charged, given_charged; /* a second pass is not charged again */
     uint64_t skipped; /* counted as stack dumps, until a read comes back for them */
-    uint8_t input_buffer[PD_ZSTD_BLOCK + PD_RED_ZONE], discarded[CHUNK];
+    uint8_t input_buffer[INPUT_SIZE + PD_RED_ZONE], discarded[CHUNK];
 };
 
 pd_wrapper pd_wrapper_of(pd_bytes start) {
@@ -74,7 +75,7 @@ static size_t decode_gzip(pd_unwrapper *u, void *buffer, size_t size) {
 
 /* Adds to the input, which must not fill its buffer. */
 static bool refill(pd_unwrapper *u) {
-    size_t kept = u->input.left, space = PD_ZSTD_BLOCK - kept;
+    size_t kept = u->input.left, space = INPUT_SIZE - kept;
     if (kept && u->input.at != u->input_buffer) memmove(u->input_buffer, u->input.at, kept);
     uint8_t *unfilled = u->input_buffer + kept;
     pd_unpoison(unfilled, space);
@@ -88,7 +89,7 @@ static bool refill(pd_unwrapper *u) {
 /* What zstd gives of a corrupt block depends on the pieces in which it gets it. So it gets each
  * block whole, however the reads fall. */
 static size_t decode_zstd(pd_unwrapper *u, void *buffer, size_t size) {
-    size_t step = pd_clamp(pd_zstd_next_step(&u->zstd), PD_ZSTD_BLOCK);
+    size_t step = pd_clamp(pd_zstd_next_step(&u->zstd), INPUT_SIZE);
     while (!u->zstd.holds_output && u->input.left < step && refill(u)) continue;
     pd_cursor piece = pd_slice(u->input, 0, u->zstd.holds_output ? 0 : pd_min(step, u->input.left));
     size_t offered = piece.left;

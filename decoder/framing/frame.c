@@ -7,7 +7,7 @@ enum {
     TRACING_DATA_HEADER = 12,
     AUXTRACE_SIZE = 48,
     /* Tracing data and simpleperf's long records are held whole. A size above this is damage. */
-    LARGEST_HELD = 256 << 20
+    LARGEST_HELD = PD_OR_TINY(256 << 20, 80 << 10)
 };
 
 /* AUX buffers are mapped memory, far smaller than this. */

@@ -4,7 +4,7 @@
 
 /* The buffer starts at this size and doubles each time it has been filled, so that small files stay
  * cheap. */
-enum { FIRST_READ = 32 << 10 };
+enum { FIRST_READ = PD_OR_TINY(32 << 10, 16) };
 
 /* Moves the unread bytes to the front of a buffer that has space for more. */
 static bool make_space(pd_window *window, size_t wanted) {

@@ -5,7 +5,8 @@
 #include "profile/findings.h"
 #include "timeline/replaced_files.h"
 
-enum { NO_CALLERS = 0, MOST_UNWOUND_FRAMES = 1024 };
+enum { USED_CACHE_BITS = PD_OR_TINY(PD_ADDRESS_CACHE_BITS, 1) };
+enum { NO_CALLERS = 0, MOST_UNWOUND_FRAMES = PD_OR_TINY(1024, 8) };
 
 static void observe(void *context, const pd_record *record) {
     pd_profile_builder *builder = context;
@@ -121,7 +122,7 @@ static inline const pd_address_cache_entry *look_up(pd_profile_builder *builder,
                                                     uint64_t address) {
     uint64_t space_and_mode = builder->timeline.timed.space->version << 4 | mode;
     uint64_t hash = (address + space_and_mode) * UINT64_C(0x9e3779b97f4a7c15);
-    pd_address_cache_entry *entry = &builder->address_cache[hash >> (64 - PD_ADDRESS_CACHE_BITS)];
+    pd_address_cache_entry *entry = &builder->address_cache[hash >> (64 - USED_CACHE_BITS)];
     if (PD_UNLIKELY(entry->address != address || entry->space_and_mode != space_and_mode)) {
         fill_cache_entry(builder, entry, mode, address);
         entry->address = address;

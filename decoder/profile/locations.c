@@ -6,7 +6,7 @@
 /* Most profiles touch the kernel from their first sample on, but only a little. Listing its symbols
  * takes the host tens of milliseconds, which it can spend while we read the recording. So this many
  * locations in the kernel wait for their names until the end. */
-enum { MOST_PENDING = 4096 };
+enum { MOST_PENDING = PD_OR_TINY(4096, 3) };
 
 /* A JIT can put new code where old code started, so the name must agree too. */
 static bool is_same_function(const pd_function *a, const pd_function *b) {

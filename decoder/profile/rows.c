@@ -5,7 +5,7 @@
 #include "profile/command_line.h"
 #include "profile/stack_faults.h"
 
-enum { ROWS_IN_CACHE = 4096 }; /* so few need no prefetching */
+enum { ROWS_IN_CACHE = PD_OR_TINY(4096, 2) }; /* so few need no prefetching */
 
 /* Finds the first `count` rows of the profile. Samples come in time order, so of the rows that
  * differ only in their bucket it needs just the latest, and stays as small as without buckets. A

@@ -9,7 +9,11 @@
 #include "vocabulary/record_names.h"
 
 /* Large enough to make a read cheap, small enough to stay in the cache. */
-enum { READ_SIZE = 256 << 10, READ_SIZE_OF_MANY = 32 << 10, FEW_PARTS = 16 };
+enum {
+    READ_SIZE = PD_OR_TINY(256 << 10, 128),
+    READ_SIZE_OF_MANY = PD_OR_TINY(32 << 10, 32),
+    FEW_PARTS = PD_OR_TINY(16, 2)
+};
 
 void pd_stream_open(pd_stream *stream, pd_metadata *meta, pd_source *source, uint32_t part,
                     uint64_t start, uint64_t end) {

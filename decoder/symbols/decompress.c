@@ -7,7 +7,7 @@
 #include "container/wrapper.h"
 #include "container/zstd_stream.h"
 
-enum { STEP = 256 << 10, ZLIB_OR_GZIP = 32 + MAX_WBITS };
+enum { STEP = PD_OR_TINY(256 << 10, 48), ZLIB_OR_GZIP = 32 + MAX_WBITS };
 
 typedef enum progress { GOES_ON, ENDED, CUT, FAILED, TOO_LARGE } progress;
 

@@ -19,8 +19,8 @@
 #endif
 
 enum {
-    MAX_MANGLED = 3072,   /* less than "Z0" in base 62: see mask_unsafe_rust */
-    MAX_SILENT = 1 << 18, /* steps that libiberty may take without printing */
+    MAX_MANGLED = PD_OR_TINY(3072, 300), /* less than "Z0" in base 62: see mask_unsafe_rust */
+    MAX_SILENT = 1 << 18,                /* steps that libiberty may take without printing */
     /* Most are only letters in a word. So few make a search at most four times as long. */
     UNCOUNTED_POSTFIXES = 2,
     /* Each byte of a C++ name can add two levels of recursion, of about 350 bytes each. Rust's

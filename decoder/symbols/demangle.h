@@ -4,7 +4,7 @@
 
 #include "common/bytes.h"
 
-enum { PD_MAX_DEMANGLED = 16 << 10 };
+enum { PD_MAX_DEMANGLED = PD_OR_TINY(16 << 10, 400) };
 
 /* Returns the demangled name, which it writes to `buffer`. It returns `name` itself if that is not
  * mangled, is malformed, or would take too much work or more than `stack_size` bytes of stack. */

@@ -5,7 +5,7 @@
 
 #include "base/interner.h"
 
-enum { PD_MAX_INLINE_DEPTH = 256 };
+enum { PD_MAX_INLINE_DEPTH = PD_OR_TINY(256, 6) };
 
 /* A function as its source has it. All its copies share one of these, whose number is their
  * identity. */

@@ -49,7 +49,7 @@ typedef struct pd_kernel_symbols {
 } pd_kernel_symbols;
 
 /* Call-frame instructions that a run may spend on very long functions. */
-enum { PD_SPARE_CFI_STEPS = 1 << 26 };
+enum { PD_SPARE_CFI_STEPS = PD_OR_TINY(1 << 26, 256) };
 
 /* Rows by object and file offset, or by jitdump and position. */
 typedef struct pd_row_cache {

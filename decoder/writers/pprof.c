@@ -35,7 +35,7 @@ enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNCTION_START_LINE };
 
 /* Each sample has a value for every event, so their number must have a bound. */
-enum { MOST_EVENTS = 1024 };
+enum { MOST_EVENTS = PD_OR_TINY(1024, 6) };
 
 /* A range of one module, at the address where it was first seen in any process. */
 struct mapping {

@@ -8,7 +8,7 @@
 #include "common/bundle_index.h"
 #include "sandbox/unpacker/decompressor.h"
 
-enum { READER_BLOCK = 128 << 10 };
+enum { READER_BLOCK = PD_OR_TINY(128 << 10, 200) };
 
 typedef struct reader_source {
     int fd;

@@ -12,7 +12,11 @@
 #include "common/paths.h"
 #include "sandbox/unpacker/reader.h"
 
-enum { LONGEST_NAME = 4096, PROGRESS_STEP = 1 << 20, MOST_HEADERS = 1 << 21 };
+enum {
+    LONGEST_NAME = PD_OR_TINY(4096, 600),
+    PROGRESS_STEP = PD_OR_TINY(1 << 20, 256),
+    MOST_HEADERS = PD_OR_TINY(1 << 21, 64)
+};
 
 typedef struct unpacking {
     const unpack_request *request;

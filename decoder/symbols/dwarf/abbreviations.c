@@ -1,6 +1,6 @@
 #include "symbols/dwarf/abbreviations.h"
 
-enum { MOST_ATTRIBUTES = 256 };
+enum { MOST_ATTRIBUTES = PD_OR_TINY(256, 24) };
 
 static pd_attribute attribute_for(uint64_t code) {
     switch (code) {

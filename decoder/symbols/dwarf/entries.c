@@ -1,7 +1,7 @@
 #include "symbols/dwarf/entries.h"
 
 /* An entry can be read many times through references, so its length has a bound. */
-enum { LONGEST_ENTRY = 64 << 10 };
+enum { LONGEST_ENTRY = PD_OR_TINY(64 << 10, 1024) };
 
 void pd_take_values(const pd_dwarf_unit *unit, pd_cursor *c, const pd_abbreviation *abbreviation,
                     pd_dwarf_entry *entry) {

@@ -14,7 +14,7 @@ enum {
     PD_TAG_NAMESPACE = 0x39
 };
 
-enum { PD_MAX_DWARF_STRING = 16 << 10 }; /* a longer one is cut */
+enum { PD_MAX_DWARF_STRING = PD_OR_TINY(16 << 10, 320) }; /* a longer one is cut */
 
 typedef struct pd_dwarf_entry {
     const pd_abbreviation *abbreviation;

@@ -3,7 +3,7 @@
 #include "symbols/demangle.h"
 #include "symbols/dwarf/line_table.h"
 
-enum { MOST_REFERENCES = 16, MOST_QUALIFIERS = 32 };
+enum { MOST_REFERENCES = 16, MOST_QUALIFIERS = PD_OR_TINY(32, 6) };
 enum { LANGUAGE_C89 = 1, LANGUAGE_C = 2, LANGUAGE_C99 = 0xc, LANGUAGE_GO = 0x16 };
 enum { LANGUAGE_RUST = 0x1c, LANGUAGE_C11 = 0x1d, LANGUAGE_C17 = 0x2c };
 

@@ -3,7 +3,7 @@
 #include "symbols/dwarf/ranges.h"
 #include "symbols/source_frame.h"
 
-enum { MOST_NESTED_ENTRIES = 1024 };
+enum { MOST_NESTED_ENTRIES = PD_OR_TINY(1024, 16) };
 
 /* What the children of an entry lie in. */
 struct level {

@@ -4,7 +4,7 @@
 
 enum { DT_NULL, DT_HASH = 4, DT_STRTAB, DT_SYMTAB, DT_STRSZ = 10, DT_GNU_HASH = 0x6ffffef5 };
 enum { STRINGS, SYMBOLS, EH_FRAME, SECTION_COUNT };
-enum { LONGEST_CHAIN = 4096, EH_FRAME_HEADER_SIZE = 12 };
+enum { LONGEST_CHAIN = PD_OR_TINY(4096, 32), EH_FRAME_HEADER_SIZE = 12 };
 
 /* All but the last are addresses. */
 struct dynamic {

@@ -8,8 +8,13 @@
 enum { ET_REL = 1, PT_LOAD = 1, PT_DYNAMIC = 2, PT_NOTE = 4, PT_GNU_EH_FRAME = 0x6474e550 };
 enum { PF_EXECUTE = 1, PF_WRITE = 2 };
 /* So many bytes of a compressed file give its first byte: more than a block of zstd. */
-enum { COMPRESSED_START = 256 << 10 };
-enum { LONGEST_SECTION_NAME = 64, SMALLEST_HEADER = 64, MOST_NOTES = 16, LARGEST_NOTES = 65536 };
+enum { COMPRESSED_START = PD_OR_TINY(256 << 10, 2048) };
+enum {
+    LONGEST_SECTION_NAME = 64,
+    SMALLEST_HEADER = 64,
+    MOST_NOTES = 16,
+    LARGEST_NOTES = PD_OR_TINY(65536, 256)
+};
 /* A 16-bit field with this value stands for one in the first section's header. */
 enum { EXTENDED = 0xffff };
 

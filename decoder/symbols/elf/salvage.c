@@ -2,7 +2,7 @@
  * lie in the file's segments. Its strings are believed only if the names start where strings do. */
 #include "symbols/elf/salvage.h"
 
-enum { LARGEST_SEARCH = 64 << 20 };
+enum { LARGEST_SEARCH = PD_OR_TINY(64 << 20, 4096) };
 
 static bool is_sound(const pd_elf *elf, const pd_elf_symbol *symbol, uint64_t whole_size) {
     if (symbol->name >= whole_size || (symbol->type > PD_STT_TLS && !pd_is_function(symbol)))

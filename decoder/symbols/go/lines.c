@@ -4,7 +4,7 @@
 #include "symbols/elf_view.h"
 #include "symbols/go/function.h"
 
-enum { LONGEST_GO_NAME = 4096 };
+enum { LONGEST_GO_NAME = PD_OR_TINY(4096, 100) };
 
 struct value_run {
     uint64_t start; /* an offset in the function. It lasts until the next */

@@ -6,7 +6,7 @@
 #include "symbols/jit/perf_map.h"
 #include "symbols/state.h"
 
-enum { MOST_UNOWNED_MAPS = 64 };
+enum { MOST_UNOWNED_MAPS = PD_OR_TINY(64, 2) };
 
 /* Closes the file. */
 static void read_perf_map(pd_context *cx, const pd_symbol_file *file, pd_perf_map *map) {

@@ -10,7 +10,7 @@ enum { USES_CPU_COUNTER = 1 };
 enum { FILE_HEADER = 40, RECORD_HEADER = 16 };
 
 /* Most of a dump is code, which is skipped. So much of a record is read, which cuts a long name. */
-enum { LONGEST_JIT_RECORD = 4096, WINDOW = 128 << 10 };
+enum { LONGEST_JIT_RECORD = PD_OR_TINY(4096, 160), WINDOW = PD_OR_TINY(128 << 10, 200) };
 
 /* V8 puts this in the header's padding. */
 #define V8_MARK UINT32_C(0xdeadbeef)

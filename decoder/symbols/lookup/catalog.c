@@ -11,11 +11,11 @@
 #include "symbols/lookup/names.h"
 
 /* A bundle could give all its members one name. */
-enum { MOST_WITH_ONE_NAME = 256 };
+enum { MOST_WITH_ONE_NAME = PD_OR_TINY(256, 4) };
 
 /* A system has thousands of compressed modules, and they keep their names. Only so many are
  * decompressed just to learn their build ids. */
-enum { MOST_RENAMED_MODULES = 64 };
+enum { MOST_RENAMED_MODULES = PD_OR_TINY(64, 2) };
 
 typedef enum key_kind { NAME_KEY, ID_KEY } key_kind;
 

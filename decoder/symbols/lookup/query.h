@@ -4,7 +4,7 @@
 
 #include "bundle/symbol_file.h"
 
-enum { PD_MAX_CANDIDATES = 32 }; /* in each step */
+enum { PD_MAX_CANDIDATES = PD_OR_TINY(32, 4) }; /* in each step */
 
 typedef struct pd_file_query {
     pd_file_kind kind;

@@ -7,7 +7,7 @@ enum { KIND_KERNEL, KIND_MODULE, KIND_ELF, KIND_DEX, KIND_SYMBOL_MAP };
 
 /* simpleperf's mark, in a map's `prot`, for JIT code whose positions are run-time addresses. */
 enum { PROT_EXECUTE = 4, PROT_JIT_SYMBOL_FILE = 0x4000 };
-enum { MOST_CODE_MAPS = 64 };
+enum { MOST_CODE_MAPS = PD_OR_TINY(64, 2) };
 
 #define NO_OFFSET UINT64_MAX
 

@@ -13,8 +13,8 @@ static void discard_unused(const pd_out *out) {
 }
 
 void pd_out_open(pd_out *out, pd_context *cx, pd_output sink) {
-    *out = (pd_out){
-        .cx = cx, .sink = sink, .pending = pd_byte_writer_over(out->spare, sizeof out->spare)};
+    size_t capacity = PD_OR_TINY(sizeof out->spare, 24);
+    *out = (pd_out){.cx = cx, .sink = sink, .pending = pd_byte_writer_over(out->spare, capacity)};
 }
 
 bool pd_out_enlarge(pd_out *out, size_t capacity) {

@@ -10,7 +10,7 @@
 #include "common/digits.h"
 #include "common/sanitizer.h"
 
-enum { PD_OUT_SMALLEST = 1024, PD_OUT_BLOCK = 128 << 10 };
+enum { PD_OUT_SMALLEST = 1024, PD_OUT_BLOCK = PD_OR_TINY(128 << 10, 61) };
 
 typedef struct pd_out {
     pd_context *cx;

@@ -3,7 +3,7 @@
 #include "base/protobuf.h"
 #include "base/zlib_memory.h"
 
-enum { BATCH = 64 << 10, GZIP_WINDOW = 16 + 15, DEEPEST = 2 };
+enum { BATCH = PD_OR_TINY(64 << 10, 48), GZIP_WINDOW = 16 + 15, DEEPEST = 2 };
 
 struct pd_proto {
     pd_out *out;
@@ -29,7 +29,7 @@ static void compress_plain(pd_proto *proto, int flush) {
     proto->zlib.next_in = proto->plain.items;
     proto->zlib.avail_in = (unsigned)proto->plain.count;
     do {
-        uint8_t packed[4096];
+        uint8_t packed[PD_OR_TINY(4096, 16)];
         proto->zlib.next_out = packed;
         proto->zlib.avail_out = sizeof packed;
         (void)deflate(&proto->zlib, flush);

@@ -3,7 +3,7 @@
 #include "bundle/choose.h"
 #include "writers/format/text.h"
 
-enum { USED_ROWS = 10, UNUSED_ROWS = 5, JSON_ROWS = 1000 };
+enum { USED_ROWS = 10, UNUSED_ROWS = 5, JSON_ROWS = PD_OR_TINY(1000, 8) };
 
 static const char *kind_of(const pd_member *member) {
     static const char *const kinds[] = {"other", "recording", "elf",     "elf",
