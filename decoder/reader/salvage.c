@@ -7,7 +7,8 @@ enum {
     CONVINCING_RUN = 3,
     LONGEST_RUN = 8,          /* with records of unknown types, which are no evidence */
     FIRST_PRIVATE_TYPE = 256, /* perf's numbers are far below this */
-    LARGEST_RECORD = UINT16_MAX
+    LARGEST_RECORD = UINT16_MAX,
+    WALKED_PER_STEP = 128
 };
 
 pd_framing pd_frame_at(pd_scanner *scanner, const pd_framer *framer, size_t at, pd_frame *frame) {
@@ -59,6 +60,7 @@ static bool is_evidence(const pd_scanner *scanner, const pd_frame *frame, pd_fit
 static void extend_run(pd_scanner *scanner, pd_framer *framer, run *found) {
     pd_frame frame;
     pd_framing framing = pd_frame_at(scanner, framer, found->end, &frame);
+    scanner->search_steps++;
     bool plausible =
         framing == PD_FRAME_FOUND && frame.size <= LARGEST_RECORD &&
         (found->records ? pd_is_plausible_type(frame.type) : pd_record_type_of(frame.type) != NULL);
@@ -67,6 +69,8 @@ static void extend_run(pd_scanner *scanner, pd_framer *framer, run *found) {
     found->breaks = !plausible || found->meets_end;
     if (found->breaks) return;
 
+    /* The tool's records can hold lists that have to be walked item by item. */
+    if (frame.type >= PD_RECORD_HEADER_ATTR) scanner->search_steps += frame.size / WALKED_PER_STEP;
     pd_record record;
     pd_cursor bytes = pd_slice(scanner->window.unread, found->end, frame.size);
     pd_fit fit = pd_decode(scanner->meta, &frame, bytes, &record);
@@ -104,15 +108,30 @@ static bool is_convincing(run found, size_t enough) {
     return found.records >= enough || (found.records && found.meets_end);
 }
 
+/* A run has to start with a known type, which is a quick test that nearly all junk fails.
+ *
+ * Crafted bytes can pass it at every few places, and each such start is followed anew. So the
+ * search has a budget, and spends a step on each record that it tries. It earns one for as many
+ * bytes as the shortest record has, so searching never costs much more than reading does. Real
+ * damage stays far below the spare steps. */
+static inline bool is_worth_following(const pd_scanner *scanner, size_t at) {
+    pd_cursor c = pd_after(scanner->window.unread, at);
+    uint32_t type = pd_u32(&c);
+    if (!c.failed && (!type || type > UINT16_MAX || !pd_record_type_of(type))) return false;
+    uint64_t earned = (pd_window_offset(&scanner->window) + at) / PD_RECORD_HEADER_SIZE;
+    return scanner->search_steps < PD_SPARE_SEARCH_STEPS + earned;
+}
+
 /* The first run that starts in [from, to) and goes on to `to`; it has no records if there is none.
  * Sets `*at` to its start. */
 static run find_run_reaching(pd_scanner *scanner, size_t from, size_t to, size_t *at) {
-    for (*at = from; *at < to;) {
+    for (*at = from; *at < to; ++*at) {
+        if (!is_worth_following(scanner, *at)) continue;
         run found = follow_run(scanner, *at, CONVINCING_RUN, to);
         if (is_convincing(found, CONVINCING_RUN) && (found.end >= to || found.meets_end))
             return found;
         /* Any start within a run would end where that did. */
-        *at = (found.records ? found.last : *at) + 1;
+        if (found.records) *at = found.last;
     }
     return (run){0};
 }
@@ -161,13 +180,6 @@ bool pd_is_at_header(pd_scanner *scanner, pd_header *header) {
            pd_starts_with_header(pd_rest(&scanner->window.unread), header);
 }
 
-/* A quick test that nearly all junk fails. A run has to start with a known type. */
-static bool may_start_run(const pd_scanner *scanner) {
-    pd_cursor c = scanner->window.unread;
-    uint32_t type = pd_u32(&c);
-    return c.failed || pd_record_type_of(type);
-}
-
 pd_gap pd_skip_damage(pd_scanner *scanner, uint64_t least) {
     pd_cursor *unread = &scanner->window.unread;
     scanner->framer.chain_left = 0;
@@ -180,7 +192,7 @@ pd_gap pd_skip_damage(pd_scanner *scanner, uint64_t least) {
         /* A message from perf ends exactly where a record starts, so after a line of text one
          * record is enough. */
         size_t enough = text && last == '\n' ? 1 : CONVINCING_RUN;
-        if (gap.size >= least && may_start_run(scanner) &&
+        if (gap.size >= least && is_worth_following(scanner, 0) &&
             is_convincing(follow_run(scanner, 0, enough, 0), enough)) {
             size_t stale =
                 scanner->meta->has_user_stacks && enough > 1 ? measure_stale(scanner) : 0;

@@ -7,11 +7,14 @@
 #include "framing/window.h"
 #include "records/decode.h"
 
+enum { PD_SPARE_SEARCH_STEPS = PD_OR_TINY(1 << 20, 1 << 11) };
+
 /* Offsets count from the window's first unread byte. Every function here may move those bytes. */
 typedef struct pd_scanner {
     const pd_metadata *meta;
     pd_window window;
     pd_framer framer;
+    uint64_t search_steps; /* spent so far; salvage.c explains the budget */
 } pd_scanner;
 
 /* pd_parse_frame at `at`. PD_FRAME_SHORT means that the part ends first. */
