@@ -32,7 +32,7 @@ set_source_files_properties(
   ${decoder}/framing/frame.c ${decoder}/framing/window.c ${decoder}/reader/reader.c
   ${decoder}/reader/salvage.c ${decoder}/reader/tally.c ${decoder}/records/types.c
   ${decoder}/symbols/by_start.c ${decoder}/timeline/queue.c ${decoder}/writers/format/out.c
-  DIRECTORY ${common} ${decoder} PROPERTIES COMPILE_OPTIONS "${PD_NO_COMPARISON_HOOKS}")
+  DIRECTORY ${common} ${decoder} . PROPERTIES COMPILE_OPTIONS "${PD_NO_COMPARISON_HOOKS}")
 
 if(NOT TARGET test_support) # then only the helpers that need no cmocka, which OSS-Fuzz lacks
   set(support ${PROJECT_SOURCE_DIR}/tests/support)
@@ -51,11 +51,9 @@ if(NOT TARGET test_support) # then only the helpers that need no cmocka, which O
 endif()
 
 include(limits.cmake)
-add_library(fuzz_harness STATIC
-  harness/generate_call_frames.c harness/generate_elf.c harness/generate_program.c
-  harness/input.c harness/lean.c harness/members.c harness/profiles.c harness/sums.c harness/run.c
-  harness/symbol_files.c
-  mutator/container.c mutator/limits.c mutator/mutator.c mutator/records.c mutator/values.c)
+file(GLOB sources CONFIGURE_DEPENDS harness/*.c mutator/*.c)
+list(FILTER sources EXCLUDE REGEX "/(afl|libfuzzer|msan_input|replay|seeds).c$")
+add_library(fuzz_harness STATIC ${sources})
 target_include_directories(fuzz_harness PUBLIC . ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fuzz_harness PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)
 target_compile_options(fuzz_harness PRIVATE ${PD_NO_COVERAGE})
@@ -87,26 +85,52 @@ target_link_libraries(fuzz_entry PRIVATE fuzz_harness)
 add_executable(overstep EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/fuzz/overstep.c)
 target_link_libraries(overstep PRIVATE test_support)
 
-add_custom_target(fuzzers)
-file(GLOB targets CONFIGURE_DEPENDS targets/*.c)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${targets})
-foreach(source ${targets})
-  get_filename_component(name ${source} NAME_WE)
-  # A target for code outside the library names it in its `fuzz:` line: sources=cli/a.c,cli/b.c
-  file(STRINGS ${source} extra_sources REGEX "fuzz: .*sources=")
-  list(TRANSFORM extra_sources REPLACE ".*sources=([^ ]*).*" "\\1")
-  string(REPLACE "," ";" extra_sources "${extra_sources}")
-  list(TRANSFORM extra_sources PREPEND ${PROJECT_SOURCE_DIR}/)
+# What the targets for archives link. The unpacker replaces the first two functions.
+set(sources charset decompressor reader unpack)
+list(TRANSFORM sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/sandbox/unpacker/\\0.c")
+add_library(fuzz_unpacker STATIC ${sources})
+target_link_libraries(fuzz_unpacker PUBLIC fuzz_harness archive bz2 lzma z zstd)
+target_link_options(fuzz_unpacker INTERFACE
+  LINKER:--wrap=iconv_open,--wrap=nl_langinfo,--wrap=malloc,--wrap=calloc,--wrap=free
+  LINKER:--undefined=__wrap_iconv_open)
 
-  add_executable(fuzz_${name} ${source} ${extra_sources})
-  target_link_libraries(fuzz_${name} PRIVATE fuzz_entry fuzz_harness ${PD_FUZZ_ENGINE})
+include(tiny.cmake)
+foreach(library pd_decoder fuzz_harness fuzz_unpacker)
+  add_tiny_objects(${library})
+endforeach()
+
+add_custom_target(fuzzers)
+function(add_fuzzer name)
+  add_executable(fuzz_${name} ${ARGN})
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_entry ${libraries} ${PD_FUZZ_ENGINE})
   if(PD_FUZZ_ENGINE)
     set_target_properties(fuzz_${name} PROPERTIES LINKER_LANGUAGE CXX)
   endif()
   add_dependencies(fuzzers fuzz_${name})
-endforeach()
+endfunction()
 
-# The unpacker replaces the first two functions, and its target the others.
-target_link_libraries(fuzz_unpack PRIVATE archive bz2 lzma z zstd)
-target_link_options(fuzz_unpack PRIVATE
-  LINKER:--wrap=iconv_open,--wrap=nl_langinfo,--wrap=malloc,--wrap=calloc,--wrap=free)
+# Gives the values of `key` in a target's `fuzz:` lines, such as sources=cli/a.c,cli/b.c.
+function(read_setting source key)
+  file(STRINGS ${source} values REGEX "fuzz:.* ${key}=")
+  list(TRANSFORM values REPLACE ".* ${key}=([^ ]*).*" "\\1")
+  string(REPLACE "," ";" values "${values}")
+  set(${key} ${values} PARENT_SCOPE)
+endfunction()
+
+file(GLOB targets CONFIGURE_DEPENDS targets/*.c)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${targets})
+foreach(source ${targets})
+  get_filename_component(name ${source} NAME_WE)
+  foreach(key sources links tiny)
+    read_setting(${source} ${key})
+  endforeach()
+  list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/)
+  set(libraries ${links} fuzz_harness)
+  add_fuzzer(${name} ${source} ${sources})
+  if(tiny AND NOT PD_CROSS_TESTS) # an emulator is too slow to replay everything twice
+    set(objects ${libraries} pd_decoder)
+    list(TRANSFORM objects REPLACE ".+" "$<TARGET_OBJECTS:\\0_tiny>")
+    add_fuzzer(${name}_tiny ${source} ${sources} ${objects})
+    target_compile_definitions(fuzz_${name}_tiny PRIVATE PD_TINY_BUILD)
+  endif()
+endforeach()

@@ -2,13 +2,15 @@
 # the formats fix, and each limit that the decoder names. A fuzzer's input is too short to reach
 # those above 64 KiB.
 set(limits 1 2 3 4 8 16 32 33 40 64 80 128 256 512 1024 4096 16384 65512 65528 65536)
-set(named "(MAX|MOST|LONGEST|LARGEST|DEEPEST|WIDEST)[A-Z0-9_]* = [0-9]+( << [0-9]+)?")
+set(number "[0-9]+( << [0-9]+)?")
+set(named "(MAX|MOST|LONGEST|LARGEST|DEEPEST|WIDEST)[A-Z0-9_]* = (PD_OR_TINY.${number}, )?${number}")
 file(GLOB_RECURSE sources ${PROJECT_SOURCE_DIR}/decoder/*.[ch])
 foreach(source ${sources})
   file(STRINGS ${source} lines REGEX "${named}")
   string(REGEX MATCHALL "${named}" definitions "${lines}")
-  foreach(definition ${definitions})
-    string(REGEX REPLACE ".* = " "" value "${definition}")
+  list(TRANSFORM definitions REPLACE ".* = " "")
+  string(REGEX MATCHALL "${number}" values "${definitions}")
+  foreach(value ${values})
     math(EXPR value "${value}")
     if(value GREATER 0 AND value LESS 65536)
       list(APPEND limits ${value})

@@ -35,8 +35,8 @@ def builds_of(arguments: argparse.Namespace) -> list[Build]:
 
 def run(arguments: argparse.Namespace) -> bool:
     """Fuzz (the default), and print each distinct finding with the command that reproduces it."""
-    return campaign.fuzz(builds_of(arguments), targets_named(arguments.targets), arguments.time,
-                         arguments.jobs, arguments.seed, arguments.runs)
+    return campaign.fuzz(builds_of(arguments), targets_named(arguments.targets, with_twins=True),
+                         arguments.time, arguments.jobs, arguments.seed, arguments.runs)
 
 
 def reproduce(arguments: argparse.Namespace) -> bool:
@@ -65,7 +65,7 @@ def shrink(arguments: argparse.Namespace) -> bool:
 
 def replay_corpus(arguments: argparse.Namespace) -> bool:
     """Run each target on all its inputs in corpus/."""
-    targets, passed = targets_named(arguments.targets), True
+    targets, passed = targets_named(arguments.targets, with_twins=True), True
     for build in builds_of(arguments):
         build.make(targets)
         for target in targets:
@@ -86,7 +86,8 @@ def cover(arguments: argparse.Namespace) -> bool:
 
 
 def mutate(arguments: argparse.Namespace) -> bool:
-    """Weaken a sample of the decoder's guards, one at a time, and say what catches each."""
+    """Weaken a sample of the decoder's guards, one at a time, and say what catches each.
+    --time is the CPU time for which each target fuzzes the survivors."""
     return mutants.measure(arguments.places, arguments.count, arguments.seed, arguments.time,
                            arguments.suites)
 
@@ -106,7 +107,7 @@ def show_history(_arguments: argparse.Namespace) -> bool:
 def show_targets(_arguments: argparse.Namespace) -> bool:
     """List the targets."""
     for target in targets_named([]):
-        print(f"{target.name:12} {len(files_in(CORPUS / target.name)):4} inputs of its own, "
+        print(f"{target.name:20} {len(files_in(CORPUS / target.folder)):4} inputs of its own, "
               f"{len(target.inputs()):4} in all")
     return True
 
@@ -145,7 +146,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     command = add("coverage", cover)
     command.add_argument("sources", nargs="*", type=Path, metavar="SOURCE")
     command.add_argument("--kept", action="store_true", help="add what the campaigns have kept")
-    command = add("mutants", mutate, time="30s")
+    command = add("mutants", mutate, time="10s")
     command.add_argument("places", nargs="*", metavar="TEXT", help="a part of a path, or of a line of code")
     command.add_argument("--count", type=int, default=20)
     command.add_argument("--suites", type=some_of(("unit", "cli", "oracle", "compat")), default="unit,cli",

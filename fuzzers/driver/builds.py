@@ -10,6 +10,7 @@ from pathlib import Path
 from .targets import ROOT, WORK, Failure, Target
 
 ENGINES = ("libfuzzer", "afl")
+SANITIZED = ROOT / "build" / "sanitize"
 
 _COMMON = "-O1 -gline-tables-only -fno-omit-frame-pointer -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION"
 _ADDRESS = "-fsanitize=address -fsanitize-address-use-after-scope"
@@ -78,6 +79,12 @@ def make_tool(name: str, file: str) -> Path:
     run_quietly(["bash", "-c", 'source "$0"; cmake_build "$BUILD" -DPD_TESTS=ON "$1"',
                  ROOT / "scripts" / "lib.sh", name])
     return ROOT / "build" / "fuzzers" / file
+
+
+def make_sanitized(names: list[str]) -> None:
+    """Builds those programs as the sanitize suite does. The tests of perfdecode itself may start any other."""
+    run_quietly(["bash", "-c", 'source "$0"; cmake_build "$1" -DPD_TESTS=ON -DPD_SANITIZE=address,undefined "${@:2}"',
+                 ROOT / "scripts" / "lib.sh", SANITIZED, *(["all"] if "perfdecode" in names else names)])
 
 
 def make_mutator() -> Path:

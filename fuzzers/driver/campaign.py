@@ -39,7 +39,7 @@ class Campaign:
     def start(self, build: Build, target: Target) -> Run:
         inputs = target.inputs()
         if not self._repeatable:
-            inputs += [path for folder in (target.name, *target.shared_folders)
+            inputs += [path for folder in (target.folder, *target.shared_folders)
                        for path in files_in(KEPT / folder)]
         return Run(build, target, inputs, self._random.randrange(1, 2**31),
                    executions=self._executions and self._executions + len(inputs))
@@ -49,7 +49,7 @@ class Campaign:
         run.stop()
         self.turns.append(Turn(run.build.engine, run.build.sanitizer, run.target.name, run.seconds,
                                run.cpu_seconds, run.executions()))
-        copy_by_content(run.new_inputs(), KEPT / run.target.name, run.target.max_len)
+        copy_by_content(run.new_inputs(), KEPT / run.target.folder, run.target.max_len)
         for path in run.findings():
             finding = replay(run.build, run.target, [path]) or Finding(
                 f"a failure of {run.target.name} that does not repeat", "", "")
@@ -81,7 +81,7 @@ class Campaign:
         finally:
             for run in running:
                 run.stop()
-                copy_by_content(run.new_inputs(), KEPT / run.target.name, run.target.max_len)
+                copy_by_content(run.new_inputs(), KEPT / run.target.folder, run.target.max_len)
                 run.discard()
 
 

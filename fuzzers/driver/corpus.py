@@ -14,20 +14,22 @@ from .targets import CORPUS, Target, files_in, is_grown, targets_named
 LENGTHS = (3_000, 12_000, 1 << 20)
 
 
-def refresh_target(target: Target, scratch: Path) -> None:
-    own = CORPUS / target.name
+def refresh_folder(twins: list[Target], scratch: Path) -> None:
+    """Keeps what either a target or its tiny twin needs."""
+    target = twins[0]
+    own = CORPUS / target.folder
     old = [path for path in files_in(own) if is_grown(path)]
     chosen, candidates = scratch / "chosen", scratch / "candidates"
     copy_by_content(set(target.inputs()) - set(old), chosen, LENGTHS[-1])
     given = set(files_in(chosen))
-    offered = old + [path for folder in (target.name, *target.shared_folders)
+    offered = old + [path for folder in (target.folder, *target.shared_folders)
                      for path in files_in(KEPT / folder)]
     for length in LENGTHS:
         shutil.rmtree(candidates, ignore_errors=True)
         copy_by_content(offered, candidates, length)
         offered = [path for path in offered if path.stat().st_size > length]
-        if files_in(candidates):
-            run_quietly([BUILD.program(target), "-set_cover_merge=1", "-use_counters=0",
+        for twin in twins if files_in(candidates) else []:
+            run_quietly([BUILD.program(twin), "-set_cover_merge=1", "-use_counters=0",
                          f"-artifact_prefix={scratch}/", chosen, candidates],
                         {"LLVM_PROFILE_FILE": os.devnull})
     for path in old:
@@ -39,13 +41,13 @@ def refresh_target(target: Target, scratch: Path) -> None:
 
 def refresh(names: list[str]) -> None:
     run_quietly([make_tool("write_seeds", "write_seeds"), CORPUS])
-    targets = targets_named(names)
+    targets = targets_named(names, with_twins=True)
     BUILD.make(targets)
     # A target that borrows another's inputs comes after it, and adds only what is new.
     lenders = {folder for target in targets for folder in target.shared_folders}
-    for target in sorted(targets, key=lambda target: target.name not in lenders):
+    for folder in sorted({target.folder for target in targets}, key=lambda name: (name not in lenders, name)):
         with tempfile.TemporaryDirectory() as scratch:
-            refresh_target(target, Path(scratch))
-        print(f"{target.name}: {len(files_in(CORPUS / target.name))} inputs", flush=True)
+            refresh_folder([target for target in targets if target.folder == folder], Path(scratch))
+        print(f"{folder}: {len(files_in(CORPUS / folder))} inputs", flush=True)
     sizes = [path.stat().st_size for path in CORPUS.rglob("*") if path.is_file()]
     print(f"corpus/ holds {len(sizes):,} files and {sum(sizes):,} bytes")

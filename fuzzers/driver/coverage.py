@@ -35,7 +35,7 @@ def collect_profile(with_kept: bool) -> list[str | Path]:
     profile = BUILD.out.parent / "corpus.profdata"
     with tempfile.TemporaryDirectory() as scratch:
         def replay(target: Target) -> None:
-            inputs = target.inputs() + (files_in(KEPT / target.name) if with_kept else [])
+            inputs = target.inputs() + (files_in(KEPT / target.folder) if with_kept else [])
             for start in range(0, len(inputs), 4000):
                 run_quietly([BUILD.program(target), *inputs[start:start + 4000]],
                             {"LLVM_PROFILE_FILE": f"{scratch}/{target.name}-{start}.profraw"})

@@ -11,12 +11,13 @@ import tempfile
 import time
 from pathlib import Path
 
-from .builds import Build, make_tool, run_quietly
+from .builds import SANITIZED, Build, make_sanitized, make_tool
+from .campaign import save_finding
 from .engines import Run
 from .findings import replay
 from .guards import Mutant, all_mutants, equivalent_names, shuffled
-from .switches import DIFFERS, REACHED, Check, Linker, Outcome, corpus_checks, test_checks
-from .targets import ROOT, WORK, Failure, Target, targets_named
+from .switches import DIFFERS, REACHED, Check, Linker, Outcome, corpus_checks, replay_check, test_checks
+from .targets import ROOT, WORK, Failure, Target, shown, targets_named
 
 FUZZING = Build("libfuzzer", "address+undefined")
 
@@ -33,10 +34,11 @@ class Trial:
         self.caught_by: dict[int, str] = {}
         self.reached_by: dict[int, set[str]] = collections.defaultdict(set)
         self._differed: set[int] = set()
+        self._differing: dict[tuple[str, tuple[str, ...]], set[int]] = {}  # by check
         # Two mutants that each survive may fail together, as when they drop both of two guards.
         # One of them then moves to a later turn, so that the pair is not searched for again.
         # A dropped guard would hide any other change to it, so those two kinds start apart.
-        self._turn = [int(not mutant.drops_guard) for mutant in mutants]
+        self.turn = [int(not mutant.drops_guard) for mutant in mutants]
 
     def alive(self) -> list[int]:
         return [number for number in self.numbers if number not in self.caught_by]
@@ -50,7 +52,12 @@ class Trial:
                 self.reached_by[number].add(check.name)
             if outcome.switches[number] & DIFFERS:
                 self._differed.add(number)
+        self._differing[check.name, check.cases] = set(outcome.differing(self.numbers))
         return outcome
+
+    def is_worth_repeating(self, check: Check) -> bool:
+        """Whether a surviving mutant gave another value when the check ran in an earlier build."""
+        return not self._differing.get((check.name, check.cases), set()).isdisjoint(self.alive())
 
     def _blame(self, check: Check, baseline: Outcome, suspects: list[int]) -> int:
         """Finds the first suspect with which the check fails, and tries it alone."""
@@ -58,7 +65,7 @@ class Trial:
             check, suspects[:count], baseline).passed)]
         # The second try is patient, so that a busy machine catches nothing.
         if run_briefly(check, [number], baseline).passed or check.run([number], 4 + 12 * baseline.seconds).passed:
-            self._turn[number] += 1
+            self.turn[number] += 1
         else:
             self.caught_by.setdefault(number, check.name)
         return number
@@ -70,8 +77,8 @@ class Trial:
         waiting = set(baseline.differing(self.alive()))
         tried_alone = {check.cases}
         while waiting := waiting - self.caught_by.keys():
-            turn = min(self._turn[number] for number in waiting)
-            group = sorted(number for number in waiting if self._turn[number] == turn)
+            turn = min(self.turn[number] for number in waiting)
+            group = sorted(number for number in waiting if self.turn[number] == turn)
             outcome = run_briefly(check, group, baseline)
             # One mutant can keep the run away from another, which then has to wait.
             active = outcome.differing(group) or group
@@ -90,30 +97,26 @@ class Trial:
                                "as no input makes it differ" if self.reached_by[number] else "as no input reaches it")
 
 
-def is_found_by_fuzzing(linker: Linker, program: Path, target: Target, number: int, seconds: float) -> bool:
-    """An input counts only if it passes without the mutant."""
-    with tempfile.TemporaryDirectory(dir=WORK) as folder:
-        build = Build(FUZZING.engine, FUZZING.sanitizer, home=Path(folder))
-        linker.install(program, build.out, [number])
-        run = Run(build, target, target.inputs(), seed=1, timeout=10)
-        while not run.is_over() and run.cpu_seconds < seconds:
-            time.sleep(0.1)
-        run.stop()
-        return any(not replay(FUZZING, target, [path], symbols=False) for path in run.findings())
-
-
-def fuzz_survivors(trial: Trial, linker: Linker, seconds: float, pool: concurrent.futures.Executor) -> None:
-    """Each survivor's time is shared among the targets whose corpus reaches it."""
-    programs = {target: linker.link(f"fuzzers/{target.program}") for target in targets_named([])}
-
-    def fuzz(number: int) -> None:
-        near = [target for target in programs if f"the corpus of {target.name}" in trial.reached_by[number]]
-        for target in near:
-            if is_found_by_fuzzing(linker, programs[target], target, number, seconds / len(near)):
-                trial.caught_by[number] = f"fuzzing {target.name}"
-                return
-
-    list(pool.map(fuzz, trial.alive()))
+def fuzz_survivors(trial: Trial, linker: Linker, target: Target, seconds: float) -> None:
+    """All survivors are switched on at once, so each has the target's whole time. A finding is then
+    a check like any other, unless it needs no mutant."""
+    group = trial.alive()
+    while seconds > 0 and any(f"the corpus of {target.name}" in trial.reached_by[number] for number in group):
+        with tempfile.TemporaryDirectory(dir=WORK) as folder:
+            build = Build(FUZZING.engine, FUZZING.sanitizer, home=Path(folder))
+            linker.install(f"fuzzers/{target.program}", build.out, group)
+            run = Run(build, target, target.inputs(), seed=len(group), timeout=10)
+            while not run.is_over() and run.cpu_seconds < seconds:
+                time.sleep(0.1)
+            run.stop()
+            seconds -= max(run.cpu_seconds, 1)
+            turns = list(trial.turn)
+            for path in run.findings():
+                if replay(FUZZING, target, [path], symbols=False):
+                    print(f"{target.name} fails without a mutant, on {shown(save_finding(target, path.read_bytes()))}")
+                else:
+                    trial.meet(replay_check(f"fuzzing {target.name}", linker, target, [path]))
+            group = [number for number in group if number in trial.alive() and trial.turn[number] == turns[number]]
 
 
 def checks_of(linker: Linker, suites: list[str]) -> list[Check]:
@@ -123,22 +126,25 @@ def checks_of(linker: Linker, suites: list[str]) -> list[Check]:
 
 def try_mutants(mutants: list[Mutant], suites: list[str], seconds: float) -> Trial:
     """The plain build comes first, since it is several times quicker and catches most. The sanitizers
-    of gcc and clang each see faults that the other's miss."""
+    of gcc and clang each see faults that the other's miss. They repeat only the checks in which a
+    survivor made a difference."""
     trial = Trial(mutants)
     with (tempfile.TemporaryDirectory(dir=WORK) as folder,
           concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool):
+        def linker_for(build: Path) -> Linker:
+            sources = {mutants[number].source for number in trial.alive()}
+            return Linker(build, mutants, sources, Path(folder, build.name))
+
         make_tool("all", "")
-        list(pool.map(trial.meet, checks_of(Linker(ROOT / "build", mutants, Path(folder, "plain")), suites)))
-        if trial.alive():
-            run_quietly([ROOT / "tests" / "sanitize" / "setup"])
-            sanitized = Linker(ROOT / "build" / "sanitize", mutants, Path(folder, "sanitized"))
-            list(pool.map(trial.meet, checks_of(sanitized, suites)))
+        list(pool.map(trial.meet, checks_of(linker_for(ROOT / "build"), suites)))
         if trial.alive():
             FUZZING.make(targets_named([]))
-            fuzzed = Linker(FUZZING.out.parent / "oss-fuzz", mutants, Path(folder, "fuzzed"))
-            list(pool.map(trial.meet, checks_of(fuzzed, [])))
-            if seconds:
-                fuzz_survivors(trial, fuzzed, seconds, pool)
+            fuzzed = linker_for(FUZZING.out.parent / "oss-fuzz")
+            list(pool.map(trial.meet, filter(trial.is_worth_repeating, checks_of(fuzzed, []))))
+            list(pool.map(lambda target: fuzz_survivors(trial, fuzzed, target, seconds), targets_named([])))
+        if checks := list(filter(trial.is_worth_repeating, checks_of(linker_for(SANITIZED), suites))):
+            make_sanitized(sorted({Path(check.program).name for check in checks}))
+            list(pool.map(trial.meet, checks))
     return trial
 
 

@@ -36,38 +36,43 @@ class Once(Generic[T]):
 
 
 class Linker:
-    """Makes a build's programs again, with the mutants in them. The build is left as it is."""
+    """Makes a build's programs again, with the mutants of `sources` in them. The build is left as it is."""
 
-    def __init__(self, build: Path, mutants: list[Mutant], folder: Path) -> None:
-        self.build, self._mutants, self._folder = build, mutants, folder
+    def __init__(self, build: Path, mutants: list[Mutant], sources: set[Path], folder: Path) -> None:
+        self.build, self._mutants, self._sources, self._folder = build, mutants, sources, folder
         self._objects = Once(self._compile)
+        self._programs: dict[str, Once[Path]] = {}
         folder.mkdir(exist_ok=True)
 
-    def _compile(self) -> list[Path]:
-        objects = [self._folder / "switch.o"]
-        run_quietly(["cc", "-O2", "-fPIC", "-c", f"{SWITCH}.c", "-o", objects[0]])
+    def _compile(self) -> dict[bool, dict[Path, Path]]:
+        """The object of each source, by whether it has the tiny values."""
+        switch = self._folder / "switch.o"
+        run_quietly(["cc", "-O2", "-fPIC", "-c", f"{SWITCH}.c", "-o", switch])
+        objects = {False: {SWITCH: switch}, True: {}}
         for entry in json.loads((self.build / "compile_commands.json").read_text()):
             flags, _, output = entry["command"].partition(" -o ")
-            source = Path(entry["file"])
-            if re.search("/pd_(decoder|vocabulary)", output) and any(each.source == source for each in self._mutants):
-                objects.append(self._folder / f"{source.parent.name}-{source.stem}.o")
-                copy = objects[-1].with_suffix(".c")
+            source, library = Path(entry["file"]), re.search(r"/(pd_(decoder|vocabulary)\w*)", output)
+            if library and source in self._sources:
+                copy = self._folder / f"{library[1]}-{'-'.join(source.relative_to(ROOT).parts)}"
                 copy.write_text(f'#line 1 "{source}"\n{with_switches(source, self._mutants)}')
                 run_quietly(["env", "-C", self.build, *shlex.split(flags), "-w", "-include", f"{SWITCH}.h",
-                             "-c", copy, "-o", objects[-1]])
+                             "-c", copy, "-o", copy.with_suffix(".o")])
+                objects[library[1].endswith("_tiny")][source] = copy.with_suffix(".o")
         return objects
 
-    def link(self, name: str) -> Path:
+    def _link(self, name: str) -> Path:
         command = run_quietly(["ninja", "-C", self.build, "-t", "commands", "-s", name])
         words = [word for word in shlex.split(command.split("&&")[1]) if "-Map=" not in word]
         at, program = words.index("-o"), self._folder / Path(name).name
+        objects = self._objects.get()[False] | (self._objects.get()[True] if name.endswith("_tiny") else {})
         # A test may replace a function of the library. Its own definition comes first, and stays.
-        subprocess.run([*words[:at], *self._objects.get(), "-Wl,-z,muldefs", "-o", program, *words[at + 2:]],
+        subprocess.run([*words[:at], *objects.values(), "-Wl,-z,muldefs", "-o", program, *words[at + 2:]],
                        cwd=self.build, check=True)
         return program
 
-    def install(self, program: Path, folder: Path, on: Collection[int]) -> Path:
+    def install(self, name: str, folder: Path, on: Collection[int]) -> Path:
         """Gives the program switches of its own, so that several runs can go side by side."""
+        program = self._programs.setdefault(name, Once(functools.partial(self._link, name))).get()
         switches = bytearray(len(self._mutants))
         for number in on:
             switches[number] = ON
@@ -95,14 +100,14 @@ class Check:
     """A test program, or a fuzz target on some of its corpus. It stops at the first case that fails."""
     name: str
     linker: Linker
-    program: Once[Path]
+    program: str  # its path in the build
     command: tuple[str, ...]  # {} stands for the program
     cases: tuple[str, ...]  # the arguments that follow the command
     case_start: str  # a pattern for what the program prints before each case, with the case as its group
 
     def run(self, on: Collection[int], seconds: float = 0) -> Outcome:
         with tempfile.TemporaryDirectory(dir=WORK) as folder:
-            program = str(self.linker.install(self.program.get(), Path(folder), on))
+            program = str(self.linker.install(self.program, Path(folder), on))
             start = time.monotonic()
             done = subprocess.run(
                 ["timeout", "-k", "1", str(seconds), "env", "ASAN_OPTIONS=symbolize=0",
@@ -117,22 +122,24 @@ class Check:
         return dataclasses.replace(self, cases=tuple(re.findall(self.case_start, outcome.output)[-1:]) or self.cases)
 
 
+def replay_check(name: str, linker: Linker, target: Target, inputs: list[Path]) -> Check:
+    return Check(name, linker, f"fuzzers/{target.program}", ("{}",), tuple(map(str, inputs)), r"Running: (.*)")
+
+
 def corpus_checks(linker: Linker, target: Target) -> Iterator[Check]:
-    program = Once(functools.partial(linker.link, f"fuzzers/{target.program}"))
-    inputs = tuple(map(str, target.inputs()))
+    inputs = target.inputs()
     for start in range(0, len(inputs), INPUTS_AT_ONCE):
-        yield Check(f"the corpus of {target.name}", linker, program, ("{}",), inputs[start:start + INPUTS_AT_ONCE],
-                    r"Running: (.*)")
+        yield replay_check(f"the corpus of {target.name}", linker, target, inputs[start:start + INPUTS_AT_ONCE])
 
 
 def test_checks(linker: Linker, suite: str) -> Iterator[Check]:
-    folder, product = ROOT / "tests" / suite, Once(functools.partial(linker.link, "perfdecode"))
+    folder = ROOT / "tests" / suite
     for source in sorted(folder.glob("test_*.c" if suite == "unit" else "test_*.py")):
         name = f"{suite}/{source.stem}"
         if suite == "unit":
-            yield Check(name, linker, Once(functools.partial(linker.link, f"tests/{source.stem}")),
+            yield Check(name, linker, f"tests/{source.stem}",
                         ("CMOCKA_TEST_ABORT=1", "sh", "-c", 'ONLY_TESTS=$0 exec "{}"'), ("*",), r"\[ RUN +\] (.*)")
         else:
-            yield Check(name, linker, product,
+            yield Check(name, linker, "perfdecode",
                         ("PERFDECODE={}", f"PERFDECODE_BUILD={linker.build}", f"PYTHONPATH={folder.parent}:{folder}",
                          "python3", "-B", "-m", "unittest", "-v", "-f"), (source.stem,), r"(?m)^test\w+ \(([\w.]+)\)")

@@ -40,6 +40,12 @@ class Target:
     dictionary: Path | None
     max_len: int
     use_counters: int
+    is_tiny: bool = False
+
+    @property
+    def folder(self) -> str:
+        """Of its inputs, which a target shares with its tiny twin."""
+        return self.name.removesuffix("_tiny")
 
     @property
     def program(self) -> str:
@@ -47,7 +53,7 @@ class Target:
 
     def inputs(self) -> list[Path]:
         """All that the repository holds for it."""
-        return [path for folder in (self.name, *self.shared_folders)
+        return [path for folder in (self.folder, *self.shared_folders)
                 for path in files_in(CORPUS / folder)]
 
     def seeds(self) -> list[Path]:
@@ -56,19 +62,23 @@ class Target:
                 and not is_grown(path) and not path.name.startswith("regression-")]
 
 
-def read_target(source: Path) -> Target:
-    line = re.search(r"fuzz: (.*)", source.read_text())  # a second one only has more sources
-    settings = dict(re.findall(r"(\w+)=(\S+)", line[1])) if line else {}
+def read_targets(source: Path) -> list[Target]:
+    """The target, and its tiny twin if it has one."""
+    settings = dict(re.findall(r"(\w+)=(\S+)", " ".join(re.findall(r"fuzz: (.*)", source.read_text()))))
     dictionary = settings.get("dict")
-    return Target(source.stem, tuple(filter(None, settings.get("seeds", "").split(","))),
-                  ROOT / "fuzzers" / "dictionaries" / f"{dictionary}.dict" if dictionary else None,
-                  int(settings.get("max_len", 65536)), int(settings.get("use_counters", 1)))
+    target = Target(source.stem, tuple(filter(None, settings.get("seeds", "").split(","))),
+                    ROOT / "fuzzers" / "dictionaries" / f"{dictionary}.dict" if dictionary else None,
+                    int(settings.get("max_len", 65536)), int(settings.get("use_counters", 1)))
+    twin = dataclasses.replace(target, name=f"{target.name}_tiny", is_tiny=True)
+    return [target, twin] if "tiny" in settings else [target]
 
 
-def targets_named(names: list[str]) -> list[Target]:
-    """All of them, if no name is given."""
-    known = {source.stem: source for source in sorted((ROOT / "fuzzers" / "targets").glob("*.c"))}
+def targets_named(names: list[str], with_twins: bool = False) -> list[Target]:
+    """All of them, twins too, if no name is given."""
+    known = {target.name: target for source in sorted((ROOT / "fuzzers" / "targets").glob("*.c"))
+             for target in read_targets(source)}
     for name in names:
         if name not in known:
             raise Failure(f"no target {name}; there are: {', '.join(known)}")
-    return [read_target(known[name]) for name in names or known]
+    return [target for target in known.values()
+            if not names or target.name in names or (with_twins and target.folder in names)]

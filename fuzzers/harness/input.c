@@ -2,6 +2,12 @@
 
 #include <string.h>
 
+#include "common/compiler.h"
+
+bool fuzz_is_tiny(void) {
+    return PD_OR_TINY(false, true);
+}
+
 fuzz_input fuzz_split(const uint8_t *data, size_t size) {
     pd_bytes mark = TW_BYTES(FUZZ_SETTINGS_MARK);
     if (size < FUZZ_SETTINGS_SIZE + mark.size ||

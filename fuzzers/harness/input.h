@@ -17,6 +17,9 @@ typedef struct fuzz_input {
     tw_choices choices; /* follows the settings; without any, it is seeded with the size */
 } fuzz_input;
 
+/* Whether this program is a tiny twin. */
+bool fuzz_is_tiny(void);
+
 fuzz_input fuzz_split(const uint8_t *data, size_t size);
 
 /* Each engine starts with a shorter input of its own. Were that a script, it could show a

@@ -1,6 +1,6 @@
 /* Any bytes as a file: the size of reads changes nothing, and any allocation or read may fail.
  *
- * fuzz: seeds=recordings,generated dict=recording max_len=140000 */
+ * fuzz: seeds=recordings,generated dict=recording max_len=140000 tiny=1 */
 #include "harness/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -2,8 +2,7 @@
  * of members that lie end to end and within the limits. Wrapping a tar in gzip or zstd, and putting
  * other bytes before an archive, change no member. The checksums of tar headers are usually mended.
  *
- * fuzz: dict=archive max_len=8000 sources=sandbox/unpacker/unpack.c,sandbox/unpacker/reader.c
- * fuzz: sources=sandbox/unpacker/charset.c,sandbox/unpacker/decompressor.c */
+ * fuzz: dict=archive max_len=8000 links=fuzz_unpacker tiny=1 */
 #include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>

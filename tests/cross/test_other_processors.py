@@ -19,7 +19,7 @@ class OtherProcessors(unittest.TestCase):
         commands = [[program] for program in sorted((built / "tests" / "cross").glob("test_*"))]
         self.assertIn([built / "tests" / "cross" / "test_properties"], commands)
         commands += [[built / "fuzzers" / target.program, *target.inputs()]
-                     for target in targets_named([])]
+                     for target in targets_named([]) if not target.is_tiny]
 
         def run(command):
             return subprocess.run(emulator + command, text=True, errors="replace",
