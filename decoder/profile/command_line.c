@@ -36,8 +36,9 @@ static bool is_among(uint8_t byte, const char *set) {
 /* Such as "0.5", "812,900-910" or "16M". */
 static bool is_number(pd_bytes word) {
     pd_cursor c = pd_cursor_over(word, false);
+    if (!is_among(pd_peek(&c), "0123456789.")) return false;
     while (is_among(pd_peek(&c), "0123456789.,-")) pd_skip(&c, 1);
-    return c.left < word.size && (!c.left || (c.left == 1 && is_among(pd_peek(&c), "kKMG")));
+    return !c.left || (c.left == 1 && is_among(pd_peek(&c), "kKMG"));
 }
 
 /* Short options may be joined, as in -age. */

@@ -43,6 +43,8 @@ class Arguments(unittest.TestCase):
                               ("perf record -g -- ./app", "secret -- secret"),
                               ("perf record -age cycles --call-graph dwarf,512 -m 16M env", "KEY=secret ./app"),
                               ("perf record -ecycles -z 7z", "-psecret"),
+                              ("perf record -z -- -app", "secret"),
+                              ("perf record -D -1 app", "secret"),
                               ("perf record -g 7", "secret"),
                               ("perf record -Se app", "-e secret"),
                               ("perf record --an-unknown-option value", "app secret"),
