@@ -53,14 +53,20 @@ static bool has_nameless_samples(const pd_answer *functions) {
     return false;
 }
 
+/* A sample may weigh nothing, so the other groups need not be the last. */
+static void keep_groups_with_own_samples(pd_groups *groups) {
+    size_t kept = 0;
+    for (size_t i = 0; i < groups->count; i++)
+        if (PD_AT(groups, i).self.samples) PD_AT(groups, kept++) = PD_AT(groups, i);
+    PD_TRUNCATE(groups, kept);
+}
+
 static void report_rows(pd_out *out, pd_report_options options, pd_query query) {
     const pd_job *job = options.job;
     bool by_total = job->children == PD_CHILDREN_FIRST;
     pd_answer rows =
         query.keys.count ? ask(query, by_total) : ask_for_functions(query.profile, by_total);
-    while (job->children == PD_CHILDREN_NONE && rows.groups.count &&
-           !PD_LAST(&rows.groups).self.samples)
-        PD_TRUNCATE(&rows.groups, rows.groups.count - 1);
+    if (job->children == PD_CHILDREN_NONE) keep_groups_with_own_samples(&rows.groups);
     pd_answer places = {
         .query = {query.profile, {{PD_KEY_location}, 1}, .frames = PD_INNERMOST_FRAME}};
     if (!query.keys.count && has_nameless_samples(&rows))

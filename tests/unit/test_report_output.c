@@ -104,3 +104,12 @@ TEST(every_sort_key_of_a_job_may_be_set) {
     SAYS(r, job, "  CPU\n");
     tw_free(r);
 }
+
+TEST(no_children_drops_callers_that_outweigh_a_sample_of_period_zero) {
+    tw_recording *r = fixture_new();
+    FIXTURE_STACK(r, PD_CONTEXT_USER, APP, LIBC);
+    tw_add_sample(r, &(tw_sample){.pid = FIXTURE_PID, .tid = FIXTURE_PID, .time = 9000, .ip = JIT});
+    test_expect_part(r, JOB(REPORT, .json = true, .children = PD_CHILDREN_NONE),
+                     "\"function_count\": 2,");
+    tw_free(r);
+}
