@@ -34,6 +34,14 @@ set_source_files_properties(
   ${decoder}/symbols/by_start.c ${decoder}/timeline/queue.c ${decoder}/writers/format/out.c
   DIRECTORY ${common} ${decoder} . PROPERTIES COMPILE_OPTIONS "${PD_NO_COMPARISON_HOOKS}")
 
+if(NOT TARGET pd_job) # then only the tables of options and their parsers
+  set(sources lookup quantities request table values words)
+  list(TRANSFORM sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/job/\\0.c")
+  add_library(pd_job STATIC ${sources})
+  target_compile_definitions(pd_job PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)
+  target_link_libraries(pd_job PUBLIC pd_vocabulary)
+endif()
+
 if(NOT TARGET test_support) # then only the helpers that need no cmocka, which OSS-Fuzz lacks
   set(support ${PROJECT_SOURCE_DIR}/tests/support)
   file(GLOB_RECURSE support_sources CONFIGURE_DEPENDS ${support}/*.c)
@@ -47,7 +55,7 @@ if(NOT TARGET test_support) # then only the helpers that need no cmocka, which O
   endforeach()
   target_include_directories(test_support PUBLIC ${support}/.. ${PROJECT_SOURCE_DIR}/decoder)
   target_compile_options(test_support PRIVATE ${PD_NO_COVERAGE})
-  target_link_libraries(test_support PUBLIC pd_decoder)
+  target_link_libraries(test_support PUBLIC pd_decoder pd_job)
 endif()
 
 include(limits.cmake)

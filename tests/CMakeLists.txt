@@ -3,7 +3,7 @@ list(FILTER support_sources EXCLUDE REGEX /support/inputs/workloads/)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/decoder)
 target_compile_options(test_support PUBLIC -Wall -Wextra)
-target_link_libraries(test_support PUBLIC pd_decoder)
+target_link_libraries(test_support PUBLIC pd_decoder pd_job)
 
 # Each unit/test_NAME.c is one cmocka program.
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)

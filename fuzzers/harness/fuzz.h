@@ -12,6 +12,7 @@
 #include "harness/input.h"
 #include "support/checks/clean_output.h"
 #include "support/checks/require.h"
+#include "support/generator/jobs.h"
 #include "support/host/reading.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -46,7 +47,24 @@ test_result fuzz_run_unpacking(pd_job job, test_source source, pd_bytes unpacked
 /* Runs a job twice, and requires the same result without fast paths and with another seed. */
 void fuzz_require_same_output(pd_job job, test_source source, const pd_files *files);
 
-/* Runs summary, check or records, with options and faults that the choices select. */
-void fuzz_run_any_listing(test_source source, tw_choices *choices);
+/* A job with any options, for one of `commands`, which is a set of JOB_FOR bits. Its `settings`
+ * last until the next call. */
+pd_job fuzz_any_job(tw_choices *choices, unsigned commands);
+
+/* The commands that give frames their names. */
+unsigned fuzz_stack_commands(void);
+
+/* Runs such a job, perhaps with a fault or a second input, and checks the form of its output.
+ * `files` may be NULL. */
+void fuzz_run_any_job(test_source source, tw_choices *choices, unsigned commands,
+                      const pd_files *files);
+
+/* Runs a job that writes stacks, and requires that it counts the samples that the iterator gives.
+ */
+void fuzz_require_counts_agree(test_source source, tw_choices *choices, const pd_files *files);
+
+/* Parses a job's output, and returns the sum of the weights in it. */
+#define FUZZ_NOT_COUNTED UINT64_MAX
+uint64_t fuzz_require_well_formed(const pd_job *job, bool has_two_inputs, test_result *result);
 
 #endif

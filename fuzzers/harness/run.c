@@ -314,20 +314,3 @@ void fuzz_require_same_output(pd_job job, test_source source, const pd_files *fi
     test_result_free(&fast);
     test_result_free(&plain);
 }
-
-void fuzz_run_any_listing(test_source source, tw_choices *choices) {
-    static const pd_command commands[] = {PD_COMMAND_RECORDS, PD_COMMAND_SUMMARY, PD_COMMAND_CHECK};
-    pd_job job = {.command = TW_ANY(choices, commands), .input_name = "a\x1b.data"};
-    size_t flags = tw_below(choices, 64);
-    job.json = flags & 1;
-    job.show_memory = job.verbose = flags & 2;
-    job.options.strict = (flags & 12) == 12;
-    if ((flags & 48) == 48)
-        job.record_types = (pd_choice){1, {{PD_RECORD_SAMPLE, PD_RECORD_MMAP2}}};
-    if (tw_one_in(choices, 4)) {
-        fuzz_require_same_output(job, source, NULL);
-    } else {
-        test_result result = fuzz_run(job, source, choices, NULL);
-        test_result_free(&result);
-    }
-}

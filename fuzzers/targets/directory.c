@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     test_reading whole = fuzz_read(source);
     source.chunk = fuzz_chunk(&input.choices, size);
     if (tw_one_in(&input.choices, 3)) {
-        fuzz_run_any_listing(source, &input.choices);
+        fuzz_run_any_job(source, &input.choices, JOB_FOR_ALL, NULL);
     } else if (tw_one_in(&input.choices, 2) && source.part_count > 2) {
         source.part_count--;
         test_reading fewer = fuzz_read(source);

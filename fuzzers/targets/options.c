@@ -1,8 +1,7 @@
 /* Options, which reach the service as query parameters: whatever is accepted makes a job that the
- * library runs. The input is a byte for the command, then lines of NAME=VALUE. */
-/* clang-format off */
-/* fuzz: dict=options max_len=1024 sources=job/lookup.c,job/table.c,job/values.c,job/quantities.c,job/words.c */
-/* clang-format on */
+ * library runs. The input is a byte for the command, then lines of NAME=VALUE.
+ *
+ * fuzz: dict=options max_len=1024 */
 #include <string.h>
 
 #include "harness/fuzz.h"
@@ -48,6 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                 filter->cpus.count <= PD_MAX_CHOICES &&
                 settings.job.record_types.count <= PD_MAX_CHOICES,
             "a choice fits its array");
+    settings.job.settings = settings.named;
     run_on_one_sample(&settings.job);
     return 0;
 }

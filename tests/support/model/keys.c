@@ -1,0 +1,93 @@
+#include "support/model/keys.h"
+
+#define KEY(name)                                                                                  \
+    static model_value name(__attribute__((unused)) const model_entry *entry,                      \
+                            __attribute__((unused)) const model_frame *frame)
+
+/* The truncation is in no map, like any address without a module. */
+static const char *identity_of(const model_module *module) {
+    return module->program == &model_unknown ? "" : model_decimal(module->number);
+}
+
+KEY(function) {
+    return (model_value){frame->name, .identity = MODEL_ROW(identity_of(frame->place.module),
+                                                            model_hex((uintptr_t)frame->function))};
+}
+
+KEY(module) {
+    const model_module *found = frame->place.module;
+    return (model_value){found->path, found->short_name, identity_of(found)};
+}
+
+KEY(file) {
+    return (model_value){.plain = frame->file};
+}
+
+KEY(line) {
+    const char *number = model_decimal(frame->line);
+    return (model_value){number,
+                         frame->line ? MODEL_TEXT(strrchr(frame->file, '/') + 1, ":", number) : "",
+                         MODEL_ROW(frame->file, number)};
+}
+
+KEY(thread) {
+    return (model_value){.plain = entry->thread_name};
+}
+
+KEY(process) {
+    return (model_value){.plain = model_signed(entry->sample->thread->pid)};
+}
+
+KEY(tid) {
+    return (model_value){.plain = model_signed(entry->sample->thread->tid)};
+}
+
+KEY(cpu) {
+    return (model_value){model_signed(entry->sample->cpu),
+                         .text = entry->sample->cpu < 0 ? "" : NULL};
+}
+
+KEY(cgroup) {
+    return (model_value){.plain = entry->sample->cgroup};
+}
+
+KEY(address) {
+    return (model_value){.plain = model_hex(entry->sample->address)};
+}
+
+static const model_key keys[] = {
+    {"function sym symbol", function, .is_of_frame = true},
+    {"module dso", module, .is_of_frame = true},
+    {"file srcfile", file, .is_of_frame = true, .needs_lines = true},
+    {"line srcline", line, .is_number = true, .is_of_frame = true, .needs_lines = true},
+    {"thread comm", thread, .is_number = false},
+    {"process pid", process, .is_number = true},
+    {"tid", tid, .is_number = true},
+    {"cpu", cpu, .is_number = true},
+    {"cgroup", cgroup, .field = PD_SAMPLE_CGROUP},
+    {"address", address, .is_number = true, .field = PD_SAMPLE_ADDR}};
+
+const model_key *model_key_named(const char *name) {
+    for (size_t i = 0; i < TW_COUNT(keys); i++)
+        if (strstr(keys[i].names, name) && model_is_listed(name, keys[i].names, ' '))
+            return &keys[i];
+    return NULL;
+}
+
+const char *model_name_of(const model_key *key) {
+    const char *names = key->names;
+    return model_take(&names, ' ');
+}
+
+const char *model_identity_of(const model_key *key, const model_entry *entry,
+                              const model_frame *frame) {
+    model_value value = key->value_of(entry, frame);
+    return value.identity ? value.identity : value.plain;
+}
+
+const char *model_text_of(const model_key *key, const model_entry *entry,
+                          const model_frame *frame) {
+    model_value value = key->value_of(entry, frame);
+    const char *text = value.text ? value.text : value.plain;
+    return *text ? model_spelled(text) : "[unknown]";
+}

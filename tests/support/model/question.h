@@ -1,0 +1,52 @@
+/* What a job asks for. It is read from the options as a user would type them, so that their parsers
+ * are checked too. */
+#ifndef TESTS_SUPPORT_MODEL_QUESTION_H
+#define TESTS_SUPPORT_MODEL_QUESTION_H
+
+#include "support/model/keys.h"
+
+enum { MODEL_MOST_KEYS = 3 * TW_MAX_OPTIONS };
+
+typedef struct model_keys {
+    const model_key *items[MODEL_MOST_KEYS];
+    size_t count;
+} model_keys;
+
+typedef struct model_bound {
+    uint64_t time;
+    bool is_given, is_relative;
+} model_bound;
+
+typedef struct model_question {
+    pd_command command;
+    bool is_understood; /* false if the model does not know one of its options or keys */
+    const char *input_name;
+
+    /* Lists are separated by commas. Each string is empty if its option was not given. */
+    const char *event, *pids, *tids, *cpus, *names;
+    model_bound from, to;
+    struct {
+        const model_key *key;
+        const char *value;
+    } conditions[TW_MAX_OPTIONS];
+    size_t condition_count;
+
+    bool json, weighs_by_samples, lines, header, nanoseconds, hides_callchains, verbose;
+    pd_inlining inlining;
+    pd_children children;
+    size_t rows; /* 0 if not given */
+    const char *function;
+    model_keys sort;
+
+    /* Of script: PD_FIELD_ bits, and further keys. */
+    uint32_t fields, fields_asked_for;
+    bool changes_fields;
+    model_keys field_keys;
+} model_question;
+
+model_question model_question_of(const tw_job *job);
+
+/* Whether it leaves out some samples of an event. */
+bool model_narrows(const model_question *question);
+
+#endif

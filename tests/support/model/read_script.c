@@ -1,0 +1,166 @@
+/* script: its text column for column, since importers rely on perf's layout; and its JSON. */
+#include "support/model/readers.h"
+
+static const char *name_of(const model_frame *frame) {
+    return frame->function ? model_spelled(frame->name) : "[unknown]";
+}
+
+static const char *padded(const char *text, size_t size, size_t width) {
+    return size < width ? MODEL_TEXT("                                " + 32 - (width - size), text)
+                        : text;
+}
+
+static const char *aligned(const char *text, size_t width) {
+    return padded(text, strlen(text), width);
+}
+
+/* What follows a frame's address, up to the end of its lines. */
+static const char *frame_text(uint32_t fields, const model_frame *frame, bool is_inlined) {
+    const char *text = "";
+    if (fields & PD_FIELD_SYM) {
+        text = MODEL_TEXT(" ", name_of(frame), frame->place.is_guess ? "_[g]" : "");
+        if (fields & PD_FIELD_SYMOFF && frame->function && !frame->is_truncation)
+            text = MODEL_TEXT(text, "+", model_hex(frame->place.position - frame->start));
+    }
+    if (is_inlined)
+        text = MODEL_TEXT(text, " (inlined)");
+    else if (fields & PD_FIELD_DSO)
+        text = MODEL_TEXT(text, " (", model_spelled_with(frame->place.module->path, " "), ")");
+    return frame->line
+               ? MODEL_TEXT(text, "\n  ", frame->file, ":", model_decimal(frame->line), "\n")
+               : MODEL_TEXT(text, "\n");
+}
+
+static const char *thread_text(uint32_t fields, const model_entry *entry, bool is_one_line) {
+    const char *name = entry->thread_name, *text = "";
+    int pid = entry->sample->thread->pid, tid = entry->sample->thread->tid;
+    if (fields & PD_FIELD_COMM) {
+        text = strchr(" #{", *name) ? MODEL_TEXT(model_spelled_with(model_copy(name, 1), " #{"),
+                                                 model_spelled(name + 1))
+                                    : model_spelled(name);
+        text = MODEL_TEXT(padded(text, strlen(name), is_one_line ? 16 : 0),
+                          !name[1] && tid >= 10000 ? "  " : " ");
+    }
+    if (fields & PD_FIELD_PID && fields & PD_FIELD_TID)
+        return model_format("%s%5d/%-5d ", text, pid, tid);
+    if (!(fields & (PD_FIELD_PID | PD_FIELD_TID))) return text;
+    return MODEL_TEXT(text, aligned(model_signed(fields & PD_FIELD_PID ? pid : tid), 5), " ");
+}
+
+static const char *event_text(const model_story *story, const model_event *event) {
+    size_t width = 0;
+    for (size_t i = 0; i < story->recorded_event_count && !event->is_produced; i++)
+        if (strlen(story->events[i].name) > width) width = strlen(story->events[i].name);
+    return MODEL_TEXT(padded(model_spelled_with(event->name, " "), strlen(event->name), width),
+                      ": ");
+}
+
+static const char *heading(const model_case *c, uint32_t fields, const model_entry *entry,
+                           bool is_one_line) {
+    const model_question *q = c->question;
+    const model_sample *sample = entry->sample;
+    const char *text = thread_text(fields, entry, is_one_line);
+    if (fields & PD_FIELD_CPU && sample->cpu >= 0)
+        text = model_format("%s[%03d] ", text, (int)sample->cpu);
+    if (fields & PD_FIELD_TIME)
+        text = model_format("%s%5" PRIu64 ".%0*" PRIu64 ": ", text, entry->time / 1000000000,
+                            q->nanoseconds ? 9 : 6,
+                            entry->time % 1000000000 / (q->nanoseconds ? 1 : 1000));
+    if (fields & PD_FIELD_PERIOD)
+        text = MODEL_TEXT(text, aligned(model_decimal(entry->period), 10), " ");
+    if (fields & PD_FIELD_EVENT)
+        text = MODEL_TEXT(text, event_text(c->profile->story, sample->event));
+    for (size_t i = 0; i < q->field_keys.count; i++)
+        text = MODEL_TEXT(text, model_text_of(q->field_keys.items[i], entry, entry->frames), " ");
+    bool has_trace = fields & PD_FIELD_TRACE && sample->event->type == PD_TYPE_TRACEPOINT;
+    return has_trace ? MODEL_TEXT(text, sample->trace_text) : text;
+}
+
+static void require_next(const char **rest, const char *expected) {
+    size_t size = strnlen(*rest, strlen(expected));
+    REQUIRE_TEXT(model_copy(*rest, size), expected, "script prints each sample as perf would");
+    *rest += size;
+}
+
+/* A tracepoint shows its period only on request, and on one line its address too. */
+static void read_sample_text(const model_case *c, const char **rest, const model_entry *entry) {
+    const model_question *q = c->question;
+    uint32_t fields = q->fields;
+    bool is_one_line =
+        q->hides_callchains || !(fields & PD_FIELD_IP) ||
+        (q->changes_fields && !(entry->sample->taken_by->fields & PD_SAMPLE_CALLCHAIN));
+    if (entry->sample->event->type == PD_TYPE_TRACEPOINT)
+        fields &= q->fields_asked_for | ~(PD_FIELD_PERIOD | (is_one_line ? PD_FIELD_IP : 0));
+    require_next(rest, heading(c, fields, entry, is_one_line));
+    if (is_one_line && fields & PD_FIELD_IP) {
+        require_next(rest, MODEL_TEXT(" ", aligned(model_hex(entry->frames->place.address) + 2, 16),
+                                      frame_text(q->fields, entry->frames, false)));
+        return;
+    }
+    require_next(rest, "\n");
+    if (is_one_line) return;
+    for (const model_frame *frame = entry->frames; frame < entry->frames + entry->depth; frame++) {
+        model_place place = frame->place;
+        uint64_t shown = place.module->program->kind == MODEL_BPF ? place.address : place.position;
+        require_next(rest, MODEL_TEXT("\t", aligned(model_hex(shown) + 2, 16),
+                                      frame_text(q->fields, frame, frame->is_inlined)));
+    }
+    require_next(rest, "\n");
+}
+
+static void read_header(const model_story *story, const char **rest) {
+    require_next(rest, "# ========\n# hostname : testhost\n# os release : 6.12.0\n"
+                       "# perf version : 6.12\n# arch : x86_64\n"
+                       "# nrcpus online : 3\n# nrcpus avail : 1024\n");
+    require_next(rest, MODEL_TEXT("# cpudesc : a CPU\n# total memory : 3145728 kB\n# cmdline : ",
+                                  story->command, "\n"));
+    for (size_t i = 0; i < story->recorded_event_count; i++)
+        require_next(rest,
+                     MODEL_TEXT("# event : name = ", model_spelled(story->events[i].name), "\n"));
+    require_next(rest, "# ========\n#\n");
+}
+
+static void read_frames_json(const model_json *stack, const model_entry *entry) {
+    REQUIRE_NUMBER(stack->count, entry->depth, "a stack has all its frames");
+    const model_frame *frame = entry->frames;
+    MODEL_EACH(found, stack) {
+        model_place place = frame->place;
+        REQUIRE_TEXT(model_members(found, "name module build_id offset file line inlined guessed"),
+                     MODEL_ROW(name_of(frame), place.module->path, place.module->build_id,
+                               frame->is_truncation ? "" : model_hex(place.position), frame->file,
+                               frame->line ? model_decimal(frame->line) : "",
+                               frame->is_inlined ? "true" : "", place.is_guess ? "true" : ""),
+                     "a frame is what its address stands for");
+        frame++;
+    }
+}
+
+static void read_sample_json(const model_case *c, const char **rest, const model_entry *entry) {
+    MODEL_REQUIRE(**rest, "script has every sample");
+    const model_json *found = model_take_json(rest);
+    const model_sample *sample = entry->sample;
+    REQUIRE_TEXT(model_members(found, "event thread pid tid cpu time period"),
+                 MODEL_ROW(model_spelled(sample->event->name), model_spelled(entry->thread_name),
+                           model_signed(sample->thread->pid), model_signed(sample->thread->tid),
+                           sample->cpu < 0 ? "" : model_signed(sample->cpu),
+                           model_decimal(entry->time), model_decimal(entry->period)),
+                 "a sample has its event, thread, time and period");
+    const model_keys *keys = &c->question->field_keys;
+    for (size_t i = 0; i < keys->count; i++)
+        REQUIRE_TEXT(model_member(found, model_name_of(keys->items[i]))->text,
+                     model_spelled(keys->items[i]->value_of(entry, entry->frames).plain),
+                     "a sample has the keys that were asked for");
+    if (sample->trace_json)
+        REQUIRE_TEXT(model_members(model_member(found, "fields"), sample->trace_keys),
+                     sample->trace_json, "a sample has its tracepoint's fields");
+    read_frames_json(model_member(found, "stack"), entry);
+}
+
+void model_read_script(const model_case *c) {
+    const char *rest = c->output;
+    if (c->question->header && !c->question->json) read_header(c->profile->story, &rest);
+    for (size_t i = 0; i < c->profile->count; i++)
+        (c->question->json ? read_sample_json : read_sample_text)(c, &rest,
+                                                                  &c->profile->entries[i]);
+    REQUIRE_TEXT(rest, "", "script has no other samples");
+}

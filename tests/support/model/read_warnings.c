@@ -1,0 +1,153 @@
+/* The warnings that say what a profile leaves out, or why it misleads. Each must be there exactly
+ * when the manual says, and with the right numbers. */
+#include "support/model/readers.h"
+
+enum { TINY_LISTED_PROBLEMS = 4, DEEPEST_WALK = 127 };
+
+/* `words` are NULL if there must be no such warning. */
+static void require_warning(const model_case *c, const char *code, const char *words) {
+    const pd_problem *problem = test_problem(c->result, code);
+    if (!problem && c->is_tiny && c->result->problem_count >= TINY_LISTED_PROBLEMS) return;
+    const char *expected = words ? MODEL_ROW(code, words) : "no such warning";
+    REQUIRE_TEXT(!problem                                   ? "no such warning"
+                 : words && strstr(problem->message, words) ? expected
+                                                            : problem->message,
+                 expected, "a warning is there when it is due, with its numbers");
+}
+
+static const char *part_of(uint64_t part, const char *between, uint64_t whole) {
+    return MODEL_TEXT(model_grouped(part), between, model_grouped(whole));
+}
+
+static void read_filtering(const model_case *c) {
+    const model_profile *profile = c->profile;
+    require_warning(
+        c, "filtered",
+        profile->count && profile->count < profile->offered
+            ? MODEL_TEXT("keep ", part_of(profile->count, " of the ", profile->offered), " ")
+            : NULL);
+    if (profile->offered) require_warning(c, "nothing-matched", profile->count ? NULL : "");
+
+    const model_question *q = c->question;
+    uint64_t asked = 0;
+    for (size_t i = 0; i < q->sort.count; i++) asked |= q->sort.items[i]->field;
+    for (size_t i = 0; i < q->field_keys.count; i++) asked |= q->field_keys.items[i]->field;
+    for (size_t i = 0; i < q->condition_count; i++) asked |= q->conditions[i].key->field;
+    for (size_t i = 0; i < profile->story->recorded_event_count; i++)
+        asked &= ~profile->story->events[i].fields;
+    require_warning(c, "key-not-recorded", asked ? "" : NULL);
+}
+
+static void read_choice_of_event(const model_case *c) {
+    const model_profile_event *shown = c->profile->shown;
+    require_warning(c, "event-chosen",
+                    shown && shown->weight.samples < c->profile->count
+                        ? part_of(shown->weight.samples, " of ", c->profile->count)
+                        : NULL);
+}
+
+static void read_overflow(const model_case *c) {
+    const char *words = NULL;
+    for (size_t i = MODEL_MOST_EVENTS; i--;) {
+        unsigned shift = c->profile->events[i].shift;
+        if (shift) words = MODEL_TEXT("divided by ", model_grouped(UINT64_C(1) << shift), ";");
+    }
+    if (words || c->question->command != PD_COMMAND_SUMMARY)
+        require_warning(c, "weight-overflow", words);
+}
+
+static void read_losses(const model_case *c) {
+    const model_story *story = c->profile->story;
+    uint64_t lost = model_lost_samples(story), taken = lost + story->sample_records;
+    require_warning(c, "lost-samples",
+                    lost * 100 >= taken ? MODEL_TEXT(part_of(lost, " of ", taken), " samples (",
+                                                     model_percent(lost, taken, 1))
+                                        : NULL);
+}
+
+/* Throttling lasts at least a tick of the scheduler. */
+static void read_throttling(const model_case *c) {
+    const model_story *story = c->profile->story;
+    uint64_t least = story->throttles * 1000000, duration = story->last_time - story->first_time;
+    uint64_t time = story->throttled_time > least ? story->throttled_time : least;
+    require_warning(c, "throttled",
+                    c->profile->count && story->throttles && time >= duration / 100
+                        ? MODEL_TEXT(" ", model_grouped(story->throttles), " time")
+                        : NULL);
+}
+
+static void read_unwinding(const model_case *c) {
+    uint64_t unwound = 0, truncated = 0, guessed = 0;
+    for (size_t i = 0; i < c->profile->count; i++) {
+        const model_sample *sample = c->profile->entries[i].sample;
+        bool has_guess = false;
+        for (size_t depth = 0; depth < sample->depth; depth++)
+            has_guess |= sample->stack[depth].is_guess;
+        unwound += sample->is_unwound;
+        truncated += sample->is_truncated;
+        guessed += has_guess;
+    }
+    require_warning(c, "truncated-stacks", truncated ? part_of(truncated, " of ", unwound) : NULL);
+    require_warning(c, "guessed-frames", guessed ? part_of(guessed, " of ", unwound) : NULL);
+}
+
+static bool is_code(const model_frame *frame) {
+    return frame->place.module->program->kind != MODEL_DATA;
+}
+
+static bool is_user_code(const model_frame *frame) {
+    return is_code(frame) && !model_is_in_kernel(frame->place.module);
+}
+
+/* A stack breaks off if its user code has no caller, or is followed by words that are no code. The
+ * C library starts threads, and what lies beyond it does not matter. */
+static bool breaks_off(const model_entry *entry) {
+    const model_frame *end = entry->frames + entry->depth - 1, *last = end;
+    while (last > entry->frames && !is_code(last)) last--;
+    if (!is_user_code(last)) return false;
+    const model_frame *callee = last;
+    while (callee > entry->frames && callee[-1].is_inlined) callee--;
+    bool starts_thread = last->function ? model_equal(last->name, "__libc_start_main")
+                                        : last->place.module->program == &model_libc;
+    return callee == entry->frames || !is_user_code(callee - 1) || (last < end && !starts_thread);
+}
+
+static void read_broken_stacks(const model_case *c) {
+    const uint64_t ways = PD_SAMPLE_CALLCHAIN | PD_SAMPLE_STACK_USER | PD_SAMPLE_BRANCH_STACK;
+    uint64_t walked = 0, broken = 0;
+    for (size_t i = 0; i < c->profile->count; i++) {
+        const model_entry *entry = &c->profile->entries[i];
+        if ((c->profile->story->events[entry->event].fields & ways) != PD_SAMPLE_CALLCHAIN)
+            continue;
+        walked++;
+        broken += breaks_off(entry);
+    }
+    require_warning(c, "broken-stacks",
+                    broken >= 10 && broken >= walked / 10 ? model_percent(broken, walked, 1)
+                                                          : NULL);
+}
+
+static void read_missing_symbols(const model_case *c) {
+    uint64_t samples = model_samples_without_symbols(c->profile), all = c->profile->count;
+    require_warning(c, "missing-symbols",
+                    samples > all / 100 ? model_percent(samples, all, 1) : NULL);
+}
+
+void model_read_warnings(const model_case *c) {
+    const model_question *q = c->question;
+    read_losses(c);
+    MODEL_REQUIRE(!test_problem(c->result, "out-of-order"), "a file can be sorted at any size");
+    if (q->command == PD_COMMAND_CHECK) return;
+    read_filtering(c);
+    bool is_report = q->command == PD_COMMAND_REPORT, is_summary = q->command == PD_COMMAND_SUMMARY;
+    if (is_report || q->command == PD_COMMAND_FOLDED) read_choice_of_event(c);
+    if (q->command != PD_COMMAND_SCRIPT) {
+        read_overflow(c);
+        read_throttling(c);
+    }
+    if (!is_summary && !q->sort.count) read_missing_symbols(c);
+    if (!is_summary && !q->sort.count && !q->hides_callchains) read_unwinding(c);
+    if (is_summary || q->command == PD_COMMAND_FLAMEGRAPH ||
+        (is_report && !q->sort.count && q->children != PD_CHILDREN_NONE))
+        read_broken_stacks(c);
+}

@@ -1,0 +1,156 @@
+/* The course of a story, and how it gets into a file. */
+#include "support/model/keys.h"
+#include "support/model/teller.h"
+
+enum { MOST_STEPS = 48, BURST = 140 };
+
+static const int32_t cpu_numbers[CPUS] = {0, 1, 1023};
+
+/* Records with equal times keep their order only within one ring. */
+void story_advance(struct teller *t, const struct task *task) {
+    size_t choice = tw_below(t->choices, 16);
+    if (choice || !t->draft->now.time) {
+        t->cpu = choice % CPUS;
+        t->time += choice == 15 ? t->pace * 200 : choice < 4 ? 1 : t->pace * choice;
+    }
+    t->draft->part = (uint32_t)t->cpu + 1;
+    t->draft->now = (tw_sample){.pid = task->thread->pid,
+                                .tid = task->thread->tid,
+                                .cpu = cpu_numbers[t->cpu],
+                                .time = t->time};
+}
+
+struct task *story_any_task(struct teller *t) {
+    size_t choice = tw_below(t->choices, IDLE + 3);
+    return &t->tasks[choice < IDLE ? choice : 0];
+}
+
+/* Huge periods overflow when they are added up. They are all multiples of a power of two, so
+ * dividing them to fit loses nothing. */
+uint64_t story_any_period(struct teller *t) {
+    static const uint64_t usual[] = {1, 1, 2, 7, 999, 1000, 250000, 1000000, 0, 0x100000001};
+    static const uint64_t huge[] = {1 << 16, 3 << 16, UINT64_C(1) << 62, UINT64_C(1) << 63,
+                                    UINT64_MAX << 16};
+    return t->has_huge_periods ? TW_ANY(t->choices, huge) : TW_ANY(t->choices, usual);
+}
+
+static void copy_record(struct teller *t, size_t index) {
+    const tw_recording *draft = t->draft;
+    const tw_record *record = &draft->records[index];
+    size_t end = index + 1 < draft->record_count ? record[1].offset : draft->data.size;
+    t->file->part = record->part;
+    tw_append(tw_begin(t->file, record->type, record->misc), draft->data.data + record->offset + 8,
+              end - record->offset - 8);
+    tw_end_bare(t->file);
+}
+
+static void drain_ring(struct teller *t, size_t cpu) {
+    for (size_t *next = &t->drained[cpu]; *next < t->draft->record_count; ++*next)
+        if (t->draft->records[*next].part == cpu + 1) copy_record(t, *next);
+}
+
+/* The machine runs on while the rings are drained, so a round overlaps the next in time. */
+static void end_round(struct teller *t) {
+    if (t->story->layout.container == PD_CONTAINER_DIRECTORY) return;
+    for (size_t cpu = 0; cpu < CPUS; cpu++) {
+        drain_ring(t, cpu);
+        if (tw_one_in(t->choices, 3)) story_any_sample(t);
+    }
+    t->file->part = 0;
+    tw_round(t->file);
+}
+
+/* Enough samples to fill several batches, and for a share of 1% to be more than one. */
+static void burst(struct teller *t) {
+    if (!tw_one_in(t->choices, 32) || t->story->sample_count > BURST) return;
+    tw_choices *choices = t->choices, seeded = {.state = tw_below(choices, 256)};
+    t->choices = &seeded; /* a fuzzer's script would not last */
+    for (size_t i = 0; i < BURST; i++) story_any_sample(t);
+    t->choices = choices;
+}
+
+static void take_step(struct teller *t) {
+    static void (*const others[])(struct teller *) = {
+        story_rename,       story_rename,   story_fork,          story_fork, story_map,
+        story_map,          story_map,      story_change_kernel, end_round,  end_round,
+        story_lose_samples, story_throttle, story_read_counter,  burst};
+    size_t choice = tw_below(t->choices, 2 * TW_COUNT(others));
+    (choice % 2 ? others[choice / 2] : story_any_sample)(t);
+}
+
+static void choose_layout(tw_choices *choices, tw_layout *layout) {
+    static const pd_container containers[] = {PD_CONTAINER_FILE, PD_CONTAINER_FILE,
+                                              PD_CONTAINER_PIPE, PD_CONTAINER_DIRECTORY};
+    layout->container = TW_ANY(choices, containers);
+    if (tw_one_in(choices, 16)) layout->chain = TW_CHAIN_83;
+}
+
+static void write_file(struct teller *t) {
+    for (size_t cpu = 0; cpu < CPUS; cpu++) drain_ring(t, cpu);
+    t->story->records = t->file->record_count;
+    memcpy(t->file->events, t->draft->events, sizeof t->file->events);
+    t->file->event_count = t->draft->event_count;
+    t->story->image = tw_write(t->file, &t->story->layout);
+}
+
+model_story *model_tell_story(tw_choices *choices, const model_story *like) {
+    static const uint64_t starts[] = {1000000000, 1, 999999990, UINT64_C(1) << 53,
+                                      (UINT64_C(1) << 63) - 1000};
+    static const uint64_t paces[] = {1000, 1, 100000, 30000000, UINT64_C(1) << 36};
+    model_story *story = MODEL_NEW(model_story, 1);
+    story->big_endian = tw_one_in(choices, 4);
+    choose_layout(choices, &story->layout);
+    if (like) story->layout.container = PD_CONTAINER_FILE;
+    struct teller t = {choices, story, tw_new(story->big_endian), tw_new(story->big_endian),
+                       .last_link = &story->samples};
+    t.time = TW_ANY(choices, starts);
+    t.pace = TW_ANY(choices, paces);
+    t.has_huge_periods = tw_one_in(choices, 12);
+
+    story_add_events(&t, like);
+    story_describe(&t);
+    story_boot(&t);
+    /* What the recorder found running has no times, and comes before any ring. */
+    for (size_t i = 0; i < t.draft->record_count; i++) copy_record(&t, i);
+    for (size_t left = 1 + tw_below(choices, MOST_STEPS); left; left--) take_step(&t);
+    if (!story->sample_records) story_any_sample(&t);
+    write_file(&t);
+    tw_free(t.draft);
+    tw_free(t.file);
+    return story;
+}
+
+void model_story_free(model_story *story) {
+    tw_image_free(&story->image);
+}
+
+static const model_sample *any_sample(const model_story *story, tw_choices *choices) {
+    const model_sample *sample = story->samples;
+    for (size_t left = tw_below(choices, story->sample_count); left; left--) sample = sample->next;
+    return sample;
+}
+
+static const char *value_for(void *context, const char *subject, tw_choices *choices) {
+    model_story *story = context;
+    if (!story->samples) return NULL;
+    if (!story->favourite) story->favourite = any_sample(story, choices);
+    bool is_time = model_equal(subject, "time");
+    const model_sample *sample =
+        is_time || tw_one_in(choices, 4) ? any_sample(story, choices) : story->favourite;
+    if (is_time) return model_decimal(sample->time);
+    if (model_equal(subject, "event")) {
+        const char *others = sample->event->other_names;
+        return *others && tw_one_in(choices, 2) ? model_take(&others, ' ') : sample->event->name;
+    }
+    const model_key *key = model_key_named(subject);
+    if (!key) return NULL;
+    model_view view = {MODEL_CHAIN, .inlines = tw_one_in(choices, 4)};
+    model_entry entry = model_entry_of(sample, view);
+    size_t depth = tw_one_in(choices, 3) ? tw_below(choices, entry.depth) : 0;
+    model_value value = key->value_of(&entry, &entry.frames[depth]);
+    return value.text && tw_one_in(choices, 2) ? value.text : value.plain;
+}
+
+tw_vocabulary model_vocabulary_of(model_story *story) {
+    return (tw_vocabulary){story, value_for};
+}
