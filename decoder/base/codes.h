@@ -65,6 +65,7 @@
                                                                                                    \
     X(OUT_OF_ORDER,         "out-of-order",         PD_COMPLETE)                                   \
     X(NOTHING_MATCHED,      "nothing-matched",      PD_COMPLETE)                                   \
+    X(UNUSABLE_FORMAT,      "unusable-format",      PD_COMPLETE)                                   \
     X(KEY_NOT_RECORDED,     "key-not-recorded",     PD_COMPLETE)                                   \
     X(FILTERED,             "filtered",             PD_COMPLETE)                                   \
     X(MISSING_SYMBOLS,      "missing-symbols",      PD_COMPLETE)                                   \

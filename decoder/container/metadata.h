@@ -65,6 +65,7 @@ typedef struct pd_metadata {
     PD_VECTOR(pd_file_id) file_ids;
     PD_VECTOR(pd_tracepoint) tracepoints;
     pd_table tracepoint_of_id;
+    pd_bytes printk_formats; /* the strings in the kernel that tracepoints point at */
 
     struct {
         bool present;

@@ -1,14 +1,14 @@
 #include "container/tracepoint.h"
 
 /* The format is applied to every sample, so these bound how far it can multiply the work. */
-enum { MOST_FIELDS = 256, LONGEST_NAME = 128, MOST_OVERLAP = 4 };
+enum { MOST_FIELDS = PD_OR_TINY(256, 12), LONGEST_NAME = PD_OR_TINY(128, 24), MOST_OVERLAP = 4 };
 
 static bool is_identifier_byte(uint8_t byte) {
     uint8_t lower = byte | 0x20;
     return byte == '_' || (byte >= '0' && byte <= '9') || (lower >= 'a' && lower <= 'z');
 }
 
-static pd_bytes take_identifier(pd_cursor *c) {
+pd_bytes pd_take_identifier(pd_cursor *c) {
     pd_cursor end = *c;
     while (is_identifier_byte(pd_peek(&end))) pd_skip(&end, 1);
     return pd_take_bytes(c, c->left - end.left);
@@ -22,18 +22,23 @@ struct declaration {
     bool is_char, is_unsigned, is_pointer;
 };
 
-static void note_type_word(struct declaration *declared, pd_bytes word, size_t long_size) {
+size_t pd_width_of_type(pd_bytes word, size_t width, size_t long_size) {
     static const struct {
         const char *suffix;
         size_t width;
     } widths[] = {{"char", 1}, {"bool", 1}, {"8", 1},    {"8_t", 1}, {"short", 2}, {"16", 2},
                   {"16_t", 2}, {"32", 4},   {"32_t", 4}, {"64", 8},  {"64_t", 8}};
+    if (pd_bytes_are(word, "long")) return width ? 8 : long_size;
+    if (pd_bytes_are(word, "int") && !width) return 4;
+    for (size_t i = 0; i < PD_COUNT_OF(widths); i++)
+        if (pd_ends_with(word, widths[i].suffix)) width = widths[i].width;
+    return width;
+}
+
+static void note_type_word(struct declaration *declared, pd_bytes word, size_t long_size) {
     declared->is_char |= pd_bytes_are(word, "char");
     declared->is_unsigned |= pd_bytes_are(word, "unsigned");
-    if (pd_bytes_are(word, "long")) declared->width = declared->width ? 8 : long_size;
-    if (pd_bytes_are(word, "int") && !declared->width) declared->width = 4;
-    for (size_t i = 0; i < PD_COUNT_OF(widths); i++)
-        if (pd_ends_with(word, widths[i].suffix)) declared->width = widths[i].width;
+    declared->width = pd_width_of_type(word, declared->width, long_size);
 }
 
 static struct declaration parse_declaration(pd_cursor c, size_t long_size, pd_trace_field *field) {
@@ -42,7 +47,7 @@ static struct declaration parse_declaration(pd_cursor c, size_t long_size, pd_tr
     if (pd_accept(&c, "__rel_loc")) field->location = PD_TRACE_REL_LOC;
     field->is_array = field->location != PD_TRACE_INLINE;
     while (c.left) {
-        pd_bytes word = take_identifier(&c);
+        pd_bytes word = pd_take_identifier(&c);
         if (word.size) {
             note_type_word(&declared, declared.name, long_size);
             declared.name = word;
@@ -103,7 +108,8 @@ static pd_bytes join_name(pd_context *cx, pd_bytes system, pd_bytes name) {
 
 bool pd_parse_tracepoint(pd_context *cx, pd_bytes system, pd_cursor text, size_t long_size,
                          pd_tracepoint *tracepoint) {
-    *tracepoint = (pd_tracepoint){.big_endian = text.big_endian};
+    *tracepoint =
+        (pd_tracepoint){.big_endian = text.big_endian, .long_size = long_size == 4 ? 4 : 8};
     if (!pd_accept(&text, "name:")) return false;
     pd_skip_blanks(&text);
     pd_bytes name = pd_take_until(&text, '\n');
@@ -111,17 +117,27 @@ bool pd_parse_tracepoint(pd_context *cx, pd_bytes system, pd_cursor text, size_t
     if (text.failed) return false;
     tracepoint->name = join_name(cx, system, name);
 
-    while (text.left && tracepoint->fields.count < MOST_FIELDS && !pd_accept(&text, "print fmt:")) {
+    while (text.left && !pd_accept(&text, "print fmt:")) {
         pd_cursor line = pd_cursor_over(pd_take_until(&text, '\n'), false);
         pd_skip_blanks(&line);
         pd_trace_field field = {0};
-        if (!pd_accept(&line, "field:") || !parse_field(line, long_size, &field)) continue;
+        if (tracepoint->fields.count == MOST_FIELDS || !pd_accept(&line, "field:") ||
+            !parse_field(line, long_size, &field))
+            continue;
         if (!PD_APPEND(cx, &tracepoint->fields, field)) return false;
     }
+    tracepoint->print_format = pd_rest(&text);
     return true;
 }
 
-static pd_cursor locate(const pd_trace_field *field, pd_cursor raw) {
+const pd_trace_field *pd_trace_field_named(const pd_tracepoint *tracepoint, pd_bytes name) {
+    for (size_t i = 0; i < tracepoint->fields.count; i++)
+        if (pd_bytes_equal(PD_AT(&tracepoint->fields, i).name, name))
+            return &PD_AT(&tracepoint->fields, i);
+    return NULL;
+}
+
+pd_cursor pd_locate_trace_field(const pd_trace_field *field, pd_cursor raw) {
     if (!field->size) return pd_after(raw, field->offset);
     pd_cursor slot = pd_slice(raw, field->offset, field->size);
     if (field->location == PD_TRACE_INLINE) return slot;
@@ -156,7 +172,7 @@ void pd_emit_tracepoint(const pd_visitor *visitor, const pd_tracepoint *tracepoi
     uint64_t allowance = pd_multiply_capped(raw.size, MOST_OVERLAP);
     for (size_t i = 0; i < tracepoint->fields.count; i++) {
         const pd_trace_field *field = &PD_AT(&tracepoint->fields, i);
-        pd_cursor data = locate(field, pd_cursor_over(raw, tracepoint->big_endian));
+        pd_cursor data = pd_locate_trace_field(field, pd_cursor_over(raw, tracepoint->big_endian));
         uint64_t cost = pd_max(data.left, 1);
         if (data.failed || cost > allowance) continue;
         allowance -= cost;

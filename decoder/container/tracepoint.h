@@ -22,13 +22,27 @@ typedef struct pd_tracepoint {
     uint64_t id;
     pd_bytes name; /* system:name */
     bool big_endian;
+    uint8_t long_size;
     PD_VECTOR(pd_trace_field) fields;
+    pd_bytes print_format; /* what follows "print fmt:" */
 } pd_tracepoint;
 
 /* The fields point into `text`, which has the byte order of the samples' data. False if it has no
  * name or ID. */
 PD_MUST_USE bool pd_parse_tracepoint(pd_context *cx, pd_bytes system, pd_cursor text,
                                      size_t long_size, pd_tracepoint *tracepoint);
+
+/* Takes the letters, digits and underscores that come next. */
+pd_bytes pd_take_identifier(pd_cursor *c);
+
+/* The size of a C type after one more word of its name. It is 0 while it is unknown. */
+size_t pd_width_of_type(pd_bytes word, size_t width, size_t long_size);
+
+/* NULL if it has no such field. */
+const pd_trace_field *pd_trace_field_named(const pd_tracepoint *tracepoint, pd_bytes name);
+
+/* The field's bytes in a sample's data. The cursor fails if they lie outside it. */
+pd_cursor pd_locate_trace_field(const pd_trace_field *field, pd_cursor raw);
 
 /* Leaves out a field that lies outside `raw`. */
 void pd_emit_tracepoint(const pd_visitor *visitor, const pd_tracepoint *tracepoint, pd_bytes raw);

@@ -30,10 +30,6 @@ static void walk_header_text(pd_walk *walk, const char *name) {
     pd_emit_text(walk->visitor, name, pd_take_bytes(&walk->c, pd_u64(&walk->c)));
 }
 
-static const pd_field *const closing_fields =
-    PD_FIELDS(PD_FIELD(SIZED, UNSIGNED, 4, "kallsyms_size"),
-              PD_FIELD(SIZED, UNSIGNED, 4, "printk_formats_size"));
-
 void pd_walk_tracing_data(pd_walk *walk) {
     pd_cursor *c = &walk->c;
     if (!pd_accept(c, "\027\010Dtracing")) pd_fail(c);
@@ -53,7 +49,10 @@ void pd_walk_tracing_data(pd_walk *walk) {
     for (uint32_t count = pd_u32(c); count && !c->failed; count--)
         walk_system(walk, pd_take_string(c), long_size);
     pd_emit_end(walk->visitor);
-    pd_walk_fields(walk, closing_fields);
+    pd_emit_unsigned(walk->visitor, "kallsyms_size", pd_take(c, pd_u32(c)).left);
+    pd_bytes printk_formats = pd_take_bytes(c, pd_u32(c));
+    pd_emit_unsigned(walk->visitor, "printk_formats_size", printk_formats.size);
+    if (walk->target) ((pd_metadata *)walk->target)->printk_formats = printk_formats;
     if (!pd_bytes_are(version, "0.5") && c->left >= 8)
         pd_emit_unsigned(walk->visitor, "saved_cmdlines_size", pd_take(c, pd_u64(c)).left);
 }

@@ -3,6 +3,7 @@
 #include "base/message_list.h"
 #include "common/digits.h"
 #include "profile/findings.h"
+#include "profile/symbolize.h"
 #include "timeline/replaced_files.h"
 
 enum { USED_CACHE_BITS = PD_OR_TINY(PD_ADDRESS_CACHE_BITS, 1) };
@@ -91,6 +92,19 @@ static const pd_map *find_beyond_kernel_text(pd_profile_builder *builder, uint64
     pd_symbol symbol;
     return symbols && pd_symbol_at(builder->modules.symbols, symbols, address, &symbol) ? kernel
                                                                                         : NULL;
+}
+
+bool pd_builder_kernel_symbol(pd_profile_builder *builder, uint64_t address, pd_symbol *symbol) {
+    const pd_map *map = pd_processes_find_outside(
+        &builder->timeline.processes, builder->timeline.timed.space, PD_CPUMODE_KERNEL, address);
+    if (!map) map = find_beyond_kernel_text(builder, address);
+    if (!map) return false;
+    pd_location location = {pd_module_of_map(&builder->modules, map),
+                            .position = pd_map_position(map, address)};
+    pd_symbolized found;
+    if (!pd_symbolize(&builder->modules, &location, false, &found)) return false;
+    *symbol = found.symbol;
+    return true;
 }
 
 static void fill_cache_entry(pd_profile_builder *builder, pd_address_cache_entry *entry,

@@ -85,6 +85,10 @@ const pd_timed_sample *pd_builder_next(pd_profile_builder *builder, pd_stack *st
  * one. */
 pd_subject *pd_builder_subject(pd_profile_builder *builder, const pd_timed_sample *sample);
 
+/* The function of the kernel's that holds an address, at the time of the current sample. */
+PD_MUST_USE bool pd_builder_kernel_symbol(pd_profile_builder *builder, uint64_t address,
+                                          pd_symbol *symbol);
+
 /* After the last sample: names the remaining locations, and frees what only reading needs. It warns
  * of doubtful names and stacks, and of samples that the filter left out. */
 void pd_builder_finish(pd_profile_builder *builder);

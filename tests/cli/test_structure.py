@@ -10,7 +10,7 @@ import unittest
 from support import ROOT, need_program
 
 BUILD = ROOT / "build"
-STAGES = "vocabulary base container framing compressed records reader bundle timeline symbols profile queries repair writers commands api".split()
+STAGES = "vocabulary base container framing compressed records reader tracepoints bundle timeline symbols profile queries repair writers commands api".split()
 BASICS = ["common", "decoder/include"]
 # What each folder may include, beside its own files. A stage may also include the earlier ones.
 MAY_INCLUDE = {

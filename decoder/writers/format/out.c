@@ -52,11 +52,11 @@ void pd_out_overflow(pd_out *out, pd_bytes bytes) {
 
 void pd_out_text(pd_out *out, pd_bytes text) {
     for (pd_cursor c = pd_cursor_over(text, false); c.left;) {
+        pd_cursor plain = c;
+        while (pd_peek(&plain) >= 0x20 && pd_peek(&plain) < 0x7f) pd_skip(&plain, 1);
+        pd_out_bytes(out, pd_take_bytes(&c, c.left - plain.left));
         char buffer[PD_MAX_ESCAPE];
-        if (pd_peek(&c) >= 0x20 && pd_peek(&c) < 0x7f)
-            pd_out_char(out, (char)pd_u8(&c));
-        else
-            pd_out_bytes(out, pd_take_escaped(&c, buffer));
+        if (c.left) pd_out_bytes(out, pd_take_escaped(&c, buffer));
     }
 }
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "common/escape.h"
+#include "tracepoints/print_format.h"
 #include "writers/format/keys.h"
 #include "writers/format/text.h"
 #include "writers/script/forms.h"
@@ -30,6 +31,7 @@ struct script {
     const pd_reader *reader;
     const pd_job *job;
     uint32_t fields;
+    pd_trace_printer tracepoints;
     /* Each frame, thread and event is formatted once, and then copied. */
     pd_buffer text;
     pieces locations, threads, padded_threads, events;
@@ -244,6 +246,22 @@ static void put_keys(struct script *script, const pd_timed_sample *sample) {
     }
 }
 
+static bool find_kernel_name(void *builder, uint64_t address, pd_bytes *name, uint64_t *offset) {
+    pd_symbol symbol;
+    if (!pd_builder_kernel_symbol(builder, address, &symbol)) return false;
+    *name = symbol.name;
+    *offset = symbol.offset;
+    return true;
+}
+
+static void put_trace(struct script *script, const pd_event *event, pd_bytes raw) {
+    pd_bytes text;
+    if (pd_print_tracepoint(&script->tracepoints, event, raw, &text))
+        pd_out_text(script->out, text);
+    else
+        pd_put_trace_fields(script->out, script->reader, event, raw);
+}
+
 static void put_sample(struct script *script, const struct sample *sample) {
     const pd_entry *entry = &sample->timed.entry;
     const pd_event *event = pd_event_numbered(script->reader, sample->timed.event);
@@ -259,7 +277,7 @@ static void put_sample(struct script *script, const struct sample *sample) {
         put_piece(script, &script->events, sample->timed.event, format_event);
     if (PD_UNLIKELY(script->builder->options.keys.count)) put_keys(script, &sample->timed);
     if (fields & PD_FIELD_TRACE && entry->as.sample.payload && entry->as.sample.payload->raw.size)
-        pd_put_trace_fields(script->out, script->reader, event, entry->as.sample.payload->raw);
+        put_trace(script, event, entry->as.sample.payload->raw);
     if (is_one_line && fields & PD_FIELD_IP) {
         put_leaf_on_the_line(script, sample);
         return;
@@ -304,5 +322,7 @@ void pd_put_script_text(pd_out *out, pd_profile_builder *builder, const pd_job *
                             builder->timeline.reader,
                             job,
                             .fields = (USUAL_FIELDS & ~job->fields.removed) | job->fields.added};
+    script.tracepoints = (pd_trace_printer){pd_reader_metadata(builder->timeline.reader),
+                                            .kernel = {find_kernel_name, builder}};
     for (bool is_first = true; put_batch(&script, is_first); is_first = false) continue;
 }

@@ -97,7 +97,8 @@ void *tw_keep(tw_recording *r, const void *data, size_t size);
 tw_event *tw_add_event(tw_recording *r, const char *name, const pd_attr *attr);
 
 /* A tracepoint named "system:name", with TW_USUAL_FIELDS and RAW. `fields` follow the 8 bytes of
- * common fields: TW_FIELD("int a", 8, 4, 1) TW_FIELD("char b[4]", 12, 4, 0). */
+ * common fields: TW_FIELD("int a", 8, 4, 1) TW_FIELD("char b[4]", 12, 4, 0). They may end with a
+ * `print fmt`. */
 tw_event *tw_add_tracepoint(tw_recording *r, const char *name, uint16_t id, const char *fields);
 #define TW_FIELD(declaration, offset, size, is_signed)                                             \
     "\tfield:" declaration ";\toffset:" #offset ";\tsize:" #size ";\tsigned:" #is_signed ";\n"

@@ -60,8 +60,8 @@ tw_event *tw_add_tracepoint(tw_recording *r, const char *name, uint16_t id, cons
                                               .sample_type = TW_USUAL_FIELDS | PD_SAMPLE_RAW});
     size_t space = strlen(name) + sizeof common + strlen(fields) + 64;
     char *text = tw_keep(r, NULL, space);
-    int size = snprintf(text, space, "name: %s\nID: %u\nformat:\n%s\n%s\nprint fmt: \"\"\n",
-                        strchr(name, ':') + 1, id, common, fields);
+    int size = snprintf(text, space, "name: %s\nID: %u\nformat:\n%s\n%s", strchr(name, ':') + 1, id,
+                        common, fields);
     event->format = (pd_bytes){(const uint8_t *)text, (size_t)size};
     return event;
 }

@@ -1,0 +1,20 @@
+/* Makes up a tracepoint's `print fmt` and a sample for it, and works out the text that they give.
+ * The answer comes from the host's own C: its arithmetic, its printf and its inet_ntop. */
+#ifndef TESTS_SUPPORT_PRINT_FORMATS_H
+#define TESTS_SUPPORT_PRINT_FORMATS_H
+
+#include "support/writer/writer_buffer.h"
+
+typedef struct tw_print_format {
+    tw_buffer format; /* the tracepoint's whole format, for ID 300 */
+    tw_buffer data;   /* the sample's */
+    tw_buffer text;
+    bool has_no_text; /* it divides by zero, or reads beyond the data */
+} tw_print_format;
+
+/* With `print_fmt`, only the fields and the data are made up, and there is no answer. */
+tw_print_format tw_make_print_format(tw_choices *choices, bool big_endian,
+                                     const pd_bytes *print_fmt);
+void tw_print_format_free(tw_print_format *made);
+
+#endif
