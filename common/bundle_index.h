@@ -29,6 +29,7 @@ typedef enum pd_entry_type {
     PD_SYMBOLIC_LINK,
     PD_HARD_LINK,
     PD_CLOSED_ARCHIVE, /* stored, but nested deeper than PD_MAX_NESTING, and so not opened */
+    PD_OPENED_ARCHIVE, /* stored, and followed by what it holds */
     PD_ENTRY_TYPE_COUNT
 } pd_entry_type;
 

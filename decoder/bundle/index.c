@@ -117,7 +117,9 @@ static bool add_member(pd_context *cx, pd_bundle *bundle, pd_bytes name,
     pd_member member = {.name = PD_AT(&bundle->names.strings, number),
                         .state = entry->state,
                         .is_link = entry->type == PD_SYMBOLIC_LINK || entry->type == PD_HARD_LINK,
-                        .is_closed = entry->type == PD_CLOSED_ARCHIVE};
+                        .is_closed = entry->type == PD_CLOSED_ARCHIVE,
+                        .is_opened = entry->type == PD_OPENED_ARCHIVE,
+                        .is_used = entry->type == PD_OPENED_ARCHIVE};
     if (entry->type == PD_LISTED_FILE) member.listed_as = pd_keep(cx, entry->name);
     if (!member.is_link) {
         member.bytes = (pd_range){entry->offset, entry->size};

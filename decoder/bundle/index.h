@@ -17,6 +17,7 @@ typedef struct pd_member {
     bool is_link;     /* if it leads to a member, all but the name is that member's */
     bool is_replaced; /* a later member has its name, so tar and unzip would overwrite it */
     bool is_closed;   /* an archive that lay too deep to be opened */
+    bool is_opened;   /* an archive or a compressed file, whose content is listed after it */
     bool is_used;
 } pd_member;
 

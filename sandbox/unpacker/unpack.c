@@ -253,10 +253,12 @@ static void take_inner_archive(unpacking *u, member *m) {
     write_spool(u, u->stored, pd_bytes_at("", 1));
     archive_reader *inner = open_range(u, u->request->spool, m->entry.offset, m->entry.size);
     struct archive_entry *first = inner ? next_header(u, inner, m->entry.name) : NULL;
-    if (first && !reader_is_lone(inner) && u->depth == PD_MAX_NESTING)
-        m->entry.type = PD_CLOSED_ARCHIVE;
+    if (first && reader_is_lone(inner))
+        m->entry.type = reader_decompresses(inner) ? PD_OPENED_ARCHIVE : PD_STORED_FILE;
+    else if (first)
+        m->entry.type = u->depth == PD_MAX_NESTING ? PD_CLOSED_ARCHIVE : PD_OPENED_ARCHIVE;
     add_to_index(u, &m->entry);
-    if (first && m->entry.type == PD_STORED_FILE) take_members(u, inner, first, m->entry.name);
+    if (m->entry.type == PD_OPENED_ARCHIVE) take_members(u, inner, first, m->entry.name);
     if (inner) reader_close(inner);
 }
 

@@ -121,6 +121,14 @@ class Formats(unittest.TestCase):
         for sent, is_bundle in (as_zip(SENT), True), (RECORDING, False):
             self.assertEqual("Bundle" in run_text("summary", "-", input=sent), is_bundle)
 
+    def test_an_inner_archive_that_was_opened_is_not_called_unused(self):
+        inner = gzip.compress(as_tar({"notes.txt": b"hello"}))
+        packed = as_tar({"perf.data": EXAMPLE.read_bytes(), "more.tar.gz": inner})
+        members = run_json("--json", "-", input=packed)["bundle"]["members"]
+        self.assertEqual([(member["name"], member["kind"], member["used"]) for member in members],
+                         [("perf.data", "recording", True), ("more.tar.gz", "archive", True),
+                          ("notes.txt", "other", False)])
+
     def test_summary_lists_five_unused_members_and_counts_the_rest(self):
         for count, rest in (5, ""), (6, "          and 1 more\n"):
             notes = {f"note{number}": b"text" for number in range(count)}

@@ -8,6 +8,7 @@ enum { USED_ROWS = 10, UNUSED_ROWS = 5, JSON_ROWS = PD_OR_TINY(1000, 8) };
 static const char *kind_of(const pd_member *member) {
     static const char *const kinds[] = {"other", "recording", "elf",     "elf",
                                         "zip",   "jitdump",   "jit-map", "kallsyms"};
+    if (member->is_opened) return "archive";
     if (member->content) return kinds[member->content];
     if (member->is_used) return kinds[PD_CONTENT_RECORDING]; /* a part of it */
     return member->is_link ? "link" : kinds[PD_CONTENT_OTHER];
