@@ -46,8 +46,6 @@ void pd_run_flamegraph(const pd_running_job *run) {
     /* Recordings that are compared have no time in common, so their page has no time axis. */
     pd_grouping grouping = {.threads = PD_THREADS_APART, .by_time = !pd_compares(run)};
     pd_profiles profiles = pd_collect_inputs(run, options, grouping);
-    for (size_t i = 0; i < profiles.count; i++)
-        if (!pd_profile_group_by_callers(PD_AT(&profiles, i))) return;
     if (profiles.count)
         pd_write_flamegraph(run->out, &run->job->filter, run->settings, run->input, &profiles);
     /* This warning stays out of the data, because the page has its own list of these modules. */

@@ -12,6 +12,8 @@
 #include "base/table.h"
 #include "common/keys.h"
 #include "profile/events.h"
+#include "profile/time_axis.h"
+#include "reader/tally.h"
 #include "symbols/symbols.h"
 #include "timeline/images.h"
 
@@ -86,6 +88,7 @@ typedef struct pd_profile_recording {
     pd_bytes command; /* without the recorded program's arguments */
     pd_bytes hostname, os_release, arch, cpu;
     uint64_t samples, lost, dropped_by_bpf; /* before any filter */
+    pd_data_size data;
     bool has_times;
     uint64_t duration;
     uint64_t wall_time; /* of the first sample; 0 if unknown */
@@ -98,7 +101,6 @@ typedef struct pd_row {
     uint32_t event;
     uint32_t thread; /* the first of those that were not kept apart */
     uint32_t labels; /* the values of pd_profile.label_keys; 0 if there are none */
-    uint32_t bucket; /* of time */
     pd_weight weight;
 } pd_row;
 
@@ -108,7 +110,15 @@ typedef struct pd_key_list {
     size_t count;
 } pd_key_list;
 
-enum { PD_MAX_BUCKETS = 128 };
+enum { PD_ACTIVITY_BUCKETS = 128 };
+
+/* How many recorded samples, of all events, lie in each step of time. */
+typedef struct pd_activity {
+    uint64_t start_time;   /* of the first sample. Bucket 0 starts there */
+    unsigned bucket_bits;  /* a bucket lasts 2 to this power nanoseconds */
+    uint32_t bucket_count; /* 0 if no sample has a time */
+    uint64_t samples[PD_ACTIVITY_BUCKETS];
+} pd_activity;
 
 typedef struct pd_profile {
     pd_context *cx;
@@ -131,10 +141,8 @@ typedef struct pd_profile {
     /* Lists of values. Each entry adds one, its `key`, to the list that its `scope` numbers. A list
      * has the number of its last entry, plus 1. */
     pd_table labels;
-    uint64_t start_time;   /* of the first sample. Bucket 0 starts there */
-    unsigned bucket_bits;  /* a bucket lasts 2 to this power nanoseconds */
-    uint32_t bucket_count; /* 0 unless pd_grouping asks about time, and the samples have times */
-    uint64_t activity[PD_MAX_BUCKETS]; /* the recorded samples of all events in each bucket */
+    pd_time_axis axis; /* these two are empty unless pd_grouping asks for them */
+    pd_activity activity;
     pd_profile_events events;
     uint32_t shown_event; /* by outputs that have room for only one; PD_NONE if there are no rows */
 } pd_profile;

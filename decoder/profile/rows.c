@@ -7,31 +7,35 @@
 
 enum { ROWS_IN_CACHE = PD_OR_TINY(4096, 2) }; /* so few need no prefetching */
 
-/* Finds the first `count` rows of the profile. Samples come in time order, so of the rows that
- * differ only in their bucket it needs just the latest, and stays as small as without buckets. A
- * row whose period would overflow is followed by a new one too. */
-struct row_index {
-    pd_hash_index latest;
-    uint32_t count;
+/* The members that tell rows apart, without the padding after them. */
+enum { ROW_KEY_SIZE = offsetof(pd_row, labels) + sizeof(uint32_t) };
+
+/* Some samples, each as a row of its own and as the time axis takes it. */
+struct batch {
+    size_t count;
+    pd_row rows[PD_BATCH];
+    pd_axis_sample timed[PD_BATCH];
 };
 
-static void add_row(pd_profile *profile, struct row_index *index, const pd_row *row,
-                    uint32_t hash) {
-    pd_hash_probe probe = pd_hash_probe_for(&index->latest, hash);
-    uint32_t number;
+/* Returns the number of the row that has taken the weight. A row whose period would overflow is
+ * followed by a new one, which takes its place in the index. */
+static uint32_t add_row(pd_profile *profile, pd_hash_index *index, const pd_row *row,
+                        uint32_t hash) {
+    pd_hash_probe probe = pd_hash_probe_for(index, hash);
+    uint32_t number, next = (uint32_t)profile->rows.count;
     while ((number = pd_hash_probe_next(&probe)) != PD_NONE) {
         pd_row *known = &PD_AT(&profile->rows, number);
-        if (memcmp(known, row, offsetof(pd_row, bucket)) != 0) continue;
-        if (known->bucket != row->bucket || known->weight.period > ~row->weight.period) break;
+        if (memcmp(known, row, ROW_KEY_SIZE) != 0) continue;
+        if (known->weight.period > ~row->weight.period) break;
         pd_weight_add(&known->weight, row->weight);
-        return;
+        return number;
     }
     if (number == PD_NONE)
-        pd_hash_index_add(&index->latest, &probe, index->count);
+        pd_hash_index_add(index, &probe, next);
     else
-        pd_hash_index_replace(&index->latest, &probe, index->count);
-    if (index->count == profile->rows.count) PD_ADD_UNSET(&profile->rows, 1);
-    PD_AT(&profile->rows, index->count++) = *row;
+        pd_hash_index_replace(index, &probe, next);
+    PD_APPEND_RESERVED(&profile->rows, *row);
+    return next;
 }
 
 static uint32_t hash_of(const pd_context *cx, const pd_row *row) {
@@ -41,77 +45,64 @@ static uint32_t hash_of(const pd_context *cx, const pd_row *row) {
     return (uint32_t)(row->labels ? pd_hash_pair(seed, hash, row->labels) : hash);
 }
 
-static void add_batch(pd_profile *profile, struct row_index *index, const pd_row *batch,
-                      size_t count) {
+/* False if there is no memory. */
+static bool add_batch(pd_profile *profile, pd_hash_index *index, struct batch *batch) {
     pd_context *cx = profile->cx;
+    size_t count = batch->count;
     uint64_t more =
-        index->count < PD_NONE - PD_BATCH ? count : UINT64_MAX; /* past 32 bits, refused */
-    if (!pd_hash_index_reserve(cx, &index->latest, count) || !PD_RESERVE(cx, &profile->rows, more))
-        return;
+        profile->rows.count < PD_NONE - PD_BATCH ? count : UINT64_MAX; /* past 32 bits, refused */
+    if (!pd_hash_index_reserve(cx, index, count) || !PD_RESERVE(cx, &profile->rows, more))
+        return false;
     uint32_t hashes[PD_BATCH];
     for (size_t i = 0; i < count; i++) {
-        hashes[i] = hash_of(cx, &batch[i]);
-        pd_hash_index_prefetch(&index->latest, hashes[i]);
+        hashes[i] = hash_of(cx, &batch->rows[i]);
+        pd_hash_index_prefetch(index, hashes[i]);
     }
     for (size_t i = 0; i < count && profile->rows.count > ROWS_IN_CACHE; i++) {
-        uint32_t likely = pd_hash_index_first(&index->latest, hashes[i]);
+        uint32_t likely = pd_hash_index_first(index, hashes[i]);
         if (likely != PD_NONE) pd_prefetch(&PD_AT(&profile->rows, likely).weight);
     }
-    for (size_t i = 0; i < count; i++) add_row(profile, index, &batch[i], hashes[i]);
-}
-
-static void merge_activity(pd_profile *profile, unsigned bits) {
-    profile->bucket_bits += bits;
-    for (uint64_t i = 1; i < PD_MAX_BUCKETS; i++) {
-        uint64_t samples = profile->activity[i];
-        profile->activity[i] = 0;
-        profile->activity[i >> bits] += samples;
-    }
-}
-
-/* Adds the rows again, in place: none moves to a later position than it had. */
-static void merge_rows(pd_profile *profile, struct row_index *index, unsigned bits) {
-    pd_hash_index_clear(&index->latest);
-    index->count = 0;
-    for (size_t start = 0; start < profile->rows.count; start += PD_BATCH) {
-        pd_row batch[PD_BATCH];
-        size_t count = pd_clamp(profile->rows.count - start, PD_BATCH);
-        for (size_t i = 0; i < count; i++) {
-            batch[i] = PD_AT(&profile->rows, start + i);
-            batch[i].bucket = (uint32_t)((uint64_t)batch[i].bucket >> bits);
-        }
-        add_batch(profile, index, batch, count);
-    }
-    PD_TRUNCATE(&profile->rows, index->count);
+    for (size_t i = 0; i < count; i++)
+        batch->timed[i].row = add_row(profile, index, &batch->rows[i], hashes[i]);
+    return true;
 }
 
 /* The length of a recording shows only at its end. So a bucket starts as one nanosecond, and
- * whenever a batch reaches past the last bucket, the length doubles until it does not; the activity
- * and the rows so far are then merged into the longer buckets. A sample with no true time goes into
- * the first. */
-static void choose_buckets(pd_profile *profile, struct row_index *index, bool by_time,
-                           pd_row *batch, uint64_t *times, size_t count) {
-    uint64_t latest = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (times[i] >= PD_OFF_CPU_END_TIME) times[i] = 0;
-        if (!profile->start_time) profile->start_time = times[i];
-        if (times[i]) times[i] = pd_max(times[i], profile->start_time);
-        latest = pd_max(latest, times[i]);
+ * doubles whenever a sample lies past the last bucket. */
+static void count_activity(pd_activity *activity, uint64_t time, bool is_recorded) {
+    if (!activity->start_time) activity->start_time = time;
+    uint64_t offset = time - pd_min(activity->start_time, time);
+    for (; offset >> activity->bucket_bits >= PD_ACTIVITY_BUCKETS; activity->bucket_bits++) {
+        for (size_t i = 1; i < PD_ACTIVITY_BUCKETS; i++) {
+            activity->samples[i / 2] += activity->samples[i];
+            activity->samples[i] = 0;
+        }
+        activity->bucket_count = (activity->bucket_count + 1) / 2;
     }
-    if (!latest) return;
-    uint64_t last = (latest - profile->start_time) >> profile->bucket_bits;
-    unsigned bits = 0;
-    while (last >> bits >= PD_MAX_BUCKETS) bits++;
-    last = pd_max(last, pd_max(profile->bucket_count, 1) - 1);
-    profile->bucket_count = (uint32_t)(last >> bits) + 1;
-    if (bits) merge_activity(profile, bits);
-    if (bits && by_time) merge_rows(profile, index, bits);
-    for (size_t i = 0; i < count; i++) {
-        if (!times[i]) continue;
-        uint32_t bucket = (uint32_t)((times[i] - profile->start_time) >> profile->bucket_bits);
-        profile->activity[bucket] += !pd_is_produced(batch[i].event);
-        if (by_time) batch[i].bucket = bucket;
-    }
+    uint32_t bucket = (uint32_t)(offset >> activity->bucket_bits);
+    activity->bucket_count = (uint32_t)pd_max(activity->bucket_count, bucket + 1);
+    activity->samples[bucket] += is_recorded;
+}
+
+/* The axis starts where --time does, and counts from the same sample, so that the two agree. */
+static void start_axis(pd_time_axis *axis, const pd_sample_filter *filter, uint64_t first_kept) {
+    const pd_filter *wanted = filter->wanted;
+    axis->origin = filter->first_time ? pd_min(filter->first_time, first_kept) : first_kept;
+    uint64_t from = pd_add_capped(wanted->from, wanted->from_is_relative ? axis->origin : 0);
+    axis->start = pd_max(axis->origin, pd_min(from, first_kept));
+}
+
+static void note_times(pd_profile_builder *builder, pd_grouping grouping,
+                       const struct batch *batch) {
+    pd_profile *profile = &builder->profile;
+    for (size_t i = 0; i < batch->count && grouping.counts_activity; i++)
+        if (batch->timed[i].time)
+            count_activity(&profile->activity, batch->timed[i].time,
+                           !pd_is_produced(batch->rows[i].event));
+    if (!grouping.by_time) return;
+    for (size_t i = 0; i < batch->count && !profile->axis.start; i++)
+        start_axis(&profile->axis, &builder->timeline.filter, batch->timed[i].time);
+    pd_time_axis_add(profile->cx, &profile->axis, batch->timed, batch->count, profile->rows.count);
 }
 
 /* The thread that stands for all that have its name. */
@@ -122,14 +113,15 @@ static uint32_t first_of_name(pd_profile_builder *builder, pd_index_list *firsts
     return PD_AT(firsts, name) - 1;
 }
 
-/* Returns how many samples it read, which is less than PD_BATCH only at the end. Until then, rows
- * have the timeline's numbers for their events. */
-static size_t read_batch(pd_profile_builder *builder, pd_grouping grouping, pd_index_list *firsts,
-                         pd_row *batch, uint64_t *times) {
-    for (size_t count = 0; count < PD_BATCH; count++) {
-        pd_row *row = &batch[count];
+/* Reads fewer than PD_BATCH samples only at the end. Until then, rows have the timeline's numbers
+ * for their events. */
+static void read_batch(pd_profile_builder *builder, pd_grouping grouping, pd_index_list *firsts,
+                       struct batch *batch) {
+    size_t count = 0;
+    for (; count < PD_BATCH; count++) {
+        pd_row *row = &batch->rows[count];
         const pd_timed_sample *sample = pd_builder_next(builder, &row->stack);
-        if (!sample) return count;
+        if (!sample) break;
         row->event = sample->event;
         row->thread = grouping.threads == PD_THREADS_APART ? sample->named_thread
                       : grouping.threads == PD_THREADS_BY_NAME
@@ -138,12 +130,14 @@ static size_t read_batch(pd_profile_builder *builder, pd_grouping grouping, pd_i
         row->labels = PD_UNLIKELY(builder->profile.label_keys.count)
                           ? pd_labels_of(pd_builder_subject(builder, sample))
                           : 0;
-        row->bucket = 0;
         row->weight = (pd_weight){1, sample->entry.as.sample.period};
-        times[count] = sample->entry.time;
+        batch->timed[count] = (pd_axis_sample){
+            .is_wait = pd_is_produced(sample->event) && pd_producers[sample->event]->measures_spans,
+            .time = sample->entry.time < PD_OFF_CPU_END_TIME ? sample->entry.time : 0,
+            .period = row->weight.period};
         pd_note_period(&builder->sampling, row->event, row->weight.period);
     }
-    return PD_BATCH;
+    batch->count = count;
 }
 
 /* As in perf report, a thread's first name also goes to the samples that came before it. */
@@ -220,6 +214,10 @@ static bool fit_periods(pd_profile *profile) {
         row->weight.period >>= PD_AT(&shifts, row->event);
         PD_AT(&profile->events, row->event).weight.period += row->weight.period;
     }
+    for (size_t i = 0; i < profile->axis.spans.count; i++) {
+        pd_span *span = &PD_AT(&profile->axis.spans, i);
+        span->period >>= PD_AT(&shifts, PD_AT(&profile->rows, span->row).event);
+    }
     return true;
 }
 
@@ -260,6 +258,7 @@ static bool describe_recording(pd_profile *profile, const pd_reader *reader) {
                                   tally->samples,
                                   pd_lost_samples(tally),
                                   tally->dropped_by_bpf,
+                                  pd_reader_data_size(reader),
                                   .has_times = tally->first_time <= tally->last_time,
                                   .lacks_stacks = pd_lacks_stacks(profile, recording)};
     if (facts.has_times) facts.duration = tally->last_time - tally->first_time;
@@ -272,17 +271,14 @@ pd_profile *pd_profile_collect(pd_profile_builder *builder, pd_grouping grouping
     if (!builder) return NULL;
     pd_profile *profile = &builder->profile;
     const pd_reader *reader = builder->timeline.reader;
-    struct row_index index = {0};
+    pd_hash_index index = {0};
     pd_index_list firsts = {0};
-    for (size_t count = PD_BATCH; count == PD_BATCH;) {
-        pd_row batch[PD_BATCH];
-        uint64_t times[PD_BATCH];
-        count = read_batch(builder, grouping, &firsts, batch, times);
-        if (grouping.by_time || grouping.counts_activity)
-            choose_buckets(profile, &index, grouping.by_time, batch, times, count);
-        add_batch(profile, &index, batch, count);
+    for (struct batch batch = {.count = PD_BATCH}; batch.count == PD_BATCH;) {
+        read_batch(builder, grouping, &firsts, &batch);
+        if (add_batch(profile, &index, &batch)) note_times(builder, grouping, &batch);
     }
-    pd_hash_index_release(profile->cx, &index.latest);
+    pd_hash_index_release(profile->cx, &index);
+    PD_VECTOR_RELEASE(profile->cx, &profile->axis.latest);
     pd_builder_finish(builder);
     if (profile->cx->stopped) return NULL;
     if (grouping.threads != PD_THREADS_TOGETHER)

@@ -10,12 +10,11 @@ typedef enum pd_thread_grouping {
     PD_THREADS_TOGETHER
 } pd_thread_grouping;
 
-/* What keeps samples of one stack and event in separate rows, beside the builder's keys. Each
- * multiplies their number. */
+/* What is kept of the samples of one stack and event, beside the builder's keys. */
 typedef struct pd_grouping {
     pd_thread_grouping threads;
-    bool by_time;         /* in at most PD_MAX_BUCKETS equal spans */
-    bool counts_activity; /* in such spans, without keeping their rows apart */
+    bool by_time;         /* fills pd_profile.axis, which holds until the rows are reordered */
+    bool counts_activity; /* fills pd_profile.activity */
 } pd_grouping;
 
 /* Reads to the end, and returns the finished profile. NULL if `builder` is NULL, or if the run was

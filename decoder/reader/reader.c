@@ -170,6 +170,16 @@ const pd_event *pd_event_at(const pd_reader *reader, size_t index) {
     return PD_AT(&reader->meta.events, index);
 }
 
+pd_data_size pd_reader_data_size(const pd_reader *reader) {
+    pd_data_size sum = {0};
+    for (uint32_t part = 0; part < reader->part_count; part++) {
+        const pd_stream *stream = &reader->streams[part];
+        sum.size = pd_add_capped(sum.size, stream->end - stream->start);
+        sum.lost = pd_add_capped(sum.lost, stream->lost_bytes);
+    }
+    return sum;
+}
+
 bool pd_reader_can_restart(const pd_reader *reader) {
     return reader->source.raw.input.seekable;
 }

@@ -46,6 +46,9 @@ const pd_record *pd_next_in_part(pd_reader *reader, uint32_t part);
 
 const pd_tally *pd_reader_tally(const pd_reader *reader);
 
+/* Of all parts, once they have been read to their ends. */
+pd_data_size pd_reader_data_size(const pd_reader *reader);
+
 /* For repair, which writes the metadata out again. */
 pd_metadata *pd_reader_metadata(pd_reader *reader);
 

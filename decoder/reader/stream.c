@@ -27,7 +27,9 @@ void pd_stream_open(pd_stream *stream, pd_metadata *meta, pd_source *source, uin
                           .scanner = {.meta = meta, .window = window},
                           .part = pd_place_in(input, part, 0).part,
                           .compressed = {.cx = meta->cx, .is_nested = is_nested, .unread = empty},
-                          .unfinished = pd_reported(meta->cx, PD_CODE_UNFINISHED_RECORDING)};
+                          .unfinished = pd_reported(meta->cx, PD_CODE_UNFINISHED_RECORDING),
+                          .start = start,
+                          .end = start};
 }
 
 static pd_place place_of(const pd_stream *stream) {
@@ -35,7 +37,10 @@ static pd_place place_of(const pd_stream *stream) {
 }
 
 static void end_stream(pd_stream *stream) {
+    const pd_window *window = &stream->scanner.window;
     stream->ended = true;
+    stream->end =
+        pd_max(stream->start, window->end == PD_OPEN_END ? window->read_offset : window->end);
     pd_window_release(&stream->scanner.window);
     pd_compressed_release(&stream->compressed);
 }
@@ -61,6 +66,7 @@ static void handle_end(pd_stream *stream, pd_place place, uint64_t needed) {
     }
     if (!stream->cut && !stream->unfinished) pd_compressed_check_end(&stream->compressed);
     end_stream(stream);
+    if (stream->cut) stream->lost_bytes += stream->end - pd_min(place.offset, stream->end);
 }
 
 /* Another recording starts here, with `header_size` bytes of header. A pipe stream brings its own
@@ -113,6 +119,7 @@ static void skip_damage(pd_stream *stream, const pd_frame *frame, size_t least) 
         "found %s at byte %" PRIu64 "; skipped %" PRIu64 " bytes, to %s at byte %" PRIu64, cause,
         place.offset, gap.size, gap.reaches_end ? "the end" : "the next consistent records",
         place.offset + gap.size);
+    stream->lost_bytes += gap.size;
     bool may_hold_payload = gap.content != PD_GAP_OF_TEXT && gap.size > PD_RECORD_HEADER_SIZE;
     if (may_hold_payload && !gap.reaches_end) pd_compressed_interrupt(&stream->compressed, place);
     stream->cut |= may_hold_payload && gap.reaches_end;
@@ -120,8 +127,9 @@ static void skip_damage(pd_stream *stream, const pd_frame *frame, size_t least) 
         handle_next_recording(stream, 0, true);
 }
 
-static void report_malformed(const pd_stream *stream, const pd_frame *frame, pd_place place) {
+static void report_malformed(pd_stream *stream, const pd_frame *frame, pd_place place) {
     char label[PD_TYPE_LABEL_SIZE];
+    if (!stream->unpacking) stream->lost_bytes += frame->size;
     pd_report_each(stream->meta->cx, PD_CODE_BAD_RECORD, place, stream->unpacking ? 0 : frame->size,
                    "a %s record of size %zu %s byte %" PRIu64
                    " does not fit its layout, and was left out",

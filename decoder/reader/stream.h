@@ -19,6 +19,8 @@ typedef struct pd_stream {
     pd_buffer slices; /* simpleperf's SPLIT records so far */
     bool unfinished;  /* the recorder never closed the file */
     bool cut, ended;
+    uint64_t start, end; /* of the records. The end is known once the stream has ended */
+    uint64_t lost_bytes; /* between those two: skipped, malformed or cut off */
 } pd_stream;
 
 /* The records of `part` from `start` up to `end`, which may be PD_OPEN_END. */

@@ -22,6 +22,12 @@ typedef struct pd_tally {
     uint64_t aux_bytes;
 } pd_tally;
 
+/* How many bytes of records a recording should have, and how many of them damage is known to have
+ * taken. Compressed records count as they are stored. */
+typedef struct pd_data_size {
+    uint64_t size, lost;
+} pd_data_size;
+
 enum { PD_COMMON_TYPES = 128 };
 
 typedef struct pd_record_counter {

@@ -97,9 +97,10 @@ TEST(the_flame_graph_has_a_frame_for_each_line) {
     /* Function, whether it is inlined, file and line. They are the frames from 4 on. */
     expect_part(job, "\"lines\": [[2, 0, 1, 20], [1, 1, 1, 30], [1, 1, 1, 31], [3, 0, 1, 10]]");
     /* Event, thread, shared frames, new frames, those frames, and one span of time with its
-     * bucket, samples and period. The samples are 1,000 ns apart, so a bucket is 8 ns. */
-    static const uint8_t rows[] = {0, 0, 0, 4, 7, 4, 5, 6, 1,   0, 1, 60,
-                                   0, 0, 1, 3, 4, 5, 4, 1, 125, 1, 40};
+     * bucket, samples and period. The samples are 1,001 ns apart, so a bucket is 1 ns, and
+     * the second is number 1,001. */
+    static const uint8_t rows[] = {0, 0, 0, 4, 7, 4, 5, 6, 1,    0, 1, 60,
+                                   0, 0, 1, 3, 4, 5, 4, 1, 0xe9, 7, 1, 40};
     test_result result = run(job);
     assert_memory_equal(result.output.data + result.output.size - sizeof rows, rows, sizeof rows);
     test_result_free(&result);

@@ -1,11 +1,43 @@
 // The time axis: the weight in each bucket, and a range of buckets to drag or to move with keys.
 
 const TIMELINE_HEIGHT = 34;
+const MIN_BAR_WIDTH = 3;
+const PAGES_OF_TIME = 20;
+// The ends of a range are shown exactly, so that --time can be given the same.
+const TIME_DIGITS = 12;
+
+/**
+ * The weight of some stacks in each bucket. A wait adds to every bucket that it lasts through.
+ * @param {Profile} profile
+ * @param {Choice["weight"]} weight
+ * @param {(stack: number) => boolean} isChosen
+ */
+function weightsOverTime({ stacks: { count, firstSpan, spans }, buckets, bucketTime }, weight, isChosen) {
+  const sums = new Float64Array(buckets);
+  // By how much the number of waits that fill a whole bucket rises there.
+  const rises = new Float64Array(buckets);
+  for (let stack = 0; buckets > 0 && stack < count; stack++) {
+    if (!isChosen(stack)) continue;
+    for (let span = firstSpan[stack]; span < firstSpan[stack + 1]; span++) {
+      const bucket = spans.bucket[span];
+      if (spans.samples[span] > 0) {
+        sums[bucket] += spans[weight][span];
+        continue;
+      }
+      const firstFilled = Math.max(0, bucket - Math.floor(spans.period[span] / (bucketTime || 1)));
+      const rest = spans.period[span] - (bucket - firstFilled) * bucketTime;
+      rises[firstFilled]++;
+      rises[bucket]--;
+      sums[Math.max(0, firstFilled - 1)] += weight === "period" ? rest : Math.sign(rest);
+    }
+  }
+  let filling = 0;
+  return sums.map((sum, bucket) => sum + (filling += rises[bucket]) * (weight === "period" ? bucketTime : 1));
+}
 
 class Timeline {
   from = 0;
   dark = false;
-  showsWaits = false;
   track = byId("track", HTMLElement);
   handles = { from: byId("from", HTMLElement), to: byId("to", HTMLElement) };
   /** @type {number | null} While the mouse is down: the edge of the range that stays. */
@@ -38,44 +70,53 @@ class Timeline {
    * @param {Found | null} found
    */
   count({ event, threads, weight }, found) {
-    const { stacks, buckets } = this.profile;
-    const { bucket, [weight]: weights } = stacks.spans;
-    this.showsWaits = this.profile.events[event]?.isWaiting;
-    this.weights.fill(0);
-    this.matched.fill(0);
-    for (let i = 0; buckets > 0 && i < stacks.count; i++) {
-      if (stacks.event[i] !== event || (threads && !threads[stacks.thread[i]])) continue;
-      for (let span = stacks.firstSpan[i]; span < stacks.firstSpan[i + 1]; span++) {
-        this.weights[bucket[span]] += weights[span];
-        if (found?.stacks[i]) this.matched[bucket[span]] += weights[span];
-      }
+    const { stacks } = this.profile;
+    /** @param {number} stack */
+    const isChosen = (stack) => stacks.event[stack] === event && (!threads || threads[stacks.thread[stack]] > 0);
+    this.weights = weightsOverTime(this.profile, weight, isChosen);
+    this.matched = weightsOverTime(this.profile, weight, (stack) => found !== null && found.stacks[stack] > 0 && isChosen(stack));
+  }
+
+  /**
+   * A bar stands for as many buckets as it takes to be seen, and has their mean height.
+   * @param {CanvasRenderingContext2D} pen
+   * @param {number} width
+   */
+  paintBars(pen, width) {
+    const { buckets } = this.profile;
+    const perBar = Math.min(Math.ceil((MIN_BAR_WIDTH * buckets) / width), buckets);
+    const starts = Array.from({ length: Math.ceil(buckets / perBar) }, (_, bar) => bar * perBar);
+    const [all, matched] = [this.weights, this.matched].map((sums) =>
+      starts.map((start) => sums.subarray(start, start + perBar).reduce((mean, weight, _, part) => mean + weight / part.length, 0)),
+    );
+    const highest = Math.max(...all) || 1;
+    for (const [means, kind] of /** @type {const} */ ([[all, "user"], [matched, "match"]])) {
+      starts.forEach((start, bar) => {
+        const [left, right] = [start, start + perBar].map((edge) => Math.round((edge * width) / buckets));
+        const height = Math.ceil((means[bar] / highest) * (TIMELINE_HEIGHT - 2));
+        const isChosen = start + perBar > this.from && start < this.to;
+        pen.globalAlpha = isChosen ? 1 : 0.5;
+        pen.fillStyle = colourOf(isChosen || kind === "match" ? kind : "thread", "", this.dark);
+        pen.fillRect(left, TIMELINE_HEIGHT - height, right - left - Number(right - left > 2 * MIN_BAR_WIDTH), height);
+      });
     }
   }
 
   paint() {
-    const { buckets, bucketTime } = this.profile;
+    const { buckets } = this.profile;
     const width = this.track.clientWidth;
     const pen = buckets > 0 && penFor(byId("activity", HTMLCanvasElement), width, TIMELINE_HEIGHT);
     if (!pen) return;
-    const highest = Math.max(...this.weights) || 1;
-    for (const [sums, kind] of /** @type {const} */ ([[this.weights, "user"], [this.matched, "match"]])) {
-      sums.forEach((weight, bucket) => {
-        const [left, right] = [bucket, bucket + 1].map((edge) => Math.round((edge * width) / buckets));
-        const height = Math.ceil((weight / highest) * (TIMELINE_HEIGHT - 2));
-        const isChosen = bucket >= this.from && bucket < this.to;
-        pen.globalAlpha = isChosen ? 1 : 0.5;
-        pen.fillStyle = colourOf(isChosen || kind === "match" ? kind : "thread", "", this.dark);
-        pen.fillRect(left, TIMELINE_HEIGHT - height, Math.max(1, right - left - 1), height);
-      });
-    }
+    this.paintBars(pen, width);
+    /** @param {number} bucket */
+    const textAt = (bucket) => timeText(this.profile.timeOf(bucket), TIME_DIGITS);
     for (const edge of /** @type {const} */ (["from", "to"])) {
-      Object.assign(this.handles[edge], { ariaValueNow: `${this[edge]}`, ariaValueMax: `${buckets}`, ariaValueText: timeText(this[edge] * bucketTime) });
+      Object.assign(this.handles[edge], { ariaValueNow: `${this[edge]}`, ariaValueMax: `${buckets}`, ariaValueText: textAt(this[edge]) });
       this.handles[edge].style.left = `${(100 * this[edge]) / buckets}%`;
     }
     const isAll = this.to - this.from === buckets;
-    const range = `Time: ${timeText(this.from * bucketTime)} to ${timeText(this.to * bucketTime)}`;
-    const text = isAll ? `${range}. Drag to choose a part` : `${range} of ${timeText(buckets * bucketTime)}`;
-    byId("range", HTMLElement).textContent = text + (this.showsWaits ? ". A wait counts where it ends" : "");
+    const range = `Time: ${textAt(this.from)} to ${textAt(this.to)}`;
+    byId("range", HTMLElement).textContent = isAll ? `${range}. Drag to choose a part` : `${range} of ${textAt(buckets)}`;
     byId("all-time", HTMLElement).hidden = isAll;
   }
 
@@ -110,7 +151,8 @@ class Timeline {
    * @param {"from" | "to"} edge
    */
   press(event, edge) {
-    const step = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10, Home: -Infinity, End: Infinity }[event.key];
+    const page = Math.ceil(this.profile.buckets / PAGES_OF_TIME);
+    const step = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -page, PageUp: page, Home: -Infinity, End: Infinity }[event.key];
     if (step === undefined || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     if (edge === "from") this.choose(Math.max(0, Math.min(this.from + step, this.to - 1)), this.to, "key");

@@ -74,10 +74,17 @@ function percent(part, whole) {
 }
 
 /** @param {number} nanoseconds */
-function timeText(nanoseconds) {
-  const power = Math.min(Math.floor(Math.log10(nanoseconds || 1e9) / 3), 3);
-  const number = (nanoseconds / 1000 ** power).toLocaleString("en-US", { maximumSignificantDigits: 4 });
-  return `${number} ${["ns", "µs", "ms", "s"][power]}`;
+function timeText(nanoseconds, digits = 4) {
+  const power = Math.max(0, Math.min(Math.floor(Math.log10(Math.abs(nanoseconds) || 1e9) / 3), 3));
+  const number = (nanoseconds / 1000 ** power).toLocaleString("en-US", { maximumSignificantDigits: digits });
+  return `${number.replace("-", "−")} ${["ns", "µs", "ms", "s"][power]}`;
+}
+
+/** @param {number} bytes */
+function sizeText(bytes) {
+  const units = ["bytes", "KiB", "MiB", "GiB", "TiB"];
+  const power = Math.min(Math.floor(Math.log2(bytes || 1) / 10), units.length - 1);
+  return `${(bytes / 1024 ** power).toFixed(power ? 1 : 0)} ${units[power]}`;
 }
 
 /**

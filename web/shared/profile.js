@@ -8,6 +8,8 @@
  * @property {string} module
  * @property {string} moduleName
  * @property {Kind} kind
+ * @property {string} [definition] Such as "src/parse.c:20"; empty if that is unknown.
+ * @property {string} [address] In its module.
  *
  * @typedef {object} ProfileEvent
  * @property {string} name
@@ -20,7 +22,7 @@
  * @typedef {{routine: number, pid: number | null, tid: number | null, isBefore: boolean}} Thread
  */
 
-const MAX_BUCKETS = 1024;
+const MAX_BUCKETS = 4096;
 const FLAG_KERNEL = 1;
 const FLAG_UNNAMED = 2;
 
@@ -82,6 +84,7 @@ class Profile {
     const shown = this.#addRecording(this.head, false);
     const before = this.#addRecording(this.compares ? this.head.before : {}, true);
     this.bucketTime = numberOf(this.head.bucket_ns);
+    this.startTime = Number.isFinite(this.head.start_ns) ? Number(this.head.start_ns) : 0;
     /** 0 if there is no time axis. */
     this.buckets = this.compares || shown.buckets < 2 ? 0 : shown.buckets;
     this.labelOfFrame = Uint32Array.from(this.frames, ({ label }) => label);
@@ -95,16 +98,19 @@ class Profile {
    * @returns {Numbering}
    */
   #addRecording(recording, isBefore) {
-    const [paths, moduleNames, files] = [recording.modules, recording.module_names, recording.files].map(listOf);
-    const routines = listOf(recording.frames).map((entry) => {
+    const [paths, moduleNames, files, definitions] = [recording.modules, recording.module_names, recording.files, recording.definitions].map(listOf);
+    const routines = listOf(recording.frames).map((entry, index) => {
       const [name, module, bits] = listOf(entry);
       const flags = numberOf(bits);
       const path = stringOf(itemAt(paths, module));
+      const [file, line, address] = listOf(definitions[index]);
       return this.#addRoutine({
         name: stringOf(name),
         module: path,
         moduleName: stringOf(itemAt(moduleNames, module)) || baseName(path),
         kind: flags & FLAG_KERNEL ? "kernel" : flags & FLAG_UNNAMED ? "unnamed" : "user",
+        definition: stringOf(itemAt(files, file)) + (numberOf(line) ? `:${line}` : ""),
+        address: stringOf(address),
       });
     });
     const frames = routines.map((routine) => this.#addFrame(routine));
@@ -173,6 +179,22 @@ class Profile {
         if (spans.bucket[span] > 0) counts.hasTimes = true;
       }
     }
+  }
+
+  /**
+   * When a bucket begins, in nanoseconds from the first sample, as `--time` counts.
+   * @param {number} bucket
+   */
+  timeOf(bucket) {
+    return this.startTime + bucket * this.bucketTime;
+  }
+
+  /**
+   * The bucket that begins nearest to a time.
+   * @param {number} time
+   */
+  bucketAt(time) {
+    return Math.round((time - this.startTime) / this.bucketTime);
   }
 
   /** The numbers of the events that have samples. */

@@ -17,6 +17,7 @@
  * @property {Uint8Array} isBefore 1 if it is from the earlier of two recordings.
  * @property {Uint32Array} firstSpan Where a stack begins in `spans`; one more entry ends the last.
  * @property {{bucket: Uint16Array, samples: Float64Array, period: Float64Array}} spans When its samples were taken.
+ *   A span with no samples is the part of one wait that lies before the bucket in which it ends.
  */
 
 // Shared prefixes let a few bytes stand for many frames, so their sum needs a limit of its own.

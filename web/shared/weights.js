@@ -24,23 +24,32 @@ class ChosenStacks {
   constructor(profile, choice) {
     const { count, event, thread, firstSpan, spans } = profile.stacks;
     const { threads, from = 0, to = MAX_BUCKETS } = choice;
-    const spanWeights = spans[choice.weight];
+    const { bucketTime } = profile;
     const members = new Uint32Array(count);
-    const weights = new Float64Array(count);
+    const periods = new Float64Array(count);
     const samples = new Float64Array(count);
     let taken = 0;
     for (let i = 0; i < count; i++) {
       if (event[i] !== choice.event || (threads && !threads[thread[i]])) continue;
       for (let span = firstSpan[i]; span < firstSpan[i + 1]; span++) {
-        if (spans.bucket[span] < from || spans.bucket[span] >= to) continue;
-        weights[i] += spanWeights[span];
-        samples[i] += spans.samples[span];
+        const bucket = spans.bucket[span];
+        if (bucket < from) continue;
+        if (spans.samples[span] === 0) {
+          // As with --time, a wait gives the part of it that lies in the range, and counts once if there is any.
+          const length = from > 0 ? Math.min(spans.period[span], (bucket - from) * bucketTime) : spans.period[span];
+          const inside = length - Math.max(0, bucket - to) * bucketTime;
+          periods[i] += Math.max(0, inside);
+          samples[i] += Number(inside > 0 && bucket >= to);
+        } else if (bucket < to) {
+          periods[i] += spans.period[span];
+          samples[i] += spans.samples[span];
+        }
       }
       if (samples[i] > 0) members[taken++] = i;
     }
     this.profile = profile;
     this.choice = choice;
-    this.weights = weights;
+    this.weights = choice.weight === "period" ? periods : samples;
     this.samples = samples;
     this.members = members.subarray(0, taken);
     this.whole = this.sum(this.members, 0, taken);

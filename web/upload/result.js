@@ -7,13 +7,6 @@ const MAX_EVENTS = 1000;
 const MAX_NAME_IN_TABLE = 110;
 const DATA_ELEMENT = ' id="data"';
 
-/** @param {number} bytes */
-function sizeText(bytes) {
-  const units = ["bytes", "KiB", "MiB", "GiB", "TiB"];
-  const power = Math.min(Math.floor(Math.log2(bytes || 1) / 10), units.length - 1);
-  return `${(bytes / 1024 ** power).toFixed(power ? 1 : 0)} ${units[power]}`;
-}
-
 /** @param {any} problem */
 function problemLine(problem) {
   const isNote = problem?.severity === "warning";

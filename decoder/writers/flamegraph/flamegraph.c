@@ -58,6 +58,8 @@ static void put_facts(pd_json *json, const pd_profile_recording *recording) {
     pd_json_unsigned(json, "samples", recording->samples);
     if (recording->has_times) pd_json_unsigned(json, "duration_ns", recording->duration);
     pd_json_unsigned(json, "lost", recording->lost);
+    pd_json_unsigned(json, "data_bytes", recording->data.size);
+    pd_json_unsigned(json, "lost_bytes", recording->data.lost);
     pd_json_unsigned(json, "bpf_filtered_samples", recording->dropped_by_bpf);
     if (recording->lacks_stacks) pd_json_string(json, "no_stacks", PD_STACKS_ADVICE);
 }
@@ -74,10 +76,17 @@ static void put_events(pd_json *json, const pd_profile *profile) {
     pd_json_unsigned(json, "event", profile->shown_event == PD_NONE ? 0 : profile->shown_event);
 }
 
-static void put_time(pd_json *json, const pd_profile *profile) {
-    if (!profile->bucket_count) return;
-    pd_json_unsigned(json, "buckets", profile->bucket_count);
-    pd_json_unsigned(json, "bucket_ns", (uint64_t)1 << profile->bucket_bits);
+static int64_t signed_time(uint64_t nanoseconds) {
+    return (int64_t)pd_min(nanoseconds, INT64_MAX);
+}
+
+static void put_time(pd_json *json, const pd_time_axis *axis) {
+    if (!axis->start) return;
+    pd_json_unsigned(json, "buckets", pd_bucket_count(axis));
+    pd_json_unsigned(json, "bucket_ns", axis->bucket_ns);
+    uint64_t leading = pd_multiply_capped(pd_leading_buckets(axis), axis->bucket_ns);
+    int64_t start = signed_time(axis->start - axis->origin) - signed_time(leading);
+    if (start) pd_json_signed(json, "start_ns", start);
 }
 
 static void put_threads(pd_json *json, const pd_profile *profile) {
@@ -136,15 +145,30 @@ static void put_lines(pd_json *json, const pd_page_frames *frames) {
     pd_json_end(json);
 }
 
+/* The page shows these only to tell apart functions that have one name. */
+static void put_definitions(pd_json *json, const pd_profile *profile) {
+    pd_json_array(json, "definitions");
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const pd_function *function = &PD_AT(&profile->functions, i);
+        pd_json_array(json, NULL);
+        pd_json_unsigned(json, NULL, function->file);
+        pd_json_unsigned(json, NULL, function->start_line);
+        if (function->named && !function->is_only_inlined) pd_json_hex(json, NULL, function->start);
+        pd_json_end(json);
+    }
+    pd_json_end(json);
+}
+
 static void put_recording(pd_json *json, const pd_page_frames *frames) {
     const pd_profile *profile = frames->profile;
     put_facts(json, &PD_AT(&profile->recordings, 0));
     put_events(json, profile);
-    put_time(json, profile);
+    put_time(json, &profile->axis);
     put_threads(json, profile);
     put_modules(json, profile);
     put_functions(json, profile);
     put_lines(json, frames);
+    put_definitions(json, profile);
     pd_json_missing_symbols(json, profile, pd_find_symbol_gaps(profile));
 }
 
@@ -153,9 +177,7 @@ void pd_write_flamegraph(pd_out *out, const pd_filter *filter, const pd_settings
     PD_VECTOR(pd_page_frames) pages = {0}; /* the shown one first */
     for (size_t i = profiles->count; i--;) {
         pd_page_frames *frames = PD_PUSH(out->cx, &pages);
-        if (!frames || !pd_page_number_frames(frames, PD_AT(profiles, i)) ||
-            !pd_page_sort_rows(PD_AT(profiles, i)))
-            return;
+        if (!frames || !pd_page_number_frames(frames, PD_AT(profiles, i))) return;
     }
     pd_json json = {.out = out};
     pd_json_object(&json, NULL);

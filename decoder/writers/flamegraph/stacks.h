@@ -5,11 +5,7 @@
 #include "writers/flamegraph/frames.h"
 #include "writers/format/out.h"
 
-/* Among rows that are grouped by their callers, puts those that differ only in time next to each
- * other. False if there is no memory. */
-PD_MUST_USE bool pd_page_sort_rows(pd_profile *profile);
-
-/* The rows must be sorted. `first_event` is the page's number for the profile's first event. */
+/* Writes a stack for each row. `first_event` is the page's number for the profile's first event. */
 void pd_page_put_stacks(pd_out *out, const pd_page_frames *frames, size_t first_event);
 
 #endif

@@ -10,25 +10,25 @@ static bool can_show(const pd_producer *producer, const pd_recording *recording)
 }
 
 static uint64_t column_at(const pd_profile *profile, uint32_t bucket) {
-    return profile->activity[bucket] + profile->activity[bucket + 1];
+    return profile->activity.samples[bucket] + profile->activity.samples[bucket + 1];
 }
 
 static void put_bars(pd_out *out, const pd_profile *profile) {
     static const char bars[HEIGHTS + 1][4] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     uint64_t most = 0;
-    for (uint32_t i = 0; i < profile->bucket_count; i += BUCKETS_PER_COLUMN)
+    for (uint32_t i = 0; i < profile->activity.bucket_count; i += BUCKETS_PER_COLUMN)
         most = pd_max(most, column_at(profile, i));
     if (!most) return;
     pd_out_string(out, "Activity  ");
-    for (uint32_t i = 0; i < profile->bucket_count; i += BUCKETS_PER_COLUMN)
+    for (uint32_t i = 0; i < profile->activity.bucket_count; i += BUCKETS_PER_COLUMN)
         pd_out_string(out, bars[(column_at(profile, i) * HEIGHTS + most - 1) / most]);
     pd_out_format(out, "  (%.3g s each)\n",
-                  (double)((uint64_t)BUCKETS_PER_COLUMN << profile->bucket_bits) / 1e9);
+                  (double)((uint64_t)BUCKETS_PER_COLUMN << profile->activity.bucket_bits) / 1e9);
 }
 
 void pd_activity_text(pd_out *out, const pd_profile *profile, const pd_recording *recording,
                       const pd_filter *filter) {
-    if (profile->bucket_count > BUCKETS_PER_COLUMN) put_bars(out, profile);
+    if (profile->activity.bucket_count > BUCKETS_PER_COLUMN) put_bars(out, profile);
     if (PD_AT(&profile->recordings, 0).lacks_stacks)
         pd_out_string(out, "Stacks    none; " PD_STACKS_ADVICE "\n");
     const char *option = out->cx->option_names.event;
@@ -45,13 +45,13 @@ void pd_activity_json(pd_json *json, const pd_profile *profile, const pd_recordi
         pd_json_string(json, "no_stacks", PD_STACKS_ADVICE);
     for (size_t i = 0; i < PD_PRODUCER_COUNT; i++)
         pd_json_bool(json, pd_producers[i]->json_key, can_show(pd_producers[i], recording));
-    if (!profile->bucket_count) return;
+    if (!profile->activity.bucket_count) return;
     pd_json_object(json, "activity");
-    pd_json_unsigned(json, "start_time", profile->start_time);
-    pd_json_unsigned(json, "bucket_ns", UINT64_C(1) << profile->bucket_bits);
+    pd_json_unsigned(json, "start_time", profile->activity.start_time);
+    pd_json_unsigned(json, "bucket_ns", UINT64_C(1) << profile->activity.bucket_bits);
     pd_json_array(json, "samples");
-    for (uint32_t i = 0; i < profile->bucket_count; i++)
-        pd_json_unsigned(json, NULL, profile->activity[i]);
+    for (uint32_t i = 0; i < profile->activity.bucket_count; i++)
+        pd_json_unsigned(json, NULL, profile->activity.samples[i]);
     pd_json_end(json);
     pd_json_end(json);
 }

@@ -170,7 +170,9 @@ void model_read_flamegraph(const model_case *c) {
     sides->bucket_length = model_number(model_member(head, "bucket_ns"));
     MODEL_REQUIRE(!sides->bucket_length == (c->before || !c->profile->count),
                   "one recording with samples has a time axis");
-    if (sides->bucket_length) sides->start = c->profile->entries->time;
+    if (sides->bucket_length)
+        sides->start =
+            c->profile->story->samples->time + model_number(model_member(head, "start_ns"));
 
     size_t count = c->before ? 2 : 1, head_size = (size_t)(rest - c->output);
     for (size_t i = 0; i < count; i++) read_frames(&sides[i]);
