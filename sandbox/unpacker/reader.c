@@ -136,6 +136,37 @@ static void add_layers(archive_reader *r) {
     }
 }
 
+/* The directory ends where the end record starts, or in zip64 its locator's record ends where the
+ * locator starts. Writers without zip64 let the offset wrap around. */
+static bool is_own_end_record(pd_cursor tail, size_t at, uint64_t tail_offset) {
+    enum { DIRECTORY_SIZE_AT = 12, LOCATOR_SIZE = 20, ZIP64_END_SIZE = 56 };
+    pd_cursor locator = pd_after(tail, (uint64_t)at - LOCATOR_SIZE);
+    if (pd_accept(&locator, "PK\6\7")) {
+        pd_skip(&locator, 4);
+        return pd_u64(&locator) == tail_offset + at - LOCATOR_SIZE - ZIP64_END_SIZE;
+    }
+    pd_cursor end = pd_after(tail, at + DIRECTORY_SIZE_AT);
+    uint32_t size = pd_u32(&end), offset = pd_u32(&end);
+    return size + offset == (uint32_t)(tail_offset + at);
+}
+
+/* If it can seek, libarchive believes the last end record near the end of the file. In a zip
+ * that has been cut, that may belong to a zip that is stored inside. */
+static bool ends_in_own_zip_directory(const reader_source *source) {
+    enum { SEARCHED = 16 << 10, END_SIZE = 22 };
+    uint8_t bytes[SEARCHED];
+    size_t size = pd_clamp(source->size, sizeof bytes);
+    uint64_t offset = source->size - size;
+    if (pread(source->fd, bytes, size, (off_t)(source->start + offset)) != (ssize_t)size)
+        return false;
+    pd_cursor tail = pd_cursor_over(pd_bytes_at(bytes, size), false);
+    for (size_t end = size; end >= END_SIZE; end--)
+        if (bytes[end - END_SIZE] == 'P' &&
+            pd_starts_with(pd_bytes_at(bytes + end - END_SIZE, END_SIZE), "PK\5\6"))
+            return is_own_end_record(tail, end - END_SIZE, offset);
+    return false;
+}
+
 archive_reader *reader_open(reader_source source) {
     archive_reader *r = calloc(1, sizeof *r);
     struct archive *archive = r ? archive_read_new() : NULL;
@@ -146,6 +177,7 @@ archive_reader *reader_open(reader_source source) {
     r->archive = archive;
     r->source = source;
     add_layers(r);
+    bool is_zip = !reader_decompresses(r) && pd_is_zip(pd_rest(&r->layers[0].unread));
     (void)archive_read_support_format_tar(archive);
     (void)archive_read_support_format_zip(archive);
     (void)archive_read_support_format_raw(archive);
@@ -153,7 +185,8 @@ archive_reader *reader_open(reader_source source) {
     (void)archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1");
     (void)archive_read_set_callback_data(archive, r);
     (void)archive_read_set_read_callback(archive, give_block);
-    if (!reader_decompresses(r)) (void)archive_read_set_seek_callback(archive, seek);
+    if (is_zip && ends_in_own_zip_directory(&source))
+        (void)archive_read_set_seek_callback(archive, seek);
     r->is_open = archive_read_open1(archive) == ARCHIVE_OK;
     return r;
 }

@@ -236,6 +236,10 @@ class Damage(unittest.TestCase):
             with self.subTest(name):
                 self.assertEqual(folded(pack(sent)[:-300_000], expect=3), NAMED)
 
+    def test_a_cut_zip_is_not_taken_for_a_zip_that_it_stores(self):
+        whole = as_zip(SENT | {"app.apk": as_zip({"classes.dex": b"dex"}), "last": bytes(900)}, zipfile.ZIP_STORED)
+        self.assertEqual(folded(whole[:whole.index(b"last") + 100], expect=3), NAMED)
+
     def test_a_changed_bit_is_noticed_wherever_there_is_a_checksum(self):
         sent = SENT | {"noise": random.Random(1).randbytes(1 << 20)}
         for name in set(PACKERS) - {"tar"}:
