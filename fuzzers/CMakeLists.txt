@@ -93,10 +93,13 @@ target_link_libraries(fuzz_entry PRIVATE fuzz_harness)
 add_executable(overstep EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/fuzz/overstep.c)
 target_link_libraries(overstep PRIVATE test_support)
 
-# What the targets for archives link. The unpacker replaces the first two functions.
+# What the targets for archives link. The unpacker replaces the first two functions, and
+# harness/archives/unpacking.c the others.
 set(sources charset decompressor reader unpack)
 list(TRANSFORM sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/sandbox/unpacker/\\0.c")
-add_library(fuzz_unpacker STATIC ${sources})
+file(GLOB archives CONFIGURE_DEPENDS harness/archives/*.c)
+add_library(fuzz_unpacker STATIC ${sources} ${archives})
+target_compile_options(fuzz_unpacker PRIVATE ${PD_NO_COVERAGE})
 target_link_libraries(fuzz_unpacker PUBLIC fuzz_harness archive bz2 lzma z zstd)
 target_link_options(fuzz_unpacker INTERFACE
   LINKER:--wrap=iconv_open,--wrap=nl_langinfo,--wrap=malloc,--wrap=calloc,--wrap=free
@@ -140,5 +143,13 @@ foreach(source ${targets})
     list(TRANSFORM objects REPLACE ".+" "$<TARGET_OBJECTS:\\0_tiny>")
     add_fuzzer(${name}_tiny ${source} ${sources} ${objects})
     target_compile_definitions(fuzz_${name}_tiny PRIVATE PD_TINY_BUILD)
+  endif()
+endforeach()
+
+# The ledger's target measures work by the calls of these.
+foreach(program fuzz_ledger fuzz_ledger_tiny)
+  if(TARGET ${program})
+    target_link_options(${program} PRIVATE
+      LINKER:--wrap=pd_parse_frame,--wrap=inflate,--wrap=ZSTD_decompressStream)
   endif()
 endforeach()

@@ -17,6 +17,28 @@ fuzz_input fuzz_split(const uint8_t *data, size_t size) {
     return (fuzz_input){{data, size}, {.script = {data + size, FUZZ_SETTINGS_SIZE}}};
 }
 
+bool fuzz_selects(const fuzz_input *input, size_t which, size_t count) {
+    pd_bytes settings = input->choices.script;
+    return !settings.size || settings.data[settings.size - 1] % count == which;
+}
+
+size_t fuzz_cut(tw_choices *choices, size_t size) {
+    static const size_t reaches[] = {SIZE_MAX, 8, 64, 512};
+    return size ? size - 1 - tw_below(choices, tw_least(TW_ANY(choices, reaches), size)) : 0;
+}
+
+bool fuzz_is_small_number(pd_bytes bytes, size_t at) {
+    return at < bytes.size && bytes.data[at] && bytes.data[at] <= 64 &&
+           ((at && !bytes.data[at - 1]) || (at + 1 < bytes.size && !bytes.data[at + 1]));
+}
+
+size_t fuzz_find_small_number(tw_choices *choices, pd_bytes bytes) {
+    size_t at = 0;
+    for (int tries = 0; tries < 64; tries++)
+        if (fuzz_is_small_number(bytes, at = tw_below(choices, bytes.size))) break;
+    return at;
+}
+
 tw_choices fuzz_script(const uint8_t *data, size_t size) {
     tw_choices choices = {.script = {data, size}};
     choices.state = tw_below(&choices, 1 << 16);

@@ -22,6 +22,22 @@ bool fuzz_is_tiny(void);
 
 fuzz_input fuzz_split(const uint8_t *data, size_t size);
 
+/* For a target with `count` properties: whether to check number `which` on this input. The last
+ * byte of the settings selects one. An input without settings gets them all. */
+bool fuzz_selects(const fuzz_input *input, size_t which, size_t count);
+
+/* Where to cut so many bytes: anywhere, but most often near their end. */
+size_t fuzz_cut(tw_choices *choices, size_t size);
+
+/* A sweep gives a size, a count or an id each value up to this, which is a word past 64 bytes. */
+enum { FUZZ_HIGHEST_SWEPT = 72 };
+
+/* Whether the byte is small, and has a zero beside it, as the low byte of such a number has. */
+bool fuzz_is_small_number(pd_bytes bytes, size_t at);
+
+/* The offset of such a byte if it finds one, and else of any. */
+size_t fuzz_find_small_number(tw_choices *choices, pd_bytes bytes);
+
 /* Each engine starts with a shorter input of its own. Were that a script, it could show a
  * mutant before the search began. */
 enum { FUZZ_SHORTEST_SCRIPT = 5 };

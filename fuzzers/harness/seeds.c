@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "harness/body.h"
 #include "harness/fuzz.h"
 #include "harness/symbol_generator.h"
 #include "support/generator/generator.h"
@@ -86,20 +87,47 @@ static void write_program(size_t number) {
     save("elf", number, &program.file);
 }
 
-static void write_sample(size_t number) {
-    tw_choices choices = {.state = number};
-    tw_model *model =
-        tw_generate(&choices, (tw_generator_options){.max_records = 1, .samples_only = true});
-    const tw_recording *r = model->recording;
-    const pd_attr *attr = &r->events[r->records[0].sample.event].attr;
+static void save_body(size_t number, unsigned flags, uint32_t type, uint16_t misc,
+                      const pd_attr *attr, pd_bytes body) {
     tw_buffer seed = {0};
-    TW_PUT(&seed, "14132", number << 1, attr->sample_type, attr->read_format,
+    TW_PUT(&seed, "21114132", 0, flags, type, misc >> 8, attr->sample_type, attr->read_format,
            attr->branch_sample_type, 0);
-    tw_append(&seed, r->data.data + 8, r->data.size - 8);
-    if (!(attr->sample_type & (PD_SAMPLE_REGS_USER | PD_SAMPLE_REGS_INTR)))
-        save("sample", number, &seed);
-    tw_release(&seed);
-    tw_model_free(model);
+    tw_append(&seed, body.data, body.size);
+    tw_set(&seed, BODY_HASH, 2, fuzz_hash_of_body(tw_view(&seed)));
+    save("bodies", number, &seed);
+}
+
+/* One of each type, and of each form that its misc or first byte selects. */
+static void write_record_bodies(void) {
+    enum { FORMS = 4, TRIES = 4000 };
+    static bool is_written[256][FORMS];
+    for (uint64_t state = 0; state < TRIES; state++) {
+        tw_model *model =
+            tw_generate(&(tw_choices){.state = state}, (tw_generator_options){.max_records = 1});
+        const tw_recording *r = model->recording;
+        const tw_record *record = &r->records[0];
+        const pd_attr *attr = &r->events[record->sample.event].attr;
+        pd_bytes body = {r->data.data + 8, r->data.size - 8};
+        uint32_t type = record->type;
+        if (type >= PD_RECORD_SIMPLEPERF_KERNEL_SYMBOL)
+            type -= PD_RECORD_SIMPLEPERF_KERNEL_SYMBOL - BODY_SIMPLEPERF_TYPES;
+        size_t form = type == PD_RECORD_SAMPLE ? state % FORMS
+                      : type == PD_RECORD_CPU_MAP || type == PD_RECORD_EVENT_UPDATE
+                          ? body.data[0]
+                          : record->misc >> 14;
+        if (!is_written[type][form] && !record->split && attr->flags & PD_ATTR_SAMPLE_ID_ALL &&
+            !(attr->sample_type & (PD_SAMPLE_REGS_USER | PD_SAMPLE_REGS_INTR))) {
+            is_written[type][form] = true;
+            save_body(PD_FEATURE_COUNT + type * FORMS + form, 0, type, record->misc, attr, body);
+        }
+        tw_model_free(model);
+    }
+    tw_buffer attr = {0};
+    tw_put_attr(&attr, &(pd_attr){.type = PD_TYPE_SOFTWARE, .sample_type = TW_USUAL_FIELDS}, 64);
+    TW_PUT(&attr, "88", 1, 2);
+    save_body(PD_FEATURE_COUNT + PD_RECORD_HEADER_ATTR * FORMS, 0, PD_RECORD_HEADER_ATTR, 0,
+              &(pd_attr){0}, tw_view(&attr));
+    tw_release(&attr);
 }
 
 /* From the first generated recording that has the feature. */
@@ -107,11 +135,13 @@ static void write_feature(uint32_t feature) {
     for (uint64_t state = 0; state < 40; state++) {
         tw_model *model =
             tw_generate(&(tw_choices){.state = state}, (tw_generator_options){.max_records = 1});
-        tw_buffer seed = {0};
-        TW_PUT(&seed, "11", 4, feature);
-        bool found = tw_put_feature(&seed, model->recording, &(tw_layout){0}, feature);
-        if (found) save("features", feature, &seed);
-        tw_release(&seed);
+        tw_buffer body = {0};
+        bool found =
+            tw_put_feature(&body, model->recording, &(tw_layout){0}, feature) && body.size < 4000;
+        if (found)
+            save_body(feature, BODY_IS_FEATURE | BODY_RUNS_JOB, feature, 0, &(pd_attr){0},
+                      tw_view(&body));
+        tw_release(&body);
         tw_model_free(model);
         if (found) return;
     }
@@ -147,7 +177,7 @@ int main(int argc, char **argv) {
         write_marked_script("call_frames", i);
     }
     for (size_t i = 60; i < 84; i++) write_program(i);
-    for (size_t i = 0; i < 12; i++) write_sample(i);
+    write_record_bodies();
     for (uint32_t feature = 0; feature < PD_FEATURE_COUNT; feature++) write_feature(feature);
     write_tracepoint();
     return 0;

@@ -41,8 +41,10 @@ size_t afl_custom_fuzz(afl_mutator *s, const uint8_t *data, size_t size, uint8_t
     pd_bytes subject = choose_subject(s, (pd_bytes){data, size}, (pd_bytes){other, other_size});
     s->input.size = 0;
     tw_append(&s->input, subject.data, subject.size);
-    do fuzz_mutate(&s->mutator, &s->input);
-    while (tw_one_in(&s->mutator.choices, 3));
+    if (!fuzz_sweep(&s->mutator.choices, &s->input)) {
+        do fuzz_mutate(&s->mutator, &s->input);
+        while (tw_one_in(&s->mutator.choices, 3));
+    }
     if (!s->input.size) tw_uint(&s->input, 1, 0);
     *out = s->input.data;
     return tw_least(s->input.size, max_size);

@@ -21,7 +21,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
         return LLVMFuzzerMutate(data, size, tw_least(size + 256, max_size));
     tw_buffer input = {0};
     tw_append(&input, data, size);
-    fuzz_mutate(&m, &input);
+    if (!fuzz_sweep(&m.choices, &input)) fuzz_mutate(&m, &input);
     size = tw_least(input.size, max_size);
     if (size) memcpy(data, input.data, size);
     tw_release(&input);

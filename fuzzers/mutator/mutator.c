@@ -50,10 +50,18 @@ static bool edit_part(fuzz_mutator *m, tw_buffer *input) {
     tw_append(&part, old.data, old.size);
     if (index) fuzz_edit_records(m, &part);
     bool edited = index || edit_main_part(m, &part);
-    if (edited && tw_one_in(&m->choices, 24)) part.size = tw_below(&m->choices, part.size);
     if (edited) tw_splice(input, (size_t)(old.data - input->data), old.size, tw_view(&part));
     tw_release(&part);
     return edited;
+}
+
+/* Any part, whether it is a recording or a symbol file. */
+static void cut_part(fuzz_mutator *m, tw_buffer *input) {
+    if (!input->size) return;
+    test_source source = fuzz_directory(tw_view(input));
+    pd_bytes part = source.parts[tw_below(&m->choices, source.part_count)];
+    size_t cut = fuzz_cut(&m->choices, part.size);
+    tw_splice(input, (size_t)(part.data - input->data) + cut, part.size - cut, TW_BYTES(""));
 }
 
 /* Engines favour inputs that fail early, and drift away from sound ones. Yet one fault in a sound
@@ -92,6 +100,24 @@ void fuzz_mutate(fuzz_mutator *m, tw_buffer *input) {
         settings.size = 0;
         fuzz_add_settings(&settings, &m->choices);
     }
+    if (!only_settings && tw_one_in(&m->choices, 16)) cut_part(m, input);
     tw_append(input, settings.data, settings.size);
     tw_release(&settings);
+}
+
+bool fuzz_sweep(tw_choices *choices, tw_buffer *input) {
+    enum { CALLS_BETWEEN_SWEEPS = 400 };
+    static tw_buffer swept;
+    static size_t at;
+    if (swept.size && swept.data[at] < FUZZ_HIGHEST_SWEPT) {
+        swept.data[at]++;
+    } else {
+        swept.size = 0;
+        if (!input->size || !tw_one_in(choices, CALLS_BETWEEN_SWEEPS)) return false;
+        tw_append(&swept, input->data, input->size);
+        at = fuzz_find_small_number(choices, tw_view(&swept));
+        swept.data[at] = 0;
+    }
+    tw_splice(input, 0, input->size, tw_view(&swept));
+    return true;
 }

@@ -15,6 +15,10 @@ typedef struct fuzz_mutator {
 /* For an input that is no recording, it changes one integer or stretches a piece. */
 void fuzz_mutate(fuzz_mutator *m, tw_buffer *input);
 
+/* Now and then this picks a small number in the input, or a choice in a script. That call and the
+ * next ones replace their input by one with each low value there in turn, and return true. */
+bool fuzz_sweep(tw_choices *choices, tw_buffer *input);
+
 /* The rest is for the mutator's own files. */
 
 /* Changes the integer at `at` to one that parsers get wrong. `space` bytes follow it. */

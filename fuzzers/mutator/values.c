@@ -1,4 +1,5 @@
 /* Changes to integers, bodies and attrs. */
+#include "harness/input.h"
 #include "mutator/limits.h"
 #include "mutator/mutator.h"
 
@@ -56,6 +57,11 @@ void fuzz_edit_range(fuzz_mutator *m, tw_buffer *bytes, size_t start, size_t siz
     tw_choices *choices = &m->choices;
     size_t width = TW_ANY(choices, widths);
     if (size < width || (tw_one_in(choices, 2) && edit_count(m, bytes, start, size))) return;
+    if (tw_one_in(choices, 6)) {
+        size_t at = fuzz_find_small_number(choices, (pd_bytes){bytes->data + start, size});
+        bytes->data[start + at] = (uint8_t)tw_below(choices, FUZZ_HIGHEST_SWEPT + 1);
+        return;
+    }
     size_t step = tw_one_in(choices, 4) ? 1 : tw_least(width, tw_one_in(choices, 3) ? 4 : 8);
     size_t at = tw_below(choices, (size - width) / step + 1) * step;
     if (tw_one_in(choices, 10)) { /* takes away a NUL, or zeroes a hole */

@@ -1,10 +1,11 @@
 /* Whole jobs on a bundle: as the input, and as symbols that the user gave. The first part of the
  * input lists the members, as harness/members.h says. The second continues the first member, so
- * that the mutator can edit a recording's records.
+ * that the mutator can edit a recording's records. An input that ends as an index does is read as
+ * one instead.
  *
- * fuzz: dict=bundle max_len=20000 */
-#define _GNU_SOURCE /* for memmem */
+ * fuzz: dict=bundle max_len=20000 tiny=1 */
 #include "harness/fuzz.h"
+#include "harness/index_checks.h"
 #include "harness/members.h"
 
 enum { BUNDLE_HANDLE = FUZZ_MOST_MEMBERS };
@@ -64,71 +65,9 @@ static test_result run_beside(pd_job job, const fuzz_members *members, pd_bytes 
     return result;
 }
 
-static bool gave_output(const test_result *result) {
-    return result->status == PD_COMPLETE || result->status == PD_DAMAGED;
-}
-
-/* Frees both. */
-static void require_same_output(test_result first, test_result second, const char *property) {
-    REQUIRE(
-        first.status == PD_LIMIT || second.status == PD_LIMIT ||
-            test_problem(&first, "several-recordings") ||
-            (gave_output(&first) == gave_output(&second) &&
-             (!gave_output(&first) || tw_same(tw_view(&first.output), tw_view(&second.output)))),
-        property);
-    test_result_free(&first);
-    test_result_free(&second);
-}
-
-/* A kcore_dir counts only beside its recording, and only the user's bundles can list files. */
-static bool depends_on_its_way_in(const struct fuzz_member *member) {
-    pd_bytes name = member->name;
-    (void)fuzz_take_until(&name, TW_BYTES("kcore_dir"));
-    return name.data || member->type == PD_LISTED_FILE;
-}
-
-static void compare_with_loose_files(const fuzz_members *members) {
-    const struct fuzz_member *first = &members->items[0];
-    if (!pd_bytes_are(first->name, "perf.data") || first->type || first->state) return;
-    for (size_t i = 0; i < members->count; i++)
-        if (depends_on_its_way_in(&members->items[i])) return;
-    tw_buffer bundle = fuzz_unpacked_bundle(members, (pd_index_trailer){.format = "tar"}, false);
-    pd_job job = {.command = PD_COMMAND_SCRIPT, .entry = "perf.data"};
-    require_same_output(fuzz_run_unpacking(job, test_source_over(archive), tw_view(&bundle), NULL),
-                        run_beside(job, members, tw_view(&bundle), NULL),
-                        "a bundle gives what its recording does, with the rest as symbols");
-    tw_release(&bundle);
-}
-
-static void compare_with_no_unpacker(pd_bytes recording, tw_choices *choices) {
-    if (!pd_starts_with(recording, "PERFILE2")) return;
-    tw_buffer wrapped = {0};
-    tw_append(&wrapped, recording.data, recording.size);
-    tw_wrap(&wrapped, (pd_wrapper)tw_below(choices, 3));
-    test_source source = test_source_over(tw_view(&wrapped));
-    source.stream = tw_one_in(choices, 2);
-    source.chunk = fuzz_chunk(choices, wrapped.size);
-    pd_job job = {.command = PD_COMMAND_RECORDS};
-    require_same_output(fuzz_run_unpacking(job, source, archive, NULL),
-                        fuzz_run(job, source, NULL, NULL),
-                        "looking for an archive takes nothing from a recording");
-    tw_release(&wrapped);
-}
-
 static pd_job any_job(const fuzz_members *members, tw_choices *choices) {
-    static const pd_command commands[] = {
-        PD_COMMAND_SUMMARY,    PD_COMMAND_SUMMARY, PD_COMMAND_FOLDED,
-        PD_COMMAND_REPORT,     PD_COMMAND_SCRIPT,  PD_COMMAND_PPROF,
-        PD_COMMAND_FLAMEGRAPH, PD_COMMAND_CHECK,   PD_COMMAND_REPAIR};
-    pd_job job = {.command = TW_ANY(choices, commands)};
-    job.json = tw_one_in(choices, 2);
-    if (tw_one_in(choices, 2))
-        job.option_names = (pd_option_names){.json = "--json",
-                                             .symbols = "--symbols",
-                                             .kallsyms = "--kallsyms",
-                                             .local = "--local",
-                                             .entry = "--entry",
-                                             .max_spool = "--max-spool"};
+    pd_job job = fuzz_any_job(choices, JOB_FOR_ALL);
+    *job.entry = 0;
     if (tw_one_in(choices, 8)) {
         pd_bytes name = members->items[tw_below(choices, members->count)].name;
         pd_copy_into(job.entry, sizeof job.entry,
@@ -156,17 +95,65 @@ static void run_any_job(const fuzz_members *members, tw_choices *choices) {
     tw_release(&bundle);
 }
 
-/* Adding up two profiles copies their modules, functions and lines. */
-static void compare_with_itself(const fuzz_members *members, tw_choices *choices) {
+static bool gave_output(const test_result *result) {
+    return result->status == PD_COMPLETE || result->status == PD_DAMAGED;
+}
+
+/* Frees both. */
+static void require_same_output(test_result first, test_result second, const char *property) {
+    REQUIRE(
+        first.status == PD_LIMIT || second.status == PD_LIMIT ||
+            test_problem(&first, "several-recordings") ||
+            (gave_output(&first) == gave_output(&second) &&
+             (!gave_output(&first) || tw_same(tw_view(&first.output), tw_view(&second.output)))),
+        property);
+    test_result_free(&first);
+    test_result_free(&second);
+}
+
+/* A kcore_dir counts only beside its recording, and only the user's bundles can list files. */
+static bool depends_on_its_way_in(const struct fuzz_member *member) {
+    pd_bytes name = member->name;
+    (void)fuzz_take_until(&name, TW_BYTES("kcore_dir"));
+    return name.data || member->type == PD_LISTED_FILE;
+}
+
+static void compare_with_loose_files(const fuzz_members *members, tw_choices *choices) {
+    const struct fuzz_member *first = &members->items[0];
+    if (!pd_bytes_are(first->name, "perf.data") || first->type || first->state ||
+        members->count > PD_MAX_MEMBERS) {
+        run_any_job(members, choices);
+        return;
+    }
+    for (size_t i = 0; i < members->count; i++)
+        if (depends_on_its_way_in(&members->items[i])) return;
     tw_buffer bundle = fuzz_unpacked_bundle(members, (pd_index_trailer){.format = "tar"}, false);
-    pd_job job = {.command = PD_COMMAND_DIFF, .inlining = PD_INLINE_ON};
-    test_result result = run_beside(job, members, tw_view(&bundle), choices);
-    test_result_free(&result);
+    pd_job job = {.command = PD_COMMAND_SCRIPT, .entry = "perf.data"};
+    require_same_output(fuzz_run_unpacking(job, test_source_over(archive), tw_view(&bundle), NULL),
+                        run_beside(job, members, tw_view(&bundle), NULL),
+                        "a bundle gives what its recording does, with the rest as symbols");
     tw_release(&bundle);
 }
 
+static void compare_with_no_unpacker(const fuzz_members *members, tw_choices *choices) {
+    pd_bytes recording = members->items[0].content;
+    if (!pd_starts_with(recording, "PERFILE2")) return;
+    tw_buffer wrapped = {0};
+    tw_append(&wrapped, recording.data, recording.size);
+    tw_wrap(&wrapped, (pd_wrapper)tw_below(choices, 3));
+    test_source source = test_source_over(tw_view(&wrapped));
+    source.stream = tw_one_in(choices, 2);
+    source.chunk = fuzz_chunk(choices, wrapped.size);
+    pd_job job = {.command = PD_COMMAND_RECORDS};
+    require_same_output(fuzz_run_unpacking(job, source, archive, NULL),
+                        fuzz_run(job, source, NULL, NULL),
+                        "looking for an archive takes nothing from a recording");
+    tw_release(&wrapped);
+}
+
 /* As the service does for its index. The first name is that of no member. */
-static void list_build_ids(const fuzz_members *members) {
+static void list_build_ids(const fuzz_members *members, tw_choices *choices) {
+    (void)choices;
     enum { NAMES = 4, ENTRY = 1 + PD_MAX_BUILD_ID };
     char names[NAMES][PD_MAX_NAME] = {"\n"};
     for (size_t i = 1; i < NAMES; i++) {
@@ -194,8 +181,16 @@ static void list_build_ids(const fuzz_members *members) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static void (*const checks[])(const fuzz_members *, tw_choices *) = {
+        compare_with_loose_files, run_any_job,   run_any_job, run_any_job,
+        compare_with_no_unpacker, list_build_ids};
     static fuzz_members members;
     fuzz_input input = fuzz_split(data, size);
+    if (pd_ends_with(input.bytes, PD_INDEX_MAGIC) ||
+        pd_ends_with(input.bytes, PD_INDEX_MAGIC_WITH_LEDGER)) {
+        fuzz_check_index(input);
+        return 0;
+    }
     pd_bytes records = input.bytes, text = fuzz_take_until(&records, TW_BYTES(FUZZ_PART_MARK));
     fuzz_parse_members(&members, text);
     tw_buffer first = {0};
@@ -203,13 +198,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tw_append(&first, records.data, records.size);
     members.items[0].content = tw_view(&first);
 
-    run_any_job(&members, &input.choices);
-    if (tw_one_in(&input.choices, 4))
-        compare_with_no_unpacker(tw_view(&first), &input.choices);
-    else
-        compare_with_loose_files(&members);
-    if (tw_below(&input.choices, 4) == 0) compare_with_itself(&members, &input.choices);
-    list_build_ids(&members);
+    for (size_t i = 0; i < TW_COUNT(checks); i++) {
+        tw_choices choices = input.choices;
+        if (fuzz_selects(&input, i, TW_COUNT(checks))) checks[i](&members, &choices);
+    }
     tw_release(&first);
     return 0;
 }

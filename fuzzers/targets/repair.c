@@ -1,7 +1,9 @@
-/* What repair writes is complete, holds the samples that could be read, and repairs to itself.
+/* What repair writes is complete, holds the records, events and features that could be read,
+ * and repairs to itself.
  *
- * fuzz: seeds=recordings,generated,directories,file dict=recording max_len=140000 */
+ * fuzz: seeds=recordings,generated,directories,file dict=recording max_len=140000 tiny=1 */
 #include "harness/fuzz.h"
+#include "support/checks/repaired.h"
 
 static void require_fixed_point(pd_job job, pd_bytes repaired) {
     test_result again = fuzz_run(job, test_source_over(repaired), NULL, NULL);
@@ -10,27 +12,21 @@ static void require_fixed_point(pd_job job, pd_bytes repaired) {
     test_result_free(&again);
 }
 
-static void require_same_samples(test_source source, pd_bytes repaired) {
-    test_reading before = fuzz_read(source), after = fuzz_read(test_source_over(repaired));
-    if (before.verdict.status != PD_LIMIT && after.verdict.status != PD_LIMIT) {
-        REQUIRE(after.verdict.status == PD_COMPLETE, "a repaired file is complete");
-        REQUIRE(after.samples == before.usable_samples, "a repaired file has the same samples");
-    }
-    test_reading_free(&before);
-    test_reading_free(&after);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_input input = fuzz_split(data, size);
     test_source source = fuzz_directory(input.bytes);
     source.is_directory = source.part_count > 1;
     source.stream = tw_one_in(&input.choices, 4) && !source.is_directory;
     pd_job job = {.command = PD_COMMAND_REPAIR, .scrub = tw_one_in(&input.choices, 3)};
-    bool faults = tw_one_in(&input.choices, 4);
-    test_result result = fuzz_run(job, source, faults ? &input.choices : NULL, NULL);
-    if (!faults && (result.status == PD_COMPLETE || result.status == PD_DAMAGED)) {
-        require_same_samples(source, tw_view(&result.output));
-        require_fixed_point(job, tw_view(&result.output));
+    if (tw_one_in(&input.choices, 4)) {
+        fuzz_run_any_job(source, &input.choices, JOB_FOR(REPAIR), NULL);
+        return 0;
+    }
+    test_result result = fuzz_run(job, source, NULL, NULL);
+    pd_options options = fuzz_options();
+    if (result.status == PD_COMPLETE || result.status == PD_DAMAGED) {
+        test_check_repaired(source, &result, job.scrub, &options);
+        if (fuzz_selects(&input, 0, 2)) require_fixed_point(job, tw_view(&result.output));
     }
     test_result_free(&result);
     return 0;

@@ -1,8 +1,8 @@
 /* What the service reads of a request itself: its query parameters and a few headers.
- * The input is a byte for the command, and then lines: a name, its value, the next name. */
-/* clang-format off */
-/* fuzz: max_len=5000 sources=service/clients/tokens.c,service/clients/address.c,service/http/headers.c,job/request.c,job/lookup.c,job/table.c,job/values.c,job/quantities.c,job/words.c */
-/* clang-format on */
+ * The input is a byte for the command, and then lines: a name, its value, the next name.
+ *
+ * fuzz: max_len=5000 sources=service/clients/tokens.c,service/clients/address.c
+ * fuzz: sources=service/http/headers.c */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -61,7 +61,7 @@ class Contract(unittest.TestCase):
                 self.assertIn("__sanitizer_cov_", needed)
 
     def test_the_cursor_has_no_comparison_hooks_and_a_parser_has(self):
-        [target] = targets_named(["lean_file"])
+        [target] = targets_named(["lean"])
         for function, has_hooks in ("pd_u64", False), ("pd_walk_fields", True):
             code = run("objdump", f"--disassemble={function}", BUILDS[0].program(target))
             self.assertIn(f"<{function}>:", code)
@@ -146,8 +146,8 @@ class Fuzzing(unittest.TestCase):
 
     def test_the_mutator_works_under_msan(self):
         """It is instrumented, and the engine whose bytes it reads is not."""
-        output = fuzz("--sanitizer", "memory", "--seed", "1", "--runs", "20000", "demangle")
-        self.expect_executions(output, ["demangle"])
+        output = fuzz("--sanitizer", "memory", "--seed", "1", "--runs", "20000", "request")
+        self.expect_executions(output, ["request"])
 
     def test_a_few_mutants_are_caught(self):
         output = fuzz("mutants", "--time", "0", "pd_close: `!reader` is dropped",
@@ -157,5 +157,5 @@ class Fuzzing(unittest.TestCase):
 
     def test_afl_finds_nothing(self):
         output = fuzz("--engine", "afl", "--seed", "1", "--runs", "2000",
-                      "directory", "chain")
-        self.expect_executions(output, ["directory", "chain"])
+                      "lean", "archives_tiny")
+        self.expect_executions(output, ["lean", "lean_tiny", "archives_tiny"])

@@ -49,14 +49,15 @@ class CheckBuild(unittest.TestCase):
         self.assertGreaterEqual(min(map(int, edges)), 100)
 
     def test_a_target_has_the_sanitizer_asked_for_and_no_other(self):
-        code = subprocess.check_output(["objdump", "--disassemble", OUT / "fuzz_lean_file"])
+        code = subprocess.check_output(["objdump", "--disassemble", OUT / "fuzz_lean"])
         calls = {name: len(re.findall(rb"callq?\s+[0-9a-f]+\s+<__" + name, code)) for name in (b"asan", b"msan", b"ubsan")}
         self.assertGreater(calls[b"asan"], 1000)
         self.assertLess(calls[b"msan"], 1000)
         self.assertLess(calls[b"ubsan"], 168)
 
     def test_the_seeds_came_along(self):
-        self.assertGreater((OUT / "fuzz_file_seed_corpus.zip").stat().st_size, 100_000)
+        for name in ("file", "file_tiny"):
+            self.assertGreater((OUT / f"fuzz_{name}_seed_corpus.zip").stat().st_size, 100_000)
 
 
 class OssFuzz(unittest.TestCase):

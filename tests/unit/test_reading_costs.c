@@ -1,5 +1,6 @@
 /* Reading takes no memory and no input that it has no use for. */
-#include "framing/window.h"
+#include "reader/reader.h"
+#include "reader/salvage.h"
 #include "support/fixtures/opened.h"
 #include "support/unit.h"
 
@@ -98,4 +99,31 @@ TEST(a_window_keeps_to_its_read_size_and_asks_for_nothing_after_the_end) {
         pd_context_close(&cx);
     }
     tw_release(&file);
+}
+
+/* Searches the bytes for hidden records, and frees them. */
+static uint64_t steps_to_search(tw_buffer *bytes) {
+    test_opened *opened = test_open(test_recording_of(TW_USUAL_FIELDS, false), (tw_layout){0});
+    pd_scanner scanner = {.meta = pd_reader_metadata(opened->reader),
+                          .window = {.unread = pd_cursor_over(tw_view(bytes), false),
+                                     .read_offset = bytes->size,
+                                     .input_ended = true}};
+    assert_false(pd_hides_records(&scanner, 0, bytes->size / 2));
+    test_close(opened);
+    tw_release(bytes);
+    return scanner.search_steps;
+}
+
+TEST(the_search_for_records_tries_no_place_in_a_run_of_zeros) {
+    tw_buffer zeros = {0};
+    tw_fill(&zeros, 0, 1 << 16);
+    assert_int_equal(steps_to_search(&zeros), 0);
+}
+
+TEST(the_search_among_crafted_headers_keeps_to_its_budget) {
+    enum { SIZE = 1 << 20, LARGEST = 65528, ONE_TRY = 1024 };
+    tw_buffer headers = {0};
+    while (headers.size < SIZE) TW_PUT(&headers, "422", PD_RECORD_BPF_METADATA, 0, LARGEST);
+    assert_in_range(steps_to_search(&headers), PD_SPARE_SEARCH_STEPS,
+                    PD_SPARE_SEARCH_STEPS + SIZE / 2 / 8 + ONE_TRY);
 }

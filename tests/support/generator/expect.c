@@ -1,5 +1,9 @@
 #include "support/generator/expect.h"
+#include "common/bytes.h"
+#include "support/generator/expect_listing.h"
 #include "support/host/late_executor.h"
+#include "support/host/reading.h"
+#include "support/writer/writer_parts.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -76,6 +80,8 @@ static void tick_map(checklist *list, const pd_mmap *m, bool second_form) {
 static bool tick_members(checklist *list, const pd_record *record) {
     const pd_task *task = &record->as.task;
     const pd_ksymbol *ksymbol = &record->as.ksymbol;
+    const pd_file_id *id = &record->as.file_id;
+    const pd_simpleperf_symbol *symbol = &record->as.symbol;
     switch (record->type) {
     case PD_RECORD_MMAP:
     case PD_RECORD_MMAP2: tick_map(list, &record->as.mmap, record->type == PD_RECORD_MMAP2); break;
@@ -95,6 +101,15 @@ static bool tick_members(checklist *list, const pd_record *record) {
         tick_numbers(list,
                      TW_WORDS(ksymbol->address, ksymbol->length, ksymbol->kind, ksymbol->flags));
         tick_bytes(list, ksymbol->name);
+        break;
+    case PD_RECORD_HEADER_BUILD_ID:
+        tick_bytes(list, (pd_bytes){id->build_id.bytes, id->build_id.size});
+        tick_bytes(list, id->filename);
+        break;
+    case PD_RECORD_SIMPLEPERF_KERNEL_SYMBOL: tick_bytes(list, record->as.kallsyms); break;
+    case PD_RECORD_SIMPLEPERF_SYMBOL:
+        tick_numbers(list, TW_WORDS(symbol->address, symbol->length, symbol->dso_id));
+        tick_bytes(list, symbol->name);
         break;
     case PD_RECORD_CALLCHAIN_DEFERRED:
         tick_numbers(list, TW_WORDS(record->as.deferred.cookie));
@@ -183,10 +198,17 @@ static void compare_record(comparison *c, const pd_record *got, size_t index) {
     compare_sample_id(c, &got->sample_id, &wanted->sample, has_id ? attr->sample_type : 0);
     if (c->difference) return;
 
+    const char *unlisted = test_misnamed_field(c->reader, got);
+    if (unlisted) differ(c, unlisted);
+    const tw_buffer *data = &c->model->recording->data;
+    EXPECT(c, got->bytes.size <= data->size - wanted->offset &&
+                  (wanted->split ||
+                   !memcmp(got->bytes.data, data->data + wanted->offset, got->bytes.size)));
     checklist members = checklist_of(c, c->model->records[index]), visited = members;
     pd_visitor visitor = {&visited, tick};
     if (wanted->type == PD_RECORD_SAMPLE) {
         compare_sample(c, &got->sample, &wanted->sample, attr);
+        EXPECT(c, !got->extra_size || wanted->sample.raw_unpadded);
         if (c->layout->short_header || !visited.left) return;
         EXPECT(c, pd_visit_tracepoint(c->reader, got->event, got->sample.raw, &visitor));
     } else {
@@ -249,8 +271,11 @@ static void compare_events(comparison *c) {
         const pd_event *got = recording->events[i];
         const tw_event *wanted = &r->events[i];
         compare_attr(c, &got->attr, &wanted->attr);
-        for (size_t k = 0; k < wanted->id_count; k++)
-            EXPECT(c, pd_event_of_id(c->reader, wanted->ids[k]) == got);
+        EXPECT(c, got->attr.size == tw_attr_size(c->layout));
+        EXPECT(c, got->id_count >= wanted->id_count); /* simpleperf's records add more */
+        for (size_t k = 0; !c->difference && k < wanted->id_count; k++)
+            EXPECT(c, got->ids[k] == wanted->ids[k] &&
+                          pd_event_of_id(c->reader, wanted->ids[k]) == got);
         if (c->layout->short_header) continue;
         SAME(c, got, wanted, leader);
         EXPECT(c,
@@ -266,6 +291,53 @@ static void compare_features(comparison *c) {
         EXPECT(c, pd_visit_feature(c->reader, feature, &(pd_visitor){&visited, tick}));
         EXPECT(c, visited.left == 0);
     }
+}
+
+/* The last values of the feature, if the model has any. */
+static void compare_kept(comparison *c, uint32_t feature, pd_bytes text, tw_words numbers) {
+    tw_span span = c->model->features[feature];
+    if (!span.count) return;
+    size_t count = numbers.count ? numbers.count : 1;
+    checklist list = checklist_of(c, (tw_span){span.first + span.count - count, count});
+    if (!numbers.count) tick_bytes(&list, text);
+    tick_numbers(&list, numbers);
+    (void)snprintf(c->where, sizeof c->where, "what is kept of feature %u", feature);
+    EXPECT(c, list.left == 0);
+}
+
+static void compare_command_line(comparison *c, pd_bytes got) {
+    checklist words = checklist_of(c, c->model->features[PD_FEATURE_CMDLINE]);
+    tw_buffer line = {0};
+    for (size_t i = 0; i < words.left; i++) {
+        if (i) tw_uint(&line, 1, ' ');
+        tw_append(&line, words.next[i].bytes.data, words.next[i].bytes.size);
+    }
+    EXPECT(c, tw_same(got, tw_view(&line)));
+    tw_release(&line);
+}
+
+static void compare_machine(comparison *c) {
+    const pd_recording *got = pd_reader_recording(c->reader);
+    const tw_model *model = c->model;
+    const pd_bytes no_text = {0};
+    const tw_words no_numbers = {0};
+    if (c->layout->short_header) return;
+    (void)snprintf(c->where, sizeof c->where, "the machine");
+    SAME(c, got, model, cpus_available);
+    SAME(c, got, model, cpus_online);
+    EXPECT(c, pd_bytes_are(got->arch, "x86_64"));
+    EXPECT(c, got->writer == (model->simpleperf ? PD_WRITER_SIMPLEPERF : PD_WRITER_PERF));
+    EXPECT(c, got->elf_machine == (model->features[PD_FEATURE_E_MACHINE].count ? 62 : 0));
+    compare_command_line(c, got->command_line);
+    EXPECT(c, got->file_id_count >= model->file_id_count); /* records add more */
+    for (size_t i = 0; !c->difference && i < model->file_id_count; i++)
+        EXPECT(c, test_same_file_id(&got->file_ids[i], &model->file_ids[i]));
+    compare_kept(c, PD_FEATURE_HOSTNAME, got->hostname, no_numbers);
+    compare_kept(c, PD_FEATURE_OSRELEASE, got->os_release, no_numbers);
+    if (!model->simpleperf) compare_kept(c, PD_FEATURE_VERSION, got->version, no_numbers);
+    compare_kept(c, PD_FEATURE_CPUDESC, got->cpu_description, no_numbers);
+    compare_kept(c, PD_FEATURE_TOTAL_MEM, no_text, TW_WORDS(got->total_memory_kib));
+    compare_kept(c, PD_FEATURE_CLOCK_DATA, no_text, TW_WORDS(got->wall_clock, got->event_clock));
 }
 
 static bool is_expected(const comparison *c, const char *code) {
@@ -302,6 +374,7 @@ const char *test_first_difference(const tw_model *model, const tw_layout *layout
     compare_records(&c, &image);
     compare_events(&c);
     compare_features(&c);
+    compare_machine(&c);
     compare_verdict(&c);
     pd_close(c.reader);
     EXPECT(&c, heap.held == 0);

@@ -11,7 +11,7 @@
 
 #include "support/writer/writer.h"
 
-enum { TW_MAX_GENERATED = 256 };
+enum { TW_MAX_GENERATED = 256, TW_MAX_FILE_IDS = 2 };
 
 typedef struct tw_generator_options {
     bool big_endian;
@@ -35,6 +35,7 @@ typedef struct tw_model {
     tw_recording *recording; /* its events and samples hold their own values */
     size_t least_attr_size;
     bool simpleperf;
+    uint32_t cpus_available, cpus_online;
 
     /* The fields of other records, of tracepoints and of features, in file order. Counts, lengths,
      * padding and the constants that select a form are left out. */
@@ -42,6 +43,9 @@ typedef struct tw_model {
     size_t value_count;
     tw_span records[TW_MAX_GENERATED];
     tw_span features[PD_FEATURE_COUNT];
+
+    pd_file_id file_ids[TW_MAX_FILE_IDS]; /* of the BUILD_ID feature */
+    size_t file_id_count;
 } tw_model;
 
 tw_model *tw_generate(tw_choices *choices, tw_generator_options wanted);

@@ -1,8 +1,9 @@
 /* Every feature that the writer does not derive from the events and the layout. */
+#include "common/bytes.h"
 #include "support/generator/generator_parts.h"
 
 #define TOPOLOGY "4[ str ] 4[ str ]"
-#define TWO_CPUS " 4<8 4<8 4<8 4<8"
+#define PLACES " c[ 4<8 4<8 ]"
 #define DOMAINS(name) " 4<2 4[ 4<4 " name " str str ]"
 
 /* A feature with several rows gets one of them. */
@@ -18,8 +19,8 @@ static const struct {
     {PD_FEATURE_TOTAL_MEM, "8"},
     {PD_FEATURE_CMDLINE, "4[ str ]"},
     {PD_FEATURE_CPU_TOPOLOGY, TOPOLOGY},
-    {PD_FEATURE_CPU_TOPOLOGY, TOPOLOGY TWO_CPUS},
-    {PD_FEATURE_CPU_TOPOLOGY, TOPOLOGY TWO_CPUS " 4[ str ] 4<8 4<8"},
+    {PD_FEATURE_CPU_TOPOLOGY, TOPOLOGY PLACES},
+    {PD_FEATURE_CPU_TOPOLOGY, TOPOLOGY PLACES " 4[ str ] c[ 4<8 ]"},
     {PD_FEATURE_NUMA_TOPOLOGY, "4[ 4<8 8 8 str ]"},
     {PD_FEATURE_BRANCH_STACK, ""},
     {PD_FEATURE_PMU_MAPPINGS, "4[ 4<12 str ]"},
@@ -76,14 +77,26 @@ static void put_simpleperf_features(tw_generator *g) {
     if (tw_one_in(g->choices, 3)) put_feature(g, PD_FEATURE_DEBUG_UNWIND_FILE, "8=1");
 }
 
+static void add_file_id(tw_generator *g, const char *name, pd_cpumode cpumode) {
+    pd_bytes id = tw_any_bytes(g, PD_MAX_BUILD_ID - tw_below(g->choices, PD_MAX_BUILD_ID + 1));
+    tw_add_build_id(g->r, name, cpumode, id);
+    pd_file_id *added = &g->model->file_ids[g->model->file_id_count++];
+    *added = (pd_file_id){pd_string(name), {.size = (uint8_t)id.size}, -1, cpumode};
+    memcpy(added->build_id.bytes, id.data, id.size);
+}
+
 void tw_generate_features(tw_generator *g, bool few) {
+    tw_model *model = g->model;
+    model->cpus_available = 2 + (uint32_t)tw_any_size(g, 1, 64);
+    model->cpus_online = model->cpus_available - (uint32_t)tw_below(g->choices, 2);
+    TW_PUT(tw_feature(g->r, PD_FEATURE_NRCPUS), "44", model->cpus_available, model->cpus_online);
     size_t odds = few ? 32 : 1 + tw_below(g->choices, 6);
     for (size_t i = 0; i < TW_COUNT(forms); i++)
         if (tw_noise(g->choices) % (odds + 1) == 0)
             put_feature(g, forms[i].feature, forms[i].shape);
     if (tw_one_in(g->choices, 2)) {
-        tw_add_build_id(g->r, "/bin/app", PD_CPUMODE_USER, tw_any_bytes(g, 20));
-        tw_add_build_id(g->r, "[kernel.kallsyms]", PD_CPUMODE_KERNEL, tw_any_bytes(g, 8));
+        add_file_id(g, "/bin/app", PD_CPUMODE_USER);
+        add_file_id(g, "[kernel.kallsyms]", PD_CPUMODE_KERNEL);
     }
     if (g->model->simpleperf) put_simpleperf_features(g);
 }

@@ -22,10 +22,16 @@ typedef struct tw_generator {
  *     char16    text in a field of 16 bytes    byte16  16 bytes
  *     blob4     a 4-byte length, then bytes    note4   the same, with text
  *     4[ ... ]  a 4-byte count, then repeats   0[      no count;  =[  the latest count again
+ *     c[ ... ]  repeats for each CPU           mask    the words of a CPU_MAP
+ *     mapid     a build id as in MMAP2         fileid  as in HEADER_BUILD_ID
  */
 void tw_put_shape(tw_generator *g, tw_buffer *out, const char *shape);
 
 void tw_remember(tw_generator *g, tw_value value);
+
+/* Mostly below `usual`, and else any number up to `most`. */
+size_t tw_any_size(tw_generator *g, size_t usual, size_t most);
+
 int32_t tw_any_pid(tw_generator *g);
 uint64_t tw_any_address(tw_generator *g);
 pd_bytes tw_any_bytes(tw_generator *g, size_t size);

@@ -25,7 +25,7 @@ static const form kernel_forms[] = {
     {PD_RECORD_MMAP2, USER | PD_MISC_MMAP_BUILD_ID,
      "pid pid address length length 1=20 1=0 2=0 byte20 4<8 4<4 path"},
     {PD_RECORD_MMAP2, KERNEL | PD_MISC_MMAP_BUILD_ID,
-     "pid pid address length address 1=16 1=0 2=0 byte16 4=0 4<8 4<4 path"},
+     "pid pid address length address mapid 4<8 4<4 path"},
     {PD_RECORD_AUX, 0, "8 8 8<16"},
     {PD_RECORD_ITRACE_START, 0, "pid pid"},
     {PD_RECORD_LOST_SAMPLES, 0, "8<200"},
@@ -47,8 +47,7 @@ static const form tool_forms[] = {
     {PD_RECORD_FINISHED_INIT, 0, ""},
     {PD_RECORD_HEADER_EVENT_TYPE, 0, "8 char64"},
     {PD_RECORD_HEADER_BUILD_ID, USER, "4=0xffffffff byte20 4=0 path"},
-    {PD_RECORD_HEADER_BUILD_ID, KERNEL | PD_MISC_BUILD_ID_SIZE,
-     "4=0xffffffff byte16 4=0 1=16 1=0 2=0 path"},
+    {PD_RECORD_HEADER_BUILD_ID, KERNEL | PD_MISC_BUILD_ID_SIZE, "4=0xffffffff fileid path"},
     /* One ring buffer, since a directory must have a part for each. */
     {PD_RECORD_ID_INDEX, 0, "8[ id 8=0 8<8 8<8 ]"},
     {PD_RECORD_ID_INDEX, 0, "8[ id 8=0 8<8 8<8 ] =[ 8<99 8<8 ]"},
@@ -59,9 +58,8 @@ static const form tool_forms[] = {
     {PD_RECORD_AUXTRACE_ERROR, 0, "4 4 4<8 pid pid 4=2 address time char64 pid 4<8"},
     {PD_RECORD_THREAD_MAP, 0, "8[ 8<99 char16 ]"},
     {PD_RECORD_CPU_MAP, 0, "2=0 2[ 2<64 ]"},
-    {PD_RECORD_CPU_MAP, 0, "2=1 2=2 2=4 4=5 4=0x80000000"},
-    {PD_RECORD_CPU_MAP, 0, "2=1 2=1 2=8 4=0 8=0x8000000000000005"},
-    {PD_RECORD_CPU_MAP, 0, "2=2 1=0 1=0 2=1 2=3"},
+    {PD_RECORD_CPU_MAP, 0, "2=1 mask"},
+    {PD_RECORD_CPU_MAP, 0, "2=2 1=0 1=0 2<4 2=3"},
     {PD_RECORD_STAT_CONFIG, 0, "8[ 8<4 8 ]"},
     {PD_RECORD_STAT, 0, "id 4<8 4<8 8 8 8"},
     {PD_RECORD_STAT_ROUND, 0, "8<2 time"},
@@ -138,7 +136,7 @@ void tw_generate_tool_record(tw_generator *g) {
     }
     tw_end(g->r);
     if (chosen->type == PD_RECORD_AUXTRACE) {
-        pd_bytes payload = tw_any_bytes(g, tw_below(g->choices, 6) * 8);
+        pd_bytes payload = tw_any_bytes(g, tw_any_size(g, 6, 40) * 8);
         tw_set(out, body, 8, payload.size);
         tw_append(out, payload.data, payload.size);
     }

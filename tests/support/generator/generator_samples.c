@@ -88,7 +88,7 @@ static void add_event(tw_generator *g, size_t index) {
         event = tw_add_event(g->r, names[index], &attr);
     }
     event->attr = attr;
-    event->id_count = 1 + tw_below(g->choices, TW_MAX_IDS);
+    event->id_count = 1 + tw_any_size(g, 4, TW_MAX_IDS - 1);
     for (size_t i = 0; i < event->id_count; i++) event->ids[i] = tw_noise(g->choices) | 1;
     if (index && tw_one_in(g->choices, 3)) event->leader = event[-1].leader;
 }
@@ -121,7 +121,7 @@ void tw_generate_events(tw_generator *g) {
 
 void tw_generate_read_values(tw_generator *g, tw_sample *s) {
     uint64_t format = g->r->events[s->event].attr.read_format;
-    s->counter_count = format & PD_READ_GROUP ? 1 + tw_below(g->choices, 3) : 1;
+    s->counter_count = format & PD_READ_GROUP ? 1 + tw_any_size(g, 3, 17) : 1;
     pd_counter *counters = tw_keep(g->r, NULL, s->counter_count * sizeof *counters);
     for (size_t i = 0; i < s->counter_count; i++) {
         counters[i].value = g->clock + tw_noise(g->choices) % 1000;
@@ -137,7 +137,7 @@ void tw_generate_read_values(tw_generator *g, tw_sample *s) {
 static tw_words any_callchain(tw_generator *g) {
     static const uint64_t contexts[] = {PD_CONTEXT_USER, PD_CONTEXT_KERNEL, PD_CONTEXT_USER,
                                         PD_CONTEXT_HYPERVISOR, PD_CONTEXT_GUEST_KERNEL};
-    size_t count = tw_below(g->choices, 9);
+    size_t count = tw_any_size(g, 9, 130);
     uint64_t *entries = tw_keep(g->r, NULL, count * sizeof *entries);
     for (size_t i = 0; i < count; i++)
         entries[i] =
@@ -150,7 +150,7 @@ static tw_words any_callchain(tw_generator *g) {
 }
 
 static void any_branches(tw_generator *g, uint64_t kinds, tw_sample *s) {
-    s->branch_count = tw_below(g->choices, 4);
+    s->branch_count = tw_any_size(g, 4, 33);
     pd_branch *branches = tw_keep(g->r, NULL, s->branch_count * sizeof *branches);
     for (pd_branch *b = branches; b < branches + s->branch_count; b++) {
         uint64_t bits = tw_noise(g->choices);
@@ -181,12 +181,12 @@ static tw_registers any_registers(tw_generator *g, uint64_t mask) {
 
 static void any_raw(tw_generator *g, const tw_event *event, tw_sample *s) {
     s->raw = event->format.size ? any_tracepoint_raw(g, event->attr.config)
-                                : tw_any_bytes(g, tw_below(g->choices, 24));
+                                : tw_any_bytes(g, tw_any_size(g, 24, 72));
     s->raw_unpadded = tw_one_in(g->choices, 8);
 }
 
 static void any_user_stack(tw_generator *g, tw_sample *s) {
-    s->user_stack_room = tw_below(g->choices, 9) * 8;
+    s->user_stack_room = tw_any_size(g, 9, 33) * 8;
     s->user_stack = tw_any_bytes(g, tw_below(g->choices, s->user_stack_room + 1));
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "support/checks/recount.h"
 #include "support/checks/require.h"
 
 static uint64_t mix(uint64_t hash, uint64_t value) {
@@ -125,6 +126,26 @@ static void add_record(test_reading *reading, const pd_reader *reader, const pd_
     if (record->compressed) reading->expanded += record->bytes.size;
 }
 
+static bool is_split_end(const pd_recording *recording, pd_bytes bytes) {
+    tw_buffer view = {(uint8_t *)bytes.data, bytes.size, .big_endian = recording->big_endian};
+    return tw_get(&view, 0, 4) == PD_RECORD_SIMPLEPERF_SPLIT_END;
+}
+
+static void require_at_its_offset(const test_source *source, const pd_reader *reader,
+                                  const pd_record *record) {
+    const pd_recording *recording = pd_reader_recording(reader);
+    if (record->compressed || recording->wrapper ||
+        pd_feature_bytes(reader, PD_FEATURE_INIT_MAP, &(pd_bytes){0}))
+        return;
+    pd_bytes part = source->parts[0];
+    for (size_t i = 1; i < source->part_count; i++)
+        if (source->part_numbers[i - 1] == record->part) part = source->parts[i];
+    size_t offset = tw_least(record->offset, part.size);
+    pd_bytes there = {part.data + offset, tw_least(record->bytes.size, part.size - offset)};
+    REQUIRE(tw_same(there, record->bytes) || is_split_end(recording, there),
+            "a record's bytes are at its offset in its part");
+}
+
 static bool claims_more_than_it_holds(const pd_reader *reader, const pd_record *record) {
     if (record->type != PD_RECORD_COMPRESSED2 || record->compressed) return false;
     tw_buffer view = {(uint8_t *)record->bytes.data, record->bytes.size,
@@ -189,11 +210,15 @@ test_reading test_read(test_source *source, test_heap *heap, const pd_options *o
     pd_reader *reader = pd_open(&memory, &input, options);
     if (reader) {
         bool overclaimed = false;
+        test_recount recount = {0};
         for (const pd_record *record; (record = pd_next(reader));) {
             add_record(&reading, reader, record);
+            require_at_its_offset(source, reader, record);
+            test_recount_add(&recount, record);
             overclaimed |= claims_more_than_it_holds(reader, record);
         }
         REQUIRE(!pd_next(reader), "nothing follows the end");
+        test_recount_check(&recount, reader);
         add_header(&reading, reader);
         reading.verdict.status = pd_reader_status(reader);
         pd_output sink = test_result_sink(&reading.verdict);
@@ -221,6 +246,13 @@ size_t test_shared_records(const test_reading *a, const test_reading *b) {
            a->records[count].bytes_hash == b->records[count].bytes_hash)
         count++;
     return count;
+}
+
+bool test_same_file_id(const pd_file_id *a, const pd_file_id *b) {
+    return tw_same(a->filename, b->filename) && a->machine == b->machine &&
+           a->cpumode == b->cpumode && a->build_id.padded == b->build_id.padded &&
+           tw_same((pd_bytes){a->build_id.bytes, a->build_id.size},
+                   (pd_bytes){b->build_id.bytes, b->build_id.size});
 }
 
 bool test_is_prefix(const test_reading *part, const test_reading *whole) {

@@ -40,6 +40,8 @@ size_t test_shared_records(const test_reading *a, const test_reading *b);
 /* Whether the records of `part` are, byte for byte, the first records of `whole`. */
 bool test_is_prefix(const test_reading *part, const test_reading *whole);
 
+bool test_same_file_id(const pd_file_id *a, const pd_file_id *b);
+
 uint64_t test_hash(uint64_t hash, pd_bytes bytes);
 
 /* Folds all that it is given into `hash`, and requires that objects and arrays nest properly. */

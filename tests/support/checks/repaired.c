@@ -1,0 +1,298 @@
+#include "support/checks/repaired.h"
+
+#include "common/bytes.h"
+#include "support/checks/require.h"
+#include "support/host/reading.h"
+
+enum {
+    SECRETS = PD_SAMPLE_REGS_USER | PD_SAMPLE_STACK_USER | PD_SAMPLE_REGS_INTR | PD_SAMPLE_AUX,
+    FLAGS_OF_OLD_PERF = 38,
+    NEAR_LARGEST_RECORD = 65000
+};
+
+/* It must not move once it is open. */
+typedef struct side {
+    test_source source;
+    test_heap heap;
+    pd_reader *reader;
+} side;
+
+typedef struct comparison {
+    test_source input;
+    const pd_options *options;
+    bool scrub;
+    side before, after;
+} comparison;
+
+static void open_side(side *s, test_source source, const pd_options *options) {
+    *s = (side){.source = source};
+    pd_memory memory = test_heap_memory(&s->heap);
+    pd_input input = test_source_input(&s->source);
+    s->reader = pd_open(&memory, &input, options);
+}
+
+static pd_bytes bytes_of(pd_words words) {
+    return (pd_bytes){words.data, words.count * 8};
+}
+
+static bool same_words(pd_words a, pd_words b) {
+    return tw_same(bytes_of(a), bytes_of(b));
+}
+
+static bool same_but_padded(pd_bytes before, pd_bytes after) {
+    if (after.size < before.size || after.size - before.size >= 8) return false;
+    for (size_t i = before.size; i < after.size; i++)
+        if (after.data[i]) return false;
+    return tw_same(before, (pd_bytes){after.data, before.size});
+}
+
+static bool is_deferred(pd_words chain) {
+    return chain.count >= 2 && pd_word_at(chain, chain.count - 2) == PD_CONTEXT_USER_DEFERRED;
+}
+
+/* Whether a record has these frames for the sample. If none has any, they must be empty. */
+static bool are_deferred_frames(const comparison *c, const pd_record *sample, pd_bytes frames) {
+    uint64_t cookie = pd_word_at(sample->sample.callchain, sample->sample.callchain.count - 1);
+    bool has_any = false, found = false;
+    side again;
+    open_side(&again, c->input, c->options);
+    for (const pd_record *record; !found && (record = pd_next(again.reader));) {
+        if (record->type != PD_RECORD_CALLCHAIN_DEFERRED || record->as.deferred.cookie != cookie ||
+            record->sample_id.tid != sample->sample_id.tid)
+            continue;
+        pd_words chain = record->as.deferred.callchain;
+        has_any = true;
+        found = is_deferred(chain) ? !frames.size : tw_same(bytes_of(chain), frames);
+    }
+    pd_close(again.reader);
+    return found || (!has_any && !frames.size);
+}
+
+static bool same_callchain(const comparison *c, const pd_record *before, const pd_record *after) {
+    pd_words old = before->sample.callchain, new = after->sample.callchain;
+    if (!is_deferred(old)) return same_words(old, new);
+    old.count -= 2;
+    while (old.count && pd_word_at(old, old.count - 1) == PD_CONTEXT_USER_DEFERRED) old.count--;
+    if (pd_word_at(new, old.count) != PD_CONTEXT_USER) return false;
+    pd_bytes frames = {new.data + (old.count + 1) * 8, (new.count - old.count - 1) * 8};
+    new.count = old.count;
+    return same_words(old, new) &&
+           (after->bytes.size > NEAR_LARGEST_RECORD || are_deferred_frames(c, before, frames));
+}
+
+static bool same_counters(const pd_read_values *a, const pd_read_values *b) {
+    for (size_t i = 0; i < a->count; i++) {
+        pd_counter first = pd_counter_at(a, i), second = pd_counter_at(b, i);
+        if (memcmp(&first, &second, sizeof first) != 0) return false;
+    }
+    return a->count == b->count && a->enabled == b->enabled && a->running == b->running;
+}
+
+/* Only two bits of the ABI are kept, and with none of those set there are no registers. */
+static bool same_registers(const pd_registers *a, const pd_registers *b) {
+    return (a->abi & 3) == b->abi && (!b->abi || same_words(a->values, b->values));
+}
+
+static bool same_secrets(const pd_sample *a, const pd_sample *b) {
+    return same_registers(&a->user_registers, &b->user_registers) &&
+           same_registers(&a->interrupt_registers, &b->interrupt_registers) &&
+           tw_same(a->user_stack, b->user_stack) && same_but_padded(a->aux, b->aux);
+}
+
+static bool same_sample(const comparison *c, const pd_record *before, const pd_record *after) {
+    const pd_sample *a = &before->sample, *b = &after->sample;
+    return a->ip == b->ip && a->addr == b->addr && a->period == b->period &&
+           a->weight == b->weight && a->data_src == b->data_src && a->cgroup == b->cgroup &&
+           a->transaction == b->transaction && a->phys_addr == b->phys_addr &&
+           a->data_page_size == b->data_page_size && a->code_page_size == b->code_page_size &&
+           same_counters(&a->read, &b->read) && same_but_padded(a->raw, b->raw) &&
+           same_words(a->branches.entries, b->branches.entries) &&
+           a->branches.hw_index == b->branches.hw_index && same_callchain(c, before, after) &&
+           (c->scrub ? !(after->sample_id.fields & SECRETS) : same_secrets(a, b));
+}
+
+typedef struct body_hasher {
+    test_hasher hasher;
+    bool has_ended;
+} body_hasher;
+
+static void hash_body_field(void *context, const pd_value *value) {
+    body_hasher *body = context;
+    body->has_ended |=
+        pd_bytes_are(value->name, "sample_id") || pd_bytes_are(value->name, "extra_size");
+    if (!body->has_ended) test_hashing_visitor(&body->hasher).visit(&body->hasher, value);
+}
+
+static uint64_t hash_body(const side *s, const pd_record *record) {
+    body_hasher body = {0};
+    pd_visit_record(s->reader, record, &(pd_visitor){&body, hash_body_field});
+    return body.hasher.hash;
+}
+
+/* Empty if the input does not hold it as it is. */
+static pd_bytes payload_of(const side *s, const pd_record *record) {
+    if (record->part != PD_MAIN_PART || pd_reader_recording(s->reader)->wrapper)
+        return (pd_bytes){0};
+    return (pd_bytes){s->source.parts[0].data + record->offset + record->bytes.size,
+                      (size_t)record->payload_size};
+}
+
+static bool same_tool_record(const comparison *c, const pd_record *before, const pd_record *after) {
+    enum { HEADER = 8 };
+    pd_bytes payload = before->payload_size ? payload_of(&c->before, before) : (pd_bytes){0};
+    return same_but_padded((pd_bytes){before->bytes.data + HEADER, before->bytes.size - HEADER},
+                           (pd_bytes){after->bytes.data + HEADER, after->bytes.size - HEADER}) &&
+           before->payload_size == after->payload_size &&
+           (!payload.size || tw_same(payload, payload_of(&c->after, after)));
+}
+
+/* An id is replaced unless it leads to the record's event. */
+static bool same_origin(const comparison *c, const pd_record *before, const pd_record *after) {
+    const pd_sample_id *a = &before->sample_id, *b = &after->sample_id;
+    if (before->event && before->event->index != after->event->index) return false;
+    bool keeps_id = a->id && pd_event_of_id(c->after.reader, a->id) == after->event;
+    return !a->fields ||
+           (a->pid == b->pid && a->tid == b->tid && a->cpu == b->cpu && a->time == b->time &&
+            a->stream_id == b->stream_id && (!keeps_id || a->id == b->id));
+}
+
+static bool same_record(const comparison *c, const pd_record *before, const pd_record *after) {
+    if (before->type != after->type || before->misc != after->misc) return false;
+    if (before->type >= PD_RECORD_HEADER_ATTR) return same_tool_record(c, before, after);
+    if (!same_origin(c, before, after)) return false;
+    if (before->type != PD_RECORD_SAMPLE)
+        return hash_body(&c->before, before) == hash_body(&c->after, after);
+    return before->event && (!before->decoded || same_sample(c, before, after));
+}
+
+/* The others go into the header, or are of no use to older perf. */
+static bool must_be_kept(const comparison *c, const pd_record *record) {
+    if (record->bytes.size > NEAR_LARGEST_RECORD || record->extra_size) return false;
+    switch (record->type) {
+    case PD_RECORD_CALLCHAIN_DEFERRED: return false;
+    case PD_RECORD_AUXTRACE_INFO:
+    case PD_RECORD_AUXTRACE: return !c->scrub;
+    case PD_RECORD_FINISHED_ROUND:
+    case PD_RECORD_ID_INDEX:
+    case PD_RECORD_THREAD_MAP:
+    case PD_RECORD_CPU_MAP:
+    case PD_RECORD_STAT:
+    case PD_RECORD_TIME_CONV: return record->bytes.size % 8 == 0;
+    default: return record->decoded && record->event && record->sample_id.fields;
+    }
+}
+
+static const char *compare_records(const comparison *c, bool says_dropped) {
+    const pd_record *after = pd_next(c->after.reader);
+    size_t kept = 0;
+    for (const pd_record *before; (before = pd_next(c->before.reader));) {
+        if (after && same_record(c, before, after)) {
+            if (c->scrub && before->type == PD_RECORD_AUXTRACE) return "scrubbing leaves no trace";
+            after = pd_next(c->after.reader);
+            kept++;
+        } else if (must_be_kept(c, before) &&
+                   (!says_dropped || before->type == PD_RECORD_SAMPLE ||
+                    pd_reader_recording(c->before.reader)->event_count == 1)) {
+            return "a repaired file has each record, with the same fields";
+        }
+    }
+    /* The data cannot be empty. */
+    if (!kept && after && after->type == PD_RECORD_FINISHED_ROUND) after = pd_next(c->after.reader);
+    return after ? "a repaired file has no record that the input lacks" : NULL;
+}
+
+static bool has_id(const pd_event *event, uint64_t id) {
+    for (size_t i = 0; i < event->id_count; i++)
+        if (event->ids[i] == id) return true;
+    return false;
+}
+
+static bool same_event(const comparison *c, const pd_event *before, const pd_event *after) {
+    pd_attr a = before->attr, b = after->attr;
+    /* Joined streams may have the same ids, and then only the first of them keeps those. */
+    for (size_t i = 0; i < before->id_count; i++) {
+        const pd_event *owner = pd_event_of_id(c->after.reader, before->ids[i]);
+        if (!owner || owner->index > after->index) return false;
+        if (owner != after &&
+            !has_id(pd_reader_recording(c->before.reader)->events[owner->index], before->ids[i]))
+            return false;
+    }
+    uint64_t fields = a.sample_type & PD_SAMPLE_KNOWN_BITS & ~(uint64_t)(c->scrub ? SECRETS : 0);
+    return tw_same(before->name, after->name) && a.type == b.type && a.config == b.config &&
+           a.config1 == b.config1 && a.config2 == b.config2 && a.config3 == b.config3 &&
+           a.config4 == b.config4 && a.sig_data == b.sig_data && a.clockid == b.clockid &&
+           a.sample_period == b.sample_period && a.sample_max_stack == b.sample_max_stack &&
+           (a.flags & ((UINT64_C(1) << FLAGS_OF_OLD_PERF) - 1)) == b.flags &&
+           (fields | PD_SAMPLE_IDENTIFIER) == (b.sample_type | PD_SAMPLE_IDENTIFIER) &&
+           b.sample_regs_user == (c->scrub ? 0 : a.sample_regs_user) &&
+           b.sample_stack_user == (c->scrub ? 0 : a.sample_stack_user);
+}
+
+static bool same_file_ids(const pd_recording *before, const pd_recording *after) {
+    enum { LONGEST_PATH = 4095 };
+    size_t next = 0;
+    for (size_t i = 0; i < before->file_id_count; i++) {
+        const pd_file_id *id = &before->file_ids[i];
+        if (next < after->file_id_count && test_same_file_id(id, &after->file_ids[next]))
+            next++;
+        else if (id->filename.size <= LONGEST_PATH && !pd_bytes_are(id->filename, "nel.kallsyms]"))
+            return false;
+    }
+    return next == after->file_id_count;
+}
+
+static bool is_feature_right(const comparison *c, uint32_t feature) {
+    pd_bytes before = {0}, after = {0};
+    bool was_there = pd_feature_bytes(c->before.reader, feature, &before);
+    bool is_there = pd_feature_bytes(c->after.reader, feature, &after);
+    switch (feature) {
+    case PD_FEATURE_BUILD_ID:
+    case PD_FEATURE_EVENT_DESC:
+    case PD_FEATURE_HOSTNAME:
+    case PD_FEATURE_CMDLINE: return true; /* compared by what they say */
+    case PD_FEATURE_AUXTRACE:
+    case PD_FEATURE_DIR_FORMAT:
+    case PD_FEATURE_COMPRESSED:
+    case PD_FEATURE_INIT_MAP: return !is_there;
+    case PD_FEATURE_TRACING_DATA: return !was_there || tw_same(before, after);
+    case PD_FEATURE_DEBUG_UNWIND:
+    case PD_FEATURE_DEBUG_UNWIND_FILE:
+    case PD_FEATURE_ETM_BRANCH_LIST: return c->scrub ? !is_there : tw_same(before, after);
+    default: return was_there == is_there && tw_same(before, after);
+    }
+}
+
+static const char *compare_headers(const comparison *c) {
+    const pd_recording *before = pd_reader_recording(c->before.reader);
+    const pd_recording *after = pd_reader_recording(c->after.reader);
+    if (pd_reader_status(c->after.reader) != PD_COMPLETE) return "a repaired file is complete";
+    if (before->event_count != after->event_count) return "a repaired file has each event";
+    for (size_t i = 0; i < before->event_count; i++) {
+        if (!same_event(c, before->events[i], after->events[i]))
+            return "a repaired file has the same events";
+        if (before->events[i]->samples != after->events[i]->samples)
+            return "a repaired file has each event's samples";
+    }
+    for (uint32_t feature = 0; feature < PD_FEATURE_COUNT; feature++)
+        if (!is_feature_right(c, feature)) return "a repaired file has the same features";
+    if (!same_file_ids(before, after)) return "a repaired file has the same build ids";
+    pd_recording wanted = c->scrub ? (pd_recording){0} : *before;
+    if (!tw_same(wanted.hostname, after->hostname) ||
+        !tw_same(wanted.command_line, after->command_line))
+        return "a repaired file has the host name and command line, unless it is scrubbed";
+    return NULL;
+}
+
+void test_check_repaired(test_source input, const test_result *repair, bool scrub,
+                         const pd_options *options) {
+    comparison c = {input, options, .scrub = scrub};
+    open_side(&c.before, input, options);
+    open_side(&c.after, test_source_over(tw_view(&repair->output)), options);
+    const char *fault = compare_records(&c, test_problem(repair, "repair-dropped"));
+    if (!fault) fault = compare_headers(&c);
+    REQUIRE(!fault || pd_reader_status(c.before.reader) == PD_LIMIT ||
+                pd_reader_status(c.after.reader) == PD_LIMIT,
+            fault);
+    pd_close(c.before.reader);
+    pd_close(c.after.reader);
+}

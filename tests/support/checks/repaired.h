@@ -1,0 +1,12 @@
+/* Compares a repaired file with its input, record by record, as docs/damaged-files.md describes. */
+#ifndef TESTS_SUPPORT_REPAIRED_H
+#define TESTS_SUPPORT_REPAIRED_H
+
+#include "support/host/memory_host.h"
+
+/* Aborts if the output of `repair` is not complete, or if it changes, adds or silently loses
+ * anything. It passes if either reading reaches a limit. */
+void test_check_repaired(test_source input, const test_result *repair, bool scrub,
+                         const pd_options *options);
+
+#endif
