@@ -63,7 +63,6 @@ static const char *open_input(const char *name, int *fd, int *error) {
 sandbox_result input_decode(sandbox_request *request, const char *name, const char *next_name) {
     pd_job *job = &request->settings.job;
     int error;
-    request->next_input = -1;
     request->compares = next_name != NULL;
     const char *why = open_input(name, &request->input, &error);
     if (!why && next_name && (why = open_input(next_name, &request->next_input, &error)))
@@ -71,10 +70,7 @@ sandbox_result input_decode(sandbox_request *request, const char *name, const ch
     bool names_both = next_name && !why;
     (void)snprintf(job->input_name, sizeof job->input_name, "%s%s%s", name,
                    names_both ? " and " : "", names_both ? next_name : "");
-    sandbox_result result = why ? refuse(request, name, error, why) : sandbox_run(request);
-    file_close(&request->input);
-    file_close(&request->next_input);
-    return result;
+    return why ? refuse(request, name, error, why) : sandbox_run(request);
 }
 
 static int open_or_exit(const char *option, const char *path, int flags) {

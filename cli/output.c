@@ -157,13 +157,8 @@ bool output_open(output *out, const job_arguments *given) {
 }
 
 bool output_close(output *out, bool keep) {
-    if (out->directory < 0) {
-        if (out->fd != STDOUT_FILENO) file_close(&out->fd);
-        return true;
-    }
+    if (out->directory < 0) return true;
     bool fine = !keep || temp_file_keep(&unfinished, out->name) || report_failure(out);
     temp_file_unlink(&unfinished);
-    file_close(&unfinished.fd);
-    file_close(&out->directory);
     return fine;
 }

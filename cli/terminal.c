@@ -26,26 +26,25 @@ void terminal_clear_progress(void) {
     progress_is_shown = false;
 }
 
-__attribute__((format(printf, 2, 0))) static void put_line(const char *prefix, const char *format,
-                                                           va_list list) {
+__attribute__((format(printf, 1, 0))) static void put_line(const char *format, va_list list) {
     char raw[LINE_SIZE], escaped[4 * LINE_SIZE];
     (void)vsnprintf(raw, sizeof raw, format, list);
     pd_escape_into(escaped, sizeof escaped, pd_string(raw));
     terminal_clear_progress();
-    (void)dprintf(STDERR_FILENO, "%s%s\n", prefix, escaped);
+    (void)dprintf(STDERR_FILENO, "perfdecode: %s\n", escaped);
 }
 
 void terminal_error(const char *format, ...) {
     va_list list;
     va_start(list, format);
-    put_line("perfdecode: ", format, list);
+    put_line(format, list);
     va_end(list);
 }
 
 void terminal_usage_error(const char *format, ...) {
     va_list list;
     va_start(list, format);
-    put_line("perfdecode: ", format, list);
+    put_line(format, list);
     va_end(list);
     put("Try 'perfdecode --help'.\n");
     exit(EXIT_USAGE);

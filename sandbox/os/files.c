@@ -20,21 +20,29 @@ bool file_is_same(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+uint64_t file_size(int fd) {
+    struct stat status;
+    return fstat(fd, &status) == 0 ? (uint64_t)status.st_size : 0;
+}
+
+int64_t file_number_after(const char *path, const char *label) {
+    char text[256] = "";
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    const char *found = fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? strstr(text, label) : NULL;
+    file_close(&fd);
+    return found ? strtoll(found + strlen(label), NULL, 10) : -1;
+}
+
 /* -1 if the kernel does not say. statx would, but only from Linux 5.8 on. */
-static long mount_of(int fd) {
-    static const char label[] = "mnt_id:";
-    char path[40], text[256] = "";
+static int64_t mount_of(int fd) {
+    char path[40];
     (void)snprintf(path, sizeof path, "/proc/self/fdinfo/%d", fd);
-    int info = open(path, O_RDONLY | O_CLOEXEC);
-    const char *id =
-        info >= 0 && read(info, text, sizeof text - 1) > 0 ? strstr(text, label) : NULL;
-    file_close(&info);
-    return id ? strtol(id + strlen(label), NULL, 10) : -1;
+    return file_number_after(path, "mnt_id:");
 }
 
 bool file_is_on_same_mount(int a, int b) {
     struct stat one, other;
-    long mount = mount_of(a);
+    int64_t mount = mount_of(a);
     if (mount >= 0) return mount == mount_of(b);
     return fstat(a, &one) == 0 && fstat(b, &other) == 0 && one.st_dev == other.st_dev;
 }

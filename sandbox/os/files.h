@@ -14,6 +14,12 @@ PD_MUST_USE bool file_write_all(int fd, pd_bytes bytes);
 
 bool file_is_same(const struct stat *a, const struct stat *b);
 
+/* 0 if it cannot be learned. */
+uint64_t file_size(int fd);
+
+/* The number that follows `label` near the start of a file of /proc, or -1. */
+int64_t file_number_after(const char *path, const char *label);
+
 /* Unlike a comparison of devices, this tells a bind mount from the file system that it shows. */
 bool file_is_on_same_mount(int a, int b);
 

@@ -12,7 +12,7 @@ typedef enum message_kind {
     MESSAGE_READY = 1,
     MESSAGE_SETUP_FAILED,
     MESSAGE_PROGRESS,
-    MESSAGE_WAIT,        /* asks to be told when the input can be read, and if it has failed */
+    MESSAGE_WAIT,        /* asks if a stream that has ended failed; an unpacker's, to begin */
     MESSAGE_SPOOL_BYTES, /* some of what the worker has read from an input that cannot seek */
     MESSAGE_SPOOL,       /* asks for those bytes and the rest of the input, as a file */
     MESSAGE_PART,

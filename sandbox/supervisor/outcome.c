@@ -9,6 +9,30 @@
 
 enum { MAX_PROBLEMS = 16384 };
 
+static const struct {
+    const char *name;
+    pd_status status;
+} endings[SANDBOX_ENDING_COUNT] = {
+    [SANDBOX_FINISHED] = {"finished", PD_COMPLETE},
+    [SANDBOX_CANCELLED] = {"cancelled", PD_INVALID},
+    [SANDBOX_CANNOT_READ] = {"cannot-read", PD_INVALID},
+    [SANDBOX_CANNOT_WRITE] = {"write-failed", PD_INVALID},
+    [SANDBOX_TIME_LIMIT] = {"time-limit", PD_LIMIT},
+    [SANDBOX_OUTPUT_LIMIT] = {"output-limit", PD_LIMIT},
+    [SANDBOX_SPOOL_LIMIT] = {"spool-limit", PD_LIMIT},
+    [SANDBOX_SPOOL_FULL] = {"spool-full", PD_LIMIT},
+    [SANDBOX_EXPANSION_LIMIT] = {"expansion-limit", PD_LIMIT},
+    [SANDBOX_PART_LIMIT] = {"part-limit", PD_LIMIT},
+    [SANDBOX_CANNOT_START] = {"sandbox-unavailable", PD_FAILED},
+    [SANDBOX_CRASHED] = {"worker-crashed", PD_FAILED},
+    [SANDBOX_VIOLATION] = {"policy-violation", PD_FAILED},
+    [SANDBOX_BAD_MESSAGE] = {"protocol-violation", PD_FAILED},
+};
+
+const char *sandbox_ending_name(sandbox_ending ending) {
+    return endings[ending].name;
+}
+
 bool outcome_abort(outcome *o, sandbox_ending ending, int error, const char *format, ...) {
     if (outcome_is_aborted(o)) return false;
     char text[PD_MAX_MESSAGE];
@@ -21,7 +45,7 @@ bool outcome_abort(outcome *o, sandbox_ending ending, int error, const char *for
 
     sandbox_result *result = &o->result;
     result->ending = ending;
-    result->status = sandbox_ending_status(ending);
+    result->status = endings[ending].status;
     result->error = error;
     (void)snprintf(result->code, sizeof result->code, "%s", sandbox_ending_name(ending));
     pd_escape_into(result->message, sizeof result->message, pd_string(text));
@@ -29,16 +53,20 @@ bool outcome_abort(outcome *o, sandbox_ending ending, int error, const char *for
 }
 
 bool outcome_add_problem(outcome *o, const owned_problem *problem) {
-    if (o->problem_count == o->problem_capacity) {
-        size_t capacity = pd_clamp(o->problem_capacity * 2 + 4, MAX_PROBLEMS);
-        if (capacity == o->problem_capacity) return false;
-        owned_problem *grown = realloc(o->problems, capacity * sizeof *grown);
-        if (!grown) return false;
-        o->problems = grown;
-        o->problem_capacity = capacity;
-    }
+    size_t count = o->problem_count + 1;
+    owned_problem *grown =
+        count <= MAX_PROBLEMS ? realloc(o->problems, count * sizeof *grown) : NULL;
+    if (!grown) return false;
+    o->problems = grown;
     o->problems[o->problem_count++] = *problem;
     return true;
+}
+
+void outcome_warn(outcome *o, const char *code, const char *message) {
+    owned_problem warning = {.problem = {.severity = PD_WARNING, .part = PD_MAIN_PART, .count = 1}};
+    (void)snprintf(warning.code, sizeof warning.code, "%s", code);
+    pd_escape_into(warning.problem.message, PD_MAX_MESSAGE, pd_string(message));
+    PD_IGNORE(outcome_add_problem(o, &warning));
 }
 
 pd_problem outcome_own_problem(const outcome *o) {
@@ -67,6 +95,5 @@ sandbox_result outcome_deliver(outcome *o, const sandbox_request *request) {
         pd_problem problem = outcome_own_problem(o);
         request->problem(request->context, &problem);
     }
-    free(o->problems);
     return o->result;
 }

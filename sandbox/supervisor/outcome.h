@@ -10,7 +10,7 @@
 typedef struct outcome {
     sandbox_result result;
     owned_problem *problems;
-    size_t problem_count, problem_capacity;
+    size_t problem_count;
     uint64_t overdrawn; /* as in supervisor_reply */
 } outcome;
 
@@ -27,10 +27,13 @@ bool outcome_abort(outcome *o, sandbox_ending ending, int error, const char *for
 /* False if there are too many. */
 PD_MUST_USE bool outcome_add_problem(outcome *o, const owned_problem *problem);
 
+/* Adds a warning of the supervisor's own. */
+void outcome_warn(outcome *o, const char *code, const char *message);
+
 /* The one problem of a run that was cut short. It points into the outcome. */
 pd_problem outcome_own_problem(const outcome *o);
 
-/* Hands the problems to the caller, and frees them. */
+/* Hands the problems to the caller. */
 sandbox_result outcome_deliver(outcome *o, const sandbox_request *request);
 
 #endif

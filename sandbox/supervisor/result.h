@@ -26,9 +26,6 @@ typedef enum sandbox_ending {
 /* "finished", or the problem's code, such as "time-limit". */
 const char *sandbox_ending_name(sandbox_ending ending);
 
-/* The status that goes with an ending other than SANDBOX_FINISHED. */
-pd_status sandbox_ending_status(sandbox_ending ending);
-
 /* It holds no pointer, so it can be sent to a process. */
 typedef struct sandbox_result {
     pd_status status;

@@ -3,8 +3,8 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <sys/random.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "common/bytes.h"
@@ -15,8 +15,6 @@
 #include "sandbox/os/files.h"
 #include "sandbox/supervisor/input/source.h"
 #include "sandbox/supervisor/output/relay.h"
-#include "sandbox/supervisor/process/quota.h"
-#include "sandbox/supervisor/process/rights.h"
 #include "sandbox/supervisor/symbols/symbol_requests.h"
 
 enum { TICK_MS = 100, PROGRESS_AFTER_MS = 500, PROGRESS_EVERY_MS = 200 };
@@ -24,18 +22,14 @@ enum { TICK_MS = 100, PROGRESS_AFTER_MS = 500, PROGRESS_EVERY_MS = 200 };
 /* Below this size, starting a thread takes longer than it saves. */
 enum { LARGE_INPUT = 2 << 20 };
 
-typedef enum phase {
-    WORKING,
-    AWAITING_INPUT, /* here and in SPOOLING, the worker waits for an answer */
-    SPOOLING,
-    DONE
-} phase;
+/* While SPOOLING, the worker waits for its answer. */
+typedef enum phase { WORKING, SPOOLING, DONE } phase;
 
 typedef struct worker_input {
     source source;
     spool spool;
     bool spooled;
-    unpacking *unpacking; /* if it may be an archive */
+    unpacking unpacking; /* open if it may be an archive */
     worker_job job;
 } worker_input;
 
@@ -49,13 +43,16 @@ typedef struct supervisor {
     symbol_requests symbols;
     unpacking *unpacking; /* that the worker waits for, or NULL */
     child worker;
-    quota quota;
+    int output; /* our end of the worker's; -1 once closed */
+    uint64_t requests, progress_messages, bytes_carried; /* for is_within_quota */
     phase phase;
     bool output_is_stored; /* a pipe may end on a terminal, but a file does not */
     uint64_t bytes_read;
     uint64_t clock_ms, spent_ms, next_progress_ms;
     uint8_t buffer[RELAY_PIECE_SIZE];
 } supervisor;
+
+static supervisor the_run;
 
 /* `fd` is -1 to refuse. */
 static void answer(supervisor *s, int fd, supervisor_reply content) {
@@ -91,13 +88,13 @@ static void await_unpacking(supervisor *s, unpacking *u) {
 
 /* The channel of the unpacker or the fetcher that the worker waits for, or -1. */
 static int awaited_channel(const supervisor *s) {
-    if (s->unpacking) return s->unpacking->child.process.control;
+    if (s->unpacking) return s->unpacking->child.control;
     return s->symbols.is_fetching ? s->symbols.fetcher.control : -1;
 }
 
 static void send_unpacked(supervisor *s) {
-    if (s->input->unpacking && (s->input->job.seekable || s->input->spooled))
-        await_unpacking(s, s->input->unpacking);
+    if (s->input->unpacking.is_open && (s->input->job.seekable || s->input->spooled))
+        await_unpacking(s, &s->input->unpacking);
     else
         answer(s, -1, (supervisor_reply){0});
 }
@@ -119,8 +116,10 @@ static void serve_stream(supervisor *s, const worker_message *message) {
     else if (message->kind == MESSAGE_SPOOL_BYTES)
         PD_IGNORE(
             spool_append(&s->input->spool, message->bytes, &s->request->settings, &s->outcome));
+    else if (message->kind == MESSAGE_SPOOL)
+        s->phase = SPOOLING;
     else
-        s->phase = message->kind == MESSAGE_SPOOL ? SPOOLING : AWAITING_INPUT;
+        answer(s, -1, (supervisor_reply){.has_failed = s->input->source.error != 0});
 }
 
 static void end_progress(supervisor *s) {
@@ -150,30 +149,44 @@ static void serve(supervisor *s, const worker_message *message) {
     }
 }
 
+/* A worker that has been taken over must not keep the supervisor opening files or answering for
+ * nothing. So its messages may grow only with its input. A sound worker stays far below that. */
+static bool is_within_quota(supervisor *s, const worker_message *message) {
+    enum { FREE_REQUESTS = 1 << 16, BYTES_PER_REQUEST = 256, MAX_PROGRESS_MESSAGES = 1 << 26 };
+    /* A recording can name any number of modules. So symbol_requests.c counts these, and past its
+     * limit refuses the file without ending the run. */
+    if (message->kind == MESSAGE_FILE) return true;
+    /* These grow with what an archive unpacks to, and with each reading of it. */
+    if (message->kind == MESSAGE_PROGRESS) return ++s->progress_messages <= MAX_PROGRESS_MESSAGES;
+    if (message->kind == MESSAGE_SPOOL_BYTES) s->bytes_carried += message->bytes.size;
+    uint64_t bytes = pd_add_capped(bytes_arrived(s), s->bytes_carried);
+    return ++s->requests <= FREE_REQUESTS + bytes / BYTES_PER_REQUEST;
+}
+
 static void read_control(supervisor *s) {
     worker_message message;
     if (!child_receive(&s->worker, &message)) return;
     if (s->phase != WORKING || awaited_channel(s) >= 0)
         child_broke_protocol(&s->worker, "spoke out of turn");
-    else if (!quota_admits(&s->quota, &message, bytes_arrived(s)))
+    else if (!is_within_quota(s, &message))
         child_broke_protocol(&s->worker, "made more requests than its input can need");
     else
         serve(s, &message);
 }
 
 static void read_output(supervisor *s) {
-    ssize_t size = read(s->worker.process.output, s->buffer, sizeof s->buffer);
+    ssize_t size = read(s->output, s->buffer, sizeof s->buffer);
     if (s->next_progress_ms != UINT64_MAX && !s->output_is_stored) end_progress(s);
     s->relay.input_size = bytes_arrived(s);
     if (size > 0)
         relay_piece(&s->relay, pd_bytes_at(s->buffer, (size_t)size));
     else if (size == 0 || errno != EINTR)
-        file_close(&s->worker.process.output);
+        file_close(&s->output);
 }
 
 static void spool_input(supervisor *s) {
     ssize_t size = read(s->input->source.fd, s->buffer, sizeof s->buffer);
-    int error = size < 0 ? errno : size == 0 ? s->input->source.pump.error : 0;
+    int error = size < 0 ? errno : size == 0 ? s->input->source.error : 0;
     if (error && error != EINTR)
         outcome_abort(&s->outcome, SANDBOX_CANNOT_READ, error, "cannot read");
     if (error) return;
@@ -197,24 +210,23 @@ static void update_clock(supervisor *s) {
                       "stopped at the time limit of %g s; --max-time raises it",
                       (double)request->settings.max_time_ms / 1000);
     if (request->progress && s->spent_ms >= s->next_progress_ms) {
-        const unpacking *u = s->input->unpacking;
-        bool is_unpacking = u && u->has_begun && !u->is_done;
+        const unpacking *u = &s->input->unpacking;
+        bool is_unpacking = u->has_begun && !u->is_done;
         request->progress(request->context, is_unpacking ? u->bytes_read : s->bytes_read,
-                          u && u->is_done ? u->spool.size : s->input->source.size);
+                          u->is_done ? u->spool.size : s->input->source.size);
         s->next_progress_ms = s->spent_ms + PROGRESS_EVERY_MS;
     }
 }
 
 static void poll_once(supervisor *s) {
     enum { CANCEL, CONTROL, OUTPUT, INPUT, AWAITED, PUMP, COUNT };
-    pump *feeder = &s->input->source.pump;
-    bool needs_input = s->phase == AWAITING_INPUT || s->phase == SPOOLING;
+    source *input = &s->input->source;
     struct pollfd watched[COUNT] = {[CANCEL] = {s->request->cancel, POLLIN | POLLRDHUP, 0},
-                                    [CONTROL] = {s->worker.process.control, POLLIN, 0},
-                                    [OUTPUT] = {s->worker.process.output, POLLIN, 0},
-                                    [INPUT] = {needs_input ? s->input->source.fd : -1, POLLIN, 0},
+                                    [CONTROL] = {s->worker.control, POLLIN, 0},
+                                    [OUTPUT] = {s->output, POLLIN, 0},
+                                    [INPUT] = {s->phase == SPOOLING ? input->fd : -1, POLLIN, 0},
                                     [AWAITED] = {awaited_channel(s), POLLIN, 0},
-                                    [PUMP] = pump_awaited(feeder)};
+                                    [PUMP] = source_awaited(input)};
     bool has_idle_work = s->symbols.kallsyms.source >= 0 && s->phase == WORKING;
     uint64_t wait_ms =
         pd_min(has_idle_work ? 0 : TICK_MS, s->request->settings.max_time_ms - s->spent_ms);
@@ -226,17 +238,15 @@ static void poll_once(supervisor *s) {
         read_control(s);
     else if (watched[OUTPUT].revents)
         read_output(s);
-    else if (watched[INPUT].revents && s->phase == SPOOLING)
-        spool_input(s);
     else if (watched[INPUT].revents)
-        answer(s, -1, (supervisor_reply){.has_failed = s->input->source.pump.error != 0});
+        spool_input(s);
     else if (watched[AWAITED].revents && s->unpacking)
         await_unpacking(s, s->unpacking);
     else if (watched[AWAITED].revents)
         symbol_requests_end_fetch(&s->symbols);
     else if (has_idle_work)
         machine_kallsyms_step(&s->symbols.kallsyms);
-    if (watched[PUMP].revents) pump_step(feeder);
+    if (watched[PUMP].revents) source_pump(input);
 }
 
 /* The worker cannot tell that two parts are one file, and would let each earn an allowance. So for
@@ -275,6 +285,19 @@ static bool wants_second_thread(supervisor *s) {
     return false;
 }
 
+/* The output goes through a socket, because a pipe holds its lock while it copies. Its two ends
+ * cannot work at the same time, which takes about 1.6 times as long. */
+static bool launch_worker(supervisor *s) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return false;
+    (void)setsockopt(ends[1], SOL_SOCKET, SO_SNDBUF, &(int){1 << 20}, sizeof(int));
+    s->output = ends[0];
+    child_files files = {s->request->program, s->input->source.fd, ends[1]};
+    bool started = child_launch(&s->worker, SANDBOX_WORKER_NAME, files, &s->input->job);
+    file_close(&ends[1]);
+    return started;
+}
+
 static void start_worker(supervisor *s) {
     const sandbox_request *request = s->request;
     worker_job *job = &s->input->job;
@@ -290,8 +313,7 @@ static void start_worker(supervisor *s) {
     job->has_next_input = request->compares;
     job->wants_second_thread = wants_second_thread(s);
     uint64_t *seed = &job->library_job.options.seed;
-    if (getrandom(seed, sizeof *seed, 0) != sizeof *seed ||
-        !launch_worker(&s->worker.process, request->program, s->input->source.fd, job))
+    if (getrandom(seed, sizeof *seed, 0) != sizeof *seed || !launch_worker(s))
         outcome_abort(&s->outcome, SANDBOX_CANNOT_START, errno, "cannot start the worker");
 }
 
@@ -302,24 +324,16 @@ static void prepare_for_archive(supervisor *s, worker_input *input) {
     int fd = job->seekable ? input->source.fd : input->spool.fd;
     if (job->seekable ? !job->is_directory && unpacking_may_be_needed(fd, job->input_start)
                       : fd >= 0)
-        input->unpacking =
-            unpacking_open(s->request, fd, job->input_start, "perf.data", &s->outcome);
+        unpacking_open(&input->unpacking, s->request, fd, job->input_start, "perf.data",
+                       &s->outcome);
 }
 
 static void give_up_rights(supervisor *s) {
     _Static_assert(MAX_SYMBOL_BUNDLES + 4 <= RIGHTS_MAX_CHILDREN, "every child can be killed");
-    pid_t children[RIGHTS_MAX_CHILDREN] = {s->worker.process.pid, s->symbols.fetcher.pid};
-    size_t count = 2;
+    pid_t children[RIGHTS_MAX_CHILDREN];
     int directories[] = {-1, -1};
-    for (size_t i = 0; i < s->input_count; i++) {
-        directories[i] = s->inputs[i].source.directory;
-        if (s->inputs[i].unpacking) children[count++] = s->inputs[i].unpacking->child.process.pid;
-    }
-    for (size_t i = 0; i < s->symbols.bundles.count; i++) {
-        const unpacking *u = s->symbols.bundles.all[i].unpacking;
-        if (u) children[count++] = u->child.process.pid;
-    }
-    if (!rights_give_up(s->request, directories, children, count))
+    for (size_t i = 0; i < s->input_count; i++) directories[i] = s->inputs[i].source.directory;
+    if (!rights_give_up(s->request, directories, children, children_list(children)))
         outcome_abort(
             &s->outcome, SANDBOX_CANNOT_START, errno,
             "nothing is decoded without the sandbox, and it cannot confine the supervisor");
@@ -335,8 +349,7 @@ static void supervise(supervisor *s) {
     s->clock_ms = clock_microseconds() / 1000;
     s->next_progress_ms = PROGRESS_AFTER_MS;
     /* The worker may not close either socket, so they end only when it exits. */
-    const worker_process *worker = &s->worker.process;
-    while (!outcome_is_aborted(&s->outcome) && (worker->control >= 0 || worker->output >= 0)) {
+    while (!outcome_is_aborted(&s->outcome) && (s->worker.control >= 0 || s->output >= 0)) {
         poll_once(s);
         update_clock(s);
     }
@@ -346,49 +359,30 @@ static void supervise(supervisor *s) {
                       "the worker left with no verdict. " CHILD_BUG);
 }
 
-static sandbox_result refuse(const sandbox_request *request, outcome *o) {
-    relay verdict;
-    relay_open(&verdict, request, o);
-    relay_close(&verdict);
-    return outcome_deliver(o, request);
-}
-
 sandbox_result sandbox_refuse(const sandbox_request *request, int error, const char *message) {
-    outcome o = {0};
-    outcome_abort(&o, SANDBOX_CANNOT_READ, 0, "%s", message);
-    o.result.error = error;
-    return refuse(request, &o);
+    supervisor *s = &the_run;
+    outcome_abort(&s->outcome, SANDBOX_CANNOT_READ, 0, "%s", message);
+    s->outcome.result.error = error;
+    relay_open(&s->relay, request, &s->outcome);
+    relay_close(&s->relay);
+    return outcome_deliver(&s->outcome, request);
 }
 
 sandbox_result sandbox_run(const sandbox_request *request) {
-    supervisor *s = calloc(1, sizeof *s);
-    if (!s) {
-        outcome o = {0};
-        outcome_abort(&o, SANDBOX_CANNOT_START, ENOMEM, "cannot start the worker");
-        return refuse(request, &o);
-    }
+    supervisor *s = &the_run;
     s->request = request;
     s->input = s->inputs;
     s->input_count = 1 + (size_t)request->compares;
-    s->worker.role = "worker";
-    s->worker.outcome = &s->outcome;
+    s->worker = (child){"worker", &s->outcome, .control = -1};
     relay_open(&s->relay, request, &s->outcome);
-    for (size_t i = 0; i < s->input_count; i++) {
-        worker_input *input = &s->inputs[i];
-        input->spool.fd = -1;
-        PD_IGNORE(source_open(&input->source, &input->job, i ? request->next_input : request->input,
-                              &s->outcome));
-    }
+    for (size_t i = 0; i < s->input_count; i++)
+        PD_IGNORE(source_open(&s->inputs[i].source, &s->inputs[i].job,
+                              i ? request->next_input : request->input, &s->outcome));
     symbol_requests_open(&s->symbols, request, s->input->source.directory, &s->worker);
     supervise(s);
-    symbol_requests_close(&s->symbols);
-    for (size_t i = 0; i < s->input_count; i++) {
-        unpacking_close(s->inputs[i].unpacking);
-        source_close(&s->inputs[i].source);
-        file_close(&s->inputs[i].spool.fd);
-    }
+    children_end();
+    /* The service counts on this disk space as soon as it has the result. */
+    if (s->inputs->unpacking.is_open) file_close(&s->inputs->unpacking.spool.fd);
     relay_close(&s->relay);
-    sandbox_result result = outcome_deliver(&s->outcome, request);
-    free(s);
-    return result;
+    return outcome_deliver(&s->outcome, request);
 }

@@ -4,7 +4,8 @@
  * The caller must be single-threaded, since the supervisor forks, and must ignore SIGPIPE and
  * SIGXFSZ. The worker is killed if the caller dies. The caller's descriptors stay open.
  *
- * A process can do this only once, because it confines itself for good: see supervisor/rights.h. */
+ * A process can do this only once, because it confines itself for good: see process/rights.h. So
+ * the memory and the descriptors of a run are left for its exit to free. */
 #ifndef SANDBOX_SUPERVISOR_SUPERVISOR_H
 #define SANDBOX_SUPERVISOR_SUPERVISOR_H
 

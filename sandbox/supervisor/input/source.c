@@ -91,8 +91,18 @@ static bool open_directory(source *s, worker_job *job, outcome *o) {
     return listed;
 }
 
+static bool open_pipe(source *s) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) return false;
+    s->stream = s->fd;
+    s->fd = ends[0];
+    s->pipe = ends[1];
+    (void)fcntl(s->pipe, F_SETPIPE_SZ, 1 << 20); /* a larger pipe only saves turns of the loop */
+    return fcntl(s->pipe, F_SETFL, O_NONBLOCK) == 0;
+}
+
 bool source_open(source *s, worker_job *job, int input, outcome *o) {
-    *s = (source){.fd = input, .directory = -1, .pump = {.stream = -1, .pipe = -1}};
+    *s = (source){.fd = input, .directory = -1, .stream = -1, .pipe = -1};
     struct stat status;
     if (fstat(input, &status) != 0)
         return outcome_abort(o, SANDBOX_CANNOT_READ, errno, "cannot read");
@@ -102,10 +112,8 @@ bool source_open(source *s, worker_job *job, int input, outcome *o) {
     }
     bool is_stored = S_ISREG(status.st_mode) || S_ISBLK(status.st_mode);
     off_t start = is_stored ? lseek(input, 0, SEEK_CUR) : -1;
-    if (start < 0) {
-        s->fd = pump_open(&s->pump, input);
-        return s->fd >= 0 || outcome_abort(o, SANDBOX_CANNOT_START, errno, "cannot make a pipe");
-    }
+    if (start < 0)
+        return open_pipe(s) || outcome_abort(o, SANDBOX_CANNOT_START, errno, "cannot make a pipe");
     job->seekable = true;
     job->input_start = s->start = (uint64_t)start;
     if (S_ISBLK(status.st_mode)) {
@@ -117,14 +125,36 @@ bool source_open(source *s, worker_job *job, int input, outcome *o) {
 }
 
 uint64_t source_arrived(const source *s) {
-    if (s->pump.stream >= 0) return s->pump.count;
+    if (s->stream >= 0) return s->pumped;
     /* A recording that is still being made grows. */
-    struct stat status;
-    uint64_t end = s->directory < 0 && fstat(s->fd, &status) == 0 ? (uint64_t)status.st_size : 0;
+    uint64_t end = s->directory < 0 ? file_size(s->fd) : 0;
     return pd_max(s->size - s->repeated, end - pd_min(end, s->start));
 }
 
-void source_close(source *s) {
-    if (s->directory >= 0 || s->pump.stream >= 0) file_close(&s->fd);
-    pump_close(&s->pump);
+struct pollfd source_awaited(const source *s) {
+    if (s->pipe < 0 || s->unsent.size) return (struct pollfd){s->pipe, POLLOUT, 0};
+    return (struct pollfd){s->stream, POLLIN, 0};
+}
+
+static void end_stream_unless_brief(source *s, int error) {
+    if (error == EINTR || error == EAGAIN) return;
+    s->error = error;
+    file_close(&s->pipe);
+}
+
+void source_pump(source *s) {
+    if (!s->unsent.size) {
+        ssize_t got = read(s->stream, s->buffer, sizeof s->buffer);
+        if (got <= 0) {
+            end_stream_unless_brief(s, got ? errno : 0);
+            return;
+        }
+        s->pumped += (uint64_t)got;
+        s->unsent = pd_bytes_at(s->buffer, (size_t)got);
+    }
+    ssize_t sent = write(s->pipe, s->unsent.data, s->unsent.size);
+    if (sent < 0)
+        end_stream_unless_brief(s, errno);
+    else
+        s->unsent = pd_bytes_at(s->unsent.data + sent, s->unsent.size - (size_t)sent);
 }

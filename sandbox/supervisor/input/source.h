@@ -3,10 +3,8 @@
 #ifndef SANDBOX_SUPERVISOR_INPUT_SOURCE_H
 #define SANDBOX_SUPERVISOR_INPUT_SOURCE_H
 
-#include <sys/stat.h>
+#include <poll.h>
 
-#include "sandbox/protocol/protocol.h"
-#include "sandbox/supervisor/input/pump.h"
 #include "sandbox/supervisor/outcome.h"
 
 typedef struct source {
@@ -15,10 +13,18 @@ typedef struct source {
     uint64_t size;     /* of all parts; 0 if unknown */
     uint64_t start;    /* of a file */
     uint64_t repeated; /* of `size`, the bytes of parts that are links to other parts */
-    pump pump;         /* for a stream */
+
+    /* A stream is pumped to the worker through a pipe of our own. Limits grow with the input, so
+     * the supervisor must count its bytes and cannot take the worker's word for them. */
+    int stream;      /* or -1 */
+    int pipe;        /* the end that is written; -1 once the stream has ended */
+    int error;       /* that ended the stream, or 0 */
+    uint64_t pumped; /* bytes read from the stream */
+    pd_bytes unsent;
+    uint8_t buffer[128 << 10];
 } source;
 
-/* Fills in what the job says of the input. Close the source even if this fails. */
+/* Fills in what the job says of the input. */
 PD_MUST_USE bool source_open(source *s, worker_job *job, int input, outcome *o);
 
 /* `data.NUMBER`, or -1. */
@@ -27,6 +33,8 @@ PD_MUST_USE int source_open_part(const source *s, uint32_t number);
 /* How many bytes really came from the sender so far, by the supervisor's own count. */
 uint64_t source_arrived(const source *s);
 
-void source_close(source *s);
+/* Call source_pump whenever this is ready. Its descriptor is -1 if there is nothing to pump. */
+struct pollfd source_awaited(const source *s);
+void source_pump(source *s);
 
 #endif

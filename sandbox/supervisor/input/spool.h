@@ -5,7 +5,6 @@
 
 #include "sandbox/supervisor/outcome.h"
 
-/* Start one with `fd` at -1. */
 typedef struct spool {
     int fd;
     int error; /* why there is no `fd` */

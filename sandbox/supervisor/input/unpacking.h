@@ -12,23 +12,20 @@ typedef struct unpacking {
     uint64_t start; /* of the archive, in that file */
     uint64_t expansion_ratio;
     spool spool;
-    bool has_begun, is_done;
+    bool is_open, has_begun, is_done;
     uint64_t bytes_read;
 } unpacking;
 
 /* Whether the file is worth an unpacker, by the bytes at `start`. They are only compared. */
 bool unpacking_may_be_needed(int fd, uint64_t start);
 
-/* Returns NULL, and ends the run, if no process can be started. The archive may still be empty.
- * `name` is as in unpack_request. */
-PD_MUST_USE unpacking *unpacking_open(const sandbox_request *request, int archive, uint64_t start,
-                                      const char *name, outcome *o);
+/* Ends the run if no process can be started. The archive may still be empty. `name` is as in
+ * unpack_request. */
+void unpacking_open(unpacking *u, const sandbox_request *request, int archive, uint64_t start,
+                    const char *name, outcome *o);
 
 /* Call it until `is_done`: first at once, and then whenever the child's channel can be read. A
  * failure ends the run. */
 void unpacking_step(unpacking *u);
-
-/* NULL is allowed. */
-void unpacking_close(unpacking *u);
 
 #endif

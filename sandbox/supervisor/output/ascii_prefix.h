@@ -4,8 +4,8 @@
 
 #include <perfdecode/bytes.h>
 
-/* How many bytes at the start are printable ASCII, newlines or tabs. The first uses the widest
- * vectors that this processor has; the second is its plain twin. */
+/* How many bytes at the start are printable ASCII, newlines or tabs. The first uses vectors;
+ * the second is its plain twin. */
 size_t text_ascii_prefix(pd_bytes text);
 size_t text_ascii_prefix_plain(pd_bytes text);
 

@@ -5,13 +5,15 @@
 #include <unistd.h>
 
 #include "common/byte_writer.h"
-#include "common/cursor.h"
 #include "job/quantities.h"
 #include "sandbox/os/files.h"
 #include "sandbox/supervisor/output/verdict.h"
 #include "web/pages.h"
 
-enum { MAX_VERDICT = 64 << 20, BUFFER_SIZE = TEXT_FILTER_MAX_OUTPUT(RELAY_PIECE_SIZE) };
+enum { MAX_VERDICT = 64 << 20 };
+
+static const char base64[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+static uint8_t buffer[TEXT_FILTER_MAX_OUTPUT(RELAY_PIECE_SIZE)]; /* one piece, once treated */
 
 static bool buffers_verdict(const relay *r) {
     return job_commands[r->request->settings.job.command].gives_verdict;
@@ -19,12 +21,7 @@ static bool buffers_verdict(const relay *r) {
 
 void relay_open(relay *r, const sandbox_request *request, outcome *o) {
     job_format format = job_format_of(&request->settings.job);
-    *r = (relay){.request = request,
-                 .outcome = o,
-                 .format = format,
-                 .filter = {.json = format == JOB_JSON},
-                 .buffer = malloc(BUFFER_SIZE)};
-    if (!r->buffer) outcome_abort(o, SANDBOX_CANNOT_START, ENOMEM, "cannot start");
+    *r = (relay){request, o, format, .filter.json = format == JOB_JSON};
     if (format == JOB_BINARY && isatty(request->output))
         outcome_abort(o, SANDBOX_CANNOT_WRITE, 0, "binary output is never written to a terminal");
 }
@@ -42,16 +39,13 @@ static void hold(relay *r, pd_bytes bytes) {
                       quantity_show_size(MAX_VERDICT).text);
         return;
     }
-    if (size > r->verdict_capacity) {
-        uint8_t *grown = realloc(r->verdict, size * 2);
-        if (!grown) {
-            outcome_abort(r->outcome, SANDBOX_OUTPUT_LIMIT, ENOMEM, "cannot hold the result");
-            return;
-        }
-        r->verdict = grown;
-        r->verdict_capacity = size * 2;
+    uint8_t *grown = realloc(r->verdict, size);
+    if (!grown) {
+        outcome_abort(r->outcome, SANDBOX_OUTPUT_LIMIT, ENOMEM, "cannot hold the result");
+        return;
     }
-    pd_copy_into(r->verdict + r->size, r->verdict_capacity - (size_t)r->size, bytes);
+    r->verdict = grown;
+    pd_copy_into(grown + r->size, bytes.size, bytes);
 }
 
 /* repair and `records --show-memory` copy stack dumps, which may expand further than other bytes.
@@ -88,34 +82,19 @@ static void pass(relay *r, pd_bytes treated) {
     r->size += treated.size;
 }
 
-/* Encodes the first `size` bytes of 24 bits, with padding if there are fewer than three. */
-static inline void write_base64(pd_byte_writer *out, uint32_t bits, unsigned size) {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    char text[] = {digits[bits >> 18 & 63], digits[bits >> 12 & 63], '=', '='};
-    if (size > 1) text[2] = digits[bits >> 6 & 63];
-    if (size > 2) text[3] = digits[bits & 63];
-    pd_write_bytes(out, pd_bytes_at(text, sizeof text));
-}
-
-static void write_waiting_bytes(relay *r, pd_byte_writer *out) {
-    uint32_t bits = 0;
-    for (unsigned i = 0; i < r->triple_size; i++) bits |= (uint32_t)r->triple[i] << (16 - 8 * i);
-    write_base64(out, bits, r->triple_size);
-    r->triple_size = 0;
-}
-
 static void pass_page_data(relay *r, pd_bytes data, bool is_last) {
     if (r->size == 0) pass(r, pd_string(pd_flamegraph_head));
-    pd_byte_writer out = pd_byte_writer_over(r->buffer, BUFFER_SIZE);
-    pd_cursor c = pd_cursor_over(data, true);
-    while (r->triple_size % 3 && c.left) r->triple[r->triple_size++] = pd_u8(&c);
-    if (r->triple_size == 3) write_waiting_bytes(r, &out);
-    while (c.left >= 3) {
-        uint32_t high = pd_u16(&c);
-        write_base64(&out, high << 8 | pd_u8(&c), 3);
+    pd_byte_writer out = pd_byte_writer_over(buffer, sizeof buffer);
+    unsigned bits = r->bits, count = r->bit_count;
+    for (size_t i = 0; i < data.size; i++) {
+        bits = bits << 8 | data.data[i];
+        for (count += 8; count >= 6; count -= 6)
+            pd_write_u8(&out, (uint8_t)base64[bits >> (count - 6) & 63]);
     }
-    while (c.left) r->triple[r->triple_size++] = pd_u8(&c);
-    if (is_last && r->triple_size) write_waiting_bytes(r, &out);
+    r->bits = bits;
+    r->bit_count = count;
+    if (is_last && count)
+        pd_write_format(&out, "%c%s", base64[bits << (6 - count) & 63], count == 2 ? "==" : "=");
     PD_ASSERT(!out.failed);
     pass(r, pd_written(&out));
     if (is_last) pass(r, pd_string(pd_flamegraph_tail));
@@ -125,7 +104,7 @@ void relay_piece(relay *r, pd_bytes piece) {
     switch (r->format) {
     case JOB_BINARY: pass(r, piece); break;
     case JOB_PAGE: pass_page_data(r, piece, false); break;
-    default: pass(r, text_filter_piece(&r->filter, r->buffer, piece));
+    default: pass(r, text_filter_piece(&r->filter, buffer, piece));
     }
 }
 
@@ -146,9 +125,7 @@ void relay_close(relay *r) {
     sandbox_result *result = &r->outcome->result;
     bool usable = result->status == PD_COMPLETE || result->status == PD_DAMAGED;
     if (r->format == JOB_PAGE && usable) pass_page_data(r, pd_string(""), true);
-    if (r->filter.held_size) pass(r, text_filter_end(&r->filter, r->buffer));
+    if (r->filter.held_size) pass(r, text_filter_end(&r->filter, buffer));
     result->output_is_whole =
         buffers_verdict(r) ? write_verdict(r) : usable && !outcome_is_aborted(r->outcome);
-    free(r->buffer);
-    free(r->verdict);
 }

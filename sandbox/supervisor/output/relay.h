@@ -13,12 +13,10 @@ typedef struct relay {
     outcome *outcome;
     job_format format;
     text_filter filter;
-    uint8_t *buffer;
-    uint64_t input_size;            /* so far; the caller keeps it up to date */
-    uint64_t size;                  /* of the treated output so far */
-    uint8_t triple[3], triple_size; /* bytes that wait for base64 */
-    uint8_t *verdict; /* held back, so that it can be replaced if the run is cut short */
-    size_t verdict_capacity;
+    uint64_t input_size;      /* so far; the caller keeps it up to date */
+    uint64_t size;            /* of the treated output so far */
+    unsigned bits, bit_count; /* the low bits wait for their digit in base64 */
+    uint8_t *verdict;         /* held back, so that it can be replaced if the run is cut short */
 } relay;
 
 /* All three functions report their failures to the outcome. */

@@ -1,13 +1,73 @@
 #include "sandbox/supervisor/process/child.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "common/bytes.h"
 #include "sandbox/os/files.h"
 #include "sandbox/os/packet.h"
+
+static child *children[RIGHTS_MAX_CHILDREN];
+static size_t child_count;
+
+pid_t child_fork(child *c, int channel[2]) {
+    /* If SIGCHLD were inherited as ignored, the exit status would be lost and the pid reused. */
+    (void)signal(SIGCHLD, SIG_DFL);
+    children[pd_checked_index(child_count++, RIGHTS_MAX_CHILDREN)] = c;
+    c->pid = fork();
+    if (c->pid != 0) file_close(&channel[1]);
+    if (c->pid <= 0) file_close(&channel[0]);
+    c->control = channel[0];
+    return c->pid;
+}
+
+/* Moves a descriptor above the numbers that the worker's descriptors are about to take. */
+static bool move_up(int *fd) {
+    int moved = fcntl(*fd, F_DUPFD_CLOEXEC, WORKER_CONTROL + 1);
+    if (moved >= 0) *fd = moved;
+    return moved >= 0;
+}
+
+/* Runs in the forked child. The new program confines itself, as its first act. */
+static _Noreturn void execute(const char *name, child_files fds, int control) {
+    char *arguments[] = {(char *)name, NULL}, *environment[] = {NULL};
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        (void)setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    if (move_up(&fds.program) && move_up(&fds.input) && move_up(&fds.output) && move_up(&control) &&
+        dup2(fds.input, WORKER_INPUT) >= 0 && dup2(fds.output, WORKER_OUTPUT) >= 0 &&
+        dup2(control, WORKER_CONTROL) >= 0)
+        fexecve(fds.program, arguments, environment);
+
+    worker_message failure = {.kind = MESSAGE_SETUP_FAILED, .setup = {SETUP_EXECUTE, errno}};
+    uint8_t packet[MESSAGE_MAX_SIZE];
+    (void)send(control, packet, message_encode(packet, &failure), MSG_NOSIGNAL);
+    _exit(1);
+}
+
+bool child_launch(child *c, const char *name, child_files files, worker_job *job) {
+    int channel[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) != 0 ||
+        !packet_send(channel[0], &(socket_packet){.bytes = job, .size = worker_job_size(job)}, 0))
+        return false;
+    /* An empty packet and the end of the channel both read as 0 bytes. To tell them apart we ask
+     * for timestamps, which only a packet has. */
+    (void)setsockopt(channel[0], SOL_SOCKET, SO_TIMESTAMP, &(int){1}, sizeof(int));
+
+    /* The child must not run the caller's signal handlers, so all signals are blocked across the
+     * fork. The child unblocks them once it has its own. */
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+    if (child_fork(c, channel) == 0) execute(name, files, channel[1]);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return c->pid > 0;
+}
 
 void child_broke_protocol(child *c, const char *how) {
     outcome_abort(c->outcome, SANDBOX_BAD_MESSAGE, 0, "the %s %s, and was stopped", c->role, how);
@@ -15,7 +75,7 @@ void child_broke_protocol(child *c, const char *how) {
 
 void child_send(child *c, int fd, void *content, size_t size) {
     socket_packet packet = {content, size, .fd_count = fd >= 0, .fds = {fd}};
-    if (packet_send(c->process.control, &packet, MSG_DONTWAIT)) return;
+    if (packet_send(c->control, &packet, MSG_DONTWAIT)) return;
     if (errno == EAGAIN)
         child_broke_protocol(c, "asked without reading the answers");
     else if (errno != EPIPE && errno != ECONNRESET) /* it has died, and its status will say why */
@@ -45,14 +105,14 @@ static void take_first_message(child *c, const worker_message *message) {
 }
 
 bool child_receive(child *c, worker_message *message) {
-    struct msghdr header = {.msg_iov = &(struct iovec){c->packet, sizeof c->packet},
-                            .msg_iovlen = 1};
-    ssize_t size = recvmsg(c->process.control, &header, MSG_DONTWAIT);
-    bool had_stamp = header.msg_flags & MSG_CTRUNC; /* see open_control in launch.c */
+    static uint8_t packet[MESSAGE_MAX_SIZE + 1];
+    struct msghdr header = {.msg_iov = &(struct iovec){packet, sizeof packet}, .msg_iovlen = 1};
+    ssize_t size = recvmsg(c->control, &header, MSG_DONTWAIT);
+    bool had_stamp = header.msg_flags & MSG_CTRUNC; /* see child_launch */
     if (size < 0 && (errno == EINTR || errno == EAGAIN || errno == ECONNRESET)) return false;
     if (size < 0 || (size == 0 && !had_stamp))
-        file_close(&c->process.control);
-    else if (!message_parse(message, pd_bytes_at(c->packet, (size_t)size)))
+        file_close(&c->control);
+    else if (!message_parse(message, pd_bytes_at(packet, (size_t)size)))
         child_broke_protocol(c, "sent a malformed message");
     else if (!c->is_ready)
         take_first_message(c, message);
@@ -61,9 +121,19 @@ bool child_receive(child *c, worker_message *message) {
     return false;
 }
 
+/* Returns the wait status. A child that is already leaving keeps its own. */
+static int kill_and_wait(child *c) {
+    PD_ASSERT(c->pid > 0); /* kill() would take -1 for every process */
+    (void)kill(c->pid, SIGKILL);
+    int status = 0;
+    while (waitpid(c->pid, &status, 0) < 0 && errno == EINTR) continue;
+    c->pid = -1;
+    return status;
+}
+
 int child_reap(child *c) {
     outcome *o = c->outcome;
-    int status = launch_reap(&c->process), number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    int status = kill_and_wait(c), number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     if (outcome_is_aborted(o)) return -1;
     o->result.signal = number;
     if (number == SIGSYS)
@@ -82,4 +152,14 @@ int child_reap(child *c) {
         outcome_abort(o, SANDBOX_CRASHED, 0, "the %s crashed (%s). " CHILD_BUG, c->role,
                       strsignal(number));
     return outcome_is_aborted(o) ? -1 : WEXITSTATUS(status);
+}
+
+size_t children_list(pid_t pids[RIGHTS_MAX_CHILDREN]) {
+    for (size_t i = 0; i < child_count; i++) pids[i] = children[i]->pid;
+    return child_count;
+}
+
+void children_end(void) {
+    for (size_t i = 0; i < child_count; i++)
+        if (children[i]->pid > 0) (void)kill_and_wait(children[i]);
 }

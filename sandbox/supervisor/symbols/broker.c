@@ -58,7 +58,6 @@ static bool offer(search *s, int fd) {
         return false;
     }
     s->found = fd;
-    s->answer->size = (uint64_t)status.st_size;
     return true;
 }
 

@@ -10,7 +10,6 @@
 
 #include "common/build_id.h"
 #include "common/byte_writer.h"
-#include "common/escape.h"
 #include "sandbox/os/files.h"
 #include "sandbox/os/packet.h"
 #include "sandbox/supervisor/symbols/debuginfod_find.h"
@@ -63,10 +62,8 @@ static void tell(downloader *d, find_ending ending, const char *line, answer *gi
     if (ending == FIND_FOUND || ending == FIND_ABSENT || d->has_told[ending] || *given->trouble)
         return;
     d->has_told[ending] = true;
-    char reason[160];
-    pd_escape_into(reason, sizeof reason, pd_string(reason_for(ending, line)));
-    (void)snprintf(given->trouble, sizeof given->trouble, "debuginfod-find gave no file: %s",
-                   reason);
+    (void)snprintf(given->trouble, sizeof given->trouble, "debuginfod-find gave no file: %.159s",
+                   reason_for(ending, line));
 }
 
 /* One file gets at most half of the time that is left, and each silence shortens the wait for the
@@ -150,32 +147,23 @@ static _Noreturn void serve(int channel, const job_settings *settings) {
     _exit(0);
 }
 
-bool debuginfod_start(worker_process *fetcher, const job_settings *settings) {
+bool debuginfod_start(child *fetcher, const job_settings *settings) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) return false;
-    *fetcher = (worker_process){.pid = fork(), .output = -1, .control = ends[0]};
-    if (fetcher->pid == 0) serve(ends[1], settings);
-    file_close(&ends[1]);
-    if (fetcher->pid < 0) file_close(&fetcher->control);
+    if (child_fork(fetcher, ends) == 0) serve(ends[1], settings);
     return fetcher->pid > 0;
 }
 
-bool debuginfod_ask(const worker_process *fetcher, const pd_file_request *request) {
+bool debuginfod_ask(const child *fetcher, const pd_file_request *request) {
     question asked = {request->build_id, request->candidate};
     return request->kind == PD_FILE_ELF && fetcher->control >= 0 &&
            send(fetcher->control, &asked, sizeof asked, MSG_NOSIGNAL) == sizeof asked;
 }
 
-int debuginfod_take_answer(const worker_process *fetcher, outcome *o) {
+int debuginfod_take_answer(const child *fetcher) {
     answer given = {""};
     socket_packet packet = {.bytes = &given, .size = sizeof given};
     if (!packet_receive(fetcher->control, &packet, MSG_CMSG_CLOEXEC)) return -1;
-    if (*given.trouble) {
-        owned_problem warning = {
-            .code = "debuginfod-failed",
-            .problem = {.severity = PD_WARNING, .part = PD_MAIN_PART, .count = 1}};
-        (void)snprintf(warning.problem.message, PD_MAX_MESSAGE, "%s", given.trouble);
-        PD_IGNORE(outcome_add_problem(o, &warning));
-    }
+    if (*given.trouble) outcome_warn(fetcher->outcome, "debuginfod-failed", given.trouble);
     return packet.fd_count ? packet.fds[0] : -1;
 }

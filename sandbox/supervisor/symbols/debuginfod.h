@@ -4,18 +4,16 @@
 #ifndef SANDBOX_SUPERVISOR_SYMBOLS_DEBUGINFOD_H
 #define SANDBOX_SUPERVISOR_SYMBOLS_DEBUGINFOD_H
 
-#include "sandbox/supervisor/outcome.h"
-#include "sandbox/supervisor/process/launch.h"
+#include "sandbox/supervisor/process/child.h"
 
-/* All files together get --max-spool, and a fifth of --max-time. False and errno on failure.
- * launch_reap ends the process. */
-PD_MUST_USE bool debuginfod_start(worker_process *fetcher, const job_settings *settings);
+/* All files together get --max-spool, and a fifth of --max-time. False and errno on failure. */
+PD_MUST_USE bool debuginfod_start(child *fetcher, const job_settings *settings);
 
 /* False if it cannot be asked. Otherwise its channel can be read once it has an answer. */
-PD_MUST_USE bool debuginfod_ask(const worker_process *fetcher, const pd_file_request *request);
+PD_MUST_USE bool debuginfod_ask(const child *fetcher, const pd_file_request *request);
 
 /* The file, or -1. Trouble other than a file that no server has becomes a warning, once for each
  * kind of trouble. */
-PD_MUST_USE int debuginfod_take_answer(const worker_process *fetcher, outcome *o);
+PD_MUST_USE int debuginfod_take_answer(const child *fetcher);
 
 #endif

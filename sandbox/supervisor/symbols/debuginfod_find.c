@@ -103,15 +103,11 @@ static bool read_last_line(int output, uint64_t deadline_ms, char line[PATH_MAX]
 /* A killed client leaves its partial file behind, under a name that only it knows. This gives a
  * bound on that file's size: all that the client has written, or `if_unknown`. */
 static uint64_t kill_client(pid_t client, uint64_t if_unknown) {
-    static const char label[] = "wchar: ";
-    char path[32], counters[256] = "";
+    char path[32];
     (void)snprintf(path, sizeof path, "/proc/%d/io", client);
-    int fd = limit_files(client, 0) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    const char *written =
-        fd >= 0 && read(fd, counters, sizeof counters - 1) > 0 ? strstr(counters, label) : NULL;
-    file_close(&fd);
+    int64_t written = limit_files(client, 0) ? file_number_after(path, "wchar:") : -1;
     (void)kill(client, SIGKILL);
-    return written ? strtoull(written + strlen(label), NULL, 10) : if_unknown;
+    return written >= 0 ? (uint64_t)written : if_unknown;
 }
 
 /* The client ends its message with the text of an errno. A write that the kernel refuses is EIO. */

@@ -25,9 +25,7 @@ typedef struct listing {
 
 static pd_index_entry describe(int fd, const char *path) {
     pd_index_entry entry = {.type = PD_LISTED_FILE, .name = pd_string(path)};
-    struct stat status;
-    if (fstat(fd, &status) == 0 && pread(fd, entry.head, sizeof entry.head, 0) > 0)
-        entry.size = (uint64_t)status.st_size;
+    if (pread(fd, entry.head, sizeof entry.head, 0) > 0) entry.size = file_size(fd);
     return entry;
 }
 

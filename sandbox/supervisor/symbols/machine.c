@@ -34,10 +34,15 @@ static int open_kallsyms(void) {
     return open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
 }
 
+static void give_up_copy(kallsyms_copy *k) {
+    file_close(&k->source);
+    file_close(&k->copy);
+}
+
 void machine_kallsyms_begin(kallsyms_copy *k) {
     k->source = open_kallsyms();
     k->copy = memfd_create("kallsyms", MFD_CLOEXEC);
-    if (k->source < 0 || k->copy < 0) machine_kallsyms_close(k);
+    if (k->source < 0 || k->copy < 0) give_up_copy(k);
 }
 
 void machine_kallsyms_step(kallsyms_copy *k) {
@@ -46,16 +51,11 @@ void machine_kallsyms_step(kallsyms_copy *k) {
     ssize_t got = 1;
     while (size < sizeof text && (got = read(k->source, text + size, sizeof text - size)) > 0)
         size += (size_t)got;
-    if (got < 0 || !file_write_all(k->copy, pd_bytes_at(text, size))) machine_kallsyms_close(k);
+    if (got < 0 || !file_write_all(k->copy, pd_bytes_at(text, size))) give_up_copy(k);
     if (got == 0) file_close(&k->source);
 }
 
 int machine_kallsyms_open(kallsyms_copy *k) {
     while (k->source >= 0) machine_kallsyms_step(k);
     return k->copy >= 0 ? fcntl(k->copy, F_DUPFD_CLOEXEC, 0) : open_kallsyms();
-}
-
-void machine_kallsyms_close(kallsyms_copy *k) {
-    file_close(&k->source);
-    file_close(&k->copy);
 }

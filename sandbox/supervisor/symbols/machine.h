@@ -25,6 +25,4 @@ void machine_kallsyms_step(kallsyms_copy *k);
 /* A new descriptor of the whole text, or -1. It needs no copy to have begun. */
 PD_MUST_USE int machine_kallsyms_open(kallsyms_copy *k);
 
-void machine_kallsyms_close(kallsyms_copy *k);
-
 #endif

@@ -2,16 +2,29 @@
 #ifndef SANDBOX_SUPERVISOR_SYMBOLS_SYMBOL_REQUESTS_H
 #define SANDBOX_SUPERVISOR_SYMBOLS_SYMBOL_REQUESTS_H
 
+#include "sandbox/supervisor/input/unpacking.h"
 #include "sandbox/supervisor/symbols/machine.h"
-#include "sandbox/supervisor/symbols/symbol_bundles.h"
+
+/* What --symbols named, which the worker asks for by number. A folder or a file is listed, and an
+ * archive is unpacked, but only once the worker has asked. */
+typedef struct symbol_bundle {
+    int root;            /* the folder or the file */
+    const char *name;    /* of a file; NULL for a folder */
+    int listing;         /* -1 until it is made */
+    unpacking unpacking; /* open only for an archive */
+} symbol_bundle;
+
+/* A zip counts twice, since a library may have been mapped from it. */
+enum { MAX_SYMBOL_BUNDLES = 2 * JOB_MAX_SYMBOL_DIRECTORIES };
 
 typedef struct symbol_requests {
     const sandbox_symbols *symbols;
     child *worker;
     int kcore_kallsyms; /* of an input from `perf record --kcore`, or -1 */
     kallsyms_copy kallsyms;
-    symbol_bundles bundles;
-    worker_process fetcher;
+    symbol_bundle bundles[MAX_SYMBOL_BUNDLES];
+    size_t bundle_count;
+    child fetcher;
     struct {
         uint32_t given, listed, machine, server;
     } requests;
@@ -22,7 +35,6 @@ typedef struct symbol_requests {
 /* `input_directory` may be -1. A failure ends the run. */
 void symbol_requests_open(symbol_requests *r, const sandbox_request *request, int input_directory,
                           child *worker);
-void symbol_requests_close(symbol_requests *r);
 
 /* For the second input. */
 void symbol_requests_take_directory(symbol_requests *r, int input_directory);
