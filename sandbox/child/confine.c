@@ -9,6 +9,7 @@
 #include "common/checked.h"
 #include "common/sanitizer.h"
 #include "sandbox/child/channel.h"
+#include "sandbox/child/policy.h"
 #include "sandbox/os/landlock.h"
 #include "sandbox/os/privileges.h"
 
@@ -53,7 +54,8 @@ static bool set_limits(const confinement *wanted) {
 }
 
 static bool take_steps(const confinement *wanted, setup_step *step) {
-    (void)prctl(PR_SET_NAME, wanted->name, 0, 0, 0);
+    (void)prctl(PR_SET_NAME, wanted->is_unpacker ? SANDBOX_UNPACKER_NAME : SANDBOX_WORKER_NAME, 0,
+                0, 0);
     reset_signals();
     close_other_descriptors();
     *step = SETUP_LIMITS;
@@ -65,11 +67,11 @@ static bool take_steps(const confinement *wanted, setup_step *step) {
     *step = SETUP_LANDLOCK;
     if (!landlock_restrict(NULL, 0, false)) return false;
     /* A thread started here inherits all of the above, some of which is set for one thread only. */
-    if (wanted->start_thread) wanted->start_thread();
+    bool has_second_thread = wanted->start_thread && wanted->start_thread();
     *step = SETUP_LIMITS;
     if (!limit(RLIMIT_NPROC, 0, 0)) return false;
     *step = SETUP_SECCOMP;
-    return wanted->install_policy();
+    return policy_install(wanted->is_unpacker, has_second_thread);
 }
 
 void confine(confinement wanted) {

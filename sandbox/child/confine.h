@@ -6,12 +6,11 @@
 #include "sandbox/protocol/protocol.h"
 
 typedef struct confinement {
-    const char *name;
+    bool is_unpacker;
     uint64_t max_heap; /* bytes of address space */
     uint64_t max_file_size;
     uint64_t max_time_ms;
-    void (*start_thread)(void); /* optional */
-    bool (*install_policy)(void);
+    bool (*start_thread)(void); /* optional; says whether it did */
 } confinement;
 
 /* Tells the supervisor that this process is ready. If it cannot be confined, it says why, and

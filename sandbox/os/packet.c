@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "common/bytes.h"
 #include "sandbox/os/files.h"
@@ -29,9 +30,7 @@ bool packet_receive(int socket, socket_packet *packet, int flags) {
                             .msg_iovlen = 1,
                             .msg_control = rights,
                             .msg_controllen = sizeof rights};
-    ssize_t size;
-    do size = recvmsg(socket, &header, flags);
-    while (size < 0 && errno == EINTR);
+    ssize_t size = TEMP_FAILURE_RETRY(recvmsg(socket, &header, flags));
     if (size <= 0) return false;
 
     const struct cmsghdr *item = CMSG_FIRSTHDR(&header);

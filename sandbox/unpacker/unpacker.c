@@ -6,7 +6,6 @@
 
 #include "sandbox/child/channel.h"
 #include "sandbox/child/confine.h"
-#include "sandbox/unpacker/policy.h"
 #include "sandbox/unpacker/unpack.h"
 
 static void send_progress(uint64_t bytes_read) {
@@ -22,11 +21,10 @@ void unpacker_main(void) {
 
     const pd_limits *limits = &job.library_job.options.limits;
     confine(
-        (confinement){.name = SANDBOX_UNPACKER_NAME,
+        (confinement){.is_unpacker = true,
                       .max_heap = limits->max_memory,
                       .max_file_size = pd_add_capped(job.max_spool, PD_MAX_INDEX + PD_TRAILER_SIZE),
-                      .max_time_ms = job.max_time_ms,
-                      .install_policy = unpacker_policy_install});
+                      .max_time_ms = job.max_time_ms});
     supervisor_reply go;
     PD_IGNORE(channel_request(&(worker_message){.kind = MESSAGE_WAIT}, &go));
     unpack_request request = {.input = WORKER_INPUT,

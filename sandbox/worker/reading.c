@@ -10,17 +10,12 @@ enum { PROGRESS_STEP = 1 << 20 };
 
 static int64_t read_at(int fd, uint64_t offset, void *buffer, size_t size) {
     if (offset > (uint64_t)INT64_MAX - size) return 0;
-    ssize_t got;
-    do got = pread(fd, buffer, size, (off_t)offset);
-    while (got < 0 && errno == EINTR);
-    return got;
+    return TEMP_FAILURE_RETRY(pread(fd, buffer, size, (off_t)offset));
 }
 
 /* The stream comes through the supervisor's pipe, so only the supervisor knows why it ended. */
 static int64_t read_stream(void *buffer, size_t size) {
-    ssize_t got;
-    do got = read(WORKER_INPUT, buffer, size);
-    while (got < 0 && errno == EINTR);
+    ssize_t got = TEMP_FAILURE_RETRY(read(WORKER_INPUT, buffer, size));
     if (got != 0) return got;
     supervisor_reply answer;
     PD_IGNORE(channel_request(&(worker_message){.kind = MESSAGE_WAIT}, &answer));
@@ -90,10 +85,7 @@ static bool unpack_input(void *context, uint64_t *size) {
 }
 
 pd_input reading_input(reading *r, const worker_job *job) {
-    r->job = job;
-    r->fd = WORKER_INPUT;
-    r->start = job->input_start;
-    r->seekable = job->seekable;
+    *r = (reading){job, WORKER_INPUT, job->input_start, .seekable = job->seekable};
     return (pd_input){.context = r,
                       .read = read_input,
                       .seekable = job->seekable,
@@ -113,7 +105,6 @@ bool reading_next_input(void *context, pd_input *next) {
     if (r->fd != WORKER_INPUT) close(r->fd);
     close(WORKER_INPUT);
     bool is_in_place = channel_request_next_input(&job) == WORKER_INPUT;
-    *r = (reading){0};
     *next = reading_input(r, &job);
     return is_in_place;
 }

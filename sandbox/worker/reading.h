@@ -9,7 +9,6 @@
  * error. */
 enum { READING_OPEN_PARTS = WORKER_READABLE_COUNT - PD_MAX_OPEN_FILES - 2 };
 
-/* Zero it first. */
 typedef struct reading {
     const worker_job *job;
     int fd; /* the input, or its spooled or unpacked copy */

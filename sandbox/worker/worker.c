@@ -13,19 +13,15 @@
 #include "sandbox/os/filter.h"
 #include "sandbox/worker/executor.h"
 #include "sandbox/worker/heap.h"
-#include "sandbox/worker/policy.h"
 #include "sandbox/worker/reading.h"
 
 static const pd_executor *executor; /* NULL without a second thread */
 
-static void start_second_thread(void) {
+static bool start_second_thread(void) {
     cpu_set_t cpus;
     bool has_one_cpu = sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) == 1;
     if (!has_one_cpu && filter_can_kill_all_threads()) executor = executor_start();
-}
-
-static bool install_policy(void) {
-    return policy_install(executor != NULL);
+    return executor != NULL;
 }
 
 static bool write_output(void *context, pd_bytes bytes) {
@@ -69,11 +65,9 @@ void worker_main(void) {
     (void)getrlimit(RLIMIT_STACK, &stack);
     job.library_job.options.stack_size = stack.rlim_cur;
 
-    confine((confinement){.name = SANDBOX_WORKER_NAME,
-                          .max_heap = heap_address_space(job.library_job.options.limits.max_memory),
+    confine((confinement){.max_heap = heap_address_space(job.library_job.options.limits.max_memory),
                           .max_time_ms = job.max_time_ms,
-                          .start_thread = job.wants_second_thread ? start_second_thread : NULL,
-                          .install_policy = install_policy});
+                          .start_thread = job.wants_second_thread ? start_second_thread : NULL});
     job.library_job.settings = job.settings;
     job.library_job.options.executor = executor;
 
