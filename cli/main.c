@@ -15,7 +15,6 @@
 #include "cli/input.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
-#include "job/help.h"
 #include "sandbox/os/files.h"
 #include "sandbox/protocol/protocol.h"
 #include "sandbox/unpacker/unpacker.h"

@@ -1,6 +1,9 @@
-/* Reads a command line, and for `serve` the PERFDECODE_* variables too. */
+/* Reads a command line, and for `serve` the PERFDECODE_* variables too. Prints --help, from the
+ * same tables. */
 #ifndef JOB_ARGUMENTS_H
 #define JOB_ARGUMENTS_H
+
+#include <stdio.h>
 
 #include "job/table.h"
 
@@ -19,5 +22,10 @@ job_action parse_job_arguments(char **words, job_arguments *given, job_usage *us
 /* A flag wins over a variable, and a variable over the preset. A member with none of the three
  * keeps its value. */
 job_action parse_serve_arguments(char **words, service_config *config, job_usage *usage);
+
+/* For one command, or for all if it is NULL. */
+void job_print_help(FILE *stream, const pd_command *command);
+
+void job_print_serve_help(FILE *stream);
 
 #endif

@@ -1,9 +1,7 @@
-#include "job/help.h"
-
 #include <string.h>
 
 #include "common/keys.h"
-#include "job/table.h"
+#include "job/arguments.h"
 
 static void print_option(FILE *stream, const job_option *option) {
     char short_flag[8] = "", spelling[48];

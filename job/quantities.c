@@ -17,12 +17,8 @@ static bool at_digit(const pd_cursor *text) {
 }
 
 bool quantity_take_whole(pd_cursor *text, uint64_t most, uint64_t *number) {
-    if (!at_digit(text)) return false;
-    for (*number = 0; at_digit(text);) {
-        uint64_t digit = (uint64_t)pd_u8(text) - '0';
-        if (!pd_multiply(*number, 10, number) || !pd_add(*number, digit, number)) return false;
-    }
-    return *number <= most;
+    *number = pd_take_number(text, 10);
+    return !text->failed && *number <= most;
 }
 
 static bool take_decimal(pd_cursor *text, decimal *number) {

@@ -136,10 +136,7 @@ const char *job_parse_rows(void *member, const char *value) {
 }
 
 const char *job_parse_limit(void *member, const char *value) {
-    uint64_t bytes;
-    if (!quantity_parse_size(value, &bytes)) return "needs a size, such as 512M, or none";
-    *(uint64_t *)member = bytes;
-    return NULL;
+    return quantity_parse_size(value, member) ? NULL : "needs a size, such as 512M, or none";
 }
 
 const char *job_parse_memory_limit(void *member, const char *value) {
@@ -148,11 +145,8 @@ const char *job_parse_memory_limit(void *member, const char *value) {
 }
 
 const char *job_parse_time_limit(void *member, const char *value) {
-    uint64_t milliseconds;
-    if (!quantity_parse_duration(value, &milliseconds) || milliseconds == 0)
-        return "needs a time of 1 ms or more, such as 30, 0.5 or 10m, or none";
-    *(uint64_t *)member = milliseconds;
-    return NULL;
+    bool read = quantity_parse_duration(value, member) && *(uint64_t *)member;
+    return read ? NULL : "needs a time of 1 ms or more, such as 30, 0.5 or 10m, or none";
 }
 
 /* A limit that the user gives is absolute: it does not grow with the input. */

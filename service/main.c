@@ -2,18 +2,19 @@
  * root, forks the spawner, and then serves under its seccomp policy. */
 #include <err.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "job/arguments.h"
 #include "sandbox/os/files.h"
 #include "sandbox/os/privileges.h"
 #include "service/http/eviction.h"
 #include "service/http/linger.h"
 #include "service/http/listener.h"
-#include "service/log/sink.h"
 #include "service/server.h"
 #include "service/spawner/spawner.h"
 
@@ -22,10 +23,30 @@
 
 static token_list tokens;
 
+static _Noreturn void refuse_usage(const char *complaint) {
+    fprintf(stderr, "perfdecode serve: %s\nTry 'perfdecode serve --help'.\n", complaint);
+    exit(EXIT_USAGE);
+}
+
+static uint64_t core_count(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
+}
+
+static service_config read_config(char **words) {
+    service_config config = {.workers = core_count()};
+    job_usage usage;
+    job_action action = parse_serve_arguments(words, &config, &usage);
+    if (action == JOB_RUN) return config;
+    if (action != JOB_SHOW_HELP) refuse_usage(usage.error);
+    job_print_serve_help(stdout);
+    exit(EXIT_SUCCESS);
+}
+
 static void reserve_descriptors(const service_config *config) {
     /* A socket and a spool file for each upload; a pipe, a channel and a file for each worker. */
     uint64_t needed = 2 * config->max_connections + 3 * config->workers + SPARE_CONNECTIONS +
-                      CLOSING_CONNECTIONS + FILE_POOL_SIZE + MAX_LINGERING + 32;
+                      CLOSING_CONNECTIONS + STORAGE_EMPTY_FILES + MAX_LINGERING + 32;
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= needed) return;
     limit.rlim_cur = needed;
@@ -50,7 +71,7 @@ static pid_t start_spawner(http_server *server, int listener, spawner_resources 
     }
     close(ends[1]);
     resources_close(resources);
-    server->storage.empty_files.spawner = ends[0];
+    server->storage.spawner = ends[0];
     return spawner;
 }
 
@@ -60,18 +81,19 @@ int main(int argc, char **argv) {
     if (!file_reserve_standard_descriptors()) return EXIT_FAILURE;
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    config = config_read(argv + (argc > 0));
+    config = read_config(argv + (argc > 0));
     if (config.trusted_proxies && !networks_parse(config.trusted_proxies, &server.proxies)) {
-        config_refuse("--trusted-proxy",
-                      "needs up to 64 addresses or networks, such as ::1,10.0.0.0/8");
+        refuse_usage(
+            "--trusted-proxy needs up to 64 addresses or networks, such as ::1,10.0.0.0/8");
     }
     reserve_descriptors(&config);
-    log_sink_open();
+    log_open();
 
     if (config.token_file) tokens_read(config.token_file, &tokens);
     char url_buffer[128];
     pd_byte_writer url = pd_byte_writer_over(url_buffer, sizeof url_buffer);
     int listener = listener_open(config.listen, &url);
+    if (listener < 0) refuse_usage("--listen needs HOST:PORT, such as 127.0.0.1:8080");
     spawner_resources resources = resources_open(&config);
 
     if (!privileges_drop(MUST_LEAVE_ROOT))
@@ -84,7 +106,7 @@ int main(int argc, char **argv) {
 
     pid_t spawner = start_spawner(&server, listener, &resources);
     int exit_code = server_run(&server, listener, url_buffer);
-    close(server.storage.empty_files.spawner);
+    close(server.storage.spawner);
     waitpid(spawner, NULL, 0);
     return exit_code;
 }

@@ -8,9 +8,7 @@
 #include <unistd.h>
 
 #include "service/http/eviction.h"
-#include "service/http/handler.h"
 #include "service/http/linger.h"
-#include "service/log/sink.h"
 #include "service/policy.h"
 
 /* Half of a connection's memory is its read buffer, so this sets the speed of large uploads. */
@@ -35,7 +33,7 @@ static void take_signal(void *owner) {
 
 static void receive_from_spawner(void *owner) {
     http_server *server = owner;
-    if (file_pool_receive(&server->storage.empty_files)) return;
+    if (storage_receive(&server->storage)) return;
     /* This process may not fork a new spawner, so it exits and relies on being restarted. */
     loop_remove(&server->spawner);
     log_event("failed", "message", "the spawner process has died");
@@ -86,16 +84,14 @@ static bool has_drained(http_server *server) {
     if (server->uploads + server->pool.busy == 0) {
         if (!linger_is_busy()) return true;
         /* Refused clients could keep arriving, and we would wait for each of them to close. */
-        uint64_t soon = loop_deadline(LINGER_MS);
-        if (soon < server->stop_time) server->stop_time = soon;
+        server->stop_time = pd_min(server->stop_time, loop_deadline(LINGER_MS));
     }
     return clock_microseconds() >= server->stop_time;
 }
 
 static bool needs_ticks(const http_server *server) {
     return !LIST_EMPTY(&server->connections.open) || server->is_draining || linger_is_busy() ||
-           log_sink_has_backlog() || !server->pool.sandbox_works ||
-           file_pool_is_failing(&server->storage.empty_files);
+           log_has_backlog() || !server->pool.sandbox_works || storage_is_failing(&server->storage);
 }
 
 static int time_to_sleep(const http_server *server, struct MHD_Daemon *daemon) {
@@ -130,18 +126,18 @@ static void serve(http_server *server, struct MHD_Daemon *daemon) {
         }
         pool_advance(&server->pool);
         requests_stop_waiting(&server->connections);
-        file_pool_replenish(&server->storage.empty_files);
+        storage_replenish(&server->storage);
     }
 }
 
 /* So that the first answer of /readyz is already the true one. */
 static void await_first_check(http_server *server) {
     while (!server->readiness.has_ended_once && !server->is_draining) {
-        file_pool_replenish(&server->storage.empty_files);
+        storage_replenish(&server->storage);
         loop_run_once(TICK_MS);
         readiness_advance(&server->readiness);
     }
-    file_pool_replenish(&server->storage.empty_files);
+    storage_replenish(&server->storage);
 }
 
 int server_run(http_server *server, int listener, const char *url) {
@@ -149,8 +145,7 @@ int server_run(http_server *server, int listener, const char *url) {
     server->readiness.pool = &server->pool;
     server->storage.make_room = evict_for_storage;
     server->storage.owner = &server->connections;
-    server->spawner =
-        (watch){.fd = server->storage.empty_files.spawner, receive_from_spawner, server};
+    server->spawner = (watch){.fd = server->storage.spawner, receive_from_spawner, server};
     if (!loop_open() || !watch_signals(server) || !loop_add(&server->spawner, EPOLLIN) ||
         !connections_open(&server->connections, config) ||
         !pool_open(&server->pool, &server->storage, config->workers, config->queue)) {
@@ -173,6 +168,6 @@ int server_run(http_server *server, int listener, const char *url) {
     pool_close(&server->pool);
     readiness_close(&server->readiness);
     log_event("stopped", NULL, NULL);
-    log_sink_close();
+    log_close();
     return server->exit_code;
 }

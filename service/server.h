@@ -2,7 +2,7 @@
 #ifndef SERVICE_SERVER_H
 #define SERVICE_SERVER_H
 
-#include "service/http/server_state.h"
+#include "service/http/request.h"
 
 /* Needs `config`, `tokens`, `proxies` and `storage` filled in, and zeros elsewhere. Returns the
  * exit code. */

@@ -1,6 +1,6 @@
 #include "service/base/loop.h"
 
-#include <stddef.h>
+#include "common/checked.h"
 
 enum { MAX_EVENTS = 256 };
 
@@ -37,6 +37,5 @@ void loop_run_once(int timeout_ms) {
 }
 
 uint64_t loop_deadline(uint64_t milliseconds) {
-    uint64_t now = clock_microseconds();
-    return milliseconds < (UINT64_MAX - now) / 1000 ? now + milliseconds * 1000 : UINT64_MAX;
+    return pd_add_capped(clock_microseconds(), pd_multiply_capped(milliseconds, 1000));
 }

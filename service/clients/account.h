@@ -25,12 +25,10 @@ typedef struct client_account {
 } client_account;
 
 typedef struct account_list {
-    TAILQ_HEAD(account_queue, client_account) connected;
-    struct account_queue remembered; /* the latest to leave is first */
-    uint64_t count, remembered_count;
+    TAILQ_HEAD(account_queue, client_account) all; /* the latest to be opened or closed is first */
+    uint64_t count;                                /* of those that have a reference */
+    uint64_t remembered;                           /* the others */
 } account_list;
-
-void accounts_init(account_list *accounts);
 
 /* Finds or makes the account, and takes a reference. NULL if there is no memory. */
 PD_MUST_USE client_account *account_open(account_list *accounts, client_identity identity);

@@ -4,7 +4,72 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "service/decoding/schedule.h"
+/* So that a stream of light clients cannot starve the heavy ones. */
+enum { MAX_OVERTAKES = 16 };
+
+static uint64_t task_count(const client_account *account) {
+    return account->queued + account->running;
+}
+
+static bool goes_before(const client_account *one, const client_account *other) {
+    return one->running != other->running ? one->running < other->running : one->turn < other->turn;
+}
+
+/* The oldest task of the client that runs fewest decodes. Equal clients take turns. */
+static pool_task *task_in_turn(const worker_pool *pool) {
+    pool_task *next = NULL;
+    for (pool_task *each = TAILQ_FIRST(&pool->queue); each; each = TAILQ_NEXT(each, link)) {
+        if (!next || goes_before(each->account, next->account)) next = each;
+    }
+    return next;
+}
+
+/* Taking turns alone would make a newcomer wait for one decode of every busy client. So a task
+ * that came alone overtakes the task in turn, if its client has had under half as much work done.
+ * Among several such tasks, that of the lightest client goes first. */
+static pool_task *next_task(const worker_pool *pool) {
+    pool_task *next = task_in_turn(pool);
+    if (!next || pool->overtakes == MAX_OVERTAKES) return next;
+    uint64_t least = next->account->recent_work / 2;
+    for (pool_task *each = TAILQ_FIRST(&pool->queue); each; each = TAILQ_NEXT(each, link)) {
+        if (!each->came_alone || each->account->recent_work >= least) continue;
+        next = each;
+        least = each->account->recent_work;
+    }
+    return next;
+}
+
+/* The latest queued task of the client that has most tasks, or NULL. */
+static pool_task *task_to_refuse(const worker_pool *pool) {
+    pool_task *last = NULL;
+    for (pool_task *each = TAILQ_FIRST(&pool->queue); each; each = TAILQ_NEXT(each, link)) {
+        if (!last || task_count(each->account) >= task_count(last->account)) last = each;
+    }
+    return last;
+}
+
+static bool is_displaced_before(const worker_slot *one, const worker_slot *other) {
+    uint64_t ones = one->task->account->running, others = other->task->account->running;
+    return ones != others ? ones > others : one->start_time > other->start_time;
+}
+
+/* The latest decode of the client that runs most, if that is at least two more than `asker` runs;
+ * else NULL. A client's oldest decode is therefore never chosen, and always makes progress. */
+static worker_slot *slot_to_displace(const worker_pool *pool, const client_account *asker) {
+    worker_slot *chosen = NULL;
+    for (worker_slot *slot = pool->slots; slot < pool->slots + pool->slot_count; slot++) {
+        if (!slot->is_busy || !slot->task || slot->is_displaced) continue;
+        if (!chosen || is_displaced_before(slot, chosen)) chosen = slot;
+    }
+    return chosen && may_take_one(asker->running, chosen->task->account->running) ? chosen : NULL;
+}
+
+bool pool_is_full_for(const worker_pool *pool, const client_account *account) {
+    if (pool->queued < pool->queue_limit || pool->busy < pool->slot_count) return false;
+    const pool_task *last = task_to_refuse(pool);
+    if (last && may_take_one(task_count(account), task_count(last->account))) return false;
+    return account->queued > 0 || !slot_to_displace(pool, account);
+}
 
 bool pool_open(worker_pool *pool, storage_space *storage, uint64_t workers, uint64_t queue_limit) {
     *pool = (worker_pool){.storage = storage, .slot_count = workers, .queue_limit = queue_limit};
@@ -34,8 +99,11 @@ static void dequeue(worker_pool *pool, pool_task *task) {
 }
 
 static void detach(worker_pool *pool, pool_task *task) {
-    schedule_note_end(pool, task);
-    task->account->running--;
+    client_account *account = task->account;
+    account->turn = ++pool->turns;
+    account->recent_work -= account->recent_work / 8;
+    account->recent_work += clock_microseconds() - task->slot->start_time;
+    account->running--;
     task->slot->task = NULL;
     task->slot = NULL;
 }
@@ -107,8 +175,7 @@ static bool start(worker_pool *pool, pool_task *task) {
     worker_slot *slot = pool->slots;
     while (slot->is_busy) slot++;
     *slot = (worker_slot){.pool = pool, .task = task, .start_time = clock_microseconds()};
-    if (!decode_start(pool->storage->empty_files.spawner, &task->job, task->input.fd,
-                      &slot->running)) {
+    if (!decode_start(pool->storage->spawner, &task->job, task->input.fd, &slot->running)) {
         return false;
     }
     slot->output = (watch){.fd = slot->running.output, read_output, slot};
@@ -117,7 +184,8 @@ static bool start(worker_pool *pool, pool_task *task) {
         errno = ENOMEM;
         return false;
     }
-    schedule_note_start(pool, task);
+    pool->overtakes = task == task_in_turn(pool) ? 0 : pool->overtakes + 1;
+    task->account->turn = ++pool->turns;
     dequeue(pool, task);
     slot->is_busy = true;
     task->slot = slot;
@@ -142,7 +210,7 @@ static bool start_or_fail(worker_pool *pool, pool_task *task) {
 }
 
 static void displace_for(worker_pool *pool, const client_account *asker) {
-    worker_slot *slot = schedule_slot_to_displace(pool, asker);
+    worker_slot *slot = slot_to_displace(pool, asker);
     if (!slot) return;
     stop_decode(slot);
     slot->is_displaced = true;
@@ -151,7 +219,7 @@ static void displace_for(worker_pool *pool, const client_account *asker) {
 /* Returns the next task that has to wait, or NULL. */
 static pool_task *fill_free_workers(worker_pool *pool) {
     for (;;) {
-        pool_task *next = schedule_next(pool);
+        pool_task *next = next_task(pool);
         if (!next || pool->busy == pool->slot_count || !start_or_fail(pool, next)) return next;
     }
 }
@@ -160,7 +228,7 @@ static pool_task *fill_free_workers(worker_pool *pool) {
 static void trim_queue(worker_pool *pool) {
     uint64_t about_to_start = pool->stopping + (pool->slot_count - pool->busy);
     while (pool->queued > pool->queue_limit + about_to_start) {
-        refuse(pool, schedule_task_to_refuse(pool), REPLY_QUEUE_FULL);
+        refuse(pool, task_to_refuse(pool), REPLY_QUEUE_FULL);
     }
 }
 
@@ -172,7 +240,8 @@ void pool_advance(worker_pool *pool) {
 }
 
 void pool_submit(worker_pool *pool, pool_task *task) {
-    schedule_note_arrival(pool, task);
+    task->came_alone = task_count(task->account) == 0;
+    if (task->came_alone) task->account->turn = ++pool->turns;
     TAILQ_INSERT_TAIL(&pool->queue, task, link);
     count_as_queued(pool, task);
     pool_advance(pool);

@@ -25,14 +25,14 @@ static void finish(void *check) {
 
 static void start(readiness_check *check) {
     static const job_request job = {.command = PD_COMMAND_CHECK};
-    file_pool *empty_files = &check->pool->storage->empty_files;
-    if (empty_files->count == 0 && !file_pool_is_failing(empty_files)) return;
-    int empty = empty_files->count ? file_pool_take(empty_files, &(uint64_t){0}) : -1;
-    if (empty < 0) {
-        conclude(check, decode_failure(SANDBOX_CANNOT_START, "no spool file could be made"));
+    storage_space *storage = check->pool->storage;
+    if (!storage->empty_count) {
+        if (storage_is_failing(storage))
+            conclude(check, decode_failure(SANDBOX_CANNOT_START, "no spool file could be made"));
         return;
     }
-    check->is_running = decode_start(empty_files->spawner, &job, empty, &check->running);
+    int empty = storage->empty_files[--storage->empty_count];
+    check->is_running = decode_start(storage->spawner, &job, empty, &check->running);
     close(empty);
     if (!check->is_running) {
         conclude(check, decode_failure(SANDBOX_CANNOT_START, "no worker could be started"));

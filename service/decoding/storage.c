@@ -3,14 +3,63 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "common/checked.h"
+#include "service/base/loop.h"
+#include "service/spawner/channel.h"
+
+enum { RETRY_MS = 250 };
+
+static uint64_t outstanding(const storage_space *space) {
+    return space->ordered - space->answered;
+}
+
+static bool order_one(storage_space *space) {
+    if (spawner_order_file(space->spawner)) {
+        space->ordered++;
+        return true;
+    }
+    if (errno != EAGAIN && !outstanding(space)) {
+        space->last_failure = space->answered = ++space->ordered;
+    }
+    return false;
+}
+
+bool storage_is_failing(const storage_space *space) {
+    return space->last_failure && space->last_failure == space->answered;
+}
+
+void storage_replenish(storage_space *space) {
+    if (!storage_is_failing(space)) {
+        while (space->empty_count + outstanding(space) < STORAGE_EMPTY_FILES && order_one(space))
+            continue;
+    } else if (!outstanding(space) && clock_microseconds() >= space->next_retry) {
+        space->next_retry = loop_deadline(RETRY_MS);
+        order_one(space);
+    }
+}
+
+bool storage_receive(storage_space *space) {
+    do {
+        int fd;
+        if (!spawner_receive_file(space->spawner, &fd)) {
+            if (errno == EAGAIN) return true;
+            space->last_failure = space->answered = space->ordered;
+            return false;
+        }
+        space->answered++;
+        if (fd >= 0) {
+            space->empty_files[space->empty_count++] = fd;
+        } else {
+            space->last_failure = space->answered;
+        }
+    } while (outstanding(space));
+    return true;
+}
 
 bool storage_could_take(const storage_space *space, const account_list *accounts,
                         const client_account *asker, uint64_t size) {
     if (size <= space->limit - space->used) return true;
     uint64_t wanted = pd_add_capped(asker->stored_bytes, size), kept = 0;
-    for (client_account *each = TAILQ_FIRST(&accounts->connected); each;
-         each = TAILQ_NEXT(each, link)) {
+    for (client_account *each = TAILQ_FIRST(&accounts->all); each; each = TAILQ_NEXT(each, link)) {
         kept += pd_min(each->stored_bytes, wanted);
     }
     return size <= space->limit - kept;
@@ -18,8 +67,12 @@ bool storage_could_take(const storage_space *space, const account_list *accounts
 
 file_opening stored_file_open(storage_space *space, client_account *account, stored_file *file) {
     if (file->is_open) return FILE_OPEN;
-    int fd = file_pool_take(&space->empty_files, &file->order);
-    if (fd < 0) return fd == FILE_POOL_PENDING ? FILE_TRY_LATER : FILE_FAILED;
+    if (!space->empty_count) {
+        if (!file->order) file->order = space->ordered + 1;
+        if (space->last_failure < file->order && !outstanding(space)) order_one(space);
+        return space->last_failure < file->order ? FILE_TRY_LATER : FILE_FAILED;
+    }
+    int fd = space->empty_files[--space->empty_count];
     *file = (stored_file){.is_open = true, .fd = fd, .account = account};
     return FILE_OPEN;
 }

@@ -4,10 +4,19 @@
 #define SERVICE_DECODING_STORAGE_H
 
 #include "service/clients/account.h"
-#include "service/decoding/file_pool.h"
+
+enum { STORAGE_EMPTY_FILES = 32 };
 
 typedef struct storage_space {
-    file_pool empty_files;
+    /* The spawner makes empty files in advance, so that nobody has to wait for it. Orders are
+     * numbered from 1, and answered in turn. */
+    int spawner;
+    int empty_files[STORAGE_EMPTY_FILES];
+    unsigned empty_count;
+    uint64_t ordered, answered;
+    uint64_t last_failure; /* the number of the latest order that failed, or 0 */
+    uint64_t next_retry;
+
     uint64_t used, limit;
     /* Closes files of another client, or returns false if `asker` has no claim to their space. */
     bool (*make_room)(void *owner, const client_account *asker, uint64_t size);
@@ -20,8 +29,17 @@ typedef struct stored_file {
     int fd;
     uint64_t size;
     client_account *account;
-    uint64_t order; /* while it waits for an empty file */
+    uint64_t order; /* the first since it asked for a file; only a later failure refuses it */
 } stored_file;
+
+/* Orders the empty files that are missing. While that fails, it only tries now and then. */
+void storage_replenish(storage_space *space);
+
+/* Takes in the spawner's answers. False if it has gone. */
+PD_MUST_USE bool storage_receive(storage_space *space);
+
+/* Whether the latest answer was a failure. */
+bool storage_is_failing(const storage_space *space);
 
 /* Whether `size` more bytes would fit, once the clients that hold more had given way. */
 bool storage_could_take(const storage_space *space, const account_list *accounts,

@@ -1,12 +1,10 @@
-#include "service/http/admit.h"
-
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
 #include "job/quantities.h"
-#include "service/decoding/schedule.h"
 #include "service/http/eviction.h"
+#include "service/http/request.h"
 
 static const char *known_method(const char *method) {
     static const char *const methods[] = {"GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"};
@@ -73,7 +71,7 @@ static reply_kind admit_upload(request *self, const char *method, const body_hea
     if (admit_size(self, body->length)) return REPLY_TOO_LARGE;
     if (server->is_draining) return REPLY_DRAINING;
     const client_account *account = self->client->account;
-    if (schedule_is_full_for(&server->pool, account)) return REPLY_QUEUE_FULL;
+    if (pool_is_full_for(&server->pool, account)) return REPLY_QUEUE_FULL;
     if (!storage_could_take(&server->storage, &server->connections.accounts, account,
                             body->length)) {
         return REPLY_SPOOL_FULL;
@@ -102,8 +100,7 @@ static reply_kind admit_page(request *self, const char *method, const body_heade
     if (body->is_chunked || body->length > 0) return REPLY_BAD_REQUEST;
     if (self->record.route != ROUTE_READY) return REPLY_OK;
     if (server->is_draining) return REPLY_DRAINING;
-    bool is_ready =
-        server->pool.sandbox_works && !file_pool_is_failing(&server->storage.empty_files);
+    bool is_ready = server->pool.sandbox_works && !storage_is_failing(&server->storage);
     return is_ready ? REPLY_OK : REPLY_NOT_READY;
 }
 

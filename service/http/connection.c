@@ -109,7 +109,7 @@ static void notice_hang_up(void *owner) {
 
 bool connections_open(connection_list *list, const service_config *config) {
     *list = (connection_list){.config = config};
-    accounts_init(&list->accounts);
+    TAILQ_INIT(&list->accounts.all);
     return socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0,
                       list->silent_sockets) == 0;
 }

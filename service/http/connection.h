@@ -5,7 +5,7 @@
 #include <microhttpd.h>
 #include <sys/queue.h>
 
-#include "service/base/config.h"
+#include "job/settings.h"
 #include "service/base/loop.h"
 #include "service/base/reply_kind.h"
 #include "service/clients/account.h"

@@ -1,14 +1,11 @@
-#include "service/http/handler.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 
-#include "service/http/admit.h"
 #include "service/http/linger.h"
-#include "service/http/reply.h"
+#include "service/http/request.h"
 
 static void release(request *self) {
     http_server *server = self->server;

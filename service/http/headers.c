@@ -1,17 +1,13 @@
 #include "service/http/headers.h"
 
-#include <string.h>
 #include <strings.h>
 
+#include "common/cursor.h"
+
 bool parse_decimal(const char *digits, uint64_t *number) {
-    *number = 0;
-    for (const char *at = digits; *at; at++) {
-        if (*at < '0' || *at > '9' || __builtin_mul_overflow(*number, 10, number) ||
-            __builtin_add_overflow(*number, (unsigned)(*at - '0'), number)) {
-            return false;
-        }
-    }
-    return *digits != '\0';
+    pd_cursor text = pd_cursor_over(pd_string(digits), false);
+    *number = pd_take_number(&text, 10);
+    return !text.failed && !text.left;
 }
 
 void body_headers_add(body_headers *body, const char *name, const char *value) {

@@ -8,15 +8,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "service/base/config.h"
 #include "service/http/headers.h"
 
+/* NULL if the address is malformed. */
 static struct addrinfo *resolve(const char *address) {
     const char *colon = strrchr(address, ':');
     uint64_t port;
-    if (!colon || !parse_decimal(colon + 1, &port) || port > UINT16_MAX) {
-        config_refuse("--listen", "needs HOST:PORT, such as 127.0.0.1:8080");
-    }
+    if (!colon || !parse_decimal(colon + 1, &port) || port > UINT16_MAX) return NULL;
     int bracket = address[0] == '[' && colon[-1] == ']';
     char host[NI_MAXHOST];
     snprintf(host, sizeof host, "%.*s", (int)(colon - address) - 2 * bracket, address + bracket);
@@ -55,6 +53,7 @@ static void describe(int fd, pd_byte_writer *url) {
 
 int listener_open(const char *address, pd_byte_writer *url) {
     struct addrinfo *found = resolve(address);
+    if (!found) return -1;
     int fd = -1;
     for (const struct addrinfo *each = found; each && fd < 0; each = each->ai_next) {
         fd = listen_at(each);

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "service/log/sink.h"
-
 static const double bucket_seconds[DURATION_BUCKETS] = {0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5,
                                                         1,     2.5,  5,     15,   60,  300};
 
@@ -74,8 +72,8 @@ static void write_deaths(pd_byte_writer *out, const worker_pool *pool) {
     }
 }
 
-void metrics_write(const request_metrics *metrics, service_gauges now, pd_byte_writer *out) {
-    const worker_pool *pool = now.pool;
+void metrics_write(const request_metrics *metrics, const worker_pool *pool,
+                   const connection_list *connections, bool is_draining, pd_byte_writer *out) {
     write_results(out, metrics);
     write_durations(out, metrics);
     write_deaths(out, pool);
@@ -84,14 +82,15 @@ void metrics_write(const request_metrics *metrics, service_gauges now, pd_byte_w
     write_single(out, "decodes_displaced_total", "counter",
                  "Decodes stopped for another client, to be started again.", pool->displacements);
     write_single(out, "log_lines_dropped_total", "counter",
-                 "Lines that standard error did not take.", log_sink_dropped());
+                 "Lines that standard error did not take.", log_lines_dropped());
     write_single(out, "workers", "gauge", "Decodes that may run at a time.", pool->slot_count);
     write_single(out, "workers_busy", "gauge", "Decodes running.", pool->busy);
     write_single(out, "queue_length", "gauge", "Uploads waiting for a worker.", pool->queued);
     write_single(out, "queue_limit", "gauge", "Uploads that may wait.", pool->queue_limit);
     write_single(out, "spool_bytes", "gauge", "Spool space in use.", pool->storage->used);
     write_single(out, "spool_limit_bytes", "gauge", "Spool space allowed.", pool->storage->limit);
-    write_single(out, "connections", "gauge", "Open connections.", now.connections);
-    write_single(out, "clients", "gauge", "Clients that have a connection.", now.clients);
-    write_single(out, "draining", "gauge", "1 after SIGTERM.", now.is_draining);
+    write_single(out, "connections", "gauge", "Open connections.", connections->count);
+    write_single(out, "clients", "gauge", "Clients that have a connection.",
+                 connections->accounts.count);
+    write_single(out, "draining", "gauge", "1 after SIGTERM.", is_draining);
 }

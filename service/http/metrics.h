@@ -2,8 +2,8 @@
 #ifndef SERVICE_HTTP_METRICS_H
 #define SERVICE_HTTP_METRICS_H
 
-#include "common/byte_writer.h"
 #include "service/decoding/pool.h"
+#include "service/http/connection.h"
 #include "service/log/log.h"
 
 enum { DURATION_BUCKETS = 13, MAX_METRICS_TEXT = 128 * 1024 };
@@ -19,14 +19,8 @@ typedef struct request_metrics {
     uint64_t received, sent;
 } request_metrics;
 
-/* The state of the service at this moment. */
-typedef struct service_gauges {
-    const worker_pool *pool;
-    uint64_t connections, clients;
-    bool is_draining;
-} service_gauges;
-
 void metrics_count(request_metrics *metrics, const request_record *record);
-void metrics_write(const request_metrics *metrics, service_gauges now, pd_byte_writer *out);
+void metrics_write(const request_metrics *metrics, const worker_pool *pool,
+                   const connection_list *connections, bool is_draining, pd_byte_writer *out);
 
 #endif

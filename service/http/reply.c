@@ -1,10 +1,8 @@
-#include "service/http/reply.h"
-
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "service/base/json_member.h"
+#include "service/http/request.h"
 #include "web/pages.h"
 
 /* Made by pd_embed_page. */
@@ -12,18 +10,12 @@ extern const char openapi_head[];
 
 enum { MAX_HEADERS = 12, MAX_PROBLEM = 4 * PD_MAX_MESSAGE, SEND_BLOCK = 64 * 1024 };
 
+/* A header whose value is NULL is left out. */
 typedef struct header_list {
-    unsigned count;
-    struct {
+    struct header {
         const char *name, *value;
     } items[MAX_HEADERS];
-    char policy[512], date[32];
 } header_list;
-
-static void add(header_list *headers, const char *name, const char *value) {
-    headers->items[headers->count].name = name;
-    headers->items[headers->count++].value = value;
-}
 
 static bool is_error(const request *self) {
     return reply_kinds[self->record.result].status != MHD_HTTP_OK;
@@ -57,35 +49,34 @@ static void write_policy(const request *self, pd_byte_writer *policy) {
     }
 }
 
-static void list_headers(const request *self, bool is_last, header_list *headers) {
-    reply_kind result = self->record.result;
-    pd_byte_writer policy = pd_byte_writer_over(headers->policy, sizeof headers->policy);
-    write_policy(self, &policy);
+/* The values last until the next call. */
+static header_list list_headers(const request *self, bool is_last) {
+    static char policy[512], date[32];
+    pd_byte_writer w = pd_byte_writer_over(policy, sizeof policy);
+    write_policy(self, &w);
     struct tm parts;
-    strftime(headers->date, sizeof headers->date, "%a, %d %b %Y %H:%M:%S GMT",
+    strftime(date, sizeof date, "%a, %d %b %Y %H:%M:%S GMT",
              gmtime_r(&(time_t){time(NULL)}, &parts));
-    headers->count = 0;
-    if (is_last) add(headers, "Connection", "close");
-    add(headers, "Date", headers->date);
-    add(headers, "Content-Type", content_type(self));
-    add(headers, "X-Content-Type-Options", "nosniff");
-    add(headers, "Content-Security-Policy", headers->policy);
-    add(headers, "Cache-Control", "no-store");
-    add(headers, "X-Request-Id", self->record.id);
-    if (self->was_decoded) {
-        pd_status verdict = result == REPLY_FAILED ? PD_FAILED : self->task.result.run.status;
-        add(headers, "Perfdecode-Status", pd_status_name(verdict));
-        const char *problems = self->task.result.problems;
-        if (*problems) add(headers, "Perfdecode-Problems", problems);
-    }
-    if (result == REPLY_UNAUTHORIZED) add(headers, "WWW-Authenticate", "Bearer");
-    if (result == REPLY_BAD_METHOD) {
-        add(headers, "Allow", route_is_command(self->record.route) ? "POST, PUT" : "GET, HEAD");
-    }
+    reply_kind result = self->record.result;
     unsigned status = reply_kinds[result].status;
-    if (status == MHD_HTTP_TOO_MANY_REQUESTS || status == MHD_HTTP_SERVICE_UNAVAILABLE) {
-        add(headers, "Retry-After", "1");
-    }
+    pd_status verdict = result == REPLY_FAILED ? PD_FAILED : self->task.result.run.status;
+    const char *problems = self->task.result.problems;
+    const char *methods = route_is_command(self->record.route) ? "POST, PUT" : "GET, HEAD";
+    bool may_retry = status == MHD_HTTP_TOO_MANY_REQUESTS || status == MHD_HTTP_SERVICE_UNAVAILABLE;
+    return (header_list){{
+        {"Connection", is_last ? "close" : NULL},
+        {"Date", date},
+        {"Content-Type", content_type(self)},
+        {"X-Content-Type-Options", "nosniff"},
+        {"Content-Security-Policy", policy},
+        {"Cache-Control", "no-store"},
+        {"X-Request-Id", self->record.id},
+        {"Perfdecode-Status", self->was_decoded ? pd_status_name(verdict) : NULL},
+        {"Perfdecode-Problems", self->was_decoded && *problems ? problems : NULL},
+        {"WWW-Authenticate", result == REPLY_UNAUTHORIZED ? "Bearer" : NULL},
+        {"Allow", result == REPLY_BAD_METHOD ? methods : NULL},
+        {"Retry-After", may_retry ? "1" : NULL},
+    }};
 }
 
 static void write_problem(const request *self, pd_byte_writer *body) {
@@ -120,9 +111,8 @@ static struct MHD_Response *make_response(request *self) {
                                                  self, NULL);
     } else if (self->record.route == ROUTE_METRICS) {
         const http_server *server = self->server;
-        service_gauges now = {&server->pool, server->connections.count,
-                              server->connections.accounts.count, server->is_draining};
-        metrics_write(&server->metrics, now, &made);
+        metrics_write(&server->metrics, &server->pool, &server->connections, server->is_draining,
+                      &made);
     } else if (self->record.route == ROUTE_PAGE) {
         body = pd_upload_head;
     } else if (self->record.route == ROUTE_OPENAPI) {
@@ -137,12 +127,11 @@ static struct MHD_Response *make_response(request *self) {
 enum MHD_Result reply_queue(request *self) {
     struct MHD_Response *response = make_response(self);
     if (!response) return MHD_NO;
-    header_list headers;
-    bool is_unwanted = connection_is_surplus(self->client);
-    list_headers(self, self->server->is_draining || is_unwanted, &headers);
+    header_list headers =
+        list_headers(self, self->server->is_draining || connection_is_surplus(self->client));
     enum MHD_Result fine = MHD_YES;
-    for (unsigned i = 0; fine && i < headers.count; i++) {
-        fine = MHD_add_response_header(response, headers.items[i].name, headers.items[i].value);
+    for (const struct header *each = headers.items; each < headers.items + MAX_HEADERS; each++) {
+        if (fine && each->value) fine = MHD_add_response_header(response, each->name, each->value);
     }
     if (fine) {
         fine = MHD_queue_response(self->client->http, reply_kinds[self->record.result].status,
@@ -156,13 +145,12 @@ void reply_abruptly(request *self) {
     char body_buffer[MAX_PROBLEM], buffer[2 * MAX_PROBLEM];
     pd_byte_writer body = pd_byte_writer_over(body_buffer, sizeof body_buffer);
     pd_byte_writer all = pd_byte_writer_over(buffer, sizeof buffer);
-    header_list headers;
+    header_list headers = list_headers(self, true);
     write_problem(self, &body);
-    list_headers(self, true, &headers);
     unsigned status = reply_kinds[self->record.result].status;
     pd_write_format(&all, "HTTP/1.1 %u %s\r\n", status, MHD_get_reason_phrase_for(status));
-    for (unsigned i = 0; i < headers.count; i++) {
-        pd_write_format(&all, "%s: %s\r\n", headers.items[i].name, headers.items[i].value);
+    for (const struct header *each = headers.items; each < headers.items + MAX_HEADERS; each++) {
+        if (each->value) pd_write_format(&all, "%s: %s\r\n", each->name, each->value);
     }
     pd_write_format(&all, "Content-Length: %zu\r\n\r\n%s", body.used, body_buffer);
     ssize_t sent = send(self->client->socket.fd, buffer, all.used, MSG_DONTWAIT | MSG_NOSIGNAL);

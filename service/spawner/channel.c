@@ -29,7 +29,6 @@ bool decode_start(int channel, const job_request *job, int input, decode *starte
                             &(socket_packet){
                                 (void *)job, sizeof *job, JOB_FDS, {input, output[1], control[1]}},
                             MSG_DONTWAIT);
-    int error = errno;
     file_close(&output[1]);
     file_close(&control[1]);
     if (!sent) {
@@ -37,7 +36,6 @@ bool decode_start(int channel, const job_request *job, int input, decode *starte
         file_close(&control[0]);
     }
     *started = (decode){output[0], control[0]};
-    errno = error;
     return sent;
 }
 

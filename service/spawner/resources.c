@@ -1,5 +1,3 @@
-#include "service/spawner/resources.h"
-
 #include <err.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -8,6 +6,7 @@
 #include <unistd.h>
 
 #include "sandbox/os/temp_file.h"
+#include "service/spawner/spawner.h"
 
 static int open_directory(const char *path) {
     int directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);

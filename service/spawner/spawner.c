@@ -14,9 +14,8 @@
 #include "sandbox/os/packet.h"
 #include "sandbox/os/temp_file.h"
 #include "sandbox/supervisor/supervisor.h"
+#include "service/policy.h"
 #include "service/spawner/channel.h"
-#include "service/spawner/policy.h"
-#include "service/spawner/symbol_index.h"
 
 enum { SPARE_CHILDREN = 16 };
 
@@ -104,8 +103,7 @@ void spawner_serve(int channel, spawner_resources *resources) {
     slots.pids = calloc(slots.count, sizeof *slots.pids);
     if (!slots.pids || !spawner_policy_enter(resources->config->max_unpacked))
         err(PD_FAILED, "cannot confine the spawner");
-    static symbol_index index;
-    symbol_index_refresh(&index, resources);
+    symbol_index_refresh(resources);
     for (;;) {
         job_request job = {0};
         socket_packet packet = {.bytes = &job, .size = sizeof job};
@@ -113,7 +111,7 @@ void spawner_serve(int channel, spawner_resources *resources) {
         if (packet.size < sizeof job) {
             send_file(channel, resources->spool_directory);
         } else if (packet.fd_count == JOB_FDS) {
-            symbol_index_refresh(&index, resources);
+            symbol_index_refresh(resources);
             take_job(channel, &packet, resources, free_slot(slots));
         }
         packet_close_fds(&packet);

@@ -1,25 +1,32 @@
-#include "service/spawner/symbol_index.h"
-
+/* The build ids are read by a worker of their own. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "common/checked.h"
+#include "common/bytes.h"
 #include "job/values.h"
 #include "sandbox/os/beneath.h"
 #include "sandbox/os/files.h"
 #include "sandbox/supervisor/supervisor.h"
+#include "service/spawner/spawner.h"
 
 enum { SETTLING_SECONDS = 2, MAX_TIME_MS = 60000 };
 
 /* Well below the number of files that a worker may ask for. */
 enum { FILES_PER_WORKER = 16384 };
+
+static struct {
+    indexed_symbol_file *files;
+    size_t count;
+    bool is_settled; /* it is whole, and no file in it was new enough to be still arriving */
+    struct timespec changed[JOB_MAX_SYMBOL_DIRECTORIES];
+} known;
 
 /* A file that changed this recently may still be arriving. A folder that did could change again
  * within one tick of the file system's clock, and keep the same time. */
@@ -70,86 +77,70 @@ static bool read_build_ids(int program, indexed_symbol_file *files, size_t count
     return fine;
 }
 
-static bool append(symbol_index *index, int directory, const char *name) {
-    if (index->count == index->capacity) {
-        size_t capacity = 2 * index->capacity + 16;
-        indexed_symbol_file *grown = reallocarray(index->files, capacity, sizeof *grown);
-        if (!grown) return false;
-        index->files = grown;
-        index->capacity = capacity;
-    }
-    indexed_symbol_file *file = &index->files[index->count++];
-    *file = (indexed_symbol_file){.directory = directory};
-    snprintf(file->name, sizeof file->name, "%s", name);
-    return true;
-}
-
 /* After a failure that may pass, the folders are read again for the next upload. */
-static void note_failure(symbol_index *index) {
-    if (errno == EMFILE || errno == ENFILE || errno == ENOMEM) index->is_settled = false;
+static void note_failure(void) {
+    if (errno == EMFILE || errno == ENFILE || errno == ENOMEM) known.is_settled = false;
 }
 
-static void add_name(symbol_index *index, int directory, const char *name) {
+static void add_name(int directory, const char *name) {
     struct stat status;
     int fd = file_open_beneath(directory, name, FOLLOW_LINKS_INSIDE, &status);
-    if (fd < 0) {
-        note_failure(index);
+    indexed_symbol_file *grown =
+        fd < 0 ? NULL : reallocarray(known.files, known.count + 1, sizeof *grown);
+    file_close(&fd);
+    if (!grown) {
+        note_failure();
         return;
     }
-    close(fd);
-    if (!append(index, directory, name) || is_recent(&status)) index->is_settled = false;
+    known.files = grown;
+    grown[known.count] = (indexed_symbol_file){.directory = directory};
+    snprintf(grown[known.count++].name, sizeof grown->name, "%s", name);
+    if (is_recent(&status)) known.is_settled = false;
 }
 
-static void add_names(symbol_index *index, int directory) {
-    int fd = openat(directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-    if (!folder) {
-        note_failure(index);
-        file_close(&fd);
-        return;
+static void add_folder(int program, int directory) {
+    size_t first = known.count;
+    struct dirent **entries = NULL;
+    int entry_count = scandirat(directory, ".", &entries, NULL, NULL);
+    if (entry_count < 0) note_failure();
+    for (int i = 0; i < entry_count; i++) {
+        if (entries[i]->d_type != DT_DIR) add_name(directory, entries[i]->d_name);
+        free(entries[i]);
     }
-    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
-        if (entry->d_type != DT_DIR) add_name(index, directory, entry->d_name);
-    }
-    closedir(folder);
-}
-
-static void add_folder(symbol_index *index, int program, int directory) {
-    size_t first = index->count;
-    add_names(index, directory);
-    for (; first < index->count; first += FILES_PER_WORKER) {
-        size_t count = pd_clamp(index->count - first, FILES_PER_WORKER);
-        if (!read_build_ids(program, index->files + first, count)) index->is_settled = false;
+    free((void *)entries);
+    for (; first < known.count; first += FILES_PER_WORKER) {
+        size_t count = pd_clamp(known.count - first, FILES_PER_WORKER);
+        if (!read_build_ids(program, known.files + first, count)) known.is_settled = false;
     }
 }
 
-static void drop_files_without_id(symbol_index *index) {
+static void drop_files_without_id(void) {
     size_t kept = 0;
-    for (size_t i = 0; i < index->count; i++) {
-        if (index->files[i].build_id.size) index->files[kept++] = index->files[i];
+    for (size_t i = 0; i < known.count; i++) {
+        if (known.files[i].build_id.size) known.files[kept++] = known.files[i];
     }
-    index->count = kept;
+    known.count = kept;
 }
 
-void symbol_index_refresh(symbol_index *index, spawner_resources *resources) {
+void symbol_index_refresh(spawner_resources *resources) {
     sandbox_symbols *symbols = &resources->symbols;
-    bool is_current = index->is_settled, is_settled = true;
+    bool is_current = known.is_settled, is_settled = true;
     for (unsigned i = 0; i < symbols->directory_count; i++) {
         struct stat status;
         if (fstat(symbols->directories[i], &status) != 0) continue;
-        if (memcmp(&status.st_ctim, &index->changed[i], sizeof status.st_ctim) != 0)
+        if (memcmp(&status.st_ctim, &known.changed[i], sizeof status.st_ctim) != 0)
             is_current = false;
         if (is_recent(&status)) is_settled = false;
-        index->changed[i] = status.st_ctim;
+        known.changed[i] = status.st_ctim;
     }
     if (is_current) return;
 
-    index->is_settled = is_settled;
-    index->count = 0;
+    known.is_settled = is_settled;
+    known.count = 0;
     for (unsigned i = 0; i < symbols->directory_count; i++) {
-        add_folder(index, resources->program, symbols->directories[i]);
+        add_folder(resources->program, symbols->directories[i]);
     }
-    drop_files_without_id(index);
-    symbols->indexed = index->files;
-    symbols->indexed_count = index->count;
+    drop_files_without_id();
+    symbols->indexed = known.files;
+    symbols->indexed_count = known.count;
 }

@@ -15,7 +15,7 @@
 #include "common/bundle_index.h"
 #include "common/sanitizer.h"
 #include "sandbox/supervisor/process/rights.h"
-#include "service/spawner/policy.h"
+#include "service/policy.h"
 
 static char folder[] = "/tmp/perfdecode-rights-XXXXXX";
 static int symbols, elsewhere, results, open_file;
