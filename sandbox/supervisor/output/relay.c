@@ -33,6 +33,7 @@ static bool write_out(relay *r, pd_bytes bytes) {
 
 static void hold(relay *r, pd_bytes bytes) {
     size_t size = (size_t)r->size + bytes.size;
+    PD_ASSERT(size > 0);
     if (size > MAX_VERDICT) {
         outcome_abort(r->outcome, SANDBOX_OUTPUT_LIMIT, 0,
                       "the result is over the fixed limit of %s",
