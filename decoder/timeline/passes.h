@@ -9,7 +9,7 @@
 #include "reader/reader.h"
 #include "timeline/clock.h"
 
-enum { PD_RECORDS_PER_BLOCK = 256 };
+enum { PD_RECORDS_PER_BLOCK = PD_OR_TINY(256, 4) };
 
 typedef struct pd_passes {
     pd_reader *first_reader;
@@ -48,12 +48,6 @@ static inline bool pd_passes_take(pd_passes *passes, uint64_t time) {
 }
 
 void pd_passes_end_block(pd_context *cx, pd_passes *passes);
-
-static inline void pd_passes_note(pd_context *cx, pd_passes *passes, uint64_t time) {
-    if (pd_is_time(time)) passes->oldest_in_block = pd_min(passes->oldest_in_block, time);
-    if (PD_UNLIKELY(++passes->records_read % PD_RECORDS_PER_BLOCK == 0))
-        pd_passes_end_block(cx, passes);
-}
 
 /* For a later pass over a single file: no record older than this is still to come. */
 uint64_t pd_passes_oldest_unread(const pd_passes *passes);

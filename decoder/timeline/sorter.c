@@ -1,15 +1,15 @@
 #include "timeline/sorter.h"
 
 enum {
-    FIRST_PASS_CAPACITY = 256 << 20,
-    SMALLEST_ROUND = 2 << 20, /* in bytes; small enough to stay in the cache */
-    TURN_RECORDS = 128,       /* a part's turn ends at this many records, */
-    TURN_MEMORY = 128 << 10,  /* or at this many bytes */
-    LONG_QUEUE = 1 << 16
+    FIRST_PASS_CAPACITY = PD_OR_TINY(256 << 20, 2048),
+    SMALLEST_ROUND = PD_OR_TINY(2 << 20, 1024), /* in bytes; small enough to stay in the cache */
+    TURN_RECORDS = PD_OR_TINY(128, 5),          /* a part's turn ends at this many records, */
+    TURN_MEMORY = PD_OR_TINY(128 << 10, 512),   /* or at this many bytes */
+    LONG_QUEUE = PD_OR_TINY(1 << 16, 4)
 };
 
 /* The queue numbers its entries with 32 bits. */
-#define LARGEST_CAPACITY (UINT64_C(64) << 30)
+#define LARGEST_CAPACITY PD_OR_TINY(UINT64_C(64) << 30, 32 << 10)
 
 static bool is_single_file(const pd_sorter *sorter) {
     return pd_reader_part_count(sorter->passes->first_reader) == 1;
@@ -74,12 +74,18 @@ static void shrink_queue(pd_sorter *sorter) {
     drain(sorter, due_time(sorter), UINT64_MAX);
 }
 
+static inline void note_time(pd_context *cx, pd_passes *passes, uint64_t time) {
+    if (pd_is_time(time)) passes->oldest_in_block = pd_min(passes->oldest_in_block, time);
+    if (PD_UNLIKELY(++passes->records_read % PD_RECORDS_PER_BLOCK == 0))
+        pd_passes_end_block(cx, passes);
+}
+
 /* Returns false when entries have become due, and reading should pause. */
 static inline bool take(pd_sorter *sorter, const pd_record *record) {
     pd_queueing *queueing = sorter->queueing;
     if (PD_UNLIKELY(record->type != PD_RECORD_SAMPLE) && pd_is_first_pass(sorter->passes))
         sorter->observer.observe(sorter->observer.context, record);
-    pd_passes_note(sorter->cx, sorter->passes, record->sample_id.time);
+    note_time(sorter->cx, sorter->passes, record->sample_id.time);
     pd_queueing_record(queueing, record);
     if (PD_UNLIKELY(queueing->queue.memory > sorter->capacity)) {
         shrink_queue(sorter);

@@ -1,6 +1,6 @@
 #include "timeline/timeline.h"
 
-enum { MOST_DEFERRED = 128 << 20 };
+enum { MOST_DEFERRED = PD_OR_TINY(128 << 20, 16 << 10), COMPACTION_SHARE = PD_OR_TINY(32, 512) };
 
 bool pd_timeline_open(pd_timeline *timeline, pd_context *cx, pd_reader *reader,
                       const pd_timeline_options *options) {
@@ -14,7 +14,7 @@ bool pd_timeline_open(pd_timeline *timeline, pd_context *cx, pd_reader *reader,
                               .filter = pd_sample_filter_for(options->filter),
                               .producing = PD_PRODUCER_COUNT,
                               .most_deferred = most_deferred,
-                              .compact_at = (size_t)most_deferred / 32};
+                              .compact_at = (size_t)most_deferred / COMPACTION_SHARE};
     for (uint32_t i = 0; i < PD_PRODUCER_COUNT; i++) {
         if (timeline->filter.producer != i &&
             (!options->adds_produced || options->filter->event[0]))
@@ -78,7 +78,7 @@ static void drop_unused_chains(pd_timeline *timeline) {
     for (size_t i = 0; i < PD_PRODUCER_COUNT; i++)
         move_chains(timeline, &old, &timeline->productions[i].held);
     pd_callchains_release(timeline->cx, &old);
-    timeline->compact_at = (size_t)pd_max(timeline->most_deferred / 32,
+    timeline->compact_at = (size_t)pd_max(timeline->most_deferred / COMPACTION_SHARE,
                                           2 * (uint64_t)timeline->queueing.callchains.words.count);
 }
 
