@@ -13,3 +13,14 @@ pd_grouped pd_group_digits(uint64_t number) {
     }
     return grouped;
 }
+
+pd_grouped pd_format_duration(uint64_t nanoseconds) {
+    static const char units[][3] = {"ns", "us", "ms", "s"};
+    double number = (double)nanoseconds;
+    size_t unit = 0;
+    for (; number >= 999.5 && unit + 1 < sizeof units / sizeof *units; unit++) number /= 1000;
+    int decimals = !unit || number >= 99.95 ? 0 : number >= 9.995 ? 1 : 2;
+    pd_grouped duration;
+    (void)snprintf(duration.text, sizeof duration.text, "%.*f %s", decimals, number, units[unit]);
+    return duration;
+}

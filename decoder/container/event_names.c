@@ -27,6 +27,27 @@ bool pd_parse_core_event(const pd_event *event, pd_core_event *parts) {
     return has_pmu_in_config(&event->attr);
 }
 
+bool pd_is_clock_event(const pd_event *event) {
+    enum { TASK_CLOCK = 1 };
+    return event->attr.type == PD_TYPE_SOFTWARE && event->attr.config <= TASK_CLOCK;
+}
+
+/* A PMU has its own number for cycles, so there only the name tells, as in
+ * "armv8_pmuv3/cpu_cycles/".
+ */
+static bool is_named_cycles(const pd_event *event) {
+    return pd_match_event_name(event, "cycles") != PD_NO_MATCH ||
+           pd_match_event_name(event, "cpu-cycles") != PD_NO_MATCH ||
+           pd_match_event_name(event, "cpu_cycles") != PD_NO_MATCH;
+}
+
+bool pd_measures_cpu_time(const pd_event *event) {
+    enum { CPU_CYCLES = 0 };
+    bool is_cycles =
+        event->attr.type == PD_TYPE_HARDWARE && (uint32_t)event->attr.config == CPU_CYCLES;
+    return pd_is_clock_event(event) || is_cycles || is_named_cycles(event);
+}
+
 /* Nothing, ":upp" or "/period=1/u"; but not the second half of "sched:sched_switch". */
 static bool is_modifiers(pd_cursor rest) {
     if (pd_peek(&rest) == '/') return true;

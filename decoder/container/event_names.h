@@ -16,6 +16,12 @@ typedef struct pd_core_event {
 /* False unless the event was opened on one kind of core. */
 PD_MUST_USE bool pd_parse_core_event(const pd_event *event, pd_core_event *parts);
 
+/* cpu-clock and task-clock, whose periods are nanoseconds. */
+bool pd_is_clock_event(const pd_event *event);
+
+/* Whether the event samples a thread for as long as it runs: a clock, or cycles. */
+bool pd_measures_cpu_time(const pd_event *event);
+
 /* In rising order. */
 typedef enum pd_name_match { PD_NO_MATCH, PD_LOOSE_MATCH, PD_EXACT_MATCH } pd_name_match;
 

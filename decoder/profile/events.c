@@ -7,17 +7,25 @@
 #include "container/event_names.h"
 #include "records/off_cpu.h"
 
-enum { SOFTWARE_TASK_CLOCK = 1 };
-
-static bool counts_time(const pd_event *event) {
-    return (event->attr.type == PD_TYPE_SOFTWARE && event->attr.config <= SOFTWARE_TASK_CLOCK) ||
-           pd_is_off_cpu_event(event);
+static pd_profile_event described(pd_context *cx, const pd_profile_events *events,
+                                  const pd_event *event) {
+    return (pd_profile_event){pd_keep(cx, event->name), .merged_into = (uint32_t)events->count,
+                              .counts_time = pd_is_clock_event(event)};
 }
 
-bool pd_list_event(pd_context *cx, pd_profile_events *events, const pd_event *event,
-                   bool is_produced) {
-    pd_profile_event entry = {pd_keep(cx, event->name), .merged_into = (uint32_t)events->count,
-                              .is_produced = is_produced, .counts_time = counts_time(event)};
+bool pd_list_event(pd_context *cx, pd_profile_events *events, const pd_event *event) {
+    pd_profile_event entry = described(cx, events, event);
+    entry.measures_cpu_time = pd_measures_cpu_time(event);
+    entry.measures_spans = pd_is_off_cpu_event(event);
+    entry.counts_time |= entry.measures_spans;
+    return PD_APPEND(cx, events, entry);
+}
+
+bool pd_list_produced_event(pd_context *cx, pd_profile_events *events,
+                            const pd_producer *producer) {
+    pd_profile_event entry = described(cx, events, &producer->event);
+    entry.is_produced = true;
+    entry.measures_spans = producer->measures_spans;
     return PD_APPEND(cx, events, entry);
 }
 
@@ -78,16 +86,24 @@ bool pd_merge_hybrid_events(pd_context *cx, pd_profile_events *events,
     return !cx->stopped;
 }
 
-uint32_t pd_busiest_event(const pd_profile_events *events) {
-    uint32_t busiest = PD_NONE;
-    uint64_t most = 0;
+/* To most readers "hot" means time, even where page faults or switches have more samples. */
+static unsigned preference_for(const pd_profile_event *event) {
+    return event->measures_cpu_time ? 2 : event->is_produced ? 0 : 1;
+}
+
+static bool is_preferred(const pd_profile_event *event, const pd_profile_event *other) {
+    int order = pd_order(preference_for(event), preference_for(other));
+    return order ? order > 0 : event->weight.samples > other->weight.samples;
+}
+
+uint32_t pd_default_event(const pd_profile_events *events) {
+    uint32_t best = PD_NONE;
     for (uint32_t i = 0; i < events->count; i++) {
-        if (PD_AT(events, i).weight.samples <= most || (PD_AT(events, i).is_produced && most))
-            continue;
-        most = PD_AT(events, i).weight.samples;
-        busiest = i;
+        const pd_profile_event *event = &PD_AT(events, i);
+        if (event->weight.samples && (best == PD_NONE || is_preferred(event, &PD_AT(events, best))))
+            best = i;
     }
-    return busiest;
+    return best;
 }
 
 void pd_report_event_chosen(pd_context *cx, const pd_profile_events *events, uint32_t chosen) {
@@ -103,8 +119,7 @@ void pd_report_event_chosen(pd_context *cx, const pd_profile_events *events, uin
     if (!others.length) return;
     const pd_profile_event *shown = &PD_AT(events, chosen);
     pd_report(cx, PD_CODE_EVENT_CHOSEN, pd_at(0),
-              "showing %.*s, the event with most samples (%s of %s); left out: %s%s%s",
-              PD_TEXT(shown->name), pd_group_digits(shown->weight.samples).text,
-              pd_group_digits(samples).text, pd_list_text(&others),
-              PD_OPTION("; choose another with ", cx->option_names.event));
+              "showing %.*s (%s of %s samples); left out: %s%s%s", PD_TEXT(shown->name),
+              pd_group_digits(shown->weight.samples).text, pd_group_digits(samples).text,
+              pd_list_text(&others), PD_OPTION("; choose another with ", cx->option_names.event));
 }

@@ -7,6 +7,7 @@
 
 #include "base/vector.h"
 #include "profile/weight.h"
+#include "timeline/producers/producer.h"
 
 typedef struct pd_profile_event {
     pd_bytes name;
@@ -14,25 +15,28 @@ typedef struct pd_profile_event {
     /* The event that has taken over its weight: the first of those that it was merged with. Most
      * events have their own number here. */
     uint32_t merged_into;
-    bool is_produced; /* worked out from the recorded ones */
-    bool counts_time; /* its periods are nanoseconds */
+    bool is_produced;       /* worked out from the recorded ones */
+    bool counts_time;       /* its periods are nanoseconds */
+    bool measures_spans;    /* each is the length of something, such as a wait */
+    bool measures_cpu_time; /* it is a clock, or counts cycles */
 } pd_profile_event;
 
 /* Numbered as in the recording. The produced ones that have samples follow. */
 typedef PD_VECTOR(pd_profile_event) pd_profile_events;
 
-/* Adds an event with no weight. False if there is no memory. */
-PD_MUST_USE bool pd_list_event(pd_context *cx, pd_profile_events *events, const pd_event *event,
-                               bool is_produced);
+/* These add an event with no weight. False if there is no memory. */
+PD_MUST_USE bool pd_list_event(pd_context *cx, pd_profile_events *events, const pd_event *event);
+PD_MUST_USE bool pd_list_produced_event(pd_context *cx, pd_profile_events *events,
+                                        const pd_producer *producer);
 
 /* Once the weights are in: merges the events that have samples and differ only in the kind of core,
  * and names them without it. False if there is no memory. */
 PD_MUST_USE bool pd_merge_hybrid_events(pd_context *cx, pd_profile_events *events,
                                         const pd_recording *recording);
 
-/* The first of the recording's events with most samples, or else a produced one; PD_NONE if there
- * are no samples. */
-uint32_t pd_busiest_event(const pd_profile_events *events);
+/* The event to show if none was asked for: a clock or cycles, or else any recorded event, or else a
+ * produced one. Among equals, the first with most samples. PD_NONE if there are no samples. */
+uint32_t pd_default_event(const pd_profile_events *events);
 
 /* For an output that shows one event alone: names the others that have samples, if any. */
 void pd_report_event_chosen(pd_context *cx, const pd_profile_events *events, uint32_t chosen);

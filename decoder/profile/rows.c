@@ -223,14 +223,12 @@ static bool fit_periods(pd_profile *profile) {
 
 static bool add_up_events(pd_profile *profile, const pd_recording *recording) {
     for (size_t i = 0; i < recording->event_count; i++)
-        if (!pd_list_event(profile->cx, &profile->events, recording->events[i], false))
-            return false;
+        if (!pd_list_event(profile->cx, &profile->events, recording->events[i])) return false;
     size_t produced[PD_PRODUCER_COUNT] = {0}; /* 1 + the number that each has in the profile */
     for (size_t i = 0; i < profile->rows.count; i++) {
         pd_row *row = &PD_AT(&profile->rows, i);
         if (pd_is_produced(row->event) && !produced[row->event]) {
-            if (!pd_list_event(profile->cx, &profile->events, &pd_producers[row->event]->event,
-                               true))
+            if (!pd_list_produced_event(profile->cx, &profile->events, pd_producers[row->event]))
                 return false;
             produced[row->event] = profile->events.count;
         }
@@ -243,7 +241,7 @@ static bool add_up_events(pd_profile *profile, const pd_recording *recording) {
         pd_row *row = &PD_AT(&profile->rows, i);
         row->event = PD_AT(&profile->events, row->event).merged_into;
     }
-    profile->shown_event = pd_busiest_event(&profile->events);
+    profile->shown_event = pd_default_event(&profile->events);
     return fit_periods(profile);
 }
 

@@ -68,6 +68,17 @@ class Filters(unittest.TestCase):
 
 
 class Events(unittest.TestCase):
+    def test_the_default_event_is_time_or_cycles_and_else_the_one_with_most_samples(self):
+        faults = Event("page-faults", 1, config=2)
+        for name, kind, config, is_preferred in (
+                ("cpu-clock", 1, 0, True), ("task-clock:u", 1, 1, True), ("renamed", 0, 0, True),
+                ("armv8_pmuv3/cpu_cycles/", 8, 17, True), ("instructions", 0, 1, False), ("bus-cycles", 0, 6, False)):
+            other = Event(name, 2, kind, config)
+            path = saved(as_file([faults, other], [faults.sample(1), faults.sample(2), other.sample(3)]))
+            expected = name if is_preferred else "page-faults"
+            self.assertEqual(run_json("report", "--json", path)["event"], expected)
+            self.assertEqual(run_json("summary", "--json", path)["busiest_event"], expected)
+
     def test_an_event_on_two_kinds_of_core_is_one_profile(self):
         events = [Event("cpu_core/cycles/", 1, 0, 4 << 32), Event("cpu_atom/cycles/", 2, 0, 8 << 32)]
         path = recording(events, *samples(events[0], 30), *samples(events[1], 12))

@@ -131,13 +131,20 @@ static void add_up(model_profile *profile, size_t index) {
         if (profile->entries[i].event == index) profile->entries[i].period >>= event->shift;
 }
 
-static const model_profile_event *default_event(const model_profile *profile) {
+static const model_profile_event *busiest_event(const model_profile *profile, bool only_cpu_time) {
     const model_profile_event *best = NULL;
     for (size_t i = 0; i < profile->story->event_count; i++) {
         const model_profile_event *event = &profile->events[i];
+        if (only_cpu_time && !strstr(event->name, "clock") && !strstr(event->name, "cycles"))
+            continue;
         if (event->weight.samples > (best ? best->weight.samples : 0)) best = event;
     }
     return best;
+}
+
+static const model_profile_event *default_event(const model_profile *profile) {
+    const model_profile_event *timed = busiest_event(profile, true);
+    return timed ? timed : busiest_event(profile, false);
 }
 
 model_profile *model_profile_of(const model_story *story, const model_question *question) {
