@@ -12,8 +12,9 @@
 typedef enum pd_key_scope {
     PD_OF_FRAME,
     PD_OF_THREAD,
-    PD_OF_SAMPLE, /* of the fields that are kept of every sample */
-    PD_OF_RECORD  /* of any other field, so the sample's record must be kept */
+    PD_OF_SAMPLE,   /* of the fields that are kept of every sample */
+    PD_OF_PRODUCER, /* of a sample that was worked out, to which its producer attaches the value */
+    PD_OF_RECORD    /* of any other field, so the sample's record must be kept */
 } pd_key_scope;
 
 /* A key's value is a number. This says what it stands for, and so how it is printed. */
@@ -36,7 +37,8 @@ typedef struct pd_key {
     const char *comes_with;  /* a key that stands beside it in JSON, or NULL */
     const char *label;       /* in pprof, if every profile has it; else NULL */
     uint64_t field;          /* the PD_SAMPLE_ bit that it needs, if recordings often lack that */
-    const char *recorded_by; /* the option of perf record that gives that field */
+    const char *event;       /* the one whose samples have it, for a key of a producer */
+    const char *recorded_by; /* the option of perf record that gives it */
 } pd_key;
 
 /* clang-format off */
@@ -56,7 +58,13 @@ typedef struct pd_key {
     X(cgroup, PD_OF_RECORD, PD_AS_TEXT, "Cgroup", "The cgroup's path",                             \
       .field = PD_SAMPLE_CGROUP, .recorded_by = "--all-cgroups")                                   \
     X(address, PD_OF_RECORD, PD_AS_HEX, "Address", "The address of the data",                      \
-      .field = PD_SAMPLE_ADDR, .recorded_by = "-d")
+      .field = PD_SAMPLE_ADDR, .recorded_by = "-d")                                               \
+    X(state, PD_OF_PRODUCER, PD_AS_TEXT, "State", "Why the thread waited",                         \
+      .event = "off-cpu", .recorded_by = "--switch-events")                                        \
+    X(waker, PD_OF_PRODUCER, PD_AS_TEXT, "Waker", "The thread that ended the wait",                \
+      .event = "off-cpu", .recorded_by = "-e sched:sched_waking")                                  \
+    X(ended, PD_OF_PRODUCER, PD_AS_TEXT, "Ended", "Whether the wait ended: yes or no",             \
+      .event = "off-cpu", .recorded_by = "--switch-events")
 /* clang-format on */
 
 #define PD_NUMBER_KEY(name, ...) PD_KEY_##name,
@@ -73,6 +81,11 @@ PD_MUST_USE bool pd_key_named(pd_bytes name, uint8_t *key);
 
 static inline bool pd_key_needs_lines(const pd_key *key) {
     return key->kind == PD_AS_FILE || key->kind == PD_AS_LINE;
+}
+
+/* Whether script prints the key on request. It has the other keys among its usual fields. */
+static inline bool pd_key_is_field(const pd_key *key) {
+    return key->scope == PD_OF_PRODUCER || key->scope == PD_OF_RECORD;
 }
 
 /* A condition of --where, such as "tid=813". */

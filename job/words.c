@@ -69,7 +69,7 @@ const char *job_parse_fields(void *member, const char *value) {
         pd_bytes word = pd_take_until(&text, ',');
         uint32_t field = bit_of(word, words);
         uint8_t key;
-        if (!field && (!pd_key_named(word, &key) || pd_keys[key].scope != PD_OF_RECORD))
+        if (!field && (!pd_key_named(word, &key) || !pd_key_is_field(&pd_keys[key])))
             return "takes comm, pid, tid, cpu, time, period, event, trace, ip, sym, symoff, dso, "
                    "srcline and keys such as cgroup; `perfdecode records` has every other field";
         const char *error =

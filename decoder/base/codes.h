@@ -78,6 +78,10 @@
     X(EVENT_CHOSEN,         "event-chosen",         PD_COMPLETE)                                   \
     X(EVENTS_DIFFER,        "events-differ",        PD_COMPLETE)                                   \
     X(WAITS_WITHOUT_STACK,  "waits-without-stack",  PD_COMPLETE)                                   \
+    X(EARLIER_WAITS,        "earlier-waits",        PD_COMPLETE)                                   \
+    X(UNFINISHED_WAITS,     "unfinished-waits",     PD_COMPLETE)                                   \
+    X(ESTIMATED_WAITS,      "estimated-waits",      PD_COMPLETE)                                   \
+    X(SILENT_THREADS,       "silent-threads",       PD_COMPLETE)                                   \
     X(ENTRY_CHOSEN,         "entry-chosen",         PD_COMPLETE)                                   \
     X(GUESSED_FRAMES,       "guessed-frames",       PD_COMPLETE)                                   \
     X(INCOMPLETE_SYMBOLS,   "incomplete-symbols",   PD_COMPLETE)                                   \

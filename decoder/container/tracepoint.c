@@ -151,7 +151,7 @@ static uint64_t take_number(pd_cursor *c, const pd_trace_field *field, size_t si
     return field->shown == PD_VALUE_SIGNED ? (uint64_t)pd_sint(c, size) : pd_uint(c, size);
 }
 
-static void emit_field(const pd_visitor *visitor, const pd_trace_field *field, pd_cursor data) {
+static pd_value value_of(const pd_trace_field *field, pd_cursor data) {
     pd_value value = {.kind = field->shown, .name = field->name};
     if (!field->is_array) {
         value.number = take_number(&data, field, data.left);
@@ -161,6 +161,11 @@ static void emit_field(const pd_visitor *visitor, const pd_trace_field *field, p
         value.kind = field->element_size > 1 ? PD_VALUE_ARRAY : PD_VALUE_BYTES;
         value.bytes = pd_rest(&data);
     }
+    return value;
+}
+
+static void emit_field(const pd_visitor *visitor, const pd_trace_field *field, pd_cursor data) {
+    pd_value value = value_of(field, data);
     visitor->visit(visitor->context, &value);
     if (value.kind != PD_VALUE_ARRAY) return;
     while (data.left >= field->element_size)
@@ -178,4 +183,10 @@ void pd_emit_tracepoint(const pd_visitor *visitor, const pd_tracepoint *tracepoi
         allowance -= cost;
         emit_field(visitor, field, data);
     }
+}
+
+bool pd_read_trace_field(const pd_trace_field *field, pd_cursor raw, pd_value *value) {
+    pd_cursor data = pd_locate_trace_field(field, raw);
+    if (!data.failed) *value = value_of(field, data);
+    return !data.failed;
 }

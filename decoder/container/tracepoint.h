@@ -47,4 +47,8 @@ pd_cursor pd_locate_trace_field(const pd_trace_field *field, pd_cursor raw);
 /* Leaves out a field that lies outside `raw`. */
 void pd_emit_tracepoint(const pd_visitor *visitor, const pd_tracepoint *tracepoint, pd_bytes raw);
 
+/* `raw` is a sample's data, in the tracepoint's byte order. An array of numbers comes as its bytes.
+ * False if the field lies outside the data. */
+PD_MUST_USE bool pd_read_trace_field(const pd_trace_field *field, pd_cursor raw, pd_value *value);
+
 #endif

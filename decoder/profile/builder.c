@@ -327,6 +327,8 @@ const pd_timed_sample *pd_builder_next(pd_profile_builder *builder, pd_stack *st
     profile->samples++;
     stack->leaf = leaf->location;
     stack->callers = callers_of(builder, sample);
+    if (PD_UNLIKELY(pd_is_produced(sample->event)))
+        pd_note_if_unfinished(&builder->unfinished, sample, *stack);
     return profile->cx->stopped ? NULL : sample;
 }
 
@@ -370,6 +372,7 @@ static void report_replaced_files(const pd_profile_builder *builder) {
 }
 
 static void report_unrecorded_keys(const pd_profile_builder *builder) {
+    pd_context *cx = builder->profile.cx;
     const pd_recording *recording = pd_reader_recording(builder->timeline.reader);
     uint64_t fields = 0;
     for (size_t i = 0; i < recording->event_count; i++)
@@ -377,8 +380,14 @@ static void report_unrecorded_keys(const pd_profile_builder *builder) {
     pd_key_list keys = keys_read(builder, true);
     for (size_t i = 0; i < keys.count; i++) {
         const pd_key *key = &pd_keys[PD_AT(&keys, i)];
-        if (key->field & ~fields)
-            pd_report(builder->profile.cx, PD_CODE_KEY_NOT_RECORDED, pd_at(0),
+        bool is_unattached = key->scope == PD_OF_PRODUCER &&
+                             !pd_timeline_has_attached(&builder->timeline, PD_AT(&keys, i));
+        if (is_unattached && strcmp(builder->timeline.filter.wanted->event, key->event) != 0)
+            pd_report(cx, PD_CODE_KEY_NOT_RECORDED, pd_at(0),
+                      "only samples of %s have the key %s%s%s", key->event, key->name,
+                      PD_OPTION("; choose them with ", cx->option_names.event));
+        else if (is_unattached || key->field & ~fields)
+            pd_report(cx, PD_CODE_KEY_NOT_RECORDED, pd_at(0),
                       "the samples have no %s; `perf record %s` records it", key->name,
                       key->recorded_by);
     }
@@ -394,6 +403,7 @@ void pd_builder_finish(pd_profile_builder *builder) {
     pd_report_unverified(builder->modules.symbols);
     report_replaced_files(builder);
     if (!builder->options.shows_no_stacks) report_truncated_stacks(builder);
+    pd_report_unfinished(&builder->unfinished, &builder->profile);
     pd_timeline_report(&builder->timeline);
     report_unrecorded_keys(builder);
 }

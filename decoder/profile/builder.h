@@ -9,6 +9,7 @@
 #include "profile/sampling_faults.h"
 #include "profile/settings.h"
 #include "profile/stat.h"
+#include "profile/unfinished.h"
 #include "symbols/unwind/unwind.h"
 #include "timeline/timeline.h"
 
@@ -52,6 +53,7 @@ typedef struct pd_profile_builder {
     pd_jit_finder jit;
     pd_sampling sampling;
     pd_stat stat;
+    pd_unfinished unfinished;
     pd_profile_options options;
     const pd_settings *settings;
     pd_index_list names; /* the profile's string for each of the timeline's thread names */

@@ -44,6 +44,22 @@ static uint64_t key_address(const pd_subject *s) {
     return s->record->sample.addr;
 }
 
+static uint64_t attached_text(const pd_subject *s, uint8_t key) {
+    return pd_profile_string(s->profile, pd_attached_text(s->entry->as.sample.payload, key));
+}
+
+static uint64_t key_state(const pd_subject *s) {
+    return attached_text(s, PD_KEY_state);
+}
+
+static uint64_t key_waker(const pd_subject *s) {
+    return attached_text(s, PD_KEY_waker);
+}
+
+static uint64_t key_ended(const pd_subject *s) {
+    return attached_text(s, PD_KEY_ended);
+}
+
 static uint64_t key_recording(const pd_subject *s) {
     return thread_of(s)->recording;
 }

@@ -157,7 +157,7 @@ static inline void pd_key_list_add(pd_key_list *list, uint8_t key) {
 
 /* A row has its thread and its stack. The keys of any other scope are its labels. */
 static inline bool pd_is_label(pd_key_scope scope) {
-    return scope == PD_OF_SAMPLE || scope == PD_OF_RECORD;
+    return scope != PD_OF_FRAME && scope != PD_OF_THREAD;
 }
 
 /* The list of labels with one more value. 0 if there is no memory. */

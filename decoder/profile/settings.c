@@ -19,7 +19,7 @@ static bool apply(pd_context *cx, pd_settings *settings, pd_bytes name, pd_bytes
     if (pd_bytes_are(name, "sort")) return add_key_named(&settings->sort, value);
     if (pd_bytes_are(name, "field"))
         return add_key_named(&settings->fields, value) &&
-               pd_keys[PD_LAST(&settings->fields)].scope == PD_OF_RECORD;
+               pd_key_is_field(&pd_keys[PD_LAST(&settings->fields)]);
     pd_condition condition;
     if (pd_bytes_are(name, "where"))
         return !pd_parse_condition(pd_keep(cx, value), &condition) &&

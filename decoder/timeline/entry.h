@@ -9,6 +9,7 @@
 typedef enum pd_entry_kind {
     PD_ENTRY_SAMPLE,
     PD_ENTRY_DEFERRED_SAMPLE, /* its callchain ends in a cookie instead of user frames */
+    PD_ENTRY_LATE_SAMPLE,     /* one that the timeline has completed or produced, after its time */
     PD_ENTRY_USER_FRAMES,     /* the user frames for a cookie, which is in `address` */
     PD_ENTRY_MAP,
     PD_ENTRY_KSYMBOL_GONE,
@@ -17,7 +18,8 @@ typedef enum pd_entry_kind {
     /* These are taken only for a producer. */
     PD_ENTRY_SWITCH_OUT,
     PD_ENTRY_SWITCH_IN,
-    PD_ENTRY_EXIT
+    PD_ENTRY_EXIT,
+    PD_ENTRY_ATTACHED /* perf was told to record this thread. It has no time and no pid */
 } pd_entry_kind;
 
 typedef struct pd_entry {
@@ -40,6 +42,9 @@ typedef struct pd_entry {
             int32_t ppid, ptid;
             bool synthesized;
         } fork;
+        struct {
+            bool is_preempted;
+        } switch_out;
     } as;
     uint32_t memory; /* the memory that it may keep alive, itself included */
     uint16_t event;
@@ -61,7 +66,8 @@ static inline uint32_t pd_callchain_memory(pd_callchain_key key) {
 typedef PD_VECTOR(pd_entry) pd_entries;
 
 static inline bool pd_is_sample(const pd_entry *entry) {
-    return entry->kind == PD_ENTRY_SAMPLE || entry->kind == PD_ENTRY_DEFERRED_SAMPLE;
+    return entry->kind == PD_ENTRY_SAMPLE || entry->kind == PD_ENTRY_DEFERRED_SAMPLE ||
+           entry->kind == PD_ENTRY_LATE_SAMPLE;
 }
 
 static inline bool pd_has_callchain(const pd_entry *entry) {

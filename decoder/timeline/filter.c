@@ -154,7 +154,9 @@ void pd_report_filtered(pd_sample_filter *filter, pd_context *cx, const pd_reade
     if (is_produced) filter->offered = PD_AT(&filter->events, producer).samples;
     if (is_produced && !filter->offered)
         pd_report(cx, PD_CODE_NOTHING_MATCHED, pd_at(0), "%s",
-                  pd_producers[producer]->if_impossible);
+                  pd_producers[producer]->is_possible(pd_reader_recording(reader))
+                      ? "the recording allows this event, but has no sample of it"
+                      : pd_producers[producer]->if_impossible);
     if (filter->kept == filter->offered) return;
     struct event_split split =
         is_produced ? split_events(filter, reader, producer, producer + 1)

@@ -29,3 +29,25 @@ pd_payload *pd_payload_copy(pd_context *cx, pd_payload parts, uint32_t *memory) 
     *memory += (uint32_t)(sizeof parts + size);
     return payload;
 }
+
+pd_payload *pd_payload_attach(pd_context *cx, pd_payload *source, uint32_t event,
+                              const pd_attached_value *values, size_t count) {
+    size_t size = sizeof(pd_payload) + sizeof(pd_attachment) + count * sizeof *values;
+    pd_payload *payload = pd_resize(cx, NULL, size, 1);
+    if (!payload) return NULL;
+    pd_attachment *attachment = (pd_attachment *)(payload + 1);
+    *attachment = (pd_attachment){source, event, (uint32_t)count};
+    for (size_t i = 0; i < count; i++) attachment->values[i] = values[i];
+    *payload = source ? *source : (pd_payload){0};
+    payload->users = 1;
+    payload->attachment = attachment;
+    if (source) source->users++;
+    return payload;
+}
+
+pd_bytes pd_attached_text(const pd_payload *payload, uint8_t key) {
+    const pd_attachment *attachment = payload ? payload->attachment : NULL;
+    for (size_t i = 0; attachment && i < attachment->count; i++)
+        if (attachment->values[i].key == key) return attachment->values[i].text;
+    return pd_string("");
+}

@@ -4,6 +4,20 @@
 
 #include "timeline/callchains.h"
 
+/* The value that a producer gives to a key. The text must last as long as the timeline. */
+typedef struct pd_attached_value {
+    uint8_t key;
+    pd_bytes text; /* empty if the recording does not tell */
+} pd_attached_value;
+
+/* What a produced sample has beyond the recorded one that its stack is from. */
+typedef struct pd_attachment {
+    struct pd_payload *source; /* of the recorded sample, or NULL */
+    uint32_t event;            /* by the timeline's numbers */
+    uint32_t count;
+    pd_attached_value values[];
+} pd_attachment;
+
 /* The members of a group share one payload. */
 typedef struct pd_payload {
     size_t users;
@@ -12,16 +26,29 @@ typedef struct pd_payload {
     pd_bytes raw;
     pd_registers registers; /* of a sample that needs unwinding; else `abi` is 0 */
     pd_bytes stack;
-    uint64_t link_register; /* of a sample that has no stack to unwind; else 0 */
+    uint64_t link_register;          /* of a sample that has no stack to unwind; else 0 */
+    const pd_attachment *attachment; /* NULL unless the sample was produced */
 } pd_payload;
 
 /* One block with copies of all that `parts` points to, whose size it adds to `memory`. NULL if
  * there is no memory. */
 PD_MUST_USE pd_payload *pd_payload_copy(pd_context *cx, pd_payload parts, uint32_t *memory);
 
+/* The payload of a produced sample. It shares the parts of `source`, which may be NULL. NULL if
+ * there is no memory. */
+PD_MUST_USE pd_payload *pd_payload_attach(pd_context *cx, pd_payload *source, uint32_t event,
+                                          const pd_attached_value *values, size_t count);
+
+/* Empty if the sample has no such value. `payload` may be NULL. */
+pd_bytes pd_attached_text(const pd_payload *payload, uint8_t key);
+
 /* Releases one sample's share of a payload. NULL is allowed. */
 static inline void pd_payload_drop(pd_context *cx, pd_payload *payload) {
-    if (payload && --payload->users == 0) pd_release(cx, payload);
+    while (payload && --payload->users == 0) {
+        pd_payload *source = payload->attachment ? payload->attachment->source : NULL;
+        pd_release(cx, payload);
+        payload = source;
+    }
 }
 
 #endif

@@ -67,6 +67,20 @@ bool pd_processes_name_thread(pd_process_table *processes, pd_thread *thread) {
                         thread->named_thread);
 }
 
+bool pd_processes_has_name(const pd_process_table *processes, int32_t tid) {
+    uint32_t number = pd_table_get(&processes->thread_of_tid, 0, (uint32_t)tid);
+    return number != PD_NONE && PD_AT(&processes->threads, number).name != PD_NONE;
+}
+
+pd_bytes pd_processes_name_of(pd_process_table *processes, int32_t pid, int32_t tid) {
+    pd_thread *thread = pd_processes_thread(processes, pid, tid);
+    if (!thread ||
+        (thread->named_thread == PD_NONE && !pd_processes_name_thread(processes, thread)))
+        return pd_string("");
+    return PD_AT(&processes->names.strings,
+                 PD_AT(&processes->named_threads, thread->named_thread).name);
+}
+
 static void forget_jit(pd_process_table *processes, pd_address_space *space) {
     pd_map_tree_assign(&processes->pool, &space->inherited, 0);
     pd_map_tree_assign(&processes->pool, &space->covered, 0);

@@ -86,6 +86,12 @@ static inline PD_MUST_USE pd_thread *pd_processes_thread(pd_process_table *proce
 /* Sets thread->named_thread. False if there is no memory. */
 PD_MUST_USE bool pd_processes_name_thread(pd_process_table *processes, pd_thread *thread);
 
+/* Whether a record has named the thread, or one that it was forked from. */
+bool pd_processes_has_name(const pd_process_table *processes, int32_t tid);
+
+/* The name that the thread's samples have now. It lasts as long as the table. */
+pd_bytes pd_processes_name_of(pd_process_table *processes, int32_t pid, int32_t tid);
+
 static inline pd_address_space *pd_processes_space(pd_process_table *processes,
                                                    const pd_thread *thread) {
     pd_address_space *space = &PD_AT(&processes->spaces, thread->space);

@@ -81,7 +81,7 @@ void pd_queueing_join(pd_queueing *queueing, pd_entry *sample, const pd_entry *f
         PD_IGNORE(pd_buffer_add(
             queueing->cx, words,
             pd_callchain_words(pd_callchain_at(&queueing->callchains, frames->as.sample.callers))));
-    sample->kind = PD_ENTRY_SAMPLE;
+    sample->kind = PD_ENTRY_LATE_SAMPLE;
     set_callers(queueing, sample, split_stack(queueing, sample, pd_buffer_bytes(words)));
 }
 
@@ -330,7 +330,7 @@ static void take_fork(pd_queueing *queueing, const pd_record *record) {
 }
 
 static void take_switch(pd_queueing *queueing, const pd_record *record) {
-    if (!queueing->takes_switches || !has_place_in_time(record)) return;
+    if (!queueing->feeds_producers || !has_place_in_time(record)) return;
     const pd_sample_id *id = &record->sample_id;
     pd_entry_kind kind =
         record->misc & PD_MISC_SWITCH_OUT ? PD_ENTRY_SWITCH_OUT : PD_ENTRY_SWITCH_IN;
@@ -338,7 +338,20 @@ static void take_switch(pd_queueing *queueing, const pd_record *record) {
         record->type == PD_RECORD_EXIT
             ? entry_for(record, PD_ENTRY_EXIT, record->as.task.pid, record->as.task.tid)
             : entry_for(record, kind, id->pid, id->tid);
+    entry.as.switch_out.is_preempted = record->misc & PD_MISC_SWITCH_PREEMPTED;
     enqueue(queueing, record, &entry);
+}
+
+/* A system-wide recording lists one thread, whose number is -1. */
+static void take_thread_map(pd_queueing *queueing, const pd_record *record) {
+    enum { NAME_SIZE = 16 };
+    if (!queueing->feeds_producers) return;
+    pd_cursor body = pd_record_body(queueing->passes.reader, record);
+    for (uint64_t left = pd_u64(&body); left && body.left; left--) {
+        pd_entry entry = entry_for(record, PD_ENTRY_ATTACHED, -1, (int32_t)pd_u64(&body));
+        pd_skip(&body, NAME_SIZE);
+        enqueue(queueing, record, &entry);
+    }
 }
 
 static void take_cgroup(pd_queueing *queueing, const pd_record *record) {
@@ -351,6 +364,8 @@ static void take_cgroup(pd_queueing *queueing, const pd_record *record) {
 /* EXIT removes no thread: samples can follow it, and a thread is kept until its tid is used again.
  */
 void pd_queueing_record(pd_queueing *queueing, const pd_record *record) {
+    if (PD_UNLIKELY(queueing->feeds_producers) && pd_is_first_pass(&queueing->passes))
+        pd_extent_note(&queueing->extent, &record->sample_id);
     if (record->type == PD_RECORD_SAMPLE) {
         if (!record->event) return;
         if (PD_UNLIKELY(pd_has_raw_off_cpu(record)))
@@ -369,6 +384,7 @@ void pd_queueing_record(pd_queueing *queueing, const pd_record *record) {
     case PD_RECORD_EXIT:
     case PD_RECORD_SWITCH:
     case PD_RECORD_SWITCH_CPU_WIDE: take_switch(queueing, record); break;
+    case PD_RECORD_THREAD_MAP: take_thread_map(queueing, record); break;
     case PD_RECORD_CALLCHAIN_DEFERRED: take_user_frames(queueing, record); break;
     default: break;
     }

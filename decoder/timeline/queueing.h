@@ -5,6 +5,7 @@
 #include "reader/reader.h"
 #include "timeline/bpf_off_cpu.h"
 #include "timeline/counters.h"
+#include "timeline/extent.h"
 #include "timeline/passes.h"
 #include "timeline/processes.h"
 #include "timeline/queue.h"
@@ -30,7 +31,8 @@ typedef struct pd_queueing {
     pd_passes passes;
     pd_process_table *processes;
     pd_sample_parts parts;
-    bool takes_switches;
+    bool feeds_producers;
+    pd_extent extent; /* followed only for producers */
 
     pd_callchain_store callchains;
     pd_queue queue;
@@ -56,7 +58,7 @@ void pd_queueing_record(pd_queueing *queueing, const pd_record *record);
 /* Looks up the callchains of the current batch. Call it before the queue hands out any entry. */
 void pd_queueing_flush(pd_queueing *queueing);
 
-/* Completes a deferred sample. It adds the user frames if `frames` has the sample's cookie;
+/* Makes a deferred sample a late one. It adds the user frames if `frames` has the sample's cookie;
  * `frames` may be NULL. */
 void pd_queueing_join(pd_queueing *queueing, pd_entry *sample, const pd_entry *frames);
 

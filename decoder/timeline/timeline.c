@@ -1,6 +1,17 @@
 #include "timeline/timeline.h"
 
+#include "common/digits.h"
+
 enum { MOST_DEFERRED = PD_OR_TINY(128 << 20, 16 << 10), COMPACTION_SHARE = PD_OR_TINY(32, 512) };
+
+/* In pipe mode, what the recording allows shows only as its events arrive. */
+static bool is_wanted(const pd_timeline *timeline, const pd_timeline_options *options,
+                      uint32_t producer) {
+    const pd_recording *recording = pd_reader_recording(timeline->reader);
+    if (options->filter->event[0]) return timeline->filter.producer == producer;
+    return options->adds_produced && (recording->container == PD_CONTAINER_PIPE ||
+                                      pd_producers[producer]->is_possible(recording));
+}
 
 bool pd_timeline_open(pd_timeline *timeline, pd_context *cx, pd_reader *reader,
                       const pd_timeline_options *options) {
@@ -12,16 +23,18 @@ bool pd_timeline_open(pd_timeline *timeline, pd_context *cx, pd_reader *reader,
                                            .processes = &timeline->processes,
                                            .parts = options->parts},
                               .filter = pd_sample_filter_for(options->filter),
-                              .producing = PD_PRODUCER_COUNT,
                               .most_deferred = most_deferred,
                               .compact_at = (size_t)most_deferred / COMPACTION_SHARE};
     for (uint32_t i = 0; i < PD_PRODUCER_COUNT; i++) {
-        if (timeline->filter.producer != i &&
-            (!options->adds_produced || options->filter->event[0]))
-            continue;
+        if (!is_wanted(timeline, options, i)) continue;
         timeline->productions[i] =
-            (pd_production){cx, .state = pd_allocate(cx, 1, pd_producers[i]->state_size)};
-        timeline->queueing.takes_switches = true;
+            (pd_production){cx,
+                            reader,
+                            &timeline->processes,
+                            &timeline->queueing.extent,
+                            i,
+                            .state = pd_allocate(cx, 1, pd_producers[i]->state_size)};
+        timeline->queueing.feeds_producers = timeline->queueing.parts.raw = true;
     }
     timeline->sorter = pd_sorter_over(&timeline->queueing, options->observer);
     return pd_processes_open(&timeline->processes, cx);
@@ -114,7 +127,6 @@ static inline bool attribute(pd_timeline *timeline, pd_thread *thread, pd_timed_
                            timed->named_thread);
 }
 
-/* In pipe mode, what the recording has shows only as its events arrive. */
 static bool is_shown(const pd_timeline *timeline, uint32_t producer) {
     const pd_recording *recording = pd_reader_recording(timeline->reader);
     return timeline->productions[producer].state &&
@@ -123,42 +135,51 @@ static bool is_shown(const pd_timeline *timeline, uint32_t producer) {
             pd_producers[producer]->is_possible(recording));
 }
 
+static void defer(pd_timeline *timeline, pd_thread *thread, const pd_entry *sample) {
+    if (PD_APPEND(timeline->cx, &thread->deferred, *sample)) timeline->deferred += sample->memory;
+}
+
+/* A produced sample comes next, unless its stack still awaits user frames. */
+static void hand_on_made(pd_timeline *timeline, pd_production *production) {
+    for (size_t i = 0; i < production->made.count; i++) {
+        pd_entry *sample = &PD_AT(&production->made, i);
+        if (!is_shown(timeline, production->event)) {
+            pd_payload_drop(timeline->cx, sample->as.sample.payload);
+        } else if (sample->kind == PD_ENTRY_DEFERRED_SAMPLE) {
+            pd_thread *thread = pd_processes_thread(&timeline->processes, sample->pid, sample->tid);
+            if (thread) defer(timeline, thread, sample);
+        } else {
+            sample->kind = PD_ENTRY_LATE_SAMPLE;
+            PD_IGNORE(PD_APPEND(timeline->cx, &timeline->queueing.ready, *sample));
+        }
+    }
+    PD_CLEAR(&production->made);
+}
+
 /* `entry` is NULL after the last. */
-static __attribute__((noinline)) void run_producers(pd_timeline *timeline, const pd_entry *entry) {
-    const pd_event *event = entry && entry->kind == PD_ENTRY_SAMPLE
-                                ? pd_event_at(timeline->reader, entry->event)
-                                : NULL;
-    for (uint32_t i = PD_PRODUCER_COUNT; i--;) {
+static void run_producers(pd_timeline *timeline, const pd_entry *entry) {
+    for (uint32_t i = 0; i < PD_PRODUCER_COUNT; i++) {
         pd_production *production = &timeline->productions[i];
-        if (production->state && entry) pd_producers[i]->take(production, event, entry);
+        if (production->state && entry) pd_producers[i]->take(production, entry);
         if (production->state && !entry) pd_producers[i]->finish(production);
-        if (production->made.count) timeline->producing = i;
+        hand_on_made(timeline, production);
     }
     timeline->has_finished_producers = !entry;
 }
 
-/* Takes a sample that a producer has made, if one is left. Returns true if it is for the caller. */
-static __attribute__((noinline)) bool take_made(pd_timeline *timeline, pd_timed_sample *timed) {
-    pd_entries *made = &timeline->productions[timeline->producing].made;
-    if (timeline->next_made == made->count) {
-        PD_CLEAR(made);
-        timeline->next_made = 0;
-        timeline->producing++;
-        return false;
-    }
-    timed->entry = PD_AT(made, timeline->next_made++);
-    timed->event = timeline->producing;
-    timeline->current_payload = timed->entry.as.sample.payload;
-    if (!is_shown(timeline, timed->event)) return false;
-    pd_thread *thread =
-        pd_processes_thread(&timeline->processes, timed->entry.pid, timed->entry.tid);
-    return thread && attribute(timeline, thread, timed);
+/* A corrupt time would give a great length to every span that its record begins or ends. */
+static __attribute__((noinline)) void feed_producers(pd_timeline *timeline, const pd_entry *entry) {
+    if (entry->kind == PD_ENTRY_LATE_SAMPLE || entry->time >= PD_OFF_CPU_END_TIME) return;
+    if (pd_is_stray_time(&timeline->queueing.extent, entry->time))
+        timeline->stray_entries++;
+    else
+        run_producers(timeline, entry);
 }
 
 /* Applies an entry. Returns true if it is a sample for the caller. */
 static inline bool apply(pd_timeline *timeline, pd_timed_sample *timed) {
-    const pd_entry *entry = &timed->entry;
-    if (PD_UNLIKELY(timeline->queueing.takes_switches)) run_producers(timeline, entry);
+    pd_entry *entry = &timed->entry;
+    if (PD_UNLIKELY(timeline->queueing.feeds_producers)) feed_producers(timeline, entry);
     if (!pd_is_sample(entry) && entry->kind != PD_ENTRY_USER_FRAMES) {
         pd_processes_apply(&timeline->processes, entry);
         return false;
@@ -166,11 +187,16 @@ static inline bool apply(pd_timeline *timeline, pd_timed_sample *timed) {
     pd_thread *thread = pd_processes_thread(&timeline->processes, entry->pid, entry->tid);
     if (!thread) return false;
     timed->event = pd_number_of_recorded(entry->event);
+    if (PD_UNLIKELY(entry->kind == PD_ENTRY_LATE_SAMPLE)) {
+        const pd_payload *payload = entry->as.sample.payload;
+        if (payload && payload->attachment) timed->event = payload->attachment->event;
+        entry->kind = PD_ENTRY_SAMPLE;
+    }
     if (entry->kind == PD_ENTRY_SAMPLE) return attribute(timeline, thread, timed);
     if (entry->kind == PD_ENTRY_USER_FRAMES)
         complete_deferred(timeline, thread, entry);
-    else if (PD_APPEND(timeline->cx, &thread->deferred, *entry))
-        timeline->deferred += entry->memory;
+    else
+        defer(timeline, thread, entry);
     return false;
 }
 
@@ -179,9 +205,7 @@ const pd_timed_sample *pd_timeline_next(pd_timeline *timeline) {
     while (!timeline->cx->stopped) {
         pd_payload_drop(timeline->cx, timeline->current_payload);
         timeline->current_payload = NULL;
-        if (PD_UNLIKELY(timeline->producing < PD_PRODUCER_COUNT)) {
-            if (take_made(timeline, timed)) return timed;
-        } else if (pd_sorter_next(&timeline->sorter, &timed->entry)) {
+        if (pd_sorter_next(&timeline->sorter, &timed->entry)) {
             if (apply(timeline, timed)) return timed;
         } else if (!make_progress(timeline)) {
             if (timeline->has_finished_producers) break;
@@ -195,4 +219,16 @@ void pd_timeline_report(pd_timeline *timeline) {
     pd_report_filtered(&timeline->filter, timeline->cx, timeline->reader);
     for (uint32_t i = 0; i < PD_PRODUCER_COUNT; i++)
         if (is_shown(timeline, i)) pd_producers[i]->report(&timeline->productions[i]);
+    if (timeline->stray_entries)
+        pd_report(
+            timeline->cx, PD_CODE_OUT_OF_ORDER, pd_at(0),
+            "the time of %s record%s lies far outside the recording, and was not used to work "
+            "out other events",
+            pd_group_digits(timeline->stray_entries).text, timeline->stray_entries == 1 ? "" : "s");
+}
+
+bool pd_timeline_has_attached(const pd_timeline *timeline, uint8_t key) {
+    for (size_t i = 0; i < PD_PRODUCER_COUNT; i++)
+        if (timeline->productions[i].attached_keys >> key & 1) return true;
+    return false;
 }

@@ -33,9 +33,8 @@ typedef struct pd_timeline {
     pd_sample_filter filter;
 
     pd_production productions[PD_PRODUCER_COUNT]; /* `state` is NULL in those that are not wanted */
-    uint32_t producing;                           /* the first that may have made samples */
-    size_t next_made;                             /* among those */
     bool has_finished_producers;
+    uint64_t stray_entries; /* kept from the producers, because their times are corrupt */
 
     pd_timed_sample timed;
     pd_payload *current_payload;      /* of the sample that the caller has */
@@ -52,6 +51,9 @@ const pd_timed_sample *pd_timeline_next(pd_timeline *timeline);
 
 /* After the last sample: warns of those that were left out, and of what the producers lacked. */
 void pd_timeline_report(pd_timeline *timeline);
+
+/* Whether a producer has given any sample a value for this key. */
+bool pd_timeline_has_attached(const pd_timeline *timeline, uint8_t key);
 
 /* Frees what only reading needs. The process table's names, named threads and images stay. */
 void pd_timeline_shrink(pd_timeline *timeline);

@@ -1,10 +1,9 @@
 /* Which module an address belongs to, where maps are odd or lie over one another. */
+#include "records/off_cpu.h"
 #include "support/fixtures/fixture.h"
-#include "support/host/context.h"
 #include "support/host/memory_files.h"
 #include "support/unit.h"
 #include "support/writer/writer_elf.h"
-#include "timeline/producers/producer.h"
 #include <string.h>
 
 enum { APP = 0x1000, LIBC = 0x2000, SPARE = 0x3000, JIT = 0x9000, HUGE_PAGE = 2 << 20 };
@@ -173,21 +172,16 @@ TEST(a_switch_is_not_a_map) {
     }
 }
 
-TEST(a_wait_is_never_negative_and_does_not_last_until_perfs_last_samples) {
-    test_heap heap = {0};
-    pd_context cx = test_context_over(&heap);
-    const pd_producer *waits = &pd_waits_producer;
-    pd_production production = {&cx, .state = pd_allocate(&cx, 1, waits->state_size)};
-    pd_entry out = {.time = 10, .tid = 1, .kind = PD_ENTRY_SWITCH_OUT};
-    waits->take(&production, NULL, &out);
-    waits->take(&production, NULL, &(pd_entry){.time = 5, .tid = 1, .kind = PD_ENTRY_SWITCH_IN});
-    waits->take(&production, NULL, &out);
-    waits->take(&production, &(pd_event){0}, &(pd_entry){.time = PD_OFF_CPU_END_TIME});
-    assert_int_equal(production.made.count, 1);
-    waits->finish(&production);
-    assert_int_equal(production.made.count, 2);
-    for (size_t i = 0; i < 2; i++) assert_int_equal(PD_AT(&production.made, i).as.sample.period, 0);
-    pd_context_close(&cx);
+TEST(a_wait_does_not_last_until_perfs_last_samples) {
+    tw_recording *r = fixture_new();
+    r->now.pid = r->now.tid = FIXTURE_PID;
+    r->now.time = 1;
+    tw_begin(r, PD_RECORD_SWITCH, PD_MISC_SWITCH_OUT);
+    tw_end(r);
+    for (uint64_t i = 0; i < 3; i++)
+        fixture_sample(r, (tw_sample){.time = PD_OFF_CPU_END_TIME + i});
+    expect_of(r, (pd_job){PD_COMMAND_FOLDED, .filter.event = "off-cpu"}, (test_files){0},
+              "app;[unknown] 0\n");
 }
 
 TEST(the_kernel_ends_with_its_map) {

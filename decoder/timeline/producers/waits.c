@@ -1,129 +1,338 @@
 /* off-cpu: a wait lasts from a thread's switch out to its switch in, and its stack is that of the
- * sample which was taken at the switch. */
+ * sample which was taken at the switch.
+ *
+ * Where the recording has switch records, they give both times. Otherwise a sched_switch sample is
+ * the switch out of one thread, and the switch in of the next. But a recording of one program lacks
+ * the samples of other programs, and with them most of its own switches in. A wait whose switch in
+ * is missing, for that reason or because it was lost, ends when its thread is next seen to run. */
 #include "common/digits.h"
+#include "common/keys.h"
+#include "container/event_names.h"
 #include "timeline/clock.h"
-#include "timeline/producers/producer.h"
+#include "timeline/producers/scheduler.h"
 
 enum { SOFTWARE_CONTEXT_SWITCHES = 3, ATTR_CONTEXT_SWITCH = 1 << 26 };
 
-typedef enum thread_state {
+/* The most nanoseconds that the kernel is taken to spend on a switch. A wake-up can come that long
+ * before the switch out, and a sample of the thread that leaves can come that long after it. */
+enum { SWITCH_TIME = 100000 };
+
+typedef enum phase {
+    UNSEEN, /* it has neither run nor been forked */
     RUNS,
-    LEAVES, /* the sample has been taken, and the switch is to come */
+    LEAVES, /* the sample has been taken, and the switch record is to come */
     WAITS,
     HAS_EXITED
-} thread_state;
+} phase;
 
-/* Each thread has a state here, and a sample among the held ones. While the thread waits, that
- * sample's time is when it began to. */
-struct waits {
-    pd_table number_of_tid;
-    PD_VECTOR(thread_state) states;
-    uint64_t last_time;
-    uint64_t count, count_without_stack;
+/* Each thread also has a sample among the held ones, at the same index. While the thread waits,
+ * that sample's time is when it began to. */
+struct thread {
+    phase phase;
+    pd_task_state state;
+    bool is_attached;
+    uint64_t woken_at; /* 0 if no wake-up has come since its last wait */
+    pd_bytes waker;
 };
 
-static bool samples_switches(const pd_event *event) {
-    const pd_attr *attr = &event->attr;
-    return attr->type == PD_TYPE_TRACEPOINT
-               ? pd_starts_with(event->name, "sched:sched_switch")
-               : attr->type == PD_TYPE_SOFTWARE && attr->config == SOFTWARE_CONTEXT_SWITCHES;
+struct waits {
+    pd_scheduler scheduler;
+    pd_table number_of_tid;
+    PD_VECTOR(struct thread) threads;
+    size_t events_seen;
+    bool has_switch_records, has_cpu_time_event, has_attached_threads, skips_switches;
+    struct {
+        uint64_t all, without_stack, begun_earlier, estimated, silent_threads;
+    } counts;
+};
+
+static bool is_context_switches(const pd_event *event) {
+    return event->attr.type == PD_TYPE_SOFTWARE && event->attr.config == SOFTWARE_CONTEXT_SWITCHES;
 }
 
-static bool has_switches_with_stacks(const pd_recording *recording) {
-    bool has_switches = false, has_samples = false;
+static bool is_possible(const pd_recording *recording) {
+    bool has_records = false, has_samples = false;
     for (size_t i = 0; i < recording->event_count; i++) {
-        has_switches |= (recording->events[i]->attr.flags & ATTR_CONTEXT_SWITCH) != 0;
-        has_samples |= samples_switches(recording->events[i]);
+        const pd_event *event = recording->events[i];
+        if (pd_is_tracepoint(event, PD_SCHED_SWITCH_NAME)) return true;
+        has_records |= (event->attr.flags & ATTR_CONTEXT_SWITCH) != 0;
+        has_samples |= is_context_switches(event);
     }
-    return has_switches && has_samples;
+    return has_records && has_samples;
 }
 
-static pd_entry without_stack(const pd_entry *entry) {
-    return (pd_entry){.pid = entry->pid,
-                      .tid = entry->tid,
-                      .kind = PD_ENTRY_SAMPLE,
-                      .mode = PD_CPUMODE_USER,
-                      .as.sample = {.callers = PD_NONE, .cpu = -1}};
-}
-
-/* PD_NONE for the idle task, whose waits are the machine's work, and if there is no memory. */
-static uint32_t thread_of(pd_production *p, const pd_entry *entry) {
+/* In pipe mode, events can arrive at any time. */
+static void note_new_events(pd_production *p) {
     struct waits *waits = p->state;
-    if (entry->tid <= 0) return PD_NONE;
-    uint32_t thread = pd_table_number(p->cx, &waits->number_of_tid, 0, (uint32_t)entry->tid);
-    if (thread < waits->states.count) return thread;
-    bool is_added = thread != PD_NONE && PD_APPEND(p->cx, &p->held, without_stack(entry)) &&
-                    PD_APPEND(p->cx, &waits->states, RUNS);
-    return is_added ? thread : PD_NONE;
+    const pd_recording *recording = pd_reader_recording(p->reader);
+    while (waits->events_seen < recording->event_count) {
+        const pd_event *event = recording->events[waits->events_seen++];
+        waits->has_switch_records |= (event->attr.flags & ATTR_CONTEXT_SWITCH) != 0;
+        waits->has_cpu_time_event |= pd_measures_cpu_time(event);
+    }
 }
 
-static void hold(pd_production *p, uint32_t thread, thread_state state, pd_entry sample) {
+/* NULL for the idle task, whose waits are the machine's work, and if there is no memory. It lasts
+ * until the next call. */
+static struct thread *thread_of(pd_production *p, int32_t tid) {
     struct waits *waits = p->state;
-    if (sample.as.sample.payload) sample.as.sample.payload->users++;
-    pd_payload_drop(p->cx, PD_AT(&p->held, thread).as.sample.payload);
-    PD_AT(&p->held, thread) = sample;
-    PD_AT(&waits->states, thread) = state;
+    if (tid <= 0) return NULL;
+    uint32_t number = pd_table_number(p->cx, &waits->number_of_tid, 0, (uint32_t)tid);
+    if (number < waits->threads.count) return &PD_AT(&waits->threads, number);
+    if (p->cx->stopped || !PD_APPEND(p->cx, &p->held, pd_sample_without_stack(tid))) return NULL;
+    return PD_PUSH(p->cx, &waits->threads);
 }
 
-static void end_wait(pd_production *p, uint32_t thread, uint64_t time) {
+static size_t index_of(const pd_production *p, const struct thread *thread) {
+    return (size_t)(thread - ((const struct waits *)p->state)->threads.items);
+}
+
+static pd_entry *sample_of(const pd_production *p, const struct thread *thread) {
+    return &PD_AT(&p->held, index_of(p, thread));
+}
+
+/* Forgets all about the thread's last switch. */
+static void reset(pd_production *p, struct thread *thread, phase next) {
+    pd_hold(p, index_of(p, thread), pd_sample_without_stack(sample_of(p, thread)->tid));
+    *thread = (struct thread){.phase = next};
+}
+
+static bool was_woken(const pd_production *p, const struct thread *thread) {
+    return thread->woken_at && thread->state != PD_TASK_PREEMPTED &&
+           pd_add_capped(thread->woken_at, SWITCH_TIME) >= sample_of(p, thread)->time;
+}
+
+/* A thread that is UNSEEN has waited since before the recording. */
+static void end_wait(pd_production *p, struct thread *thread, uint64_t time, bool has_ended) {
     struct waits *waits = p->state;
-    pd_entry sample = PD_AT(&p->held, thread);
-    sample.as.sample.period = time - pd_min(sample.time, time);
-    sample.time = time;
-    PD_IGNORE(PD_APPEND(p->cx, &p->made, sample));
-    PD_AT(&p->held, thread) = without_stack(&sample);
-    PD_AT(&waits->states, thread) = RUNS;
-    waits->count++;
-    waits->count_without_stack += !sample.as.sample.address;
+    pd_entry sample = *sample_of(p, thread);
+    bool began_earlier = thread->phase == UNSEEN;
+    uint64_t start = began_earlier ? pd_extent_span(p->extent).start : sample.time;
+    sample.time = pd_max(start, time);
+    sample.as.sample.period = sample.time - start;
+    const pd_attached_value values[] = {
+        {PD_KEY_state, pd_task_state_name(began_earlier ? PD_TASK_BLOCKED : thread->state)},
+        {PD_KEY_waker, was_woken(p, thread) ? thread->waker : pd_string("")},
+        {PD_KEY_ended, pd_string(has_ended ? "yes" : "no")}};
+    if (sample.as.sample.period || !began_earlier) {
+        pd_produce(p, sample, values, PD_COUNT_OF(values));
+        waits->counts.all++;
+    }
+    waits->counts.begun_earlier += began_earlier;
+    waits->counts.without_stack += !began_earlier && !sample.as.sample.address;
+    reset(p, thread, RUNS);
 }
 
-static bool is_about_scheduling(const pd_entry *entry) {
-    return entry->kind == PD_ENTRY_FORK || entry->kind == PD_ENTRY_EXIT ||
-           entry->kind == PD_ENTRY_SWITCH_OUT || entry->kind == PD_ENTRY_SWITCH_IN;
+static void switch_out(pd_production *p, struct thread *thread, uint64_t time) {
+    if (thread->phase == WAITS || thread->phase == HAS_EXITED) return;
+    sample_of(p, thread)->time = time;
+    thread->phase = WAITS;
+    if (thread->state == PD_TASK_DEAD) reset(p, thread, HAS_EXITED);
 }
 
-static void take(pd_production *p, const pd_event *event, const pd_entry *entry) {
+/* `is_recorded` is false for a thread of another program, which is only ever seen to come. */
+static void switch_in(pd_production *p, struct thread *thread, uint64_t time, bool is_recorded) {
+    if (thread->phase == WAITS || (thread->phase == UNSEEN && is_recorded))
+        end_wait(p, thread, time, true);
+    else if (thread->phase != HAS_EXITED)
+        reset(p, thread, RUNS);
+}
+
+/* Where perf attached to threads, it lists them. Otherwise it names every thread that it records.
+ */
+static bool is_recorded(const pd_production *p, const struct thread *thread) {
+    const struct waits *waits = p->state;
+    return waits->has_attached_threads
+               ? thread->is_attached
+               : pd_processes_has_name(p->processes, sample_of(p, thread)->tid);
+}
+
+/* The thread runs at `time`, so any wait of its has ended. `is_prompt` says that the evidence comes
+ * soon after a thread starts to run, as a clock's sample does. If not, a wake-up is the better
+ * guess.
+ */
+static void note_running(pd_production *p, struct thread *thread, uint64_t time, bool is_prompt) {
     struct waits *waits = p->state;
-    bool matters = event ? samples_switches(event) : is_about_scheduling(entry);
-    uint32_t thread = matters ? thread_of(p, entry) : PD_NONE;
-    if ((event || thread != PD_NONE) && pd_is_time(entry->time) &&
-        entry->time < PD_OFF_CPU_END_TIME)
-        waits->last_time = entry->time;
-    if (thread == PD_NONE) return;
+    bool may_have_waited =
+        thread->phase == UNSEEN && thread->is_attached && !waits->has_switch_records;
+    if (thread->phase == WAITS || may_have_waited) {
+        waits->counts.estimated++;
+        end_wait(p, thread, !is_prompt && was_woken(p, thread) ? thread->woken_at : time, true);
+    }
+    if (thread->phase == UNSEEN) thread->phase = RUNS;
+}
 
-    thread_state state = PD_AT(&waits->states, thread);
+/* Holds a sample that was taken as the thread began to leave. */
+static void take_stack(pd_production *p, struct thread *thread, const pd_entry *sample,
+                       pd_task_state state) {
+    note_running(p, thread, sample->time, false);
+    if (thread->phase == HAS_EXITED) return;
+    pd_entry held = *sample;
+    held.tid = sample_of(p, thread)->tid;
+    pd_hold(p, index_of(p, thread), held);
+    if (thread->phase != LEAVES || state != PD_TASK_UNKNOWN) thread->state = state;
+    thread->phase = LEAVES;
+}
+
+static void take_sched_switch(pd_production *p, const pd_entry *sample, pd_sched_event event) {
+    struct waits *waits = p->state;
+    struct thread *thread = thread_of(p, event.tid);
+    if (thread) take_stack(p, thread, sample, event.state);
+    if (waits->has_switch_records) return;
+    waits->skips_switches |= sample->as.sample.period > 1;
+    if (thread) switch_out(p, thread, sample->time);
+    thread = thread_of(p, event.next_tid);
+    if (thread)
+        switch_in(p, thread, sample->time, thread->phase == UNSEEN && is_recorded(p, thread));
+}
+
+static void take_wake_up(pd_production *p, const pd_entry *sample, pd_sched_event event) {
+    struct thread *thread = thread_of(p, event.tid);
+    if (!thread) return;
+    thread->woken_at = sample->time;
+    thread->waker = event.is_in_interrupt
+                        ? pd_string("[interrupt]")
+                        : pd_processes_name_of(p->processes, sample->pid, sample->tid);
+}
+
+/* Whether a sample of a thread that seems to wait was taken while the kernel was still switching it
+ * out, or in before its switch record. */
+static bool is_part_of_switch(const pd_production *p, const struct thread *thread,
+                              const pd_entry *sample) {
+    const struct waits *waits = p->state;
+    if (thread->phase != WAITS || sample->mode != PD_CPUMODE_KERNEL) return false;
+    return waits->has_switch_records ||
+           sample->time <= pd_add_capped(sample_of(p, thread)->time, SWITCH_TIME);
+}
+
+static void take_sample(pd_production *p, const pd_entry *sample) {
+    struct waits *waits = p->state;
+    pd_sched_event event = pd_decode_sched_event(p, &waits->scheduler, sample);
+    struct thread *thread;
+    switch (event.kind) {
+    case PD_SCHED_SWITCH: take_sched_switch(p, sample, event); return;
+    case PD_SCHED_WAKE_UP: take_wake_up(p, sample, event); break;
+    case PD_SCHED_NEW_THREAD:
+        if ((thread = thread_of(p, event.tid)) && thread->phase == UNSEEN) thread->phase = RUNS;
+        break;
+    case PD_SCHED_RUNTIME:
+        if (!waits->has_switch_records && (thread = thread_of(p, event.tid)) &&
+            (thread->phase == WAITS || thread->is_attached))
+            switch_in(p, thread, sample->time - pd_min(event.runtime, sample->time), true);
+        break;
+    case PD_SCHED_OTHER: break;
+    }
+    if (!(thread = thread_of(p, sample->tid))) return;
+    const pd_event *sampled = pd_event_at(p->reader, sample->event);
+    if (is_context_switches(sampled)) {
+        /* Without switch records, the sched_switch sample just before it has begun the wait. */
+        if (waits->has_switch_records || thread->phase != WAITS)
+            take_stack(p, thread, sample, PD_TASK_UNKNOWN);
+    } else if (!is_part_of_switch(p, thread, sample)) {
+        note_running(p, thread, sample->time, sampled->attr.type != PD_TYPE_TRACEPOINT);
+    }
+}
+
+static void take_switch_record(pd_production *p, struct thread *thread, const pd_entry *entry) {
+    ((struct waits *)p->state)->has_switch_records = true;
+    if (entry->kind == PD_ENTRY_SWITCH_IN) {
+        switch_in(p, thread, entry->time, true);
+        return;
+    }
+    if (thread->state == PD_TASK_UNKNOWN)
+        thread->state = entry->as.switch_out.is_preempted ? PD_TASK_PREEMPTED : PD_TASK_BLOCKED;
+    switch_out(p, thread, entry->time);
+}
+
+/* perf makes up a FORK and a COMM, with no times, for each thread that was there before it. */
+static void take(pd_production *p, const pd_entry *entry) {
+    struct waits *waits = p->state;
+    note_new_events(p);
+    if (!pd_is_time(entry->time) && entry->kind != PD_ENTRY_ATTACHED) return;
+    if (pd_is_sample(entry)) {
+        take_sample(p, entry);
+        return;
+    }
+    struct thread *thread = thread_of(p, entry->tid);
+    if (!thread) return;
     switch (entry->kind) {
-    case PD_ENTRY_SAMPLE:
-        if (state != HAS_EXITED) hold(p, thread, LEAVES, *entry);
-        break;
     case PD_ENTRY_SWITCH_OUT:
-        if (state != RUNS && state != LEAVES) break;
-        PD_AT(&p->held, thread).time = entry->time;
-        PD_AT(&waits->states, thread) = WAITS;
+    case PD_ENTRY_SWITCH_IN: take_switch_record(p, thread, entry); break;
+    case PD_ENTRY_USER_FRAMES: note_running(p, thread, entry->time, true); break;
+    case PD_ENTRY_ATTACHED: waits->has_attached_threads = thread->is_attached = true; break;
+    case PD_ENTRY_FORK:
+        if (!entry->as.fork.synthesized) reset(p, thread, RUNS);
         break;
-    case PD_ENTRY_SWITCH_IN:
-        if (state == WAITS) end_wait(p, thread, entry->time);
-        if (state == LEAVES) hold(p, thread, RUNS, without_stack(entry));
+    case PD_ENTRY_COMM:
+        if (!entry->as.comm.is_exec) break;
+        if (thread->phase == WAITS) note_running(p, thread, entry->time, false);
+        reset(p, thread, RUNS);
         break;
-    default:
-        hold(p, thread, entry->kind == PD_ENTRY_EXIT ? HAS_EXITED : RUNS, without_stack(entry));
+    case PD_ENTRY_EXIT:
+        note_running(p, thread, entry->time, false);
+        reset(p, thread, HAS_EXITED);
+        break;
+    default: break;
     }
 }
 
+/* An attached thread with no record at all has never switched. It has waited throughout, if a clock
+ * would have sampled it otherwise. */
 static void finish(pd_production *p) {
     struct waits *waits = p->state;
-    for (uint32_t thread = 0; thread < waits->states.count; thread++)
-        if (PD_AT(&waits->states, thread) == WAITS) end_wait(p, thread, waits->last_time);
+    note_new_events(p);
+    pd_interval recording = pd_extent_span(p->extent);
+    bool counts_silent_threads = waits->has_cpu_time_event && recording.start < recording.end;
+    for (size_t i = 0; i < waits->threads.count; i++) {
+        struct thread *thread = &PD_AT(&waits->threads, i);
+        bool is_silent = thread->phase == UNSEEN && thread->is_attached;
+        if (thread->phase == WAITS || (is_silent && counts_silent_threads))
+            end_wait(p, thread, recording.end, false);
+        else
+            waits->counts.silent_threads += is_silent;
+    }
+}
+
+static void report_estimates(const pd_production *p) {
+    const struct waits *waits = p->state;
+    if (waits->skips_switches)
+        pd_report(p->cx, PD_CODE_ESTIMATED_WAITS, pd_at(0),
+                  "only some of the switches were sampled, so one wait may stand for many, with "
+                  "the running between them; record with `-e sched:sched_switch/period=1/`");
+    else if (waits->counts.estimated)
+        pd_report(p->cx, PD_CODE_ESTIMATED_WAITS, pd_at(0),
+                  "%s of %s waits have no switch in, so they last until their thread is next seen, "
+                  "and may include time that it ran; %s",
+                  pd_group_digits(waits->counts.estimated).text,
+                  pd_group_digits(waits->counts.all).text,
+                  waits->has_switch_records ? "records seem to have been lost"
+                                            : "`perf record --switch-events` gives exact times");
 }
 
 static void report(const pd_production *p) {
     const struct waits *waits = p->state;
-    if (waits->count_without_stack)
+    if (waits->counts.without_stack)
         pd_report(p->cx, PD_CODE_WAITS_WITHOUT_STACK, pd_at(0),
                   "%s of %s waits had no sample at their switch, and count as [unknown]; "
                   "`-e context-switches/period=1/` takes one at each",
-                  pd_group_digits(waits->count_without_stack).text,
-                  pd_group_digits(waits->count).text);
+                  pd_group_digits(waits->counts.without_stack).text,
+                  pd_group_digits(waits->counts.all).text);
+    if (waits->counts.begun_earlier)
+        pd_report(p->cx, PD_CODE_EARLIER_WAITS, pd_at(0),
+                  "%s thread%s waiting before the recording began; such a wait counts from the "
+                  "first record, and has the stack [unknown]",
+                  pd_group_digits(waits->counts.begun_earlier).text,
+                  waits->counts.begun_earlier == 1 ? " was" : "s were");
+    if (waits->counts.silent_threads)
+        pd_report(
+            p->cx, PD_CODE_SILENT_THREADS, pd_at(0),
+            "%s of the threads that perf attached to left no record, and could not be "
+            "counted; %s",
+            pd_group_digits(waits->counts.silent_threads).text,
+            waits->has_cpu_time_event
+                ? "they waited throughout, but no record tells how long that was"
+                : "they either waited or ran throughout, and `-e cpu-clock` would tell which");
+    report_estimates(p);
 }
 
 /* Its attr is that of a clock, since waits weigh nanoseconds too. */
@@ -138,7 +347,7 @@ const pd_producer pd_waits_producer = {
                      "-g --switch-events -e context-switches/period=1/`, or with --off-cpu",
     .state_size = sizeof(struct waits),
     .is_recorded_as = pd_is_off_cpu_event,
-    .is_possible = has_switches_with_stacks,
+    .is_possible = is_possible,
     .take = take,
     .finish = finish,
     .report = report};

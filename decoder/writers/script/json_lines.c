@@ -21,6 +21,15 @@ static void put_frames(pd_json *json, const pd_profile *profile, uint32_t number
     }
 }
 
+static void put_attached(pd_json *json, const pd_attachment *attachment,
+                         const pd_key_list *written) {
+    for (size_t i = 0; i < attachment->count; i++) {
+        const pd_attached_value *value = &attachment->values[i];
+        if (value->text.size && !pd_key_list_has(written, value->key))
+            pd_json_text(json, pd_keys[value->key].name, value->text);
+    }
+}
+
 static void put_sample(pd_out *out, pd_profile_builder *builder, const pd_timed_sample *sample,
                        pd_stack stack) {
     const pd_profile *profile = &builder->profile;
@@ -42,6 +51,8 @@ static void put_sample(pd_out *out, pd_profile_builder *builder, const pd_timed_
         uint64_t value = pd_key_of(pd_builder_subject(builder, sample), key);
         if (!out->cx->stopped) pd_json_key(&json, profile, key, value);
     }
+    if (entry->as.sample.payload && entry->as.sample.payload->attachment)
+        put_attached(&json, entry->as.sample.payload->attachment, &builder->options.keys);
     if (entry->as.sample.payload && entry->as.sample.payload->raw.size) {
         pd_visitor visitor = pd_json_visitor(&json);
         pd_json_object(&json, "fields");

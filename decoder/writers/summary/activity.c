@@ -45,6 +45,11 @@ void pd_activity_json(pd_json *json, const pd_profile *profile, const pd_recordi
         pd_json_string(json, "no_stacks", PD_STACKS_ADVICE);
     for (size_t i = 0; i < PD_PRODUCER_COUNT; i++)
         pd_json_bool(json, pd_producers[i]->json_key, can_show(pd_producers[i], recording));
+    pd_json_array(json, "derived_events");
+    for (size_t i = 0; i < PD_PRODUCER_COUNT; i++)
+        if (can_show(pd_producers[i], recording))
+            pd_json_text(json, NULL, pd_producers[i]->event.name);
+    pd_json_end(json);
     if (!profile->activity.bucket_count) return;
     pd_json_object(json, "activity");
     pd_json_unsigned(json, "start_time", profile->activity.start_time);

@@ -1,6 +1,5 @@
 """Recordings of a made-up program, whose stacks are given by the names of their functions."""
 import pathlib
-import struct
 from typing import Optional
 
 from support.inputs.bundles import as_file, as_zip
@@ -18,8 +17,7 @@ class Program:
         self.events = [Event(event, fields=PLAIN | CALLCHAIN)]
         if with_switches:
             switches = Event("context-switches", 2, config=3, fields=PLAIN | CALLCHAIN)
-            flags = struct.unpack_from("<Q", switches.attr, 40)[0] | 1 << 26
-            switches.attr = switches.attr[:40] + words(flags) + switches.attr[48:]
+            switches.ask_for_switch_records()
             self.events.append(switches)
         self.records: list[bytes] = []
         self.functions: list[str] = []

@@ -49,6 +49,10 @@ class Event:
         self.attr = struct.pack("<II5Q40xI36x", kind, 128, config, 1000, fields, read_format,
                                 sample_id_all, stack_size)
 
+    def ask_for_switch_records(self) -> None:
+        flags = struct.unpack_from("<Q", self.attr, 40)[0] | 1 << 26
+        self.attr = self.attr[:40] + words(flags) + self.attr[48:]
+
     def only_its_fields(self, values: dict[int, bytes]) -> bytes:
         return b"".join(value for field, value in values.items() if self.fields & field)
 

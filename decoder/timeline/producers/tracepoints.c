@@ -1,0 +1,45 @@
+#include "timeline/producers/tracepoints.h"
+
+#include "container/event_names.h"
+
+bool pd_is_tracepoint(const pd_event *event, const char *name) {
+    return event->attr.type == PD_TYPE_TRACEPOINT &&
+           pd_match_event_name(event, name) != PD_NO_MATCH;
+}
+
+const pd_tracepoint *pd_format_of_sample(const pd_production *p, const pd_entry *sample) {
+    return pd_find_tracepoint(pd_reader_metadata(p->reader),
+                              &pd_event_at(p->reader, sample->event)->attr);
+}
+
+static struct pd_found_tracepoint look_up(const pd_production *p, const pd_entry *sample,
+                                          const pd_wanted_tracepoint *wanted) {
+    const pd_event *event = pd_event_at(p->reader, sample->event);
+    struct pd_found_tracepoint found = {.is_looked_up = true};
+    while (wanted[found.which].name && !pd_is_tracepoint(event, wanted[found.which].name))
+        found.which++;
+    const pd_wanted_tracepoint *row = &wanted[found.which];
+    if (!row->name) found.which = PD_NONE;
+    const pd_tracepoint *format = pd_format_of_sample(p, sample);
+    found.big_endian = format && format->big_endian;
+    for (size_t i = 0; format && i < PD_MOST_WANTED_FIELDS && row->fields[i]; i++)
+        found.fields[i] = pd_trace_field_named(format, pd_string(row->fields[i]));
+    return found;
+}
+
+bool pd_read_tracepoint(const pd_production *p, const pd_wanted_tracepoint *wanted,
+                        pd_found_tracepoints *found, const pd_entry *sample,
+                        pd_trace_values *values) {
+    if (!PD_EXTEND(p->cx, found, (size_t)sample->event + 1)) return false;
+    struct pd_found_tracepoint *tracepoint = &PD_AT(found, sample->event);
+    if (!tracepoint->is_looked_up) *tracepoint = look_up(p, sample, wanted);
+    if (tracepoint->which == PD_NONE) return false;
+
+    const pd_payload *payload = sample->as.sample.payload;
+    pd_cursor raw = pd_cursor_over(payload ? payload->raw : pd_string(""), tracepoint->big_endian);
+    *values = (pd_trace_values){.which = tracepoint->which};
+    for (size_t i = 0; i < PD_MOST_WANTED_FIELDS; i++)
+        values->has[i] = tracepoint->fields[i] &&
+                         pd_read_trace_field(tracepoint->fields[i], raw, &values->fields[i]);
+    return true;
+}
