@@ -142,13 +142,14 @@ static bool add_rows(struct addition *a) {
         PD_IGNORE(PD_APPEND(a->cx, &a->to->recordings,
                             pd_recording_copy(a->cx, PD_AT(&a->from->recordings, i))));
     for (size_t i = 0; i < a->from->rows.count; i++) {
-        pd_row row = PD_AT(&a->from->rows, i);
-        row =
-            (pd_row){{PD_AT(&a->locations, row.stack.leaf), PD_AT(&a->callers, row.stack.callers)},
-                     PD_AT(&a->events, row.event),
-                     first_thread + row.thread,
-                     PD_AT(&a->labels, row.labels),
-                     .weight = row.weight};
+        const pd_row *source = &PD_AT(&a->from->rows, i);
+        pd_row row = {
+            {PD_AT(&a->locations, source->stack.leaf), PD_AT(&a->callers, source->stack.callers)},
+            PD_AT(&a->events, source->event),
+            first_thread + source->thread,
+            PD_AT(&a->labels, source->labels),
+            .weight = source->weight};
+        if (source->longest) pd_note_span(a->to, &row, pd_longest_of(a->from, source));
         PD_IGNORE(PD_APPEND(a->cx, &a->to->rows, row));
     }
     return !a->cx->stopped;

@@ -15,6 +15,7 @@ static pd_profile_event described(pd_context *cx, const pd_profile_events *event
 
 bool pd_list_event(pd_context *cx, pd_profile_events *events, const pd_event *event) {
     pd_profile_event entry = described(cx, events, event);
+    entry.stack_event = event->index;
     entry.measures_cpu_time = pd_measures_cpu_time(event);
     entry.measures_spans = pd_is_off_cpu_event(event);
     entry.counts_time |= entry.measures_spans;
@@ -22,8 +23,10 @@ bool pd_list_event(pd_context *cx, pd_profile_events *events, const pd_event *ev
 }
 
 bool pd_list_produced_event(pd_context *cx, pd_profile_events *events,
-                            const pd_producer *producer) {
+                            const pd_production *production) {
+    const pd_producer *producer = pd_producers[production->event];
     pd_profile_event entry = described(cx, events, &producer->event);
+    entry.stack_event = production->stack_event;
     entry.is_produced = true;
     entry.measures_spans = producer->measures_spans;
     return PD_APPEND(cx, events, entry);

@@ -7,7 +7,7 @@
 
 #include "base/vector.h"
 #include "profile/weight.h"
-#include "timeline/producers/producer.h"
+#include "timeline/events.h"
 
 typedef struct pd_profile_event {
     pd_bytes name;
@@ -15,6 +15,7 @@ typedef struct pd_profile_event {
     /* The event that has taken over its weight: the first of those that it was merged with. Most
      * events have their own number here. */
     uint32_t merged_into;
+    uint32_t stack_event;   /* the recording's event whose samples gave the stacks */
     bool is_produced;       /* worked out from the recorded ones */
     bool counts_time;       /* its periods are nanoseconds */
     bool measures_spans;    /* each is the length of something, such as a wait */
@@ -27,7 +28,7 @@ typedef PD_VECTOR(pd_profile_event) pd_profile_events;
 /* These add an event with no weight. False if there is no memory. */
 PD_MUST_USE bool pd_list_event(pd_context *cx, pd_profile_events *events, const pd_event *event);
 PD_MUST_USE bool pd_list_produced_event(pd_context *cx, pd_profile_events *events,
-                                        const pd_producer *producer);
+                                        const pd_production *production);
 
 /* Once the weights are in: merges the events that have samples and differ only in the kind of core,
  * and names them without it. False if there is no memory. */

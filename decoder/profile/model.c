@@ -21,3 +21,10 @@ pd_profile_recording pd_recording_copy(pd_context *cx, pd_profile_recording reco
     for (size_t i = 0; i < PD_COUNT_OF(texts); i++) *texts[i] = pd_keep(cx, *texts[i]);
     return recording;
 }
+
+void pd_note_span(pd_profile *profile, pd_row *row, pd_longest span) {
+    if (row->longest)
+        pd_longest_add(&PD_AT(&profile->longest, row->longest - 1), span);
+    else if (PD_APPEND(profile->cx, &profile->longest, span))
+        row->longest = (uint32_t)profile->longest.count;
+}

@@ -99,8 +99,9 @@ typedef struct pd_profile_recording {
 typedef struct pd_row {
     pd_stack stack;
     uint32_t event;
-    uint32_t thread; /* the first of those that were not kept apart */
-    uint32_t labels; /* the values of pd_profile.label_keys; 0 if there are none */
+    uint32_t thread;  /* the first of those that were not kept apart */
+    uint32_t labels;  /* the values of pd_profile.label_keys; 0 if there are none */
+    uint32_t longest; /* for pd_longest_of; 0 unless its event was worked out, and measures spans */
     pd_weight weight;
 } pd_row;
 
@@ -136,7 +137,8 @@ typedef struct pd_profile {
 
     /* A profile that is streamed has none of the rest. */
     PD_VECTOR(pd_profile_recording) recordings;
-    PD_VECTOR(pd_row) rows; /* in order of their first samples; a few may repeat */
+    PD_VECTOR(pd_row) rows;        /* in order of their first samples; a few may repeat */
+    PD_VECTOR(pd_longest) longest; /* apart from the rows, since most have no need of it */
     pd_key_list label_keys;
     /* Lists of values. Each entry adds one, its `key`, to the list that its `scope` numbers. A list
      * has the number of its last entry, plus 1. */
@@ -170,6 +172,14 @@ static inline uint32_t pd_profile_string(pd_profile *profile, pd_bytes text) {
     uint32_t number = pd_intern(profile->cx, &profile->strings, text);
     return number == PD_NONE ? 0 : number;
 }
+
+/* The longest of a row's samples; zeros if it has no such measure. */
+static inline pd_longest pd_longest_of(const pd_profile *profile, const pd_row *row) {
+    return row->longest ? PD_AT(&profile->longest, row->longest - 1) : (pd_longest){0};
+}
+
+/* Counts one more span in the longest of a row. */
+void pd_note_span(pd_profile *profile, pd_row *row, pd_longest span);
 
 static inline pd_bytes pd_thread_name(const pd_profile *profile, uint32_t thread) {
     return PD_AT(&profile->strings.strings, PD_AT(&profile->threads, thread).name);
@@ -236,6 +246,12 @@ static inline pd_bytes pd_build_id_bytes(const pd_module *module) {
 static inline const pd_profile_event *pd_shown_event(const pd_profile *profile) {
     uint32_t event = profile->shown_event;
     return event == PD_NONE ? NULL : &PD_AT(&profile->events, event);
+}
+
+/* Whether the rows of the shown event have their longest. perf's own offcpu-time has only sums. */
+static inline bool pd_knows_longest(const pd_profile *profile) {
+    const pd_profile_event *event = pd_shown_event(profile);
+    return event && event->is_produced && event->measures_spans;
 }
 
 static inline pd_weight pd_whole_weight(const pd_profile *profile) {

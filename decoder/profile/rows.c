@@ -62,8 +62,13 @@ static bool add_batch(pd_profile *profile, pd_hash_index *index, struct batch *b
         uint32_t likely = pd_hash_index_first(index, hashes[i]);
         if (likely != PD_NONE) pd_prefetch(&PD_AT(&profile->rows, likely).weight);
     }
-    for (size_t i = 0; i < count; i++)
-        batch->timed[i].row = add_row(profile, index, &batch->rows[i], hashes[i]);
+    for (size_t i = 0; i < count; i++) {
+        pd_axis_sample *timed = &batch->timed[i];
+        timed->row = add_row(profile, index, &batch->rows[i], hashes[i]);
+        if (PD_UNLIKELY(timed->is_wait))
+            pd_note_span(profile, &PD_AT(&profile->rows, timed->row),
+                         (pd_longest){timed->period, timed->time - timed->period});
+    }
     return true;
 }
 
@@ -160,7 +165,7 @@ static void cut_stacks_at_replaced_files(pd_profile *profile, const pd_recording
     pd_index_list kept = {0};
     for (size_t i = 0; i < profile->rows.count; i++) {
         pd_row *row = &PD_AT(&profile->rows, i);
-        size_t event = row->event < recording->event_count ? row->event : 0;
+        uint32_t event = PD_AT(&profile->events, row->event).stack_event;
         if (!(recording->events[event]->attr.sample_type & PD_SAMPLE_STACK_USER)) continue;
         pd_location_list callers = pd_callers(profile, row->stack.callers);
         uint32_t last = row->stack.leaf;
@@ -221,14 +226,16 @@ static bool fit_periods(pd_profile *profile) {
     return true;
 }
 
-static bool add_up_events(pd_profile *profile, const pd_recording *recording) {
+static bool add_up_events(pd_profile *profile, const pd_timeline *timeline) {
+    const pd_recording *recording = pd_reader_recording(timeline->reader);
     for (size_t i = 0; i < recording->event_count; i++)
         if (!pd_list_event(profile->cx, &profile->events, recording->events[i])) return false;
     size_t produced[PD_PRODUCER_COUNT] = {0}; /* 1 + the number that each has in the profile */
     for (size_t i = 0; i < profile->rows.count; i++) {
         pd_row *row = &PD_AT(&profile->rows, i);
         if (pd_is_produced(row->event) && !produced[row->event]) {
-            if (!pd_list_produced_event(profile->cx, &profile->events, pd_producers[row->event]))
+            if (!pd_list_produced_event(profile->cx, &profile->events,
+                                        &timeline->productions[row->event]))
                 return false;
             produced[row->event] = profile->events.count;
         }
@@ -281,8 +288,7 @@ pd_profile *pd_profile_collect(pd_profile_builder *builder, pd_grouping grouping
     if (profile->cx->stopped) return NULL;
     if (grouping.threads != PD_THREADS_TOGETHER)
         apply_later_names(profile, &builder->timeline.processes);
-    if (!add_up_events(profile, pd_reader_recording(reader)) ||
-        !describe_recording(profile, reader))
+    if (!add_up_events(profile, &builder->timeline) || !describe_recording(profile, reader))
         return NULL;
     if (builder->locations.withdrawn != PD_UNKNOWN_MODULE &&
         builder->options.depth != PD_DEPTH_ADDRESS)

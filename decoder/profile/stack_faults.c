@@ -63,7 +63,7 @@ static uint32_t module_of_break(const struct frames *frames) {
 /* The event's attr, if the kernel walked its stacks; else NULL. Other recorders than perf unwind
  * for themselves, and store the result as a callchain. */
 static const pd_attr *attr_of_callchains(const pd_recording *recording, uint32_t event) {
-    if (event >= recording->event_count || recording->writer != PD_WRITER_PERF) return NULL;
+    if (recording->writer != PD_WRITER_PERF) return NULL;
     const pd_attr *attr = &recording->events[event]->attr;
     bool is_walked = attr->sample_type & PD_SAMPLE_CALLCHAIN &&
                      !(attr->sample_type & PD_SAMPLE_STACK_USER) &&
@@ -138,8 +138,10 @@ void pd_report_stack_faults(const pd_profile *profile, const pd_recording *recor
     uint64_t all = 0, cut = 0, perhaps_cut = 0;
     for (size_t i = 0; i < profile->rows.count; i++) {
         const pd_row *row = &PD_AT(&profile->rows, i);
-        const pd_attr *attr = attr_of_callchains(recording, row->event);
-        if (!attr) continue;
+        const pd_profile_event *event = &PD_AT(&profile->events, row->event);
+        const pd_attr *attr = attr_of_callchains(recording, event->stack_event);
+        /* Beside the recorded events, a produced one would only count their stacks again. */
+        if (!attr || (event->is_produced && row->event != profile->shown_event)) continue;
         struct frames frames = frames_of(profile, row);
         uint32_t module = attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER ? PD_UNKNOWN_MODULE
                                                                     : module_of_break(&frames);

@@ -34,6 +34,7 @@ struct grouping {
     /* The run in hand. */
     const pd_row *first_row;
     uint32_t row_class;
+    pd_longest longest;
     uint32_t inner; /* the frame before the one in hand, or PD_NONE */
 };
 
@@ -123,6 +124,7 @@ static void count_callers(struct grouping *g, uint32_t run, pd_weight weight) {
             pd_group *group = group_at(g, s.start);
             if (!group || group->last_run == run) continue;
             pd_weight_add(&group->total, weight);
+            if (PD_UNLIKELY(g->first_row->longest)) pd_longest_add(&group->longest, g->longest);
             group->last_run = run;
         }
 }
@@ -137,6 +139,8 @@ static inline void count_leaf(struct grouping *g, uint32_t run, uint32_t index) 
         if (is_innermost) pd_weight_add(&group->self, row->weight);
         if (group->last_run != run && group->last_row != index + 1)
             pd_weight_add(&group->total, row->weight);
+        if (PD_UNLIKELY(row->longest))
+            pd_longest_add(&group->longest, pd_longest_of(g->profile, row));
         group->last_row = index + 1;
     }
 }
@@ -155,6 +159,9 @@ static uint32_t count_run(struct grouping *g, uint32_t first) {
             break;
         pd_weight_add(&weight, row->weight);
     }
+    g->longest = (pd_longest){0};
+    for (uint32_t i = first; i < end && g->first_row->longest; i++)
+        pd_longest_add(&g->longest, pd_longest_of(profile, &PD_AT(&profile->rows, i)));
     if (g->query->frames != PD_INNERMOST_FRAME) count_callers(g, first + 1, weight);
     for (uint32_t i = first; i < end; i++) count_leaf(g, first + 1, i);
     return end;

@@ -24,9 +24,10 @@ typedef struct pd_query {
 
 /* The samples that have a frame with one combination of the keys' values. */
 typedef struct pd_group {
-    pd_weight self;  /* where that is the innermost frame */
-    pd_weight total; /* where it is any frame. A recursion counts once */
-    uint64_t value;  /* of the first key */
+    pd_weight self;     /* where that is the innermost frame */
+    pd_weight total;    /* where it is any frame. A recursion counts once */
+    pd_longest longest; /* of the samples in `total`, if pd_knows_longest */
+    uint64_t value;     /* of the first key */
     /* The group's first sample and frame, which have the values of all its keys. */
     uint32_t thread, labels, location;
     pd_line line;

@@ -191,6 +191,51 @@ class Keys(unittest.TestCase):
         self.assertRegex(run("report", "--sort=state", machine.bundle()).stderr, rb"off-cpu .*--event \[key-not")
 
 
+class Tables(unittest.TestCase):
+    def setUp(self):
+        self.machine = Machine(THREADS)
+        for start, length, tid, stack in ((0, 5, 101, "main;read;block"), (10, 1500, 101, "main;lock;block"),
+                                          (20, 0.25, 102, "main;read;block"), (30, 0.25, 102, "main;read;block"),
+                                          (2000, 40, 101, "main;read;block")):
+            self.machine.switch(start, tid, stack=stack, cpu=tid)
+            self.machine.switch(start + length, 0, to=tid, state="R", cpu=tid)
+
+    def longest(self, key, *options):
+        return {row[key]: (row["self_samples"], row["max"] / MILLISECOND, (row["max_at"] - START) / MILLISECOND)
+                for row in report(self.machine, "--sort", key, *options)["rows"]}
+
+    def test_a_row_has_its_longest_wait_and_when_that_began(self):
+        self.assertEqual(self.longest("thread"), {"web": (3, 1500, 10), "db": (2, 0.25, 20)})
+        self.assertEqual(self.longest("function"), {"block": (5, 1500, 10), "main": (0, 1500, 10),
+                                                    "lock": (0, 1500, 10), "read": (0, 40, 2000)})
+
+    def test_a_span_of_time_cuts_the_longest_too(self):
+        self.assertEqual(self.longest("thread", "--time=+1.49,+2.015"), {"web": (2, 20, 1490)})
+
+    def test_other_events_have_no_longest(self):
+        rows = run_json("report", "--json", "--sort=thread", self.machine.bundle())["rows"]
+        self.assertEqual(set(rows[0]), {"thread", "self", "total", "self_samples", "total_samples"})
+
+    def test_text_has_durations_with_units(self):
+        def table(*options):
+            text = run_text("report", "--event=off-cpu", *options, self.machine.bundle())
+            return [" ".join(line.split()) for line in text.splitlines() if line]
+
+        self.assertEqual(table("--sort=thread"), ["off-cpu: 5 samples, 1.55 s in all; shares are by time",
+                                                  "Self Total Self time Samples Longest Began at Thread",
+                                                  "99.97% 99.97% 1.54 s 3 1.50 s 5000.010000 web",
+                                                  "0.03% 0.03% 500 us 2 250 us 5000.020000 db"])
+        self.assertIn("0.00% 2.94% 0 ns 45.5 ms 0 perf-100.map read", table())
+        self.assertIn("2.94% 45.5 ms read (perf-100.map)", table("--function=block"))
+
+    def test_stacks_that_break_off_are_pointed_out_as_for_any_event(self):
+        machine = Machine(THREADS)
+        for start in range(0, 20, 2):
+            machine.switch(start, 101, stack="epoll_wait")
+            machine.switch(start + 1, 0, to=101, state="R")
+        self.assertIn("100.0% of the stacks break off", warnings(machine)["broken-stacks"])
+
+
 class Ends(unittest.TestCase):
     def polling(self, **options):
         """web naps for 19 in every 20, from 0 to 1999."""

@@ -16,11 +16,18 @@ static void add_member(tw_buffer *bundle, pd_byte_writer *index, const char *nam
 }
 
 /* An unpacked bundle with a Go program, and two samples of different threads in its inlined code.
- */
+ * The second thread is then preempted for 700 ns. */
 static tw_buffer make_bundle(void) {
     tw_recording *r = fixture_new();
     fixture_sample(r, (tw_sample){.ip = INLINED, .tid = 11});
     fixture_sample(r, (tw_sample){.ip = INLINED, .tid = 12});
+    r->now.pid = FIXTURE_PID;
+    r->now.tid = 12;
+    tw_begin(r, PD_RECORD_SWITCH, PD_MISC_SWITCH_OUT | PD_MISC_SWITCH_PREEMPTED);
+    tw_end(r);
+    r->now.time += 700;
+    tw_begin(r, PD_RECORD_SWITCH, 0);
+    tw_end(r);
     tw_image image = tw_write(r, &(tw_layout){0});
     tw_elf elf = tw_go_elf(tw_go_usual());
     tw_buffer bundle = {0};
@@ -87,6 +94,17 @@ TEST(keys_are_read_by_name_and_choose_samples) {
 
     samples = open_job((pd_job){.settings = "field=cgroup\0"});
     assert_true(pd_samples_next(samples) && pd_samples_key(samples, "cgroup", &value));
+    close_job(samples, PD_COMPLETE);
+}
+
+TEST(a_wait_has_its_length_and_its_keys) {
+    pd_samples *samples = open_job((pd_job){.filter.event = "off-cpu"});
+    const pd_named_sample *wait = pd_samples_next(samples);
+    assert_true(wait->pid == FIXTURE_PID && wait->tid == 12 && wait->period == 700);
+    pd_value value;
+    assert_true(pd_samples_key(samples, "state", &value) && pd_bytes_are(value.bytes, "preempted"));
+    assert_true(pd_samples_key(samples, "waker", &value) && !value.bytes.size);
+    assert_null(pd_samples_next(samples));
     close_job(samples, PD_COMPLETE);
 }
 

@@ -12,6 +12,7 @@ void pd_produce(pd_production *p, pd_entry sample, const pd_attached_value *valu
         pd_payload_attach(p->cx, sample.as.sample.payload, p->event, values, count);
     if (!thread || !sample.as.sample.payload) return;
     sample.pid = thread->pid;
+    if (sample.as.sample.address) p->stack_event = sample.event;
     for (size_t i = 0; i < count; i++)
         if (values[i].text.size) p->attached_keys |= UINT64_C(1) << values[i].key;
     PD_IGNORE(PD_APPEND(p->cx, &p->made, sample));

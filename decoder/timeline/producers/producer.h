@@ -22,6 +22,7 @@ typedef struct pd_production {
     pd_entries held; /* samples that it keeps for later. The timeline keeps their callchains */
     pd_entries made; /* by pd_produce, for the timeline to hand on */
     uint64_t attached_keys; /* a bit for each key that a sample has had a value for */
+    uint32_t stack_event;   /* the index of the recorded event that last gave a sample its stack */
 } pd_production;
 
 typedef struct pd_producer {

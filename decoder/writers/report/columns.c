@@ -42,6 +42,34 @@ const pd_column pd_self_column = {"Self", share_text, .argument = SELF, .width =
                 pd_total_members = {.json = weights_json, .argument = TOTAL},
                 pd_weight_members = {.json = weights_json, .argument = SELF};
 
+static void time_text(pd_cell *cell) {
+    pd_weight weight = cell->argument == SELF ? group_of(cell)->self : group_of(cell)->total;
+    pd_cell_format(cell, "%s", pd_format_duration(weight.period).text);
+}
+
+const pd_column pd_self_time_column = {"Self time", time_text, .argument = SELF, .width = 10},
+                pd_total_time_column = {"Total time", time_text, .argument = TOTAL, .width = 10};
+
+static void longest_text(pd_cell *cell) {
+    pd_cell_format(cell, "%s", pd_format_duration(group_of(cell)->longest.length).text);
+}
+
+/* As script prints a time, and as --time takes one. */
+static void longest_start_text(pd_cell *cell) {
+    uint64_t microseconds = group_of(cell)->longest.start / 1000;
+    pd_cell_format(cell, "%" PRIu64 ".%06" PRIu64, microseconds / 1000000, microseconds % 1000000);
+}
+
+static void longest_json(pd_json *json, const pd_cell *cell) {
+    pd_json_unsigned(json, "max", group_of(cell)->longest.length);
+    pd_json_unsigned(json, "max_at", group_of(cell)->longest.start);
+}
+
+void pd_add_longest_columns(pd_result_table *table) {
+    pd_add_column(table, (pd_column){"Longest", longest_text, longest_json, .width = 8});
+    pd_add_column(table, (pd_column){"Began at", longest_start_text, .width = 15});
+}
+
 static const pd_function *function_of(const pd_cell *cell) {
     return pd_function_of(profile_of(cell), group_of(cell)->line);
 }

@@ -8,6 +8,10 @@
 extern const pd_column pd_self_column, pd_total_column, pd_samples_column; /* in text */
 extern const pd_column pd_total_members, pd_weight_members;                /* in JSON */
 
+/* For an event that measures spans: their lengths added up, in text; and the longest of them. */
+extern const pd_column pd_self_time_column, pd_total_time_column;
+void pd_add_longest_columns(pd_result_table *table);
+
 /* A function as its name and its module, under any heading. */
 extern const pd_column pd_function_column;
 

@@ -14,13 +14,14 @@ struct report {
     pd_out *out;
     pd_json json;
     const pd_job *job;
+    bool shows_times; /* because the event measures spans */
 };
 
 /* Writes what comes before the tables. False if there are no samples, and nothing should follow. */
 static bool begin(struct report *r, pd_out *out, pd_report_options options,
                   const pd_profile *profile) {
-    *r = (struct report){out, {.out = out}, options.job};
     const pd_profile_event *event = pd_shown_event(profile);
+    *r = (struct report){out, {.out = out}, options.job, event && event->measures_spans};
     if (r->job->json) {
         pd_json_object(&r->json, NULL);
         pd_json_unsigned(&r->json, "schema", 1);
@@ -36,9 +37,14 @@ static bool begin(struct report *r, pd_out *out, pd_report_options options,
         return false;
     }
     pd_out_text(out, event->name);
-    pd_out_format(out, ": %s samples, period %s; shares are by %s\n",
-                  pd_group_digits(event->weight.samples).text,
-                  pd_group_digits(event->weight.period).text, pd_weight_name(profile));
+    pd_out_format(out, ": %s samples, ", pd_group_digits(event->weight.samples).text);
+    if (event->measures_spans)
+        pd_out_format(out, "%s in all; shares are by %s\n",
+                      pd_format_duration(event->weight.period).text,
+                      profile->weighs_by_samples ? "samples" : "time");
+    else
+        pd_out_format(out, "period %s; shares are by %s\n",
+                      pd_group_digits(event->weight.period).text, pd_weight_name(profile));
     if (options.is_filtered)
         pd_out_string(out, "The shares are of the samples that the filters chose.\n");
     if (options.lacks_stacks)
@@ -61,9 +67,13 @@ static pd_result_table table_of(const struct report *r, const pd_answer *answer,
                                       : usual);
 }
 
-static void add_weight_columns(const struct report *r, pd_result_table *table) {
+/* Without a key of frames, the total is the self weight, so one time is enough. */
+static void add_weight_columns(const struct report *r, pd_result_table *table, bool has_frames) {
+    bool has_totals = r->job->children != PD_CHILDREN_NONE;
     pd_add_column(table, pd_self_column);
-    if (r->job->children != PD_CHILDREN_NONE) pd_add_column(table, pd_total_column);
+    if (has_totals) pd_add_column(table, pd_total_column);
+    if (r->shows_times) pd_add_column(table, pd_self_time_column);
+    if (r->shows_times && has_totals && has_frames) pd_add_column(table, pd_total_time_column);
     pd_add_column(table, pd_samples_column);
 }
 
@@ -86,7 +96,8 @@ void pd_write_sorted_rows(pd_out *out, pd_report_options options, const pd_answe
     struct report r;
     if (!begin(&r, out, options, rows->query.profile)) return;
     pd_result_table table = table_of(&r, rows, USUAL_ROWS);
-    add_weight_columns(&r, &table);
+    add_weight_columns(&r, &table, pd_needs_of(&rows->query.keys).frames);
+    if (pd_knows_longest(rows->query.profile)) pd_add_longest_columns(&table);
     pd_key_list in_json = rows->query.keys;
     for (size_t i = 0; i < rows->query.keys.count; i++) {
         uint8_t key = PD_AT(&rows->query.keys, i);
@@ -155,7 +166,7 @@ void pd_write_functions(pd_out *out, pd_report_options options, const pd_answer 
     if (!begin(&r, out, options, profile)) return;
     pd_result_table table = table_of(&r, functions, USUAL_ROWS);
     table.context = &context;
-    add_weight_columns(&r, &table);
+    add_weight_columns(&r, &table, true);
     pd_add_column(&table, pd_key_column(PD_KEY_module, WIDEST_MODULE));
     pd_add_column(&table, (pd_column){"Function", name_text, .json = pd_function_column.json});
     pd_add_column(&table, pd_weight_members);
@@ -169,8 +180,9 @@ static void put_calls(struct report *r, const char *key, const char *heading,
                       const pd_answer *calls) {
     pd_result_table table = table_of(r, calls, USUAL_ROWS_OF_FUNCTION);
     pd_add_column(&table, pd_total_column);
+    if (r->shows_times) pd_add_column(&table, pd_total_time_column);
     pd_add_column(&table, pd_function_column);
-    table.columns[1].heading = heading;
+    table.columns[table.column_count - 1].heading = heading;
     pd_add_column(&table, pd_total_members);
     put_table(r, key, &table, calls->groups.count);
 }
@@ -179,8 +191,9 @@ static void put_places(struct report *r, const pd_answer *places) {
     pd_result_table table = table_of(r, places, USUAL_ROWS_OF_FUNCTION);
     pd_add_column(&table, pd_self_column);
     pd_add_column(&table, pd_total_column);
+    if (r->shows_times) pd_add_column(&table, pd_total_time_column);
     pd_add_column(&table, pd_place_column);
-    table.columns[2].heading =
+    table.columns[table.column_count - 1].heading =
         PD_AT(&places->groups, 0).line.number ? "Hottest lines" : "Hottest offsets";
     pd_add_column(&table, pd_weight_members);
     put_table(r, "lines", &table, places->groups.count);
@@ -191,7 +204,7 @@ void pd_write_one_function(pd_out *out, pd_report_options options,
     struct report r;
     if (!begin(&r, out, options, found->function.query.profile)) return;
     pd_result_table table = table_of(&r, &found->function, 1);
-    add_weight_columns(&r, &table);
+    add_weight_columns(&r, &table, true);
     pd_add_column(&table, pd_function_column);
     pd_add_column(&table, pd_weight_members);
     if (r.job->json)
