@@ -253,7 +253,12 @@ class Ends(unittest.TestCase):
         self.assertEqual(by("state", machine, "--tid=102", "--time=+2,"), {"blocked": 100})
         self.assertEqual(set(warnings(machine)), {"earlier-waits"})
 
-    def test_so_it_does_from_sched_switch_alone_unless_it_is_another_programs(self):
+    def test_a_thread_that_only_its_switch_records_know_has_their_pid(self):
+        machine = self.polling()
+        machine.switch_in(2100, 103)
+        self.assertEqual(by("thread", machine, "--pid=100"), {"web": 1900, ":103": 2100})
+
+    def test_from_sched_switch_alone_the_thread_that_comes_was_blocked_unless_it_is_another_programs(self):
         for attached, expected in ((), {"db": 50}), ((101, 102), {"db": 50}), ((101,), {}):
             machine = Machine(THREADS, attached=attached)
             machine.tick(0, 101)

@@ -235,6 +235,7 @@ static void take_sample(pd_production *p, const pd_entry *sample) {
 
 static void take_switch_record(pd_production *p, struct thread *thread, const pd_entry *entry) {
     ((struct waits *)p->state)->has_switch_records = true;
+    sample_of(p, thread)->pid = entry->pid;
     if (entry->kind == PD_ENTRY_SWITCH_IN) {
         switch_in(p, thread, entry->time, true);
         return;
