@@ -155,6 +155,12 @@ static void apply_later_names(pd_profile *profile, const pd_process_table *proce
     }
 }
 
+static bool has_replaced_file(const pd_profile *profile) {
+    for (size_t i = 0; i < profile->modules.count; i++)
+        if (PD_AT(&profile->modules, i).is_replaced) return true;
+    return false;
+}
+
 static bool is_in_replaced_file(const pd_profile *profile, uint32_t location) {
     return PD_AT(&profile->modules, PD_AT(&profile->locations, location).module).is_replaced;
 }
@@ -290,8 +296,7 @@ pd_profile *pd_profile_collect(pd_profile_builder *builder, pd_grouping grouping
         apply_later_names(profile, &builder->timeline.processes);
     if (!add_up_events(profile, &builder->timeline) || !describe_recording(profile, reader))
         return NULL;
-    if (builder->locations.withdrawn != PD_UNKNOWN_MODULE &&
-        builder->options.depth != PD_DEPTH_ADDRESS)
+    if (has_replaced_file(profile) && builder->options.depth != PD_DEPTH_ADDRESS)
         cut_stacks_at_replaced_files(profile, pd_reader_recording(reader));
     if (profile->cx->stopped) return NULL;
     pd_report_sampling_faults(&builder->sampling, reader, profile);

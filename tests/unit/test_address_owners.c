@@ -121,6 +121,27 @@ TEST(a_map_with_no_inode_is_no_sign_that_a_file_was_replaced) {
               "app;main 1\n");
 }
 
+TEST(a_stack_is_not_unwound_by_a_later_file_even_if_that_has_no_names) {
+    tw_recording *r = tw_new(false);
+    tw_add_event(
+        r, "cycles",
+        &(pd_attr){.sample_type = TW_USUAL_FIELDS | PD_SAMPLE_REGS_USER | PD_SAMPLE_STACK_USER,
+                   .sample_regs_user = 3 << 7});
+    fixture_add_process(r);
+    pd_mmap map = {FIXTURE_PID, FIXTURE_PID, SPARE,
+                   0x1000,      .inode = 5,  .filename = TW_BYTES("/bin/new")};
+    tw_add_map(r, PD_RECORD_MMAP2, PD_CPUMODE_USER, &map);
+    fixture_sample(r, (tw_sample){.ip = SPARE + TW_TEXT,
+                                  .user_registers = {2, TW_WORDS(0x7000, SPARE + TW_TEXT)},
+                                  .user_stack = TW_BYTES("\x10\x20\0\0\0\0\0\0")});
+    map.inode++;
+    tw_add_map(r, PD_RECORD_MMAP2, PD_CPUMODE_USER, &map);
+    tw_elf elf = tw_elf_new(EM_X86_64);
+    tw_elf_frame(&elf, TW_UDATA4, TW_TEXT, 16, TW_BYTES(""));
+    expect_of(r, FOLDED, (test_files){.files = {{PD_FILE_ELF, "/bin/new", tw_elf_finish(&elf, r)}}},
+              "app;[truncated];[new] 1\n");
+}
+
 static void expect_with_stack_dump(tw_words callchain, const char *expected) {
     tw_recording *r = tw_new(false);
     tw_add_event(
