@@ -56,13 +56,38 @@ const char *job_parse_function(void *member, const char *value) {
     return has_sort_key(member) ? "does not go with keys to sort by" : NULL;
 }
 
+/* Removes the settings that start with `prefix`, or with `is_whole` those that equal it. */
+static void remove_settings(job_settings *settings, const char *prefix, bool is_whole) {
+    char *end = settings->named + sizeof settings->named;
+    for (char *text = settings->named; *text;) {
+        size_t size = strlen(text) + 1;
+        if (strncmp(text, prefix, strlen(prefix) + is_whole) != 0) {
+            text += size;
+            continue;
+        }
+        memmove(text, text + size, (size_t)(end - text) - size);
+        memset(end - size, 0, size);
+    }
+}
+
+static const char *change_key_field(job_settings *settings, const pd_key *key, bool removes) {
+    if (!removes) return job_add_setting(settings, "field", key->name);
+    char setting[64];
+    (void)snprintf(setting, sizeof setting, "field=%s", key->name);
+    remove_settings(settings, setting, true);
+    return NULL;
+}
+
 /* In a URL's query, a plus arrives as a space. */
 const char *job_parse_fields(void *member, const char *value) {
     static const char words[] =
         "comm pid tid cpu time period event trace ip sym symoff dso srcline";
     pd_field_changes *changes = &((job_settings *)member)->job.fields;
     pd_cursor text = pd_cursor_over(pd_string(value), false);
-    if (!strchr("+- ", pd_peek(&text))) *changes = (pd_field_changes){.removed = UINT32_MAX};
+    if (!strchr("+- ", pd_peek(&text))) {
+        *changes = (pd_field_changes){.removed = UINT32_MAX};
+        remove_settings(member, "field=", false);
+    }
     do {
         bool removes = pd_accept(&text, "-");
         if (!removes) (void)(pd_accept(&text, "+") || pd_accept(&text, " "));
@@ -72,8 +97,7 @@ const char *job_parse_fields(void *member, const char *value) {
         if (!field && (!pd_key_named(word, &key) || !pd_key_is_field(&pd_keys[key])))
             return "takes comm, pid, tid, cpu, time, period, event, trace, ip, sym, symoff, dso, "
                    "srcline and keys such as cgroup; `perfdecode records` has every other field";
-        const char *error =
-            field || removes ? NULL : job_add_setting(member, "field", pd_keys[key].name);
+        const char *error = field ? NULL : change_key_field(member, &pd_keys[key], removes);
         if (error) return error;
         changes->added = removes ? changes->added & ~field : changes->added | field;
         if (removes) changes->removed |= field;

@@ -100,3 +100,5 @@ class Script(unittest.TestCase):
                          "101 /web 101 /db 102 /web 102 [unknown] 101 /web".split())
         self.assertEqual([sample["cgroup"] for sample in run_json_lines("script", "--json", "-F", "+cgroup", PATH)],
                          ["/web", "/db", "/web", "", "/web"])
+        for taken_back in ["-F", "tid,cgroup,-cgroup"], ["-F", "+cgroup", "-F", "tid"]:
+            self.assertEqual(run_text("script", *taken_back, PATH).split(), "101 101 102 102 101".split())
