@@ -39,7 +39,7 @@ static void ask_about_odd_recording(tw_choices *for_job, tw_choices *for_recordi
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     size_t split = tw_least(size, JOB_SCRIPT);
     tw_choices for_job = fuzz_script(data, split);
-    tw_choices for_recording = fuzz_script(data + split, size - split);
+    tw_choices for_recording = fuzz_script(size ? data + split : data, size - split);
     size_t kind = tw_below(&for_job, 8);
     if (kind == 7)
         model_check_listing(&for_job, &for_recording);

@@ -3,26 +3,42 @@
 #include "support/model/readers.h"
 
 static model_reader *const readers[PD_COMMAND_COUNT] = {
-    [PD_COMMAND_SUMMARY] = model_read_summary,      [PD_COMMAND_CHECK] = model_read_check,
-    [PD_COMMAND_SCRIPT] = model_read_script,        [PD_COMMAND_FOLDED] = model_read_folded,
-    [PD_COMMAND_REPORT] = model_read_report,        [PD_COMMAND_PPROF] = model_read_pprof,
-    [PD_COMMAND_FLAMEGRAPH] = model_read_flamegraph};
+    [PD_COMMAND_SUMMARY] = model_read_summary,       [PD_COMMAND_CHECK] = model_read_check,
+    [PD_COMMAND_SCRIPT] = model_read_script,         [PD_COMMAND_FOLDED] = model_read_folded,
+    [PD_COMMAND_REPORT] = model_read_report,         [PD_COMMAND_PPROF] = model_read_pprof,
+    [PD_COMMAND_FLAMEGRAPH] = model_read_flamegraph, [PD_COMMAND_DIFF] = model_read_diff};
+
+/* The second story is mostly of the same events. A directory can only be compared with itself. */
+static void add_second_story(model_trial *trial, tw_choices *for_job, tw_choices *for_story) {
+    model_story **stories = trial->stories;
+    if (trial->job->command == PD_COMMAND_DIFF && tw_one_in(for_job, 12)) {
+        model_story_free(stories[0]);
+        stories[0] = model_tell_steady_story(for_job, NULL);
+        stories[1] = model_tell_steady_story(for_job, stories[0]);
+    } else if (stories[0]->image.is_directory || tw_one_in(for_job, 8)) {
+        stories[1] = stories[0];
+    } else {
+        stories[1] = model_tell_story(for_story, stories[0]);
+    }
+}
 
 model_trial *model_draw_trial(tw_choices *for_job, tw_choices *for_story) {
     model_trial *trial = MODEL_NEW(model_trial, 1);
-    model_story *story = trial->stories[0] = model_tell_story(for_story, NULL);
-    tw_vocabulary vocabulary = model_vocabulary_of(story);
+    model_story **stories = trial->stories;
+    stories[0] = model_tell_story(for_story, NULL);
+    tw_vocabulary vocabulary = model_vocabulary_of(stories[0]);
     tw_draw_job(&trial->drawn, for_job, JOB_FOR_ALL & ~(JOB_FOR(RECORDS) | JOB_FOR(REPAIR)),
                 &vocabulary);
     trial->job = &trial->drawn.settings.job;
-    trial->files = model_symbol_files();
-    trial->source = test_source_of(&story->image);
-    if (!tw_takes_second_input(trial->job, for_job)) return trial;
-
-    trial->source.twice = true;
-    bool is_same = story->image.is_directory || tw_one_in(for_job, 8);
-    trial->stories[1] = is_same ? story : model_tell_story(for_story, story);
-    if (!is_same) trial->source.second = tw_view(&trial->stories[1]->image.parts[0]);
+    if (tw_takes_second_input(trial->job, for_job)) add_second_story(trial, for_job, for_story);
+    trial->files = model_symbol_files(&stories[0]->files);
+    trial->source = test_source_of(&stories[0]->image);
+    trial->source.twice = stories[1];
+    if (stories[1] && stories[1] != stories[0])
+        trial->source.second = tw_view(&stories[1]->image.parts[0]);
+    /* A stream cannot be read ahead, to learn that a file will be replaced. */
+    trial->source.stream = stories[0]->layout.container == PD_CONTAINER_PIPE &&
+                           !model_has_replaced_file(stories[0]) && tw_one_in(for_job, 2);
     return trial;
 }
 
@@ -39,25 +55,68 @@ static void explain(void) {
                       current_result->problems[i].code);
 }
 
+static bool show_event_named(model_profile *profile, const char *name) {
+    for (const model_profile_event *event = profile->events;
+         event < profile->events + MODEL_MOST_EVENTS; event++) {
+        if (!event->weight.samples || !model_equal(event->name, name)) continue;
+        profile->shown = event;
+        return true;
+    }
+    return false;
+}
+
+/* False if there is nothing to compare. Names such as `cycles` and `cpu_core/cycles/` may stand for
+ * one event, so only where neither has `cycles` in it are different names known to differ. */
+static bool agree_on_event(model_profile *before, model_profile *after, const test_result *result) {
+    if (!before->shown || !after->shown) {
+        MODEL_REQUIRE(result->status == PD_INVALID && test_problem(result, "nothing-to-compare"),
+                      "a comparison with no samples is no all-clear");
+        return false;
+    }
+    if (show_event_named(after, before->shown->name) ||
+        show_event_named(before, after->shown->name))
+        return true;
+    if (!strstr(before->shown->name, "cycles") && !strstr(after->shown->name, "cycles") &&
+        !*before->question->event)
+        MODEL_REQUIRE(result->status == PD_INVALID && test_problem(result, "events-differ"),
+                      "different events are not compared");
+    return false;
+}
+
+static void read_result(const model_trial *trial, model_case c) {
+    const model_question *q = c.question;
+    model_profile *first = model_profile_of(trial->stories[0], q);
+    c.profile = first;
+    if (trial->stories[1]) return;
+    if (trial->stories[1]) {
+        model_profile *second = model_profile_of(trial->stories[1], q);
+        if (!agree_on_event(first, second, c.result)) return;
+        c.before = first;
+        c.profile = second;
+    } else if (q->command == PD_COMMAND_DIFF) {
+        MODEL_REQUIRE(c.result->status == PD_INVALID, "diff needs two recordings");
+        return;
+    }
+    MODEL_REQUIRE(c.result->status == PD_COMPLETE || *q->function,
+                  "a sound recording has an answer");
+    readers[q->command](&c);
+    if (c.result->status == PD_COMPLETE && !c.before) model_read_warnings(&c);
+    if (q->command == PD_COMMAND_SCRIPT && q->json && !q->hides_callchains &&
+        !(q->fields & PD_FIELD_SRCLINE))
+        model_read_iterator(c.profile, trial->job, test_source_of(&trial->stories[0]->image));
+}
+
+/* A tiny queue cannot sort a long stream, and says so. */
 void model_check(const model_trial *trial, test_result *result, bool is_tiny) {
     model_question question = model_question_of(&trial->drawn);
-    if (!question.is_understood || !readers[question.command]) return;
+    if (!question.is_understood || !readers[question.command] ||
+        (is_tiny && trial->source.stream && test_problem(result, "out-of-order")))
+        return;
     current_trial = trial;
     current_result = result;
     model_explain = explain;
-    model_case c = {&question, model_profile_of(trial->stories[0], &question), .result = result,
-                    .output = test_output(result), .is_tiny = is_tiny};
-    if (trial->stories[1]) {
-        model_explain = NULL;
-        return;
-    }
-    MODEL_REQUIRE(result->status == PD_COMPLETE || *question.function,
-                  "a sound recording has an answer");
-    readers[question.command](&c);
-    if (result->status == PD_COMPLETE) model_read_warnings(&c);
-    if (question.command == PD_COMMAND_SCRIPT && question.json && !question.hides_callchains &&
-        !(question.fields & PD_FIELD_SRCLINE))
-        model_read_iterator(c.profile, trial->job, trial->source);
+    read_result(trial, (model_case){&question, .result = result, .output = test_output(result),
+                                    .is_tiny = is_tiny});
     model_explain = NULL;
 }
 

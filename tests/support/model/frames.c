@@ -7,7 +7,8 @@ static const model_module nowhere = {&model_unknown,       UINT32_MAX,
 
 bool model_is_in_kernel(const model_module *module) {
     model_program_kind kind = module->program->kind;
-    return kind == MODEL_KERNEL || kind == MODEL_KERNEL_MODULE || kind == MODEL_BPF;
+    return kind == MODEL_KERNEL || kind == MODEL_KERNEL_MODULE || kind == MODEL_BPF ||
+           kind == MODEL_GUEST;
 }
 
 static const model_function *function_at(const model_module *module, uint64_t position) {
@@ -54,17 +55,26 @@ model_entry model_entry_of(const model_sample *sample, model_view view) {
         view.depth == MODEL_ADDRESS ||
         (view.depth == MODEL_ADDRESS_AND_CHAIN && sample->ip.address != sample->stack->address);
     size_t depth = starts_at_ip ? add_frames(frames, sample->ip, view) : 0;
-    for (size_t i = 0; i < sample->depth && view.depth != MODEL_ADDRESS; i++) {
+    bool is_truncated = false;
+    for (size_t i = 0; i < sample->depth && view.depth != MODEL_ADDRESS && !is_truncated; i++) {
         model_place place = sample->stack[i];
         place.is_return |= starts_at_ip && i == 0;
         depth += add_frames(frames + depth, place, view);
+        /* The rules for unwinding a file that was replaced are gone with it. */
+        is_truncated = (sample->is_truncated && i + 1 == sample->depth) ||
+                       (sample->is_unwound && place.module->is_replaced);
     }
-    if (sample->is_truncated && view.depth != MODEL_ADDRESS)
+    if (is_truncated)
         frames[depth++] = (model_frame){{&nowhere, .position = UINT64_MAX},
                                         &truncation,
                                         truncation.name,
                                         .file = "",
                                         .is_truncation = true};
-    return (model_entry){sample, name_of(sample, view), frames,
-                         depth,  .time = sample->time,  .period = sample->period};
+    return (model_entry){sample,
+                         name_of(sample, view),
+                         frames,
+                         depth,
+                         .time = sample->time,
+                         .period = sample->period,
+                         .own_period = sample->period};
 }

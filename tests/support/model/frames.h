@@ -37,6 +37,7 @@ typedef struct model_entry {
     /* As they are in a profile, which merges events, cuts spans, and makes periods fit. */
     size_t event;
     uint64_t time, period;
+    uint64_t own_period; /* before it was made to fit */
 } model_entry;
 
 model_entry model_entry_of(const model_sample *sample, model_view view);

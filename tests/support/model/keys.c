@@ -55,6 +55,24 @@ KEY(address) {
     return (model_value){.plain = model_hex(entry->sample->address)};
 }
 
+KEY(magnitude) {
+    uint64_t power = UINT64_C(1) << 62;
+    while (power > entry->own_period) power /= 2;
+    return (model_value){.plain = model_decimal(power)};
+}
+
+KEY(state) {
+    return (model_value){.plain = entry->sample->state ? entry->sample->state : ""};
+}
+
+KEY(waker) {
+    return (model_value){.plain = entry->sample->waker ? entry->sample->waker : ""};
+}
+
+KEY(ended) {
+    return (model_value){.plain = entry->sample->ended ? entry->sample->ended : ""};
+}
+
 static const model_key keys[] = {
     {"function sym symbol", function, .is_of_frame = true},
     {"module dso", module, .is_of_frame = true},
@@ -65,7 +83,11 @@ static const model_key keys[] = {
     {"tid", tid, .is_number = true},
     {"cpu", cpu, .is_number = true},
     {"cgroup", cgroup, .field = PD_SAMPLE_CGROUP},
-    {"address", address, .is_number = true, .field = PD_SAMPLE_ADDR}};
+    {"address", address, .is_number = true, .field = PD_SAMPLE_ADDR},
+    {"magnitude", magnitude, .is_number = true},
+    {"state", state, .is_of_waits = true},
+    {"waker", waker, .is_of_waits = true},
+    {"ended", ended, .is_of_waits = true}};
 
 const model_key *model_key_named(const char *name) {
     for (size_t i = 0; i < TW_COUNT(keys); i++)

@@ -1,5 +1,7 @@
 #include "support/model/profile.h"
 
+enum { BPF_OUTPUT = 10 };
+
 /* The manual's section on threads and frames says which command sees what. */
 static model_view view_of(const model_question *q) {
     bool sorts_by_frame = false, sorts_by_line = false;
@@ -20,13 +22,14 @@ static model_view view_of(const model_question *q) {
         view.lines = true;
         break;
     case PD_COMMAND_REPORT:
+    case PD_COMMAND_DIFF:
         view.depth = q->sort.count && !sorts_by_frame ? MODEL_ADDRESS : MODEL_ADDRESS_AND_CHAIN;
         view.lines |= sorts_by_line || *q->function;
         view.hides_inlines = sorts_by_line && q->inlining == PD_INLINE_DEFAULT;
         view.inlines |= view.hides_inlines;
         break;
     case PD_COMMAND_SUMMARY: view.depth = MODEL_ADDRESS_AND_CHAIN; break;
-    case PD_COMMAND_DIFF: view.depth = MODEL_ADDRESS; break;
+
     default: break;
     }
     return view;
@@ -57,12 +60,17 @@ static uint64_t time_of(model_bound bound, uint64_t start) {
     return bound.time > UINT64_MAX - start ? UINT64_MAX : start + bound.time;
 }
 
+/* A wait is cut to the part that lies in the span. */
 static bool is_in_span(const model_profile *profile, model_entry *entry) {
     const model_question *q = profile->question;
     uint64_t start = profile->story->samples->time;
     uint64_t from = time_of(q->from, start),
              to = q->to.is_given ? time_of(q->to, start) : UINT64_MAX;
-    return entry->time >= from && entry->time <= to;
+    if (!entry->sample->event->is_produced) return entry->time >= from && entry->time <= to;
+    if (entry->time - entry->period > from) from = entry->time - entry->period;
+    if (entry->time > to) entry->time = to;
+    entry->period = entry->own_period = entry->time - from;
+    return from <= entry->time;
 }
 
 static bool holds(const model_key *key, const char *wanted, const model_entry *entry) {
@@ -73,11 +81,11 @@ static bool holds(const model_key *key, const char *wanted, const model_entry *e
 
 /* A sample must have one of the values given for each key. */
 static bool meets_conditions(const model_question *q, const model_entry *entry) {
-    for (size_t i = 0; i < q->condition_count; i++) {
+    for (size_t i = 0; i < q->condition_keys.count; i++) {
         bool is_met = false;
-        for (size_t k = 0; k < q->condition_count; k++)
-            is_met |= q->conditions[k].key == q->conditions[i].key &&
-                      holds(q->conditions[k].key, q->conditions[k].value, entry);
+        for (size_t k = 0; k < q->condition_keys.count; k++)
+            is_met |= q->condition_keys.items[k] == q->condition_keys.items[i] &&
+                      holds(q->condition_keys.items[k], q->condition_values[k], entry);
         if (!is_met) return false;
     }
     return true;
@@ -87,10 +95,11 @@ static bool meets_conditions(const model_question *q, const model_entry *entry) 
 static bool is_chosen(const model_profile *profile, model_entry *entry) {
     const model_question *q = profile->question;
     const model_sample *sample = entry->sample;
+    if (!is_in_span(profile, entry)) return false;
     model_entry then = *entry;
     then.thread_name = sample->thread_name ? sample->thread_name
                                            : MODEL_TEXT(":", model_signed(sample->thread->tid));
-    return is_in_span(profile, entry) && is_in_ranges(sample->thread->pid, q->pids) &&
+    return is_in_ranges(sample->thread->pid, q->pids) &&
            is_in_ranges(sample->thread->tid, q->tids) && is_in_ranges(sample->cpu, q->cpus) &&
            (!*q->names || model_is_listed(then.thread_name, q->names, ',') ||
             model_equal(then.thread_name, q->names)) &&
@@ -131,20 +140,24 @@ static void add_up(model_profile *profile, size_t index) {
         if (profile->entries[i].event == index) profile->entries[i].period >>= event->shift;
 }
 
-static const model_profile_event *busiest_event(const model_profile *profile, bool only_cpu_time) {
-    const model_profile_event *best = NULL;
-    for (size_t i = 0; i < profile->story->event_count; i++) {
-        const model_profile_event *event = &profile->events[i];
-        if (only_cpu_time && !strstr(event->name, "clock") && !strstr(event->name, "cycles"))
-            continue;
-        if (event->weight.samples > (best ? best->weight.samples : 0)) best = event;
-    }
-    return best;
+/* Time or cycles go before other recorded events, and those before any that is worked out. */
+static int preference_for(const model_event *event) {
+    if (event->is_produced) return 1;
+    return strstr(event->name, "cycles") || strstr(event->name, "-clock") ? 3 : 2;
 }
 
 static const model_profile_event *default_event(const model_profile *profile) {
-    const model_profile_event *timed = busiest_event(profile, true);
-    return timed ? timed : busiest_event(profile, false);
+    const model_profile_event *best = NULL;
+    int best_preference = 0;
+    for (size_t i = 0; i < profile->story->event_count; i++) {
+        const model_profile_event *event = &profile->events[i];
+        int preference = event->weight.samples ? preference_for(&profile->story->events[i]) : 0;
+        if (preference < best_preference || !preference) continue;
+        if (preference > best_preference || event->weight.samples > best->weight.samples)
+            best = event;
+        best_preference = preference;
+    }
+    return best;
 }
 
 model_profile *model_profile_of(const model_story *story, const model_question *question) {
@@ -154,12 +167,17 @@ model_profile *model_profile_of(const model_story *story, const model_question *
     for (size_t i = 0; i < story->event_count; i++) {
         const model_event *event = &story->events[i];
         profile->events[i].name = event->name;
-        profile->events[i].counts_time = event->type == PD_TYPE_SOFTWARE && event->config <= 1;
+        profile->events[i].is_waiting = event->is_produced || event->config == BPF_OUTPUT;
+        profile->events[i].counts_time = profile->events[i].is_waiting ||
+                                         (event->type == PD_TYPE_SOFTWARE && event->config <= 1);
     }
+    const model_event *last = &story->events[story->event_count - 1];
+    bool wants_produced = last->is_produced && model_equal(question->event, last->name);
     model_view view = view_of(question);
     for (const model_sample *sample = story->samples; sample; sample = sample->next) {
-        profile->offered++;
-        if (!is_of_event(story, question, sample->event)) continue;
+        bool is_wanted = is_of_event(story, question, sample->event);
+        profile->offered += sample->event->is_produced ? is_wanted : !wants_produced;
+        if (!is_wanted) continue;
         model_entry entry = model_entry_of(sample, view);
         entry.event = (size_t)(sample->event - story->events);
         if (is_chosen(profile, &entry)) profile->entries[profile->count++] = entry;
@@ -173,7 +191,9 @@ model_profile *model_profile_of(const model_story *story, const model_question *
 
 bool model_lacks_stacks(const model_profile *profile) {
     for (size_t i = 0; i < profile->story->recorded_event_count; i++)
-        if (profile->story->events[i].fields & PD_SAMPLE_CALLCHAIN) return false;
+        if (profile->story->events[i].fields & PD_SAMPLE_CALLCHAIN ||
+            profile->story->events[i].config == BPF_OUTPUT)
+            return false;
     return profile->count;
 }
 
@@ -190,6 +210,10 @@ static void add(model_weight *sum, const model_entry *entry) {
     sum->period += entry->period;
 }
 
+static bool is_longer(const model_entry *a, const model_entry *b) {
+    return a->period > b->period || (a->period == b->period && a->time < b->time);
+}
+
 static model_group *group_for(model_groups *groups, model_group fresh) {
     for (size_t i = 0; i < groups->count; i++)
         if (model_equal(groups->items[i].identity, fresh.identity)) return &groups->items[i];
@@ -204,7 +228,7 @@ static model_group *group_for(model_groups *groups, model_group fresh) {
 
 model_groups model_group_by(const model_profile *profile, model_classifier *classify,
                             const void *context) {
-    model_groups groups = {0};
+    model_groups groups = {MODEL_NEW(model_group, 1), 0};
     for (size_t i = 0; i < profile->count; i++) {
         const model_entry *entry = &profile->entries[i];
         for (size_t depth = 0; depth < entry->depth && model_is_shown(profile, entry); depth++) {
@@ -215,6 +239,7 @@ model_groups model_group_by(const model_profile *profile, model_classifier *clas
             if (depth == 0) add(&group->self, entry);
             if (group->last_counted != entry) add(&group->total, entry);
             group->last_counted = entry;
+            if (!group->longest || is_longer(entry, group->longest)) group->longest = entry;
         }
     }
     return groups;

@@ -7,7 +7,7 @@
 
 typedef struct model_profile_event {
     const char *name;
-    bool counts_time;
+    bool counts_time, is_waiting;
     model_weight weight;
     unsigned shift; /* its periods were divided by 2 to this power */
 } model_profile_event;
@@ -35,6 +35,8 @@ typedef struct model_group {
     const model_frame *frame;
     model_weight self, total;
     const model_entry *last_counted;
+    const model_entry
+        *longest; /* the period among those in the total; of equals, the first to begin */
 
     /* For model_require_rows. */
     const char *row;

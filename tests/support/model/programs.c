@@ -23,6 +23,9 @@ static const model_function libc[] = {{.name = "memcpy"},
 static const model_function plugin[] = {{.name = "load"}, {.name = "run"}, {.name = "main"}};
 static const model_function jit[] = {
     {.name = "f"}, {.name = "</script> \xe2\x80\xae\"f\"(int)"}, {.name = "f"}};
+static const model_function child_jit[] = {{.name = "of_child"}};
+static const model_function dumped[] = {
+    {.name = "g"}, {.name = "h"}, {.name = "g"}, {.name = "i"}, {.name = "j"}};
 static const model_function kernel[] = {
     {.name = "schedule"}, {.name = "do_syscall_64"}, {.name = "read"}, {.name = "page_fault"}};
 static const model_function driver[] = {{.name = "pcm_open"}, {.name = "pcm_write"}};
@@ -36,12 +39,15 @@ const model_program
                      .build_id = "a file nobody has..."},
     model_vdso = {MODEL_VDSO, "[vdso]", .short_name = "[vdso]"},
     model_jit = {MODEL_JIT, "//anon", "", 0x9000, FUNCTIONS(jit), NULL},
+    model_child_jit = {MODEL_JIT, "//anon", "", 0x9000, FUNCTIONS(child_jit), NULL},
+    model_jitdump = {MODEL_JIT, "/tmp/jit-10.dump", "jit-10.dump", 0, FUNCTIONS(dumped), NULL},
     model_heap = {MODEL_DATA, "[heap]", .short_name = "[heap]"},
     model_unknown = {MODEL_DATA, "[unknown]", .short_name = "[unknown]"},
     model_kernel = {MODEL_KERNEL,       "[kernel.kallsyms]", "[kernel.kallsyms]",
                     0xffffffff81000020, FUNCTIONS(kernel),   NULL},
     model_driver = {MODEL_KERNEL_MODULE, "/m/snd-pcm.ko.xz", "[snd_pcm]",
                     0xffffffffc0000000,  FUNCTIONS(driver),  NULL},
+    model_guest = {MODEL_GUEST, "[guest.kernel.kallsyms]", .short_name = "[guest.kernel.kallsyms]"},
     model_bpf[] = {{MODEL_BPF, "bpf_prog_1_count", "bpf_prog_1_count", 0, &bpf[0], 1, NULL},
                    {MODEL_BPF, "bpf_prog_2_drop", "bpf_prog_2_drop", 0, &bpf[1], 1, NULL}};
 
@@ -151,10 +157,10 @@ static void add_functions(tw_elf *elf) {
     tw_elf_section(elf, ".debug_abbrev", SHT_PROGBITS, &abbreviations);
 }
 
-/* The app's return address is on top of the stack throughout. The others' rules cover no function,
- * so only the frame pointer leads on from those. */
-static pd_bytes write_elf(const model_program *program, tw_recording *keeper) {
-    tw_elf elf = tw_elf_new(EM_X86_64);
+/* The return address stays on top of the stack, or in the link register. But the C library's rules
+ * cover no function, so only the frame pointer leads on from there. */
+static pd_bytes write_elf(const model_program *program, uint16_t machine, tw_recording *keeper) {
+    tw_elf elf = tw_elf_new(machine);
     for (size_t i = 0; i < program->function_count; i++) {
         const model_function *function = &program->functions[i];
         tw_elf_symbol(&elf, function->mangled_name ? function->mangled_name : function->name,
@@ -162,8 +168,8 @@ static pd_bytes write_elf(const model_program *program, tw_recording *keeper) {
     }
     if (program->build_id)
         tw_elf_build_id(&elf, (pd_bytes){(const uint8_t *)program->build_id, 20});
-    tw_elf_frame(&elf, TW_UDATA4, program == &model_app ? TW_TEXT : TW_PLT,
-                 program == &model_app ? TW_ELF_PAGE - TW_TEXT : 1, TW_BYTES(""));
+    tw_elf_frame(&elf, TW_UDATA4, program == &model_libc ? TW_PLT : TW_TEXT,
+                 program == &model_libc ? 1 : TW_ELF_PAGE - TW_TEXT, TW_BYTES(""));
     if (program == &model_app) {
         add_line_table(&elf);
         add_functions(&elf);
@@ -184,38 +190,46 @@ static pd_bytes kept(tw_recording *keeper, const char *text) {
 }
 
 static const model_program *const elf_programs[] = {&model_app, &model_libc, &model_plugin};
-enum { KALLSYMS = TW_COUNT(elf_programs), JIT_MAP, FILE_COUNT };
+enum { KALLSYMS = TW_COUNT(elf_programs), JIT_MAP, CHILD_JIT_MAP, JITDUMP };
 
-/* They are written once, and last as long as the process. */
-static pd_bytes contents_of(int32_t handle) {
+/* All but the jitdump are written once, and last as long as the process. */
+static pd_bytes contents_of(const model_files *own, int32_t handle) {
     static tw_recording *keeper;
-    static pd_bytes contents[FILE_COUNT];
-    if (keeper) return contents[handle];
-    keeper = tw_new(false);
-    for (size_t i = 0; i < KALLSYMS; i++) contents[i] = write_elf(elf_programs[i], keeper);
-    contents[KALLSYMS] =
-        kept(keeper, MODEL_TEXT("ffffffff81000000 T _text\n", listed(&model_kernel, " T ", "\n"),
-                                listed(&model_driver, " t ", "\t[snd_pcm]\n")));
-    contents[JIT_MAP] = kept(keeper, listed(&model_jit, " 20 ", "\n"));
-    return contents[handle];
+    static pd_bytes contents[JITDUMP], for_aarch64[KALLSYMS];
+    if (!keeper) {
+        keeper = tw_new(false);
+        for (size_t i = 0; i < KALLSYMS; i++) {
+            contents[i] = write_elf(elf_programs[i], EM_X86_64, keeper);
+            for_aarch64[i] = write_elf(elf_programs[i], EM_AARCH64, keeper);
+        }
+        contents[KALLSYMS] = kept(
+            keeper, MODEL_TEXT("ffffffff81000000 T _text\n", listed(&model_kernel, " T ", "\n"),
+                               listed(&model_driver, " t ", "\t[snd_pcm]\n")));
+        contents[JIT_MAP] = kept(keeper, listed(&model_jit, " 20 ", "\n"));
+        contents[CHILD_JIT_MAP] = kept(keeper, listed(&model_child_jit, " 20 ", "\n"));
+    }
+    if (handle == JITDUMP) return tw_view(&own->jitdump);
+    return own->is_aarch64 && handle < KALLSYMS ? for_aarch64[handle] : contents[handle];
 }
 
 static bool open_file(void *context, const pd_file_request *request, pd_file *file) {
-    (void)context;
     int32_t handle = -1;
     if (request->kind == PD_FILE_KALLSYMS) handle = KALLSYMS;
     if (request->kind == PD_FILE_PERF_MAP && request->pid == MODEL_JIT_PID) handle = JIT_MAP;
+    if (request->kind == PD_FILE_PERF_MAP && request->pid == MODEL_CHILD_JIT_PID)
+        handle = CHILD_JIT_MAP;
+    if (request->kind == PD_FILE_ELF && model_equal(request->path, model_jitdump.path))
+        handle = JITDUMP;
     for (int32_t i = 0; i < KALLSYMS && request->kind == PD_FILE_ELF; i++)
         if (model_equal(request->path, elf_programs[i]->path)) handle = i;
     if (handle < 0 || request->candidate || request->place != PD_PLACE_GIVEN) return false;
-    *file = (pd_file){.handle = handle, .size = contents_of(handle).size};
+    *file = (pd_file){.handle = handle, .size = contents_of(context, handle).size};
     return true;
 }
 
 static int64_t read_file(void *context, int32_t handle, uint64_t offset, void *buffer,
                          size_t size) {
-    (void)context;
-    pd_bytes bytes = contents_of(handle);
+    pd_bytes bytes = contents_of(context, handle);
     size_t start = tw_least(offset, bytes.size);
     size = tw_least(size, bytes.size - start);
     memcpy(buffer, bytes.data + start, size);
@@ -227,6 +241,6 @@ static void close_file(void *context, int32_t handle) {
     (void)handle;
 }
 
-pd_files model_symbol_files(void) {
-    return (pd_files){.open = open_file, .read = read_file, .close = close_file};
+pd_files model_symbol_files(const model_files *own) {
+    return (pd_files){(void *)own, .open = open_file, .read = read_file, .close = close_file};
 }

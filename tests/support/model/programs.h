@@ -6,7 +6,7 @@
 
 #include "support/model/text.h"
 
-enum { MODEL_FUNCTION_SIZE = 0x20, MODEL_JIT_PID = 10 };
+enum { MODEL_FUNCTION_SIZE = 0x20, MODEL_JIT_PID = 10, MODEL_CHILD_JIT_PID = 11 };
 
 typedef struct model_function {
     const char *name;
@@ -23,6 +23,7 @@ typedef enum model_program_kind {
     MODEL_DATA,
     MODEL_KERNEL,
     MODEL_KERNEL_MODULE,
+    MODEL_GUEST,
     MODEL_BPF /* one function, which the recording itself names */
 } model_program_kind;
 
@@ -36,9 +37,16 @@ typedef struct model_program {
     const char *build_id; /* 20 characters, which are its bytes; or NULL */
 } model_program;
 
-/* Only model_app has lines and call-frame information. model_plugin is replaced now and then. */
+/* model_app has lines, and it and model_plugin have call-frame information. The plugin is replaced
+ * now and then. */
 extern const model_program model_app, model_libc, model_plugin, model_missing, model_vdso,
-    model_jit, model_heap, model_unknown, model_kernel, model_driver, model_bpf[2];
+    model_jit, model_child_jit, model_jitdump, model_heap, model_unknown, model_kernel,
+    model_driver, model_guest, model_bpf[2];
+
+static inline bool model_takes_symbol_file(const model_program *program) {
+    return program->kind != MODEL_DATA && program->kind != MODEL_GUEST &&
+           program->kind != MODEL_BPF;
+}
 
 /* NULL if no function is there. */
 const model_function *model_function_at(const model_program *program, uint64_t position);
@@ -56,7 +64,13 @@ enum { MODEL_MOST_INLINED = 3 };
 size_t model_lines_at(const model_function *function, uint64_t offset,
                       model_line lines[MODEL_MOST_INLINED]);
 
-/* Gives the ELF files, kallsyms, and the JIT map of process MODEL_JIT_PID. */
-pd_files model_symbol_files(void);
+/* What differs between the symbol files of two stories. */
+typedef struct model_files {
+    bool is_aarch64;
+    tw_buffer jitdump; /* empty if there is none */
+} model_files;
+
+/* Gives the ELF files, kallsyms, the two JIT maps and the jitdump. */
+pd_files model_symbol_files(const model_files *own);
 
 #endif

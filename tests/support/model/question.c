@@ -1,5 +1,7 @@
 #include "support/model/question.h"
 
+#include "timeline/events.h"
+
 static const char field_names[] =
     "comm pid tid cpu time period event trace ip sym symoff dso srcline";
 
@@ -105,9 +107,11 @@ static bool set_value(model_question *q, const char *name, const char *value) {
         q->to = bound_of(value);
     } else if (model_equal(name, "where")) {
         const model_key *key = model_key_named(model_take(&value, '='));
-        q->conditions[q->condition_count].key = key;
-        q->conditions[q->condition_count++].value = value;
+        q->condition_keys.items[q->condition_keys.count] = key;
+        q->condition_values[q->condition_keys.count++] = value;
         return key;
+    } else if (model_equal(name, "max-growth")) {
+        q->max_growth = value;
     } else if (model_equal(name, "name")) {
         q->input_name = value;
     } else {
@@ -126,16 +130,31 @@ model_question model_question_of(const tw_job *job) {
                         "",
                         "",
                         .function = "",
+                        .max_growth = "",
                         .fields = PD_FIELD_SRCLINE - 1 - PD_FIELD_PID};
     for (size_t i = 0; i < job->given_count; i++) {
         const struct tw_given_option *option = &job->given[i];
         if (!set_switch(&q, option->name) && !set_value(&q, option->name, option->value))
             q.is_understood = false;
     }
+    for (size_t i = 0; i < PD_PRODUCER_COUNT; i++)
+        if (pd_bytes_are(pd_producers[i]->event.name, q.event) && !model_equal(q.event, "off-cpu"))
+            q.is_understood = false;
     return q;
 }
 
 bool model_narrows(const model_question *q) {
     return *q->pids || *q->tids || *q->cpus || *q->names || q->from.time || q->to.time ||
-           q->condition_count;
+           q->condition_keys.count;
+}
+
+model_keys model_keys_in_json(const model_keys *sort) {
+    model_keys keys = *sort;
+    for (size_t i = 0; i < sort->count; i++) {
+        if (sort->items[i] == model_key_named("function"))
+            keys.items[keys.count++] = model_key_named("module");
+        if (sort->items[i] == model_key_named("line"))
+            keys.items[keys.count++] = model_key_named("file");
+    }
+    return keys;
 }

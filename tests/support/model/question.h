@@ -19,23 +19,20 @@ typedef struct model_bound {
 
 typedef struct model_question {
     pd_command command;
-    bool is_understood; /* false if the model does not know one of its options or keys */
+    bool is_understood; /* false if the model does not know one of its options, keys or events */
     const char *input_name;
 
     /* Lists are separated by commas. Each string is empty if its option was not given. */
     const char *event, *pids, *tids, *cpus, *names;
     model_bound from, to;
-    struct {
-        const model_key *key;
-        const char *value;
-    } conditions[TW_MAX_OPTIONS];
-    size_t condition_count;
+    model_keys condition_keys;
+    const char *condition_values[TW_MAX_OPTIONS];
 
     bool json, weighs_by_samples, lines, header, nanoseconds, hides_callchains, verbose;
     pd_inlining inlining;
     pd_children children;
     size_t rows; /* 0 if not given */
-    const char *function;
+    const char *function, *max_growth;
     model_keys sort;
 
     /* Of script: PD_FIELD_ bits, and further keys. */
@@ -45,6 +42,9 @@ typedef struct model_question {
 } model_question;
 
 model_question model_question_of(const tw_job *job);
+
+/* In JSON, a function comes with its module, and a line with its file. */
+model_keys model_keys_in_json(const model_keys *sort);
 
 /* Whether it leaves out some samples of an event. */
 bool model_narrows(const model_question *question);

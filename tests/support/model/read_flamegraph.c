@@ -109,7 +109,8 @@ static void read_facts(const struct side *side) {
     REQUIRE_TEXT(model_member(side->head, "command")->text, story->command_without_arguments,
                  "the flame graph has the command, but not the program's arguments");
     REQUIRE_TEXT(model_members(side->head, "machine samples duration_ns lost bpf_filtered_samples"),
-                 MODEL_ROW("{hostname:testhost,os_release:6.12.0,arch:x86_64,cpu:a CPU}",
+                 MODEL_ROW(MODEL_TEXT("{hostname:testhost,os_release:6.12.0,arch:", story->arch,
+                                      ",cpu:a CPU}"),
                            model_decimal(story->sample_records),
                            model_decimal(story->last_time - story->first_time),
                            model_decimal(model_lost_samples(story)),
@@ -143,9 +144,9 @@ static const char *expected_ranges(const char *list) {
 
 static void read_filter(const model_question *q, const model_json *filter) {
     const char *where = "";
-    for (size_t i = 0; i < q->condition_count; i++)
-        where = MODEL_TEXT(where, i ? ",[" : "[[", model_name_of(q->conditions[i].key), ",",
-                           q->conditions[i].value, i + 1 < q->condition_count ? "]" : "]]");
+    for (size_t i = 0; i < q->condition_keys.count; i++)
+        where = MODEL_TEXT(where, i ? ",[" : "[[", model_name_of(q->condition_keys.items[i]), ",",
+                           q->condition_values[i], i + 1 < q->condition_keys.count ? "]" : "]]");
     REQUIRE_TEXT(
         model_members(filter,
                       "event comm pid tid cpu from to from_is_relative to_is_relative where"),

@@ -44,7 +44,8 @@ static void read_sample(pd_samples *samples, const model_profile *profile,
     const pd_named_sample *found = pd_samples_next(samples);
     const model_sample *sample = entry->sample;
     MODEL_REQUIRE(found, "the iterator gives every sample");
-    size_t depth = entry->depth - sample->is_truncated;
+    bool is_truncated = entry->frames[entry->depth - 1].is_truncation;
+    size_t depth = entry->depth - is_truncated;
     REQUIRE_TEXT(MODEL_ROW(text_of(found->event_name), text_of(found->event->name),
                            text_of(found->thread_name), model_signed(found->pid),
                            model_signed(found->tid), model_signed(found->cpu),
@@ -53,8 +54,7 @@ static void read_sample(pd_samples *samples, const model_profile *profile,
                  MODEL_ROW(sample->event->name, sample->taken_by->name, entry->thread_name,
                            model_signed(sample->thread->pid), model_signed(sample->thread->tid),
                            model_signed(sample->cpu), model_decimal(entry->time),
-                           model_decimal(entry->period), model_decimal(depth),
-                           flag(sample->is_truncated)),
+                           model_decimal(entry->period), model_decimal(depth), flag(is_truncated)),
                  "the iterator's sample has its event, thread, time and period");
     for (size_t i = 0; i < depth; i++) read_frame(pd_samples_frame(samples, i), &entry->frames[i]);
     MODEL_REQUIRE(!pd_samples_frame(samples, depth), "no frame follows the outermost");
@@ -69,7 +69,7 @@ void model_read_iterator(const model_profile *profile, const pd_job *job, test_s
     test_heap heap = {0};
     pd_host host = {.memory = test_heap_memory(&heap),
                     .input = test_source_input(&source),
-                    .files = model_symbol_files()};
+                    .files = model_symbol_files(&profile->story->files)};
     bool is_plain = !*job->settings && !job->lines && !job->inlining;
     pd_samples *samples = is_plain ? pd_samples_open(&host, &job->options, &job->filter)
                                    : pd_samples_open_job(job, &host);

@@ -14,7 +14,7 @@ static const char *reason_for(const model_story *story, const model_module *modu
     if (!gap.nameless && !gap.nameless_callers) return NULL;
     if (module->program == &model_unknown)
         return story->lost_records ? "maps-lost" : gap.nameless ? "unmapped" : NULL;
-    if (module->program->kind == MODEL_DATA) return NULL;
+    if (!model_takes_symbol_file(module->program)) return NULL;
     if (module->is_replaced) return "replaced";
     if (!module->has_symbols) return "missing";
     return gap.nameless > gap.samples / 100 || gap.nameless_callers > gap.named_callers / 100

@@ -119,7 +119,7 @@ static const char *read_location(const struct pprof *p, const struct message *lo
                                   (p->profile->question->inlining != PD_INLINE_OFF),
                           "a mapping says that it has lines");
         if (is_file(p, path)) address += number_in(mapping, 4) - start;
-        if (strstr(path, "kallsyms"))
+        if (strstr(path, "_text"))
             REQUIRE_NUMBER(number_in(mapping, 4), start, "the kernel has its reference's address");
         text = MODEL_ROW(path, string_in(p, mapping, 6), model_hex(address));
     }

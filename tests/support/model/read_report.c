@@ -33,17 +33,44 @@ static bool shows_total(const struct report *r) {
     return r->question->children != PD_CHILDREN_NONE;
 }
 
+static bool is_of_waits(const struct report *r) {
+    return r->profile->shown && r->profile->shown->is_waiting;
+}
+
+/* A column of text that only tables of waits have. */
+static const char *for_waits(const struct report *r, const char *text) {
+    return is_of_waits(r) ? MODEL_TEXT(text, " ") : "";
+}
+
+static bool shows_stacks(const model_question *q) {
+    bool sorts_by_frame = false;
+    for (size_t i = 0; i < q->sort.count; i++) sorts_by_frame |= q->sort.items[i]->is_of_frame;
+    return (!q->sort.count || sorts_by_frame) && q->children != PD_CHILDREN_NONE;
+}
+
 static const char *weights_of(const struct report *r, const model_group *group) {
     if (r->json)
         return MODEL_ROW(weight_of(r, group->self), weight_of(r, group->total),
                          model_decimal(group->self.samples), model_decimal(group->total.samples));
-    return MODEL_TEXT(weight_of(r, group->self), " ",
-                      shows_total(r) ? weight_of(r, group->total) : "", " ",
-                      model_grouped(group->self.samples), " ");
+    return MODEL_TEXT(
+        weight_of(r, group->self), " ", shows_total(r) ? weight_of(r, group->total) : "", " ",
+        for_waits(r, model_duration(group->self.period)),
+        shows_stacks(r->question) ? for_waits(r, model_duration(group->total.period)) : "",
+        model_grouped(group->self.samples), " ");
 }
 
 static const char *weight_headings(const struct report *r) {
-    return shows_total(r) ? "Self Total Samples " : "Self Samples ";
+    return MODEL_TEXT(shows_total(r) ? "Self Total " : "Self ", for_waits(r, "Self time"),
+                      shows_total(r) ? for_waits(r, "Total time") : "", "Samples ");
+}
+
+/* perf's own sums of waits have no longest. */
+static const char *longest_of(const struct report *r, const model_group *group) {
+    if (!group->entry->sample->event->is_produced) return r->json ? "|" : "";
+    uint64_t length = group->longest->period, start = group->longest->time - length;
+    return r->json ? MODEL_ROW(model_decimal(length), model_decimal(start))
+                   : model_format("%s %" PRIu64 ".%06" PRIu64 " ", model_duration(length),
+                                  start / 1000000000, start / 1000 % 1000000);
 }
 
 static const char *function_of(const struct report *r, const model_frame *frame) {
@@ -106,21 +133,9 @@ static model_groups rows_by(const struct report *r, model_classifier *classify, 
     return kept;
 }
 
-/* A function comes with its module, a module with its build id, and a line with its file. */
-static model_keys keys_in_json(const model_keys *sort) {
-    model_keys keys = *sort;
-    for (size_t i = 0; i < sort->count; i++) {
-        if (sort->items[i] == model_key_named("function"))
-            keys.items[keys.count++] = model_key_named("module");
-        if (sort->items[i] == model_key_named("line"))
-            keys.items[keys.count++] = model_key_named("file");
-    }
-    return keys;
-}
-
 static const char *describe_keys(const struct report *r, const model_group *group) {
-    const char *row = weights_of(r, group);
-    model_keys keys = r->json ? keys_in_json(&r->question->sort) : r->question->sort;
+    const char *row = MODEL_TEXT(weights_of(r, group), r->json ? "|" : "", longest_of(r, group));
+    model_keys keys = r->json ? model_keys_in_json(&r->question->sort) : r->question->sort;
     for (size_t i = 0; i < keys.count; i++) {
         const model_key *key = keys.items[i];
         row = r->json
@@ -133,8 +148,8 @@ static const char *describe_keys(const struct report *r, const model_group *grou
 }
 
 static void read_sorted_rows(struct report *r) {
-    const char *members = WEIGHTS;
-    model_keys keys = keys_in_json(&r->question->sort);
+    const char *members = WEIGHTS " max max_at";
+    model_keys keys = model_keys_in_json(&r->question->sort);
     for (size_t i = 0; i < keys.count; i++)
         members = MODEL_TEXT(members, " ", model_name_of(keys.items[i]),
                              keys.items[i] == model_key_named("module") ? " build_id" : "");
@@ -148,7 +163,7 @@ static bool is_same_function(const model_frame *a, const model_frame *b) {
 
 static const char *by_innermost_position(const model_entry *entry, const model_frame *frame,
                                          const void *function) {
-    return frame == entry->frames && is_same_function(frame, function)
+    return frame == entry->frames && !frame->function && is_same_function(frame, function)
                ? model_hex(frame->place.position)
                : NULL;
 }
@@ -156,9 +171,7 @@ static const char *by_innermost_position(const model_entry *entry, const model_f
 /* `list` is that of JSON, and `text` such as "0x10, 0x2f". */
 static void read_hottest(const struct report *r, const model_frame *function,
                          const model_json *list, const char *text) {
-    model_groups places = function->function
-                              ? (model_groups){0}
-                              : model_group_by(r->profile, by_innermost_position, function);
+    model_groups places = model_group_by(r->profile, by_innermost_position, function);
     model_rank(r->profile, places, false);
     for (size_t i = 0; i < places.count; i++) {
         model_group *place = &places.items[i];
@@ -259,7 +272,8 @@ static const char *by_place(const model_entry *entry, const model_frame *frame,
 static const char *describe_call(const struct report *r, const model_group *group) {
     const char *total = weight_of(r, group->total), *function = function_of(r, group->frame);
     return r->json ? MODEL_ROW(function, total, model_decimal(group->total.samples))
-                   : MODEL_TEXT(total, " ", function);
+                   : MODEL_TEXT(total, " ", for_waits(r, model_duration(group->total.period)),
+                                function);
 }
 
 static const char *describe_place(const struct report *r, const model_group *group) {
@@ -267,8 +281,9 @@ static const char *describe_place(const struct report *r, const model_group *gro
     if (r->json)
         return MODEL_ROW(frame->file, frame->line ? model_decimal(frame->line) : "",
                          frame->line ? "" : group->identity, weights_of(r, group));
-    const char *row = MODEL_TEXT(weight_of(r, group->self), " ", weight_of(r, group->total), " ",
-                                 group->identity);
+    const char *row =
+        MODEL_TEXT(weight_of(r, group->self), " ", weight_of(r, group->total), " ",
+                   for_waits(r, model_duration(group->total.period)), group->identity);
     return frame->line || !frame->function
                ? row
                : MODEL_TEXT(row, " (+", model_hex(frame->place.position - frame->start), ")");
@@ -278,8 +293,9 @@ static void read_calls(struct report *r, const char *key, const char *heading, m
     for (size_t i = 0; i < calls.count; i++) calls.items[i].self = (model_weight){0};
     model_rank(r->profile, calls, true);
     (void)read_table(r,
-                     (struct table){key, FUNCTION "total total_samples", heading, describe_call,
-                                    USUAL_ROWS_OF_FUNCTION},
+                     (struct table){key, FUNCTION "total total_samples",
+                                    MODEL_TEXT("Total ", for_waits(r, "Total time"), heading),
+                                    describe_call, USUAL_ROWS_OF_FUNCTION},
                      calls);
 }
 
@@ -303,22 +319,17 @@ static void read_one_function(struct report *r, model_groups tied) {
         return;
     }
     const model_frame *function = tied.items->frame;
-    read_calls(r, "callers", "Total Callers", model_group_by(r->profile, by_caller, function));
-    read_calls(r, "callees", "Total Callees", model_group_by(r->profile, by_callee, function));
+    read_calls(r, "callers", "Callers", model_group_by(r->profile, by_caller, function));
+    read_calls(r, "callees", "Callees", model_group_by(r->profile, by_callee, function));
     model_groups places = model_group_by(r->profile, by_place, function);
     model_rank(r->profile, places, false);
     (void)read_table(
         r,
         (struct table){"lines", "file line offset " WEIGHTS,
-                       function->line ? "Self Total Hottest lines" : "Self Total Hottest offsets",
+                       MODEL_TEXT("Self Total ", for_waits(r, "Total time"),
+                                  function->line ? "Hottest lines" : "Hottest offsets"),
                        describe_place, USUAL_ROWS_OF_FUNCTION},
         places);
-}
-
-static bool shows_stacks(const model_question *q) {
-    bool sorts_by_frame = false;
-    for (size_t i = 0; i < q->sort.count; i++) sorts_by_frame |= q->sort.items[i]->is_of_frame;
-    return (!q->sort.count || sorts_by_frame) && q->children != PD_CHILDREN_NONE;
 }
 
 static void read_head(struct report *r) {
@@ -335,13 +346,18 @@ static void read_head(struct report *r) {
                       "report says so if there are no stacks");
         return;
     }
+    if (!event) {
+        REQUIRE_LINE(&r->rest, "No samples.", "report says so if there are no samples");
+        return;
+    }
+    const char *whole = is_of_waits(r) ? MODEL_TEXT(model_duration(event->weight.period), " in all")
+                                       : MODEL_TEXT("period ", model_grouped(event->weight.period));
+    if (is_of_waits(r) && !r->question->weighs_by_samples) unit = "time";
     REQUIRE_LINE(&r->rest,
-                 !event ? "No samples."
-                        : MODEL_TEXT(model_spelled(event->name), ": ",
-                                     model_grouped(event->weight.samples), " samples, period ",
-                                     model_grouped(event->weight.period), "; shares are by ", unit),
+                 MODEL_TEXT(model_spelled(event->name), ": ", model_grouped(event->weight.samples),
+                            " samples, ", whole, "; shares are by ", unit),
                  "report has its event's weight");
-    if (event && model_narrows(r->question))
+    if (model_narrows(r->question))
         REQUIRE_TEXT(model_take(&r->rest, '\n'),
                      "The shares are of the samples that the filters chose.",
                      "report says that it is filtered");

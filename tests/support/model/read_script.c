@@ -110,8 +110,9 @@ static void read_sample_text(const model_case *c, const char **rest, const model
 
 static void read_header(const model_story *story, const char **rest) {
     require_next(rest, "# ========\n# hostname : testhost\n# os release : 6.12.0\n"
-                       "# perf version : 6.12\n# arch : x86_64\n"
-                       "# nrcpus online : 3\n# nrcpus avail : 1024\n");
+                       "# perf version : 6.12\n");
+    require_next(rest, MODEL_TEXT("# arch : ", story->arch,
+                                  "\n# nrcpus online : 3\n# nrcpus avail : 1024\n"));
     require_next(rest, MODEL_TEXT("# cpudesc : a CPU\n# total memory : 3145728 kB\n# cmdline : ",
                                   story->command, "\n"));
     for (size_t i = 0; i < story->recorded_event_count; i++)

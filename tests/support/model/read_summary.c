@@ -150,6 +150,12 @@ static void read_details_json(const model_story *story, const model_json *json) 
                  MODEL_ROW(app->path, app->build_id), "summary has the build ids");
 }
 
+static const char *state_of(const model_module *module) {
+    if (!model_takes_symbol_file(module->program)) return "";
+    if (!module->has_symbols) return module->is_replaced ? "replaced" : "missing";
+    return *module->build_id ? "verified" : "unverified";
+}
+
 static void read_json(const model_case *c, const model_json *json) {
     const model_profile *profile = c->profile;
     const model_story *story = profile->story;
@@ -162,8 +168,8 @@ static void read_json(const model_case *c, const model_json *json) {
                            model_decimal(story->lost_records),
                            story->dropped_by_bpf ? model_decimal(story->dropped_by_bpf) : "",
                            profile->shown ? model_spelled(profile->shown->name) : "",
-                           "{hostname:testhost,os_release:6.12.0,arch:x86_64,cpu:a CPU,cpus:3,"
-                           "memory_kib:3145728}"),
+                           MODEL_TEXT("{hostname:testhost,os_release:6.12.0,arch:", story->arch,
+                                      ",cpu:a CPU,cpus:3,memory_kib:3145728}")),
                  "summary describes the recording");
     REQUIRE_TEXT(model_members(model_member(json, "format"), "container byte_order compressed"),
                  MODEL_ROW(container_of(story), story->big_endian ? "big" : "little",
@@ -179,9 +185,9 @@ static void read_json(const model_case *c, const model_json *json) {
     model_groups modules = heaviest(profile, by_innermost, "module");
     for (size_t i = 0; i < modules.count; i++) {
         const model_module *module = modules.items[i].frame->place.module;
-        modules.items[i].row = MODEL_ROW(module->path, module->build_id);
+        modules.items[i].row = MODEL_ROW(module->path, module->build_id, state_of(module));
     }
-    read_list(c, json, "module", "module build_id", modules);
+    read_list(c, json, "module", "module build_id symbols", modules);
     model_read_missing_symbols(profile, model_member(json, "missing_symbols"));
     if (c->question->verbose) read_details_json(story, json);
 }
@@ -216,7 +222,7 @@ static const char *expected_bars(const model_profile *profile) {
 
 static void read_overview_text(const model_case *c) {
     const model_story *story = c->profile->story;
-    require_labelled(c, "Machine", "testhost, Linux 6.12.0, x86_64");
+    require_labelled(c, "Machine", MODEL_TEXT("testhost, Linux 6.12.0, ", story->arch));
     require_labelled(c, "Hardware", "a CPU, 3 CPUs, 3.0 GiB");
     require_labelled(c, "Recorder",
                      MODEL_TEXT("perf 6.12, ", container_of(story), " mode",

@@ -29,13 +29,17 @@ static void read_filtering(const model_case *c) {
     if (profile->offered) require_warning(c, "nothing-matched", profile->count ? NULL : "");
 
     const model_question *q = c->question;
-    uint64_t asked = 0;
-    for (size_t i = 0; i < q->sort.count; i++) asked |= q->sort.items[i]->field;
-    for (size_t i = 0; i < q->field_keys.count; i++) asked |= q->field_keys.items[i]->field;
-    for (size_t i = 0; i < q->condition_count; i++) asked |= q->conditions[i].key->field;
+    const model_keys *lists[] = {&q->sort, &q->field_keys, &q->condition_keys};
+    uint64_t lacking = 0;
+    bool asks_about_waits = false;
+    for (size_t list = 0; list < TW_COUNT(lists); list++)
+        for (size_t i = 0; i < lists[list]->count; i++) {
+            lacking |= lists[list]->items[i]->field;
+            asks_about_waits |= lists[list]->items[i]->is_of_waits;
+        }
     for (size_t i = 0; i < profile->story->recorded_event_count; i++)
-        asked &= ~profile->story->events[i].fields;
-    require_warning(c, "key-not-recorded", asked ? "" : NULL);
+        lacking &= ~profile->story->events[i].fields;
+    if (lacking || !asks_about_waits) require_warning(c, "key-not-recorded", lacking ? "" : NULL);
 }
 
 static void read_choice_of_event(const model_case *c) {
@@ -76,7 +80,10 @@ static void read_throttling(const model_case *c) {
                         : NULL);
 }
 
+/* Stacks are counted as they are unwound, when it may not have shown yet that a file was replaced.
+ */
 static void read_unwinding(const model_case *c) {
+    if (model_has_replaced_file(c->profile->story)) return;
     uint64_t unwound = 0, truncated = 0, guessed = 0;
     for (size_t i = 0; i < c->profile->count; i++) {
         const model_sample *sample = c->profile->entries[i].sample;
@@ -114,17 +121,47 @@ static bool breaks_off(const model_entry *entry) {
 
 static void read_broken_stacks(const model_case *c) {
     const uint64_t ways = PD_SAMPLE_CALLCHAIN | PD_SAMPLE_STACK_USER | PD_SAMPLE_BRANCH_STACK;
-    uint64_t walked = 0, broken = 0;
+    uint64_t walked = 0, broken = 0, cut = 0, deepest = 0;
     for (size_t i = 0; i < c->profile->count; i++) {
         const model_entry *entry = &c->profile->entries[i];
+        uint64_t depth = 0;
+        for (size_t k = 0; k < entry->depth; k++) depth += !entry->frames[k].is_inlined;
+        if (depth > deepest) deepest = depth;
         if ((c->profile->story->events[entry->event].fields & ways) != PD_SAMPLE_CALLCHAIN)
             continue;
         walked++;
         broken += breaks_off(entry);
+        cut += !breaks_off(entry) && depth >= DEEPEST_WALK;
     }
+    if (deepest <= 8 || (cut && cut >= walked / 100 && deepest <= DEEPEST_WALK + 1))
+        require_warning(c, "stack-depth-limit", cut ? "" : NULL);
     require_warning(c, "broken-stacks",
                     broken >= 10 && broken >= walked / 10 ? model_percent(broken, walked, 1)
                                                           : NULL);
+}
+
+/* A faulty counter gives a period over 1,000 times that of every ordinary sample. This asks only
+ * about clear cases, on either side of that. */
+static void read_outliers(const model_case *c) {
+    bool is_due = false, is_possible = false;
+    for (const model_event *event = c->profile->story->events;
+         event < c->profile->story->events + c->profile->story->recorded_event_count; event++) {
+        uint64_t count = 0, most = 0, next = 0, least = UINT64_MAX;
+        for (size_t i = 0; i < c->profile->count; i++) {
+            const model_sample *sample = c->profile->entries[i].sample;
+            if (sample->event != event) continue;
+            count++;
+            if (sample->period < least) least = sample->period;
+            if (sample->period > next) next = sample->period < most ? sample->period : most;
+            if (sample->period > most) most = sample->period;
+        }
+        if (event->type == PD_TYPE_TRACEPOINT ||
+            model_is_listed("off-cpu", event->other_names, ' ') || c->question->weighs_by_samples)
+            continue;
+        is_due |= count > 10 && next && most / 4096 > next;
+        is_possible |= count > 10 && most / 512 > least;
+    }
+    if (is_due || !is_possible) require_warning(c, "outlying-period", is_due ? "1 of the " : NULL);
 }
 
 static void read_missing_symbols(const model_case *c) {
@@ -144,6 +181,7 @@ void model_read_warnings(const model_case *c) {
     if (q->command != PD_COMMAND_SCRIPT) {
         read_overflow(c);
         read_throttling(c);
+        read_outliers(c);
     }
     if (!is_summary && !q->sort.count) read_missing_symbols(c);
     if (!is_summary && !q->sort.count && !q->hides_callchains) read_unwinding(c);

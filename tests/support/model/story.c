@@ -22,7 +22,9 @@ void story_advance(struct teller *t, const struct task *task) {
 
 struct task *story_any_task(struct teller *t) {
     size_t choice = tw_below(t->choices, IDLE + 3);
-    return &t->tasks[choice < IDLE ? choice : 0];
+    struct task *task = &t->tasks[choice < IDLE ? choice : 0];
+    story_wake(t, task);
+    return task;
 }
 
 /* Huge periods overflow when they are added up. They are all multiples of a power of two, so
@@ -71,11 +73,14 @@ static void burst(struct teller *t) {
 
 static void take_step(struct teller *t) {
     static void (*const others[])(struct teller *) = {
-        story_rename,       story_rename,   story_fork,          story_fork, story_map,
-        story_map,          story_map,      story_change_kernel, end_round,  end_round,
-        story_lose_samples, story_throttle, story_read_counter,  burst};
+        story_rename,       story_rename,     story_fork,          story_fork, story_map,
+        story_map,          story_map,        story_change_kernel, end_round,  end_round,
+        story_lose_samples, story_throttle,   story_read_counter,  burst,      story_compile,
+        story_compile,      story_cover_text, story_exit};
     size_t choice = tw_below(t->choices, 2 * TW_COUNT(others));
-    (choice % 2 ? others[choice / 2] : story_any_sample)(t);
+    (choice % 2                   ? others[choice / 2]
+     : choice % 4 && t->switching ? story_wait
+                                  : story_any_sample)(t);
 }
 
 static void choose_layout(tw_choices *choices, tw_layout *layout) {
@@ -91,6 +96,8 @@ static void write_file(struct teller *t) {
     memcpy(t->file->events, t->draft->events, sizeof t->file->events);
     t->file->event_count = t->draft->event_count;
     t->story->image = tw_write(t->file, &t->story->layout);
+    tw_free(t->draft);
+    tw_free(t->file);
 }
 
 model_story *model_tell_story(tw_choices *choices, const model_story *like) {
@@ -99,6 +106,7 @@ model_story *model_tell_story(tw_choices *choices, const model_story *like) {
     static const uint64_t paces[] = {1000, 1, 100000, 30000000, UINT64_C(1) << 36};
     model_story *story = MODEL_NEW(model_story, 1);
     story->big_endian = tw_one_in(choices, 4);
+    story->files.is_aarch64 = like ? like->files.is_aarch64 : tw_one_in(choices, 6);
     choose_layout(choices, &story->layout);
     if (like) story->layout.container = PD_CONTAINER_FILE;
     struct teller t = {choices, story, tw_new(story->big_endian), tw_new(story->big_endian),
@@ -107,21 +115,61 @@ model_story *model_tell_story(tw_choices *choices, const model_story *like) {
     t.pace = TW_ANY(choices, paces);
     t.has_huge_periods = tw_one_in(choices, 12);
 
+    t.switching =
+        tw_one_in(choices, 2) ? (enum switching)(1 + tw_below(choices, BY_BPF)) : NO_WAITS;
+
     story_add_events(&t, like);
     story_describe(&t);
-    story_boot(&t);
+    story_boot(&t, !like);
     /* What the recorder found running has no times, and comes before any ring. */
     for (size_t i = 0; i < t.draft->record_count; i++) copy_record(&t, i);
+    if (t.switching) story_start_waits(&t);
     for (size_t left = 1 + tw_below(choices, MOST_STEPS); left; left--) take_step(&t);
+    if (t.switching) story_finish_waits(&t);
     if (!story->sample_records) story_any_sample(&t);
     write_file(&t);
-    tw_free(t.draft);
-    tw_free(t.file);
+    return story;
+}
+
+model_story *model_tell_steady_story(tw_choices *choices, const model_story *before) {
+    enum { FUNCTIONS = 5, USUAL_SAMPLES = 90 };
+    static const size_t functions[FUNCTIONS] = {0, 1, 4, 5, 8}; /* each has a name of its own */
+    static const model_event cycles = {"cycles", "", .type = PD_TYPE_HARDWARE};
+    model_story *story = MODEL_NEW(model_story, 1);
+    size_t changed = before ? tw_below(choices, FUNCTIONS + 1) : FUNCTIONS;
+    bool grows = !tw_one_in(choices, 3);
+    story->steady.scale = before && tw_one_in(choices, 3) ? 2 : 1;
+    story->steady.has_change = changed < FUNCTIONS;
+    struct teller t = {&(tw_choices){0},
+                       story,
+                       tw_new(false),
+                       tw_new(false),
+                       .time = 1,
+                       .pace = 1000,
+                       .last_link = &story->samples};
+    story_add_event(&t, &cycles, PD_SAMPLE_IP | PD_SAMPLE_TID | PD_SAMPLE_TIME | PD_SAMPLE_PERIOD,
+                    NULL);
+    story_describe(&t);
+    story_boot(&t, false);
+    for (size_t i = 0; i < t.draft->record_count; i++) copy_record(&t, i);
+    for (size_t i = 0; i < FUNCTIONS; i++) {
+        size_t count = USUAL_SAMPLES * story->steady.scale;
+        for (count = i != changed ? count : grows ? count * 3 : count / 9; count; count--)
+            story_bare_sample(&t, t.user_base + functions[i] * MODEL_FUNCTION_SIZE + 1);
+    }
+    write_file(&t);
     return story;
 }
 
 void model_story_free(model_story *story) {
     tw_image_free(&story->image);
+    tw_release(&story->files.jitdump);
+}
+
+bool model_has_replaced_file(const model_story *story) {
+    const model_module *module = story->modules;
+    while (module && !module->is_replaced) module = module->next;
+    return module;
 }
 
 static const model_sample *any_sample(const model_story *story, tw_choices *choices) {

@@ -63,6 +63,7 @@ typedef struct model_sample {
     uint64_t time, period;
     uint64_t address;
     const char *cgroup;
+    const char *state, *waker, *ended; /* of a wait; NULL if unknown */
     /* A tracepoint's fields: as script prints them, their names, and a row of their values. */
     const char *trace_text, *trace_keys, *trace_json;
 
@@ -75,6 +76,8 @@ typedef struct model_sample {
 
 typedef struct model_story {
     tw_image image;
+    model_files files;
+    const char *arch;
     tw_layout layout;
     bool big_endian;
 
@@ -90,12 +93,26 @@ typedef struct model_story {
     uint64_t wall_clock_offset; /* to add to a sample's time; 0 if it was not recorded */
     const char *command, *command_without_arguments;
 
+    /* A steady story's functions have `scale` times the samples that they had in the story before
+     * it. One of them may have grown threefold besides, or shrunk to a ninth. Any other story has
+     * zeros here. */
+    struct {
+        unsigned scale;
+        bool has_change;
+    } steady;
+
     const model_sample *favourite; /* that most of the vocabulary comes from */
 } model_story;
 
 /* With `like`, it is another recording of much the same program: it starts with the same events. */
 model_story *model_tell_story(tw_choices *choices, const model_story *like);
+/* A few functions with enough samples for diff to tell what changed since `before`, which is NULL
+ * for the first of the two. */
+model_story *model_tell_steady_story(tw_choices *choices, const model_story *before);
+
 void model_story_free(model_story *story);
+
+bool model_has_replaced_file(const model_story *story);
 
 /* The same values mostly come from one sample, so that several filters together leave something. */
 tw_vocabulary model_vocabulary_of(model_story *story);

@@ -45,6 +45,8 @@ static void list_build_id(struct teller *t, const model_program *program) {
 
 void story_describe(struct teller *t) {
     add_command_line(t);
+    t->story->arch = t->story->files.is_aarch64 ? "aarch64" : "x86_64";
+    tw_str(tw_feature(t->file, PD_FEATURE_ARCH), t->story->arch);
     TW_PUT(tw_feature(t->file, PD_FEATURE_NRCPUS), "44", 1024, CPUS);
     tw_str(tw_feature(t->file, PD_FEATURE_CPUDESC), "a CPU");
     tw_uint(tw_feature(t->file, PD_FEATURE_TOTAL_MEM), 8, 3 << 20);

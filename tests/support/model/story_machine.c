@@ -11,7 +11,7 @@ static const char *in_hex(const char *bytes) {
     return text;
 }
 
-static model_module *module_of(struct teller *t, const model_program *program, int32_t owner) {
+model_module *story_module(struct teller *t, const model_program *program, int32_t owner) {
     model_module *module = t->story->modules;
     while (module && (module->program != program || module->owner != owner)) module = module->next;
     if (module) return module;
@@ -25,10 +25,10 @@ static model_module *module_of(struct teller *t, const model_program *program, i
                              .build_id = program->build_id ? in_hex(program->build_id) : "",
                              .has_symbols = program->function_count,
                              .next = t->story->modules};
-    if (program == &model_jit) {
+    if (program == &model_jit || program == &model_child_jit) {
         module->path = MODEL_TEXT("/tmp/perf-", model_signed(owner), ".map");
         module->short_name = module->path + strlen("/tmp/");
-        module->has_symbols = owner == MODEL_JIT_PID;
+        module->has_symbols = owner == MODEL_JIT_PID || owner == MODEL_CHILD_JIT_PID;
     }
     module->label =
         *module->short_name == '[' ? module->short_name : MODEL_TEXT("[", module->short_name, "]");
@@ -78,27 +78,20 @@ static void map_file(struct teller *t, const struct task *task, const model_modu
     if (kind == MODEL_FILE) map.pgoff = TW_TEXT + skipped * SLOT;
     uint64_t position = kind == MODEL_DATA ? map.start : map.pgoff;
     for (size_t i = 0; i < count; i++)
-        t->spaces[task->process].files[first + i] = (struct slot){module, position + i * SLOT};
+        t->spaces[task->process].files[first + i] =
+            (struct slot){module, .position = position + i * SLOT};
     record_map(t, task, module, map);
-}
-
-static void map_jit(struct teller *t, const struct task *task, size_t index) {
-    struct slot *slot = &t->spaces[task->process].jit[index];
-    if (slot->module) return;
-    *slot =
-        (struct slot){module_of(t, &model_jit, task->thread->pid), model_jit.start + index * SLOT};
-    record_map(t, task, slot->module, (pd_mmap){.start = slot->position, .length = SLOT});
 }
 
 /* Each new inode is a new file at the same path. */
 static const model_module *plugin_to_map(struct teller *t) {
     if (t->plugin_inode && tw_one_in(t->choices, 2)) {
-        model_module *old = module_of(t, &model_plugin, t->plugin_inode++);
+        model_module *old = story_module(t, &model_plugin, t->plugin_inode++);
         old->is_replaced = true;
         old->has_symbols = false;
     }
     if (!t->plugin_inode) t->plugin_inode = 1;
-    return module_of(t, &model_plugin, t->plugin_inode);
+    return story_module(t, &model_plugin, t->plugin_inode);
 }
 
 void story_map(struct teller *t) {
@@ -107,15 +100,16 @@ void story_map(struct teller *t) {
                                                     &model_heap,   &model_jit,     &model_jit};
     const struct task *task = story_any_task(t);
     const model_program *program = TW_ANY(t->choices, programs);
+    story_wake_process(t, task->process);
     story_advance(t, task);
     if (program == &model_jit) {
-        map_jit(t, task, tw_below(t->choices, JIT_SLOTS));
+        story_map_jit(t, task, tw_below(t->choices, JIT_SLOTS));
         return;
     }
     size_t first = tw_below(t->choices, FILE_SLOTS);
     size_t count = 1 + tw_below(t->choices, tw_least(4, FILE_SLOTS - first));
-    map_file(t, task, program == &model_plugin ? plugin_to_map(t) : module_of(t, program, 0), first,
-             count, tw_below(t->choices, 3));
+    map_file(t, task, program == &model_plugin ? plugin_to_map(t) : story_module(t, program, 0),
+             first, count, tw_below(t->choices, 3));
 }
 
 static uint64_t kernel_slot_address(size_t index) {
@@ -128,9 +122,10 @@ void story_change_kernel(struct teller *t) {
     size_t index = tw_below(t->choices, KERNEL_SLOTS);
     struct slot *slot = &t->kernel[index];
     uint64_t address = kernel_slot_address(index);
+    for (size_t process = 0; process < IDLE; process++) story_wake_process(t, process);
     story_advance(t, story_any_task(t));
     if (index == 0) {
-        *slot = (struct slot){module_of(t, &model_driver, 0), address};
+        *slot = (struct slot){story_module(t, &model_driver, 0), .position = address};
         tw_mmap(t->draft, -1, address, SLOT, 0, model_driver.path);
         return;
     }
@@ -139,13 +134,26 @@ void story_change_kernel(struct teller *t) {
     TW_PUT(body, "8422", address, MODEL_FUNCTION_SIZE, KSYMBOL_BPF, slot->module != NULL);
     tw_text(body, program->path);
     tw_end(t->draft);
-    slot->module = slot->module ? NULL : module_of(t, program, 0);
+    slot->module = slot->module ? NULL : story_module(t, program, 0);
 }
 
 void story_rename(struct teller *t) {
     struct task *task = story_any_task(t);
+    /* A child's inherited JIT code is looked up in its parent as that is now, so that runs on. */
+    bool is_exec = tw_one_in(t->choices, 3) && !t->spaces[task->process].has_jit_child;
+    if (is_exec) story_wake_process(t, task->process);
     story_advance(t, task);
-    name_thread(t, task, tw_one_in(t->choices, 3));
+    name_thread(t, task, is_exec);
+    if (is_exec) story_forget_jit(t, task);
+    task->has_exited &= !is_exec;
+}
+
+/* Samples can follow an exit, but no waits. */
+void story_exit(struct teller *t) {
+    struct task *task = story_any_task(t);
+    story_advance(t, task);
+    tw_exit(t->draft, task->thread->pid, task->thread->tid);
+    task->has_exited = true;
 }
 
 /* A recording cannot tell two nameless users of one thread id apart, nor say which user of a pid
@@ -159,6 +167,8 @@ static bool can_be_used_again(const struct teller *t, size_t child, const struct
 void story_fork(struct teller *t) {
     const struct task *parent = story_any_task(t);
     size_t index = 1 + tw_below(t->choices, IDLE - 1), kind = tw_below(t->choices, 8);
+    story_wake(t, &t->tasks[index]);
+    story_wake_process(t, index);
     if (!can_be_used_again(t, index, parent)) return;
     struct task *child = &t->tasks[index];
     bool is_process = kind % 2, is_synthesized = kind == 7;
@@ -166,16 +176,18 @@ void story_fork(struct teller *t) {
     begin_thread(t, child, child->thread->tid, is_process ? index : parent->process);
     child->thread->name = parent->thread->name;
     child->last_stack = parent->last_stack;
+    child->has_exited &= is_synthesized;
     if (is_process)
         t->spaces[index] = is_synthesized ? (struct space){0} : t->spaces[parent->process];
+    if (is_process && !is_synthesized) story_inherit_jit(t, parent, &t->spaces[index]);
     TW_PUT(tw_begin(t->draft, PD_RECORD_FORK, is_synthesized ? PD_MISC_FORK_SYNTHESIZED : 0),
            "44448", child->thread->pid, parent->thread->pid, child->thread->tid,
            parent->thread->tid, t->time);
     tw_end(t->draft);
 }
 
-void story_boot(struct teller *t) {
-    static const int32_t tids[][TASKS] = {{MODEL_JIT_PID, 11, 12, 13, 14, 0},
+void story_boot(struct teller *t, bool may_have_jitdump) {
+    static const int32_t tids[][TASKS] = {{MODEL_JIT_PID, MODEL_CHILD_JIT_PID, 12, 13, 14, 0},
                                           {MODEL_JIT_PID, 266, 10000, 4194304, INT32_MAX, 0}};
     static const uint64_t bases[] = {0x1000, 0x7f0000001000};
     const int32_t *ids = TW_ANY(t->choices, tids);
@@ -183,12 +195,20 @@ void story_boot(struct teller *t) {
     for (size_t i = 0; i < TASKS; i++) begin_thread(t, &t->tasks[i], ids[i], i);
     t->tasks[IDLE].thread->name = "swapper";
 
-    tw_mmap(t->draft, -1, KERNEL_TEXT, 0x1000, KERNEL_TEXT, "[kernel.kallsyms]_text");
+    /* The kernel's start-up code lies beyond the map that perf records. */
+    tw_mmap(t->draft, -1, KERNEL_TEXT, tw_one_in(t->choices, 4) ? 0x60 : 0x1000, KERNEL_TEXT,
+            "[kernel.kallsyms]_text");
+    tw_add_map(t->draft, PD_RECORD_MMAP, PD_CPUMODE_GUEST_KERNEL,
+               &(pd_mmap){.pid = -1,
+                          .start = KERNEL_TEXT,
+                          .length = 0x1000,
+                          .filename = TW_BYTES("[guest.kernel.kallsyms]_text")});
     struct task *first = &t->tasks[0];
     name_thread(t, first, true);
-    map_file(t, first, module_of(t, &model_app, 0), 0, 4, 0);
-    map_file(t, first, module_of(t, &model_libc, 0), 4, 3, 0);
-    if (tw_one_in(t->choices, 2)) map_jit(t, first, 0);
+    map_file(t, first, story_module(t, &model_app, 0), 0, 4, 0);
+    map_file(t, first, story_module(t, &model_libc, 0), 4, 3, 0);
+    if (tw_one_in(t->choices, 2)) story_map_jit(t, first, 0);
+    if (may_have_jitdump && tw_one_in(t->choices, 3)) story_start_jitdump(t);
 }
 
 /* The first and last bytes of functions, and some in each of their inlined parts. */
@@ -214,17 +234,18 @@ uint64_t story_any_kernel_address(struct teller *t) {
 }
 
 model_place story_place(struct teller *t, const struct task *task, uint64_t address) {
-    const struct space *space = &t->spaces[task->process];
     struct slot slot = {0};
-    if (address >= model_driver.start)
+    uint64_t offset = address % SLOT;
+    if (address >= model_driver.start) {
         slot = t->kernel[(address - model_driver.start) / 0x100000];
-    else if (address >= KERNEL_TEXT)
-        slot = (struct slot){module_of(t, &model_kernel, 0), address - address % SLOT};
-    else if (address >= t->user_base && address < t->user_base + FILE_SLOTS * SLOT)
-        slot = space->files[(address - t->user_base) / SLOT];
-    else if (address >= model_jit.start && address < model_jit.start + JIT_SLOTS * SLOT)
-        slot = space->jit[(address - model_jit.start) / SLOT];
-    return slot.module
-               ? (model_place){slot.module, address, .position = slot.position + address % SLOT}
-               : (model_place){module_of(t, &model_unknown, 0), address, .position = address};
+    } else if (address >= KERNEL_TEXT) {
+        slot = (struct slot){story_module(t, &model_kernel, 0), .position = address - offset};
+    } else if (address >= t->user_base && address < t->user_base + FILE_SLOTS * SLOT) {
+        slot = t->spaces[task->process].files[(address - t->user_base) / SLOT];
+    } else if (address >= model_jit.start && address < model_jit.start + JIT_SLOTS * SLOT) {
+        slot = story_jit_code(t, task, (size_t)(address - model_jit.start) / MODEL_FUNCTION_SIZE);
+        offset %= MODEL_FUNCTION_SIZE;
+    }
+    if (slot.module) return (model_place){slot.module, address, .position = slot.position + offset};
+    return (model_place){story_module(t, &model_unknown, 0), address, .position = address};
 }

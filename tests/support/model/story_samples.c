@@ -1,7 +1,7 @@
 /* The events of a story, and its samples, in each of the ways in which a stack can be recorded. */
 #include "support/model/teller.h"
 
-enum { ATTR_INHERIT = 1 << 1, REGISTERS_BP_SP_IP = 7 << 6, ABI_64 = 2 };
+enum { ATTR_INHERIT = 1 << 1, REGISTERS_BP_SP_IP = 7 << 6, LINK_REGISTER = 1 << 30, ABI_64 = 2 };
 enum { DEEPEST = 140, DEEPEST_UNWOUND = 7, STACK_ADDRESS = 0x7000 };
 enum {
     ALWAYS = PD_SAMPLE_IDENTIFIER | PD_SAMPLE_IP | PD_SAMPLE_TID | PD_SAMPLE_TIME,
@@ -18,20 +18,26 @@ static const model_event known_events[] = {
     {"task-clock", "", PD_TYPE_SOFTWARE, .config = 1},
     {"test:point", "", PD_TYPE_TRACEPOINT, .config = 7}};
 
+static const char test_format[] = TW_FIELD("int n", 8, 4, 1) TW_FIELD("char s[4]", 12, 4, 0)
+    TW_FIELD("void * p", 16, 8, 0) TW_FIELD("u16 v[2]", 24, 4, 0);
+
 static const char *const cgroups[] = {"", "/", "/a.slice/b c", "/\xff"};
 
-static uint64_t any_fields(tw_choices *choices) {
+static uint64_t any_fields(const struct teller *t) {
     static const uint64_t stacks[] = {
         PD_SAMPLE_CALLCHAIN,           PD_SAMPLE_CALLCHAIN,
         PD_SAMPLE_CALLCHAIN,           PD_SAMPLE_CALLCHAIN | PD_SAMPLE_BRANCH_STACK,
         PD_SAMPLE_CALLCHAIN | UNWOUND, 0};
-    size_t bits = tw_below(choices, 64);
-    return ALWAYS | TW_ANY(choices, stacks) | (bits % 4 == 3 ? 0 : PD_SAMPLE_CPU) |
+    size_t bits = tw_below(t->choices, 64);
+    uint64_t stack = TW_ANY(t->choices, stacks);
+    if (t->story->files.is_aarch64 && stack) stack = PD_SAMPLE_CALLCHAIN | PD_SAMPLE_REGS_USER;
+    return ALWAYS | stack | (bits % 4 == 3 ? 0 : PD_SAMPLE_CPU) |
            (bits / 4 % 4 == 3 ? 0 : PD_SAMPLE_PERIOD) | (bits & 16 ? PD_SAMPLE_ADDR : 0) |
            (bits & 32 ? PD_SAMPLE_CGROUP : 0);
 }
 
-static void add_event(struct teller *t, const model_event *kind, uint64_t fields) {
+void story_add_event(struct teller *t, const model_event *kind, uint64_t fields,
+                     const char *format) {
     model_story *story = t->story;
     model_event *event = &story->events[story->event_count++];
     *event = (model_event){kind->name,   kind->other_names, kind->type,
@@ -40,9 +46,7 @@ static void add_event(struct teller *t, const model_event *kind, uint64_t fields
     while (!event->fixed_period) event->fixed_period = story_any_period(t) + (1 << 16);
     tw_event *written =
         event->type == PD_TYPE_TRACEPOINT
-            ? tw_add_tracepoint(t->draft, event->name, (uint16_t)event->config,
-                                TW_FIELD("int n", 8, 4, 1) TW_FIELD("char s[4]", 12, 4, 0)
-                                    TW_FIELD("void * p", 16, 8, 0) TW_FIELD("u16 v[2]", 24, 4, 0))
+            ? tw_add_tracepoint(t->draft, event->name, (uint16_t)event->config, format)
             : tw_add_event(t->draft, event->name,
                            &(pd_attr){.type = event->type, .config = event->config});
     if (event->type == PD_TYPE_TRACEPOINT) event->fields |= PD_SAMPLE_RAW;
@@ -50,7 +54,9 @@ static void add_event(struct teller *t, const model_event *kind, uint64_t fields
     written->attr.sample_period = event->fixed_period;
     if (fields & PD_SAMPLE_READ) written->attr.read_format = PD_READ_GROUP | PD_READ_ID;
     if (fields & PD_SAMPLE_BRANCH_STACK) written->attr.branch_sample_type = PD_BRANCH_CALL_STACK;
-    if (fields & UNWOUND) written->attr.sample_regs_user = REGISTERS_BP_SP_IP;
+    if (fields & PD_SAMPLE_REGS_USER)
+        written->attr.sample_regs_user =
+            fields & PD_SAMPLE_STACK_USER ? REGISTERS_BP_SP_IP : LINK_REGISTER | 1;
     if (t->is_inherited) written->attr.flags |= ATTR_INHERIT;
     while (written->id_count < CPUS) written->ids[written->id_count++] = written->ids[0] + 2;
 }
@@ -68,15 +74,19 @@ void story_add_events(struct teller *t, const model_story *like) {
     size_t count = 1 + tw_below(t->choices, 3);
     if (like && !tw_one_in(t->choices, 8)) first = kind_of(&like->events[0]);
     t->is_inherited = tw_one_in(t->choices, 2);
-    t->has_group = count > 1 && first + 2 < TW_COUNT(known_events) && tw_one_in(t->choices, 4);
-    uint64_t fields = any_fields(t->choices);
+    t->plain_events = count;
+    t->has_group = !t->switching && count > 1 && first + 2 < TW_COUNT(known_events) &&
+                   tw_one_in(t->choices, 4);
+    uint64_t fields = any_fields(t);
     for (size_t i = 0; i < count; i++) {
         bool is_in_group = t->has_group && i < 2;
-        if (i && !is_in_group && tw_one_in(t->choices, 2)) fields = any_fields(t->choices);
-        add_event(t, &known_events[(first + i) % TW_COUNT(known_events)],
-                  fields | (is_in_group ? PD_SAMPLE_READ : 0));
+        const model_event *kind = &known_events[(first + i) % TW_COUNT(known_events)];
+        if (i && !is_in_group && !kind->is_hybrid && tw_one_in(t->choices, 2))
+            fields = any_fields(t);
+        story_add_event(t, kind, fields | (is_in_group ? PD_SAMPLE_READ : 0), test_format);
         if (is_in_group) t->draft->events[i].leader = 0;
     }
+    if (t->switching) story_add_wait_events(t);
     for (size_t id = 1; id < TW_COUNT(cgroups); id++) {
         tw_buffer *body = tw_begin(t->draft, PD_RECORD_CGROUP, 0);
         tw_uint(body, 8, (uint64_t)id << 31);
@@ -94,6 +104,7 @@ struct making {
     model_place *stack;
     uint64_t *chain;
     tw_words deferred;
+    bool has_other_cookie; /* so the deferred frames are those of another sample */
 };
 
 /* Most stacks share their callers with the thread's last one, and many recur. */
@@ -136,6 +147,17 @@ static void add_kernel_frames(struct making *m) {
     add_to_stack(m, addresses);
 }
 
+/* A guest's kernel has the same addresses as the host's. */
+static void add_guest_frames(struct making *m) {
+    add_to_chain(m, TW_WORDS(PD_CONTEXT_GUEST_KERNEL));
+    for (size_t i = 0; i < 2; i++) {
+        uint64_t address = model_kernel.start + 5 + i * MODEL_FUNCTION_SIZE;
+        add_to_chain(m, TW_WORDS(address));
+        m->stack[m->sample->depth++] =
+            (model_place){story_module(m->t, &model_guest, 0), address, .position = address};
+    }
+}
+
 /* The hardware's call stack replaces what the callchain says of user code. */
 static void record_as_branches(struct making *m, tw_words user) {
     pd_branch *branches = MODEL_NEW(pd_branch, user.count);
@@ -146,7 +168,7 @@ static void record_as_branches(struct making *m, tw_words user) {
     add_to_chain(m, TW_WORDS(PD_CONTEXT_USER, user.items[0], 0xbad));
 }
 
-/* Lays the stack out for the unwinder. The app's frames hold just a return address. The C library's
+/* Lays the stack out for the unwinder. Most frames hold just a return address. The C library's
  * hold a frame record, by which the unwinder guesses the caller. Any other code ends the walk. */
 static void record_as_memory(struct making *m, tw_words user) {
     tw_buffer memory = {.big_endian = m->t->story->big_endian};
@@ -171,7 +193,8 @@ static void record_as_memory(struct making *m, tw_words user) {
             tw_uint(&memory, 8, 0);
         }
         tw_uint(&memory, 8, caller);
-        m->sample->is_truncated = !is_guess && place->module->program != &model_app;
+        m->sample->is_truncated = !is_guess && place->module->program != &model_app &&
+                                  place->module->program != &model_plugin;
     }
     /* Large dumps fill the queue that sorts the records, so that a small limit takes more passes.
      */
@@ -183,19 +206,37 @@ static void record_as_memory(struct making *m, tw_words user) {
     tw_release(&memory);
 }
 
+/* On aarch64, the app's functions make no frame record, so the callchain lacks their caller. In
+ * code with no rules for unwinding, the link register means nothing. */
+static void record_with_link_register(struct making *m, tw_words user) {
+    const model_program *program = story_place(m->t, m->task, user.items[0]).module->program;
+    uint64_t *registers = MODEL_NEW(uint64_t, 2), caller = user.count > 1 ? user.items[1] : 0;
+    registers[1] = program == &model_app || program == &model_plugin ? caller : 0xbad;
+    m->recorded.user_registers = (tw_registers){ABI_64, {registers, 2}};
+    size_t skipped =
+        program == &model_app && caller && (user.count == 2 || user.items[2] != caller);
+    add_to_chain(m, TW_WORDS(PD_CONTEXT_USER, user.items[0]));
+    add_to_chain(m, (tw_words){user.items + 1 + skipped, user.count - 1 - skipped});
+}
+
 static void add_user_frames(struct making *m, bool may_defer) {
     uint64_t fields = m->sample->event->fields;
     tw_words user = any_user_stack(m->t, m->task);
-    if (fields & UNWOUND) {
+    if (fields & PD_SAMPLE_STACK_USER) {
         record_as_memory(m, user);
         return;
     }
+    size_t kernel_depth = m->sample->depth;
     add_to_stack(m, user);
-    if (fields & PD_SAMPLE_BRANCH_STACK && user.count > 1) {
+    if (fields & PD_SAMPLE_REGS_USER) {
+        record_with_link_register(m, user);
+    } else if (fields & PD_SAMPLE_BRANCH_STACK && user.count > 1) {
         record_as_branches(m, user);
     } else if (may_defer && fields & PD_SAMPLE_CALLCHAIN && tw_one_in(m->t->choices, 6)) {
         add_to_chain(m, TW_WORDS(PD_CONTEXT_USER_DEFERRED, m->t->time));
         m->deferred = user;
+        m->has_other_cookie = kernel_depth && tw_one_in(m->t->choices, 4);
+        if (m->has_other_cookie) m->sample->depth = kernel_depth;
     } else {
         add_to_chain(m, TW_WORDS(PD_CONTEXT_USER));
         add_to_chain(m, user);
@@ -206,35 +247,59 @@ static void add_user_frames(struct making *m, bool may_defer) {
 static void add_stack(struct making *m, bool is_at_switch) {
     struct teller *t = m->t;
     uint64_t fields = m->sample->event->fields;
-    size_t choice = tw_below(t->choices, 12);
+    size_t choice = t->stays_in_user_mode ? 0 : tw_below(t->choices, 12);
     bool in_kernel = choice >= 8 || is_at_switch;
-    if (in_kernel) add_kernel_frames(m);
-    if (choice != 11) add_user_frames(m, !is_at_switch);
+    bool in_guest = choice == 11 && !is_at_switch && tw_one_in(t->choices, 3);
+    if (in_kernel) (in_guest ? add_guest_frames : add_kernel_frames)(m);
+    if (choice != 11) add_user_frames(m, !is_at_switch && !t->stays_in_user_mode);
     m->sample->ip = m->stack[0];
-    if (choice == 7 && !(fields & UNWOUND))
+    if (choice == 7 && !in_kernel && !(fields & UNWOUND))
         m->sample->ip = story_place(t, m->task, story_any_user_address(t));
     if (!(fields & PD_SAMPLE_CALLCHAIN)) {
         m->stack[0] = m->sample->ip;
         m->sample->depth = 1;
     }
     m->recorded.ip = m->sample->ip.address;
-    m->recorded.misc = in_kernel ? PD_CPUMODE_KERNEL : PD_CPUMODE_USER;
+    m->recorded.misc = in_guest    ? PD_CPUMODE_GUEST_KERNEL
+                       : in_kernel ? PD_CPUMODE_KERNEL
+                                   : PD_CPUMODE_USER;
 }
 
-static void add_trace_fields(struct making *m) {
+void story_name_field(struct trace *trace, const char *name, const char *value) {
+    bool is_first = !*trace->keys;
+    trace->text = MODEL_TEXT(trace->text, is_first ? "" : " ", name, "=", value);
+    trace->keys = MODEL_TEXT(trace->keys, is_first ? "" : " ", name);
+    trace->json = is_first ? value : MODEL_ROW(trace->json, value);
+}
+
+static struct trace any_test_trace(struct teller *t, const model_event *event) {
     static const int32_t numbers[] = {0, -3, INT32_MAX, INT32_MIN};
-    int32_t number = TW_ANY(m->t->choices, numbers);
-    tw_buffer raw = {.big_endian = m->t->story->big_endian};
-    TW_PUT(&raw, "21144", m->sample->event->config, 0, 0, m->recorded.tid, (uint32_t)number);
-    tw_append(&raw, "a\n\0x", 4);
-    TW_PUT(&raw, "822", m->recorded.ip, 65535, m->t->cpu);
-    m->recorded.raw = (pd_bytes){(const uint8_t *)model_copy(raw.data, raw.size), raw.size};
-    tw_release(&raw);
-    const char *n = model_signed(number), *p = model_hex(m->recorded.ip);
-    const char *v = MODEL_TEXT("[65535,", model_decimal(m->t->cpu), "]");
-    m->sample->trace_text = MODEL_TEXT("n=", n, " s=a\\x0a p=", p, " v=", v);
-    m->sample->trace_keys = "n s p v";
-    m->sample->trace_json = MODEL_ROW(n, "a\\x0a", p, v);
+    int32_t number = TW_ANY(t->choices, numbers);
+    struct trace trace = {{.big_endian = t->story->big_endian}, "", "", ""};
+    TW_PUT(&trace.raw, "21144", event->config, 0, 0, 0, (uint32_t)number);
+    tw_append(&trace.raw, "a\n\0x", 4);
+    TW_PUT(&trace.raw, "822", t->time, 65535, t->cpu);
+    story_name_field(&trace, "n", model_signed(number));
+    story_name_field(&trace, "s", "a\\x0a");
+    story_name_field(&trace, "p", model_hex(t->time));
+    story_name_field(&trace, "v", MODEL_TEXT("[65535,", model_decimal(t->cpu), "]"));
+    return trace;
+}
+
+static void add_trace(struct making *m, struct trace *trace) {
+    m->recorded.raw =
+        (pd_bytes){(const uint8_t *)model_copy(trace->raw.data, trace->raw.size), trace->raw.size};
+    tw_release(&trace->raw);
+    m->sample->trace_text = trace->text;
+    m->sample->trace_keys = trace->keys;
+    m->sample->trace_json = trace->json;
+}
+
+void story_count_record(struct teller *t, struct task *task, model_event *event, uint64_t period) {
+    task->was_sampled = true;
+    model_add_up_to_limit(&event->recorded, period);
+    if (!t->story->sample_records++) t->story->first_time = t->time;
+    t->story->last_time = t->time;
 }
 
 void story_add_to_list(struct teller *t, const model_sample *sample) {
@@ -285,7 +350,7 @@ static void add_fields(struct making *m) {
 
 /* The user frames follow as the thread leaves the kernel. */
 static void record_deferred_frames(struct making *m) {
-    uint64_t cookie = m->t->time;
+    uint64_t cookie = m->t->time + m->has_other_cookie;
     story_advance(m->t, m->task);
     tw_buffer *body = tw_begin(m->t->draft, PD_RECORD_CALLCHAIN_DEFERRED, PD_CPUMODE_USER);
     TW_PUT(body, "88", cookie, m->deferred.count);
@@ -293,9 +358,8 @@ static void record_deferred_frames(struct making *m) {
     tw_end(m->t->draft);
 }
 
-model_sample *story_sample(struct teller *t, struct task *task, size_t index) {
-    model_story *story = t->story;
-    model_event *event = &story->events[index];
+model_sample *story_sample(struct teller *t, struct task *task, size_t index, struct trace *trace) {
+    model_event *event = &t->story->events[index];
     story_advance(t, task);
     struct making m = {t,
                        task,
@@ -308,25 +372,52 @@ model_sample *story_sample(struct teller *t, struct task *task, size_t index) {
     m.recorded.id = t->draft->events[index].ids[t->cpu];
     m.recorded.callchain.items = m.chain;
     add_fields(&m);
-    add_stack(&m, false);
+    add_stack(&m, index >= t->plain_events);
     m.sample->stack = (const model_place *)model_copy(m.stack, m.sample->depth * sizeof *m.stack);
-    if (event->type == PD_TYPE_TRACEPOINT) add_trace_fields(&m);
+    if (trace) add_trace(&m, trace);
     if (event->fields & PD_SAMPLE_READ)
         read_group(&m);
     else
         story_add_to_list(t, m.sample);
     tw_add_sample(t->draft, &m.recorded);
 
-    task->was_sampled = true;
-    model_add_up_to_limit(&event->recorded, m.sample->period);
-    if (!story->sample_records++) story->first_time = t->time;
-    story->last_time = t->time;
+    story_count_record(t, task, event, m.sample->period);
     if (m.deferred.count) record_deferred_frames(&m);
     return m.sample;
 }
 
+void story_plain_sample(struct teller *t, struct task *task, size_t index) {
+    const model_event *event = &t->story->events[index];
+    bool has_trace = event->type == PD_TYPE_TRACEPOINT;
+    struct trace trace = has_trace ? any_test_trace(t, event) : (struct trace){0};
+    (void)story_sample(t, task, index, has_trace ? &trace : NULL);
+}
+
 void story_any_sample(struct teller *t) {
-    size_t event = tw_below(t->choices, t->story->recorded_event_count);
+    size_t event = tw_below(t->choices, t->plain_events);
     struct task *task = tw_one_in(t->choices, 16) ? &t->tasks[IDLE] : story_any_task(t);
-    (void)story_sample(t, task, t->has_group && event == 1 ? 0 : event);
+    story_plain_sample(t, task, t->has_group && event == 1 ? 0 : event);
+}
+
+void story_bare_sample(struct teller *t, uint64_t address) {
+    model_event *event = t->story->events;
+    struct task *task = t->tasks;
+    story_advance(t, task);
+    model_sample sample = {event,
+                           event,
+                           task->thread,
+                           task->thread->name,
+                           -1,
+                           t->time,
+                           1000,
+                           .cgroup = "",
+                           .ip = story_place(t, task, address),
+                           .depth = 1};
+    sample.stack = (const model_place *)model_copy(&sample.ip, sizeof sample.ip);
+    tw_sample recorded = t->draft->now;
+    recorded.ip = address;
+    recorded.period = sample.period;
+    tw_add_sample(t->draft, &recorded);
+    story_count_record(t, task, event, sample.period);
+    story_add_to_list(t, &sample);
 }

@@ -11,17 +11,31 @@ enum { FILE_SLOTS = 8, JIT_SLOTS = 2, KERNEL_SLOTS = 3 };
 struct slot {
     const model_module *module; /* NULL if nothing is mapped */
     uint64_t position;
+    const model_module *cover; /* the memory that the text was moved to; or NULL */
 };
 
 struct space {
     struct slot files[FILE_SLOTS], jit[JIT_SLOTS];
+    struct slot code[2 * JIT_SLOTS]; /* by function: from a jitdump, or from the parent */
+    bool has_jit_child;
 };
 
 struct task {
     model_thread *thread;
     size_t process; /* the task whose tid is its pid */
-    bool was_sampled;
+    bool was_sampled, has_exited;
     tw_words last_stack; /* in user code */
+    model_sample *wait;  /* NULL while it runs. Until the wait ends, its time is when it began */
+    bool was_blocked_before; /* the recording began, which only its switch in will show */
+};
+
+/* How the recording shows waits. */
+enum switching { NO_WAITS, RECORDS, RECORDS_AND_TRACEPOINT, TRACEPOINT, BY_BPF };
+
+/* A tracepoint's RAW data, and its fields as model_sample has them. */
+struct trace {
+    tw_buffer raw;
+    const char *text, *keys, *json;
 };
 
 struct teller {
@@ -34,8 +48,14 @@ struct teller {
     uint64_t time, pace;
 
     bool has_huge_periods, has_group, is_inherited, lists_build_ids;
+    enum switching switching;
+    size_t plain_events, switch_event; /* that of the wake-ups follows the latter */
+    bool has_wakers;
     uint64_t user_base;
     int32_t plugin_inode;
+    bool writes_jitdump;
+    size_t compiled; /* functions in the jitdump */
+    bool stays_in_user_mode;
     struct task tasks[TASKS];
     struct space spaces[TASKS];
     struct slot kernel[KERNEL_SLOTS];
@@ -45,11 +65,13 @@ struct teller {
 
 /* story.c. Moves the clock on, and makes the task run on any CPU, for the records that follow. */
 void story_advance(struct teller *t, const struct task *task);
-struct task *story_any_task(struct teller *t);
+struct task *story_any_task(struct teller *t); /* it is woken if it waits */
 uint64_t story_any_period(struct teller *t);
 
 /* story_machine.c: threads and their memory. */
-void story_boot(struct teller *t);
+model_module *story_module(struct teller *t, const model_program *program, int32_t owner);
+void story_boot(struct teller *t, bool may_have_jitdump);
+void story_exit(struct teller *t);
 void story_rename(struct teller *t);
 void story_fork(struct teller *t);
 void story_map(struct teller *t);
@@ -58,11 +80,35 @@ uint64_t story_any_user_address(struct teller *t);
 uint64_t story_any_kernel_address(struct teller *t);
 model_place story_place(struct teller *t, const struct task *task, uint64_t address);
 
+/* story_jit.c. An index counts functions from the start of the JIT's memory, or slots. */
+void story_map_jit(struct teller *t, const struct task *task, size_t slot);
+void story_start_jitdump(struct teller *t);
+void story_compile(struct teller *t);
+void story_cover_text(struct teller *t);
+struct slot story_jit_code(struct teller *t, const struct task *task, size_t function);
+void story_inherit_jit(struct teller *t, const struct task *parent, struct space *child);
+void story_forget_jit(struct teller *t, const struct task *task);
+
 /* story_samples.c. */
 void story_add_events(struct teller *t, const model_story *like);
-model_sample *story_sample(struct teller *t, struct task *task, size_t event);
+void story_add_event(struct teller *t, const model_event *kind, uint64_t fields,
+                     const char *format);
+void story_name_field(struct trace *trace, const char *name, const char *value);
+/* It releases `trace`, which may be NULL. */
+model_sample *story_sample(struct teller *t, struct task *task, size_t event, struct trace *trace);
+void story_count_record(struct teller *t, struct task *task, model_event *event, uint64_t period);
+void story_plain_sample(struct teller *t, struct task *task, size_t event);
+void story_bare_sample(struct teller *t, uint64_t address); /* by the first task, with no stack */
 void story_any_sample(struct teller *t);
 void story_add_to_list(struct teller *t, const model_sample *sample);
+
+/* story_waits.c. */
+void story_add_wait_events(struct teller *t);
+void story_start_waits(struct teller *t);
+void story_wait(struct teller *t);
+void story_wake(struct teller *t, struct task *task); /* if it waits */
+void story_wake_process(struct teller *t, size_t process);
+void story_finish_waits(struct teller *t);
 
 /* story_facts.c: what a recording holds besides. */
 void story_describe(struct teller *t);

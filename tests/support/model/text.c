@@ -99,6 +99,15 @@ const char *model_percent(uint64_t part, uint64_t whole, int decimals) {
     return model_format("%.*f%%", decimals, whole ? 100.0 * (double)part / (double)whole : 0.0);
 }
 
+/* Three digits, and a unit. */
+const char *model_duration(uint64_t nanoseconds) {
+    const char *units = "ns us ms s", *unit = model_take(&units, ' ');
+    double number = (double)nanoseconds;
+    for (; number >= 999.5 && *units; unit = model_take(&units, ' ')) number /= 1000;
+    int decimals = nanoseconds < 1000 || number >= 99.95 ? 0 : number >= 9.995 ? 1 : 2;
+    return model_format("%.*f %s", decimals, number, unit);
+}
+
 static bool is_spelled(uint8_t byte, const char *also) {
     return byte < 0x20 || byte == 0x7f || byte == 0xff || (*also && strchr(also, byte));
 }

@@ -34,8 +34,9 @@ const char *model_join(const char *between, const char *const *strings, size_t c
 
 const char *model_decimal(uint64_t number);
 const char *model_signed(int64_t number);
-const char *model_hex(uint64_t number);     /* as in 0x1f */
-const char *model_grouped(uint64_t number); /* as in 1,024 */
+const char *model_hex(uint64_t number);           /* as in 0x1f */
+const char *model_grouped(uint64_t number);       /* as in 1,024 */
+const char *model_duration(uint64_t nanoseconds); /* as in 1.50 ms */
 const char *model_percent(uint64_t part, uint64_t whole, int decimals);
 
 /* A name as results show it: controls, the bytes in `also`, and the stray byte and bidi mark that
