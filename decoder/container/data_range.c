@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include <perfdecode/record.h>
+
 enum {
     LONGEST_PADDING = PD_OR_TINY(64 << 10, 256),
     SEARCH_STEP = PD_OR_TINY(256 << 10, 40),
@@ -47,7 +49,7 @@ static bool starts_with_record(pd_cursor c) {
     bool has_size = pd_u16(&c) >= PD_RECORD_HEADER_SIZE;
     return type &&
            (pd_is_simpleperf_type(type) || type == PD_RECORD_COMPRESSED2 ||
-            (type < PD_RECORD_COMPRESSED2 && has_size)) &&
+            ((type < PD_RECORD_COMPRESSED2 || pd_record_name(type)) && has_size)) &&
            !c.failed;
 }
 

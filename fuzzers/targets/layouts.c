@@ -82,6 +82,9 @@ static void check_cut(subject *s) {
 
 static void check_gap(subject *s) {
     tw_recording *r = s->model->recording;
+    /* Random bytes in a stack dump can pass for the newer records that show a stale one. */
+    for (size_t i = 0; i < r->event_count; i++)
+        if (r->events[i].attr.sample_type & PD_SAMPLE_STACK_USER) return;
     /* What follows an AUXTRACE is too far off to vouch for it. */
     if (r->record_count < 2 || count_of_type(r, r->record_count, PD_RECORD_AUXTRACE)) return;
     size_t after = 1 + tw_below(s->choices, r->record_count - 1),
@@ -101,6 +104,40 @@ static void check_gap(subject *s) {
     const pd_problem *gap = test_problem(&reading.verdict, "skipped-bytes");
     REQUIRE(gap && gap->offset == start && gap->length == size, "a gap is reported where it is");
     require_reported(reading, "skipped-bytes");
+}
+
+/* Adds a sample that has a stack dump, unless `stack` is empty. */
+static void add_dump(tw_recording *r, uint64_t time, pd_bytes stack) {
+    tw_add_sample(r, &(tw_sample){.pid = 1000,
+                                  .tid = 1000,
+                                  .time = time,
+                                  .ip = 0x401234,
+                                  .period = 1000,
+                                  .user_stack = stack});
+}
+
+/* The unused part of a dump shows the ring buffer's last lap. After a lost header, the search
+ * passes over those records. */
+static void check_stale_records(subject *s) {
+    enum { SAMPLES = 8, ROOM = 512, NOW = 1 << 30 };
+    static const uint8_t unused[ROOM];
+    const pd_attr attr = {.sample_type = TW_USUAL_FIELDS | PD_SAMPLE_STACK_USER,
+                          .sample_stack_user = ROOM};
+    tw_recording *r = tw_new(false), *lap = tw_new(false);
+    tw_add_event(r, "cycles", &attr);
+    tw_add_event(lap, "cycles", &attr);
+    for (uint64_t time = NOW / 2; lap->data.size < 4 * ROOM; time++)
+        add_dump(lap, time, (pd_bytes){unused, tw_one_in(s->choices, 5) ? ROOM : 0});
+    for (size_t i = 0; i < SAMPLES; i++)
+        add_dump(r, NOW + i, (pd_bytes){lap->data.data + 8 * tw_below(s->choices, ROOM / 4), ROOM});
+    tw_image image = tw_write(r, &(tw_layout){.container = s->layout.container});
+    tw_set(&image.parts[0], image.whole_at[tw_below(s->choices, 2)], 8, 0);
+    test_reading reading = fuzz_read(test_source_of(&image));
+    REQUIRE(reading.samples == SAMPLES - 1, "stale records are told from true ones");
+    require_reported(reading, "skipped-bytes");
+    tw_image_free(&image);
+    tw_free(lap);
+    tw_free(r);
 }
 
 static void check_unfinished(subject *s) {
@@ -148,12 +185,14 @@ static void check_joined(subject *s) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static void (*const damages[])(subject *) = {check_cut,        check_cut,         check_gap,
-                                                 check_unfinished, check_wrong_range, check_joined};
+    static void (*const damages[])(subject *) = {check_cut,         check_stale_records,
+                                                 check_gap,         check_unfinished,
+                                                 check_wrong_range, check_joined};
     if (size < FUZZ_SHORTEST_SCRIPT) return 0;
     tw_choices choices = fuzz_script(data, size);
     size_t damage = tw_below(&choices, 2 * TW_COUNT(damages));
     tw_generator_options wanted = {.big_endian = tw_one_in(&choices, 2), .max_records = 24};
+    wanted.perf_only = wanted.big_endian && damage < TW_COUNT(damages); /* simpleperf never is */
     wanted.samples_only = tw_one_in(&choices, 4);
     wanted.few_features = tw_one_in(&choices, 2);
     subject s = {tw_generate(&choices, wanted), .choices = &choices};

@@ -157,3 +157,10 @@ FAULT(misaligned_after_type_81, SOUND, ALL) {
     f->layout = (tw_layout){.chain = TW_CHAIN_81, .cut = 37};
     TW_RECORD(between(f), PD_RECORD_TIME_CONV, "888", 1, 2, 3);
 }
+
+FAULT(wrong_data_offset_before_a_type_newer_than_compressed2, "bad-section", ALL) {
+    enum { DATA_OFFSET_AT = 40, SAMPLES_LATER = 256 };
+    TW_RECORD(f->r, PD_RECORD_SCHEDSTAT_DOMAIN, "8422", 1, 0, 17, 0);
+    tw_buffer *file = written(f);
+    tw_set(file, DATA_OFFSET_AT, 8, f->image.data_offset + SAMPLES_LATER);
+}

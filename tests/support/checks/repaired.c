@@ -160,6 +160,8 @@ static bool same_record(const comparison *c, const pd_record *before, const pd_r
     if (before->type != after->type || before->misc != after->misc) return false;
     if (before->type >= PD_RECORD_HEADER_ATTR) return same_tool_record(c, before, after);
     if (!same_origin(c, before, after)) return false;
+    /* Before its attr has come, the layout of a READ record is not known. */
+    if (before->type == PD_RECORD_READ && !before->event) return true;
     if (before->type != PD_RECORD_SAMPLE)
         return hash_body(&c->before, before) == hash_body(&c->after, after);
     return before->event && (!before->decoded || same_sample(c, before, after));
