@@ -74,9 +74,14 @@ static bool goes_to_standard_error(int fd) {
     return fstat(fd, &one) == 0 && fstat(STDERR_FILENO, &other) == 0 && file_is_same(&one, &other);
 }
 
+/* The recordings of a regression are sound, so the library gives it as a problem, not as a status.
+ */
+static bool has_regressed;
+
 static void show_problem(void *context, const pd_problem *problem) {
     const sandbox_request *request = context;
     const pd_job *job = &request->settings.job;
+    has_regressed |= strcmp(problem->code, "regressed") == 0;
     bool in_result = job->command == PD_COMMAND_SUMMARY && !job->json;
     if (!in_result || !goes_to_standard_error(request->output))
         terminal_problem(job->input_name, problem);
@@ -140,7 +145,8 @@ static int decode_all(const job_arguments *given) {
         if (result.status > highest) highest = result.status;
         whole = result.output_is_whole;
     }
-    return (int)(output_close(&out, whole) ? highest : PD_INVALID);
+    if (!output_close(&out, whole)) return PD_INVALID;
+    return whole && has_regressed ? EXIT_REGRESSED : (int)highest;
 }
 
 int main(int argc, char **argv) {

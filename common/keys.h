@@ -64,7 +64,9 @@ typedef struct pd_key {
     X(waker, PD_OF_PRODUCER, PD_AS_TEXT, "Waker", "The thread that ended the wait",                \
       .event = "off-cpu", .recorded_by = "-e sched:sched_waking")                                  \
     X(ended, PD_OF_PRODUCER, PD_AS_TEXT, "Ended", "Whether the wait ended: yes or no",             \
-      .event = "off-cpu", .recorded_by = "--switch-events")
+      .event = "off-cpu", .recorded_by = "--switch-events")                                        \
+    X(magnitude, PD_OF_SAMPLE, PD_AS_NUMBER, "Magnitude",                                          \
+      "The period, rounded down to a power of two", .aliases = NULL)
 /* clang-format on */
 
 #define PD_NUMBER_KEY(name, ...) PD_KEY_##name,

@@ -7,7 +7,7 @@
 
 #include "job/table.h"
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, EXIT_REGRESSED = 6 };
 
 typedef enum job_action { JOB_RUN, JOB_SHOW_HELP, JOB_SHOW_VERSION, JOB_WRONG_USAGE } job_action;
 

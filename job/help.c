@@ -57,7 +57,8 @@ void job_print_help(FILE *stream, const pd_command *command) {
     if (job_option_named(job_options, "where")->commands & commands) print_keys(stream);
     print_options(stream, "Limits (a SIZE may end in K, M, G or T)", commands, true);
     (void)fputs("\nExit codes: 0 complete, 1 invalid, 2 wrong usage, 3 damaged (the results hold\n"
-                "all that could be saved), 4 a limit was reached, 5 the sandbox failed.\n",
+                "all that could be saved), 4 a limit was reached, 5 the sandbox failed,\n"
+                "6 diff found more growth than --max-growth allows.\n",
                 stream);
 }
 

@@ -47,8 +47,7 @@ static const job_perf_flag perf_flags[] = {
     {SCRIPT, "-S --dsos", "use --json, and choose from that", "json"},
 
     {DIFF, "-C", "use --comm", "comm"},
-    {DIFF, "-s --sort", "its rows are always functions, and cannot be sorted by other keys", NULL},
-    {DIFF, "--order", "the largest changes always come first", NULL},
+    {DIFF, "--order", "what grew most always comes first", NULL},
     {DIFF, "-c --compute -F --formula -p --period -b --baseline-only -d --dsos -S", "use --json, and choose from that", "json"}};
 
 static const struct {
@@ -71,7 +70,7 @@ const job_perf_flag *job_perf_flag_of(pd_command command, const char *word) {
 const char *job_clash_with_perf(pd_command command, const char *word, const char *value) {
     bool is_number = value && *value && !value[strspn(value, "0123456789")];
     if (command != PD_COMMAND_DIFF || word[1] != 'o' || !is_number) return NULL;
-    return "is perf's sort column, but here the largest changes always come first. For a file "
+    return "is perf's sort column, but here what grew most always comes first. For a file "
            "with that name, use --output";
 }
 

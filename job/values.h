@@ -27,6 +27,7 @@ job_parser job_parse_children;        /* pd_children */
 job_parser job_parse_no_children;     /* pd_children */
 job_parser job_parse_sort_keys;       /* job_settings */
 job_parser job_parse_condition;       /* job_settings */
+job_parser job_parse_max_growth;      /* job_settings */
 job_parser job_parse_function;        /* job_settings */
 job_parser job_parse_fields;          /* job_settings */
 job_parser job_parse_input;           /* the whole job_arguments */

@@ -3,6 +3,7 @@
 
 #include "common/cursor.h"
 #include "common/keys.h"
+#include "common/words.h"
 #include "job/values.h"
 
 /* The bit at the word's place in the list, or 0. */
@@ -45,6 +46,13 @@ const char *job_parse_condition(void *member, const char *value) {
     pd_condition condition;
     const char *error = pd_parse_condition(pd_string(value), &condition);
     return error ? error : job_add_setting(member, "where", value);
+}
+
+const char *job_parse_max_growth(void *member, const char *value) {
+    double percent;
+    if (!pd_parse_percentage(pd_string(value), &percent))
+        return "needs a percentage, such as 10 or 2.5";
+    return job_add_setting(member, "max-growth", value);
 }
 
 const char *job_parse_function(void *member, const char *value) {

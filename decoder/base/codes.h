@@ -12,6 +12,7 @@
     X(SEVERAL_RECORDINGS,   "several-recordings",   PD_INVALID)                                    \
     X(NO_SUCH_ENTRY,        "no-such-entry",        PD_INVALID)                                    \
     X(NOTHING_TO_COMPARE,   "nothing-to-compare",   PD_INVALID)                                    \
+    X(EVENTS_DIFFER,        "events-differ",        PD_INVALID)                                    \
     X(NO_SUCH_FUNCTION,     "no-such-function",     PD_INVALID)                                    \
     X(SEVERAL_FUNCTIONS,    "several-functions",    PD_INVALID)                                    \
     X(TRUNCATED_HEADER,     "truncated-header",     PD_INVALID)                                    \
@@ -76,7 +77,9 @@
     X(OUTLYING_PERIOD,      "outlying-period",      PD_COMPLETE)                                   \
     X(WEIGHT_OVERFLOW,      "weight-overflow",      PD_COMPLETE)                                   \
     X(EVENT_CHOSEN,         "event-chosen",         PD_COMPLETE)                                   \
-    X(EVENTS_DIFFER,        "events-differ",        PD_COMPLETE)                                   \
+    X(PAIRED_MODULES,       "paired-modules",       PD_COMPLETE)                                   \
+    X(UNPAIRED_MODULES,     "unpaired-modules",     PD_COMPLETE)                                   \
+    X(REGRESSED,            "regressed",            PD_COMPLETE)                                   \
     X(WAITS_WITHOUT_STACK,  "waits-without-stack",  PD_COMPLETE)                                   \
     X(EARLIER_WAITS,        "earlier-waits",        PD_COMPLETE)                                   \
     X(UNFINISHED_WAITS,     "unfinished-waits",     PD_COMPLETE)                                   \

@@ -29,25 +29,6 @@ static pd_job_input *open_next(const pd_running_job *run) {
     return input;
 }
 
-static bool show_event_named(pd_profile *profile, pd_bytes name) {
-    for (uint32_t i = 0; i < profile->events.count; i++) {
-        const pd_profile_event *event = &PD_AT(&profile->events, i);
-        if (!event->weight.samples || !pd_bytes_equal(event->name, name)) continue;
-        profile->shown_event = i;
-        return true;
-    }
-    return false;
-}
-
-static void agree_on_event(pd_profile *before, pd_profile *after) {
-    const pd_profile_event *first = pd_shown_event(before), *second = pd_shown_event(after);
-    if (first && second && !show_event_named(after, first->name) &&
-        !show_event_named(before, second->name))
-        pd_report(before->cx, PD_CODE_EVENTS_DIFFER, pd_at(0),
-                  "the recordings are of different events, %.*s and %.*s", PD_TEXT(first->name),
-                  PD_TEXT(second->name));
-}
-
 pd_profiles pd_collect_inputs(const pd_running_job *run, pd_profile_options options,
                               pd_grouping grouping) {
     static const char *const subjects[PD_SIDES] = {"before", "after"};
@@ -68,7 +49,5 @@ pd_profiles pd_collect_inputs(const pd_running_job *run, pd_profile_options opti
     }
     if (cx->stopped) return (pd_profiles){0};
     if (compares) pd_change_subject(cx, NULL);
-    for (size_t i = 1; i < profiles.count; i++)
-        agree_on_event(PD_AT(&profiles, 0), PD_AT(&profiles, i));
-    return cx->stopped ? (pd_profiles){0} : profiles;
+    return profiles;
 }

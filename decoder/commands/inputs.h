@@ -21,9 +21,8 @@ static inline bool pd_compares(const pd_running_job *run) {
     return run->host->next_input || run->input->second;
 }
 
-/* A profile of each recording, or none if the run was stopped. Profiles that are compared show the
- * same event, if they have one in common. Their problems start with "before" or "after", and
- * include their missing symbols. */
+/* A profile of each recording, or none if the run was stopped. The problems of profiles that are
+ * compared start with "before" or "after", and include their missing symbols. */
 pd_profiles pd_collect_inputs(const pd_running_job *run, pd_profile_options options,
                               pd_grouping grouping);
 

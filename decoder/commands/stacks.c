@@ -1,5 +1,6 @@
 /* The commands that write whole stacks: script, folded, pprof and flamegraph. */
 #include "commands/inputs.h"
+#include "queries/pairing.h"
 #include "writers/script/forms.h"
 
 void pd_run_script(const pd_running_job *run) {
@@ -18,11 +19,17 @@ void pd_run_script(const pd_running_job *run) {
     pd_report_missing_symbols(&builder->profile);
 }
 
+/* False if there are no profiles, or two that cannot be compared. */
+static bool pair_if_compared(const pd_running_job *run, const pd_profiles *profiles) {
+    if (!profiles->count || !pd_compares(run)) return profiles->count;
+    return pd_pair_profiles(PD_AT(profiles, PD_BEFORE), PD_AT(profiles, PD_AFTER), run->job);
+}
+
 void pd_run_folded(const pd_running_job *run) {
     pd_profile_options options = {.depth = PD_DEPTH_CHAIN, .detail = PD_DETAIL_FUNCTION};
     pd_profiles profiles =
         pd_collect_inputs(run, options, (pd_grouping){.threads = PD_THREADS_BY_NAME});
-    if (!profiles.count) return;
+    if (!pair_if_compared(run, &profiles)) return;
     const pd_profile *first = PD_AT(&profiles, 0);
     pd_report_event_chosen(run->cx, &first->events, first->shown_event);
     if (profiles.count == 1) pd_report_missing_symbols(first);
@@ -45,9 +52,10 @@ void pd_run_flamegraph(const pd_running_job *run) {
                                   .adds_produced = true, .checks_stacks = true};
     /* Recordings that are compared have no time in common, so their page has no time axis. */
     pd_grouping grouping = {.threads = PD_THREADS_APART, .by_time = !pd_compares(run)};
+    if (pd_compares(run)) pd_key_list_add(&options.keys, PD_KEY_magnitude);
     pd_profiles profiles = pd_collect_inputs(run, options, grouping);
-    if (profiles.count)
-        pd_write_flamegraph(run->out, &run->job->filter, run->settings, run->input, &profiles);
+    if (!pair_if_compared(run, &profiles)) return;
+    pd_write_flamegraph(run->out, &run->job->filter, run->settings, run->input, &profiles);
     /* This warning stays out of the data, because the page has its own list of these modules. */
     if (profiles.count == 1) pd_report_missing_symbols(PD_AT(&profiles, 0));
 }

@@ -64,6 +64,12 @@ static uint64_t key_recording(const pd_subject *s) {
     return thread_of(s)->recording;
 }
 
+/* A number is signed, so the largest is 2 to the 62nd. */
+static uint64_t key_magnitude(const pd_subject *s) {
+    uint64_t period = pd_min(s->entry->as.sample.period, INT64_MAX);
+    return period ? UINT64_C(1) << (63 - __builtin_clzll(period)) : 0;
+}
+
 static uint64_t key_named_thread(const pd_subject *s) {
     return s->thread;
 }

@@ -1,6 +1,7 @@
 #include "profile/settings.h"
 
 #include "common/cursor.h"
+#include "common/words.h"
 
 static const uint8_t sort_keys[] = {
     [PD_BY_FUNCTION] = PD_KEY_function, [PD_BY_MODULE] = PD_KEY_module,
@@ -20,6 +21,8 @@ static bool apply(pd_context *cx, pd_settings *settings, pd_bytes name, pd_bytes
     if (pd_bytes_are(name, "field"))
         return add_key_named(&settings->fields, value) &&
                pd_key_is_field(&pd_keys[PD_LAST(&settings->fields)]);
+    if (pd_bytes_are(name, "max-growth"))
+        return settings->has_max_growth = pd_parse_percentage(value, &settings->max_growth);
     pd_condition condition;
     if (pd_bytes_are(name, "where"))
         return !pd_parse_condition(pd_keep(cx, value), &condition) &&

@@ -10,6 +10,8 @@ typedef struct pd_settings {
     PD_VECTOR(pd_condition) conditions;
     bool hides_inlines; /* from the key `function`, even where their lines are wanted */
     bool lists_build_ids;
+    bool has_max_growth;
+    double max_growth; /* in percent */
 } pd_settings;
 
 /* The settings own their text. A wrong one is reported, and stops the run. */

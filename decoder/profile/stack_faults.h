@@ -14,5 +14,7 @@ bool pd_lacks_stacks(const pd_profile *profile, const pd_recording *recording);
 
 #define PD_STACKS_ADVICE                                                                           \
     "record with `perf record -g`, or with `--call-graph dwarf` if the code has no frame pointers"
+#define PD_NO_STACKS_NOTE                                                                          \
+    "There are no stacks, so a total is only the self weight; " PD_STACKS_ADVICE ".\n"
 
 #endif

@@ -1,23 +1,36 @@
-/* Query: how each function's share differs between the first two recordings of a profile. */
+/* Query: what changed between two recordings. */
 #ifndef PD_QUERIES_CHANGES_H
 #define PD_QUERIES_CHANGES_H
 
-#include "profile/model.h"
+#include "queries/group_by.h"
+#include "queries/noise.h"
 
-enum { PD_BEFORE, PD_AFTER, PD_SIDES };
-
-/* Builds differ in their addresses, so here a function is known by its name and its module's. */
+/* One combination of the keys' values, in both recordings. */
 typedef struct pd_change {
-    pd_bytes name;
-    const pd_module *module; /* in the later recording, if it has the function */
-    pd_weight self[PD_SIDES];
-    double share[PD_SIDES]; /* from 0 to 1 */
-    bool is_noise;
+    pd_group group; /* for the keys' values. It comes first, for the columns that print those */
+    pd_weight self[PD_SIDES], total[PD_SIDES];
+    pd_amount compared[PD_SIDES]; /* one of those two */
+    pd_trend trend;
 } pd_change;
 
-typedef PD_VECTOR(pd_change) pd_changes;
+typedef struct pd_comparison {
+    pd_query query; /* on the sum of both sides, for the rows. It comes first, as `group` does */
+    const pd_profile *sides[PD_SIDES];
+    bool by_total;
 
-/* Those that are no noise come first, and within that the largest. False if there is no memory. */
-PD_MUST_USE bool pd_find_changes(pd_profile *profile, pd_changes *changes);
+    pd_noise noise;
+    /* Those that grew, those that shrank, and then the rest; among each, the largest first. */
+    PD_VECTOR(pd_change) changes;
+} pd_comparison;
+
+/* Fills in `noise` and `changes`. The sides are as for pd_find_scale. False if there is no memory.
+ */
+PD_MUST_USE bool pd_find_changes(pd_comparison *comparison);
+
+/* In percent of the earlier weight, after taking out the scale. Infinite for a new row. */
+double pd_growth_of(const pd_comparison *comparison, const pd_change *change);
+
+/* The same for the whole recording, in which the scale stays. 0 if noise could explain it. */
+double pd_whole_growth(const pd_comparison *comparison);
 
 #endif

@@ -1,26 +1,59 @@
-/* Whether chance alone could explain a difference between two recordings. */
+/* Whether chance alone could explain a difference between two recordings. The flame graph page has
+ * a twin of pd_trend_of, in web/shared/. */
 #ifndef PD_QUERIES_NOISE_H
 #define PD_QUERIES_NOISE_H
 
-#include "common/checked.h"
+#include "profile/model.h"
 
-/* `before` and `after` are one function's shares, from 0 to 1, of recordings with so many samples.
- *
- * A real change is at least 4.5 standard errors, so that none of a profile's thousands of functions
- * shows one by chance. With millions of samples even the drift between two runs would be that, so
- * it must also be a tenth of the share, or 3 points. */
-static inline bool pd_is_noise(double before, uint64_t samples_before, double after,
-                               uint64_t samples_after) {
-    if (!samples_before || !samples_after) return true;
-    double m = (double)samples_before, n = (double)samples_after;
-    double larger = before > after ? before : after, change = 2 * larger - before - after;
-    double pooled = (before * m + after * n) / (m + n);
-    double variance = pooled * (1 - pooled) * (1 / m + 1 / n);
-    /* The pooled variance is far too small if the function has a large share of a short recording,
-     * and almost none of a long one. */
-    double unpooled = before * (1 - before) / m + after * (1 - after) / n;
-    if (unpooled > variance) variance = unpooled;
-    return change * change <= 4.5 * 4.5 * variance || (change < larger / 10 && change < 0.03);
+enum { PD_BEFORE, PD_AFTER, PD_SIDES };
+
+static inline double pd_smaller(double a, double b) {
+    return a < b ? a : b;
 }
+
+static inline double pd_larger(double a, double b) {
+    return a > b ? a : b;
+}
+
+/* Whether the weights of a profile that has samples are nanoseconds. */
+static inline bool pd_weighs_time(const pd_profile *profile) {
+    return pd_shown_event(profile)->counts_time && !profile->weighs_by_samples;
+}
+
+/* Some samples of one recording. `squares` is the sum of their squared weights. */
+typedef struct pd_amount {
+    double weight, samples, squares;
+} pd_amount;
+
+static inline void pd_amount_add(pd_amount *sum, pd_amount more) {
+    *sum = (pd_amount){sum->weight + more.weight, sum->samples + more.samples,
+                       sum->squares + more.squares};
+}
+
+/* For samples of nearly equal weight, such as those that agree in the key `magnitude`. */
+static inline pd_amount pd_amount_of(const pd_profile *profile, pd_weight alike) {
+    double weight = (double)pd_weigh(profile, alike), samples = (double)alike.samples;
+    return (pd_amount){weight, samples, alike.samples ? weight * weight / samples : 0};
+}
+
+/* How two recordings differ where their program did not change. */
+typedef struct pd_noise {
+    double scale;          /* the ratio of the later weight to the earlier one */
+    double scale_variance; /* for one function, relative to the square. 0 if there is no scale */
+    double period_ratio;   /* the same ratio for one sample, which is 1 at equal sampling rates */
+    double threshold;      /* a change exceeds so many standard errors, squared, */
+    double drift;          /* and this factor, */
+    double least_change;   /* and this weight */
+    bool of_waits;         /* a sample weighs the nanoseconds of one wait */
+} pd_noise;
+
+typedef enum pd_trend { PD_SAME, PD_GREW, PD_SHRANK } pd_trend;
+
+pd_trend pd_trend_of(const pd_noise *noise, pd_amount before, pd_amount after);
+
+/* The same question for a share, from 0 to 1, of recordings with so many samples. A share also
+ * changes when other functions do, so this gives only the key `noise` of diff's JSON. */
+bool pd_share_is_noise(double before, uint64_t samples_before, double after,
+                       uint64_t samples_after);
 
 #endif

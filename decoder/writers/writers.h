@@ -4,16 +4,13 @@
 
 #include "bundle/input.h"
 #include "profile/settings.h"
-#include "queries/changes.h"
+#include "queries/noise.h"
 #include "writers/format/out.h"
 
 typedef PD_VECTOR(pd_profile *) pd_profiles;
 
 /* Each line has a weight for each profile. Their rows must keep thread names apart. */
 void pd_write_folded(pd_out *out, const pd_profiles *profiles);
-
-void pd_write_diff(pd_out *out, const pd_job *job, const pd_profiles *sides,
-                   const pd_changes *changes);
 
 /* The rows must keep threads apart, and be grouped by their callers. */
 void pd_write_pprof(pd_out *out, pd_profile *profile, bool has_inlines);

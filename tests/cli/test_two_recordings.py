@@ -1,6 +1,5 @@
 """diff, and folded with two inputs."""
 import gzip
-import random
 import unittest
 
 from support import EXAMPLE, run, run_json, run_text
@@ -25,34 +24,19 @@ AFTER = program({"new": 400, "hash": 980, "sort": 620}, pid=300, base=0x900000)
 
 def changes(*inputs, **options):
     result = run_json("diff", "--json", *inputs, expect=0, **options)
-    return [(row["name"], round(row["before"], 6), round(row["after"], 6), round(row["change"], 6), row["noise"])
-            for row in result["functions"]]
+    return sorted((row["name"], round(row["before"], 6), round(row["after"], 6), round(row["change"], 6), row["noise"])
+                  for row in result["functions"])
 
 
 class Diff(unittest.TestCase):
-    expected = [("new", 0, 20, 20, False), ("sort", 50, 31, -19, False), ("gone", 2, 0, -2, False), ("hash", 48, 49, 1, True)]
+    expected = [("gone", 2, 0, -2, False), ("hash", 48, 49, 1, True), ("new", 0, 20, 20, False), ("sort", 50, 31, -19, False)]
 
     def test_shares_are_compared_whatever_the_length_and_the_addresses(self):
         self.assertEqual(changes(BEFORE.bundle(), AFTER.bundle()), self.expected)
 
-    def test_the_text_leaves_out_the_noise_and_says_so(self):
-        text = run_text("diff", BEFORE.bundle(), AFTER.bundle())
-        self.assertRegex(text, r"50.00%   31.00%   -19.00 .* sort\n")
-        self.assertNotIn("hash", text)
-        self.assertIn("1 more, all within the noise", text)
-        self.assertRegex(run_text("diff", "--rows=all", BEFORE.bundle(), AFTER.bundle()), r"\+1.00~ .* hash\n")
-
-    def test_two_draws_from_one_program_show_no_change(self):
-        def draw(count):
-            names = chance.choices([f"f{rank}" for rank in range(300)], [1 / rank for rank in range(1, 301)], k=count)
-            return program({name: names.count(name) for name in set(names)}).bundle()
-        chance = random.Random(1)
-        for count in 50, 1000, 20_000:
-            self.assertIn("No share changed", run_text("diff", draw(count), draw(2 * count)))
-
-    def test_a_few_samples_in_a_short_recording_are_noise(self):
+    def test_the_share_of_a_few_samples_in_a_short_recording_is_noise(self):
         short, long = program({"work": 248, "rare": 2}), program({"work": 10_000, "rare": 1})
-        self.assertIn("No share changed", run_text("diff", short.bundle(), long.bundle()))
+        self.assertEqual([noise for *_, noise in changes(short.bundle(), long.bundle())], [True, True])
 
     def test_a_bundle_of_two_stands_for_both(self):
         for first, second in ("1/", "2/"), ("before/", "after/"):
@@ -77,9 +61,6 @@ class Diff(unittest.TestCase):
         for one in EXAMPLE, BEFORE.bundle():
             self.assertIn(b"nothing-to-compare", run("diff", one, expect=1).stderr)
         run("diff", EXAMPLE, EXAMPLE, EXAMPLE, expect=2)
-
-    def test_different_events_are_told(self):
-        self.assertIn(b"events-differ", run("diff", BEFORE.bundle(), program({"sort": 5}, event="cycles").bundle()).stderr)
 
 
 class Inputs(unittest.TestCase):

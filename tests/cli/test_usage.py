@@ -44,7 +44,7 @@ class Usage(unittest.TestCase):
     def test_a_hint_is_about_the_flag_of_that_command_of_perf(self):
         """The meanings are those of `perf COMMAND -h`."""
         hints, unsaids = "", set()
-        for words, said, unsaid in (("diff -s sym", "sorted", "script"), ("script -s x.py", "the script", "sort"),
+        for words, said, unsaid in (("diff -s x.py", "needs keys", "script"), ("script -s x.py", "the script", "keys"),
                                     ("diff -C bash", "--comm", "--cpu"), ("report -C 1", "--cpu", "--comm"),
                                     ("diff -c ratio", "--json", "--comm"), ("diff -p", "--json", "callers"),
                                     ("script -g python", "the script", "callers"), ("script -d", "-d", "--sort"),

@@ -55,6 +55,14 @@ class Bundles(unittest.TestCase):
         self.assertEqual(self.server.post("/v1/diff", two).json()["after"]["samples"], 2)
         self.assertEqual(self.server.post("/v1/diff", RECORDING).error, (422, "nothing-to-compare"))
 
+    def test_a_regression_is_a_result_and_no_error(self):
+        two = as_tar({"a/perf.data": uploads.recording(100), "b/perf.data": uploads.recording(200)})
+        for limit, regressed in (99, True), (101, False):
+            reply = self.server.post(f"/v1/diff?max-growth={limit}&sort=thread&children", two)
+            self.assertEqual((reply.status, reply.headers["Perfdecode-Status"]), (200, "complete"))
+            self.assertEqual((reply.json()["regressed"], reply.json()["rows"][0]["growth"]), (regressed, 100))
+        self.assertEqual(self.server.post("/v1/diff?event=cycels", two).error, (422, "nothing-to-compare"))
+
     def test_what_it_unpacks_to_is_limited(self):
         reply = self.server.post("/v1/folded", as_zip(SENT | {"zeros": bytes(2 << 20)}))
         self.assertEqual(reply.status, 422)

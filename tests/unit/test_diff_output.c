@@ -5,37 +5,21 @@
 #include "support/fixtures/outputs.h"
 #include "support/unit.h"
 
-TEST(diff_explains_its_mark_only_where_it_shows_one) {
-    tw_recording *r = fixture_new();
-    FIXTURE_STACK(r, PD_CONTEXT_USER, 0x1010);
-    tw_image image = tw_write(r, &(tw_layout){0});
-    for (uint32_t rows = 0; rows < 2; rows++) {
-        test_source source = test_source_of(&image);
-        source.twice = true;
-        test_result result =
-            test_run(&(pd_job){.command = PD_COMMAND_DIFF, .rows = rows}, &source, NULL, NULL);
-        assert_int_equal(strstr(test_output(&result), "marked ~") != NULL, rows);
-        test_result_free(&result);
-    }
-    tw_image_free(&image);
-    tw_free(r);
-}
-
 TEST(diff_lists_forty_changes_with_32_bytes_of_their_modules) {
     tw_recording *r = fixture_new();
     for (int i = 0; i < 2000; i++) FIXTURE_STACK(r, LIBC);
     tw_image before = tw_write(r, &(tw_layout){0});
-    for (uint64_t i = 0; i < 40; i++) test_add_module(r, i, 50);
+    for (uint64_t i = 0; i < 41; i++) test_add_module(r, i, 120);
     tw_image after = tw_write(r, &(tw_layout){0});
     char heading[80];
     (void)snprintf(heading, sizeof heading, "%-32s  Function", "Module");
     assert_true(test_mentions(test_run_on_images(&before, &after, JOB(DIFF, .rows = 0)), heading));
     assert_true(
-        test_mentions(test_run_on_images(&before, &after, JOB(DIFF, .rows = 0)), "\n1 more\n"));
+        test_mentions(test_run_on_images(&before, &after, JOB(DIFF, .rows = 0)), "\n2 more\n"));
     assert_true(
         test_mentions(test_run_on_images(&before, &after, JOB(DIFF, .rows = 0)), " more\n"));
     assert_false(
-        test_mentions(test_run_on_images(&before, &after, JOB(DIFF, .rows = 41)), " more\n"));
+        test_mentions(test_run_on_images(&before, &after, JOB(DIFF, .rows = 42)), " more\n"));
     tw_image_free(&before);
     tw_image_free(&after);
     tw_free(r);

@@ -6,6 +6,7 @@
 #include "writers/format/profile_json.h"
 
 enum { SELF, TOTAL };
+enum { WIDEST_KEY = 64 };
 
 static const pd_profile *profile_of(const pd_cell *cell) {
     return ((const pd_query *)cell->context)->profile;
@@ -136,6 +137,15 @@ pd_column pd_key_column(uint8_t key, size_t widest) {
     return (pd_column){pd_keys[key].heading, key_text, .argument = key, .widest = widest};
 }
 
-pd_column pd_key_members(uint8_t key) {
-    return (pd_column){.json = key_json, .argument = key};
+void pd_add_key_columns(pd_result_table *table, const pd_key_list *keys) {
+    pd_key_list in_json = *keys;
+    for (size_t i = 0; i < keys->count; i++) {
+        uint8_t key = PD_AT(keys, i);
+        pd_add_column(table, pd_key_column(key, WIDEST_KEY));
+        if (pd_keys[key].comes_with && pd_key_named(pd_string(pd_keys[key].comes_with), &key))
+            pd_key_list_add(&in_json, key);
+    }
+    for (unsigned key = 0; key < PD_KEY_COUNT; key++)
+        if (pd_key_list_has(&in_json, (uint8_t)key))
+            pd_add_column(table, (pd_column){.json = key_json, .argument = key});
 }

@@ -19,6 +19,8 @@ extern const pd_column pd_function_column;
 extern const pd_column pd_place_column;
 
 pd_column pd_key_column(uint8_t key, size_t widest);
-pd_column pd_key_members(uint8_t key);
+
+/* A column for each key, and its members in JSON. */
+void pd_add_key_columns(pd_result_table *table, const pd_key_list *keys);
 
 #endif

@@ -8,7 +8,7 @@
 #include "writers/report/columns.h"
 
 enum { USUAL_ROWS = 40, USUAL_ROWS_OF_FUNCTION = 10, HOTTEST_PLACES = 3 };
-enum { WIDEST_MODULE = 32, WIDEST_KEY = 64 };
+enum { WIDEST_MODULE = 32 };
 
 struct report {
     pd_out *out;
@@ -47,10 +47,7 @@ static bool begin(struct report *r, pd_out *out, pd_report_options options,
                       pd_group_digits(event->weight.period).text, pd_weight_name(profile));
     if (options.is_filtered)
         pd_out_string(out, "The shares are of the samples that the filters chose.\n");
-    if (options.lacks_stacks)
-        pd_out_string(out,
-                      "There are no stacks, so a total is only the self weight; " PD_STACKS_ADVICE
-                      ".\n");
+    if (options.lacks_stacks) pd_out_string(out, PD_NO_STACKS_NOTE);
     return true;
 }
 
@@ -98,16 +95,7 @@ void pd_write_sorted_rows(pd_out *out, pd_report_options options, const pd_answe
     pd_result_table table = table_of(&r, rows, USUAL_ROWS);
     add_weight_columns(&r, &table, pd_needs_of(&rows->query.keys).frames);
     if (pd_knows_longest(rows->query.profile)) pd_add_longest_columns(&table);
-    pd_key_list in_json = rows->query.keys;
-    for (size_t i = 0; i < rows->query.keys.count; i++) {
-        uint8_t key = PD_AT(&rows->query.keys, i);
-        pd_add_column(&table, pd_key_column(key, WIDEST_KEY));
-        if (pd_keys[key].comes_with && pd_key_named(pd_string(pd_keys[key].comes_with), &key))
-            pd_key_list_add(&in_json, key);
-    }
-    for (size_t key = 0; key < PD_KEY_COUNT; key++)
-        if (pd_key_list_has(&in_json, (uint8_t)key))
-            pd_add_column(&table, pd_key_members((uint8_t)key));
+    pd_add_key_columns(&table, &rows->query.keys);
     pd_add_column(&table, pd_weight_members);
     if (r.job->json) pd_json_unsigned(&r.json, "row_count", rows->groups.count);
     put_table(&r, "rows", &table, rows->groups.count);

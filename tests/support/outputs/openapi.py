@@ -10,7 +10,7 @@ DESCRIPTION = json.loads((BUILD / "job" / "openapi.json").read_text())
 TYPES: dict[str, Any] = {"object": dict, "array": list, "string": str, "integer": int,
                          "number": (int, float), "boolean": bool}
 KEYWORDS = {"type", "enum", "pattern", "required", "properties", "additionalProperties", "items",
-            "description"}
+            "description", "nullable"}
 
 
 def resolve(item: Any) -> Any:
@@ -26,6 +26,8 @@ def check_value(schema: Any, value: Any, where: str) -> None:
     """Knows only as much of JSON Schema as the description uses, and fails on any more."""
     schema = resolve(schema)
     assert set(schema) <= KEYWORDS, f"{where}: cannot check {set(schema) - KEYWORDS}"
+    if value is None and schema.get("nullable"):
+        return
     assert isinstance(value, TYPES[schema["type"]]), f"{where}: {value!r} is no {schema['type']}"
     assert value in schema.get("enum", [value]), f"{where}: {value!r} is not listed"
     assert "pattern" not in schema or re.search(schema["pattern"], value), f"{where}: {value!r}"
