@@ -14,6 +14,8 @@ CORRECTIONS = [
     (r"^POST /v1/summary", r"pass --local.' is gone", "An uploader cannot pass flags."),
     (r"--rows 1|rows=1", r"list them with --rows' is gone", "No hint asks for an option that was given."),
     (r"^summary --(symbols|kallsyms)", r"Files that come apart .* is gone", "No hint asks for an option that was given."),
+    (r"^script .*tracepoint", r"^\.lines\[\]: ('.* sched:sched_process_(fork|exit): ).*' became \1",
+     "A tracepoint prints by its print fmt."),
 ]
 
 WORDING = {"message", "detail", "ask_for"}
