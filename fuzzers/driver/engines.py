@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .builds import Build
-from .targets import ROOT, TIMEOUT_SECONDS, Failure, Target, files_in, name_by_content
+from .targets import RARE_FEATURE_HITS, ROOT, TIMEOUT_SECONDS, Failure, Target, files_in, name_by_content
 
 
 def family_of(pid: int) -> list[int]:
@@ -66,7 +66,7 @@ class Run:
                    f"-max_len={self.target.max_len}", f"-runs={runs or -1}", "-rss_limit_mb=2560",
                    "-print_final_stats=1", "-print_funcs=0", "-artifact_prefix=finding-",
                    f"-use_counters={self.target.use_counters}", f"-entropic_scale_per_exec_time={int(not runs)}",
-                   "out", "in"]
+                   f"-entropic_feature_frequency_threshold={RARE_FEATURE_HITS}", "out", "in"]
         if self.target.dictionary:
             command.append(f"-dict={self.target.dictionary}")
         # Holding freed memory back is most of ASan's cost here, and one input frees little.

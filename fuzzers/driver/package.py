@@ -4,7 +4,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from .targets import CORPUS, TIMEOUT_SECONDS, Target, targets_named
+from .targets import CORPUS, RARE_FEATURE_HITS, TIMEOUT_SECONDS, Target, targets_named
 
 
 def package(target: Target, built: Path, out: Path) -> None:
@@ -16,6 +16,7 @@ def package(target: Target, built: Path, out: Path) -> None:
                 seeds.writestr("-".join(path.relative_to(CORPUS).parts), path.read_bytes())
     options = f"[libfuzzer]\nmax_len = {target.max_len}\ntimeout = {TIMEOUT_SECONDS}\n"
     options += f"use_counters = {target.use_counters}\nentropic_scale_per_exec_time = 1\n"
+    options += f"entropic_feature_frequency_threshold = {RARE_FEATURE_HITS}\n"
     if target.dictionary:
         shutil.copyfile(target.dictionary, out / f"{target.program}.dict")
         options += f"dict = {target.program}.dict\n"
