@@ -156,8 +156,36 @@ def bundles() -> None:
     shutil.rmtree("sent")
 
 
+def merging() -> None:
+    """The recordings are made once. Each is a run of its own, so the program lies at other addresses in each."""
+    os.makedirs("fleet", exist_ok=True)
+    files = [f"fleet/{number}.data" for number in range(1000)]
+    for file in files:
+        if not os.path.exists(file):
+            subprocess.run(["perf", "record", "-q", "-N", "--no-bpf-event", "--buildid-mmap", "-e", "cpu-clock", "-F", "4000",
+                            "-g", "-o", file, "./inlined", "0.05"], check=True, stdout=subprocess.DEVNULL)
+    table("Recordings", "Samples", "Stacks", "`folded --local --merge`", "MiB", "`folded --local` on each", "Faster", "Target")
+    peaks = []
+    for count in 100, 1000:
+        names = " ".join(files[:count])
+        lines = agreement.output_of(f"perfdecode folded --local --weight samples --merge {names}").splitlines()
+        samples = sum(int(line.rsplit(" ", 1)[1]) for line in lines)
+        if samples != sum(map(samples_in, files[:count])):
+            raise SystemExit(f"the merge of {count} recordings lacks samples")
+        merged, each = measure(f"perfdecode folded --local --merge {names}",
+                               f"sh -ec 'for file in {names}; do perfdecode folded --local $file; done'", peaks_of=1)
+        peaks.append(merged.mebibytes)
+        row(f"{count:,}", f"{samples:,}", f"{len(lines):,}", f"{merged.seconds:.2f} s", f"{merged.mebibytes:.0f}",
+            f"{each.seconds:.2f} s", f"{each.seconds / merged.seconds:.1f}×",
+            target("1×", merged.seconds <= each.seconds) + ", " + target("1.25× the memory", peaks[-1] <= 1.25 * peaks[0]))
+
+
 def main() -> int:
     chosen = " ".join(sys.argv[1:])
+    if chosen in ("", "merging"):
+        merging()
+    if chosen == "merging":
+        return int(bool(missed))
     for name in ("fp", "fpz", "dwarf", "inlined", "build"):
         print(f"{name}: {os.path.getsize(f'{name}.data') / 1e6:.0f} MB, {samples_in(f'{name}.data'):,} samples")
     if chosen not in ("peers", "floors", "sizes", "bundles"):

@@ -31,7 +31,7 @@ static size_t count_matches(const std::vector<std::string> &keys, const std::reg
 int main(int count, char **arguments) {
     using clock = std::chrono::steady_clock;
     if (count != 2) return 2;
-    auto end = clock::now() + std::chrono::seconds(std::atoi(arguments[1]));
+    auto end = clock::now() + std::chrono::duration<double>(std::atof(arguments[1]));
     std::mt19937_64 random(1);
     const std::regex pattern("([0-9]+)([a-f]+)[0-9]*");
     size_t found = 0;

@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import time
+from typing import Optional
 
 MOST_RUNS = 15
 SECONDS_PER_COMMAND = 6.0
@@ -56,9 +57,11 @@ def mebibytes_of(command: str) -> float:
     return sum(peaks.values()) / 1024
 
 
-def measure(*commands: str) -> list[Figures]:
-    """The best run of each. They take turns, so that a busy moment hits all of them alike."""
-    memory = [mebibytes_of(command) for command in commands]
+def measure(*commands: str, peaks_of: Optional[int] = None) -> list[Figures]:
+    """The best run of each. They take turns, so that a busy moment hits all of them alike.
+
+    With `peaks_of`, only so many commands have their memory measured."""
+    memory = [mebibytes_of(command) for command in commands[:peaks_of]] + [0.0] * len(commands)
     runs: list[list[float]] = [[] for _ in commands]
     for _ in range(MOST_RUNS):
         for command, times in zip(commands, runs):

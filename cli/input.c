@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cli/terminal.h"
+#include "common/byte_writer.h"
 #include "common/paths.h"
 #include "sandbox/os/files.h"
 
@@ -35,42 +36,47 @@ static const char *advice(int error, const char *name) {
            "`docker run --rm -i decoder - < perf.data`";
 }
 
-static sandbox_result refuse(const sandbox_request *request, const char *name, int error,
-                             const char *why) {
-    char message[PD_MAX_MESSAGE];
-    (void)snprintf(message, sizeof message, "%s%s%s%s", why, error ? ": " : "",
-                   error ? strerror(error) : "", advice(error, name));
-    return sandbox_refuse(request, error, message);
-}
-
 /* `docker run` without -i gives /dev/null. */
 static bool is_unattached(int fd) {
     struct stat status;
     return getenv("PERFDECODE_IN_IMAGE") && fstat(fd, &status) == 0 && S_ISCHR(status.st_mode);
 }
 
-/* Returns NULL, or why it cannot be read. `error` may add to that. */
-static const char *open_input(const char *name, int *fd, int *error) {
+static int open_input(const char *name, char why[PD_MAX_MESSAGE]) {
     /* Opening a FIFO must not wait for a writer: the supervisor does, under the time limit. */
-    *fd = is_standard_input(name) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                  : open(name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    *error = *fd < 0 ? errno : 0;
-    if (*fd < 0) return "cannot open";
-    if (isatty(*fd)) return "this is a terminal, not a recording";
-    return is_standard_input(name) && is_unattached(*fd) ? "there is no standard input" : NULL;
+    int fd = is_standard_input(name) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                     : open(name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    int error = fd < 0 ? errno : 0;
+    const char *fault = fd < 0       ? "cannot open: "
+                        : isatty(fd) ? "this is a terminal, not a recording"
+                        : is_standard_input(name) && is_unattached(fd)
+                            ? "there is no standard input"
+                            : NULL;
+    if (!fault) return fd;
+    (void)snprintf(why, PD_MAX_MESSAGE, "%s%s%s", fault, error ? strerror(error) : "",
+                   advice(error, name));
+    file_close(&fd);
+    return -1;
 }
 
-sandbox_result input_decode(sandbox_request *request, const char *name, const char *next_name) {
-    pd_job *job = &request->settings.job;
-    int error;
-    request->compares = next_name != NULL;
-    const char *why = open_input(name, &request->input, &error);
-    if (!why && next_name && (why = open_input(next_name, &request->next_input, &error)))
-        name = next_name;
-    bool names_both = next_name && !why;
-    (void)snprintf(job->input_name, sizeof job->input_name, "%s%s%s", name,
-                   names_both ? " and " : "", names_both ? next_name : "");
-    return why ? refuse(request, name, error, why) : sandbox_run(request);
+sandbox_result input_decode(sandbox_request *request, char *const *names, size_t count) {
+    /* A mistyped name is all that a comparison has to report. */
+    struct stat status;
+    for (size_t i = 0; i < count && !request->settings.merges; i++) {
+        if (input_status(names[i], &status)) continue;
+        names += i;
+        count = 1;
+        break;
+    }
+    request->input_names = names;
+    request->input_count = count;
+    request->open_input = open_input;
+    /* In a merge, each problem names its own input or member. */
+    pd_byte_writer w = pd_byte_writer_over(request->settings.job.input_name, PD_MAX_PATH - 1);
+    for (size_t i = 0; i < count && !request->settings.merges; i++)
+        pd_write_format(&w, "%s%.*s", i ? " and " : "", (int)(PD_MAX_PATH / count - 8), names[i]);
+    request->settings.job.input_name[w.used] = 0;
+    return sandbox_run(request);
 }
 
 static int open_or_exit(const char *option, const char *path, int flags) {

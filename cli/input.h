@@ -7,9 +7,9 @@
 #include "job/arguments.h"
 #include "sandbox/supervisor/supervisor.h"
 
-/* Runs the request on one input, or on two to compare; `next_name` may be NULL. An input that
- * cannot be opened gets its verdict too. */
-sandbox_result input_decode(sandbox_request *request, const char *name, const char *next_name);
+/* Runs the request once, on these inputs together. One that cannot be opened gets its verdict too.
+ */
+sandbox_result input_decode(sandbox_request *request, char *const *names, size_t count);
 
 /* Exits if one cannot be opened. */
 sandbox_symbols input_open_symbols(const job_arguments *given);

@@ -97,7 +97,7 @@ static void show_progress(void *context, uint64_t done, uint64_t total) {
 }
 
 /* A supervisor confines itself for good, so each input but the last gets a process of its own. */
-static sandbox_result decode_in_child(const sandbox_request *request, const char *name) {
+static sandbox_result decode_in_child(const sandbox_request *request, char *const *name) {
     sandbox_result result = {.status = PD_FAILED};
     sandbox_result *shared =
         mmap(NULL, sizeof result, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -107,14 +107,14 @@ static sandbox_result decode_in_child(const sandbox_request *request, const char
         own.context = &own;
         own.output_directory = -1;
         if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) != 0 || getppid() != parent) _exit(PD_FAILED);
-        *shared = input_decode(&own, name, NULL);
+        *shared = input_decode(&own, name, 1);
         _exit(0);
     }
     int status = 0;
     if (child > 0 && waitpid(child, &status, 0) == child && status == 0)
         result = *shared;
     else
-        terminal_error("%s: its supervisor %s", name,
+        terminal_error("%s: its supervisor %s", *name,
                        child < 0 ? "cannot be started" : "was killed");
     if (shared != MAP_FAILED) munmap(shared, sizeof result);
     return result;
@@ -134,12 +134,11 @@ static int decode_all(const job_arguments *given) {
 
     pd_status highest = PD_COMPLETE;
     bool whole = true;
-    bool compares = given->input_count == 2 && pd_can_compare(given->settings.job.command);
-    int runs = compares ? 1 : given->input_count;
+    int runs = job_commands[given->settings.job.command].takes_many_inputs ? given->input_count : 1;
     for (int i = 0; whole && i < runs; i++) {
-        sandbox_result result = i + 1 < runs ? decode_in_child(&request, given->inputs[i])
-                                             : input_decode(&request, given->inputs[i],
-                                                            compares ? given->inputs[1] : NULL);
+        sandbox_result result = i + 1 < runs ? decode_in_child(&request, &given->inputs[i])
+                                             : input_decode(&request, &given->inputs[i],
+                                                            (size_t)(given->input_count - i));
         if (result.ending == SANDBOX_CANNOT_WRITE && result.error == EPIPE)
             leave_by_signal(SIGPIPE);
         if (result.status > highest) highest = result.status;

@@ -54,11 +54,12 @@ void terminal_problem(const char *input_name, const pd_problem *problem) {
     static const char *const labels[] = {
         [PD_WARNING] = "warning: ", [PD_DAMAGE] = "damage: ", [PD_FATAL] = ""};
     char part[24] = "", times[48] = "";
-    if (problem->part != PD_MAIN_PART) (void)snprintf(part, sizeof part, "/data.%u", problem->part);
+    if (*input_name && problem->part != PD_MAIN_PART)
+        (void)snprintf(part, sizeof part, "/data.%u", problem->part);
     if (problem->count > 1)
         (void)snprintf(times, sizeof times, " (%s times)", pd_group_digits(problem->count).text);
-    terminal_error("%s%s: %s%s%s [%s]", input_name, part, labels[problem->severity],
-                   problem->message, times, problem->code);
+    terminal_error("%s%s%s%s%s%s [%s]", input_name, part, *input_name ? ": " : "",
+                   labels[problem->severity], problem->message, times, problem->code);
 }
 
 bool terminal_shows_progress(void) {

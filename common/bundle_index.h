@@ -30,6 +30,9 @@ typedef enum pd_entry_type {
     PD_HARD_LINK,
     PD_CLOSED_ARCHIVE, /* stored, but nested deeper than PD_MAX_NESTING, and so not opened */
     PD_OPENED_ARCHIVE, /* stored, and followed by what it holds */
+    /* No members: these two enclose the entries that came out of the archive that they name. */
+    PD_ARCHIVE_START,
+    PD_ARCHIVE_END,
     PD_ENTRY_TYPE_COUNT
 } pd_entry_type;
 

@@ -66,7 +66,10 @@ typedef struct pd_key {
     X(ended, PD_OF_PRODUCER, PD_AS_TEXT, "Ended", "Whether the wait ended: yes or no",             \
       .event = "off-cpu", .recorded_by = "--switch-events")                                        \
     X(magnitude, PD_OF_SAMPLE, PD_AS_NUMBER, "Magnitude",                                          \
-      "The period, rounded down to a power of two", .aliases = NULL)
+      "The period, rounded down to a power of two", .aliases = NULL)                               \
+    X(recording, PD_OF_THREAD, PD_AS_TEXT, "Recording", "The input's or member's name",            \
+      .label = "recording")                                                                        \
+    X(host, PD_OF_THREAD, PD_AS_TEXT, "Host", "The recorded machine's name", .label = "host")
 /* clang-format on */
 
 #define PD_NUMBER_KEY(name, ...) PD_KEY_##name,

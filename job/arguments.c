@@ -129,18 +129,23 @@ static void take_perfs_inputs(job_arguments *given, const job_command *command, 
 
 static job_action check_inputs(job_arguments *given, job_usage *usage) {
     const job_command *command = &job_commands[given->settings.job.command];
-    bool compares = pd_can_compare(given->settings.job.command);
+    const char *clash = job_clash_of_settings(&given->settings);
+    if (clash) return refuse(usage, "%s", clash);
+    bool merges = given->settings.merges;
+    bool compares = pd_can_compare(given->settings.job.command) && !merges;
     take_perfs_inputs(given, command, compares);
     if (given->input_count == 0)
         return refuse(usage, "name a recording, such as perf.data, or - for standard input");
     const char *advice = job_advice_on_perf_command(given->inputs[0]);
     if (!usage->names_command && advice && access(given->inputs[0], F_OK) != 0)
         return refuse(usage, "there is no command %s: %s", given->inputs[0], advice);
-    if (given->input_count > 1 + compares && !command->takes_many_inputs) {
+    if (given->input_count > 1 + compares && !command->takes_many_inputs && !merges) {
         if (!usage->names_command && access(given->inputs[0], F_OK) != 0)
             return refuse(usage, "there is no command %s", given->inputs[0]);
-        return refuse(usage, "%s takes %s; only check takes many", command->name,
-                      compares ? "at most two inputs" : "one input");
+        return refuse(usage, "%s takes %s; %s", command->name,
+                      compares ? "at most two inputs" : "one input",
+                      pd_can_merge(given->settings.job.command) ? "--merge adds up many"
+                                                                : "only check takes many");
     }
     int from_standard_input = 0;
     for (int i = 0; i < given->input_count; i++)

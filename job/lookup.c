@@ -56,6 +56,11 @@ void job_default_settings(job_settings *settings, pd_command command, const char
     (void)snprintf(settings->job.input_name, sizeof settings->job.input_name, "%s", input_name);
 }
 
+const char *job_clash_of_settings(const job_settings *settings) {
+    return pd_clash_of_inputs(settings->job.command, settings->merges, settings->names_before,
+                              settings->names_after);
+}
+
 job_format job_format_of(const pd_job *job) {
     job_format format = job_commands[job->command].format;
     return format == JOB_TEXT && job->json ? JOB_JSON : format;

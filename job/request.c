@@ -83,5 +83,7 @@ bool parse_job_request(const job_request *request, const service_config *config,
             (void)snprintf(error, error_size, "a parameter %s", fault);
         return false;
     }
-    return true;
+    const char *clash = job_clash_of_settings(settings);
+    if (clash) (void)snprintf(error, error_size, "%s", clash);
+    return !clash;
 }

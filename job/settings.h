@@ -12,6 +12,7 @@ enum { JOB_MAX_SYMBOL_DIRECTORIES = 32, JOB_MAX_NAMED = 4096 };
 typedef struct job_settings {
     pd_job job;
     char named[JOB_MAX_NAMED]; /* what job.settings points to, once it is in the worker */
+    bool merges, names_before, names_after; /* `named` has these settings */
     uint64_t max_time_ms;
     /* Bytes as they leave the supervisor: max_output, plus output_ratio for each byte of input. */
     uint64_t max_output, output_ratio;

@@ -37,6 +37,8 @@ enum {
     WEIGHED = JOB_FOR(SUMMARY) | JOB_FOR(FOLDED) | JOB_FOR(REPORT) | JOB_FOR(PPROF) |
               JOB_FOR(FLAMEGRAPH) | JOB_FOR(DIFF),
     PROFILES = WEIGHED | JOB_FOR(SCRIPT),
+    COMPARING = JOB_FOR(FOLDED) | JOB_FOR(FLAMEGRAPH) | JOB_FOR(DIFF),
+    MERGING = JOB_FOR(FOLDED) | JOB_FOR(FLAMEGRAPH) | JOB_FOR(REPORT) | JOB_FOR(PPROF),
     WITH_FRAMES = PROFILES & ~JOB_FOR(SUMMARY)
 };
 
@@ -79,6 +81,16 @@ const job_option job_options[] = {
     {"entry", .value_name = "NAME", .commands = JOB_FOR_ALL,
      INTO(job_parse_name, job_name, settings.job.entry),
      .help = "Which recording to read, if an archive has several", .example = "before/perf.data"},
+    {"merge", .commands = MERGING, INTO(job_parse_merge, job_settings, settings),
+     .help = "Add up all INPUTs, and all recordings in each archive",
+     .details = "An invalid one is named and left out, with exit code 3.",
+     .query_help = "Add up all recordings in the upload"},
+    {"before", .value_name = "NAME", .commands = COMPARING,
+     INTO(job_parse_before, job_settings, settings),
+     .help = "The archive's recording, or folder, to compare from", .example = "old/perf.data"},
+    {"after", .value_name = "NAME", .commands = COMPARING,
+     INTO(job_parse_after, job_settings, settings),
+     .help = "The one to compare it with", .example = "new/perf.data"},
     {"json", .commands = WITH_JSON, SWITCH(settings.job.json),
      .help = "Print one line of JSON; in script, one for each sample",
      .query_help = "False gives the command's text instead of JSON"},

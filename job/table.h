@@ -87,6 +87,9 @@ const char *job_set_option(job_settings *settings, const job_option *option, con
 /* `input_name` is what the results call the input. */
 void job_default_settings(job_settings *settings, pd_command command, const char *input_name);
 
+/* Why options that were each accepted do not go together, or NULL. */
+const char *job_clash_of_settings(const job_settings *settings);
+
 job_format job_format_of(const pd_job *job);
 
 /* As in a Content-Type header. */

@@ -29,6 +29,9 @@ job_parser job_parse_sort_keys;       /* job_settings */
 job_parser job_parse_condition;       /* job_settings */
 job_parser job_parse_max_growth;      /* job_settings */
 job_parser job_parse_function;        /* job_settings */
+job_parser job_parse_merge;           /* job_settings */
+job_parser job_parse_before;          /* job_settings */
+job_parser job_parse_after;           /* job_settings */
 job_parser job_parse_fields;          /* job_settings */
 job_parser job_parse_input;           /* the whole job_arguments */
 job_parser job_parse_nothing;         /* any */

@@ -112,3 +112,25 @@ const char *job_parse_fields(void *member, const char *value) {
     } while (text.left);
     return NULL;
 }
+
+const char *job_parse_merge(void *member, const char *value) {
+    job_settings *settings = member;
+    if (settings->merges) return "can be given only once";
+    const char *error = job_parse_switch(&settings->merges, value);
+    return error || !settings->merges ? error : job_add_setting(settings, "merge", "");
+}
+
+static const char *name_side(job_settings *settings, bool *is_named, const char *side,
+                             const char *value) {
+    if (*is_named) return "can be given only once";
+    *is_named = true;
+    return *value ? job_add_setting(settings, side, value) : "needs a name";
+}
+
+const char *job_parse_before(void *member, const char *value) {
+    return name_side(member, &((job_settings *)member)->names_before, "before", value);
+}
+
+const char *job_parse_after(void *member, const char *value) {
+    return name_side(member, &((job_settings *)member)->names_after, "after", value);
+}

@@ -1,24 +1,19 @@
 #include "commands/build_ids.h"
-#include "commands/commands.h"
-#include "common/commands.h"
+#include "commands/inputs.h"
 
 #define ENTRY(constant, name) [constant] = pd_run_##name,
 static void (*const commands[PD_COMMAND_COUNT])(const pd_running_job *) = {PD_COMMANDS(ENTRY)};
-
-static pd_pairing pairing_of(const pd_job *job, const pd_host *host) {
-    if (host->next_input) return PD_ONE_RECORDING;
-    if (job->command == PD_COMMAND_DIFF) return PD_PAIR_NEEDED;
-    return pd_can_compare(job->command) ? PD_PAIR_IF_TIED : PD_ONE_RECORDING;
-}
 
 static void run_command(const pd_job *job, const pd_settings *settings, const pd_host *host,
                         pd_out *out) {
     pd_context *cx = out->cx;
     pd_job_input input;
-    if (host->next_input) pd_change_subject(cx, "before");
-    pd_job_input_open(&input, cx, &host->input, pd_string(job->entry), pairing_of(job, host));
+    pd_running_job run = {cx, job, settings, host, &input, out};
+    /* A merge would take a wrong setting for a fault of its first input, and go on. */
+    if (cx->stopped && settings->merges) return;
+    pd_open_first_input(&run);
     if ((unsigned)job->command < PD_COMMAND_COUNT)
-        commands[job->command](&(pd_running_job){cx, job, settings, host, &input, out});
+        commands[job->command](&run);
     else
         pd_report(cx, PD_CODE_BAD_JOB, pd_at(0), "there is no command %d", (int)job->command);
 }

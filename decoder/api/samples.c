@@ -29,9 +29,9 @@ pd_samples *pd_samples_open_job(const pd_job *job, const pd_host *host) {
     samples->job.command = PD_COMMAND_SCRIPT;
     cx->option_names = job->option_names;
     pd_settings_of(cx, &samples->job, &samples->settings);
-    pd_job_input_open(&samples->input, cx, &host->input, pd_string(job->entry), PD_ONE_RECORDING);
-    pd_reader_start(reader, &samples->input.recording);
     pd_running_job run = {cx, &samples->job, &samples->settings, host, .input = &samples->input};
+    pd_open_first_input(&run);
+    pd_reader_start(reader, &samples->input.recording);
     samples->builder =
         pd_start_profile_of(&run, reader,
                             (pd_profile_options){PD_DEPTH_CHAIN, PD_DETAIL_ADDRESS, .streams = true,

@@ -25,15 +25,16 @@ void *pd_arena_allocate(pd_context *cx, size_t size) {
     /* A sanitizer sees where an allocation ends only if it has a block of its own. */
     if (PD_SANITIZED || size == 0 || size > ARENA_BLOCK / 8) return pd_allocate(cx, size, 1);
     size = (size_t)pd_align8(size);
-    if (size > cx->arena.size) {
+    pd_bytes *arena = cx->budget.region ? &cx->budget.region->arena : &cx->arena;
+    if (size > arena->size) {
         /* A run may have thousands of small optional contexts, each with its own arena. */
         if (pd_is_optional(cx) && cx->budget.held < ARENA_BLOCK) return pd_allocate(cx, size, 1);
         void *block = pd_allocate(cx, ARENA_BLOCK, 1);
         if (!block) return NULL;
-        cx->arena = pd_bytes_at(block, ARENA_BLOCK);
+        *arena = pd_bytes_at(block, ARENA_BLOCK);
     }
-    cx->arena.size -= size;
-    return (void *)(cx->arena.data + cx->arena.size);
+    arena->size -= size;
+    return (void *)(arena->data + arena->size);
 }
 
 pd_bytes pd_keep(pd_context *cx, pd_bytes bytes) {
@@ -41,4 +42,12 @@ pd_bytes pd_keep(pd_context *cx, pd_bytes bytes) {
     if (!copy) return pd_string("");
     pd_copy_into(copy, bytes.size, bytes);
     return pd_bytes_at(copy, bytes.size);
+}
+
+void pd_release_region(pd_context *cx, pd_region *region) {
+    for (pd_optional *optional = cx->budget.newest_optional, *older; optional; optional = older) {
+        older = optional->older;
+        if (optional->region == region) pd_optional_close(optional);
+    }
+    pd_budget_release_region(&cx->budget, region);
 }

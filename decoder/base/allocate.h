@@ -14,11 +14,14 @@ PD_MUST_USE void *pd_resize(pd_context *cx, void *block, uint64_t count, size_t 
 /* Gives a block back before the context closes. NULL is allowed. */
 void pd_release(pd_context *cx, void *block);
 
-/* Allocates cheaply, for small things that last until the context closes. The memory is zeroed and
+/* Allocates cheaply, for small things that last as long as their region. The memory is zeroed and
  * aligned to 8. */
 PD_MUST_USE void *pd_arena_allocate(pd_context *cx, size_t size);
 
 /* A copy in the arena. Empty if there is no memory. */
 pd_bytes pd_keep(pd_context *cx, pd_bytes bytes);
+
+/* Frees the region's blocks, and closes the optional contexts that were opened in it. */
+void pd_release_region(pd_context *cx, pd_region *region);
 
 #endif

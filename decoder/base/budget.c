@@ -11,6 +11,7 @@ struct pd_block {
     alignas(max_align_t) struct pd_block *next;
     struct pd_block *previous;
     size_t size; /* with this header */
+    pd_region *region;
 };
 
 #define TOUCHES_HEADERS __attribute__((no_sanitize("address")))
@@ -42,8 +43,9 @@ TOUCHES_HEADERS void *pd_budget_try_resize(pd_budget *budget, void *block, uint6
         budget->refused_by_host = fits;
         return NULL;
     }
-    if (!old) *new = (struct pd_block){.next = budget->blocks};
+    if (!old) *new = (struct pd_block){.next = budget->blocks, .region = budget->region};
     new->size = (size_t)size;
+    if (new->region) new->region->held += size - old_size;
     pd_poison(new, sizeof *new);
     point_neighbours_at(budget, new);
     budget->held = budget->held - old_size + size;
@@ -63,10 +65,23 @@ TOUCHES_HEADERS void pd_budget_release(pd_budget *budget, void *block) {
     *(header->previous ? &header->previous->next : &budget->blocks) = header->next;
     if (header->next) header->next->previous = header->previous;
     budget->held -= header->size;
+    if (header->region) header->region->held -= header->size;
     ask_host(budget, header, header->size, 0);
 }
 
-void pd_budget_release_all(pd_budget *budget) {
+TOUCHES_HEADERS void pd_budget_release_region(pd_budget *budget, pd_region *region) {
+    for (struct pd_block *block = budget->blocks, *next; region->held; block = next) {
+        next = block->next;
+        if (block->region == region) pd_budget_release(budget, block + 1);
+    }
+    *region = (pd_region){0};
+}
+
+/* A region may be gone by now, with the block or the stack frame that it was in. */
+TOUCHES_HEADERS void pd_budget_release_all(pd_budget *budget) {
     budget->newest_optional = NULL;
-    while (budget->blocks) pd_budget_release(budget, budget->blocks + 1);
+    while (budget->blocks) {
+        budget->blocks->region = NULL;
+        pd_budget_release(budget, budget->blocks + 1);
+    }
 }

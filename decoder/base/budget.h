@@ -7,10 +7,18 @@
 
 #include "common/compiler.h"
 
+/* Blocks that can be freed together before the run ends, such as all that one recording of a merge
+ * needs. All zeros is an empty region. It must not move while it has blocks. */
+typedef struct pd_region {
+    uint64_t held;
+    pd_bytes arena; /* the unused end of its newest arena block */
+} pd_region;
+
 typedef struct pd_budget {
     pd_memory memory;
     uint64_t limit, held;
-    struct pd_block *blocks;
+    struct pd_block *blocks; /* newest first */
+    pd_region *region;       /* that new blocks go to, or NULL. A resized block stays in its own */
     /* About the last request that failed. */
     uint64_t refused_size;
     bool refused_by_host; /* rather than by the limit */
@@ -29,6 +37,7 @@ PD_MUST_USE void *pd_budget_try_resize(pd_budget *budget, void *block, uint64_t 
 
 /* NULL is allowed. */
 void pd_budget_release(pd_budget *budget, void *block);
+void pd_budget_release_region(pd_budget *budget, pd_region *region);
 void pd_budget_release_all(pd_budget *budget);
 
 #endif

@@ -13,6 +13,8 @@
     X(NO_SUCH_ENTRY,        "no-such-entry",        PD_INVALID)                                    \
     X(NOTHING_TO_COMPARE,   "nothing-to-compare",   PD_INVALID)                                    \
     X(EVENTS_DIFFER,        "events-differ",        PD_INVALID)                                    \
+    X(NOTHING_TO_MERGE,     "nothing-to-merge",     PD_INVALID)                                    \
+    X(CANNOT_READ,          "cannot-read",          PD_INVALID)                                    \
     X(NO_SUCH_FUNCTION,     "no-such-function",     PD_INVALID)                                    \
     X(SEVERAL_FUNCTIONS,    "several-functions",    PD_INVALID)                                    \
     X(TRUNCATED_HEADER,     "truncated-header",     PD_INVALID)                                    \
@@ -52,6 +54,7 @@
     X(ZSTD_ERROR,           "zstd-error",           PD_DAMAGED)                                    \
     X(MISFRAMED_CHAIN,      "misframed-chain",      PD_DAMAGED)                                    \
     X(MISSING_PARTS,        "missing-parts",        PD_DAMAGED)                                    \
+    X(INPUT_LEFT_OUT,       "input-left-out",       PD_DAMAGED)                                    \
     X(SAMPLE_WITHOUT_EVENT, "sample-without-event", PD_DAMAGED)                                    \
                                                                                                    \
     X(NO_SAMPLES,           "no-samples",           PD_COMPLETE)                                   \

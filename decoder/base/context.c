@@ -16,8 +16,12 @@ void pd_context_open(pd_context *cx, const pd_memory *memory, const pd_options *
     cx->budget = (pd_budget){.memory = *memory, .limit = cx->options.limits.max_memory};
 }
 
-void pd_context_close(pd_context *cx) {
+void pd_wait_for_tasks(const pd_context *cx) {
     const pd_executor *executor = cx->options.executor;
     if (executor) executor->wait(executor->context, NULL);
+}
+
+void pd_context_close(pd_context *cx) {
+    pd_wait_for_tasks(cx);
     pd_budget_release_all(&cx->budget);
 }

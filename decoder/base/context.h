@@ -23,7 +23,7 @@ typedef struct pd_context {
     pd_options options;
     pd_option_names option_names;
     pd_budget budget;
-    pd_bytes arena; /* the unused end of the newest arena block */
+    pd_bytes arena; /* the unused end of the newest arena block that is in no region */
 
     pd_ledger ledger;
     bool input_is_unpacked; /* so its bytes were counted when they arrived, in the archive */
@@ -47,5 +47,16 @@ typedef struct pd_context {
 /* `options` may be NULL. */
 void pd_context_open(pd_context *cx, const pd_memory *memory, const pd_options *options);
 void pd_context_close(pd_context *cx);
+
+/* From now on, new blocks belong to `region`; if that is NULL, they last until the context closes.
+ * Returns the region that they belonged to until now, to be entered again afterwards. */
+static inline pd_region *pd_enter_region(pd_context *cx, pd_region *region) {
+    pd_region *outer = cx->budget.region;
+    cx->budget.region = region;
+    return outer;
+}
+
+/* Call it before freeing a reader, whose tasks may still be running if it stopped early. */
+void pd_wait_for_tasks(const pd_context *cx);
 
 #endif

@@ -45,10 +45,12 @@ void pd_charge_unpacked_symbols(pd_context *cx, pd_ledger unpacking) {
 /* A file can be reached by many names, and only its size is sure to stay the same. Two files of one
  * size earn as one, which is still far more than real files need. */
 void pd_count_symbol_file(pd_context *cx, uint64_t size) {
+    pd_region *outer = pd_enter_region(cx, NULL);
     if (!cx->symbol_file_sizes) cx->symbol_file_sizes = pd_allocate(cx, 1, sizeof(pd_table));
     pd_table *seen = cx->symbol_file_sizes;
     if (seen && pd_table_get(seen, 0, size) == PD_NONE && pd_table_put(cx, seen, 0, size, 0))
         earn_for_symbols(cx, size);
+    pd_enter_region(cx, outer);
 }
 
 bool pd_charge_expanded(pd_context *cx, uint64_t expanded) {

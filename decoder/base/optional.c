@@ -44,9 +44,11 @@ static void *resize(void *context, void *block, size_t old_size, size_t size) {
         return NULL;
     }
     while (!optional->cx->stopped) {
+        pd_region *outer = pd_enter_region(optional->run, optional->region);
         void *resized = leaves_reserve(budget, size - pd_min(old_size, size))
                             ? pd_budget_try_resize(budget, block, size, 1)
                             : NULL;
+        pd_enter_region(optional->run, outer);
         if (resized || budget->newest_optional == optional) return resized;
         pd_optional_close(budget->newest_optional);
     }
@@ -55,7 +57,8 @@ static void *resize(void *context, void *block, size_t old_size, size_t size) {
 
 bool pd_optional_open(pd_optional *optional, pd_context *run) {
     pd_budget *budget = &run->budget;
-    *optional = (pd_optional){.run = run, .older = budget->newest_optional};
+    *optional =
+        (pd_optional){.run = run, .region = budget->region, .older = budget->newest_optional};
     if (leaves_reserve(budget, sizeof *run))
         optional->cx = pd_budget_try_resize(budget, NULL, 1, sizeof *run);
     if (!optional->cx) return false;

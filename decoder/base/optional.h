@@ -20,6 +20,7 @@
 typedef struct pd_optional {
     pd_context *cx; /* NULL unless it is open */
     pd_context *run;
+    pd_region *region; /* of the run, in which it was opened */
     struct pd_optional *older, *newer;
     bool is_entered;
     bool expanded_too_far; /* it was closed for that, and not for lack of memory */

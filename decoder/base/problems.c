@@ -15,15 +15,12 @@ static const struct {
 
 /* NOLINTBEGIN(misc-no-recursion): a refusal is fatal, and a fatal problem needs no memory. */
 
-/* Returns the place for a new problem, or NULL if there is no memory for it. */
-static pd_problem *new_problem(pd_context *cx, pd_code code, pd_status status) {
-    if (status == PD_INVALID || status == PD_LIMIT) {
-        cx->stopped = true;
-        return &cx->fatal;
-    }
+pd_problem *pd_append_problem(pd_context *cx) {
     if (cx->problem_count == cx->problem_capacity) {
         size_t capacity = cx->problem_capacity * 2 + 2;
+        pd_region *outer = pd_enter_region(cx, NULL);
         pd_problem *grown = pd_budget_resize(&cx->budget, cx->problems, capacity, sizeof *grown);
+        pd_enter_region(cx, outer);
         if (!grown) {
             pd_report_refused_memory(cx);
             return NULL;
@@ -33,8 +30,18 @@ static pd_problem *new_problem(pd_context *cx, pd_code code, pd_status status) {
         pd_poison(grown + cx->problem_count, (capacity - cx->problem_count) * sizeof *grown);
     }
     pd_unpoison(cx->problems + cx->problem_count, sizeof *cx->problems);
-    cx->latest[code] = ++cx->problem_count;
-    return &cx->problems[cx->problem_count - 1];
+    return &cx->problems[cx->problem_count++];
+}
+
+/* Returns the place for a new problem, or NULL if there is no memory for it. */
+static pd_problem *new_problem(pd_context *cx, pd_code code, pd_status status) {
+    if (status == PD_INVALID || status == PD_LIMIT) {
+        cx->stopped = true;
+        return &cx->fatal;
+    }
+    pd_problem *problem = pd_append_problem(cx);
+    if (problem) cx->latest[code] = cx->problem_count;
+    return problem;
 }
 
 /* These explain the other problems, but often come to light only after them. */
@@ -56,7 +63,7 @@ static bool is_printable_ascii(const char *text) {
     return !*text;
 }
 
-static bool differ_only_in_numbers(const char *a, const char *b) {
+bool pd_differ_only_in_numbers(const char *a, const char *b) {
     for (;; a++, b++) {
         while (*a >= '0' && *a <= '9') a++;
         while (*b >= '0' && *b <= '9') b++;
@@ -67,7 +74,8 @@ static bool differ_only_in_numbers(const char *a, const char *b) {
 static pd_problem *find_repeat(pd_context *cx, pd_code code, const char *message) {
     for (size_t i = cx->latest[code]; i--;) {
         pd_problem *problem = &cx->problems[i];
-        if (problem->code == kinds[code].code && differ_only_in_numbers(problem->message, message))
+        if (problem->code == kinds[code].code &&
+            pd_differ_only_in_numbers(problem->message, message))
             return problem;
     }
     return NULL;

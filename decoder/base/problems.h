@@ -23,6 +23,12 @@ void pd_report_refused_memory(pd_context *cx);
  */
 void pd_change_subject(pd_context *cx, const char *subject);
 
+/* For a problem that has been formatted already: its place at the end of the list, or NULL if there
+ * is no memory. The status stays as it is. */
+PD_MUST_USE pd_problem *pd_append_problem(pd_context *cx);
+
+bool pd_differ_only_in_numbers(const char *a, const char *b);
+
 /* Sets the count of the problem that was last reported under `code`. */
 void pd_recount(pd_context *cx, pd_code code, uint64_t count);
 

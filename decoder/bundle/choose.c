@@ -1,8 +1,12 @@
 #include "bundle/choose.h"
 
 #include "base/message_list.h"
+#include "base/table.h"
+#include "common/byte_writer.h"
 #include "common/cursor.h"
 #include "common/paths.h"
+
+enum { LONGEST_LISTED = 160 };
 
 bool pd_is_directory_data(const pd_member *member) {
     return pd_bytes_are(pd_base_name(member->name), "data");
@@ -17,6 +21,7 @@ struct choice {
     pd_context *cx;
     pd_bundle *bundle;
     pd_bytes entry;
+    pd_bytes folder; /* only members beneath it count; may be empty */
     pd_buffer path;
 };
 
@@ -40,16 +45,21 @@ static bool has_recording_named(struct choice *choice, pd_bytes name) {
                             pd_plain_path(choice->cx, &choice->path, name, pd_string("data")));
 }
 
-/* perf keeps the recording before the last as NAME.old. perfcollect adds two that it derives from
- * perf.data, and leaves out the files that they need. */
-static bool is_main_recording(struct choice *choice, const pd_member *member) {
-    if (!is_recording(choice, member)) return false;
+/* perfcollect adds two recordings that it derives from perf.data, and leaves out the files that
+ * they need. */
+static bool is_derived(struct choice *choice, const pd_member *member) {
     pd_bytes name = pd_recording_name(member);
-    if (pd_drop_suffix(&name, ".old") || pd_drop_suffix(&name, ".merged"))
-        return !has_recording_named(choice, name);
-    return !pd_bytes_are(pd_base_name(name), "perf-jit.data") ||
-           !has_recording_at(
+    if (pd_drop_suffix(&name, ".merged")) return has_recording_named(choice, name);
+    return pd_bytes_are(pd_base_name(name), "perf-jit.data") &&
+           has_recording_at(
                choice, pd_plain_path(choice->cx, &choice->path, name, pd_string("../perf.data")));
+}
+
+/* perf keeps the recording before the last as NAME.old. */
+static bool is_main_recording(struct choice *choice, const pd_member *member) {
+    pd_bytes name = pd_recording_name(member);
+    return is_recording(choice, member) && !is_derived(choice, member) &&
+           !(pd_drop_suffix(&name, ".old") && has_recording_named(choice, name));
 }
 
 /* It lacks the magic, but the reader can say why, and may still save something. */
@@ -58,9 +68,23 @@ static bool is_named_as_recording(struct choice *choice, const pd_member *member
            pd_bytes_are(pd_base_name(pd_recording_name(member)), "perf.data");
 }
 
+/* An empty or garbled file among the recordings must not drop out of a merge unnoticed. */
+static bool is_to_be_merged(struct choice *choice, const pd_member *member) {
+    if (is_recording(choice, member)) return !is_derived(choice, member);
+    pd_bytes name = pd_base_name(pd_recording_name(member));
+    return is_named_as_recording(choice, member) ||
+           (member->content == PD_CONTENT_OTHER && !member->is_opened &&
+            pd_ends_with(name, ".data") && !pd_starts_with(name, "._"));
+}
+
 static bool is_entry(struct choice *choice, const pd_member *member) {
     return pd_bytes_equal(member->name, choice->entry) ||
            pd_bytes_equal(pd_recording_name(member), choice->entry);
+}
+
+/* An inner archive may have given its name to a folder. */
+static bool is_entry_and_no_archive(struct choice *choice, const pd_member *member) {
+    return is_entry(choice, member) && !member->is_opened;
 }
 
 static bool ends_as_entry(struct choice *choice, const pd_member *member) {
@@ -71,26 +95,58 @@ static bool ends_as_entry(struct choice *choice, const pd_member *member) {
            pd_bytes_equal(pd_bytes_at(name.data + name.size, entry.size), entry);
 }
 
+/* A name that holds a separator goes in quotes, as in CSV, so that a program can split the list. */
+static void list_name(pd_message_list *list, const char *words, const pd_member *member) {
+    pd_bytes name = pd_recording_name(member);
+    char quoted[2 * LONGEST_LISTED + 2];
+    pd_byte_writer w = pd_byte_writer_over(quoted, sizeof quoted);
+    bool needs_quotes = false;
+    for (size_t i = 0; i < pd_clamp(name.size, LONGEST_LISTED); i++) {
+        needs_quotes |= name.data[i] == ',' || name.data[i] == ';' || name.data[i] == '"';
+        if (name.data[i] == '"') pd_write_u8(&w, '"');
+        pd_write_u8(&w, name.data[i]);
+    }
+    const char *quote = needs_quotes ? "\"" : "";
+    pd_list_add(list, "%s%s%.*s%s", words, quote, (int)w.used, quoted, quote);
+}
+
+static bool is_in_folder(const struct choice *choice, const pd_member *member) {
+    pd_cursor name = pd_cursor_over(member->name, false);
+    return !choice->folder.size ||
+           (pd_bytes_equal(pd_take_bytes(&name, choice->folder.size), choice->folder) &&
+            pd_accept(&name, "/"));
+}
+
 struct matches {
     pd_member *first, *last;
     size_t count;
     pd_message_list names;
 };
 
-/* Links to one recording count once. */
-static struct matches find(struct choice *choice, member_test *test) {
+/* Links to one recording count once. `all` may be NULL. */
+static struct matches find_all(struct choice *choice, member_test *test, pd_member_list *all) {
     struct matches found = {0};
+    pd_table starts = {0};
     for (size_t i = 0; i < choice->bundle->members.count; i++) {
         pd_member *member = &PD_AT(&choice->bundle->members, i);
-        if (member->is_replaced || (member->is_link && !member->content) || !test(choice, member))
+        if (member->is_replaced || (member->is_link && !member->content) ||
+            !is_in_folder(choice, member) || !test(choice, member))
             continue;
-        if (found.first && member->bytes.size && member->bytes.start == found.first->bytes.start)
+        size_t known = starts.count;
+        if (member->bytes.size &&
+            pd_table_number(choice->cx, &starts, 0, member->bytes.start) != known)
             continue;
         if (!found.count++) found.first = member;
         found.last = member;
-        pd_list_add(&found.names, "%.*s", PD_TEXT(pd_recording_name(member)));
+        list_name(&found.names, "", member);
+        if (all) PD_IGNORE(PD_APPEND(choice->cx, all, member));
     }
+    pd_table_release(choice->cx, &starts);
     return found;
+}
+
+static struct matches find(struct choice *choice, member_test *test) {
+    return find_all(choice, test, NULL);
 }
 
 static bool is_encrypted(struct choice *choice, const pd_member *member) {
@@ -147,8 +203,7 @@ static void report_others(struct choice *choice, const pd_member *chosen) {
     for (size_t i = 0; i < choice->bundle->members.count; i++) {
         const pd_member *member = &PD_AT(&choice->bundle->members, i);
         if (is_recording(choice, member) && member->bytes.start != chosen->bytes.start)
-            pd_list_add(&others, "%s%.*s", member->is_replaced ? "an earlier " : "",
-                        PD_TEXT(pd_recording_name(member)));
+            list_name(&others, member->is_replaced ? "an earlier " : "", member);
     }
     if (others.length)
         pd_report(choice->cx, PD_CODE_ENTRY_CHOSEN, pd_at(0), "read %.*s, and not %s%s%s",
@@ -159,8 +214,14 @@ static void report_others(struct choice *choice, const pd_member *chosen) {
 pd_member *pd_choose_recording(pd_context *cx, pd_bundle *bundle, pd_bytes entry) {
     struct choice choice = {.cx = cx, .bundle = bundle};
     choice.entry = pd_keep(cx, pd_plain_path(cx, &choice.path, pd_string(""), entry));
-    struct matches found = find(&choice, entry.size ? is_entry : is_main_recording);
-    if (!found.count) found = find(&choice, entry.size ? ends_as_entry : is_named_as_recording);
+    struct matches found = {0};
+    if (entry.size) found = find(&choice, is_entry_and_no_archive);
+    if (entry.size && !found.count) found = find(&choice, ends_as_entry);
+    choice.folder = choice.entry;
+    if (!found.count) found = find(&choice, is_main_recording);
+    if (!found.count) found = find(&choice, is_named_as_recording);
+    choice.folder.size = 0;
+    if (entry.size && !found.count) found = find(&choice, is_entry);
 
     if (!found.count)
         report_none(&choice);
@@ -178,16 +239,36 @@ pd_member *pd_choose_recording(pd_context *cx, pd_bundle *bundle, pd_bytes entry
     return cx->stopped ? NULL : found.first;
 }
 
+void pd_choose_all(pd_context *cx, pd_bundle *bundle, pd_member_list *chosen) {
+    struct choice choice = {.cx = cx, .bundle = bundle};
+    if (!find_all(&choice, is_to_be_merged, chosen).count) report_none(&choice);
+    for (size_t i = 0; i < chosen->count; i++) PD_AT(chosen, i)->is_used = true;
+    pd_message_list others = {0};
+    for (size_t i = 0; i < bundle->members.count; i++) {
+        const pd_member *member = &PD_AT(&bundle->members, i);
+        if (is_recording(&choice, member) && !member->is_used)
+            list_name(&others, member->is_replaced ? "an earlier " : "", member);
+    }
+    if (others.length)
+        pd_report(cx, PD_CODE_ENTRY_CHOSEN, pd_at(0),
+                  "not added, being a link to another recording, derived from one, or overwritten "
+                  "by one: %s",
+                  pd_list_text(&others));
+}
+
+/* At the start of a word, so that "folder" and "golden" are not old. */
 static bool has_word(const pd_member *member, const char *word) {
-    for (pd_cursor c = pd_cursor_over(member->name, false); c.left; pd_skip(&c, 1))
-        if (pd_starts_with(pd_rest(&c), word)) return true;
+    uint8_t before = 0;
+    for (pd_cursor c = pd_cursor_over(member->name, false); c.left; before = pd_u8(&c))
+        if ((before < 'a' || before > 'z') && pd_starts_with(pd_rest(&c), word)) return true;
     return false;
 }
 
 /* Above 0 if the name says that it is the later one of two, and below 0 if the earlier. */
 static int lateness(const pd_member *member) {
     return has_word(member, "after") + has_word(member, "new") - has_word(member, "before") -
-           has_word(member, "old") - has_word(member, "baseline");
+           has_word(member, "old") - has_word(member, "baseline") -
+           pd_ends_with(pd_recording_name(member), ".old");
 }
 
 bool pd_choose_pair(pd_context *cx, pd_bundle *bundle, bool takes_old, pd_member *pair[2]) {

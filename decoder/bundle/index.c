@@ -4,6 +4,7 @@
 
 #include "base/expansion.h"
 #include "base/message_list.h"
+#include "bundle/nesting.h"
 #include "common/cursor.h"
 #include "common/paths.h"
 
@@ -128,16 +129,29 @@ static bool add_member(pd_context *cx, pd_bundle *bundle, pd_bytes name,
     return PD_APPEND(cx, &bundle->members, member);
 }
 
+/* The next entry that is a member, in an index that has been checked. False at its end. */
+static bool take_member(pd_cursor *index, pd_nesting *nesting, pd_index_entry *entry) {
+    while (index->left) {
+        *entry = take_entry(index);
+        if (!pd_is_nesting_mark(entry)) return true;
+        pd_nesting_follow(nesting, entry);
+    }
+    return false;
+}
+
 /* For each member, the one that it links to: itself if it is no link, or leads out of the bundle.
  */
 static pd_index_list find_targets(pd_context *cx, const pd_bundle *bundle, pd_cursor index,
-                                  pd_buffer *path) {
+                                  pd_nesting *nesting, pd_buffer *path) {
     pd_index_list targets = {0};
-    for (uint32_t i = 0; index.left; i++) {
-        pd_index_entry entry = take_entry(&index);
+    pd_index_entry entry;
+    for (uint32_t i = 0; take_member(&index, nesting, &entry); i++) {
         const pd_member *member = &PD_AT(&bundle->members, i);
         pd_bytes from = pd_directory_name(member->name);
-        if (entry.type == PD_HARD_LINK) from.size = 0;
+        if (entry.type == PD_HARD_LINK) {
+            from.size = 0;
+            entry.target = pd_nested_name(nesting, entry.target);
+        }
         uint32_t name = member->is_link ? pd_interned(cx, &bundle->names,
                                                       pd_plain_path(cx, path, from, entry.target))
                                         : PD_NONE;
@@ -158,20 +172,39 @@ static void resolve_links(pd_bundle *bundle, const pd_index_list *targets) {
     }
 }
 
-static bool parse_index(pd_context *cx, pd_bundle *bundle, pd_cursor index, pd_buffer *path) {
-    for (pd_cursor c = index; c.left;) {
-        pd_index_entry entry = take_entry(&c);
-        if (c.failed || bundle->members.count == PD_MAX_MEMBERS ||
-            !add_member(cx, bundle, pd_plain_path(cx, path, pd_string(""), entry.name), &entry))
+static bool check_entries(const pd_bundle *bundle, pd_cursor index, pd_nesting *nesting) {
+    for (size_t members = 0; index.left;) {
+        pd_index_entry entry = take_entry(&index);
+        members += !pd_is_nesting_mark(&entry);
+        bool is_recording = content_of(bundle, entry.name, &entry) == PD_CONTENT_RECORDING;
+        if (index.failed || members > PD_MAX_MEMBERS ||
+            !pd_nesting_note(nesting, &entry, is_recording))
             return false;
     }
-    pd_index_list targets = find_targets(cx, bundle, index, path);
+    return true;
+}
+
+static bool parse_index(pd_context *cx, pd_bundle *bundle, pd_cursor index, pd_nesting *nesting,
+                        pd_buffer *path) {
+    if (!check_entries(bundle, index, nesting)) return false;
+    pd_nesting_rewind(nesting);
+    pd_index_entry entry;
+    for (pd_cursor c = index; take_member(&c, nesting, &entry);) {
+        pd_bytes name = pd_plain_path(cx, path, pd_string(""), pd_nested_name(nesting, entry.name));
+        if (!add_member(cx, bundle, name, &entry)) return false;
+    }
+    pd_nesting_rewind(nesting);
+    pd_index_list targets = find_targets(cx, bundle, index, nesting, path);
     if (!cx->stopped) resolve_links(bundle, &targets);
     PD_VECTOR_RELEASE(cx, &targets);
     return !cx->stopped;
 }
 
 bool pd_bundle_read_index(const pd_symbol_file *file, pd_bundle *bundle) {
+    return pd_bundle_read_index_for(file, false, bundle);
+}
+
+bool pd_bundle_read_index_for(const pd_symbol_file *file, bool every_recording, pd_bundle *bundle) {
     pd_context *cx = file->provider->cx;
     *bundle = (pd_bundle){0};
     uint64_t end = file->info.size - PD_TRAILER_SIZE;
@@ -189,7 +222,10 @@ bool pd_bundle_read_index(const pd_symbol_file *file, pd_bundle *bundle) {
     uint64_t size = bundle->trailer.index_size;
     pd_bytes index = pd_symbol_file_read(file, end - size, size);
     pd_buffer path = {0};
-    parsed = index.size == size && parse_index(cx, bundle, pd_cursor_over(index, false), &path);
+    pd_nesting nesting = {.cx = cx, .counts_loose = every_recording};
+    parsed = index.size == size &&
+             parse_index(cx, bundle, pd_cursor_over(index, false), &nesting, &path);
+    pd_nesting_release(&nesting);
     PD_VECTOR_RELEASE(cx, &path);
     pd_release_bytes(cx, index);
     return parsed;

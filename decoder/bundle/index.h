@@ -34,6 +34,10 @@ const char *pd_member_state_name(pd_member_state state);
 /* False if the index is malformed, or there is no memory. */
 PD_MUST_USE bool pd_bundle_read_index(const pd_symbol_file *file, pd_bundle *bundle);
 
+/* The same. With `every_recording`, none in an inner archive overwrites one outside it. */
+PD_MUST_USE bool pd_bundle_read_index_for(const pd_symbol_file *file, bool every_recording,
+                                          pd_bundle *bundle);
+
 /* Whether the member's bytes are missing because they are encrypted or packed by an unknown method.
  */
 static inline bool pd_member_is_unreadable(const pd_member *member) {

@@ -1,7 +1,6 @@
 #include "bundle/input.h"
 
 #include "base/expansion.h"
-#include "bundle/choose.h"
 #include "common/cursor.h"
 #include "common/paths.h"
 #include "container/source.h"
@@ -65,14 +64,14 @@ static int64_t read_unpacked(void *context, int32_t handle, uint64_t offset, voi
     return host->read(host->context, 0, offset, buffer, size);
 }
 
-static bool unpack(pd_job_input *input) {
+static bool unpack(pd_job_input *input, bool every_recording) {
     pd_context *cx = input->provider.cx;
     pd_raw_input raw = {.cx = cx, .input = input->recording};
     if (!pd_raw_require_seeking(&raw)) return false;
     input->unpacked = (pd_symbol_file){.provider = &input->provider};
     if (!input->host.unpack(input->host.context, &input->unpacked.info.size) ||
         input->unpacked.info.size > INT64_MAX ||
-        !pd_bundle_read_index(&input->unpacked, &input->bundle)) {
+        !pd_bundle_read_index_for(&input->unpacked, every_recording, &input->bundle)) {
         pd_report(cx, PD_CODE_UNSUPPORTED_ARCHIVE, pd_at(0), "the archive could not be unpacked");
         return false;
     }
@@ -140,7 +139,7 @@ static void add_parts(pd_job_input *input) {
 void pd_job_input_choose(pd_job_input *input, pd_member *chosen) {
     PD_CLEAR(&input->parts);
     PD_CLEAR(&input->part_numbers);
-    if (!chosen || !PD_APPEND(input->provider.cx, &input->parts, chosen->bytes)) return;
+    if (!PD_APPEND(input->provider.cx, &input->parts, chosen->bytes)) return;
     chosen->is_used = true;
     input->chosen = chosen;
     bool is_directory = pd_is_directory_data(chosen);
@@ -157,29 +156,49 @@ void pd_job_input_choose(pd_job_input *input, pd_member *chosen) {
                                   .part_numbers = input->part_numbers.items};
 }
 
-static pd_member *choose(pd_job_input *input, pd_bytes entry, pd_pairing pairing) {
+void pd_job_input_add(pd_job_input *input, pd_bytes entry) {
+    pd_context *cx = input->provider.cx;
+    if (!input->is_bundle)
+        pd_report(cx, PD_CODE_NO_SUCH_ENTRY, pd_at(0),
+                  "the input is no archive, so it has no recording named %.*s", PD_TEXT(entry));
+    pd_member *member = cx->stopped ? NULL : pd_choose_recording(cx, &input->bundle, entry);
+    if (member) PD_IGNORE(PD_APPEND(cx, &input->recordings, member));
+}
+
+static void list_recordings(pd_job_input *input, pd_bytes entry, pd_wanted wanted) {
+    pd_context *cx = input->provider.cx;
     pd_member *pair[2];
-    if (pairing == PD_ONE_RECORDING || entry.size ||
-        !pd_choose_pair(input->provider.cx, &input->bundle, pairing == PD_PAIR_NEEDED, pair))
-        return pd_choose_recording(input->provider.cx, &input->bundle, entry);
-    input->second = pair[1];
-    return pair[0];
+    if (!entry.size && wanted == PD_ALL_RECORDINGS)
+        pd_choose_all(cx, &input->bundle, &input->recordings);
+    else if (!entry.size && wanted != PD_ONE_RECORDING &&
+             pd_choose_pair(cx, &input->bundle, wanted == PD_PAIR_NEEDED, pair))
+        PD_IGNORE(PD_APPEND(cx, &input->recordings, pair[0]) &&
+                  PD_APPEND(cx, &input->recordings, pair[1]));
+    else
+        pd_job_input_add(input, entry);
 }
 
 void pd_job_input_open(pd_job_input *input, pd_context *cx, const pd_input *host, pd_bytes entry,
-                       pd_pairing pairing) {
+                       pd_wanted wanted) {
     *input = (pd_job_input){.recording = *host,
+                            .region = cx->budget.region,
+                            .is_merged = wanted == PD_ALL_RECORDINGS,
                             .host = *host,
                             .provider = {cx, {.context = &input->host, .read = read_unpacked}}};
     cx->input_is_unpacked = false;
+    if (host->failure) {
+        pd_report(cx, PD_CODE_CANNOT_READ, pd_at(0), "%s", host->failure);
+        return;
+    }
     bool may_be_archive = host->unpack && !host->is_directory;
     if (may_be_archive && !host->seekable)
         input->recording = (pd_input){.context = input, .read = read_stream, .spool = spool_stream};
     if (may_be_archive && is_archive(input)) {
-        if (unpack(input)) pd_job_input_choose(input, choose(input, entry, pairing));
+        if (unpack(input, input->is_merged || wanted == PD_PAIR_NEEDED))
+            list_recordings(input, entry, wanted);
+        if (!cx->stopped) pd_job_input_choose(input, PD_AT(&input->recordings, 0));
         pd_bundle_report_unopened(cx, &input->bundle, PD_CODE_INCOMPLETE_SYMBOLS);
     } else if (entry.size) {
-        pd_report(cx, PD_CODE_NO_SUCH_ENTRY, pd_at(0),
-                  "the input is no archive, so it has no recording named %.*s", PD_TEXT(entry));
+        pd_job_input_add(input, entry);
     }
 }

@@ -93,7 +93,8 @@ void pd_run_report(const pd_running_job *run) {
                                   .checks_stacks = has_stacks && job->children != PD_CHILDREN_NONE,
                                   .keys = keys};
     pd_grouping grouping = {.threads = needs.threads ? PD_THREADS_APART : PD_THREADS_TOGETHER};
-    pd_profile *profile = pd_profile_collect(pd_start_profile(run, options), grouping);
+    pd_profiles profiles = pd_collect_inputs(run, options, grouping);
+    pd_profile *profile = profiles.count ? PD_AT(&profiles, 0) : NULL;
     if (!profile || !pd_profile_group_by_callers(profile)) return;
     pd_report_event_chosen(run->cx, &profile->events, profile->shown_event);
     if (!keys.count || needs.names) pd_report_missing_symbols(profile);

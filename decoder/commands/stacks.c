@@ -39,8 +39,9 @@ void pd_run_folded(const pd_running_job *run) {
 void pd_run_pprof(const pd_running_job *run) {
     pd_profile_options options = {
         .depth = PD_DEPTH_CHAIN, .detail = PD_DETAIL_ADDRESS, .lines = true};
-    pd_profile *profile = pd_profile_collect(pd_start_profile(run, options),
-                                             (pd_grouping){.threads = PD_THREADS_APART});
+    pd_profiles profiles =
+        pd_collect_inputs(run, options, (pd_grouping){.threads = PD_THREADS_APART});
+    pd_profile *profile = profiles.count ? PD_AT(&profiles, 0) : NULL;
     if (!profile || !pd_profile_group_by_callers(profile)) return;
     pd_write_pprof(run->out, profile, !run->settings->hides_inlines);
     /* This stays out of the comments, since pprof may yet find the names itself. */
@@ -50,12 +51,16 @@ void pd_run_pprof(const pd_running_job *run) {
 void pd_run_flamegraph(const pd_running_job *run) {
     pd_profile_options options = {PD_DEPTH_CHAIN, PD_DETAIL_FUNCTION, .lines = true,
                                   .adds_produced = true, .checks_stacks = true};
-    /* Recordings that are compared have no time in common, so their page has no time axis. */
-    pd_grouping grouping = {.threads = PD_THREADS_APART, .by_time = !pd_compares(run)};
+    /* Several recordings have no time in common, so their page has no time axis. */
+    bool merges = run->settings->merges;
+    pd_grouping grouping = {.threads = PD_THREADS_APART, .by_time = !pd_compares(run) && !merges};
     if (pd_compares(run)) pd_key_list_add(&options.keys, PD_KEY_magnitude);
     pd_profiles profiles = pd_collect_inputs(run, options, grouping);
     if (!pair_if_compared(run, &profiles)) return;
-    pd_write_flamegraph(run->out, &run->job->filter, run->settings, run->input, &profiles);
+    /* The page lists what an archive holds, but a merge has kept that of its first input alone. */
+    static const pd_job_input many;
+    const pd_job_input *input = merges && run->host->next_input ? &many : run->input;
+    pd_write_flamegraph(run->out, &run->job->filter, run->settings, input, &profiles);
     /* This warning stays out of the data, because the page has its own list of these modules. */
     if (profiles.count == 1) pd_report_missing_symbols(PD_AT(&profiles, 0));
 }

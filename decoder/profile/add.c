@@ -1,12 +1,15 @@
 #include "profile/add.h"
 
+#include "profile/rows.h"
+
 /* Each list gives the sum's number for each item of the added profile. */
 struct addition {
     pd_context *cx;
     pd_profile_sum *sum;
     pd_profile *to;
     const pd_profile *from;
-    pd_index_list strings, files, modules, functions, lines, locations, callers, events, labels;
+    pd_index_list strings, files, modules, functions, lines, locations, callers, events, labels,
+        threads;
     pd_buffer key;
 };
 
@@ -30,30 +33,26 @@ static bool add_texts(struct addition *a, pd_interner *to, const pd_interner *fr
 }
 
 static bool add_modules(struct addition *a) {
-    for (size_t i = 0; i < a->from->modules.count && !a->cx->stopped; i++) {
-        pd_module module = PD_AT(&a->from->modules, i);
-        uint32_t facts[] = {module.image.kind, module.image.version, module.image.build_id.size};
-        add_to_key(a, facts, sizeof facts);
-        add_to_key(a, module.image.build_id.bytes, module.image.build_id.size);
-        add_to_key(a, module.image.path.data, module.image.path.size);
-        if (number_key(a, &a->sum->module_keys, &a->modules))
-            PD_IGNORE(PD_APPEND(a->cx, &a->to->modules, pd_module_copy(a->cx, module)));
-        else if (!a->cx->stopped)
-            PD_AT(&a->to->modules, PD_LAST(&a->modules)).samples += module.samples;
-    }
+    for (size_t i = 0; i < a->from->modules.count && !a->cx->stopped; i++)
+        PD_IGNORE(
+            PD_APPEND(a->cx, &a->modules,
+                      pd_match_module(&a->sum->matcher, a->to, &PD_AT(&a->from->modules, i))));
     return !a->cx->stopped;
+}
+
+static uint64_t shift_of(const struct addition *a, uint32_t module) {
+    return pd_shift_between(&PD_AT(&a->from->modules, module),
+                            &PD_AT(&a->to->modules, PD_AT(&a->modules, module)));
 }
 
 static bool add_functions(struct addition *a) {
     for (size_t i = 0; i < a->from->functions.count && !a->cx->stopped; i++) {
         pd_function function = PD_AT(&a->from->functions, i);
+        if (function.start) function.start += shift_of(a, function.module);
         function.module = PD_AT(&a->modules, function.module);
         function.file = PD_AT(&a->files, function.file);
-        uint64_t facts[] = {function.module, function.named, function.start};
-        add_to_key(a, facts, sizeof facts);
-        add_to_key(a, function.mangled_name.data, function.mangled_name.size);
-        if (number_key(a, &a->sum->function_keys, &a->functions))
-            PD_IGNORE(PD_APPEND(a->cx, &a->to->functions, pd_function_copy(a->cx, function)));
+        PD_IGNORE(
+            PD_APPEND(a->cx, &a->functions, pd_match_function(&a->sum->matcher, a->to, function)));
     }
     return !a->cx->stopped;
 }
@@ -70,10 +69,17 @@ static bool add_locations(struct addition *a) {
         (void)number_key(a, &a->to->line_lists, &a->lines);
         if (a->cx->stopped) break;
         pd_location location = PD_AT(&a->from->locations, i);
+        uint64_t shift = shift_of(a, location.module);
+        location.position += shift;
+        location.map = (pd_map){location.map.start + shift, location.map.end + shift,
+                                location.map.position + shift, location.map.image};
         location.module = PD_AT(&a->modules, location.module);
         location.lines = PD_LAST(&a->lines);
-        uint64_t facts[] = {location.lines, location.position, location.is_return,
-                            location.is_guess};
+        /* Nameless code stays with its own build, whose file is what the user must ask for. */
+        bool has_place = !a->to->is_merged || a->sum->keeps_positions;
+        uint64_t facts[] = {location.lines, location.is_guess,
+                            has_place || !pd_is_named(a->from, i) ? location.module : 0,
+                            has_place ? location.position : 0, has_place && location.is_return};
         add_to_key(a, facts, sizeof facts);
         if (number_key(a, &a->sum->location_keys, &a->locations))
             PD_IGNORE(PD_APPEND(a->cx, &a->to->locations, location));
@@ -109,48 +115,113 @@ static bool add_labels(struct addition *a) {
     return !a->cx->stopped;
 }
 
+/* `-e cycles,cycles` counts everything twice, so a recording's events of one name stay apart. */
+static uint32_t add_event(struct addition *a, pd_table *name_counts, pd_profile_event event) {
+    uint32_t name = pd_intern(a->cx, &a->sum->event_names, event.name);
+    uint32_t earlier = pd_table_get(name_counts, 0, name) + 1;
+    if (event.weight.samples) PD_IGNORE(pd_table_put(a->cx, name_counts, 0, name, earlier));
+    uint32_t number = pd_table_number(a->cx, &a->sum->event_numbers, name, earlier);
+    if (a->cx->stopped) return PD_NONE;
+    if (number < a->to->events.count) {
+        pd_weight_add(&PD_AT(&a->to->events, number).weight, event.weight);
+    } else {
+        event.name = PD_AT(&a->sum->event_names.strings, name);
+        event.merged_into = number;
+        PD_IGNORE(PD_APPEND(a->cx, &a->to->events, event));
+    }
+    return number;
+}
+
 static bool add_events(struct addition *a) {
-    const pd_profile_event *shown = a->to->recordings.count ? pd_shown_event(a->to) : NULL;
-    pd_bytes shown_name = shown ? shown->name : pd_string("");
+    bool has_shown = !a->to->is_merged && a->to->recordings.count && pd_shown_event(a->to);
+    pd_table name_counts = {0};
     for (uint32_t i = 0; i < a->from->events.count && !a->cx->stopped; i++) {
         pd_profile_event event = PD_AT(&a->from->events, i);
-        pd_bytes name = shown && i == a->from->shown_event ? shown_name : event.name;
-        add_to_key(a, name.data, name.size);
-        if (number_key(a, &a->sum->event_names, &a->events)) {
-            event.name = PD_LAST(&a->sum->event_names.strings);
-            PD_IGNORE(PD_APPEND(a->cx, &a->to->events, event));
-        } else if (!a->cx->stopped) {
-            pd_weight_add(&PD_AT(&a->to->events, PD_LAST(&a->events)).weight, event.weight);
-        }
+        bool joins_shown = has_shown && i == a->from->shown_event;
+        if (joins_shown)
+            pd_weight_add(&PD_AT(&a->to->events, a->to->shown_event).weight, event.weight);
+        uint32_t number = joins_shown ? a->to->shown_event : add_event(a, &name_counts, event);
+        PD_IGNORE(PD_APPEND(a->cx, &a->events, number));
     }
+    pd_table_release(a->cx, &name_counts);
     if (a->cx->stopped) return false;
-    if (!shown)
+    if (!has_shown)
         a->to->shown_event =
             pd_shown_event(a->from) ? PD_AT(&a->events, a->from->shown_event) : PD_NONE;
     return true;
 }
 
-static bool add_rows(struct addition *a) {
-    uint32_t first_thread = (uint32_t)a->to->threads.count;
-    for (size_t i = 0; i < a->from->threads.count; i++) {
+/* What the merge's keys do not ask about is left out, so that threads that differ only there join.
+ */
+static pd_profile_thread reduce_thread(const pd_key_list *keys, pd_profile_thread thread) {
+    return (pd_profile_thread){
+        .pid = pd_key_list_has(keys, PD_KEY_process) ? thread.pid : -1,
+        .tid = pd_key_list_has(keys, PD_KEY_tid) ? thread.tid : -1,
+        .name = pd_key_list_has(keys, PD_KEY_thread) ? thread.name : 0,
+        .recording_name = pd_key_list_has(keys, PD_KEY_recording) ? thread.recording_name : 0,
+        .host = pd_key_list_has(keys, PD_KEY_host) ? thread.host : 0};
+}
+
+static bool add_threads(struct addition *a) {
+    for (size_t i = 0; i < a->from->threads.count && !a->cx->stopped; i++) {
         pd_profile_thread thread = PD_AT(&a->from->threads, i);
         thread.name = PD_AT(&a->strings, thread.name);
+        thread.recording_name = PD_AT(&a->strings, thread.recording_name);
+        thread.host = PD_AT(&a->strings, thread.host);
         thread.recording += (uint32_t)a->to->recordings.count;
-        PD_IGNORE(PD_APPEND(a->cx, &a->to->threads, thread));
+        if (a->to->is_merged) thread = reduce_thread(&a->sum->keys, thread);
+        add_to_key(a, &thread, sizeof thread);
+        if (number_key(a, &a->sum->thread_keys, &a->threads))
+            PD_IGNORE(PD_APPEND(a->cx, &a->to->threads, thread));
     }
-    for (size_t i = 0; i < a->from->recordings.count; i++)
-        PD_IGNORE(PD_APPEND(a->cx, &a->to->recordings,
-                            pd_recording_copy(a->cx, PD_AT(&a->from->recordings, i))));
+    return !a->cx->stopped;
+}
+
+/* Counts and durations add up, and a text stays only if all recordings agree on it. */
+static void join_recording(pd_profile_recording *all, const pd_profile_recording *more) {
+    pd_bytes *texts[] = {&all->command, &all->hostname, &all->os_release,
+                         &all->arch,    &all->cpu,      &all->name};
+    const pd_bytes others[] = {more->command, more->hostname, more->os_release,
+                               more->arch,    more->cpu,      more->name};
+    for (size_t i = 0; i < PD_COUNT_OF(texts); i++)
+        if (!pd_bytes_equal(*texts[i], others[i])) texts[i]->size = 0;
+    all->count += more->count;
+    all->samples += more->samples;
+    all->lost = pd_add_capped(all->lost, more->lost);
+    all->dropped_by_bpf = pd_add_capped(all->dropped_by_bpf, more->dropped_by_bpf);
+    all->data.size = pd_add_capped(all->data.size, more->data.size);
+    all->data.lost = pd_add_capped(all->data.lost, more->data.lost);
+    all->has_times |= more->has_times;
+    all->duration = pd_add_capped(all->duration, more->duration);
+    if (more->wall_time && (!all->wall_time || more->wall_time < all->wall_time))
+        all->wall_time = more->wall_time;
+    all->lacks_stacks &= more->lacks_stacks;
+}
+
+static bool add_recordings(struct addition *a) {
+    for (size_t i = 0; i < a->from->recordings.count; i++) {
+        const pd_profile_recording *more = &PD_AT(&a->from->recordings, i);
+        if (a->to->is_merged && a->to->recordings.count)
+            join_recording(&PD_LAST(&a->to->recordings), more);
+        else
+            PD_IGNORE(PD_APPEND(a->cx, &a->to->recordings, pd_recording_copy(a->cx, *more)));
+    }
+    return !a->cx->stopped;
+}
+
+static bool add_rows(struct addition *a) {
     for (size_t i = 0; i < a->from->rows.count; i++) {
         const pd_row *source = &PD_AT(&a->from->rows, i);
         pd_row row = {
             {PD_AT(&a->locations, source->stack.leaf), PD_AT(&a->callers, source->stack.callers)},
             PD_AT(&a->events, source->event),
-            first_thread + source->thread,
+            PD_AT(&a->threads, source->thread),
             PD_AT(&a->labels, source->labels),
             .weight = source->weight};
-        if (source->longest) pd_note_span(a->to, &row, pd_longest_of(a->from, source));
-        PD_IGNORE(PD_APPEND(a->cx, &a->to->rows, row));
+        uint32_t number = pd_add_row(a->to, &a->sum->rows, &row);
+        if (number == PD_NONE) return false;
+        if (source->longest)
+            pd_note_span(a->to, &PD_AT(&a->to->rows, number), pd_longest_of(a->from, source));
     }
     return !a->cx->stopped;
 }
@@ -165,10 +236,17 @@ bool pd_profile_add(pd_profile_sum *sum, const pd_profile *more) {
     bool added = add_texts(&a, &to->strings, &more->strings, &a.strings) &&
                  add_texts(&a, &to->source_files, &more->source_files, &a.files) &&
                  add_modules(&a) && add_functions(&a) && add_locations(&a) && add_callers(&a) &&
-                 add_labels(&a) && add_events(&a) && add_rows(&a);
+                 add_labels(&a) && add_events(&a) && add_threads(&a) && add_recordings(&a) &&
+                 add_rows(&a);
     pd_index_list *lists[] = {&a.strings,   &a.files,   &a.modules, &a.functions, &a.lines,
-                              &a.locations, &a.callers, &a.events,  &a.labels};
+                              &a.locations, &a.callers, &a.events,  &a.labels,    &a.threads};
     for (size_t i = 0; i < PD_COUNT_OF(lists); i++) PD_VECTOR_RELEASE(to->cx, lists[i]);
     PD_VECTOR_RELEASE(to->cx, &a.key);
     return added;
+}
+
+bool pd_profile_sum_finish(pd_profile_sum *sum) {
+    pd_hash_index_release(sum->profile.cx, &sum->rows);
+    sum->profile.shown_event = pd_default_event(&sum->profile.events);
+    return pd_fit_periods(&sum->profile);
 }

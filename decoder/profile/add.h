@@ -2,18 +2,28 @@
 #ifndef PD_PROFILE_ADD_H
 #define PD_PROFILE_ADD_H
 
-#include "profile/model.h"
+#include "profile/matching.h"
 
-/* The sum of any number of profiles. Start one with `profile.cx` alone. */
+/* The sum of any number of profiles. Start one with `profile.cx` alone, to keep the recordings and
+ * their threads apart and make their shown events one. For a merge, set `profile.is_merged` and the
+ * next two members too. The sum then grows only with what those keep apart. */
 typedef struct pd_profile_sum {
     pd_profile profile;
-    pd_interner module_keys, function_keys, location_keys, event_names;
+    pd_key_list keys;     /* those of threads among them tell threads apart */
+    bool keeps_positions; /* else locations with the same lines are one */
+
+    pd_matcher matcher;
+    pd_interner location_keys, event_names, thread_keys;
+    pd_table event_numbers; /* by a name, and how many events had it before in their recording */
+    pd_hash_index rows;
 } pd_profile_sum;
 
 /* Copies all that it needs of `more`, which may live in another context. What is equal in both is
- * kept once, events go by their names, and the two shown events become one. The recordings and
- * their threads stay apart. All profiles must have the same label keys. Buckets of time are
- * dropped, since recordings have no time in common. False if there is no memory. */
+ * kept once, and events go by their names. All profiles must have the same label keys. The time
+ * axis is dropped, since recordings have no time in common. False if there is no memory. */
 PD_MUST_USE bool pd_profile_add(pd_profile_sum *sum, const pd_profile *more);
+
+/* Ends a merge: chooses the event to show. False if there is no memory. */
+PD_MUST_USE bool pd_profile_sum_finish(pd_profile_sum *sum);
 
 #endif

@@ -54,7 +54,9 @@ static bool open_timeline(pd_profile_builder *builder, pd_reader *reader, const 
 pd_profile_builder *pd_builder_open(pd_context *cx, pd_profile_sources sources, const pd_job *job,
                                     const pd_settings *settings, pd_profile_options options) {
     pd_profile_builder *builder = sources.reader ? pd_allocate(cx, 1, sizeof *builder) : NULL;
-    pd_symbols *symbols = builder ? pd_symbols_open(cx, sources.files, sources.input) : NULL;
+    if (!builder) return NULL;
+    pd_symbols *symbols =
+        sources.symbols ? sources.symbols : pd_symbols_open(cx, sources.files, sources.input);
     if (!symbols) return NULL;
     pd_symbols_take_features(symbols, sources.reader);
     pd_profile *profile = &builder->profile;
@@ -68,6 +70,7 @@ pd_profile_builder *pd_builder_open(pd_context *cx, pd_profile_sources sources, 
     builder->jit = (pd_jit_finder){&builder->modules, processes, UINT64_MAX};
     builder->options = options;
     builder->settings = settings;
+    builder->name = sources.name;
     builder->sampling.cx = cx;
     builder->return_flag = options.inlines || options.lines ? PD_RETURN_FLAG : 0;
     builder->unwound = pd_resize(cx, NULL, MOST_UNWOUND_FRAMES, sizeof *builder->unwound);
@@ -265,8 +268,10 @@ static void copy_new_threads(pd_profile_builder *builder) {
     }
     while (profile->threads.count < processes->named_threads.count) {
         pd_named_thread thread = PD_AT(&processes->named_threads, profile->threads.count);
-        pd_profile_thread copy = {thread.pid, thread.tid,
-                                  .name = PD_AT(&builder->names, thread.name)};
+        pd_profile_thread copy = {thread.pid, thread.tid, PD_AT(&builder->names, thread.name),
+                                  .recording_name = pd_profile_string(profile, builder->name)};
+        copy.host =
+            pd_profile_string(profile, pd_reader_recording(builder->timeline.reader)->hostname);
         if (!PD_APPEND(profile->cx, &profile->threads, copy)) return;
     }
 }

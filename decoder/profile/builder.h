@@ -32,6 +32,8 @@ typedef struct pd_profile_sources {
     pd_reader *reader;
     pd_job_input *input; /* for the symbols in its bundle */
     const pd_files *files;
+    pd_bytes name;       /* of the recording; it must last */
+    pd_symbols *symbols; /* optional: those that a merge shares */
 } pd_profile_sources;
 
 /* Cache entry: the module and location of one address. */
@@ -56,6 +58,7 @@ typedef struct pd_profile_builder {
     pd_unfinished unfinished;
     pd_profile_options options;
     const pd_settings *settings;
+    pd_bytes name;
     pd_index_list names; /* the profile's string for each of the timeline's thread names */
     pd_subject subject;
     pd_record record; /* of the subject */

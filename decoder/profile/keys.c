@@ -8,8 +8,10 @@ static uint64_t key_function(const pd_subject *s) {
     return s->line.function;
 }
 
+/* In a merge, the function's module stands for all builds of its name. */
 static uint64_t key_module(const pd_subject *s) {
-    return PD_AT(&s->profile->locations, s->location).module;
+    return s->profile->is_merged ? pd_function_of(s->profile, s->line)->module
+                                 : PD_AT(&s->profile->locations, s->location).module;
 }
 
 static uint64_t key_thread(const pd_subject *s) {
@@ -61,6 +63,14 @@ static uint64_t key_ended(const pd_subject *s) {
 }
 
 static uint64_t key_recording(const pd_subject *s) {
+    return thread_of(s)->recording_name;
+}
+
+static uint64_t key_host(const pd_subject *s) {
+    return thread_of(s)->host;
+}
+
+static uint64_t key_recording_number(const pd_subject *s) {
     return thread_of(s)->recording;
 }
 

@@ -7,8 +7,8 @@
 
 /* Further keys, which only queries group by. */
 #define PD_QUERY_KEYS(X)                                                                           \
-    X(recording, PD_OF_THREAD, )    /* its number in the profile */                                \
-    X(named_thread, PD_OF_THREAD, ) /* a thread under one of its names */                          \
+    X(recording_number, PD_OF_THREAD, ) /* in the profile */                                       \
+    X(named_thread, PD_OF_THREAD, )     /* a thread under one of its names */                      \
     X(location, PD_OF_FRAME, )                                                                     \
     X(known_line, PD_OF_FRAME, )     /* as `line`, but 0 for a file with no line number */         \
     X(lineless_place, PD_OF_FRAME, ) /* the position, if the frame has no line number; else 0 */

@@ -1,6 +1,5 @@
 #include "profile/locations.h"
 
-#include "base/optional.h"
 #include "profile/symbolize.h"
 
 /* Most profiles touch the kernel from their first sample on, but only a little. Listing its symbols
@@ -241,5 +240,5 @@ void pd_location_finder_close(pd_location_finder *finder) {
         give_lines(finder, location);
         finder->withdrawn = location->module;
     }
-    pd_optional_close_all(profile->cx);
+    pd_symbols_finish(finder->modules->symbols);
 }

@@ -17,7 +17,7 @@ pd_function pd_function_copy(pd_context *cx, pd_function function) {
 
 pd_profile_recording pd_recording_copy(pd_context *cx, pd_profile_recording recording) {
     pd_bytes *texts[] = {&recording.command, &recording.hostname, &recording.os_release,
-                         &recording.arch, &recording.cpu};
+                         &recording.arch,    &recording.cpu,      &recording.name};
     for (size_t i = 0; i < PD_COUNT_OF(texts); i++) *texts[i] = pd_keep(cx, *texts[i]);
     return recording;
 }

@@ -81,6 +81,7 @@ typedef struct pd_profile_thread {
     int32_t pid, tid;
     uint32_t name; /* in pd_profile.strings */
     uint32_t recording;
+    uint32_t recording_name, host; /* in pd_profile.strings too */
 } pd_profile_thread;
 
 /* What a profile keeps of a recording, beside its samples. */
@@ -93,6 +94,8 @@ typedef struct pd_profile_recording {
     uint64_t duration;
     uint64_t wall_time; /* of the first sample; 0 if unknown */
     bool lacks_stacks;
+    pd_bytes name;  /* the input's or member's */
+    uint64_t count; /* 1, unless it stands for all recordings of a merge */
 } pd_profile_recording;
 
 /* The samples that have one stack and event, and agree in what else pd_grouping asks for. */
@@ -124,6 +127,7 @@ typedef struct pd_activity {
 typedef struct pd_profile {
     pd_context *cx;
     bool weighs_by_samples; /* rather than by period */
+    bool is_merged;
 
     PD_VECTOR(pd_module) modules;
     PD_VECTOR(pd_function) functions;

@@ -45,14 +45,23 @@ static uint32_t hash_of(const pd_context *cx, const pd_row *row) {
     return (uint32_t)(row->labels ? pd_hash_pair(seed, hash, row->labels) : hash);
 }
 
+static bool reserve_rows(pd_profile *profile, pd_hash_index *index, size_t count) {
+    uint64_t more =
+        profile->rows.count < PD_NONE - PD_BATCH ? count : UINT64_MAX; /* past 32 bits, refused */
+    return pd_hash_index_reserve(profile->cx, index, count) &&
+           PD_RESERVE(profile->cx, &profile->rows, more);
+}
+
+uint32_t pd_add_row(pd_profile *profile, pd_hash_index *index, const pd_row *row) {
+    return reserve_rows(profile, index, 1) ? add_row(profile, index, row, hash_of(profile->cx, row))
+                                           : PD_NONE;
+}
+
 /* False if there is no memory. */
 static bool add_batch(pd_profile *profile, pd_hash_index *index, struct batch *batch) {
     pd_context *cx = profile->cx;
     size_t count = batch->count;
-    uint64_t more =
-        profile->rows.count < PD_NONE - PD_BATCH ? count : UINT64_MAX; /* past 32 bits, refused */
-    if (!pd_hash_index_reserve(cx, index, count) || !PD_RESERVE(cx, &profile->rows, more))
-        return false;
+    if (!reserve_rows(profile, index, count)) return false;
     uint32_t hashes[PD_BATCH];
     for (size_t i = 0; i < count; i++) {
         hashes[i] = hash_of(cx, &batch->rows[i]);
@@ -193,7 +202,7 @@ struct wide_sum {
 
 /* Sums of periods must fit in 63 bits, as pprof's do. Where an event's would not, all its periods
  * are divided by one power of two, which keeps their shares. No later sum can then overflow. */
-static bool fit_periods(pd_profile *profile) {
+bool pd_fit_periods(pd_profile *profile) {
     bool all_fit = true;
     for (size_t i = 0; i < profile->events.count; i++)
         all_fit &= PD_AT(&profile->events, i).weight.period <= INT64_MAX;
@@ -255,10 +264,10 @@ static bool add_up_events(pd_profile *profile, const pd_timeline *timeline) {
         row->event = PD_AT(&profile->events, row->event).merged_into;
     }
     profile->shown_event = pd_default_event(&profile->events);
-    return fit_periods(profile);
+    return pd_fit_periods(profile);
 }
 
-static bool describe_recording(pd_profile *profile, const pd_reader *reader) {
+static bool describe_recording(pd_profile *profile, const pd_reader *reader, pd_bytes name) {
     const pd_recording *recording = pd_reader_recording(reader);
     const pd_tally *tally = pd_reader_tally(reader);
     pd_profile_recording facts = {pd_command_without_arguments(profile->cx, reader),
@@ -271,7 +280,9 @@ static bool describe_recording(pd_profile *profile, const pd_reader *reader) {
                                   tally->dropped_by_bpf,
                                   pd_reader_data_size(reader),
                                   .has_times = tally->first_time <= tally->last_time,
-                                  .lacks_stacks = pd_lacks_stacks(profile, recording)};
+                                  .lacks_stacks = pd_lacks_stacks(profile, recording),
+                                  .name = name,
+                                  .count = 1};
     if (facts.has_times) facts.duration = tally->last_time - tally->first_time;
     if (facts.has_times && recording->wall_clock)
         facts.wall_time = recording->wall_clock - recording->event_clock + tally->first_time;
@@ -294,7 +305,8 @@ pd_profile *pd_profile_collect(pd_profile_builder *builder, pd_grouping grouping
     if (profile->cx->stopped) return NULL;
     if (grouping.threads != PD_THREADS_TOGETHER)
         apply_later_names(profile, &builder->timeline.processes);
-    if (!add_up_events(profile, &builder->timeline) || !describe_recording(profile, reader))
+    if (!add_up_events(profile, &builder->timeline) ||
+        !describe_recording(profile, reader, builder->name))
         return NULL;
     if (has_replaced_file(profile) && builder->options.depth != PD_DEPTH_ADDRESS)
         cut_stacks_at_replaced_files(profile, pd_reader_recording(reader));

@@ -24,4 +24,12 @@ PD_MUST_USE pd_profile *pd_profile_collect(pd_profile_builder *builder, pd_group
 /* Puts the rows that have the same callers next to each other. False if there is no memory. */
 PD_MUST_USE bool pd_profile_group_by_callers(pd_profile *profile);
 
+/* Adds the weight to the equal row that `index` knows, or else adds the row. Returns its number, or
+ * PD_NONE if there is no memory. */
+PD_MUST_USE uint32_t pd_add_row(pd_profile *profile, pd_hash_index *index, const pd_row *row);
+
+/* Once the rows and the weights of the events are in, divides the periods of any event whose sum
+ * overflows, and says so. False if there is no memory. */
+PD_MUST_USE bool pd_fit_periods(pd_profile *profile);
+
 #endif

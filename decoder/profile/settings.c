@@ -1,5 +1,6 @@
 #include "profile/settings.h"
 
+#include "common/commands.h"
 #include "common/cursor.h"
 #include "common/words.h"
 
@@ -27,6 +28,9 @@ static bool apply(pd_context *cx, pd_settings *settings, pd_bytes name, pd_bytes
     if (pd_bytes_are(name, "where"))
         return !pd_parse_condition(pd_keep(cx, value), &condition) &&
                PD_APPEND(cx, &settings->conditions, condition);
+    if (pd_bytes_are(name, "before")) return (settings->before = pd_keep(cx, value)).size;
+    if (pd_bytes_are(name, "after")) return (settings->after = pd_keep(cx, value)).size;
+    if (pd_bytes_are(name, "merge")) return settings->merges = !value.size;
     return settings->lists_build_ids = pd_bytes_are(name, "list-build-ids");
 }
 
@@ -46,4 +50,7 @@ void pd_settings_of(pd_context *cx, const pd_job *job, pd_settings *settings) {
             pd_report(cx, PD_CODE_BAD_JOB, pd_at(0), "the setting \"%.*s\" is unknown or malformed",
                       PD_TEXT(pd_string(text)));
     }
+    const char *clash = pd_clash_of_inputs(job->command, settings->merges, settings->before.size,
+                                           settings->after.size);
+    if (clash) pd_report(cx, PD_CODE_BAD_JOB, pd_at(0), "%s", clash);
 }

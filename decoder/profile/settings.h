@@ -12,6 +12,8 @@ typedef struct pd_settings {
     bool lists_build_ids;
     bool has_max_growth;
     double max_growth; /* in percent */
+    bool merges;
+    pd_bytes before, after; /* the recordings to compare, as pd_job.entry names one; or empty */
 } pd_settings;
 
 /* The settings own their text. A wrong one is reported, and stops the run. */

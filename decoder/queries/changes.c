@@ -29,7 +29,7 @@ static pd_change *change_of(pd_comparison *c, const pd_group *group, pd_table *c
 static void add_up_changes(pd_comparison *c) {
     const pd_profile *both = c->query.profile;
     pd_query query = c->query;
-    pd_key_list_add(&query.keys, PD_KEY_recording);
+    pd_key_list_add(&query.keys, PD_KEY_recording_number);
     pd_key_list_add(&query.keys, PD_KEY_magnitude);
     pd_groups groups = pd_group_by(&query);
     pd_table classes = {0}, numbers = {0};

@@ -15,7 +15,8 @@ typedef struct pd_debug_info {
     uint32_t number;
     pd_bytes path;
     bool exists, was_reported;
-    pd_optional memory; /* owns the rest */
+    uint64_t input_number; /* of the latest input in which it was looked for */
+    pd_optional memory;    /* owns the rest */
     pd_dwarf *dwarf;
     pd_go_lines *go;
     pd_jit_lines *jit;
@@ -41,10 +42,14 @@ static pd_debug_info *debug_info_of_object(pd_symbols *symbols, pd_object *objec
     pd_source_state *state = &symbols->sources;
     if (!PD_EXTEND(symbols->source.cx, &state->of_object, (size_t)object->index + 1)) return NULL;
     pd_debug_info *info = PD_AT(&state->of_object, object->index);
-    if (info) return info;
-    info = PD_AT(&state->of_object, object->index) =
-        new_debug_info(symbols, object->code.query.path);
+    /* A later input of a merge may bring the debug file that the earlier ones lacked. */
+    bool has_new_files = info && symbols->source.bundled.items.count &&
+                         info->input_number != symbols->source.input_number;
+    if (info && (info->exists || !has_new_files)) return info;
+    if (!info) info = new_debug_info(symbols, object->code.query.path);
     if (!info) return NULL;
+    PD_AT(&state->of_object, object->index) = info;
+    *info = (pd_debug_info){info->number, info->path, .input_number = symbols->source.input_number};
     info->dwarf = pd_dwarf_open(object, &info->memory, &info->functions, state->wants_lines);
     if (!info->memory.run)
         info->go = pd_go_lines_open(object, &info->memory, &info->functions, state->wants_lines);
@@ -76,7 +81,10 @@ static pd_debug_info *debug_info_at(pd_symbols *symbols, pd_module_data *data, u
     } else if (data->module.key.kind == PD_MODULE_KERNEL) {
         object = pd_vmlinux_at(symbols, data, position);
     }
-    return object ? debug_info_of_object(symbols, object) : NULL;
+    pd_region *outer = pd_enter_region(symbols->source.cx, symbols->source.region);
+    pd_debug_info *info = object ? debug_info_of_object(symbols, object) : NULL;
+    pd_enter_region(symbols->source.cx, outer);
+    return info;
 }
 
 /* The functions below allocate from the run, which may close the debug information that they copy
@@ -175,11 +183,15 @@ const pd_source_frames *pd_source_frames_at(pd_symbols *symbols, pd_module_symbo
                                             uint64_t position) {
     pd_source_frames *frames = &symbols->sources.frames;
     PD_CLEAR(frames);
+    pd_context *cx = symbols->source.cx;
+    if (cx->stopped) return frames;
     pd_debug_info *info = debug_info_at(symbols, (pd_module_data *)module, &position);
+    pd_region *outer = pd_enter_region(cx, symbols->source.region);
     if (info && info->exists && !(find_frames(info, position) && copy_frames(symbols, info))) {
         PD_CLEAR(frames);
-        report_given_up(symbols->source.cx, info);
+        report_given_up(cx, info);
     }
+    pd_enter_region(cx, outer);
     return frames;
 }
 

@@ -7,7 +7,7 @@
 #include "symbols/elf/object.h"
 #include "symbols/jit/jitdump_cfi.h"
 #include "symbols/jit/unowned_map.h"
-#include "symbols/kernel/kallsyms.h"
+#include "symbols/parsed_texts.h"
 #include "symbols/simpleperf/embedded.h"
 #include "symbols/source_frame.h"
 
@@ -21,6 +21,7 @@ typedef struct pd_module_data {
      * it. */
     pd_symbol_table *functions;
     uint64_t shift;
+    pd_region *region; /* owns that table, and so the names that searching it demangles */
     const pd_perf_map *perf_map;
     pd_jitdump *jitdump;
     pd_file_query jitdump_query; /* finds its file again */
@@ -38,17 +39,18 @@ typedef struct pd_reference_symbols {
     uint64_t text, stext;
 } pd_reference_symbols;
 
-/* A run reads one kallsyms, for its kernel and all of its modules. */
+/* A recording has one kallsyms, for its kernel and all of its modules. */
 typedef struct pd_kernel_symbols {
     const pd_module_key *kernel; /* the first that was given */
     bool was_searched;
     pd_module_state state;
     pd_build_id build_id;
     pd_kallsyms kallsyms;
+    pd_region *region; /* owns that */
     pd_reference_symbols references;
 } pd_kernel_symbols;
 
-/* Call-frame instructions that a run may spend on very long functions. */
+/* Call-frame instructions that a recording may spend on very long functions. */
 enum { PD_SPARE_CFI_STEPS = PD_OR_TINY(1 << 26, 256) };
 
 /* Rows by object and file offset, or by jitdump and position. */
@@ -78,15 +80,18 @@ typedef struct pd_source_state {
 } pd_source_state;
 
 struct pd_symbols {
+    /* These four last from one recording of a merge to the next. */
     pd_symbol_source source;
+    pd_objects objects;
+    pd_parsed_texts texts;
+    pd_source_state sources;
+
     pd_interner keys;
     PD_VECTOR(pd_module_data *) modules;
     pd_buffer scratch;
-    pd_objects objects;
     pd_embedded embedded;
     pd_kernel_symbols kernel;
     pd_row_cache rows;
-    pd_source_state sources;
     pd_unowned_maps unowned_maps;
     bool has_unowned_maps;
 };

@@ -13,6 +13,44 @@ pd_symbols *pd_symbols_open(pd_context *cx, const pd_files *files, pd_job_input 
     return symbols;
 }
 
+void pd_symbols_unshare(pd_symbols **shared) {
+    if (!*shared) return;
+    const pd_symbol_source *source = &(*shared)->source;
+    pd_age_texts(source, &(*shared)->texts, true);
+    pd_release_region(source->cx, source->region);
+    *shared = NULL;
+}
+
+/* With many different builds, the files of the earlier ones would crowd out those of the later. */
+static bool holds_too_much(const pd_symbols *symbols) {
+    uint64_t limit = symbols->source.cx->options.limits.max_memory;
+    return symbols->source.region->held > limit / 2 || symbols->sources.copied_bytes > limit / 16;
+}
+
+bool pd_symbols_share(pd_context *cx, pd_symbols **shared, pd_region *region, const pd_files *files,
+                      pd_job_input *input) {
+    if (*shared && holds_too_much(*shared)) pd_symbols_unshare(shared);
+    if (!*shared) {
+        pd_region *outer = pd_enter_region(cx, region);
+        *shared = pd_symbols_open(cx, files, NULL);
+        pd_enter_region(cx, outer);
+    }
+    pd_symbols *symbols = *shared;
+    if (!symbols) return false;
+    *symbols = (pd_symbols){symbols->source, symbols->objects, symbols->texts, symbols->sources,
+                            .rows.steps_left = PD_SPARE_CFI_STEPS};
+    symbols->source.region = region;
+    symbols->source.processor = (pd_processor){0};
+    pd_age_texts(&symbols->source, &symbols->texts, false);
+    if (pd_symbol_source_begin(&symbols->source, input))
+        symbols->objects.in_bundle = (pd_object_searches){0};
+    return !cx->stopped;
+}
+
+void pd_symbols_finish(pd_symbols *symbols) {
+    if (!symbols->source.region) pd_optional_close_all(symbols->source.cx);
+}
+
 void pd_symbols_take_features(pd_symbols *symbols, const pd_reader *reader) {
     static const uint32_t features[] = {PD_FEATURE_FILE, PD_FEATURE_FILE2};
     bool big_endian = pd_reader_recording(reader)->big_endian;
@@ -49,6 +87,7 @@ static pd_module_data *new_module(pd_symbols *symbols, pd_module_key key, uint32
     key.reference.data = kept.data + kept.size - key.reference.size;
     key.path.data = key.reference.data - key.path.size;
     data->module = (pd_module_symbols){.index = index, .key = key};
+    data->region = symbols->source.cx->budget.region;
     if (key.kind == PD_MODULE_KERNEL && !symbols->kernel.kernel)
         symbols->kernel.kernel = &data->module.key;
     return data;
@@ -149,6 +188,9 @@ bool pd_symbol_at(pd_symbols *symbols, pd_module_symbols *module, uint64_t posit
                pd_object_symbol_at(object, address, symbol);
     }
     if (data->perf_map) return pd_perf_map_find(data->perf_map, position, symbol);
-    return data->functions &&
-           pd_symbol_table_find(cx, data->functions, position + data->shift, symbol);
+    pd_region *outer = pd_enter_region(cx, data->region);
+    bool found = data->functions &&
+                 pd_symbol_table_find(cx, data->functions, position + data->shift, symbol);
+    pd_enter_region(cx, outer);
+    return found;
 }

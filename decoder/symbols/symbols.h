@@ -2,7 +2,7 @@
  *
  * A module is one piece of code, shared by every process that maps it. Nothing is opened for it
  * until a name or a call frame in it is asked for. All that is given out lasts as long as the
- * context. */
+ * recording's region. */
 #ifndef PD_SYMBOLS_SYMBOLS_H
 #define PD_SYMBOLS_SYMBOLS_H
 
@@ -15,6 +15,18 @@
 
 /* `files` is copied. `input` may be NULL, and must last. NULL if there is no memory. */
 PD_MUST_USE pd_symbols *pd_symbols_open(pd_context *cx, const pd_files *files, pd_job_input *input);
+
+/* The symbols for the input's chosen recording, in a merge. `*shared` starts as NULL. What is read
+ * from files goes to `region`, and serves the later recordings too. The rest goes to the region
+ * that has been entered, which must be freed before the next call. */
+PD_MUST_USE bool pd_symbols_share(pd_context *cx, pd_symbols **shared, pd_region *region,
+                                  const pd_files *files, pd_job_input *input);
+
+/* Frees all that was shared, and sets `*shared` to NULL. */
+void pd_symbols_unshare(pd_symbols **shared);
+
+/* After a recording's last name: frees the debug information, unless it is shared. */
+void pd_symbols_finish(pd_symbols *symbols);
 
 static inline bool pd_has_symbol_files(const pd_files *files, const pd_job_input *input) {
     return files->open || (input && input->is_bundle);

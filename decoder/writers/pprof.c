@@ -134,13 +134,14 @@ static void put_sample_types(struct pprof *pprof) {
     put_value_type(pprof, PROFILE_PERIOD_TYPE, pd_string("samples"), "count");
 }
 
-/* The labels are keys of a row's thread. `numbers` has the string of each one's name. */
+/* The labels are keys of a row's thread. `numbers` has the string of each one's name, or 0. */
 static void put_labels(struct pprof *pprof, const pd_row *row, const uint32_t *numbers) {
     for (size_t i = 0; i < PD_KEY_COUNT; i++) {
         uint8_t key = (uint8_t)i;
-        if (!pd_keys[key].label) continue;
+        if (!numbers[key]) continue;
         uint64_t value = pd_key_of(&(pd_subject){pprof->profile, .thread = row->thread}, key);
         bool is_text = pd_keys[key].kind == PD_AS_TEXT;
+        if (key == PD_KEY_host && !pd_key_value(pprof->profile, key, value).bytes.size) continue;
         if (is_text && !PD_AT(&pprof->texts, value))
             PD_AT(&pprof->texts, value) =
                 number_name(pprof, pd_key_value(pprof->profile, key, value).bytes);
@@ -168,8 +169,10 @@ static void put_stack_and_values(struct pprof *pprof, const pd_row *row) {
 
 static void put_samples(struct pprof *pprof) {
     uint32_t labels[PD_KEY_COUNT] = {0};
+    /* One recording gives the same profile, whatever its file is called. */
     for (size_t key = 0; key < PD_KEY_COUNT; key++)
-        if (pd_keys[key].label) labels[key] = number_string(pprof, pd_keys[key].label);
+        if (pd_keys[key].label && (key != PD_KEY_recording || pprof->profile->is_merged))
+            labels[key] = number_string(pprof, pd_keys[key].label);
     for (size_t i = 0; i < pprof->profile->rows.count && !pprof->cx->stopped; i++) {
         const pd_row *row = &PD_AT(&pprof->profile->rows, i);
         if (PD_AT(&pprof->columns, row->event) == PD_NONE) continue;

@@ -21,7 +21,7 @@ void fuzz_run_any_job(test_source source, tw_choices *choices, unsigned commands
         return;
     }
     test_result result = fuzz_run(job, source, choices, files);
-    (void)fuzz_require_well_formed(&job, source.twice, &result);
+    (void)fuzz_require_well_formed(&job, source.twice && !tw_merges(&job), &result);
     test_result_free(&result);
 }
 
@@ -58,6 +58,7 @@ void fuzz_require_counts_agree(test_source source, tw_choices *choices, const pd
     test_result result = fuzz_run(job, source, NULL, files);
     uint64_t count = fuzz_require_well_formed(&job, false, &result);
     test_result_free(&result);
+    if (tw_merges(&job)) return; /* the iterator does not */
     uint64_t iterated = iterate_and_count(job, source, files);
     if (count == FUZZ_NOT_COUNTED || iterated == FUZZ_NOT_COUNTED) return;
     REQUIRE(job.command == PD_COMMAND_FOLDED ? count <= iterated && !count == !iterated

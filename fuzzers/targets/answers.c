@@ -4,6 +4,7 @@
  * fuzz: seeds=scripts max_len=1024 tiny=1 */
 #include "harness/odd_recording.h"
 #include "support/model/check.h"
+#include "support/model/merging.h"
 
 enum { JOB_SCRIPT = 32 };
 
@@ -43,6 +44,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     size_t kind = tw_below(&for_job, 8);
     if (kind == 7)
         model_check_listing(&for_job, &for_recording);
+    else if (kind == 5)
+        (void)model_check_merge(&for_job, &for_recording);
     else if (kind == 6)
         ask_about_odd_recording(&for_job, &for_recording);
     else

@@ -10,7 +10,7 @@
 bool channel_receive_job(worker_job *job) {
     socket_packet packet = {.bytes = job, .size = sizeof *job};
     if (!packet_receive(WORKER_CONTROL, &packet, MSG_DONTWAIT)) return false;
-    return job->part_count <= PD_MAX_PARTS && packet.size == worker_job_size(job);
+    return job->input.part_count <= PD_MAX_PARTS && packet.size == worker_job_size(job);
 }
 
 void channel_send(const worker_message *message) {
@@ -27,8 +27,8 @@ int channel_request(const worker_message *message, supervisor_reply *answer) {
     return packet.fd_count ? packet.fds[0] : -1;
 }
 
-int channel_request_next_input(worker_job *job) {
-    socket_packet packet = {.bytes = job, .size = sizeof *job};
+int channel_request_next_input(worker_input *input) {
+    socket_packet packet = {.bytes = input, .size = sizeof *input};
     channel_send(&(worker_message){.kind = MESSAGE_NEXT_INPUT});
     if (!packet_receive(WORKER_CONTROL, &packet, 0) || packet.fd_count != 1) _exit(1);
     return packet.fds[0];

@@ -15,6 +15,6 @@ void channel_send(const worker_message *message);
 PD_MUST_USE int channel_request(const worker_message *message, supervisor_reply *answer);
 
 /* Returns its descriptor. */
-int channel_request_next_input(worker_job *job);
+int channel_request_next_input(worker_input *input);
 
 #endif

@@ -20,7 +20,7 @@ typedef enum message_kind {
     MESSAGE_PROBLEM,
     MESSAGE_DONE,
     MESSAGE_UNPACK,    /* asks for the input, which can seek by now, as an unpacked bundle */
-    MESSAGE_NEXT_INPUT /* asks for the second input, which later messages are then about */
+    MESSAGE_NEXT_INPUT /* asks for the next input, which later messages are then about */
 } message_kind;
 
 typedef enum setup_step {

@@ -4,7 +4,7 @@
  *   worker:     READY, once it is confined; or SETUP_FAILED
  *   worker:     any of PROGRESS, SPOOL_BYTES and PROBLEM, which get no answer,
  *               and of WAIT, SPOOL, UNPACK, PART and FILE, each of which gets one supervisor_reply
- *               and once NEXT_INPUT, which gets a second job that describes that input
+ *               and of NEXT_INPUT, which gets a worker_input, once for each further input
  *   worker:     DONE, and exits with 0
  *
  * An unpacker starts in the same way. After READY it sends WAIT, and gets the reply only if the
@@ -26,21 +26,32 @@ enum { WORKER_INPUT = 0, WORKER_READABLE_COUNT = 16, WORKER_OUTPUT = 16, WORKER_
 
 enum { SANDBOX_MAX_CODE = 40 }; /* the size of a problem's code, with its NUL */
 
+/* Describes the descriptor WORKER_INPUT. */
+typedef struct worker_input {
+    uint64_t start; /* the offset at which the recording begins */
+    bool seekable, is_directory, has_next;
+    char name[PD_MAX_PATH];       /* may be empty */
+    char failure[PD_MAX_MESSAGE]; /* if it could not be opened; the descriptor is then empty */
+    uint32_t part_count;
+    uint32_t part_numbers[PD_MAX_PARTS];
+} worker_input;
+
 typedef struct worker_job {
     pd_job library_job;
     char settings[4096]; /* for library_job, whose pointer cannot be sent */
     uint64_t max_time_ms;
-    uint64_t max_spool;   /* for an unpacker */
-    uint64_t input_start; /* the offset in WORKER_INPUT at which the recording begins */
-    bool seekable, is_directory, wants_progress, has_symbol_sources, has_next_input;
-    bool wants_second_thread;
-    uint32_t part_count;
-    uint32_t part_numbers[PD_MAX_PARTS];
+    uint64_t max_spool; /* for an unpacker */
+    bool wants_progress, has_symbol_sources, wants_second_thread;
+    worker_input input;
 } worker_job;
 
-/* A job is sent without its unused part numbers. */
+/* Both are sent without their unused part numbers. */
+static inline size_t worker_input_size(const worker_input *input) {
+    return offsetof(worker_input, part_numbers) + input->part_count * sizeof *input->part_numbers;
+}
+
 static inline size_t worker_job_size(const worker_job *job) {
-    return offsetof(worker_job, part_numbers) + job->part_count * sizeof *job->part_numbers;
+    return offsetof(worker_job, input) + worker_input_size(&job->input);
 }
 
 /* A request was granted if a descriptor comes with this. */

@@ -35,10 +35,13 @@ typedef struct sandbox_symbols {
 
 typedef struct sandbox_request {
     job_settings settings;
-    int program;   /* the perfdecode executable, which holds the worker; O_PATH is enough */
-    int input;     /* a file, read from its current offset; or a directory, a pipe or a socket */
-    bool compares; /* `input` with `next_input` */
-    int next_input;
+    int program; /* the perfdecode executable, which holds the worker; O_PATH is enough */
+    int input;   /* a file, read from its current offset; or a directory, a pipe or a socket */
+    /* If there are names, they are the inputs instead. Each is opened when its turn comes, perhaps
+     * in another process, by a function that returns -1 and says `why` if it cannot be. */
+    char *const *input_names;
+    size_t input_count;
+    int (*open_input)(const char *name, char why[PD_MAX_MESSAGE]);
     int output;
     int output_directory;   /* where the caller will name or remove the output afterwards, or -1 */
     int cancel;             /* the run ends once this can be read or is hung up; -1 for none */

@@ -8,37 +8,26 @@
 #include <unistd.h>
 
 #include "common/bytes.h"
-#include "common/file_kinds.h"
 #include "common/ledger.h"
 #include "job/quantities.h"
 #include "sandbox/os/clock.h"
 #include "sandbox/os/files.h"
-#include "sandbox/supervisor/input/source.h"
+#include "sandbox/supervisor/input/opener.h"
 #include "sandbox/supervisor/output/relay.h"
 #include "sandbox/supervisor/symbols/symbol_requests.h"
 
 enum { TICK_MS = 100, PROGRESS_AFTER_MS = 500, PROGRESS_EVERY_MS = 200 };
 
-/* Below this size, starting a thread takes longer than it saves. */
-enum { LARGE_INPUT = 2 << 20 };
-
 /* While SPOOLING, the worker waits for its answer. */
 typedef enum phase { WORKING, SPOOLING, DONE } phase;
-
-typedef struct worker_input {
-    source source;
-    spool spool;
-    bool spooled;
-    unpacking unpacking; /* open if it may be an archive */
-    worker_job job;
-} worker_input;
 
 typedef struct supervisor {
     const sandbox_request *request;
     outcome outcome;
-    worker_input inputs[2];
-    size_t input_count;
-    worker_input *input; /* the one that the worker is reading */
+    input_survey survey;
+    held_input input;       /* the one that the worker is reading */
+    bool is_later_input;    /* so it came from the opener */
+    uint64_t earlier_bytes; /* of the inputs before it */
     relay relay;
     symbol_requests symbols;
     unpacking *unpacking; /* that the worker waits for, or NULL */
@@ -61,18 +50,16 @@ static void answer(supervisor *s, int fd, supervisor_reply content) {
 }
 
 static uint64_t bytes_arrived(const supervisor *s) {
-    uint64_t bytes = 0;
-    for (const worker_input *input = s->inputs; input <= s->input; input++)
-        bytes = pd_add_capped(bytes, source_arrived(&input->source));
-    return bytes;
+    return pd_add_capped(s->earlier_bytes, source_arrived(&s->input.source));
 }
 
 static void send_part(supervisor *s, uint32_t part) {
-    if (part == 0 || part > s->input->job.part_count) {
+    if (part == 0 || part > s->input.described.part_count) {
         child_broke_protocol(&s->worker, "asked for a part that does not exist");
         return;
     }
-    int fd = source_open_part(&s->input->source, s->input->job.part_numbers[part - 1]);
+    uint32_t number = s->input.described.part_numbers[part - 1];
+    int fd = s->is_later_input ? opener_part(number) : source_open_part(&s->input.source, number);
     answer(s, fd, (supervisor_reply){0});
     file_close(&fd);
 }
@@ -93,33 +80,38 @@ static int awaited_channel(const supervisor *s) {
 }
 
 static void send_unpacked(supervisor *s) {
-    if (s->input->unpacking.is_open && (s->input->job.seekable || s->input->spooled))
-        await_unpacking(s, &s->input->unpacking);
+    if (s->input.unpacking.is_open && (s->input.described.seekable || s->input.spooled))
+        await_unpacking(s, &s->input.unpacking);
     else
         answer(s, -1, (supervisor_reply){0});
 }
 
 static void send_next_input(supervisor *s) {
-    if (s->input == &s->inputs[s->input_count - 1]) {
+    if (!s->input.described.has_next) {
         child_broke_protocol(&s->worker, "asked for an input that does not exist");
         return;
     }
-    worker_input *next = ++s->input;
-    s->bytes_read = 0;
-    symbol_requests_take_directory(&s->symbols, next->source.directory);
-    child_send(&s->worker, next->source.fd, &next->job, worker_job_size(&next->job));
+    held_input *next = &s->input;
+    s->earlier_bytes = bytes_arrived(s);
+    s->bytes_read = s->spent_ms = s->requests = s->bytes_carried = 0;
+    s->is_later_input = true;
+    opener_next(next);
+    symbol_requests_begin_input(&s->symbols, next->kcore_kallsyms);
+    if (!outcome_is_aborted(&s->outcome))
+        child_send(&s->worker, next->source.fd, &next->described,
+                   worker_input_size(&next->described));
 }
 
 static void serve_stream(supervisor *s, const worker_message *message) {
-    if (s->input->job.seekable || s->input->spooled)
+    if (s->input.described.seekable || s->input.spooled)
         child_broke_protocol(&s->worker, "treated a file as a stream");
     else if (message->kind == MESSAGE_SPOOL_BYTES)
         PD_IGNORE(
-            spool_append(&s->input->spool, message->bytes, &s->request->settings, &s->outcome));
+            spool_append(&s->input.spool, message->bytes, &s->request->settings, &s->outcome));
     else if (message->kind == MESSAGE_SPOOL)
         s->phase = SPOOLING;
     else
-        answer(s, -1, (supervisor_reply){.has_failed = s->input->source.error != 0});
+        answer(s, -1, (supervisor_reply){.has_failed = s->input.source.error != 0});
 }
 
 static void end_progress(supervisor *s) {
@@ -159,7 +151,7 @@ static bool is_within_quota(supervisor *s, const worker_message *message) {
     /* These grow with what an archive unpacks to, and with each reading of it. */
     if (message->kind == MESSAGE_PROGRESS) return ++s->progress_messages <= MAX_PROGRESS_MESSAGES;
     if (message->kind == MESSAGE_SPOOL_BYTES) s->bytes_carried += message->bytes.size;
-    uint64_t bytes = pd_add_capped(bytes_arrived(s), s->bytes_carried);
+    uint64_t bytes = pd_add_capped(source_arrived(&s->input.source), s->bytes_carried);
     return ++s->requests <= FREE_REQUESTS + bytes / BYTES_PER_REQUEST;
 }
 
@@ -185,17 +177,29 @@ static void read_output(supervisor *s) {
 }
 
 static void spool_input(supervisor *s) {
-    ssize_t size = read(s->input->source.fd, s->buffer, sizeof s->buffer);
-    int error = size < 0 ? errno : size == 0 ? s->input->source.error : 0;
+    ssize_t size = read(s->input.source.fd, s->buffer, sizeof s->buffer);
+    int error = size < 0 ? errno : size == 0 ? s->input.source.error : 0;
     if (error && error != EINTR)
         outcome_abort(&s->outcome, SANDBOX_CANNOT_READ, error, "cannot read");
     if (error) return;
     pd_bytes bytes = pd_bytes_at(s->buffer, (size_t)size);
-    if (!spool_append(&s->input->spool, bytes, &s->request->settings, &s->outcome)) return;
-    s->bytes_read = s->input->spool.size;
-    s->input->spooled = size == 0;
-    if (s->input->spooled)
-        answer(s, s->input->spool.fd, (supervisor_reply){.size = s->input->spool.size});
+    if (!spool_append(&s->input.spool, bytes, &s->request->settings, &s->outcome)) return;
+    s->bytes_read = s->input.spool.size;
+    s->input.spooled = size == 0;
+    if (s->input.spooled)
+        answer(s, s->input.spool.fd, (supervisor_reply){.size = s->input.spool.size});
+}
+
+static void show_progress(supervisor *s) {
+    const unpacking *u = &s->input.unpacking;
+    uint64_t done = u->has_begun && !u->is_done ? u->bytes_read : s->bytes_read;
+    uint64_t total = u->is_done ? u->spool.size : s->input.source.size;
+    if (s->request->input_count > 1) {
+        done = s->earlier_bytes + pd_min(done, source_arrived(&s->input.source));
+        total = s->survey.size;
+    }
+    s->request->progress(s->request->context, done, total);
+    s->next_progress_ms = s->clock_ms + PROGRESS_EVERY_MS;
 }
 
 /* One turn of the loop takes a tick at most, unless we were suspended or a pager held up the
@@ -209,18 +213,12 @@ static void update_clock(supervisor *s) {
         outcome_abort(&s->outcome, SANDBOX_TIME_LIMIT, 0,
                       "stopped at the time limit of %g s; --max-time raises it",
                       (double)request->settings.max_time_ms / 1000);
-    if (request->progress && s->spent_ms >= s->next_progress_ms) {
-        const unpacking *u = &s->input->unpacking;
-        bool is_unpacking = u->has_begun && !u->is_done;
-        request->progress(request->context, is_unpacking ? u->bytes_read : s->bytes_read,
-                          u->is_done ? u->spool.size : s->input->source.size);
-        s->next_progress_ms = s->spent_ms + PROGRESS_EVERY_MS;
-    }
+    if (request->progress && now >= s->next_progress_ms) show_progress(s);
 }
 
 static void poll_once(supervisor *s) {
     enum { CANCEL, CONTROL, OUTPUT, INPUT, AWAITED, PUMP, COUNT };
-    source *input = &s->input->source;
+    source *input = &s->input.source;
     struct pollfd watched[COUNT] = {[CANCEL] = {s->request->cancel, POLLIN | POLLRDHUP, 0},
                                     [CONTROL] = {s->worker.control, POLLIN, 0},
                                     [OUTPUT] = {s->output, POLLIN, 0},
@@ -252,12 +250,8 @@ static void poll_once(supervisor *s) {
 /* The worker cannot tell that two parts are one file, and would let each earn an allowance. So for
  * such a directory the supervisor keeps the ledger, and gives the worker what is left of it. */
 static bool charge_repeated_parts(supervisor *s, pd_limits *limits) {
-    pd_ledger ledger = {0};
-    uint64_t repeated = 0;
-    for (size_t i = 0; i < s->input_count; i++) {
-        ledger.arrived = pd_add_capped(ledger.arrived, source_arrived(&s->inputs[i].source));
-        repeated = pd_add_capped(repeated, s->inputs[i].source.repeated);
-    }
+    uint64_t repeated = s->survey.repeated;
+    pd_ledger ledger = {.arrived = s->survey.size - repeated};
     if (!repeated) return true;
     uint64_t allowed = pd_ledger_allowance(&ledger, limits);
     if (repeated >= allowed)
@@ -270,70 +264,49 @@ static bool charge_repeated_parts(supervisor *s, pd_limits *limits) {
     return true;
 }
 
-/* The thread only decompresses. check does little else, so it would only wait for the thread. The
- * recording in an archive cannot be seen from here, and may be compressed. */
-static bool wants_second_thread(supervisor *s) {
-    if (!s->request->may_use_two_cores || s->request->settings.job.command == PD_COMMAND_CHECK)
-        return false;
-    for (size_t i = 0; i < s->input_count; i++) {
-        const source *input = &s->inputs[i].source;
-        if (input->size < LARGE_INPUT) continue;
-        ssize_t size = pread(input->fd, s->buffer, sizeof s->buffer, (off_t)input->start);
-        pd_bytes start = pd_bytes_at(s->buffer, size < 0 ? 0 : (size_t)size);
-        if (pd_announces_compression(start) || pd_may_be_archive(start)) return true;
-    }
-    return false;
-}
-
 /* The output goes through a socket, because a pipe holds its lock while it copies. Its two ends
  * cannot work at the same time, which takes about 1.6 times as long. */
-static bool launch_worker(supervisor *s) {
+static bool launch_worker(supervisor *s, worker_job *job) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return false;
     (void)setsockopt(ends[1], SOL_SOCKET, SO_SNDBUF, &(int){1 << 20}, sizeof(int));
     s->output = ends[0];
-    child_files files = {s->request->program, s->input->source.fd, ends[1]};
-    bool started = child_launch(&s->worker, SANDBOX_WORKER_NAME, files, &s->input->job);
+    child_files files = {s->request->program, s->input.source.fd, ends[1]};
+    bool started = child_launch(&s->worker, SANDBOX_WORKER_NAME, files, job);
     file_close(&ends[1]);
     return started;
 }
 
 static void start_worker(supervisor *s) {
     const sandbox_request *request = s->request;
-    worker_job *job = &s->input->job;
-    job->library_job = request->settings.job;
-    _Static_assert(sizeof job->settings == sizeof request->settings.named, "all are sent");
-    memcpy(job->settings, request->settings.named, sizeof job->settings);
-    memset(job->library_job.input_name, 0, PD_MAX_PATH); /* the relay adds it to a verdict */
-    if (!charge_repeated_parts(s, &job->library_job.options.limits)) return;
-    job->max_time_ms = request->settings.max_time_ms;
-    job->wants_progress = s->inputs[1].job.wants_progress = request->progress != NULL;
-    job->has_symbol_sources =
-        symbol_requests_has_sources(&s->symbols) || s->inputs[1].job.is_directory;
-    job->has_next_input = request->compares;
-    job->wants_second_thread = wants_second_thread(s);
-    uint64_t *seed = &job->library_job.options.seed;
-    if (getrandom(seed, sizeof *seed, 0) != sizeof *seed || !launch_worker(s))
+    const job_settings *settings = &request->settings;
+    pd_command command = settings->job.command;
+    static worker_job job;
+    job = (worker_job){
+        settings->job,
+        .max_time_ms = pd_multiply_capped(settings->max_time_ms, pd_max(request->input_count, 1)),
+        .wants_progress = request->progress != NULL,
+        .has_symbol_sources = symbol_requests_has_sources(&s->symbols) || s->survey.has_directory,
+        /* The thread only decompresses. check does little else, so it would only wait for it. */
+        .wants_second_thread = request->may_use_two_cores && s->survey.has_large_compressed &&
+                               command != PD_COMMAND_CHECK,
+        .input = s->input.described};
+    _Static_assert(sizeof job.settings == sizeof settings->named, "all are sent");
+    memcpy(job.settings, settings->named, sizeof job.settings);
+    /* The relay adds the name to a verdict, so only a condition of the user's can need it there. */
+    memset(job.library_job.input_name, 0, PD_MAX_PATH);
+    if (job_commands[command].gives_verdict && !*settings->named)
+        memset(job.input.name, 0, sizeof job.input.name);
+    if (!charge_repeated_parts(s, &job.library_job.options.limits)) return;
+    uint64_t *seed = &job.library_job.options.seed;
+    if (getrandom(seed, sizeof *seed, 0) != sizeof *seed || !launch_worker(s, &job))
         outcome_abort(&s->outcome, SANDBOX_CANNOT_START, errno, "cannot start the worker");
-}
-
-/* A stream is unpacked from its spooled copy. */
-static void prepare_for_archive(supervisor *s, worker_input *input) {
-    const worker_job *job = &input->job;
-    if (!job->seekable) spool_open(&input->spool, s->request);
-    int fd = job->seekable ? input->source.fd : input->spool.fd;
-    if (job->seekable ? !job->is_directory && unpacking_may_be_needed(fd, job->input_start)
-                      : fd >= 0)
-        unpacking_open(&input->unpacking, s->request, fd, job->input_start, "perf.data",
-                       &s->outcome);
 }
 
 static void give_up_rights(supervisor *s) {
     _Static_assert(MAX_SYMBOL_BUNDLES + 4 <= RIGHTS_MAX_CHILDREN, "every child can be killed");
     pid_t children[RIGHTS_MAX_CHILDREN];
-    int directories[] = {-1, -1};
-    for (size_t i = 0; i < s->input_count; i++) directories[i] = s->inputs[i].source.directory;
-    if (!rights_give_up(s->request, directories, children, children_list(children)))
+    if (!rights_give_up(s->request, s->input.source.directory, children, children_list(children)))
         outcome_abort(
             &s->outcome, SANDBOX_CANNOT_START, errno,
             "nothing is decoded without the sandbox, and it cannot confine the supervisor");
@@ -344,10 +317,10 @@ static void supervise(supervisor *s) {
     if (outcome_is_aborted(&s->outcome)) return;
     struct stat output;
     s->output_is_stored = fstat(s->request->output, &output) == 0 && S_ISREG(output.st_mode);
-    for (size_t i = 0; i < s->input_count; i++) prepare_for_archive(s, &s->inputs[i]);
+    input_prepare_for_archive(&s->input, s->request, &s->outcome);
     give_up_rights(s);
     s->clock_ms = clock_microseconds() / 1000;
-    s->next_progress_ms = PROGRESS_AFTER_MS;
+    s->next_progress_ms = s->clock_ms + PROGRESS_AFTER_MS;
     /* The worker may not close either socket, so they end only when it exits. */
     while (!outcome_is_aborted(&s->outcome) && (s->worker.control >= 0 || s->output >= 0)) {
         poll_once(s);
@@ -359,30 +332,20 @@ static void supervise(supervisor *s) {
                       "the worker left with no verdict. " CHILD_BUG);
 }
 
-sandbox_result sandbox_refuse(const sandbox_request *request, int error, const char *message) {
-    supervisor *s = &the_run;
-    outcome_abort(&s->outcome, SANDBOX_CANNOT_READ, 0, "%s", message);
-    s->outcome.result.error = error;
-    relay_open(&s->relay, request, &s->outcome);
-    relay_close(&s->relay);
-    return outcome_deliver(&s->outcome, request);
-}
-
 sandbox_result sandbox_run(const sandbox_request *request) {
     supervisor *s = &the_run;
     s->request = request;
-    s->input = s->inputs;
-    s->input_count = 1 + (size_t)request->compares;
     s->worker = (child){"worker", &s->outcome, .control = -1};
     relay_open(&s->relay, request, &s->outcome);
-    for (size_t i = 0; i < s->input_count; i++)
-        PD_IGNORE(source_open(&s->inputs[i].source, &s->inputs[i].job,
-                              i ? request->next_input : request->input, &s->outcome));
-    symbol_requests_open(&s->symbols, request, s->input->source.directory, &s->worker);
+    if (request->input_count > 1) opener_start(request, &s->outcome);
+    input_open(&s->input, request, 0, &s->outcome);
+    s->survey = inputs_survey(&s->input, request, &s->outcome);
+    symbol_requests_open(&s->symbols, request, &s->worker);
+    symbol_requests_begin_input(&s->symbols, s->input.kcore_kallsyms);
     supervise(s);
     children_end();
     /* The service counts on this disk space as soon as it has the result. */
-    if (s->inputs->unpacking.is_open) file_close(&s->inputs->unpacking.spool.fd);
+    file_close(&s->input.unpacking.spool.fd);
     relay_close(&s->relay);
     return outcome_deliver(&s->outcome, request);
 }

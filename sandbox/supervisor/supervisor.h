@@ -1,4 +1,4 @@
-/* Runs one command on one input in a fresh, confined worker, and trusts nothing that the worker
+/* Runs one command on its inputs in a fresh, confined worker, and trusts nothing that the worker
  * sends.
  *
  * The caller must be single-threaded, since the supervisor forks, and must ignore SIGPIPE and
@@ -14,8 +14,5 @@
 
 /* Returns when the worker is gone. */
 sandbox_result sandbox_run(const sandbox_request *request);
-
-/* For an input that the caller could not open: writes and reports what sandbox_run would have. */
-sandbox_result sandbox_refuse(const sandbox_request *request, int error, const char *message);
 
 #endif

@@ -316,8 +316,11 @@ static void take_members(unpacking *u, archive_reader *r, struct archive_entry *
             note(u, PD_BUNDLE_DAMAGED, "starts with a header that is cut or corrupt");
         return;
     }
+    bool is_inner = r != u->outer && !reader_is_lone(r);
+    if (is_inner) add_to_index(u, &(pd_index_entry){.type = PD_ARCHIVE_START, .name = name});
     u->depth++;
     while (header && take_member(u, r, header, name)) header = next_header(u, r, name);
+    if (is_inner) add_to_index(u, &(pd_index_entry){.type = PD_ARCHIVE_END, .name = name});
     u->depth--;
 }
 

@@ -28,9 +28,9 @@ void unpacker_main(void) {
     supervisor_reply go;
     PD_IGNORE(channel_request(&(worker_message){.kind = MESSAGE_WAIT}, &go));
     unpack_request request = {.input = WORKER_INPUT,
-                              .start = job.input_start,
+                              .start = job.input.start,
                               .size = go.size,
-                              .name = job.library_job.input_name,
+                              .name = job.input.name,
                               .spool = WORKER_OUTPUT,
                               .limits = *limits,
                               .max_spool = job.max_spool,

@@ -84,29 +84,33 @@ static bool unpack_input(void *context, uint64_t *size) {
     return r->fd >= 0;
 }
 
-pd_input reading_input(reading *r, const worker_job *job) {
-    *r = (reading){job, WORKER_INPUT, job->input_start, .seekable = job->seekable};
+pd_input reading_input(reading *r, worker_job *job) {
+    const worker_input *input = &job->input;
+    *r = (reading){job, WORKER_INPUT, input->start, .seekable = input->seekable};
     return (pd_input){.context = r,
                       .read = read_input,
-                      .seekable = job->seekable,
+                      .seekable = input->seekable,
                       .spool = spool_input,
-                      .is_directory = job->is_directory,
-                      .part_count = job->part_count,
-                      .part_numbers = job->part_numbers,
-                      .unpack = unpack_input};
+                      .is_directory = input->is_directory,
+                      .part_count = input->part_count,
+                      .part_numbers = input->part_numbers,
+                      .unpack = unpack_input,
+                      .name = input->name,
+                      .failure = input->failure[0] ? input->failure : NULL};
 }
 
 /* A stream can be read only as WORKER_INPUT. Once that is closed, it is the lowest free number. */
 bool reading_next_input(void *context, pd_input *next) {
-    static worker_job job;
     reading *r = context;
+    if (!r->job->input.has_next) return false;
     for (size_t i = 0; i < READING_OPEN_PARTS; i++)
         if (r->parts[i].part && r->parts[i].fd >= 0) close(r->parts[i].fd);
     if (r->fd != WORKER_INPUT) close(r->fd);
     close(WORKER_INPUT);
-    bool is_in_place = channel_request_next_input(&job) == WORKER_INPUT;
-    *next = reading_input(r, &job);
-    return is_in_place;
+    int fd = channel_request_next_input(&r->job->input);
+    PD_ASSERT(fd == WORKER_INPUT);
+    *next = reading_input(r, r->job);
+    return true;
 }
 
 static bool open_file(void *context, const pd_file_request *request, pd_file *file) {

@@ -10,8 +10,8 @@
 enum { READING_OPEN_PARTS = WORKER_READABLE_COUNT - PD_MAX_OPEN_FILES - 2 };
 
 typedef struct reading {
-    const worker_job *job;
-    int fd; /* the input, or its spooled or unpacked copy */
+    worker_job *job; /* describes the input in hand */
+    int fd;          /* the input, or its spooled or unpacked copy */
     uint64_t start;
     bool seekable;
     uint64_t bytes_read, bytes_reported;
@@ -23,7 +23,7 @@ typedef struct reading {
     } parts[READING_OPEN_PARTS];
 } reading;
 
-pd_input reading_input(reading *r, const worker_job *job);
+pd_input reading_input(reading *r, worker_job *job);
 PD_MUST_USE bool reading_next_input(void *context, pd_input *next);
 pd_files reading_files(void);
 

@@ -74,7 +74,7 @@ void worker_main(void) {
     pd_host host = {.memory = host_memory(job.library_job.options.limits.max_memory),
                     .input = reading_input(&input, &job),
                     .output = {.write = write_output, .problem = send_problem}};
-    if (job.has_next_input) host.next_input = reading_next_input;
+    if (job.input.has_next) host.next_input = reading_next_input;
     if (job.has_symbol_sources) host.files = reading_files();
     pd_status status = pd_run(&job.library_job, &host);
     channel_send(&(worker_message){.kind = MESSAGE_DONE, .status = status});

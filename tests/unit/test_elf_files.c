@@ -205,7 +205,8 @@ TEST(a_library_is_stored_in_a_zip_file_whose_comment_has_at_most_64_kib) {
 
 TEST(an_apk_stands_for_its_libraries) {
     pd_object library = {.is_stripped = true};
-    pd_object apk = {.library_ranges = {&(pd_range){0x1000, 0x100}, 1, 1},
+    pd_object apk = {.source = &(pd_symbol_source){.cx = &(pd_context){.stopped = false}},
+                     .library_ranges = {&(pd_range){0x1000, 0x100}, 1, 1},
                      .libraries = {&(struct pd_library){true, &library}, 1, 1}};
     assert_ptr_equal(pd_object_at(NULL, &apk, &(uint64_t){0x10ff}), &library);
     assert_null(pd_object_at(NULL, &apk, &(uint64_t){0x1100}));
@@ -238,7 +239,7 @@ TEST(a_checksum_covers_a_file_of_whole_mebibytes) {
     tw_append(&file, start.data, start.size);
     tw_fill(&file, 7, (1 << 20) - start.size);
     pd_elf opened = test_rig_open(rig, file);
-    assert_true(pd_elf_has_checksum(&opened, (uint32_t)crc32(0, file.data, (uInt)file.size)));
+    assert_int_equal(pd_elf_checksum(&opened), crc32(0, file.data, (uInt)file.size));
     test_rig_free(rig);
     tw_release(&file);
 }

@@ -28,7 +28,8 @@ static void add_recording(pd_profile_sum *sum, const char *jit_map, const char *
     pd_job job = {0};
     pd_settings settings = {0};
     pd_profile_builder *builder = pd_builder_open(
-        &cx, (pd_profile_sources){pd_reader_open(&cx, &host), &input, &files}, &job, &settings,
+        &cx, (pd_profile_sources){pd_reader_open(&cx, &host), &input, .files = &files}, &job,
+        &settings,
         (pd_profile_options){PD_DEPTH_CHAIN, PD_DETAIL_ADDRESS,
                              .keys = {{PD_KEY_cpu, PD_KEY_cgroup}, 2}});
     assert_true(pd_profile_add(
@@ -64,7 +65,7 @@ TEST(equal_functions_are_kept_once_and_recordings_stay_apart) {
     expect_group(profile, PD_KEY_module, 0, "/tmp/perf-10.map", 90, 90);
     expect_group(profile, PD_KEY_thread, 0, "two", 60, 60);
     expect_group(profile, PD_KEY_cgroup, 0, "", 90, 90);
-    pd_query query = {profile, .keys = {{PD_KEY_recording, PD_KEY_cpu}, 2}};
+    pd_query query = {profile, .keys = {{PD_KEY_recording_number, PD_KEY_cpu}, 2}};
     pd_groups groups = pd_heaviest_groups(&query);
     assert_int_equal(groups.count, 3);
     for (size_t i = 0; i < 3; i++) {

@@ -84,7 +84,7 @@ static bool stay_free(void) {
     return true;
 }
 static bool become_supervisor(void) {
-    return rights_give_up(&request, (int[]){-1, -1}, &(pid_t){INT32_MAX}, 1);
+    return rights_give_up(&request, -1, &(pid_t){INT32_MAX}, 1);
 }
 static bool become_spawner(void) {
     return signal(SIGXFSZ, SIG_IGN) != SIG_ERR && spawner_policy_enter(MAX_UNPACKED);

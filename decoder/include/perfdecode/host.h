@@ -42,7 +42,14 @@ typedef struct pd_input {
     /* Optional. Unpacks an input that is an archive, once it can seek. Part 0 is then the unpacked
      * bundle, whose size this gives. docs/library.md has its format. */
     bool (*unpack)(void *context, uint64_t *size);
-    void *reserved[32 / sizeof(void *) - 1];
+
+    /* Optional: the value of the key `recording`, and the input's name in a merge's problems. For
+     * the first input, pd_job.input_name stands in. Never opened. */
+    const char *name;
+    /* Optional: why the host could not open this input. Nothing is then read, and a merge leaves
+     * the input out. */
+    const char *failure;
+    void *reserved[32 / sizeof(void *) - 3];
 } pd_input;
 
 /* A limit that is left zero has its default. The two members on expansion make up one limit: set

@@ -200,7 +200,8 @@ typedef struct pd_host {
     pd_output output;
     pd_files files;
     /* Optional: a second recording, for diff, folded and flamegraph to compare with the first. It
-     * is called with `input.context` when `input` is no longer needed. False ends the job. */
+     * is called with `input.context` when `input` is no longer needed. False ends the job.
+     * With the setting "merge", it is called after each input, and false says that was the last. */
     bool (*next_input)(void *context, pd_input *next);
     void *reserved[128 / sizeof(void *) - 1];
 } pd_host;

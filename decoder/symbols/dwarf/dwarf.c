@@ -81,6 +81,10 @@ pd_dwarf *pd_dwarf_open(pd_object *object, pd_optional *memory, pd_source_functi
     pd_elf_close(&elf);
     if (!dwarf || !dwarf->file) return NULL;
     if (link.size) read_supplement(dwarf->file, link);
+    /* By the time that a later recording asks for a line, the input with the file may be gone. */
+    for (pd_dwarf_file *file = dwarf->file; file && wants_lines && object->source->region;
+         file = file->supplement)
+        pd_dwarf_file_read_lines(file);
     pd_map_units(dwarf->file, &dwarf->unit_at);
     if (wants_lines) dwarf->line_bias = pd_adapt_to_injected_file(dwarf->file, symbols);
     return dwarf;

@@ -113,7 +113,7 @@ bool pd_elf_debug_link(const pd_elf *elf, uint32_t *checksum) {
     return !c.failed;
 }
 
-bool pd_elf_has_checksum(const pd_elf *elf, uint32_t checksum) {
+uint32_t pd_elf_checksum(const pd_elf *elf) {
     const uint64_t step = 1 << 20, size = elf->file.info.size;
     uLong sum = 0;
     for (uint64_t offset = 0; offset < size; offset += step) {
@@ -121,5 +121,5 @@ bool pd_elf_has_checksum(const pd_elf *elf, uint32_t checksum) {
         sum = crc32(sum, piece.data, (uInt)piece.size);
         pd_release_bytes(elf->cx, piece);
     }
-    return sum == checksum;
+    return (uint32_t)sum;
 }

@@ -100,7 +100,7 @@ size_t pd_elf_plt_at(const pd_elf_layout *layout, uint64_t address);
 
 /* A file without a build id names its debug file by a checksum, in .gnu_debuglink. */
 PD_MUST_USE bool pd_elf_debug_link(const pd_elf *elf, uint32_t *checksum);
-bool pd_elf_has_checksum(const pd_elf *elf, uint32_t checksum);
+uint32_t pd_elf_checksum(const pd_elf *elf);
 
 enum { PD_STT_NOTYPE, PD_STT_OBJECT, PD_STT_FUNC, PD_STT_TLS = 6, PD_STT_GNU_IFUNC = 10 };
 

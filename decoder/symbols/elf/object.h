@@ -17,6 +17,7 @@ typedef struct pd_object {
     pd_elf_layout layout;
     bool has_code, has_debug;
     pd_found_file code, debug; /* the second has a .symtab; they may be one file */
+    uint64_t recording;        /* the one for which those two were found */
 
     unsigned loaded; /* a bit for each of the tables below that has been read */
     pd_symbol_table functions, stubs[PD_PLT_SECTIONS];
@@ -32,11 +33,24 @@ typedef struct pd_object {
     libraries;
 } pd_object;
 
-/* Copies of one file under many paths share an object. */
+struct pd_search_result {
+    pd_module_state state;
+    pd_object *object;
+    pd_found_file code, debug;
+};
+
+/* What earlier searches came to. */
+typedef struct pd_object_searches {
+    pd_interner keys;
+    PD_VECTOR(struct pd_search_result) results;
+} pd_object_searches;
+
+/* Copies of one file under many paths, or in many inputs, share an object. */
 typedef struct pd_objects {
-    pd_interner identities;
+    pd_interner identities, paths;
     PD_VECTOR(pd_object *) by_identity;
-    uint32_t count;
+    /* For all inputs that bring no files; and for the bundle in hand, in its region. */
+    pd_object_searches without_bundle, in_bundle;
 } pd_objects;
 
 /* Gives MISSING, MISMATCH, UNVERIFIED or VERIFIED, and with the last two an object. `kernel` is the

@@ -8,11 +8,11 @@
 
 enum { MOST_UNOWNED_MAPS = PD_OR_TINY(64, 2) };
 
-/* Closes the file. */
-static void read_perf_map(pd_context *cx, const pd_symbol_file *file, pd_perf_map *map) {
-    pd_bytes text = pd_symbol_file_read_all(file);
-    pd_symbol_file_close(file);
-    pd_parse_perf_map(cx, text, map);
+/* Closes the file. NULL if there is no memory. */
+static const pd_perf_map *read_perf_map(pd_symbols *symbols, const pd_symbol_file *file) {
+    const pd_parsed_text *parsed =
+        pd_parse_text(&symbols->source, &symbols->texts, PD_FILE_PERF_MAP, file);
+    return parsed ? &parsed->perf_map : NULL;
 }
 
 static void use_perf_map(pd_context *cx, pd_module_data *data, const pd_perf_map *map) {
@@ -24,13 +24,14 @@ static void use_perf_map(pd_context *cx, pd_module_data *data, const pd_perf_map
                   (int)data->module.key.pid);
 }
 
-static pd_module_state find_perf_map(pd_symbol_source *source, pd_module_data *data) {
+static pd_module_state find_perf_map(pd_symbols *symbols, pd_module_data *data) {
+    pd_symbol_source *source = &symbols->source;
     pd_file_query query = {.kind = PD_FILE_PERF_MAP, .pid = data->module.key.pid};
     pd_symbol_file file;
-    pd_perf_map *map = pd_arena_allocate(source->cx, sizeof *map);
-    if (!map || !pd_search_next(source, &query, &file)) return PD_MODULE_MISSING;
+    if (!pd_search_next(source, &query, &file)) return PD_MODULE_MISSING;
     pd_search_note_used(source);
-    read_perf_map(source->cx, &file, map);
+    const pd_perf_map *map = read_perf_map(symbols, &file);
+    if (!map) return PD_MODULE_MISSING;
     use_perf_map(source->cx, data, map);
     return PD_MODULE_UNVERIFIED;
 }
@@ -63,7 +64,7 @@ static pd_module_state find_jitdump(pd_symbol_source *source, pd_module_data *da
 }
 
 pd_module_state pd_search_jit_files(pd_symbols *symbols, pd_module_data *data) {
-    return data->module.key.kind == PD_MODULE_JIT ? find_perf_map(&symbols->source, data)
+    return data->module.key.kind == PD_MODULE_JIT ? find_perf_map(symbols, data)
                                                   : find_jitdump(&symbols->source, data);
 }
 
@@ -80,7 +81,9 @@ pd_unowned_maps *pd_all_jit_maps(pd_symbols *symbols) {
         pd_unowned_map map = {source->last_opened->name, -1, .member = source->last_opened};
         uint32_t pid;
         if (pd_is_numbered(pd_base_name(map.name), "perf-", ".map", &pid)) map.pid = (int32_t)pid;
-        read_perf_map(source->cx, &file, &map.content);
+        const pd_perf_map *content = read_perf_map(symbols, &file);
+        if (!content) break;
+        map.content = *content;
         if (!PD_APPEND(source->cx, maps, map)) break;
     }
     symbols->has_unowned_maps = true;

@@ -20,13 +20,6 @@ void pd_symbols_take_processor(pd_symbols *symbols, const pd_reader *reader) {
             pd_accept(&midr, "0x") && (pd_take_number(&midr, 16) & MIDR_MODEL) == MIDR_CORTEX_A53};
 }
 
-static bool take_kallsyms(pd_context *cx, pd_kernel_symbols *kernel, pd_bytes text) {
-    pd_release(cx, kernel->kallsyms.kernel.items);
-    kernel->kallsyms = (pd_kallsyms){0};
-    pd_parse_kallsyms(cx, text, &kernel->kallsyms);
-    return kernel->kallsyms.kernel.count > 0;
-}
-
 static pd_module_state compare_build_ids(const pd_build_id *recorded, const pd_build_id *found) {
     if (!recorded->size || !found->size) return PD_MODULE_UNVERIFIED;
     return pd_build_id_fits(recorded, found) ? PD_MODULE_VERIFIED : PD_MODULE_MISMATCH;
@@ -35,7 +28,9 @@ static pd_module_state compare_build_ids(const pd_build_id *recorded, const pd_b
 static pd_module_state find_kallsyms(pd_symbols *symbols) {
     pd_context *cx = symbols->source.cx;
     pd_kernel_symbols *kernel = &symbols->kernel;
-    if (take_kallsyms(cx, kernel, symbols->embedded.kallsyms)) return PD_MODULE_EMBEDDED;
+    kernel->region = cx->budget.region;
+    pd_parse_kallsyms(cx, symbols->embedded.kallsyms, &kernel->kallsyms);
+    if (kernel->kallsyms.kernel.count) return PD_MODULE_EMBEDDED;
 
     pd_module_state outcome = PD_MODULE_MISSING;
     pd_file_query query = {.kind = PD_FILE_KALLSYMS};
@@ -44,18 +39,21 @@ static pd_module_state find_kallsyms(pd_symbols *symbols) {
         const pd_build_id *given_id = &file.info.build_id;
         kernel->build_id = pd_build_id_from(pd_bytes_at(given_id->bytes, given_id->size));
         pd_module_state state = compare_build_ids(&query.build_id, &kernel->build_id);
-        pd_bytes text =
-            state == PD_MODULE_MISMATCH ? (pd_bytes){0} : pd_symbol_file_read_all(&file);
-        pd_symbol_file_close(&file);
-        if (take_kallsyms(cx, kernel, text)) {
-            pd_search_note_used(&symbols->source);
-            if (kernel->kallsyms.is_cut)
-                pd_search_note_damage(&symbols->source, pd_string("[kernel.kallsyms]"),
-                                      (pd_file_damage){PD_FILE_CUT, text.size});
-            return state;
+        if (state == PD_MODULE_MISMATCH) {
+            pd_symbol_file_close(&file);
+            outcome = state;
+            continue;
         }
-        pd_release_bytes(cx, text);
-        if (state == PD_MODULE_MISMATCH) outcome = state;
+        pd_parsed_text *parsed =
+            pd_parse_text(&symbols->source, &symbols->texts, PD_FILE_KALLSYMS, &file);
+        if (!parsed) continue;
+        kernel->kallsyms = parsed->kallsyms;
+        kernel->region = &parsed->region;
+        pd_search_note_used(&symbols->source);
+        if (kernel->kallsyms.is_cut)
+            pd_search_note_damage(&symbols->source, pd_string("[kernel.kallsyms]"),
+                                  (pd_file_damage){PD_FILE_CUT, parsed->text.size});
+        return state;
     }
     return outcome;
 }
@@ -150,6 +148,7 @@ static pd_module_state from_kallsyms(pd_symbols *symbols, pd_module_data *data) 
     pd_kernel_symbols *kernel = &symbols->kernel;
     if (!kernel->was_searched) kernel->state = find_kallsyms(symbols);
     kernel->was_searched = true;
+    data->region = kernel->region;
     bool is_kernel = data->module.key.kind == PD_MODULE_KERNEL;
     if (!kernel->kallsyms.kernel.count) return is_kernel ? kernel->state : PD_MODULE_MISSING;
     return is_kernel ? kernel_from_kallsyms(kernel, data) : module_from_kallsyms(symbols, data);
@@ -162,6 +161,7 @@ static pd_module_state from_elf(pd_symbols *symbols, pd_module_data *data) {
         pd_object_search(&symbols->source, &symbols->objects, key, NULL, &object);
     if (!object) return state;
     pd_symbol_table *table = pd_object_functions(object);
+    data->region = symbols->source.region;
     if (key->kind == PD_MODULE_KERNEL)
         return place_kernel(&symbols->kernel.references, table, data) ? state : PD_MODULE_MISSING;
     data->functions = table;
@@ -183,6 +183,7 @@ pd_module_state pd_search_kernel_files(pd_symbols *symbols, pd_module_data *data
     if (from_elf(symbols, &own) != PD_MODULE_VERIFIED) return first;
     data->functions = own.functions;
     data->shift = own.shift;
+    data->region = own.region;
     return PD_MODULE_VERIFIED;
 }
 

@@ -17,15 +17,16 @@ enum { MOST_WITH_ONE_NAME = PD_OR_TINY(256, 4) };
  * decompressed just to learn their build ids. */
 enum { MOST_RENAMED_MODULES = PD_OR_TINY(64, 2) };
 
-typedef enum key_kind { NAME_KEY, ID_KEY } key_kind;
+/* The kinds of key. A name within a branch has the last, plus the number of the branch. */
+enum { NAME_KEY, ID_KEY, BRANCH_KEY };
 
-static uint32_t last_with(const pd_catalog *catalog, key_kind kind, pd_bytes key) {
+static uint32_t last_with(const pd_catalog *catalog, uint32_t kind, pd_bytes key) {
     return pd_table_get(&catalog->last_items, kind,
                         pd_interned(catalog->provider->cx, &catalog->keys, key));
 }
 
 /* Returns the item that was the last with this key until now. */
-static uint32_t file_under(pd_catalog *catalog, key_kind kind, pd_bytes key, size_t item) {
+static uint32_t file_under(pd_catalog *catalog, uint32_t kind, pd_bytes key, size_t item) {
     pd_context *cx = catalog->provider->cx;
     uint32_t before = last_with(catalog, kind, key), number = pd_intern(cx, &catalog->keys, key);
     if (number != PD_NONE)
@@ -57,27 +58,69 @@ static bool is_compressed_module(const pd_catalog_item *item) {
     return item->member->content == PD_CONTENT_PACKED_MODULE;
 }
 
+static void add_item(pd_catalog *catalog, pd_catalog_item item) {
+    pd_context *cx = catalog->provider->cx;
+    const pd_member *member = item.member;
+    uint32_t index = (uint32_t)catalog->items.count;
+    /* Only its build id can lead to a member that was replaced. */
+    if (!PD_APPEND(cx, &catalog->items, item) || member->is_replaced) return;
+    pd_bytes name = pd_short_name(cx, &catalog->scratch, member->name);
+    if (member->content == PD_CONTENT_OTHER && !pd_ends_with(name, ".ko")) return;
+    pd_catalog_item *filed = &PD_LAST(&catalog->items);
+    filed->same_name = file_under(catalog, NAME_KEY, name, index);
+    if (catalog->input) {
+        filed->branch = pd_branch_of(cx, &catalog->branches, member);
+        filed->same_name_in_branch = file_under(catalog, BRANCH_KEY + filed->branch, name, index);
+    }
+    catalog->compressed_modules += is_compressed_module(&item);
+    if (member->content == PD_CONTENT_KALLSYMS) PD_IGNORE(PD_APPEND(cx, &catalog->kallsyms, index));
+    if (member->content == PD_CONTENT_JIT_MAP) PD_IGNORE(PD_APPEND(cx, &catalog->jit_maps, index));
+    if (member->content == PD_CONTENT_JITDUMP && item.is_lone)
+        PD_IGNORE(PD_APPEND(cx, &catalog->lone_jitdumps, index));
+}
+
 void pd_catalog_add(pd_catalog *catalog, pd_bundle *bundle, uint32_t number) {
     pd_context *cx = catalog->provider->cx;
-    for (size_t i = 0; i < bundle->members.count; i++) {
+    pd_region *outer = pd_enter_region(cx, catalog->region);
+    if (catalog->input) pd_find_branches(cx, bundle, &catalog->branches);
+    for (size_t i = 0; i < bundle->members.count && !cx->stopped; i++) {
         pd_member *member = &PD_AT(&bundle->members, i);
-        if (!pd_is_symbol_file(member) && !may_be_compressed_elf(member)) continue;
-        uint32_t index = (uint32_t)catalog->items.count;
-        pd_catalog_item item = {member,  number,  bundle->trailer.is_lone,
-                                PD_NONE, PD_NONE, .is_identified = false};
-        if (!PD_APPEND(cx, &catalog->items, item)) return;
-        if (member->is_replaced) continue; /* only its build id can lead to it */
-        pd_bytes name = pd_short_name(cx, &catalog->scratch, member->name);
-        if (member->content == PD_CONTENT_OTHER && !pd_ends_with(name, ".ko")) continue;
-        PD_LAST(&catalog->items).same_name = file_under(catalog, NAME_KEY, name, index);
-        catalog->compressed_modules += is_compressed_module(&item);
-        if (member->content == PD_CONTENT_KALLSYMS)
-            PD_IGNORE(PD_APPEND(cx, &catalog->kallsyms, index));
-        if (member->content == PD_CONTENT_JIT_MAP)
-            PD_IGNORE(PD_APPEND(cx, &catalog->jit_maps, index));
-        if (member->content == PD_CONTENT_JITDUMP && item.is_lone)
-            PD_IGNORE(PD_APPEND(cx, &catalog->lone_jitdumps, index));
+        if (pd_is_symbol_file(member) || may_be_compressed_elf(member))
+            add_item(catalog, (pd_catalog_item){member, number, bundle->trailer.is_lone, PD_NONE,
+                                                PD_NONE, .is_identified = false});
     }
+    pd_enter_region(cx, outer);
+}
+
+static size_t nearness(const pd_catalog *catalog, const pd_catalog_item *item) {
+    return pd_nearness(&catalog->branches, item->branch);
+}
+
+/* Recordings that are compared often share the files that came with one of them. Those that are
+ * merged come from many machines, so one's file may serve another only if a build id vouches. */
+static bool may_use_by_name(const pd_catalog *catalog, const pd_catalog_item *item) {
+    return !catalog->input || !catalog->input->is_merged || nearness(catalog, item);
+}
+
+static int by_nearness(const void *a, const void *b, void *context) {
+    const pd_catalog *catalog = context;
+    uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
+    int order = pd_order(nearness(catalog, &PD_AT(&catalog->items, second)),
+                         nearness(catalog, &PD_AT(&catalog->items, first)));
+    return order ? order : pd_order(first, second);
+}
+
+void pd_catalog_begin_recording(pd_catalog *catalog) {
+    pd_context *cx = catalog->provider->cx;
+    pd_choose_branches(cx, &catalog->branches, catalog->input->chosen);
+    PD_IGNORE(PD_SORT(cx, &catalog->kallsyms, by_nearness, catalog) &&
+              PD_SORT(cx, &catalog->jit_maps, by_nearness, catalog));
+}
+
+pd_catalog_item *pd_catalog_jit_map(const pd_catalog *catalog, size_t number) {
+    if (number >= catalog->jit_maps.count) return NULL;
+    pd_catalog_item *item = &PD_AT(&catalog->items, PD_AT(&catalog->jit_maps, number));
+    return may_use_by_name(catalog, item) ? item : NULL;
 }
 
 bool pd_catalog_open(const pd_catalog *catalog, const pd_catalog_item *item, pd_symbol_file *file) {
@@ -125,25 +168,17 @@ struct same_name_files {
     size_t count;
 };
 
-static void list_same_name_files(pd_catalog *catalog, pd_bytes path,
+static void list_same_name_files(pd_catalog *catalog, uint32_t kind, pd_bytes name,
                                  struct same_name_files *found) {
-    uint32_t next =
-        last_with(catalog, NAME_KEY, pd_short_name(catalog->provider->cx, &catalog->scratch, path));
-    for (found->count = 0; next != PD_NONE && found->count < MOST_WITH_ONE_NAME; found->count++) {
-        found->items[found->count] = &PD_AT(&catalog->items, next);
-        next = found->items[found->count]->same_name;
+    for (uint32_t next = last_with(catalog, kind, name);
+         next != PD_NONE && found->count < MOST_WITH_ONE_NAME;) {
+        pd_catalog_item *item = found->items[found->count++] = &PD_AT(&catalog->items, next);
+        next = kind == NAME_KEY ? item->same_name : item->same_name_in_branch;
     }
 }
 
-/* A bundle with two recordings has each one's files in its folder. */
-static bool is_beside_recording(const pd_catalog *catalog, const pd_catalog_item *item) {
-    if (!catalog->input) return false;
-    pd_bytes folder = pd_directory_name(pd_recording_name(catalog->input->chosen));
-    pd_cursor name = pd_cursor_over(item->member->name, false);
-    return pd_bytes_equal(pd_take_bytes(&name, folder.size), folder) && pd_accept(&name, "/");
-}
-
-/* With no build id to go by, only those stay whose paths are most like the recorded one. */
+/* With no build id to go by, only those stay whose paths are most like the recorded one, and of
+ * these the nearest to the recording. */
 static void keep_closest(pd_catalog *catalog, pd_bytes path, uint8_t word,
                          struct same_name_files *found) {
     size_t kept = 0, best = 0;
@@ -151,8 +186,8 @@ static void keep_closest(pd_catalog *catalog, pd_bytes path, uint8_t word,
         pd_catalog_item *item = found->items[i];
         identify(catalog, item);
         size_t shared =
-            2 * pd_shared_components(pd_original_path(path), pd_original_path(item->member->name)) +
-            is_beside_recording(catalog, item);
+            pd_shared_components(pd_original_path(path), pd_original_path(item->member->name));
+        shared = shared * (PD_MAX_BRANCH_DEPTH + 1) + nearness(catalog, item);
         if ((word && item->word != word) || shared < best) continue;
         if (shared > best) kept = 0;
         best = shared;
@@ -171,7 +206,13 @@ static void keep_closest(pd_catalog *catalog, pd_bytes path, uint8_t word,
 
 static pd_catalog_item *find_named(pd_catalog *catalog, const pd_file_query *query, pd_bytes path) {
     struct same_name_files found;
-    list_same_name_files(catalog, path, &found);
+    found.count = 0;
+    pd_bytes name = pd_short_name(catalog->provider->cx, &catalog->scratch, path);
+    for (size_t i = catalog->branches.chosen.count; i-- && !query->build_id.size;)
+        list_same_name_files(catalog, BRANCH_KEY + PD_AT(&catalog->branches.chosen, i), name,
+                             &found);
+    if (!found.count && (query->build_id.size || !catalog->input || !catalog->input->is_merged))
+        list_same_name_files(catalog, NAME_KEY, name, &found);
     if (!query->build_id.size) keep_closest(catalog, path, query->word, &found);
     return query->candidate < found.count ? found.items[query->candidate] : NULL;
 }
@@ -192,6 +233,7 @@ static pd_catalog_item *find_kallsyms(pd_catalog *catalog, const pd_file_query *
     for (size_t i = 0; i < catalog->kallsyms.count; i++) {
         pd_catalog_item *item = &PD_AT(&catalog->items, PD_AT(&catalog->kallsyms, i));
         item->build_id = kernel_of(catalog, item->member->name, &query->build_id);
+        if (!item->build_id.size && !may_use_by_name(catalog, item)) continue;
         if ((item->build_id.size > 0) == of_known_kernel && passed++ == query->candidate)
             return item;
     }

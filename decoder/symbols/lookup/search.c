@@ -10,13 +10,31 @@ void pd_symbol_source_open(pd_symbol_source *source, pd_context *cx, const pd_fi
     *source = (pd_symbol_source){.cx = cx,
                                  .provider = {cx, *files},
                                  .given.provider = &source->provider,
-                                 .bundled = {.provider = &source->provider, .input = input}};
-    if (input && input->chosen) pd_catalog_add(&source->bundled, &input->bundle, 0);
+                                 .bundled.provider = &source->provider};
+    if (input) (void)pd_symbol_source_begin(source, input);
+}
+
+bool pd_symbol_source_begin(pd_symbol_source *source, pd_job_input *input) {
+    bool is_new = !source->recording++ || source->input_number != input->number;
+    if (is_new) {
+        source->input_number = input->number;
+        source->damaged = (pd_interner){0};
+        source->bundled = (pd_catalog){&source->provider, input, .region = input->region};
+        if (input->chosen) pd_catalog_add(&source->bundled, &input->bundle, 0);
+    }
+    if (input->chosen) pd_catalog_begin_recording(&source->bundled);
+    return is_new;
+}
+
+bool pd_search_is_in_input(const pd_file_query *query) {
+    return query->step == BUNDLED || query->step == BUNDLED_RENAMED;
 }
 
 static pd_catalog *given_catalog(pd_symbol_source *source) {
-    if (source->has_read_given) return &source->given;
+    if (source->has_read_given || source->cx->stopped) return &source->given;
     source->has_read_given = true;
+    source->given.region = source->region;
+    pd_region *outer = pd_enter_region(source->cx, source->region);
     for (uint32_t number = 0; number < PD_MAX_SYMBOL_BUNDLES; number++) {
         pd_file_request request = {.kind = PD_FILE_SYMBOL_BUNDLE, .candidate = number};
         pd_symbol_file file;
@@ -34,6 +52,7 @@ static pd_catalog *given_catalog(pd_symbol_source *source) {
         }
         pd_symbol_file_close(&file);
     }
+    pd_enter_region(source->cx, outer);
     return &source->given;
 }
 
@@ -73,10 +92,11 @@ bool pd_search_reopen(pd_symbol_source *source, const pd_file_query *query, pd_s
     bool is_given = query->step == GIVEN || query->step == GIVEN_RENAMED;
     pd_catalog *catalog = is_given ? given_catalog(source) : &source->bundled;
     bool is_renamed = query->step == GIVEN_RENAMED || query->step == BUNDLED_RENAMED;
-    return open_item(source, catalog,
-                     is_renamed ? pd_catalog_find_renamed(catalog, query)
-                                : pd_catalog_find(catalog, query),
-                     file);
+    pd_region *outer = pd_enter_region(source->cx, catalog->region);
+    pd_catalog_item *item =
+        is_renamed ? pd_catalog_find_renamed(catalog, query) : pd_catalog_find(catalog, query);
+    pd_enter_region(source->cx, outer);
+    return open_item(source, catalog, item, file);
 }
 
 bool pd_search_next(pd_symbol_source *source, pd_file_query *query, pd_symbol_file *file) {
@@ -91,9 +111,7 @@ bool pd_search_any_jit_map(pd_symbol_source *source, size_t number, pd_symbol_fi
         number -= catalog->jit_maps.count;
         catalog = &source->bundled;
     }
-    return number < catalog->jit_maps.count &&
-           open_item(source, catalog, &PD_AT(&catalog->items, PD_AT(&catalog->jit_maps, number)),
-                     file);
+    return open_item(source, catalog, pd_catalog_jit_map(catalog, number), file);
 }
 
 bool pd_search_met_damage(const pd_symbol_source *source, pd_bytes path) {
@@ -101,7 +119,9 @@ bool pd_search_met_damage(const pd_symbol_source *source, pd_bytes path) {
 }
 
 void pd_search_note_damage(pd_symbol_source *source, pd_bytes path, pd_file_damage damage) {
+    pd_region *outer = pd_enter_region(source->cx, source->bundled.region);
     if (!pd_search_met_damage(source, path) &&
         pd_intern(source->cx, &source->damaged, path) != PD_NONE)
         pd_report_damaged_file(source->cx, "the file found for ", path, damage);
+    pd_enter_region(source->cx, outer);
 }

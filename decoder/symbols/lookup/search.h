@@ -15,17 +15,27 @@ typedef struct pd_processor {
 /* It must not move once it is open. */
 typedef struct pd_symbol_source {
     pd_context *cx;
+    /* Owns what is read from files, if later recordings are to use that too. Else NULL. */
+    pd_region *region;
+    uint64_t recording; /* counts those that have been begun */
     pd_file_provider provider;
     pd_catalog given, bundled;
     bool has_read_given;
     pd_member *last_opened; /* NULL if that file was no member */
     pd_processor processor;
-    pd_interner damaged; /* the recorded paths for which a damaged file was found */
+    pd_interner damaged; /* the recorded paths for which this input has met a damaged file */
+    uint64_t input_number;
 } pd_symbol_source;
 
 /* `input` may be NULL. */
 void pd_symbol_source_open(pd_symbol_source *source, pd_context *cx, const pd_files *files,
                            pd_job_input *input);
+
+/* Goes on to the input's chosen recording. Returns whether the input is a new one. */
+bool pd_symbol_source_begin(pd_symbol_source *source, pd_job_input *input);
+
+/* Whether the query has stopped at a member of the input. */
+bool pd_search_is_in_input(const pd_file_query *query);
 
 /* Opens the query's candidate, or else the next that there is, and moves the query there. To go on,
  * add 1 to its candidate. */

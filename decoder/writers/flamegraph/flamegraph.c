@@ -162,6 +162,7 @@ static void put_definitions(pd_json *json, const pd_profile *profile) {
 static void put_recording(pd_json *json, const pd_page_frames *frames) {
     const pd_profile *profile = frames->profile;
     put_facts(json, &PD_AT(&profile->recordings, 0));
+    if (profile->is_merged) pd_json_unsigned(json, "merged", PD_AT(&profile->recordings, 0).count);
     put_events(json, profile);
     put_time(json, &profile->axis);
     put_threads(json, profile);

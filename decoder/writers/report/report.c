@@ -29,6 +29,8 @@ static bool begin(struct report *r, pd_out *out, pd_report_options options,
         pd_json_text(&r->json, "event", event ? event->name : pd_string(""));
         pd_json_string(&r->json, "weight", pd_weight_name(profile));
         pd_json_weight(&r->json, pd_whole_weight(profile));
+        if (profile->is_merged)
+            pd_json_unsigned(&r->json, "recordings", PD_LAST(&profile->recordings).count);
         if (options.lacks_stacks) pd_json_string(&r->json, "no_stacks", PD_STACKS_ADVICE);
         return true;
     }
@@ -45,6 +47,9 @@ static bool begin(struct report *r, pd_out *out, pd_report_options options,
     else
         pd_out_format(out, "period %s; shares are by %s\n",
                       pd_group_digits(event->weight.period).text, pd_weight_name(profile));
+    if (profile->is_merged)
+        pd_out_format(out, "Recordings added up: %s\n",
+                      pd_group_digits(PD_LAST(&profile->recordings).count).text);
     if (options.is_filtered)
         pd_out_string(out, "The shares are of the samples that the filters chose.\n");
     if (options.lacks_stacks) pd_out_string(out, PD_NO_STACKS_NOTE);

@@ -43,7 +43,7 @@ static void add_sizes(source *s, part_file *files, size_t count) {
 }
 
 /* A part that is no ordinary file is listed too: it then fails to open, and is reported as lost. */
-static bool read_listing(source *s, worker_job *job, DIR *listing, outcome *o) {
+static bool read_listing(source *s, worker_input *described, DIR *listing, outcome *o) {
     static part_file files[PD_MAX_PARTS];
     size_t file_count = 0;
     for (;;) {
@@ -52,10 +52,10 @@ static bool read_listing(source *s, worker_job *job, DIR *listing, outcome *o) {
         if (!entry) break;
         uint32_t number;
         if (!pd_is_numbered(pd_string(entry->d_name), "data.", "", &number)) continue;
-        if (job->part_count == PD_MAX_PARTS)
+        if (described->part_count == PD_MAX_PARTS)
             return outcome_abort(o, SANDBOX_PART_LIMIT, 0,
                                  "the directory has more than 4,096 parts, which is a fixed limit");
-        job->part_numbers[job->part_count++] = number;
+        described->part_numbers[described->part_count++] = number;
         struct stat status;
         int fd = file_open_beneath(s->directory, entry->d_name, FOLLOW_LINKS_INSIDE, &status);
         if (fd >= 0)
@@ -64,12 +64,13 @@ static bool read_listing(source *s, worker_job *job, DIR *listing, outcome *o) {
         file_close(&fd);
     }
     if (errno) return outcome_abort(o, SANDBOX_CANNOT_READ, errno, "cannot list the directory");
-    qsort(job->part_numbers, job->part_count, sizeof *job->part_numbers, by_number);
+    qsort(described->part_numbers, described->part_count, sizeof *described->part_numbers,
+          by_number);
     add_sizes(s, files, file_count);
     return true;
 }
 
-static bool open_directory(source *s, worker_job *job, outcome *o) {
+static bool open_directory(source *s, worker_input *described, outcome *o) {
     struct stat status;
     s->fd = file_open_beneath(s->directory, "data", FOLLOW_LINKS_INSIDE, &status);
     if (s->fd < 0 && (errno == ENOENT || errno == EINVAL))
@@ -78,7 +79,7 @@ static bool open_directory(source *s, worker_job *job, outcome *o) {
                              "ordinary file named data");
     if (s->fd < 0) return outcome_abort(o, SANDBOX_CANNOT_READ, errno, "cannot open its file data");
     s->size = (uint64_t)status.st_size;
-    job->is_directory = job->seekable = true;
+    described->is_directory = described->seekable = true;
 
     int fd = openat(s->directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     DIR *listing = fd < 0 ? NULL : fdopendir(fd);
@@ -86,7 +87,7 @@ static bool open_directory(source *s, worker_job *job, outcome *o) {
         file_close(&fd);
         return outcome_abort(o, SANDBOX_CANNOT_READ, errno, "cannot list the directory");
     }
-    bool listed = read_listing(s, job, listing, o);
+    bool listed = read_listing(s, described, listing, o);
     closedir(listing);
     return listed;
 }
@@ -101,21 +102,21 @@ static bool open_pipe(source *s) {
     return fcntl(s->pipe, F_SETFL, O_NONBLOCK) == 0;
 }
 
-bool source_open(source *s, worker_job *job, int input, outcome *o) {
+bool source_open(source *s, worker_input *described, int input, outcome *o) {
     *s = (source){.fd = input, .directory = -1, .stream = -1, .pipe = -1};
     struct stat status;
     if (fstat(input, &status) != 0)
         return outcome_abort(o, SANDBOX_CANNOT_READ, errno, "cannot read");
     if (S_ISDIR(status.st_mode)) {
         s->directory = input;
-        return open_directory(s, job, o);
+        return open_directory(s, described, o);
     }
     bool is_stored = S_ISREG(status.st_mode) || S_ISBLK(status.st_mode);
     off_t start = is_stored ? lseek(input, 0, SEEK_CUR) : -1;
     if (start < 0)
         return open_pipe(s) || outcome_abort(o, SANDBOX_CANNOT_START, errno, "cannot make a pipe");
-    job->seekable = true;
-    job->input_start = s->start = (uint64_t)start;
+    described->seekable = true;
+    described->start = s->start = (uint64_t)start;
     if (S_ISBLK(status.st_mode)) {
         status.st_size = lseek(input, 0, SEEK_END);
         (void)lseek(input, start, SEEK_SET);
@@ -143,14 +144,15 @@ static void end_stream_unless_brief(source *s, int error) {
 }
 
 void source_pump(source *s) {
+    static uint8_t buffer[128 << 10];
     if (!s->unsent.size) {
-        ssize_t got = read(s->stream, s->buffer, sizeof s->buffer);
+        ssize_t got = read(s->stream, buffer, sizeof buffer);
         if (got <= 0) {
             end_stream_unless_brief(s, got ? errno : 0);
             return;
         }
         s->pumped += (uint64_t)got;
-        s->unsent = pd_bytes_at(s->buffer, (size_t)got);
+        s->unsent = pd_bytes_at(buffer, (size_t)got);
     }
     ssize_t sent = write(s->pipe, s->unsent.data, s->unsent.size);
     if (sent < 0)

@@ -21,11 +21,10 @@ typedef struct source {
     int error;       /* that ended the stream, or 0 */
     uint64_t pumped; /* bytes read from the stream */
     pd_bytes unsent;
-    uint8_t buffer[128 << 10];
 } source;
 
-/* Fills in what the job says of the input. */
-PD_MUST_USE bool source_open(source *s, worker_job *job, int input, outcome *o);
+/* Takes over `input`, and fills in what kind it is. */
+PD_MUST_USE bool source_open(source *s, worker_input *described, int input, outcome *o);
 
 /* `data.NUMBER`, or -1. */
 PD_MUST_USE int source_open_part(const source *s, uint32_t number);

@@ -25,9 +25,9 @@ void unpacking_open(unpacking *u, const sandbox_request *request, int archive, u
     worker_job job = {.library_job.options = settings->job.options,
                       .max_time_ms = settings->max_time_ms,
                       .max_spool = spool_limit(&u->spool, settings),
-                      .input_start = start,
+                      .input.start = start,
                       .wants_progress = request->progress != NULL};
-    (void)snprintf(job.library_job.input_name, PD_MAX_PATH, "%s", name);
+    (void)snprintf(job.input.name, sizeof job.input.name, "%s", name);
     child_files files = {request->program, archive, u->spool.fd};
     if (!child_launch(&u->child, SANDBOX_UNPACKER_NAME, files, &job))
         outcome_abort(o, SANDBOX_CANNOT_START, errno, "cannot start the unpacker");

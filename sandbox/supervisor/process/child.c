@@ -18,7 +18,10 @@ static size_t child_count;
 pid_t child_fork(child *c, int channel[2]) {
     /* If SIGCHLD were inherited as ignored, the exit status would be lost and the pid reused. */
     (void)signal(SIGCHLD, SIG_DFL);
-    children[pd_checked_index(child_count++, RIGHTS_MAX_CHILDREN)] = c;
+    size_t place = 0;
+    while (place < child_count && children[place] != c) place++;
+    children[pd_checked_index(place, RIGHTS_MAX_CHILDREN)] = c;
+    child_count += place == child_count;
     c->pid = fork();
     if (c->pid != 0) file_close(&channel[1]);
     if (c->pid <= 0) file_close(&channel[0]);
@@ -121,9 +124,9 @@ bool child_receive(child *c, worker_message *message) {
     return false;
 }
 
-/* Returns the wait status. A child that is already leaving keeps its own. */
-static int kill_and_wait(child *c) {
-    PD_ASSERT(c->pid > 0); /* kill() would take -1 for every process */
+/* A child that is already leaving keeps its own status. */
+int child_end(child *c) {
+    if (c->pid <= 0) return 0; /* kill() would take -1 for every process */
     (void)kill(c->pid, SIGKILL);
     int status = 0;
     while (waitpid(c->pid, &status, 0) < 0 && errno == EINTR) continue;
@@ -133,7 +136,8 @@ static int kill_and_wait(child *c) {
 
 int child_reap(child *c) {
     outcome *o = c->outcome;
-    int status = kill_and_wait(c), number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    int status = c->end_elsewhere ? c->end_elsewhere() : child_end(c);
+    int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     if (outcome_is_aborted(o)) return -1;
     o->result.signal = number;
     if (number == SIGSYS)
@@ -160,6 +164,5 @@ size_t children_list(pid_t pids[RIGHTS_MAX_CHILDREN]) {
 }
 
 void children_end(void) {
-    for (size_t i = 0; i < child_count; i++)
-        if (children[i]->pid > 0) (void)kill_and_wait(children[i]);
+    for (size_t i = 0; i < child_count; i++) (void)child_end(children[i]);
 }

@@ -14,6 +14,8 @@ typedef struct child {
     pid_t pid;     /* above 0 from its start until it is reaped */
     int control;   /* our end of its channel; -1 once closed */
     bool is_ready; /* it has said that it is confined */
+    /* If another process has started it, and it has no `pid`: asks that one for child_end. */
+    int (*end_elsewhere)(void);
 } child;
 
 typedef struct child_files {
@@ -36,6 +38,9 @@ void child_answer(child *c, int fd, supervisor_reply content);
 void child_send(child *c, int fd, void *content, size_t size);
 
 void child_broke_protocol(child *c, const char *how);
+
+/* Kills it if it still runs, and returns its wait status; 0 if it has been ended before. */
+int child_end(child *c);
 
 /* Kills it if it still runs. Returns its exit code; or -1, after noting in the outcome why it has
  * none. */

@@ -62,16 +62,14 @@ static bool install_filter(bool opens_files, int output_directory, const pid_t *
     return filter_install(tables, PD_COUNT_OF(tables), SCMP_ACT_ERRNO(ENOSYS));
 }
 
-static bool restrict_files(const sandbox_request *request, const int input_directories[2]) {
-    landlock_grant grants[JOB_MAX_SYMBOL_DIRECTORIES + 4];
+static bool restrict_files(const sandbox_request *request, int input_directory) {
+    landlock_grant grants[JOB_MAX_SYMBOL_DIRECTORIES + 3];
     size_t count = 0;
     for (unsigned i = 0; i < request->symbols.directory_count; i++)
         grants[count++] = (landlock_grant){request->symbols.directories[i], LANDLOCK_READ};
     int root = request->symbols.local || PD_SANITIZED ? open("/", O_PATH | O_CLOEXEC) : -1;
     if (root >= 0) grants[count++] = (landlock_grant){root, LANDLOCK_READ};
-    for (size_t i = 0; i < 2; i++)
-        if (input_directories[i] >= 0)
-            grants[count++] = (landlock_grant){input_directories[i], LANDLOCK_READ};
+    if (input_directory >= 0) grants[count++] = (landlock_grant){input_directory, LANDLOCK_READ};
     if (request->output_directory >= 0)
         grants[count++] = (landlock_grant){request->output_directory, LANDLOCK_REPLACE_FILE};
     bool restricted = landlock_restrict(grants, count, true);
@@ -79,16 +77,16 @@ static bool restrict_files(const sandbox_request *request, const int input_direc
     return restricted;
 }
 
-bool rights_give_up(const sandbox_request *request, const int input_directories[2],
-                    const pid_t *children, size_t count) {
+bool rights_give_up(const sandbox_request *request, int input_directory, const pid_t *children,
+                    size_t count) {
     const sandbox_symbols *symbols = &request->symbols;
-    bool opens_files = input_directories[0] >= 0 || input_directories[1] >= 0 ||
-                       symbols->directory_count || symbols->file_count || symbols->local;
+    bool opens_files =
+        input_directory >= 0 || symbols->directory_count || symbols->file_count || symbols->local;
     /* Root's worker is another user, and so are the owners of the files that root was asked for. */
     uint64_t kept = 1u << CAP_KILL;
     if (opens_files) kept |= 1u << CAP_DAC_READ_SEARCH | 1u << CAP_DAC_OVERRIDE;
     if (request->output_directory >= 0) kept |= 1u << CAP_DAC_OVERRIDE | 1u << CAP_FOWNER;
     if (symbols->local) kept |= UINT64_C(1) << CAP_SYSLOG; /* to see addresses in /proc/kallsyms */
-    return privileges_keep_only(kept) && restrict_files(request, input_directories) &&
+    return privileges_keep_only(kept) && restrict_files(request, input_directory) &&
            install_filter(opens_files, request->output_directory, children, count);
 }

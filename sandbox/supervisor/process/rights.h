@@ -11,10 +11,10 @@
 enum { RIGHTS_MAX_CHILDREN = 80 };
 
 /* Afterwards the process can use its open descriptors and end those `children` that are above 0. It
- * can open files only to read them, beneath the symbol directories and `input_directories`, which
+ * can open files only to read them, beneath the symbol directories and `input_directory`, which
  * may be -1. It can change names only beneath the request's output directory. Returns false and
  * sets errno on failure. */
-PD_MUST_USE bool rights_give_up(const sandbox_request *request, const int input_directories[2],
+PD_MUST_USE bool rights_give_up(const sandbox_request *request, int input_directory,
                                 const pid_t *children, size_t count);
 
 #endif

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "common/file_kinds.h"
-#include "sandbox/os/beneath.h"
 #include "sandbox/os/files.h"
 #include "sandbox/supervisor/symbols/broker.h"
 #include "sandbox/supervisor/symbols/debuginfod.h"
@@ -13,12 +12,9 @@
 
 enum { MAX_REQUESTS = 1 << 16 };
 
-void symbol_requests_take_directory(symbol_requests *r, int input_directory) {
-    struct stat status;
-    file_close(&r->kcore_kallsyms);
-    if (input_directory >= 0)
-        r->kcore_kallsyms =
-            file_open_beneath(input_directory, "kcore_dir/kallsyms", FOLLOW_LINKS_INSIDE, &status);
+void symbol_requests_begin_input(symbol_requests *r, int kcore_kallsyms) {
+    r->kcore_kallsyms = kcore_kallsyms;
+    memset(&r->requests, 0, sizeof r->requests);
 }
 
 static symbol_bundle *add_bundle(symbol_requests *r, int root, const char *name) {
@@ -37,12 +33,10 @@ static void add_file(symbol_requests *r, const sandbox_request *request, int fd,
                        r->worker->outcome);
 }
 
-void symbol_requests_open(symbol_requests *r, const sandbox_request *request, int input_directory,
-                          child *worker) {
+void symbol_requests_open(symbol_requests *r, const sandbox_request *request, child *worker) {
     const sandbox_symbols *symbols = &request->symbols;
     *r = (symbol_requests){symbols, worker, -1, {-1, -1}, .bundle_count = 0};
     r->fetcher = (child){"fetcher", worker->outcome, .control = -1};
-    symbol_requests_take_directory(r, input_directory);
     if (symbols->debuginfod && !debuginfod_start(&r->fetcher, &request->settings))
         outcome_abort(worker->outcome, SANDBOX_CANNOT_START, errno,
                       "cannot start a process for debuginfod");
@@ -57,7 +51,7 @@ void symbol_requests_open(symbol_requests *r, const sandbox_request *request, in
 bool symbol_requests_has_sources(const symbol_requests *r) {
     const sandbox_symbols *symbols = r->symbols;
     return symbols->directory_count || symbols->file_count || symbols->has_kallsyms ||
-           symbols->local || symbols->debuginfod || r->kcore_kallsyms >= 0;
+           symbols->local || symbols->debuginfod;
 }
 
 /* Closes `fd`. */

@@ -32,12 +32,11 @@ typedef struct symbol_requests {
     bool is_fetching; /* the worker waits for the fetcher's answer */
 } symbol_requests;
 
-/* `input_directory` may be -1. A failure ends the run. */
-void symbol_requests_open(symbol_requests *r, const sandbox_request *request, int input_directory,
-                          child *worker);
+/* A failure ends the run. */
+void symbol_requests_open(symbol_requests *r, const sandbox_request *request, child *worker);
 
-/* For the second input. */
-void symbol_requests_take_directory(symbol_requests *r, int input_directory);
+/* Each input may make as many requests as one alone. The descriptor stays the caller's. */
+void symbol_requests_begin_input(symbol_requests *r, int kcore_kallsyms);
 
 bool symbol_requests_has_sources(const symbol_requests *r);
 

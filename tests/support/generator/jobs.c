@@ -216,14 +216,19 @@ static bool selects_form(const job_option *option) {
     return !strcmp(option->name, "json") || __builtin_popcount(option->commands) <= 2;
 }
 
+/* Most inputs are no archives, and a job that names a member of those ends at once. */
+static bool names_member(const job_option *option) {
+    return !strcmp(option->name, "entry") || !strcmp(option->name, "before") ||
+           !strcmp(option->name, "after");
+}
+
 void tw_draw_job(tw_job *job, tw_choices *choices, unsigned commands,
                  const tw_vocabulary *vocabulary) {
     pd_command command = any_command(choices, commands);
     tw_start_job(job, command);
     for (size_t left = tw_below(choices, 5); left; left--) {
         const job_option *option = any_option(choices, command);
-        /* Most inputs are no archives, and a job that names an entry of those ends at once. */
-        if (strcmp(option->name, "entry") != 0 || tw_one_in(choices, 8))
+        if (!names_member(option) || tw_one_in(choices, 8))
             (void)tw_add_option(job, option, choices, vocabulary);
     }
     for (const job_option *option = job_options; option->name; option++)
@@ -231,7 +236,14 @@ void tw_draw_job(tw_job *job, tw_choices *choices, unsigned commands,
             (void)tw_add_option(job, option, choices, vocabulary);
 }
 
+bool tw_merges(const pd_job *job) {
+    for (const char *text = job->settings; text && *text; text += strlen(text) + 1)
+        if (!strcmp(text, "merge=")) return true;
+    return false;
+}
+
 bool tw_takes_second_input(const pd_job *job, tw_choices *choices) {
+    if (tw_merges(job)) return !tw_one_in(choices, 4);
     if (job->command == PD_COMMAND_DIFF) return !tw_one_in(choices, 32);
     return pd_can_compare(job->command) && tw_one_in(choices, 4);
 }

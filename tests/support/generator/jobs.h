@@ -43,6 +43,9 @@ void tw_draw_job(tw_job *job, tw_choices *choices, unsigned commands,
 /* Decides whether the job gets a second recording, which diff nearly always does. */
 bool tw_takes_second_input(const pd_job *job, tw_choices *choices);
 
+/* Whether it adds up its inputs, rather than compares them. */
+bool tw_merges(const pd_job *job);
+
 /* Writes the job as a command line to standard error, to explain a failure. */
 void tw_print_job(const tw_job *job);
 

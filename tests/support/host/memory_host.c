@@ -75,6 +75,8 @@ pd_output test_result_sink(test_result *result) {
 
 bool test_source_again(void *context, pd_input *next) {
     test_source *source = context;
+    if (source->was_repeated) return false;
+    source->was_repeated = true;
     source->bytes_read = 0;
     source->spooled = false;
     if (source->second.size) source->parts[0] = source->second;

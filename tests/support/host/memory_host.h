@@ -29,7 +29,7 @@ typedef struct test_source {
 
     size_t reads;
     uint64_t bytes_read;
-    bool spooled;
+    bool spooled, was_repeated;
 } test_source;
 
 test_source test_source_of(const tw_image *image);
