@@ -4,6 +4,7 @@
  * generator's script.
  *
  * fuzz: seeds=scripts max_len=512 links=fuzz_unpacker tiny=1 */
+#include "bundle/choose.h"
 #include "harness/archives/tree.h"
 #include "harness/archives/unpacking.h"
 #include "support/generator/generator.h"
@@ -53,12 +54,19 @@ static void require_same_records(const archive_tree *tree, const unpacked_archiv
     test_result_free(&packed);
 }
 
+static void require_pair(const archive_tree *tree, unpacked_archive *u) {
+    pd_member *pair[2];
+    REQUIRE(pd_choose_pair(&u->cx, &u->bundle, true, pair), "two recordings can be compared");
+    REQUIRE(pd_bytes_are(fuzz_content_of(u, pair[tree->rival == RIVAL_AFTER]), TREE_RIVAL),
+            "names or order tell which recording is the earlier");
+}
+
 static void check_whole(const archive_tree *tree, const tw_image *recording) {
     unpacked_archive u;
     fuzz_unpack(&u, tw_view(&tree->file), request);
     const pd_index_trailer *trailer = &u.bundle.trailer;
     if (!fuzz_is_tiny() || trailer->ending != PD_BUNDLE_MEMBER_LIMIT) {
-        REQUIRE(trailer->ending == PD_BUNDLE_WHOLE, trailer->message);
+        REQUIRE(trailer->ending == PD_BUNDLE_WHOLE, "a sound archive is unpacked whole");
         REQUIRE(!strcmp(trailer->format, tree->format) && !trailer->is_lone,
                 "an archive's format is named");
         require_every_member(tree, &u);
@@ -66,6 +74,7 @@ static void check_whole(const archive_tree *tree, const tw_image *recording) {
         REQUIRE(trailer->ledger.expanded <= tree->most_charge, "no layer is charged twice");
         REQUIRE(trailer->ledger.stack_dumps <= tree->most_stack_dumps,
                 "only a recording has stack dumps");
+        if (tree->rival != NO_RIVAL) require_pair(tree, &u);
         if (tw_below(tree->choices, 2) == 0) require_same_records(tree, &u, recording);
     }
     fuzz_unpacked_free(&u);

@@ -170,11 +170,14 @@ static void check_wrong_range(subject *s) {
 static void check_joined(subject *s) {
     const tw_recording *r = s->model->recording;
     tw_image image = tw_write(r, &s->layout), second = tw_write(r, &s->layout);
+    if (s->layout.container == PD_CONTAINER_FILE)
+        tw_fill(&image.parts[0], 0, tw_below(s->choices, 200));
+    size_t start = image.parts[0].size;
     tw_append(&image.parts[0], second.parts[0].data, second.parts[0].size);
     test_reading reading = fuzz_read(test_source_of(&image));
     const pd_problem *joined = test_problem(&reading.verdict, "joined-recordings");
     size_t streams = s->layout.container == PD_CONTAINER_PIPE ? 2 : 1;
-    REQUIRE(joined && joined->offset == second.parts[0].size, "a second recording is found");
+    REQUIRE(joined && joined->offset == start, "a second recording is found");
     REQUIRE(reading.event_count == streams * r->event_count &&
                 reading.usable_samples ==
                     streams * count_of_type(r, r->record_count, PD_RECORD_SAMPLE),

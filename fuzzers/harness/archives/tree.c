@@ -141,19 +141,30 @@ static void add_other(archive *a) {
 }
 
 /* Members that look like the recording, and that the manual says lose to it. */
-static void add_rival(archive *a, const char *name, const char *main_part) {
-    static const pd_bytes rival = {(const uint8_t *)"PERFILE2 of another", 19};
+static void add_rival(archive *a, const char *name, const char *main_part, bool comes_first) {
+    static const pd_bytes rival = {(const uint8_t *)TREE_RIVAL, sizeof TREE_RIVAL - 1};
+    static const char *const equals[] = {"a-run/not-perf.data", "baseline", "before/x", "after/x",
+                                         "new.data"};
     archive_tree *tree = a->tree;
     tree->most_stack_dumps += rival.size << (a->depth - 1);
+    size_t which = tw_below(tree->choices, TW_COUNT(equals));
     switch (tw_below(tree->choices, 8)) {
-    case 1: add(a, text_of(tree, "%s%s", name, main_part), REGULAR_FILE, rival); break;
-    case 2: add(a, text_of(tree, "%s.old%s", name, main_part), REGULAR_FILE, rival); break;
+    case 1:
+        if (comes_first) add(a, text_of(tree, "%s%s", name, main_part), REGULAR_FILE, rival);
+        break;
+    case 2:
+        add(a, text_of(tree, "%s.old%s", name, main_part), REGULAR_FILE, rival);
+        tree->rival = RIVAL_BEFORE;
+        break;
     case 3: add(a, "._perf.data", REGULAR_FILE, rival); break;
     case 4: add(a, "elsewhere/data.1", REGULAR_FILE, any_content(tree)); break;
     case 5:
-        add(a, "a-run/not-perf.data", REGULAR_FILE, rival);
+    case 6:
+        add(a, equals[which], REGULAR_FILE, rival);
         tree->entry = tw_one_in(tree->choices, 2) ? name : text_of(tree, "./%s%s", a->folder, name);
+        tree->rival = (which ? which <= 2 : comes_first) ? RIVAL_BEFORE : RIVAL_AFTER;
         break;
+    case 7: add(a, text_of(tree, "%s.merged", name), REGULAR_FILE, rival); break;
     default: break;
     }
 }
@@ -162,7 +173,9 @@ static void add_recording(archive *a, const tw_image *recording) {
     static const char *const names[] = {"perf.data", "run/perf.data", "any name"};
     archive_tree *tree = a->tree;
     const char *name = TW_ANY(tree->choices, names);
-    add_rival(a, name, recording->is_directory ? "/data" : "");
+    const char *main_part = recording->is_directory ? "/data" : "";
+    bool rival_comes_first = !tw_one_in(tree->choices, 3);
+    if (rival_comes_first) add_rival(a, name, main_part, true);
     size_t first = tw_below(tree->choices, recording->part_count);
     for (size_t i = 0; i < recording->part_count; i++) {
         size_t part = (first + recording->part_count - i) % recording->part_count;
@@ -178,6 +191,7 @@ static void add_recording(archive *a, const tw_image *recording) {
     }
     if (!recording->is_directory && may_have_links(a) && tw_one_in(tree->choices, 6))
         add_link(a, "latest", name);
+    if (!rival_comes_first) add_rival(a, name, main_part, false);
 }
 
 static tw_buffer write_archive(archive *a) {

@@ -8,6 +8,8 @@
 
 enum { TREE_MOST_MEMBERS = 36 };
 
+#define TREE_RIVAL "PERFILE2 of another" /* the content of a second recording */
+
 typedef struct tree_member {
     const char *name; /* plain, and from the top of the tree */
     member_kind kind;
@@ -24,6 +26,7 @@ typedef struct archive_tree {
     tree_member members[TREE_MOST_MEMBERS];
     size_t count;
     const char *entry; /* what --entry must say to get the recording, if anything */
+    enum { NO_RIVAL, RIVAL_BEFORE, RIVAL_AFTER } rival; /* its side, when the two are compared */
 
     /* Between these lies what the unpacking must be charged. */
     uint64_t least_charge, most_charge;
