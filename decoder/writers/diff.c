@@ -136,16 +136,16 @@ static void change_json(pd_json *json, const pd_cell *cell) {
     const pd_change *change = change_of(cell);
     const pd_profile *before = comparison_of(cell)->sides[PD_BEFORE];
     const pd_profile *after = comparison_of(cell)->sides[PD_AFTER];
-    double earlier = share_of(before, change->self[PD_BEFORE]);
-    double later = share_of(after, change->self[PD_AFTER]);
-    pd_json_real(json, "before", earlier);
-    pd_json_real(json, "after", later);
-    pd_json_real(json, "change", later - earlier);
+    double earlier = share_of(before, change->self[PD_BEFORE]) / 100;
+    double later = share_of(after, change->self[PD_AFTER]) / 100;
+    pd_json_real(json, "before", 100 * earlier);
+    pd_json_real(json, "after", 100 * later);
+    pd_json_real(json, "change", 100 * (later - earlier));
     pd_json_unsigned(json, "before_samples", change->self[PD_BEFORE].samples);
     pd_json_unsigned(json, "after_samples", change->self[PD_AFTER].samples);
-    pd_json_bool(json, "noise",
-                 pd_share_is_noise(earlier / 100, total_of(before, SAMPLES), later / 100,
-                                   total_of(after, SAMPLES)));
+    pd_json_bool(
+        json, "noise",
+        pd_share_is_noise(earlier, total_of(before, SAMPLES), later, total_of(after, SAMPLES)));
     pd_json_unsigned(json, "before_self", pd_weigh(before, change->self[PD_BEFORE]));
     pd_json_unsigned(json, "after_self", pd_weigh(after, change->self[PD_AFTER]));
     pd_json_unsigned(json, "before_total", pd_weigh(before, change->total[PD_BEFORE]));
