@@ -60,8 +60,14 @@ static int by_importance(const void *a, const void *b, void *context) {
     int order = ranks[x->trend] - ranks[y->trend];
     if (!order) order = (size_of(c, x) < size_of(c, y)) - (size_of(c, x) > size_of(c, y));
     if (order || PD_AT(&c->query.keys, 0) != PD_KEY_function) return order;
-    return pd_bytes_order(pd_function_of(c->query.profile, x->group.line)->name,
-                          pd_function_of(c->query.profile, y->group.line)->name);
+    /* Under a wait lie many kernel frames of equal weight, which say less than their caller does.
+     */
+    const pd_profile *both = c->query.profile;
+    order = pd_module_of_function(both, x->group.line.function)->kernel -
+            pd_module_of_function(both, y->group.line.function)->kernel;
+    return order ? order
+                 : pd_bytes_order(pd_function_of(both, x->group.line)->name,
+                                  pd_function_of(both, y->group.line)->name);
 }
 
 bool pd_find_changes(pd_comparison *c) {

@@ -9,17 +9,45 @@
  * as the single observation that it is.
  *
  * Waits are measured and not sampled, so ten waits that all take three times as long are good
- * evidence, though ten samples would be none. Their mean lengths are therefore compared too.
+ * evidence, though ten samples would be none. Their typical lengths are therefore compared
+ * too, by a t-test on the logarithms, in which an idle thread's one long wait does not drown the
+ * others.
  *
- * The tests compare squares, so that the library needs no libm. */
+ * The tests compare squares, and the logarithm is our own, so that the library needs no libm. */
 #include "queries/noise.h"
 
 /* Even a single wait has changed if it did by this factor and by so many nanoseconds, which is
  * longer than a busy scheduler holds a thread back. */
 enum { STALL_FACTOR = 20, STALL_LENGTH = 100000000 };
 
+/* A few waits can be alike by chance, so their scatter starts with about that of two waits whose
+ * lengths are exponentially distributed. */
+enum { LEAST_SCATTER = 6 };
+
 static double square(double number) {
     return number * number;
+}
+
+/* Exact at the powers of two, and a straight line between them. */
+static double rough_log2(double number) {
+    double whole = 0;
+    for (; number >= 2; whole++) number /= 2;
+    return whole + number - 1;
+}
+
+pd_amount pd_amount_of(const pd_profile *profile, pd_weight alike) {
+    if (!alike.samples) return (pd_amount){0};
+    double weight = (double)pd_weigh(profile, alike), samples = (double)alike.samples;
+    double each = weight / samples, log = rough_log2(each);
+    return (pd_amount){weight, samples, weight * each, samples * log, samples * square(log)};
+}
+
+void pd_amount_add(pd_amount *sum, pd_amount more) {
+    sum->weight += more.weight;
+    sum->samples += more.samples;
+    sum->squares += more.squares;
+    sum->logs += more.logs;
+    sum->squared_logs += more.squared_logs;
 }
 
 /* Each recording's own variance is too small where the shorter one happens to have no samples. The
@@ -33,21 +61,18 @@ static bool exceeds_sampling_error(const pd_noise *noise, pd_amount before, pd_a
     return square(after.weight - expected) > noise->threshold * variance;
 }
 
-/* The sum of the waits' squared deviations from their mean, in units of that mean. */
+/* The sum of the logarithms' squared deviations from their mean. */
 static double scatter_of(pd_amount waits) {
-    return waits.squares / square(waits.weight / waits.samples) - waits.samples;
+    return waits.squared_logs - square(waits.logs) / waits.samples;
 }
 
-/* A few waits can be alike by chance, so the scatter starts with that of two waits whose lengths
- * are exponentially distributed. */
-static pd_trend trend_of_mean_wait(const pd_noise *noise, pd_amount before, pd_amount after) {
-    if (before.weight <= 0 || after.weight <= 0) return PD_SAME;
-    double earlier = before.weight / before.samples, later = after.weight / after.samples;
+static pd_trend trend_of_typical_wait(const pd_noise *noise, pd_amount before, pd_amount after) {
+    if (before.samples <= 0 || after.samples <= 0) return PD_SAME;
+    double difference = after.logs / after.samples - before.logs / before.samples;
     double variance =
-        (2 + scatter_of(before) + scatter_of(after)) / (before.samples * after.samples);
-    if (square(2 * (later - earlier) / (later + earlier)) <= noise->threshold * variance)
-        return PD_SAME;
-    return later > earlier ? PD_GREW : PD_SHRANK;
+        (LEAST_SCATTER + scatter_of(before) + scatter_of(after)) / (before.samples * after.samples);
+    if (square(difference) <= noise->threshold * variance) return PD_SAME;
+    return difference > 0 ? PD_GREW : PD_SHRANK;
 }
 
 pd_trend pd_trend_of(const pd_noise *noise, pd_amount before, pd_amount after) {
@@ -59,7 +84,7 @@ pd_trend pd_trend_of(const pd_noise *noise, pd_amount before, pd_amount after) {
     if (exceeds_sampling_error(noise, before, after)) return trend;
     if (!noise->of_waits) return PD_SAME;
     bool is_stall = larger > smaller * STALL_FACTOR && larger - smaller > STALL_LENGTH;
-    return is_stall || trend_of_mean_wait(noise, before, after) == trend ? trend : PD_SAME;
+    return is_stall || trend_of_typical_wait(noise, before, after) == trend ? trend : PD_SAME;
 }
 
 /* A share has changed if it did by 4.5 standard errors, and by a tenth of itself or 3 points. */

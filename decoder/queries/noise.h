@@ -20,21 +20,17 @@ static inline bool pd_weighs_time(const pd_profile *profile) {
     return pd_shown_event(profile)->counts_time && !profile->weighs_by_samples;
 }
 
-/* Some samples of one recording. `squares` is the sum of their squared weights. */
+/* Some samples of one recording. */
 typedef struct pd_amount {
-    double weight, samples, squares;
+    double weight, samples;
+    double squares;            /* the sum of the samples' squared weights */
+    double logs, squared_logs; /* the sums of their weights' logarithms to base 2 */
 } pd_amount;
 
-static inline void pd_amount_add(pd_amount *sum, pd_amount more) {
-    *sum = (pd_amount){sum->weight + more.weight, sum->samples + more.samples,
-                       sum->squares + more.squares};
-}
+void pd_amount_add(pd_amount *sum, pd_amount more);
 
 /* For samples of nearly equal weight, such as those that agree in the key `magnitude`. */
-static inline pd_amount pd_amount_of(const pd_profile *profile, pd_weight alike) {
-    double weight = (double)pd_weigh(profile, alike), samples = (double)alike.samples;
-    return (pd_amount){weight, samples, alike.samples ? weight * weight / samples : 0};
-}
+pd_amount pd_amount_of(const pd_profile *profile, pd_weight alike);
 
 /* How two recordings differ where their program did not change. */
 typedef struct pd_noise {

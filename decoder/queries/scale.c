@@ -169,6 +169,33 @@ static double dispersion_around(pd_context *cx, const parts *voters, double scal
     return median > 0 ? pd_smaller(median, MOST_DISPERSION) : 0;
 }
 
+static void estimate_from(pd_noise *estimate, const struct part *part) {
+    estimate->scale = ratio_of(part);
+    estimate->scale_variance = variance_of(part);
+}
+
+static bool agrees(const pd_noise *estimate, const struct part *part) {
+    return pd_trend_of(estimate, part->sides[PD_BEFORE], part->sides[PD_AFTER]) == PD_SAME;
+}
+
+/* The sum of the parts that agree with the estimate. One that outweighs the others would decide
+ * that sum, and each small part is too uncertain to object. So it must also agree with the others
+ * together. */
+static struct part add_up_agreeing(const parts *voters, pd_noise estimate) {
+    struct part largest = {0}, others = {0};
+    for (size_t i = 0; i < voters->count; i++) {
+        const struct part *part = &PD_AT(voters, i);
+        if (!agrees(&estimate, part)) continue;
+        bool is_larger = samples_of(part) > samples_of(&largest);
+        add_part(&others, is_larger ? &largest : part);
+        if (is_larger) largest = *part;
+    }
+    if (others.vote > 0 && samples_of(&largest) > samples_of(&others))
+        estimate_from(&estimate, &others);
+    if (agrees(&estimate, &largest)) add_part(&others, &largest);
+    return others;
+}
+
 /* `noise` keeps its scale if the vote gives none. One part alone has no majority, since another has
  * a vote as large. */
 static void hold_vote(pd_context *cx, parts *voters, pd_noise *noise) {
@@ -181,15 +208,9 @@ static void hold_vote(pd_context *cx, parts *voters, pd_noise *noise) {
 
     struct part agreeing;
     for (int round = 0; round < REFINEMENTS; round++) {
-        agreeing = (struct part){0};
-        for (size_t i = 0; i < voters->count; i++) {
-            const struct part *part = &PD_AT(voters, i);
-            if (pd_trend_of(&estimate, part->sides[PD_BEFORE], part->sides[PD_AFTER]) == PD_SAME)
-                add_part(&agreeing, part);
-        }
+        agreeing = add_up_agreeing(voters, estimate);
         if (agreeing.vote <= 0) return;
-        estimate.scale = ratio_of(&agreeing);
-        estimate.scale_variance = variance_of(&agreeing);
+        estimate_from(&estimate, &agreeing);
     }
     if (agreeing.vote < MAJORITY * votes) return;
     noise->scale = estimate.scale;

@@ -60,6 +60,10 @@ class Trends(unittest.TestCase):
                     self.check(busy(counts), busy(counts, length, hash=3), length, ("hash", "grew"))
                     self.check(busy(counts), busy(counts, length, hash=0.3), length, ("hash", "shrank"))
 
+    def test_small_functions_together_show_that_the_large_one_grew(self):
+        counts = {f"small{number}": 3 for number in range(30)} | {"hash": 1500}
+        self.check(busy(counts), busy(counts, hash=2), 1, ("hash", "grew"))
+
     def test_a_function_with_500_samples_shows_growth_by_half(self):
         self.check(busy(FOUR, 0.5), busy(FOUR, 0.5, sort=1.5), 1, ("sort", "grew"))
 
@@ -209,6 +213,11 @@ class Waits(unittest.TestCase):
         for count, factor in (10, 2), (1, 50):
             self.assertEqual(self.marks(waiting(db=[10 * MS] * count, idle=[5000 * MS]),
                                         waiting(db=[factor * 10 * MS] * count, idle=[5000 * MS])), [("db", "grew")])
+
+    def test_one_long_wait_does_not_hide_many_short_ones_in_its_row(self):
+        pair = waiting(db=[MS] * 50, idle=[500 * MS]), waiting(db=[20 * MS] * 50, idle=[1500 * MS])
+        self.assertEqual(marks(diff("--event=off-cpu", "--sort=thread", *pair), "thread"), [("app", "grew")])
+        self.assertIn(b"the total (+354.5%)", run("diff", "--event=off-cpu", "--max-growth=300", *pair, expect=6).stderr)
 
     def test_a_few_scattered_waits_or_one_outlier_are_not(self):
         def scattered():

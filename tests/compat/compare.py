@@ -16,6 +16,7 @@ CORRECTIONS = [
     (r"^summary --(symbols|kallsyms)", r"Files that come apart .* is gone", "No hint asks for an option that was given."),
     (r"^script .*tracepoint", r"^\.lines\[\]: ('.* sched:sched_process_(fork|exit): ).*' became \1",
      "A tracepoint prints by its print fmt."),
+    (r"^diff (?!--json)", r"^\.lines: .* is gone", "diff compares weights; shares blamed functions that had not changed."),
 ]
 
 WORDING = {"message", "detail", "ask_for"}
