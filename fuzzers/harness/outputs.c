@@ -6,6 +6,7 @@
 
 #include "common/cursor.h"
 #include "harness/fuzz.h"
+#include "support/model/json.h"
 
 static uint64_t count_script(pd_bytes output) {
     uint64_t samples = 0;
@@ -130,6 +131,25 @@ static uint64_t count_report(test_result *result) {
     return member ? strtoull(member + strlen(key), NULL, 10) : FUZZ_NOT_COUNTED;
 }
 
+static void require_same_verdict(const test_result *result, const char *output) {
+    const model_json *json = model_take_json(&output), *problems = model_member(json, "problems");
+    REQUIRE_TEXT(model_member(json, "status")->text, pd_status_name(result->status),
+                 "JSON has the job's status");
+    REQUIRE_NUMBER(problems->count, result->problem_count, "JSON has the job's problems");
+    const pd_problem *problem = result->problems;
+    MODEL_EACH(found, problems) {
+        REQUIRE_TEXT(model_members(found, "code severity part offset length count message"),
+                     MODEL_ROW(problem->code, pd_severity_name(problem->severity),
+                               problem->part == PD_MAIN_PART ? "" : model_decimal(problem->part),
+                               model_decimal(problem->offset),
+                               problem->length ? model_decimal(problem->length) : "",
+                               model_decimal(problem->count), problem->message),
+                     "JSON has the job's problems");
+        problem++;
+    }
+    model_forget();
+}
+
 static bool has_usual_layout(const pd_job *job) {
     return !job->header && !job->hides_callchains && !job->lines && !job->fields.added &&
            !job->fields.removed;
@@ -138,6 +158,8 @@ static bool has_usual_layout(const pd_job *job) {
 uint64_t fuzz_require_well_formed(const pd_job *job, bool has_two_inputs, test_result *result) {
     if (result->status != PD_COMPLETE && result->status != PD_DAMAGED) return FUZZ_NOT_COUNTED;
     pd_bytes output = pd_bytes_at(test_output(result), result->output.size);
+    if (job->json && job_commands[job->command].json_schema)
+        require_same_verdict(result, test_output(result));
     switch (job->command) {
     case PD_COMMAND_SCRIPT:
         return job->json               ? count_lines(output)

@@ -65,8 +65,12 @@ static bool show_event_named(model_profile *profile, const char *name) {
     return false;
 }
 
+static bool is_hardware(const model_profile *profile) {
+    return profile->story->events[profile->shown - profile->events].type == PD_TYPE_HARDWARE;
+}
+
 /* False if there is nothing to compare. Names such as `cycles` and `cpu_core/cycles/` may stand for
- * one event, so only where neither has `cycles` in it are different names known to differ. */
+ * one event, so different names are known to differ only for software events. */
 static bool agree_on_event(model_profile *before, model_profile *after, const test_result *result) {
     if (!before->shown || !after->shown) {
         MODEL_REQUIRE(result->status == PD_INVALID && test_problem(result, "nothing-to-compare"),
@@ -76,8 +80,7 @@ static bool agree_on_event(model_profile *before, model_profile *after, const te
     if (show_event_named(after, before->shown->name) ||
         show_event_named(before, after->shown->name))
         return true;
-    if (!strstr(before->shown->name, "cycles") && !strstr(after->shown->name, "cycles") &&
-        !*before->question->event)
+    if (!is_hardware(before) && !is_hardware(after) && !*before->question->event)
         MODEL_REQUIRE(result->status == PD_INVALID && test_problem(result, "events-differ"),
                       "different events are not compared");
     return false;
@@ -87,10 +90,11 @@ static void read_result(const model_trial *trial, model_case c) {
     const model_question *q = c.question;
     model_profile *first = model_profile_of(trial->stories[0], q);
     c.profile = first;
-    if (trial->stories[1]) return;
     if (trial->stories[1]) {
         model_profile *second = model_profile_of(trial->stories[1], q);
-        if (!agree_on_event(first, second, c.result)) return;
+        /* Which modules of different names belong together is a matter of judgement. */
+        if (!agree_on_event(first, second, c.result) || test_problem(c.result, "paired-modules"))
+            return;
         c.before = first;
         c.profile = second;
     } else if (q->command == PD_COMMAND_DIFF) {

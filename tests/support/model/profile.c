@@ -110,13 +110,13 @@ static bool is_chosen(const model_profile *profile, model_entry *entry) {
 static void merge_hybrid_events(model_profile *profile) {
     size_t first = MODEL_MOST_EVENTS;
     for (size_t i = 0; i < profile->count; i++)
-        if (profile->entries[i].sample->event->is_hybrid)
+        if (profile->entries[i].sample->event->merged_name)
             first = tw_least(first, profile->entries[i].event);
     for (size_t i = 0; i < profile->count; i++) {
         model_entry *entry = &profile->entries[i];
-        if (!entry->sample->event->is_hybrid || entry->event == first) continue;
+        if (!entry->sample->event->merged_name || entry->event == first) continue;
         entry->event = first;
-        profile->events[first].name = "cycles";
+        profile->events[first].name = entry->sample->event->merged_name;
     }
 }
 

@@ -11,9 +11,9 @@ static const model_function app[] = {
     {"main", .file = "/src/main.c", .line = 10},
     {"work", .file = "/src/main.c", .line = 30, .inlined = &app[4]},
     {"helper", .file = "/src/main.c", .line = 50},
-    {"helper", .file = "/src/lib/main.c", .line = 50, .inlined = &step},
+    {"helper", .file = "/src/lib/util.c", .line = 50, .inlined = &step},
     {"mix", .file = "/src/inline.h", .line = 1, .inlined = &step},
-    {"app::work", "_ZN3app4workEi", .file = "/src/lib/main.c", .line = 70},
+    {"app::work", "_ZN3app4workEi", .file = "/src/lib/util.c", .line = 70},
     {"a;b\t\xff", .file = "/src/a;b c.c", .line = 100}};
 static const model_function libc[] = {{.name = "memcpy"},
                                       {.name = "helper"},
@@ -75,7 +75,7 @@ size_t model_lines_at(const model_function *function, uint64_t offset,
     return count;
 }
 
-static const char *const files[] = {"/src/main.c", "/src/lib/main.c", "/src/inline.h",
+static const char *const files[] = {"/src/main.c", "/src/lib/util.c", "/src/inline.h",
                                     "/src/a;b c.c"};
 
 static uint64_t number_of_file(const char *file) {
@@ -166,8 +166,7 @@ static pd_bytes write_elf(const model_program *program, uint16_t machine, tw_rec
         tw_elf_symbol(&elf, function->mangled_name ? function->mangled_name : function->name,
                       STB_LOCAL, TW_TEXT + i * MODEL_FUNCTION_SIZE, MODEL_FUNCTION_SIZE);
     }
-    if (program->build_id)
-        tw_elf_build_id(&elf, (pd_bytes){(const uint8_t *)program->build_id, 20});
+    if (program->build_id) tw_elf_build_id(&elf, model_bytes_of(program->build_id));
     tw_elf_frame(&elf, TW_UDATA4, program == &model_libc ? TW_PLT : TW_TEXT,
                  program == &model_libc ? 1 : TW_ELF_PAGE - TW_TEXT, TW_BYTES(""));
     if (program == &model_app) {

@@ -30,17 +30,14 @@ static void require_near(const model_json *found, double expected, const char *p
         REQUIRE_TEXT(found->text, model_format("%.15g", expected), property);
 }
 
-/* JIT code is one module, whichever process made it. */
-static const char *without_pids(const char *text) {
-    const char *number = strstr(text, "perf-");
-    if (!number) return text;
-    char *copy = (char *)model_copy(text, strlen(text)), *end = copy;
-    for (const char *at = text; *at; at++)
-        if (at - text < 5 || strncmp(at - 5, "perf-", 5) != 0)
-            *end++ = *at;
-        else
-            at += strspn(at, "0123456789");
-    *end = 0;
+const char *model_with_one_jit(const char *text) {
+    char *copy = model_allocate(strlen(text) + 1, 1), *end = copy;
+    while (*text) {
+        bool is_map = *text == 'p' && !strncmp(text, "perf-", 5);
+        bool is_dump = *text == 'j' && !strncmp(text, "jit-", 4);
+        if (is_map || is_dump) text = strchr(text, '.') + strlen(is_map ? ".map" : ".dump");
+        *end++ = is_map || is_dump ? '*' : *text++;
+    }
     return copy;
 }
 
@@ -51,7 +48,7 @@ static const char *by_names(const model_entry *entry, const model_frame *frame, 
     model_keys keys = model_keys_in_json(&d->keys);
     for (size_t i = 0; i < keys.count; i++)
         values[i] = model_spelled(keys.items[i]->value_of(entry, frame).plain);
-    return without_pids(model_join("|", values, keys.count));
+    return model_with_one_jit(model_join("|", values, keys.count));
 }
 
 static const char *name_in_text(const struct diff *d, const model_group *group) {
@@ -59,7 +56,7 @@ static const char *name_in_text(const struct diff *d, const model_group *group) 
     if (!d->question->sort.count) text = group->frame->place.module->short_name;
     for (size_t i = 0; i < d->keys.count; i++)
         text = MODEL_TEXT(text, " ", model_text_of(d->keys.items[i], group->entry, group->frame));
-    return without_pids(model_squeezed(text));
+    return model_with_one_jit(model_squeezed(text));
 }
 
 static void find_changes(struct diff *d) {
@@ -105,14 +102,14 @@ static bool has_known_trends(const struct diff *d) {
            !model_narrows(d->question);
 }
 
-/* A change must be over a factor of 1.2 after the scale, of which text gives two decimals. */
+/* A change must be over a factor of 1.15 after the scale, of which text gives two decimals. */
 static void check_trend(const struct diff *d, const struct change *change, const char *trend) {
     double before = (double)compared(d, change, BEFORE), after = (double)compared(d, change, AFTER);
     double slack = d->question->json ? 0 : 0.005;
     if (model_equal(trend, "grew"))
-        MODEL_REQUIRE(after > before * (d->scale - slack) * 1.199, "what grew is larger");
+        MODEL_REQUIRE(after > before * (d->scale - slack) * 1.149, "what grew is larger");
     else if (model_equal(trend, "shrank"))
-        MODEL_REQUIRE(after * 1.199 < before * (d->scale + slack), "what shrank is smaller");
+        MODEL_REQUIRE(after * 1.149 < before * (d->scale + slack), "what shrank is smaller");
     else
         REQUIRE_TEXT(trend, "same", "a row has a trend");
     if (!has_known_trends(d)) return;
@@ -132,7 +129,7 @@ static void check_order(const char *trend, int *place) {
 }
 
 static void read_row_json(const struct diff *d, const model_json *row, const char *members) {
-    const char *name = without_pids(model_members(row, members));
+    const char *name = model_with_one_jit(model_members(row, members));
     struct change *change = d->changes;
     while (change < d->changes + d->count &&
            (change->is_listed || !model_equal(change->name, name)))
@@ -251,7 +248,7 @@ static const char *read_row_text(const struct diff *d, const char *line) {
         if (change->is_listed || strncmp(line, start, strlen(start)) != 0) continue;
         const char *rest = line + strlen(start), *growth = model_take(&rest, ' ');
         const char *trend = model_take(&rest, ' ');
-        if (!model_equal(without_pids(rest), change->name)) continue;
+        if (!model_equal(model_with_one_jit(rest), change->name)) continue;
         change->is_listed = true;
         if (!compared(d, change, BEFORE) && compared(d, change, AFTER))
             REQUIRE_TEXT(growth, "new", "a row that had no weight is new");
@@ -263,7 +260,7 @@ static const char *read_row_text(const struct diff *d, const char *line) {
 }
 
 static void read_text(struct diff *d, const model_case *c) {
-    const char *rest = strstr(c->output, "\nBefore "), *scale = strstr(c->output, "\nScale ");
+    const char *rest = strstr(c->output, "\nBefore "), *scale = strstr(c->output, "\nThe scale ");
     MODEL_REQUIRE(rest++ && scale, "diff opens with the totals and the scale");
     for (size_t side = 0; side < 2; side++) {
         const model_profile *profile = d->sides[side];
@@ -274,7 +271,7 @@ static void read_text(struct diff *d, const model_case *c) {
                        model_duration(profile->story->last_time - profile->story->first_time)),
             "diff has each recording's totals");
     }
-    d->scale = strtod(scale + strlen("\nScale "), NULL);
+    d->scale = strstr(scale, "cannot be told") ? 1 : strtod(strpbrk(scale, "0123456789"), NULL);
     rest = strstr(scale, "Trend ");
     size_t listed = 0;
     if (rest) (void)model_take(&rest, '\n');
@@ -293,10 +290,6 @@ static void read_text(struct diff *d, const model_case *c) {
 
 void model_read_diff(const model_case *c) {
     const model_question *q = c->question;
-    /* Which modules of different names belong together is a matter of judgement. */
-    if (test_problem(c->result, "paired-modules") ||
-        (q->sort.count && c->before->story->files.jitdump.size))
-        return;
     struct diff d = {q, {c->before, c->profile}, .keys = q->sort};
     if (!q->sort.count) d.keys = (model_keys){{model_key_named("function")}, 1};
     d.by_total = q->children == PD_CHILDREN_FIRST ||

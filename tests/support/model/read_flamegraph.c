@@ -7,12 +7,18 @@ enum { KERNEL = 1, NAMELESS = 2, INLINED = 1, GUESSED = 2, DEEPEST = 1024 };
 struct side {
     const model_profile *profile;
     const model_json *head;
+    bool is_compared;
     const char **frames; /* as text */
     size_t frame_count;
     uint64_t bucket_length; /* 0 if there is no time axis */
     uint64_t start;
     model_tally found;
 };
+
+static const char *joined(const struct side *side, const char *const *frames, size_t depth) {
+    const char *stack = model_join(";", frames, depth);
+    return side->is_compared ? model_with_one_jit(stack) : stack;
+}
 
 static const char *read_function(const model_json *head, const model_json *function) {
     uint64_t module = model_number(model_item(function, 1));
@@ -65,7 +71,7 @@ static void compare_stacks(const struct side *side) {
                         MODEL_ROW(model_decimal(entry->event), model_spelled(entry->thread_name),
                                   model_signed(entry->sample->thread->pid),
                                   model_signed(entry->sample->thread->tid),
-                                  model_join(";", frames, entry->depth), model_decimal(bucket)),
+                                  joined(side, frames, entry->depth), model_decimal(bucket)),
                         (model_weight){1, entry->period});
     }
     model_require_same_tally(&side->found, &expected,
@@ -94,7 +100,7 @@ static void read_stacks(struct side *sides, pd_bytes rest) {
         const char *stack = MODEL_ROW(
             model_decimal(side == sides ? event : event - first_events),
             model_members(model_item(model_member(side->head, "threads"), thread), "name pid tid"),
-            model_join(";", frames, (size_t)depth));
+            joined(side, frames, (size_t)depth));
         for (uint64_t spans = model_take_varint(&rest); spans; spans--) {
             const char *key = MODEL_ROW(stack, model_decimal(model_take_varint(&rest)));
             uint64_t samples = model_take_varint(&rest);
@@ -166,8 +172,9 @@ void model_read_flamegraph(const model_case *c) {
                  "the flame graph says what it weighs");
     read_filter(c->question, model_member(head, "filter"));
     struct side *sides = MODEL_NEW(struct side, 2);
-    sides[0] = (struct side){c->profile, .head = head};
-    if (c->before) sides[1] = (struct side){c->before, .head = model_member(head, "before")};
+    sides[0] = (struct side){c->profile, head, .is_compared = c->before};
+    if (c->before)
+        sides[1] = (struct side){c->before, model_member(head, "before"), .is_compared = true};
     sides->bucket_length = model_number(model_member(head, "bucket_ns"));
     MODEL_REQUIRE(!sides->bucket_length == (c->before || !c->profile->count),
                   "one recording with samples has a time axis");

@@ -15,15 +15,15 @@ static const char *flag(bool is_set) {
 static void read_frame(const pd_stack_frame *found, const model_frame *frame) {
     const model_module *module = frame->place.module;
     const model_function *function = frame->function;
-    const char *name = function ? function->name : "", *build_id = module->program->build_id;
+    const char *name = function ? function->name : "";
     REQUIRE_TEXT(MODEL_ROW(text_of(found->function), text_of(found->mangled_name),
-                           text_of(found->module), text_of(found->build_id),
+                           text_of(found->module), model_hex_bytes(found->build_id),
                            model_hex(found->position),
                            model_hex(found->is_inlined ? 0 : found->function_start),
                            flag(found->is_kernel), flag(found->is_guess), flag(found->is_inlined),
                            text_of(found->file), model_decimal(found->line)),
                  MODEL_ROW(name, function && function->mangled_name ? function->mangled_name : name,
-                           module->path, build_id ? build_id : "", model_hex(frame->place.position),
+                           module->path, module->build_id, model_hex(frame->place.position),
                            model_hex(frame->is_inlined ? 0 : frame->start),
                            flag(model_is_in_kernel(module)), flag(frame->place.is_guess),
                            flag(frame->is_inlined), frame->file, model_decimal(frame->line)),

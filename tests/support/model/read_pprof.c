@@ -268,6 +268,17 @@ static void read_first_mapping(const struct pprof *p) {
                      "the first mapping is the busiest program");
 }
 
+/* pprof may yet find the missing names itself, so that warning stays out. */
+static void read_comments(const struct pprof *p, const test_result *result) {
+    const struct field *comment = p->whole->fields[COMMENT]->next;
+    for (size_t i = 0; i < result->problem_count; i++) {
+        if (model_equal(result->problems[i].code, "missing-symbols")) continue;
+        REQUIRE_TEXT(comment ? string_at(p, comment->number) : "", result->problems[i].message,
+                     "pprof has the problems as comments");
+        comment = comment->next;
+    }
+}
+
 pd_bytes model_gunzip(pd_bytes packed) {
     MODEL_REQUIRE(packed.size > 4, "a gzip stream ends in its length");
     uint64_t size =
@@ -303,4 +314,5 @@ void model_read_pprof(const model_case *c) {
     read_samples(&p);
     read_facts(&p);
     read_first_mapping(&p);
+    if (!c->is_tiny) read_comments(&p, c->result); /* a short list ends in a note of its own */
 }

@@ -4,13 +4,6 @@
 #include "support/model/check.h"
 #include "support/model/readers.h"
 
-static const char *in_hex(pd_bytes bytes) {
-    char *text = model_allocate(2 * bytes.size + 1, 1);
-    for (size_t i = 0; i < 2 * bytes.size; i++)
-        text[i] = "0123456789abcdef"[bytes.data[i / 2] >> (i % 2 ? 0 : 4) & 15];
-    return text;
-}
-
 static bool is_plain(pd_bytes bytes) {
     for (size_t i = 0; i < bytes.size; i++)
         if (bytes.data[i] >= 0x80) return false;
@@ -23,7 +16,7 @@ static bool shows(const model_json *found, const tw_value *value) {
     if (!value->width)
         return found->is_string &&
                (tw_same(found->bytes, value->bytes) || !is_plain(value->bytes) ||
-                model_equal(found->text, in_hex(value->bytes)));
+                model_equal(found->text, model_hex_bytes(value->bytes)));
     uint64_t sign = UINT64_C(1) << (value->width * 8 - 1);
     double real;
     memcpy(&real, &value->number, sizeof real);
@@ -144,7 +137,7 @@ static void read_sample(const model_json *json, const tw_sample *s, const pd_att
          registers_of(s->interrupt_registers, attr->sample_regs_intr)},
         {PD_SAMPLE_STACK_USER, "stack_size", model_decimal(s->user_stack_room)},
         {PD_SAMPLE_STACK_USER, "stack_dyn_size", model_decimal(s->user_stack.size)},
-        {PD_SAMPLE_STACK_USER, "stack", shows_memory ? in_hex(s->user_stack) : ""},
+        {PD_SAMPLE_STACK_USER, "stack", shows_memory ? model_hex_bytes(s->user_stack) : ""},
         {PD_SAMPLE_WEIGHT | PD_SAMPLE_WEIGHT_STRUCT, "weight",
          model_decimal(has_three ? (uint32_t)s->weight : s->weight)},
         {PD_SAMPLE_WEIGHT_STRUCT, "weight2", model_decimal(s->weight >> 32 & 0xffff)},
@@ -156,11 +149,11 @@ static void read_sample(const model_json *json, const tw_sample *s, const pd_att
         {PD_SAMPLE_DATA_PAGE_SIZE, "data_page_size", model_decimal(s->data_page_size)},
         {PD_SAMPLE_CODE_PAGE_SIZE, "code_page_size", model_decimal(s->code_page_size)},
         {PD_SAMPLE_AUX, "aux_size", model_decimal(s->aux.size)},
-        {PD_SAMPLE_AUX, "aux", shows_memory ? in_hex(s->aux) : ""}};
+        {PD_SAMPLE_AUX, "aux", shows_memory ? model_hex_bytes(s->aux) : ""}};
     require_members(json, attr->sample_type, members, TW_COUNT(members));
     read_sample_id(json, s, attr->sample_type);
     read_lists(json, s, attr);
-    const char *raw = in_hex(s->raw);
+    const char *raw = model_hex_bytes(s->raw);
     MODEL_REQUIRE(!strncmp(model_member(json, "raw")->text, raw, strlen(raw)), "RAW data is shown");
 }
 

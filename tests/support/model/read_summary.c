@@ -153,7 +153,7 @@ static void read_details_json(const model_story *story, const model_json *json) 
 static const char *state_of(const model_module *module) {
     if (!model_takes_symbol_file(module->program)) return "";
     if (!module->has_symbols) return module->is_replaced ? "replaced" : "missing";
-    return *module->build_id ? "verified" : "unverified";
+    return module->program->build_id ? "verified" : "unverified";
 }
 
 static void read_json(const model_case *c, const model_json *json) {

@@ -34,6 +34,10 @@ uint64_t model_samples_without_symbols(const model_profile *profile);
 
 uint64_t model_lost_samples(const model_story *story);
 
+/* In a comparison, all JIT code is one module, which may bear any of its names. This puts a star in
+ * their place. */
+const char *model_with_one_jit(const char *text);
+
 /* An unsigned LEB128 number, as in pprof and the flame graph's data. */
 uint64_t model_take_varint(pd_bytes *rest);
 pd_bytes model_gunzip(pd_bytes packed);

@@ -188,7 +188,10 @@ static const char *value_for(void *context, const char *subject, tw_choices *cho
     if (is_time) return model_decimal(sample->time);
     if (model_equal(subject, "event")) {
         const char *others = sample->event->other_names;
-        return *others && tw_one_in(choices, 2) ? model_take(&others, ' ') : sample->event->name;
+        const char *name = sample->event->name;
+        for (size_t left = tw_below(choices, 3); left && *others; left--)
+            name = model_take(&others, ' ');
+        return name;
     }
     const model_key *key = model_key_named(subject);
     if (!key) return NULL;

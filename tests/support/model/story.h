@@ -15,8 +15,8 @@ typedef struct model_event {
     const char *other_names; /* that --event finds it by, separated by spaces */
     uint32_t type;
     uint64_t config;
-    bool is_hybrid;   /* it is `cycles` on one kind of core */
-    bool is_produced; /* it is worked out from other records */
+    const char *merged_name; /* if it is for one kind of core of a hybrid CPU */
+    bool is_produced;        /* it is worked out from other records */
 
     uint64_t fields;       /* PD_SAMPLE_ bits */
     uint64_t fixed_period; /* if the samples have none */

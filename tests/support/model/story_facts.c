@@ -38,9 +38,35 @@ static void add_command_line(struct teller *t) {
     }
 }
 
-static void list_build_id(struct teller *t, const model_program *program) {
-    tw_add_build_id(t->file, program->path, PD_CPUMODE_USER,
-                    (pd_bytes){(const uint8_t *)program->build_id, 20});
+static void list(struct teller *t, const char *path, pd_cpumode mode, const char *id) {
+    tw_add_build_id(t->file, path, mode, model_bytes_of(id));
+}
+
+#define KERNEL_ID "the kernel's own id."
+#define DRIVER_ID "the driver's own id."
+#define VDSO_ID "the vdso, in 64 bits"
+#define LOW_VDSO_ID "the vdso, in 32 bits"
+
+/* The list may call the kernel by its file. Two containers have different C libraries at one path,
+ * so neither id can be believed. */
+static void list_build_ids(struct teller *t) {
+    list(t, model_app.path, PD_CPUMODE_USER, model_app.build_id);
+    list(t, model_missing.path, PD_CPUMODE_USER, model_missing.build_id);
+    list(t, tw_one_in(t->choices, 2) ? "/boot/vmlinux-6" : model_kernel.path, PD_CPUMODE_KERNEL,
+         KERNEL_ID);
+    list(t, model_kernel.path, PD_CPUMODE_GUEST_KERNEL, "the kernel of a host");
+    list(t, "/elsewhere/snd-pcm.ko", PD_CPUMODE_KERNEL, DRIVER_ID);
+    list(t, "[vdso]", PD_CPUMODE_USER, VDSO_ID);
+    list(t, "[vdso32]", PD_CPUMODE_USER, LOW_VDSO_ID);
+    list(t, model_libc.path, PD_CPUMODE_USER, "a library, one build");
+    list(t, model_libc.path, PD_CPUMODE_USER, "a library, its twin.");
+}
+
+const char *story_build_id(const struct teller *t, const model_program *program) {
+    if (program->build_id) return program->build_id;
+    if (!t->lists_build_ids) return "";
+    if (program == &model_vdso) return t->user_base > UINT32_MAX ? VDSO_ID : LOW_VDSO_ID;
+    return program == &model_kernel ? KERNEL_ID : program == &model_driver ? DRIVER_ID : "";
 }
 
 void story_describe(struct teller *t) {
@@ -50,11 +76,8 @@ void story_describe(struct teller *t) {
     TW_PUT(tw_feature(t->file, PD_FEATURE_NRCPUS), "44", 1024, CPUS);
     tw_str(tw_feature(t->file, PD_FEATURE_CPUDESC), "a CPU");
     tw_uint(tw_feature(t->file, PD_FEATURE_TOTAL_MEM), 8, 3 << 20);
-    t->lists_build_ids = tw_one_in(t->choices, 2);
-    if (t->lists_build_ids) {
-        list_build_id(t, &model_app);
-        list_build_id(t, &model_missing);
-    }
+    t->lists_build_ids = tw_one_in(t->choices, 3);
+    if (t->lists_build_ids) list_build_ids(t);
     if (tw_one_in(t->choices, 2)) {
         const uint64_t now = UINT64_C(1700000000000000000);
         TW_PUT(tw_feature(t->file, PD_FEATURE_CLOCK_DATA), "4488", 1, 1, now, t->time);

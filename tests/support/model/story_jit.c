@@ -16,7 +16,7 @@ static void record_memory(struct teller *t, const struct task *task, uint64_t st
                           .start = start,
                           .length = SLOT,
                           .prot = prot,
-                          .filename = {(const uint8_t *)name, strlen(name)}});
+                          .filename = model_bytes_of(name)});
 }
 
 void story_map_jit(struct teller *t, const struct task *task, size_t index) {

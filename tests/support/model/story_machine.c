@@ -4,27 +4,21 @@
 
 #define KERNEL_TEXT UINT64_C(0xffffffff81000000)
 
-static const char *in_hex(const char *bytes) {
-    char *text = model_allocate(41, 1);
-    for (size_t i = 0; i < 40; i++)
-        text[i] = "0123456789abcdef"[(uint8_t)bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
-    return text;
-}
-
 model_module *story_module(struct teller *t, const model_program *program, int32_t owner) {
     model_module *module = t->story->modules;
     while (module && (module->program != program || module->owner != owner)) module = module->next;
     if (module) return module;
 
     module = MODEL_NEW(model_module, 1);
-    *module = (model_module){.program = program,
-                             .number = t->story->modules ? t->story->modules->number + 1 : 0,
-                             .owner = owner,
-                             .path = program->path,
-                             .short_name = program->short_name,
-                             .build_id = program->build_id ? in_hex(program->build_id) : "",
-                             .has_symbols = program->function_count,
-                             .next = t->story->modules};
+    *module =
+        (model_module){.program = program,
+                       .number = t->story->modules ? t->story->modules->number + 1 : 0,
+                       .owner = owner,
+                       .path = program->path,
+                       .short_name = program->short_name,
+                       .build_id = model_hex_bytes(model_bytes_of(story_build_id(t, program))),
+                       .has_symbols = program->function_count,
+                       .next = t->story->modules};
     if (program == &model_jit || program == &model_child_jit) {
         module->path = MODEL_TEXT("/tmp/perf-", model_signed(owner), ".map");
         module->short_name = module->path + strlen("/tmp/");
@@ -59,7 +53,7 @@ static void record_map(struct teller *t, const struct task *task, const model_mo
     map.pid = task->thread->pid;
     map.tid = task->thread->tid;
     map.prot = program == &model_heap ? READ | WRITE : READ | EXECUTE;
-    map.filename = (pd_bytes){(const uint8_t *)program->path, strlen(program->path)};
+    map.filename = model_bytes_of(program->path);
     if (program == &model_plugin) map.inode = (uint64_t)module->owner;
     if (program->build_id && !t->lists_build_ids) {
         map.build_id.size = 20;

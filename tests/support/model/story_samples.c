@@ -11,10 +11,14 @@ enum {
 static const model_event known_events[] = {
     {"cycles", "", PD_TYPE_HARDWARE, .config = 0},
     {"cpu-clock:u", "cpu-clock", PD_TYPE_SOFTWARE, .config = 0},
-    {"cpu_core/cycles/", "cycles cpu_core", PD_TYPE_HARDWARE, 0, .is_hybrid = true},
-    {"cpu_atom/cycles/", "cycles cpu_atom", PD_TYPE_HARDWARE, 0, .is_hybrid = true},
+    {"cpu_core/cycles/", "cycles cpu_core", PD_TYPE_HARDWARE, 0, .merged_name = "cycles"},
+    {"cpu_atom/cycles/", "cycles cpu_atom", PD_TYPE_HARDWARE, 0, .merged_name = "cycles"},
     {"page faults\x1b", "", PD_TYPE_SOFTWARE, .config = 2},
     {"cycles:u", "cycles", PD_TYPE_HARDWARE, .config = 0},
+    {"cpu_core/branches/P", "branches branches:P cpu_core", PD_TYPE_HARDWARE, 4,
+     .merged_name = "branches:P"},
+    {"cpu_atom/branches/P", "branches branches:P cpu_atom", PD_TYPE_HARDWARE, 4,
+     .merged_name = "branches:P"},
     {"task-clock", "", PD_TYPE_SOFTWARE, .config = 1},
     {"test:point", "", PD_TYPE_TRACEPOINT, .config = 7}};
 
@@ -41,7 +45,7 @@ void story_add_event(struct teller *t, const model_event *kind, uint64_t fields,
     model_story *story = t->story;
     model_event *event = &story->events[story->event_count++];
     *event = (model_event){kind->name,   kind->other_names, kind->type,
-                           kind->config, kind->is_hybrid,   .fields = fields};
+                           kind->config, kind->merged_name, .fields = fields};
     story->recorded_event_count++;
     while (!event->fixed_period) event->fixed_period = story_any_period(t) + (1 << 16);
     tw_event *written =
@@ -81,7 +85,7 @@ void story_add_events(struct teller *t, const model_story *like) {
     for (size_t i = 0; i < count; i++) {
         bool is_in_group = t->has_group && i < 2;
         const model_event *kind = &known_events[(first + i) % TW_COUNT(known_events)];
-        if (i && !is_in_group && !kind->is_hybrid && tw_one_in(t->choices, 2))
+        if (i && !is_in_group && !kind->merged_name && tw_one_in(t->choices, 2))
             fields = any_fields(t);
         story_add_event(t, kind, fields | (is_in_group ? PD_SAMPLE_READ : 0), test_format);
         if (is_in_group) t->draft->events[i].leader = 0;

@@ -112,6 +112,7 @@ void story_finish_waits(struct teller *t);
 
 /* story_facts.c: what a recording holds besides. */
 void story_describe(struct teller *t);
+const char *story_build_id(const struct teller *t, const model_program *program); /* its bytes */
 void story_lose_samples(struct teller *t);
 void story_throttle(struct teller *t);
 void story_read_counter(struct teller *t);

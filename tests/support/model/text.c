@@ -91,6 +91,13 @@ const char *model_hex(uint64_t number) {
     return start;
 }
 
+const char *model_hex_bytes(pd_bytes bytes) {
+    char *text = model_allocate(2 * bytes.size + 1, 1);
+    for (size_t i = 0; i < 2 * bytes.size; i++)
+        text[i] = "0123456789abcdef"[bytes.data[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    return text;
+}
+
 const char *model_grouped(uint64_t number) {
     return digits(number, 10, true);
 }

@@ -19,6 +19,10 @@ static inline bool model_equal(const char *a, const char *b) {
     return strcmp(a, b) == 0;
 }
 
+static inline pd_bytes model_bytes_of(const char *text) {
+    return (pd_bytes){(const uint8_t *)text, strlen(text)};
+}
+
 /* Whether `word` is among the words of `list`. */
 bool model_is_listed(const char *word, const char *list, char separator);
 
@@ -37,6 +41,7 @@ const char *model_signed(int64_t number);
 const char *model_hex(uint64_t number);           /* as in 0x1f */
 const char *model_grouped(uint64_t number);       /* as in 1,024 */
 const char *model_duration(uint64_t nanoseconds); /* as in 1.50 ms */
+const char *model_hex_bytes(pd_bytes bytes);
 const char *model_percent(uint64_t part, uint64_t whole, int decimals);
 
 /* A name as results show it: controls, the bytes in `also`, and the stray byte and bidi mark that
