@@ -42,6 +42,26 @@ TEST(a_record_without_a_time_goes_first_however_many_passes_it_takes) {
     }
 }
 
+/* A later pass that cannot read the events' ids still finds every record, but no sample's event. */
+TEST(a_read_that_fails_in_any_pass_is_reported) {
+    tw_recording *r = tw_new(false);
+    tw_add_event(r, "cycles", &(pd_attr){.sample_type = TW_USUAL_FIELDS});
+    tw_add_event(r, "other", &(pd_attr){.sample_type = TW_USUAL_FIELDS});
+    for (int i = 0; i < TOO_MANY_TO_QUEUE / 2; i++) FIXTURE_STACK(r, 0x1000);
+    tw_image image = tw_write(r, &(tw_layout){0});
+    pd_job job = {.command = PD_COMMAND_FOLDED, .options.limits.max_memory = SMALL_MEMORY};
+    for (size_t failing = 1, reads = 1; failing <= reads; failing++) {
+        test_source source = test_source_of(&image);
+        source.fail_at = failing;
+        test_result result = test_run(&job, &source, NULL, NULL);
+        assert_int_equal(result.status == PD_COMPLETE, source.reads < failing);
+        reads = source.reads < failing ? 0 : failing + 1;
+        test_result_free(&result);
+    }
+    tw_image_free(&image);
+    tw_free(r);
+}
+
 /* The name has no time, so it goes to the samples that are still waiting. */
 TEST(two_rounds_release_a_queue_of_up_to_65536_and_64_for_each_new_record) {
     tw_recording *r = fixture_new();
