@@ -210,10 +210,11 @@ static pd_command any_command(tw_choices *choices, unsigned commands) {
     return command;
 }
 
-/* Options that only some commands take select the form of a result, and the others only narrow it.
- * So each of the first kind also has a chance of its own. */
-static bool selects_form(const job_option *option) {
-    return !strcmp(option->name, "json") || __builtin_popcount(option->commands) <= 2;
+/* Options that only a few commands take select the form of a result, and switches often change it.
+ * So each of those has one chance in this many, beside that which any option has. 0 is none. */
+static size_t own_odds(const job_option *option) {
+    if (!strcmp(option->name, "json") || __builtin_popcount(option->commands) <= 2) return 3;
+    return option->value_name || option->commands == JOB_FOR_ALL ? 0 : 6;
 }
 
 /* Most inputs are no archives, and a job that names a member of those ends at once. */
@@ -232,7 +233,8 @@ void tw_draw_job(tw_job *job, tw_choices *choices, unsigned commands,
             (void)tw_add_option(job, option, choices, vocabulary);
     }
     for (const job_option *option = job_options; option->name; option++)
-        if (tw_is_drawn(command, option) && selects_form(option) && tw_one_in(choices, 3))
+        if (tw_is_drawn(command, option) && own_odds(option) &&
+            tw_one_in(choices, own_odds(option)))
             (void)tw_add_option(job, option, choices, vocabulary);
 }
 

@@ -27,8 +27,11 @@ model_trial *model_draw_trial(tw_choices *for_job, tw_choices *for_story) {
     model_story **stories = trial->stories;
     stories[0] = model_tell_story(for_story, NULL);
     tw_vocabulary vocabulary = model_vocabulary_of(stories[0]);
-    tw_draw_job(&trial->drawn, for_job, JOB_FOR_ALL & ~(JOB_FOR(RECORDS) | JOB_FOR(REPAIR)),
-                &vocabulary);
+    /* A job that the model cannot answer is worth less, so it takes two in a row to get one. */
+    for (size_t tries = 0; !tries || (tries < 2 && !model_question_of(&trial->drawn).is_understood);
+         tries++)
+        tw_draw_job(&trial->drawn, for_job, JOB_FOR_ALL & ~(JOB_FOR(RECORDS) | JOB_FOR(REPAIR)),
+                    &vocabulary);
     trial->job = &trial->drawn.settings.job;
     if (tw_takes_second_input(trial->job, for_job)) add_second_story(trial, for_job, for_story);
     trial->files = model_symbol_files(&stories[0]->files);

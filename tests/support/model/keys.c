@@ -61,6 +61,10 @@ KEY(magnitude) {
     return (model_value){.plain = model_decimal(power)};
 }
 
+KEY(host) {
+    return (model_value){.plain = "testhost"};
+}
+
 KEY(state) {
     return (model_value){.plain = entry->sample->state ? entry->sample->state : ""};
 }
@@ -85,6 +89,7 @@ static const model_key keys[] = {
     {"cgroup", cgroup, .field = PD_SAMPLE_CGROUP},
     {"address", address, .is_number = true, .field = PD_SAMPLE_ADDR},
     {"magnitude", magnitude, .is_number = true},
+    {"host", host, .is_number = false},
     {"state", state, .is_of_waits = true},
     {"waker", waker, .is_of_waits = true},
     {"ended", ended, .is_of_waits = true}};

@@ -77,6 +77,12 @@ static void take_step(struct teller *t) {
         story_map,          story_map,        story_change_kernel, end_round,  end_round,
         story_lose_samples, story_throttle,   story_read_counter,  burst,      story_compile,
         story_compile,      story_cover_text, story_exit};
+    static void (*const focused[FOCUSES][2])(struct teller *) = {
+        [ON_JIT] = {story_compile, story_fork},
+        [ON_KERNEL] = {story_change_kernel, story_change_kernel},
+        [ON_MAPS] = {story_map, story_fork}};
+    if (focused[t->focus][0] && tw_one_in(t->choices, 4))
+        focused[t->focus][tw_one_in(t->choices, 3)](t);
     size_t choice = tw_below(t->choices, 2 * TW_COUNT(others));
     (choice % 2                   ? others[choice / 2]
      : choice % 4 && t->switching ? story_wait
@@ -113,6 +119,7 @@ model_story *model_tell_story(tw_choices *choices, const model_story *like) {
                        .last_link = &story->samples};
     t.time = TW_ANY(choices, starts);
     t.pace = TW_ANY(choices, paces);
+    t.focus = (enum focus)tw_below(choices, FOCUSES);
     t.has_huge_periods = tw_one_in(choices, 12);
 
     t.switching =

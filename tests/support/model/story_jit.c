@@ -52,6 +52,7 @@ void story_compile(struct teller *t) {
 
     t->spaces[0].code[index] = (struct slot){story_module(t, &model_jitdump, 0),
                                              .position = t->compiled++ * MODEL_FUNCTION_SIZE};
+    if (t->draft->now.time && tw_one_in(t->choices, 2)) story_sample_again(t, &t->tasks[0]);
 }
 
 /* Memory that can be written is a JIT's, even where a file was. */

@@ -201,8 +201,8 @@ void story_boot(struct teller *t, bool may_have_jitdump) {
     name_thread(t, first, true);
     map_file(t, first, story_module(t, &model_app, 0), 0, 4, 0);
     map_file(t, first, story_module(t, &model_libc, 0), 4, 3, 0);
-    if (tw_one_in(t->choices, 2)) story_map_jit(t, first, 0);
-    if (may_have_jitdump && tw_one_in(t->choices, 3)) story_start_jitdump(t);
+    if (t->focus == ON_JIT || tw_one_in(t->choices, 2)) story_map_jit(t, first, 0);
+    if (may_have_jitdump && t->focus == ON_JIT && !tw_one_in(t->choices, 3)) story_start_jitdump(t);
 }
 
 /* The first and last bytes of functions, and some in each of their inlined parts. */
@@ -212,19 +212,23 @@ static uint64_t any_offset(struct teller *t) {
 }
 
 uint64_t story_any_user_address(struct teller *t) {
+    static const size_t with_inlining[] = {1, 3, 4};
     size_t function = tw_below(t->choices, 2 * (FILE_SLOTS + JIT_SLOTS));
+    if (t->focus == ON_INLINING && function > 6) function = with_inlining[function % 3];
+    if (t->focus == ON_JIT && function < 12) function = 2 * FILE_SLOTS + function % 2;
     uint64_t start = function < 2 * FILE_SLOTS ? t->user_base : model_jit.start - FILE_SLOTS * SLOT;
     return start + function * MODEL_FUNCTION_SIZE + any_offset(t);
 }
 
 uint64_t story_any_kernel_address(struct teller *t) {
     size_t choice = tw_below(t->choices, model_kernel.function_count + KERNEL_SLOTS + 1);
+    if (t->focus == ON_KERNEL && choice < 2) choice += model_kernel.function_count + 2;
     uint64_t start = choice < model_kernel.function_count
                          ? model_kernel.start + choice * MODEL_FUNCTION_SIZE
                      : choice == model_kernel.function_count
                          ? model_driver.start + MODEL_FUNCTION_SIZE
                          : kernel_slot_address(choice - model_kernel.function_count - 1);
-    return start + any_offset(t);
+    return start + (t->focus == ON_KERNEL ? 1 : any_offset(t));
 }
 
 model_place story_place(struct teller *t, const struct task *task, uint64_t address) {

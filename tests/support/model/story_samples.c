@@ -252,6 +252,7 @@ static void add_stack(struct making *m, bool is_at_switch) {
     struct teller *t = m->t;
     uint64_t fields = m->sample->event->fields;
     size_t choice = t->stays_in_user_mode ? 0 : tw_below(t->choices, 12);
+    if (t->focus == ON_KERNEL && choice % 4 == 1) choice = 8;
     bool in_kernel = choice >= 8 || is_at_switch;
     bool in_guest = choice == 11 && !is_at_switch && tw_one_in(t->choices, 3);
     if (in_kernel) (in_guest ? add_guest_frames : add_kernel_frames)(m);
@@ -395,6 +396,14 @@ void story_plain_sample(struct teller *t, struct task *task, size_t index) {
     bool has_trace = event->type == PD_TYPE_TRACEPOINT;
     struct trace trace = has_trace ? any_test_trace(t, event) : (struct trace){0};
     (void)story_sample(t, task, index, has_trace ? &trace : NULL);
+}
+
+void story_sample_again(struct teller *t, struct task *task) {
+    static const uint8_t zeros[64];
+    tw_choices *choices = t->choices;
+    t->choices = &(tw_choices){.script = {zeros, sizeof zeros}};
+    story_plain_sample(t, task, 0);
+    t->choices = choices;
 }
 
 void story_any_sample(struct teller *t) {

@@ -200,13 +200,9 @@ void story_wait(struct teller *t) {
 
 /* A lone record at either end of a recording may be taken for one with a corrupt time. */
 static void mark_end(struct teller *t, struct task *task) {
-    static const uint8_t zeros[64];
-    tw_choices *choices = t->choices;
     t->stays_in_user_mode = true;
     story_plain_sample(t, task, 0);
-    t->choices = &(tw_choices){.script = {zeros, sizeof zeros}}; /* so the clock stands still */
-    story_plain_sample(t, task, 0);
-    t->choices = choices;
+    story_sample_again(t, task);
     t->stays_in_user_mode = false;
 }
 

@@ -29,6 +29,9 @@ struct task {
     bool was_blocked_before; /* the recording began, which only its switch in will show */
 };
 
+/* What a story dwells on. Faults that need two things to meet are rare in a story of everything. */
+enum focus { ON_ANYTHING, ON_INLINING, ON_JIT, ON_KERNEL, ON_MAPS, FOCUSES };
+
 /* How the recording shows waits. */
 enum switching { NO_WAITS, RECORDS, RECORDS_AND_TRACEPOINT, TRACEPOINT, BY_BPF };
 
@@ -48,6 +51,7 @@ struct teller {
     uint64_t time, pace;
 
     bool has_huge_periods, has_group, is_inherited, lists_build_ids;
+    enum focus focus;
     enum switching switching;
     size_t plain_events, switch_event; /* that of the wake-ups follows the latter */
     bool has_wakers;
@@ -98,7 +102,8 @@ void story_name_field(struct trace *trace, const char *name, const char *value);
 model_sample *story_sample(struct teller *t, struct task *task, size_t event, struct trace *trace);
 void story_count_record(struct teller *t, struct task *task, model_event *event, uint64_t period);
 void story_plain_sample(struct teller *t, struct task *task, size_t event);
-void story_bare_sample(struct teller *t, uint64_t address); /* by the first task, with no stack */
+void story_bare_sample(struct teller *t, uint64_t address);   /* by the first task, with no stack */
+void story_sample_again(struct teller *t, struct task *task); /* at once, in the same place */
 void story_any_sample(struct teller *t);
 void story_add_to_list(struct teller *t, const model_sample *sample);
 
