@@ -3,7 +3,7 @@
 #include "symbols/jit/jit.h"
 #include "timeline/moved_text.h"
 
-enum { MOST_ANCESTORS = PD_OR_TINY(16, 3) };
+enum { MOST_ANCESTORS = PD_OR_TINY(16, 5) };
 enum { ATTR_USE_CLOCKID = 1 << 25, MONOTONIC_CLOCK = 1 };
 
 struct question {

@@ -173,7 +173,9 @@ static void read_missing_symbols(const model_case *c) {
 void model_read_warnings(const model_case *c) {
     const model_question *q = c->question;
     read_losses(c);
-    MODEL_REQUIRE(!test_problem(c->result, "out-of-order"), "a file can be sorted at any size");
+    const pd_problem *disorder = test_problem(c->result, "out-of-order");
+    MODEL_REQUIRE(!disorder || strstr(disorder->message, "far outside"),
+                  "a file can be sorted at any size");
     if (q->command == PD_COMMAND_CHECK) return;
     read_filtering(c);
     bool is_report = q->command == PD_COMMAND_REPORT, is_summary = q->command == PD_COMMAND_SUMMARY;

@@ -125,6 +125,9 @@ model_story *model_tell_story(tw_choices *choices, const model_story *like) {
     t.switching =
         tw_one_in(choices, 2) ? (enum switching)(1 + tw_below(choices, BY_BPF)) : NO_WAITS;
 
+    /* A record that is minutes away from all others is taken to have a corrupt time, and ends no
+     * wait. */
+    if (t.switching && t.pace > 1000000000) t.pace = 1000;
     story_add_events(&t, like);
     story_describe(&t);
     story_boot(&t, !like);
