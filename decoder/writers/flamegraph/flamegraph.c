@@ -1,5 +1,8 @@
 /* The flame graph's data: a line of JSON, and then the stacks. */
+#include "bundle/choose.h"
 #include "profile/stack_faults.h"
+#include "queries/noise.h"
+#include "writers/flamegraph/comparison.h"
 #include "writers/flamegraph/stacks.h"
 #include "writers/format/problem_list.h"
 #include "writers/format/profile_json.h"
@@ -190,8 +193,15 @@ void pd_write_flamegraph(pd_out *out, const pd_filter *filter, const pd_settings
     pd_contents_json(&json, input);
     put_recording(&json, &PD_AT(&pages, 0));
     if (pages.count > 1) {
+        const pd_profile *after = PD_AT(&pages, 0).profile, *before = PD_AT(&pages, 1).profile;
+        pd_namesakes namesakes = {.cx = out->cx};
+        pd_page_put_pairs(&json, before, after);
+        pd_page_put_matches(&json, &namesakes, after);
         pd_json_object(&json, "before");
+        if (input->recordings.count == PD_SIDES)
+            pd_json_text(&json, "entry", pd_recording_name(PD_AT(&input->recordings, PD_BEFORE)));
         put_recording(&json, &PD_AT(&pages, 1));
+        pd_page_put_matches(&json, &namesakes, before);
         pd_json_end(&json);
     }
     pd_json_end_line(&json);
