@@ -13,10 +13,11 @@ function(pd_embed_page name)
 endfunction()
 
 # The scripts of a page become one module, in this order.
-set(shared common names stacks profile weights functions lists gaps doubts)
-set(flamegraph branches tree colours graph view threads search timeline panel selection notices page
-               main)
-set(upload api tar sources folded errors result downloads main)
+set(shared common names namesakes stacks profile view weights changes functions lists gaps doubts
+           damage)
+set(flamegraph branches tree colours graph history threads search timeline panel selection notices
+               page main)
+set(upload api tar sources folded errors carry result steps downloads main)
 foreach(folder shared flamegraph upload)
   list(TRANSFORM ${folder} REPLACE "(.+)" "${folder}/\\1.js")
 endforeach()

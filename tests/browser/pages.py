@@ -1,5 +1,6 @@
 """What the tests of the pages share: a small profile, recordings of known content, and ways to use a page."""
 import pathlib
+import re
 import unittest
 from typing import Any, Mapping, Sequence
 
@@ -53,6 +54,11 @@ def jit_recording(samples: Mapping[int, int], *records: tuple[int, bytes]) -> by
     return probe.file()
 
 
+def seconds_in(text: str) -> list[float]:
+    units = {"s": 1, "ms": 1e3, "µs": 1e6, "ns": 1e9}
+    return [float(number) / units[unit] for number, unit in re.findall(r"([\d.]+) (\S?s)\b", text)]
+
+
 def share(part: float, whole: float) -> float:
     return 100 * part / whole
 
@@ -92,10 +98,17 @@ class PageTest(unittest.TestCase):
         track = self.browser.bounds("#track")
         self.browser.drag(*((track["x"] + track["width"] * across, track["y"] + 10) for across in (start, end)))
 
+    def time_option(self) -> str:
+        """The --time for the range that the page says it shows."""
+        return "--time=" + ",".join(f"+{end:.9f}" for end in seconds_in(self.browser.text("#range"))[:2])
+
     def search(self, query: str) -> str:
         self.browser.press("/")
         self.browser.type(query)
         return self.browser.text("#matched")
+
+    def sideways_scroll(self) -> int:
+        return int(self.browser.evaluate("document.documentElement.scrollWidth - document.documentElement.clientWidth"))
 
     def outcome(self) -> list[str]:
         """Waits for the upload page to come to rest, and gives the ids of the outcomes that it shows."""

@@ -48,10 +48,10 @@ class InFirefox(PageTest):
             folded = self.browser.downloads / "perf.cpu-clock.folded.txt"
             wait_for(lambda: folded.exists() and folded.read_text() == "probe;main;emit 100\nprobe;main;parse 300\n")
 
-            self.browser.pick("#later", saved("perf.data", jit_recording({1: 100, 2: 300})))
+            self.browser.pick("#later", saved("perf.data", jit_recording({1: 300, 2: 400})))
             self.browser.wait_for("result.checkVisibility() && hottest.textContent.includes('Change')")
-            self.assertEqual({(row[0], row[-1]) for row in self.browser.rows("#hottest")[:2]},
-                             {("emit", "+50.0"), ("parse", "−50.0")})
+            self.assertEqual([(row[0], row[-1]) for row in self.browser.rows("#hottest")[:2]],
+                             [("emit", "+300% grew"), ("parse", "0% same")])
 
 
 if __name__ == "__main__":

@@ -1,11 +1,15 @@
 """The flame graph page, used in Chromium. Shares are worked out by hand from STACKS."""
+import random
+import re
+import struct
 import unittest
 
-from pages import COPY, EMIT, HEAD, MAIN, PARSE, READ, ROW_HEIGHT, STACKS, PageTest, jit_map, jit_recording, saved, share
-from support import EXAMPLE, ROOT, run_json
+from pages import (COPY, EMIT, HEAD, MAIN, PARSE, READ, ROW_HEIGHT, STACKS, PageTest, jit_map, jit_recording, saved,
+                   seconds_in, share)
+from support import EXAMPLE, ROOT, run, run_json, scratch
 from support.drivers.browser import Browser
 from support.inputs.flamegraph import Stack, encode, leb128, many_stacks, page_with
-from support.inputs.probe import PID, functions, probe_file, tool
+from support.inputs.probe import PID, file_offsets, functions, probe_file, tool
 from support.inputs.stories import Program
 
 MILLISECOND = 1_000_000
@@ -13,9 +17,11 @@ SYMBOLS = "--symbols", ROOT / "corpus" / "symbols"
 HOSTILE = "</script><img src=x onerror=alert(1)>\n\x1b[2J\u202e;"
 HOSTILE_SHOWN = r"</script><img src=x onerror=alert(1)>\x0a\x1b[2J\u202e;"
 
-# In the later recording `emit` has grown and `parse` has shrunk, though there are twice as many samples.
+# The later recording has twice as many samples. Beyond that `emit` has grown and `parse` has shrunk.
 # `copy` has changed by a few samples, `gone` is gone, and functions and events have other numbers.
-COMPARED = encode(HEAD | {"before": {
+NOISE = {"scale": 2, "scale_variance": 0.001, "period_ratio": 1, "threshold": 20, "drift": 1.1, "least_change": 5}
+COMPARED = encode(HEAD | {"pairs": [{"before": 1, "after": 0, "period": NOISE}], "matches": list(range(6)), "before": {
+    "matches": [COPY, EMIT, PARSE, MAIN, 6],
     "events": [{"name": "page-faults"}, {"name": "cycles"}], "event": 1, "threads": [{"name": "app"}],
     "modules": ["/old/app"], "frames": [[name, 0, 0] for name in ("copy", "emit", "parse", "main", "gone")],
 }}, [Stack(0, 0, [MAIN, EMIT], 1200, 1200), Stack(0, 0, [MAIN, PARSE], 590, 590), Stack(0, 0, [MAIN, COPY], 210, 210),
@@ -110,11 +116,61 @@ class FlameGraph(PageTest):
     def test_event_and_thread_choice(self):
         self.show()
         for menu, option, samples in [("#thread", "pool (", 10), ("#thread", "app 7 (", 15),
-                                      ("#thread", "pool 10 in process 9", 5), ("#event", "page-faults", 7)]:
+                                      ("#thread", "pool 10 in process 9", 5), ("#thread", "All", 20),
+                                      ("#event", "page-faults", 7)]:
             self.browser.choose(menu, option)
             self.assertEqual(self.selection(), f"all: 100.0%, {samples} samples")
         self.show(encode(HEAD | {"event": 1}, STACKS))
         self.assertEqual(self.selection(), "all: 100.0%, 7 samples")
+
+    def test_the_chosen_thread_stays_when_the_event_changes(self):
+        self.show()
+        self.browser.choose("#thread", "pool (")
+        self.browser.choose("#event", "page-faults")
+        self.assertEqual(self.browser.chosen("#thread"), "pool (0 samples)")
+        self.assertIn("The chosen threads have no samples", self.browser.text("#message"))
+        self.browser.choose("#event", "cycles")
+        self.assertEqual(self.selection(), "all: 100.0%, 10 samples")
+
+    def test_the_search_field_shows_only_a_query_that_is_in_effect(self):
+        self.show()
+        self.search("emit")
+        self.tooltip(3, 0.1)
+        self.browser.press("Enter", "s")
+        self.assertEqual((self.browser.evaluate("search.value"), self.browser.text("#matched")), ("", "50.0% matched"))
+        self.browser.click("#exactly")
+        self.assertEqual((self.browser.evaluate("search.value"), self.browser.text("#matched")), ("emit", "20.0% matched"))
+
+    def test_functions_of_one_name_are_told_apart(self):
+        sources = [saved(f"{name}.c", b"\n" * lines + b"static void helper(void) {}\nvoid %s(void) { helper(); }" % name.encode())
+                   for name, lines in [("main", 0), ("other", 4)]]
+        program = sources[0].with_suffix("")
+        for flags in (["-g"], []):
+            tool("cc", *flags, "-o", program, *sources)
+            starts = [int(start, 16) for start in re.findall(r"(\w+) t helper", tool("nm", "-n", program))]
+            self.show_real("--symbols", program, saved("perf.data", probe_file(program, [starts[0], *starts]).file()))
+            self.browser.press("f")
+            facts = ["main.c:1", "other.c:5"] if flags else [f"at {start:#x}" for start in file_offsets(program, starts)]
+            self.assertEqual([row[0] for row in self.browser.rows("#panel")], [f"helper main {fact}" for fact in facts])
+        names = [f"std::map<{'long, ' * 12}{key}>::find" for key in ("char", "int")]
+        self.show(encode(HEAD | {"frames": [[name, 0, 0] for name in names]}, [Stack(0, 0, [0], 2, 2), Stack(0, 0, [1], 1, 1)]))
+        self.browser.press("f")
+        self.assertEqual([row[0] for row in self.browser.rows("#panel")],
+                         ["std::map<…>::find app …char>::find", "std::map<…>::find app …int>::find"])
+
+    def test_a_damage_notice_says_how_much_is_gone_and_what_to_ask_for(self):
+        whole = jit_recording({1: 1000})
+        start, size = struct.unpack_from("<QQ", whole, 40)
+        hole = whole[:start + size // 2] + bytes(size // 10) + whole[start + size // 2 + size // 10:]
+        for content, gone, advice in [(whole[:start + size // 4], r"75\.\d% of the records are gone", "cut short. Ask for the file again"),
+                                      (hole, r"10\.\d% of the records are gone", "compare its checksum"),
+                                      (whole[:48] + bytes(8) + whole[56:start + size], "not show how much is gone; 1,000 samples", "Ctrl-C")]:
+            page = scratch() / "graph.html"
+            run("flamegraph", "-o", page, saved("perf.data", content), expect=3)
+            self.browser.open(page.as_uri())
+            self.assertRegex(self.browser.text("#problems"), gone)
+            self.browser.click("#problems summary")
+            self.assertIn(advice, self.browser.text("#problems"))
 
     def test_keyboard(self):
         self.show()
@@ -205,7 +261,8 @@ class FlameGraph(PageTest):
     def test_members_of_the_wrong_type_are_ignored(self):
         odd = [None, 5, {"name": {}}, [None, "length", "x"]]
         members = ("events", "threads", "frames", "modules", "problems", "missing_symbols", "event",
-                   "module_names", "files", "filter", "before", "buckets", "bucket_ns", "lost")
+                   "module_names", "files", "filter", "before", "buckets", "bucket_ns", "lost", "start_ns", "definitions",
+                   "pairs", "matches", "lost_bytes")
         self.show(encode(dict.fromkeys(members, odd), [Stack(0, 0, [0, 1, 2, 3], 2, 2)]))
         self.assertEqual(self.selection(), "all: 100.0%, 2 samples")
 
@@ -238,12 +295,39 @@ class FlameGraph(PageTest):
         self.browser.click("#all-time")
         self.assertEqual(self.selection(), "all: 100.0%, 20 samples")
 
-    def test_a_real_time_range_holds_the_samples_of_that_time(self):
-        """127 samples a millisecond apart lie in 121 buckets of 2**20 ns. Buckets 0 to 60 end at 63.96 ms."""
-        self.show_real("--symbols", jit_map(["main", "early", "late"]), saved("a.data", jit_recording({1: 48, 2: 79})))
-        self.drag_time(60.5 / 121, 0.001)
-        self.assertEqual(self.selection(), "all: 100.0%, 64 samples")
-        self.assertEqual(self.search("early"), "75.0% matched")
+    def test_a_spike_of_100_ms_in_10_s_can_be_taken_alone(self):
+        program = Program()
+        for stack, count in [("main;steady", 5000), ("main;spike", 100), ("main;steady", 4900)]:
+            program.run(stack, count)
+        self.show_real(program.bundle())
+        self.drag_time(0.5005, 0.509)
+        self.assertEqual(self.browser.text("#range"), "Time: 5 s to 5.096 s of 10 s")
+        self.assertEqual((self.selection(), self.search("spike")), ("all: 100.0%, 96 samples", "100.0% matched"))
+
+    def test_a_range_gives_what_the_time_option_gives(self):
+        program = Program(with_switches=True)
+        for nap in (7, 1500, 3, 302, 40, 1, 1, 900):
+            program.run("main;work", 20, step=1_000_003)
+            program.wait("main;sleep" if nap > 100 else "main;lock", nap * 1_000_003)
+        bundle = program.bundle()
+        for event, options in [("off-cpu", []), ("cpu-clock", []), ("off-cpu", ["--time=+0.5,+2.5"])]:
+            self.show_real(*options, bundle)
+            self.browser.choose("#event", event)
+            for ends in [(0.2, 0.3), (0.45, 0.66), (0.53, 0.99)] if event == "off-cpu" else [(0.45, 0.66)]:
+                self.drag_time(*ends)
+                report = run_json("report", "--json", f"--event={event}", self.time_option(), bundle)
+                shown = self.tooltip(0, 0.5)[-1]
+                self.assertEqual(int(shown.split()[0]), report["samples"])
+                self.assertEqual(f"{seconds_in(shown)[0]:.4g}", f"{report['period'] / 1e9:.4g}")
+
+    def test_a_wait_fills_the_bars_that_it_lasts_through(self):
+        """It ends 100 ms into the last of four buckets, and began 1.25 s before that bucket."""
+        head = HEAD | {"events": [{"name": "off-cpu", "unit": "ns"}], "start_ns": -500 * MILLISECOND}
+        self.show(encode(head, [Stack(0, 0, [MAIN], 1, 100 * MILLISECOND, 3), Stack(0, 0, [MAIN], 0, 1250 * MILLISECOND, 3)]))
+        self.assertEqual(self.browser.text("#range"), "Time: −500 ms to 1.5 s. Drag to choose a part")
+        heights = self.browser.evaluate("[1, 3, 5, 7].map(eighth => activity.getContext('2d').getImageData("
+                                        "activity.width * eighth / 8, 0, 1, 34).data.filter((byte, i) => i % 4 == 3 && byte).length)")
+        self.assertEqual(heights, [16, 32, 32, 7])
 
     def test_the_table_agrees_with_report(self):
         for name in ("example.data", "dwarf.data"):
@@ -339,43 +423,88 @@ class FlameGraph(PageTest):
         self.browser.choose("#event", "off-cpu")
         self.assertEqual(self.selection(), "all: 100.0%, 500 ms waiting")
         self.assertEqual(self.search("lock"), "80.0% matched")
-        self.drag_time(0.9, 0.98)
-        self.browser.evaluate("to.focus()")
-        self.browser.press("End")
-        self.assertEqual(self.selection(), "all: 100.0%, 100 ms waiting")
-        self.assertIn("A wait counts where it ends", self.browser.text("#range"))
+        self.browser.press("Escape", "f")
+        self.assertEqual(self.browser.rows("#panel")[1], ["lock perf-100.map", "400 ms 80.0%", "400 ms 80.0%"])
+        self.drag_time(0.2002, 0.3992)
+        self.assertEqual(self.browser.text("#range"), "Time: 101 ms to 202 ms of 505.5 ms")
+        self.assertEqual(self.selection(), "all: 100.0%, 101 ms waiting")
 
     def test_the_differential_view(self):
         self.show(COMPARED)
-        self.assertEqual(self.tooltip(3, 0.1)[:3], ["emit", "/bin/app", "20.0% → 60.0% (+40.0 points) of all"])
-        self.assertEqual(self.tooltip(3, 0.95)[2], "10.0% → 10.5% (+0.5 points, may be noise) of all")
+        self.assertEqual(self.tooltip(3, 0.1)[:3], ["emit", "/bin/app", "200 → 1,200 (+200%, grew) total"])
+        self.assertEqual(self.tooltip(3, 0.95)[2], "100 → 210 (+5%, same) total")
+        self.assertRegex(self.browser.text("#totals"), r"^Total: 1,000 before, 2,000 after, 2.00 times as much\. The scale is 2.00,")
         (red, _, blue, _), shrunk, same = (self.colour(3, across) for across in (0.3, 0.8, 0.97))
         self.assertGreater(red, blue + 60)
         self.assertGreater(shrunk[2], shrunk[0] + 60)
         self.assertEqual(same, self.colour(2, 0.5))
         self.browser.press("f")
         self.assertEqual(self.browser.rows("#panel")[:4], [
-            ["emit app", "20.0%", "60.0%", "+40.0"], ["parse app", "55.0%", "29.5%", "−25.5"],
-            ["gone app", "15.0%", "0.0%", "−15.0"], ["copy app", "10.0%", "10.5%", "(+0.5)"]])
+            ["emit app", "200 20.0%", "1,200 60.0%", "+200% grew"], ["parse app", "550 55.0%", "590 29.5%", "−46% shrank"],
+            ["gone app", "150 15.0%", "0 0.0%", "gone shrank"], ["copy app", "100 10.0%", "210 10.5%", "+5% same"]])
         self.browser.screenshot("flamegraph-compared")
         self.browser.choose("#widths", "Widths: before")
         self.assertEqual(self.tooltip(3, 0.8)[0], "gone")
 
+    def expect_the_trends_of_diff(self, *inputs):
+        """Returns them by function."""
+        changes = run_json("diff", "--json", "--rows=all", *inputs)
+        self.show_real(*inputs)
+        self.browser.press("f")
+        shown = [(name.split()[0], change.split()[1]) for name, _, _, change in self.browser.rows("#panel")]
+        trends = [(change["name"], change["trend"]) for change in changes["functions"]]
+        self.assertEqual([row for row in shown if row[1] != "same"], [row for row in trends if row[1] != "same"])
+        self.assertLessEqual(set(trends), set(shown))
+        self.assertRegex(self.browser.text("#totals"),
+                         f"The scale is {changes['scale']:.2f}" + ("|cannot be told" if changes["scale"] == 1 else ""))
+        return dict(trends)
+
     def test_a_real_comparison_agrees_with_diff(self):
-        """The second pair has a short recording, the third a slight change in many samples."""
-        for counts in [({1: 500, 2: 300, 3: 150, 4: 50}, {1: 700, 2: 830, 3: 390, 4: 80}),
-                       ({1: 3, 2: 7}, {1: 20, 2: 80, 3: 1900}),
-                       ({1: 12000, 2: 4000, 3: 4000}, {1: 12540, 2: 4460, 3: 3000})]:
-            inputs = ("--symbols", jit_map(["main", "a", "b", "c", "d"]),
-                      *(saved("perf.data", jit_recording(each)) for each in counts))
-            changes = run_json("diff", "--json", *inputs)["functions"]
-            self.assertEqual({change["noise"] for change in changes}, {True, False})
-            self.show_real(*inputs)
-            self.browser.press("f")
-            for (name, before, after, points), change in zip(self.browser.rows("#panel"), changes):
-                self.assertEqual((name.split()[0], points.startswith("(")), (change["name"], change["noise"]))
-                self.assert_share(before, change["before"])
-                self.assert_share(after, change["after"])
+        """In the first pair one function of 96% triples. In the second the program also runs twice as long."""
+        for counts, expected in [(({1: 2400, 2: 50, 3: 50}, {1: 7200, 2: 50, 3: 50}), {"a": "grew", "b": "same"}),
+                                 (({1: 500, 2: 400, 3: 600, 4: 500, 5: 300}, {1: 1000, 2: 2400, 3: 1210, 4: 990, 5: 100}),
+                                  {"a": "same", "b": "grew", "e": "shrank"}),
+                                 (({1: 3, 2: 7}, {1: 20, 2: 80, 3: 1900}), {})]:
+            trends = self.expect_the_trends_of_diff("--symbols", jit_map(["main", *"abcde"]),
+                                                    *(saved("perf.data", jit_recording(each)) for each in counts))
+            self.assertLessEqual(expected.items(), trends.items())
+
+    def test_compared_waits_agree_with_diff_though_the_jit_has_another_pid(self):
+        bundles = []
+        for pid, lock, stall in [(100, 1, 2), (300, 50, 900)]:
+            program = Program(with_switches=True)
+            for _ in range(20):
+                program.wait("main;read;schedule", 10 * MILLISECOND, pid)
+                program.wait("main;lock;schedule", lock * MILLISECOND, pid)
+            program.wait("main;sync;schedule", stall * MILLISECOND, pid)
+            bundles.append(program.bundle())
+        trends = self.expect_the_trends_of_diff("--event=off-cpu", *bundles)
+        self.assertEqual([trends[name] for name in ("read", "lock", "sync")], ["same", "grew", "grew"])
+
+    def test_the_trend_of_any_weights_is_that_of_diff(self):
+        """Changes of every size, so that some lie close to each of the tests for noise."""
+        chance = random.Random(1)
+        for event, length in [("cpu-clock", 1), ("cpu-clock", 3), ("off-cpu", 1)]:
+            programs = Program(with_switches=True), Program(with_switches=True)
+            for function in range(45):
+                count, factor = chance.choice([2, 10, 40, 160, 640]), 2 ** chance.uniform(-2.5, 2.5) if function % 5 < 2 else 1
+                for program, size in zip(programs, (1, length * factor)):
+                    if event == "cpu-clock":
+                        program.run(f"f{function}", round(count * size) + 1)
+                    for _ in range(count if event == "off-cpu" else 0):
+                        program.wait(f"f{function}", round(size * MILLISECOND * chance.uniform(0.2, 2)))
+            trends = self.expect_the_trends_of_diff(f"--event={event}", *(program.bundle() for program in programs))
+            self.assertEqual(set(trends.values()), {"grew", "shrank", "same"})
+
+    def test_an_event_that_one_recording_lacks_is_not_called_the_same(self):
+        program = Program(with_switches=True)
+        program.run("main;work", 50)
+        before = program.bundle()
+        program.wait("main;lock", MILLISECOND)
+        self.show_real(before, program.bundle())
+        self.browser.choose("#event", "off-cpu")
+        self.assertIn("This event is not compared", self.browser.text("#totals"))
+        self.assertEqual(self.selection(), "all: 0 s → 1 ms (new)")
 
     def state(self):
         menus = [self.browser.chosen(menu).split(" (")[0] for menu in ("#event", "#thread")]
@@ -511,7 +640,7 @@ class FlameGraph(PageTest):
 
     def test_axe_finds_nothing_serious(self):
         damaged = HEAD | {"status": "damaged", "lost": 3, "problems": [{"code": "a", "message": "b"}]}
-        for scheme, width in [("light", 1200), ("dark", 420)]:
+        for scheme, width in [("light", 1200), ("dark", 320)]:
             self.browser.prefer(scheme)
             self.browser.resize(width, 800)
             for name, data, keys in [("table", encode(damaged, STACKS), "f"), ("compared", COMPARED, "f"),
@@ -519,6 +648,7 @@ class FlameGraph(PageTest):
                 self.show(data)
                 self.browser.press(*keys)
                 self.assertEqual(self.browser.barriers(), [])
+                self.assertEqual(self.sideways_scroll(), 0)
                 self.browser.screenshot(f"flamegraph-{name}-{scheme}-{width}")
         self.browser.evaluate("search.removeAttribute('aria-label'); search.placeholder = ''")
         self.assertRegex(self.browser.barriers()[0], "^label", "axe can find a fault")

@@ -1,6 +1,8 @@
 """The service's upload page, used in Chromium."""
+import bz2
 import gzip
 import io
+import lzma
 import os
 import tarfile
 import unittest
@@ -11,11 +13,22 @@ from support.drivers.browser import Browser
 from support.drivers.service import serving
 from support.drivers.stand_in import wait_for
 from support.inputs import bundles, uploads
+from support.inputs.flamegraph import head_of
+from support.inputs.stories import Program
 from support.inputs.synthetic import SECOND, TEXT, Event, as_directory, as_file
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 DEMO = ROOT / "corpus" / "symbols" / "demo"
-NAMES = ["main", "parse", "emit"]
+NAMES = ["main", "parse", "emit", "scan"]
+BEFORE, AFTER = {1: 500, 2: 200, 3: 300}, {1: 500, 2: 600, 3: 300}
+GREW, SHRANK = [("emit", "+200% grew")], [("emit", "−67% shrank")]
+VIEW = "[selection.textContent, search.value, invert.ariaPressed]"
+
+
+def senders_bundle(samples):
+    """As the manual has a sender make it, with the symbols in an archive of their own."""
+    symbols = bz2.compress(bundles.as_tar({"perf-100.map": jit_map(NAMES).read_bytes()}))
+    return bundles.as_tar({"perf.data": jit_recording(samples), "perf.data.tar.bz2": symbols})
 
 
 def faults_and_time():
@@ -34,6 +47,7 @@ class UploadPage(PageTest):
         cls.addClassCleanup(cls.browser.close)
 
     def setUp(self):
+        self.browser.call("Page.resetNavigationHistory")
         self.browser.prefer("light")
         self.browser.resize(1200, 1500)
         self.browser.open(self.server.url)
@@ -95,7 +109,9 @@ class UploadPage(PageTest):
         self.assertIn(damage[0]["message"][1:], self.browser.text("#problems"))
         for command, name in [("pprof", "cut.cpu-clock_u.pb.gz"), ("folded", "cut.cpu-clock_u.folded.txt"),
                               ("flamegraph", "cut.cpu-clock_u.html"), ("repair", "cut.repaired.data")]:
-            self.assertEqual(self.download(command, name), self.server.post(f"/v1/{command}", path.read_bytes()).body)
+            self.assertEqual(self.download(command, name).replace(b' data-name="cut.data" data-view=""', b""),
+                             self.server.post(f"/v1/{command}", path.read_bytes()).body)
+        self.assertRegex(self.browser.text("#damage"), r"^\d\d.\d% of the records are gone .* Ask for the file again")
         self.assertEqual(self.uploads(), ["flamegraph", "pprof", "repair"])
 
     def test_time_is_shown_first_and_the_chosen_event_is_named_everywhere(self):
@@ -127,13 +143,92 @@ class UploadPage(PageTest):
             self.assertEqual(self.hottest()[0], ("parse", "75.0%", "75.0%"))
             self.assertEqual(self.browser.text("#missing"), "")
 
-    def test_files_can_be_added_to_a_tar_that_holds_an_archive(self):
-        inner = gzip.compress(bundles.as_tar({"perf.data": jit_recording({1: 3})}))
-        self.give(saved("case.tar", bundles.as_tar({"inner.tar.gz": inner})))
+    def in_graph(self, expression):
+        with self.browser.in_frame():
+            self.selection()
+            return self.browser.evaluate(expression)
+
+    def graph_view(self):
+        return self.in_graph(VIEW)
+
+    def use_graph(self, *keys):
+        """Presses keys in the embedded graph, and waits until the page around it has heard of the new view."""
+        before = self.browser.evaluate("history.state.view")
+        self.browser.evaluate("document.querySelector('iframe').focus()")
+        self.in_graph("graph.focus()")
+        self.browser.press(*keys)
+        self.browser.wait_for(f"history.state.view != {before!r}")
+        self.in_graph("new Promise(done => setTimeout(done, 200))")
+
+    def test_an_added_file_gives_more_names_and_the_same_view(self):
+        program = Program(with_switches=True)
+        program.run("main;work", 50)
+        program.wait("main;lock;futex", 400_000_000)
+        program.wait("main;read", 100_000_000)
+        program.start(200, "other")
+        program.wait("main;poll", 500_000_000, pid=200)
+        members = program.members()
+        wanted = saved("perf-200.map", members.pop("perf-200.map"))
+        inner = bz2.compress(bundles.as_tar({"perf-100.map": members.pop("perf-100.map"), "README": b"hello"}))
+        self.give(saved("case.tar.gz", gzip.compress(bundles.as_tar(members | {"perf.data.tar.bz2": inner}))))
+        self.browser.choose("#event", "off-cpu")
+        self.use_graph(*["ArrowDown"] * 3, "Enter", "/", *"fut")
+        view = self.graph_view()
+        self.assertEqual(view, ["lock: 40.0%, 400 ms waiting", "fut", "false"])
+
         self.give(saved("notes.txt", b"hello"), on="#missing")
-        self.assertRegex(self.browser.text("#unused"), r"named nothing:\s+added/notes.txt")
+        self.assertEqual(self.browser.text("#unused").split("\n")[-2:], ["", "notes.txt"])
+        self.give(wanted, on="#missing")
+        self.assertLessEqual({"futex", "poll"}, {row[0] for row in self.hottest()})
+        self.assertEqual((self.browser.text("#hottest caption"), self.graph_view()), ("Longest waits in off-cpu", view))
+
+    def test_an_added_file_takes_the_place_of_the_bundles_own(self):
+        self.give(saved("case.zip", bundles.as_zip({"run/perf.data": jit_recording({1: 3, 2: 1}),
+                                                    "run/perf-100.map": jit_map(NAMES[:2]).read_bytes()})))
         self.give(jit_map(NAMES), on="#missing")
-        self.assertEqual(self.hottest()[0][0], "parse")
+        self.assertEqual([row[0] for row in self.hottest()], ["parse", "emit", "main"])
+
+    def test_the_downloaded_graph_has_the_view_and_the_name(self):
+        name = 'a "$&" <b>.data'
+        self.give(saved(name, jit_recording({1: 3, 2: 1})), jit_map(NAMES))
+        self.use_graph("i", "ArrowDown", "ArrowRight", "Enter", "/", *'m"&')
+        view = self.graph_view()
+        self.assertEqual(view, ["emit: 25.0%, 1 sample", 'm"&', "true"])
+        self.browser.click("[data-command=flamegraph]")
+        wait_for(lambda: list(self.folder.glob("*.html")))
+        self.browser.open(next(self.folder.glob("*.html")).as_uri())
+        self.assertEqual((self.browser.evaluate(VIEW), self.browser.text("#name")), (view, f"{name} and perf-100.map"))
+        self.browser.press("i", "Escape")
+        self.browser.leave_by("location.reload()")
+        self.assertEqual(self.browser.evaluate(VIEW), ["all: 100.0%, 4 samples", "", "false"])
+        self.browser.open(self.server.url)
+
+    def test_back_stays_on_the_page_and_a_reload_asks_first(self):
+        asked = self.browser.times_asked_to_stay
+        self.browser.click("h1")
+        self.browser.leave_by("location.reload()")
+        self.assertEqual(self.browser.times_asked_to_stay, asked, "there is nothing to lose yet")
+        self.give(saved("first.data", uploads.recording(3)))
+        self.give(saved("second.data", uploads.recording(4)))
+        self.use_graph("i")
+        self.browser.go(-1)
+        wait_for(lambda: self.graph_view() == ["all: 100.0%, 4 samples", "", "false"])
+        self.browser.go(-1)
+        self.assertEqual((self.browser.text("#name"), self.frame_selection()), ("first.data", "all: 100.0%, 3 samples"))
+        self.browser.go(-1)
+        self.assertEqual((self.browser.text("#result"), self.browser.evaluate("location.href")), ("", self.server.url))
+        self.browser.go(3)
+        self.assertEqual(self.graph_view(), ["all: 100.0%, 4 samples", "", "true"])
+        self.assertEqual(len(self.uploads()), 2)
+        self.browser.click("h1")
+        self.browser.leave_by("location.reload()")
+        self.assertEqual(self.browser.times_asked_to_stay, asked + 1)
+
+    def test_notes_have_no_syntax_of_the_api(self):
+        packed = bundles.as_zip({"perf.data": uploads.recording(3), "perf.data.old": uploads.recording(2)})
+        self.assertIn("?entry=", str(head_of(self.server.post("/v1/flamegraph", packed).body)["problems"]))
+        self.give(saved("case.zip", packed))
+        self.assertIn("Read perf.data, and not perf.data.old. (entry-chosen)", self.browser.text("#problems"))
 
     def test_a_folder_becomes_a_tar_that_another_reader_takes(self):
         members = {"case/perf.data": jit_recording({1: 3}), f"case/{'é' * 70}/perf-100.map": jit_map(NAMES).read_bytes(),
@@ -164,29 +259,104 @@ class UploadPage(PageTest):
         self.after(lambda: self.browser.drop("iframe", *second))
         self.assertEqual(self.browser.text("#name"), "second.data")
 
+    def test_a_drop_that_lands_in_the_flame_graph_itself_is_passed_on(self):
+        self.give(saved("first.data", uploads.recording(3)))
+        self.frame_selection()
+        # As if the drop came before the page had heard of the drag.
+        self.browser.evaluate("document.querySelector('iframe').style.pointerEvents = 'auto'")
+        self.browser.middle("iframe")
+        self.browser.wait_for_paint()
+        self.give(saved("second.data", uploads.recording(4)), on="iframe")
+        self.assertEqual((self.browser.text("#name"), self.frame_selection()), ("second.data", "all: 100.0%, 4 samples"))
+
+    def changes(self):
+        """The rows that are marked."""
+        return [(name, change) for name, _, _, change in self.hottest() if "same" not in change]
+
+    def compare_with(self, *paths):
+        return self.after(lambda: self.browser.pick("#later", *paths))
+
     def test_two_recordings_are_compared(self):
         names = jit_map(NAMES)
-        earlier, later = saved("z.data", jit_recording({1: 300, 2: 100})), saved("a.data", jit_recording({1: 200, 2: 600}))
+        earlier, later = saved("z.data", jit_recording(BEFORE)), saved("a.data", jit_recording(AFTER))
         os.utime(earlier, (1000, 1000))
-        changes = {("emit", "25.0%", "75.0%", "+50.0"), ("parse", "75.0%", "25.0%", "−50.0")}
         self.give(later, earlier, names)
-        self.assertEqual(set(self.hottest()[:2]), changes)
+        self.assertEqual(self.changes(), GREW)
+        self.assertRegex(self.browser.text("#totals"), r"^Total: \S+ \S*s before, \S+ \S*s after, 1.40 times as much")
         self.assertEqual(self.download("folded", "a.cpu-clock.folded.txt"),
                          run("folded", "--symbols", names, earlier, later).stdout)
         self.assertEqual(self.download("repair", "a.repaired.data"), self.server.post("/v1/repair", later.read_bytes()).body)
         self.after(lambda: self.browser.choose("#entry", "z.data"))
-        self.assertEqual(self.hottest()[0], ("parse", "75.0%", "75.0%"))
-        self.after(lambda: self.browser.choose("#entry", "Both"))
-        self.assertEqual(set(self.hottest()[:2]), changes)
+        self.assertEqual(self.hottest()[0], ("parse", "50.0%", "50.0%"))
+        self.after(lambda: self.browser.choose("#entry", "Both, compared"))
+        self.assertEqual(self.changes(), GREW)
 
         self.give(earlier, names)
-        self.after(lambda: self.browser.pick("#later", saved("z.data", later.read_bytes())))
-        self.assertEqual(set(self.hottest()[:2]), changes)
+        self.compare_with(saved("z.data", later.read_bytes()))
+        self.assertEqual(self.changes(), GREW)
+
+    def test_any_two_things_that_work_alone_are_compared_and_can_be_swapped(self):
+        names = jit_map(NAMES)
+        forms = {
+            "case.tar": senders_bundle,
+            "case.zip": lambda samples: bundles.as_zip({"case.tar.gz": gzip.compress(senders_bundle(samples))}),
+            "run.tgz": lambda samples: gzip.compress(bundles.as_tar(
+                {"perf.data": jit_recording(samples), "perf.data.old": uploads.recording(2), names.name: names.read_bytes()})),
+            "perf.data.xz": lambda samples: lzma.compress(jit_recording(samples)),
+        }
+        for first, second in [("case.tar", "case.tar"), ("run.tgz", "case.zip"), ("case.zip", "perf.data.xz")]:
+            with self.subTest(first=first, second=second):
+                earlier, later = saved(first, forms[first](BEFORE)), saved(second, forms[second](AFTER))
+                os.utime(earlier, (1000, 1000))
+                self.give(later, earlier)
+                self.assertEqual(self.changes(), GREW)
+                self.give(earlier)
+                self.assertEqual(self.compare_with(later), ["result"])
+                self.assertEqual(self.changes(), GREW)
+        self.after(lambda: self.browser.click("#swap"))
+        self.assertEqual((self.changes(), self.browser.chosen("#before")), (SHRANK, "2/perf.data"))
+        self.assertEqual(self.browser.evaluate("document.activeElement.id"), "swap")
+
+    def test_perf_data_old_is_compared_with_perf_data(self):
+        members = {"perf.data": jit_recording(AFTER), "perf.data.old": jit_recording(BEFORE),
+                   "perf-100.map": jit_map(NAMES).read_bytes()}
+        self.give(*bundles.as_folder(members).iterdir())
+        self.assertEqual(self.changes(), GREW)
+        self.give(saved("case.zip", bundles.as_zip(members)))
+        self.after(lambda: self.browser.choose("#entry", "Both, compared"))
+        self.assertEqual(self.changes(), GREW)
+
+    def test_a_comparison_with_what_is_no_recording_is_an_error(self):
+        self.give(EXAMPLE)
+        for other, words in [(saved("out.perf", b"demo 100 1.5: 1000 cpu-clock:\n"), "It is text"),
+                             (saved("none.data", uploads.recording(0)), "Nothing was compared")]:
+            self.assertEqual(self.compare_with(other), ["error"])
+            self.assertIn(words, self.browser.text("#error"))
+            self.browser.click("#back")
+            self.assertEqual(self.browser.text("#name"), "example.data")
+
+    def test_several_recordings_are_added_up_or_any_two_compared(self):
+        recordings = [saved(f"{name}.data", jit_recording(samples)) for name, samples in zip("abc", [BEFORE, BEFORE, AFTER])]
+        files = *recordings, jit_map(NAMES)
+        self.give(*files, expect="error")
+        self.assertEqual(self.after(lambda: self.browser.click("#merge")), ["result"])
+        self.assertEqual((self.frame_selection(), self.browser.chosen("#entry")), ("all: 100.0%, 3,400 samples", "All 3, added up"))
+        self.assertEqual(self.download("pprof", "merged.cpu-clock.pb.gz"),
+                         self.server.post("/v1/pprof?merge=true", bundles.as_tar({path.name: path.read_bytes() for path in files})).body)
+        self.after(lambda: self.browser.choose("#entry", "Two, compared"))
+        self.assertEqual(self.changes(), [])
+        self.after(lambda: self.browser.choose("#after", "c.data"))
+        self.assertEqual(self.changes(), GREW)
+        self.browser.resize(320, 1900)
+        self.assertEqual((self.sideways_scroll(), self.browser.barriers()), (0, []))
 
     def test_one_of_several_recordings_is_chosen(self):
-        members = {f"run {count}&/perf.data": uploads.recording(count) for count in (2, 3, 4)}
+        members = {name: uploads.recording(count) for count, name in enumerate(["run 2&/perf.data", 'a, "b".data', "c.data"], 2)}
         self.give(saved("runs.zip", bundles.as_zip(members)), expect="error")
         self.assertEqual(self.browser.text("#entry-buttons").split("\n"), list(members))
+        self.assertNotIn("?entry", self.browser.text("#error"))
+        self.browser.resize(320, 900)
+        self.assertEqual(self.sideways_scroll(), 0)
         self.assertEqual(self.browser.barriers(), [])
         self.browser.screenshot("upload-several")
         self.browser.click("#entry-name")
@@ -269,13 +439,16 @@ class UploadPage(PageTest):
     def test_it_asks_for_the_token(self):
         with serving("--token-file", saved("token", b"open-sesame")) as guarded:
             self.browser.open(guarded.url)
+            self.browser.resize(320, 600)
             self.give(EXAMPLE, expect="login")
+            self.assertEqual(self.sideways_scroll(), 0)
             self.assertEqual(self.browser.barriers(), [])
             for words, offer in [("needs a token", "wrong"), ("not accepted", "open-sesame")]:
                 self.assertIn(words, self.browser.text("#login"))
                 self.browser.type(offer)
                 self.after(lambda: self.browser.press("Enter"))
             self.assertEqual(self.browser.text("#status"), "complete")
+            self.assertEqual(self.browser.evaluate("document.activeElement.id"), "result")
 
     def test_it_fits_narrow_screens_and_axe_finds_nothing_serious(self):
         cut = saved("cut.data", EXAMPLE.read_bytes()[:EXAMPLE.stat().st_size // 2])
@@ -283,11 +456,15 @@ class UploadPage(PageTest):
                                      ("wrong", [saved("notes.txt", b"hello, world")], "error")]:
             if paths:
                 self.give(*paths, expect=outcome)
-            for scheme, width in [("light", 1200), ("dark", 420)]:
+            for scheme, width in [("light", 1200), ("dark", 320)]:
                 self.browser.prefer(scheme)
                 self.browser.resize(width, 1900 if outcome == "result" else 600)
                 self.assertEqual(self.browser.barriers(), [])
-                self.assertLessEqual(self.browser.evaluate("document.documentElement.scrollWidth"), width)
+                self.assertEqual(self.sideways_scroll(), 0)
+                if outcome == "result":
+                    with self.browser.in_frame():
+                        self.selection()
+                        self.assertEqual(self.sideways_scroll(), 0)
                 self.browser.screenshot(f"upload-{name}-{scheme}-{width}")
 
 

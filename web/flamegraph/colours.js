@@ -10,7 +10,7 @@ const PALETTE = {
   match: [292, 0, 82, 76, 72],
 };
 
-// A change of this share or more has the strongest colour.
+// A change by this part of the total or more has the strongest colour.
 const STRONG_CHANGE = 0.2;
 
 /**
@@ -28,13 +28,13 @@ function colourOf(kind, name, dark) {
 }
 
 /**
- * @param {{change: number, isNoise: boolean}} difference
+ * @param {{trend: Trend, size: number}} change
  * @param {boolean} dark
  */
-function colourOfChange({ change, isNoise }, dark) {
-  if (isNoise) return colourOf("thread", "", dark);
-  const strength = Math.sqrt(Math.min(1, Math.abs(change) / STRONG_CHANGE));
-  return `hsl(${change > 0 ? 4 : 212} ${55 + 40 * strength}% ${(dark ? 76 : 86) - (dark ? 12 : 20) * strength}%)`;
+function colourOfChange({ trend, size }, dark) {
+  if (trend === "same") return colourOf("thread", "", dark);
+  const strength = Math.sqrt(Math.min(1, size / STRONG_CHANGE));
+  return `hsl(${trend === "grew" ? 4 : 212} ${55 + 40 * strength}% ${(dark ? 76 : 86) - (dark ? 12 : 20) * strength}%)`;
 }
 
 /**
@@ -45,9 +45,9 @@ function colourOfChange({ change, isNoise }, dark) {
  */
 function legendOf({ compares, labelOfFrame }, dark) {
   if (compares) {
-    /** @param {number} change */
-    const colour = (change) => colourOfChange({ change, isNoise: change === 0 }, dark);
-    return [["grew", colour(1)], ["shrank", colour(-1)], ["same, or noise", colour(0)]];
+    /** @param {Trend} trend */
+    const colour = (trend) => colourOfChange({ trend, size: 1 }, dark);
+    return [["grew", colour("grew")], ["shrank", colour("shrank")], ["same, or noise", colour("same")]];
   }
   /** @type {(keyof typeof PALETTE)[]} */
   const kinds = ["user", "inlined", "kernel", "unnamed", "thread"];

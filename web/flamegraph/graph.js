@@ -123,14 +123,8 @@ class Graph {
 
   /** @param {Box} box */
   amountOf(box) {
-    const sum = { weight: 0, samples: 0, weightBefore: 0, samplesBefore: 0 };
-    for (const { amount } of this.nodesIn(box)) {
-      sum.weight += amount.weight;
-      sum.samples += amount.samples;
-      sum.weightBefore += amount.weightBefore;
-      sum.samplesBefore += amount.samplesBefore;
-    }
-    return sum;
+    const { chosen, branches } = this.tree;
+    return box.crowd ? chosen.sum(branches.order, this.nodesIn(box).map(({ branch }) => branch)) : box.node.amount;
   }
 
   /**
@@ -158,7 +152,7 @@ class Graph {
   /** @param {Box} box */
   colourOfBox(box) {
     const { tree, dark } = this;
-    if (tree.profile.compares) return colourOfChange(changeOf(this.amountOf(box), tree.root.amount), dark);
+    if (tree.profile.compares) return colourOfChange(changeOf(this.amountOf(box), tree.chosen), dark);
     const { name, kind } = box.crowd ? EVERYTHING : tree.routineOf(box.node);
     return colourOf(kind === "user" && box.node.label & INLINED ? "inlined" : kind, name, dark);
   }
@@ -168,11 +162,11 @@ class Graph {
    * @param {number} room In letters.
    */
   captionOf(box, room) {
-    const { profile, root } = this.tree;
+    const { profile, root, chosen } = this.tree;
     let note = "";
     if (profile.compares) {
-      const { change, isNoise } = changeOf(this.amountOf(box), root.amount);
-      if (!isNoise) note = ` ${pointsText(change)}`;
+      const amount = this.amountOf(box);
+      if (changeOf(amount, chosen).trend !== "same") note = ` ${changeText(amount, chosen)}`;
     } else if (box.crowd) note = `, ${percent(this.amountOf(box).weight, root.size)}`;
     const title = this.titleOf(box, room);
     if (title.length + note.length <= room) return title + note;

@@ -11,8 +11,8 @@ function shortcutsOf(page) {
     "/": () => page.searchField.select(),
     "?": () => byId("keys", HTMLDialogElement).showModal(),
     s: () => page.chooseFunction(),
-    c: () => page.chooseFunction({ table: page.view.table || "self" }),
-    f: () => page.go({ table: page.view.table ? "" : "self" }),
+    c: () => page.chooseFunction({ table: page.view.table || page.usualOrder }),
+    f: () => page.go({ table: page.view.table ? "" : page.usualOrder }),
     i: () => page.go({ inverted: page.view.inverted ? "" : "1", zoom: "", more: "" }),
     t: () => {
       page.setDark(!graph.dark);
@@ -94,28 +94,37 @@ function listenToGraph(page) {
   new ResizeObserver(() => page.resize()).observe(graph.scroller);
 }
 
+/**
+ * The upload page takes files anywhere, but cannot see a drag over this frame. Once told, it lets the drag through
+ * the frame, which a folder needs. A drop may land here before that, and the browser would then open the file.
+ */
+function passFilesOn() {
+  document.ondragenter = document.ondragover = document.ondrop = (event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    // Chromium lets only this frame send a file that was dropped here, but lets anyone send a blob made of it.
+    const files = Array.from(event.dataTransfer.files, (file) => new File([file], file.name, { lastModified: file.lastModified }));
+    parent.postMessage(event.type === "drop" ? { files } : "dragging", "*");
+  };
+}
+
 function start() {
-  const data = byId("data", HTMLElement);
-  const profile = new Profile(data.textContent ?? "");
+  const profile = new Profile(byId("data", HTMLElement).textContent ?? "");
   showNotices(profile);
-  const page = new Page(profile, data.dataset);
+  const page = new Page(profile);
   const system = matchMedia("(prefers-color-scheme: dark)");
   system.onchange = () => {
     page.setDark(system.matches);
     page.paint();
   };
   page.setDark(system.matches);
-  const showUrl = () => {
+  followHistory((view) => {
     page.lastGesture = "";
-    page.show(viewInUrl());
-  };
-  // A browser may put back the old values of menus after the script has run, so they are set again then.
-  onpopstate = onpageshow = showUrl;
-  showUrl();
+    page.show(view);
+  });
   listenToControls(page);
   listenToGraph(page);
-  // The upload page takes files anywhere, but cannot see a drag over this frame.
-  if (page.isEmbedded) document.ondragenter = document.ondragover = () => parent.postMessage("dragging", "*");
+  if (IS_EMBEDDED) passFilesOn();
 }
 
 try {

@@ -40,7 +40,9 @@ function noticesOf(profile) {
   const notices = [];
   const problems = problemsOf(profile).filter((problem) => !isDoubt(problem)).map((problem) => `${textOf(problem?.message)} (${codeText(problem)})`);
   if (profile.head.status !== "complete") {
-    notices.push(notice("problems", "damaged", "The recording is damaged. This graph shows all that could be saved.", problems));
+    const damage = damageOf(profile);
+    const summary = [`${profile.compares || profile.merged ? "A" : "The"} recording is damaged.`, ...damage.map(({ extent }) => extent), "This graph shows all that could be saved."];
+    notices.push(notice("problems", "damaged", summary.join(" "), [...new Set(damage.map(({ advice }) => advice)), ...problems]));
   } else if (problems.length > 0) {
     notices.push(notice("problems", "warning", `${counted(problems.length, "note")} on this recording`, problems));
   }
@@ -64,6 +66,9 @@ function noticesOf(profile) {
 
 /** @param {Profile} profile */
 function showNotices(profile) {
+  const name = textOf(SETTINGS.name);
+  showText("name", name);
+  if (name) document.title = `${name}: flame graph`;
   const command = recordingsOf(profile).map(({ recording }) => textOf(recording.command)).filter(Boolean).join("  →  ");
   Object.assign(byId("command", HTMLElement), { textContent: command, title: command, tabIndex: command ? 0 : -1 });
   const status = profile.head.status === "complete" ? "complete" : "damaged";

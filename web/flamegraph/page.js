@@ -15,18 +15,13 @@ class Page {
   weightMenu = byId("weight", HTMLSelectElement);
   widthMenu = byId("widths", HTMLSelectElement);
   searchField = byId("search", HTMLInputElement);
-  panel = new Panel((changes) => this.go(changes));
 
-  /**
-   * @param {Profile} profile
-   * @param {DOMStringMap} settings From the upload page: the event to start with, and whether that page is around this one.
-   */
-  constructor(profile, settings) {
+  /** @param {Profile} profile */
+  constructor(profile) {
     this.profile = profile;
-    this.firstEvent = indexIn(settings.event ?? "", profile.events.length) ?? profile.firstEvent;
-    this.isEmbedded = "embedded" in settings;
-    document.body.classList.toggle("embedded", this.isEmbedded);
-    this.eventMenu.disabled = this.isEmbedded;
+    this.panel = new Panel(profile, (changes) => this.go(changes));
+    document.body.classList.toggle("embedded", IS_EMBEDDED);
+    this.eventMenu.disabled = IS_EMBEDDED;
     this.widthMenu.hidden = !profile.compares;
     this.threads = new Threads(profile);
     this.timeline = new Timeline(profile, (from, to, how) => {
@@ -40,7 +35,7 @@ class Page {
   /** @param {Partial<View>} changes */
   go(changes, gesture = "") {
     this.show({ ...this.view, ...changes });
-    if (!this.isEmbedded) putViewInUrl(this.view, gesture !== "" && gesture === this.lastGesture);
+    keepView(this.view, gesture !== "" && gesture === this.lastGesture);
     this.lastGesture = gesture;
   }
 
@@ -72,8 +67,11 @@ class Page {
     const routine = asked !== null && profile.routines[asked].kind !== "thread" ? asked : null;
     const found = this.stage("search", [view.search, routine], () => findFunctions(profile, view.search, routine));
 
+    showText("totals", totalsText(chosen));
     this.widthMenu.value = sizedBy === "weight" ? "" : "before";
-    if (this.searchField.value !== view.search) this.searchField.value = view.search;
+    // A chosen function takes the place of the query, which comes back after it.
+    const query = routine === null ? view.search : "";
+    if (this.searchField.value !== query) this.searchField.value = query;
     byId("invert", HTMLElement).ariaPressed = `${inverted}`;
     byId("functions", HTMLElement).ariaPressed = `${view.table !== ""}`;
     showText("exactly", routine === null ? "" : `× Only ${shortName(profile.routines[routine].name, 24)}`);
@@ -90,7 +88,7 @@ class Page {
   /** Also sets the controls that choose them. */
   chooseStacks() {
     const { profile, view, timeline } = this;
-    const event = indexIn(view.event, profile.events.length) ?? this.firstEvent;
+    const event = indexIn(view.event, profile.events.length) ?? profile.firstEvent;
     this.stage("events", [event], () => {
       const listed = new Set([...profile.sampledEvents.slice(0, MAX_OPTIONS), ...(profile.events[event] ? [event] : [])]);
       this.eventMenu.replaceChildren(...[...listed].map((index) => new Option(profile.describeEvent(index), `${index}`)));
@@ -116,7 +114,8 @@ class Page {
     const { graph, view } = this;
     const { size, amount } = tree.root;
     const samples = tree.sizedBy === "weight" ? amount.samples : amount.samplesBefore;
-    showText("message", size > 0 ? "" : samples > 0 ? "These samples have no period. Choose “By samples”." : "There are no samples to show.");
+    const noSamples = tree.chosen.choice.threads ? "The chosen threads have no samples here. Choose “All threads”." : "There are no samples to show.";
+    showText("message", size > 0 ? "" : samples > 0 ? "These samples have no period. Choose “By samples”." : noSamples);
     graph.tree = tree;
     graph.zoomed = tree.nodeAt(view.zoom);
     const isWhereAsked = graph.zoomed.depth === Number(view.zoom.split(".")[1] ?? 0);
@@ -181,6 +180,11 @@ class Page {
   /** @param {{node: TreeNode, crowd: number}} box */
   zoomTo({ node, crowd }) {
     this.go({ zoom: this.graph.tree.addressOf(node), more: crowd ? `${crowd}` : "" });
+  }
+
+  /** How to sort the table of functions when it is opened. */
+  get usualOrder() {
+    return usualOrderOf(this.graph.tree.chosen);
   }
 
   /**

@@ -19,10 +19,22 @@ class Panel {
   holder = byId("panel", HTMLElement);
   /** @type {WeakMap<ChosenStacks, FunctionRow[]>} */
   totals = new WeakMap();
+  /** @type {Map<Routine, string> | undefined} */
+  #namesakes;
 
-  /** @param {(changes: Partial<View>) => void} go */
-  constructor(go) {
+  /**
+   * @param {Profile} profile
+   * @param {(changes: Partial<View>) => void} go
+   */
+  constructor(profile, go) {
+    this.profile = profile;
     this.go = go;
+  }
+
+  /** @param {number} routine */
+  namesakeLineOf(routine) {
+    this.#namesakes ??= namesakesOf(this.profile, MAX_NAME_IN_PANEL);
+    return namesakeLine(this.#namesakes.get(this.profile.routines[routine]));
   }
 
   /**
@@ -49,7 +61,7 @@ class Panel {
     const cell = ({ routine }) => {
       const { name, module, moduleName } = profile.routines[routine];
       const link = button(`${shortName(name, MAX_NAME_IN_PANEL)} `, () => this.go({ function: `${routine}` }), "link");
-      link.append(element("span", "quiet", textOf(moduleName)));
+      link.append(element("span", "quiet", textOf(moduleName)), ...this.namesakeLineOf(routine));
       return Object.assign(link, { title: `${textOf(name)}\n${textOf(module)}` });
     };
     return { heading, style: "name", cell };
@@ -82,8 +94,8 @@ class Panel {
     /** @type {Column<(typeof lines)[number]>[]} */
     const lineColumns = [
       { heading: "Line", style: "name", cell: lineCell },
-      { heading: "Self", style: "number", cell: (line) => percent(line.self, whole.weight) },
-      { heading: "Total", style: "number", cell: (line) => percent(line.total, whole.weight) },
+      { heading: "Self", style: "number", cell: (line) => weightCell(line.self, whole.weight, chosen) },
+      { heading: "Total", style: "number", cell: (line) => weightCell(line.total, whole.weight, chosen) },
     ];
     /**
      * @template T
@@ -101,7 +113,7 @@ class Panel {
       element("div", "tools", button("← All functions", () => this.go({ function: "" }))),
       element("h2", "", shortName(name, MAX_NAME_IN_HEADING)),
       ...(name.length > MAX_NAME_IN_HEADING ? [element("details", "warning", element("summary", "", "Whole name"), textOf(name))] : []),
-      element("p", "quiet", textOf(module)),
+      element("p", "quiet", textOf(module), ...this.namesakeLineOf(routine)),
       Object.assign(element("p", "", `${textOf(profile.events[choice.event]?.name, 80)}: total ${shareText(total, chosen)}, self ${shareText(self, chosen)}`), { id: "function-share" }),
       part("callers", "Callers", [this.nameColumn(chosen, "Function"), ...shares], callers, "It has no callers in these samples."),
       part("callees", "Callees", [this.nameColumn(chosen, "Function"), ...shares], callees, "It calls nothing in these samples."),

@@ -9,15 +9,16 @@ function samplesText({ samples, samplesBefore }, { compares }) {
 }
 
 /**
- * Such as "period 500" or "1.2 s waiting"; empty if the weight is no more than the samples.
+ * What `shareText` leaves out, such as "period 500", "1.2 s waiting" or, for two recordings, their shares.
+ * Empty if the weight is no more than the samples.
  * @param {Amount} amount
  * @param {ChosenStacks} chosen
  */
-function weightText({ weight, weightBefore }, { profile, choice }) {
+function weightText({ weight, weightBefore }, { profile, choice, whole }) {
   const event = profile.events[choice.event];
+  if (profile.compares) return `${percent(weightBefore, whole.weightBefore)} → ${percent(weight, whole.weight)} of all`;
   if (choice.weight === "samples" || !event) return "";
-  const weights = (profile.compares ? [weightBefore, weight] : [weight]).map((each) => (event.isTime ? timeText(each) : grouped(each))).join(" → ");
-  return event.isTime ? weights + (event.isWaiting ? " waiting" : "") : `period ${weights}`;
+  return event.isTime ? timeText(weight) + (event.isWaiting ? " waiting" : "") : `period ${grouped(weight)}`;
 }
 
 /**
@@ -31,7 +32,7 @@ function detailsOf(graph, threads) {
   const { node, crowd } = selected;
   const { module, kind } = tree.routineOf(node);
   const amount = graph.amountOf(selected);
-  const shares = [`${shareText(amount, chosen)} of all`];
+  const shares = [`${shareText(amount, chosen)} ${profile.compares ? "total" : "of all"}`];
   if (zoomed.parent && rowOf(selected) > zoomed.depth) shares.push(`${percent(amount[tree.sizedBy], zoomed.size)} of the zoom`);
   if (!crowd && !tree.branches.inverted && kind !== "thread") shares.push(`${shareText(tree.selfOf(node), chosen)} self`);
   const place = kind === "thread" ? node.parent && threads.describe(tree.stacksOf(node)) : textOf(module);

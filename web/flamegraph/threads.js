@@ -47,7 +47,7 @@ class Threads {
   }
 
   /**
-   * Offers the busiest threads of an event, and `wanted` if it has samples. Returns the value that the menu now has.
+   * Offers the busiest threads of an event, and `wanted` even if it has no samples there. Returns the value that the menu now has.
    * @param {HTMLSelectElement} menu
    * @param {number} event
    * @param {string} wanted
@@ -59,7 +59,8 @@ class Threads {
     /** @type {Map<string, {group: string, value: string, text: string, samples: number}>} */
     const options = new Map();
     byThread.forEach((samples, index) => {
-      for (const option of samples ? this.optionsFor(index) : []) {
+      for (const option of samples || wanted ? this.optionsFor(index) : []) {
+        if (!samples && option.value !== wanted) continue;
         options.set(option.value, { ...option, samples: samples + (options.get(option.value)?.samples ?? 0) });
       }
     });

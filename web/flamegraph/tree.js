@@ -34,7 +34,7 @@ class Tree {
    * @returns {TreeNode}
    */
   newNode(branch, parent) {
-    const amount = this.chosen.sum(this.branches.order, branch.from, branch.to);
+    const amount = this.chosen.sum(this.branches.order, [branch]);
     return { branch, label: branch.label, depth: branch.depth, parent, amount, size: amount[this.sizedBy], children: null };
   }
 
@@ -57,7 +57,7 @@ class Tree {
    * @param {TreeNode} node
    */
   selfOf({ branch }) {
-    return this.chosen.sum(this.branches.order, this.branches.childrenOf(branch).at(-1)?.to ?? branch.from, branch.to);
+    return this.chosen.sum(this.branches.order, [{ from: this.branches.childrenOf(branch).at(-1)?.to ?? branch.from, to: branch.to }]);
   }
 
   /**
@@ -80,8 +80,7 @@ class Tree {
    * @param {Uint8Array} hits 1 for each stack to count.
    */
   amountWith(node, hits) {
-    const stacks = this.stacksOf(node, hits);
-    return this.chosen.sum(stacks, 0, stacks.length);
+    return this.chosen.sum(this.stacksOf(node, hits));
   }
 
   /**

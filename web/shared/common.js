@@ -57,6 +57,15 @@ function grouped(number) {
 }
 
 /**
+ * Such as "1.23M".
+ * @param {number} number
+ * @param {number} digits Numbers with no more digits are written in full.
+ */
+function compactText(number, digits) {
+  return number < 10 ** digits ? grouped(number) : number.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+}
+
+/**
  * @param {number} count
  * @param {string} noun
  */

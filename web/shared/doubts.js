@@ -1,6 +1,6 @@
 // Reasons why the profile of a well-formed recording may mislead.
 
-const DOUBT_CODES = ["broken-stacks", "stack-depth-limit", "throttled", "outlying-period", "no-stacks"];
+const DOUBT_CODES = ["broken-stacks", "stack-depth-limit", "throttled", "outlying-period", "unfinished-waits", "no-stacks"];
 
 /**
  * A recording without stacks has a note in place of a problem. This gives it the form of one.

@@ -18,14 +18,40 @@ function functionTotals(chosen) {
 }
 
 /**
- * What to sort by: the weight, or for two recordings the size of the change, with noise last.
- * @param {Amount} amount
+ * All waits end in the scheduler, so only their total weights tell functions apart.
  * @param {ChosenStacks} chosen
  */
-function rankOf(amount, { profile, whole }) {
-  if (!profile.compares) return amount.weight;
-  const { change, isNoise } = changeOf(amount, whole);
-  return Math.abs(change) + (isNoise ? 0 : 1);
+function usualOrderOf({ profile, choice }) {
+  return profile.events[choice.event]?.isWaiting ? "total" : "self";
+}
+
+// Sizes of changes are at most 1, so these keep the trends apart.
+const TREND_RANKS = { grew: 4, shrank: 2, same: 0 };
+
+// A caller grows by as much as the culprit below it. Counting a little of its earlier weight against it puts the culprit first.
+const CALLER_HANDICAP = 1.05;
+
+/**
+ * What to sort by: the weight or, for two recordings, the order of `diff`.
+ * @param {FunctionRow} row
+ * @param {"self" | "total"} by
+ * @param {ChosenStacks} chosen
+ */
+function rankOf(row, by, chosen) {
+  const amount = row[by];
+  if (!chosen.profile.compares) return amount.weight;
+  const { trend, size, expected } = changeOf(amount, chosen);
+  const part = by === "total" && trend === "grew" ? (amount.weight - CALLER_HANDICAP * expected) / (amount.weight - expected) : 1;
+  return TREND_RANKS[trend] + size * part;
+}
+
+/**
+ * Among rows of one rank: the larger total as in `report`, or the program's own code as in `diff`.
+ * @param {FunctionRow} row
+ * @param {ChosenStacks} chosen
+ */
+function tieRankOf({ routine, total }, { profile }) {
+  return profile.compares ? Number(profile.routines[routine].kind !== "kernel") : total.weight;
 }
 
 /**
@@ -36,8 +62,8 @@ function rankOf(amount, { profile, whole }) {
 function sortedFunctions(rows, by, chosen) {
   const { routines } = chosen.profile;
   return rows
-    .map((row) => ({ row, rank: rankOf(row[by], chosen), name: routines[row.routine].name }))
-    .sort((a, b) => b.rank - a.rank || b.row.total.weight - a.row.total.weight || (a.name < b.name ? -1 : Number(a.name > b.name)))
+    .map((row) => ({ row, rank: rankOf(row, by, chosen), tie: tieRankOf(row, chosen), name: routines[row.routine].name }))
+    .sort((a, b) => b.rank - a.rank || b.tie - a.tie || (a.name < b.name ? -1 : Number(a.name > b.name)))
     .map(({ row }) => row);
 }
 

@@ -15,7 +15,17 @@ function recordingsOf({ head, compares }) {
  * @param {Profile} profile
  */
 function problemsOf({ head }) {
-  return listOf(head.problems).filter((problem) => problem?.code !== "missing-symbols" && problem?.code !== "lost-samples");
+  return listOf(head.problems)
+    .filter((problem) => problem?.code !== "missing-symbols" && problem?.code !== "lost-samples")
+    .map((problem) => ({ ...problem, message: withoutApiAdvice(problem?.message) }));
+}
+
+/**
+ * The service's messages may end in advice for its API, such as "; choose another with ?event=NAME". The pages have menus for that.
+ * @param {unknown} message
+ */
+function withoutApiAdvice(message) {
+  return stringOf(message).replace(/\?weight=samples$/, "“By samples”").replace(/(;|, or) [^;,]* \?\w+=\w+$/, "");
 }
 
 /**

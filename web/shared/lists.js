@@ -62,21 +62,36 @@ function openableTable(caption, columns, items, atFirst) {
 }
 
 /**
+ * @param {string} text
+ * @param {string} below
+ */
+function twoLineCell(text, below, className = "") {
+  return element("span", className, `${text} `, element("span", "quiet second-line", below));
+}
+
+/**
+ * A share. The weight itself stands above it where it says more: for waits, and for two recordings.
+ * @param {number} weight
+ * @param {number} whole
+ * @param {ChosenStacks} chosen
+ */
+function weightCell(weight, whole, chosen) {
+  const { compares, events } = chosen.profile;
+  return compares || events[chosen.choice.event]?.isWaiting ? twoLineCell(shortWeightText(weight, chosen), percent(weight, whole)) : percent(weight, whole);
+}
+
+/**
  * Before, after and change, for two recordings.
  * @param {ChosenStacks} chosen
  * @param {"self" | "total"} of
  * @returns {Column<FunctionRow>[]}
  */
-function changeColumns({ whole }, of) {
-  /** @param {FunctionRow} row */
-  const changeCell = (row) => {
-    const { change, isNoise } = changeOf(row[of], whole);
-    return isNoise ? element("span", "quiet", `(${pointsText(change)})`) : element("span", change > 0 ? "grew" : "shrank", pointsText(change));
-  };
+function changeColumns(chosen, of) {
+  const { whole } = chosen;
   return [
-    { heading: "Before", style: "number", cell: (row) => percent(row[of].weightBefore, whole.weightBefore) },
-    { heading: "After", style: "number", cell: (row) => percent(row[of].weight, whole.weight) },
-    { heading: "Change", style: "number", cell: changeCell },
+    { heading: "Before", style: "number", cell: (row) => weightCell(row[of].weightBefore, whole.weightBefore, chosen) },
+    { heading: "After", style: "number", cell: (row) => weightCell(row[of].weight, whole.weight, chosen) },
+    { heading: "Change", style: "number", cell: (row) => twoLineCell(changeText(row[of], chosen), trendText(row[of], chosen), trendText(row[of], chosen)) },
   ];
 }
 
@@ -85,8 +100,8 @@ function changeColumns({ whole }, of) {
  * @param {"self" | "total"} of
  * @returns {Column<FunctionRow>}
  */
-function shareColumn({ whole }, of) {
-  return { heading: of === "self" ? "Self" : "Total", style: "number", cell: (row) => percent(row[of].weight, whole.weight) };
+function shareColumn(chosen, of) {
+  return { heading: of === "self" ? "Self" : "Total", style: "number", cell: (row) => weightCell(row[of].weight, chosen.whole.weight, chosen) };
 }
 
-const CHANGE_LEGEND = "Changes are in percentage points. Sampling noise could explain those in brackets.";
+const CHANGE_LEGEND = "“Same” means that noise could explain the change.";

@@ -18,6 +18,7 @@
  * @property {boolean} hasTimes Some versions of perf add up waits, and do not say when they were.
  * @property {number} samples
  * @property {number} samplesBefore
+ * @property {Record<string, any>} [noise] For each weight, if the event is compared.
  *
  * @typedef {{routine: number, pid: number | null, tid: number | null, isBefore: boolean}} Thread
  */
@@ -62,8 +63,8 @@ class Profile {
   routines = [];
   /** @type {{label: number, file: string, line: number}[]} */
   frames = [];
-  /** @type {Map<string, number>} The routines that are known by name. */
-  #named = new Map();
+  /** @type {Map<string | number, number>} */
+  #shared = new Map();
 
   /**
    * Throws an Error that says what is wrong with data that cannot be shown.
@@ -78,6 +79,8 @@ class Profile {
     if (this.head?.schema !== 2) throw new Error("its schema is unknown");
 
     this.compares = listOf(this.head.before?.events).length > 0;
+    /** How many recordings were added up; 0 unless that was asked for. */
+    this.merged = numberOf(this.head.merged);
     /** @type {"samples" | "period"} */
     this.weight = this.head.weight === "samples" ? "samples" : "period";
     this.firstEvent = itemAt(listOf(this.head.events), this.head.event) === undefined ? 0 : Number(this.head.event);
@@ -98,20 +101,22 @@ class Profile {
    * @returns {Numbering}
    */
   #addRecording(recording, isBefore) {
-    const [paths, moduleNames, files, definitions] = [recording.modules, recording.module_names, recording.files, recording.definitions].map(listOf);
+    const [paths, moduleNames, files, definitions, matches] = ["modules", "module_names", "files", "definitions", "matches"].map((key) => listOf(recording[key]));
     const routines = listOf(recording.frames).map((entry, index) => {
       const [name, module, bits] = listOf(entry);
       const flags = numberOf(bits);
       const path = stringOf(itemAt(paths, module));
       const [file, line, address] = listOf(definitions[index]);
-      return this.#addRoutine({
+      /** @type {Routine} */
+      const routine = {
         name: stringOf(name),
         module: path,
         moduleName: stringOf(itemAt(moduleNames, module)) || baseName(path),
         kind: flags & FLAG_KERNEL ? "kernel" : flags & FLAG_UNNAMED ? "unnamed" : "user",
         definition: stringOf(itemAt(files, file)) + (numberOf(line) ? `:${line}` : ""),
         address: stringOf(address),
-      });
+      };
+      return this.compares ? this.#addShared(numberOf(matches[index]), routine) : this.routines.push(routine) - 1;
     });
     const frames = routines.map((routine) => this.#addFrame(routine));
     for (const entry of listOf(recording.lines)) {
@@ -121,7 +126,8 @@ class Profile {
       frames.push(this.#addFrame(routine, numberOf(marks) & (INLINED | GUESSED), stringOf(itemAt(files, file)), numberOf(line)));
     }
     const threads = listOf(recording.threads).map((thread) => {
-      const routine = this.#addRoutine({ name: stringOf(thread?.name), module: "", moduleName: "", kind: "thread" });
+      const name = stringOf(thread?.name);
+      const routine = this.#addShared(name, { name, module: "", moduleName: "", kind: "thread" });
       const [pid, tid] = [thread?.pid, thread?.tid].map((id) => (Number.isInteger(id) && id >= 0 ? id : null));
       return this.threads.push({ routine, pid, tid, isBefore }) - 1;
     });
@@ -135,14 +141,13 @@ class Profile {
   }
 
   /**
-   * Within one recording each function is itself, whatever its name. Two builds have only names in common.
+   * Threads of one name are one routine, and so are the functions that two recordings have in common.
+   * @param {string | number} key A thread's name, or a function's number in `matches`.
    * @param {Routine} routine
    */
-  #addRoutine(routine) {
-    if (!this.compares && routine.kind !== "thread") return this.routines.push(routine) - 1;
-    const key = JSON.stringify([routine.kind === "thread", routine.moduleName, routine.name]);
-    let number = this.#named.get(key);
-    if (number === undefined) this.#named.set(key, (number = this.routines.push(routine) - 1));
+  #addShared(key, routine) {
+    let number = this.#shared.get(key);
+    if (number === undefined) this.#shared.set(key, (number = this.routines.push(routine) - 1));
     return number;
   }
 
@@ -152,18 +157,20 @@ class Profile {
   }
 
   /**
-   * An earlier event joins the later one of its name. The two that are shown first always pair up.
+   * An earlier event joins the later one that it is compared with.
    * @param {any} recording
    * @param {boolean} isBefore
    */
   #addEvents(recording, isBefore) {
-    const unpaired = new Map(this.events.map(({ name }, index) => /** @type {[string, number]} */ ([name, index])).reverse());
+    const pairs = new Map(listOf(this.head.pairs).map((pair) => [pair?.before, pair]));
     return listOf(recording.events).map((event, index) => {
-      if (isBefore && index === recording.event && this.firstEvent < listOf(this.head.events).length) return this.firstEvent;
+      const pair = isBefore && pairs.get(index);
+      const partner = itemAt(this.events, pair?.after);
+      if (partner) {
+        partner.noise = pair;
+        return Number(pair.after);
+      }
       const name = stringOf(event?.name);
-      const partner = unpaired.get(name);
-      unpaired.delete(name);
-      if (partner !== undefined && partner !== this.firstEvent) return partner;
       const isWaiting = name === "off-cpu" || name === "offcpu-time";
       return this.events.push({ name, isTime: event?.unit === "ns", isWaiting, hasTimes: !isWaiting, samples: 0, samplesBefore: 0 }) - 1;
     });

@@ -1,4 +1,4 @@
-// Chooses samples, adds up their weights, and compares the sums of two recordings.
+// Chooses samples, and adds up their weights.
 
 /**
  * @typedef {object} Choice
@@ -8,15 +8,46 @@
  * @property {number} [from] The first bucket of time.
  * @property {number} [to] The bucket after the last.
  *
- * @typedef {object} Amount The last two are of the earlier recording, if there are two.
+ * @typedef {object} Amount
  * @property {number} weight
  * @property {number} samples
- * @property {number} weightBefore
+ * @property {number} weightBefore Of the earlier recording, if there are two.
  * @property {number} samplesBefore
+ * @property {Float64Array} sums For the later recording and then the earlier, the numbers of a `Side`. Only two recordings have them.
+ *
+ * @typedef {object} Side Some samples of one recording, as in pd_amount of decoder/queries/noise.h.
+ * @property {number} weight
+ * @property {number} samples
+ * @property {number} squares These three are sums over the samples: of their squared weights, of the weights' logarithms, and of those squared.
+ * @property {number} logs
+ * @property {number} squaredLogs
  */
+
+const SIDE_SIZE = 5;
+const AMOUNT_SIZE = 2 * SIDE_SIZE;
+const NO_SUMS = new Float64Array(0);
+
+/**
+ * Exact at the powers of two, and a straight line between them, as the decoder has it.
+ * @param {number} number
+ */
+function roughLog2(number) {
+  const whole = Math.floor(Math.log2(Math.max(number, 1)));
+  return whole + number / 2 ** whole - 1;
+}
+
+/**
+ * @param {Amount} amount
+ * @returns {Side[]} The earlier and the later.
+ */
+function sidesOf({ sums }) {
+  return [SIDE_SIZE, 0].map((at) => ({ weight: sums[at], samples: sums[at + 1], squares: sums[at + 2], logs: sums[at + 3], squaredLogs: sums[at + 4] }));
+}
 
 /** The stacks of a choice, and what each weighs within it. */
 class ChosenStacks {
+  #sums = new Float64Array(AMOUNT_SIZE);
+
   /**
    * @param {Profile} profile
    * @param {Choice} choice
@@ -52,33 +83,48 @@ class ChosenStacks {
     this.weights = choice.weight === "period" ? periods : samples;
     this.samples = samples;
     this.members = members.subarray(0, taken);
-    this.whole = this.sum(this.members, 0, taken);
+    this.whole = this.sum(this.members);
+  }
+
+  /**
+   * Adds a stack to the amount that lies in `sums` from `at` on. In a comparison, a stack's samples weigh about the same.
+   * @param {Float64Array} sums
+   * @param {number} at
+   * @param {number} stack
+   */
+  addTo(sums, at, stack) {
+    const side = at + SIDE_SIZE * this.profile.stacks.isBefore[stack];
+    const weight = this.weights[stack];
+    const samples = this.samples[stack];
+    sums[side] += weight;
+    sums[side + 1] += samples;
+    if (!this.profile.compares || samples === 0) return;
+    const log = roughLog2(weight / samples);
+    sums[side + 2] += weight ** 2 / samples;
+    sums[side + 3] += samples * log;
+    sums[side + 4] += samples * log ** 2;
+  }
+
+  /**
+   * @param {Float64Array} sums
+   * @param {number} at
+   * @returns {Amount}
+   */
+  amountAt(sums, at) {
+    const kept = this.profile.compares ? sums.slice(at, at + AMOUNT_SIZE) : NO_SUMS;
+    return { weight: sums[at], samples: sums[at + 1], weightBefore: sums[at + SIDE_SIZE], samplesBefore: sums[at + SIDE_SIZE + 1], sums: kept };
   }
 
   /**
    * @param {Uint32Array} stacks
-   * @param {number} from
-   * @param {number} to
-   * @returns {Amount}
+   * @param {{from: number, to: number}[]} ranges Of places in `stacks`.
    */
-  sum(stacks, from, to) {
-    const { isBefore } = this.profile.stacks;
-    const { compares } = this.profile;
-    let weight = 0;
-    let samples = 0;
-    let weightBefore = 0;
-    let samplesBefore = 0;
-    for (let i = from; i < to; i++) {
-      const stack = stacks[i];
-      if (compares && isBefore[stack]) {
-        weightBefore += this.weights[stack];
-        samplesBefore += this.samples[stack];
-      } else {
-        weight += this.weights[stack];
-        samples += this.samples[stack];
-      }
+  sum(stacks, ranges = [{ from: 0, to: stacks.length }]) {
+    const sums = this.#sums.fill(0);
+    for (const { from, to } of ranges) {
+      for (let i = from; i < to; i++) this.addTo(sums, 0, stacks[i]);
     }
-    return { weight, samples, weightBefore, samplesBefore };
+    return this.amountAt(sums, 0);
   }
 }
 
@@ -89,10 +135,8 @@ class Tally {
    * @param {number} keys
    */
   constructor(chosen, keys) {
-    this.weights = chosen.weights;
-    this.samples = chosen.samples;
-    this.isBefore = chosen.profile.stacks.isBefore;
-    this.sums = new Float64Array(4 * keys);
+    this.chosen = chosen;
+    this.sums = new Float64Array(AMOUNT_SIZE * keys);
     this.lastStack = new Int32Array(keys).fill(-1);
   }
 
@@ -104,18 +148,12 @@ class Tally {
   add(key, stack) {
     if (this.lastStack[key] === stack) return;
     this.lastStack[key] = stack;
-    const at = 4 * key + 2 * this.isBefore[stack];
-    this.sums[at] += this.weights[stack];
-    this.sums[at + 1] += this.samples[stack];
+    this.chosen.addTo(this.sums, AMOUNT_SIZE * key, stack);
   }
 
-  /**
-   * @param {number} key
-   * @returns {Amount}
-   */
+  /** @param {number} key */
   amountOf(key) {
-    const { sums } = this;
-    return { weight: sums[4 * key], samples: sums[4 * key + 1], weightBefore: sums[4 * key + 2], samplesBefore: sums[4 * key + 3] };
+    return this.chosen.amountAt(this.sums, AMOUNT_SIZE * key);
   }
 
   /** Those that were added to. */
@@ -125,40 +163,10 @@ class Tally {
 }
 
 /**
- * The change of a share, from -1 to 1. The test for noise is that of decoder/profile/noise.h.
- * @param {Amount} part
- * @param {Amount} whole
- */
-function changeOf(part, whole) {
-  const before = whole.weightBefore && part.weightBefore / whole.weightBefore;
-  const after = whole.weight && part.weight / whole.weight;
-  const size = Math.abs(after - before);
-  const pooled = (before * whole.samplesBefore + after * whole.samples) / (whole.samplesBefore + whole.samples);
-  const pooledVariance = pooled * (1 - pooled) * (1 / whole.samplesBefore + 1 / whole.samples);
-  const ownVariance = (before * (1 - before)) / whole.samplesBefore + (after * (1 - after)) / whole.samples;
-  const standardError = Math.sqrt(Math.max(pooledVariance, ownVariance));
-  const isSlight = size < Math.max(before, after) / 10 && size < 0.03;
-  return { change: after - before, isNoise: !whole.samples || !whole.samplesBefore || !(size > 4.5 * standardError) || isSlight };
-}
-
-/**
- * In percentage points, such as "+2.5".
- * @param {number} change
- */
-function pointsText(change) {
-  const size = Math.abs(100 * change).toFixed(1);
-  return size === "0.0" ? size : `${change > 0 ? "+" : "−"}${size}`;
-}
-
-/**
- * Such as "12.5%", or "10.0% → 12.5% (+2.5 points, may be noise)".
- * @param {Amount} part
+ * Such as "1.25 s" or "3.4M".
+ * @param {number} weight
  * @param {ChosenStacks} chosen
  */
-function shareText(part, { whole, profile }) {
-  const share = percent(part.weight, whole.weight);
-  if (!profile.compares) return share;
-  const { change, isNoise } = changeOf(part, whole);
-  const doubt = isNoise && change !== 0 ? ", may be noise" : "";
-  return `${percent(part.weightBefore, whole.weightBefore)} → ${share} (${pointsText(change)} points${doubt})`;
+function shortWeightText(weight, { profile, choice }) {
+  return choice.weight === "period" && profile.events[choice.event]?.isTime ? timeText(weight, 3) : compactText(weight, 5);
 }

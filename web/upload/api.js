@@ -51,11 +51,11 @@ async function lacksToken(signal) {
 
 /**
  * @param {string} command
- * @param {Record<string, string>} parameters Empty ones are left out.
+ * @param {Record<string, string | undefined>} parameters Empty ones are left out.
  */
 function targetOf(command, parameters) {
-  const given = Object.entries(parameters).filter(([, value]) => value !== "");
-  return command + given.map(([name, value], i) => `${i ? "&" : "?"}${name}=${encodeURIComponent(value)}`).join("");
+  const given = Object.entries(parameters).flatMap(([name, value]) => (value ? [`${name}=${encodeURIComponent(value)}`] : []));
+  return given.length > 0 ? `${command}?${given.join("&")}` : command;
 }
 
 /**

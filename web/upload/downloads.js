@@ -12,7 +12,8 @@ const DOWNLOADS = {
   pprof: {
     title: "pprof file",
     suffix: ".pb.gz",
-    make: ({ entry, eventName, profile }, ask) => ask(targetOf("pprof", { entry, event: profile.sampledEvents.length > 1 ? eventName : "" })),
+    make: ({ entry, eventName, profile, upload }, ask) =>
+      ask(targetOf("pprof", { entry, merge: upload.query.merge, event: profile.sampledEvents.length > 1 ? eventName : "" })),
   },
   folded: { title: "folded stacks", suffix: ".folded.txt", make: ({ chosen }) => foldedStacks(chosen) },
   flamegraph: { title: "flame graph", suffix: ".html", make: (result) => result.flameGraph(false) },
@@ -24,8 +25,8 @@ const DOWNLOADS = {
  * @param {Result} result
  * @param {Download} download
  */
-function fileNameFor({ entry, upload, eventName }, download) {
-  const stem = baseName(entry || upload.sources[0].path).replace(/(\.data)?(\.gz|\.zst)?$/, "");
+function fileNameFor({ entry, upload, eventName, profile }, download) {
+  const stem = profile.merged ? "merged" : baseName(entry || upload.sources[0].path).replace(/(\.data)?(\.gz|\.zst)?$/, "");
   const event = download === DOWNLOADS.repair ? "" : `.${eventName.slice(0, 60).replace(/[^\w-]+/g, "_")}`;
   return stem + event + download.suffix;
 }

@@ -17,12 +17,13 @@ const FINAL_STATUSES = [400, 413, 415, 422];
 
 /** @param {unknown} message */
 function sentence(message) {
-  return textOf(message).replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()).replace(/[^.]$/, "$&.");
+  return textOf(withoutApiAdvice(message)).replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()).replace(/[^.]$/, "$&.");
 }
 
 /** @param {Refusal} refusal */
 function headlineOf({ status, code }) {
   if (code === "several-recordings") return "There are several recordings here. Choose one.";
+  if (code === "nothing-to-compare" || code === "events-differ") return "Nothing was compared.";
   if (code === "empty-input") return "This file is empty.";
   return HEADLINES[status] ?? `The service answered with status ${status}.`;
 }
@@ -44,12 +45,13 @@ function adviceFor({ status, code }, start) {
 }
 
 /**
- * The recordings that a refusal lists. Its list may be cut short, so the page also takes a typed name.
+ * The recordings that a refusal lists. A name with a comma or the like is quoted as in CSV.
+ * The list may be cut short, so the page also takes a typed name.
  * @param {Refusal} refusal
  */
 function recordingsListedIn({ message }) {
-  const list = /(?:recordings:|; it has) (.*?)(?: and \d+ more)?(?:; choose .*)?$/.exec(message);
-  return list ? list[1].split(", ") : [];
+  const list = /(?:recordings:|; it has) (.*?)(?: and \d+ more)?$/.exec(withoutApiAdvice(message))?.[1] ?? "";
+  return [...list.matchAll(/(?:"((?:[^"]|"")*)"|([^,]+))(?:, |$)/g)].map(([, quoted, plain]) => plain ?? quoted.replaceAll('""', '"'));
 }
 
 /**

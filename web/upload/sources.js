@@ -5,17 +5,27 @@
 // The service takes no bundle with more, so a huge folder need not be walked to its end.
 const MAX_SOURCES = 100000;
 
+const ARCHIVE_NAME = /\.(tar(\.\w+)?|tgz|tbz2?|txz|tzst|zip)$/i;
+
 /**
- * Oldest first, since of two recordings the first counts as "before".
+ * Oldest first, since of two recordings the first counts as "before". An archive's members count as lying
+ * beside it, and a later member replaces one of its name. So each archive gets a folder, and so does a repeated name.
  * @param {Source[]} sources
  */
-function inOrder(sources) {
-  return sources.sort((a, b) => a.file.lastModified - b.file.lastModified || (a.path < b.path ? -1 : 1));
+function arranged(sources) {
+  const taken = new Set();
+  return sources
+    .sort((a, b) => a.file.lastModified - b.file.lastModified || (a.path < b.path ? -1 : 1))
+    .map(({ path, file }, index) => {
+      const distinct = taken.has(path) ? `${index + 1}/${path}` : path;
+      taken.add(distinct);
+      return { path: ARCHIVE_NAME.test(path) ? `${distinct}/${file.name}` : distinct, file };
+    });
 }
 
 /** @param {Iterable<File>} files */
 function pickedSources(files) {
-  return inOrder([...files].map((file) => ({ path: file.webkitRelativePath || file.name, file })));
+  return arranged([...files].map((file) => ({ path: file.webkitRelativePath || file.name, file })));
 }
 
 /**
@@ -50,7 +60,7 @@ async function droppedSources(transfer) {
     if (entry?.isDirectory) await addEntry(entry, sources);
     else if (file) sources.push({ path: file.name, file });
   }
-  return inOrder(sources);
+  return arranged(sources);
 }
 
 /**
@@ -73,39 +83,54 @@ async function areSymbolFiles(sources) {
   return sources.length > 0;
 }
 
+/** @param {string} path */
+function folderOf(path) {
+  return path.slice(0, path.lastIndexOf("/") + 1);
+}
+
 /**
- * @param {string} folder
+ * @param {string} folder Empty, or with its last slash.
  * @param {Source[]} sources
  */
 function inFolder(folder, sources) {
-  return sources.map(({ path, file }) => ({ path: `${folder}/${path}`, file }));
+  return sources.map(({ path, file }) => ({ path: folder + path, file }));
 }
 
 /**
- * Of two members with one name only the later counts, so a second one gets a folder.
+ * A lone file is sent as it is.
  * @param {Source[]} sources
+ * @returns {Blob}
  */
-function withDistinctPaths(sources) {
-  const taken = new Set();
-  return sources.map(({ path, file }, index) => {
-    const distinct = taken.has(path) ? `${index + 1}/${path}` : path;
-    taken.add(distinct);
-    return { path: distinct, file };
-  });
+function bodyOf(sources) {
+  return sources.length === 1 ? sources[0].file : tarOf(sources);
 }
 
 /**
- * The service opens an archive inside an archive, but no deeper. A sender's tar often holds one
- * already, so a lone tar among the files is continued rather than wrapped.
+ * The name that a recording of these sources has once they are sent with more.
+ * @param {string} entry
  * @param {Source[]} sources
- * @returns {Promise<Blob>}
  */
-async function bodyOf(sources) {
-  if (sources.length === 1) return sources[0].file;
-  const tars = sources.filter(({ path }) => /^[^/]*\.tar$/.test(path));
-  const isContinued = tars.length === 1 && (await startOf(tars[0].file)).startsWith("ustar", 257);
-  if (!isContinued) return tarOf(withDistinctPaths(sources));
-  return tarOf(inFolder("added", withDistinctPaths(sources.filter((source) => source !== tars[0]))), tars[0].file);
+function entryAmongMore(entry, sources) {
+  return sources.length === 1 ? folderOf(sources[0].path) + entry : entry;
+}
+
+/**
+ * The files and folders as the user gave them.
+ * @param {Source[]} sources
+ */
+function topNamesOf(sources) {
+  return [...new Set(sources.map(({ path }) => path.split("/")[0]))];
+}
+
+/**
+ * In a bundle, perf.data wins over perf.data.old. Whoever picks out both wants them compared.
+ * @param {Source[]} sources
+ * @returns {Query}
+ */
+function firstQueryFor(sources) {
+  const names = topNamesOf(sources);
+  const later = names.filter((name) => /\.data$/.test(name));
+  return later.length === 1 && names.includes(`${later[0]}.old`) ? { before: `${later[0]}.old`, after: later[0] } : {};
 }
 
 /**
@@ -113,7 +138,7 @@ async function bodyOf(sources) {
  * @param {Source[]} sources
  */
 function titleOf(sources) {
-  const names = [...new Set(sources.map(({ path }) => path.split("/")[0]))];
+  const names = topNamesOf(sources);
   const tops = [...new Set([...names.filter((name) => name.includes(".data")), ...names])];
   return tops.length <= 2 ? tops.join(" and ") : `${tops[0]} and ${grouped(tops.length - 1)} more`;
 }

@@ -35,16 +35,13 @@ function tarPadding(size) {
   return new Uint8Array((BLOCK - (size % BLOCK)) % BLOCK);
 }
 
-/**
- * @param {Source[]} sources
- * @param {Blob} [rest] A tar whose members follow those.
- */
-function tarOf(sources, rest = new Blob([new Uint8Array(2 * BLOCK)])) {
+/** @param {Source[]} sources */
+function tarOf(sources) {
   const encoder = new TextEncoder();
   const parts = sources.flatMap(({ path, file }) => {
     const name = encoder.encode(path);
     const longName = [tarHeader(encoder.encode("././@LongLink"), name.length + 1, "L"), name, new Uint8Array(1), tarPadding(name.length + 1)];
     return [...(name.length > NAME_FIELD ? longName : []), tarHeader(name, file.size, "0"), file, tarPadding(file.size)];
   });
-  return new Blob([...parts, rest]);
+  return new Blob([...parts, new Uint8Array(2 * BLOCK)]);
 }

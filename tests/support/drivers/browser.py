@@ -121,7 +121,9 @@ class Tab(abc.ABC):
 
 
 class Browser(Tab):
-    """One tab of Chromium. `complaints` gathers uncaught errors, policy violations and dialogs."""
+    """One tab of Chromium. `complaints` gathers uncaught errors, policy violations and dialogs.
+
+    Asked whether to leave a page, it says yes, and counts that in `times_asked_to_stay`."""
 
     def __init__(self) -> None:
         program = os.environ.get("CHROMIUM") or shutil.which("chromium-browser")
@@ -145,6 +147,7 @@ class Browser(Tab):
         self._tab: Optional[str] = None
         self._frame: Optional[str] = None
         self._loaded = False
+        self.times_asked_to_stay = 0
         self.complaints: list[str] = []
         self.requests: list[str] = []
         self._tab = self._attach(self.call("Target.createTarget", url="about:blank")["targetId"])
@@ -179,19 +182,26 @@ class Browser(Tab):
             self._loaded = True
         elif method == "Network.requestWillBeSent":
             self.requests.append(details["request"]["url"])
+        elif method == "Page.javascriptDialogOpening" and details["type"] == "beforeunload":
+            self.times_asked_to_stay += 1
+            self._send("Page.handleJavaScriptDialog", None, {"accept": True})
         elif method in ("Runtime.exceptionThrown", "Page.javascriptDialogOpening") or (
                 method == "Log.entryAdded" and details["entry"]["source"] == "security"):
             self.complaints.append(json.dumps(details))
         return message
 
-    def call(self, method: str, session: Optional[str] = None, **parameters: Any) -> Any:
+    def _send(self, method: str, session: Optional[str], parameters: dict[str, Any]) -> int:
         self._last_id += 1
         command = {"id": self._last_id, "method": method, "params": parameters}
         if session or self._tab:
             command["sessionId"] = session or self._tab
         with open(self._commands, "wb", closefd=False) as pipe:
             pipe.write(json.dumps(command).encode() + b"\0")
-        while (message := self._receive()).get("id") != command["id"]:
+        return self._last_id
+
+    def call(self, method: str, session: Optional[str] = None, **parameters: Any) -> Any:
+        sent = self._send(method, session, parameters)
+        while (message := self._receive()).get("id") != sent:
             pass
         if "error" in message:
             raise AssertionError(f"{method}: {message['error']}")

@@ -1,4 +1,4 @@
-// What the user has chosen. It lives in the URL's fragment, so reload, Back and a shared link restore it.
+// What the user has chosen in a flame graph. As text it is a URL's fragment, so reload, Back and a shared link restore it.
 // A link can say anything, so whoever uses a member checks it. An empty one means the default.
 
 const DEFAULT_VIEW = {
@@ -27,24 +27,13 @@ function indexIn(text, limit) {
   return /^\d+$/.test(text) && Number(text) < limit ? Number(text) : null;
 }
 
-/** @returns {View} */
-function viewInUrl() {
-  const given = new URLSearchParams(location.hash.slice(1));
+/** @param {string} text */
+function viewFrom(text) {
+  const given = new URLSearchParams(text);
   return /** @type {View} */ (Object.fromEntries(Object.keys(DEFAULT_VIEW).map((key) => [key, given.get(key) ?? ""])));
 }
 
-/**
- * @param {View} view
- * @param {boolean} replaces Whether it takes the place of the last step in the history.
- */
-function putViewInUrl(view, replaces) {
-  const fragment = new URLSearchParams(Object.entries(view).filter(([, value]) => value !== "")).toString();
-  if (fragment === location.hash.slice(1)) return;
-  const url = new URL(`#${fragment}`, location.href);
-  try {
-    if (replaces) history.replaceState(null, "", url);
-    else history.pushState(null, "", url);
-  } catch {
-    // Browsers refuse changes that come too fast. The next one brings the URL up to date.
-  }
+/** @param {View} view */
+function textOfView(view) {
+  return new URLSearchParams(Object.entries(view).filter(([, value]) => value !== "")).toString();
 }
