@@ -15,15 +15,18 @@ bool pd_found_file_open(pd_symbol_source *source, const pd_found_file *found, pd
 bool pd_find_file_with(pd_symbol_source *source, const char *section, pd_found_file *found,
                        pd_elf *elf) {
     pd_file_query *query = &found->query;
+    pd_file_damage unidentified = {0}; /* of a file that was cut before its build id */
     for (pd_symbol_file file; pd_search_next(source, query, &file); query->candidate++) {
         bool is_open = pd_elf_open(&file, elf);
         bool fits = !query->build_id.size || pd_build_id_fits(&query->build_id, &elf->build_id);
         if (fits && elf->damage.fault) pd_search_note_damage(source, query->path, elf->damage);
+        if (elf->damage.fault && !elf->build_id.size) unidentified = elf->damage;
         if (!is_open) continue;
         found->member = source->last_opened;
         found->build_id = elf->build_id;
         if (fits && pd_elf_section_named(elf, section)) return true;
         pd_elf_close(elf);
     }
+    if (unidentified.fault) pd_search_note_damage(source, query->path, unidentified);
     return false;
 }

@@ -95,12 +95,22 @@ static void read_extended_counts(const pd_elf *elf, struct header *header) {
     if (header->segments.count == EXTENDED) header->segments.count = first.info;
 }
 
-static void read_sections(pd_elf *elf, const struct header *header) {
+/* Even sections that cannot be used, for lack of their names, show how long the file should be. */
+static void measure_sections(const pd_elf *elf, pd_cursor c, struct header *header) {
+    while (c.left) {
+        pd_elf_section section = parse_section(elf, pd_take(&c, header->sections.width));
+        if (section.type && section.type != PD_SHT_NOBITS && section.size)
+            header->end = pd_max(header->end, pd_add_capped(section.offset, section.size));
+    }
+}
+
+static void read_sections(pd_elf *elf, struct header *header) {
     /* Each entry takes memory, so it must take some of the file too. */
     if (header->sections.width < 16 + 6 * elf->word) return;
     pd_bytes table = read_table(elf, header->sections);
     pd_cursor c = pd_cursor_over(table, elf->big_endian);
     size_t width = header->sections.width;
+    measure_sections(elf, c, header);
     pd_elf_section names = parse_section(elf, pd_slice(c, header->names_index * width, width));
     elf->section_names = pd_symbol_file_read(&elf->file, names.offset, names.size);
     if (elf->section_names.size)
@@ -198,11 +208,6 @@ static void read_note_sections(pd_elf *elf) {
 static void look_for_cut(pd_elf *elf, struct header *header) {
     uint64_t end = pd_max(header->end, header->segments_end);
     end = pd_max(end, pd_max(end_of_table(header->segments), end_of_table(header->sections)));
-    for (size_t i = 0; i < elf->section_count; i++) {
-        const pd_elf_section *section = &elf->sections[i];
-        if (section->type && section->type != PD_SHT_NOBITS && section->size)
-            end = pd_max(end, pd_add_capped(section->offset, section->size));
-    }
     header->end = end;
     if (end > elf->file.info.size && !elf->damage.fault) elf->damage.fault = PD_FILE_CUT;
 }

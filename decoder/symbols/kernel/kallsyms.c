@@ -3,7 +3,7 @@
 #include "common/paths.h"
 #include "symbols/text_lines.h"
 
-enum { LONGEST_MODULE_NAME = 64, USUAL_LINE = 40 };
+enum { LONGEST_MODULE_NAME = 64, USUAL_LINE = 40, LARGEST_FUNCTION = 1 << 20 };
 
 /* Copying from a terminal turns tabs into spaces, and pads lines with them. */
 static pd_bytes take_word(pd_cursor *line) {
@@ -58,7 +58,8 @@ static void take_cut_line(pd_context *cx, pd_cursor line, pd_kallsyms *kallsyms,
     if (module) PD_CLEAR(&module->functions);
     if (module || !kallsyms->kernel.count) return;
     uint64_t end = pd_take_number(&line, 16), last = PD_LAST(&kallsyms->kernel).start;
-    if (pd_peek(&line) != ' ' || end < last) end = last;
+    /* A line that lies far off is the first of a module, and says nothing of the kernel. */
+    if (pd_peek(&line) != ' ' || end - last > LARGEST_FUNCTION) end = last;
     pd_symbol_entry nameless = pd_symbol_entry_at(end, 0, pd_string(""));
     nameless.unsized = true;
     PD_IGNORE(PD_APPEND(cx, &kallsyms->kernel, nameless));
