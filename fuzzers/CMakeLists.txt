@@ -59,7 +59,7 @@ if(NOT TARGET test_support) # then only the helpers that need no cmocka, which O
 endif()
 
 include(limits.cmake)
-file(GLOB sources CONFIGURE_DEPENDS harness/*.c mutator/*.c)
+file(GLOB sources CONFIGURE_DEPENDS harness/*.c harness/symbols/*.c mutator/*.c)
 list(FILTER sources EXCLUDE REGEX "/(afl|libfuzzer|msan_input|replay|seeds).c$")
 add_library(fuzz_harness STATIC ${sources})
 target_include_directories(fuzz_harness PUBLIC . ${PROJECT_SOURCE_DIR})
@@ -83,6 +83,8 @@ else()
   add_library(fuzz_entry OBJECT harness/replay.c)
   add_executable(write_seeds harness/seeds.c)
   target_link_libraries(write_seeds PRIVATE fuzz_harness)
+  add_executable(write_dwarf ${PROJECT_SOURCE_DIR}/tests/oracle/write_dwarf.c)
+  target_link_libraries(write_dwarf PRIVATE fuzz_harness)
   # afl-fuzz loads this into itself, so it comes from the build that has no instrumentation.
   add_library(afl_mutator MODULE EXCLUDE_FROM_ALL mutator/afl.c)
   target_link_libraries(afl_mutator PRIVATE fuzz_harness)

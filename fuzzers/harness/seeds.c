@@ -5,7 +5,7 @@
 
 #include "harness/body.h"
 #include "harness/fuzz.h"
-#include "harness/symbol_generator.h"
+#include "harness/symbols/elf_file.h"
 #include "support/generator/generator.h"
 #include "support/writer/writer_parts.h"
 
@@ -59,32 +59,13 @@ static void write_script(size_t number) {
     save("scripts", number, &seed);
 }
 
-/* For the generators of symbol files. A stack of return addresses follows, for the unwinder. */
-static void write_marked_script(const char *folder, size_t number) {
-    tw_choices choices = {.state = number};
-    tw_buffer seed = {0};
-    tw_append(&seed, FUZZ_SCRIPT_MARK, strlen(FUZZ_SCRIPT_MARK));
-    while (seed.size < 256) tw_uint(&seed, 8, tw_noise(&choices));
-    tw_append(&seed, FUZZ_PART_MARK, strlen(FUZZ_PART_MARK));
-    for (size_t i = 0; i < 8; i++) tw_uint(&seed, 8, 0x1004 + 8 * i);
-    save(folder, number, &seed);
-}
-
-/* A script for `programs` that damages nothing, and for `elf` the file that it makes. */
-static void write_program(size_t number) {
-    tw_choices noise = {.state = number};
-    tw_buffer script = {0};
-    fuzz_program program = {.is_damaged = true};
-    while (program.is_damaged) {
-        tw_release(&program.file);
-        for (script.size = 0; script.size < 64;) tw_uint(&script, 8, tw_noise(&noise));
-        tw_choices choices = fuzz_script(script.data, script.size);
-        program = fuzz_generate_program(&choices);
+/* Scripts for a sound program, which take its build id through every size. */
+static void write_build_id_sweep(void) {
+    for (size_t sweep = 0; sweep <= FUZZ_LONGEST_BUILD_ID; sweep++) {
+        tw_buffer seed = {0};
+        TW_PUT(&seed, "1114", sweep, 0, 0, 1);
+        save("function_names", sweep, &seed);
     }
-    save("programs", number, &script);
-    tw_fill(&program.file, 0, FUZZ_SETTINGS_SIZE);
-    tw_append(&program.file, FUZZ_SETTINGS_MARK, strlen(FUZZ_SETTINGS_MARK));
-    save("elf", number, &program.file);
 }
 
 static void save_body(size_t number, unsigned flags, uint32_t type, uint16_t misc,
@@ -172,11 +153,7 @@ int main(int argc, char **argv) {
         write_recording("generated", i, i % 2 ? PD_CONTAINER_PIPE : PD_CONTAINER_FILE);
     for (size_t i = 0; i < 10; i += 2) write_recording("directories", i, PD_CONTAINER_DIRECTORY);
     for (size_t i = 0; i < 4; i++) write_script(i);
-    for (size_t i = 50; i < 56; i++) {
-        write_marked_script("elf", i);
-        write_marked_script("call_frames", i);
-    }
-    for (size_t i = 60; i < 84; i++) write_program(i);
+    write_build_id_sweep();
     write_record_bodies();
     for (uint32_t feature = 0; feature < PD_FEATURE_COUNT; feature++) write_feature(feature);
     write_tracepoint();

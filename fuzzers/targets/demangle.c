@@ -1,15 +1,16 @@
-/* Mangled names: the work is bounded, and a name comes out whole or as it went in.
+/* A mangled name, if the input starts with "_", or else a script for the grammar of such names. The
+ * work is bounded, and a name comes out right or as it went in.
  *
- * fuzz: max_len=3200 */
-#include "symbols/demangle.h"
-#include "harness/fuzz.h"
+ * fuzz: max_len=3200 tiny=1 */
+#include "harness/symbols/generators.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    char space[PD_MAX_DEMANGLED];
-    pd_bytes name = pd_demangle(pd_bytes_at(data, size), PD_FULL_STACK, space);
-    if (name.data == data)
-        REQUIRE(name.size == size, "a name that stays, stays whole");
+    static fuzz_generator *const generators[] = {fuzz_try_mangled_name, fuzz_try_costly_name,
+                                                 fuzz_try_mangled_name, fuzz_try_mangled_name};
+    pd_bytes input = pd_bytes_at(data, size);
+    if (pd_starts_with(input, "_"))
+        fuzz_try_raw_name(input);
     else
-        REQUIRE(name.size > 0 && name.size <= sizeof space, "a readable name fits its space");
+        fuzz_run_script(input, generators, TW_COUNT(generators));
     return 0;
 }

@@ -1,55 +1,105 @@
-/* ELF files as a program, its debug file, vmlinux and a kernel module: names, PLT stubs and call
- * frames all through them. The input's parts are the candidates, unless it is a script for the
- * generator.
+/* Any bytes as ELF files: a program, vmlinux or a kernel module, and each file that one refers to.
+ * The input's parts are the candidates. Names, lines and call frames are asked for all through the
+ * first.
  *
- * fuzz: max_len=12000 */
-#include "harness/symbol_files.h"
-#include "harness/symbol_generator.h"
+ * fuzz: max_len=16000 */
+#include "base/hash.h"
+#include "harness/symbols/questions.h"
+#include "symbols/state.h"
+#include "symbols/unwind/unwind.h"
 
-enum { POSITIONS = 256 };
+enum { POSITIONS = 48, STACK_ADDRESS = 0x10000, MOST_FRAMES = 6 };
 
-static uint64_t ask_about(pd_symbols *symbols, pd_module_key key, size_t size, tw_choices choices) {
-    static const uint8_t stack[64] = {[0] = 0x41, [1] = 2, [8] = 0x61, [9] = 2};
-    pd_module_symbols *module = pd_module_symbols_for(symbols, &key);
-    if (!module) return 0;
-    uint64_t digest = 0;
-    REQUIRE(*pd_module_state_name(pd_module_symbols_search(symbols, module)), "a state has a name");
-    for (uint64_t offset = 0; offset < size; offset += size / POSITIONS + 1) {
-        (void)fuzz_look_up(symbols, module, key.address + offset);
-        if (key.kind != PD_MODULE_FILE || offset % 3) continue;
-        digest += fuzz_unwind(symbols, module,
-                              offset % 2 ? PD_ARCHITECTURE_X86_64 : PD_ARCHITECTURE_AARCH64,
-                              offset % 4 == 3, offset, pd_bytes_at(stack, sizeof stack), choices);
-    }
-    return digest;
+/* An address's second byte from the top chooses what is mapped there. */
+static pd_module_symbols *locate(void *context, uint64_t address, uint64_t *position) {
+    pd_module_symbols **modules = context;
+    *position = (uint32_t)address;
+    return modules[address >> 48 & 3];
 }
 
-static uint64_t ask(pd_symbols *symbols, tw_choices choices, void *context) {
+static pd_registers any_registers(tw_choices *choices, tw_buffer *values, uint16_t machine,
+                                  uint64_t pc) {
+    bool is_aarch64 = machine == PD_EM_AARCH64;
+    pd_registers registers = {.abi = machine == PD_EM_386 ? 1 : 2,
+                              .mask = is_aarch64 ? 0x1ffffffff : 0xff0fff};
+    if (tw_one_in(choices, 16)) registers.abi = tw_below(choices, 3);
+    if (tw_one_in(choices, 8)) registers.mask ^= UINT64_C(1) << tw_below(choices, 34);
+    uint64_t frame_pointer = STACK_ADDRESS + 8 * tw_below(choices, 8);
+    uint64_t link = pc - 4 * tw_below(choices, 8);
+    for (unsigned number = 0; number < 34; number++)
+        if (registers.mask >> number & 1)
+            tw_uint(values, 8,
+                    number == (is_aarch64 ? 32 : 8)   ? pc
+                    : number == (is_aarch64 ? 31 : 7) ? STACK_ADDRESS
+                    : number == 30                    ? link
+                                                      : frame_pointer);
+    registers.values = (pd_words){values->data, values->size / 8, false};
+    return registers;
+}
+
+static void unwind(fuzz_lookup *l, pd_module_symbols *module, uint16_t machine, uint64_t pc) {
+    static const uint8_t stack[64] = {[0] = 0x41, [1] = 2, [8] = 0x61, [9] = 2, [22] = 1};
+    pd_module_symbols *modules[4] = {
+        module, pd_module_symbols_for(l->symbols, &(pd_module_key){.kind = PD_MODULE_VDSO}),
+        pd_module_symbols_for(l->symbols, &(pd_module_key){.kind = PD_MODULE_JIT})};
+    tw_buffer values = {0};
+    pd_registers registers = any_registers(&l->choices, &values, machine, pc);
+    pd_architecture architecture =
+        tw_one_in(&l->choices, 4) ? tw_below(&l->choices, PD_ARCHITECTURE_OTHER + 1) : 0;
+    pd_unwound_frame frames[MOST_FRAMES];
+    pd_unwind_request request = {architecture, &registers, {stack, sizeof stack}, locate, modules,
+                                 frames,       MOST_FRAMES};
+    size_t count;
+    pd_unwind_end end = pd_unwind(l->symbols, &request, &count);
+    tw_release(&values);
+    REQUIRE(*pd_unwind_end_name(end), "a stack ends for a known reason");
+    REQUIRE(count <= MOST_FRAMES && (count > 0) == (end != PD_UNWIND_UNSUPPORTED),
+            "a stack has its first frame");
+    REQUIRE(end != PD_UNWIND_TOO_DEEP || count == MOST_FRAMES, "a stack that is too deep is full");
+    for (size_t i = 0; i < count; i++) l->digest = pd_hash_pair(l->digest, frames[i].address, end);
+    uint64_t link = UINT64_MAX;
+    if (pd_returns_by_link_register(l->symbols, module, pc, &link))
+        REQUIRE(link == UINT64_MAX || link == UINT64_MAX >> 16, "only a signature is taken off");
+}
+
+static void ask_about(fuzz_lookup *l, pd_module_key key, size_t size) {
+    pd_module_symbols *module = fuzz_module(l, key);
+    if (!module) return;
+    const pd_object *object = ((const pd_module_data *)module)->object;
+    /* The code of the seeds starts at their entry point. */
+    uint64_t code = object ? pd_elf_range_from(&object->layout, object->layout.entry).start : 0;
+    for (size_t i = 0; i < POSITIONS; i++) {
+        uint64_t near_code = key.address + code + 6 * i + tw_below(&l->choices, 6);
+        fuzz_require_frames(l, module, near_code, NULL, 0);
+        fuzz_require_symbol(l, module, near_code, NULL, 0);
+        fuzz_require_symbol(l, module, key.address + size * i / POSITIONS, NULL, 0);
+        if (object && i % 4 == 0)
+            unwind(l, module, object->layout.machine, i % 8 ? near_code : size * i / POSITIONS);
+    }
+}
+
+static void ask(fuzz_lookup *l, const void *model) {
     static const char long_path[PD_MAX_PATH];
-    static const pd_build_id ids[] = {
-        {0}, {4, false, "seed"}, {20, true, "seed"}, {5, false, "other"}};
-    const test_source *source = context;
-    pd_module_key key = {.path = pd_string("/app"), .build_id = TW_ANY(&choices, ids)};
-    key.kind = tw_one_in(&choices, 4) ? PD_MODULE_KERNEL + tw_below(&choices, 2) : PD_MODULE_FILE;
-    if (key.kind != PD_MODULE_FILE) {
+    static const pd_build_id ids[] = {{4, false, "seed"}, {20, true, "seed"}, {5, false, "other"}};
+    const test_source *source = model;
+    pd_module_key key = {.path = pd_string("/app")};
+    if (tw_one_in(&l->choices, 4)) key.build_id = TW_ANY(&l->choices, ids);
+    if (tw_one_in(&l->choices, 16)) key.path = pd_bytes_at(long_path, sizeof long_path);
+    if (tw_one_in(&l->choices, 4)) {
+        key.kind = tw_one_in(&l->choices, 2) ? PD_MODULE_KERNEL : PD_MODULE_KERNEL_MODULE;
         key.reference = pd_string("_text");
         key.address = UINT64_C(0xffffffff81000000);
+        l->symbols->source.processor.may_be_cortex_a53 = tw_one_in(&l->choices, 4);
     }
-    uint64_t digest = ask_about(symbols, key, source->parts[0].size, choices);
-    key.path = pd_bytes_at(long_path, sizeof long_path);
-    return digest + ask_about(symbols, key, 1, choices);
+    ask_about(l, key, source->parts[0].size);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_input input = fuzz_split(data, size);
     test_source source = fuzz_directory(input.bytes);
-    tw_buffer generated = {0};
-    if (fuzz_take_script(input.bytes, &input.choices)) {
-        fuzz_generate_elf(&input.choices, &generated);
-        source = test_source_over(tw_view(&generated));
-    }
-    fuzz_query_symbols(&(fuzz_symbol_files){.files = source.parts, .file_count = source.part_count},
-                       &input.choices, ask, &source);
-    tw_release(&generated);
+    fuzz_case c = {input.choices, .condition = FUZZ_DAMAGED};
+    for (size_t i = 0; i < source.part_count; i++)
+        fuzz_offer(&c, PD_FILE_ELF, NULL, source.parts[i]);
+    fuzz_ask(&c, ask, &source);
     return 0;
 }

@@ -1,0 +1,231 @@
+/* A grammar of C++ and Rust names. It writes each name twice: mangled, and as it should be shown.
+ */
+#include <time.h>
+
+#include "harness/symbols/generators.h"
+#include "mutator/limits.h"
+#include "symbols/demangle.h"
+
+/* The limits on a mangled name: any, and one of C++ on a small stack. */
+enum { LONGEST = PD_OR_TINY(3072, 300), LONGEST_ON_SMALL_STACK = 256 };
+
+struct name {
+    fuzz_case *c;
+    tw_buffer *mangled, *shown;
+};
+
+static void put(struct name *n, const char *mangled, const char *shown) {
+    fuzz_print(n->mangled, "%s", mangled);
+    fuzz_print(n->shown, "%s", shown);
+}
+
+/* Most have letters that mean something elsewhere in a name, and so may mislead a guard. */
+static const char *put_identifier(struct name *n) {
+    static const char *const stems[] = {"a", "map", "Dp", "cv", "u8", "BigGraph", "S_", "sp", "T"};
+    const char *text = fuzz_name(n->c, FUZZ_ANY(n->c, stems), 1, 40);
+    put(n, fuzz_text(n->c, "%zu%s", strlen(text), text), text);
+    return text;
+}
+
+static void put_cplus_arguments(struct name *n, size_t depth);
+
+/* NOLINTNEXTLINE(misc-no-recursion): `depth` falls with each call. */
+static void put_cplus_type(struct name *n, size_t depth) {
+    static const char *const plain[][2] = {{"i", "int"},           {"c", "char"}, {"b", "bool"},
+                                           {"m", "unsigned long"}, {"Li7E", "7"}, {"d", "double"}};
+    size_t kind = FUZZ_BELOW(n->c, TW_COUNT(plain) + 4);
+    if (kind < TW_COUNT(plain)) {
+        put(n, plain[kind][0], plain[kind][1]);
+        return;
+    }
+    bool is_pointer = FUZZ_ONE_IN(n->c, 3);
+    if (is_pointer) put(n, "PK", "");
+    put_identifier(n);
+    if (depth && FUZZ_ONE_IN(n->c, 2)) put_cplus_arguments(n, depth - 1);
+    if (is_pointer) put(n, "", " const*");
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static void put_cplus_arguments(struct name *n, size_t depth) {
+    put(n, "I", "<");
+    for (size_t count = 1 + FUZZ_BELOW(n->c, 3); count--; put(n, "", count ? ", " : ""))
+        put_cplus_type(n, depth);
+    put(n, "E", n->shown->data[n->shown->size - 1] == '>' ? " >" : ">");
+}
+
+static void put_cplus_member(struct name *n, const char *class_name) {
+    static const char *const operators[][2] = {{"cl", "operator()"},   {"ix", "operator[]"},
+                                               {"pp", "operator++"},   {"cvi", "operator int"},
+                                               {"nw", "operator new"}, {"UlvE_", "{lambda()#1}"}};
+    size_t kind = FUZZ_BELOW(n->c, 2 * TW_COUNT(operators));
+    if (kind < TW_COUNT(operators)) {
+        put(n, operators[kind][0], operators[kind][1]);
+    } else if (FUZZ_ONE_IN(n->c, 4)) {
+        bool is_destructor = FUZZ_ONE_IN(n->c, 2);
+        put(n, is_destructor ? "D2" : "C1", is_destructor ? "~" : "");
+        put(n, "", class_name);
+    } else {
+        put_identifier(n);
+        if (FUZZ_ONE_IN(n->c, 4)) put(n, "B5cxx11", "[abi:cxx11]");
+        if (FUZZ_ONE_IN(n->c, 3)) put_cplus_arguments(n, 2);
+    }
+}
+
+/* Neither the parameters nor the suffix of a clone are shown. */
+static void put_cplus_name(struct name *n) {
+    static const char *const tails[] = {"vv", "vi", "vPKcS_", "vv.cold", "vDpT_", "vi.isra.0"};
+    put(n, FUZZ_ONE_IN(n->c, 3) ? "_ZNK" : "_ZN", "");
+    if (FUZZ_ONE_IN(n->c, 4)) put(n, "St", "std::");
+    if (FUZZ_ONE_IN(n->c, 6)) put(n, "12_GLOBAL__N_1", "(anonymous namespace)::");
+    const char *class_name = "";
+    for (size_t count = 1 + FUZZ_BELOW(n->c, 3); count--; put(n, "", "::")) {
+        class_name = put_identifier(n);
+        if (FUZZ_ONE_IN(n->c, 3)) put_cplus_arguments(n, 2);
+    }
+    put_cplus_member(n, class_name);
+    put(n, "E", "");
+    put(n, FUZZ_ANY(n->c, tails), "");
+}
+
+/* Rust's older names are valid C++, with escapes, and a hash that is not shown. */
+static void put_legacy_rust_name(struct name *n) {
+    put(n, "_ZN", "");
+    for (size_t count = 1 + FUZZ_BELOW(n->c, 4); count--; put(n, "", count ? "::" : ""))
+        if (FUZZ_ONE_IN(n->c, 4))
+            put(n, "26_$LT$a..B$u20$as$u20$C$GT$", "<a::B as C>");
+        else
+            put_identifier(n);
+    put(n, "17h0123456789abcdefE", "");
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): `depth` falls with each call. */
+static void put_rust_path(struct name *n, size_t depth, bool is_value) {
+    if (!depth) {
+        put(n, FUZZ_ONE_IN(n->c, 2) ? "CsGu1B234_" : "C", "");
+        put_identifier(n);
+    } else if (FUZZ_ONE_IN(n->c, 4)) {
+        put(n, "I", "");
+        put_rust_path(n, depth - 1, is_value);
+        put(n, "l", is_value ? "::<i32, " : "<i32, ");
+        put_rust_path(n, FUZZ_BELOW(n->c, depth), false);
+        put(n, "E", ">");
+    } else {
+        put(n, is_value ? "Nv" : "Nt", "");
+        put_rust_path(n, depth - 1, is_value);
+        put(n, "", "::");
+        put_identifier(n);
+    }
+}
+
+/* The name is in a block of exactly its size. Returns whether it was demangled. */
+static bool demangle(pd_bytes mangled, uint64_t stack_size, const tw_buffer *expected) {
+    enum { MOST_SECONDS = 2 };
+    char space[PD_MAX_DEMANGLED];
+    uint8_t *copy = tw_resize(NULL, mangled.size);
+    if (mangled.size) memcpy(copy, mangled.data, mangled.size);
+    clock_t start = clock();
+    pd_bytes name = pd_demangle((pd_bytes){copy, mangled.size}, stack_size, space);
+    REQUIRE(clock() - start < MOST_SECONDS * CLOCKS_PER_SEC, "the work on a name is bounded");
+    bool is_demangled = name.data != copy;
+    REQUIRE(is_demangled ? name.size && name.size <= sizeof space : name.size == mangled.size,
+            "a name fits its space, or stays whole");
+    REQUIRE(!is_demangled || !expected || tw_same(name, tw_view(expected)),
+            "a name is shown as its source has it, or stays mangled");
+    free(copy);
+    return is_demangled;
+}
+
+void fuzz_try_raw_name(pd_bytes name) {
+    (void)demangle(name, name.size % 2 ? PD_FULL_STACK : PD_MIN_STACK, NULL);
+}
+
+/* Each of these is harmless in an identifier, but enough of them make a guard refuse the name. */
+static bool may_seem_costly(const tw_buffer *mangled) {
+    size_t count = 0;
+    for (size_t i = 0; i < mangled->size; i++) count += mangled->data[i] == 'S';
+    return count > 6;
+}
+
+void fuzz_try_mangled_name(fuzz_case *c) {
+    struct name n = {c, fuzz_buffer(c, false), fuzz_buffer(c, false)};
+    switch (FUZZ_BELOW(c, 4)) {
+    case 0: put_legacy_rust_name(&n); break;
+    case 1:
+        put(&n, "_R", "");
+        put_rust_path(&n, 1 + FUZZ_BELOW(c, 5), true);
+        break;
+    default: put_cplus_name(&n);
+    }
+    uint64_t stack_size = FUZZ_PICK(c, PD_FULL_STACK, PD_MIN_STACK);
+    bool fits =
+        n.mangled->size <= (stack_size == PD_MIN_STACK ? LONGEST_ON_SMALL_STACK : LONGEST) &&
+        n.shown->size <= PD_MAX_DEMANGLED && !may_seem_costly(n.mangled);
+    REQUIRE(demangle(tw_view(n.mangled), stack_size, n.shown) || !fits,
+            "a name of ordinary size is demangled");
+    fuzz_maybe_damage(c, n.mangled, 1);
+    fuzz_maybe_cut(c, n.mangled);
+    (void)demangle(tw_view(n.mangled), stack_size, NULL);
+}
+
+static const char *substitution(fuzz_case *c, size_t number) {
+    static const char digits[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    if (!number--) return "S_";
+    return number < 36 ? fuzz_text(c, "S%c_", digits[number])
+                       : fuzz_text(c, "S%c%c_", digits[number / 36], digits[number % 36]);
+}
+
+static void repeat(tw_buffer *out, const char *text, size_t count) {
+    while (count--) tw_append(out, text, strlen(text));
+}
+
+/* Each level is a pair of the one before, so the tree doubles with a few bytes. */
+static void put_doubling_type(fuzz_case *c, tw_buffer *out, size_t levels) {
+    repeat(out, "1aI", 1);
+    repeat(out, "S0_I", levels);
+    fuzz_print(out, "iiE");
+    for (size_t i = 0; i < levels; i++) fuzz_print(out, "%sE", substitution(c, 2 + i));
+}
+
+void fuzz_try_costly_name(fuzz_case *c) {
+    tw_buffer *out = fuzz_buffer(c, false);
+    size_t levels = fuzz_swept(c, 64), length = fuzz_near_limit(&c->choices, 3100);
+    switch (FUZZ_BELOW(c, 8)) {
+    case 0: /* output that doubles, or a search for a pack that prints nothing */
+        fuzz_print(out, "_Z1fI%s", FUZZ_ONE_IN(c, 2) ? "Dp" : "");
+        put_doubling_type(c, out, levels);
+        fuzz_print(out, "Evv");
+        break;
+    case 1: /* postfix operators, whose nodes hold their operand twice */
+        fuzz_print(out, "_Z1fIXsp");
+        repeat(out, FUZZ_ONE_IN(c, 2) ? "pp" : "mm", levels);
+        fuzz_print(out, "Li1EEEvv");
+        break;
+    case 2: /* arguments that are parsed on trial */
+        fuzz_print(out, "_ZN1acv");
+        repeat(out, FUZZ_ONE_IN(c, 2) ? "T_I" : "T0_I", levels);
+        repeat(out, "iE", levels);
+        break;
+    case 3: /* deep recursion */
+        fuzz_print(out, "_Z1fI");
+        repeat(out, "P", length);
+        fuzz_print(out, "iEvv");
+        break;
+    case 4: /* a name of just about a limit's length */
+        fuzz_print(out, "_Z%zu", length - tw_least(length, 6));
+        repeat(out, "a", length - tw_least(length, 6));
+        break;
+    case 5: /* very many lifetimes, in a part that is not printed */
+        fuzz_print(out, "_RNvC1a1fINtC1a1bFG");
+        repeat(out, "z", levels % 12);
+        fuzz_print(out, "_EuE");
+        break;
+    case 6: /* a reference that leads far beyond the name */
+        fuzz_print(out, "_RNvB");
+        repeat(out, "z", levels % 12);
+        fuzz_print(out, "_1f");
+        break;
+    default: fuzz_print(out, "_RNvC1au%zu%.*s", levels % 12, (int)(levels % 12), "gdel_5qa9999");
+    }
+    fuzz_maybe_damage(c, out, 2);
+    (void)demangle(tw_view(out), FUZZ_PICK(c, PD_FULL_STACK, PD_MIN_STACK), NULL);
+}
