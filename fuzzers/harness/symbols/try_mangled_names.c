@@ -6,8 +6,8 @@
 #include "mutator/limits.h"
 #include "symbols/demangle.h"
 
-/* The limits on a mangled name: any, and one of C++ on a small stack. */
-enum { LONGEST = PD_OR_TINY(3072, 300), LONGEST_ON_SMALL_STACK = 256 };
+/* The longest names that are sure to be demangled. */
+enum { LONGEST = PD_OR_TINY(1024, 300), LONGEST_ON_SMALL_STACK = 256 };
 
 struct name {
     fuzz_case *c;

@@ -55,7 +55,8 @@ static void offer_files(struct subject *s) {
         return;
     }
     tw_buffer *file = fuzz_elf_write(s->p.elf, parts[s->home]);
-    if (!s->key.build_id.size && s->key.kind == PD_MODULE_FILE && FUZZ_ONE_IN(c, 6))
+    bool can_be_mapped = s->key.kind == PD_MODULE_FILE && s->home != ONLY_DEBUG_FILE;
+    if (!s->key.build_id.size && can_be_mapped && FUZZ_ONE_IN(c, 6))
         file = fuzz_put_in_apk(c, file, &s->shift);
     else
         file = fuzz_maybe_compress(c, file);
@@ -100,7 +101,7 @@ static void ask(fuzz_lookup *l, const void *model) {
                 pd_module_is_stripped(module) == (s->home == EXPORTS || s->home == SEGMENTS),
             "a file is called stripped if it names only its exports");
     REQUIRE(!pd_module_is_damaged(l->symbols, module), "a sound file is not called damaged");
-    REQUIRE(s->shift || pd_module_has_only_debug_file(module) == (s->home == ONLY_DEBUG_FILE),
+    REQUIRE(pd_module_has_only_debug_file(module) == (s->home == ONLY_DEBUG_FILE),
             "a debug file is known from the file that was mapped");
 }
 
