@@ -8,7 +8,8 @@ bool pd_is_word_in(pd_bytes word, const char *words) {
 
 pd_bytes pd_take_word(pd_cursor *c, const char *separators) {
     pd_cursor end = *c;
-    while (end.left && !memchr(separators, pd_peek(&end), strlen(separators))) pd_skip(&end, 1);
+    /* strchr would also find a NUL. */
+    while (end.left && !(pd_peek(&end) && strchr(separators, pd_peek(&end)))) pd_skip(&end, 1);
     pd_bytes word = pd_take_bytes(c, c->left - end.left);
     if (c->left) pd_skip(c, 1);
     return word;

@@ -28,17 +28,19 @@ static double square(double number) {
     return number * number;
 }
 
-/* Exact at the powers of two, and a straight line between them. */
-static double rough_log2(double number) {
-    double whole = 0;
-    for (; number >= 2; whole++) number /= 2;
+double pd_rough_log2(double number) {
+    unsigned whole = 0;
+    while (number >= 2) {
+        number /= 2;
+        whole++;
+    }
     return whole + number - 1;
 }
 
 pd_amount pd_amount_of(const pd_profile *profile, pd_weight alike) {
     if (!alike.samples) return (pd_amount){0};
     double weight = (double)pd_weigh(profile, alike), samples = (double)alike.samples;
-    double each = weight / samples, log = rough_log2(each);
+    double each = weight / samples, log = pd_rough_log2(each);
     return (pd_amount){weight, samples, weight * each, samples * log, samples * square(log)};
 }
 

@@ -15,6 +15,9 @@ static inline double pd_larger(double a, double b) {
     return a > b ? a : b;
 }
 
+/* Of a finite number. It is exact at the powers of two from 1 up, and a straight line between. */
+double pd_rough_log2(double number);
+
 /* Whether the weights of a profile that has samples are nanoseconds. */
 static inline bool pd_weighs_time(const pd_profile *profile) {
     return pd_shown_event(profile)->counts_time && !profile->weighs_by_samples;

@@ -30,7 +30,7 @@ enum { BURST_SAMPLES = 100, BURST_LENGTH = 10000000 };
 #define MOST_DISPERSION 0.06
 enum { LEAST_LARGE_PARTS = 4 };
 
-#define MAJORITY 0.55
+#define MAJORITY 1.2                         /* the votes for a scale, for each vote against it */
 enum { AGREEMENT = 3 * 3, REFINEMENTS = 3 }; /* a part agrees within 3 standard errors */
 
 struct part {
@@ -103,16 +103,18 @@ static parts pool_small_parts(pd_context *cx, const parts *all) {
     double small = 0;
     for (size_t i = 0; i < all->count; i++)
         if (samples_of(&PD_AT(all, i)) < SMALLEST_PART) small += samples_of(&PD_AT(all, i));
-    size_t pools = (size_t)(small / POOL_SIZE) + 2, dealt = 0;
+    size_t pools = (size_t)(small / POOL_SIZE) + 2, turn = 0;
     parts pooled = {0};
     for (size_t i = 0; i < pools; i++)
         if (!PD_APPEND(cx, &pooled, ((struct part){.is_pool = true}))) return pooled;
     for (size_t i = 0; i < all->count; i++) {
         const struct part *part = &PD_AT(all, i);
-        if (samples_of(part) >= SMALLEST_PART)
+        if (samples_of(part) >= SMALLEST_PART) {
             PD_IGNORE(PD_APPEND(cx, &pooled, *part));
-        else if (samples_of(part) > 0)
-            add_part(&PD_AT(&pooled, dealt++ % pools), part);
+        } else if (samples_of(part) > 0) {
+            add_part(&PD_AT(&pooled, turn), part);
+            if (++turn == pools) turn = 0;
+        }
     }
     return pooled;
 }
@@ -196,23 +198,45 @@ static struct part add_up_agreeing(const parts *voters, pd_noise estimate) {
     return others;
 }
 
+/* A regression can make two functions of three fifty times slower, and that is likelier than a run
+ * fifty times as long in which the third became fifty times faster. So a part whose ratio is nearer
+ * to 1 than to the scale votes against it once for each doubling between 1 and the scale. */
+static double votes_against(const parts *voters, const pd_noise *estimate) {
+    bool is_longer = estimate->scale > 1;
+    double factor = is_longer ? estimate->scale : 1 / estimate->scale;
+    double doublings = pd_larger(1, pd_rough_log2(factor)), votes = 0;
+    for (size_t i = 0; i < voters->count; i++) {
+        const struct part *part = &PD_AT(voters, i);
+        double ratio = is_longer ? ratio_of(part) : 1 / ratio_of(part);
+        if (!agrees(estimate, part)) votes += part->vote * (ratio * ratio < factor ? doublings : 1);
+    }
+    return votes;
+}
+
+/* The ratio that has half of the votes on each side. */
+static double median_of(const parts *sorted, double votes) {
+    double below = 0;
+    size_t count = 0;
+    while (below < votes / 2) below += PD_AT(sorted, count++).vote;
+    return ratio_of(&PD_AT(sorted, count - 1));
+}
+
 /* `noise` keeps its scale if the vote gives none. One part alone has no majority, since another has
  * a vote as large. */
 static void hold_vote(pd_context *cx, parts *voters, pd_noise *noise) {
-    double votes = give_votes(voters), below = 0;
+    double votes = give_votes(voters);
     if (!voters->count || !PD_SORT(cx, voters, by_ratio, NULL)) return;
-    pd_noise estimate = {
-        .period_ratio = noise->period_ratio, .threshold = AGREEMENT, .drift = DRIFT};
-    for (size_t i = 0; below < votes / 2; below += PD_AT(voters, i++).vote)
-        estimate.scale = ratio_of(&PD_AT(voters, i));
-
+    pd_noise estimate = {.scale = median_of(voters, votes),
+                         .period_ratio = noise->period_ratio,
+                         .threshold = AGREEMENT,
+                         .drift = DRIFT};
     struct part agreeing;
     for (int round = 0; round < REFINEMENTS; round++) {
         agreeing = add_up_agreeing(voters, estimate);
         if (agreeing.vote <= 0) return;
         estimate_from(&estimate, &agreeing);
     }
-    if (agreeing.vote < MAJORITY * votes) return;
+    if (agreeing.vote < MAJORITY * votes_against(voters, &estimate)) return;
     noise->scale = estimate.scale;
     noise->scale_variance = estimate.scale_variance + dispersion_around(cx, voters, estimate.scale);
 }

@@ -75,6 +75,13 @@ class Trends(unittest.TestCase):
         self.check(busy(two), busy(two, sort=3), 1, ("sort", "grew"))
         self.check(busy(FOUR), busy(FOUR, hash=3, sort=3), 1, ("hash", "grew"), ("sort", "grew"))
 
+    def test_a_regression_in_most_functions_is_no_longer_run(self):
+        counts = {"compare": 50, "probe": 15, "insert": 10, "hash": 55}
+        slow = busy(counts, compare=60, probe=60, insert=50, hash=1.2)
+        self.check(busy(counts), slow, 1, ("compare", "grew"), ("probe", "grew"), ("insert", "grew"))
+        self.check(slow, busy(counts), 1, ("compare", "shrank"), ("probe", "shrank"), ("insert", "shrank"))
+        self.check(busy(counts), busy(counts, 60), 60)
+
     def test_two_functions_that_agree_tell_the_scale(self):
         two = {"hash": 1000, "sort": 300}
         self.check(busy(two), busy(two, 3), 3)
@@ -107,7 +114,8 @@ class Trends(unittest.TestCase):
 
     def test_draws_from_one_program_show_no_change_at_any_length(self):
         def draw(count):
-            return busy(collections.Counter(chance.choices(names, [1 / rank for rank in range(1, len(names) + 1)], k=count)))
+            weights = [1 / rank for rank in range(1, len(names) + 1)]
+            return busy(collections.Counter(chance.choices(names, weights, k=count)))
         chance = random.Random(1)
         for functions in 3, 300:
             names = [f"f{rank}" for rank in range(functions)]
@@ -171,7 +179,8 @@ The scale is 2.00, the ratio in most of the code. Changes are what goes beyond i
 
     def test_namesakes_in_one_stack_count_once(self):
         both = busy({"write;write'": 10})
-        self.assertEqual([(row["name"], row["before_total"]) for row in diff(both, both)["functions"]], [("write", 10_000)])
+        self.assertEqual([(row["name"], row["before_total"]) for row in diff(both, both)["functions"]],
+                         [("write", 10_000)])
 
     def test_rows_may_go_by_any_keys_and_samples_be_chosen_by_them(self):
         def server(on_cpu_1):
@@ -184,8 +193,8 @@ The scale is 2.00, the ratio in most of the code. Changes are what goes beyond i
             return made.bundle()
         pair = server(300), server(3000)
         result = diff("-s", "comm,cpu,sym", *pair)
-        self.assertEqual([(row["thread"], row["cpu"], row["function"]) for row in result["rows"] if row["trend"] != "same"],
-                         [("db", 1, "sort")])
+        self.assertEqual([marks(result, key) for key in ("thread", "cpu", "function")],
+                         [[("db", "grew")], [(1, "grew")], [("sort", "grew")]])
         self.assertEqual((result["row_count"], result["scale"]), (16, 1))
         self.assertEqual(marks(diff("--sort=thread", *pair), "thread"), [("db", "grew")])
         self.assertEqual(marks(diff("--where=thread=web", *pair)), [])
@@ -200,7 +209,8 @@ class Waits(unittest.TestCase):
         before = waiting(db=[MS // 5] * 200, cache=[2 * MS] * 200)
         after = waiting(db=[10 * MS] * 200, cache=[2 * MS] * 200)
         self.assertEqual(self.marks(before, after), [("db", "grew"), ("main", "grew"), ("schedule", "grew")])
-        self.assertRegex(run_text("diff", "--event=off-cpu", before, after), r"40.0 ms +9.09% +2.00 s +83.33% +\+4900%  grew .* db\n")
+        self.assertRegex(run_text("diff", "--event=off-cpu", before, after),
+                         r"40.0 ms +9.09% +2.00 s +83.33% +\+4900%  grew .* db\n")
         self.assertEqual(marks(diff("--event=off-cpu", "--no-children", before, after)), [("schedule", "grew")])
 
     def test_more_waits_are_a_longer_run_but_longer_waits_are_a_change(self):
@@ -217,7 +227,8 @@ class Waits(unittest.TestCase):
     def test_one_long_wait_does_not_hide_many_short_ones_in_its_row(self):
         pair = waiting(db=[MS] * 50, idle=[500 * MS]), waiting(db=[20 * MS] * 50, idle=[1500 * MS])
         self.assertEqual(marks(diff("--event=off-cpu", "--sort=thread", *pair), "thread"), [("app", "grew")])
-        self.assertIn(b"the total (+354.5%)", run("diff", "--event=off-cpu", "--max-growth=300", *pair, expect=6).stderr)
+        done = run("diff", "--event=off-cpu", "--max-growth=300", *pair, expect=6)
+        self.assertIn(b"the total (+354.5%)", done.stderr)
 
     def test_a_few_scattered_waits_or_one_outlier_are_not(self):
         def scattered():
@@ -246,7 +257,8 @@ class NothingCompared(unittest.TestCase):
             made = Program(event=event)
             made.run("sort", 5)
             return made.bundle()
-        for first, second in ("cycles:ppp", "cycles:P"), ("cycles", "cycles/period=9/"), ("cycles:upp", "cycles/freq=9/u"):
+        for first, second in (("cycles:ppp", "cycles:P"), ("cycles", "cycles/period=9/"),
+                              ("cycles:upp", "cycles/freq=9/u")):
             self.assertEqual(diff(of(first), of(second))["after"]["event"], second)
         for first, second in (("cycles", "cpu-clock"), ("cycles", "cycles:u"), ("cpu/event=1/", "cpu/event=2/"),
                               ("sched:sched_switch", "sched:sched_wakeup")):

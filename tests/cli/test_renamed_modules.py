@@ -36,19 +36,23 @@ def compare(before, after):
     """The functions that changed, and what is said of the modules."""
     result = run_json("diff", "--json", recording(before), recording(after), expect=0)
     return ({row["name"]: row["trend"] for row in result["functions"] if row["trend"] != "same"},
-            [(each["code"], each["message"].rpartition(": ")[2]) for each in result["problems"] if "paired" in each["code"]])
+            [(each["code"], each["message"].rpartition(": ")[2])
+             for each in result["problems"] if "paired" in each["code"]])
 
 
 class Modules(unittest.TestCase):
     def test_versions_do_not_count_even_without_symbols(self):
-        for earlier, later in (("libwork.so.1.2.3", "libwork.so.1.2.4"), ("app-1.0", "app-1.1"), ("libc-2.31.so", "libc.so.6"),
-                               ("python3.9", "python3.11"), ("bench-9f3ac01b", "bench-e4410c77"), ("app", "app_v2")):
-            self.assertEqual(compare({earlier: None}, {later: None}), ({}, [("paired-modules", f"{earlier} with {later}")]))
+        for earlier, later in (("libwork.so.1.2.3", "libwork.so.1.2.4"), ("app-1.0", "app-1.1"), ("app", "app_v2"),
+                               ("libc-2.31.so", "libc.so.6"), ("python3.9", "python3.11"),
+                               ("bench-9f3ac01b", "bench-e4410c77")):
+            self.assertEqual(compare({earlier: None}, {later: None}),
+                             ({}, [("paired-modules", f"{earlier} with {later}")]))
 
     def test_a_renamed_module_is_known_by_its_build_id_or_its_functions(self):
         one = build("parse", "sort", "hash")
         self.assertEqual(compare({"slow": one}, {"fast": one}), ({}, [("paired-modules", "slow with fast")]))
-        self.assertEqual(compare({"slow": one, "a": build("x")}, {"b": build("x"), "fast": build("parse", "sort", "mix")}),
+        other = build("parse", "sort", "mix")
+        self.assertEqual(compare({"slow": one, "a": build("x")}, {"b": build("x"), "fast": other}),
                          ({"mix": "grew", "hash": "shrank"}, [("paired-modules", "slow with fast, a with b")]))
 
     def test_the_build_id_wins_over_the_name(self):
@@ -57,10 +61,12 @@ class Modules(unittest.TestCase):
                          ("paired-modules", "lib.so.1 with kept.so"))
 
     def test_what_has_no_partner_is_named(self):
-        self.assertEqual(compare({"libx264.so": build("init", "encode4", "scan4")}, {"libx265.so": build("init", "encode5", "scan5")})[1],
+        one, other = build("init", "encode4", "scan4"), build("init", "encode5", "scan5")
+        self.assertEqual(compare({"libx264.so": one}, {"libx265.so": other})[1],
                          [("unpaired-modules", "libx264.so (100%)"), ("unpaired-modules", "libx265.so (100%)")])
         self.assertEqual(compare({"lib.so.1": None}, {"lib.so.2": None, "lib.so.3": None})[1],
-                         [("unpaired-modules", "lib.so.1 (100%)"), ("unpaired-modules", "lib.so.2 (50%), lib.so.3 (50%)")])
+                         [("unpaired-modules", "lib.so.1 (100%)"),
+                          ("unpaired-modules", "lib.so.2 (50%), lib.so.3 (50%)")])
 
     def test_a_module_that_both_have_is_paired_with_no_other(self):
         self.assertEqual(compare({"lib.so.1": None}, {"lib.so.1": None, "lib.so.2": None}),
