@@ -429,6 +429,17 @@ class FlameGraph(PageTest):
         self.assertEqual(self.browser.text("#range"), "Time: 101 ms to 202 ms of 505.5 ms")
         self.assertEqual(self.selection(), "all: 100.0%, 101 ms waiting")
 
+    def test_a_wait_that_had_not_ended_is_named_at_the_top(self):
+        program = Program(with_switches=True)
+        for pid, name in [(200, "lock"), (300, "read")]:
+            program.leave_cpu(f"main;{name}", pid)
+        program.run("main;work", 101)
+        self.show_real(program.bundle())
+        self.assertRegex(self.browser.text("#unfinished-waits"), r"^2 waits had not ended .* much longer\.$")
+        self.browser.click("#unfinished-waits summary")
+        self.assertEqual(self.browser.text("#unfinished-waits ul").splitlines(),
+                         ["app (tid 200) for 100 ms in lock < main", "app (tid 300) for 100 ms in read < main"])
+
     def test_the_differential_view(self):
         self.show(COMPARED)
         self.assertEqual(self.tooltip(3, 0.1)[:3], ["emit", "/bin/app", "200 → 1,200 (+200%, grew) total"])

@@ -188,6 +188,11 @@ class UploadPage(PageTest):
         self.give(jit_map(NAMES), on="#missing")
         self.assertEqual([row[0] for row in self.hottest()], ["parse", "emit", "main"])
 
+    def test_a_copy_of_a_file_that_was_used_is_not_said_to_name_nothing(self):
+        packed = bundles.as_tar({"perf.data": EXAMPLE.read_bytes(), "demo": DEMO.read_bytes()})
+        self.give(saved("case.tar", packed), saved("other.tar", packed), saved("notes.txt", b"hello"))
+        self.assertEqual(self.browser.text("#unused").split("\n")[-2:], ["", "notes.txt"])
+
     def test_the_downloaded_graph_has_the_view_and_the_name(self):
         name = 'a "$&" <b>.data'
         self.give(saved(name, jit_recording({1: 3, 2: 1})), jit_map(NAMES))

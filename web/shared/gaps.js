@@ -21,11 +21,11 @@ function problemsOf({ head }) {
 }
 
 /**
- * The service's messages may end in advice for its API, such as "; choose another with ?event=NAME". The pages have menus for that.
+ * The service's messages may have advice for its API, such as "; choose another with ?event=NAME". The pages have menus instead, and no keys.
  * @param {unknown} message
  */
 function withoutApiAdvice(message) {
-  return stringOf(message).replace(/\?weight=samples$/, "“By samples”").replace(/(;|, or) [^;,]* \?\w+=\w+$/, "");
+  return stringOf(message).replace(/ \(the key `[^)]*\)/, "").replace(/\?weight=samples$/, "“By samples”").replace(/(;|, or) [^;,]* \?\w+=\w+$/, "");
 }
 
 /**

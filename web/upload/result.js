@@ -188,11 +188,16 @@ class Result {
     return value === COMPARED ? this.pair : value === MERGED ? { merge: "true" } : { entry: this.entries[Number(value)] };
   }
 
-  /** The names of the files that gave nothing, if they could have or if the user picked them out. An archive holds many others. */
+  /**
+   * The names of the files that gave nothing, if they could have or if the user picked them out: an archive holds many others.
+   * Two bundles have most libraries in common, and of such copies, or of a link and its target, only one is read.
+   */
   get unusedFiles() {
     const picked = new Map(this.upload.sources.map(({ path, file }) => [path, file.name]));
-    return listOf(this.profile.head.bundle?.members)
-      .filter((member) => member?.used === false && member.state !== "replaced" && member.kind !== "recording")
+    const members = listOf(this.profile.head.bundle?.members);
+    const read = new Set(members.filter((member) => member?.used).map(({ kind, size }) => `${kind} ${size}`));
+    return members
+      .filter((member) => member?.used === false && member.state !== "replaced" && member.kind !== "recording" && !read.has(`${member.kind} ${member.size}`))
       .filter(({ name, kind }) => picked.has(name) || SYMBOL_FILE_KINDS.includes(kind))
       .map(({ name }) => picked.get(name) ?? name);
   }
