@@ -13,6 +13,8 @@ enum { FUZZ_UDATA8 = 4 }; /* one of the encodings of an address */
 typedef struct fuzz_registers {
     uint64_t values[FUZZ_COLUMNS];
     uint64_t known; /* a bit for each that an unwinder can know */
+    size_t sp;      /* its column */
+    uint64_t word_at_sp;
 } fuzz_registers;
 
 typedef struct fuzz_cie {

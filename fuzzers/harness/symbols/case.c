@@ -2,7 +2,9 @@
 
 #include <stdarg.h>
 
-enum { BLOCK_SIZE = 16 << 10, LONGEST_TEXT = 512, LONGEST_MAGIC = 6 };
+#include "mutator/limits.h"
+
+enum { BLOCK_SIZE = 16 << 10, LONGEST_NAME = (16 << 10) + 1, LONGEST_MAGIC = 6 };
 
 struct fuzz_block {
     struct fuzz_block *older;
@@ -76,36 +78,48 @@ tw_buffer *fuzz_buffer(fuzz_case *c, bool big_endian) {
     return &owned->buffer;
 }
 
-static size_t format_text(char text[LONGEST_TEXT], const char *format, va_list values) {
-    int size = vsnprintf(text, LONGEST_TEXT, format, values);
-    REQUIRE(size >= 0 && size < LONGEST_TEXT, "a generator's text fits");
-    return (size_t)size;
+static void print(tw_buffer *out, const char *format, va_list values) {
+    va_list again;
+    va_copy(again, values);
+    size_t start = out->size, size = (size_t)vsnprintf(NULL, 0, format, values);
+    tw_fill(out, 0, size + 1);
+    (void)vsnprintf((char *)out->data + start, size + 1, format, again);
+    va_end(again);
+    out->size--;
 }
 
 const char *fuzz_text(fuzz_case *c, const char *format, ...) {
-    char text[LONGEST_TEXT];
+    tw_buffer *text = fuzz_buffer(c, false);
     va_list values;
     va_start(values, format);
-    size_t size = format_text(text, format, values);
+    print(text, format, values);
     va_end(values);
-    return memcpy(fuzz_zeros(c, size + 1), text, size);
+    return (const char *)text->data;
 }
 
 void fuzz_print(tw_buffer *out, const char *format, ...) {
-    char text[LONGEST_TEXT];
     va_list values;
     va_start(values, format);
-    tw_append(out, text, format_text(text, format, values));
+    print(out, format, values);
     va_end(values);
 }
 
 const char *fuzz_name(fuzz_case *c, const char *stem, size_t number, size_t longest) {
     const char *name = fuzz_text(c, "%s%zu", stem, number);
     size_t length = FUZZ_ONE_IN(c, 4) ? fuzz_swept(c, longest) : 0, start = strlen(name);
+    if (c->condition == FUZZ_DAMAGED && FUZZ_ONE_IN(c, 24)) {
+        /* Something is often added to a name, so that a shorter one reaches the limit. */
+        length = fuzz_near_limit(&c->choices, LONGEST_NAME);
+        if (FUZZ_ONE_IN(c, 2)) length -= tw_least(fuzz_swept(c, 24), length);
+    }
     if (length <= start) return name;
     char *longer = memcpy(fuzz_zeros(c, length + 1), name, start);
     for (size_t i = start; i < length; i++) longer[i] = (char)('a' + i % 26);
     return longer;
+}
+
+uint64_t fuzz_maybe_wrong(fuzz_case *c, uint64_t index, size_t most) {
+    return c->condition == FUZZ_DAMAGED && FUZZ_ONE_IN(c, 48) ? fuzz_swept(c, most) : index;
 }
 
 void fuzz_put_bytes(tw_buffer *out, const tw_buffer *bytes) {

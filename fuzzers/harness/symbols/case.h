@@ -69,7 +69,8 @@ void fuzz_shuffle(fuzz_case *c, size_t *order, size_t count);
 void *fuzz_zeros(fuzz_case *c, size_t size);
 tw_buffer *fuzz_buffer(fuzz_case *c, bool big_endian);
 const char *fuzz_text(fuzz_case *c, const char *format, ...) PD_PRINTF(2);
-/* `stem` and `number`, and at times letters that make it up to `longest` bytes long. */
+/* `stem` and `number`, and at times letters that make it up to `longest` bytes long. In a
+ * damaged case it may be about as long as any limit of the decoder. */
 const char *fuzz_name(fuzz_case *c, const char *stem, size_t number, size_t longest);
 
 /* Appends text without its NUL. */
@@ -81,6 +82,10 @@ void fuzz_sleb(tw_buffer *out, int64_t number);
 /* In a damaged case, one time in `odds`, this changes a few fields of a part of a file, or cuts
  * it. */
 void fuzz_maybe_damage(fuzz_case *c, tw_buffer *part, size_t odds);
+
+/* An index into a table. In a damaged case it may be any up to `most`, which should lie just
+ * beyond that table. */
+uint64_t fuzz_maybe_wrong(fuzz_case *c, uint64_t index, size_t most);
 
 /* In a lossy case this cuts a file at any byte, most often near its end. */
 void fuzz_maybe_cut(fuzz_case *c, tw_buffer *file);

@@ -2,6 +2,7 @@
 #include "harness/symbols/call_frames.h"
 
 enum {
+    DW_OP_deref = 0x06,
     DW_OP_const1u = 0x08,
     DW_OP_constu = 0x10,
     DW_OP_consts,
@@ -110,6 +111,10 @@ static uint64_t put_step(struct expression *e, uint64_t top) {
         put_operand(e, other);
         TW_PUT(e->out, "121", DW_OP_bra, 1, DW_OP_not);
         return other ? top : ~top;
+    case 6:
+        put_operand(e, e->registers->values[e->registers->sp]);
+        TW_PUT(e->out, "11", DW_OP_deref, DW_OP_xor);
+        return top ^ e->registers->word_at_sp;
     case 5:
         put_operand(e, other);
         TW_PUT(e->out, "1111", DW_OP_over, DW_OP_minus, DW_OP_swap, DW_OP_drop);

@@ -8,7 +8,7 @@
 #include "harness/symbols/elf_file.h"
 
 enum { FUZZ_SLOTS = 32, FUZZ_SOURCES = 5, FUZZ_DIRECTORIES = 3, FUZZ_SOURCE_FUNCTIONS = 6 };
-enum { FUZZ_MOST_UNITS = 3, FUZZ_MOST_QUALIFIERS = 3 };
+enum { FUZZ_MOST_UNITS = 3, FUZZ_MOST_QUALIFIERS = 35 };
 
 enum {
     DW_TAG_class_type = 0x02,
@@ -180,6 +180,12 @@ typedef struct fuzz_dwarf_file {
     struct fuzz_dwarf_file *supplement;
 } fuzz_dwarf_file;
 
+/* Where an entry lies. */
+typedef struct fuzz_entry {
+    const struct fuzz_unit *unit;
+    size_t offset;
+} fuzz_entry;
+
 typedef struct fuzz_unit {
     const fuzz_dwarf_model *m;
     fuzz_case *c;
@@ -192,14 +198,9 @@ typedef struct fuzz_unit {
     size_t start, strings_base, addresses_base, lists_base, split_ranges_base;
     size_t list_count, list_capacity;
     size_t file_numbers[FUZZ_SOURCES]; /* in its line table */
-    size_t noise_count;                /* in the current entry */
+    fuzz_entry latest;
+    size_t noise_count; /* in the current entry */
 } fuzz_unit;
-
-/* Where an entry lies. */
-typedef struct fuzz_entry {
-    const fuzz_unit *unit;
-    size_t offset;
-} fuzz_entry;
 
 /* dwarf_entries.c. Each attribute gets any form that can hold it, and those that no reader needs
  * come between them. */

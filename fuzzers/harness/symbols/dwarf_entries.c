@@ -1,5 +1,6 @@
 /* Writes entries. Each gets an abbreviation of its own, which grows with its attributes. */
 #include "harness/symbols/dwarf.h"
+#include "mutator/limits.h"
 
 enum { MOST_NOISE = 8, VENDOR_ATTRIBUTE = 0x3a00 };
 
@@ -72,10 +73,13 @@ static void put_value(fuzz_unit *u, uint16_t form, uint64_t value) {
 }
 
 static void put_one(fuzz_unit *u, uint16_t attribute, uint16_t form, uint64_t value) {
-    bool is_indirect = form != DW_FORM_implicit_const && FUZZ_ONE_IN(u->c, 24);
+    bool is_indirect = form != DW_FORM_implicit_const && !u->m->suits_llvm && FUZZ_ONE_IN(u->c, 24);
     fuzz_uleb(u->file->abbrev, attribute);
-    fuzz_uleb(u->file->abbrev, is_indirect ? DW_FORM_indirect : form);
-    if (is_indirect) fuzz_uleb(u->file->info, form);
+    fuzz_uleb(u->file->abbrev, is_indirect ? DW_FORM_indirect
+                               : FUZZ_ONE_IN(u->c, 8)
+                                   ? fuzz_maybe_wrong(u->c, form, DW_FORM_addrx4 + 2)
+                                   : form);
+    if (is_indirect) fuzz_uleb(u->file->info, fuzz_maybe_wrong(u->c, form, DW_FORM_addrx4 + 2));
     put_value(u, form, value);
 }
 
@@ -105,11 +109,15 @@ fuzz_entry fuzz_begin_entry(fuzz_unit *u, uint16_t tag, bool has_children) {
     fuzz_uleb(file->abbrev, tag);
     tw_uint(file->abbrev, 1, has_children);
     u->noise_count = 0;
+    u->latest = entry;
     return entry;
 }
 
 void fuzz_end_entry(fuzz_unit *u) {
     if (FUZZ_ONE_IN(u->c, 4)) put_noise(u);
+    if (u->c->condition == FUZZ_DAMAGED && FUZZ_ONE_IN(u->c, 200))
+        for (size_t count = fuzz_near_limit(&u->c->choices, 257); count--;)
+            put_one(u, VENDOR_ATTRIBUTE, DW_FORM_flag, 0);
     TW_PUT(u->file->abbrev, "11", 0, 0);
 }
 
@@ -199,6 +207,7 @@ void fuzz_put_address(fuzz_unit *u, uint16_t attribute, uint64_t address) {
 }
 
 void fuzz_put_reference(fuzz_unit *u, uint16_t attribute, fuzz_entry target) {
+    if (fuzz_maybe_wrong(u->c, 1, 0) == 0) target = u->latest; /* a circle */
     uint64_t within = target.offset - u->start;
     if (target.unit->file != u->file)
         fuzz_put_attribute(u, attribute,

@@ -3,7 +3,8 @@
 #include "harness/symbols/compress.h"
 #include "harness/symbols/dwarf.h"
 
-enum { COLUMNS = 4, PACKAGE_SLOTS = 8 };
+/* The sections that a package indexes, and the most with those that no reader needs. */
+enum { COLUMNS = 4, MOST_COLUMNS = 16, PACKAGE_SLOTS = 8 };
 
 struct program {
     fuzz_dwarf_model *m;
@@ -12,7 +13,7 @@ struct program {
     uint16_t split_version;
     struct share {
         uint64_t id;
-        size_t starts[COLUMNS], ends[COLUMNS];
+        size_t starts[MOST_COLUMNS], ends[MOST_COLUMNS];
     } shares[FUZZ_MOST_UNITS]; /* of the package's sections */
     size_t share_count;
 };
@@ -70,9 +71,11 @@ static void measure(const fuzz_dwarf_file *f, size_t sizes[COLUMNS]) {
 
 /* The index is a hash table of ids, and then a row of offsets and one of sizes for each unit. */
 static void put_package_index(const struct program *p) {
-    static const uint32_t section_ids[COLUMNS] = {1, 3, 6, 8};
+    static const uint32_t section_ids[MOST_COLUMNS] = {1,  3, 6,  8,  9,  4,  5,  7,
+                                                       10, 0, 11, 12, 13, 14, 15, 16};
     tw_buffer *out = p->package->cu_index;
-    size_t columns = p->split_version == 5 ? COLUMNS : COLUMNS - 1, order[COLUMNS];
+    size_t columns = p->split_version == 5 ? COLUMNS : COLUMNS - 1, order[MOST_COLUMNS];
+    if (!p->m->suits_llvm) columns += fuzz_swept(p->m->c, MOST_COLUMNS - columns);
     size_t rows[PACKAGE_SLOTS] = {0};
     for (size_t i = 0; i < p->share_count; i++) rows[p->shares[i].id % PACKAGE_SLOTS] = i + 1;
     fuzz_shuffle(p->m->c, order, columns);

@@ -36,7 +36,7 @@ static size_t operand_count(size_t opcode) {
 
 static void put_old_file(struct table *t, tw_buffer *out, const struct fuzz_source *source) {
     tw_cstring(out, source->name);
-    fuzz_uleb(out, source->directory);
+    fuzz_uleb(out, fuzz_maybe_wrong(t->c, source->directory, FUZZ_DIRECTORIES + 1));
     fuzz_uleb(out, fuzz_bits(t->c, 32)); /* its time */
     fuzz_uleb(out, fuzz_bits(t->c, 20)); /* its size */
 }
@@ -52,6 +52,7 @@ static void put_old_lists(struct table *t, const size_t order[FUZZ_SOURCES]) {
 
 static void put_field(struct table *t, uint16_t form, const char *text, uint64_t number) {
     const fuzz_dwarf_file *file = t->u->file;
+    number = fuzz_maybe_wrong(t->c, number, FUZZ_DIRECTORIES + 1);
     switch (form) {
     case DW_FORM_string: tw_cstring(t->out, text); break;
     case DW_FORM_strp: tw_uint(t->out, t->offset_size, fuzz_add_string(file->str, text)); break;
@@ -91,7 +92,9 @@ static void put_lists(struct table *t) {
     const fuzz_dwarf_model *m = t->u->m;
     size_t order[FUZZ_SOURCES] = {[LAST_SOURCE] = LAST_SOURCE};
     fuzz_shuffle(t->c, order, (size_t)FUZZ_SOURCES - t->defines_last_source);
-    for (size_t i = 0; i < FUZZ_SOURCES; i++) t->u->file_numbers[order[i]] = i + (t->version < 5);
+    for (size_t i = 0; i < FUZZ_SOURCES; i++)
+        t->u->file_numbers[order[i]] =
+            fuzz_maybe_wrong(t->c, i + (t->version < 5), FUZZ_SOURCES + 2);
     if (t->version < 5) {
         put_old_lists(t, order);
         return;
@@ -111,7 +114,8 @@ static void put_header(struct table *t) {
     size_t begun = out->size;
     tw_uint(out, 1, t->instruction_size);
     if (t->version >= 4) tw_uint(out, 1, 1); /* operations in an instruction */
-    TW_PUT(out, "1111", FUZZ_BELOW(t->c, 2), (uint8_t)t->line_base, t->line_range, t->opcode_base);
+    TW_PUT(out, "1111", FUZZ_BELOW(t->c, 2), (uint8_t)t->line_base,
+           fuzz_maybe_wrong(t->c, t->line_range, 1), fuzz_maybe_wrong(t->c, t->opcode_base, 9));
     for (size_t opcode = 1; opcode < t->opcode_base; opcode++)
         tw_uint(out, 1, operand_count(opcode));
     put_lists(t);

@@ -53,7 +53,9 @@ static const char *qualified_name(fuzz_case *c, const fuzz_source_function *f) {
 
 static void draw_qualifiers(fuzz_dwarf_model *m, fuzz_source_function *f) {
     fuzz_case *c = m->c;
-    f->qualifier_count = FUZZ_BELOW(c, FUZZ_MOST_QUALIFIERS + 1);
+    f->qualifier_count = FUZZ_BELOW(c, 4);
+    if (c->condition == FUZZ_DAMAGED && FUZZ_ONE_IN(c, 12))
+        f->qualifier_count = fuzz_swept(c, FUZZ_MOST_QUALIFIERS);
     for (size_t i = 0; i < f->qualifier_count; i++) {
         struct fuzz_qualifier *q = &f->qualifiers[i];
         q->tag = FUZZ_PICK(c, DW_TAG_namespace, DW_TAG_class_type, DW_TAG_structure_type,
@@ -174,6 +176,7 @@ fuzz_dwarf_model *fuzz_draw_dwarf_model(fuzz_case *c, bool suits_llvm) {
     fuzz_dwarf_model *m = fuzz_zeros(c, sizeof *m);
     *m = (fuzz_dwarf_model){c, fuzz_elf_new(c, ET_DYN, 0, fuzz_any_build_id(c)),
                             .suits_llvm = suits_llvm};
+    m->elf->suits_llvm = suits_llvm;
     m->instruction_size = FUZZ_PICK(c, 1, 4, 2, 3, 8);
     if (m->elf->machine == EM_ARM) m->instruction_size *= 2; /* an odd symbol would mean Thumb */
     m->slot_size = m->instruction_size * FUZZ_PICK(c, 1, 2, 5, 18);
@@ -217,7 +220,7 @@ size_t fuzz_spans_of(const fuzz_dwarf_model *m, uint32_t slots, fuzz_span spans[
     for (size_t slot = 0; slot < FUZZ_SLOTS; slot++) {
         if (!(slots >> slot & 1)) continue;
         uint64_t start = fuzz_slot_address(m, slot);
-        if (!count || rising[count - 1].end != start || FUZZ_ONE_IN(m->c, 16))
+        if (!count || rising[count - 1].end != start || (!m->suits_llvm && FUZZ_ONE_IN(m->c, 16)))
             rising[count++].start = start;
         rising[count - 1].end = start + m->slot_size;
     }

@@ -63,12 +63,18 @@ fuzz_elf *fuzz_elf_new(fuzz_case *c, uint16_t type, uint16_t machine, pd_bytes b
 fuzz_elf *fuzz_elf_like(const fuzz_elf *other, uint16_t type, pd_bytes build_id) {
     fuzz_case *c = other->c;
     fuzz_elf *elf = fuzz_zeros(c, sizeof *elf);
-    *elf =
-        (fuzz_elf){c, other->machine, type, other->big_endian, other->word, .build_id = build_id};
+    *elf = (fuzz_elf){c,
+                      other->machine,
+                      type,
+                      other->big_endian,
+                      other->word,
+                      build_id,
+                      .suits_llvm = other->suits_llvm};
     elf->page = FUZZ_PICK(c, 64, 16, 256, 64, 1024);
     elf->bias = FUZZ_PICK(c, 0, 0x400000, 0x1000, 0xc0000000,
                           elf->word == 4 ? 0x8048000 : UINT64_C(0xffffffff81000000));
-    elf->segment_header_size = (elf->word == 4 ? 32 : 56) + (FUZZ_ONE_IN(c, 8) ? 8 : 0);
+    elf->segment_header_size =
+        (elf->word == 4 ? 32 : 56) + (!elf->suits_llvm && FUZZ_ONE_IN(c, 8) ? 8 : 0);
     size_t most_spare = PD_MAX_SEGMENTS - (c->condition == FUZZ_DAMAGED ? 0 : USUAL_LOADS);
     size_t spare_segments = FUZZ_ONE_IN(c, 8) ? fuzz_swept(c, most_spare) : 0;
     elf->image = fuzz_elf_buffer(elf);
@@ -149,7 +155,8 @@ fuzz_section *fuzz_elf_add(fuzz_elf *elf, const char *name, uint32_t type, unsig
     fuzz_maybe_damage(elf->c, content, 4);
     fuzz_section *section = new_section(
         elf, (fuzz_section){name, .type = type, .alignment = 1, .part = part, .content = content});
-    if (pd_starts_with(pd_string(name), ".debug_") && content->size && FUZZ_ONE_IN(elf->c, 40))
+    if (pd_starts_with(pd_string(name), ".debug_") && content->size && !elf->suits_llvm &&
+        FUZZ_ONE_IN(elf->c, 40))
         compress_section(elf, section);
     section->size = section->content->size;
     return section;
@@ -161,6 +168,7 @@ void fuzz_elf_point_at(fuzz_elf *elf, uint32_t type, const fuzz_section *section
 }
 
 void fuzz_elf_put_symbol(const fuzz_elf *elf, tw_buffer *table, Elf64_Sym s) {
+    s.st_shndx = fuzz_maybe_wrong(elf->c, s.st_shndx, elf->section_count + 6);
     if (elf->word == 8)
         TW_PUT(table, "411288", s.st_name, s.st_info, s.st_other, s.st_shndx, s.st_value,
                s.st_size);
@@ -171,6 +179,7 @@ void fuzz_elf_put_symbol(const fuzz_elf *elf, tw_buffer *table, Elf64_Sym s) {
 
 void fuzz_elf_put_relocation(const fuzz_elf *elf, tw_buffer *table, uint64_t address,
                              uint32_t symbol, uint32_t type, const uint64_t *addend) {
+    symbol = fuzz_maybe_wrong(elf->c, symbol, 20);
     tw_uint(table, elf->word, address);
     tw_uint(table, elf->word,
             elf->word == 8 ? ELF64_R_INFO(symbol, type) : ELF32_R_INFO(symbol, type));

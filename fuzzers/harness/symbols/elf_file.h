@@ -34,6 +34,7 @@ typedef struct fuzz_elf {
     bool big_endian;
     size_t word;
     pd_bytes build_id;
+    bool suits_llvm; /* its headers have their usual sizes, and no section is compressed */
 
     tw_buffer *image; /* what is loaded, with room for the headers */
     uint64_t bias;    /* from an offset in the last segment to its address */

@@ -51,6 +51,8 @@ static tw_buffer *place_sections(struct layout *l) {
         if (i == 0 && l->has_extended_counts)
             *s = (fuzz_section){
                 .size = l->section_count, .link = l->section_count - 1, .info = l->segment_count};
+        s->link = fuzz_maybe_wrong(l->elf->c, s->link, l->section_count + 1);
+        s->info = fuzz_maybe_wrong(l->elf->c, s->info, l->section_count + 1);
         TW_PUT(headers, l->elf->word == 8 ? "4488884488" : "4444444444", name, s->type, s->flags,
                l->elf->type == ET_REL ? 0 : s->address, s->offset, s->size, s->link, s->info,
                s->alignment, s->type == SHT_SYMTAB ? 8 + 2 * l->elf->word : 0);
@@ -115,7 +117,7 @@ tw_buffer *fuzz_elf_write(const fuzz_elf *elf, unsigned parts) {
     fuzz_case *c = elf->c;
     struct layout l = {elf, parts, .out = fuzz_elf_buffer(elf)};
     l.segment_count = elf->type == ET_REL ? 0 : elf->segment_count;
-    l.section_header_size = 16 + 6 * elf->word + (FUZZ_ONE_IN(c, 16) ? 8 : 0);
+    l.section_header_size = 16 + 6 * elf->word + (!elf->suits_llvm && FUZZ_ONE_IN(c, 16) ? 8 : 0);
     memcpy(l.sections, elf->sections, sizeof elf->sections);
     l.sections[elf->section_count] = (fuzz_section){".shstrtab", .type = SHT_STRTAB};
     if (parts & FUZZ_ELF_CODE)

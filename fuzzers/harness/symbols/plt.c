@@ -84,7 +84,8 @@ static void put_x86_stubs(struct plt *plt, x86_shape shape) {
         if (shape == SECOND && number % 2) tw_uint(plt->code, 1, 0xf2);
         if (shape != LAZY_WITH_ENDBR) put_x86_jump(plt, number);
         if (shape == LAZY || shape == LAZY_WITH_ENDBR)
-            TW_PUT(plt->code, "14", 0x68, plt->relocation_of[number]);
+            TW_PUT(plt->code, "14", 0x68,
+                   fuzz_maybe_wrong(plt->c, plt->relocation_of[number], plt->count + 1));
         tw_fill(plt->code, 0x90, start + size - plt->code->size);
     }
 }

@@ -6,7 +6,9 @@
 #include "harness/symbols/generators.h"
 #include "symbols/unwind/unwind.h"
 
-enum { MOST_FRAMES = 7, FUNCTION_SIZE = 32, STUBS_SIZE = 16, FRAME_WORDS = 12 };
+enum { MOST_FRAMES = 7, FUNCTION_SIZE = 32, FRAME_WORDS = 12, FILLER = 0xbb };
+/* A lazy stub on x86 has pushed its index by byte 11. */
+enum { PLT_HEADER = 32, STUB_SIZE = 16, BEFORE_PUSH = 11 };
 enum { CODE_MAP = 0x10000000, VDSO_MAP = 0x20000000, MAP_SIZE = 1 << 20 };
 enum { AARCH64_LR = 30, SIGNAL_FRAME_WORDS = 39, NEGATE_RA_STATE = 0x2d };
 
@@ -89,10 +91,11 @@ static void draw_frames(struct stack *s) {
         f->kind = draw_kind(s, i);
         f->has_record = f->kind == WITH_FRAME_POINTER || lacks_sp(s, i);
         uint64_t offset = FUZZ_PICK(s->c, 0, FUNCTION_SIZE - 1, FUZZ_BELOW(s->c, FUNCTION_SIZE));
-        f->address = f->kind == IN_VDSO ? VDSO_MAP + 0x100
-                     : f->kind == IN_STUB
-                         ? CODE_MAP + s->stubs->offset + offset % STUBS_SIZE
-                         : CODE_MAP + s->text->offset + order[i] * FUNCTION_SIZE + offset;
+        f->address =
+            f->kind == IN_VDSO ? VDSO_MAP + 0x100
+            : f->kind == IN_STUB
+                ? CODE_MAP + s->stubs->offset + PLT_HEADER + fuzz_swept(s->c, BEFORE_PUSH - 1)
+                : CODE_MAP + s->text->offset + order[i] * FUNCTION_SIZE + offset;
     }
 }
 
@@ -240,7 +243,7 @@ static void leave_frame(struct stack *s, size_t number) {
     struct frame *f = &s->frames[number];
     uint64_t sp = s->now.values[p->sp], record = record_of(s, sp);
     f->cfa = sp + words_in_frame(s, number) * s->elf->word;
-    tw_fill(s->bytes, 0xbb, f->cfa - sp);
+    tw_fill(s->bytes, FILLER, f->cfa - sp);
     fuzz_registers caller = s->now;
     set(&caller, p->sp, f->cfa);
     if (f->kind == WITH_FRAME_POINTER) {
@@ -270,6 +273,8 @@ static void build_stack(struct stack *s) {
         set(&s->first, column, any_value(s));
     set(&s->first, p->sp, s->start);
     if (s->frames[0].has_record) set(&s->first, p->fp, record_of(s, s->start));
+    s->first.sp = p->sp;
+    s->first.word_at_sp = UINT64_C(0x0101010101010101) * FILLER >> (64 - 8 * s->elf->word);
     s->now = s->first;
     for (size_t i = 0; i < s->count; i++) leave_frame(s, i);
     set(&s->first, is_aarch64(s) ? FUZZ_COLUMNS - 1 : p->return_column, s->frames[0].address);
@@ -320,12 +325,24 @@ static void require_frames(fuzz_lookup *l, const struct stack *s, const pd_unwin
             "a stack ends for the right reason");
 }
 
+/* A leaf on aarch64 is one that has put its return address in the link register. */
+static void require_link(fuzz_lookup *l, const struct stack *s, pd_module_symbols *module) {
+    const struct frame *first = &s->frames[0];
+    if (fuzz_condition_of(l) != FUZZ_SOUND || !is_aarch64(s) || first->kind == IN_VDSO) return;
+    uint64_t link = s->first.values[AARCH64_LR];
+    bool is_leaf =
+        pd_returns_by_link_register(l->symbols, module, first->address - CODE_MAP, &link);
+    REQUIRE(is_leaf == (s->first.known >> AARCH64_LR & 1), "a leaf is known by its rules");
+    REQUIRE(!is_leaf || link == return_address(s, 0), "a link register loses only its signature");
+}
+
 /* The first time with all the stack. Later times find the rows in the cache. */
 static void ask(fuzz_lookup *l, const void *model) {
     const struct stack *s = model;
     pd_module_symbols *modules[] = {
         fuzz_module(l, (pd_module_key){.path = pd_string("/app")}),
         fuzz_module(l, (pd_module_key){PD_MODULE_VDSO, .path = pd_string("[vdso]")})};
+    require_link(l, s, modules[0]);
     pd_registers registers = recorded_registers(s, fuzz_elf_buffer(s->elf));
     pd_architecture architecture = is_aarch64(s) ? PD_ARCHITECTURE_AARCH64 : PD_ARCHITECTURE_X86_64;
     for (size_t round = 0; round < 4; round++) {
@@ -387,7 +404,8 @@ void fuzz_try_call_frames(fuzz_case *c) {
     s.elf = fuzz_elf_new(c, ET_DYN, s.processor->machine, fuzz_any_build_id(c));
     s.bytes = fuzz_elf_buffer(s.elf);
     fuzz_elf_begin_segment(s.elf, PF_R | PF_X);
-    s.stubs = fuzz_elf_load_code(s.elf, ".plt.sec", STUBS_SIZE);
+    s.stubs =
+        fuzz_elf_load_code(s.elf, FUZZ_ONE_IN(c, 2) ? ".plt" : ".plt.sec", PLT_HEADER + STUB_SIZE);
     s.text = fuzz_elf_load_code(s.elf, ".text", (size_t)MOST_FRAMES * FUNCTION_SIZE);
     fuzz_elf_begin_segment(s.elf, PF_R);
     for (size_t i = 0; i < TW_COUNT(s.sections); i++)

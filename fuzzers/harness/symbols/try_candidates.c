@@ -22,8 +22,7 @@ struct folder {
 
 static const char *in_hex(fuzz_case *c, pd_bytes id) {
     const char *text = "";
-    for (size_t i = 0; i < tw_least(id.size, PD_MAX_BUILD_ID); i++)
-        text = fuzz_text(c, "%s%02x", text, id.data[i]);
+    for (size_t i = 0; i < id.size; i++) text = fuzz_text(c, "%s%02x", text, id.data[i]);
     return text;
 }
 
@@ -31,7 +30,9 @@ static const char *member_name(fuzz_case *c, const struct build *build, pd_bytes
     static const char *const suffixes[] = {"", ".debug", ".dbg", ".debuginfo"};
     if (build->key.build_id.size && FUZZ_ONE_IN(c, 3))
         return fuzz_text(c, "renamed/%s", build->function.name);
-    if (id.size >= 8 && FUZZ_ONE_IN(c, 3))
+    /* perf's cache has a folder for each id. Only a search by id gets past one of unusual size. */
+    bool is_usual = id.size >= 8 && id.size <= PD_MAX_BUILD_ID;
+    if ((is_usual || build->key.build_id.size) && FUZZ_ONE_IN(c, 2))
         return fuzz_text(c, ".debug%s/%s/elf", build->recorded_path, in_hex(c, id));
     return fuzz_text(c, "root%s%s", build->recorded_path, FUZZ_ANY(c, suffixes));
 }
@@ -76,7 +77,7 @@ static void add_build(fuzz_case *c, struct build *build, size_t number, pd_bytes
     if (build->key.build_id.size && FUZZ_ONE_IN(c, 2)) fuzz_maybe_cut(c, file);
     members->items[members->count++] =
         (struct fuzz_member){.name = pd_string(name), .content = tw_view(file)};
-    if (name[0] == 'r' && name[1] == 'o' && build->key.build_id.size && FUZZ_ONE_IN(c, 6) &&
+    if (pd_starts_with(pd_string(name), "root/") && build->key.build_id.size && FUZZ_ONE_IN(c, 6) &&
         pd_starts_with(tw_view(file), ELFMAG)) {
         build->key.build_id.bytes[0] ^= 0x80;
         build->state = PD_MODULE_MISMATCH;

@@ -23,7 +23,7 @@ struct change {
     uint64_t time, address;
     struct function *function;
     bool is_move;
-    size_t end; /* of its record, in the file */
+    size_t start, end; /* of its record, in the file */
 };
 
 struct dump {
@@ -94,7 +94,7 @@ static void put_load(struct dump *d, struct change *change) {
         (fuzz_symbol){fuzz_name(c, "JS:*f", number, 100), NULL, f->address, 4 + fuzz_bits(c, 7)};
     if (FUZZ_ONE_IN(c, 2)) put_lines(d, f, change->time);
     if (FUZZ_ONE_IN(c, 2)) put_unwinding(d, f, change->time);
-    size_t start = begin_record(d, LOAD, change->time);
+    size_t start = change->start = begin_record(d, LOAD, change->time);
     TW_PUT(d->out, "448888", 7, 8, 0x1234, f->address, f->symbol.size, 100 + number);
     tw_cstring(d->out, f->symbol.name);
     tw_fill(d->out, 0x90, f->symbol.size);
@@ -104,7 +104,7 @@ static void put_load(struct dump *d, struct change *change) {
 static void put_move(struct dump *d, struct change *change) {
     size_t number = FUZZ_BELOW(d->c, d->function_count);
     struct function *f = change->function = &d->functions[number];
-    size_t start = begin_record(d, MOVE, change->time);
+    size_t start = change->start = begin_record(d, MOVE, change->time);
     TW_PUT(d->out, "4488888", 7, 8, 0x1234, f->address, change->address, f->symbol.size,
            100 + number);
     end_record(d, start);
@@ -182,6 +182,24 @@ static void require_time(fuzz_lookup *l, pd_module_symbols *module, const struct
     }
 }
 
+/* If a JIT has moved or replaced code, a lost record may have done so too. */
+static void require_cut_noticed(const struct dump *d, const pd_jitdump *dump) {
+    bool reuses_memory = false, is_in_record = false;
+    uint64_t latest = 0;
+    for (const struct change *c = d->changes; c < d->changes + d->count; c++) {
+        is_in_record |= c->start < d->out->size && d->out->size < c->end;
+        if (c->end > d->out->size) continue;
+        reuses_memory |= c->is_move;
+        latest = c->time;
+        for (const struct change *older = d->changes; older < c; older++)
+            reuses_memory |= holds(older, c->address) || holds(c, older->address);
+    }
+    REQUIRE(dump->is_cut || !is_in_record, "a record that is cut is noticed");
+    REQUIRE(dump->stale_from >= latest, "whole records stay in force");
+    REQUIRE(!dump->is_cut || !reuses_memory || dump->stale_from != UINT64_MAX,
+            "code that may have been replaced names nothing");
+}
+
 /* A cut file is asked only about the times before its first lost change. A forked process sees the
  * code as it stood at a time that was kept. */
 static void ask(fuzz_lookup *l, const void *model) {
@@ -190,6 +208,7 @@ static void ask(fuzz_lookup *l, const void *model) {
     pd_module_symbols *module = fuzz_module(l, key);
     pd_jitdump *dump = module ? pd_jitdump_of(module) : NULL;
     fuzz_require_state(l, module, PD_MODULE_UNVERIFIED);
+    if (dump && fuzz_condition_of(l) != FUZZ_DAMAGED) require_cut_noticed(d, dump);
     uint64_t kept = 0;
     for (size_t i = 0; dump && i < d->count && d->changes[i].end <= d->out->size; i++) {
         uint64_t time = d->changes[i].time;

@@ -76,7 +76,7 @@ static void draw_kernel(struct listing *k, struct owner *kernel, pd_bytes id) {
  * it was recorded, and under a kernel that has not moved either. */
 static void draw_module(struct listing *k, struct owner *module, size_t number) {
     fuzz_case *c = k->c;
-    const char *name = fuzz_name(c, "mod", 0, 55);
+    const char *name = fuzz_name(c, "mod", 0, 62);
     module->listed_as = fuzz_text(c, "%s_%zu", name, number);
     const char *path = FUZZ_ONE_IN(c, 2) ? fuzz_text(c, "[%s]", module->listed_as)
                                          : fuzz_text(c, "/lib/modules/%s-%zu.ko.xz", name, number);
