@@ -24,3 +24,10 @@ pd_grouped pd_format_duration(uint64_t nanoseconds) {
     (void)snprintf(duration.text, sizeof duration.text, "%.*f %s", decimals, number, units[unit]);
     return duration;
 }
+
+pd_grouped pd_format_time(uint64_t nanoseconds) {
+    pd_grouped time;
+    (void)snprintf(time.text, sizeof time.text, "%" PRIu64 ".%06" PRIu64, nanoseconds / 1000000000,
+                   nanoseconds / 1000 % 1000000);
+    return time;
+}

@@ -37,7 +37,8 @@ typedef struct pd_key {
     const char *comes_with;  /* a key that stands beside it in JSON, or NULL */
     const char *label;       /* in pprof, if every profile has it; else NULL */
     uint64_t field;          /* the PD_SAMPLE_ bit that it needs, if recordings often lack that */
-    const char *event;       /* the one whose samples have it, for a key of a producer */
+    const char *events;      /* whose samples have a producer's key, separated by spaces */
+    const char *if_empty;    /* shown in text, where an empty value is a true one; else NULL */
     const char *recorded_by; /* the option of perf record that gives it */
 } pd_key;
 
@@ -58,18 +59,22 @@ typedef struct pd_key {
     X(cgroup, PD_OF_RECORD, PD_AS_TEXT, "Cgroup", "The cgroup's path",                             \
       .field = PD_SAMPLE_CGROUP, .recorded_by = "--all-cgroups")                                   \
     X(address, PD_OF_RECORD, PD_AS_HEX, "Address", "The address of the data",                      \
-      .field = PD_SAMPLE_ADDR, .recorded_by = "-d")                                               \
+      .field = PD_SAMPLE_ADDR, .recorded_by = "-d")                                                \
     X(state, PD_OF_PRODUCER, PD_AS_TEXT, "State", "Why the thread waited",                         \
-      .event = "off-cpu", .recorded_by = "--switch-events")                                        \
+      .events = "off-cpu runqueue", .recorded_by = "--switch-events")                              \
     X(waker, PD_OF_PRODUCER, PD_AS_TEXT, "Waker", "The thread that ended the wait",                \
-      .event = "off-cpu", .recorded_by = "-e sched:sched_waking")                                  \
+      .events = "off-cpu runqueue", .recorded_by = "-e sched:sched_waking")                        \
     X(ended, PD_OF_PRODUCER, PD_AS_TEXT, "Ended", "Whether the wait ended: yes or no",             \
-      .event = "off-cpu", .recorded_by = "--switch-events")                                        \
+      .events = "off-cpu", .recorded_by = "--switch-events")                                       \
     X(magnitude, PD_OF_SAMPLE, PD_AS_NUMBER, "Magnitude",                                          \
       "The period, rounded down to a power of two", .aliases = NULL)                               \
     X(recording, PD_OF_THREAD, PD_AS_TEXT, "Recording", "The input's or member's name",            \
       .label = "recording")                                                                        \
-    X(host, PD_OF_THREAD, PD_AS_TEXT, "Host", "The recorded machine's name", .label = "host")
+    X(host, PD_OF_THREAD, PD_AS_TEXT, "Host", "The recorded machine's name", .label = "host")      \
+    X(syscall, PD_OF_PRODUCER, PD_AS_TEXT, "Syscall", "The system call",                           \
+      .events = "syscalls", .recorded_by = "-e 'raw_syscalls:*'")                                  \
+    X(error, PD_OF_PRODUCER, PD_AS_TEXT, "Error", "The errno of a system call that failed",        \
+      .events = "syscalls", .recorded_by = "-e 'raw_syscalls:*'", .if_empty = "-")
 /* clang-format on */
 
 #define PD_NUMBER_KEY(name, ...) PD_KEY_##name,

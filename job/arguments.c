@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "job/perf_flags.h"
+#include "job/perf_spellings.h"
 
 /* One option as it was written. */
 typedef struct flag {
@@ -166,6 +167,7 @@ static void withhold_symbol_hints(job_arguments *given) {
 job_action parse_job_arguments(char **words, job_arguments *given, job_usage *usage) {
     pd_command command = PD_COMMAND_SUMMARY;
     char **command_word = NULL;
+    const job_spelling *spelling = job_respell(words);
     job_action action = find_command(words, &command, &command_word);
     usage->names_command = command_word != NULL;
     if (action == JOB_RUN) action = check_flags(words, command, usage);
@@ -185,6 +187,7 @@ job_action parse_job_arguments(char **words, job_arguments *given, job_usage *us
             action = apply_flag(given, &words, usage);
         }
     }
+    job_apply_spelling(spelling, &given->settings);
     withhold_symbol_hints(given);
     return action == JOB_RUN ? check_inputs(given, usage) : action;
 }

@@ -54,6 +54,7 @@ static const struct {
     const char *words, *advice;
 } commands[] = {
     {"evlist buildid-list", "use `summary --verbose`"},
+    {"sched trace", "of perf's, only `sched latency`, `sched timehist` and `trace -s` are here"},
     {"annotate", "use `report --function NAME` for the hottest lines"},
     {"inject", "a jitdump is read as it is: put it in the archive, or give it to --symbols"},
     {"record stat top archive", "perfdecode only reads recordings, so that remains perf's job"}};

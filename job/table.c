@@ -167,6 +167,7 @@ const job_option job_options[] = {
     {"event", .value_name = "NAME", .commands = PROFILES,
      INTO(job_parse_name, job_name, settings.job.filter.event),
      .help = "Only samples of this event; off-cpu is time spent waiting",
+     .details = "runqueue is time spent waiting for a CPU, and syscalls is time in system calls.",
      .example = "cpu-clock"},
     {"pid", .value_name = "LIST", .commands = PROFILES, NUMBERS(settings.job.filter.pids),
      .help = "Only these processes, such as 812,900-910", .example = "812,900-910"},

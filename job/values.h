@@ -45,4 +45,6 @@ job_parser job_parse_output_limit;    /* job_settings */
 /* Adds one of the settings that the library takes by name. */
 const char *job_add_setting(job_settings *settings, const char *name, const char *value);
 
+bool job_has_sort_key(const job_settings *settings);
+
 #endif

@@ -23,7 +23,7 @@ const char *job_add_setting(job_settings *settings, const char *name, const char
     return NULL;
 }
 
-static bool has_sort_key(const job_settings *settings) {
+bool job_has_sort_key(const job_settings *settings) {
     for (const char *text = settings->named; *text; text += strlen(text) + 1)
         if (pd_starts_with(pd_string(text), "sort=")) return true;
     return false;
@@ -61,7 +61,7 @@ const char *job_parse_function(void *member, const char *value) {
     if (!*value || strlen(value) >= sizeof job->function)
         return "needs a name of at most 511 bytes; a part will do";
     memcpy(job->function, value, strlen(value) + 1);
-    return has_sort_key(member) ? "does not go with keys to sort by" : NULL;
+    return job_has_sort_key(member) ? "does not go with keys to sort by" : NULL;
 }
 
 /* Removes the settings that start with `prefix`, or with `is_whole` those that equal it. */

@@ -88,6 +88,7 @@
     X(UNFINISHED_WAITS,     "unfinished-waits",     PD_COMPLETE)                                   \
     X(ESTIMATED_WAITS,      "estimated-waits",      PD_COMPLETE)                                   \
     X(SILENT_THREADS,       "silent-threads",       PD_COMPLETE)                                   \
+    X(UNPAIRED_EVENTS,      "unpaired-events",      PD_COMPLETE)                                   \
     X(ENTRY_CHOSEN,         "entry-chosen",         PD_COMPLETE)                                   \
     X(GUESSED_FRAMES,       "guessed-frames",       PD_COMPLETE)                                   \
     X(INCOMPLETE_SYMBOLS,   "incomplete-symbols",   PD_COMPLETE)                                   \

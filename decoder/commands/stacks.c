@@ -1,10 +1,23 @@
 /* The commands that write whole stacks: script, folded, pprof and flamegraph. */
 #include "commands/inputs.h"
 #include "queries/pairing.h"
+#include "timeline/producers/timehist.h"
 #include "writers/script/forms.h"
+
+static void run_timehist(const pd_running_job *run) {
+    pd_profile_builder *builder = pd_start_profile(
+        run, (pd_profile_options){PD_DEPTH_ADDRESS, PD_DETAIL_MODULE, .streams = true});
+    if (!builder) return;
+    pd_put_timehist(run->out, builder, run->job);
+    pd_builder_finish(builder);
+}
 
 void pd_run_script(const pd_running_job *run) {
     const pd_job *job = run->job;
+    if (strcmp(job->filter.event, PD_TIMEHIST_EVENT) == 0) {
+        run_timehist(run);
+        return;
+    }
     pd_profile_options options = {job->hides_callchains ? PD_DEPTH_ADDRESS : PD_DEPTH_CHAIN,
                                   PD_DETAIL_ADDRESS, .streams = true,
                                   .lines = job->fields.added & PD_FIELD_SRCLINE,

@@ -5,6 +5,7 @@
 #include "writers/summary/busiest.h"
 #include "writers/summary/contents.h"
 #include "writers/summary/details.h"
+#include "writers/summary/longest.h"
 #include "writers/summary/overview.h"
 #include "writers/summary/verdict.h"
 
@@ -24,6 +25,7 @@ static void write_summary(const pd_running_job *run, const pd_reader *reader,
         pd_verdict_json(&json, run->cx, reader, counts);
         if (reader) pd_overview_json(&json, reader);
         if (builder) pd_busiest_json(&json, busiest);
+        if (builder) pd_longest_json(&json, &builder->timeline);
         if (builder) pd_activity_json(&json, &builder->profile, recording);
         if (images) pd_details_json(&json, recording, images);
         pd_contents_json(&json, run->input);
@@ -34,7 +36,7 @@ static void write_summary(const pd_running_job *run, const pd_reader *reader,
     if (reader) pd_overview_text(run->out, reader);
     if (builder) pd_activity_text(run->out, &builder->profile, recording, &run->job->filter);
     if (reader) pd_event_table_text(run->out, recording, counts);
-    if (builder) pd_busiest_text(run->out, busiest);
+    if (builder) pd_busiest_text(run->out, busiest, pd_longest_text(run->out, &builder->timeline));
     if (images) pd_details_text(run->out, recording, images);
     pd_contents_text(run->out, run->input);
     pd_problems_text(run->out, run->cx);
@@ -52,7 +54,8 @@ void pd_run_summary(const pd_running_job *run) {
                        (reader && pd_reader_recording(reader)->writer == PD_WRITER_SIMPLEPERF);
     pd_profile_options options = {
         PD_DEPTH_ADDRESS_AND_CHAIN, has_symbols ? PD_DETAIL_FUNCTION : PD_DETAIL_MODULE,
-        .skips_unwinding = !has_symbols, .shows_no_stacks = true, .checks_stacks = true};
+        .lists_longest = true,      .skips_unwinding = !has_symbols,
+        .shows_no_stacks = true,    .checks_stacks = true};
     pd_profile_builder *builder = pd_start_profile_of(run, reader, options);
     pd_busiest busiest = {.profile =
                               pd_profile_collect(builder, (pd_grouping){.threads = PD_THREADS_APART,

@@ -154,6 +154,7 @@ static uint64_t take_number(pd_cursor *c, const pd_trace_field *field, size_t si
 static pd_value value_of(const pd_trace_field *field, pd_cursor data) {
     pd_value value = {.kind = field->shown, .name = field->name};
     if (!field->is_array) {
+        PD_ASSERT(data.left); /* a field with no size counts as an array */
         value.number = take_number(&data, field, data.left);
     } else if (field->shown == PD_VALUE_TEXT) {
         value.bytes = pd_take_until(&data, 0);

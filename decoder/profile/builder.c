@@ -2,6 +2,7 @@
 
 #include "base/message_list.h"
 #include "common/digits.h"
+#include "common/words.h"
 #include "profile/findings.h"
 #include "profile/symbolize.h"
 #include "timeline/replaced_files.h"
@@ -45,7 +46,8 @@ static bool open_timeline(pd_profile_builder *builder, pd_reader *reader, const 
         filter,
         {options.depth, options.streams, pd_needs_of(&keys).records, options.skips_unwinding},
         {observe, builder},
-        options.adds_produced};
+        options.adds_produced,
+        options.lists_longest && !builder->settings->conditions.count};
     if (!pd_timeline_open(&builder->timeline, builder->profile.cx, reader, &wanted)) return false;
     builder->timeline.filter.keeps_all &= !builder->settings->conditions.count;
     return true;
@@ -387,10 +389,11 @@ static void report_unrecorded_keys(const pd_profile_builder *builder) {
         const pd_key *key = &pd_keys[PD_AT(&keys, i)];
         bool is_unattached = key->scope == PD_OF_PRODUCER &&
                              !pd_timeline_has_attached(&builder->timeline, PD_AT(&keys, i));
-        if (is_unattached && strcmp(builder->timeline.filter.wanted->event, key->event) != 0)
+        if (is_unattached &&
+            !pd_is_word_in(pd_string(builder->timeline.filter.wanted->event), key->events))
             pd_report(cx, PD_CODE_KEY_NOT_RECORDED, pd_at(0),
-                      "only samples of %s have the key %s%s%s", key->event, key->name,
-                      PD_OPTION("; choose them with ", cx->option_names.event));
+                      "the key %s is only for these events: %s%s%s", key->name, key->events,
+                      PD_OPTION("; choose one with ", cx->option_names.event));
         else if (is_unattached || key->field & ~fields)
             pd_report(cx, PD_CODE_KEY_NOT_RECORDED, pd_at(0),
                       "the samples have no %s; `perf record %s` records it", key->name,

@@ -22,6 +22,7 @@ typedef struct pd_profile_options {
     bool inlines;       /* a location has a line for each function inlined there */
     bool lines;         /* lines have their source files and numbers */
     bool adds_produced; /* the events of all producers that the recording allows */
+    bool lists_longest; /* as in pd_timeline_options */
     bool skips_unwinding;
     bool shows_no_stacks; /* so nothing is said of those that end early */
     bool checks_stacks;   /* for signs that the kernel could not walk them */

@@ -24,7 +24,7 @@ bool pd_list_event(pd_context *cx, pd_profile_events *events, const pd_event *ev
 
 bool pd_list_produced_event(pd_context *cx, pd_profile_events *events,
                             const pd_production *production) {
-    const pd_producer *producer = pd_producers[production->event];
+    const pd_producer *producer = production->producer;
     pd_profile_event entry = described(cx, events, &producer->event);
     entry.stack_event = production->stack_event;
     entry.is_produced = true;

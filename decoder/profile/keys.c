@@ -58,6 +58,14 @@ static uint64_t key_waker(const pd_subject *s) {
     return attached_text(s, PD_KEY_waker);
 }
 
+static uint64_t key_syscall(const pd_subject *s) {
+    return attached_text(s, PD_KEY_syscall);
+}
+
+static uint64_t key_error(const pd_subject *s) {
+    return attached_text(s, PD_KEY_error);
+}
+
 static uint64_t key_ended(const pd_subject *s) {
     return attached_text(s, PD_KEY_ended);
 }
@@ -150,11 +158,13 @@ pd_value pd_key_value(const pd_profile *profile, uint8_t key, uint64_t value) {
     return result;
 }
 
-/* A module answers to its path, and to the short name that tables show. */
+/* A value also answers to what tables show for it, such as a module to its short name. */
 static bool holds(const pd_subject *subject, const pd_condition *condition) {
     uint64_t number = pd_key_of(subject, condition->key);
     pd_value value = pd_key_value(subject->profile, condition->key, number);
     if (value.kind != PD_VALUE_TEXT) return value.number == condition->number;
+    const char *if_empty = pd_keys[condition->key].if_empty;
+    if (!value.bytes.size && if_empty && pd_bytes_are(condition->text, if_empty)) return true;
     return pd_bytes_equal(value.bytes, condition->text) ||
            (pd_keys[condition->key].kind == PD_AS_MODULE &&
             pd_bytes_equal(PD_AT(&subject->profile->modules, number).short_name, condition->text));

@@ -245,17 +245,21 @@ static bool add_up_events(pd_profile *profile, const pd_timeline *timeline) {
     const pd_recording *recording = pd_reader_recording(timeline->reader);
     for (size_t i = 0; i < recording->event_count; i++)
         if (!pd_list_event(profile->cx, &profile->events, recording->events[i])) return false;
-    size_t produced[PD_PRODUCER_COUNT] = {0}; /* 1 + the number that each has in the profile */
+    bool has_rows[PD_PRODUCER_COUNT] = {0};
+    for (size_t i = 0; i < profile->rows.count; i++)
+        if (pd_is_produced(PD_AT(&profile->rows, i).event))
+            has_rows[PD_AT(&profile->rows, i).event] = true;
+    uint32_t numbers[PD_PRODUCER_COUNT]; /* that the produced events have in the profile */
+    for (size_t i = 0; i < PD_PRODUCER_COUNT; i++) {
+        numbers[i] = (uint32_t)profile->events.count;
+        if (has_rows[i] &&
+            !pd_list_produced_event(profile->cx, &profile->events, &timeline->productions[i]))
+            return false;
+    }
     for (size_t i = 0; i < profile->rows.count; i++) {
         pd_row *row = &PD_AT(&profile->rows, i);
-        if (pd_is_produced(row->event) && !produced[row->event]) {
-            if (!pd_list_produced_event(profile->cx, &profile->events,
-                                        &timeline->productions[row->event]))
-                return false;
-            produced[row->event] = profile->events.count;
-        }
-        row->event = pd_is_produced(row->event) ? (uint32_t)produced[row->event] - 1
-                                                : row->event - PD_PRODUCER_COUNT;
+        row->event =
+            pd_is_produced(row->event) ? numbers[row->event] : row->event - PD_PRODUCER_COUNT;
         pd_weight_add(&PD_AT(&profile->events, row->event).weight, row->weight);
     }
     if (!pd_merge_hybrid_events(profile->cx, &profile->events, recording)) return false;

@@ -19,6 +19,7 @@ typedef enum pd_entry_kind {
     PD_ENTRY_SWITCH_OUT,
     PD_ENTRY_SWITCH_IN,
     PD_ENTRY_EXIT,
+    PD_ENTRY_LOST,    /* records are missing before this one */
     PD_ENTRY_ATTACHED /* perf was told to record this thread. It has no time and no pid */
 } pd_entry_kind;
 
@@ -43,8 +44,9 @@ typedef struct pd_entry {
             bool synthesized;
         } fork;
         struct {
+            int32_t cpu;
             bool is_preempted;
-        } switch_out;
+        } context_switch;
     } as;
     uint32_t memory; /* the memory that it may keep alive, itself included */
     uint16_t event;

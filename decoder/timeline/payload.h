@@ -7,7 +7,8 @@
 /* The value that a producer gives to a key. The text must last as long as the timeline. */
 typedef struct pd_attached_value {
     uint8_t key;
-    pd_bytes text; /* empty if the recording does not tell */
+    pd_bytes text;   /* empty if the recording does not tell */
+    uint64_t number; /* of a value that is no text */
 } pd_attached_value;
 
 /* What a produced sample has beyond the recorded one that its stack is from. */

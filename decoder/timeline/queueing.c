@@ -338,8 +338,14 @@ static void take_switch(pd_queueing *queueing, const pd_record *record) {
         record->type == PD_RECORD_EXIT
             ? entry_for(record, PD_ENTRY_EXIT, record->as.task.pid, record->as.task.tid)
             : entry_for(record, kind, id->pid, id->tid);
-    entry.as.switch_out.is_preempted = record->misc & PD_MISC_SWITCH_PREEMPTED;
+    entry.as.context_switch.cpu = id->cpu;
+    entry.as.context_switch.is_preempted = record->misc & PD_MISC_SWITCH_PREEMPTED;
     enqueue(queueing, record, &entry);
+}
+
+static void take_lost(pd_queueing *queueing, const pd_record *record) {
+    pd_entry entry = entry_for(record, PD_ENTRY_LOST, -1, -1);
+    if (queueing->feeds_producers && has_place_in_time(record)) enqueue(queueing, record, &entry);
 }
 
 /* A system-wide recording lists one thread, whose number is -1. */
@@ -384,6 +390,7 @@ void pd_queueing_record(pd_queueing *queueing, const pd_record *record) {
     case PD_RECORD_EXIT:
     case PD_RECORD_SWITCH:
     case PD_RECORD_SWITCH_CPU_WIDE: take_switch(queueing, record); break;
+    case PD_RECORD_LOST: take_lost(queueing, record); break;
     case PD_RECORD_THREAD_MAP: take_thread_map(queueing, record); break;
     case PD_RECORD_CALLCHAIN_DEFERRED: take_user_frames(queueing, record); break;
     default: break;

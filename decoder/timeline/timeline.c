@@ -5,12 +5,30 @@
 enum { MOST_DEFERRED = PD_OR_TINY(128 << 20, 16 << 10), COMPACTION_SHARE = PD_OR_TINY(32, 512) };
 
 /* In pipe mode, what the recording allows shows only as its events arrive. */
-static bool is_wanted(const pd_timeline *timeline, const pd_timeline_options *options,
-                      uint32_t producer) {
+static bool may_be_possible(const pd_timeline *timeline, const pd_producer *producer) {
     const pd_recording *recording = pd_reader_recording(timeline->reader);
-    if (options->filter->event[0]) return timeline->filter.producer == producer;
-    return options->adds_produced && (recording->container == PD_CONTAINER_PIPE ||
-                                      pd_producers[producer]->is_possible(recording));
+    return recording->container == PD_CONTAINER_PIPE || producer->is_possible(recording);
+}
+
+static void start_producer(pd_timeline *timeline, const pd_timeline_options *options,
+                           uint32_t number) {
+    const pd_producer *producer = pd_producers[number];
+    bool is_added = options->adds_produced && producer->heading && !options->filter->event[0];
+    bool is_listed =
+        options->lists_longest && producer->longest_heading && timeline->filter.keeps_all;
+    if (timeline->filter.producer != number &&
+        !((is_added || is_listed) && may_be_possible(timeline, producer)))
+        return;
+    timeline->productions[number] =
+        (pd_production){timeline->cx,
+                        producer,
+                        number,
+                        timeline->reader,
+                        &timeline->processes,
+                        &timeline->queueing.extent,
+                        is_listed,
+                        .state = pd_allocate(timeline->cx, 1, producer->state_size)};
+    timeline->queueing.feeds_producers = timeline->queueing.parts.raw = true;
 }
 
 bool pd_timeline_open(pd_timeline *timeline, pd_context *cx, pd_reader *reader,
@@ -25,17 +43,7 @@ bool pd_timeline_open(pd_timeline *timeline, pd_context *cx, pd_reader *reader,
                               .filter = pd_sample_filter_for(options->filter),
                               .most_deferred = most_deferred,
                               .compact_at = (size_t)most_deferred / COMPACTION_SHARE};
-    for (uint32_t i = 0; i < PD_PRODUCER_COUNT; i++) {
-        if (!is_wanted(timeline, options, i)) continue;
-        timeline->productions[i] =
-            (pd_production){cx,
-                            reader,
-                            &timeline->processes,
-                            &timeline->queueing.extent,
-                            i,
-                            .state = pd_allocate(cx, 1, pd_producers[i]->state_size)};
-        timeline->queueing.feeds_producers = timeline->queueing.parts.raw = true;
-    }
+    for (uint32_t i = 0; i < PD_PRODUCER_COUNT; i++) start_producer(timeline, options, i);
     timeline->sorter = pd_sorter_over(&timeline->queueing, options->observer);
     return pd_processes_open(&timeline->processes, cx);
 }
@@ -141,9 +149,10 @@ static void defer(pd_timeline *timeline, pd_thread *thread, const pd_entry *samp
 
 /* A produced sample comes next, unless its stack still awaits user frames. */
 static void hand_on_made(pd_timeline *timeline, pd_production *production) {
+    bool is_wanted = timeline->has_seen_sample || is_shown(timeline, production->event);
     for (size_t i = 0; i < production->made.count; i++) {
         pd_entry *sample = &PD_AT(&production->made, i);
-        if (!is_shown(timeline, production->event)) {
+        if (!is_wanted) {
             pd_payload_drop(timeline->cx, sample->as.sample.payload);
         } else if (sample->kind == PD_ENTRY_DEFERRED_SAMPLE) {
             pd_thread *thread = pd_processes_thread(&timeline->processes, sample->pid, sample->tid);
@@ -156,22 +165,45 @@ static void hand_on_made(pd_timeline *timeline, pd_production *production) {
     PD_CLEAR(&production->made);
 }
 
+static void give_entry(pd_production *production, const pd_entry *entry) {
+    if (entry->kind == PD_ENTRY_LOST) production->last_loss = entry->time;
+    production->is_of_one_program |= entry->kind == PD_ENTRY_ATTACHED && entry->tid > 0;
+    production->producer->take(production, entry);
+}
+
 /* `entry` is NULL after the last. */
 static void run_producers(pd_timeline *timeline, const pd_entry *entry) {
     for (uint32_t i = 0; i < PD_PRODUCER_COUNT; i++) {
         pd_production *production = &timeline->productions[i];
-        if (production->state && entry) pd_producers[i]->take(production, entry);
-        if (production->state && !entry) pd_producers[i]->finish(production);
-        hand_on_made(timeline, production);
+        if (!production->state) continue;
+        if (entry)
+            give_entry(production, entry);
+        else if (production->producer->finish)
+            production->producer->finish(production);
+        if (production->made.count) hand_on_made(timeline, production);
     }
     timeline->has_finished_producers = !entry;
+}
+
+/* By its first sample, a stream has told its events. Most need no producer, and save the work. */
+static void stop_impossible_producers(pd_timeline *timeline) {
+    timeline->queueing.feeds_producers = false;
+    for (uint32_t i = 0; i < PD_PRODUCER_COUNT; i++) {
+        pd_production *production = &timeline->productions[i];
+        if (!is_shown(timeline, i)) production->state = NULL;
+        timeline->queueing.feeds_producers |= production->state != NULL;
+    }
 }
 
 /* A corrupt time would give a great length to every span that its record begins or ends. */
 static __attribute__((noinline)) void feed_producers(pd_timeline *timeline, const pd_entry *entry) {
     if (entry->kind == PD_ENTRY_LATE_SAMPLE || entry->time >= PD_OFF_CPU_END_TIME) return;
+    if (!timeline->has_seen_sample && pd_is_sample(entry)) {
+        timeline->has_seen_sample = true;
+        stop_impossible_producers(timeline);
+    }
     if (pd_is_stray_time(&timeline->queueing.extent, entry->time))
-        timeline->stray_entries++;
+        timeline->stray_entries += timeline->queueing.feeds_producers;
     else
         run_producers(timeline, entry);
 }

@@ -11,6 +11,7 @@ typedef struct pd_timeline_options {
     pd_sample_parts parts;
     pd_observer observer;
     bool adds_produced; /* the events of all producers that the recording allows */
+    bool lists_longest; /* of the spans that summary shows, unless samples are filtered */
 } pd_timeline_options;
 
 /* A sample with its thread and its maps. It lasts until the next pd_timeline_next. */
@@ -33,7 +34,7 @@ typedef struct pd_timeline {
     pd_sample_filter filter;
 
     pd_production productions[PD_PRODUCER_COUNT]; /* `state` is NULL in those that are not wanted */
-    bool has_finished_producers;
+    bool has_seen_sample, has_finished_producers;
     uint64_t stray_entries; /* kept from the producers, because their times are corrupt */
 
     pd_timed_sample timed;

@@ -61,7 +61,7 @@ class SchedSwitchAlone(unittest.TestCase):
 
     def test_summary_and_the_flame_graph_have_the_event(self):
         self.assertIn("--event off-cpu", run_text("summary", ping_pong().bundle()))
-        self.assertEqual(run_json("summary", "--json", ping_pong().bundle())["derived_events"], ["off-cpu"])
+        self.assertEqual(run_json("summary", "--json", ping_pong().bundle())["derived_events"], ["off-cpu", "runqueue"])
         self.assertEqual(run_json("summary", "--json", EXAMPLE)["derived_events"], [])
 
     def test_a_thread_that_leaves_to_die_does_not_wait(self):
@@ -188,7 +188,7 @@ class Keys(unittest.TestCase):
         machine.switch(0, 101)
         machine.switch(1, 0, to=101, state="R")
         self.assertIn("-e sched:sched_waking", warnings(machine, "--sort=waker")["key-not-recorded"])
-        self.assertRegex(run("report", "--sort=state", machine.bundle()).stderr, rb"off-cpu .*--event \[key-not")
+        self.assertRegex(run("report", "--sort=state", machine.bundle()).stderr, rb"off-cpu.*--event \[key-not")
 
 
 class Tables(unittest.TestCase):

@@ -1,25 +1,13 @@
 """Waits in real recordings, against perf sched timehist and against the clock of the program that waited."""
 import collections
-import os
 import re
 import subprocess
 import unittest
 
-from support import need_program, need_recording, perf, run_json, run_json_lines, scratch
+from support import perf, record_tracepoints, run_json, run_json_lines
 from support.inputs.workloads import program
 
 SCHEDULER = "-e", "sched:sched_switch", "-e", "sched:sched_waking"
-
-
-def record_scheduler(*arguments):
-    """perf mounts tracefs if it is missing, so it gets a mount namespace of its own."""
-    need_recording()
-    if os.geteuid() != 0:
-        raise unittest.SkipTest("needs root, to record the scheduler")
-    path = scratch() / "perf.data"
-    subprocess.run([need_program("unshare"), "--mount", "perf", "record", "-q", "-N", "--no-bpf-event", "-k", "mono",
-                    "-m", "8M", "-o", path, *arguments], check=True)
-    return path
 
 
 def nanoseconds(seconds):
@@ -40,7 +28,7 @@ class Waits(unittest.TestCase):
     def test_a_system_wide_recording_agrees_with_timehist(self):
         """timehist lists a wait once its thread has left the CPU again, and not if it began before the recording."""
         server = self.start_server()
-        path = record_scheduler("-a", *SCHEDULER, "--", "sleep", "2")
+        path = record_tracepoints("record", "-a", *SCHEDULER, "--", "sleep", "2")
         theirs, last_switch = collections.Counter(), {}
         rows = re.findall(r"(?m)^ *([\d.]+) \[\d+\] +.*\[(\d+)(?:/\d+)?\] +([\d.]+) +[\d.]+ +[\d.]+ *$",
                           perf("sched", "timehist", "-i", path).decode(errors="replace"))
@@ -59,7 +47,7 @@ class Waits(unittest.TestCase):
 
     def attach(self, *events):
         server = self.start_server()
-        path = record_scheduler("-g", *events, "-e", "cpu-clock", "-p", str(server.pid), "--",
+        path = record_tracepoints("record", "-g", *events, "-e", "cpu-clock", "-p", str(server.pid), "--",
                                 "sh", "-c", f"sleep 1; kill -USR1 {server.pid}; sleep 2")
         woke, hung = map(int, server.stdout.readline().split())
         times = perf("script", "-i", path, "--ns", "-F", "time", "--show-switch-events").decode()

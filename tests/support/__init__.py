@@ -96,4 +96,15 @@ def record(*arguments: Argument, pipe: bool = False) -> pathlib.Path:
     return path
 
 
+def record_tracepoints(command: str, *arguments: Argument) -> pathlib.Path:
+    """`command` is such as "sched record". perf mounts tracefs if it is missing, so it gets a mount namespace."""
+    need_recording()
+    if os.geteuid() != 0:
+        raise unittest.SkipTest("needs root, to record tracepoints")
+    path = scratch() / "perf.data"
+    subprocess.run([need_program("unshare"), "--mount", "perf", *command.split(), "-q", "-N", "--no-bpf-event",
+                    "-k", "mono", "-m", "8M", "-o", path, *arguments], check=True, capture_output=True)
+    return path
+
+
 _PERF_HOME = scratch()

@@ -5,8 +5,8 @@ enum { PID, PREV_STATE, NEXT_PID, FLAGS = 1, RUNTIME = 1 }; /* places among the 
 
 static const pd_wanted_tracepoint tracepoints[] = {
     [SWITCH] = {PD_SCHED_SWITCH_NAME, {"prev_pid", "prev_state", "next_pid"}},
-    [WAKING] = {"sched:sched_waking", {"pid", "common_flags"}},
-    [WAKEUP] = {"sched:sched_wakeup", {"pid", "common_flags"}},
+    [WAKING] = {PD_SCHED_WAKING_NAME, {"pid", "common_flags"}},
+    [WAKEUP] = {PD_SCHED_WAKEUP_NAME, {"pid", "common_flags"}},
     [WAKEUP_NEW] = {"sched:sched_wakeup_new", {"pid"}},
     [STAT_RUNTIME] = {"sched:sched_stat_runtime", {"pid", "runtime"}},
     {0}};
@@ -109,4 +109,9 @@ pd_sched_event pd_decode_sched_event(const pd_production *p, pd_scheduler *sched
         event.runtime = values.fields[RUNTIME].number;
     }
     return event;
+}
+
+pd_bytes pd_waker_of(const pd_production *p, const pd_entry *sample, pd_sched_event event) {
+    return event.is_in_interrupt ? pd_string("[interrupt]")
+                                 : pd_processes_name_of(p->processes, sample->pid, sample->tid);
 }

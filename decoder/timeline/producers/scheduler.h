@@ -5,6 +5,8 @@
 #include "timeline/producers/tracepoints.h"
 
 #define PD_SCHED_SWITCH_NAME "sched:sched_switch"
+#define PD_SCHED_WAKING_NAME "sched:sched_waking"
+#define PD_SCHED_WAKEUP_NAME "sched:sched_wakeup"
 
 /* Why a thread left its CPU. */
 typedef enum pd_task_state {
@@ -54,5 +56,8 @@ typedef struct pd_scheduler {
 /* Give it every sample, in time order. */
 pd_sched_event pd_decode_sched_event(const pd_production *production, pd_scheduler *scheduler,
                                      const pd_entry *sample);
+
+/* The value of the key `waker`, for a wake-up or a new thread. */
+pd_bytes pd_waker_of(const pd_production *production, const pd_entry *sample, pd_sched_event event);
 
 #endif

@@ -3,8 +3,17 @@
 #include "container/event_names.h"
 
 bool pd_is_tracepoint(const pd_event *event, const char *name) {
-    return event->attr.type == PD_TYPE_TRACEPOINT &&
-           pd_match_event_name(event, name) != PD_NO_MATCH;
+    if (event->attr.type != PD_TYPE_TRACEPOINT) return false;
+    size_t start = strlen(name) - 1;
+    if (name[start] != '*') return pd_match_event_name(event, name) != PD_NO_MATCH;
+    return pd_bytes_equal(pd_bytes_at(name, start),
+                          pd_bytes_at(event->name.data, pd_clamp(event->name.size, start)));
+}
+
+bool pd_has_tracepoint(const pd_recording *recording, const char *name) {
+    for (size_t i = 0; i < recording->event_count; i++)
+        if (pd_is_tracepoint(recording->events[i], name)) return true;
+    return false;
 }
 
 const pd_tracepoint *pd_format_of_sample(const pd_production *p, const pd_entry *sample) {

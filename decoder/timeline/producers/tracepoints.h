@@ -9,7 +9,7 @@ enum { PD_MOST_WANTED_FIELDS = 4 };
 
 /* A list of these ends with one that has no name. */
 typedef struct pd_wanted_tracepoint {
-    const char *name; /* such as "sched:sched_switch" */
+    const char *name; /* such as "sched:sched_switch"; a * at its end stands for anything */
     const char *fields[PD_MOST_WANTED_FIELDS];
 } pd_wanted_tracepoint;
 
@@ -32,6 +32,7 @@ struct pd_found_tracepoint {
 typedef PD_VECTOR(struct pd_found_tracepoint) pd_found_tracepoints;
 
 bool pd_is_tracepoint(const pd_event *event, const char *name);
+bool pd_has_tracepoint(const pd_recording *recording, const char *name);
 
 /* NULL unless the sample is a tracepoint's, and the recording has its format. */
 const pd_tracepoint *pd_format_of_sample(const pd_production *production, const pd_entry *sample);

@@ -25,8 +25,7 @@ typedef enum phase {
     HAS_EXITED
 } phase;
 
-/* Each thread also has a sample among the held ones, at the same index. While the thread waits,
- * that sample's time is when it began to. */
+/* While the thread waits, the time of the sample that is held for it is when it began to. */
 struct thread {
     phase phase;
     pd_task_state state;
@@ -37,12 +36,10 @@ struct thread {
 
 struct waits {
     pd_scheduler scheduler;
-    pd_table number_of_tid;
-    PD_VECTOR(struct thread) threads;
     size_t events_seen;
-    bool has_switch_records, has_cpu_time_event, has_attached_threads, skips_switches;
+    bool has_switch_records, has_cpu_time_event, skips_switches;
     struct {
-        uint64_t all, without_stack, begun_earlier, estimated, silent_threads;
+        uint64_t without_stack, begun_earlier, estimated, silent_threads;
     } counts;
 };
 
@@ -72,52 +69,34 @@ static void note_new_events(pd_production *p) {
     }
 }
 
-/* NULL for the idle task, whose waits are the machine's work, and if there is no memory. It lasts
- * until the next call. */
-static struct thread *thread_of(pd_production *p, int32_t tid) {
-    struct waits *waits = p->state;
-    if (tid <= 0) return NULL;
-    uint32_t number = pd_table_number(p->cx, &waits->number_of_tid, 0, (uint32_t)tid);
-    if (number < waits->threads.count) return &PD_AT(&waits->threads, number);
-    if (p->cx->stopped || !PD_APPEND(p->cx, &p->held, pd_sample_without_stack(tid))) return NULL;
-    return PD_PUSH(p->cx, &waits->threads);
-}
-
-static size_t index_of(const pd_production *p, const struct thread *thread) {
-    return (size_t)(thread - ((const struct waits *)p->state)->threads.items);
-}
-
-static pd_entry *sample_of(const pd_production *p, const struct thread *thread) {
-    return &PD_AT(&p->held, index_of(p, thread));
-}
-
 /* Forgets all about the thread's last switch. */
 static void reset(pd_production *p, struct thread *thread, phase next) {
-    pd_hold(p, index_of(p, thread), pd_sample_without_stack(sample_of(p, thread)->tid));
+    pd_hold_nothing(p, thread);
     *thread = (struct thread){.phase = next};
 }
 
 static bool was_woken(const pd_production *p, const struct thread *thread) {
     return thread->woken_at && thread->state != PD_TASK_PREEMPTED &&
-           pd_add_capped(thread->woken_at, SWITCH_TIME) >= sample_of(p, thread)->time;
+           pd_add_capped(thread->woken_at, SWITCH_TIME) >= pd_held_for(p, thread)->time;
 }
 
+typedef enum ending { SWITCHED_IN, ESTIMATED, UNFINISHED } ending;
+
 /* A thread that is UNSEEN has waited since before the recording. */
-static void end_wait(pd_production *p, struct thread *thread, uint64_t time, bool has_ended) {
+static void end_wait(pd_production *p, struct thread *thread, uint64_t time, ending how) {
     struct waits *waits = p->state;
-    pd_entry sample = *sample_of(p, thread);
+    pd_entry sample = *pd_held_for(p, thread);
     bool began_earlier = thread->phase == UNSEEN;
     uint64_t start = began_earlier ? pd_extent_span(p->extent).start : sample.time;
     sample.time = pd_max(start, time);
     sample.as.sample.period = sample.time - start;
     const pd_attached_value values[] = {
-        {PD_KEY_state, pd_task_state_name(began_earlier ? PD_TASK_BLOCKED : thread->state)},
-        {PD_KEY_waker, was_woken(p, thread) ? thread->waker : pd_string("")},
-        {PD_KEY_ended, pd_string(has_ended ? "yes" : "no")}};
-    if (sample.as.sample.period || !began_earlier) {
+        {PD_KEY_state, .text = pd_task_state_name(began_earlier ? PD_TASK_BLOCKED : thread->state)},
+        {PD_KEY_waker, .text = was_woken(p, thread) ? thread->waker : pd_string("")},
+        {PD_KEY_ended, .text = pd_string(how == UNFINISHED ? "no" : "yes")}};
+    if (sample.as.sample.period || !began_earlier)
         pd_produce(p, sample, values, PD_COUNT_OF(values));
-        waits->counts.all++;
-    }
+    waits->counts.estimated += how == ESTIMATED || p->last_loss > start;
     waits->counts.begun_earlier += began_earlier;
     waits->counts.without_stack += !began_earlier && !sample.as.sample.address;
     reset(p, thread, RUNS);
@@ -125,7 +104,7 @@ static void end_wait(pd_production *p, struct thread *thread, uint64_t time, boo
 
 static void switch_out(pd_production *p, struct thread *thread, uint64_t time) {
     if (thread->phase == WAITS || thread->phase == HAS_EXITED) return;
-    sample_of(p, thread)->time = time;
+    pd_held_for(p, thread)->time = time;
     thread->phase = WAITS;
     if (thread->state == PD_TASK_DEAD) reset(p, thread, HAS_EXITED);
 }
@@ -133,7 +112,7 @@ static void switch_out(pd_production *p, struct thread *thread, uint64_t time) {
 /* `is_recorded` is false for a thread of another program, which is only ever seen to come. */
 static void switch_in(pd_production *p, struct thread *thread, uint64_t time, bool is_recorded) {
     if (thread->phase == WAITS || (thread->phase == UNSEEN && is_recorded))
-        end_wait(p, thread, time, true);
+        end_wait(p, thread, time, SWITCHED_IN);
     else if (thread->phase != HAS_EXITED)
         reset(p, thread, RUNS);
 }
@@ -141,10 +120,8 @@ static void switch_in(pd_production *p, struct thread *thread, uint64_t time, bo
 /* Where perf attached to threads, it lists them. Otherwise it names every thread that it records.
  */
 static bool is_recorded(const pd_production *p, const struct thread *thread) {
-    const struct waits *waits = p->state;
-    return waits->has_attached_threads
-               ? thread->is_attached
-               : pd_processes_has_name(p->processes, sample_of(p, thread)->tid);
+    return p->is_of_one_program ? thread->is_attached
+                                : pd_processes_has_name(p->processes, pd_held_for(p, thread)->tid);
 }
 
 /* The thread runs at `time`, so any wait of its has ended. `is_prompt` says that the evidence comes
@@ -155,10 +132,9 @@ static void note_running(pd_production *p, struct thread *thread, uint64_t time,
     struct waits *waits = p->state;
     bool may_have_waited =
         thread->phase == UNSEEN && thread->is_attached && !waits->has_switch_records;
-    if (thread->phase == WAITS || may_have_waited) {
-        waits->counts.estimated++;
-        end_wait(p, thread, !is_prompt && was_woken(p, thread) ? thread->woken_at : time, true);
-    }
+    if (thread->phase == WAITS || may_have_waited)
+        end_wait(p, thread, !is_prompt && was_woken(p, thread) ? thread->woken_at : time,
+                 ESTIMATED);
     if (thread->phase == UNSEEN) thread->phase = RUNS;
 }
 
@@ -167,32 +143,28 @@ static void take_stack(pd_production *p, struct thread *thread, const pd_entry *
                        pd_task_state state) {
     note_running(p, thread, sample->time, false);
     if (thread->phase == HAS_EXITED) return;
-    pd_entry held = *sample;
-    held.tid = sample_of(p, thread)->tid;
-    pd_hold(p, index_of(p, thread), held);
+    pd_hold(p, thread, sample);
     if (thread->phase != LEAVES || state != PD_TASK_UNKNOWN) thread->state = state;
     thread->phase = LEAVES;
 }
 
 static void take_sched_switch(pd_production *p, const pd_entry *sample, pd_sched_event event) {
     struct waits *waits = p->state;
-    struct thread *thread = thread_of(p, event.tid);
+    struct thread *thread = pd_thread_state(p, event.tid);
     if (thread) take_stack(p, thread, sample, event.state);
     if (waits->has_switch_records) return;
     waits->skips_switches |= sample->as.sample.period > 1;
     if (thread) switch_out(p, thread, sample->time);
-    thread = thread_of(p, event.next_tid);
+    thread = pd_thread_state(p, event.next_tid);
     if (thread)
         switch_in(p, thread, sample->time, thread->phase == UNSEEN && is_recorded(p, thread));
 }
 
 static void take_wake_up(pd_production *p, const pd_entry *sample, pd_sched_event event) {
-    struct thread *thread = thread_of(p, event.tid);
+    struct thread *thread = pd_thread_state(p, event.tid);
     if (!thread) return;
     thread->woken_at = sample->time;
-    thread->waker = event.is_in_interrupt
-                        ? pd_string("[interrupt]")
-                        : pd_processes_name_of(p->processes, sample->pid, sample->tid);
+    thread->waker = pd_waker_of(p, sample, event);
 }
 
 /* Whether a sample of a thread that seems to wait was taken while the kernel was still switching it
@@ -202,7 +174,7 @@ static bool is_part_of_switch(const pd_production *p, const struct thread *threa
     const struct waits *waits = p->state;
     if (thread->phase != WAITS || sample->mode != PD_CPUMODE_KERNEL) return false;
     return waits->has_switch_records ||
-           sample->time <= pd_add_capped(sample_of(p, thread)->time, SWITCH_TIME);
+           sample->time <= pd_add_capped(pd_held_for(p, thread)->time, SWITCH_TIME);
 }
 
 static void take_sample(pd_production *p, const pd_entry *sample) {
@@ -213,16 +185,17 @@ static void take_sample(pd_production *p, const pd_entry *sample) {
     case PD_SCHED_SWITCH: take_sched_switch(p, sample, event); return;
     case PD_SCHED_WAKE_UP: take_wake_up(p, sample, event); break;
     case PD_SCHED_NEW_THREAD:
-        if ((thread = thread_of(p, event.tid)) && thread->phase == UNSEEN) thread->phase = RUNS;
+        if ((thread = pd_thread_state(p, event.tid)) && thread->phase == UNSEEN)
+            thread->phase = RUNS;
         break;
     case PD_SCHED_RUNTIME:
-        if (!waits->has_switch_records && (thread = thread_of(p, event.tid)) &&
+        if (!waits->has_switch_records && (thread = pd_thread_state(p, event.tid)) &&
             (thread->phase == WAITS || thread->is_attached))
             switch_in(p, thread, sample->time - pd_min(event.runtime, sample->time), true);
         break;
     case PD_SCHED_OTHER: break;
     }
-    if (!(thread = thread_of(p, sample->tid))) return;
+    if (!(thread = pd_thread_state(p, sample->tid))) return;
     const pd_event *sampled = pd_event_at(p->reader, sample->event);
     if (is_context_switches(sampled)) {
         /* Without switch records, the sched_switch sample just before it has begun the wait. */
@@ -235,32 +208,31 @@ static void take_sample(pd_production *p, const pd_entry *sample) {
 
 static void take_switch_record(pd_production *p, struct thread *thread, const pd_entry *entry) {
     ((struct waits *)p->state)->has_switch_records = true;
-    sample_of(p, thread)->pid = entry->pid;
+    pd_held_for(p, thread)->pid = entry->pid;
     if (entry->kind == PD_ENTRY_SWITCH_IN) {
         switch_in(p, thread, entry->time, true);
         return;
     }
     if (thread->state == PD_TASK_UNKNOWN)
-        thread->state = entry->as.switch_out.is_preempted ? PD_TASK_PREEMPTED : PD_TASK_BLOCKED;
+        thread->state = entry->as.context_switch.is_preempted ? PD_TASK_PREEMPTED : PD_TASK_BLOCKED;
     switch_out(p, thread, entry->time);
 }
 
 /* perf makes up a FORK and a COMM, with no times, for each thread that was there before it. */
 static void take(pd_production *p, const pd_entry *entry) {
-    struct waits *waits = p->state;
     note_new_events(p);
     if (!pd_is_time(entry->time) && entry->kind != PD_ENTRY_ATTACHED) return;
     if (pd_is_sample(entry)) {
         take_sample(p, entry);
         return;
     }
-    struct thread *thread = thread_of(p, entry->tid);
+    struct thread *thread = pd_thread_state(p, entry->tid);
     if (!thread) return;
     switch (entry->kind) {
     case PD_ENTRY_SWITCH_OUT:
     case PD_ENTRY_SWITCH_IN: take_switch_record(p, thread, entry); break;
     case PD_ENTRY_USER_FRAMES: note_running(p, thread, entry->time, true); break;
-    case PD_ENTRY_ATTACHED: waits->has_attached_threads = thread->is_attached = true; break;
+    case PD_ENTRY_ATTACHED: thread->is_attached = true; break;
     case PD_ENTRY_FORK:
         if (!entry->as.fork.synthesized) reset(p, thread, RUNS);
         break;
@@ -284,11 +256,11 @@ static void finish(pd_production *p) {
     note_new_events(p);
     pd_interval recording = pd_extent_span(p->extent);
     bool counts_silent_threads = waits->has_cpu_time_event && recording.start < recording.end;
-    for (size_t i = 0; i < waits->threads.count; i++) {
-        struct thread *thread = &PD_AT(&waits->threads, i);
+    for (size_t i = 0; i < p->held.count; i++) {
+        struct thread *thread = pd_thread_state_at(p, i);
         bool is_silent = thread->phase == UNSEEN && thread->is_attached;
         if (thread->phase == WAITS || (is_silent && counts_silent_threads))
-            end_wait(p, thread, recording.end, false);
+            end_wait(p, thread, recording.end, UNFINISHED);
         else
             waits->counts.silent_threads += is_silent;
     }
@@ -302,12 +274,12 @@ static void report_estimates(const pd_production *p) {
                   "the running between them; record with `-e sched:sched_switch/period=1/`");
     else if (waits->counts.estimated)
         pd_report(p->cx, PD_CODE_ESTIMATED_WAITS, pd_at(0),
-                  "%s of %s waits have no switch in, so they last until their thread is next seen, "
-                  "and may include time that it ran; %s",
-                  pd_group_digits(waits->counts.estimated).text,
-                  pd_group_digits(waits->counts.all).text,
-                  waits->has_switch_records ? "records seem to have been lost"
-                                            : "`perf record --switch-events` gives exact times");
+                  "%s of %s waits may include time that their thread ran, because a switch in may "
+                  "be missing; %s",
+                  pd_group_digits(waits->counts.estimated).text, pd_group_digits(p->count).text,
+                  waits->has_switch_records || p->last_loss
+                      ? "records seem to have been lost"
+                      : "`perf record --switch-events` gives exact times");
 }
 
 static void report(const pd_production *p) {
@@ -317,7 +289,7 @@ static void report(const pd_production *p) {
                   "%s of %s waits had no sample at their switch, and count as [unknown]; "
                   "`-e context-switches/period=1/` takes one at each",
                   pd_group_digits(waits->counts.without_stack).text,
-                  pd_group_digits(waits->counts.all).text);
+                  pd_group_digits(p->count).text);
     if (waits->counts.begun_earlier)
         pd_report(p->cx, PD_CODE_EARLIER_WAITS, pd_at(0),
                   "%s thread%s waiting before the recording began; such a wait counts from the "
@@ -336,17 +308,15 @@ static void report(const pd_production *p) {
     report_estimates(p);
 }
 
-/* Its attr is that of a clock, since waits weigh nanoseconds too. */
 const pd_producer pd_waits_producer = {
-    .event = {.name = PD_LITERAL("off-cpu"),
-              .attr = {.type = PD_TYPE_SOFTWARE,
-                       .sample_type = PD_SAMPLE_TID | PD_SAMPLE_TIME | PD_SAMPLE_CPU}},
+    .event = PD_SPAN_EVENT("off-cpu"),
     .measures_spans = true,
     .heading = "Waits",
     .json_key = "off_cpu",
     .if_impossible = "the recording does not show when threads waited; make one with `perf record "
                      "-g --switch-events -e context-switches/period=1/`, or with --off-cpu",
     .state_size = sizeof(struct waits),
+    .thread_size = sizeof(struct thread),
     .is_recorded_as = pd_is_off_cpu_event,
     .is_possible = is_possible,
     .take = take,

@@ -24,6 +24,7 @@ void pd_add_key_text(pd_buffer *text, const pd_profile *profile, uint8_t key, ui
     default: break;
     }
     if (formatted[0]) shown = pd_string(formatted);
+    if (!shown.size && pd_keys[key].if_empty) shown = pd_string(pd_keys[key].if_empty);
     bool is_known = shown.size || pd_keys[key].kind == PD_AS_MODULE;
     PD_IGNORE(pd_buffer_add(profile->cx, text, is_known ? shown : pd_string("[unknown]")));
 }

@@ -55,10 +55,8 @@ static void longest_text(pd_cell *cell) {
     pd_cell_format(cell, "%s", pd_format_duration(group_of(cell)->longest.length).text);
 }
 
-/* As script prints a time, and as --time takes one. */
 static void longest_start_text(pd_cell *cell) {
-    uint64_t microseconds = group_of(cell)->longest.start / 1000;
-    pd_cell_format(cell, "%" PRIu64 ".%06" PRIu64, microseconds / 1000000, microseconds % 1000000);
+    pd_cell_format(cell, "%s", pd_format_time(group_of(cell)->longest.start).text);
 }
 
 static void longest_json(pd_json *json, const pd_cell *cell) {

@@ -6,7 +6,8 @@
 enum { BUCKETS_PER_COLUMN = 2, HEIGHTS = 8 };
 
 static bool can_show(const pd_producer *producer, const pd_recording *recording) {
-    return pd_is_recorded(producer, recording) || producer->is_possible(recording);
+    return producer->heading &&
+           (pd_is_recorded(producer, recording) || producer->is_possible(recording));
 }
 
 static uint64_t column_at(const pd_profile *profile, uint32_t bucket) {
@@ -44,7 +45,8 @@ void pd_activity_json(pd_json *json, const pd_profile *profile, const pd_recordi
     if (PD_AT(&profile->recordings, 0).lacks_stacks)
         pd_json_string(json, "no_stacks", PD_STACKS_ADVICE);
     for (size_t i = 0; i < PD_PRODUCER_COUNT; i++)
-        pd_json_bool(json, pd_producers[i]->json_key, can_show(pd_producers[i], recording));
+        if (pd_producers[i]->json_key)
+            pd_json_bool(json, pd_producers[i]->json_key, can_show(pd_producers[i], recording));
     pd_json_array(json, "derived_events");
     for (size_t i = 0; i < PD_PRODUCER_COUNT; i++)
         if (can_show(pd_producers[i], recording))

@@ -122,10 +122,14 @@ static void put_gaps(pd_out *out, const pd_busiest *busiest, bool of_callers) {
             PD_OPTION(", which are listed under ", busiest->profile->cx->option_names.json));
 }
 
-void pd_busiest_text(pd_out *out, const pd_busiest *busiest) {
-    if (!pd_shown_event(busiest->profile)) return;
+void pd_busiest_text(pd_out *out, const pd_busiest *busiest, bool follows_longest) {
+    const pd_profile_event *event = pd_shown_event(busiest->profile);
+    if (!event) return;
     put_names(out, busiest);
-    put_modules(out, busiest);
+    /* Every sample of a tracepoint is in the kernel, and only its callers can tell more. */
+    bool is_of_tracepoints = follows_longest && !event->measures_cpu_time;
+    if (!is_of_tracepoints) put_modules(out, busiest);
+    if (is_of_tracepoints && PD_AT(&busiest->profile->recordings, 0).lacks_stacks) return;
     put_gaps(out, busiest, false);
     put_gaps(out, busiest, true);
     if (busiest->missing.count) put_advice(out, busiest);

@@ -13,7 +13,7 @@ typedef struct pd_busiest {
 } pd_busiest;
 
 /* Neither allocates, so neither can change a verdict that has been written. */
-void pd_busiest_text(pd_out *out, const pd_busiest *busiest);
+void pd_busiest_text(pd_out *out, const pd_busiest *busiest, bool follows_longest);
 void pd_busiest_json(pd_json *json, const pd_busiest *busiest);
 
 #endif

@@ -1,14 +1,14 @@
-"""Recordings of a made-up machine's scheduler. Times are in milliseconds."""
+"""Recordings of a made-up machine's scheduler and system calls. Times are in milliseconds."""
 import pathlib
 import struct
 from typing import Optional, Sequence
 
 from support.inputs.bundles import as_file, as_zip
 from support.inputs.synthetic import (CALLCHAIN, END_OF_ROUND, PLAIN, RAW, SECOND, USER_CONTEXT, Event, as_pipe,
-                                      as_file as recording_of, ints, name_field, record, words)
+                                      as_file as recording_of, ints, name_field, record, sized_name, words)
 
 MILLISECOND, START, CODE, PID = 10**6, 5000 * SECOND, 0x10000, 100
-COMM, EXIT, FORK, SAMPLE, SWITCH, USER_FRAMES, TRACING_DATA, THREAD_MAP = 3, 4, 7, 9, 14, 22, 66, 73
+LOST, COMM, EXIT, FORK, SAMPLE, SWITCH, USER_FRAMES, TRACING_DATA, THREAD_MAP = 2, 3, 4, 7, 9, 14, 22, 66, 73
 KERNEL_MODE, USER_MODE, SWITCH_OUT, PREEMPTED = 1, 2, 1 << 13, 1 << 14
 DEFERRED_CONTEXT = -640 % 2**64
 
@@ -22,7 +22,12 @@ WAKE_UP = {"char comm[16]": "16s", "pid_t pid": "i"}
 TRACEPOINTS = {
     "sched_switch": {"char prev_comm[16]": "16s", "pid_t prev_pid": "i", "int prev_prio": "i", "long prev_state": "q",
                      "char next_comm[16]": "16s", "pid_t next_pid": "i"},
-    "sched_waking": WAKE_UP, "sched_wakeup": WAKE_UP, "sched_stat_runtime": WAKE_UP | {"u64 runtime": "Q"}}
+    "sched_waking": WAKE_UP, "sched_wakeup": WAKE_UP, "sched_stat_runtime": WAKE_UP | {"u64 runtime": "Q"},
+    "sys_enter": {"long id": "q"}, "sys_exit": {"long id": "q", "long ret": "q"},
+    "sys_enter_read": {"int __syscall_nr": "i"}, "sys_exit_read": {"int __syscall_nr": "i", "long ret": "q"}}
+SCHEDULER = "sched_switch", "sched_waking", "sched_wakeup", "sched_stat_runtime"
+RAW_CALLS, NAMED_CALLS = ("sys_enter", "sys_exit"), ("sys_enter_read", "sys_exit_read")
+SYSTEMS = {"sched": SCHEDULER, "raw_syscalls": RAW_CALLS, "syscalls": NAMED_CALLS}
 
 
 class Machine:
@@ -30,10 +35,13 @@ class Machine:
     thread is larger by `pid_offset`."""
 
     def __init__(self, threads: dict[int, str], kernel: str = "6.1", long_size: int = 8, switch_records: bool = False,
-                 has_clock: bool = True, attached: Sequence[int] = (), pid_offset: int = 0) -> None:
+                 has_clock: bool = True, attached: Sequence[int] = (), pid_offset: int = 0,
+                 tracepoints: Sequence[str] = SCHEDULER, architecture: str = "x86_64") -> None:
         self.letters, self.long_size, self.pid_offset = STATE_LETTERS[kernel], long_size, pid_offset
-        self.events = {name: Event(f"sched:{name}", number, 2, number, PLAIN | CALLCHAIN | RAW)
-                       for number, name in enumerate(TRACEPOINTS, 1)}
+        self.architecture = architecture
+        systems = {name: system for system, names in SYSTEMS.items() for name in names}
+        self.events = {name: Event(f"{systems[name]}:{name}", number, 2, number, PLAIN | CALLCHAIN | RAW)
+                       for number, name in enumerate(tracepoints, 1)}
         if has_clock:
             self.events["clock"] = Event("cpu-clock", 9, fields=PLAIN | CALLCHAIN)
         if switch_records:
@@ -97,6 +105,15 @@ class Machine:
     def switch_in(self, time: float, tid: int) -> None:
         self.add(SWITCH, b"", time, tid)
 
+    def enter(self, time: float, tid: int, call: int) -> None:
+        self.sample("sys_enter", time, tid, [], self.raw("sys_enter", call))
+
+    def leave(self, time: float, tid: int, call: int, result: int) -> None:
+        self.sample("sys_exit", time, tid, [], self.raw("sys_exit", call, result))
+
+    def lose(self, time: float) -> None:
+        self.add(LOST, words(1, 1), time, 0)
+
     def task(self, kind: int, time: float, tid: int) -> None:
         """`kind` is FORK or EXIT."""
         self.add(kind, ints(PID, PID, tid, PID) + words(nanoseconds(time)), time, tid)
@@ -114,16 +131,17 @@ class Machine:
         return words(len(text)) + text.encode()
 
     def tracing_data(self) -> bytes:
+        systems = [system.encode() + b"\0" + ints(len(names)) + b"".join(map(self.format_of, names))
+                   for system, names in SYSTEMS.items() if names[0] in self.events]
         return (b"\x17\x08Dtracing0.5\0\0" + bytes([self.long_size]) + ints(4096) + b"header_page\0" + words(0) +
-                b"header_event\0" + words(0) + ints(0, 1) + b"sched\0" + ints(len(TRACEPOINTS)) +
-                b"".join(map(self.format_of, TRACEPOINTS)) + ints(0, 0))
+                b"header_event\0" + words(0) + ints(0, len(systems)) + b"".join(systems) + ints(0, 0))
 
     def bundle(self, pipe: bool = False) -> pathlib.Path:
         events, formats = list(self.events.values()), self.tracing_data()
         formats += bytes(-len(formats) % 8)
         records = [*self.records, END_OF_ROUND]
         data = (as_pipe(events, [record(TRACING_DATA, ints(len(formats), 0)), formats, *records]) if pipe else
-                recording_of(events, records, {1: formats}))
+                recording_of(events, records, {1: formats, 6: sized_name(self.architecture)}))
         names = "".join(f"{CODE + 0x100 * index:x} 100 {name}\n" for index, name in enumerate(self.functions))
         return as_file("sent.zip", as_zip({"perf.data": data, f"perf-{PID}.map": names.encode()}))
 

@@ -77,6 +77,15 @@ KEY(ended) {
     return (model_value){.plain = entry->sample->ended ? entry->sample->ended : ""};
 }
 
+KEY(call) {
+    return (model_value){.plain = entry->sample->syscall ? entry->sample->syscall : ""};
+}
+
+KEY(error) {
+    return entry->sample->error ? (model_value){.plain = entry->sample->error}
+                                : (model_value){"", .text = "-"};
+}
+
 static const model_key keys[] = {
     {"function sym symbol", function, .is_of_frame = true},
     {"module dso", module, .is_of_frame = true},
@@ -92,6 +101,8 @@ static const model_key keys[] = {
     {"host", host, .is_number = false},
     {"state", state, .is_of_waits = true},
     {"waker", waker, .is_of_waits = true},
+    {"syscall", call, .is_of_waits = true},
+    {"error", error, .is_of_waits = true},
     {"ended", ended, .is_of_waits = true}};
 
 const model_key *model_key_named(const char *name) {

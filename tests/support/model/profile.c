@@ -38,7 +38,9 @@ static model_view view_of(const model_question *q) {
 /* An event with just that name goes before those that merely answer to it. */
 static bool is_of_event(const model_story *story, const model_question *q,
                         const model_event *event) {
-    if (!*q->event) return !event->is_produced || q->command == PD_COMMAND_FLAMEGRAPH;
+    if (!*q->event)
+        return !event->is_produced ||
+               (q->command == PD_COMMAND_FLAMEGRAPH && !event->is_on_request);
     for (size_t i = 0; i < story->event_count; i++)
         if (model_equal(story->events[i].name, q->event)) return event == &story->events[i];
     return model_is_listed(q->event, event->other_names, ' ');
@@ -171,8 +173,9 @@ model_profile *model_profile_of(const model_story *story, const model_question *
         profile->events[i].counts_time = profile->events[i].is_waiting ||
                                          (event->type == PD_TYPE_SOFTWARE && event->config <= 1);
     }
-    const model_event *last = &story->events[story->event_count - 1];
-    bool wants_produced = last->is_produced && model_equal(question->event, last->name);
+    bool wants_produced = false;
+    for (size_t i = story->recorded_event_count; i < story->event_count; i++)
+        wants_produced |= model_equal(question->event, story->events[i].name);
     model_view view = view_of(question);
     for (const model_sample *sample = story->samples; sample; sample = sample->next) {
         bool is_wanted = is_of_event(story, question, sample->event);

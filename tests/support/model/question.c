@@ -138,7 +138,8 @@ model_question model_question_of(const tw_job *job) {
             q.is_understood = false;
     }
     for (size_t i = 0; i < PD_PRODUCER_COUNT; i++)
-        if (pd_bytes_are(pd_producers[i]->event.name, q.event) && !model_equal(q.event, "off-cpu"))
+        if (pd_bytes_are(pd_producers[i]->event.name, q.event) &&
+            !model_is_listed(q.event, "off-cpu runqueue syscalls", ' '))
             q.is_understood = false;
     return q;
 }

@@ -55,6 +55,18 @@ static const char *expected_frame(const model_frame *frame) {
         frame->file, model_decimal(frame->line));
 }
 
+/* The events that are worked out follow the recorded ones, if they have samples. */
+static size_t number_of_event(const struct side *side, size_t index) {
+    const model_story *story = side->profile->story;
+    const model_json *events = model_member(side->head, "events");
+    for (size_t i = story->recorded_event_count; i < events->count; i++)
+        if (story->events[index].is_produced &&
+            model_equal(model_member(model_item(events, i), "name")->text,
+                        story->events[index].name))
+            return i;
+    return index;
+}
+
 static void compare_stacks(const struct side *side) {
     const model_profile *profile = side->profile;
     model_tally expected = {0};
@@ -68,7 +80,8 @@ static void compare_stacks(const struct side *side) {
             side->bucket_length ? (entry->time - side->start) / side->bucket_length : 0;
         if (bucket > last_bucket) last_bucket = bucket;
         model_tally_add(&expected,
-                        MODEL_ROW(model_decimal(entry->event), model_spelled(entry->thread_name),
+                        MODEL_ROW(model_decimal(number_of_event(side, entry->event)),
+                                  model_spelled(entry->thread_name),
                                   model_signed(entry->sample->thread->pid),
                                   model_signed(entry->sample->thread->tid),
                                   joined(side, frames, entry->depth), model_decimal(bucket)),
@@ -127,13 +140,16 @@ static void read_facts(const struct side *side) {
     for (size_t i = 0; i < story->event_count; i++) {
         const model_profile_event *event = &profile->events[i];
         if (story->events[i].is_produced && !event->weight.samples) continue;
-        REQUIRE_TEXT(model_members(model_item(model_member(side->head, "events"), i), "name unit"),
-                     MODEL_ROW(model_spelled(event->name), event->counts_time ? "ns" : ""),
-                     "the flame graph lists the events");
+        REQUIRE_TEXT(
+            model_members(model_item(model_member(side->head, "events"), number_of_event(side, i)),
+                          "name unit"),
+            MODEL_ROW(model_spelled(event->name), event->counts_time ? "ns" : ""),
+            "the flame graph lists the events");
     }
     if (profile->shown)
         REQUIRE_NUMBER(model_number(model_member(side->head, "event")),
-                       (size_t)(profile->shown - profile->events), "the default event comes first");
+                       number_of_event(side, (size_t)(profile->shown - profile->events)),
+                       "the default event comes first");
     model_read_missing_symbols(profile, model_member(side->head, "missing_symbols"));
 }
 

@@ -294,6 +294,37 @@ static void read_busiest_text(const model_case *c, const char *subject, model_gr
                  "summary says how many it leaves out");
 }
 
+static int by_falling_length(const void *a, const void *b) {
+    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+    return (x < y) - (x > y);
+}
+
+/* The lengths of the five longest waits for a CPU or system calls, each after a space. */
+static const char *longest_spans(const model_case *c) {
+    const model_story *story = c->profile->story;
+    const model_event *last = &story->events[story->event_count - 1];
+    if (!model_is_listed(last->name, "runqueue syscalls", ' ') || last->is_on_request ||
+        *c->question->event || model_narrows(c->question))
+        return "";
+    uint64_t *lengths = MODEL_NEW(uint64_t, story->sample_count);
+    size_t count = 0;
+    for (const model_sample *sample = story->samples; sample; sample = sample->next)
+        if (sample->event == last) lengths[count++] = sample->period;
+    qsort(lengths, count, sizeof *lengths, by_falling_length);
+    const char *text = "";
+    for (size_t i = 0; i < tw_least(count, 5); i++)
+        text = MODEL_TEXT(text, " ", model_decimal(lengths[i]));
+    return text;
+}
+
+static void read_longest(const model_case *c, const model_json *summary) {
+    const char *lengths = "";
+    MODEL_EACH(span, model_member(summary, "longest")) {
+        lengths = MODEL_TEXT(lengths, " ", model_member(span, "duration_ns")->text);
+    }
+    REQUIRE_TEXT(lengths, longest_spans(c), "summary lists the longest spans");
+}
+
 static void read_text(const model_case *c) {
     const char *rest = c->output;
     read_verdict_line(c, &rest);
@@ -315,14 +346,20 @@ static void read_text(const model_case *c) {
     model_groups modules = heaviest(c->profile, by_innermost, "module");
     for (size_t i = 0; i < modules.count; i++)
         modules.items[i].row = modules.items[i].frame->place.module->path;
-    read_busiest_text(c, "modules", modules);
-    model_read_missing_symbols_text(c->profile, c->output);
+    const char *shown = c->profile->shown->name;
+    bool shows_modules = !*longest_spans(c) || strstr(shown, "clock") || strstr(shown, "cycles");
+    if (shows_modules) read_busiest_text(c, "modules", modules);
+    if (shows_modules || !model_lacks_stacks(c->profile))
+        model_read_missing_symbols_text(c->profile, c->output);
 }
 
 void model_read_summary(const model_case *c) {
     const char *rest = c->output;
-    if (c->question->json)
-        read_json(c, model_take_json(&rest));
-    else
+    if (!c->question->json) {
         read_text(c);
+        return;
+    }
+    const model_json *summary = model_take_json(&rest);
+    read_json(c, summary);
+    if (c->question->command == PD_COMMAND_SUMMARY) read_longest(c, summary);
 }

@@ -123,7 +123,7 @@ model_story *model_tell_story(tw_choices *choices, const model_story *like) {
     t.has_huge_periods = tw_one_in(choices, 12);
 
     t.switching =
-        tw_one_in(choices, 2) ? (enum switching)(1 + tw_below(choices, BY_BPF)) : NO_WAITS;
+        tw_one_in(choices, 2) ? (enum switching)(1 + tw_below(choices, IN_CALLS)) : NO_WAITS;
 
     /* A record that is minutes away from all others is taken to have a corrupt time, and ends no
      * wait. */

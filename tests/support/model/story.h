@@ -17,6 +17,7 @@ typedef struct model_event {
     uint64_t config;
     const char *merged_name; /* if it is for one kind of core of a hybrid CPU */
     bool is_produced;        /* it is worked out from other records */
+    bool is_on_request;      /* only: summary and the flame graph leave it out */
 
     uint64_t fields;       /* PD_SAMPLE_ bits */
     uint64_t fixed_period; /* if the samples have none */
@@ -64,6 +65,7 @@ typedef struct model_sample {
     uint64_t address;
     const char *cgroup;
     const char *state, *waker, *ended; /* of a wait; NULL if unknown */
+    const char *syscall, *error;       /* of a system call, likewise */
     /* A tracepoint's fields: as script prints them, their names, and a row of their values. */
     const char *trace_text, *trace_keys, *trace_json;
 

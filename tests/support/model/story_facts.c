@@ -94,6 +94,7 @@ void story_lose_samples(struct teller *t) {
     *sum += count;
     story_advance(t, story_any_task(t));
     if (sum == &story->lost_records) {
+        t->last_loss = t->time;
         TW_RECORD(t->draft, PD_RECORD_LOST, "88", t->draft->events[0].ids[0], count);
         return;
     }

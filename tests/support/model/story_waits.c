@@ -20,6 +20,11 @@ static const model_event by_bpf = {"offcpu-time", "off-cpu", PD_TYPE_SOFTWARE, .
     TW_FIELD("char comm[16]", 8, 16, 0)                                                            \
     TW_FIELD("pid_t pid", 24, 4, 1) TW_FIELD("int prio", 28, 4, 1)
 
+static void add_produced(model_story *story, const char *name, bool is_on_request) {
+    story->events[story->event_count++] =
+        (model_event){name, "", PD_TYPE_SOFTWARE, .is_produced = true, is_on_request};
+}
+
 void story_add_wait_events(struct teller *t) {
     const uint64_t fields = TW_USUAL_FIELDS | (t->story->events->fields & PD_SAMPLE_CGROUP);
     model_story *story = t->story;
@@ -29,17 +34,22 @@ void story_add_wait_events(struct teller *t) {
                         (fields & ~(PD_SAMPLE_CALLCHAIN | PD_SAMPLE_CGROUP)) | PD_SAMPLE_RAW, NULL);
         return;
     }
+    if (t->switching == IN_CALLS) {
+        story_add_call_events(t, fields);
+        add_produced(story, "syscalls", false);
+        return;
+    }
     story_add_event(t, t->switching == RECORDS ? &context_switches : &sched_switch, fields,
                     SWITCH_FORMAT);
     if (t->switching != TRACEPOINT) t->draft->events[0].attr.flags |= ATTR_CONTEXT_SWITCH;
     t->has_wakers = tw_one_in(t->choices, 2);
     if (t->has_wakers) story_add_event(t, &sched_waking, fields, WAKING_FORMAT);
-    story->events[story->event_count++] =
-        (model_event){"off-cpu", "", PD_TYPE_SOFTWARE, .is_produced = true};
+    add_produced(story, "off-cpu", false);
+    if (t->switching != RECORDS) add_produced(story, "runqueue", !t->has_wakers);
 }
 
-static struct trace begin_trace(const struct teller *t, const model_event *event,
-                                const struct task *task, uint8_t flags) {
+struct trace story_begin_trace(const struct teller *t, const model_event *event,
+                               const struct task *task, uint8_t flags) {
     struct trace trace = {{.big_endian = t->story->big_endian}, "", "", ""};
     TW_PUT(&trace.raw, "2114", event->config, flags, 0, task->thread->tid);
     return trace;
@@ -59,7 +69,7 @@ static void add_task(struct trace *trace, const char *prefix, const struct task 
 static const model_sample *sample_switch(struct teller *t, struct task *from, uint64_t state,
                                          const struct task *to) {
     if (t->switching == RECORDS) return story_sample(t, from, t->switch_event, NULL);
-    struct trace trace = begin_trace(t, &sched_switch, from, 0);
+    struct trace trace = story_begin_trace(t, &sched_switch, from, 0);
     add_task(&trace, "prev_", from);
     tw_uint(&trace.raw, 8, state);
     story_name_field(&trace, "prev_state", model_decimal(state));
@@ -88,10 +98,11 @@ static void begin_wait(struct teller *t, struct task *task, const model_sample *
                                .depth = 1};
         wait->stack = (const model_place *)model_copy(&wait->ip, sizeof wait->ip);
     }
-    wait->event = &t->story->events[t->story->event_count - 1];
+    wait->event = &t->story->events[t->story->recorded_event_count];
     wait->trace_json = NULL;
     wait->time = t->time;
     wait->state = state;
+    task->ready_at = 0;
 }
 
 /* A wait's time is when it ends. */
@@ -115,15 +126,18 @@ static struct task *any_running_task(struct teller *t) {
 static void sample_waking(struct teller *t, struct task *task) {
     struct task *waker = any_running_task(t);
     bool is_interrupt = tw_one_in(t->choices, 4);
-    struct trace trace = begin_trace(t, &sched_waking, waker, is_interrupt ? IN_HARD_INTERRUPT : 0);
+    struct trace trace =
+        story_begin_trace(t, &sched_waking, waker, is_interrupt ? IN_HARD_INTERRUPT : 0);
     add_task(&trace, "", task);
     (void)story_sample(t, waker, t->switch_event + 1, &trace);
+    task->ready_at = t->time;
     task->wait->waker = is_interrupt          ? "[interrupt]"
                         : waker->thread->name ? waker->thread->name
                                               : MODEL_TEXT(":", model_signed(waker->thread->tid));
 }
 
 void story_wake(struct teller *t, struct task *task) {
+    if (task->wait && t->switching == IN_CALLS) story_leave_call(t, task);
     if (!task->wait) return;
     if (t->has_wakers && !model_equal(task->wait->state, "preempted")) sample_waking(t, task);
     /* If its switch in was lost, the wait ends when the thread is next seen. */
@@ -133,7 +147,8 @@ void story_wake(struct teller *t, struct task *task) {
     if (t->stays_in_user_mode) {
         story_plain_sample(t, task, 0);
     } else {
-        if (t->switching != RECORDS) (void)sample_switch(t, &t->tasks[IDLE], 0, task);
+        if (t->switching != RECORDS)
+            story_end_delay(t, task, sample_switch(t, &t->tasks[IDLE], 0, task)->cpu);
         if (t->switching != TRACEPOINT) record_switch(t, task, 0);
     }
     t->stays_in_user_mode = false;
@@ -186,6 +201,10 @@ void story_wait(struct teller *t) {
     struct task *task = story_any_task(t);
     if (t->switching == BY_BPF && task->process == 0) sample_by_bpf(t, task);
     if (t->switching == NO_WAITS || t->switching == BY_BPF || task->has_exited) return;
+    if (t->switching == IN_CALLS) {
+        story_enter_call(t, task);
+        return;
+    }
 
     size_t choice = tw_below(t->choices, TW_COUNT(states));
     bool is_preempted = !states[choice].number;
@@ -196,6 +215,7 @@ void story_wait(struct teller *t) {
         record_switch(t, task, PD_MISC_SWITCH_OUT | (is_preempted ? PD_MISC_SWITCH_PREEMPTED : 0));
     begin_wait(t, task, sample,
                is_preempted || t->switching != RECORDS ? states[choice].name : "blocked");
+    if (is_preempted && sample) task->ready_at = sample->time;
 }
 
 /* A lone record at either end of a recording may be taken for one with a corrupt time. */
@@ -209,7 +229,10 @@ static void mark_end(struct teller *t, struct task *task) {
 /* A thread that is blocked already counts from the first record, which is a sample. */
 void story_start_waits(struct teller *t) {
     mark_end(t, &t->tasks[0]);
-    if (t->switching != BY_BPF && t->switching != TRACEPOINT && tw_one_in(t->choices, 4)) {
+    /* A sched_switch does not tell the pid of the thread that comes, so a record must have. */
+    bool is_known = t->switching == RECORDS ||
+                    (t->switching == RECORDS_AND_TRACEPOINT && t->tasks[1].thread->name);
+    if (is_known && tw_one_in(t->choices, 4)) {
         begin_wait(t, &t->tasks[1], NULL, "blocked");
         t->tasks[1].wait->time = t->story->first_time;
         t->tasks[1].was_blocked_before = true;
@@ -221,7 +244,7 @@ void story_finish_waits(struct teller *t) {
     struct task *last = &t->tasks[tw_below(t->choices, TASKS)];
     for (struct task *task = t->tasks; task < t->tasks + TASKS; task++)
         if (task != last || task->was_blocked_before) story_wake(t, task);
-    if (!last->wait) return;
+    if (!last->wait || t->switching == IN_CALLS) return;
     mark_end(t, &t->tasks[IDLE]);
     end_wait(t, last, false);
 }

@@ -27,13 +27,15 @@ struct task {
     tw_words last_stack; /* in user code */
     model_sample *wait;  /* NULL while it runs. Until the wait ends, its time is when it began */
     bool was_blocked_before; /* the recording began, which only its switch in will show */
+    uint64_t ready_at;       /* when the wait became one for a CPU, or 0 */
+    uint64_t call;           /* the number of the system call that it is in */
 };
 
 /* What a story dwells on. Faults that need two things to meet are rare in a story of everything. */
 enum focus { ON_ANYTHING, ON_INLINING, ON_JIT, ON_KERNEL, ON_MAPS, FOCUSES };
 
 /* How the recording shows waits. */
-enum switching { NO_WAITS, RECORDS, RECORDS_AND_TRACEPOINT, TRACEPOINT, BY_BPF };
+enum switching { NO_WAITS, RECORDS, RECORDS_AND_TRACEPOINT, TRACEPOINT, BY_BPF, IN_CALLS };
 
 /* A tracepoint's RAW data, and its fields as model_sample has them. */
 struct trace {
@@ -55,6 +57,7 @@ struct teller {
     enum switching switching;
     size_t plain_events, switch_event; /* that of the wake-ups follows the latter */
     bool has_wakers;
+    uint64_t last_loss; /* the time of the latest LOST record */
     uint64_t user_base;
     int32_t plugin_inode;
     bool writes_jitdump;
@@ -114,6 +117,14 @@ void story_wait(struct teller *t);
 void story_wake(struct teller *t, struct task *task); /* if it waits */
 void story_wake_process(struct teller *t, size_t process);
 void story_finish_waits(struct teller *t);
+struct trace story_begin_trace(const struct teller *t, const model_event *event,
+                               const struct task *task, uint8_t flags);
+
+/* story_spans.c. */
+void story_add_call_events(struct teller *t, uint64_t fields);
+void story_end_delay(struct teller *t, struct task *task, int32_t cpu); /* at its switch in */
+void story_enter_call(struct teller *t, struct task *task);
+void story_leave_call(struct teller *t, struct task *task);
 
 /* story_facts.c: what a recording holds besides. */
 void story_describe(struct teller *t);

@@ -1,0 +1,65 @@
+/* Waits for a CPU and system calls, as the manual's page on the scheduler describes them. A system
+ * call is told as a wait whose two ends are its entry and its exit. */
+#include "support/model/teller.h"
+
+static const model_event sys_enter = {"raw_syscalls:sys_enter", "", PD_TYPE_TRACEPOINT,
+                                      .config = 12};
+static const model_event sys_exit = {"raw_syscalls:sys_exit", "", PD_TYPE_TRACEPOINT, .config = 13};
+
+void story_add_call_events(struct teller *t, uint64_t fields) {
+    story_add_event(t, &sys_enter, fields, TW_FIELD("long id", 8, 8, 1));
+    story_add_event(t, &sys_exit, fields,
+                    TW_FIELD("long id", 8, 8, 1) TW_FIELD("long ret", 16, 8, 1));
+}
+
+/* A span during which records were lost is left out. */
+static void add_span(struct teller *t, struct task *task, model_sample span, uint64_t start) {
+    span.event = &t->story->events[t->story->event_count - 1];
+    span.thread_name = task->thread->name;
+    span.trace_json = NULL;
+    span.period = t->time - start;
+    span.time = t->time;
+    if (t->last_loss <= start) story_add_to_list(t, &span);
+}
+
+void story_end_delay(struct teller *t, struct task *task, int32_t cpu) {
+    model_sample delay = *task->wait;
+    delay.cpu = cpu;
+    if (task->was_blocked_before) delay.state = NULL;
+    if (task->ready_at) add_span(t, task, delay, task->ready_at);
+}
+
+static struct trace begin_call_trace(const struct teller *t, const model_event *event,
+                                     const struct task *task) {
+    struct trace trace = story_begin_trace(t, event, task, 0);
+    tw_uint(&trace.raw, 8, task->call);
+    story_name_field(&trace, "id", model_decimal(task->call));
+    return trace;
+}
+
+/* Only these few calls have names in every build. */
+void story_enter_call(struct teller *t, struct task *task) {
+    static const char *const names[] = {"read", "write", "open", "close"};
+    size_t choice = tw_below(t->choices, TW_COUNT(names) + 1);
+    bool has_name = choice < TW_COUNT(names) && model_equal(t->story->arch, "x86_64");
+    task->call = has_name ? choice : 2000 + choice;
+    struct trace trace = begin_call_trace(t, &sys_enter, task);
+    task->wait = story_sample(t, task, t->switch_event, &trace);
+    task->wait->syscall = has_name ? names[choice] : model_decimal(task->call);
+}
+
+void story_leave_call(struct teller *t, struct task *task) {
+    static const struct {
+        int64_t number;
+        const char *error;
+    } results[] = {{0, NULL},       {2, NULL},    {-2, "ENOENT"}, {-512, "ERESTARTSYS"},
+                   {-4095, "4095"}, {-4096, NULL}};
+    size_t choice = tw_below(t->choices, TW_COUNT(results));
+    struct trace trace = begin_call_trace(t, &sys_exit, task);
+    tw_uint(&trace.raw, 8, (uint64_t)results[choice].number);
+    story_name_field(&trace, "ret", model_signed(results[choice].number));
+    (void)story_sample(t, task, t->switch_event + 1, &trace);
+    task->wait->error = results[choice].error;
+    add_span(t, task, *task->wait, task->wait->time);
+    task->wait = NULL;
+}
