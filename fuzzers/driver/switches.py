@@ -48,7 +48,7 @@ class Linker:
         """The object of each source, by whether it has the tiny values."""
         switch = self._folder / "switch.o"
         run_quietly(["cc", "-O2", "-fPIC", "-c", f"{SWITCH}.c", "-o", switch])
-        objects = {False: {SWITCH: switch}, True: {}}
+        objects: dict[bool, dict[Path, Path]] = {False: {SWITCH: switch}, True: {}}
         for entry in json.loads((self.build / "compile_commands.json").read_text()):
             flags, _, output = entry["command"].partition(" -o ")
             source, library = Path(entry["file"]), re.search(r"/(pd_(decoder|vocabulary)\w*)", output)

@@ -50,7 +50,7 @@ static const char *any_name(archive_tree *tree, size_t longest) {
     for (size_t i = 0; i < size; i++) {
         bool is_slash =
             i && name[i - 1] != '/' && i + 64 > size && tw_noise(choices) % slash_odds == 0;
-        name[i] = is_slash ? '/' : (char)('e' + tw_noise(choices) % 20);
+        name[i] = (char)(is_slash ? '/' : 'e' + tw_noise(choices) % 20);
     }
     return text_of(tree, "%s%s%zu", name, tw_one_in(choices, 8) ? " \xc3\xa9" : "", tree->count);
 }
@@ -250,7 +250,7 @@ static tw_buffer fill_archive(archive *a, placement wanted) {
     else if (a->depth <= PD_MAX_NESTING &&
              tw_one_in(tree->choices, 2 + 4 * (a->depth < PD_MAX_NESTING)))
         add_inner_archive(a, (placement){0});
-    if (a->depth == wanted.depth) add_recording(a, wanted.recording);
+    if (wanted.recording && a->depth == wanted.depth) add_recording(a, wanted.recording);
     if (!a->count || (tree->count < MOST_OTHERS && tw_one_in(tree->choices, 2)))
         add(a, any_name(tree, LONGEST_NAME), REGULAR_FILE, any_content(tree));
     return write_archive(a);
