@@ -465,7 +465,7 @@ class FlameGraph(PageTest):
         shown = [(name.split()[0], change.split()[1]) for name, _, _, change in self.browser.rows("#panel")]
         trends = [(change["name"], change["trend"]) for change in changes["functions"]]
         self.assertEqual([row for row in shown if row[1] != "same"], [row for row in trends if row[1] != "same"])
-        self.assertLessEqual(set(trends), set(shown))
+        self.assertCountEqual(shown, trends)
         self.assertRegex(self.browser.text("#totals"),
                          f"The scale is {changes['scale']:.2f}" + ("|cannot be told" if changes["scale"] == 1 else ""))
         return dict(trends)

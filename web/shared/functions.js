@@ -55,13 +55,15 @@ function tieRankOf({ routine, total }, { profile }) {
 }
 
 /**
+ * A comparison by self weight leaves out the mere callers, as `diff` does.
  * @param {FunctionRow[]} rows
  * @param {"self" | "total"} by
  * @param {ChosenStacks} chosen
  */
 function sortedFunctions(rows, by, chosen) {
-  const { routines } = chosen.profile;
+  const { routines, compares } = chosen.profile;
   return rows
+    .filter((row) => !compares || row[by].samples + row[by].samplesBefore > 0)
     .map((row) => ({ row, rank: rankOf(row, by, chosen), tie: tieRankOf(row, chosen), name: routines[row.routine].name }))
     .sort((a, b) => b.rank - a.rank || b.tie - a.tie || (a.name < b.name ? -1 : Number(a.name > b.name)))
     .map(({ row }) => row);
