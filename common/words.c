@@ -27,3 +27,14 @@ bool pd_parse_percentage(pd_bytes text, double *percent) {
     (void)pd_accept(&c, "%");
     return !c.failed && !c.left;
 }
+
+static bool is_identifier_byte(uint8_t byte) {
+    uint8_t lower = byte | 0x20;
+    return byte == '_' || (byte >= '0' && byte <= '9') || (lower >= 'a' && lower <= 'z');
+}
+
+pd_bytes pd_take_identifier(pd_cursor *c) {
+    pd_cursor end = *c;
+    while (is_identifier_byte(pd_peek(&end))) pd_skip(&end, 1);
+    return pd_take_bytes(c, c->left - end.left);
+}

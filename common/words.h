@@ -12,4 +12,7 @@ pd_bytes pd_take_word(pd_cursor *c, const char *separators);
 /* Reads text such as "10", "2.5" or "10%". */
 PD_MUST_USE bool pd_parse_percentage(pd_bytes text, double *percent);
 
+/* Takes the letters, digits and underscores that come next. */
+pd_bytes pd_take_identifier(pd_cursor *c);
+
 #endif

@@ -21,7 +21,7 @@ static void print_options(FILE *stream, const char *heading, unsigned commands, 
 
 static void print_keys(FILE *stream) {
     (void)fputs("\nKeys:\n", stream);
-    for (const pd_key *key = pd_keys; key < pd_keys + PD_KEY_COUNT; key++)
+    for (const pd_key *key = pd_keys; key <= pd_keys + PD_KEY_COUNT; key++)
         (void)fprintf(stream, "  %-22s %s%s%s\n", key->name, key->help,
                       key->aliases ? "; in perf, " : "", key->aliases ? key->aliases : "");
 }

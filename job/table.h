@@ -50,7 +50,6 @@ typedef struct job_option {
     const char *query_help;  /* replaces `help` in the OpenAPI description, or NULL */
     const char *example;     /* for the OpenAPI description, or NULL */
     const char *suggestions; /* values to complete, separated by spaces, or NULL */
-    bool only_suggestions;   /* no other value is taken */
     const char *preset;      /* for an option of `serve`: its default value, or NULL */
 
     /* Parses a value into the member at `offset`. values.h says what it returns. */

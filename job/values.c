@@ -119,13 +119,6 @@ const char *job_parse_span(void *member, const char *value) {
     return NULL;
 }
 
-const char *job_parse_weight(void *member, const char *value) {
-    bool samples = strcmp(value, "samples") == 0;
-    if (!samples && strcmp(value, "period") != 0) return "needs period or samples";
-    *(bool *)member = samples;
-    return NULL;
-}
-
 const char *job_parse_rows(void *member, const char *value) {
     pd_cursor text = pd_cursor_over(pd_string(value), false);
     uint64_t rows = UINT32_MAX;

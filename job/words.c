@@ -29,22 +29,39 @@ bool job_has_sort_key(const job_settings *settings) {
     return false;
 }
 
+static bool is_key(pd_bytes word, uint8_t *key) {
+    return pd_key_or_field_named(&(pd_field_keys){0}, word, key);
+}
+
+/* A key goes by its own name, rather than by an alias. */
+static void spell_key(char text[PD_MAX_NAME], const char *prefix, pd_bytes word) {
+    uint8_t key;
+    if (pd_key_named(word, &key)) word = pd_string(pd_keys[key].name);
+    (void)snprintf(text, PD_MAX_NAME, "%s%.*s", prefix, (int)word.size, (const char *)word.data);
+}
+
+static const char *add_key_setting(job_settings *settings, const char *name, pd_bytes word) {
+    char key[PD_MAX_NAME];
+    spell_key(key, "", word);
+    return job_add_setting(settings, name, key);
+}
+
 const char *job_parse_sort_keys(void *member, const char *value) {
     job_settings *settings = member;
     pd_cursor text = pd_cursor_over(pd_string(value), false);
     const char *error = settings->job.function[0] ? "does not go with a function" : NULL;
     for (bool is_first = true; !error && (is_first || text.left); is_first = false) {
         uint8_t key;
-        error = pd_key_named(pd_take_until(&text, ','), &key)
-                    ? job_add_setting(settings, "sort", pd_keys[key].name)
-                    : "needs keys among" PD_KEY_NAMES;
+        pd_bytes word = pd_take_until(&text, ',');
+        error = is_key(word, &key) ? add_key_setting(settings, "sort", word)
+                                   : "needs keys among" PD_KEY_NAMES;
     }
     return error;
 }
 
 const char *job_parse_condition(void *member, const char *value) {
     pd_condition condition;
-    const char *error = pd_parse_condition(pd_string(value), &condition);
+    const char *error = pd_parse_condition(&(pd_field_keys){0}, pd_string(value), &condition);
     return error ? error : job_add_setting(member, "where", value);
 }
 
@@ -78,10 +95,21 @@ static void remove_settings(job_settings *settings, const char *prefix, bool is_
     }
 }
 
-static const char *change_key_field(job_settings *settings, const pd_key *key, bool removes) {
-    if (!removes) return job_add_setting(settings, "field", key->name);
-    char setting[64];
-    (void)snprintf(setting, sizeof setting, "field=%s", key->name);
+const char *job_parse_weight(void *member, const char *value) {
+    job_settings *settings = member;
+    remove_settings(settings, "weight=", false);
+    settings->job.weigh_by_samples = !strcmp(value, "samples");
+    if (settings->job.weigh_by_samples || !strcmp(value, "period")) return NULL;
+    uint8_t key;
+    return is_key(pd_string(value), &key) && pd_key_can_weigh(key)
+               ? job_add_setting(settings, "weight", value)
+               : "needs period, samples, latency or field:NAME";
+}
+
+static const char *change_key_field(job_settings *settings, pd_bytes word, bool removes) {
+    if (!removes) return add_key_setting(settings, "field", word);
+    char setting[PD_MAX_NAME];
+    spell_key(setting, "field=", word);
     remove_settings(settings, setting, true);
     return NULL;
 }
@@ -102,10 +130,10 @@ const char *job_parse_fields(void *member, const char *value) {
         pd_bytes word = pd_take_until(&text, ',');
         uint32_t field = bit_of(word, words);
         uint8_t key;
-        if (!field && (!pd_key_named(word, &key) || !pd_key_is_field(&pd_keys[key])))
+        if (!field && (!is_key(word, &key) || !pd_key_is_field(&pd_keys[key])))
             return "takes comm, pid, tid, cpu, time, period, event, trace, ip, sym, symoff, dso, "
                    "srcline and keys such as cgroup; `perfdecode records` has every other field";
-        const char *error = field ? NULL : change_key_field(member, &pd_keys[key], removes);
+        const char *error = field ? NULL : change_key_field(member, word, removes);
         if (error) return error;
         changes->added = removes ? changes->added & ~field : changes->added | field;
         if (removes) changes->removed |= field;

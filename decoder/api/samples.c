@@ -123,8 +123,10 @@ const pd_stack_frame *pd_samples_frame(const pd_samples *samples, size_t index) 
 
 bool pd_samples_key(pd_samples *samples, const char *name, pd_value *value) {
     uint8_t key;
-    if (!samples->timed || !pd_key_named(pd_string(name), &key) ||
-        (pd_scope_of(key) == PD_OF_RECORD && !pd_key_list_has(&samples->settings.fields, key)))
+    pd_field_keys fields = samples->settings.field_keys;
+    if (!samples->timed || !pd_key_or_field_named(&fields, pd_string(name), &key) ||
+        ((pd_scope_of(key) == PD_OF_RECORD || pd_scope_of(key) == PD_OF_TRACEPOINT) &&
+         !pd_key_list_has(&samples->settings.fields, key)))
         return false;
     pd_subject *subject = pd_builder_subject(samples->builder, samples->timed);
     pd_line_list lines = pd_lines_of(subject->profile, samples->leaf);

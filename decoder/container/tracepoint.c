@@ -1,18 +1,9 @@
 #include "container/tracepoint.h"
 
+#include "common/words.h"
+
 /* The format is applied to every sample, so these bound how far it can multiply the work. */
 enum { MOST_FIELDS = PD_OR_TINY(256, 12), LONGEST_NAME = PD_OR_TINY(128, 24), MOST_OVERLAP = 4 };
-
-static bool is_identifier_byte(uint8_t byte) {
-    uint8_t lower = byte | 0x20;
-    return byte == '_' || (byte >= '0' && byte <= '9') || (lower >= 'a' && lower <= 'z');
-}
-
-pd_bytes pd_take_identifier(pd_cursor *c) {
-    pd_cursor end = *c;
-    while (is_identifier_byte(pd_peek(&end))) pd_skip(&end, 1);
-    return pd_take_bytes(c, c->left - end.left);
-}
 
 /* The parts of a field's declaration, such as "__data_loc unsigned char[] name". */
 struct declaration {

@@ -32,9 +32,6 @@ typedef struct pd_tracepoint {
 PD_MUST_USE bool pd_parse_tracepoint(pd_context *cx, pd_bytes system, pd_cursor text,
                                      size_t long_size, pd_tracepoint *tracepoint);
 
-/* Takes the letters, digits and underscores that come next. */
-pd_bytes pd_take_identifier(pd_cursor *c);
-
 /* The size of a C type after one more word of its name. It is 0 while it is unknown. */
 size_t pd_width_of_type(pd_bytes word, size_t width, size_t long_size);
 

@@ -106,8 +106,8 @@ static bool add_labels(struct addition *a) {
     for (size_t i = 0; i < a->from->labels.count && !a->cx->stopped; i++) {
         pd_table_entry label = PD_AT(&a->from->labels, i);
         uint32_t length = PD_AT(&lengths, label.scope);
-        if (pd_keys[PD_AT(&a->from->label_keys, length)].kind == PD_AS_TEXT)
-            label.key = PD_AT(&a->strings, label.key);
+        pd_key_kind kind = pd_keys[PD_AT(&a->from->label_keys, length)].kind;
+        if (kind == PD_AS_TEXT || kind == PD_AS_FIELD) label.key = PD_AT(&a->strings, label.key);
         uint32_t labels = pd_add_label(a->to, PD_AT(&a->labels, label.scope), label.key);
         PD_IGNORE(PD_APPEND(a->cx, &lengths, length + 1) && PD_APPEND(a->cx, &a->labels, labels));
     }
@@ -230,6 +230,7 @@ bool pd_profile_add(pd_profile_sum *sum, const pd_profile *more) {
     pd_profile *to = &sum->profile;
     struct addition a = {to->cx, sum, to, .from = more};
     to->weighs_by_samples = more->weighs_by_samples;
+    pd_keep_key_names(to, more->field_keys, more->weight_key);
     to->label_keys = more->label_keys;
     to->samples += more->samples;
     to->may_lack_maps |= more->may_lack_maps;

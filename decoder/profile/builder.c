@@ -3,6 +3,7 @@
 #include "base/message_list.h"
 #include "common/digits.h"
 #include "common/words.h"
+#include "profile/field_keys.h"
 #include "profile/findings.h"
 #include "profile/symbolize.h"
 #include "timeline/replaced_files.h"
@@ -20,11 +21,13 @@ static void observe(void *context, const pd_record *record) {
         pd_symbols_take_record(builder->modules.symbols, record);
 }
 
-/* The keys that rows are kept apart by, and those that samples are chosen by. */
+/* The keys that rows are kept apart by, and those that samples are chosen or weighed by. */
 static pd_key_list keys_read(const pd_profile_builder *builder, bool with_sorted) {
     pd_key_list keys = with_sorted ? builder->options.keys : (pd_key_list){0};
     for (size_t i = 0; i < builder->settings->conditions.count; i++)
         pd_key_list_add(&keys, PD_AT(&builder->settings->conditions, i).key);
+    if (builder->settings->weight.count)
+        pd_key_list_add(&keys, PD_LAST(&builder->settings->weight));
     return keys;
 }
 
@@ -42,14 +45,14 @@ static bool open_locations(pd_profile_builder *builder) {
 static bool open_timeline(pd_profile_builder *builder, pd_reader *reader, const pd_filter *filter) {
     pd_profile_options options = builder->options;
     pd_key_list keys = keys_read(builder, true);
-    pd_timeline_options wanted = {
-        filter,
-        {options.depth, options.streams, pd_needs_of(&keys).records, options.skips_unwinding},
-        {observe, builder},
-        options.adds_produced,
-        options.lists_longest && !builder->settings->conditions.count};
+    pd_timeline_options wanted = {filter,
+                                  {options.depth, options.streams || pd_needs_of(&keys).raw,
+                                   pd_needs_of(&keys).records, options.skips_unwinding},
+                                  {observe, builder},
+                                  options.adds_produced,
+                                  options.lists_longest && !builder->chooses};
     if (!pd_timeline_open(&builder->timeline, builder->profile.cx, reader, &wanted)) return false;
-    builder->timeline.filter.keeps_all &= !builder->settings->conditions.count;
+    builder->timeline.filter.keeps_all &= !builder->chooses;
     return true;
 }
 
@@ -72,6 +75,11 @@ pd_profile_builder *pd_builder_open(pd_context *cx, pd_profile_sources sources, 
     builder->jit = (pd_jit_finder){&builder->modules, processes, UINT64_MAX};
     builder->options = options;
     builder->settings = settings;
+    builder->chooses = settings->conditions.count || settings->weight.count ||
+                       (pd_needs_of(&options.keys).raw && !options.streams);
+    pd_keep_key_names(profile, settings->field_keys, (pd_bytes){0});
+    if (settings->weight.count)
+        profile->weight_key = pd_key_name(&profile->field_keys, PD_LAST(&settings->weight));
     builder->name = sources.name;
     builder->sampling.cx = cx;
     builder->return_flag = options.inlines || options.lines ? PD_RETURN_FLAG : 0;
@@ -284,9 +292,12 @@ pd_subject *pd_builder_subject(pd_profile_builder *builder, const pd_timed_sampl
         pd_decode_sample_again(builder->timeline.reader, payload->record, &builder->record);
     else if (builder->record.type)
         builder->record = (pd_record){0};
-    builder->subject =
-        (pd_subject){&builder->profile, .thread = sample->named_thread, .entry = &sample->entry,
-                     .record = &builder->record, .processes = &builder->timeline.processes};
+    builder->subject = (pd_subject){&builder->profile,
+                                    .thread = sample->named_thread,
+                                    .entry = &sample->entry,
+                                    .record = &builder->record,
+                                    .processes = &builder->timeline.processes,
+                                    .reader = builder->timeline.reader};
     return &builder->subject;
 }
 
@@ -299,12 +310,41 @@ static inline const pd_address_cache_entry *look_up_leaf(pd_profile_builder *bui
     return look_up(builder, sample->entry.mode, sample->entry.as.sample.address);
 }
 
+/* A row is for samples that have each field that it is sorted by. */
+static bool has_sorted_fields(const pd_profile_builder *builder, const pd_subject *sample) {
+    for (size_t i = 0; i < builder->options.keys.count && !builder->options.streams; i++) {
+        uint8_t key = PD_AT(&builder->options.keys, i);
+        pd_value value;
+        if (pd_scope_of(key) == PD_OF_TRACEPOINT &&
+            !pd_read_field_key(sample->profile, sample->reader, sample->entry, key, &value))
+            return false;
+    }
+    return true;
+}
+
+static bool find_weight(pd_profile_builder *builder, const pd_subject *sample) {
+    if (!builder->settings->weight.count) return true;
+    uint8_t key = PD_LAST(&builder->settings->weight);
+    pd_value value = {.kind = PD_VALUE_UNSIGNED};
+    if (pd_scope_of(key) != PD_OF_TRACEPOINT)
+        value.number = pd_key_of(sample, key);
+    else if (!pd_read_field_key(sample->profile, sample->reader, sample->entry, key, &value))
+        return false;
+    builder->weight = value.number;
+    return pd_is_number(&value) && (value.kind != PD_VALUE_SIGNED || (int64_t)value.number >= 0);
+}
+
 /* The frame is looked up last, so that the profile has no trace of most samples that fail. */
-static bool meets_conditions(pd_profile_builder *builder, const pd_timed_sample *sample) {
+static bool is_chosen(pd_profile_builder *builder, const pd_timed_sample *sample) {
     const pd_condition *conditions = builder->settings->conditions.items;
     size_t count = builder->settings->conditions.count;
     pd_subject *subject = pd_builder_subject(builder, sample);
     if (!pd_meets(subject, conditions, count, false)) return false;
+    if (!has_sorted_fields(builder, subject) || !find_weight(builder, subject)) {
+        builder->without_field++;
+        return false;
+    }
+    if (!count) return true;
     subject->location = look_up_leaf(builder, sample)->location;
     pd_line_list lines = pd_lines_of(&builder->profile, subject->location);
     subject->line = builder->settings->hides_inlines ? PD_LAST(&lines) : PD_AT(&lines, 0);
@@ -317,8 +357,7 @@ static inline const pd_timed_sample *next_chosen(pd_profile_builder *builder) {
         if (PD_UNLIKELY(sample->named_thread >= builder->profile.threads.count))
             copy_new_threads(builder);
         if (builder->profile.cx->stopped) break;
-        if (!builder->settings->conditions.count || meets_conditions(builder, sample))
-            return sample;
+        if (!builder->chooses || is_chosen(builder, sample)) return sample;
         builder->timeline.filter.kept--;
     }
     return NULL;
@@ -336,6 +375,8 @@ const pd_timed_sample *pd_builder_next(pd_profile_builder *builder, pd_stack *st
     stack->callers = callers_of(builder, sample);
     if (PD_UNLIKELY(pd_is_produced(sample->event)))
         pd_note_if_unfinished(&builder->unfinished, sample, *stack);
+    if (PD_UNLIKELY(profile->weight_key.size))
+        builder->timeline.timed.entry.as.sample.period = builder->weight;
     return profile->cx->stopped ? NULL : sample;
 }
 
@@ -387,6 +428,8 @@ static void report_unrecorded_keys(const pd_profile_builder *builder) {
     pd_key_list keys = keys_read(builder, true);
     for (size_t i = 0; i < keys.count; i++) {
         const pd_key *key = &pd_keys[PD_AT(&keys, i)];
+        if (key->scope == PD_OF_TRACEPOINT)
+            pd_report_unknown_field(&builder->profile, builder->timeline.reader, PD_AT(&keys, i));
         bool is_unattached = key->scope == PD_OF_PRODUCER &&
                              !pd_timeline_has_attached(&builder->timeline, PD_AT(&keys, i));
         if (is_unattached &&
@@ -394,11 +437,18 @@ static void report_unrecorded_keys(const pd_profile_builder *builder) {
             pd_report(cx, PD_CODE_KEY_NOT_RECORDED, pd_at(0),
                       "the key %s is only for these events: %s%s%s", key->name, key->events,
                       PD_OPTION("; choose one with ", cx->option_names.event));
-        else if (is_unattached || key->field & ~fields)
+        else if (is_unattached || (key->field && !(key->field & fields)))
             pd_report(cx, PD_CODE_KEY_NOT_RECORDED, pd_at(0),
                       "the samples have no %s; `perf record %s` records it", key->name,
                       key->recorded_by);
     }
+    if (builder->without_field)
+        pd_report(cx, PD_CODE_FILTERED, pd_at(0),
+                  "%s sample%s left out, for lack of a field that was asked for%s",
+                  pd_group_digits(builder->without_field).text,
+                  builder->without_field == 1 ? " was" : "s were",
+                  builder->settings->weight.count ? ", or of a number of at least 0 to weigh by"
+                                                  : "");
 }
 
 void pd_builder_finish(pd_profile_builder *builder) {

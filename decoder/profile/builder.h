@@ -59,6 +59,9 @@ typedef struct pd_profile_builder {
     pd_unfinished unfinished;
     pd_profile_options options;
     const pd_settings *settings;
+    bool chooses;           /* among the timeline's samples, by their keys */
+    uint64_t without_field; /* samples that were left out for that */
+    uint64_t weight;        /* of the current sample, if a key gives it */
     pd_bytes name;
     pd_index_list names; /* the profile's string for each of the timeline's thread names */
     pd_subject subject;

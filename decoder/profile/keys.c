@@ -1,5 +1,7 @@
 #include "profile/keys.h"
 
+#include "profile/field_keys.h"
+
 static const pd_profile_thread *thread_of(const pd_subject *s) {
     return &PD_AT(&s->profile->threads, s->thread);
 }
@@ -44,6 +46,13 @@ static uint64_t key_cgroup(const pd_subject *s) {
 
 static uint64_t key_address(const pd_subject *s) {
     return s->record->sample.addr;
+}
+
+/* The upper half of a struct of weights holds other latencies. */
+static uint64_t key_latency(const pd_subject *s) {
+    bool is_struct = s->record->sample_id.fields & PD_SAMPLE_WEIGHT_STRUCT;
+    return is_struct ? (uint32_t)s->record->sample.weight
+                     : pd_min(s->record->sample.weight, INT64_MAX);
 }
 
 static uint64_t attached_text(const pd_subject *s, uint8_t key) {
@@ -104,14 +113,14 @@ static uint64_t key_lineless_place(const pd_subject *s) {
     return s->line.number ? 0 : PD_AT(&s->profile->locations, s->location).position;
 }
 
-#define GETTER(name, scope, ...) {key_##name, scope},
+#define GETTER(name, scope, ...) [PD_KEY_##name] = {key_##name, scope},
 static const struct {
-    uint64_t (*get)(const pd_subject *subject);
+    uint64_t (*get)(const pd_subject *subject); /* NULL for a tracepoint's field */
     pd_key_scope scope;
 } getters[PD_ALL_KEYS] = {PD_KEYS(GETTER) PD_QUERY_KEYS(GETTER)};
 
 pd_key_scope pd_scope_of(uint8_t key) {
-    return getters[key].scope;
+    return getters[key].get ? getters[key].scope : PD_OF_TRACEPOINT;
 }
 
 pd_key_needs pd_needs_of(const pd_key_list *keys) {
@@ -123,12 +132,15 @@ pd_key_needs pd_needs_of(const pd_key_list *keys) {
         needs.lines |= pd_key_needs_lines(key);
         needs.threads |= key->scope == PD_OF_THREAD;
         needs.records |= key->scope == PD_OF_RECORD;
+        needs.raw |= key->scope == PD_OF_TRACEPOINT;
     }
     return needs;
 }
 
 uint64_t pd_key_of(const pd_subject *subject, uint8_t key) {
-    const pd_profile *profile = subject->profile;
+    pd_profile *profile = subject->profile;
+    if (subject->entry && !getters[key].get)
+        return pd_field_key_of(profile, subject->reader, subject->entry, key);
     if (subject->entry || !pd_is_label(pd_scope_of(key))) return getters[key].get(subject);
     uint32_t labels = subject->labels;
     for (size_t i = profile->label_keys.count - 1; PD_AT(&profile->label_keys, i) != key; i--)
@@ -145,12 +157,16 @@ uint32_t pd_labels_of(const pd_subject *sample) {
 }
 
 pd_value pd_key_value(const pd_profile *profile, uint8_t key, uint64_t value) {
-    pd_value result = {PD_VALUE_TEXT, .name = pd_string(pd_keys[key].name)};
+    pd_value result = {PD_VALUE_TEXT, .name = pd_key_name(&profile->field_keys, key)};
     switch (pd_keys[key].kind) {
     case PD_AS_NUMBER: return (pd_value){PD_VALUE_SIGNED, result.name, .number = value};
     case PD_AS_HEX: return (pd_value){PD_VALUE_HEX, result.name, .number = value};
     case PD_AS_LINE: return (pd_value){PD_VALUE_UNSIGNED, result.name, .number = (uint32_t)value};
     case PD_AS_TEXT: result.bytes = PD_AT(&profile->strings.strings, value); break;
+    case PD_AS_FIELD:
+        result = pd_field_key_value(profile, value);
+        result.name = pd_key_name(&profile->field_keys, key);
+        break;
     case PD_AS_FUNCTION: result.bytes = PD_AT(&profile->functions, value).name; break;
     case PD_AS_MODULE: result.bytes = PD_AT(&profile->modules, value).image.path; break;
     case PD_AS_FILE: result.bytes = PD_AT(&profile->source_files.strings, value); break;
@@ -162,7 +178,8 @@ pd_value pd_key_value(const pd_profile *profile, uint8_t key, uint64_t value) {
 static bool holds(const pd_subject *subject, const pd_condition *condition) {
     uint64_t number = pd_key_of(subject, condition->key);
     pd_value value = pd_key_value(subject->profile, condition->key, number);
-    if (value.kind != PD_VALUE_TEXT) return value.number == condition->number;
+    if (value.kind != PD_VALUE_TEXT)
+        return condition->is_number && value.number == condition->number;
     const char *if_empty = pd_keys[condition->key].if_empty;
     if (!value.bytes.size && if_empty && pd_bytes_are(condition->text, if_empty)) return true;
     return pd_bytes_equal(value.bytes, condition->text) ||
@@ -172,7 +189,7 @@ static bool holds(const pd_subject *subject, const pd_condition *condition) {
 
 bool pd_meets(const pd_subject *subject, const pd_condition *conditions, size_t count,
               bool of_frames) {
-    _Static_assert(PD_KEY_COUNT <= 64, "each key has a bit");
+    _Static_assert(PD_KEY_ROWS <= 64, "each key has a bit");
     uint64_t asked = 0, met = 0;
     for (size_t i = 0; i < count; i++) {
         if ((pd_scope_of(conditions[i].key) == PD_OF_FRAME) != of_frames) continue;

@@ -3,6 +3,7 @@
 #define PD_PROFILE_KEYS_H
 
 #include "profile/model.h"
+#include "reader/reader.h"
 #include "timeline/processes.h"
 
 /* Further keys, which only queries group by. */
@@ -13,7 +14,7 @@
     X(known_line, PD_OF_FRAME, )     /* as `line`, but 0 for a file with no line number */         \
     X(lineless_place, PD_OF_FRAME, ) /* the position, if the frame has no line number; else 0 */
 
-enum { PD_LAST_PUBLIC_KEY = PD_KEY_COUNT - 1, PD_QUERY_KEYS(PD_NUMBER_KEY) PD_ALL_KEYS };
+enum { PD_LAST_PUBLIC_KEY = PD_KEY_ROWS - 1, PD_QUERY_KEYS(PD_NUMBER_KEY) PD_ALL_KEYS };
 
 /* What a key is asked about. Only the members of the key's scope need to be set. */
 typedef struct pd_subject {
@@ -26,11 +27,12 @@ typedef struct pd_subject {
     const pd_entry *entry;
     const pd_record *record; /* all zeros if the sample has none */
     const pd_process_table *processes;
+    pd_reader *reader;
 } pd_subject;
 
 /* What must be collected, so that some keys can be read. */
 typedef struct pd_key_needs {
-    bool frames, names, lines, threads, records;
+    bool frames, names, lines, threads, records, raw;
 } pd_key_needs;
 
 pd_key_needs pd_needs_of(const pd_key_list *keys);

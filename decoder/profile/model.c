@@ -28,3 +28,18 @@ void pd_note_span(pd_profile *profile, pd_row *row, pd_longest span) {
     else if (PD_APPEND(profile->cx, &profile->longest, span))
         row->longest = (uint32_t)profile->longest.count;
 }
+
+static pd_bytes keep_with_nul(pd_context *cx, pd_bytes text) {
+    void *copy = pd_arena_allocate(cx, text.size + 1);
+    if (!copy) return pd_string("");
+    pd_copy_into(copy, text.size, text);
+    return pd_bytes_at(copy, text.size);
+}
+
+void pd_keep_key_names(pd_profile *profile, pd_field_keys field_keys, pd_bytes weight_key) {
+    if (weight_key.size && !profile->weight_key.size)
+        profile->weight_key = pd_keep(profile->cx, weight_key);
+    for (size_t i = profile->field_keys.count; i < field_keys.count; i++)
+        profile->field_keys.items[profile->field_keys.count++] =
+            keep_with_nul(profile->cx, field_keys.items[i]);
+}

@@ -126,7 +126,9 @@ typedef struct pd_activity {
 
 typedef struct pd_profile {
     pd_context *cx;
-    bool weighs_by_samples; /* rather than by period */
+    bool weighs_by_samples;   /* rather than by period */
+    pd_bytes weight_key;      /* whose value each sample has in place of its period; or empty */
+    pd_field_keys field_keys; /* a NUL follows each name */
     bool is_merged;
 
     PD_VECTOR(pd_module) modules;
@@ -188,6 +190,9 @@ void pd_note_span(pd_profile *profile, pd_row *row, pd_longest span);
 static inline pd_bytes pd_thread_name(const pd_profile *profile, uint32_t thread) {
     return PD_AT(&profile->strings.strings, PD_AT(&profile->threads, thread).name);
 }
+
+/* Gives a profile its own copy of these names, unless it has one. */
+void pd_keep_key_names(pd_profile *profile, pd_field_keys field_keys, pd_bytes weight_key);
 
 /* These give the item with its strings copied into `cx`. */
 pd_module pd_module_copy(pd_context *cx, pd_module module);
@@ -266,8 +271,12 @@ static inline uint64_t pd_weigh(const pd_profile *profile, pd_weight weight) {
     return profile->weighs_by_samples ? weight.samples : weight.period;
 }
 
-static inline const char *pd_weight_name(const pd_profile *profile) {
-    return profile->weighs_by_samples ? "samples" : "period";
+static inline pd_bytes pd_period_name(const pd_profile *profile) {
+    return profile->weight_key.size ? profile->weight_key : pd_string("period");
+}
+
+static inline pd_bytes pd_weight_name(const pd_profile *profile) {
+    return profile->weighs_by_samples ? pd_string("samples") : pd_period_name(profile);
 }
 
 #endif

@@ -146,7 +146,9 @@ static void read_batch(pd_profile_builder *builder, pd_grouping grouping, pd_ind
                           : 0;
         row->weight = (pd_weight){1, sample->entry.as.sample.period};
         batch->timed[count] = (pd_axis_sample){
-            .is_wait = pd_is_produced(sample->event) && pd_producers[sample->event]->measures_spans,
+            .is_wait = pd_is_produced(sample->event) &&
+                       pd_producers[sample->event]->measures_spans &&
+                       !builder->profile.weight_key.size,
             .time = sample->entry.time < PD_OFF_CPU_END_TIME ? sample->entry.time : 0,
             .period = row->weight.period};
         pd_note_period(&builder->sampling, row->event, row->weight.period);
@@ -262,6 +264,8 @@ static bool add_up_events(pd_profile *profile, const pd_timeline *timeline) {
             pd_is_produced(row->event) ? numbers[row->event] : row->event - PD_PRODUCER_COUNT;
         pd_weight_add(&PD_AT(&profile->events, row->event).weight, row->weight);
     }
+    for (size_t i = 0; i < profile->events.count && profile->weight_key.size; i++)
+        PD_AT(&profile->events, i).counts_time = PD_AT(&profile->events, i).measures_spans = false;
     if (!pd_merge_hybrid_events(profile->cx, &profile->events, recording)) return false;
     for (size_t i = 0; i < profile->rows.count && profile->events.count > 1; i++) {
         pd_row *row = &PD_AT(&profile->rows, i);

@@ -81,6 +81,8 @@ static void report_outliers(const pd_sampling *sampling, const pd_reader *reader
 void pd_report_sampling_faults(const pd_sampling *sampling, const pd_reader *reader,
                                const pd_profile *profile) {
     if (profile->rows.count) report_throttling(sampling, pd_reader_tally(reader));
-    for (uint32_t i = 0; i < sampling->periods.count && !profile->weighs_by_samples; i++)
+    for (uint32_t i = 0;
+         i < sampling->periods.count && !profile->weighs_by_samples && !profile->weight_key.size;
+         i++)
         if (PD_AT(&sampling->periods, i)) report_outliers(sampling, reader, i);
 }

@@ -8,6 +8,8 @@
 typedef struct pd_settings {
     pd_key_list sort, fields;
     PD_VECTOR(pd_condition) conditions;
+    pd_key_list weight; /* the key that samples are weighed by, if any */
+    pd_field_keys field_keys;
     bool hides_inlines; /* from the key `function`, even where their lines are wanted */
     bool lists_build_ids;
     bool has_max_growth;

@@ -2,6 +2,7 @@
 #include "tracepoints/print_format.h"
 
 #include "common/paths.h"
+#include "common/words.h"
 #include "tracepoints/addresses.h"
 #include "tracepoints/expression.h"
 

@@ -181,7 +181,7 @@ static void put_json(pd_out *out, const pd_diff *diff, uint32_t rows) {
     pd_json_object(&json, NULL);
     pd_json_unsigned(&json, "schema", 1);
     pd_json_string(&json, "status", pd_status_name(out->cx->status));
-    pd_json_string(&json, "weight", pd_weight_name(c->sides[PD_BEFORE]));
+    pd_json_text(&json, "weight", pd_weight_name(c->sides[PD_BEFORE]));
     for (size_t side = 0; side < PD_SIDES; side++) {
         pd_json_object(&json, side == PD_BEFORE ? "before" : "after");
         pd_json_text(&json, "event", pd_shown_event(c->sides[side])->name);

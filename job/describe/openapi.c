@@ -54,14 +54,7 @@ void openapi_paths(void) {
 }
 
 static void print_schema(const job_option *option) {
-    printf("\"schema\": {\"type\": \"%s\"", option->value_name ? "string" : "boolean");
-    if (option->only_suggestions) {
-        printf(", \"enum\": [\"");
-        for (const char *at = option->suggestions; *at; at++)
-            *at == ' ' ? printf("\", \"") : putchar(*at);
-        printf("\"]");
-    }
-    printf("}, ");
+    printf("\"schema\": {\"type\": \"%s\"}, ", option->value_name ? "string" : "boolean");
     if (!option->value_name) printf("\"example\": true, ");
     if (!option->example) return;
     print_member("example", option->example);

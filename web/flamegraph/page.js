@@ -99,7 +99,7 @@ class Page {
     const threads = this.stage("threads", [threadValue], () => this.threads.takenBy(threadValue));
     this.threadMenu.value = threadValue;
     const weight = view.weight === "samples" || view.weight === "period" ? view.weight : profile.weight;
-    this.weightMenu.options[0].text = profile.events[event]?.isTime ? "By time" : "By period";
+    this.weightMenu.options[0].text = profile.events[event]?.isTime ? "By time" : `By ${profile.periodName}`;
     this.weightMenu.value = weight;
     timeline.from = indexIn(view.from, profile.buckets) ?? 0;
     timeline.to = Math.max(indexIn(view.to, profile.buckets) ?? profile.buckets, timeline.from + 1);

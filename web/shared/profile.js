@@ -83,6 +83,8 @@ class Profile {
     this.merged = numberOf(this.head.merged);
     /** @type {"samples" | "period"} */
     this.weight = this.head.weight === "samples" ? "samples" : "period";
+    /** With `--weight field:NAME`, the periods are that field's values. */
+    this.periodName = this.head.weight === "samples" ? "period" : String(this.head.weight);
     this.firstEvent = itemAt(listOf(this.head.events), this.head.event) === undefined ? 0 : Number(this.head.event);
     const shown = this.#addRecording(this.head, false);
     const before = this.#addRecording(this.compares ? this.head.before : {}, true);

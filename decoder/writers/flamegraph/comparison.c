@@ -9,7 +9,7 @@ enum { MOST_PAIRS = PD_OR_TINY(64, 2) };
 static void put_noise(pd_json *json, const pd_profile *before, const pd_profile *after) {
     pd_noise noise;
     if (!pd_find_scale(before, after, &noise)) return;
-    pd_json_object(json, pd_weight_name(after));
+    pd_json_object(json, after->weighs_by_samples ? "samples" : "period");
     pd_json_real(json, "scale", noise.scale);
     pd_json_real(json, "scale_variance", noise.scale_variance);
     pd_json_real(json, "period_ratio", noise.period_ratio);

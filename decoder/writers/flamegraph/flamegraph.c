@@ -28,7 +28,8 @@ static void put_conditions(pd_json *json, const pd_settings *settings) {
     pd_json_array(json, "where");
     for (size_t i = 0; i < settings->conditions.count; i++) {
         pd_json_array(json, NULL);
-        pd_json_string(json, NULL, pd_keys[PD_AT(&settings->conditions, i).key].name);
+        pd_json_text(json, NULL,
+                     pd_key_name(&settings->field_keys, PD_AT(&settings->conditions, i).key));
         pd_json_text(json, NULL, PD_AT(&settings->conditions, i).text);
         pd_json_end(json);
     }
@@ -188,7 +189,7 @@ void pd_write_flamegraph(pd_out *out, const pd_filter *filter, const pd_settings
     pd_json_unsigned(&json, "schema", 2);
     pd_json_string(&json, "status", pd_status_name(out->cx->status));
     pd_problems_json(&json, out->cx);
-    pd_json_string(&json, "weight", pd_weight_name(PD_LAST(profiles)));
+    pd_json_text(&json, "weight", pd_weight_name(PD_LAST(profiles)));
     put_filter(&json, filter, settings);
     pd_contents_json(&json, input);
     put_recording(&json, &PD_AT(&pages, 0));

@@ -8,12 +8,20 @@
 
 void pd_add_key_text(pd_buffer *text, const pd_profile *profile, uint8_t key, uint64_t value) {
     char formatted[200] = "";
-    pd_bytes shown = pd_key_value(profile, key, value).bytes;
+    pd_value typed = pd_key_value(profile, key, value);
+    pd_bytes shown = typed.bytes;
     switch (pd_keys[key].kind) {
     case PD_AS_NUMBER:
         if ((int64_t)value >= 0) (void)snprintf(formatted, sizeof formatted, "%" PRIu64, value);
         break;
     case PD_AS_HEX: (void)snprintf(formatted, sizeof formatted, "0x%" PRIx64, value); break;
+    case PD_AS_FIELD:
+        if (typed.kind == PD_VALUE_SIGNED)
+            (void)snprintf(formatted, sizeof formatted, "%" PRId64, (int64_t)typed.number);
+        else if (typed.kind != PD_VALUE_TEXT)
+            (void)snprintf(formatted, sizeof formatted,
+                           typed.kind == PD_VALUE_HEX ? "0x%" PRIx64 : "%" PRIu64, typed.number);
+        break;
     case PD_AS_LINE:
         shown = pd_base_name(PD_AT(&profile->source_files.strings, value >> 32));
         if (value >> 32)

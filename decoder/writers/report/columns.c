@@ -136,14 +136,18 @@ pd_column pd_key_column(uint8_t key, size_t widest) {
 }
 
 void pd_add_key_columns(pd_result_table *table, const pd_key_list *keys) {
+    const pd_query *query = table->context;
     pd_key_list in_json = *keys;
     for (size_t i = 0; i < keys->count; i++) {
         uint8_t key = PD_AT(keys, i);
-        pd_add_column(table, pd_key_column(key, WIDEST_KEY));
+        pd_column column = pd_key_column(key, WIDEST_KEY);
+        if (!column.heading)
+            column.heading = (const char *)pd_key_name(&query->profile->field_keys, key).data;
+        pd_add_column(table, column);
         if (pd_keys[key].comes_with && pd_key_named(pd_string(pd_keys[key].comes_with), &key))
             pd_key_list_add(&in_json, key);
     }
-    for (unsigned key = 0; key < PD_KEY_COUNT; key++)
+    for (unsigned key = 0; key < PD_KEY_ROWS; key++)
         if (pd_key_list_has(&in_json, (uint8_t)key))
             pd_add_column(table, (pd_column){.json = key_json, .argument = key});
 }

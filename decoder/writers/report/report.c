@@ -27,7 +27,7 @@ static bool begin(struct report *r, pd_out *out, pd_report_options options,
         pd_json_unsigned(&r->json, "schema", 1);
         pd_json_string(&r->json, "status", pd_status_name(out->cx->status));
         pd_json_text(&r->json, "event", event ? event->name : pd_string(""));
-        pd_json_string(&r->json, "weight", pd_weight_name(profile));
+        pd_json_text(&r->json, "weight", pd_weight_name(profile));
         pd_json_weight(&r->json, pd_whole_weight(profile));
         if (profile->is_merged)
             pd_json_unsigned(&r->json, "recordings", PD_LAST(&profile->recordings).count);
@@ -45,8 +45,8 @@ static bool begin(struct report *r, pd_out *out, pd_report_options options,
                       pd_format_duration(event->weight.period).text,
                       profile->weighs_by_samples ? "samples" : "time");
     else
-        pd_out_format(out, "period %s; shares are by %s\n",
-                      pd_group_digits(event->weight.period).text, pd_weight_name(profile));
+        pd_out_format(out, "%.*s %s; shares are by %.*s\n", PD_TEXT(pd_period_name(profile)),
+                      pd_group_digits(event->weight.period).text, PD_TEXT(pd_weight_name(profile)));
     if (profile->is_merged)
         pd_out_format(out, "Recordings added up: %s\n",
                       pd_group_digits(PD_LAST(&profile->recordings).count).text);

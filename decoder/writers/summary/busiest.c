@@ -12,7 +12,8 @@ static const pd_module *module_at(const pd_busiest *busiest, uint64_t number) {
 }
 
 static void put_heading(pd_out *out, const pd_busiest *busiest, const char *subject) {
-    pd_out_format(out, "\nBusiest %s, by %s of ", subject, pd_weight_name(busiest->profile));
+    pd_out_format(out, "\nBusiest %s, by %.*s of ", subject,
+                  PD_TEXT(pd_weight_name(busiest->profile)));
     pd_out_shortened(out, pd_shown_event(busiest->profile)->name);
     pd_out_char(out, '\n');
 }

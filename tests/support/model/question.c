@@ -96,6 +96,7 @@ static bool set_text(model_question *q, const char *name, const char *value) {
 static bool set_value(model_question *q, const char *name, const char *value) {
     if (model_equal(name, "weight")) {
         q->weighs_by_samples = model_equal(value, "samples");
+        return q->weighs_by_samples || model_equal(value, "period");
     } else if (model_equal(name, "rows")) {
         q->rows = model_equal(value, "all") ? SIZE_MAX : strtoul(value, NULL, 10);
     } else if (model_equal(name, "sort")) {
