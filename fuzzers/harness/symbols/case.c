@@ -2,9 +2,15 @@
 
 #include <stdarg.h>
 
+#include "common/bytes.h"
 #include "mutator/limits.h"
 
-enum { BLOCK_SIZE = 16 << 10, LONGEST_NAME = (16 << 10) + 1, LONGEST_MAGIC = 6 };
+enum {
+    BLOCK_SIZE = 16 << 10,
+    LONGEST_NAME = (16 << 10) + 1,
+    LONGEST_TEXT = 64 << 10,
+    LONGEST_MAGIC = 6
+};
 
 struct fuzz_block {
     struct fuzz_block *older;
@@ -78,30 +84,27 @@ tw_buffer *fuzz_buffer(fuzz_case *c, bool big_endian) {
     return &owned->buffer;
 }
 
-static void print(tw_buffer *out, const char *format, va_list values) {
-    va_list again;
-    va_copy(again, values);
-    size_t start = out->size, size = (size_t)vsnprintf(NULL, 0, format, values);
-    tw_fill(out, 0, size + 1);
-    (void)vsnprintf((char *)out->data + start, size + 1, format, again);
-    va_end(again);
-    out->size--;
+/* The text lasts until the next call. */
+static pd_bytes format_text(const char *format, va_list values) {
+    static char text[LONGEST_TEXT];
+    int size = vsnprintf(text, sizeof text, format, values);
+    return pd_bytes_at(text, tw_least((size_t)size, sizeof text - 1));
 }
 
 const char *fuzz_text(fuzz_case *c, const char *format, ...) {
-    tw_buffer *text = fuzz_buffer(c, false);
     va_list values;
     va_start(values, format);
-    print(text, format, values);
+    pd_bytes text = format_text(format, values);
     va_end(values);
-    return (const char *)text->data;
+    return memcpy(fuzz_zeros(c, text.size + 1), text.data, text.size);
 }
 
 void fuzz_print(tw_buffer *out, const char *format, ...) {
     va_list values;
     va_start(values, format);
-    print(out, format, values);
+    pd_bytes text = format_text(format, values);
     va_end(values);
+    tw_append(out, text.data, text.size);
 }
 
 const char *fuzz_name(fuzz_case *c, const char *stem, size_t number, size_t longest) {

@@ -199,10 +199,10 @@ void fuzz_put_address(fuzz_unit *u, uint16_t attribute, uint64_t address) {
         tw_uint(u->file->info, 4, addend);
     } else {
         uint64_t index = fuzz_address_index(u, address);
-        tw_words forms = TW_WORDS(DW_FORM_addrx1, DW_FORM_addrx2,
-                                  u->m->suits_llvm ? DW_FORM_addrx : DW_FORM_addrx3, DW_FORM_addrx4,
-                                  DW_FORM_addrx);
-        fuzz_put_attribute(u, attribute, form_for(u, index, forms), index);
+        uint16_t form = form_for(u, index,
+                                 TW_WORDS(DW_FORM_addrx1, DW_FORM_addrx2, DW_FORM_addrx3,
+                                          DW_FORM_addrx4, DW_FORM_addrx));
+        fuzz_put_attribute(u, attribute, u->m->suits_llvm ? DW_FORM_addrx : form, index);
     }
 }
 

@@ -22,12 +22,18 @@ static size_t spans_for_list(fuzz_unit *u, uint32_t slots, fuzz_span spans[FUZZ_
     return count + 1;
 }
 
+/* LLVM 14 does not give a split unit the base of its skeleton, so its lists must set their own. */
+static uint64_t first_base(const fuzz_unit *u) {
+    if (!u->skeleton) return u->base_address;
+    return u->m->suits_llvm ? UINT64_MAX : u->skeleton->base_address;
+}
+
 static void put_address_pairs(fuzz_unit *u, const fuzz_span *spans, size_t count) {
     const fuzz_unit *owner = u->skeleton ? u->skeleton : u;
     tw_buffer *out = owner->file->ranges;
     const char *pair = u->m->elf->word == 8 ? "88" : "44";
     fuzz_put_offset(u, DW_AT_ranges, out->size - (u->skeleton ? owner->split_ranges_base : 0));
-    uint64_t base = owner->base_address;
+    uint64_t base = first_base(u);
     for (const fuzz_span *span = spans; span < spans + count; span++) {
         bool would_end_list = span->end == base;
         if (span->start < base || would_end_list || FUZZ_ONE_IN(u->c, 4)) {
@@ -86,7 +92,7 @@ static void put_list(fuzz_unit *u, const fuzz_span *spans, size_t count) {
     } else {
         fuzz_put_offset(u, DW_AT_ranges, out->size);
     }
-    uint64_t base = (u->skeleton ? u->skeleton : u)->base_address;
+    uint64_t base = first_base(u);
     for (size_t i = 0; i < count; i++) put_list_item(u, spans[i], &base);
     tw_uint(out, 1, DW_RLE_end_of_list);
 }

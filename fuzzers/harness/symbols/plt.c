@@ -107,6 +107,9 @@ static void load_aarch64(struct plt *plt) {
     bool has_landing_pads = FUZZ_ONE_IN(plt->c, 2);
     add_relocations(plt, ".rela.plt", true);
     for (size_t i = 0; i < 8; i++) tw_uint(plt->code, 4, nop);
+    /* A stub counts in pages from its own, so some must lie across the end of a page. */
+    size_t before_page = 4 * fuzz_swept(plt->c, 4);
+    if (FUZZ_ONE_IN(plt->c, 2)) tw_fill(plt->code, 0, (0 - here(plt) - before_page) % 4096);
     for (size_t number = plt->count; number--;) {
         expect_stub(plt, number, has_landing_pads ? 20 : 16);
         if (has_landing_pads) tw_uint(plt->code, 4, bti);
