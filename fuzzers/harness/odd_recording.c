@@ -36,9 +36,12 @@ static int32_t any_pid(tw_choices *choices) {
 }
 
 static void add_events(tw_recording *r, tw_choices *choices) {
-    static const char *const names[] = {"cycles", "cycles:u", "cpu/cycles/", "cycles/x/", "a b",
-                                        "offcpu-time"};
-    static const uint64_t extras[] = {0, PD_SAMPLE_READ, PD_SAMPLE_BRANCH_STACK, PD_SAMPLE_RAW,
+    static const char *const names[] = {"cycles",    "cycles:u", "cpu/cycles/",
+                                        "cycles/x/", "a b",      "offcpu-time"};
+    static const uint64_t extras[] = {0,
+                                      PD_SAMPLE_READ,
+                                      PD_SAMPLE_BRANCH_STACK,
+                                      PD_SAMPLE_RAW,
                                       PD_SAMPLE_REGS_USER | PD_SAMPLE_STACK_USER,
                                       PD_SAMPLE_READ | PD_SAMPLE_REGS_USER | PD_SAMPLE_STACK_USER};
     static const uint64_t configs[] = {0, 1, 2, CONTEXT_SWITCHES, BPF_OUTPUT};

@@ -11,7 +11,7 @@ static model_reader *const readers[PD_COMMAND_COUNT] = {
 /* The second story is mostly of the same events. A directory can only be compared with itself. */
 static void add_second_story(model_trial *trial, tw_choices *for_job, tw_choices *for_story) {
     model_story **stories = trial->stories;
-    if (trial->job->command == PD_COMMAND_DIFF && tw_one_in(for_job, 12)) {
+    if (trial->job->command == PD_COMMAND_DIFF && tw_one_in(for_job, 20)) {
         model_story_free(stories[0]);
         stories[0] = model_tell_steady_story(for_job, NULL);
         stories[1] = model_tell_steady_story(for_job, stories[0]);

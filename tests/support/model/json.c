@@ -27,7 +27,7 @@ static pd_bytes take_string(const char **rest) {
             end = put_utf8(end, (unsigned)strtoul(model_copy(at + 1, 4), NULL, 16));
             at += 4;
         } else {
-            *end++ = *at == 'n' ? '\n' : *at == 't' ? '\t' : *at;
+            *end++ = (char)(*at == 'n' ? '\n' : *at == 't' ? '\t' : *at);
         }
     }
     return (pd_bytes){(const uint8_t *)text, (size_t)(end - text)};

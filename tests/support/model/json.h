@@ -21,6 +21,7 @@ const model_json *model_take_json(const char **rest);
 const model_json *model_member(const model_json *object, const char *key);
 const model_json *model_item(const model_json *array, uint64_t index);
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `item` is a name. */
 #define MODEL_EACH(item, list) for (const model_json *item = (list)->first; item; item = item->next)
 
 uint64_t model_number(const model_json *value);

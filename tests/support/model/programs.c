@@ -22,7 +22,7 @@ static const model_function libc[] = {{.name = "memcpy"},
                                       {.name = "read"}};
 static const model_function plugin[] = {{.name = "load"}, {.name = "run"}, {.name = "main"}};
 static const model_function jit[] = {
-    {.name = "f"}, {.name = "</script> \xe2\x80\xae\"f\"(int)"}, {.name = "f"}};
+    {.name = "f"}, {.name = "</script> " MODEL_BIDI_MARK "\"f\"(int)"}, {.name = "f"}};
 static const model_function child_jit[] = {{.name = "of_child"}};
 static const model_function dumped[] = {
     {.name = "g"}, {.name = "h"}, {.name = "g"}, {.name = "i"}, {.name = "j"}};

@@ -36,7 +36,7 @@ const char *model_with_one_jit(const char *text) {
         bool is_map = *text == 'p' && !strncmp(text, "perf-", 5);
         bool is_dump = *text == 'j' && !strncmp(text, "jit-", 4);
         if (is_map || is_dump) text = strchr(text, '.') + strlen(is_map ? ".map" : ".dump");
-        *end++ = is_map || is_dump ? '*' : *text++;
+        *end++ = (char)(is_map || is_dump ? '*' : *text++);
     }
     return copy;
 }

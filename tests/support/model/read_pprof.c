@@ -54,8 +54,10 @@ static struct message *parse(pd_bytes rest) {
     return message;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name. */
 #define EACH(item, message, number)                                                                \
     for (const struct field *item = (message)->fields[number]; item; item = item->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static uint64_t number_in(const struct message *message, size_t field) {
     return message->fields[field] ? message->fields[field]->number : 0;

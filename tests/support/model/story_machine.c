@@ -38,7 +38,7 @@ static void begin_thread(struct teller *t, struct task *task, int32_t tid, size_
 
 static void name_thread(struct teller *t, struct task *task, bool is_exec) {
     static const char *const names[] = {
-        "app", "sh", "a worker", "#", "a,b", " x;y\n", "\xc3\xa9\xff\xe2\x80\xae"};
+        "app", "sh", "a worker", "#", "a,b", " x;y\n", ("\xc3\xa9\xff" MODEL_BIDI_MARK)};
     model_thread *thread = task->thread;
     const char *name = TW_ANY(t->choices, names);
     if (!thread->name) thread->first_name = name;

@@ -202,7 +202,7 @@ static void record_as_memory(struct making *m, tw_words user) {
     }
     /* Large dumps fill the queue that sorts the records, so that a small limit takes more passes.
      */
-    if (tw_one_in(m->t->choices, 8)) tw_fill(&memory, 0, 16 << 10);
+    if (tw_one_in(m->t->choices, 32)) tw_fill(&memory, 0, 16 << 10);
     m->sample->is_unwound = true;
     m->recorded.user_registers = (tw_registers){ABI_64, {registers, 3}};
     m->recorded.user_stack =

@@ -88,11 +88,11 @@ uint64_t story_any_kernel_address(struct teller *t);
 model_place story_place(struct teller *t, const struct task *task, uint64_t address);
 
 /* story_jit.c. An index counts functions from the start of the JIT's memory, or slots. */
-void story_map_jit(struct teller *t, const struct task *task, size_t slot);
+void story_map_jit(struct teller *t, const struct task *task, size_t index);
 void story_start_jitdump(struct teller *t);
 void story_compile(struct teller *t);
 void story_cover_text(struct teller *t);
-struct slot story_jit_code(struct teller *t, const struct task *task, size_t function);
+struct slot story_jit_code(struct teller *t, const struct task *task, size_t index);
 void story_inherit_jit(struct teller *t, const struct task *parent, struct space *child);
 void story_forget_jit(struct teller *t, const struct task *task);
 
@@ -102,9 +102,9 @@ void story_add_event(struct teller *t, const model_event *kind, uint64_t fields,
                      const char *format);
 void story_name_field(struct trace *trace, const char *name, const char *value);
 /* It releases `trace`, which may be NULL. */
-model_sample *story_sample(struct teller *t, struct task *task, size_t event, struct trace *trace);
+model_sample *story_sample(struct teller *t, struct task *task, size_t index, struct trace *trace);
 void story_count_record(struct teller *t, struct task *task, model_event *event, uint64_t period);
-void story_plain_sample(struct teller *t, struct task *task, size_t event);
+void story_plain_sample(struct teller *t, struct task *task, size_t index);
 void story_bare_sample(struct teller *t, uint64_t address);   /* by the first task, with no stack */
 void story_sample_again(struct teller *t, struct task *task); /* at once, in the same place */
 void story_any_sample(struct teller *t);

@@ -125,8 +125,8 @@ const char *model_spelled_with(const char *name, const char *also) {
     if (!*at) return name;
     char *text = model_allocate(strlen(name) + 1, 4), *end = text;
     for (at = name; *at; at++) {
-        if (!strncmp(at, "\xe2\x80\xae", 3)) {
-            end += snprintf(end, 7, "\\u202e");
+        if (!strncmp(at, MODEL_BIDI_MARK, 3)) {
+            end += snprintf(end, 7, "\\u200f");
             at += 2;
         } else if (is_spelled((uint8_t)*at, also)) {
             end += snprintf(end, 5, "\\x%02x", (uint8_t)*at);

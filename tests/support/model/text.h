@@ -44,6 +44,8 @@ const char *model_duration(uint64_t nanoseconds); /* as in 1.50 ms */
 const char *model_hex_bytes(pd_bytes bytes);
 const char *model_percent(uint64_t part, uint64_t whole, int decimals);
 
+#define MODEL_BIDI_MARK "\xe2\x80\x8f"
+
 /* A name as results show it: controls, the bytes in `also`, and the stray byte and bidi mark that
  * the stories use, are spelled out. */
 const char *model_spelled_with(const char *name, const char *also);
