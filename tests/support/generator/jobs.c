@@ -99,11 +99,22 @@ static void add_span(struct value *value) {
     }
 }
 
-/* Returns the key, which it may call by one of its aliases. */
-static const pd_key *add_key(struct value *value) {
-    const pd_key *key = &pd_keys[tw_below(value->choices, PD_KEY_COUNT)];
+/* A tracepoint's fields are keys too, though they have no rows in the table. */
+static void add_field_key(struct value *value) {
+    add(value, "field:");
+    add_one_of(value, "n s p v b pid prev_pid prev_comm prev_state filename common_pid");
+}
+
+/* Returns the name of the key, which it may call by one of its aliases. */
+static const char *add_key(struct value *value) {
+    size_t choice = tw_below(value->choices, PD_KEY_COUNT + 1);
+    if (choice == PD_KEY_COUNT) {
+        add_field_key(value);
+        return "field";
+    }
+    const pd_key *key = &pd_keys[choice];
     add_one_of(value, key->aliases && tw_one_in(value->choices, 4) ? key->aliases : key->name);
-    return key;
+    return key->name;
 }
 
 static void add_event(struct value *value) {
@@ -134,7 +145,7 @@ static void add_item(struct value *value, const job_option *option) {
     } else if (!strcmp(form, "KEY,...")) {
         (void)add_key(value);
     } else if (!strcmp(form, "KEY=VALUE")) {
-        const char *name = add_key(value)->name;
+        const char *name = add_key(value);
         add(value, "=");
         add_value_of(value, name);
     } else if (!strcmp(form, "N|all")) {
@@ -143,6 +154,8 @@ static void add_item(struct value *value, const job_option *option) {
         add_event(value);
     } else if (!strcmp(option->name, "fields")) {
         add_field(value, option);
+    } else if (!strcmp(option->name, "weight") && tw_one_in(value->choices, 6)) {
+        add_field_key(value);
     } else if (names_key) {
         add_value_of(value, pd_keys[key].name);
         if (key == PD_KEY_function && tw_one_in(value->choices, 4)) add_one_of(value, "#1 #2 #9");
