@@ -22,6 +22,16 @@ TEST(a_cut_in_section_names_behind_their_headers_is_reported) {
     test_rig_free(rig);
 }
 
+TEST(a_cut_in_the_header_that_counts_the_sections_is_reported) {
+    test_rig *rig = test_rig_new();
+    tw_buffer file = program(rig);
+    tw_set(&file, offsetof(Elf64_Ehdr, e_shnum), 2, 0);
+    file.size = (size_t)tw_get(&file, offsetof(Elf64_Ehdr, e_shoff), 8) + sizeof(Elf64_Shdr) - 1;
+    (void)pd_module_symbols_search(rig->symbols, test_rig_module(rig, "/bin/app", file));
+    assert_true(pd_reported(&rig->cx, PD_CODE_INCOMPLETE_SYMBOLS));
+    test_rig_free(rig);
+}
+
 TEST(a_debug_file_that_is_cut_before_its_build_id_is_reported) {
     test_rig *rig = test_rig_new();
     pd_bytes header = pd_bytes_at(program(rig).data, sizeof(Elf64_Ehdr));

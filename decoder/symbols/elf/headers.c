@@ -86,6 +86,9 @@ static pd_elf_section parse_section(const pd_elf *elf, pd_cursor c) {
 
 static void read_extended_counts(const pd_elf *elf, struct header *header) {
     if (!header->sections.offset) return;
+    /* The first header must be there even if the count of them all is in it, and so is lost. */
+    header->end =
+        pd_max(header->end, pd_add_capped(header->sections.offset, header->sections.width));
     pd_bytes bytes =
         pd_symbol_file_read(&elf->file, header->sections.offset, header->sections.width);
     pd_elf_section first = parse_section(elf, pd_cursor_over(bytes, elf->big_endian));
