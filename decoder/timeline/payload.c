@@ -30,6 +30,18 @@ pd_payload *pd_payload_copy(pd_context *cx, pd_payload parts, uint32_t *memory) 
     return payload;
 }
 
+pd_payload *pd_payload_of_raw(pd_context *cx, pd_bytes raw, uint32_t *memory) {
+    /* Copying this is faster than the string instruction that compilers clear a struct with. */
+    static const pd_payload empty = {.users = 1};
+    pd_payload *payload = pd_resize(cx, NULL, sizeof *payload + raw.size, 1);
+    if (!payload) return NULL;
+    memcpy(payload, &empty, sizeof empty);
+    payload->raw = pd_bytes_at(payload + 1, raw.size);
+    pd_copy_into(payload + 1, raw.size, raw);
+    *memory += (uint32_t)(sizeof *payload + raw.size);
+    return payload;
+}
+
 pd_payload *pd_payload_attach(pd_context *cx, pd_payload *source, uint32_t event,
                               const pd_attached_value *values, size_t count) {
     size_t size = sizeof(pd_payload) + sizeof(pd_attachment) + count * sizeof *values;

@@ -35,6 +35,9 @@ typedef struct pd_payload {
  * there is no memory. */
 PD_MUST_USE pd_payload *pd_payload_copy(pd_context *cx, pd_payload parts, uint32_t *memory);
 
+/* The same for a tracepoint's data alone, which is all that most payloads have. */
+PD_MUST_USE pd_payload *pd_payload_of_raw(pd_context *cx, pd_bytes raw, uint32_t *memory);
+
 /* The payload of a produced sample. It shares the parts of `source`, which may be NULL. NULL if
  * there is no memory. */
 PD_MUST_USE pd_payload *pd_payload_attach(pd_context *cx, pd_payload *source, uint32_t event,
@@ -42,6 +45,12 @@ PD_MUST_USE pd_payload *pd_payload_attach(pd_context *cx, pd_payload *source, ui
 
 /* Empty if the sample has no such value. `payload` may be NULL. */
 pd_bytes pd_attached_text(const pd_payload *payload, uint8_t key);
+
+/* Fetches as much as most tracepoints have, with the block's header. NULL is allowed. */
+static inline void pd_payload_prefetch(const pd_payload *payload) {
+    for (uintptr_t offset = 0; payload && offset <= 256; offset += 64)
+        pd_prefetch((const void *)((uintptr_t)payload - 32 + offset)); /* NOLINT: it is not read */
+}
 
 /* Releases one sample's share of a payload. NULL is allowed. */
 static inline void pd_payload_drop(pd_context *cx, pd_payload *payload) {

@@ -115,13 +115,15 @@ static inline pd_callchain_key set_details(pd_queueing *queueing, pd_entry *entr
     bool raw = queueing->parts.raw && attr->type == PD_TYPE_TRACEPOINT;
     bool unwinds = has_stack && sample->user_stack.size && sample->user_registers.abi &&
                    !queueing->parts.skips_unwinding && !has_user_frames(words);
-    if (raw || unwinds || queueing->parts.record || (words.size && link_register_of(sample))) {
+    if (unwinds || queueing->parts.record || (words.size && link_register_of(sample))) {
         pd_payload parts = {.link_register = has_stack ? link_register_of(sample) : 0};
         if (queueing->parts.record) parts.record = record->bytes;
         if (raw) parts.raw = sample->raw;
         if (unwinds) parts.registers = sample->user_registers;
         if (unwinds) parts.stack = sample->user_stack;
         entry->as.sample.payload = pd_payload_copy(queueing->cx, parts, &entry->memory);
+    } else if (raw) {
+        entry->as.sample.payload = pd_payload_of_raw(queueing->cx, sample->raw, &entry->memory);
     }
     if (!ends_in_cookie(words)) return split_stack(queueing, entry, words);
     entry->kind = PD_ENTRY_DEFERRED_SAMPLE;

@@ -59,6 +59,8 @@ static inline PD_MUST_USE bool pd_sorter_next(pd_sorter *sorter, pd_entry *entry
     if (!soon) return false;
     if (pd_has_callchain(soon))
         pd_prefetch(pd_callchain_at(&queueing->callchains, soon->as.sample.callers));
+    if (PD_UNLIKELY(queueing->parts.raw) && pd_is_sample(soon))
+        pd_payload_prefetch(soon->as.sample.payload);
     if (PD_UNLIKELY(entry->time < sorter->last_time)) pd_sorter_report_late_entry(sorter);
     sorter->last_time = entry->time;
     sorter->top_time = pd_max(sorter->top_time, entry->time);

@@ -13,6 +13,7 @@
 #include "common/checked.h"
 
 enum { ALIGNMENT = 16, LARGEST_SMALL = 64 << 10, CHUNK = 1 << 20 };
+enum { CACHE_LINE = 64, PREFETCHED = 4 * CACHE_LINE };
 enum { HUGE_PAGE = 2 << 20, SMALLEST_HUGE = 4 << 20 };
 
 /* For rounding and free blocks, so that a run usually meets the library's limit first. */
@@ -32,8 +33,8 @@ typedef struct size_class {
 static size_class class_of(size_t size) {
     size_t last = size - 1;
     unsigned doublings = last < 32 * ALIGNMENT ? 0 : (unsigned)(55 - __builtin_clzll(last));
-    size_t step = (size_t)ALIGNMENT << doublings;
-    return (size_class){16 * doublings + (unsigned)(last / step), (last / step + 1) * step};
+    size_t steps = last / ALIGNMENT >> doublings;
+    return (size_class){16 * doublings + (unsigned)steps, (steps + 1) * ALIGNMENT << doublings};
 }
 
 static size_t round_up(size_t size, size_t multiple) {
@@ -147,6 +148,10 @@ static void *take(heap *h, size_t extent) {
     free_block **list = &h->freed[class_of(extent).index], *reused = *list;
     if (reused) {
         *list = reused->next;
+        /* The payloads of queued samples come and go by the million, and leave the cache between.
+         */
+        for (size_t offset = 0; *list && offset < pd_min(extent, PREFETCHED); offset += CACHE_LINE)
+            __builtin_prefetch((uint8_t *)*list + offset, 1);
         return reused;
     }
     if (h->fresh_size < extent) {

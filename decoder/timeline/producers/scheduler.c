@@ -68,7 +68,7 @@ static void note_kernel_pid(pd_context *cx, pd_scheduler *scheduler, uint32_t pi
 }
 
 static int32_t tid_in(const pd_scheduler *scheduler, const pd_trace_values *values, size_t field) {
-    uint32_t tid = values->has[field] ? (uint32_t)values->fields[field].number : 0;
+    uint32_t tid = values->has[field] ? (uint32_t)values->numbers[field] : 0;
     if (scheduler->tid_of_kernel_pid.count)
         tid = pd_table_get(&scheduler->tid_of_kernel_pid, 0, tid);
     return tid <= INT32_MAX ? (int32_t)tid : 0;
@@ -77,14 +77,14 @@ static int32_t tid_in(const pd_scheduler *scheduler, const pd_trace_values *valu
 static pd_sched_event decode_switch(const pd_production *p, pd_scheduler *scheduler,
                                     const pd_entry *sample, const pd_trace_values *values) {
     if (values->has[PID])
-        note_kernel_pid(p->cx, scheduler, (uint32_t)values->fields[PID].number, sample->tid);
+        note_kernel_pid(p->cx, scheduler, (uint32_t)values->numbers[PID], sample->tid);
     pd_sched_event event = {PD_SCHED_SWITCH,
                             sample->tid < 0 ? tid_in(scheduler, values, PID) : sample->tid,
                             .next_tid = tid_in(scheduler, values, NEXT_PID)};
     if (!values->has[PREV_STATE]) return event;
     if (!scheduler->state_bits.is_known)
         scheduler->state_bits = read_state_bits(pd_format_of_sample(p, sample));
-    event.state = state_of(&scheduler->state_bits, values->fields[PREV_STATE].number);
+    event.state = state_of(&scheduler->state_bits, values->numbers[PREV_STATE]);
     return event;
 }
 
@@ -101,12 +101,12 @@ pd_sched_event pd_decode_sched_event(const pd_production *p, pd_scheduler *sched
     pd_sched_event event = {PD_SCHED_OTHER, .tid = tid_in(scheduler, &values, PID)};
     if (values.which == WAKING || (values.which == WAKEUP && !scheduler->has_waking)) {
         event.kind = PD_SCHED_WAKE_UP;
-        event.is_in_interrupt = values.fields[FLAGS].number & FLAG_HARD_INTERRUPT;
+        event.is_in_interrupt = values.numbers[FLAGS] & FLAG_HARD_INTERRUPT;
     } else if (values.which == WAKEUP_NEW) {
         event.kind = PD_SCHED_NEW_THREAD;
     } else if (values.which == STAT_RUNTIME && values.has[RUNTIME]) {
         event.kind = PD_SCHED_RUNTIME;
-        event.runtime = values.fields[RUNTIME].number;
+        event.runtime = values.numbers[RUNTIME];
     }
     return event;
 }

@@ -84,7 +84,7 @@ static pd_bytes name_of_tracepoint(const pd_event *event) {
 static pd_bytes name_of_call(pd_production *p, const pd_entry *sample,
                              const pd_trace_values *values) {
     const pd_name_list *names = &((struct syscalls *)p->state)->call_names;
-    uint64_t number = values->fields[NUMBER].number;
+    uint64_t number = values->numbers[NUMBER];
     bool is_raw = values->which == RAW_ENTER || values->which == RAW_EXIT;
     if (values->has[NUMBER] && (is_raw || pd_name_numbered(names, number).size))
         return name_or_number(p, names, number);
@@ -101,10 +101,10 @@ static void forget(pd_production *p, struct thread *thread, phase next) {
 static void leave(pd_production *p, struct thread *thread, const pd_entry *sample,
                   const pd_trace_values *values) {
     struct syscalls *syscalls = p->state;
-    bool is_sigreturn = values->fields[NUMBER].number == UINT64_MAX;
+    bool is_sigreturn = values->numbers[NUMBER] == UINT64_MAX;
     if (thread->phase == INSIDE &&
         (is_sigreturn || pd_bytes_equal(name_of_call(p, sample, values), thread->call))) {
-        uint64_t error = is_sigreturn ? 0 : -values->fields[RESULT].number;
+        uint64_t error = is_sigreturn ? 0 : -values->numbers[RESULT];
         const pd_attached_value attached[] = {
             {PD_KEY_syscall, .text = thread->call},
             {PD_KEY_error, .text = error && error <= LARGEST_ERRNO
