@@ -94,3 +94,18 @@ def stacks(file: str) -> float:
 
 def script(file: str) -> float:
     return share_of_perfs_stacks(f"perfdecode script --local {file} | {FOLD}", file)
+
+
+def tracepoint_text(file: str) -> float:
+    def texts(program: str) -> Weights:
+        lines = output_of(f"{program} script -F time,trace -i {file}").splitlines()
+        return weights_of([(line.strip(), 1) for line in lines])
+
+    return overlap(texts("perfdecode"), texts("perf"))
+
+
+def delays(file: str) -> float:
+    """By how often each of the workload's threads waited for a CPU. perf 6.1 misses preemptions in the kernel."""
+    rows = json.loads(output_of(f"perfdecode sched latency --json --comm sched-pipe --sort tid {file}"))["rows"]
+    theirs = re.findall(r"sched-pipe:(\d+) +\|[^|]*\| *(\d+)", output_of(f"perf sched latency -p -i {file}"))
+    return overlap({str(row["tid"]): row["self_samples"] for row in rows}, {tid: int(count) for tid, count in theirs})

@@ -29,6 +29,8 @@ RACES = [
     Race("script --local", "fp", "script", 20, agreement.script),
     Race("folded --local", "dwarf", "script --no-inline", 10, agreement.stacks, 0.99),
     Race("folded --local", "build", "script", 15, agreement.stacks),
+    Race("script", "sched", "script", 6, agreement.tracepoint_text),
+    Race("sched latency", "sched", "sched latency", 1.5, agreement.delays, 0.98),
 ]
 SAMPLY = "samply import --save-only --unstable-presymbolicate -o samply.json"
 HOTSPOT = "hotspot-perfparser --output /dev/null --input"
@@ -106,6 +108,8 @@ def floors() -> None:
         ("folded --local fpz.data", "perfdecode folded --local fp.data", 1.25, 128),
         ("report --local fp.data", "perfdecode folded --local fp.data", 0, 128),
         ("script --local fp.data", "perfdecode folded --local fp.data", 0, 128),
+        ("script sched.data", "floor read sched.data", 0, 64),
+        ("sched latency sched.data", "floor read sched.data", 0, 64),
         ("pprof --local fp.data", "perfdecode folded --local fp.data", 1.5, 128),
         ("flamegraph --local fp.data", "perfdecode folded --local fp.data", 1.5, 128),
     ):
@@ -186,7 +190,7 @@ def main() -> int:
         merging()
     if chosen == "merging":
         return int(bool(missed))
-    for name in ("fp", "fpz", "dwarf", "inlined", "build"):
+    for name in ("fp", "fpz", "dwarf", "inlined", "build", "sched"):
         print(f"{name}: {os.path.getsize(f'{name}.data') / 1e6:.0f} MB, {samples_in(f'{name}.data'):,} samples")
     if chosen not in ("peers", "floors", "sizes", "bundles"):
         races(chosen)

@@ -26,4 +26,8 @@ for ((i = 0; i < seconds * 50; i++)); do
 done
 record build -F 10000 -g -a -- sh -c "cd sources && ls | xargs -n 1 -P $(nproc) cc -O2 -c"
 rm -r sources
+
+# Each round trip through the pipe makes about five events.
+echo "Recording sched" >&2
+perf sched record -q -N -o sched.data -- taskset -c 0 perf bench sched pipe -l $((seconds * 10000)) >/dev/null
 echo "$seconds" >recorded

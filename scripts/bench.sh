@@ -19,6 +19,6 @@ if [[ ${1:-} == merging ]]; then
 else
     cc -O2 "$ROOT/bench/floor.c" -static -lzstd -o floor
     "$ROOT/bench/peers.sh"
-    [[ -f inlined.data && -f recorded ]] || "$ROOT/bench/record.sh" 20
+    [[ -f sched.data && -f recorded ]] || "$ROOT/bench/record.sh" 20
 fi
 PYTHONPATH=$ROOT exec python3 -m bench.compare "$@"
