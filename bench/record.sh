@@ -27,7 +27,9 @@ done
 record build -F 10000 -g -a -- sh -c "cd sources && ls | xargs -n 1 -P $(nproc) cc -O2 -c"
 rm -r sources
 
-# Each round trip through the pipe makes about five events.
+# Each round trip through the pipe makes about five events. `perf sched record` would take
+# sched_waking, which perf 6.1's own `sched latency` ignores.
 echo "Recording sched" >&2
-perf sched record -q -N -o sched.data -- taskset -c 0 perf bench sched pipe -l $((seconds * 10000)) >/dev/null
+perf record -q -N -a -m 4M -e sched:sched_switch,sched:sched_stat_runtime,sched:sched_wakeup \
+    -o sched.data -- taskset -c 0 perf bench sched pipe -l $((seconds * 10000)) >/dev/null
 echo "$seconds" >recorded

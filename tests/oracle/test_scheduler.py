@@ -15,28 +15,33 @@ def rows_of(*arguments):
 class Scheduler(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        """Two shells spin on one CPU, so that each waits for it about half of the time."""
-        pinned = "taskset", "-c", str(min(os.sched_getaffinity(0))), "sh", "-c"
-        spinners = [subprocess.Popen([*pinned, "echo; while :; do :; done"], stdout=subprocess.PIPE) for _ in range(2)]
+        """On one CPU, two shells spin and are preempted, while a third is woken for each line that it reads. perf 6.1's
+        sched latency needs sched_wakeup, which perf sched record leaves out."""
+        shells = [subprocess.Popen(["taskset", "-c", str(min(os.sched_getaffinity(0))), "sh", "-c", f"echo; {loop}"],
+                                   stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+                  for loop in ["while :; do :; done"] * 2 + ["while read line; do :; done"]]
         try:
-            for spinner in spinners:
-                spinner.stdout.readline()
-            cls.path = record_tracepoints("sched record", "--", "sh", "-c", "for i in 1 2 3 4 5; do sleep 0.2; done")
+            for shell in shells:
+                shell.stdout.readline()
+            workload = "--", "sh", "-c", f"for i in $(seq 20); do sleep 0.05; echo >/proc/{shells[2].pid}/fd/0; done"
+            cls.path = record_tracepoints("sched record", *workload)
+            cls.with_wakeup = record_tracepoints("record", "-a", "-e", "sched:sched_switch,sched:sched_wakeup", *workload)
         finally:
-            for spinner in spinners:
-                spinner.kill()
-                spinner.communicate()
-        cls.spinners = [spinner.pid for spinner in spinners]
+            for shell in shells:
+                shell.kill()
+                shell.communicate()
+        cls.tids = [shell.pid for shell in shells]
 
     def test_delays_are_those_of_sched_latency(self):
-        """perf's count may include one wait of no length."""
-        text = perf("sched", "latency", "-p", "-i", self.path).decode(errors="replace")
-        ours = {row["tid"]: row for row in rows_of("sched", "latency", "--sort=tid", "-i", self.path)}
-        for tid in self.spinners:
+        """perf's count may include one wait of no length, and its mean has only whole microseconds."""
+        text = perf("sched", "latency", "-p", "-i", self.with_wakeup).decode(errors="replace")
+        ours = {row["tid"]: row for row in rows_of("sched", "latency", "--sort=tid", "-i", self.with_wakeup)}
+        for tid in self.tids:
             count, mean, longest, start = map(float, re.search(
                 rf":{tid} +\|[^|]*\| *(\d+) \| avg: *([\d.]+) ms \| max: *([\d.]+) ms \| max start: *([\d.]+)", text).groups())
+            self.assertGreater(count, 5)
             self.assertAlmostEqual(ours[tid]["self_samples"], count, delta=1 + count / 50)
-            self.assertAlmostEqual(ours[tid]["self"] / 1e6 / (count * mean), 1, delta=0.02)
+            self.assertAlmostEqual(ours[tid]["self"] / 1e6, count * mean, delta=count * (0.001 + mean / 50))
             self.assertAlmostEqual(ours[tid]["max"] / 1e6, longest, delta=0.001)
             self.assertAlmostEqual(ours[tid]["max_at"] / 1e9, start, delta=2e-6)
 
