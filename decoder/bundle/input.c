@@ -47,10 +47,10 @@ static bool is_archive(pd_job_input *input) {
 
     pd_bytes bytes = pd_buffer_bytes(&start);
     bool found = pd_is_tar(bytes) || pd_is_zip(bytes) || pd_is_compressed(bytes);
-    /* The host may not refuse the reader too, which would then take an archive for rubbish. */
-    if (cx.budget.refused_by_host) {
+    /* Without the memory to look inside, it is not known that the input is no archive. */
+    if (cx.budget.refused_size) {
         outer->budget.refused_size = cx.budget.refused_size;
-        outer->budget.refused_by_host = true;
+        outer->budget.refused_by_host = cx.budget.refused_by_host;
         pd_report_refused_memory(outer);
     }
     pd_context_close(&cx);

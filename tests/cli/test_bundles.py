@@ -163,6 +163,10 @@ class Choice(unittest.TestCase):
     def test_an_entry_of_what_is_no_archive(self):
         self.assertIn("no-such-entry", problems(summary(RECORDING, "--entry", "perf.data", expect=1)))
 
+    def test_too_little_memory_to_look_inside_does_not_deny_an_archive(self):
+        result = summary(gzip.compress(as_tar(SENT)), "--entry", "perf.data", "--max-memory", "64K", expect=4)
+        self.assertEqual(list(problems(result)), ["memory-limit"])
+
     def test_an_archive_with_no_recording_says_what_it_has(self):
         self.assertRegex(problems(summary(as_zip({"lib.so": CODE}), expect=1))["not-perf-data"], "lib.so.*--symbols")
         self.assertIn("no recording", problems(summary(as_zip({}), expect=1))["not-perf-data"])
