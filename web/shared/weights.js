@@ -46,8 +46,6 @@ function sidesOf({ sums }) {
 
 /** The stacks of a choice, and what each weighs within it. */
 class ChosenStacks {
-  #sums = new Float64Array(AMOUNT_SIZE);
-
   /**
    * @param {Profile} profile
    * @param {Choice} choice
@@ -120,11 +118,21 @@ class ChosenStacks {
    * @param {{from: number, to: number}[]} ranges Of places in `stacks`.
    */
   sum(stacks, ranges = [{ from: 0, to: stacks.length }]) {
-    const sums = this.#sums.fill(0);
-    for (const { from, to } of ranges) {
-      for (let i = from; i < to; i++) this.addTo(sums, 0, stacks[i]);
+    if (this.profile.compares) {
+      const sums = new Float64Array(AMOUNT_SIZE);
+      for (const { from, to } of ranges) stacks.subarray(from, to).forEach((stack) => this.addTo(sums, 0, stack));
+      return this.amountAt(sums, 0);
     }
-    return this.amountAt(sums, 0);
+    // This runs for every box at each step of a drag over the time axis.
+    let weight = 0;
+    let samples = 0;
+    for (const { from, to } of ranges) {
+      for (let i = from; i < to; i++) {
+        weight += this.weights[stacks[i]];
+        samples += this.samples[stacks[i]];
+      }
+    }
+    return { weight, samples, weightBefore: 0, samplesBefore: 0, sums: NO_SUMS };
   }
 }
 
