@@ -10,6 +10,7 @@ from support import EXAMPLE, ROOT, run, run_json, scratch
 from support.drivers.browser import Browser
 from support.inputs.flamegraph import Stack, encode, leb128, many_stacks, page_with
 from support.inputs.probe import PID, file_offsets, functions, probe_file, tool
+from support.inputs.scheduler import Machine
 from support.inputs.stories import Program
 
 MILLISECOND = 1_000_000
@@ -428,6 +429,15 @@ class FlameGraph(PageTest):
         self.drag_time(0.2002, 0.3992)
         self.assertEqual(self.browser.text("#range"), "Time: 101 ms to 202 ms of 505.5 ms")
         self.assertEqual(self.selection(), "all: 100.0%, 101 ms waiting")
+
+    def test_waits_for_a_cpu_are_told_as_such(self):
+        machine = Machine({101: "web", 102: "db"}, has_clock=False)
+        machine.switch(0, 101, to=102, stack="main;poll")
+        machine.wake(10, 101, by=102)
+        machine.switch(14, 102, to=101, stack="main;scan")
+        self.show_real(machine.bundle())
+        self.browser.choose("#event", "runqueue")
+        self.assertEqual(self.selection(), "all: 100.0%, 4 ms waiting for a CPU")
 
     def test_a_wait_that_had_not_ended_is_named_at_the_top(self):
         program = Program(with_switches=True)

@@ -339,6 +339,8 @@ class UploadPage(PageTest):
             self.assertIn(words, self.browser.text("#error"))
             self.browser.click("#back")
             self.assertEqual(self.browser.text("#name"), "example.data")
+        self.give(EXAMPLE, saved("out.perf", b"demo 100 1.5: 1000 cpu-clock:\n"))
+        self.assertIn("“out.perf” is no recording", self.browser.text("#problems"))
 
     def test_several_recordings_are_added_up_or_any_two_compared(self):
         recordings = [saved(f"{name}.data", jit_recording(samples)) for name, samples in zip("abc", [BEFORE, BEFORE, AFTER])]

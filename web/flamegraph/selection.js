@@ -18,7 +18,7 @@ function weightText({ weight, weightBefore }, { profile, choice, whole }) {
   const event = profile.events[choice.event];
   if (profile.compares) return `${percent(weightBefore, whole.weightBefore)} → ${percent(weight, whole.weight)} of all`;
   if (choice.weight === "samples" || !event) return "";
-  return event.isTime ? timeText(weight) + (event.isWaiting ? " waiting" : "") : `period ${grouped(weight)}`;
+  return event.isTime ? timeText(weight) + (event.isWaiting ? ` ${WAITING_WORDS.get(event.name)}` : "") : `period ${grouped(weight)}`;
 }
 
 /**

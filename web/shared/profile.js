@@ -27,6 +27,9 @@ const MAX_BUCKETS = 4096;
 const FLAG_KERNEL = 1;
 const FLAG_UNNAMED = 2;
 
+/** The events whose samples are waits of some kind, and what to say after their time. */
+const WAITING_WORDS = new Map([["off-cpu", "waiting"], ["offcpu-time", "waiting"], ["runqueue", "waiting for a CPU"], ["syscalls", "in system calls"]]);
+
 // A label is what a box stands for: a routine's number, shifted left, and these marks.
 const INLINED = 1;
 const GUESSED = 2;
@@ -173,7 +176,7 @@ class Profile {
         return Number(pair.after);
       }
       const name = stringOf(event?.name);
-      const isWaiting = name === "off-cpu" || name === "offcpu-time";
+      const isWaiting = WAITING_WORDS.has(name);
       return this.events.push({ name, isTime: event?.unit === "ns", isWaiting, hasTimes: !isWaiting, samples: 0, samplesBefore: 0 }) - 1;
     });
   }

@@ -148,8 +148,9 @@ class Result {
     showText("meaning", meanings[status]);
     showText("damage", damageOf(profile).map(({ extent, advice }) => `${extent} ${advice}`).join(" "));
     showText("no-samples", hasSamples ? "" : "It has no samples to show. The program may have ended too soon for one, or perf stat made the file. Record with: perf record -g ./app");
+    const strays = this.strayFiles.map((name) => ({ severity: "warning", code: "not-used", message: `“${name}” is no recording and no symbol file, so it was not used` }));
     const losses = lossesOf(profile).map((loss) => ({ severity: "warning", code: "lost-samples", message: `${loss} ${LOSS_ADVICE}` }));
-    byId("problems", HTMLElement).replaceChildren(...openableList([...losses, ...stackNotesOf(profile), ...problemsOf(profile)], PROBLEMS_AT_FIRST, problemLine));
+    byId("problems", HTMLElement).replaceChildren(...openableList([...strays, ...losses, ...stackNotesOf(profile), ...problemsOf(profile)], PROBLEMS_AT_FIRST, problemLine));
 
     const facts = recordingsOf(profile).flatMap(({ prefix, recording }) => {
       const { machine } = recording;
@@ -186,6 +187,12 @@ class Result {
    */
   queryFor(value) {
     return value === COMPARED ? this.pair : value === MERGED ? { merge: "true" } : { entry: this.entries[Number(value)] };
+  }
+
+  /** The names of files that were picked out one by one, perhaps to be compared, and are of no known kind. */
+  get strayFiles() {
+    const picked = new Set(this.upload.sources.map(({ path }) => path).filter((path) => folderOf(path) === ""));
+    return listOf(this.profile.head.bundle?.members).filter((member) => member?.kind === "other" && picked.has(member.name)).map(({ name }) => name);
   }
 
   /**
