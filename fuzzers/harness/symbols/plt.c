@@ -58,7 +58,7 @@ static void add_relocations(struct plt *plt, const char *name, bool may_be_indir
         bool is_indirect = may_be_indirect && has_addends && FUZZ_ONE_IN(plt->c, 4) &&
                            named->start == resolver && !named->mangled_name &&
                            named == fuzz_symbol_at(p, FUZZ_EXPORTED, resolver);
-        plt->targets[number] = is_indirect ? *named : fuzz_import(plt->c, number);
+        if (is_indirect) plt->targets[number] = *named;
         plt->relocation_of[number] = i;
         fuzz_elf_put_relocation(p->elf, out, slot_of(plt, number), is_indirect ? 0 : 1 + number,
                                 R_X86_64_JUMP_SLOT, has_addends ? &resolver : NULL);
@@ -135,6 +135,7 @@ static void load_in_order(struct plt *plt, size_t header_size, size_t stub_size)
 void fuzz_load_plt(fuzz_program *p) {
     fuzz_case *c = p->c;
     struct plt plt = {p, c, fuzz_swept(c, FUZZ_MOST_STUBS), .code = fuzz_buffer(c, false)};
+    for (size_t i = 0; i < FUZZ_MOST_STUBS; i++) plt.targets[i] = fuzz_import(c, i);
     uint64_t distance = 8 * fuzz_bits(c, 25), start = here(&plt);
     plt.got = distance < start && FUZZ_ONE_IN(c, 2) ? start - distance : start + distance;
     switch (p->elf->machine) {

@@ -185,7 +185,7 @@ static void load_module_data(struct program *p, uint64_t table, bool has_own_sec
                     pointer_at(p, relocations, module + i * word,
                                i == gofunc ? function_data : p->start));
         else
-            tw_uint(out, word, i % 8 ? 1 : p->text->address);
+            tw_uint(out, word, i % 8 ? UINT32_MAX : p->text->address); /* no data lies at either */
     fuzz_elf_load(elf, has_own_section ? ".go.module" : ".noptrdata", SHT_PROGBITS, out);
 }
 
