@@ -54,7 +54,7 @@ static void put_symbols(struct listing *k, const struct owner *owner) {
         put_line(k, owner, symbol->start, "tTwWdDbB"[FUZZ_BELOW(c, i ? 8 : 4)], symbol -> name);
         if (!FUZZ_ONE_IN(c, 4)) continue;
         bool is_mark = FUZZ_ONE_IN(c, 2);
-        put_line(k, owner, symbol->start + 1, is_mark ? 't' : "rRaA"[FUZZ_BELOW(c, 4)],
+        put_line(k, owner, symbol->start + 1, "trRaA"[is_mark ? 0 : 1 + FUZZ_BELOW(c, 4)],
                  is_mark ? "$x" : "constant");
     }
 }
