@@ -16,8 +16,12 @@
 
 #include "queries/namesakes.h"
 
-/* In samples. A vote goes by the recording that has fewer, and the others by both together. */
-enum { FULL_VOTE = 100, LEAST_WITNESS = 10, SMALLEST_PART = 30, POOL_SIZE = 200 };
+/* A part's vote is its number of samples in the recording that has fewer. The parts other than the
+ * largest need LEAST_WITNESS of them to tell a scale. */
+enum { FULL_VOTE = 100, LEAST_WITNESS = 10 };
+
+/* In samples of both recordings together. */
+enum { SMALLEST_PART = 30, POOL_SIZE = 200 };
 
 /* Any two runs of one program may differ by this factor in a function. */
 #define DRIFT 1.15
