@@ -116,18 +116,18 @@ static bool add_labels(struct addition *a) {
 }
 
 /* `-e cycles,cycles` counts everything twice, so a recording's events of one name stay apart. */
-static uint32_t add_event(struct addition *a, pd_table *name_counts, pd_profile_event event) {
+static uint32_t number_event(struct addition *a, pd_table *name_counts, pd_profile_event event) {
     uint32_t name = pd_intern(a->cx, &a->sum->event_names, event.name);
+    if (name == PD_NONE) return PD_NONE;
     uint32_t earlier = pd_table_get(name_counts, 0, name) + 1;
     if (event.weight.samples) PD_IGNORE(pd_table_put(a->cx, name_counts, 0, name, earlier));
     uint32_t number = pd_table_number(a->cx, &a->sum->event_numbers, name, earlier);
-    if (a->cx->stopped) return PD_NONE;
-    if (number < a->to->events.count) {
-        pd_weight_add(&PD_AT(&a->to->events, number).weight, event.weight);
-    } else {
-        event.name = PD_AT(&a->sum->event_names.strings, name);
-        event.merged_into = number;
-        PD_IGNORE(PD_APPEND(a->cx, &a->to->events, event));
+    if (number == a->to->events.count) {
+        pd_profile_event first = event;
+        first.name = PD_AT(&a->sum->event_names.strings, name);
+        first.merged_into = number;
+        first.weight = (pd_weight){0};
+        PD_IGNORE(PD_APPEND(a->cx, &a->to->events, first));
     }
     return number;
 }
@@ -138,10 +138,9 @@ static bool add_events(struct addition *a) {
     for (uint32_t i = 0; i < a->from->events.count && !a->cx->stopped; i++) {
         pd_profile_event event = PD_AT(&a->from->events, i);
         bool joins_shown = has_shown && i == a->from->shown_event;
-        if (joins_shown)
-            pd_weight_add(&PD_AT(&a->to->events, a->to->shown_event).weight, event.weight);
-        uint32_t number = joins_shown ? a->to->shown_event : add_event(a, &name_counts, event);
-        PD_IGNORE(PD_APPEND(a->cx, &a->events, number));
+        uint32_t number = joins_shown ? a->to->shown_event : number_event(a, &name_counts, event);
+        if (PD_APPEND(a->cx, &a->events, number) && !a->cx->stopped)
+            pd_weight_add(&PD_AT(&a->to->events, number).weight, event.weight);
     }
     pd_table_release(a->cx, &name_counts);
     if (a->cx->stopped) return false;

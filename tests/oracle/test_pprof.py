@@ -58,6 +58,14 @@ class Pprof(unittest.TestCase):
         self.assertNotIn("work", top(profile, "-symbolize=none")[1])
         self.agree("cpu-clock", profile)
 
+    def test_a_merge_has_each_recording_under_its_labels(self):
+        other = record("-e", "cpu-clock", "-F", "5000", "-g", "--", program("calls.c"), "one")
+        profile = run("pprof", "--local", "--merge", other, self.path, expect=0).stdout
+        own = sum(sample.period for sample in self.samples if sample.event == "cpu-clock")
+        total, _ = top(profile, "-sample_index=cpu-clock", f"-tagfocus=recording={self.path}", "-relative_percentages")
+        self.assertEqual(total, own)
+        self.assertRegex(pprof(profile, "-tags"), rf"host: .*\n.*\( *100%\): {re.escape(os.uname().nodename)}\n")
+
     def test_the_period_has_a_type(self):
         self.assertIn("PeriodType: cpu-clock nanoseconds", pprof(run("pprof", self.path, expect=0).stdout, "-raw"))
 

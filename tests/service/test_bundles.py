@@ -63,6 +63,18 @@ class Bundles(unittest.TestCase):
             self.assertEqual((reply.json()["regressed"], reply.json()["rows"][0]["growth"]), (regressed, 100))
         self.assertEqual(self.server.post("/v1/diff?event=cycels", two).error, (422, "nothing-to-compare"))
 
+    def test_all_recordings_are_merged_with_their_own_names(self):
+        upload = as_zip({"a.tar": as_tar(SENT), "b.zip": as_zip(SENT), "c.data": b"no recording"})
+        reply = self.server.post("/v1/folded?merge", upload)
+        self.assertEqual((reply.status, reply.body), (200, b"probe;hidden 2\nprobe;shown 2\n"))
+        self.assertEqual(reply.headers["Perfdecode-Status"], "damaged")
+        self.assertIn("input-left-out", reply.headers["Perfdecode-Problems"])
+        report = self.server.post("/v1/report?merge=true&sort=recording&where=recording=b.zip/perf.data", upload).json()
+        self.assertEqual([(row["recording"], row["self_samples"]) for row in report["rows"]], [("b.zip/perf.data", 2)])
+        self.assertEqual(self.server.post("/v1/report?merge", b"no recording").error, (422, "nothing-to-merge"))
+        for target in "diff?merge", "folded?merge&before=a.tar&after=b.zip", "diff?before=a.tar":
+            self.assertEqual(self.server.post(f"/v1/{target}", upload).error, (400, "bad-option"))
+
     def test_what_it_unpacks_to_is_limited(self):
         reply = self.server.post("/v1/folded", as_zip(SENT | {"zeros": bytes(2 << 20)}))
         self.assertEqual(reply.status, 422)
