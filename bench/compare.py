@@ -166,9 +166,10 @@ def merging() -> None:
     files = [f"fleet/{number}.data" for number in range(1000)]
     for file in files:
         if not os.path.exists(file):
-            subprocess.run(["perf", "record", "-q", "-N", "--no-bpf-event", "--buildid-mmap", "-e", "cpu-clock", "-F", "4000",
-                            "-g", "-o", file, "./inlined", "0.05"], check=True, stdout=subprocess.DEVNULL)
-    table("Recordings", "Samples", "Stacks", "`folded --local --merge`", "MiB", "`folded --local` on each", "Faster", "Target")
+            record = f"perf record -q -N --no-bpf-event --buildid-mmap -e cpu-clock -F 4000 -g -o {file} ./inlined 0.05"
+            subprocess.run(record.split(), check=True)
+    table("Recordings", "Samples", "Stacks", "`folded --local --merge`", "MiB", "`folded --local` on each", "Faster",
+          "Target")
     peaks = []
     for count in 100, 1000:
         names = " ".join(files[:count])
@@ -181,7 +182,8 @@ def merging() -> None:
         peaks.append(merged.mebibytes)
         row(f"{count:,}", f"{samples:,}", f"{len(lines):,}", f"{merged.seconds:.2f} s", f"{merged.mebibytes:.0f}",
             f"{each.seconds:.2f} s", f"{each.seconds / merged.seconds:.1f}×",
-            target("1×", merged.seconds <= each.seconds) + ", " + target("1.25× the memory", peaks[-1] <= 1.25 * peaks[0]))
+            target("1×", merged.seconds <= each.seconds) + ", " +
+            target("1.25× the memory", peaks[-1] <= 1.25 * peaks[0]))
 
 
 def main() -> int:

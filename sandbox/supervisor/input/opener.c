@@ -106,14 +106,21 @@ int opener_part(uint32_t number) {
 
 void opener_next(held_input *in) {
     static held_input next;
-    sandbox_result result;
+    sandbox_result result = {0};
     input_close(in);
     if (!ask((question){.kind = NEXT_INPUT}, &result, sizeof result, NULL) ||
         !hear(&next, sizeof next, NULL))
         return;
     int *fd;
-    for (size_t i = 0, told; (fd = input_descriptor(&next, i)); i++)
-        if (*fd >= 0 && (!hear(&told, sizeof told, fd) || (*fd < 0 && !has_failed()))) return;
+    for (size_t i = 0, told; (fd = input_descriptor(&next, i)); i++) {
+        if (*fd < 0) continue;
+        if (!hear(&told, sizeof told, fd)) return;
+        if (*fd < 0) { /* the kernel drops a descriptor that there is no room for */
+            outcome_abort(opener.outcome, SANDBOX_CANNOT_START, EMFILE,
+                          "cannot take the next input");
+            return;
+        }
+    }
     next.unpacking.archive = next.described.seekable ? next.source.fd : next.spool.fd;
     next.unpacking.child =
         (child){"unpacker", opener.outcome, .control = next.unpacking.child.control,
