@@ -3,7 +3,7 @@
  */
 #include "support/model/readers.h"
 
-enum { BEFORE, AFTER, USUAL_ROWS = 40 };
+enum { BEFORE, AFTER };
 
 struct change {
     const char *name; /* its keys, as the output has them */

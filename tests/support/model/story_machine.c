@@ -133,7 +133,8 @@ void story_change_kernel(struct teller *t) {
 
 void story_rename(struct teller *t) {
     struct task *task = story_any_task(t);
-    /* A child's inherited JIT code is looked up in its parent as that is now, so that runs on. */
+    /* The decoder looks a child's inherited JIT code up in the parent's files, which an exec makes
+     * it forget. So such a parent never execs. */
     bool is_exec = tw_one_in(t->choices, 3) && !t->spaces[task->process].has_jit_child;
     if (is_exec) story_wake_process(t, task->process);
     story_advance(t, task);
