@@ -41,6 +41,12 @@ const char *pd_parse_condition(pd_field_keys *fields, pd_bytes text, pd_conditio
         return "needs KEY=VALUE, with a key among" PD_KEY_NAMES;
     const pd_key *key = &pd_keys[condition->key];
     if (pd_key_needs_lines(key)) return "cannot choose by a file or a line; sort by it instead";
+    if (key->kind == PD_AS_BOOL) {
+        condition->is_number = true;
+        condition->number = pd_bytes_are(condition->text, "true");
+        return pd_is_word_in(condition->text, "true false") ? NULL
+                                                            : "needs true or false for that key";
+    }
     bool is_negative = key->kind == PD_AS_FIELD && pd_accept(&c, "-");
     condition->number = pd_take_number(&c, pd_accept(&c, "0x") ? 16 : 10);
     if (is_negative) condition->number = 0 - condition->number;

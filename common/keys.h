@@ -22,6 +22,7 @@ typedef enum pd_key_scope {
 typedef enum pd_key_kind {
     PD_AS_NUMBER, /* signed; below 0 if it was not recorded */
     PD_AS_HEX,
+    PD_AS_BOOL,
     PD_AS_TEXT,  /* one of the profile's strings; empty if it was not recorded */
     PD_AS_FIELD, /* one of those strings too, which may hold a number: see profile/field_keys.h */
     PD_AS_FUNCTION,
@@ -41,6 +42,7 @@ typedef struct pd_key {
     uint64_t field;          /* PD_SAMPLE_ bits, of which it needs one; else 0 */
     const char *events;      /* whose samples have a producer's key, separated by spaces */
     const char *if_empty;    /* shown in text, where an empty value is a true one; else NULL */
+    bool names_address;      /* its value is the function at an address that a producer attaches */
     const char *recorded_by; /* the option of perf record that gives it */
 } pd_key;
 
@@ -78,7 +80,17 @@ typedef struct pd_key {
     X(syscall, PD_OF_PRODUCER, PD_AS_TEXT, "Syscall", "The system call",                           \
       .events = "syscalls", .recorded_by = "-e 'raw_syscalls:*'")                                  \
     X(error, PD_OF_PRODUCER, PD_AS_TEXT, "Error", "The errno of a system call that failed",        \
-      .events = "syscalls", .recorded_by = "-e 'raw_syscalls:*'", .if_empty = "-")
+      .events = "syscalls", .recorded_by = "-e 'raw_syscalls:*'", .if_empty = "-")            \
+    X(from, PD_OF_PRODUCER, PD_AS_TEXT, "From", "The function that a branch leaves",               \
+      .aliases = "symbol_from", .events = "taken-branches", .recorded_by = "-b",                   \
+      .names_address = true)                                                                       \
+    X(to, PD_OF_PRODUCER, PD_AS_TEXT, "To", "The function that a branch leads to",                 \
+      .aliases = "symbol_to", .events = "taken-branches", .recorded_by = "-b",                     \
+      .names_address = true)                                                                       \
+    X(mispredicted, PD_OF_PRODUCER, PD_AS_BOOL, "Mispredicted", "Of a branch: true or false",      \
+      .aliases = "mispredict", .events = "taken-branches", .recorded_by = "-b")                    \
+    X(memory, PD_OF_RECORD, PD_AS_TEXT, "Memory", "The cache or memory that served an access",     \
+      .aliases = "mem", .field = PD_SAMPLE_DATA_SRC, .recorded_by = "-d")
 /* clang-format on */
 
 #define PD_NUMBER_KEY(name, ...) PD_KEY_##name,

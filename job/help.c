@@ -33,9 +33,11 @@ static void print_overview(FILE *stream) {
                 "or - for standard input.\n\nCommands:\n",
                 stream);
     for (int i = 0; i < PD_COMMAND_COUNT; i++)
-        (void)fprintf(stream, "  %-11s %s\n", job_commands[i].name, job_commands[i].help);
-    (void)fprintf(stream, "  %-11s %s\n", "serve", "The upload service; see serve --help");
-    (void)fputs("perf's `sched latency`, `sched timehist` and `trace -s` work too.\n", stream);
+        (void)fprintf(stream, "  %-12s %s\n", job_commands[i].name, job_commands[i].help);
+    (void)fprintf(stream, "  %-12s %s\n", "serve", "The upload service; see serve --help");
+    (void)fputs("perf's `sched latency`, `sched timehist`, `trace -s`, `report -b` and\n`mem "
+                "report` work too.\n",
+                stream);
 }
 
 void job_print_help(FILE *stream, const pd_command *command) {

@@ -40,7 +40,7 @@ static const job_perf_flag perf_flags[] = {
     {REPORT, "-T --threads", "use `report --sort process,thread`", NULL},
     {REPORT, "--group", "use --event for each member", NULL},
 
-    {SCRIPT, "--show-mmap-events --show-task-events --show-switch-events --show-lost-events", "use the command `records`", NULL},
+    {SCRIPT, "--show-switch-events --show-lost-events", "use the command `records`", NULL},
     {SCRIPT, "--reltime --deltatime", "`script --json` has the times as numbers, and --time takes +FROM,+TO", NULL},
     {SCRIPT, "--max-stack", "stacks are always whole; -G leaves out the callers", "hide-call-graph"},
     {SCRIPT, "-s --script -g --gen-script", "run the script on the output of `script --json`", NULL},
@@ -53,8 +53,8 @@ static const job_perf_flag perf_flags[] = {
 static const struct {
     const char *words, *advice;
 } commands[] = {
-    {"evlist buildid-list", "use `summary --verbose`"},
-    {"sched trace", "of perf's, only `sched latency`, `sched timehist` and `trace -s` are here"},
+    {"evlist", "use `summary --verbose`"},
+    {"sched trace mem", "of perf's, only `sched latency`, `sched timehist`, `trace -s` and `mem report` are here"},
     {"annotate", "use `report --function NAME` for the hottest lines"},
     {"inject", "a jitdump is read as it is: put it in the archive, or give it to --symbols"},
     {"record stat top archive", "perfdecode only reads recordings, so that remains perf's job"}};

@@ -29,6 +29,8 @@ const job_command job_commands[PD_COMMAND_COUNT] = {
     [PD_COMMAND_DIFF] = {"diff", "The functions that grew or shrank between two recordings",
         .details = "An archive with exactly two recordings can stand for both.",
         .json_schema = "Diff", .perf_has_it = true},
+    [PD_COMMAND_BUILDID_LIST] = {"buildid-list", "The build id and path of each recorded file",
+        .format = JOB_TEXT, .perf_has_it = true},
 };
 
 enum {
@@ -143,9 +145,14 @@ const job_option job_options[] = {
     {"fields", .letter = 'F', .value_name = "NAME,...", .commands = JOB_FOR(SCRIPT),
      INTO(job_parse_fields, job_settings, settings),
      .help = "Print these fields; +NAME adds one, -NAME drops one", .example = "comm,tid,ip,sym",
-     .details = "They are perf's: comm, pid, tid, cpu, time, period, event, trace, ip, sym, symoff, "
-                "dso and srcline. Keys such as cgroup can be added too.",
-     .suggestions = "comm pid tid cpu time period event trace ip sym symoff dso srcline"},
+     .details = "They are perf's: " JOB_FIELDS ". Keys such as cgroup can be added too.",
+     .suggestions = JOB_FIELDS},
+    {"show-mmap-events", .commands = JOB_FOR(SCRIPT),
+     INTO(job_parse_show_maps, job_settings, settings),
+     .help = "Also print the MMAP records, among the samples"},
+    {"show-task-events", .commands = JOB_FOR(SCRIPT),
+     INTO(job_parse_show_tasks, job_settings, settings),
+     .help = "Also print the COMM, FORK and EXIT records"},
     {"hide-call-graph", .letter = 'G', .commands = JOB_FOR(SCRIPT),
      SWITCH(settings.job.hides_callchains),
      .help = "One line for each sample, with no callers"},
@@ -158,6 +165,9 @@ const job_option job_options[] = {
     {"stdio", .commands = JOB_FOR(REPORT) | JOB_FOR(DIFF), .scope = JOB_COMMAND_LINE,
      .parse = job_parse_nothing,
      .help = "Taken for perf's sake: the output is always plain text"},
+    {"no-itrace", .commands = JOB_FOR(SCRIPT), .scope = JOB_COMMAND_LINE,
+     .parse = job_parse_nothing,
+     .help = "Taken for perf's sake: hardware traces are never decoded"},
     {"force", .letter = 'f', .commands = JOB_FOR_ALL, .scope = JOB_COMMAND_LINE,
      .parse = job_parse_nothing,
      .help = "Taken for perf's sake: anyone's recording is read"},
@@ -168,7 +178,8 @@ const job_option job_options[] = {
     {"event", .value_name = "NAME", .commands = PROFILES,
      INTO(job_parse_name, job_name, settings.job.filter.event),
      .help = "Only samples of this event; off-cpu is time spent waiting",
-     .details = "runqueue is time spent waiting for a CPU, and syscalls is time in system calls.",
+     .details = "runqueue is time spent waiting for a CPU, and syscalls is time in system calls. "
+                "taken-branches has a sample for each entry of a branch stack.",
      .example = "cpu-clock"},
     {"pid", .value_name = "LIST", .commands = PROFILES, NUMBERS(settings.job.filter.pids),
      .help = "Only these processes, such as 812,900-910", .example = "812,900-910"},

@@ -7,6 +7,11 @@
 
 #include "job/settings.h"
 
+/* perf's names for the PD_FIELD_ bits, lowest first. */
+#define JOB_FIELDS                                                                                 \
+    "comm pid tid cpu time period event trace ip sym symoff dso srcline addr data_src weight "     \
+    "brstack brstacksym"
+
 typedef const char *job_parser(void *member, const char *value);
 typedef char job_name[PD_MAX_NAME];
 
@@ -33,6 +38,8 @@ job_parser job_parse_merge;           /* job_settings */
 job_parser job_parse_before;          /* job_settings */
 job_parser job_parse_after;           /* job_settings */
 job_parser job_parse_fields;          /* job_settings */
+job_parser job_parse_show_maps;       /* job_settings */
+job_parser job_parse_show_tasks;      /* job_settings */
 job_parser job_parse_input;           /* the whole job_arguments */
 job_parser job_parse_nothing;         /* any */
 job_parser job_parse_rows;            /* uint32_t */

@@ -116,8 +116,6 @@ static const char *change_key_field(job_settings *settings, pd_bytes word, bool 
 
 /* In a URL's query, a plus arrives as a space. */
 const char *job_parse_fields(void *member, const char *value) {
-    static const char words[] =
-        "comm pid tid cpu time period event trace ip sym symoff dso srcline";
     pd_field_changes *changes = &((job_settings *)member)->job.fields;
     pd_cursor text = pd_cursor_over(pd_string(value), false);
     if (!strchr("+- ", pd_peek(&text))) {
@@ -128,17 +126,31 @@ const char *job_parse_fields(void *member, const char *value) {
         bool removes = pd_accept(&text, "-");
         if (!removes) (void)(pd_accept(&text, "+") || pd_accept(&text, " "));
         pd_bytes word = pd_take_until(&text, ',');
-        uint32_t field = bit_of(word, words);
+        uint32_t field = bit_of(word, JOB_FIELDS);
         uint8_t key;
         if (!field && (!is_key(word, &key) || !pd_key_is_field(&pd_keys[key])))
-            return "takes comm, pid, tid, cpu, time, period, event, trace, ip, sym, symoff, dso, "
-                   "srcline and keys such as cgroup; `perfdecode records` has every other field";
+            return "takes " JOB_FIELDS
+                   ", and keys such as cgroup; `perfdecode records` has every other field";
         const char *error = field ? NULL : change_key_field(member, word, removes);
         if (error) return error;
         changes->added = removes ? changes->added & ~field : changes->added | field;
         if (removes) changes->removed |= field;
     } while (text.left);
     return NULL;
+}
+
+static const char *show_records(job_settings *settings, const char *kind, const char *value) {
+    bool shows;
+    const char *error = job_parse_switch(&shows, value);
+    return error || !shows ? error : job_add_setting(settings, "show", kind);
+}
+
+const char *job_parse_show_maps(void *member, const char *value) {
+    return show_records(member, "mmap-events", value);
+}
+
+const char *job_parse_show_tasks(void *member, const char *value) {
+    return show_records(member, "task-events", value);
 }
 
 const char *job_parse_merge(void *member, const char *value) {

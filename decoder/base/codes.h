@@ -70,6 +70,8 @@
     X(OUT_OF_ORDER,         "out-of-order",         PD_COMPLETE)                                   \
     X(NOTHING_MATCHED,      "nothing-matched",      PD_COMPLETE)                                   \
     X(UNUSABLE_FORMAT,      "unusable-format",      PD_COMPLETE)                                   \
+    X(FIELD_NOT_RECORDED,   "field-not-recorded",   PD_COMPLETE)                                   \
+    X(ONLY_OPEN_CALLS,      "only-open-calls",      PD_COMPLETE)                                   \
     X(KEY_NOT_RECORDED,     "key-not-recorded",     PD_COMPLETE)                                   \
     X(FILTERED,             "filtered",             PD_COMPLETE)                                   \
     X(MISSING_SYMBOLS,      "missing-symbols",      PD_COMPLETE)                                   \

@@ -3,6 +3,7 @@
 #include "queries/pairing.h"
 #include "timeline/producers/timehist.h"
 #include "writers/script/forms.h"
+#include "writers/script/record_fields.h"
 
 static void run_timehist(const pd_running_job *run) {
     pd_profile_builder *builder = pd_start_profile(
@@ -19,13 +20,15 @@ void pd_run_script(const pd_running_job *run) {
         return;
     }
     pd_profile_options options = {job->hides_callchains ? PD_DEPTH_ADDRESS : PD_DEPTH_CHAIN,
-                                  PD_DETAIL_ADDRESS, .streams = true,
+                                  PD_DETAIL_ADDRESS,
+                                  .streams = true,
                                   .lines = job->fields.added & PD_FIELD_SRCLINE,
+                                  .keeps_records = job->fields.added & PD_RECORD_FIELDS,
                                   .keys = run->settings->fields};
     pd_profile_builder *builder = pd_start_profile(run, options);
     if (!builder) return;
     if (job->json)
-        pd_put_script_json(run->out, builder);
+        pd_put_script_json(run->out, builder, job);
     else
         pd_put_script_text(run->out, builder, job);
     pd_builder_finish(builder);

@@ -34,12 +34,12 @@ static pd_key_list keys_read(const pd_profile_builder *builder, bool with_sorted
 static bool open_locations(pd_profile_builder *builder) {
     pd_profile_options options = builder->options;
     pd_key_list chosen_by = keys_read(builder, false);
-    bool chooses_by_name = pd_needs_of(&chosen_by).names;
-    if (chooses_by_name && options.detail == PD_DETAIL_MODULE) options.detail = PD_DETAIL_FUNCTION;
+    bool reads_names = pd_needs_of(&chosen_by).names || pd_needs_of(&options.keys).named_addresses;
+    if (reads_names && options.detail == PD_DETAIL_MODULE) options.detail = PD_DETAIL_FUNCTION;
     return pd_location_finder_open(&builder->locations, &builder->modules,
                                    (pd_location_options){options.detail, options.inlines,
                                                          options.lines,
-                                                         options.streams || chooses_by_name});
+                                                         options.streams || reads_names});
 }
 
 static bool open_timeline(pd_profile_builder *builder, pd_reader *reader, const pd_filter *filter) {
@@ -47,7 +47,8 @@ static bool open_timeline(pd_profile_builder *builder, pd_reader *reader, const 
     pd_key_list keys = keys_read(builder, true);
     pd_timeline_options wanted = {filter,
                                   {options.depth, options.streams || pd_needs_of(&keys).raw,
-                                   pd_needs_of(&keys).records, options.skips_unwinding},
+                                   options.keeps_records || pd_needs_of(&keys).records,
+                                   .skips_unwinding = options.skips_unwinding},
                                   {observe, builder},
                                   options.adds_produced,
                                   options.lists_longest && !builder->chooses};
@@ -89,7 +90,10 @@ pd_profile_builder *pd_builder_open(pd_context *cx, pd_profile_sources sources, 
         pd_intern(cx, &profile->caller_lists, pd_string("")) != NO_CALLERS ||
         !open_timeline(builder, sources.reader, &job->filter))
         return NULL;
-    builder->foresees = options.streams && pd_reader_can_restart(sources.reader) &&
+    /* A name that has been written, or has become the value of a key, cannot be taken back. */
+    pd_key_list keys = keys_read(builder, true);
+    builder->foresees = (options.streams || pd_needs_of(&keys).named_addresses) &&
+                        pd_reader_can_restart(sources.reader) &&
                         pd_has_symbol_files(sources.files, sources.input);
     if (builder->foresees) pd_foresee_replaced_files(cx, &processes->images, sources.reader);
     return builder;
@@ -286,10 +290,39 @@ static void copy_new_threads(pd_profile_builder *builder) {
     }
 }
 
+static inline void follow_jit_to(pd_profile_builder *builder, const pd_timed_sample *sample) {
+    if (PD_UNLIKELY(sample->entry.time >= builder->jit.valid_until)) {
+        pd_processes_renew_versions(&builder->timeline.processes, sample->space);
+        builder->jit.valid_until = UINT64_MAX;
+    }
+}
+
+uint32_t pd_builder_locate(pd_profile_builder *builder, uint64_t address) {
+    const pd_timeline *timeline = &builder->timeline;
+    follow_jit_to(builder, &timeline->timed);
+    pd_cpumode mode = pd_processes_mode_at(&timeline->processes, timeline->timed.space, address);
+    return look_up(builder, mode, address)->location;
+}
+
+/* The line that the key `function` is about. */
+static pd_line shown_line(const pd_profile_builder *builder, uint32_t location) {
+    pd_line_list lines = pd_lines_of(&builder->profile, location);
+    return builder->settings->hides_inlines ? PD_LAST(&lines) : PD_AT(&lines, 0);
+}
+
+pd_bytes pd_builder_name_at(pd_profile_builder *builder, uint64_t address) {
+    pd_line line = shown_line(builder, pd_builder_locate(builder, address));
+    return pd_function_of(&builder->profile, line)->name;
+}
+
+static pd_bytes name_at(void *builder, uint64_t address) {
+    return pd_builder_name_at(builder, address);
+}
+
 pd_subject *pd_builder_subject(pd_profile_builder *builder, const pd_timed_sample *sample) {
     const pd_payload *payload = sample->entry.as.sample.payload;
     if (payload && payload->record.size)
-        pd_decode_sample_again(builder->timeline.reader, payload->record, &builder->record);
+        pd_decode_again(builder->timeline.reader, payload->record, &builder->record);
     else if (builder->record.type)
         builder->record = (pd_record){0};
     builder->subject = (pd_subject){&builder->profile,
@@ -297,16 +330,15 @@ pd_subject *pd_builder_subject(pd_profile_builder *builder, const pd_timed_sampl
                                     .entry = &sample->entry,
                                     .record = &builder->record,
                                     .processes = &builder->timeline.processes,
-                                    .reader = builder->timeline.reader};
+                                    .reader = builder->timeline.reader,
+                                    .name_at = name_at,
+                                    .context = builder};
     return &builder->subject;
 }
 
 static inline const pd_address_cache_entry *look_up_leaf(pd_profile_builder *builder,
                                                          const pd_timed_sample *sample) {
-    if (PD_UNLIKELY(sample->entry.time >= builder->jit.valid_until)) {
-        pd_processes_renew_versions(&builder->timeline.processes, sample->space);
-        builder->jit.valid_until = UINT64_MAX;
-    }
+    follow_jit_to(builder, sample);
     return look_up(builder, sample->entry.mode, sample->entry.as.sample.address);
 }
 
@@ -346,8 +378,7 @@ static bool is_chosen(pd_profile_builder *builder, const pd_timed_sample *sample
     }
     if (!count) return true;
     subject->location = look_up_leaf(builder, sample)->location;
-    pd_line_list lines = pd_lines_of(&builder->profile, subject->location);
-    subject->line = builder->settings->hides_inlines ? PD_LAST(&lines) : PD_AT(&lines, 0);
+    subject->line = shown_line(builder, subject->location);
     return pd_meets(subject, conditions, count, true);
 }
 

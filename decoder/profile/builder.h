@@ -23,6 +23,7 @@ typedef struct pd_profile_options {
     bool lines;         /* lines have their source files and numbers */
     bool adds_produced; /* the events of all producers that the recording allows */
     bool lists_longest; /* as in pd_timeline_options */
+    bool keeps_records; /* of the samples, even if no key needs them */
     bool skips_unwinding;
     bool shows_no_stacks; /* so nothing is said of those that end early */
     bool checks_stacks;   /* for signs that the kernel could not walk them */
@@ -93,6 +94,12 @@ const pd_timed_sample *pd_builder_next(pd_profile_builder *builder, pd_stack *st
 /* For reading a sample's keys. It lasts until the next call, and has no frame until the caller sets
  * one. */
 pd_subject *pd_builder_subject(pd_profile_builder *builder, const pd_timed_sample *sample);
+
+/* These look up an address of the current sample's process, in user code or the kernel's. They
+ * need `streams`, or a key that names addresses. Nameless code has its module's label for a name.
+ */
+uint32_t pd_builder_locate(pd_profile_builder *builder, uint64_t address);
+pd_bytes pd_builder_name_at(pd_profile_builder *builder, uint64_t address);
 
 /* The function of the kernel's that holds an address, at the time of the current sample. */
 PD_MUST_USE bool pd_builder_kernel_symbol(pd_profile_builder *builder, uint64_t address,

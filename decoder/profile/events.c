@@ -29,6 +29,7 @@ bool pd_list_produced_event(pd_context *cx, pd_profile_events *events,
     entry.stack_event = production->stack_event;
     entry.is_produced = true;
     entry.measures_spans = producer->measures_spans;
+    entry.lacks_callers = producer->splits_branch_stacks;
     return PD_APPEND(cx, events, entry);
 }
 

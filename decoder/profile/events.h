@@ -19,6 +19,7 @@ typedef struct pd_profile_event {
     bool is_produced;       /* worked out from the recorded ones */
     bool counts_time;       /* its periods are nanoseconds */
     bool measures_spans;    /* each is the length of something, such as a wait */
+    bool lacks_callers;     /* by its nature, however it was recorded */
     bool measures_cpu_time; /* it is a clock, or counts cycles */
 } pd_profile_event;
 

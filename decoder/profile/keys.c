@@ -1,6 +1,7 @@
 #include "profile/keys.h"
 
 #include "profile/field_keys.h"
+#include "records/data_source.h"
 
 static const pd_profile_thread *thread_of(const pd_subject *s) {
     return &PD_AT(&s->profile->threads, s->thread);
@@ -50,9 +51,7 @@ static uint64_t key_address(const pd_subject *s) {
 
 /* The upper half of a struct of weights holds other latencies. */
 static uint64_t key_latency(const pd_subject *s) {
-    bool is_struct = s->record->sample_id.fields & PD_SAMPLE_WEIGHT_STRUCT;
-    return is_struct ? (uint32_t)s->record->sample.weight
-                     : pd_min(s->record->sample.weight, INT64_MAX);
+    return pd_min(pd_latency_of(s->record), INT64_MAX);
 }
 
 static uint64_t attached_text(const pd_subject *s, uint8_t key) {
@@ -77,6 +76,33 @@ static uint64_t key_error(const pd_subject *s) {
 
 static uint64_t key_ended(const pd_subject *s) {
     return attached_text(s, PD_KEY_ended);
+}
+
+static uint64_t attached_function(const pd_subject *s, uint8_t key) {
+    const pd_attached_value *address = pd_attached(s->entry->as.sample.payload, key);
+    return pd_profile_string(s->profile,
+                             address ? s->name_at(s->context, address->number) : pd_string(""));
+}
+
+static uint64_t key_from(const pd_subject *s) {
+    return attached_function(s, PD_KEY_from);
+}
+
+static uint64_t key_to(const pd_subject *s) {
+    return attached_function(s, PD_KEY_to);
+}
+
+static uint64_t key_mispredicted(const pd_subject *s) {
+    const pd_attached_value *value = pd_attached(s->entry->as.sample.payload, PD_KEY_mispredicted);
+    return value && value->number;
+}
+
+static uint64_t key_memory(const pd_subject *s) {
+    char text[PD_LONGEST_DATA_SOURCE];
+    pd_byte_writer w = pd_byte_writer_over(text, sizeof text);
+    if (s->record->sample_id.fields & PD_SAMPLE_DATA_SRC)
+        pd_write_memory_level(&w, s->record->sample.data_src);
+    return pd_profile_string(s->profile, pd_written(&w));
 }
 
 static uint64_t key_recording(const pd_subject *s) {
@@ -129,6 +155,8 @@ pd_key_needs pd_needs_of(const pd_key_list *keys) {
         const pd_key *key = &pd_keys[PD_AT(keys, i)];
         needs.frames |= key->scope == PD_OF_FRAME;
         needs.names |= key->scope == PD_OF_FRAME && key->kind != PD_AS_MODULE;
+        needs.names |= key->names_address;
+        needs.named_addresses |= key->names_address;
         needs.lines |= pd_key_needs_lines(key);
         needs.threads |= key->scope == PD_OF_THREAD;
         needs.records |= key->scope == PD_OF_RECORD;
@@ -161,6 +189,7 @@ pd_value pd_key_value(const pd_profile *profile, uint8_t key, uint64_t value) {
     switch (pd_keys[key].kind) {
     case PD_AS_NUMBER: return (pd_value){PD_VALUE_SIGNED, result.name, .number = value};
     case PD_AS_HEX: return (pd_value){PD_VALUE_HEX, result.name, .number = value};
+    case PD_AS_BOOL: return (pd_value){PD_VALUE_BOOL, result.name, .number = value};
     case PD_AS_LINE: return (pd_value){PD_VALUE_UNSIGNED, result.name, .number = (uint32_t)value};
     case PD_AS_TEXT: result.bytes = PD_AT(&profile->strings.strings, value); break;
     case PD_AS_FIELD:

@@ -28,11 +28,14 @@ typedef struct pd_subject {
     const pd_record *record; /* all zeros if the sample has none */
     const pd_process_table *processes;
     pd_reader *reader;
+    /* Gives the name of the function at an address of the process, for the one being read. */
+    pd_bytes (*name_at)(void *context, uint64_t address);
+    void *context;
 } pd_subject;
 
 /* What must be collected, so that some keys can be read. */
 typedef struct pd_key_needs {
-    bool frames, names, lines, threads, records, raw;
+    bool frames, names, lines, threads, records, raw, named_addresses;
 } pd_key_needs;
 
 pd_key_needs pd_needs_of(const pd_key_list *keys);

@@ -1,5 +1,7 @@
 #include "profile/settings.h"
 
+#include <perfdecode/record.h>
+
 #include "common/commands.h"
 #include "common/cursor.h"
 #include "common/words.h"
@@ -14,6 +16,16 @@ static bool add_key_named(pd_settings *settings, pd_key_list *list, pd_bytes nam
     uint8_t key;
     if (!pd_key_or_field_named(&settings->field_keys, name, &key)) return false;
     pd_key_list_add(list, key);
+    return true;
+}
+
+static bool show_records(pd_settings *settings, pd_bytes kind) {
+    if (pd_bytes_are(kind, "mmap-events"))
+        settings->shown_types |= 1 << PD_RECORD_MMAP | 1 << PD_RECORD_MMAP2;
+    else if (pd_bytes_are(kind, "task-events"))
+        settings->shown_types |= 1 << PD_RECORD_COMM | 1 << PD_RECORD_FORK | 1 << PD_RECORD_EXIT;
+    else
+        return false;
     return true;
 }
 
@@ -35,6 +47,7 @@ static bool apply(pd_context *cx, pd_settings *settings, pd_bytes name, pd_bytes
                PD_APPEND(cx, &settings->conditions, condition);
     if (pd_bytes_are(name, "before")) return (settings->before = value).size;
     if (pd_bytes_are(name, "after")) return (settings->after = value).size;
+    if (pd_bytes_are(name, "show")) return show_records(settings, value);
     if (pd_bytes_are(name, "merge")) return settings->merges = !value.size;
     return settings->lists_build_ids = pd_bytes_are(name, "list-build-ids");
 }

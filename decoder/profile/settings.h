@@ -12,6 +12,7 @@ typedef struct pd_settings {
     pd_field_keys field_keys;
     bool hides_inlines; /* from the key `function`, even where their lines are wanted */
     bool lists_build_ids;
+    uint32_t shown_types; /* a bit for each type of record that script shows among the samples */
     bool has_max_growth;
     double max_growth; /* in percent */
     bool merges;

@@ -141,7 +141,9 @@ void pd_report_stack_faults(const pd_profile *profile, const pd_recording *recor
         const pd_profile_event *event = &PD_AT(&profile->events, row->event);
         const pd_attr *attr = attr_of_callchains(recording, event->stack_event);
         /* Beside the recorded events, a produced one would only count their stacks again. */
-        if (!attr || (event->is_produced && row->event != profile->shown_event)) continue;
+        if (!attr || event->lacks_callers ||
+            (event->is_produced && row->event != profile->shown_event))
+            continue;
         struct frames frames = frames_of(profile, row);
         uint32_t module = attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER ? PD_UNKNOWN_MODULE
                                                                     : module_of_break(&frames);
@@ -166,5 +168,6 @@ bool pd_lacks_stacks(const pd_profile *profile, const pd_recording *recording) {
         if (recording->events[i]->attr.sample_type & (PD_SAMPLE_CALLCHAIN | PD_SAMPLE_STACK_USER) ||
             pd_is_off_cpu_event(recording->events[i]))
             return false;
-    return profile->rows.count && profile->caller_lists.strings.count == 1;
+    return profile->rows.count && !pd_shown_event(profile)->lacks_callers &&
+           profile->caller_lists.strings.count == 1;
 }

@@ -160,10 +160,11 @@ pd_cursor pd_record_body(const pd_reader *reader, const pd_record *record) {
     return pd_body_of(&reader->meta, record);
 }
 
-void pd_decode_sample_again(const pd_reader *reader, pd_bytes bytes, pd_record *record) {
-    pd_frame frame = {PD_RECORD_SAMPLE, .size = bytes.size, .own_size = bytes.size};
-    (void)pd_decode(&reader->meta, &frame, pd_cursor_over(bytes, reader->meta.recording.big_endian),
-                    record);
+void pd_decode_again(const pd_reader *reader, pd_bytes bytes, pd_record *record) {
+    pd_cursor whole = pd_cursor_over(bytes, reader->meta.recording.big_endian), header = whole;
+    pd_frame frame = {pd_u32(&header), .size = bytes.size, .own_size = bytes.size};
+    frame.misc = pd_u16(&header);
+    (void)pd_decode(&reader->meta, &frame, whole, record);
 }
 
 const pd_event *pd_event_at(const pd_reader *reader, size_t index) {

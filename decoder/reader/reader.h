@@ -22,8 +22,8 @@ void pd_reader_start(pd_reader *reader, const pd_input *input);
 /* What follows the record's header. */
 pd_cursor pd_record_body(const pd_reader *reader, const pd_record *record);
 
-/* From a copy of the bytes of a sample that the reader has given. */
-void pd_decode_sample_again(const pd_reader *reader, pd_bytes bytes, pd_record *record);
+/* From a copy of the bytes of a record of the kernel's that the reader has given. */
+void pd_decode_again(const pd_reader *reader, pd_bytes bytes, pd_record *record);
 
 pd_context *pd_reader_context(pd_reader *reader);
 

@@ -15,6 +15,7 @@ typedef enum pd_entry_kind {
     PD_ENTRY_KSYMBOL_GONE,
     PD_ENTRY_COMM,
     PD_ENTRY_FORK,
+    PD_ENTRY_RECORD, /* a whole one, to be shown among the samples */
     /* These are taken only for a producer. */
     PD_ENTRY_SWITCH_OUT,
     PD_ENTRY_SWITCH_IN,
@@ -35,6 +36,7 @@ typedef struct pd_entry {
             int32_t cpu;
         } sample;
         pd_map map;
+        pd_payload *record;
         struct {
             uint32_t name;
             bool is_exec;

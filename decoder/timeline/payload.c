@@ -57,9 +57,9 @@ pd_payload *pd_payload_attach(pd_context *cx, pd_payload *source, uint32_t event
     return payload;
 }
 
-pd_bytes pd_attached_text(const pd_payload *payload, uint8_t key) {
+const pd_attached_value *pd_attached(const pd_payload *payload, uint8_t key) {
     const pd_attachment *attachment = payload ? payload->attachment : NULL;
     for (size_t i = 0; attachment && i < attachment->count; i++)
-        if (attachment->values[i].key == key) return attachment->values[i].text;
-    return pd_string("");
+        if (attachment->values[i].key == key) return &attachment->values[i];
+    return NULL;
 }

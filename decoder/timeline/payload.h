@@ -43,8 +43,14 @@ PD_MUST_USE pd_payload *pd_payload_of_raw(pd_context *cx, pd_bytes raw, uint32_t
 PD_MUST_USE pd_payload *pd_payload_attach(pd_context *cx, pd_payload *source, uint32_t event,
                                           const pd_attached_value *values, size_t count);
 
-/* Empty if the sample has no such value. `payload` may be NULL. */
-pd_bytes pd_attached_text(const pd_payload *payload, uint8_t key);
+/* NULL if the sample has no such value. `payload` may be NULL. */
+const pd_attached_value *pd_attached(const pd_payload *payload, uint8_t key);
+
+/* Its text, or else an empty one. */
+static inline pd_bytes pd_attached_text(const pd_payload *payload, uint8_t key) {
+    const pd_attached_value *value = pd_attached(payload, key);
+    return value ? value->text : pd_string("");
+}
 
 /* Fetches as much as most tracepoints have, with the block's header. NULL is allowed. */
 static inline void pd_payload_prefetch(const pd_payload *payload) {

@@ -119,4 +119,13 @@ static inline const pd_map *pd_processes_find(const pd_process_table *processes,
     return pd_processes_find_outside(processes, space, mode, address);
 }
 
+/* For an address that was recorded without its mode, as the two ends of a branch are. */
+static inline pd_cpumode pd_processes_mode_at(const pd_process_table *processes,
+                                              const pd_address_space *space, uint64_t address) {
+    if (pd_processes_find(processes, space, PD_CPUMODE_USER, address)) return PD_CPUMODE_USER;
+    bool is_kernel =
+        address >> 63 || pd_processes_find(processes, space, PD_CPUMODE_KERNEL, address);
+    return is_kernel ? PD_CPUMODE_KERNEL : PD_CPUMODE_USER;
+}
+
 #endif

@@ -115,9 +115,10 @@ static inline pd_callchain_key set_details(pd_queueing *queueing, pd_entry *entr
     bool raw = queueing->parts.raw && attr->type == PD_TYPE_TRACEPOINT;
     bool unwinds = has_stack && sample->user_stack.size && sample->user_registers.abi &&
                    !queueing->parts.skips_unwinding && !has_user_frames(words);
-    if (unwinds || queueing->parts.record || (words.size && link_register_of(sample))) {
+    bool whole = queueing->parts.record || (sample->branches.count && queueing->parts.branches);
+    if (unwinds || whole || (words.size && link_register_of(sample))) {
         pd_payload parts = {.link_register = has_stack ? link_register_of(sample) : 0};
-        if (queueing->parts.record) parts.record = record->bytes;
+        if (whole) parts.record = record->bytes;
         if (raw) parts.raw = sample->raw;
         if (unwinds) parts.registers = sample->user_registers;
         if (unwinds) parts.stack = sample->user_stack;
@@ -149,6 +150,7 @@ static inline bool has_place_in_time(const pd_record *record) {
 
 static void discard(pd_queueing *queueing, const pd_entry *entry) {
     if (pd_is_sample(entry)) pd_payload_drop(queueing->cx, entry->as.sample.payload);
+    if (entry->kind == PD_ENTRY_RECORD) pd_payload_drop(queueing->cx, entry->as.record);
 }
 
 void pd_queueing_postpone_after(pd_queueing *queueing, uint64_t time) {
@@ -369,6 +371,13 @@ static void take_cgroup(pd_queueing *queueing, const pd_record *record) {
     pd_note_cgroup(queueing->processes, id, pd_take_string(&body));
 }
 
+static void take_whole(pd_queueing *queueing, const pd_record *record) {
+    pd_entry entry = entry_for(record, PD_ENTRY_RECORD, -1, -1);
+    entry.as.record =
+        pd_payload_copy(queueing->cx, (pd_payload){.record = record->bytes}, &entry.memory);
+    if (entry.as.record) enqueue(queueing, record, &entry);
+}
+
 /* EXIT removes no thread: samples can follow it, and a thread is kept until its tid is used again.
  */
 void pd_queueing_record(pd_queueing *queueing, const pd_record *record) {
@@ -397,4 +406,6 @@ void pd_queueing_record(pd_queueing *queueing, const pd_record *record) {
     case PD_RECORD_CALLCHAIN_DEFERRED: take_user_frames(queueing, record); break;
     default: break;
     }
+    if (record->type < 32 && queueing->shown_types >> record->type & 1)
+        take_whole(queueing, record);
 }

@@ -24,6 +24,7 @@ typedef struct pd_sample_parts {
     bool raw;    /* of tracepoints */
     bool record; /* all its bytes */
     bool skips_unwinding;
+    bool branches; /* all its bytes, if it has a branch stack */
 } pd_sample_parts;
 
 typedef struct pd_queueing {
@@ -31,6 +32,7 @@ typedef struct pd_queueing {
     pd_passes passes;
     pd_process_table *processes;
     pd_sample_parts parts;
+    uint32_t shown_types; /* a bit for each type of record that becomes a PD_ENTRY_RECORD too */
     bool feeds_producers;
     pd_extent extent; /* followed only for producers */
 

@@ -13,7 +13,8 @@ static bool may_be_possible(const pd_timeline *timeline, const pd_producer *prod
 static void start_producer(pd_timeline *timeline, const pd_timeline_options *options,
                            uint32_t number) {
     const pd_producer *producer = pd_producers[number];
-    bool is_added = options->adds_produced && producer->heading && !options->filter->event[0];
+    bool is_added = options->adds_produced && producer->heading &&
+                    !producer->splits_branch_stacks && !options->filter->event[0];
     bool is_listed =
         options->lists_longest && producer->longest_heading && timeline->filter.keeps_all;
     if (timeline->filter.producer != number &&
@@ -29,6 +30,7 @@ static void start_producer(pd_timeline *timeline, const pd_timeline_options *opt
                         is_listed,
                         .state = pd_allocate(timeline->cx, 1, producer->state_size)};
     timeline->queueing.feeds_producers = timeline->queueing.parts.raw = true;
+    timeline->queueing.parts.branches |= producer->splits_branch_stacks;
 }
 
 bool pd_timeline_open(pd_timeline *timeline, pd_context *cx, pd_reader *reader,
@@ -197,15 +199,30 @@ static void stop_impossible_producers(pd_timeline *timeline) {
 
 /* A corrupt time would give a great length to every span that its record begins or ends. */
 static __attribute__((noinline)) void feed_producers(pd_timeline *timeline, const pd_entry *entry) {
-    if (entry->kind == PD_ENTRY_LATE_SAMPLE || entry->time >= PD_OFF_CPU_END_TIME) return;
+    if (entry->kind == PD_ENTRY_LATE_SAMPLE || entry->kind == PD_ENTRY_RECORD ||
+        entry->time >= PD_OFF_CPU_END_TIME)
+        return;
     if (!timeline->has_seen_sample && pd_is_sample(entry)) {
         timeline->has_seen_sample = true;
         stop_impossible_producers(timeline);
     }
-    if (pd_is_stray_time(&timeline->queueing.extent, entry->time))
+    bool measures_time = !timeline->queueing.parts.branches;
+    if (measures_time && pd_is_stray_time(&timeline->queueing.extent, entry->time))
         timeline->stray_entries += timeline->queueing.feeds_producers;
     else
         run_producers(timeline, entry);
+}
+
+void pd_timeline_show_records(pd_timeline *timeline, uint32_t types, pd_observer observer) {
+    timeline->queueing.shown_types = types;
+    timeline->record_observer = observer;
+}
+
+static __attribute__((noinline)) void show_record(pd_timeline *timeline, const pd_entry *entry) {
+    pd_record record;
+    pd_decode_again(timeline->reader, entry->as.record->record, &record);
+    timeline->record_observer.observe(timeline->record_observer.context, &record);
+    pd_payload_drop(timeline->cx, entry->as.record);
 }
 
 /* Applies an entry. Returns true if it is a sample for the caller. */
@@ -213,6 +230,7 @@ static inline bool apply(pd_timeline *timeline, pd_timed_sample *timed) {
     pd_entry *entry = &timed->entry;
     if (PD_UNLIKELY(timeline->queueing.feeds_producers)) feed_producers(timeline, entry);
     if (!pd_is_sample(entry) && entry->kind != PD_ENTRY_USER_FRAMES) {
+        if (entry->kind == PD_ENTRY_RECORD) show_record(timeline, entry);
         pd_processes_apply(&timeline->processes, entry);
         return false;
     }

@@ -32,6 +32,7 @@ typedef struct pd_timeline {
     pd_queueing queueing;
     pd_sorter sorter;
     pd_sample_filter filter;
+    pd_observer record_observer;
 
     pd_production productions[PD_PRODUCER_COUNT]; /* `state` is NULL in those that are not wanted */
     bool has_seen_sample, has_finished_producers;
@@ -46,6 +47,11 @@ typedef struct pd_timeline {
 /* `timeline` must not move afterwards. False if there is no memory. */
 PD_MUST_USE bool pd_timeline_open(pd_timeline *timeline, pd_context *cx, pd_reader *reader,
                                   const pd_timeline_options *options);
+
+/* Has pd_timeline_next give `observer` each record of some types, when its time has come and it has
+ * been applied. `types` has a bit for each, and none for SAMPLE. Call it before the first sample.
+ */
+void pd_timeline_show_records(pd_timeline *timeline, uint32_t types, pd_observer observer);
 
 /* The next sample that passes the filter. NULL at the end, or once the run has been stopped. */
 const pd_timed_sample *pd_timeline_next(pd_timeline *timeline);

@@ -155,6 +155,13 @@ static bool has_usual_layout(const pd_job *job) {
            !job->fields.removed;
 }
 
+/* Other records are not counted, and samples that lack a memory field are left out. */
+static bool prints_just_the_samples(const pd_job *job) {
+    for (const char *text = job->settings; text && *text; text += strlen(text) + 1)
+        if (pd_starts_with(pd_string(text), "show=")) return false;
+    return !(job->fields.added & (PD_FIELD_ADDR | PD_FIELD_DATA_SRC | PD_FIELD_WEIGHT));
+}
+
 uint64_t fuzz_require_well_formed(const pd_job *job, bool has_two_inputs, test_result *result) {
     if (result->status != PD_COMPLETE && result->status != PD_DAMAGED) return FUZZ_NOT_COUNTED;
     pd_bytes output = pd_bytes_at(test_output(result), result->output.size);
@@ -162,6 +169,7 @@ uint64_t fuzz_require_well_formed(const pd_job *job, bool has_two_inputs, test_r
         require_same_verdict(result, test_output(result));
     switch (job->command) {
     case PD_COMMAND_SCRIPT:
+        if (!prints_just_the_samples(job)) return FUZZ_NOT_COUNTED;
         return job->json               ? count_lines(output)
                : has_usual_layout(job) ? count_script(output)
                                        : FUZZ_NOT_COUNTED;

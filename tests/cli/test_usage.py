@@ -6,7 +6,8 @@ import unittest
 
 from support import BUILD, EXAMPLE, PERFDECODE, ROOT, run, run_json, run_text, scratch
 
-COMMANDS = ["summary", "check", "records", "repair", "script", "folded", "report", "pprof", "flamegraph", "diff"]
+COMMANDS = ["summary", "check", "records", "repair", "script", "folded", "report", "pprof", "flamegraph", "diff",
+            "buildid-list"]
 
 
 def options_in(text):

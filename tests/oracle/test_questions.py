@@ -74,9 +74,9 @@ class Questions(unittest.TestCase):
             self.assertEqual([pair for pair in zip(ours, theirs, strict=True) if pair[0] != pair[1]][:3], [])
 
     def test_each_field_of_script(self):
-        for fields in "comm", "pid", "tid", "pid,tid", "cpu", "time", "period", "event", "ip", "ip,sym", "ip,sym,symoff,dso", "+pid", "-cpu,-period":
+        for fields in "comm", "pid", "tid", "pid,tid", "cpu", "time", "period", "event", "ip", "ip,sym", "ip,sym,symoff,dso", "-cpu,-period":
             self.assert_same_script(self.flat, "-F", fields)
-        for options in ["-G"], ["-G", "--ns", "-F", "comm,time,ip,sym"], ["-F", "tid,event"]:
+        for options in ["-G"], ["-G", "-F", "+pid"], ["-G", "--ns", "-F", "comm,time,ip,sym"], ["-F", "tid,event"]:
             self.assert_same_script(self.stacks, *options)
 
     def test_fields_with_callchains(self):

@@ -59,6 +59,8 @@ class Routes(unittest.TestCase):
                 ("report", "?function=app", ["--function=app"]),
                 ("script", "?json", ["--json"]),
                 ("script", "?fields=+pid,-period&header", ["-F", "+pid,-period", "--header"]),
+                ("script", "?show-mmap-events&fields=ip,brstack", ["--show-mmap-events", "-F", "ip,brstack"]),
+                ("buildid-list", "", []),
                 ("script", "?time=+0,+1", ["--time=+0,+1"]),
                 ("script", "?tid=1", ["--tid", "1"]),
                 ("records", "?type=COMM&type=MMAP2", ["--type", "COMM", "--type", "MMAP2"]),
@@ -208,11 +210,11 @@ class Routes(unittest.TestCase):
         self.assertEqual(self.server.get("/openapi.json").json(), DESCRIPTION)
         self.assertIn(DESCRIPTION["info"]["version"], run_text("--version").split())
         self.assertEqual([path[4:] for path in DESCRIPTION["paths"] if path.startswith("/v1/")],
-                         [*COMMANDS, "diff"])
+                         [*COMMANDS, "diff", "buildid-list"])
         usage = "".join(run_text(command, "--help") for command in COMMANDS)
         options = set(re.findall(r"--([a-z-]+)", usage)) | {"name"}
         self.assertLessEqual(set(DESCRIPTION["components"]["parameters"]), options)
-        for command in [*COMMANDS, "diff"]:
+        for command in [*COMMANDS, "diff", "buildid-list"]:
             described = {resolve(each)["name"]: resolve(each)["example"]
                          for each in DESCRIPTION["paths"][f"/v1/{command}"]["parameters"]}
             for name in options:

@@ -17,7 +17,8 @@
     X(PD_COMMAND_REPORT, report)                                                                   \
     X(PD_COMMAND_PPROF, pprof)                                                                     \
     X(PD_COMMAND_FLAMEGRAPH, flamegraph)                                                           \
-    X(PD_COMMAND_DIFF, diff)
+    X(PD_COMMAND_DIFF, diff)                                                                       \
+    X(PD_COMMAND_BUILDID_LIST, buildid_list)
 
 #define PD_ENUMERATE(constant, name) constant,
 typedef enum pd_command { PD_COMMANDS(PD_ENUMERATE) PD_COMMAND_COUNT } pd_command;
@@ -92,7 +93,12 @@ enum {
     PD_FIELD_SYM = 1 << 9,
     PD_FIELD_SYMOFF = 1 << 10,
     PD_FIELD_DSO = 1 << 11,
-    PD_FIELD_SRCLINE = 1 << 12
+    PD_FIELD_SRCLINE = 1 << 12,
+    PD_FIELD_ADDR = 1 << 13,
+    PD_FIELD_DATA_SRC = 1 << 14,
+    PD_FIELD_WEIGHT = 1 << 15,
+    PD_FIELD_BRSTACK = 1 << 16,
+    PD_FIELD_BRSTACKSYM = 1 << 17
 };
 
 /* Changes to the fields that script prints by default. A field in both `added` and

@@ -9,7 +9,7 @@
 #include "timeline/extent.h"
 #include "timeline/processes.h"
 
-#define PD_PRODUCERS(X) X(waits) X(runqueue) X(syscalls) X(timehist)
+#define PD_PRODUCERS(X) X(waits) X(runqueue) X(syscalls) X(timehist) X(branches)
 
 /* One span of time, for a list of the longest. */
 typedef struct pd_listed_span {
@@ -61,8 +61,12 @@ typedef struct pd_producer {
     pd_event event;
     /* Its period is the span of time that ends at the sample's time. */
     bool measures_spans;
+    /* It is given the records that have one. It makes dozens of samples of each, so it runs only if
+     * its event is asked for. */
+    bool splits_branch_stacks;
     /* For summary. An event with no heading is not listed there, nor in a flame graph. */
     const char *heading, *json_key;
+    const char *spelling;        /* perf's command that shows it, for summary; or NULL */
     const char *longest_heading; /* if summary shows the longest of its pairs; else NULL */
     const char *if_impossible;   /* what the recording lacks, and how to make one that has it */
     size_t state_size, thread_size;

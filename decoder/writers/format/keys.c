@@ -22,6 +22,7 @@ void pd_add_key_text(pd_buffer *text, const pd_profile *profile, uint8_t key, ui
             (void)snprintf(formatted, sizeof formatted,
                            typed.kind == PD_VALUE_HEX ? "0x%" PRIx64 : "%" PRIu64, typed.number);
         break;
+    case PD_AS_BOOL: shown = pd_string(value ? "true" : "false"); break;
     case PD_AS_LINE:
         shown = pd_base_name(PD_AT(&profile->source_files.strings, value >> 32));
         if (value >> 32)

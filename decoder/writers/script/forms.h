@@ -6,7 +6,7 @@
 #include "writers/format/out.h"
 
 void pd_put_script_text(pd_out *out, pd_profile_builder *builder, const pd_job *job);
-void pd_put_script_json(pd_out *out, pd_profile_builder *builder);
+void pd_put_script_json(pd_out *out, pd_profile_builder *builder, const pd_job *job);
 void pd_put_script_header(pd_out *out, const pd_reader *reader);
 
 /* For the samples of PD_TIMEHIST_EVENT. */

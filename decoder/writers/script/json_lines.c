@@ -2,6 +2,7 @@
 #include "writers/format/keys.h"
 #include "writers/format/profile_json.h"
 #include "writers/script/forms.h"
+#include "writers/script/record_fields.h"
 
 static void put_frames(pd_json *json, const pd_profile *profile, uint32_t number) {
     const pd_location *location = &PD_AT(&profile->locations, number);
@@ -30,8 +31,10 @@ static void put_attached(pd_json *json, const pd_attachment *attachment,
     }
 }
 
-static void put_sample(pd_out *out, pd_profile_builder *builder, const pd_timed_sample *sample,
-                       pd_stack stack) {
+static void put_sample(pd_out *out, pd_profile_builder *builder, pd_record_fields *fields,
+                       const pd_timed_sample *sample, pd_stack stack) {
+    bool has_record_fields = fields->chosen & PD_RECORD_FIELDS;
+    if (has_record_fields && !pd_read_record_fields(fields, sample)) return;
     const pd_profile *profile = &builder->profile;
     const pd_reader *reader = builder->timeline.reader;
     const pd_entry *entry = &sample->entry;
@@ -59,6 +62,7 @@ static void put_sample(pd_out *out, pd_profile_builder *builder, const pd_timed_
         (void)pd_visit_tracepoint(reader, event, entry->as.sample.payload->raw, &visitor);
         pd_json_end(&json);
     }
+    if (has_record_fields) pd_record_fields_json(&json, fields);
     pd_json_array(&json, "stack");
     put_frames(&json, profile, stack.leaf);
     pd_location_list callers = pd_callers(profile, stack.callers);
@@ -67,8 +71,23 @@ static void put_sample(pd_out *out, pd_profile_builder *builder, const pd_timed_
     pd_json_end_line(&json);
 }
 
-void pd_put_script_json(pd_out *out, pd_profile_builder *builder) {
+/* As `records` has it, without its place in the file. */
+static void put_record(void *context, const pd_record *record) {
+    const pd_record_fields *fields = context;
+    pd_json json = {.out = fields->out};
+    pd_json_object(&json, NULL);
+    pd_json_string(&json, "type", pd_record_name(record->type));
+    pd_visitor visitor = pd_json_visitor(&json);
+    pd_visit_record(fields->builder->timeline.reader, record, &visitor);
+    pd_json_end_line(&json);
+}
+
+void pd_put_script_json(pd_out *out, pd_profile_builder *builder, const pd_job *job) {
+    pd_record_fields fields = {out, builder, .chosen = job->fields.added};
+    pd_timeline_show_records(&builder->timeline, builder->settings->shown_types,
+                             (pd_observer){put_record, &fields});
     pd_stack stack;
     for (const pd_timed_sample *sample; (sample = pd_builder_next(builder, &stack));)
-        put_sample(out, builder, sample, stack);
+        put_sample(out, builder, &fields, sample, stack);
+    pd_report_record_fields(&fields);
 }

@@ -1,5 +1,5 @@
-/* The text of perf script. Unless fields are chosen, every sample has the callchain form, which is
- * the one that FlameGraph, speedscope and Firefox Profiler read. */
+/* The text of perf script. By default every sample has the callchain form, which is the one that
+ * FlameGraph, speedscope and Firefox Profiler read. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -8,6 +8,8 @@
 #include "writers/format/keys.h"
 #include "writers/format/text.h"
 #include "writers/script/forms.h"
+#include "writers/script/record_fields.h"
+#include "writers/script/sideband.h"
 #include "writers/script/trace_fields.h"
 
 enum { WIDEST_EVENT = 64, COMM_WIDTH = 16 };
@@ -31,7 +33,9 @@ struct script {
     const pd_reader *reader;
     const pd_job *job;
     uint32_t fields;
+    bool owes_header;
     pd_trace_printer tracepoints;
+    pd_record_fields record_fields;
     /* Each frame, thread and event is formatted once, and then copied. */
     pd_buffer text;
     pieces locations, threads, padded_threads, events;
@@ -40,6 +44,13 @@ struct script {
 
 static void add_string(struct script *script, const char *string) {
     PD_IGNORE(pd_buffer_add(script->cx, &script->text, pd_string(string)));
+}
+
+/* Writes the text that was added from `start` on, and forgets it. */
+static void put_added(struct script *script, size_t start) {
+    pd_cursor text = pd_after(pd_cursor_over(pd_buffer_bytes(&script->text), false), start);
+    pd_out_bytes(script->out, pd_rest(&text));
+    PD_TRUNCATE(&script->text, start);
 }
 
 static void add_hex(struct script *script, uint64_t number, size_t width) {
@@ -87,7 +98,6 @@ static void format_frame(struct script *script, uint32_t number, pd_line line, b
         pd_add_escaped(script->cx, &script->text, pd_file_of(profile, line), "");
         add_number(script, ":", line.number, 0, "");
     }
-    add_string(script, "\n");
 }
 
 static void format_location(struct script *script, uint32_t number) {
@@ -100,30 +110,39 @@ static void format_location(struct script *script, uint32_t number) {
                 location->position + (image->kind == PD_IMAGE_KSYMBOL ? location->map.start : 0),
                 16);
         format_frame(script, number, PD_AT(&lines, i), i + 1 < lines.count);
+        add_string(script, "\n");
     }
 }
 
 /* Importers would take a line that starts with one of these for a frame, a comment or JSON. */
-static void format_thread(struct script *script, uint32_t named_thread) {
-    const pd_profile_thread *thread = &PD_AT(&script->profile->threads, named_thread);
+static void add_thread(struct script *script, pd_bytes comm, size_t width, int32_t pid,
+                       int32_t tid) {
     if (script->fields & PD_FIELD_COMM) {
-        pd_cursor name = pd_cursor_over(pd_thread_name(script->profile, named_thread), false);
+        for (size_t size = comm.size; size < width; size++) add_string(script, " ");
+        pd_cursor name = pd_cursor_over(comm, false);
         /* stackcollapse-perf.pl wants two characters before the space that precedes the tid. */
-        bool is_short = name.left == 1 && thread->tid >= 10000;
+        bool is_short = name.left == 1 && tid >= 10000;
         if (pd_peek(&name) < 0x80)
             pd_add_escaped(script->cx, &script->text, pd_take_bytes(&name, 1), " #{");
         pd_add_escaped(script->cx, &script->text, pd_rest(&name), "");
         add_string(script, is_short ? "  " : " ");
     }
     bool has_pid = script->fields & PD_FIELD_PID, has_tid = script->fields & PD_FIELD_TID;
-    if (has_pid) add_number(script, "", thread->pid, 5, has_tid ? "/" : " ");
-    if (has_tid) add_number(script, "", thread->tid, has_pid ? -5 : 5, " ");
+    if (has_pid) add_number(script, "", pid, 5, has_tid ? "/" : " ");
+    if (has_tid) add_number(script, "", tid, has_pid ? -5 : 5, " ");
+}
+
+static void add_named_thread(struct script *script, uint32_t number, size_t width) {
+    const pd_profile_thread *thread = &PD_AT(&script->profile->threads, number);
+    add_thread(script, pd_thread_name(script->profile, number), width, thread->pid, thread->tid);
+}
+
+static void format_thread(struct script *script, uint32_t named_thread) {
+    add_named_thread(script, named_thread, 0);
 }
 
 static void format_padded_thread(struct script *script, uint32_t named_thread) {
-    size_t size = pd_thread_name(script->profile, named_thread).size;
-    for (; size < COMM_WIDTH && script->fields & PD_FIELD_COMM; size++) add_string(script, " ");
-    format_thread(script, named_thread);
+    add_named_thread(script, named_thread, COMM_WIDTH);
 }
 
 static void format_event(struct script *script, uint32_t event) {
@@ -204,11 +223,14 @@ struct sample {
     pd_stack stack;
 };
 
+/* perf gives a sample with no callchain one line, which importers drop. So we do that only in text
+ * that is not for them: one that lacks a usual field, or has something that they cannot read. */
 static bool has_one_line(const struct script *script, const pd_event *event) {
     const pd_job *job = script->job;
+    bool is_for_importers = !job->fields.removed && !(script->fields & PD_RECORD_FIELDS) &&
+                            !script->builder->settings->shown_types;
     return job->hides_callchains || !(script->fields & PD_FIELD_IP) ||
-           ((job->fields.added || job->fields.removed) &&
-            !(event->attr.sample_type & PD_SAMPLE_CALLCHAIN));
+           !(is_for_importers || event->attr.sample_type & PD_SAMPLE_CALLCHAIN);
 }
 
 /* As in perf, a tracepoint shows its period only on request, and on one line its address too. */
@@ -226,9 +248,7 @@ static void put_leaf_on_the_line(struct script *script, const struct sample *sam
     add_string(script, " ");
     add_hex(script, sample->timed.entry.as.sample.address, 16);
     format_frame(script, sample->stack.leaf, PD_AT(&lines, 0), false);
-    pd_cursor text = pd_after(pd_cursor_over(pd_buffer_bytes(&script->text), false), start);
-    pd_out_bytes(script->out, pd_rest(&text));
-    PD_TRUNCATE(&script->text, start);
+    put_added(script, start);
 }
 
 static void put_keys(struct script *script, const pd_timed_sample *sample) {
@@ -267,6 +287,8 @@ static void put_sample(struct script *script, const struct sample *sample) {
     const pd_event *event = pd_event_numbered(script->reader, sample->timed.event);
     bool is_one_line = has_one_line(script, pd_event_at(script->reader, entry->event));
     uint32_t fields = fields_of(script, event, is_one_line);
+    bool has_record_fields = PD_UNLIKELY(fields & PD_RECORD_FIELDS);
+    if (has_record_fields && !pd_read_record_fields(&script->record_fields, &sample->timed)) return;
     if (is_one_line)
         put_piece(script, &script->padded_threads, sample->timed.named_thread,
                   format_padded_thread);
@@ -278,15 +300,42 @@ static void put_sample(struct script *script, const struct sample *sample) {
     if (PD_UNLIKELY(script->builder->options.keys.count)) put_keys(script, &sample->timed);
     if (fields & PD_FIELD_TRACE && entry->as.sample.payload && entry->as.sample.payload->raw.size)
         put_trace(script, event, entry->as.sample.payload->raw);
-    if (is_one_line && fields & PD_FIELD_IP) {
+    if (has_record_fields) pd_put_memory_fields(&script->record_fields);
+    if (!is_one_line) {
+        pd_out_char(script->out, '\n');
+        put_piece(script, &script->locations, sample->stack.leaf, format_location);
+        put_locations(script, pd_callers(script->profile, sample->stack.callers));
+    } else if (fields & PD_FIELD_IP) {
         put_leaf_on_the_line(script, sample);
-        return;
     }
+    if (has_record_fields) pd_put_branch_fields(&script->record_fields);
     pd_out_char(script->out, '\n');
-    if (is_one_line) return;
-    put_piece(script, &script->locations, sample->stack.leaf, format_location);
-    put_locations(script, pd_callers(script->profile, sample->stack.callers));
-    pd_out_char(script->out, '\n');
+}
+
+/* In pipe mode, the description arrives with the records. So the header waits for the first line.
+ */
+static void put_owed_header(struct script *script) {
+    if (script->owes_header) pd_put_script_header(script->out, script->reader);
+    script->owes_header = false;
+}
+
+/* As in perf, the name is that of the thread which the record is about, while the numbers are those
+ * of its trailer, if it has one. */
+static void put_record(void *context, const pd_record *record) {
+    struct script *script = context;
+    put_owed_header(script);
+    pd_sample_id about = pd_thread_of_sideband(record);
+    const pd_sample_id *id = record->sample_id.fields ? &record->sample_id : &about;
+    if (record->event) {
+        pd_bytes name = pd_processes_name_of(&script->builder->timeline.processes, -1, about.tid);
+        size_t start = script->text.count;
+        add_thread(script, name, has_one_line(script, record->event) ? COMM_WIDTH : 0, id->pid,
+                   id->tid);
+        put_added(script, start);
+        put_numbers(script, &(pd_entry){id->time, .as.sample.cpu = id->cpu},
+                    script->fields & (PD_FIELD_CPU | PD_FIELD_TIME));
+    }
+    pd_put_sideband(script->out, record);
 }
 
 static void prefetch_ends(pd_location_list list) {
@@ -295,20 +344,20 @@ static void prefetch_ends(pd_location_list list) {
 }
 
 /* Samples go in batches, so that the cache misses on their lists of callers overlap. One with a
- * payload ends its batch, because that lasts only until the next is read. False at the end. */
-static bool put_batch(struct script *script, bool is_first) {
+ * payload ends its batch, because that lasts only until the next is read. So does any, if reading
+ * the next may show other records first. False at the end. */
+static bool put_batch(struct script *script) {
     const pd_profile *profile = script->profile;
     struct sample batch[PD_BATCH];
-    size_t count = 0;
+    size_t count = 0, most = script->builder->settings->shown_types ? 1 : PD_BATCH;
     const pd_timed_sample *timed;
     do {
         timed = pd_builder_next(script->builder, &batch[count].stack);
         if (!timed) break;
         batch[count].timed = *timed;
         pd_prefetch(&PD_AT(&profile->caller_lists.strings, batch[count].stack.callers));
-    } while (++count < PD_BATCH && !timed->entry.as.sample.payload);
-    /* In pipe mode, the description arrives with the records. */
-    if (is_first && script->job->header) pd_put_script_header(script->out, script->reader);
+    } while (++count < most && !timed->entry.as.sample.payload);
+    put_owed_header(script);
     for (size_t i = 0; i < count; i++) prefetch_ends(pd_callers(profile, batch[i].stack.callers));
     for (size_t i = 0; i < count; i++) put_sample(script, &batch[i]);
     return timed;
@@ -321,8 +370,13 @@ void pd_put_script_text(pd_out *out, pd_profile_builder *builder, const pd_job *
                             &builder->profile,
                             builder->timeline.reader,
                             job,
-                            .fields = (USUAL_FIELDS & ~job->fields.removed) | job->fields.added};
+                            .fields = (USUAL_FIELDS & ~job->fields.removed) | job->fields.added,
+                            .owes_header = job->header};
+    script.record_fields = (pd_record_fields){out, builder, .chosen = script.fields};
     script.tracepoints = (pd_trace_printer){pd_reader_metadata(builder->timeline.reader),
                                             .kernel = {find_kernel_name, builder}};
-    for (bool is_first = true; put_batch(&script, is_first); is_first = false) continue;
+    pd_timeline_show_records(&builder->timeline, builder->settings->shown_types,
+                             (pd_observer){put_record, &script});
+    while (put_batch(&script)) continue;
+    pd_report_record_fields(&script.record_fields);
 }

@@ -10,6 +10,17 @@ static bool can_show(const pd_producer *producer, const pd_recording *recording)
            (pd_is_recorded(producer, recording) || producer->is_possible(recording));
 }
 
+/* `perf record -d` records a data_src with any event, but only memory samples have a weight too. */
+static bool has_memory_samples(const pd_recording *recording) {
+    for (size_t i = 0; i < recording->event_count; i++) {
+        uint64_t fields = recording->events[i]->attr.sample_type;
+        if (recording->events[i]->samples && fields & PD_SAMPLE_DATA_SRC &&
+            fields & (PD_SAMPLE_WEIGHT | PD_SAMPLE_WEIGHT_STRUCT))
+            return true;
+    }
+    return false;
+}
+
 static uint64_t column_at(const pd_profile *profile, uint32_t bucket) {
     return profile->activity.samples[bucket] + profile->activity.samples[bucket + 1];
 }
@@ -35,10 +46,17 @@ void pd_activity_text(pd_out *out, const pd_profile *profile, const pd_recording
     const char *option = out->cx->option_names.event;
     for (size_t i = 0; i < PD_PRODUCER_COUNT; i++) {
         const pd_producer *producer = pd_producers[i];
-        if (can_show(producer, recording) && !pd_bytes_are(producer->event.name, filter->event))
-            pd_out_format(out, "%-10srecorded; see them with %s %.*s\n", producer->heading,
-                          option[0] ? option : "the event", PD_TEXT(producer->event.name));
+        if (!can_show(producer, recording) || pd_bytes_are(producer->event.name, filter->event))
+            continue;
+        pd_out_format(out, "%-10srecorded; see them with %s %.*s", producer->heading,
+                      option[0] ? option : "the event", PD_TEXT(producer->event.name));
+        if (producer->spelling) pd_out_format(out, ", or `%s`", producer->spelling);
+        pd_out_char(out, '\n');
     }
+    if (has_memory_samples(recording))
+        pd_out_string(out,
+                      "Memory    accesses recorded; see them with `mem report`, or by the keys "
+                      "memory and address\n");
 }
 
 void pd_activity_json(pd_json *json, const pd_profile *profile, const pd_recording *recording) {
@@ -47,6 +65,7 @@ void pd_activity_json(pd_json *json, const pd_profile *profile, const pd_recordi
     for (size_t i = 0; i < PD_PRODUCER_COUNT; i++)
         if (pd_producers[i]->json_key)
             pd_json_bool(json, pd_producers[i]->json_key, can_show(pd_producers[i], recording));
+    pd_json_bool(json, "memory_samples", has_memory_samples(recording));
     pd_json_array(json, "derived_events");
     for (size_t i = 0; i < PD_PRODUCER_COUNT; i++)
         if (can_show(pd_producers[i], recording))

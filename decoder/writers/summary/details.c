@@ -120,13 +120,21 @@ struct id_list {
     size_t count;
 };
 
+static void put_id_line(void *out, pd_bytes path, pd_bytes id) {
+    pd_out_hex_bytes(out, id);
+    pd_out_char(out, ' ');
+    pd_out_text(out, path);
+    pd_out_char(out, '\n');
+}
+
+void pd_build_ids_text(pd_out *out, const pd_recording *recording, const pd_images *images) {
+    visit_build_ids(recording, images, put_id_line, out);
+}
+
 static void put_text_id(void *context, pd_bytes path, pd_bytes id) {
     struct id_list *list = context;
     pd_out_string(list->out, list->count++ ? "  " : "\nBuild ids\n  ");
-    pd_out_hex_bytes(list->out, id);
-    pd_out_char(list->out, ' ');
-    pd_out_text(list->out, path);
-    pd_out_char(list->out, '\n');
+    put_id_line(list->out, path, id);
 }
 
 static void put_json_id(void *context, pd_bytes path, pd_bytes id) {

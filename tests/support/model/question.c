@@ -33,14 +33,14 @@ static void change_fields(model_question *q, const char *list) {
     if (*list != '+' && *list != '-') {
         q->fields = q->fields_asked_for = 0;
         q->field_keys.count = 0;
-        q->changes_fields = true;
+        q->has_perfs_form = true;
     }
     while (*list) {
         const char *name = model_take(&list, ',');
         bool removes = *name == '-';
         name += removes || *name == '+';
         uint32_t field = field_named(name);
-        q->changes_fields |= field != 0;
+        q->has_perfs_form |= field && removes;
         q->fields = removes ? q->fields & ~field : q->fields | field;
         q->fields_asked_for = removes ? q->fields_asked_for & ~field : q->fields_asked_for | field;
         if (!field && removes) remove_key(&q->field_keys, model_key_named(name));

@@ -37,7 +37,7 @@ typedef struct model_question {
 
     /* Of script: PD_FIELD_ bits, and further keys. */
     uint32_t fields, fields_asked_for;
-    bool changes_fields;
+    bool has_perfs_form; /* in which a sample with no callchain has one line */
     model_keys field_keys;
 } model_question;
 

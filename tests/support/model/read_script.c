@@ -88,7 +88,7 @@ static void read_sample_text(const model_case *c, const char **rest, const model
     uint32_t fields = q->fields;
     bool is_one_line =
         q->hides_callchains || !(fields & PD_FIELD_IP) ||
-        (q->changes_fields && !(entry->sample->taken_by->fields & PD_SAMPLE_CALLCHAIN));
+        (q->has_perfs_form && !(entry->sample->taken_by->fields & PD_SAMPLE_CALLCHAIN));
     if (entry->sample->event->type == PD_TYPE_TRACEPOINT)
         fields &= q->fields_asked_for | ~(PD_FIELD_PERIOD | (is_one_line ? PD_FIELD_IP : 0));
     require_next(rest, heading(c, fields, entry, is_one_line));
