@@ -1,4 +1,5 @@
-/* perf's commands of two words, such as `sched latency`, each of which is one of ours with options. */
+/* perf's commands of two words, such as `sched latency`, each of which is one of ours with options.
+ */
 #ifndef JOB_PERF_SPELLINGS_H
 #define JOB_PERF_SPELLINGS_H
 
@@ -6,7 +7,7 @@
 
 typedef struct job_spelling {
     const char *first;
-    const char *second; /* any of these, separated by spaces, and anywhere after the first */
+    const char *second;        /* any of these, separated by spaces, and anywhere after the first */
     char command[8], flag[24]; /* take the places of the two */
     const char *sort;          /* the keys of its rows, unless the user gives some; or NULL */
 } job_spelling;

@@ -78,8 +78,8 @@ class RunQueue(unittest.TestCase):
         self.assertIn("db (tid 102) for 900 ms", warnings("runqueue", machine)["unfinished-waits"])
 
     def test_a_recording_without_the_events_is_told_what_to_record(self):
-        for event, advice in ("runqueue", b"sched record"), ("timehist", b"sched record"), ("syscalls", b"trace record"):
-            self.assertIn(advice, run("folded", "--event", event, EXAMPLE, expect=0).stderr)
+        for event, command in ("runqueue", b"sched"), ("timehist", b"sched"), ("syscalls", b"trace"):
+            self.assertIn(command + b" record", run("folded", "--event", event, EXAMPLE, expect=0).stderr)
 
 
 class EachSwitch(unittest.TestCase):
@@ -97,7 +97,8 @@ class EachSwitch(unittest.TestCase):
 
     def test_filters_choose_lines_and_change_no_number(self):
         lines = run_json_lines("sched", "timehist", "--json", "--comm=web", "--time=+0.015,", contention().bundle())
-        self.assertEqual([[each[key] / MILLISECOND for key in ("wait", "delay", "run")] for each in lines], [[14, 4, 1]])
+        times = [[each[key] / MILLISECOND for key in ("wait", "delay", "run")] for each in lines]
+        self.assertEqual(times, [[14, 4, 1]])
 
     def test_missing_switches_are_pointed_out(self):
         machine = contention()
@@ -174,11 +175,12 @@ class SystemCalls(unittest.TestCase):
 
 class Entrances(unittest.TestCase):
     def test_perfs_spellings_are_reports(self):
-        for machine, spelled, event, keys in ((contention(), ["sched", "latency", "-i"], "runqueue", "thread"),
-                                              (calls((0, 1, READ, 0)), ["trace", "-s", "-i"], "syscalls", "thread,syscall")):
+        for machine, spelled, event, keys in ((contention(), "sched latency", "runqueue", "thread"),
+                                              (calls((0, 1, READ, 0)), "trace -s", "syscalls", "thread,syscall")):
             path = machine.bundle()
-            self.assertEqual(run_text(*spelled, path), run_text("report", "--event", event, "--sort", keys, "--no-children", path))
-            self.assertEqual(run_text(*spelled, path, "--sort=tid"), run_text("report", "--event", event, "--sort=tid", path))
+            theirs, ours = [*spelled.split(), "-i", path], ["report", "--event", event, path]
+            self.assertEqual(run_text(*theirs), run_text(*ours, "--sort", keys, "--no-children"))
+            self.assertEqual(run_text(*theirs, "--sort=tid"), run_text(*ours, "--sort=tid"))
         self.assertIn(b"sched latency", run("sched", "map", EXAMPLE, expect=2).stderr)
 
     def test_summary_shows_the_worst_delays_in_place_of_the_modules(self):
@@ -194,5 +196,6 @@ class Entrances(unittest.TestCase):
         summary = run_json("summary", "--json", machine.bundle())
         self.assertEqual(summary["derived_events"], ["syscalls"])
         self.assertEqual([each["duration_ns"] / MILLISECOND for each in summary["longest"]], [9, 8, 7, 5, 3])
-        self.assertEqual(summary["longest"][0], {"event": "syscalls", "start_time": START + 100 * MILLISECOND, "tid": 101,
-                                                 "duration_ns": 9 * MILLISECOND, "thread": "web", "detail": "write"})
+        self.assertEqual(summary["longest"][0],
+                         {"event": "syscalls", "start_time": START + 100 * MILLISECOND, "tid": 101,
+                          "duration_ns": 9 * MILLISECOND, "thread": "web", "detail": "write"})

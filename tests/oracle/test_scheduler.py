@@ -25,7 +25,7 @@ class Scheduler(unittest.TestCase):
                 shell.stdout.readline()
             workload = "--", "sh", "-c", f"for i in $(seq 20); do sleep 0.05; echo >/proc/{shells[2].pid}/fd/0; done"
             cls.path = record_tracepoints("sched record", *workload)
-            cls.with_wakeup = record_tracepoints("record", "-a", "-e", "sched:sched_switch,sched:sched_wakeup", *workload)
+            cls.with_wakeup = record_tracepoints("record -a -e sched:sched_switch,sched:sched_wakeup", *workload)
         finally:
             for shell in shells:
                 shell.kill()
@@ -38,7 +38,8 @@ class Scheduler(unittest.TestCase):
         ours = {row["tid"]: row for row in rows_of("sched", "latency", "--sort=tid", "-i", self.with_wakeup)}
         for tid in self.tids:
             count, mean, longest, start = map(float, re.search(
-                rf":{tid} +\|[^|]*\| *(\d+) \| avg: *([\d.]+) ms \| max: *([\d.]+) ms \| max start: *([\d.]+)", text).groups())
+                rf":{tid} +\|[^|]*\| *(\d+) \| avg: *([\d.]+) ms \| max: *([\d.]+) ms \| "
+                r"max start: *([\d.]+)", text).groups())
             self.assertGreater(count, 5)
             self.assertAlmostEqual(ours[tid]["self_samples"], count, delta=1 + count / 50)
             self.assertAlmostEqual(ours[tid]["self"] / 1e6, count * mean, delta=count * (0.001 + mean / 50))
@@ -63,7 +64,8 @@ class SystemCalls(unittest.TestCase):
         text = subprocess.run(["unshare", "--mount", "perf", "trace", "-s", "-i", path], check=True, text=True,
                               capture_output=True).stderr
         theirs = {name: tuple(map(float, numbers)) for name, *numbers in
-                  re.findall(r"(?m)^ +(\w+) +(\d+) +(\d+) +([\d.]+) +[\d.]+ +[\d.]+ +([\d.]+) ", text) if name != "execve"}
+                  re.findall(r"(?m)^ +(\w+) +(\d+) +(\d+) +([\d.]+) +[\d.]+ +[\d.]+ +([\d.]+) ", text)
+                  if name != "execve"}
         errors = collections.Counter()
         for row in rows_of("trace", "-s", "--sort=syscall,error", "-i", path):
             errors[row["syscall"]] += row["self_samples"] * bool(row["error"])

@@ -48,7 +48,7 @@ class Waits(unittest.TestCase):
     def attach(self, *events):
         server = self.start_server()
         path = record_tracepoints("record", "-g", *events, "-e", "cpu-clock", "-p", str(server.pid), "--",
-                                "sh", "-c", f"sleep 1; kill -USR1 {server.pid}; sleep 2")
+                                  "sh", "-c", f"sleep 1; kill -USR1 {server.pid}; sleep 2")
         woke, hung = map(int, server.stdout.readline().split())
         times = perf("script", "-i", path, "--ns", "-F", "time", "--show-switch-events").decode()
         first, *_, last = sorted(map(nanoseconds, re.findall(r"(?m)^ *(\d+\.\d{9}):", times)))

@@ -12,6 +12,7 @@ from support import EXAMPLE, run, run_text, scratch
 from support.drivers.service import serving
 from support.drivers.stand_in import status_of, wait_for
 from support.inputs import uploads
+from support.inputs.scheduler import Machine
 from support.outputs.openapi import DESCRIPTION, resolve
 
 COMMANDS = ["summary", "check", "records", "repair", "script", "folded", "report", "pprof",
@@ -40,6 +41,18 @@ class Routes(unittest.TestCase):
         self.assertEqual(reply.status, 200, reply.body)
         self.assertEqual((reply.headers["Perfdecode-Status"], reply.body),
                          command_line(command, data, *options))
+
+    def test_events_that_are_worked_out_and_their_keys(self):
+        machine = Machine({101: "web", 102: "db"})
+        machine.switch(0, 101, to=102, state="D")
+        machine.wake(5, 101, by=102)
+        machine.switch(7, 102, to=101)
+        data = machine.bundle().read_bytes()
+        for event, milliseconds in ("off-cpu", 7), ("runqueue", 2):
+            reply = self.server.post(f"/v1/report?event={event}&sort=state&where=waker%3Ddb", data)
+            self.assertEqual([(row["state"], row["max"]) for row in json.loads(reply.body)["rows"]],
+                             [("uninterruptible", milliseconds * 10**6)])
+        self.assert_same_bytes("script", data, "?event=timehist", "--event=timehist")
 
     def test_every_command_gives_the_bytes_of_the_command_line(self):
         example = EXAMPLE.read_bytes()
