@@ -253,6 +253,16 @@ class Ends(unittest.TestCase):
         self.assertEqual(by("state", machine, "--tid=102", "--time=+2,"), {"blocked": 100})
         self.assertEqual(set(warnings(machine)), {"earlier-waits"})
 
+    def test_a_recording_that_starts_with_a_wake_up_says_so_unless_perf_noted_an_earlier_time(self):
+        for setup, expected in (None, {}), (4500, {}), (0, {"db": 5000}):
+            machine = Machine(THREADS, switch_records=True, attached=[102])
+            if setup is not None:
+                machine.note_setup(setup)
+            machine.switch_in(5000, 102)
+            machine.tick(5001, 102)
+            self.assertEqual(by("thread", machine), expected)
+            self.assertEqual("-p PID,$$" in warnings(machine)["earlier-waits"], not expected)
+
     def test_a_thread_that_only_its_switch_records_know_has_their_pid(self):
         machine = self.polling()
         machine.switch_in(2100, 103)

@@ -4,7 +4,7 @@ import re
 import subprocess
 import unittest
 
-from support import perf, record_tracepoints, run_json, run_json_lines
+from support import need_recording, perf, record_tracepoints, run_json, run_json_lines, scratch
 from support.inputs.workloads import program
 
 SCHEDULER = "-e", "sched:sched_switch", "-e", "sched:sched_waking"
@@ -52,6 +52,9 @@ class Waits(unittest.TestCase):
         woke, hung = map(int, server.stdout.readline().split())
         times = perf("script", "-i", path, "--ns", "-F", "time", "--show-switch-events").decode()
         first, *_, last = sorted(map(nanoseconds, re.findall(r"(?m)^ *(\d+\.\d{9}):", times)))
+        header = perf("report", "--header-only", "-i", path).decode()
+        setup = nanoseconds(re.search(r"([\d.]+) \(monotonic\)", header)[1])
+        first = setup if first - setup > 2 * 10**9 else first  # perf can be that slow on a busy machine
 
         def report(*options):
             return run_json("report", "--json", "--local", "--event=off-cpu", *options, path, expect=0)
@@ -67,6 +70,18 @@ class Waits(unittest.TestCase):
 
     def test_attaching_with_the_manuals_recipe(self):
         self.attach("--switch-events", "-e", "context-switches/period=1/")
+
+    def test_perf_marks_both_ends_if_it_records_itself_too(self):
+        """No thread of this program runs at all."""
+        sleeper = self.enterContext(subprocess.Popen(["cat"], stdin=subprocess.PIPE))
+        path, times = scratch() / "perf.data", scratch() / "times"
+        need_recording()
+        subprocess.run(["sh", "-c", f"exec perf record -q -N -o {path} -g --switch-events -e context-switches/period=1/"
+                        f" -e cpu-clock -p {sleeper.pid},$$ -- sh -c 'date +%s%N; sleep 1; date +%s%N' >{times}"],
+                       check=True)
+        start, end = map(int, times.read_text().split())
+        report = run_json("report", "--json", "--event=off-cpu", f"--pid={sleeper.pid}", path, expect=0)
+        self.assertGreater(report["period"], end - start)
 
     def test_attaching_with_the_schedulers_tracepoints(self):
         heaviest = self.attach(*SCHEDULER)("--comm=worker", "--sort=state,waker")["rows"][0]

@@ -17,6 +17,14 @@ enum { SOFTWARE_CONTEXT_SWITCHES = 3, ATTR_CONTEXT_SWITCH = 1 << 26 };
  * before the switch out, and a sample of the thread that leaves can come that long after it. */
 enum { SWITCH_TIME = 100000 };
 
+/* The most nanoseconds that perf is taken to spend on setting up, and that a recording is taken to
+ * last before its first record. */
+#define SETUP_TIME UINT64_C(2000000000)
+#define LONGEST_SILENCE UINT64_C(86400000000000)
+
+#define SELF_ADVICE                                                                                \
+    "`sh -c 'exec perf record -p PID,$$ ...'` records perf too, which marks both ends"
+
 typedef enum phase {
     UNSEEN, /* it has neither run nor been forked */
     RUNS,
@@ -38,6 +46,7 @@ struct waits {
     pd_scheduler scheduler;
     size_t events_seen;
     bool has_switch_records, has_cpu_time_event, skips_switches;
+    bool starts_with_wake_up;
     struct {
         uint64_t without_stack, begun_earlier, estimated, silent_threads;
     } counts;
@@ -80,6 +89,16 @@ static bool was_woken(const pd_production *p, const struct thread *thread) {
            pd_add_capped(thread->woken_at, SWITCH_TIME) >= pd_held_for(p, thread)->time;
 }
 
+/* Under -k, perf notes the time as it starts to set up. That is too early for a start, but better
+ * than a first record that comes long after. */
+static uint64_t start_of_recording(const pd_production *p) {
+    uint64_t first = pd_extent_span(p->extent).start,
+             noted = pd_reader_recording(p->reader)->event_clock;
+    bool was_silent =
+        noted && noted < first && first - noted > SETUP_TIME && first - noted < LONGEST_SILENCE;
+    return p->is_of_one_program && was_silent ? noted : first;
+}
+
 typedef enum ending { SWITCHED_IN, ESTIMATED, UNFINISHED } ending;
 
 /* A thread that is UNSEEN has waited since before the recording. */
@@ -87,7 +106,7 @@ static void end_wait(pd_production *p, struct thread *thread, uint64_t time, end
     struct waits *waits = p->state;
     pd_entry sample = *pd_held_for(p, thread);
     bool began_earlier = thread->phase == UNSEEN;
-    uint64_t start = began_earlier ? pd_extent_span(p->extent).start : sample.time;
+    uint64_t start = began_earlier ? start_of_recording(p) : sample.time;
     sample.time = pd_max(start, time);
     sample.as.sample.period = sample.time - start;
     const pd_attached_value values[] = {
@@ -98,6 +117,7 @@ static void end_wait(pd_production *p, struct thread *thread, uint64_t time, end
         pd_produce(p, sample, values, PD_COUNT_OF(values));
     waits->counts.estimated += how == ESTIMATED || p->last_loss > start;
     waits->counts.begun_earlier += began_earlier;
+    waits->starts_with_wake_up |= began_earlier && !sample.as.sample.period && p->is_of_one_program;
     waits->counts.without_stack += !began_earlier && !sample.as.sample.address;
     reset(p, thread, RUNS);
 }
@@ -292,10 +312,14 @@ static void report(const pd_production *p) {
                   pd_group_digits(p->count).text);
     if (waits->counts.begun_earlier)
         pd_report(p->cx, PD_CODE_EARLIER_WAITS, pd_at(0),
-                  "%s thread%s waiting before the recording began; such a wait counts from the "
-                  "first record, and has the stack [unknown]",
+                  "%s thread%s waiting before the recording began; such a wait counts from its "
+                  "start, and has the stack [unknown]%s",
                   pd_group_digits(waits->counts.begun_earlier).text,
-                  waits->counts.begun_earlier == 1 ? " was" : "s were");
+                  waits->counts.begun_earlier == 1 ? " was" : "s were",
+                  waits->starts_with_wake_up
+                      ? ". But the first record is a wake-up, and nothing tells how long perf had "
+                        "been attached by then; " SELF_ADVICE
+                      : "");
     if (waits->counts.silent_threads)
         pd_report(
             p->cx, PD_CODE_SILENT_THREADS, pd_at(0),
@@ -303,7 +327,7 @@ static void report(const pd_production *p) {
             "counted; %s",
             pd_group_digits(waits->counts.silent_threads).text,
             waits->has_cpu_time_event
-                ? "they waited throughout, but no record tells how long that was"
+                ? "they waited throughout, but no record tells how long that was; " SELF_ADVICE
                 : "they either waited or ran throughout, and `-e cpu-clock` would tell which");
     report_estimates(p);
 }

@@ -38,7 +38,6 @@ class Machine:
                  has_clock: bool = True, attached: Sequence[int] = (), pid_offset: int = 0,
                  tracepoints: Sequence[str] = SCHEDULER, architecture: str = "x86_64") -> None:
         self.letters, self.long_size, self.pid_offset = STATE_LETTERS[kernel], long_size, pid_offset
-        self.architecture = architecture
         systems = {name: system for system, names in SYSTEMS.items() for name in names}
         self.events = {name: Event(f"{systems[name]}:{name}", number, 2, number, PLAIN | CALLCHAIN | RAW)
                        for number, name in enumerate(tracepoints, 1)}
@@ -46,6 +45,7 @@ class Machine:
             self.events["clock"] = Event("cpu-clock", 9, fields=PLAIN | CALLCHAIN)
         if switch_records:
             self.events["sched_switch"].ask_for_switch_records()
+        self.features = {6: sized_name(architecture)}
         self.functions: list[str] = []
         self.records = [record(THREAD_MAP, words(len(attached) or 1) +
                                b"".join(struct.pack("<q16x", tid) for tid in attached or [-1]))]
@@ -111,6 +111,10 @@ class Machine:
     def leave(self, time: float, tid: int, call: int, result: int) -> None:
         self.sample("sys_exit", time, tid, [], self.raw("sys_exit", call, result))
 
+    def note_setup(self, time: float) -> None:
+        """As `perf record -k mono` does, in the feature CLOCK_DATA."""
+        self.features[29] = ints(1, 1) + words(10**18, nanoseconds(time))
+
     def lose(self, time: float) -> None:
         self.add(LOST, words(1, 1), time, 0)
 
@@ -141,7 +145,7 @@ class Machine:
         formats += bytes(-len(formats) % 8)
         records = [*self.records, END_OF_ROUND]
         data = (as_pipe(events, [record(TRACING_DATA, ints(len(formats), 0)), formats, *records]) if pipe else
-                recording_of(events, records, {1: formats, 6: sized_name(self.architecture)}))
+                recording_of(events, records, {1: formats} | self.features))
         names = "".join(f"{CODE + 0x100 * index:x} 100 {name}\n" for index, name in enumerate(self.functions))
         return as_file("sent.zip", as_zip({"perf.data": data, f"perf-{PID}.map": names.encode()}))
 
