@@ -179,12 +179,25 @@ void tw_start_job(tw_job *job, pd_command command) {
     job->given_count = 0;
 }
 
-bool tw_add_option(tw_job *job, const job_option *option, tw_choices *choices,
-                   const tw_vocabulary *vocabulary) {
+bool tw_set_option(tw_job *job, const char *name, const char *value) {
     if (job->given_count == TW_MAX_OPTIONS) return false;
+    const job_option *option = job_option_named(job_options, name);
     struct tw_given_option *given = &job->given[job->given_count];
     *given = (struct tw_given_option){.name = option->name};
-    struct value value = {given->value, choices, vocabulary};
+    (void)snprintf(given->value, sizeof given->value, "%s", value);
+    /* A parser may have stored a part of a value that it refuses. */
+    const job_settings before = job->settings;
+    bool is_refused =
+        job_set_option(&job->settings, option, option->value_name ? given->value : NULL);
+    if (is_refused) job->settings = before;
+    job->given_count += !is_refused;
+    return !is_refused;
+}
+
+bool tw_add_option(tw_job *job, const job_option *option, tw_choices *choices,
+                   const tw_vocabulary *vocabulary) {
+    char text[TW_MAX_VALUE] = "";
+    struct value value = {text, choices, vocabulary};
     if (option->value_name) {
         bool is_list = strstr(option->value_name, ",...") || !strcmp(option->value_name, "LIST");
         add_item(&value, option);
@@ -193,13 +206,7 @@ bool tw_add_option(tw_job *job, const job_option *option, tw_choices *choices,
             add_item(&value, option);
         }
     }
-    /* A parser may have stored a part of a value that it refuses. */
-    const job_settings before = job->settings;
-    bool is_refused =
-        job_set_option(&job->settings, option, option->value_name ? value.text : NULL);
-    if (is_refused) job->settings = before;
-    job->given_count += !is_refused;
-    return !is_refused;
+    return tw_set_option(job, option->name, text);
 }
 
 static const job_option *any_option(tw_choices *choices, pd_command command) {

@@ -36,6 +36,9 @@ void tw_start_job(tw_job *job, pd_command command);
 bool tw_add_option(tw_job *job, const job_option *option, tw_choices *choices,
                    const tw_vocabulary *vocabulary);
 
+/* The same with a given value. */
+bool tw_set_option(tw_job *job, const char *name, const char *value);
+
 /* One of `commands`, which is a set of JOB_FOR bits, with a few options. */
 void tw_draw_job(tw_job *job, tw_choices *choices, unsigned commands,
                  const tw_vocabulary *vocabulary);

@@ -22,6 +22,19 @@ static void add_second_story(model_trial *trial, tw_choices *for_job, tw_choices
     }
 }
 
+/* Few drawn jobs would have both this event and one of its keys. */
+static void ask_about_branches(tw_job *job, tw_choices *choices) {
+    static const char *const keys[] = {"from", "to", "mispredicted", "symbol_to,mispredict"};
+    if (!tw_set_option(job, "event", "taken-branches")) return;
+    const char *key = TW_ANY(choices, keys);
+    (void)(tw_set_option(job, "sort", key) || tw_set_option(job, "fields", MODEL_TEXT("+", key)));
+    if (tw_one_in(choices, 3)) (void)tw_set_option(job, "where", "mispredicted=true");
+}
+
+static bool lists_branches(const model_story *story) {
+    return story->events[story->event_count - 1].counts_branches;
+}
+
 model_trial *model_draw_trial(tw_choices *for_job, tw_choices *for_story) {
     model_trial *trial = MODEL_NEW(model_trial, 1);
     model_story **stories = trial->stories;
@@ -32,6 +45,8 @@ model_trial *model_draw_trial(tw_choices *for_job, tw_choices *for_story) {
          tries++)
         tw_draw_job(&trial->drawn, for_job, JOB_FOR_ALL & ~(JOB_FOR(RECORDS) | JOB_FOR(REPAIR)),
                     &vocabulary);
+    if (lists_branches(stories[0]) && tw_one_in(for_job, 4))
+        ask_about_branches(&trial->drawn, for_job);
     trial->job = &trial->drawn.settings.job;
     if (tw_takes_second_input(trial->job, for_job)) add_second_story(trial, for_job, for_story);
     trial->files = model_symbol_files(&stories[0]->files);
@@ -113,10 +128,18 @@ static void read_result(const model_trial *trial, model_case c) {
         model_read_iterator(c.profile, trial->job, test_source_of(&trial->stories[0]->image));
 }
 
+/* A story with waits has no list of its branches. */
+static bool asks_for_untold_branches(const model_story *story, const model_question *q) {
+    return story && model_equal(q->event, "taken-branches") &&
+           model_has_field(story, PD_SAMPLE_BRANCH_STACK) && !lists_branches(story);
+}
+
 /* A tiny queue cannot sort a long stream, and says so. */
 void model_check(const model_trial *trial, test_result *result, bool is_tiny) {
     model_question question = model_question_of(&trial->drawn);
     if (!question.is_understood || !readers[question.command] ||
+        asks_for_untold_branches(trial->stories[0], &question) ||
+        asks_for_untold_branches(trial->stories[1], &question) ||
         (is_tiny && trial->source.stream && test_problem(result, "out-of-order")))
         return;
     current_trial = trial;

@@ -43,6 +43,12 @@ static size_t add_frames(model_frame *frames, model_place place, model_view view
     return count - first;
 }
 
+model_frame model_frame_at(model_place place, model_view view) {
+    model_frame frames[MODEL_MOST_INLINED];
+    (void)add_frames(frames, place, view);
+    return *frames;
+}
+
 static const char *name_of(const model_sample *sample, model_view view) {
     if (sample->thread_name) return sample->thread_name;
     if (view.gives_first_names && sample->thread->first_name) return sample->thread->first_name;
@@ -76,5 +82,7 @@ model_entry model_entry_of(const model_sample *sample, model_view view) {
                          depth,
                          .time = sample->time,
                          .period = sample->period,
-                         .own_period = sample->period};
+                         .own_period = sample->period,
+                         .target =
+                             sample->branch ? model_frame_at(sample->branch->to, view).name : ""};
 }

@@ -38,9 +38,12 @@ typedef struct model_entry {
     size_t event;
     uint64_t time, period;
     uint64_t own_period; /* before it was made to fit */
+    const char *target;  /* the function that its branch leads to; else empty */
 } model_entry;
 
 model_entry model_entry_of(const model_sample *sample, model_view view);
+
+model_frame model_frame_at(model_place place, model_view view); /* the innermost */
 
 bool model_is_in_kernel(const model_module *module);
 

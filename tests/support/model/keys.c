@@ -86,6 +86,27 @@ KEY(error) {
                                 : (model_value){"", .text = "-"};
 }
 
+KEY(from) {
+    return (model_value){.plain = entry->sample->branch ? entry->frames->name : ""};
+}
+
+KEY(to) {
+    return (model_value){.plain = entry->target};
+}
+
+KEY(mispredicted) {
+    const model_branch *branch = entry->sample->branch;
+    return (model_value){.plain = branch && branch->recorded.mispredicted ? "true" : "false"};
+}
+
+KEY(memory) {
+    return (model_value){.plain = entry->sample->source ? entry->sample->source->level : ""};
+}
+
+KEY(latency) {
+    return (model_value){.plain = model_decimal(entry->sample->latency)};
+}
+
 static const model_key keys[] = {
     {"function sym symbol", function, .is_of_frame = true},
     {"module dso", module, .is_of_frame = true},
@@ -97,13 +118,19 @@ static const model_key keys[] = {
     {"cpu", cpu, .is_number = true},
     {"cgroup", cgroup, .field = PD_SAMPLE_CGROUP},
     {"address", address, .is_number = true, .field = PD_SAMPLE_ADDR},
+    /* In a story, a weight always comes with a data source. */
+    {"latency", latency, .is_number = true, .field = PD_SAMPLE_DATA_SRC},
+    {"memory mem", memory, .field = PD_SAMPLE_DATA_SRC},
+    {"from symbol_from", from, .is_of_producer = true},
+    {"to symbol_to", to, .is_of_producer = true},
+    {"mispredicted mispredict", mispredicted, .is_of_producer = true},
     {"magnitude", magnitude, .is_number = true},
     {"host", host, .is_number = false},
-    {"state", state, .is_of_waits = true},
-    {"waker", waker, .is_of_waits = true},
-    {"syscall", call, .is_of_waits = true},
-    {"error", error, .is_of_waits = true},
-    {"ended", ended, .is_of_waits = true}};
+    {"state", state, .is_of_producer = true},
+    {"waker", waker, .is_of_producer = true},
+    {"syscall", call, .is_of_producer = true},
+    {"error", error, .is_of_producer = true},
+    {"ended", ended, .is_of_producer = true}};
 
 const model_key *model_key_named(const char *name) {
     for (size_t i = 0; i < TW_COUNT(keys); i++)

@@ -14,7 +14,7 @@ typedef struct model_value {
 typedef struct model_key {
     const char *names; /* its own, and then perf's, separated by spaces */
     model_value (*value_of)(const model_entry *entry, const model_frame *frame);
-    bool is_number, is_of_frame, is_of_waits, needs_lines;
+    bool is_number, is_of_frame, is_of_producer, needs_lines;
     uint64_t field; /* the PD_SAMPLE_ bit without which there is a warning */
 } model_key;
 

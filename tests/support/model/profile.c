@@ -68,7 +68,8 @@ static bool is_in_span(const model_profile *profile, model_entry *entry) {
     uint64_t start = profile->story->samples->time;
     uint64_t from = time_of(q->from, start),
              to = q->to.is_given ? time_of(q->to, start) : UINT64_MAX;
-    if (!entry->sample->event->is_produced) return entry->time >= from && entry->time <= to;
+    if (!entry->sample->event->is_produced || entry->sample->branch)
+        return entry->time >= from && entry->time <= to;
     if (entry->time - entry->period > from) from = entry->time - entry->period;
     if (entry->time > to) entry->time = to;
     entry->period = entry->own_period = entry->time - from;
@@ -169,7 +170,8 @@ model_profile *model_profile_of(const model_story *story, const model_question *
     for (size_t i = 0; i < story->event_count; i++) {
         const model_event *event = &story->events[i];
         profile->events[i].name = event->name;
-        profile->events[i].is_waiting = event->is_produced || event->config == BPF_OUTPUT;
+        profile->events[i].is_waiting =
+            (event->is_produced && !event->counts_branches) || event->config == BPF_OUTPUT;
         profile->events[i].counts_time = profile->events[i].is_waiting ||
                                          (event->type == PD_TYPE_SOFTWARE && event->config <= 1);
     }
@@ -197,7 +199,7 @@ bool model_lacks_stacks(const model_profile *profile) {
         if (profile->story->events[i].fields & PD_SAMPLE_CALLCHAIN ||
             profile->story->events[i].config == BPF_OUTPUT)
             return false;
-    return profile->count;
+    return profile->count && !profile->entries->sample->branch;
 }
 
 bool model_is_shown(const model_profile *profile, const model_entry *entry) {

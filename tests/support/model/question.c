@@ -2,8 +2,8 @@
 
 #include "timeline/events.h"
 
-static const char field_names[] =
-    "comm pid tid cpu time period event trace ip sym symoff dso srcline";
+static const char field_names[] = "comm pid tid cpu time period event trace ip sym symoff dso "
+                                  "srcline addr data_src weight brstack brstacksym";
 
 static void remove_key(model_keys *keys, const model_key *key) {
     size_t kept = 0;
@@ -60,9 +60,14 @@ static bool set_switch(model_question *q, const char *name) {
     const struct {
         const char *name;
         bool *member;
-    } switches[] = {{"json", &q->json},       {"lines", &q->lines},
-                    {"header", &q->header},   {"ns", &q->nanoseconds},
-                    {"verbose", &q->verbose}, {"hide-call-graph", &q->hides_callchains}};
+    } switches[] = {{"json", &q->json},
+                    {"lines", &q->lines},
+                    {"header", &q->header},
+                    {"ns", &q->nanoseconds},
+                    {"verbose", &q->verbose},
+                    {"hide-call-graph", &q->hides_callchains},
+                    {"show-mmap-events", &q->shows_maps},
+                    {"show-task-events", &q->shows_tasks}};
     for (size_t i = 0; i < TW_COUNT(switches); i++)
         if (model_equal(name, switches[i].name)) return *switches[i].member = true;
     if (model_equal(name, "inline"))
@@ -138,9 +143,10 @@ model_question model_question_of(const tw_job *job) {
         if (!set_switch(&q, option->name) && !set_value(&q, option->name, option->value))
             q.is_understood = false;
     }
+    q.has_perfs_form |= q.fields & MODEL_RECORD_FIELDS || q.shows_maps || q.shows_tasks;
     for (size_t i = 0; i < PD_PRODUCER_COUNT; i++)
         if (pd_bytes_are(pd_producers[i]->event.name, q.event) &&
-            !model_is_listed(q.event, "off-cpu runqueue syscalls", ' '))
+            !model_is_listed(q.event, "off-cpu runqueue syscalls taken-branches", ' '))
             q.is_understood = false;
     return q;
 }

@@ -5,6 +5,11 @@
 
 #include "support/model/keys.h"
 
+enum {
+    MODEL_BRANCH_FIELDS = PD_FIELD_BRSTACK | PD_FIELD_BRSTACKSYM,
+    MODEL_RECORD_FIELDS = PD_FIELD_ADDR | PD_FIELD_DATA_SRC | PD_FIELD_WEIGHT | MODEL_BRANCH_FIELDS
+};
+
 enum { MODEL_MOST_KEYS = 3 * TW_MAX_OPTIONS };
 
 typedef struct model_keys {
@@ -38,6 +43,7 @@ typedef struct model_question {
     /* Of script: PD_FIELD_ bits, and further keys. */
     uint32_t fields, fields_asked_for;
     bool has_perfs_form; /* in which a sample with no callchain has one line */
+    bool shows_maps, shows_tasks;
     model_keys field_keys;
 } model_question;
 

@@ -33,9 +33,10 @@ static void read_frame(const pd_stack_frame *found, const model_frame *frame) {
 static void read_key(pd_samples *samples, const model_key *key, const model_entry *entry) {
     pd_value value;
     MODEL_REQUIRE(pd_samples_key(samples, model_name_of(key), &value), "the iterator has the key");
-    REQUIRE_TEXT(value.kind == PD_VALUE_TEXT  ? text_of(value.bytes)
-                 : value.kind == PD_VALUE_HEX ? model_hex(value.number)
-                                              : model_signed((int64_t)value.number),
+    REQUIRE_TEXT(value.kind == PD_VALUE_TEXT   ? text_of(value.bytes)
+                 : value.kind == PD_VALUE_BOOL ? (value.number ? "true" : "false")
+                 : value.kind == PD_VALUE_HEX  ? model_hex(value.number)
+                                               : model_signed((int64_t)value.number),
                  key->value_of(entry, entry->frames).plain, "the iterator gives a key's value");
 }
 
@@ -59,7 +60,8 @@ static void read_sample(pd_samples *samples, const model_profile *profile,
     for (size_t i = 0; i < depth; i++) read_frame(pd_samples_frame(samples, i), &entry->frames[i]);
     MODEL_REQUIRE(!pd_samples_frame(samples, depth), "no frame follows the outermost");
 
-    for (const char *rest = "function module file line thread process tid cpu"; *rest;)
+    for (const char *rest = "function module file line thread process tid cpu from to mispredicted";
+         *rest;)
         read_key(samples, model_key_named(model_take(&rest, ' ')), entry);
     const model_keys *further = &profile->question->field_keys;
     for (size_t i = 0; i < further->count; i++) read_key(samples, further->items[i], entry);

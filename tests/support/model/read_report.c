@@ -66,7 +66,8 @@ static const char *weight_headings(const struct report *r) {
 
 /* perf's own sums of waits have no longest. */
 static const char *longest_of(const struct report *r, const model_group *group) {
-    if (!group->entry->sample->event->is_produced) return r->json ? "|" : "";
+    if (!group->entry->sample->event->is_produced || group->entry->sample->branch)
+        return r->json ? "|" : "";
     uint64_t length = group->longest->period, start = group->longest->time - length;
     return r->json ? MODEL_ROW(model_decimal(length), model_decimal(start))
                    : model_format("%s %" PRIu64 ".%06" PRIu64 " ", model_duration(length),

@@ -14,7 +14,7 @@ static const char *aligned(const char *text, size_t width) {
     return padded(text, strlen(text), width);
 }
 
-/* What follows a frame's address, up to the end of its lines. */
+/* What follows a frame's address, without the last newline. */
 static const char *frame_text(uint32_t fields, const model_frame *frame, bool is_inlined) {
     const char *text = "";
     if (fields & PD_FIELD_SYM) {
@@ -26,9 +26,8 @@ static const char *frame_text(uint32_t fields, const model_frame *frame, bool is
         text = MODEL_TEXT(text, " (inlined)");
     else if (fields & PD_FIELD_DSO)
         text = MODEL_TEXT(text, " (", model_spelled_with(frame->place.module->path, " "), ")");
-    return frame->line
-               ? MODEL_TEXT(text, "\n  ", frame->file, ":", model_decimal(frame->line), "\n")
-               : MODEL_TEXT(text, "\n");
+    return frame->line ? MODEL_TEXT(text, "\n  ", frame->file, ":", model_decimal(frame->line))
+                       : text;
 }
 
 static const char *thread_text(uint32_t fields, const model_entry *entry, bool is_one_line) {
@@ -83,7 +82,8 @@ static void require_next(const char **rest, const char *expected) {
 }
 
 /* A tracepoint shows its period only on request, and on one line its address too. */
-static void read_sample_text(const model_case *c, const char **rest, const model_entry *entry) {
+static void read_sample_text(const model_case *c, const char **rest, const model_entry *entry,
+                             int *widest_source) {
     const model_question *q = c->question;
     uint32_t fields = q->fields;
     bool is_one_line =
@@ -92,20 +92,19 @@ static void read_sample_text(const model_case *c, const char **rest, const model
     if (entry->sample->event->type == PD_TYPE_TRACEPOINT)
         fields &= q->fields_asked_for | ~(PD_FIELD_PERIOD | (is_one_line ? PD_FIELD_IP : 0));
     require_next(rest, heading(c, fields, entry, is_one_line));
-    if (is_one_line && fields & PD_FIELD_IP) {
+    require_next(rest, model_memory_text(fields, entry->sample, widest_source));
+    if (is_one_line && fields & PD_FIELD_IP)
         require_next(rest, MODEL_TEXT(" ", aligned(model_hex(entry->frames->place.address) + 2, 16),
                                       frame_text(q->fields, entry->frames, false)));
-        return;
-    }
-    require_next(rest, "\n");
-    if (is_one_line) return;
-    for (const model_frame *frame = entry->frames; frame < entry->frames + entry->depth; frame++) {
+    if (!is_one_line) require_next(rest, "\n");
+    for (const model_frame *frame = entry->frames;
+         !is_one_line && frame < entry->frames + entry->depth; frame++) {
         model_place place = frame->place;
         uint64_t shown = place.module->program->kind == MODEL_BPF ? place.address : place.position;
         require_next(rest, MODEL_TEXT("\t", aligned(model_hex(shown) + 2, 16),
-                                      frame_text(q->fields, frame, frame->is_inlined)));
+                                      frame_text(q->fields, frame, frame->is_inlined), "\n"));
     }
-    require_next(rest, "\n");
+    require_next(rest, MODEL_TEXT(model_branches_text(fields, entry->sample), "\n"));
 }
 
 static void read_header(const model_story *story, const char **rest) {
@@ -154,14 +153,38 @@ static void read_sample_json(const model_case *c, const char **rest, const model
     if (sample->trace_json)
         REQUIRE_TEXT(model_members(model_member(found, "fields"), sample->trace_keys),
                      sample->trace_json, "a sample has its tracepoint's fields");
+    model_read_record_fields(c->question, found, sample);
     read_frames_json(model_member(found, "stack"), entry);
+}
+
+/* Steps over the lines of other records, and returns their number. */
+static uint64_t skip_records(const model_question *q, const char **rest) {
+    uint64_t count = 0;
+    for (const char *next = *rest; *next && (q->shows_maps || q->shows_tasks); count++) {
+        if (!strstr(model_take(&next, '\n'), q->json ? "{\"type\": " : "PERF_RECORD_")) break;
+        *rest = next;
+    }
+    return count;
 }
 
 void model_read_script(const model_case *c) {
     const char *rest = c->output;
     if (c->question->header && !c->question->json) read_header(c->profile->story, &rest);
-    for (size_t i = 0; i < c->profile->count; i++)
-        (c->question->json ? read_sample_json : read_sample_text)(c, &rest,
-                                                                  &c->profile->entries[i]);
+    const model_question *q = c->question;
+    const model_story *story = c->profile->story;
+    uint64_t records = skip_records(q, &rest);
+    int widest_source = 0;
+    for (size_t i = 0; i < c->profile->count; i++) {
+        const model_entry *entry = &c->profile->entries[i];
+        if (model_lacks_memory_field(q->fields, entry->sample)) continue;
+        if (q->json)
+            read_sample_json(c, &rest, entry);
+        else
+            read_sample_text(c, &rest, entry, &widest_source);
+        records += skip_records(q, &rest);
+    }
+    REQUIRE_NUMBER(records,
+                   q->shows_maps * story->map_records + q->shows_tasks * story->task_records,
+                   "script shows each record that was asked for, once");
     REQUIRE_TEXT(rest, "", "script has no other samples");
 }

@@ -31,15 +31,15 @@ static void read_filtering(const model_case *c) {
     const model_question *q = c->question;
     const model_keys *lists[] = {&q->sort, &q->field_keys, &q->condition_keys};
     uint64_t lacking = 0;
-    bool asks_about_waits = false;
+    bool asks_a_producer = false;
     for (size_t list = 0; list < TW_COUNT(lists); list++)
         for (size_t i = 0; i < lists[list]->count; i++) {
             lacking |= lists[list]->items[i]->field;
-            asks_about_waits |= lists[list]->items[i]->is_of_waits;
+            asks_a_producer |= lists[list]->items[i]->is_of_producer;
         }
     for (size_t i = 0; i < profile->story->recorded_event_count; i++)
         lacking &= ~profile->story->events[i].fields;
-    if (lacking || !asks_about_waits) require_warning(c, "key-not-recorded", lacking ? "" : NULL);
+    if (lacking || !asks_a_producer) require_warning(c, "key-not-recorded", lacking ? "" : NULL);
 }
 
 static void read_choice_of_event(const model_case *c) {

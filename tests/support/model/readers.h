@@ -46,4 +46,11 @@ pd_bytes model_gunzip(pd_bytes packed);
 #define REQUIRE_LINE(rest, expected, property)                                                     \
     REQUIRE_TEXT(model_squeezed(model_take(rest, '\n')), model_squeezed(expected), property)
 
+/* read_record_fields.c. `fields` are PD_FIELD_ bits, and `widest_source` is 0 at first. */
+bool model_lacks_memory_field(uint32_t fields, const model_sample *sample);
+const char *model_memory_text(uint32_t fields, const model_sample *sample, int *widest_source);
+const char *model_branches_text(uint32_t fields, const model_sample *sample);
+void model_read_record_fields(const model_question *q, const model_json *found,
+                              const model_sample *sample);
+
 #endif

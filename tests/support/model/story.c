@@ -40,6 +40,10 @@ static void copy_record(struct teller *t, size_t index) {
     const tw_recording *draft = t->draft;
     const tw_record *record = &draft->records[index];
     size_t end = index + 1 < draft->record_count ? record[1].offset : draft->data.size;
+    uint32_t type = record->type;
+    t->story->map_records += type == PD_RECORD_MMAP || type == PD_RECORD_MMAP2;
+    t->story->task_records +=
+        type == PD_RECORD_COMM || type == PD_RECORD_FORK || type == PD_RECORD_EXIT;
     t->file->part = record->part;
     tw_append(tw_begin(t->file, record->type, record->misc), draft->data.data + record->offset + 8,
               end - record->offset - 8);
@@ -180,6 +184,12 @@ bool model_has_replaced_file(const model_story *story) {
     const model_module *module = story->modules;
     while (module && !module->is_replaced) module = module->next;
     return module;
+}
+
+bool model_has_field(const model_story *story, uint64_t fields) {
+    for (size_t i = 0; i < story->recorded_event_count; i++)
+        if (story->events[i].fields & fields) return true;
+    return false;
 }
 
 static const model_sample *any_sample(const model_story *story, tw_choices *choices) {

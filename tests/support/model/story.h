@@ -18,6 +18,7 @@ typedef struct model_event {
     const char *merged_name; /* if it is for one kind of core of a hybrid CPU */
     bool is_produced;        /* it is worked out from other records */
     bool is_on_request;      /* only: summary and the flame graph leave it out */
+    bool counts_branches;    /* any other that is produced measures spans of time */
 
     uint64_t fields;       /* PD_SAMPLE_ bits */
     uint64_t fixed_period; /* if the samples have none */
@@ -48,6 +49,16 @@ typedef struct model_place {
     bool is_guess;
 } model_place;
 
+typedef struct model_branch {
+    model_place from, to;
+    pd_branch recorded;
+} model_branch;
+
+typedef struct model_data_source {
+    uint64_t bits;
+    const char *level, *text;
+} model_data_source;
+
 /* One use of a thread id. */
 typedef struct model_thread {
     int32_t pid, tid;
@@ -68,6 +79,12 @@ typedef struct model_sample {
     const char *syscall, *error;       /* of a system call, likewise */
     /* A tracepoint's fields: as script prints them, their names, and a row of their values. */
     const char *trace_text, *trace_keys, *trace_json;
+    const model_data_source *source; /* of a memory access; else NULL */
+    uint64_t latency;
+    model_place data;             /* what lies at `address` */
+    const model_branch *branches; /* newest first */
+    size_t branch_count;
+    const model_branch *branch; /* the one that it stands for, if it is of taken-branches */
 
     model_place ip;
     const model_place *stack; /* innermost first. It may start beside `ip` */
@@ -90,6 +107,7 @@ typedef struct model_story {
     size_t sample_count;
 
     uint64_t records, sample_records, first_time, last_time; /* the times are of SAMPLE records */
+    uint64_t map_records, task_records;
     uint64_t lost_records, lost_in_hardware, lost_again, dropped_by_bpf;
     uint64_t throttles, throttled_time;
     uint64_t wall_clock_offset; /* to add to a sample's time; 0 if it was not recorded */
@@ -115,6 +133,7 @@ model_story *model_tell_steady_story(tw_choices *choices, const model_story *bef
 void model_story_free(model_story *story);
 
 bool model_has_replaced_file(const model_story *story);
+bool model_has_field(const model_story *story, uint64_t fields); /* any of them, in any event */
 
 /* The same values mostly come from one sample, so that several filters together leave something. */
 tw_vocabulary model_vocabulary_of(model_story *story);

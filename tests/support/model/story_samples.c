@@ -31,11 +31,14 @@ static uint64_t any_fields(const struct teller *t) {
     static const uint64_t stacks[] = {
         PD_SAMPLE_CALLCHAIN,           PD_SAMPLE_CALLCHAIN,
         PD_SAMPLE_CALLCHAIN,           PD_SAMPLE_CALLCHAIN | PD_SAMPLE_BRANCH_STACK,
-        PD_SAMPLE_CALLCHAIN | UNWOUND, 0};
+        PD_SAMPLE_CALLCHAIN | UNWOUND, 0,
+        PD_SAMPLE_BRANCH_STACK};
+    static const uint64_t accesses[] = {0, 0, PD_SAMPLE_DATA_SRC | PD_SAMPLE_WEIGHT,
+                                        PD_SAMPLE_DATA_SRC | PD_SAMPLE_WEIGHT_STRUCT};
     size_t bits = tw_below(t->choices, 64);
     uint64_t stack = TW_ANY(t->choices, stacks);
     if (t->story->files.is_aarch64 && stack) stack = PD_SAMPLE_CALLCHAIN | PD_SAMPLE_REGS_USER;
-    return ALWAYS | stack | (bits % 4 == 3 ? 0 : PD_SAMPLE_CPU) |
+    return ALWAYS | stack | TW_ANY(t->choices, accesses) | (bits % 4 == 3 ? 0 : PD_SAMPLE_CPU) |
            (bits / 4 % 4 == 3 ? 0 : PD_SAMPLE_PERIOD) | (bits & 16 ? PD_SAMPLE_ADDR : 0) |
            (bits & 32 ? PD_SAMPLE_CGROUP : 0);
 }
@@ -57,7 +60,8 @@ void story_add_event(struct teller *t, const model_event *kind, uint64_t fields,
     written->attr.sample_type = event->fields;
     written->attr.sample_period = event->fixed_period;
     if (fields & PD_SAMPLE_READ) written->attr.read_format = PD_READ_GROUP | PD_READ_ID;
-    if (fields & PD_SAMPLE_BRANCH_STACK) written->attr.branch_sample_type = PD_BRANCH_CALL_STACK;
+    if (fields & PD_SAMPLE_BRANCH_STACK && fields & PD_SAMPLE_CALLCHAIN)
+        written->attr.branch_sample_type = PD_BRANCH_CALL_STACK;
     if (fields & PD_SAMPLE_REGS_USER)
         written->attr.sample_regs_user =
             fields & PD_SAMPLE_STACK_USER ? REGISTERS_BP_SP_IP : LINK_REGISTER | 1;
@@ -90,7 +94,7 @@ void story_add_events(struct teller *t, const model_story *like) {
         story_add_event(t, kind, fields | (is_in_group ? PD_SAMPLE_READ : 0), test_format);
         if (is_in_group) t->draft->events[i].leader = 0;
     }
-    if (t->switching) story_add_wait_events(t);
+    (t->switching ? story_add_wait_events : story_add_branch_event)(t);
     for (size_t id = 1; id < TW_COUNT(cgroups); id++) {
         tw_buffer *body = tw_begin(t->draft, PD_RECORD_CGROUP, 0);
         tw_uint(body, 8, (uint64_t)id << 31);
@@ -234,7 +238,7 @@ static void add_user_frames(struct making *m, bool may_defer) {
     add_to_stack(m, user);
     if (fields & PD_SAMPLE_REGS_USER) {
         record_with_link_register(m, user);
-    } else if (fields & PD_SAMPLE_BRANCH_STACK && user.count > 1) {
+    } else if (fields & PD_SAMPLE_BRANCH_STACK && fields & PD_SAMPLE_CALLCHAIN && user.count > 1) {
         record_as_branches(m, user);
     } else if (may_defer && fields & PD_SAMPLE_CALLCHAIN && tw_one_in(m->t->choices, 6)) {
         add_to_chain(m, TW_WORDS(PD_CONTEXT_USER_DEFERRED, m->t->time));
@@ -334,6 +338,7 @@ static void read_group(struct making *m) {
         if (!member.period) continue;
         model_add_up_to_limit(&t->story->events[i].counted, member.period);
         story_add_to_list(t, &member);
+        if (!i) story_take_branches(t, &member);
     }
     m->recorded.counters = counters;
     m->recorded.counter_count = 2;
@@ -349,6 +354,10 @@ static void add_fields(struct making *m) {
     sample->period = m->recorded.period =
         fields & PD_SAMPLE_PERIOD ? story_any_period(m->t) : sample->event->fixed_period;
     sample->address = m->recorded.addr = fields & PD_SAMPLE_ADDR ? TW_ANY(choices, addresses) : 0;
+    sample->data = story_place(m->t, m->task, sample->address == UINT64_MAX ? 0 : sample->address);
+    if (fields & PD_SAMPLE_DATA_SRC) story_draw_access(m->t, &m->recorded, sample);
+    if (fields & PD_SAMPLE_BRANCH_STACK && !(fields & PD_SAMPLE_CALLCHAIN))
+        story_draw_branches(m->t, &m->recorded);
     sample->cgroup = cgroups[cgroup];
     m->recorded.cgroup = (uint64_t)cgroup << 31;
 }
@@ -380,10 +389,13 @@ model_sample *story_sample(struct teller *t, struct task *task, size_t index, st
     add_stack(&m, index >= t->plain_events);
     m.sample->stack = (const model_place *)model_copy(m.stack, m.sample->depth * sizeof *m.stack);
     if (trace) add_trace(&m, trace);
-    if (event->fields & PD_SAMPLE_READ)
+    story_place_branches(t, task, &m.recorded, m.sample);
+    if (event->fields & PD_SAMPLE_READ) {
         read_group(&m);
-    else
+    } else {
         story_add_to_list(t, m.sample);
+        story_take_branches(t, m.sample);
+    }
     tw_add_sample(t->draft, &m.recorded);
 
     story_count_record(t, task, event, m.sample->period);

@@ -126,6 +126,14 @@ void story_end_delay(struct teller *t, struct task *task, int32_t cpu); /* at it
 void story_enter_call(struct teller *t, struct task *task);
 void story_leave_call(struct teller *t, struct task *task);
 
+/* story_branches.c. */
+void story_add_branch_event(struct teller *t); /* after all others, if any has branch stacks */
+void story_draw_branches(struct teller *t, tw_sample *recorded);
+void story_place_branches(struct teller *t, const struct task *task, const tw_sample *recorded,
+                          model_sample *sample);
+void story_take_branches(struct teller *t, const model_sample *sample);
+void story_draw_access(struct teller *t, tw_sample *recorded, model_sample *sample);
+
 /* story_facts.c: what a recording holds besides. */
 void story_describe(struct teller *t);
 const char *story_build_id(const struct teller *t, const model_program *program); /* its bytes */
