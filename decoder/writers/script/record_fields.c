@@ -23,6 +23,7 @@ bool pd_read_record_fields(pd_record_fields *fields, const pd_timed_sample *samp
         if (!(record->sample_id.fields & memory_fields[i].recorded_as))
             lacking |= fields->chosen & memory_fields[i].field;
     fields->record = record;
+    fields->event = pd_event_at(fields->builder->timeline.reader, sample->entry.event);
     fields->offered++;
     fields->left_out += lacking != 0;
     fields->lacking |= lacking;
@@ -71,7 +72,7 @@ static void put_module(const pd_record_fields *fields, const char *before, uint6
 /* As in perf, only the address of a page fault is followed by what lies there. */
 static void put_address(const pd_record_fields *fields) {
     enum { PAGE_FAULTS = 2, MINOR_FAULTS = 5, MAJOR_FAULTS = 6 };
-    const pd_attr *attr = &fields->record->event->attr;
+    const pd_attr *attr = &fields->event->attr;
     uint64_t address = fields->record->sample.addr;
     pd_out_format(fields->out, "%16" PRIx64, address);
     if (attr->type != PD_TYPE_SOFTWARE ||

@@ -17,6 +17,7 @@ typedef struct pd_record_fields {
     pd_profile_builder *builder;
     uint32_t chosen; /* all PD_FIELD_ bits, since some change how these are printed */
     const pd_record *record;
+    const pd_event *event; /* of the sample, which in a group may differ from the record's */
     size_t widest_source;
     uint64_t offered, left_out;
     uint32_t lacking; /* the fields that some sample was recorded without */
