@@ -8,8 +8,8 @@ from support.inputs.branches import (CALL_STACK, MISPREDICTED, PID, WEIGHT_STRUC
                                      memory_event, memory_sample)
 from support.inputs.flamegraph import head_of
 from support.inputs.recordings import saved
-from support.inputs.synthetic import (CALLCHAIN, SECOND, USER_CONTEXT, Event, as_file, as_pipe, ints, name_field, record,
-                                      words)
+from support.inputs.synthetic import (CALLCHAIN, SECOND, USER_CONTEXT, Event, as_file, as_pipe, ints, name_field,
+                                      record, words)
 
 PARSE, HASH, NOWHERE, KERNEL = 0x9000, 0x9100, 0x500, 0xFFFFFFFF81000000
 SYMBOLS = scratch()
@@ -26,7 +26,8 @@ def start(event):
 
 
 def with_branches(event=branch_event(), stacks=STACKS, container=as_file):
-    samples = (branch_sample(event, SECOND + 1000 * i, stack, HASH, [USER_CONTEXT, HASH]) for i, stack in enumerate(stacks))
+    samples = (branch_sample(event, SECOND + 1000 * i, stack, HASH, [USER_CONTEXT, HASH])
+               for i, stack in enumerate(stacks))
     return saved(container([event], [*start(event), *samples]))
 
 
@@ -57,7 +58,8 @@ class Branches(unittest.TestCase):
     def test_both_ends(self):
         for path in BRANCHES, with_branches(container=as_pipe), with_branches(branch_event(CALLCHAIN)):
             self.assertEqual(weights("from,to", "report", "--event", "taken-branches", path), {
-                ("parse", "hash"): 2, ("hash", "parse"): 1, ("[kernel.kallsyms]", "parse"): 1, ("parse", "[unknown]"): 1})
+                ("parse", "hash"): 2, ("hash", "parse"): 1, ("[kernel.kallsyms]", "parse"): 1,
+                ("parse", "[unknown]"): 1})
 
     def test_perfs_spellings(self):
         expected = report("report", "--event=taken-branches", "--sort=from,to", BRANCHES)["rows"]
@@ -111,19 +113,21 @@ class Memory(unittest.TestCase):
         self.assertIn("key-not-recorded", codes("report", "--sort", "memory", BRANCHES))
 
     def test_levels_on_which_perfs_versions_differ(self):
-        names = {0: "N/A", 15 << 33 | 1 << 5: "N/A", 1 << 6: "N/A", 5 << 33 | 1 << 7: "L2 MHB miss", 8 << 33: "Uncached",
-                 15 << 33 | L1_HIT: "L1 hit", 7 << 43 | 4 << 33: "L4"}
+        names = {0: "N/A", 15 << 33 | 1 << 5: "N/A", 1 << 6: "N/A", 5 << 33 | 1 << 7: "L2 MHB miss",
+                 8 << 33: "Uncached", 15 << 33 | L1_HIT: "L1 hit", 7 << 43 | 4 << 33: "L4"}
         for source, name in names.items():
             self.assertEqual(list(weights("memory", "report", with_accesses((0, 1, source)))), [(name,)])
 
     def test_perfs_spellings(self):
         for spelling in ["mem", "report"], ["report", "--mem-mode"]:
-            self.assertEqual([(row["memory"], row["function"], row["self"]) for row in report(*spelling, MEMORY)["rows"]],
+            self.assertEqual([(row["memory"], row["function"], row["self"])
+                              for row in report(*spelling, MEMORY)["rows"]],
                              [("Remote RAM hit", "hash", 300), ("L3 hit", "hash", 40), ("L1 hit", "hash", 9)])
 
     def test_summary(self):
         self.assertRegex(run_text("summary", MEMORY), r"\nMemory .*`mem report`")
-        self.assertEqual([run_json("summary", "--json", path)["memory_samples"] for path in (MEMORY, BRANCHES)], [True, False])
+        self.assertEqual([run_json("summary", "--json", path)["memory_samples"]
+                          for path in (MEMORY, BRANCHES)], [True, False])
 
 
 class Script(unittest.TestCase):
@@ -132,13 +136,15 @@ class Script(unittest.TestCase):
                             ("brstacksym", "hash+0x8/parse+0x5/P/-/-/0/ parse+0x4/hash+0x0/M/-/-/7/CALL ")]:
             self.assertEqual(run_text("script", "-F", field, "--symbols", SYMBOLS, BRANCHES).splitlines()[0], line)
         first = run_json_lines("script", "--json", "-F", "+brstacksym", "--symbols", SYMBOLS, BRANCHES)[0]
-        self.assertEqual(first["branches"][1], {"from": "0x9004", "to": "0x9100", "from_function": "parse",
-                                                "to_function": "hash", "mispredicted": True, "cycles": 7, "type": "CALL"})
+        self.assertEqual(first["branches"][1], {
+            "from": "0x9004", "to": "0x9100", "from_function": "parse", "to_function": "hash",
+            "mispredicted": True, "cycles": 7, "type": "CALL"})
 
     def test_a_memory_access(self):
         path = with_accesses((0x10, 9 << 32 | 4, L1_HIT | 2), event=memory_event(WEIGHT_STRUCT))
         self.assertEqual(run_text("script", "-F", "addr,data_src,weight,ip", path),
-                         f"{'10':>16}{'142':>16} |OP LOAD|LVL L1 hit|SNP N/A|TLB N/A|LCK No|BLK  N/A{4:16} {'9100':>16}\n")
+                         f"{'10':>16}{'142':>16} |OP LOAD|LVL L1 hit|SNP N/A|TLB N/A|LCK No|BLK  N/A"
+                         f"{4:16} {'9100':>16}\n")
         sample, = run_json_lines("script", "--json", "-F", "+addr,+data_src,+weight", path)
         self.assertEqual([sample["addr"], sample["data_src"], sample["weight"]], ["0x10", "0x142", 4])
 
@@ -154,7 +160,8 @@ class Script(unittest.TestCase):
 
     def test_records_are_in_time_order_and_escaped(self):
         event = Event()
-        mapping = ints(PID, PID) + words(0x1000, 0x2000, 0) + ints(254, 1) + words(7, 8) + ints(5, 1) + name_field("/a\nb")
+        inode = ints(254, 1) + words(7, 8)
+        mapping = ints(PID, PID) + words(0x1000, 0x2000, 0) + inode + ints(5, 1) + name_field("/a\nb")
         path = saved(as_file([event], [
             event.sample(2 * SECOND), event.sample(4 * SECOND), event.side_band(10, mapping, 3 * SECOND, PID, misc=2),
             event.side_band(4, ints(PID, 1, PID, 1) + words(5 * SECOND), 5 * SECOND, PID),
@@ -181,6 +188,7 @@ class BuildIds(unittest.TestCase):
 
     def test_from_the_maps(self):
         event = Event()
-        mapping = words(0x1000, 0x1000, 0) + struct.pack("<B3x20s", 8, b"\xcd" * 8) + ints(5, 2) + name_field("/bin/app")
+        identity = struct.pack("<B3x20s", 8, b"\xcd" * 8)
+        mapping = words(0x1000, 0x1000, 0) + identity + ints(5, 2) + name_field("/bin/app")
         maps = [event.side_band(10, ints(pid, pid) + mapping, pid=pid, misc=2 | 1 << 14) for pid in (1, 2)]
         self.assertEqual(run_text("buildid-list", "-", input=as_pipe([event], maps)), "cd" * 8 + " /bin/app\n")

@@ -26,7 +26,8 @@ def as_newer_perf(text):
 
 def rows_of_perf(path, *options):
     text = perf("report", "-f", "--stdio", "-t", "\1", "-g", "none", "--no-children", *options, "-i", path).decode()
-    return [[cell.strip() for cell in line.split("\1")] for line in text.splitlines() if "\1" in line and line[0] != "#"]
+    return [[cell.strip() for cell in line.split("\1")]
+            for line in text.splitlines() if "\1" in line and line[0] != "#"]
 
 
 def counts_of_perf(path, keys):
@@ -49,7 +50,8 @@ class Text(unittest.TestCase):
         with self.subTest(path=path.name, arguments=arguments):
             ours = run_text(*arguments, *symbols, "-f", "-i", path)
             theirs = perf(*arguments, "-f", "-i", path).decode()
-            ours, theirs = ([line for line in as_newer_perf(text).splitlines() if only in line] for text in (ours, theirs))
+            ours, theirs = ([line for line in as_newer_perf(text).splitlines() if only in line]
+                            for text in (ours, theirs))
             self.assertEqual([pair for pair in zip(ours, theirs) if pair[0] != pair[1]][:2], [])
             self.assertEqual(len(ours), len(theirs))
             self.assertTrue(ours)
@@ -93,13 +95,15 @@ class Text(unittest.TestCase):
 
     def test_published_records_among_the_samples(self):
         for name in *WITH_BRANCHES[:2], WITH_MEMORY:
-            self.assert_same(published(name), "script", "--show-mmap-events", "--show-task-events", "-F", "comm,pid,time")
+            self.assert_same(published(name), "script", "--show-mmap-events", "--show-task-events", "-F",
+                             "comm,pid,time")
         for name in CONVERTER + "branch-4.14", CONVERTER + "raw_callgraph_branch-3.4":
             self.assert_same(published(name), "script", "--show-mmap-events", "--no-itrace", only="PERF_RECORD")
 
     def test_fresh_records_among_the_samples(self):
         for options in [], ["--buildid-mmap", "-g", "-d"]:
-            path = record("-e", "cpu-clock:u", "--no-bpf-event", *options, "--", "sh", "-c", f"{program('chain.c')}; true")
+            path = record("-e", "cpu-clock:u", "--no-bpf-event", *options, "--", "sh", "-c",
+                          f"{program('chain.c')}; true")
             self.assert_same(path, "script", "--show-mmap-events", "--show-task-events", "-F", "comm,pid,tid,time")
             self.assert_same(path, "script", "--show-task-events", only="PERF_RECORD")
 
@@ -140,4 +144,5 @@ class Shares(unittest.TestCase):
         path = published(WITH_MEMORY)
         ours = weights("memory", "mem", "report", path)
         self.assertEqual({level: f"{100 * weight / ours.total():.2f}%" for (level,), weight in ours.items()},
-                         {as_newer_perf(level): share for share, level in rows_of_perf(path, "--mem-mode", "--sort", "mem")})
+                         {as_newer_perf(level): share
+                          for share, level in rows_of_perf(path, "--mem-mode", "--sort", "mem")})
