@@ -117,5 +117,5 @@ class Questions(unittest.TestCase):
                 self.assertAlmostEqual(found["total"] / int(nanoseconds), 1, delta=0.02)
 
     def test_other_flags_of_perf_get_one_line_that_names_ours(self):
-        for arguments, ours in (["report", "-g", "graph"], "--function"), (["script", "--show-mmap-events"], "records"), (["evlist"], "--verbose"):
+        for arguments, ours in (["report", "-g", "graph"], "--function"), (["script", "--show-switch-events"], "records"), (["evlist"], "--verbose"):
             self.assertIn(ours, run(*arguments, expect=2).stderr.decode().splitlines()[0])
