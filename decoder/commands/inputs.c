@@ -167,7 +167,8 @@ static struct merge *start_merge(const struct walk *walk) {
     if (!merge) return NULL;
     merge->sum = (pd_profile_sum){{cx, .is_merged = true},
                                   walk->options.keys,
-                                  .keeps_positions = walk->options.detail == PD_DETAIL_ADDRESS};
+                                  .keeps_positions = walk->options.detail == PD_DETAIL_ADDRESS,
+                                  .chosen_event = pd_string(walk->run.job->filter.event)};
     pd_command command = walk->run.job->command;
     if (command != PD_COMMAND_REPORT) pd_key_list_add(&merge->sum.keys, PD_KEY_thread);
     for (size_t key = 0; key < PD_KEY_COUNT && command == PD_COMMAND_PPROF; key++)

@@ -2,7 +2,7 @@
 
 #include "common/cursor.h"
 
-static bool is_core_pmu(pd_bytes name) {
+bool pd_is_core_pmu(pd_bytes name) {
     static const char prefixes[][8] = {"cpu_", "armv7_", "armv8_", "armv9_", "apple_"};
     for (size_t i = 0; i < PD_COUNT_OF(prefixes); i++)
         if (pd_starts_with(name, prefixes[i])) return true;
@@ -17,7 +17,7 @@ static bool has_pmu_in_config(const pd_attr *attr) {
 bool pd_parse_core_event(const pd_event *event, pd_core_event *parts) {
     pd_cursor c = pd_cursor_over(event->name, false);
     pd_bytes pmu = pd_take_until(&c, '/');
-    if (is_core_pmu(pmu) && c.left) {
+    if (pd_is_core_pmu(pmu) && c.left) {
         parts->pmu = pmu;
         parts->terms = pd_take_until(&c, '/');
         parts->modifiers = pd_rest(&c);

@@ -13,6 +13,8 @@ typedef struct pd_core_event {
     pd_bytes modifiers; /* "P" */
 } pd_core_event;
 
+bool pd_is_core_pmu(pd_bytes name);
+
 /* False unless the event was opened on one kind of core. */
 PD_MUST_USE bool pd_parse_core_event(const pd_event *event, pd_core_event *parts);
 

@@ -115,34 +115,55 @@ static bool add_labels(struct addition *a) {
     return !a->cx->stopped;
 }
 
-/* `-e cycles,cycles` counts everything twice, so a recording's events of one name stay apart. */
-static uint32_t number_event(struct addition *a, pd_table *name_counts, pd_profile_event event) {
-    uint32_t name = pd_intern(a->cx, &a->sum->event_names, event.name);
-    if (name == PD_NONE) return PD_NONE;
-    uint32_t earlier = pd_table_get(name_counts, 0, name) + 1;
-    if (event.weight.samples) PD_IGNORE(pd_table_put(a->cx, name_counts, 0, name, earlier));
-    uint32_t number = pd_table_number(a->cx, &a->sum->event_numbers, name, earlier);
-    if (number == a->to->events.count) {
-        pd_profile_event first = event;
-        first.name = PD_AT(&a->sum->event_names.strings, name);
-        first.merged_into = number;
-        first.weight = (pd_weight){0};
-        PD_IGNORE(PD_APPEND(a->cx, &a->to->events, first));
+/* `-e cycles,cycles` counts everything twice, so such events of one recording stay apart. */
+static uint32_t number_event(struct addition *a, pd_table *counts, pd_profile_event event,
+                             bool is_chosen) {
+    pd_bytes key = pd_event_meaning(a->cx, &a->key, is_chosen ? a->sum->chosen_event : event.name);
+    uint32_t meaning = pd_intern(a->cx, &a->sum->event_meanings, key);
+    PD_CLEAR(&a->key);
+    if (meaning == PD_NONE) return PD_NONE;
+    uint32_t earlier = pd_table_get(counts, 0, meaning) + 1;
+    if (event.weight.samples) PD_IGNORE(pd_table_put(a->cx, counts, 0, meaning, earlier));
+    uint32_t number = pd_table_number(a->cx, &a->sum->event_numbers, meaning, earlier);
+    bool is_new = number == a->to->events.count;
+    if (a->cx->stopped || !PD_EXTEND(a->cx, &a->to->events, (size_t)number + 1)) return PD_NONE;
+
+    pd_profile_event *sum = &PD_AT(&a->to->events, number);
+    /* The first event with samples gives its name, unless the user's name has joined others to it.
+     */
+    if (is_new || (event.weight.samples && !sum->weight.samples)) {
+        *sum = event;
+        sum->name = pd_keep(a->cx, event.name);
+        sum->merged_into = number;
+        sum->weight = (pd_weight){0};
+    } else if (is_chosen && !pd_bytes_equal(sum->name, event.name)) {
+        sum->name = a->sum->chosen_event;
     }
     return number;
 }
 
+static size_t count_sampled_events(const pd_profile *profile) {
+    size_t count = 0;
+    for (size_t i = 0; i < profile->events.count; i++)
+        count += PD_AT(&profile->events, i).weight.samples > 0;
+    return count;
+}
+
 static bool add_events(struct addition *a) {
+    /* A name that fits both cycles:u and cycles:k of one recording has chosen neither. */
+    bool has_choice = a->sum->chosen_event.size && count_sampled_events(a->from) == 1;
     bool has_shown = !a->to->is_merged && a->to->recordings.count && pd_shown_event(a->to);
-    pd_table name_counts = {0};
+    pd_table counts = {0};
     for (uint32_t i = 0; i < a->from->events.count && !a->cx->stopped; i++) {
         pd_profile_event event = PD_AT(&a->from->events, i);
         bool joins_shown = has_shown && i == a->from->shown_event;
-        uint32_t number = joins_shown ? a->to->shown_event : number_event(a, &name_counts, event);
+        uint32_t number = joins_shown
+                              ? a->to->shown_event
+                              : number_event(a, &counts, event, has_choice && event.weight.samples);
         if (PD_APPEND(a->cx, &a->events, number) && !a->cx->stopped)
             pd_weight_add(&PD_AT(&a->to->events, number).weight, event.weight);
     }
-    pd_table_release(a->cx, &name_counts);
+    pd_table_release(a->cx, &counts);
     if (a->cx->stopped) return false;
     if (!has_shown)
         a->to->shown_event =

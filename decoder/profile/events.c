@@ -3,7 +3,9 @@
 #include "base/interner.h"
 #include "base/message_list.h"
 #include "base/table.h"
+#include "common/cursor.h"
 #include "common/digits.h"
+#include "common/words.h"
 #include "container/event_names.h"
 #include "records/off_cpu.h"
 
@@ -88,6 +90,35 @@ bool pd_merge_hybrid_events(pd_context *cx, pd_profile_events *events,
     for (size_t i = 0; i < recording->event_count; i++)
         pair_event(&pairing, events, recording->events[i]);
     return !cx->stopped;
+}
+
+/* Adds those of an event's modifiers that decide what is counted. False if the word is something
+ * else, such as the second half of "sched:sched_switch". */
+static bool add_modifiers(pd_context *cx, pd_buffer *meaning, pd_bytes word) {
+    for (pd_cursor c = pd_cursor_over(word, false); c.left;)
+        if (!strchr("ukhIGHpPSDWebR", pd_u8(&c))) return false;
+    for (const char *level = "ukhG"; *level && word.size; level++)
+        if (memchr(word.data, *level, word.size))
+            PD_IGNORE(pd_buffer_add(cx, meaning, pd_bytes_at(level, 1)));
+    return true;
+}
+
+static bool tells_how_to_sample(pd_bytes term) {
+    pd_cursor c = pd_cursor_over(term, false);
+    return pd_is_word_in(pd_take_until(&c, '='), "period freq call-graph stack-size max-stack");
+}
+
+pd_bytes pd_event_meaning(pd_context *cx, pd_buffer *meaning, pd_bytes name) {
+    PD_CLEAR(meaning);
+    pd_cursor c = pd_cursor_over(name, false), after_pmu = c;
+    if (pd_is_core_pmu(pd_take_until(&after_pmu, '/')) && after_pmu.left) c = after_pmu;
+    while (c.left) {
+        pd_bytes word = pd_take_word(&c, ":/,");
+        if (tells_how_to_sample(word) || (meaning->count && add_modifiers(cx, meaning, word)))
+            continue;
+        PD_IGNORE(pd_buffer_add(cx, meaning, word) && pd_buffer_add(cx, meaning, pd_string("/")));
+    }
+    return pd_buffer_bytes(meaning);
 }
 
 /* To most readers "hot" means time, even where page faults or switches have more samples. */

@@ -36,6 +36,11 @@ PD_MUST_USE bool pd_list_produced_event(pd_context *cx, pd_profile_events *event
 PD_MUST_USE bool pd_merge_hybrid_events(pd_context *cx, pd_profile_events *events,
                                         const pd_recording *recording);
 
+/* An event's name without what only tells how or on which kind of core to sample it, written to
+ * `meaning`. "cycles:P", "cycles/period=9/" and "cpu_core/cycles/" give the same, and "cycles:u"
+ * does not. */
+pd_bytes pd_event_meaning(pd_context *cx, pd_buffer *meaning, pd_bytes name);
+
 /* The event to show if none was asked for: a clock or cycles, or else any recorded event, or else a
  * produced one. Among equals, the first with most samples. PD_NONE if there are no samples. */
 uint32_t pd_default_event(const pd_profile_events *events);

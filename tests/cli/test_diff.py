@@ -258,7 +258,7 @@ class NothingCompared(unittest.TestCase):
             made.run("sort", 5)
             return made.bundle()
         for first, second in (("cycles:ppp", "cycles:P"), ("cycles", "cycles/period=9/"),
-                              ("cycles:upp", "cycles/freq=9/u")):
+                              ("cycles:upp", "cycles/freq=9/u"), ("cycles:P", "cpu_core/cycles/P")):
             self.assertEqual(diff(of(first), of(second))["after"]["event"], second)
         for first, second in (("cycles", "cpu-clock"), ("cycles", "cycles:u"), ("cpu/event=1/", "cpu/event=2/"),
                               ("sched:sched_switch", "sched:sched_wakeup")):

@@ -148,6 +148,14 @@ class Faults(unittest.TestCase):
         self.assertIn("left out: branches (4)", dict(problems(*inputs, expect=0))["event-chosen"])
         self.assertEqual(lines("--merge", "--event=branches", *inputs), ["app;[app] 4"])
 
+    def test_an_event_is_one_however_it_was_sampled(self):
+        names = ["cycles:P", "cycles:ppp", "cycles", "cycles/period=9/", "cpu_core/cycles/P", "cycles:u"]
+        inputs = [as_file("x", recording(32 >> place, event=name)) for place, name in enumerate(names)]
+        self.assertEqual(lines("--merge", *inputs), ["app;[app] 62"])
+        self.assertIn("left out: cycles:u (1)", dict(problems(*inputs, expect=0))["event-chosen"])
+        self.assertEqual(lines("--merge", "--event=cycles:u", *inputs), ["app;[app] 1"])
+        self.assertRegex(run_text("report", "--merge", "--event=cycles", *reversed(inputs)), "^cycles: 63 samples")
+
 
 class Keys(unittest.TestCase):
     def setUp(self):
