@@ -1,6 +1,6 @@
 #include "queries/changes.h"
 
-#include "queries/namesakes.h"
+#include "queries/by_name.h"
 #include "queries/scale.h"
 
 /* A caller's total grows by as much as the culprit's, give or take noise. So a row ranks lower by
@@ -73,7 +73,7 @@ static int by_importance(const void *a, const void *b, void *context) {
 bool pd_find_changes(pd_comparison *c) {
     pd_profile *both = c->query.profile;
     if (!pd_find_scale(c->sides[PD_BEFORE], c->sides[PD_AFTER], &c->noise) ||
-        !pd_unite_namesakes(both))
+        !pd_unite_by_name(both))
         return false;
     add_up_changes(c);
     size_t kept = 0;

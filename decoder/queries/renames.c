@@ -5,9 +5,9 @@
 #include "common/digits.h"
 #include "common/paths.h"
 #include "common/words.h"
+#include "queries/by_name.h"
 #include "queries/group_by.h"
 #include "queries/matching.h"
-#include "queries/namesakes.h"
 
 enum { LONGEST_THREAD_NAME = 15, LONGEST_PATH_END = 4, SHORTEST_HASH = 6 };
 

@@ -14,7 +14,7 @@
  * is added to the scale's error. */
 #include "queries/scale.h"
 
-#include "queries/namesakes.h"
+#include "queries/by_name.h"
 
 /* A part's vote is its number of samples in the recording that has fewer. The parts other than the
  * largest need LEAST_WITNESS of them to tell a scale. */
@@ -47,7 +47,7 @@ typedef PD_VECTOR(struct part) parts;
 
 struct census {
     pd_context *cx;
-    pd_namesakes namesakes;
+    pd_name_numbers numbering;
     pd_table numbers; /* from a part so far, and the name of one more frame, to a part */
     parts parts;      /* most of those that stand for the start of a stack stay empty */
 };
@@ -60,7 +60,7 @@ static uint32_t with_frame(struct census *c, const pd_profile *profile, const pd
 
 static void count_side(struct census *c, const pd_profile *profile, size_t side) {
     bool are_waits = pd_shown_event(profile)->measures_spans;
-    pd_index_list names = pd_number_functions(&c->namesakes, profile);
+    pd_index_list names = pd_number_functions(&c->numbering, profile);
     for (size_t i = 0; i < profile->rows.count && !c->cx->stopped; i++) {
         const pd_row *row = &PD_AT(&profile->rows, i);
         if (row->event != profile->shown_event) continue;
@@ -267,7 +267,7 @@ static double burst_in(const pd_profile *profile) {
 bool pd_find_scale(const pd_profile *before, const pd_profile *after, pd_noise *noise) {
     pd_context *cx = before->cx;
     bool of_waits = pd_shown_event(before)->measures_spans && !before->weighs_by_samples;
-    struct census c = {cx, .namesakes.cx = cx};
+    struct census c = {cx, .numbering.cx = cx};
     count_side(&c, before, PD_BEFORE);
     count_side(&c, after, PD_AFTER);
     parts voters = pool_small_parts(cx, &c.parts);

@@ -59,10 +59,10 @@ void pd_page_put_pairs(pd_json *json, const pd_profile *before, const pd_profile
     pd_json_end(json);
 }
 
-void pd_page_put_matches(pd_json *json, pd_namesakes *namesakes, const pd_profile *profile) {
-    pd_index_list numbers = pd_number_functions(namesakes, profile);
+void pd_page_put_matches(pd_json *json, pd_name_numbers *numbering, const pd_profile *profile) {
+    pd_index_list numbers = pd_number_functions(numbering, profile);
     pd_json_array(json, "matches");
     for (size_t i = 0; i < numbers.count; i++) pd_json_unsigned(json, NULL, PD_AT(&numbers, i));
     pd_json_end(json);
-    PD_VECTOR_RELEASE(namesakes->cx, &numbers);
+    PD_VECTOR_RELEASE(numbering->cx, &numbers);
 }

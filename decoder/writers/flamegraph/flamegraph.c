@@ -195,14 +195,14 @@ void pd_write_flamegraph(pd_out *out, const pd_filter *filter, const pd_settings
     put_recording(&json, &PD_AT(&pages, 0));
     if (pages.count > 1) {
         const pd_profile *after = PD_AT(&pages, 0).profile, *before = PD_AT(&pages, 1).profile;
-        pd_namesakes namesakes = {.cx = out->cx};
+        pd_name_numbers numbering = {.cx = out->cx};
         pd_page_put_pairs(&json, before, after);
-        pd_page_put_matches(&json, &namesakes, after);
+        pd_page_put_matches(&json, &numbering, after);
         pd_json_object(&json, "before");
         if (input->recordings.count == PD_SIDES)
             pd_json_text(&json, "entry", pd_recording_name(PD_AT(&input->recordings, PD_BEFORE)));
         put_recording(&json, &PD_AT(&pages, 1));
-        pd_page_put_matches(&json, &namesakes, before);
+        pd_page_put_matches(&json, &numbering, before);
         pd_json_end(&json);
     }
     pd_json_end_line(&json);
