@@ -115,6 +115,10 @@ static bool add_labels(struct addition *a) {
     return !a->cx->stopped;
 }
 
+static bool joins_shown_events(const pd_profile *sum) {
+    return !sum->is_merged && sum->recordings.count && pd_shown_event(sum);
+}
+
 /* `-e cycles,cycles` counts everything twice, so such events of one recording stay apart. */
 static uint32_t number_event(struct addition *a, pd_table *counts, pd_profile_event event,
                              bool is_chosen) {
@@ -123,6 +127,10 @@ static uint32_t number_event(struct addition *a, pd_table *counts, pd_profile_ev
     PD_CLEAR(&a->key);
     if (meaning == PD_NONE) return PD_NONE;
     uint32_t earlier = pd_table_get(counts, 0, meaning) + 1;
+    /* In a comparison, only the later recording's shown event may join the earlier one's. */
+    if (joins_shown_events(a->to) &&
+        pd_table_get(&a->sum->event_numbers, meaning, earlier) == a->to->shown_event)
+        earlier++;
     if (event.weight.samples) PD_IGNORE(pd_table_put(a->cx, counts, 0, meaning, earlier));
     uint32_t number = pd_table_number(a->cx, &a->sum->event_numbers, meaning, earlier);
     bool is_new = number == a->to->events.count;
@@ -152,7 +160,7 @@ static size_t count_sampled_events(const pd_profile *profile) {
 static bool add_events(struct addition *a) {
     /* A name that fits both cycles:u and cycles:k of one recording has chosen neither. */
     bool has_choice = a->sum->chosen_event.size && count_sampled_events(a->from) == 1;
-    bool has_shown = !a->to->is_merged && a->to->recordings.count && pd_shown_event(a->to);
+    bool has_shown = joins_shown_events(a->to);
     pd_table counts = {0};
     for (uint32_t i = 0; i < a->from->events.count && !a->cx->stopped; i++) {
         pd_profile_event event = PD_AT(&a->from->events, i);

@@ -5,7 +5,7 @@ import unittest
 
 from support import run, run_json, run_text, scratch
 from support.inputs.stories import Program
-from support.inputs.synthetic import USER_CONTEXT
+from support.inputs.synthetic import CALLCHAIN, PLAIN, USER_CONTEXT, Event
 
 MS = 10**6
 FOUR = {"parse": 1000, "sort": 1000, "hash": 1000, "write": 1000}
@@ -238,6 +238,16 @@ class Waits(unittest.TestCase):
         for _ in range(10):
             self.assertEqual(self.marks(scattered(), scattered()), [])
         self.assertEqual(self.marks(waiting(db=[MS] * 400), waiting(db=[MS] * 400 + [900 * MS])), [])
+
+
+class Events(unittest.TestCase):
+    def test_an_event_that_was_recorded_twice_counts_once(self):
+        made = Program(event="cycles")
+        made.events.append(Event("cycles", 2, fields=PLAIN | CALLCHAIN))
+        made.run("sort", 7)
+        made.run("sort", 5, event=1)
+        [row] = diff(made.bundle(), made.bundle())["functions"]
+        self.assertEqual((row["before_samples"], row["after_samples"]), (7, 7))
 
 
 class NothingCompared(unittest.TestCase):
