@@ -73,21 +73,31 @@ static void explain(void) {
                       current_result->problems[i].code);
 }
 
-static bool show_event_named(model_profile *profile, const char *name) {
+/* An event counts the same on every kind of core, so `cpu_core/cycles/` gives `cycles`. */
+static const char *what_is_counted(const model_profile *profile, const model_profile_event *event) {
+    const char *merged_name = profile->story->events[event - profile->events].merged_name;
+    return merged_name && *merged_name ? merged_name : event->name;
+}
+
+static bool show_event_like(model_profile *profile, const model_profile *other) {
+    const model_profile_event *found = NULL;
     for (const model_profile_event *event = profile->events;
          event < profile->events + MODEL_MOST_EVENTS; event++) {
-        if (!event->weight.samples || !model_equal(event->name, name)) continue;
-        profile->shown = event;
-        return true;
+        if (!event->weight.samples ||
+            !model_equal(what_is_counted(profile, event), what_is_counted(other, other->shown)))
+            continue;
+        found = event;
+        if (model_equal(event->name, other->shown->name)) break;
     }
-    return false;
+    if (found) profile->shown = found;
+    return found;
 }
 
 static bool is_hardware(const model_profile *profile) {
     return profile->story->events[profile->shown - profile->events].type == PD_TYPE_HARDWARE;
 }
 
-/* False if there is nothing to compare. Names such as `cycles` and `cpu_core/cycles/` may stand for
+/* False if there is nothing to compare. Names such as `cycles` and `cycles:u` may be chosen as
  * one event, so different names are known to differ only for software events. */
 static bool agree_on_event(model_profile *before, model_profile *after, const test_result *result) {
     if (!before->shown || !after->shown) {
@@ -95,9 +105,7 @@ static bool agree_on_event(model_profile *before, model_profile *after, const te
                       "a comparison with no samples is no all-clear");
         return false;
     }
-    if (show_event_named(after, before->shown->name) ||
-        show_event_named(before, after->shown->name))
-        return true;
+    if (show_event_like(after, before) || show_event_like(before, after)) return true;
     if (!is_hardware(before) && !is_hardware(after) && !*before->question->event)
         MODEL_REQUIRE(result->status == PD_INVALID && test_problem(result, "events-differ"),
                       "different events are not compared");
