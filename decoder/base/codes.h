@@ -84,6 +84,7 @@
     X(EVENT_CHOSEN,         "event-chosen",         PD_COMPLETE)                                   \
     X(PAIRED_MODULES,       "paired-modules",       PD_COMPLETE)                                   \
     X(UNPAIRED_MODULES,     "unpaired-modules",     PD_COMPLETE)                                   \
+    X(UNEVEN_SYMBOLS,       "uneven-symbols",       PD_COMPLETE)                                   \
     X(REGRESSED,            "regressed",            PD_COMPLETE)                                   \
     X(WAITS_WITHOUT_STACK,  "waits-without-stack",  PD_COMPLETE)                                   \
     X(EARLIER_WAITS,        "earlier-waits",        PD_COMPLETE)                                   \

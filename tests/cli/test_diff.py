@@ -4,6 +4,7 @@ import random
 import unittest
 
 from support import run, run_json, run_text, scratch
+from support.inputs.bundles import as_file, as_zip
 from support.inputs.stories import Program
 from support.inputs.synthetic import CALLCHAIN, PLAIN, USER_CONTEXT, Event
 
@@ -177,7 +178,7 @@ The scale is 2.00, the ratio in most of the code. Changes are what goes beyond i
         self.assertEqual([result["functions"][0][key] for key in ("before_self", "before_total", "after_total")],
                          [0, MS, 4 * MS])
 
-    def test_namesakes_in_one_stack_count_once(self):
+    def test_functions_of_one_name_in_one_stack_count_once(self):
         both = busy({"write;write'": 10})
         self.assertEqual([(row["name"], row["before_total"]) for row in diff(both, both)["functions"]],
                          [("write", 10_000)])
@@ -290,6 +291,19 @@ class Gate(unittest.TestCase):
         self.check("10%", before, busy(FOUR, 1.15), "the total (+15.0%)")
         self.check("20", before, busy(FOUR, 1.15))
         self.check("10", before, busy(FOUR | {"fresh": 800}), "the total (+20.0%), fresh (new)")
+
+    def test_symbols_that_one_side_lacks_are_no_growth(self):
+        made = Program()
+        for name, count in FOUR.items():
+            made.run(f"main;{name}", count)
+        bare = as_file("x", as_zip({"perf.data": made.members()["perf.data"]}))
+        for pair, side in ((made.bundle(), bare), "after"), ((bare, made.bundle()), "before"):
+            result = diff("--max-growth=10", *pair)
+            self.assertEqual([(row["before_samples"], row["after_samples"], row["trend"])
+                              for row in result["functions"]], [(4000, 4000, "same")])
+            self.assertIn(f"(missing {side})", {problem["code"]: problem["message"]
+                                                for problem in result["problems"]}["uneven-symbols"])
+        self.assertEqual([trend for _, trend in marks(diff("--max-growth=10", bare, busy(FOUR, 2), expect=6))], ["grew"])
 
     def test_noise_and_gains_pass(self):
         self.check("0", busy(FOUR, 0.01), busy(FOUR, 0.01, hash=2))

@@ -19,6 +19,7 @@ struct diff {
     double scale;
     struct change *changes;
     size_t count;
+    model_groups modules[2]; /* of each side, by symbols_of */
 };
 
 static double distance(double a, double b) {
@@ -41,25 +42,55 @@ const char *model_with_one_jit(const char *text) {
     return copy;
 }
 
+static const char *symbols_of(const model_entry *entry, const model_frame *frame,
+                              const void *unused) {
+    (void)entry, (void)unused;
+    const model_module *module = frame->place.module;
+    return MODEL_ROW(model_with_one_jit(module->short_name), frame->function       ? "named"
+                                                             : module->has_symbols ? "nameless"
+                                                                                   : "missing");
+}
+
+static bool side_has(const struct diff *d, size_t side, const model_module *module,
+                     const char *what) {
+    const char *wanted = MODEL_ROW(model_with_one_jit(module->short_name), what);
+    for (size_t i = 0; i < d->modules[side].count; i++)
+        if (model_equal(d->modules[side].items[i].identity, wanted)) return true;
+    return false;
+}
+
+/* A module has names on neither side if one side lacks its symbols. */
+static model_frame as_compared(const struct diff *d, const model_frame *frame) {
+    const model_module *module = frame->place.module;
+    for (size_t side = 0; side < 2 && frame->function; side++)
+        if (side_has(d, side, module, "missing") && !side_has(d, side, module, "named"))
+            return (model_frame){frame->place, .name = module->label, .file = ""};
+    return *frame;
+}
+
 /* Functions and modules are matched by their names. */
 static const char *by_names(const model_entry *entry, const model_frame *frame, const void *diff) {
     const struct diff *d = diff;
     const char *values[2 * MODEL_MOST_KEYS];
+    model_frame shown = as_compared(d, frame);
     model_keys keys = model_keys_in_json(&d->keys);
     for (size_t i = 0; i < keys.count; i++)
-        values[i] = model_spelled(keys.items[i]->value_of(entry, frame).plain);
+        values[i] = model_spelled(keys.items[i]->value_of(entry, &shown).plain);
     return model_with_one_jit(model_join("|", values, keys.count));
 }
 
 static const char *name_in_text(const struct diff *d, const model_group *group) {
     const char *text = "";
+    model_frame shown = as_compared(d, group->frame);
     if (!d->question->sort.count) text = group->frame->place.module->short_name;
     for (size_t i = 0; i < d->keys.count; i++)
-        text = MODEL_TEXT(text, " ", model_text_of(d->keys.items[i], group->entry, group->frame));
+        text = MODEL_TEXT(text, " ", model_text_of(d->keys.items[i], group->entry, &shown));
     return model_with_one_jit(model_squeezed(text));
 }
 
 static void find_changes(struct diff *d) {
+    for (size_t side = 0; side < 2; side++)
+        d->modules[side] = model_group_by(d->sides[side], symbols_of, NULL);
     model_groups groups[] = {model_group_by(d->sides[BEFORE], by_names, d),
                              model_group_by(d->sides[AFTER], by_names, d)};
     size_t most = groups[BEFORE].count + groups[AFTER].count;
