@@ -209,9 +209,11 @@ static void update_clock(supervisor *s) {
     uint64_t now = clock_microseconds() / 1000;
     s->spent_ms += pd_min(now - s->clock_ms, 2 * TICK_MS);
     s->clock_ms = now;
+    bool needs_name = request->input_count > 1;
     if (s->spent_ms >= request->settings.max_time_ms)
         outcome_abort(&s->outcome, SANDBOX_TIME_LIMIT, 0,
-                      "stopped at the time limit of %g s; --max-time raises it",
+                      "%.200s%sstopped at the time limit of %g s; --max-time raises it",
+                      needs_name ? s->input.described.name : "", needs_name ? ": " : "",
                       (double)request->settings.max_time_ms / 1000);
     if (request->progress && now >= s->next_progress_ms) show_progress(s);
 }

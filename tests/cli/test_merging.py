@@ -132,6 +132,11 @@ class Faults(unittest.TestCase):
         done = run("folded", "--merge", "--max-expansion=1M", "good", "bomb", "good", expect=4, cwd=self.folder)
         self.assertRegex(done.stderr, rb"bomb: .*expansion-limit")
 
+    def test_so_does_the_time_limit(self):
+        os.mkfifo(self.folder / "silent")
+        done = run("folded", "--merge", "--max-time=2", "good", "silent", "good", expect=4, cwd=self.folder)
+        self.assertRegex(done.stderr, rb"silent: .*time-limit")
+
     def test_all_inputs_share_one_allowance(self):
         packed = as_file("x", gzip.compress(recording(4000)))
         run("folded", "--merge", "--max-expansion=1M", packed, packed, expect=0)
