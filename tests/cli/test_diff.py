@@ -303,7 +303,8 @@ class Gate(unittest.TestCase):
                               for row in result["functions"]], [(4000, 4000, "same")])
             self.assertIn(f"(missing {side})", {problem["code"]: problem["message"]
                                                 for problem in result["problems"]}["uneven-symbols"])
-        self.assertEqual([trend for _, trend in marks(diff("--max-growth=10", bare, busy(FOUR, 2), expect=6))], ["grew"])
+        doubled = diff("--max-growth=10", bare, busy(FOUR, 2), expect=6)
+        self.assertEqual([trend for _, trend in marks(doubled)], ["grew"])
 
     def test_noise_and_gains_pass(self):
         self.check("0", busy(FOUR, 0.01), busy(FOUR, 0.01, hash=2))
