@@ -116,8 +116,8 @@ static void add_dump(tw_recording *r, uint64_t time, pd_bytes stack) {
                                   .user_stack = stack});
 }
 
-/* The unused part of a dump shows the ring buffer's last lap. After a lost header, the search
- * passes over those records. */
+/* The unused part of a dump shows the ring buffer's last lap: from anywhere, or so that its records
+ * run on from one dump into the next. After a lost header, the search passes over them. */
 static void check_stale_records(subject *s) {
     enum { SAMPLES = 8, ROOM = 512, NOW = 1 << 30 };
     static const uint8_t unused[ROOM];
@@ -126,10 +126,14 @@ static void check_stale_records(subject *s) {
     tw_recording *r = tw_new(false), *lap = tw_new(false);
     tw_add_event(r, "cycles", &attr);
     tw_add_event(lap, "cycles", &attr);
-    for (uint64_t time = NOW / 2; lap->data.size < 4 * ROOM; time++)
-        add_dump(lap, time, (pd_bytes){unused, tw_one_in(s->choices, 5) ? ROOM : 0});
-    for (size_t i = 0; i < SAMPLES; i++)
-        add_dump(r, NOW + i, (pd_bytes){lap->data.data + 8 * tw_below(s->choices, ROOM / 4), ROOM});
+    bool runs_on = tw_one_in(s->choices, 2);
+    for (uint64_t time = NOW / 2; lap->data.size < 2 * SAMPLES * ROOM; time++)
+        add_dump(lap, time, (pd_bytes){unused, runs_on || tw_one_in(s->choices, 5) ? ROOM : 0});
+    size_t phase = 8 * tw_below(s->choices, ROOM / 4);
+    for (size_t i = 0; i < SAMPLES; i++) {
+        size_t shown = runs_on ? r->data.size + phase : 8 * tw_below(s->choices, ROOM / 4);
+        add_dump(r, NOW + i, (pd_bytes){lap->data.data + shown, ROOM});
+    }
     tw_image image = tw_write(r, &(tw_layout){.container = s->layout.container});
     tw_set(&image.parts[0], image.whole_at[tw_below(s->choices, 2)], 8, 0);
     test_reading reading = fuzz_read(test_source_of(&image));
@@ -138,6 +142,55 @@ static void check_stale_records(subject *s) {
     tw_image_free(&image);
     tw_free(lap);
     tw_free(r);
+}
+
+/* Where a record starts, if the sizes before it are true. */
+static size_t any_header(subject *s, const tw_image *image) {
+    size_t at = image->data_offset;
+    for (size_t left = tw_below(s->choices, 16); left; left--) {
+        size_t next = at + (size_t)tw_get(&image->parts[0], at + 6, 2);
+        if (next + 8 > image->data_end) break;
+        at = next;
+    }
+    return at;
+}
+
+/* A compressed stream breaks off, maybe inside a record. After a gap a new one starts. */
+static void check_restart(subject *s) {
+    enum { SAMPLES = 8, GAP = 24 };
+    tw_recording *r = tw_new(false);
+    tw_add_event(r, "cycles", &(pd_attr){.sample_type = TW_USUAL_FIELDS});
+    for (size_t i = 0; i < SAMPLES; i++) add_dump(r, 1 + i, (pd_bytes){0});
+    tw_layout layout = {PD_CONTAINER_PIPE, .chain = TW_CHAIN_83, .push = 100, .cut = 64,
+                        .choices = {.state = tw_below(s->choices, 256)}};
+    tw_image image = tw_write(r, &layout);
+    layout.cut = 0; /* no recorder splits the magic number that starts a stream */
+    tw_image second = tw_write(r, &layout);
+    tw_buffer *file = &image.parts[0];
+    size_t whole = 0;
+    file->size = any_header(s, &image);
+    while (whole < SAMPLES && image.whole_at[whole] <= file->size) whole++;
+    tw_fill(file, 0, GAP);
+    tw_append(file, second.parts[0].data + second.data_offset,
+              second.data_end - second.data_offset);
+    test_reading reading = fuzz_read(test_source_of(&image));
+    REQUIRE(reading.samples >= whole + SAMPLES, "a new stream is read from its first byte");
+    require_reported(reading, "skipped-bytes");
+    tw_image_free(&image);
+    tw_image_free(&second);
+    tw_free(r);
+}
+
+/* A record of any type claims a size near that of its own header. */
+static void check_small_size(subject *s) {
+    const tw_recording *r = s->model->recording;
+    tw_image image = tw_write(r, &s->layout);
+    if (image.data_offset < image.data_end)
+        tw_set(&image.parts[0], any_header(s, &image) + 6, 2, tw_below(s->choices, 25));
+    test_reading reading = fuzz_read(test_source_of(&image));
+    REQUIRE(reading.event_count >= r->event_count, "damage to a record costs no event");
+    test_reading_free(&reading);
+    tw_image_free(&image);
 }
 
 static void check_unfinished(subject *s) {
@@ -188,9 +241,9 @@ static void check_joined(subject *s) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static void (*const damages[])(subject *) = {check_cut,         check_stale_records,
-                                                 check_gap,         check_unfinished,
-                                                 check_wrong_range, check_joined};
+    static void (*const damages[])(subject *) = {
+        check_cut,         check_stale_records, check_gap,     check_unfinished,
+        check_wrong_range, check_joined,        check_restart, check_small_size};
     if (size < FUZZ_SHORTEST_SCRIPT) return 0;
     tw_choices choices = fuzz_script(data, size);
     size_t damage = tw_below(&choices, 2 * TW_COUNT(damages));

@@ -40,6 +40,11 @@ static void put_instruction(tw_buffer *out, uint8_t op, size_t column) {
 
 void fuzz_put_cfa_rule(const fuzz_rules *r, size_t column) {
     int64_t offset = (int64_t)(r->cfa - r->registers->values[column]);
+    /* A rule replaces the one before it, of whatever kind that was. */
+    if (!r->are_plain && FUZZ_ONE_IN(r->c, 4)) {
+        tw_uint(r->out, 1, DW_CFA_def_cfa_expression);
+        fuzz_put_expression(r->c, r->out, r->registers, NULL, r->cfa + 8);
+    }
     if (!r->are_plain && FUZZ_ONE_IN(r->c, 5)) {
         tw_uint(r->out, 1, DW_CFA_def_cfa_expression);
         fuzz_put_expression(r->c, r->out, r->registers, NULL, r->cfa);
@@ -61,6 +66,10 @@ void fuzz_put_cfa_rule(const fuzz_rules *r, size_t column) {
 /* `ops` are the instructions with an unsigned offset, a signed one, and an expression. */
 static void put_rule(const fuzz_rules *r, const uint8_t ops[3], size_t column, uint64_t number) {
     int64_t offset = (int64_t)(number - r->cfa), factored = offset / r->cie->data_unit;
+    if (!r->are_plain && FUZZ_ONE_IN(r->c, 8)) { /* a rule that the right one replaces */
+        put_instruction(r->out, FUZZ_PICK(r->c, DW_CFA_expression, DW_CFA_val_expression), column);
+        fuzz_put_expression(r->c, r->out, r->registers, &r->cfa, number + 8);
+    }
     if (offset % r->cie->data_unit || (!r->are_plain && FUZZ_ONE_IN(r->c, 4))) {
         put_instruction(r->out, ops[2], column);
         fuzz_put_expression(r->c, r->out, r->registers, &r->cfa, number);

@@ -81,6 +81,9 @@ static size_t put_inline_tree(struct program *p, const struct function *f) {
     size_t start = p->function_data->size;
     for (size_t i = 0; i < f->call_count; i++) {
         size_t name = p->name_offsets[f->callees[i]], place = i * f->slot_size;
+        /* A call that is made from inside itself turns the tree into a circle. */
+        if (p->c->condition == FUZZ_DAMAGED && FUZZ_ONE_IN(p->c, 4))
+            place = FUZZ_BELOW(p->c, f->slot_count) * f->slot_size;
         if (p->version == GO_1_20)
             TW_PUT(p->function_data, "4444", 0, name, place, p->names[f->callees[i]].line);
         else

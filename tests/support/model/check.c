@@ -142,12 +142,19 @@ static bool asks_for_untold_branches(const model_story *story, const model_quest
            model_has_field(story, PD_SAMPLE_BRANCH_STACK) && !lists_branches(story);
 }
 
+/* A queue that overflows is filled again from the file, and then a late sample finds its place. */
+static bool may_have_moved_late_sample(const model_story *story, bool has_small_queue) {
+    return story && story->has_late_sample && has_small_queue;
+}
+
 /* A tiny queue cannot sort a long stream, and says so. */
 void model_check(const model_trial *trial, test_result *result, bool is_tiny) {
     model_question question = model_question_of(&trial->drawn);
     if (!question.is_understood || !readers[question.command] ||
         asks_for_untold_branches(trial->stories[0], &question) ||
         asks_for_untold_branches(trial->stories[1], &question) ||
+        may_have_moved_late_sample(trial->stories[0], is_tiny) ||
+        may_have_moved_late_sample(trial->stories[1], is_tiny) ||
         (is_tiny && trial->source.stream && test_problem(result, "out-of-order")))
         return;
     current_trial = trial;

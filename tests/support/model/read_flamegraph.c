@@ -76,8 +76,9 @@ static void compare_stacks(const struct side *side) {
         const char **frames = MODEL_NEW(const char *, entry->depth);
         for (size_t i = 0; i < entry->depth; i++)
             frames[entry->depth - 1 - i] = expected_frame(&entry->frames[i]);
-        uint64_t bucket =
-            side->bucket_length ? (entry->time - side->start) / side->bucket_length : 0;
+        uint64_t bucket = side->bucket_length && entry->time > side->start
+                              ? (entry->time - side->start) / side->bucket_length
+                              : 0;
         if (bucket > last_bucket) last_bucket = bucket;
         model_tally_add(&expected,
                         MODEL_ROW(model_decimal(number_of_event(side, entry->event)),

@@ -89,12 +89,14 @@ void model_read_check(const model_case *c) {
 /* Counts the chosen samples in steps of a power of two. Returns the number of steps. */
 static size_t count_activity(const model_profile *profile, uint64_t *samples, uint64_t *length) {
     if (!profile->count) return 0;
-    uint64_t start = profile->entries->time,
-             span = profile->entries[profile->count - 1].time - start;
+    const model_entry *end = profile->entries + profile->count;
+    uint64_t start = profile->entries->time, span = 0;
+    for (const model_entry *entry = profile->entries; entry < end; entry++)
+        if (entry->time > start + span) span = entry->time - start;
     for (*length = 1; span / *length >= MOST_BUCKETS;) *length *= 2;
-    for (const model_entry *entry = profile->entries; entry < profile->entries + profile->count;
-         entry++)
-        samples[(entry->time - start) / *length] += !entry->sample->event->is_produced;
+    for (const model_entry *entry = profile->entries; entry < end; entry++)
+        samples[entry->time < start ? 0 : (entry->time - start) / *length] +=
+            !entry->sample->event->is_produced;
     return (size_t)(span / *length) + 1;
 }
 

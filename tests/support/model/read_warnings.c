@@ -174,7 +174,9 @@ void model_read_warnings(const model_case *c) {
     const model_question *q = c->question;
     read_losses(c);
     const pd_problem *disorder = test_problem(c->result, "out-of-order");
-    MODEL_REQUIRE(!disorder || strstr(disorder->message, "far outside"),
+    bool is_late =
+        c->profile->story->has_late_sample || (c->before && c->before->story->has_late_sample);
+    MODEL_REQUIRE(is_late || !disorder || strstr(disorder->message, "far outside"),
                   "a file can be sorted at any size");
     if (q->command == PD_COMMAND_CHECK) return;
     read_filtering(c);

@@ -93,6 +93,21 @@ static void take_step(struct teller *t) {
                                   : story_any_sample)(t);
 }
 
+/* A sample can reach the file rounds after those that are newer, and be older than the first. */
+static void add_late_sample(struct teller *t) {
+    model_story *story = t->story;
+    if (story->layout.container == PD_CONTAINER_DIRECTORY || story->first_time < 2) return;
+    /* A time is trusted only if other records bear it out. Then two rounds empty the queue. */
+    for (size_t i = 0; i < 2; i++) story_sample_again(t, t->tasks);
+    for (size_t cpu = 0; cpu < CPUS; cpu++) drain_ring(t, cpu);
+    t->file->part = 0;
+    tw_round(t->file);
+    tw_round(t->file);
+    t->time = story->first_time - 1;
+    story_sample_again(t, t->tasks);
+    story->has_late_sample = true;
+}
+
 static void choose_layout(tw_choices *choices, tw_layout *layout) {
     static const pd_container containers[] = {PD_CONTAINER_FILE, PD_CONTAINER_FILE,
                                               PD_CONTAINER_PIPE, PD_CONTAINER_DIRECTORY};
@@ -141,6 +156,7 @@ model_story *model_tell_story(tw_choices *choices, const model_story *like) {
     for (size_t left = 1 + tw_below(choices, MOST_STEPS); left; left--) take_step(&t);
     if (t.switching) story_finish_waits(&t);
     if (!story->sample_records) story_any_sample(&t);
+    if (!t.switching && !like && tw_one_in(choices, 16)) add_late_sample(&t);
     write_file(&t);
     return story;
 }

@@ -103,8 +103,9 @@ typedef struct model_story {
     model_event events[MODEL_MOST_EVENTS]; /* the recorded ones first */
     size_t event_count, recorded_event_count;
     model_module *modules;
-    model_sample *samples; /* in time order */
+    model_sample *samples; /* in time order, but for a late one at the end */
     size_t sample_count;
+    bool has_late_sample;
 
     uint64_t records, sample_records, first_time, last_time; /* the times are of SAMPLE records */
     uint64_t map_records, task_records;

@@ -307,8 +307,9 @@ static void add_trace(struct making *m, struct trace *trace) {
 void story_count_record(struct teller *t, struct task *task, model_event *event, uint64_t period) {
     task->was_sampled = true;
     model_add_up_to_limit(&event->recorded, period);
-    if (!t->story->sample_records++) t->story->first_time = t->time;
-    t->story->last_time = t->time;
+    model_story *story = t->story;
+    if (!story->sample_records++ || t->time < story->first_time) story->first_time = t->time;
+    if (t->time > story->last_time) story->last_time = t->time;
 }
 
 void story_add_to_list(struct teller *t, const model_sample *sample) {
