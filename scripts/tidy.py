@@ -18,11 +18,13 @@ UNBUILT_FLAGS = ["-std=gnu11", "-O2", "-D_GNU_SOURCE"]
 
 
 def flags_by_source() -> dict[Path, list[list[str]]]:
-    """A source has one list of flags for each target that it is in."""
+    """A source has one list of flags for each target that it is in. The tiny build differs only in
+    its constants, and is left out."""
     flags: dict[Path, list[list[str]]] = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
-        flags.setdefault(Path(entry["file"]), []).append(words[1:words.index("-o")])
+        if "-DPD_TINY_BUILD" not in words:
+            flags.setdefault(Path(entry["file"]), []).append(words[1:words.index("-o")])
     return flags
 
 
