@@ -28,12 +28,20 @@ static bool spool_stream(void *context, pd_bytes consumed) {
     return input->host.spool && input->host.spool(input->host.context, consumed);
 }
 
+static void *resize_within(void *budget, void *block, size_t old_size, size_t size) {
+    (void)old_size;
+    if (size) return pd_budget_try_resize(budget, block, size, 1);
+    pd_budget_release(budget, block);
+    return NULL;
+}
+
 /* The reader handles one layer of gzip or zstd itself, so only what is inside counts. Whatever is
- * wrong with that layer, the reader will find again: this has a context of its own. */
+ * wrong with that layer, the reader will find again: this has a context of its own, whose memory
+ * is charged to the run's budget. */
 static bool is_archive(pd_job_input *input) {
     pd_context *outer = input->provider.cx;
     pd_context cx;
-    pd_context_open(&cx, &outer->budget.memory, &outer->options);
+    pd_context_open(&cx, &(pd_memory){&outer->budget, resize_within}, &outer->options);
     pd_source source;
     pd_buffer start = {0};
     input->is_looking = true;
@@ -50,7 +58,7 @@ static bool is_archive(pd_job_input *input) {
     /* Without the memory to look inside, it is not known that the input is no archive. */
     if (cx.budget.refused_size) {
         outer->budget.refused_size = cx.budget.refused_size;
-        outer->budget.refused_by_host = cx.budget.refused_by_host;
+        outer->budget.refused_by_host &= cx.budget.refused_by_host;
         pd_report_refused_memory(outer);
     }
     pd_context_close(&cx);
