@@ -78,6 +78,11 @@ static bool keeps_time(pd_sample_filter *filter, pd_entry *sample, bool is_span)
     return start <= end;
 }
 
+/* A sample that has no CPU has -1, which must not pass for the highest number. */
+static bool keeps_cpu(const pd_choice *cpus, int32_t cpu) {
+    return cpu == -1 ? !cpus->count : pd_is_chosen(cpus, (uint32_t)cpu);
+}
+
 bool pd_filter_keeps(pd_sample_filter *filter, const pd_process_table *processes,
                      const pd_reader *reader, pd_entry *sample, uint32_t event,
                      uint32_t named_thread) {
@@ -88,7 +93,7 @@ bool pd_filter_keeps(pd_sample_filter *filter, const pd_process_table *processes
     bool keeps = keeps_time(filter, sample, is_span) && keeps_event(filter, event) &&
                  pd_is_chosen(&wanted->pids, (uint32_t)thread->pid) &&
                  pd_is_chosen(&wanted->tids, (uint32_t)thread->tid) &&
-                 pd_is_chosen(&wanted->cpus, (uint32_t)sample->as.sample.cpu) &&
+                 keeps_cpu(&wanted->cpus, sample->as.sample.cpu) &&
                  (!wanted->comm[0] || keeps_name(filter, processes, thread->name));
     PD_AT(&filter->events, event).samples++;
     filter->offered++;

@@ -55,7 +55,8 @@ class Filters(unittest.TestCase):
             self.assertRegex(said(command, "--event=cycles", self.path), '"cycles".*cpu-clock, page-faults')
 
     def test_a_filter_on_a_missing_field_names_the_field(self):
-        self.assertIn("without a CPU field", said("folded", "--cpu=0", self.path))
+        for cpus in "0", "5-4294967295":
+            self.assertIn("without a CPU field", said("folded", f"--cpu={cpus}", self.path))
 
     def test_a_filter_says_how_much_it_keeps(self):
         for command in PROFILES:

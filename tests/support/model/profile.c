@@ -103,7 +103,8 @@ static bool is_chosen(const model_profile *profile, model_entry *entry) {
     then.thread_name = sample->thread_name ? sample->thread_name
                                            : MODEL_TEXT(":", model_signed(sample->thread->tid));
     return is_in_ranges(sample->thread->pid, q->pids) &&
-           is_in_ranges(sample->thread->tid, q->tids) && is_in_ranges(sample->cpu, q->cpus) &&
+           is_in_ranges(sample->thread->tid, q->tids) &&
+           (sample->cpu == -1 ? !*q->cpus : is_in_ranges(sample->cpu, q->cpus)) &&
            (!*q->names || model_is_listed(then.thread_name, q->names, ',') ||
             model_equal(then.thread_name, q->names)) &&
            meets_conditions(q, &then);
