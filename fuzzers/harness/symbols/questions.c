@@ -112,9 +112,10 @@ void fuzz_ask(fuzz_case *c, fuzz_questions *questions, const void *model) {
     clean.options.no_fast_paths = FUZZ_ONE_IN(c, 4);
     struct run twin = clean, faulty = clean;
     uint64_t digest = ask_once(&clean, questions, model);
-    /* A search that goes in circles and keeps what it finds would end at the memory limit. */
-    REQUIRE(clean.heap.peak < clean.options.limits.max_memory / 4,
-            "small files take little memory");
+    /* A search that goes in circles and keeps what it finds would end at the memory limit. The peak
+     * cannot show that, since a damaged header may claim a large section. */
+    REQUIRE(clean.heap.largest_grown < clean.options.limits.max_memory / 4,
+            "small files fill no long list");
 
     tw_choices faults = {.state = c->choices.state + clean.heap.peak + clean.reads};
     if (c->condition == FUZZ_DAMAGED && tw_one_in(&faults, 2)) {

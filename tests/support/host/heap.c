@@ -52,6 +52,7 @@ static void *resize(void *context, void *block, size_t old_size, size_t new_size
         if (++heap->requests == heap->refuse_at) return NULL;
         resized = block ? realloc(block, new_size) : allocate(new_size);
         if (!resized) return NULL;
+        if (block && new_size > heap->largest_grown) heap->largest_grown = new_size;
     }
     heap->held = heap->held - old_size + new_size;
     if (heap->held > heap->peak) heap->peak = heap->held;

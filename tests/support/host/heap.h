@@ -6,6 +6,7 @@
 
 typedef struct test_heap {
     size_t held, peak;
+    size_t largest_grown; /* of the blocks that were resized */
     size_t requests;
     size_t refuse_at; /* the request to refuse, counting from 1; 0 for none */
 } test_heap;
