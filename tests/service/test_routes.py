@@ -233,6 +233,7 @@ class Routes(unittest.TestCase):
             for name in options:
                 examples = DESCRIPTION["components"]["parameters"].get(name, {"example": 1})
                 target = f"/v1/{command}?{name}={str(examples['example'])}".replace("True", "true")
+                target += {"before": "&after=new", "after": "&before=old"}.get(name, "")  # each needs the other
                 with self.server.begin(target, 1, "Expect: 100-continue") as connection:
                     taken = connection.recv(12) == b"HTTP/1.1 100"
                 self.assertEqual(taken, name in described, target)
