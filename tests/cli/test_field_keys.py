@@ -31,7 +31,8 @@ MIXED = saved([*[opens(b"/etc/passwd", 3)] * 3, opens(b"/no\x1b", -2), opens(b"/
 
 def rows(*options, path=MIXED, weight="self"):
     keys = options[options.index("--sort") + 1].split(",")
-    return {tuple(row[key] for key in keys): row[weight] for row in run_json("report", "--json", *options, path)["rows"]}
+    found = run_json("report", "--json", *options, path)["rows"]
+    return {tuple(row[key] for key in keys): row[weight] for row in found}
 
 
 class Keys(unittest.TestCase):
@@ -103,6 +104,6 @@ class Weights(unittest.TestCase):
             event = Event("loads", fields=PLAIN | field)
             samples = [record(9, event.sample(time)[8:] + words(weight), misc=2)
                        for time, weight in [(1, 10), (2, 5 << 32 | 20)]]
-            self.assertEqual(run_text("folded", "--weight", "latency", "-", input=as_file([event], samples)).split()[-1],
-                             str(expected))
+            folded = run_text("folded", "--weight", "latency", "-", input=as_file([event], samples))
+            self.assertEqual(folded.split()[-1], str(expected))
         self.assertIn(b"the samples have no latency; `perf record -W`", run("report", "--weight=latency", MIXED).stderr)
