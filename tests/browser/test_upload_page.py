@@ -151,11 +151,18 @@ class UploadPage(PageTest):
     def graph_view(self):
         return self.in_graph(VIEW)
 
+    def graph_gets_keys(self):
+        """The graph is in another process, so the focus takes a while to get there."""
+        self.browser.evaluate("document.querySelector('iframe').focus()")
+        self.in_graph("window.gotKey = false; addEventListener('keydown', () => gotKey = true, {once: true}); "
+                      "graph.focus()")
+        self.browser.press("Shift")
+        return self.in_graph("gotKey")
+
     def use_graph(self, *keys):
         """Presses keys in the embedded graph, and waits until the page around it has heard of the new view."""
         before = self.browser.evaluate("history.state.view")
-        self.browser.evaluate("document.querySelector('iframe').focus()")
-        self.in_graph("graph.focus()")
+        wait_for(self.graph_gets_keys)
         self.browser.press(*keys)
         self.browser.wait_for(f"history.state.view != {before!r}")
         self.in_graph("new Promise(done => setTimeout(done, 200))")

@@ -208,10 +208,15 @@ class Browser(Tab):
         return message["result"]
 
     def open(self, url: str) -> None:
+        # On a busy machine Chromium may drop a navigation of ours that the page has asked about.
+        self.evaluate("onbeforeunload = null")
         self._loaded = False
         self.complaints.clear()
         self.requests.clear()
-        self.call("Page.navigate", url=url)
+        tries = 3
+        # A step that the old page adds to its history at that moment can cancel the navigation too.
+        while self.call("Page.navigate", url=url).get("errorText") == "net::ERR_ABORTED" and tries:
+            tries -= 1
         while not self._loaded:
             self._receive()
 
