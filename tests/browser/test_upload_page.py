@@ -47,7 +47,7 @@ class UploadPage(PageTest):
         cls.addClassCleanup(cls.browser.close)
 
     def setUp(self):
-        self.browser.call("Page.resetNavigationHistory")
+        self.browser.new_tab()
         self.browser.prefer("light")
         self.browser.resize(1200, 1500)
         self.browser.open(self.server.url)

@@ -150,7 +150,16 @@ class Browser(Tab):
         self.times_asked_to_stay = 0
         self.complaints: list[str] = []
         self.requests: list[str] = []
-        self._tab = self._attach(self.call("Target.createTarget", url="about:blank")["targetId"])
+        self._target: Optional[str] = None
+        self.new_tab()
+
+    def new_tab(self) -> None:
+        """Takes the place of the old one, so that nothing which its page still does can disturb the next."""
+        old, self._tab = self._target, None
+        self._target = self.call("Target.createTarget", url="about:blank")["targetId"]
+        if old:
+            self.call("Target.closeTarget", targetId=old)
+        self._tab = self._attach(str(self._target))
         for domain in ("Page", "Runtime", "Log", "Network"):
             self.call(f"{domain}.enable")
         self.call("Emulation.setFocusEmulationEnabled", enabled=True)
@@ -208,17 +217,18 @@ class Browser(Tab):
         return message["result"]
 
     def open(self, url: str) -> None:
-        # On a busy machine Chromium may drop a navigation of ours that the page has asked about.
+        """On a busy machine Chromium may drop a navigation. So the old page may not ask first, and we try again."""
         self.evaluate("onbeforeunload = null")
         self._loaded = False
         self.complaints.clear()
         self.requests.clear()
-        tries = 3
-        # A step that the old page adds to its history at that moment can cancel the navigation too.
-        while self.call("Page.navigate", url=url).get("errorText") == "net::ERR_ABORTED" and tries:
-            tries -= 1
-        while not self._loaded:
-            self._receive()
+        for _ in range(3):
+            self.call("Page.navigate", url=url)
+            while not self._loaded and (self._pending or select.select([self._answers], [], [], PATIENCE / 3)[0]):
+                self._receive()
+            if self._loaded:
+                return
+        raise AssertionError(f"{url} does not load")
 
     def leave_by(self, expression: str) -> None:
         """For an expression that loads a page."""
