@@ -152,7 +152,9 @@ class UploadPage(PageTest):
         return self.in_graph(VIEW)
 
     def graph_gets_keys(self):
-        """The graph is in another process, so the focus takes a while to get there."""
+        """The graph is in another process. The focus can be lost on its way there, and then has to leave first."""
+        self.browser.evaluate("document.activeElement.blur(); window.focus()")
+        self.browser.wait_for_paint()
         self.browser.evaluate("document.querySelector('iframe').focus()")
         self.in_graph("window.gotKey = false; addEventListener('keydown', () => gotKey = true, {once: true}); "
                       "graph.focus()")
