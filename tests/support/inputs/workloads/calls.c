@@ -1,6 +1,8 @@
-/* Spends its time in its own functions, in libc and in the kernel. */
+/* Spends its time in its own functions, in libc and in the kernel. Tests expect samples in each
+ * place, so each has a large share on any machine, however much a page fault costs there. */
 #define _GNU_SOURCE
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +17,7 @@ static int compare(const void *a, const void *b) {
 
 static void sort_some(uint64_t seed) {
     uint64_t values[256];
-    for (int i = 0; i < 256; i++) values[i] = seed = seed * 6364136223846793005u + 1;
+    for (int i = 0; i < 256 * 16; i++) values[i % 256] = seed = seed * 6364136223846793005u + 1;
     qsort(values, 256, sizeof values[0], compare);
 }
 
@@ -26,21 +28,30 @@ static void touch_pages(void) {
     munmap(pages, PAGES);
 }
 
-static void descend(uint64_t seed, unsigned depth) { /* NOLINT(misc-no-recursion) */
+static void descend(uint64_t seed, unsigned depth, bool sorts) { /* NOLINT(misc-no-recursion) */
     if (depth)
-        descend(seed, depth - 1);
-    else if (seed % 8)
+        descend(seed, depth - 1, sorts);
+    else if (sorts)
         sort_some(seed);
     else
         touch_pages();
 }
 
+static int64_t nanoseconds_used(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * INT64_C(1000000000) + used.tv_nsec;
+}
+
 static void *work(void *name) {
     if (name) pthread_setname_np(pthread_self(), name);
-    struct timespec used = {0};
-    for (uint64_t i = 0; used.tv_sec == 0 && used.tv_nsec < 200000000; i++) {
-        descend(i, i % 7);
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    int64_t sorting = 0, touching = 0, before = nanoseconds_used();
+    for (uint64_t i = 0; sorting < 150000000; i++) {
+        bool sorts = sorting <= 3 * touching;
+        descend(i, i % 7, sorts);
+        int64_t after = nanoseconds_used();
+        *(sorts ? &sorting : &touching) += after - before;
+        before = after;
     }
     return NULL;
 }
