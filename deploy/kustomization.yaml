@@ -9,4 +9,4 @@ resources:
 images:
   - name: perfdecode
     newName: perfdecode
-    newTag: 0.2.0
+    newTag: 0.3.0

@@ -7,7 +7,7 @@
 
 #include <perfdecode/bytes.h>
 
-#define PD_VERSION "0.2.0"
+#define PD_VERSION "0.3.0"
 
 #ifdef __cplusplus
 #define PD_API extern "C" __attribute__((visibility("default")))
