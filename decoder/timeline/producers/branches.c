@@ -52,8 +52,8 @@ static void take(pd_production *p, const pd_entry *entry) {
     sample.as.sample.period = 1;
     sample.as.sample.callers = PD_NONE;
     /* The recorded payload would have its stack unwound for every branch. */
-    sample.as.sample.payload =
-        pd_payload_copy(p->cx, (pd_payload){.record = recorded->record}, &sample.memory);
+    sample.as.sample.payload = pd_payload_copy(
+        p->cx, (pd_payload){.record = recorded->record, .raw = recorded->raw}, &sample.memory);
     for (size_t older = record->sample.branches.count; older && !p->cx->stopped; older--)
         produce(p, sample, space, pd_branch_at(&record->sample.branches, older - 1));
     pd_payload_drop(p->cx, sample.as.sample.payload);

@@ -100,18 +100,20 @@ static void add_span(struct value *value) {
 }
 
 /* A tracepoint's fields are keys too, though they have no rows in the table. */
-static void add_field_key(struct value *value) {
-    add(value, "field:");
-    add_one_of(value, "n s p v b pid prev_pid prev_comm prev_state filename common_pid");
+static const char *add_field_key(struct value *value) {
+    static const char *const names[] = {"field:n",        "field:s",         "field:p",
+                                        "field:v",        "field:b",         "field:pid",
+                                        "field:prev_pid", "field:prev_comm", "field:prev_state",
+                                        "field:filename", "field:common_pid"};
+    const char *name = TW_ANY(value->choices, names);
+    add(value, name);
+    return name;
 }
 
 /* Returns the name of the key, which it may call by one of its aliases. */
 static const char *add_key(struct value *value) {
     size_t choice = tw_below(value->choices, PD_KEY_COUNT + 1);
-    if (choice == PD_KEY_COUNT) {
-        add_field_key(value);
-        return "field";
-    }
+    if (choice == PD_KEY_COUNT) return add_field_key(value);
     const pd_key *key = &pd_keys[choice];
     add_one_of(value, key->aliases && tw_one_in(value->choices, 4) ? key->aliases : key->name);
     return key->name;
@@ -155,7 +157,7 @@ static void add_item(struct value *value, const job_option *option) {
     } else if (!strcmp(option->name, "fields")) {
         add_field(value, option);
     } else if (!strcmp(option->name, "weight") && tw_one_in(value->choices, 6)) {
-        add_field_key(value);
+        (void)add_field_key(value);
     } else if (names_key) {
         add_value_of(value, pd_keys[key].name);
         if (key == PD_KEY_function && tw_one_in(value->choices, 4)) add_one_of(value, "#1 #2 #9");

@@ -31,6 +31,22 @@ static void ask_about_branches(tw_job *job, tw_choices *choices) {
     if (tw_one_in(choices, 3)) (void)tw_set_option(job, "where", "mispredicted=true");
 }
 
+/* Likewise for a tracepoint and the fields that it has. */
+static void ask_about_fields(tw_job *job, tw_choices *choices, const model_story *story) {
+    const model_sample *sample = story->samples;
+    while (sample && (!sample->fields || tw_one_in(choices, 3))) sample = sample->next;
+    if (!sample || !tw_set_option(job, "event", sample->event->name)) return;
+    const model_field *field = sample->fields;
+    while (field->next && tw_one_in(choices, 2)) field = field->next;
+    const char *key = MODEL_TEXT("field:", field->name);
+    size_t way = 1 + tw_below(choices, 7);
+    if (way & 1)
+        (void)(tw_set_option(job, "sort", key) ||
+               tw_set_option(job, "fields", MODEL_TEXT("+", key)));
+    if (way & 2) (void)tw_set_option(job, "weight", key);
+    if (way & 4) (void)tw_set_option(job, "where", MODEL_TEXT(key, "=", field->value));
+}
+
 static bool lists_branches(const model_story *story) {
     return story->events[story->event_count - 1].counts_branches;
 }
@@ -47,6 +63,8 @@ model_trial *model_draw_trial(tw_choices *for_job, tw_choices *for_story) {
                     &vocabulary);
     if (lists_branches(stories[0]) && tw_one_in(for_job, 4))
         ask_about_branches(&trial->drawn, for_job);
+    else if (model_has_field(stories[0], PD_SAMPLE_RAW) && tw_one_in(for_job, 6))
+        ask_about_fields(&trial->drawn, for_job, stories[0]);
     trial->job = &trial->drawn.settings.job;
     if (tw_takes_second_input(trial->job, for_job)) add_second_story(trial, for_job, for_story);
     trial->files = model_symbol_files(&stories[0]->files);
@@ -114,10 +132,10 @@ static bool agree_on_event(model_profile *before, model_profile *after, const te
 
 static void read_result(const model_trial *trial, model_case c) {
     const model_question *q = c.question;
-    model_profile *first = model_profile_of(trial->stories[0], q);
+    model_profile *first = model_profile_of(trial->stories[0], q->input_name, q);
     c.profile = first;
     if (trial->stories[1]) {
-        model_profile *second = model_profile_of(trial->stories[1], q);
+        model_profile *second = model_profile_of(trial->stories[1], "input 2", q);
         /* Which modules of different names belong together is a matter of judgement. */
         if (!agree_on_event(first, second, c.result) || test_problem(c.result, "paired-modules"))
             return;

@@ -78,6 +78,7 @@ model_entry model_entry_of(const model_sample *sample, model_view view) {
                                         .is_truncation = true};
     return (model_entry){sample,
                          name_of(sample, view),
+                         "perf.data",
                          frames,
                          depth,
                          .time = sample->time,

@@ -30,7 +30,7 @@ typedef struct model_frame {
 
 typedef struct model_entry {
     const model_sample *sample;
-    const char *thread_name;
+    const char *thread_name, *recording;
     const model_frame *frames; /* innermost first; there is at least one */
     size_t depth;
 

@@ -16,7 +16,7 @@ KEY(function) {
 
 KEY(module) {
     const model_module *found = frame->place.module;
-    return (model_value){found->path, found->short_name, identity_of(found)};
+    return (model_value){found->path, found->short_name, .identity = identity_of(found)};
 }
 
 KEY(file) {
@@ -27,7 +27,7 @@ KEY(line) {
     const char *number = model_decimal(frame->line);
     return (model_value){number,
                          frame->line ? MODEL_TEXT(strrchr(frame->file, '/') + 1, ":", number) : "",
-                         MODEL_ROW(frame->file, number)};
+                         .identity = MODEL_ROW(frame->file, number)};
 }
 
 KEY(thread) {
@@ -107,7 +107,36 @@ KEY(latency) {
     return (model_value){.plain = model_decimal(entry->sample->latency)};
 }
 
+KEY(recording) {
+    return (model_value){.plain = entry->recording};
+}
+
+static model_value field_named(const model_entry *entry, const char *name) {
+    const model_field *field = entry->sample->fields;
+    while (field && !model_equal(field->name, name)) field = field->next;
+    return field ? (model_value){field->value, .is_number = field->is_number}
+                 : (model_value){"", .is_absent = true};
+}
+
+/* Those that the stories have, and two that none has. */
+#define FIELDS(X)                                                                                  \
+    X(common_pid)                                                                                  \
+    X(n)                                                                                           \
+    X(s)                                                                                           \
+    X(p)                                                                                           \
+    X(v)                                                                                           \
+    X(id)                                                                                          \
+    X(ret) X(comm) X(pid) X(prio) X(prev_comm) X(prev_pid) X(prev_prio) X(prev_state) X(next_comm) \
+        X(next_pid) X(next_prio) X(b) X(filename)
+#define FIELD_KEY(name)                                                                            \
+    KEY(field_##name) {                                                                            \
+        return field_named(entry, #name);                                                          \
+    }
+#define FIELD_ROW(name) {"field:" #name, field_##name, .is_of_tracepoint = true},
+FIELDS(FIELD_KEY)
+
 static const model_key keys[] = {
+    FIELDS(FIELD_ROW){"recording", recording, .is_number = false},
     {"function sym symbol", function, .is_of_frame = true},
     {"module dso", module, .is_of_frame = true},
     {"file srcfile", file, .is_of_frame = true, .needs_lines = true},

@@ -6,15 +6,16 @@
 #include "support/model/frames.h"
 
 typedef struct model_value {
-    const char *plain;    /* as in JSON */
-    const char *text;     /* in a table, if that differs; --where takes a module's too */
-    const char *identity; /* if two with the same plain value can differ */
+    const char *plain;         /* as in JSON */
+    const char *text;          /* in a table, if that differs; --where takes a module's too */
+    const char *identity;      /* if two with the same plain value can differ */
+    bool is_number, is_absent; /* of a tracepoint's field */
 } model_value;
 
 typedef struct model_key {
     const char *names; /* its own, and then perf's, separated by spaces */
     model_value (*value_of)(const model_entry *entry, const model_frame *frame);
-    bool is_number, is_of_frame, is_of_producer, needs_lines;
+    bool is_number, is_of_frame, is_of_producer, is_of_tracepoint, needs_lines;
     uint64_t field; /* the PD_SAMPLE_ bit without which there is a warning */
 } model_key;
 

@@ -68,8 +68,7 @@ static bool is_in_span(const model_profile *profile, model_entry *entry) {
     uint64_t start = profile->story->samples->time;
     uint64_t from = time_of(q->from, start),
              to = q->to.is_given ? time_of(q->to, start) : UINT64_MAX;
-    if (!entry->sample->event->is_produced || entry->sample->branch)
-        return entry->time >= from && entry->time <= to;
+    if (!entry->sample->event->measures_spans) return entry->time >= from && entry->time <= to;
     if (entry->time - entry->period > from) from = entry->time - entry->period;
     if (entry->time > to) entry->time = to;
     entry->period = entry->own_period = entry->time - from;
@@ -78,7 +77,10 @@ static bool is_in_span(const model_profile *profile, model_entry *entry) {
 
 static bool holds(const model_key *key, const char *wanted, const model_entry *entry) {
     model_value value = key->value_of(entry, entry->frames);
-    if (key->is_number) return strtoull(value.plain, NULL, 0) == strtoull(wanted, NULL, 0);
+    char *end;
+    uint64_t number = strtoull(wanted, &end, 0);
+    if (key->is_number || value.is_number)
+        return *wanted && !*end && strtoull(value.plain, NULL, 0) == number;
     return model_equal(value.plain, wanted) || (value.text && model_equal(value.text, wanted));
 }
 
@@ -108,6 +110,16 @@ static bool is_chosen(const model_profile *profile, model_entry *entry) {
            (!*q->names || model_is_listed(then.thread_name, q->names, ',') ||
             model_equal(then.thread_name, q->names)) &&
            meets_conditions(q, &then);
+}
+
+/* False if the sample lacks a field that it is sorted by, or a number to weigh by. */
+static bool take_weight(const model_question *q, model_entry *entry) {
+    for (size_t i = 0; i < q->sort.count; i++)
+        if (q->sort.items[i]->value_of(entry, entry->frames).is_absent) return false;
+    if (!q->weight) return true;
+    model_value value = q->weight->value_of(entry, entry->frames);
+    entry->period = entry->own_period = strtoull(value.plain, NULL, 0);
+    return (q->weight->is_number || value.is_number) && *value.plain != '-';
 }
 
 /* Those of a hybrid CPU count as one event, where more than one has samples. */
@@ -164,15 +176,16 @@ static const model_profile_event *default_event(const model_profile *profile) {
     return best;
 }
 
-model_profile *model_profile_of(const model_story *story, const model_question *question) {
+model_profile *model_profile_of(const model_story *story, const char *name,
+                                const model_question *question) {
     model_profile *profile = MODEL_NEW(model_profile, 1);
     *profile =
         (model_profile){story, question, .entries = MODEL_NEW(model_entry, story->sample_count)};
     for (size_t i = 0; i < story->event_count; i++) {
         const model_event *event = &story->events[i];
         profile->events[i].name = event->name;
-        profile->events[i].is_waiting =
-            (event->is_produced && !event->counts_branches) || event->config == BPF_OUTPUT;
+        if (question->weight) continue;
+        profile->events[i].is_waiting = event->measures_spans || event->config == BPF_OUTPUT;
         profile->events[i].counts_time = profile->events[i].is_waiting ||
                                          (event->type == PD_TYPE_SOFTWARE && event->config <= 1);
     }
@@ -186,7 +199,10 @@ model_profile *model_profile_of(const model_story *story, const model_question *
         if (!is_wanted) continue;
         model_entry entry = model_entry_of(sample, view);
         entry.event = (size_t)(sample->event - story->events);
-        if (is_chosen(profile, &entry)) profile->entries[profile->count++] = entry;
+        entry.recording = name;
+        bool passes = is_chosen(profile, &entry), has_fields = take_weight(question, &entry);
+        profile->may_lack_fields |= !has_fields;
+        if (passes && has_fields) profile->entries[profile->count++] = entry;
     }
     if (question->command == PD_COMMAND_SCRIPT) return profile; /* it adds nothing up */
     merge_hybrid_events(profile);

@@ -17,13 +17,15 @@ typedef struct model_profile {
     const model_question *question;
     model_entry *entries; /* in time order */
     size_t count;
-    size_t offered;                                /* to the filters */
+    size_t offered;       /* to the filters */
+    bool may_lack_fields; /* some of those, that they were to be sorted or weighed by */
     model_profile_event events[MODEL_MOST_EVENTS]; /* in the story's order */
     const model_profile_event *shown;              /* NULL if there are no samples */
 } model_profile;
 
 /* As the question's command sees the story. */
-model_profile *model_profile_of(const model_story *story, const model_question *question);
+model_profile *model_profile_of(const model_story *story, const char *name,
+                                const model_question *question);
 
 bool model_lacks_stacks(const model_profile *profile);
 bool model_is_shown(const model_profile *profile, const model_entry *entry);

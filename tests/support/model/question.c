@@ -101,7 +101,8 @@ static bool set_text(model_question *q, const char *name, const char *value) {
 static bool set_value(model_question *q, const char *name, const char *value) {
     if (model_equal(name, "weight")) {
         q->weighs_by_samples = model_equal(value, "samples");
-        return q->weighs_by_samples || model_equal(value, "period");
+        q->weight = model_key_named(value);
+        return q->weighs_by_samples || q->weight || model_equal(value, "period");
     } else if (model_equal(name, "rows")) {
         q->rows = model_equal(value, "all") ? SIZE_MAX : strtoul(value, NULL, 10);
     } else if (model_equal(name, "sort")) {
@@ -144,11 +145,20 @@ model_question model_question_of(const tw_job *job) {
             q.is_understood = false;
     }
     q.has_perfs_form |= q.fields & MODEL_RECORD_FIELDS || q.shows_maps || q.shows_tasks;
+    if (model_equal(q.event, "timehist")) q.field_keys.count = 0; /* its columns are fixed */
     for (size_t i = 0; i < PD_PRODUCER_COUNT; i++)
         if (pd_bytes_are(pd_producers[i]->event.name, q.event) &&
-            !model_is_listed(q.event, "off-cpu runqueue syscalls taken-branches", ' '))
+            !model_is_listed(q.event, "off-cpu runqueue syscalls timehist taken-branches", ' '))
             q.is_understood = false;
     return q;
+}
+
+const char *model_period_name(const model_question *q) {
+    return q->weight ? model_name_of(q->weight) : "period";
+}
+
+const char *model_weight_name(const model_question *q) {
+    return q->weighs_by_samples ? "samples" : model_period_name(q);
 }
 
 bool model_narrows(const model_question *q) {

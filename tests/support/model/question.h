@@ -39,6 +39,7 @@ typedef struct model_question {
     size_t rows; /* 0 if not given */
     const char *function, *max_growth;
     model_keys sort;
+    const model_key *weight; /* that takes the period's place, or NULL */
 
     /* Of script: PD_FIELD_ bits, and further keys. */
     uint32_t fields, fields_asked_for;
@@ -51,6 +52,10 @@ model_question model_question_of(const tw_job *job);
 
 /* In JSON, a function comes with its module, and a line with its file. */
 model_keys model_keys_in_json(const model_keys *sort);
+
+/* "period", or the key in its place; and that, or "samples". */
+const char *model_period_name(const model_question *question);
+const char *model_weight_name(const model_question *question);
 
 /* Whether it leaves out some samples of an event. */
 bool model_narrows(const model_question *question);

@@ -238,8 +238,7 @@ static void read_json(struct diff *d, const model_case *c) {
                      (double)whole_of(d, AFTER) / (double)whole_of(d, BEFORE),
                      "diff has their ratio");
     REQUIRE_TEXT(model_members(json, "weight compared regressed"),
-                 MODEL_ROW(d->question->weighs_by_samples ? "samples" : "period",
-                           d->by_total ? "total" : "self",
+                 MODEL_ROW(model_weight_name(d->question), d->by_total ? "total" : "self",
                            !*d->question->max_growth              ? ""
                            : test_problem(c->result, "regressed") ? "true"
                                                                   : "false"),

@@ -185,7 +185,7 @@ void model_read_flamegraph(const model_case *c) {
     const char *rest = c->output;
     const model_json *head = model_take_json(&rest);
     REQUIRE_TEXT(model_members(head, "schema status weight"),
-                 c->question->weighs_by_samples ? "2|complete|samples" : "2|complete|period",
+                 MODEL_ROW("2|complete", model_weight_name(c->question)),
                  "the flame graph says what it weighs");
     read_filter(c->question, model_member(head, "filter"));
     struct side *sides = MODEL_NEW(struct side, 2);

@@ -66,7 +66,7 @@ static const char *weight_headings(const struct report *r) {
 
 /* perf's own sums of waits have no longest. */
 static const char *longest_of(const struct report *r, const model_group *group) {
-    if (!group->entry->sample->event->is_produced || group->entry->sample->branch)
+    if (!group->entry->sample->event->measures_spans || r->question->weight)
         return r->json ? "|" : "";
     uint64_t length = group->longest->period, start = group->longest->time - length;
     return r->json ? MODEL_ROW(model_decimal(length), model_decimal(start))
@@ -335,7 +335,7 @@ static void read_one_function(struct report *r, model_groups tied) {
 
 static void read_head(struct report *r) {
     const model_profile_event *event = r->profile->shown;
-    const char *unit = r->question->weighs_by_samples ? "samples" : "period";
+    const char *unit = model_weight_name(r->question);
     bool lacks_stacks = shows_stacks(r->question) && model_lacks_stacks(r->profile);
     if (r->json) {
         model_weight whole = event ? event->weight : (model_weight){0};
@@ -352,7 +352,8 @@ static void read_head(struct report *r) {
         return;
     }
     const char *whole = is_of_waits(r) ? MODEL_TEXT(model_duration(event->weight.period), " in all")
-                                       : MODEL_TEXT("period ", model_grouped(event->weight.period));
+                                       : MODEL_TEXT(model_period_name(r->question), " ",
+                                                    model_grouped(event->weight.period));
     if (is_of_waits(r) && !r->question->weighs_by_samples) unit = "time";
     REQUIRE_LINE(&r->rest,
                  MODEL_TEXT(model_spelled(event->name), ": ", model_grouped(event->weight.samples),

@@ -168,6 +168,10 @@ static uint64_t skip_records(const model_question *q, const char **rest) {
 }
 
 void model_read_script(const model_case *c) {
+    if (model_equal(c->question->event, "timehist")) {
+        model_read_timehist(c);
+        return;
+    }
     const char *rest = c->output;
     if (c->question->header && !c->question->json) read_header(c->profile->story, &rest);
     const model_question *q = c->question;

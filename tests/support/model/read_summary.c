@@ -278,8 +278,7 @@ static void read_busiest_text(const model_case *c, const char *subject, model_gr
     const model_profile *profile = c->profile;
     const char *rest = from_line_with(c->output, MODEL_TEXT("Busiest ", subject));
     REQUIRE_LINE(&rest,
-                 MODEL_TEXT("Busiest ", subject, ", by ",
-                            c->question->weighs_by_samples ? "samples" : "period", " of ",
+                 MODEL_TEXT("Busiest ", subject, ", by ", model_weight_name(c->question), " of ",
                             model_spelled(profile->shown->name)),
                  "summary says what it weighs");
     for (model_group *group = groups.items; group < groups.items + groups.count; group++)
@@ -306,7 +305,7 @@ static const char *longest_spans(const model_case *c) {
     const model_story *story = c->profile->story;
     const model_event *last = &story->events[story->event_count - 1];
     if (!model_is_listed(last->name, "runqueue syscalls", ' ') || last->is_on_request ||
-        *c->question->event || model_narrows(c->question))
+        *c->question->event || model_narrows(c->question) || c->question->weight)
         return "";
     uint64_t *lengths = MODEL_NEW(uint64_t, story->sample_count);
     size_t count = 0;

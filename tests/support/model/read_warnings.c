@@ -21,25 +21,28 @@ static const char *part_of(uint64_t part, const char *between, uint64_t whole) {
 
 static void read_filtering(const model_case *c) {
     const model_profile *profile = c->profile;
-    require_warning(
-        c, "filtered",
-        profile->count && profile->count < profile->offered
-            ? MODEL_TEXT("keep ", part_of(profile->count, " of the ", profile->offered), " ")
-            : NULL);
+    if (profile->count || !profile->may_lack_fields)
+        require_warning(
+            c, "filtered",
+            profile->count && profile->count < profile->offered
+                ? MODEL_TEXT("keep ", part_of(profile->count, " of the ", profile->offered), " ")
+                : NULL);
     if (profile->offered) require_warning(c, "nothing-matched", profile->count ? NULL : "");
 
     const model_question *q = c->question;
-    const model_keys *lists[] = {&q->sort, &q->field_keys, &q->condition_keys};
+    const model_keys weight = {{q->weight}, q->weight != NULL};
+    const model_keys *lists[] = {&q->sort, &q->field_keys, &q->condition_keys, &weight};
     uint64_t lacking = 0;
-    bool asks_a_producer = false;
+    bool depends_on_event = false;
     for (size_t list = 0; list < TW_COUNT(lists); list++)
         for (size_t i = 0; i < lists[list]->count; i++) {
             lacking |= lists[list]->items[i]->field;
-            asks_a_producer |= lists[list]->items[i]->is_of_producer;
+            depends_on_event |=
+                lists[list]->items[i]->is_of_producer || lists[list]->items[i]->is_of_tracepoint;
         }
     for (size_t i = 0; i < profile->story->recorded_event_count; i++)
         lacking &= ~profile->story->events[i].fields;
-    if (lacking || !asks_a_producer) require_warning(c, "key-not-recorded", lacking ? "" : NULL);
+    if (lacking || !depends_on_event) require_warning(c, "key-not-recorded", lacking ? "" : NULL);
 }
 
 static void read_choice_of_event(const model_case *c) {
@@ -156,7 +159,8 @@ static void read_outliers(const model_case *c) {
             if (sample->period > most) most = sample->period;
         }
         if (event->type == PD_TYPE_TRACEPOINT ||
-            model_is_listed("off-cpu", event->other_names, ' ') || c->question->weighs_by_samples)
+            model_is_listed("off-cpu", event->other_names, ' ') || c->question->weighs_by_samples ||
+            c->question->weight)
             continue;
         is_due |= count > 10 && next && most / 4096 > next;
         is_possible |= count > 10 && most / 512 > least;

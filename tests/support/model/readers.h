@@ -19,7 +19,7 @@ typedef void model_reader(const model_case *c);
 
 model_reader model_read_summary, model_read_check, model_read_script, model_read_folded,
     model_read_report, model_read_pprof, model_read_flamegraph, model_read_diff,
-    model_read_warnings;
+    model_read_timehist, model_read_warnings;
 
 /* Runs the sample iterator with a job for script. */
 void model_read_iterator(const model_profile *profile, const pd_job *job, test_source source);

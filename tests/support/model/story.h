@@ -18,7 +18,8 @@ typedef struct model_event {
     const char *merged_name; /* if it is for one kind of core of a hybrid CPU */
     bool is_produced;        /* it is worked out from other records */
     bool is_on_request;      /* only: summary and the flame graph leave it out */
-    bool counts_branches;    /* any other that is produced measures spans of time */
+    bool measures_spans;     /* that end at its samples' times */
+    bool counts_branches;
 
     uint64_t fields;       /* PD_SAMPLE_ bits */
     uint64_t fixed_period; /* if the samples have none */
@@ -59,6 +60,13 @@ typedef struct model_data_source {
     const char *level, *text;
 } model_data_source;
 
+/* A field of a tracepoint, as the key field:NAME has it. */
+typedef struct model_field {
+    const char *name, *value;
+    bool is_number;
+    const struct model_field *next;
+} model_field;
+
 /* One use of a thread id. */
 typedef struct model_thread {
     int32_t pid, tid;
@@ -79,6 +87,9 @@ typedef struct model_sample {
     const char *syscall, *error;       /* of a system call, likewise */
     /* A tracepoint's fields: as script prints them, their names, and a row of their values. */
     const char *trace_text, *trace_keys, *trace_json;
+    const model_field *fields;       /* a sample that is worked out keeps them */
+    int32_t other_tid;               /* that a switch leads to, or that a wake-up wakes */
+    uint64_t wait_time, sched_delay; /* of timehist */
     const model_data_source *source; /* of a memory access; else NULL */
     uint64_t latency;
     model_place data;             /* what lies at `address` */

@@ -274,24 +274,50 @@ static void add_stack(struct making *m, bool is_at_switch) {
                                    : PD_CPUMODE_USER;
 }
 
-void story_name_field(struct trace *trace, const char *name, const char *value) {
+static void add_field(struct trace *trace, model_field field) {
+    field.next = trace->fields;
+    trace->fields = (const model_field *)model_copy(&field, sizeof field);
+}
+
+static void show_field(struct trace *trace, const char *name, const char *value) {
     bool is_first = !*trace->keys;
     trace->text = MODEL_TEXT(trace->text, is_first ? "" : " ", name, "=", value);
     trace->keys = MODEL_TEXT(trace->keys, is_first ? "" : " ", name);
     trace->json = is_first ? value : MODEL_ROW(trace->json, value);
 }
 
+void story_number_field(struct trace *trace, const char *name, const char *digits) {
+    add_field(trace, (model_field){name, digits, .is_number = true});
+    show_field(trace, name, digits);
+}
+
+void story_text_field(struct trace *trace, const char *name, const char *text) {
+    add_field(trace, (model_field){name, text, .is_number = false});
+    show_field(trace, name, model_spelled(text));
+}
+
+struct trace story_begin_trace(const struct teller *t, const model_event *event, int32_t tid,
+                               uint8_t flags) {
+    struct trace trace = {{.big_endian = t->story->big_endian}, "", "", .json = ""};
+    TW_PUT(&trace.raw, "2114", event->config, flags, 0, tid);
+    add_field(&trace, (model_field){"common_pid", model_signed(tid), .is_number = true});
+    return trace;
+}
+
+/* As a key, an array is the hex of its bytes. */
 static struct trace any_test_trace(struct teller *t, const model_event *event) {
     static const int32_t numbers[] = {0, -3, INT32_MAX, INT32_MIN};
     int32_t number = TW_ANY(t->choices, numbers);
-    struct trace trace = {{.big_endian = t->story->big_endian}, "", "", ""};
-    TW_PUT(&trace.raw, "21144", event->config, 0, 0, 0, (uint32_t)number);
+    struct trace trace = story_begin_trace(t, event, 0, 0);
+    tw_uint(&trace.raw, 4, (uint32_t)number);
     tw_append(&trace.raw, "a\n\0x", 4);
     TW_PUT(&trace.raw, "822", t->time, 65535, t->cpu);
-    story_name_field(&trace, "n", model_signed(number));
-    story_name_field(&trace, "s", "a\\x0a");
-    story_name_field(&trace, "p", model_hex(t->time));
-    story_name_field(&trace, "v", MODEL_TEXT("[65535,", model_decimal(t->cpu), "]"));
+    story_number_field(&trace, "n", model_signed(number));
+    story_text_field(&trace, "s", "a\n");
+    story_number_field(&trace, "p", model_hex(t->time));
+    pd_bytes array = {trace.raw.data + trace.raw.size - 4, 4};
+    add_field(&trace, (model_field){"v", model_hex_bytes(array), .is_number = false});
+    show_field(&trace, "v", MODEL_TEXT("[65535,", model_decimal(t->cpu), "]"));
     return trace;
 }
 
@@ -302,6 +328,8 @@ static void add_trace(struct making *m, struct trace *trace) {
     m->sample->trace_text = trace->text;
     m->sample->trace_keys = trace->keys;
     m->sample->trace_json = trace->json;
+    m->sample->fields = trace->fields;
+    m->sample->other_tid = trace->other_tid;
 }
 
 void story_count_record(struct teller *t, struct task *task, model_event *event, uint64_t period) {

@@ -1,5 +1,5 @@
-/* Waits for a CPU and system calls, as the manual's page on the scheduler describes them. A system
- * call is told as a wait whose two ends are its entry and its exit. */
+/* Waits for a CPU, runs on one, and system calls, as the manual's page on the scheduler describes
+ * them. A system call is told as a wait whose two ends are its entry and its exit. */
 #include "support/model/teller.h"
 
 static const model_event sys_enter = {"raw_syscalls:sys_enter", "", PD_TYPE_TRACEPOINT,
@@ -29,11 +29,37 @@ void story_end_delay(struct teller *t, struct task *task, int32_t cpu) {
     if (task->ready_at) add_span(t, task, delay, task->ready_at);
 }
 
+static uint64_t time_until(const model_sample *earlier, const model_sample *later) {
+    return earlier && later && earlier->time < later->time ? later->time - earlier->time : 0;
+}
+
+/* The thread came at the CPU's previous switch. Each CPU has an idle task of its own. */
+void story_add_run(struct teller *t, const model_sample *leaving) {
+    const model_event *waking = leaving->event + 1;
+    int32_t tid = leaving->thread->tid;
+    const model_sample *came = NULL, *left = NULL, *woken = NULL;
+    for (const model_sample *s = t->story->samples; s->next; s = s->next) {
+        if (s->event == waking && t->has_wakers && s->other_tid == tid && !woken) woken = s;
+        if (s->event != leaving->event) continue;
+        if (s->cpu == leaving->cpu) came = s;
+        if (s->thread->tid != tid || (!tid && s->cpu != leaving->cpu)) continue;
+        left = s;
+        woken = NULL;
+    }
+    model_sample run = *leaving;
+    run.event = &t->story->events[t->story->event_count - 2];
+    run.trace_json = NULL;
+    run.period = time_until(came, leaving);
+    run.wait_time = time_until(left, came);
+    run.sched_delay = time_until(woken, came);
+    story_add_to_list(t, &run);
+}
+
 static struct trace begin_call_trace(const struct teller *t, const model_event *event,
                                      const struct task *task) {
-    struct trace trace = story_begin_trace(t, event, task, 0);
+    struct trace trace = story_begin_trace(t, event, task->thread->tid, 0);
     tw_uint(&trace.raw, 8, task->call);
-    story_name_field(&trace, "id", model_decimal(task->call));
+    story_number_field(&trace, "id", model_decimal(task->call));
     return trace;
 }
 
@@ -57,7 +83,7 @@ void story_leave_call(struct teller *t, struct task *task) {
     size_t choice = tw_below(t->choices, TW_COUNT(results));
     struct trace trace = begin_call_trace(t, &sys_exit, task);
     tw_uint(&trace.raw, 8, (uint64_t)results[choice].number);
-    story_name_field(&trace, "ret", model_signed(results[choice].number));
+    story_number_field(&trace, "ret", model_signed(results[choice].number));
     (void)story_sample(t, task, t->switch_event + 1, &trace);
     task->wait->error = results[choice].error;
     add_span(t, task, *task->wait, task->wait->time);

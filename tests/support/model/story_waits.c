@@ -22,7 +22,12 @@ static const model_event by_bpf = {"offcpu-time", "off-cpu", PD_TYPE_SOFTWARE, .
 
 static void add_produced(model_story *story, const char *name, bool is_on_request) {
     story->events[story->event_count++] =
-        (model_event){name, "", PD_TYPE_SOFTWARE, .is_produced = true, is_on_request};
+        (model_event){name,
+                      "",
+                      PD_TYPE_SOFTWARE,
+                      .is_produced = true,
+                      is_on_request,
+                      .measures_spans = !model_equal(name, "timehist")};
 }
 
 void story_add_wait_events(struct teller *t) {
@@ -45,14 +50,9 @@ void story_add_wait_events(struct teller *t) {
     t->has_wakers = tw_one_in(t->choices, 2);
     if (t->has_wakers) story_add_event(t, &sched_waking, fields, WAKING_FORMAT);
     add_produced(story, "off-cpu", false);
-    if (t->switching != RECORDS) add_produced(story, "runqueue", !t->has_wakers);
-}
-
-struct trace story_begin_trace(const struct teller *t, const model_event *event,
-                               const struct task *task, uint8_t flags) {
-    struct trace trace = {{.big_endian = t->story->big_endian}, "", "", ""};
-    TW_PUT(&trace.raw, "2114", event->config, flags, 0, task->thread->tid);
-    return trace;
+    if (t->switching == RECORDS) return;
+    add_produced(story, "timehist", true);
+    add_produced(story, "runqueue", !t->has_wakers);
 }
 
 static void add_task(struct trace *trace, const char *prefix, const struct task *task) {
@@ -61,20 +61,23 @@ static void add_task(struct trace *trace, const char *prefix, const struct task 
     tw_cstring(&trace->raw, name);
     tw_pad(&trace->raw, start, NAME_SIZE);
     TW_PUT(&trace->raw, "44", task->thread->tid, PRIORITY);
-    story_name_field(trace, MODEL_TEXT(prefix, "comm"), model_spelled(name));
-    story_name_field(trace, MODEL_TEXT(prefix, "pid"), model_signed(task->thread->tid));
-    story_name_field(trace, MODEL_TEXT(prefix, "prio"), model_decimal(PRIORITY));
+    story_text_field(trace, MODEL_TEXT(prefix, "comm"), name);
+    story_number_field(trace, MODEL_TEXT(prefix, "pid"), model_signed(task->thread->tid));
+    story_number_field(trace, MODEL_TEXT(prefix, "prio"), model_decimal(PRIORITY));
+    trace->other_tid = task->thread->tid;
 }
 
 static const model_sample *sample_switch(struct teller *t, struct task *from, uint64_t state,
                                          const struct task *to) {
     if (t->switching == RECORDS) return story_sample(t, from, t->switch_event, NULL);
-    struct trace trace = story_begin_trace(t, &sched_switch, from, 0);
+    struct trace trace = story_begin_trace(t, &sched_switch, from->thread->tid, 0);
     add_task(&trace, "prev_", from);
     tw_uint(&trace.raw, 8, state);
-    story_name_field(&trace, "prev_state", model_decimal(state));
+    story_number_field(&trace, "prev_state", model_decimal(state));
     add_task(&trace, "next_", to);
-    return story_sample(t, from, t->switch_event, &trace);
+    const model_sample *sample = story_sample(t, from, t->switch_event, &trace);
+    story_add_run(t, sample);
+    return sample;
 }
 
 static void record_switch(struct teller *t, const struct task *task, uint16_t misc) {
@@ -126,8 +129,8 @@ static struct task *any_running_task(struct teller *t) {
 static void sample_waking(struct teller *t, struct task *task) {
     struct task *waker = any_running_task(t);
     bool is_interrupt = tw_one_in(t->choices, 4);
-    struct trace trace =
-        story_begin_trace(t, &sched_waking, waker, is_interrupt ? IN_HARD_INTERRUPT : 0);
+    struct trace trace = story_begin_trace(t, &sched_waking, waker->thread->tid,
+                                           is_interrupt ? IN_HARD_INTERRUPT : 0);
     add_task(&trace, "", task);
     (void)story_sample(t, waker, t->switch_event + 1, &trace);
     task->ready_at = t->time;

@@ -41,6 +41,8 @@ enum switching { NO_WAITS, RECORDS, RECORDS_AND_TRACEPOINT, TRACEPOINT, BY_BPF, 
 struct trace {
     tw_buffer raw;
     const char *text, *keys, *json;
+    const model_field *fields;
+    int32_t other_tid;
 };
 
 struct teller {
@@ -100,7 +102,10 @@ void story_forget_jit(struct teller *t, const struct task *task);
 void story_add_events(struct teller *t, const model_story *like);
 void story_add_event(struct teller *t, const model_event *kind, uint64_t fields,
                      const char *format);
-void story_name_field(struct trace *trace, const char *name, const char *value);
+struct trace story_begin_trace(const struct teller *t, const model_event *event, int32_t tid,
+                               uint8_t flags);
+void story_number_field(struct trace *trace, const char *name, const char *digits);
+void story_text_field(struct trace *trace, const char *name, const char *text);
 /* It releases `trace`, which may be NULL. */
 model_sample *story_sample(struct teller *t, struct task *task, size_t index, struct trace *trace);
 void story_count_record(struct teller *t, struct task *task, model_event *event, uint64_t period);
@@ -117,11 +122,10 @@ void story_wait(struct teller *t);
 void story_wake(struct teller *t, struct task *task); /* if it waits */
 void story_wake_process(struct teller *t, size_t process);
 void story_finish_waits(struct teller *t);
-struct trace story_begin_trace(const struct teller *t, const model_event *event,
-                               const struct task *task, uint8_t flags);
 
 /* story_spans.c. */
 void story_add_call_events(struct teller *t, uint64_t fields);
+void story_add_run(struct teller *t, const model_sample *leaving);      /* of timehist */
 void story_end_delay(struct teller *t, struct task *task, int32_t cpu); /* at its switch in */
 void story_enter_call(struct teller *t, struct task *task);
 void story_leave_call(struct teller *t, struct task *task);
