@@ -6,6 +6,7 @@
 #include "profile/field_keys.h"
 #include "profile/findings.h"
 #include "profile/symbolize.h"
+#include "profile/unwound_chain.h"
 #include "timeline/replaced_files.h"
 
 enum { USED_CACHE_BITS = PD_OR_TINY(PD_ADDRESS_CACHE_BITS, 1) };
@@ -189,15 +190,40 @@ static void add_link_register(pd_profile_builder *builder, uint64_t innermost, u
         add_caller(builder, PD_CPUMODE_USER | builder->return_flag, link);
 }
 
+static void add_unwound_frame(pd_profile_builder *builder, pd_unwound_frame frame) {
+    uint32_t location = look_up(builder, PD_CPUMODE_USER, frame.address)->location;
+    if (frame.is_guess) location = pd_guessed_location(&builder->locations, location);
+    PD_IGNORE(PD_APPEND(builder->profile.cx, &builder->callers, location));
+}
+
+/* The words from `first` on are callers that were unwound when the recording was scrubbed. */
+static void add_stored_frames(pd_profile_builder *builder, const pd_callchain *chain,
+                              uint32_t first) {
+    bool is_marked = false;
+    for (uint32_t i = first; i < chain->count; i++) {
+        if (chain->words[i] != PD_UNWOUND_MARK)
+            add_unwound_frame(builder, (pd_unwound_frame){chain->words[i], is_marked});
+        is_marked = chain->words[i] == PD_UNWOUND_MARK;
+    }
+    if (is_marked) PD_IGNORE(PD_APPEND(builder->profile.cx, &builder->callers, PD_TRUNCATED));
+}
+
 static void add_callchain(pd_profile_builder *builder, const pd_timed_sample *sample) {
     const pd_entry *entry = &sample->entry;
     const pd_callchain *chain = sample->callers;
     uint64_t link = entry->as.sample.payload ? entry->as.sample.payload->link_register : 0;
     uint64_t innermost = entry->mode == PD_CPUMODE_USER ? entry->as.sample.address : 0;
     unsigned mode = chain ? chain->mode : entry->mode, inner_mode = entry->mode;
+    unsigned before_prefix = PD_CPUMODE_UNKNOWN;
     for (uint32_t i = 0; chain && i < chain->count; i++) {
         uint64_t word = chain->words[i];
         if (word >= PD_CONTEXT_FIRST) {
+            if (word == PD_UNWOUND_MARK && i && chain->words[i - 1] == PD_UNWOUND_PREFIX &&
+                before_prefix == PD_CPUMODE_USER) {
+                add_stored_frames(builder, chain, i + 1);
+                return;
+            }
+            before_prefix = mode;
             mode = pd_mode_after(word);
             continue;
         }
@@ -232,14 +258,12 @@ static void add_unwound(pd_profile_builder *builder, const pd_entry *sample) {
         .capacity = MOST_UNWOUND_FRAMES};
     size_t count = 0;
     builder->last_unwind_end = pd_unwind(builder->modules.symbols, &request, &count);
+    builder->unwound_count = count;
     /* In user mode, the first address is the leaf. */
     builder->last_had_guess = false;
     for (size_t i = sample->mode == PD_CPUMODE_USER; i < count; i++) {
-        uint32_t location = look_up(builder, PD_CPUMODE_USER, request.frames[i].address)->location;
-        if (request.frames[i].is_guess)
-            location = pd_guessed_location(&builder->locations, location);
+        add_unwound_frame(builder, request.frames[i]);
         builder->last_had_guess |= request.frames[i].is_guess;
-        PD_IGNORE(PD_APPEND(profile->cx, &builder->callers, location));
     }
     if (ends_early(builder->last_unwind_end))
         PD_IGNORE(PD_APPEND(profile->cx, &builder->callers, PD_TRUNCATED));

@@ -73,7 +73,8 @@ typedef struct pd_profile_builder {
     pd_index_list callers; /* of the current sample */
     bool foresees;         /* which files will be replaced */
 
-    pd_unwound_frame *unwound;
+    pd_unwound_frame *unwound; /* the stack that was unwound last */
+    size_t unwound_count;
     pd_unwind_end last_unwind_end;
     bool last_had_guess;
     uint64_t stacks_with_guess;
