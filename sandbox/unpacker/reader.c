@@ -13,8 +13,8 @@ static bool charge(archive_reader *r, uint64_t size) {
 }
 
 bool reader_charge_member(archive_reader *r, uint64_t size) {
-    uint64_t paid = pd_min(size, r->prepaid);
-    r->prepaid -= paid;
+    uint64_t paid = pd_min(size, r->layers[r->last_layer].prepaid);
+    r->layers[r->last_layer].prepaid -= paid;
     return charge(r, size - paid);
 }
 
@@ -64,7 +64,9 @@ static size_t decompress(archive_reader *r, size_t level) {
     }
     if (!output.used && !r->error) r->error = d->error;
     r->lacks_memory |= d->lacks_memory;
-    return charge(r, output.used) ? output.used : 0;
+    if (!charge(r, output.used)) return 0;
+    r->layers[level].prepaid += output.used;
+    return output.used;
 }
 
 /* False at the end of the layer's data, after an error and past the limit. */
@@ -102,9 +104,10 @@ static la_ssize_t give_block(struct archive *archive, void *context, const void 
         archive_set_error(archive, EIO, "its bytes cannot be had");
         return ARCHIVE_FATAL;
     }
-    pd_cursor *unread = &r->layers[r->last_layer].unread;
+    pd_cursor *unread = r->taken_back.left ? &r->taken_back : &r->layers[r->last_layer].unread;
     pd_bytes bytes = pd_take_bytes(unread, unread->left);
-    if (reader_decompresses(r)) r->prepaid += bytes.size;
+    if (bytes.size) r->last_given = bytes;
+    r->given += bytes.size;
     count_trailing_zeros(r, bytes);
     *block = bytes.data;
     return (la_ssize_t)bytes.size;
@@ -129,7 +132,7 @@ static bool only_looks_like_bzip2(pd_bytes start) {
 }
 
 static void add_layers(archive_reader *r) {
-    while (r->last_layer < PD_MAX_NESTING && has_unread(r, r->last_layer)) {
+    while (has_unread(r, r->last_layer) && r->last_layer < PD_MAX_NESTING) {
         pd_bytes start = pd_rest(&r->layers[r->last_layer].unread);
         if (!pd_is_compressed(start) || only_looks_like_bzip2(start)) return;
         r->layers[++r->last_layer].decompressor.codec = pd_codec_of(start);
@@ -151,20 +154,30 @@ static bool is_own_end_record(pd_cursor tail, size_t at, uint64_t tail_offset) {
 }
 
 /* If it can seek, libarchive believes the last end record near the end of the file. In a zip
- * that has been cut, that may belong to a zip that is stored inside. */
-static bool ends_in_own_zip_directory(const reader_source *source) {
+ * that has been cut, that may belong to a zip that is stored inside. Returns the offset
+ * of the record, or 0 if that is not the file's own. */
+static uint64_t find_own_end_record(const reader_source *source) {
     enum { SEARCHED = 16 << 10, END_SIZE = 22 };
     uint8_t bytes[SEARCHED];
     size_t size = pd_clamp(source->size, sizeof bytes);
     uint64_t offset = source->size - size;
-    if (pread(source->fd, bytes, size, (off_t)(source->start + offset)) != (ssize_t)size)
-        return false;
+    if (pread(source->fd, bytes, size, (off_t)(source->start + offset)) != (ssize_t)size) return 0;
     pd_cursor tail = pd_cursor_over(pd_bytes_at(bytes, size), false);
     for (size_t end = size; end >= END_SIZE; end--)
         if (bytes[end - END_SIZE] == 'P' &&
             pd_starts_with(pd_bytes_at(bytes + end - END_SIZE, END_SIZE), "PK\5\6"))
-            return is_own_end_record(tail, end - END_SIZE, offset);
-    return false;
+            return is_own_end_record(tail, end - END_SIZE, offset) ? offset + end - END_SIZE : 0;
+    return 0;
+}
+
+static void open_archive(archive_reader *r, struct archive *archive) {
+    r->archive = archive;
+    r->given = 0;
+    (void)archive_read_support_format_zip(archive);
+    (void)archive_read_set_callback_data(archive, r);
+    (void)archive_read_set_read_callback(archive, give_block);
+    if (r->end_record) (void)archive_read_set_seek_callback(archive, seek);
+    r->is_open = archive_read_open1(archive) == ARCHIVE_OK;
 }
 
 archive_reader *reader_open(reader_source source) {
@@ -174,20 +187,19 @@ archive_reader *reader_open(reader_source source) {
         free(r);
         return NULL;
     }
-    r->archive = archive;
     r->source = source;
     add_layers(r);
-    bool is_zip = !reader_decompresses(r) && pd_is_zip(pd_rest(&r->layers[0].unread));
-    (void)archive_read_support_format_tar(archive);
-    (void)archive_read_support_format_zip(archive);
-    (void)archive_read_support_format_raw(archive);
-    /* This reads on to the end, where the checksums of the compression are. */
-    (void)archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1");
-    (void)archive_read_set_callback_data(archive, r);
-    (void)archive_read_set_read_callback(archive, give_block);
-    if (is_zip && ends_in_own_zip_directory(&source))
-        (void)archive_read_set_seek_callback(archive, seek);
-    r->is_open = archive_read_open1(archive) == ARCHIVE_OK;
+    pd_bytes start = pd_rest(&r->layers[r->last_layer].unread);
+    /* The test for a tar would have libarchive look further ahead than find_directory allows. */
+    if (!pd_is_zip(start) || pd_is_tar(start)) {
+        (void)archive_read_support_format_tar(archive);
+        (void)archive_read_support_format_raw(archive);
+        /* This reads on to the end, where the checksums of the compression are. */
+        (void)archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1");
+    } else if (!reader_decompresses(r)) {
+        r->end_record = find_own_end_record(&source);
+    }
+    open_archive(r, archive);
     return r;
 }
 
@@ -197,13 +209,116 @@ void reader_close(archive_reader *r) {
     free(r);
 }
 
+static uint64_t stored_offset(const archive_reader *r) {
+    return r->position - r->layers[0].unread.left;
+}
+
 uint64_t reader_offset(const archive_reader *r) {
-    if (reader_decompresses(r)) return r->position - r->layers[0].unread.left;
-    return r->is_open ? (uint64_t)archive_filter_bytes(r->archive, 0) : 0;
+    if (reader_decompresses(r)) return stored_offset(r);
+    return r->archive_start + (r->is_open ? (uint64_t)archive_filter_bytes(r->archive, 0) : 0);
 }
 
 static int format_of(const archive_reader *r) {
     return archive_format(r->archive) & ARCHIVE_FORMAT_BASE_MASK;
+}
+
+/* The signatures of a zip's records. */
+enum {
+    LOCAL_HEADER = 0x04034b50,
+    CENTRAL_HEADER = 0x02014b50,
+    ZIP64_END = 0x06064b50,
+    ZIP64_LOCATOR = 0x07064b50,
+    ZIP_END = 0x06054b50
+};
+
+/* False if the data ends first. */
+static bool pass_bytes(archive_reader *r, uint64_t count) {
+    pd_cursor *unread = &r->layers[r->last_layer].unread;
+    while (count && has_unread(r, r->last_layer))
+        count -= pd_take_bytes(unread, pd_min(count, unread->left)).size;
+    return !count;
+}
+
+/* Passes `gap` bytes, and takes the little-endian number after them. If the data ends first, the
+ * number is UINT32_MAX, which is no signature, and more than is left as a size. */
+static uint64_t take_after(archive_reader *r, uint64_t gap, unsigned width) {
+    uint64_t number = 0;
+    for (unsigned i = 0; i < width; i++) {
+        if (!pass_bytes(r, i ? 0 : gap) || !has_unread(r, r->last_layer)) return UINT32_MAX;
+        number |= (uint64_t)pd_u8(&r->layers[r->last_layer].unread) << 8 * i;
+    }
+    return number;
+}
+
+/* Goes back to where libarchive stopped using a zip, and on to the first record of the directory,
+ * since an APK has its signatures in between. Returns the record's signature. libarchive looks only
+ * a few bytes ahead, so at most the first entry of the directory began in an earlier block. */
+static uint64_t find_directory(archive_reader *r) {
+    pd_cursor *unread = &r->layers[r->last_layer].unread;
+    if (r->end_record) {
+        r->position = r->end_record;
+    } else {
+        uint64_t unused = r->given - (uint64_t)archive_filter_bytes(r->archive, 0);
+        *unread = pd_cursor_over(r->last_given, false);
+        pd_skip(unread, unread->left - pd_min(unread->left, unused));
+    }
+    uint64_t signature = 0;
+    while (signature != CENTRAL_HEADER && signature != ZIP64_END && signature != ZIP_END &&
+           has_unread(r, r->last_layer))
+        signature = signature >> 8 | take_after(r, 0, 1) << 24;
+    return signature;
+}
+
+/* Passes what follows the signature of a record that is no member. False for any other bytes, and
+ * for a record that is cut. */
+static bool pass_directory_record(archive_reader *r, uint64_t signature) {
+    switch (signature) {
+    case CENTRAL_HEADER: {
+        uint64_t name = take_after(r, 24, 2), extra = take_after(r, 0, 2);
+        uint64_t comment = take_after(r, 0, 2);
+        return pass_bytes(r, 12 + name + extra + comment);
+    }
+    case ZIP64_END: return pass_bytes(r, take_after(r, 0, 8));
+    case ZIP64_LOCATOR: return pass_bytes(r, 16);
+    case ZIP_END: return pass_bytes(r, take_after(r, 16, 2)); /* its comment */
+    default: return false;
+    }
+}
+
+/* libarchive stops at the directory of a zip, so the reader itself goes on to the end of the data.
+ * Returns ARCHIVE_OK if another zip follows, as after `cat`, and has been opened. */
+static int open_next_zip(archive_reader *r) {
+    uint64_t signature = find_directory(r);
+    bool is_past_end = false;
+    r->is_open = false;
+    for (; pass_directory_record(r, signature); signature = take_after(r, 0, 4)) {
+        is_past_end = signature == ZIP_END;
+        bool has_more = !is_past_end || find_next_stream(r, r->last_layer);
+        r->archive_start = stored_offset(r);
+        if (!has_more) return r->error || r->is_over_limit ? ARCHIVE_FATAL : ARCHIVE_EOF;
+    }
+    if (!is_past_end || signature != LOCAL_HEADER) {
+        if (!r->error)
+            r->error = is_past_end
+                           ? "the bytes after the end of the zip are no zip, and were not read"
+                           : "the directory of the zip is not whole";
+        return ARCHIVE_FATAL;
+    }
+    struct archive *next = archive_read_new();
+    r->lacks_memory |= !next;
+    if (!next) return ARCHIVE_FATAL;
+    (void)archive_read_free(r->archive);
+    r->taken_back = pd_cursor_over(pd_string("PK\3\4"), false);
+    r->end_record = 0;
+    open_archive(r, next);
+    return r->is_open ? ARCHIVE_OK : ARCHIVE_FATAL;
+}
+
+int reader_next_header(archive_reader *r, struct archive_entry **header) {
+    int status = r->is_open ? archive_read_next_header(r->archive, header) : ARCHIVE_FATAL;
+    if (status != ARCHIVE_EOF || format_of(r) != ARCHIVE_FORMAT_ZIP) return status;
+    status = open_next_zip(r);
+    return status == ARCHIVE_OK ? archive_read_next_header(r->archive, header) : status;
 }
 
 int reader_skip_data(archive_reader *r) {

@@ -22,6 +22,7 @@ typedef struct reader_source {
 typedef struct reader_layer {
     decompressor decompressor;
     uint64_t streams; /* that it has begun */
+    uint64_t prepaid; /* bytes that were charged as it gave them, and not yet stored as a member */
     pd_cursor unread;
     uint8_t block[READER_BLOCK];
 } reader_layer;
@@ -36,9 +37,15 @@ typedef struct archive_reader {
 
     const char *error; /* of the outermost layer that failed */
     bool lacks_memory, is_over_limit;
-    uint64_t prepaid;        /* charged for the last layer, and not yet stored as a member */
     la_int64_t skip_start;   /* in a zip, where the data that is being skipped began; else 0 */
     uint64_t trailing_zeros; /* of what libarchive has been given */
+
+    /* Zips may follow one another, and each needs an `archive` of its own. */
+    uint64_t archive_start; /* of the current one, in the stored file */
+    uint64_t end_record;    /* its offset, if libarchive may seek by it; else 0 */
+    uint64_t given;         /* bytes, to the current `archive` */
+    pd_bytes last_given;
+    pd_cursor taken_back; /* the signature that showed the next zip, to be given first */
 } archive_reader;
 
 /* NULL if there is no memory. */
@@ -48,6 +55,9 @@ void reader_close(archive_reader *r);
 /* Charges bytes of a member, but for those that were charged when they were decompressed. False
  * past the limit. */
 PD_MUST_USE bool reader_charge_member(archive_reader *r, uint64_t size);
+
+/* Returns libarchive's status. ARCHIVE_EOF means that nothing but zeros was left unread. */
+int reader_next_header(archive_reader *r, struct archive_entry **header);
 
 /* Passes over the data of a member that is no file. Returns libarchive's status. */
 int reader_skip_data(archive_reader *r);

@@ -221,7 +221,7 @@ static struct archive_entry *next_header(unpacking *u, archive_reader *r, pd_byt
     const char *which = r == u->outer ? "" : (const char *)name.data;
     while (!is_stopped(u)) {
         struct archive_entry *header = NULL;
-        int status = r->is_open ? archive_read_next_header(r->archive, &header) : ARCHIVE_FATAL;
+        int status = reader_next_header(r, &header);
         if (status == ARCHIVE_EOF) {
             if (reader_lacks_end(r))
                 note(u, PD_BUNDLE_DAMAGED,

@@ -287,6 +287,54 @@ class Damage(unittest.TestCase):
         folded(as_tar(SENT | {"last": b"x" * 50_000})[:-20_000], "--strict", expect=1)
 
 
+class Joined(unittest.TestCase):
+    FIRST, SECOND = {"perf.data": RECORDING}, {"lib.so": CODE}
+
+    def test_archives_of_one_format_are_read_as_one(self):
+        for name, pack in (PACKERS | {"zip.gz": lambda sent: gzip.compress(as_zip(sent))}).items():
+            for one, other in (self.FIRST, self.SECOND), (self.SECOND, self.FIRST):
+                with self.subTest(name, first=list(one)):
+                    joined = pack(one) + pack({}) + pack(other)
+                    self.assertEqual(folded(joined), NAMED)
+                    self.assertEqual(folded(as_tar({"inner.zip": joined})), NAMED)
+
+    def test_zips_with_comments_padding_and_64_bits(self):
+        folder = as_folder(self.FIRST | {"app.apk": as_zip({"classes.dex": b"dex"})})
+        packed_by("zip", "-q0", "-fz", "wide.zip", "perf.data", "app.apk", folder=folder)
+        comment = b"PK\3\4 is how a zip starts"
+        for first in ((folder / "wide.zip").read_bytes(), packed_by("zip", "-q", "-", "perf.data", folder=folder),
+                      as_zip(self.FIRST)[:-2] + struct.pack("<H", len(comment)) + comment,
+                      as_zip(self.FIRST) + bytes(20_000)):
+            self.assertEqual(folded(first + as_zip(self.SECOND)), NAMED)
+            self.assertEqual(summary(first)["problems"], [])
+
+    def test_a_zip_may_end_anywhere_in_a_block_that_is_read(self):
+        def first(padding):
+            return as_zip(self.FIRST | {"padding": bytes(padding)}, zipfile.ZIP_STORED)
+        filling = (128 << 10) - len(first(0))
+        inputs = [as_file("sent", first(filling + more) + as_zip({"perf.data": EXAMPLE.read_bytes()}))
+                  for more in range(-5, 140, 3)]
+        self.assertEqual(run_text("check", *inputs), "".join(f"{path}: complete, 666 samples\n" for path in inputs))
+
+    def test_other_bytes_after_an_archive_are_damage(self):
+        for name, pack in (PACKERS | {"zip.gz": lambda sent: gzip.compress(as_zip(sent))}).items():
+            for rest in b"x", RECORDING, random.Random(1).randbytes(50_000), lzma.compress(b"x")[1:]:
+                with self.subTest(name, rest=rest[:8]):
+                    self.assertEqual(folded(pack(SENT) + rest, expect=3), NAMED)
+
+    def test_the_damage_after_a_zip_has_its_offset(self):
+        for whole in as_zip(SENT), as_zip(self.FIRST) + as_zip(self.SECOND):
+            for rest in b"x", as_tar(SENT), as_zip(SENT)[1:]:
+                found = summary(whole + rest, expect=3)["problems"]
+                self.assertEqual([(each["code"], each["offset"]) for each in found], [("damaged-archive", len(whole))])
+
+    def test_a_cut_directory_is_damage_whatever_follows(self):
+        for cut in 1, 10, 22, 30, 60:
+            for rest in b"", as_zip(self.SECOND):
+                result = summary(as_zip(self.FIRST)[:-cut] + rest, expect=3)
+                self.assertEqual((list(problems(result)), result["samples"]), (["damaged-archive"], 2))
+
+
 class Limits(unittest.TestCase):
     @staticmethod
     def with_members(count):

@@ -105,8 +105,8 @@ static void add_link(archive *a, const char *name, const char *target) {
     a->listed[a->count - 1]->target = text_of(a->tree, "%s%s", a->folder, target);
 }
 
-static compression add_layer(archive_tree *tree, tw_buffer *bytes, bool is_read_whole) {
-    if (is_read_whole) tree->least_charge += bytes->size;
+static compression add_layer(archive_tree *tree, tw_buffer *bytes) {
+    tree->least_charge += bytes->size;
     tree->most_charge += bytes->size;
     compression used = compress_any(bytes, tree->choices);
     tree->most_charge += 2 * used.streams * COST_OF_STREAM; /* a skippable frame is one too */
@@ -117,7 +117,7 @@ static void add_compressed_file(archive *a, const char *name, pd_bytes content) 
     archive_tree *tree = a->tree;
     tw_buffer bytes = {0};
     tw_append(&bytes, content.data, content.size);
-    const char *suffix = add_layer(tree, &bytes, true).suffix;
+    const char *suffix = add_layer(tree, &bytes).suffix;
     add(a, text_of(tree, "%s.%s", name, suffix), REGULAR_FILE, kept(tree, &bytes));
     list(tree, text_of(tree, "%s%s", a->folder, name), REGULAR_FILE, content);
 }
@@ -194,12 +194,28 @@ static void add_recording(archive *a, const tw_image *recording) {
     if (!rival_comes_first) add_rival(a, name, main_part, false);
 }
 
+/* Without a link, a zip holds the same when its members are in two zips that `cat` has joined. A
+ * cut between those two cannot be seen, so only an inner archive is written that way. */
+static void write_zips(tw_buffer *out, archive *a) {
+    bool may_be_two = a->depth > 1 && a->count % 2 == 0;
+    for (size_t i = 0; i < a->count; i++) may_be_two &= a->members[i].kind != SYMBOLIC_LINK;
+    size_t first = may_be_two ? a->count / 2 : 0;
+    tw_buffer last = {0};
+    if (first) write_zip(out, a->members, first, a->tree->choices);
+    write_zip(&last, a->members + first, a->count - first, a->tree->choices);
+    tw_append(out, last.data, last.size);
+    tw_release(&last);
+}
+
 static tw_buffer write_archive(archive *a) {
     archive_tree *tree = a->tree;
     tw_buffer bytes = {0};
-    (a->is_zip ? write_zip : write_tar)(&bytes, a->members, a->count, tree->choices);
+    if (a->is_zip)
+        write_zips(&bytes, a);
+    else
+        write_tar(&bytes, a->members, a->count, tree->choices);
     for (size_t i = 0; i < a->count; i++) {
-        if (a->is_zip || !a->layers) tree->least_charge += a->members[i].content.size;
+        if (!a->layers) tree->least_charge += a->members[i].content.size;
         tree->most_charge += a->members[i].content.size;
         if (a->depth == 1 && !a->layers && a->listed[i]) a->listed[i]->end = a->members[i].end;
     }
@@ -207,9 +223,9 @@ static tw_buffer write_archive(archive *a) {
     const char *format = a->is_zip ? "zip" : "tar";
     tree->has_checksum = false;
     for (size_t i = 0; i < a->layers; i++) {
-        compression used = add_layer(tree, &bytes, !a->is_zip);
+        compression used = add_layer(tree, &bytes);
         format = text_of(tree, "%s.%s", format, used.suffix);
-        tree->has_checksum = used.has_checksum && !a->is_zip;
+        tree->has_checksum = used.has_checksum;
     }
     (void)snprintf(tree->format, sizeof tree->format, "%s", format);
     return bytes;
