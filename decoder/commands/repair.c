@@ -2,10 +2,11 @@
  *
  * The header comes first and holds the data's size, and the output is a pipe. So the input is read
  * once to learn its events, once to measure the repaired records, and once to write them. */
+#include "commands/repair.h"
+
 #include <inttypes.h>
 
 #include "base/expansion.h"
-#include "commands/commands.h"
 #include "container/source.h"
 #include "framing/frame.h"
 #include "repair/plan.h"
@@ -13,17 +14,19 @@
 
 enum { OUTPUT_BUFFER = PD_OR_TINY(256 << 10, 61), PAYLOAD_STEP = PD_OR_TINY(16 << 10, 12) };
 
-struct repair {
+struct pd_repair {
     const pd_running_job *run;
     pd_input input;
     pd_repair_plan plan;
     const pd_tally *tally;
     PD_VECTOR(uint64_t) dropped; /* for each of the tally's types */
     pd_table index_of_type;
+    pd_encoder head, tail; /* what comes before and after the records */
+    uint64_t records_size;
 };
 
 struct pass {
-    struct repair *repair;
+    pd_repair *repair;
     pd_out *out;   /* NULL to measure */
     pd_context cx; /* its own, so that problems are not reported twice */
     pd_source payloads;
@@ -45,7 +48,7 @@ static void copy_payload(struct pass *pass, const pd_record *record) {
 }
 
 static void pass_record(struct pass *pass, const pd_record *record, pd_encoder *e) {
-    struct repair *repair = pass->repair;
+    pd_repair *repair = pass->repair;
     pd_record_fate fate = pd_rewrite_record(&repair->plan, record, e);
     if (fate == PD_KEPT) pass->size += e->buffer.count + (pass->out ? 0 : record->payload_size);
     if (fate == PD_KEPT && pass->out) {
@@ -59,7 +62,7 @@ static void pass_record(struct pass *pass, const pd_record *record, pd_encoder *
 
 /* Reads as many records as the first reading did, so that a file may grow meanwhile. Returns the
  * size of the data. */
-static uint64_t run_pass(struct repair *repair, pd_out *out) {
+static uint64_t run_pass(pd_repair *repair, pd_out *out) {
     pd_context *cx = repair->run->cx;
     pd_options options = pd_options_for_rereading(cx);
     options.limits.max_memory = pd_max(cx->budget.limit - cx->budget.held, 1);
@@ -87,7 +90,7 @@ static uint64_t run_pass(struct repair *repair, pd_out *out) {
     return pass.size;
 }
 
-static bool prepare(struct repair *repair, pd_reader *reader) {
+static bool prepare(pd_repair *repair, pd_reader *reader) {
     pd_context *cx = repair->run->cx;
     repair->plan.input = pd_reader_metadata(reader);
     repair->tally = pd_reader_tally(reader);
@@ -106,18 +109,18 @@ static bool prepare(struct repair *repair, pd_reader *reader) {
     for (uint32_t i = 0; i < repair->tally->types.count; i++)
         PD_IGNORE(
             pd_table_put(cx, &repair->index_of_type, 0, PD_AT(&repair->tally->types, i).type, i));
-    return !cx->stopped && pd_out_enlarge(repair->run->out, OUTPUT_BUFFER);
+    return !cx->stopped;
 }
 
 static void say_changed(pd_context *cx, bool changed, const char *what) {
     if (changed) pd_report_each(cx, PD_CODE_REPAIR_CHANGED, pd_at(0), 0, "%s", what);
 }
 
-static bool has_type(const struct repair *repair, uint32_t type) {
+static bool has_type(const pd_repair *repair, uint32_t type) {
     return pd_table_get(&repair->index_of_type, 0, type) != PD_NONE;
 }
 
-static void report_changes(const struct repair *repair) {
+static void report_changes(const pd_repair *repair) {
     pd_context *cx = repair->run->cx;
     const pd_metadata *input = repair->plan.input;
     say_changed(cx, input->recording.wrapper != PD_WRAPPER_NONE, "removed the wrapper");
@@ -149,40 +152,47 @@ static void report_changes(const struct repair *repair) {
                            feature);
 }
 
-static void write_file(struct repair *repair) {
-    const pd_running_job *run = repair->run;
-    uint64_t records_size = run_pass(repair, NULL);
-    /* A data.size of 0 would mean "unfinished". */
-    pd_encoder filler = pd_encoder_for(&repair->plan), head = filler, tail = filler;
-    if (!records_size) {
-        pd_put_u32(&filler, PD_RECORD_FINISHED_ROUND);
-        pd_put_uint(&filler, 0, 2);
-        pd_put_uint(&filler, PD_RECORD_HEADER_SIZE, 2);
-    }
-    uint64_t data_size = records_size + filler.buffer.count;
+static void measure(pd_repair *repair) {
+    repair->records_size = run_pass(repair, NULL);
+    repair->head = repair->tail = pd_encoder_for(&repair->plan);
+    /* A data.size of 0 would mean "unfinished", so an empty recording gets one record. */
+    uint64_t data_size = pd_max(repair->records_size, PD_RECORD_HEADER_SIZE);
     bool features[PD_FEATURE_COUNT];
-    pd_encode_features(&repair->plan, pd_head_size(&repair->plan) + data_size, features, &tail);
-    pd_encode_head(&repair->plan, data_size, features, &head);
-    if (run->cx->stopped) return;
+    pd_encode_features(&repair->plan, pd_head_size(&repair->plan) + data_size, features,
+                       &repair->tail);
+    pd_encode_head(&repair->plan, data_size, features, &repair->head);
+    if (repair->records_size) return;
+    pd_put_u32(&repair->head, PD_RECORD_FINISHED_ROUND);
+    pd_put_uint(&repair->head, 0, 2);
+    pd_put_uint(&repair->head, PD_RECORD_HEADER_SIZE, 2);
+}
 
-    pd_out_bytes(run->out, pd_buffer_bytes(&head.buffer));
-    pd_out_bytes(run->out, pd_buffer_bytes(&filler.buffer));
-    if (run_pass(repair, run->out) != records_size)
-        pd_report(run->cx, PD_CODE_CANNOT_REPAIR, pd_at(0),
+pd_repair *pd_measure_repair(const pd_running_job *run, pd_repair_options options) {
+    pd_repair *repair = pd_allocate(run->cx, 1, sizeof *repair);
+    pd_reader *reader = pd_reader_open_seekable(run->cx, &run->input->recording);
+    if (!repair || !reader) return NULL;
+    repair->run = run;
+    repair->input = run->input->recording;
+    repair->plan = (pd_repair_plan){run->cx, run->job->scrub, .added_ids = options.added_ids,
+                                    .added_id_count = options.added_id_count};
+    if (prepare(repair, reader)) measure(repair);
+    return run->cx->stopped ? NULL : repair;
+}
+
+uint64_t pd_repaired_size(const pd_repair *repair) {
+    return repair->head.buffer.count + repair->records_size + repair->tail.buffer.count;
+}
+
+void pd_write_repair(pd_repair *repair, pd_out *out) {
+    pd_out_bytes(out, pd_buffer_bytes(&repair->head.buffer));
+    if (run_pass(repair, out) != repair->records_size)
+        pd_report(repair->run->cx, PD_CODE_CANNOT_REPAIR, pd_at(0),
                   "the input changed while it was being repaired");
-    pd_out_bytes(run->out, pd_buffer_bytes(&tail.buffer));
+    pd_out_bytes(out, pd_buffer_bytes(&repair->tail.buffer));
+    report_changes(repair);
 }
 
 void pd_run_repair(const pd_running_job *run) {
-    pd_input input = run->input->recording;
-    struct repair *repair = pd_allocate(run->cx, 1, sizeof *repair);
-    pd_reader *reader = pd_reader_open_seekable(run->cx, &input);
-    if (!repair || !reader) return;
-    repair->run = run;
-    repair->input = input;
-    repair->plan.cx = run->cx;
-    repair->plan.scrub = run->job->scrub;
-    if (!prepare(repair, reader)) return;
-    write_file(repair);
-    report_changes(repair);
+    pd_repair *repair = pd_measure_repair(run, (pd_repair_options){0});
+    if (repair && pd_out_enlarge(run->out, OUTPUT_BUFFER)) pd_write_repair(repair, run->out);
 }

@@ -5,22 +5,24 @@
 
 enum { BUILD_ID_HEAD = 36, LONGEST_PATH = 4095 };
 
+static void encode_build_id(const pd_file_id *file, pd_encoder *e) {
+    if (file->filename.size > LONGEST_PATH || pd_bytes_are(file->filename, PD_SHIFTED_KERNEL_NAME))
+        return;
+    pd_put_u32(e, 0);
+    pd_put_uint(e, file->cpumode | (file->build_id.padded ? 0u : PD_MISC_BUILD_ID_SIZE), 2);
+    pd_put_uint(e, BUILD_ID_HEAD + pd_padded_name_size(file->filename), 2);
+    pd_put_u32(e, (uint32_t)file->machine);
+    pd_put_bytes(e, pd_bytes_at(file->build_id.bytes, PD_MAX_BUILD_ID));
+    pd_put_uint(e, file->build_id.padded ? 0 : file->build_id.size, 1);
+    pd_put_zeros(e, 3);
+    pd_put_padded_name(e, file->filename);
+}
+
 static bool encode_build_ids(const pd_repair_plan *plan, pd_encoder *e) {
     size_t start = e->buffer.count;
-    for (size_t i = 0; i < plan->input->file_ids.count; i++) {
-        const pd_file_id *file = &PD_AT(&plan->input->file_ids, i);
-        if (file->filename.size > LONGEST_PATH ||
-            pd_bytes_are(file->filename, PD_SHIFTED_KERNEL_NAME))
-            continue;
-        pd_put_u32(e, 0);
-        pd_put_uint(e, file->cpumode | (file->build_id.padded ? 0u : PD_MISC_BUILD_ID_SIZE), 2);
-        pd_put_uint(e, BUILD_ID_HEAD + pd_padded_name_size(file->filename), 2);
-        pd_put_u32(e, (uint32_t)file->machine);
-        pd_put_bytes(e, pd_bytes_at(file->build_id.bytes, PD_MAX_BUILD_ID));
-        pd_put_uint(e, file->build_id.padded ? 0 : file->build_id.size, 1);
-        pd_put_zeros(e, 3);
-        pd_put_padded_name(e, file->filename);
-    }
+    for (size_t i = 0; i < plan->input->file_ids.count; i++)
+        encode_build_id(&PD_AT(&plan->input->file_ids, i), e);
+    for (size_t i = 0; i < plan->added_id_count; i++) encode_build_id(&plan->added_ids[i], e);
     return e->buffer.count > start;
 }
 

@@ -14,6 +14,8 @@ typedef struct pd_repair_plan {
     const pd_metadata *input;
     pd_metadata output; /* its events match the input's, one for one */
     size_t attr_size;
+    const pd_file_id *added_ids; /* listed after the input's build ids */
+    size_t added_id_count;
 
     pd_interner deferred_stacks;
     pd_table deferred_stack_of; /* by thread and cookie */

@@ -1,0 +1,24 @@
+/* Writes the job's recording in its repaired form, for `repair` and for commands that wrap it. */
+#ifndef PD_COMMANDS_REPAIR_H
+#define PD_COMMANDS_REPAIR_H
+
+#include "commands/commands.h"
+
+typedef struct pd_repair pd_repair;
+
+typedef struct pd_repair_options {
+    /* Build ids to list after the recording's own. They must last. */
+    const pd_file_id *added_ids;
+    size_t added_id_count;
+} pd_repair_options;
+
+/* Reads the input, and measures its repaired form. NULL if the run has stopped. */
+PD_MUST_USE pd_repair *pd_measure_repair(const pd_running_job *run, pd_repair_options options);
+
+/* How many bytes pd_write_repair writes. */
+uint64_t pd_repaired_size(const pd_repair *repair);
+
+/* Reads the input again, writes the file, and reports what was changed. */
+void pd_write_repair(pd_repair *repair, pd_out *out);
+
+#endif
