@@ -61,14 +61,14 @@ endif()
 include(limits.cmake)
 file(GLOB sources CONFIGURE_DEPENDS harness/*.c harness/symbols/*.c mutator/*.c)
 list(FILTER sources EXCLUDE REGEX "/(afl|libfuzzer|msan_input|replay|seeds).c$")
-add_library(fuzz_harness STATIC ${sources})
+add_library(fuzz_harness STATIC ${sources} ${PROJECT_SOURCE_DIR}/sandbox/worker/inflater.c)
 target_include_directories(fuzz_harness PUBLIC . ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fuzz_harness PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)
 target_compile_options(fuzz_harness PRIVATE ${PD_NO_COVERAGE})
 if(CMAKE_C_FLAGS MATCHES "implicit-conversion") # only the product is written to -Wconversion
   target_compile_options(test_support PUBLIC -fno-sanitize=implicit-conversion)
 endif()
-target_link_libraries(fuzz_harness PUBLIC test_support)
+target_link_libraries(fuzz_harness PUBLIC test_support deflate)
 
 if(PD_FUZZ_ENGINE)
   enable_language(CXX) # the engines are C++

@@ -42,7 +42,7 @@ codename=$(source /etc/os-release && echo "$VERSION_CODENAME")
 apt_sources deb-src "$codename(-updates|-security)?" >"$downloads/sources.list"
 private_apt "$downloads" update
 cd "$downloads"
-for package in bzip2 cmocka libarchive libiberty libzstd xz-utils zlib; do
+for package in bzip2 cmocka libarchive libdeflate libiberty libzstd xz-utils zlib; do
     download_newest "$package"
     unpack "$package"
 done

@@ -10,7 +10,7 @@ endforeach()
 target_link_libraries(pd_os PUBLIC seccomp)
 target_link_libraries(pd_supervisor PUBLIC pd_job pd_os pd_protocol PRIVATE pd_web)
 target_link_libraries(pd_child PUBLIC pd_os pd_protocol)
-target_link_libraries(pd_worker PUBLIC pd_child pd_decoder pthread)
+target_link_libraries(pd_worker PUBLIC pd_child pd_decoder deflate pthread)
 
 # Always the static libarchive, since the linker can replace functions only in that: see charset.c.
 find_library(PD_LIBARCHIVE libarchive.a REQUIRED)

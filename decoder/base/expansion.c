@@ -57,6 +57,12 @@ bool pd_charge_expanded(pd_context *cx, uint64_t expanded) {
     return pd_charge_expansion(cx, 0, spend_on_symbols(cx, expanded));
 }
 
+bool pd_may_expand(const pd_context *cx, uint64_t expanded) {
+    pd_ledger trial = cx->ledger;
+    return pd_ledger_charge(&trial, &cx->options.limits,
+                            expanded - pd_min(expanded, cx->symbol_allowance));
+}
+
 pd_options pd_options_for_rereading(const pd_context *cx) {
     pd_options options = cx->options;
     uint64_t allowed = pd_max(pd_ledger_allowance(&cx->ledger, &options.limits), 1);

@@ -20,6 +20,9 @@ void pd_count_symbol_file(pd_context *cx, uint64_t size);
 /* As pd_charge_expansion, for a decompressor whose input is a symbol file. */
 PD_MUST_USE bool pd_charge_expanded(pd_context *cx, uint64_t expanded);
 
+/* Whether pd_charge_expanded would allow that many bytes. */
+bool pd_may_expand(const pd_context *cx, uint64_t expanded);
+
 /* The options for a context that reads the input of `cx`, ahead of it or again. That reading gets
  * at least as far as `cx` may, and the bytes of an unpacked input earn nothing in it either. */
 pd_options pd_options_for_rereading(const pd_context *cx);

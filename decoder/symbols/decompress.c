@@ -8,6 +8,8 @@
 #include "container/zstd_stream.h"
 
 enum { STEP = PD_OR_TINY(256 << 10, 48), ZLIB_OR_GZIP = 32 + MAX_WBITS };
+/* Two bits of a deflate stream can stand for 258 bytes, and no more. */
+enum { BEST_DEFLATE_RATIO = 1032 };
 
 typedef enum progress { GOES_ON, ENDED, CUT, FAILED, TOO_LARGE } progress;
 
@@ -121,7 +123,29 @@ static progress run(pd_context *cx, pd_compression method, pd_bytes stored, uint
     return made;
 }
 
+/* The fast path, for a zlib stream that is sound, has the stated size and is within the limits. It
+ * gives nothing for any other, and leaves the verdict to zlib. An inflater that fails does not say
+ * how much work it did, so the ledger cannot be charged, and the run does not use it again. */
+static pd_bytes inflate_at_once(pd_context *cx, pd_bytes stored, uint64_t size) {
+    if (!cx->options.inflater || cx->options.no_fast_paths || !size ||
+        size / BEST_DEFLATE_RATIO > stored.size || !pd_may_expand(cx, size))
+        return (pd_bytes){0};
+    void *content = pd_budget_try_resize(&cx->budget, NULL, size, 1);
+    void *scratch =
+        content ? pd_budget_try_resize(&cx->budget, NULL, PD_INFLATER_SCRATCH, 1) : NULL;
+    bool is_whole = scratch && cx->options.inflater(scratch, stored, content, (size_t)size);
+    if (scratch && !is_whole) cx->options.inflater = NULL;
+    pd_release(cx, scratch);
+    if (is_whole && pd_charge_expanded(cx, size)) return pd_bytes_at(content, (size_t)size);
+    pd_release(cx, content);
+    return (pd_bytes){0};
+}
+
 pd_bytes pd_decompress(pd_context *cx, pd_compression method, pd_bytes stored, uint64_t most) {
+    if (method == PD_COMPRESSION_DEFLATE) {
+        pd_bytes whole = inflate_at_once(cx, stored, most);
+        if (whole.size) return whole;
+    }
     pd_buffer content = {0};
     if (run(cx, method, stored, most, false, &content) != ENDED || content.count > most)
         PD_VECTOR_RELEASE(cx, &content);

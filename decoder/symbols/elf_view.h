@@ -12,7 +12,7 @@ typedef struct pd_elf_view {
 } pd_elf_view;
 
 /* What is read through `view->elf` belongs to `cx`. Until the view ends, `cx` has the run's account
- * of decompressed bytes, so the run must decompress nothing itself. */
+ * of decompressed bytes and its inflater, so the run must decompress nothing itself. */
 void pd_elf_view_begin(pd_elf_view *view, const pd_elf *elf, pd_context *cx);
 void pd_elf_view_end(const pd_elf_view *view);
 

@@ -20,6 +20,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* Limits small enough that reaching them is quick. */
 pd_options fuzz_options(void);
 
+/* The worker's inflater, which must give the bytes that zlib does. */
+pd_inflater fuzz_inflate;
+
 /* A read size for test_source.chunk: often tiny, but never so that `size` bytes take long. */
 size_t fuzz_chunk(tw_choices *choices, size_t size);
 

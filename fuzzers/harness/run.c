@@ -23,7 +23,8 @@ enum {
 pd_options fuzz_options(void) {
     return (pd_options){.limits = {MAX_MEMORY, MAX_EXPANSION, EXPANSION_RATIO},
                         .seed = 1,
-                        .executor = &test_late_executor};
+                        .executor = &test_late_executor,
+                        .inflater = fuzz_inflate};
 }
 
 size_t fuzz_chunk(tw_choices *choices, size_t size) {

@@ -13,6 +13,7 @@
 #include "sandbox/os/filter.h"
 #include "sandbox/worker/executor.h"
 #include "sandbox/worker/heap.h"
+#include "sandbox/worker/inflater.h"
 #include "sandbox/worker/reading.h"
 
 static const pd_executor *executor; /* NULL without a second thread */
@@ -70,6 +71,7 @@ void worker_main(void) {
                           .start_thread = job.wants_second_thread ? start_second_thread : NULL});
     job.library_job.settings = job.settings;
     job.library_job.options.executor = executor;
+    job.library_job.options.inflater = inflater_run;
 
     pd_host host = {.memory = host_memory(job.library_job.options.limits.max_memory),
                     .input = reading_input(&input, &job),

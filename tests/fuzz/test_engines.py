@@ -54,7 +54,8 @@ class Contract(unittest.TestCase):
                 self.assertIn("__afl_" if build.engine == "afl" else "__sanitizer_cov_", needed)
 
     def test_the_libraries_that_parse_for_us_are_instrumented_too(self):
-        for build, library in itertools.product(BUILDS[:2], ("zstd", "z", "iberty", "lzma", "bz2", "archive")):
+        libraries = "zstd", "z", "deflate", "iberty", "lzma", "bz2", "archive"
+        for build, library in itertools.product(BUILDS[:2], libraries):
             with self.subTest(f"{build} {library}"):
                 needed = run("nm", "-u", build.out.parent / f"oss-fuzz/fuzzers/lib{library}.a")
                 self.assertIn(MARKS[build.sanitizer.split("+")[0]], needed)

@@ -153,6 +153,6 @@ class Image(unittest.TestCase):
         self.assertEqual([name for name, file in files.items() if file.mode & 0o111 and ".so" not in name],
                          ["usr/bin/perfdecode", "usr/libexec/perfdecode/perfdecode-serve"])
         for package in ("libc6-dev", "libseccomp-dev", "libzstd-dev", "zlib1g-dev", "libiberty-dev",
-                        "libarchive-dev", "liblzma-dev", "libbz2-dev", "nettle-dev",
+                        "libarchive-dev", "liblzma-dev", "libbz2-dev", "nettle-dev", "libdeflate-dev",
                         "libmicrohttpd12", "libgnutls30"):
             self.assertIn(f"usr/share/doc/perfdecode/notices/{package}", files)

@@ -103,5 +103,6 @@ class Installed(unittest.TestCase):
         for name in ("man/man1/perfdecode.1.gz", "bash-completion/completions/perfdecode",
                      "doc/perfdecode/copyright", "doc/perfdecode/notices/libiberty-dev",
                      "doc/perfdecode/notices/libarchive-dev", "doc/perfdecode/notices/liblzma-dev",
-                     "doc/perfdecode/notices/libbz2-dev", "doc/perfdecode/notices/nettle-dev"):
+                     "doc/perfdecode/notices/libbz2-dev", "doc/perfdecode/notices/nettle-dev",
+                     "doc/perfdecode/notices/libdeflate-dev"):
             self.assertIn("/usr/share/" + name, files)

@@ -91,6 +91,12 @@ typedef struct pd_executor {
     void (*wait)(void *context, pd_executor_task *task);
 } pd_executor;
 
+/* Decompresses a zlib stream in one call, as libdeflate does. Returns true only if the stream is
+ * whole, has the right checksum and gives exactly `size` bytes, which is never 0. `scratch` is
+ * PD_INFLATER_SCRATCH bytes for its own use. */
+typedef bool pd_inflater(void *scratch, pd_bytes stream, void *content, size_t size);
+enum { PD_INFLATER_SCRATCH = 32 << 10 };
+
 typedef struct pd_options {
     pd_limits limits;
     bool strict; /* stop at the first damage, with PD_INVALID */
@@ -104,7 +110,9 @@ typedef struct pd_options {
     /* Optional. With it, a file from `perf record -z` is decompressed ahead of its reader, in up to
      * 32 MiB. The results are the same. */
     const pd_executor *executor;
-    void *reserved[64 / sizeof(void *) - 1];
+    /* Optional. It is tried first on compressed ELF sections, and zlib reads what it refuses. */
+    pd_inflater *inflater;
+    void *reserved[64 / sizeof(void *) - 2];
 } pd_options;
 
 #endif
