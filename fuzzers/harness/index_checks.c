@@ -58,7 +58,8 @@ static size_t read_index(pd_bytes bytes, const char *entry, size_t refuse_at) {
             &(pd_symbol_file){&provider, .info.size = bytes.size, .content = bytes}, &bundle)) {
         for (size_t i = 0; i < bundle.members.count; i++) require_sound_member(&bundle, i);
         pd_bundle_report_ending(&cx, &bundle, true);
-        REQUIRE(!bundle.trailer.ending == (cx.status == PD_COMPLETE), "a bad ending is reported");
+        bool is_bad = bundle.trailer.ending || pd_reported(&cx, PD_CODE_EXPANSION_LIMIT);
+        REQUIRE(is_bad == (cx.status != PD_COMPLETE), "a bad ending is reported");
         if (!cx.stopped) check_choice(&cx, &bundle, entry);
     }
     const pd_problem *problem;

@@ -46,6 +46,14 @@ static bool are_strings_of(const pd_elf *elf, pd_cursor entries, pd_cursor strin
     return whole > tails;
 }
 
+/* The strings end where the bytes are no text. Beyond that, an offset may lead to the wrong name.
+ */
+static size_t size_of_text(pd_cursor strings) {
+    pd_cursor c = strings;
+    while (c.left && (!pd_peek(&c) || pd_peek(&c) >= ' ')) pd_skip(&c, 1);
+    return strings.left - c.left;
+}
+
 static bool add_sections(pd_elf *elf, pd_range symbols, pd_range strings) {
     size_t count = elf->section_count;
     pd_elf_section *sections = pd_resize(elf->cx, elf->sections, count + 2, sizeof *sections);
@@ -88,7 +96,7 @@ bool pd_elf_salvage_symbols(pd_elf *elf, pd_range range, uint64_t whole_size) {
         symbols.size = end - rest.left - symbols.start;
         skip_section_names(&rest);
         is_found = are_strings_of(elf, entries, rest) &&
-                   add_sections(elf, symbols, (pd_range){end - rest.left, rest.left});
+                   add_sections(elf, symbols, (pd_range){end - rest.left, size_of_text(rest)});
     }
     pd_release_bytes(elf->cx, bytes);
     return is_found;
