@@ -6,6 +6,9 @@
 #define PD_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define PD_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
+/* For a small function that takes or returns a cursor, which a call would pass through memory. */
+#define PD_ALWAYS_INLINE inline __attribute__((always_inline))
+
 /* Marks a function that can fail, so that a caller cannot forget to look. */
 #define PD_MUST_USE __attribute__((warn_unused_result))
 

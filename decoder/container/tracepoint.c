@@ -128,16 +128,6 @@ const pd_trace_field *pd_trace_field_named(const pd_tracepoint *tracepoint, pd_b
     return NULL;
 }
 
-pd_cursor pd_locate_trace_field(const pd_trace_field *field, pd_cursor raw) {
-    if (!field->size) return pd_after(raw, field->offset);
-    pd_cursor slot = pd_slice(raw, field->offset, field->size);
-    if (field->location == PD_TRACE_INLINE) return slot;
-    uint32_t location = pd_u32(&slot);
-    if (slot.failed) return slot;
-    uint64_t base = field->location == PD_TRACE_REL_LOC ? field->offset + field->size : 0;
-    return pd_slice(raw, base + (location & 0xffff), location >> 16);
-}
-
 static uint64_t take_number(pd_cursor *c, const pd_trace_field *field, size_t size) {
     return field->shown == PD_VALUE_SIGNED ? (uint64_t)pd_sint(c, size) : pd_uint(c, size);
 }

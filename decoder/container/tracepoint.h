@@ -39,7 +39,16 @@ size_t pd_width_of_type(pd_bytes word, size_t width, size_t long_size);
 const pd_trace_field *pd_trace_field_named(const pd_tracepoint *tracepoint, pd_bytes name);
 
 /* The field's bytes in a sample's data. The cursor fails if they lie outside it. */
-pd_cursor pd_locate_trace_field(const pd_trace_field *field, pd_cursor raw);
+static PD_ALWAYS_INLINE pd_cursor pd_locate_trace_field(const pd_trace_field *field,
+                                                        pd_cursor raw) {
+    if (!field->size) return pd_after(raw, field->offset);
+    pd_cursor slot = pd_slice(raw, field->offset, field->size);
+    if (field->location == PD_TRACE_INLINE) return slot;
+    uint32_t location = pd_u32(&slot);
+    if (slot.failed) return slot;
+    uint64_t base = field->location == PD_TRACE_REL_LOC ? field->offset + field->size : 0;
+    return pd_slice(raw, base + (location & 0xffff), location >> 16);
+}
 
 /* Leaves out a field that lies outside `raw`. */
 void pd_emit_tracepoint(const pd_visitor *visitor, const pd_tracepoint *tracepoint, pd_bytes raw);

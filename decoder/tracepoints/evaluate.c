@@ -3,7 +3,8 @@
 
 /* NOLINTBEGIN(misc-no-recursion): the parser bounds the depth of a tree. */
 
-static uint64_t operand(pd_evaluation *e, const pd_expression *expression, size_t number) {
+static PD_ALWAYS_INLINE uint64_t operand(pd_evaluation *e, const pd_expression *expression,
+                                         size_t number) {
     return pd_evaluate_number(e, &PD_AT(&e->expressions->all, expression->operands[number]));
 }
 
@@ -16,33 +17,11 @@ static pd_cursor operand_bytes(pd_evaluation *e, const pd_expression *expression
     return pd_evaluate_bytes(e, pd_chosen_expression(e, expression->operands[number]));
 }
 
-static void require_whole(pd_evaluation *e, const pd_cursor *c) {
-    if (c->failed) e->fault = "a read beyond the data";
-}
-
-const pd_expression *pd_chosen_expression(pd_evaluation *e, uint32_t index) {
-    const pd_expression *expression = &PD_AT(&e->expressions->all, index);
+const pd_expression *pd_follow_choices(pd_evaluation *e, const pd_expression *expression) {
     while (expression->operation == PD_OP_CHOICE)
         expression =
             &PD_AT(&e->expressions->all, expression->operands[operand(e, expression, 0) ? 1 : 2]);
     return expression;
-}
-
-pd_cursor pd_evaluate_bytes(pd_evaluation *e, const pd_expression *expression) {
-    if (expression->operation == PD_OP_STRING) return pd_cursor_over(expression->text, false);
-    if (expression->operation != PD_OP_FIELD) {
-        e->fault = "a pointer to something other than a field";
-        return (pd_cursor){0};
-    }
-    pd_cursor bytes = pd_locate_trace_field(expression->field, e->data);
-    require_whole(e, &bytes);
-    return bytes;
-}
-
-static uint64_t take_number(pd_evaluation *e, pd_cursor bytes, size_t size) {
-    uint64_t number = pd_uint(&bytes, size);
-    require_whole(e, &bytes);
-    return number;
 }
 
 static uint64_t divide(pd_evaluation *e, pd_operation operation, bool is_signed, uint64_t a,
@@ -96,26 +75,23 @@ enum { SOME_ADDRESS = 1 };
 
 static uint64_t unconverted_number(pd_evaluation *e, const pd_expression *x) {
     switch (x->operation) {
-    case PD_OP_NUMBER: return x->number;
-    case PD_OP_FIELD:
-        return x->field->is_array ? SOME_ADDRESS
-                                  : take_number(e, pd_evaluate_bytes(e, x), x->type.size);
     case PD_OP_LENGTH: return operand_bytes(e, x, 0).left;
     case PD_OP_ELEMENT: {
         pd_cursor items = operand_bytes(e, x, 0);
         uint64_t offset = pd_multiply_capped(operand(e, x, 1), x->type.size);
-        return take_number(e, pd_after(items, offset), x->type.size);
+        return pd_take_operand(e, pd_after(items, offset), x->type.size);
     }
     case PD_OP_CAST: return operand(e, x, 0);
     case PD_OP_CHOICE: return operand(e, x, operand(e, x, 0) ? 1 : 2);
     case PD_OP_AND: return operand(e, x, 0) && operand(e, x, 1);
     case PD_OP_OR: return operand(e, x, 0) || operand(e, x, 1);
+    case PD_OP_FIELD:
     case PD_OP_STRING: return SOME_ADDRESS;
     default: return pd_is_helper(x->operation) ? SOME_ADDRESS : calculate(e, x);
     }
 }
 
-uint64_t pd_evaluate_number(pd_evaluation *e, const pd_expression *expression) {
+uint64_t pd_evaluate_operation(pd_evaluation *e, const pd_expression *expression) {
     return pd_convert(unconverted_number(e, expression), expression->type);
 }
 
@@ -163,7 +139,7 @@ static bool write_symbolic(pd_evaluation *e, const pd_expression *call, pd_byte_
 static void write_hex(pd_evaluation *e, const pd_expression *call, pd_byte_writer *w) {
     pd_cursor bytes = operand_bytes(e, call, 0);
     bytes = pd_take(&bytes, operand(e, call, 1));
-    require_whole(e, &bytes);
+    pd_require_whole(e, &bytes);
     while (bytes.left && !w->failed) {
         pd_write_hex(w, pd_take_bytes(&bytes, 1));
         if (bytes.left && call->operation == PD_OP_HEX) pd_write_u8(w, ' ');
@@ -178,7 +154,7 @@ static void write_array(pd_evaluation *e, const pd_expression *call, pd_byte_wri
         if (i) pd_write_u8(w, ' ');
         pd_write_digits(w, pd_uint(&items, pd_clamp(size, 16)), 10, 1, '0');
     }
-    require_whole(e, &items);
+    pd_require_whole(e, &items);
 }
 
 /* The mask is an array of longs. It prints in groups of 32 bits, the highest first. */
@@ -186,7 +162,7 @@ static void write_bitmask(pd_evaluation *e, const pd_expression *call, pd_byte_w
     pd_cursor mask = operand_bytes(e, call, 0);
     size_t swap = mask.big_endian && e->expressions->tracepoint.long_size == 8;
     for (size_t group = mask.left / 4; group-- && !w->failed;) {
-        pd_write_digits(w, take_number(e, pd_after(mask, 4 * (group ^ swap)), 4), 16, 8, '0');
+        pd_write_digits(w, pd_take_operand(e, pd_after(mask, 4 * (group ^ swap)), 4), 16, 8, '0');
         if (group) pd_write_u8(w, ',');
     }
 }

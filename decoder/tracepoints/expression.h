@@ -130,13 +130,48 @@ typedef struct pd_evaluation {
     const char *fault; /* NULL if there is none */
 } pd_evaluation;
 
-/* Follows each `?:` to the operand that it chooses. */
-const pd_expression *pd_chosen_expression(pd_evaluation *evaluation, uint32_t index);
+const pd_expression *pd_follow_choices(pd_evaluation *evaluation, const pd_expression *choice);
+uint64_t pd_evaluate_operation(pd_evaluation *evaluation, const pd_expression *expression);
 
-uint64_t pd_evaluate_number(pd_evaluation *evaluation, const pd_expression *expression);
+/* Most arguments and operands are plain fields or numbers, so what reads those is inline. */
+
+static PD_ALWAYS_INLINE void pd_require_whole(pd_evaluation *e, const pd_cursor *c) {
+    if (c->failed) e->fault = "a read beyond the data";
+}
+
+static PD_ALWAYS_INLINE uint64_t pd_take_operand(pd_evaluation *e, pd_cursor bytes, size_t size) {
+    uint64_t number = size == 4   ? pd_u32(&bytes)
+                      : size == 8 ? pd_u64(&bytes)
+                                  : pd_uint(&bytes, size);
+    pd_require_whole(e, &bytes);
+    return number;
+}
+
+/* Follows each `?:` to the operand that it chooses. */
+static PD_ALWAYS_INLINE const pd_expression *pd_chosen_expression(pd_evaluation *e,
+                                                                  uint32_t index) {
+    const pd_expression *expression = &PD_AT(&e->expressions->all, index);
+    return expression->operation == PD_OP_CHOICE ? pd_follow_choices(e, expression) : expression;
+}
 
 /* The bytes of a string or of a field. */
-pd_cursor pd_evaluate_bytes(pd_evaluation *evaluation, const pd_expression *expression);
+static PD_ALWAYS_INLINE pd_cursor pd_evaluate_bytes(pd_evaluation *e,
+                                                    const pd_expression *expression) {
+    if (expression->operation == PD_OP_STRING) return pd_cursor_over(expression->text, false);
+    if (expression->operation != PD_OP_FIELD) {
+        e->fault = "a pointer to something other than a field";
+        return (pd_cursor){0};
+    }
+    pd_cursor bytes = pd_locate_trace_field(expression->field, e->data);
+    pd_require_whole(e, &bytes);
+    return bytes;
+}
+
+static PD_ALWAYS_INLINE uint64_t pd_evaluate_number(pd_evaluation *e, const pd_expression *x) {
+    if (x->operation == PD_OP_NUMBER) return pd_convert(x->number, x->type);
+    if (x->operation != PD_OP_FIELD || x->field->is_array) return pd_evaluate_operation(e, x);
+    return pd_convert(pd_take_operand(e, pd_evaluate_bytes(e, x), x->type.size), x->type);
+}
 
 /* False if it has written a number for want of a name. */
 bool pd_evaluate_helper(pd_evaluation *evaluation, const pd_expression *call, pd_byte_writer *w);

@@ -107,13 +107,9 @@ static void compile(pd_expression_parser *parser, pd_print_format *format) {
 }
 
 /* NULL if there is no memory. */
-static pd_print_format *compiled(pd_trace_printer *printer, const pd_tracepoint *tracepoint) {
-    pd_context *cx = printer->meta->cx;
-    size_t number = (size_t)(tracepoint - printer->meta->tracepoints.items);
-    if (!PD_EXTEND(cx, &printer->formats, number + 1)) return NULL;
-    pd_print_format *format = PD_AT(&printer->formats, number);
-    if (format) return format;
-    format = PD_AT(&printer->formats, number) = pd_arena_allocate(cx, sizeof *format);
+static __attribute__((noinline)) pd_print_format *new_format(pd_context *cx,
+                                                             const pd_tracepoint *tracepoint) {
+    pd_print_format *format = pd_arena_allocate(cx, sizeof *format);
     if (!format) return NULL;
     format->expressions.tracepoint = *tracepoint;
     pd_expression_parser parser = {cx, &format->expressions,
@@ -129,8 +125,20 @@ static pd_print_format *compiled(pd_trace_printer *printer, const pd_tracepoint 
     return format;
 }
 
+/* NULL if the event has no `print fmt`. */
+static pd_print_format *format_of(pd_trace_printer *printer, const pd_event *event) {
+    pd_context *cx = printer->meta->cx;
+    const pd_tracepoint *tracepoint = pd_find_tracepoint(printer->meta, &event->attr);
+    if (!tracepoint || !tracepoint->print_format.size) return NULL;
+    size_t number = (size_t)(tracepoint - printer->meta->tracepoints.items);
+    if (!PD_EXTEND(cx, &printer->formats, number + 1)) return NULL;
+    pd_print_format **format = &PD_AT(&printer->formats, number);
+    if (!*format) *format = new_format(cx, tracepoint);
+    return *format;
+}
+
 /* Each line is like `0xffffffff827aefb2 : "Begin"`. */
-static void read_strings(pd_trace_printer *printer) {
+static __attribute__((noinline)) void read_strings(pd_trace_printer *printer) {
     pd_context *cx = printer->meta->cx;
     printer->has_read_strings = true;
     for (pd_cursor c = pd_cursor_over(printer->meta->printk_formats, false); c.left;) {
@@ -271,13 +279,12 @@ static void write_conversion(struct printing *p, const struct conversion *c) {
     memset(p->w.buffer + start, ' ', p->w.used - size - start);
 }
 
-bool pd_print_tracepoint(pd_trace_printer *printer, const pd_event *event, pd_bytes raw,
-                         pd_bytes *text) {
+__attribute__((flatten)) bool pd_print_tracepoint(pd_trace_printer *printer, const pd_event *event,
+                                                  pd_bytes raw, pd_bytes *text) {
     pd_context *cx = printer->meta->cx;
-    const pd_tracepoint *tracepoint = pd_find_tracepoint(printer->meta, &event->attr);
-    pd_print_format *format =
-        tracepoint && tracepoint->print_format.size ? compiled(printer, tracepoint) : NULL;
+    pd_print_format *format = format_of(printer, event);
     if (!format || !format->is_usable) return false;
+    const pd_tracepoint *tracepoint = &format->expressions.tracepoint;
 
     PD_CLEAR(&printer->text);
     struct printing p = {

@@ -50,9 +50,16 @@ void pd_out_overflow(pd_out *out, pd_bytes bytes) {
     }
 }
 
+/* Whether all 8 bytes are from 0x20 to 0x7e. Below 0x80, neither sum carries into the next byte. */
+static bool is_plain_word(uint64_t word) {
+    const uint64_t ones = UINT64_MAX / 255, high_bits = 0x80 * ones;
+    return (~word & (word + 0x60 * ones) & ~(word + ones) & high_bits) == high_bits;
+}
+
 void pd_out_text(pd_out *out, pd_bytes text) {
     for (pd_cursor c = pd_cursor_over(text, false); c.left;) {
         pd_cursor plain = c;
+        for (pd_cursor next = c; next.left >= 8 && is_plain_word(pd_u64(&next));) plain = next;
         while (pd_peek(&plain) >= 0x20 && pd_peek(&plain) < 0x7f) pd_skip(&plain, 1);
         pd_out_bytes(out, pd_take_bytes(&c, c.left - plain.left));
         char buffer[PD_MAX_ESCAPE];
