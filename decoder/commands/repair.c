@@ -50,6 +50,9 @@ static void copy_payload(struct pass *pass, const pd_record *record) {
 static void pass_record(struct pass *pass, const pd_record *record, pd_encoder *e) {
     pd_repair *repair = pass->repair;
     pd_record_fate fate = pd_rewrite_record(&repair->plan, record, e);
+    if (fate == PD_KEPT && !pass->out && record->type == PD_RECORD_AUXTRACE)
+        PD_IGNORE(PD_APPEND(repair->plan.cx, &repair->plan.traces,
+                            ((pd_trace_place){pass->size, e->buffer.count})));
     if (fate == PD_KEPT) pass->size += e->buffer.count + (pass->out ? 0 : record->payload_size);
     if (fate == PD_KEPT && pass->out) {
         pd_out_bytes(pass->out, pd_buffer_bytes(&e->buffer));
@@ -90,12 +93,14 @@ static uint64_t run_pass(pd_repair *repair, pd_out *out) {
     return pass.size;
 }
 
-static bool prepare(pd_repair *repair, pd_reader *reader) {
+static bool prepare(pd_repair *repair, pd_reader *reader, pd_repair_options options) {
     pd_context *cx = repair->run->cx;
     repair->plan.input = pd_reader_metadata(reader);
     repair->tally = pd_reader_tally(reader);
-    for (const pd_record *record; (record = pd_next(reader));)
+    for (const pd_record *record; (record = pd_next(reader));) {
         if (record->type == PD_RECORD_CALLCHAIN_DEFERRED) pd_note_deferred(&repair->plan, record);
+        if (options.take_record) options.take_record(options.context, record);
+    }
     if (!repair->plan.input->events.count)
         pd_report(cx, PD_CODE_CANNOT_REPAIR, pd_at(0), "%s",
                   cx->status == PD_COMPLETE
@@ -104,6 +109,9 @@ static bool prepare(pd_repair *repair, pd_reader *reader) {
                         "layout");
     if (cx->stopped) return false;
 
+    if (options.add_ids)
+        repair->plan.added_id_count =
+            options.add_ids(options.context, reader, &repair->plan.added_ids);
     pd_plan_events(&repair->plan);
     if (!PD_EXTEND(cx, &repair->dropped, repair->tally->types.count)) return false;
     for (uint32_t i = 0; i < repair->tally->types.count; i++)
@@ -173,9 +181,8 @@ pd_repair *pd_measure_repair(const pd_running_job *run, pd_repair_options option
     if (!repair || !reader) return NULL;
     repair->run = run;
     repair->input = run->input->recording;
-    repair->plan = (pd_repair_plan){run->cx, run->job->scrub, .added_ids = options.added_ids,
-                                    .added_id_count = options.added_id_count};
-    if (prepare(repair, reader)) measure(repair);
+    repair->plan = (pd_repair_plan){.cx = run->cx, .scrub = run->job->scrub};
+    if (prepare(repair, reader, options)) measure(repair);
     return run->cx->stopped ? NULL : repair;
 }
 

@@ -6,10 +6,14 @@
 
 typedef struct pd_repair pd_repair;
 
+/* For a caller that adds build ids, and so must see the first reading. All may be NULL. */
 typedef struct pd_repair_options {
-    /* Build ids to list after the recording's own. They must last. */
-    const pd_file_id *added_ids;
-    size_t added_id_count;
+    void *context;
+    void (*take_record)(void *context, const pd_record *record);
+    /* After the last record. Returns how many ids to list after the recording's own. They must
+     * last.
+     */
+    size_t (*add_ids)(void *context, const pd_reader *reader, const pd_file_id **ids);
 } pd_repair_options;
 
 /* Reads the input, and measures its repaired form. NULL if the run has stopped. */

@@ -45,10 +45,21 @@ static void encode_command_line(pd_encoder *e, pd_bytes body) {
     for (; count; count--) pd_put_sized_string(e, pd_take_sized_string(&c));
 }
 
+/* Without this index, perf decodes a CoreSight or SPE trace piece by piece, and out of order. */
+static bool encode_trace_index(const pd_repair_plan *plan, pd_encoder *e) {
+    if (!plan->traces.count) return false;
+    pd_put_u64(e, plan->traces.count);
+    for (size_t i = 0; i < plan->traces.count; i++) {
+        pd_put_u64(e, pd_head_size(plan) + PD_AT(&plan->traces, i).offset);
+        pd_put_u64(e, PD_AT(&plan->traces, i).size);
+    }
+    return true;
+}
+
 /* They describe a container, or offsets in it, that the output does not have. */
 static bool is_outdated(size_t feature) {
-    return feature == PD_FEATURE_AUXTRACE || feature == PD_FEATURE_DIR_FORMAT ||
-           feature == PD_FEATURE_COMPRESSED || feature == PD_FEATURE_INIT_MAP;
+    return feature == PD_FEATURE_DIR_FORMAT || feature == PD_FEATURE_COMPRESSED ||
+           feature == PD_FEATURE_INIT_MAP;
 }
 
 static bool is_private(size_t feature) {
@@ -63,6 +74,7 @@ static bool encode_feature(const pd_repair_plan *plan, size_t feature, pd_encode
     bool kept = plan->input->features[feature].present && !is_outdated(feature) &&
                 !(plan->scrub && is_private(feature));
     if (feature == PD_FEATURE_BUILD_ID) return encode_build_ids(plan, e);
+    if (feature == PD_FEATURE_AUXTRACE) return encode_trace_index(plan, e);
     if (feature == PD_FEATURE_TRACING_DATA && !kept) return pd_encode_tracing_stub(plan, e);
     if (feature == PD_FEATURE_EVENT_DESC)
         encode_event_descriptions(plan, e);

@@ -7,6 +7,11 @@
 #include "container/metadata.h"
 #include "repair/encoder.h"
 
+/* An AUXTRACE record without its payload, from the start of the repaired data. */
+typedef struct pd_trace_place {
+    uint64_t offset, size;
+} pd_trace_place;
+
 typedef struct pd_repair_plan {
     pd_context *cx;
     bool scrub;
@@ -16,6 +21,7 @@ typedef struct pd_repair_plan {
     size_t attr_size;
     const pd_file_id *added_ids; /* listed after the input's build ids */
     size_t added_id_count;
+    PD_VECTOR(pd_trace_place) traces;
 
     pd_interner deferred_stacks;
     pd_table deferred_stack_of; /* by thread and cookie */

@@ -1,6 +1,7 @@
 #include "support/checks/repaired.h"
 
 #include "common/bytes.h"
+#include "common/cursor.h"
 #include "support/checks/require.h"
 #include "support/host/reading.h"
 
@@ -243,6 +244,21 @@ static bool same_file_ids(const pd_recording *before, const pd_recording *after)
     return next == after->file_id_count;
 }
 
+/* It has the offset and the size of each AUXTRACE record, and is left out if there is none. */
+static bool is_trace_index_right(const comparison *c, pd_bytes index) {
+    pd_cursor entries = pd_cursor_over(index, pd_reader_recording(c->after.reader)->big_endian);
+    uint64_t left = pd_u64(&entries);
+    bool is_right = (left > 0) == (index.size > 0);
+    side again;
+    open_side(&again, c->after.source, c->options);
+    for (const pd_record *record; (record = pd_next(again.reader));)
+        if (record->type == PD_RECORD_AUXTRACE)
+            is_right &= left-- && pd_u64(&entries) == record->offset &&
+                        pd_u64(&entries) == record->bytes.size;
+    pd_close(again.reader);
+    return is_right && !left && !entries.left;
+}
+
 static bool is_feature_right(const comparison *c, uint32_t feature) {
     pd_bytes before = {0}, after = {0};
     bool was_there = pd_feature_bytes(c->before.reader, feature, &before);
@@ -252,7 +268,7 @@ static bool is_feature_right(const comparison *c, uint32_t feature) {
     case PD_FEATURE_EVENT_DESC:
     case PD_FEATURE_HOSTNAME:
     case PD_FEATURE_CMDLINE: return true; /* compared by what they say */
-    case PD_FEATURE_AUXTRACE:
+    case PD_FEATURE_AUXTRACE: return is_trace_index_right(c, after);
     case PD_FEATURE_DIR_FORMAT:
     case PD_FEATURE_COMPRESSED:
     case PD_FEATURE_INIT_MAP: return !is_there;
