@@ -2,61 +2,60 @@
 
 enum { NUMBERS_PER_STACK = 5, NUMBERS_PER_SPAN = 3 };
 
-/* Rows and spans are read in another order than they lie in, so each is fetched this far ahead. */
-enum { LOOKAHEAD = 16 };
-
-/* The indexes of a vector's items, ordered by a key of theirs. Those of key K are in `items` from
- * `first[K]` up to `first[K + 1]`. */
-struct ordering {
-    pd_index_list items, first;
-};
+/* Rows and spans are read in another order than they lie in, so each is fetched this far ahead.
+ * A row's callers are fetched later, once the row has arrived. */
+enum { LOOKAHEAD = PD_OR_TINY(64, 2), CALLERS_LOOKAHEAD = PD_OR_TINY(8, 1) };
 
 struct stacks {
     const pd_page_frames *frames;
     const pd_profile *profile;
     size_t first_event;
     uint64_t leading_buckets;
-    struct ordering rows;  /* by their callers, since such rows share most frames */
-    pd_index_list places;  /* of each row in that order */
-    struct ordering spans; /* by the places of their rows */
+    pd_index_list rows;      /* in the order of their callers, since such rows share most frames */
+    pd_index_list spans;     /* in the order of `rows` */
+    pd_index_list span_ends; /* in `spans`, by row. They start where the row before ends */
+    size_t spans_written;
     pd_location_list last_callers;
     pd_buffer encoded; /* one stack */
 };
 
-typedef uint32_t key_of_item(const struct stacks *stacks, size_t index);
-
-static uint32_t callers_of_row(const struct stacks *stacks, size_t index) {
-    return PD_AT(&stacks->profile->rows, index).stack.callers;
-}
-
-static uint32_t place_of_span(const struct stacks *stacks, size_t index) {
-    return PD_AT(&stacks->places, PD_AT(&stacks->profile->axis.spans, index).row);
-}
-
-/* A counting sort. False if there is no memory. */
-static inline bool order(const struct stacks *stacks, size_t count, size_t key_count,
-                         key_of_item *key_of, struct ordering *ordering) {
-    pd_context *cx = stacks->profile->cx;
-    pd_index_list *first = &ordering->first;
-    if (!PD_EXTEND(cx, first, key_count + 1) || !PD_EXTEND(cx, &ordering->items, count))
+/* A counting sort. `next` has the place of the next row for each list of callers. */
+static bool order_rows(struct stacks *stacks) {
+    const pd_profile *profile = stacks->profile;
+    pd_index_list next = {0};
+    if (!PD_EXTEND(profile->cx, &next, profile->caller_lists.strings.count + 1) ||
+        !PD_EXTEND(profile->cx, &stacks->rows, profile->rows.count))
         return false;
-    for (size_t i = 0; i < count; i++) PD_AT(first, key_of(stacks, i))++;
-    for (size_t key = 1; key <= key_count; key++) PD_AT(first, key) += PD_AT(first, key - 1);
-    for (size_t i = count; i--;) {
-        uint32_t place = --PD_AT(first, key_of(stacks, i));
-        PD_AT(&ordering->items, place) = (uint32_t)i;
-    }
+    for (size_t i = 0; i < profile->rows.count; i++)
+        PD_AT(&next, PD_AT(&profile->rows, i).stack.callers + 1)++;
+    for (size_t i = 1; i < next.count; i++) PD_AT(&next, i) += PD_AT(&next, i - 1);
+    for (uint32_t i = 0; i < profile->rows.count; i++)
+        PD_AT(&stacks->rows, PD_AT(&next, PD_AT(&profile->rows, i).stack.callers)++) = i;
+    PD_VECTOR_RELEASE(profile->cx, &next);
     return true;
 }
 
-static bool order_rows_and_spans(struct stacks *stacks) {
+/* Sorts the time axis's log into rows, by counting too. A row's number in `next` is first the count
+ * of its spans, then the place of the next one, and at last their end. */
+static bool order_spans(struct stacks *stacks) {
     const pd_profile *profile = stacks->profile;
-    size_t rows = profile->rows.count;
-    if (!order(stacks, rows, profile->caller_lists.strings.count, callers_of_row, &stacks->rows) ||
-        !PD_EXTEND(profile->cx, &stacks->places, rows))
+    const pd_time_axis *axis = &profile->axis;
+    pd_index_list next = {0}, ordered = {0};
+    if (!PD_EXTEND(profile->cx, &next, profile->rows.count) ||
+        !PD_RESERVE(profile->cx, &ordered, axis->spans.count))
         return false;
-    for (uint32_t i = 0; i < rows; i++) PD_AT(&stacks->places, PD_AT(&stacks->rows.items, i)) = i;
-    return order(stacks, profile->axis.spans.count, rows, place_of_span, &stacks->spans);
+    PD_ADD_UNSET(&ordered, axis->spans.count);
+    for (size_t i = 0; i < axis->spans.count; i++) PD_AT(&next, PD_AT(&axis->spans, i).row)++;
+    for (uint32_t i = 0, place = 0; i < stacks->rows.count; i++) {
+        uint32_t *count = &PD_AT(&next, PD_AT(&stacks->rows, i));
+        place += *count;
+        *count = place - *count;
+    }
+    for (uint32_t i = 0; i < axis->spans.count; i++)
+        PD_AT(&ordered, PD_AT(&next, PD_AT(&axis->spans, i).row)++) = i;
+    stacks->spans = ordered;
+    stacks->span_ends = next;
+    return true;
 }
 
 static uint32_t count_frames(const pd_page_frames *frames, uint32_t location) {
@@ -70,7 +69,7 @@ static inline void write_frames(const pd_page_frames *frames, pd_byte_writer *w,
         pd_write_uleb128(w, PD_AT(&frames->numbers, at));
 }
 
-static void write_span(pd_byte_writer *w, uint64_t bucket, pd_weight weight) {
+static inline void write_span(pd_byte_writer *w, uint64_t bucket, pd_weight weight) {
     pd_write_uleb128(w, bucket);
     pd_write_uleb128(w, weight.samples);
     pd_write_uleb128(w, weight.period);
@@ -78,7 +77,7 @@ static void write_span(pd_byte_writer *w, uint64_t bucket, pd_weight weight) {
 
 static void write_spans(const struct stacks *stacks, pd_byte_writer *w, size_t start, size_t end) {
     const pd_time_axis *axis = &stacks->profile->axis;
-    const pd_index_list *items = &stacks->spans.items;
+    const pd_index_list *items = &stacks->spans;
     for (size_t i = start; i < end; i++) {
         if (i + LOOKAHEAD < items->count)
             pd_prefetch(&PD_AT(&axis->spans, PD_AT(items, i + LOOKAHEAD)));
@@ -90,9 +89,9 @@ static void write_spans(const struct stacks *stacks, pd_byte_writer *w, size_t s
 
 /* A stack begins with the number of outer frames that it shares with the stack before it. A row of
  * a profile with no time axis stands as its own one span. */
-static void put_stack(struct stacks *stacks, pd_out *out, size_t place) {
+static void put_stack(struct stacks *stacks, pd_out *out, uint32_t number) {
     const pd_page_frames *frames = stacks->frames;
-    const pd_row *row = &PD_AT(&stacks->profile->rows, PD_AT(&stacks->rows.items, place));
+    const pd_row *row = &PD_AT(&stacks->profile->rows, number);
     pd_location_list callers = pd_callers(stacks->profile, row->stack.callers);
     pd_location_list before = stacks->last_callers;
     stacks->last_callers = callers;
@@ -103,7 +102,8 @@ static void put_stack(struct stacks *stacks, pd_out *out, size_t place) {
     for (size_t i = 0; i < callers.count; i++)
         new_frames += count_frames(frames, PD_AT(&callers, i));
 
-    size_t start = PD_AT(&stacks->spans.first, place), end = PD_AT(&stacks->spans.first, place + 1);
+    size_t start = stacks->spans_written, end = PD_AT(&stacks->span_ends, number);
+    stacks->spans_written = end;
     size_t span_count = end > start ? end - start : 1;
     size_t numbers = NUMBERS_PER_STACK + new_frames + NUMBERS_PER_SPAN * span_count;
     pd_byte_writer w = pd_buffer_writer(out->cx, &stacks->encoded, numbers * PD_MAX_LEB128);
@@ -122,14 +122,22 @@ static void put_stack(struct stacks *stacks, pd_out *out, size_t place) {
     PD_CLEAR(&stacks->encoded);
 }
 
+static void fetch_ahead(const struct stacks *stacks, size_t place) {
+    const pd_profile *profile = stacks->profile;
+    uint32_t far = PD_AT(&stacks->rows, place + LOOKAHEAD);
+    uint32_t near = PD_AT(&stacks->rows, place + CALLERS_LOOKAHEAD);
+    pd_prefetch(&PD_AT(&profile->rows, far));
+    pd_prefetch(&PD_AT(&stacks->span_ends, far));
+    pd_prefetch(pd_callers(profile, PD_AT(&profile->rows, near).stack.callers).items);
+}
+
 void pd_page_put_stacks(pd_out *out, const pd_page_frames *frames, size_t first_event) {
     const pd_profile *profile = frames->profile;
     struct stacks stacks = {frames, profile, first_event,
                             .leading_buckets = pd_leading_buckets(&profile->axis)};
-    if (!order_rows_and_spans(&stacks)) return;
+    if (!order_rows(&stacks) || !order_spans(&stacks)) return;
     for (size_t i = 0; i < profile->rows.count && !out->cx->stopped; i++) {
-        if (i + LOOKAHEAD < profile->rows.count)
-            pd_prefetch(&PD_AT(&profile->rows, PD_AT(&stacks.rows.items, i + LOOKAHEAD)));
-        put_stack(&stacks, out, i);
+        if (i + LOOKAHEAD < profile->rows.count) fetch_ahead(&stacks, i);
+        put_stack(&stacks, out, PD_AT(&stacks.rows, i));
     }
 }
