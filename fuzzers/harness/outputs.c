@@ -152,7 +152,7 @@ static void require_same_verdict(const test_result *result, const char *output) 
 
 static bool has_usual_layout(const pd_job *job) {
     return !job->header && !job->hides_callchains && !job->lines && !job->fields.added &&
-           !job->fields.removed;
+           !job->fields.removed && strcmp(job->filter.event, "timehist") != 0;
 }
 
 /* Other records are not counted, and samples that lack a memory field are left out. */
