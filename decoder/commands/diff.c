@@ -5,7 +5,6 @@
 #include "commands/inputs.h"
 #include "profile/add.h"
 #include "queries/pairing.h"
-#include "queries/uneven_symbols.h"
 #include "writers/format/keys.h"
 
 static void list_row(pd_message_list *list, const pd_comparison *c, const pd_change *change) {
@@ -74,8 +73,8 @@ void pd_run_diff(const pd_running_job *run) {
     if (!sides.count) return;
     pd_profile *before = PD_AT(&sides, PD_BEFORE), *after = PD_AT(&sides, PD_AFTER);
     pd_profile_sum both = {.profile.cx = run->cx};
-    if (!pd_pair_profiles(before, after, job) || !pd_even_out_symbols(sides.items) ||
-        !pd_profile_add(&both, before) || !pd_profile_add(&both, after))
+    if (!pd_pair_profiles(before, after, job) || !pd_profile_add(&both, before) ||
+        !pd_profile_add(&both, after))
         return;
     pd_report_event_chosen(run->cx, &before->events, before->shown_event);
 

@@ -1,6 +1,7 @@
 #include "queries/pairing.h"
 
 #include "queries/renames.h"
+#include "queries/uneven_symbols.h"
 
 /* False if the profile has no samples of such an event. One with just that name comes first. */
 static bool show_event_like(pd_profile *profile, pd_bytes name) {
@@ -38,7 +39,7 @@ bool pd_pair_profiles(pd_profile *before, pd_profile *after, const pd_job *job) 
                   "way%s%s",
                   PD_TEXT(first->name), PD_TEXT(second->name),
                   PD_OPTION(", or give a name that fits both to ", cx->option_names.event));
-    else
-        pd_follow_renames((pd_profile *[]){before, after});
-    return !cx->stopped;
+    pd_profile *const sides[PD_SIDES] = {before, after};
+    if (!cx->stopped) pd_follow_renames(sides);
+    return !cx->stopped && pd_even_out_symbols(sides);
 }

@@ -23,8 +23,9 @@ static void note_functions(found_by_module *found, pd_profile *profile, size_t s
         struct symbols_found *entry = &PD_AT(found, module);
         pd_module_state state = pd_module_of_function(profile, number)->findings.state;
         entry->lacks_file[side] |= state == PD_MODULE_MISSING || state == PD_MODULE_MISMATCH;
-        entry->has_names[side] |= function->named;
-        if (function->named) entry->function = number;
+        if (!function->named || number == PD_TRUNCATED) continue;
+        entry->has_names[side] = true;
+        entry->function = number;
     }
     PD_VECTOR_RELEASE(profile->cx, &groups);
 }

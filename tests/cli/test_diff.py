@@ -303,6 +303,8 @@ class Gate(unittest.TestCase):
                               for row in result["functions"]], [(4000, 4000, "same")])
             self.assertIn(f"(missing {side})", {problem["code"]: problem["message"]
                                                 for problem in result["problems"]}["uneven-symbols"])
+            self.assertEqual(run_text("folded", "--weight=samples", *pair).split()[1:], ["4000", "4000"])
+            self.assertIn(b"[uneven-symbols]", run("flamegraph", *pair, expect=0).stderr)
         doubled = diff("--max-growth=10", bare, busy(FOUR, 2), expect=6)
         self.assertEqual([trend for _, trend in marks(doubled)], ["grew"])
 

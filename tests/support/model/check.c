@@ -139,6 +139,8 @@ static void read_result(const model_trial *trial, model_case c) {
         /* Which modules of different names belong together is a matter of judgement. */
         if (!agree_on_event(first, second, c.result) || test_problem(c.result, "paired-modules"))
             return;
+        /* Only the reader of diff follows how names are dropped. */
+        if (q->command != PD_COMMAND_DIFF && test_problem(c.result, "uneven-symbols")) return;
         c.before = first;
         c.profile = second;
     } else if (q->command == PD_COMMAND_DIFF) {

@@ -62,7 +62,7 @@ static bool side_has(const struct diff *d, size_t side, const model_module *modu
 /* A module has names on neither side if one side lacks its symbols. */
 static model_frame as_compared(const struct diff *d, const model_frame *frame) {
     const model_module *module = frame->place.module;
-    for (size_t side = 0; side < 2 && frame->function; side++)
+    for (size_t side = 0; side < 2 && frame->function && !frame->is_truncation; side++)
         if (side_has(d, side, module, "missing") && !side_has(d, side, module, "named"))
             return (model_frame){frame->place, .name = module->label, .file = ""};
     return *frame;
