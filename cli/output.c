@@ -21,9 +21,10 @@ void output_abandon(void) {
 }
 
 /* A result reveals what is in its recording, so others may read it only if they may read the
- * recording. A repaired recording is always private, as perf's own are. */
+ * recording. A repaired or packed recording is always private, as perf's own are. */
 static mode_t mode_for(const job_arguments *given) {
-    bool is_public = given->settings.job.command != PD_COMMAND_REPAIR;
+    pd_command command = given->settings.job.command;
+    bool is_public = command != PD_COMMAND_REPAIR && command != PD_COMMAND_PACK;
     for (int i = 0; is_public && i < given->input_count; i++) {
         struct stat status;
         is_public = input_status(given->inputs[i], &status) && S_ISREG(status.st_mode) &&

@@ -53,6 +53,13 @@ void terminal_usage_error(const char *format, ...) {
 void terminal_problem(const char *input_name, const pd_problem *problem) {
     static const char *const labels[] = {
         [PD_WARNING] = "warning: ", [PD_DAMAGE] = "damage: ", [PD_FATAL] = ""};
+    /* pack's list of files comes as problems, and tells of nothing wrong. */
+    if (strcmp(problem->code, "packed") == 0) {
+        terminal_error("%s", problem->message);
+        if (problem->count > 1)
+            terminal_error("packed %s more files", pd_group_digits(problem->count - 1).text);
+        return;
+    }
     char part[24] = "", times[48] = "";
     if (*input_name && problem->part != PD_MAIN_PART)
         (void)snprintf(part, sizeof part, "/data.%u", problem->part);

@@ -42,6 +42,8 @@ void job_default_settings(job_settings *settings, pd_command command, const char
                                .max_output = UINT64_C(1) << 30,
                                .output_ratio = 1000,
                                .max_spool = UINT64_C(64) << 30};
+    /* A small recording may need gigabytes of debug files. */
+    if (command == PD_COMMAND_PACK) settings->max_output = settings->max_spool;
     settings->job.option_names = (pd_option_names){.max_memory = "--max-memory",
                                                    .entry = "--entry",
                                                    .max_spool = "--max-spool",

@@ -67,7 +67,8 @@ static bool can_be_quoted(const char *name) {
 
 bool parse_job_request(const job_request *request, const service_config *config,
                        job_settings *settings, char *error, size_t error_size) {
-    if (request->command >= PD_COMMAND_COUNT || request->size > JOB_MAX_QUERY) {
+    if (request->command >= PD_COMMAND_COUNT || !job_is_served((pd_command)request->command) ||
+        request->size > JOB_MAX_QUERY) {
         (void)snprintf(error, error_size, "the request is malformed");
         return false;
     }

@@ -31,6 +31,10 @@ const job_command job_commands[PD_COMMAND_COUNT] = {
         .json_schema = "Diff", .perf_has_it = true},
     [PD_COMMAND_BUILDID_LIST] = {"buildid-list", "The build id and path of each recorded file",
         .format = JOB_TEXT, .perf_has_it = true},
+    [PD_COMMAND_PACK] = {"pack", "For a sender: the recording and its symbol files, as a tar.gz",
+        .details = "Run it where the recording was made. It finds files as --local does, and lists "
+                   "what it took and what is missing.",
+        .format = JOB_BINARY, .perf_has_it = true, .is_command_line_only = true},
 };
 
 enum {
@@ -39,6 +43,7 @@ enum {
     WEIGHED = JOB_FOR(SUMMARY) | JOB_FOR(FOLDED) | JOB_FOR(REPORT) | JOB_FOR(PPROF) |
               JOB_FOR(FLAMEGRAPH) | JOB_FOR(DIFF),
     PROFILES = WEIGHED | JOB_FOR(SCRIPT),
+    WITH_SYMBOLS = PROFILES | JOB_FOR(PACK),
     COMPARING = JOB_FOR(FOLDED) | JOB_FOR(FLAMEGRAPH) | JOB_FOR(DIFF),
     MERGING = JOB_FOR(FOLDED) | JOB_FOR(FLAMEGRAPH) | JOB_FOR(REPORT) | JOB_FOR(PPROF),
     WITH_FRAMES = PROFILES & ~JOB_FOR(SUMMARY)
@@ -55,27 +60,27 @@ const job_option job_options[] = {
      .scope = JOB_COMMAND_LINE, PATH(output),
      .help = "Write to FILE, whole or not at all",
      .details = "The input is never overwritten. Others may read FILE only if they may read the "
-                "input; a repaired recording is always private."},
+                "input; a repaired or packed recording is always private."},
     {"input", .letter = 'i', .value_name = "FILE", .commands = JOB_FOR_ALL,
      .scope = JOB_COMMAND_LINE, .parse = job_parse_input,
      .help = "INPUT, as perf spells it"},
-    {"symbols", .value_name = "PATH", .commands = PROFILES, .scope = JOB_COMMAND_LINE,
+    {"symbols", .value_name = "PATH", .commands = WITH_SYMBOLS, .scope = JOB_COMMAND_LINE,
      .parse = job_parse_symbols,
      .help = "Find symbols in a folder, a file or an archive",
      .details = "A folder is searched at any depth. A file may be an ELF file, a JIT map, a "
                 "jitdump or kallsyms. It may be repeated."},
-    {"symfs", .value_name = "DIR", .commands = PROFILES, .scope = JOB_COMMAND_LINE,
+    {"symfs", .value_name = "DIR", .commands = WITH_SYMBOLS, .scope = JOB_COMMAND_LINE,
      .parse = job_parse_symbols,
      .help = "--symbols, as perf spells it"},
-    {"kallsyms", .value_name = "FILE", .commands = PROFILES, .scope = JOB_COMMAND_LINE,
+    {"kallsyms", .value_name = "FILE", .commands = WITH_SYMBOLS, .scope = JOB_COMMAND_LINE,
      PATH(kallsyms),
      .help = "Kernel symbols: a copy of the sender's /proc/kallsyms"},
-    {"local", .commands = PROFILES, .scope = JOB_COMMAND_LINE,
+    {"local", .commands = WITH_SYMBOLS, .scope = JOB_COMMAND_LINE,
      INTO(job_parse_bare_switch, bool, local),
      .help = "Use this machine's files: for your own recordings",
      .details = "They include /usr/lib/debug, perf's build-id cache, kernel symbols, the vdso and "
                 "JIT maps. It lets a recording name any ELF file that you can read."},
-    {"debuginfod", .commands = PROFILES, .scope = JOB_COMMAND_LINE,
+    {"debuginfod", .commands = WITH_SYMBOLS, .scope = JOB_COMMAND_LINE,
      INTO(job_parse_bare_switch, bool, debuginfod),
      .help = "Ask the servers in DEBUGINFOD_URLS for missing files",
      .details = "This runs debuginfod-find, and tells the servers the recording's build ids."},
@@ -216,7 +221,8 @@ const job_option job_options[] = {
      .help = "Decompressed bytes (256M + 1,000 x the bytes that arrived)"},
     {"max-output", .value_name = "SIZE", .commands = JOB_FOR_ALL, .scope = JOB_LIMIT,
      INTO(job_parse_output_limit, job_settings, settings),
-     .help = "Bytes of output (1G + 1,000 x the input's bytes)"},
+     .help = "Bytes of output (1G + 1,000 x the input's bytes)",
+     .details = "pack also writes symbol files, so it has 64G in place of 1G."},
     {"max-spool", .value_name = "SIZE", .commands = JOB_FOR_ALL, .scope = JOB_LIMIT,
      SIZE(settings.max_spool),
      .help = "Temporary copy of a stream or an unpacked archive (64G)"},

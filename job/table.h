@@ -23,7 +23,8 @@ typedef struct job_command {
     const char *json_schema; /* in openapi.json.in. If there is one, the service defaults to JSON */
     bool gives_verdict;      /* it has a result whatever the status */
     bool takes_many_inputs;
-    bool perf_has_it; /* so with no input it reads what perf would */
+    bool perf_has_it;          /* or has one like it; so with no input it reads what perf would */
+    bool is_command_line_only; /* the service has no route for it */
 } job_command;
 
 /* A set of commands has a bit for each. */
@@ -70,6 +71,10 @@ extern const job_option job_options[], job_serve_options[];
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 PD_MUST_USE bool job_command_named(const char *name, pd_command *command);
+
+static inline bool job_is_served(pd_command command) {
+    return !job_commands[command].is_command_line_only;
+}
 
 /* NULL if there is none. */
 const job_option *job_option_named(const job_option *table, const char *name);

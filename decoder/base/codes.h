@@ -25,6 +25,7 @@
     X(NOT_SEEKABLE,         "not-seekable",         PD_INVALID)                                    \
     X(WRITE_FAILED,         "write-failed",         PD_INVALID)                                    \
     X(CANNOT_REPAIR,        "cannot-repair",        PD_INVALID)                                    \
+    X(CANNOT_PACK,          "cannot-pack",          PD_INVALID)                                    \
     X(BAD_JOB,              "bad-job",              PD_INVALID)                                    \
                                                                                                    \
     X(MEMORY_LIMIT,         "memory-limit",         PD_LIMIT)                                      \
@@ -64,6 +65,7 @@
     X(UNFLUSHED_TAIL,       "unflushed-tail",       PD_COMPLETE)                                   \
     X(AMBIGUOUS_EVENTS,     "ambiguous-events",     PD_COMPLETE)                                   \
     X(UNPADDED_RAW,         "unpadded-raw",         PD_COMPLETE)                                   \
+    X(PACKED,               "packed",               PD_COMPLETE)                                   \
     X(REPAIR_CHANGED,       "repair-changed",       PD_COMPLETE)                                   \
     X(REPAIR_DROPPED,       "repair-dropped",       PD_COMPLETE)                                   \
                                                                                                    \
@@ -76,6 +78,7 @@
     X(FILTERED,             "filtered",             PD_COMPLETE)                                   \
     X(MISSING_SYMBOLS,      "missing-symbols",      PD_COMPLETE)                                   \
     X(TRUNCATED_STACKS,     "truncated-stacks",     PD_COMPLETE)                                   \
+    X(NO_STACKS,            "no-stacks",            PD_COMPLETE)                                   \
     X(BROKEN_STACKS,        "broken-stacks",        PD_COMPLETE)                                   \
     X(STACK_DEPTH_LIMIT,    "stack-depth-limit",    PD_COMPLETE)                                   \
     X(THROTTLED,            "throttled",            PD_COMPLETE)                                   \

@@ -50,12 +50,13 @@ static bool is_cause(pd_code code) {
            code == PD_CODE_DAMAGED_ARCHIVE;
 }
 
-static void move_newest_to_front(pd_context *cx, pd_code code) {
+static void move_newest_to(pd_context *cx, pd_code code, size_t place) {
     pd_problem newest = cx->problems[cx->problem_count - 1];
-    memmove(cx->problems + 1, cx->problems, (cx->problem_count - 1) * sizeof newest);
-    cx->problems[0] = newest;
-    for (size_t i = 0; i < PD_CODE_COUNT; i++) cx->latest[i] += cx->latest[i] > 0;
-    cx->latest[code] = 1;
+    memmove(cx->problems + place + 1, cx->problems + place,
+            (cx->problem_count - 1 - place) * sizeof newest);
+    cx->problems[place] = newest;
+    for (size_t i = 0; i < PD_CODE_COUNT; i++) cx->latest[i] += cx->latest[i] > place;
+    cx->latest[code] = place + 1;
 }
 
 static bool is_printable_ascii(const char *text) {
@@ -123,7 +124,9 @@ __attribute__((format(printf, 6, 0))) static void report(pd_context *cx, pd_code
     if (cx->stopped)
         problem->severity = PD_FATAL;
     else if (is_cause(code))
-        move_newest_to_front(cx, code);
+        move_newest_to(cx, code, 0);
+    else if (code == PD_CODE_PACKED) /* a long list, which must not push warnings off the screen */
+        move_newest_to(cx, code, cx->listed[code] - 1);
 }
 
 void pd_report(pd_context *cx, pd_code code, pd_place place, const char *format, ...) {

@@ -108,7 +108,7 @@ static bool adopt_unowned_map(struct question *q, const pd_address_space *space,
     }
     if (!found) return false;
     if (count == 1 && !has_conflict(q, space)) {
-        pd_adopt_jit_map(q->profile->cx, symbols, found);
+        pd_adopt_jit_map(q->finder->modules->symbols, symbols, found);
         return true;
     }
     pd_report(

@@ -47,6 +47,11 @@ bool pd_symbols_share(pd_context *cx, pd_symbols **shared, pd_region *region, co
     return !cx->stopped;
 }
 
+void pd_list_used_files(pd_symbols *symbols, pd_used_files *used) {
+    *used = (pd_used_files){.source = &symbols->source};
+    symbols->source.used = used;
+}
+
 void pd_symbols_finish(pd_symbols *symbols) {
     if (!symbols->source.region) pd_optional_close_all(symbols->source.cx);
 }

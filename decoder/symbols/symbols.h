@@ -12,6 +12,7 @@
 #include "bundle/input.h"
 #include "symbols/module.h"
 #include "symbols/source_frame.h"
+#include "symbols/used_files.h"
 
 /* `files` is copied. `input` may be NULL, and must last. NULL if there is no memory. */
 PD_MUST_USE pd_symbols *pd_symbols_open(pd_context *cx, const pd_files *files, pd_job_input *input);
@@ -24,6 +25,9 @@ PD_MUST_USE bool pd_symbols_share(pd_context *cx, pd_symbols **shared, pd_region
 
 /* Frees all that was shared, and sets `*shared` to NULL. */
 void pd_symbols_unshare(pd_symbols **shared);
+
+/* From now on, `used` lists the files that `symbols` accepts. It must last. */
+void pd_list_used_files(pd_symbols *symbols, pd_used_files *used);
 
 /* After a recording's last name: frees the debug information, unless it is shared. */
 void pd_symbols_finish(pd_symbols *symbols);

@@ -39,6 +39,7 @@ static void print_operation(const char *method, const job_command *command) {
 
 void openapi_paths(void) {
     for (pd_command command = 0; command < PD_COMMAND_COUNT; command++) {
+        if (!job_is_served(command)) continue;
         printf("    \"/v1/%s\": {\n      \"parameters\": [", job_commands[command].name);
         const char *comma = "";
         for (const job_option *option = job_options; option->name; option++) {
@@ -90,6 +91,7 @@ static void print_content(pd_command command) {
 
 void openapi_responses(void) {
     for (pd_command command = 0; command < PD_COMMAND_COUNT; command++) {
+        if (!job_is_served(command)) continue;
         printf("      \"%s\": {", job_commands[command].name);
         print_member("description", job_commands[command].help);
         printf(",\n        \"headers\": {\n          \"X-Request-Id\": " REFERENCE(

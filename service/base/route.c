@@ -10,7 +10,9 @@ static const char *const other_paths[ROUTE_COUNT - ROUTE_PAGE] = {
 
 unsigned route_of(const char *path) {
     pd_command command;
-    if (strncmp(path, "/v1/", 4) == 0 && job_command_named(path + 4, &command)) return command;
+    if (strncmp(path, "/v1/", 4) == 0 && job_command_named(path + 4, &command) &&
+        job_is_served(command))
+        return command;
     unsigned route = ROUTE_PAGE;
     while (route < ROUTE_OTHER && strcmp(path, other_paths[route - ROUTE_PAGE]) != 0) route++;
     return route;

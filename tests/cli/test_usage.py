@@ -7,7 +7,7 @@ import unittest
 from support import BUILD, EXAMPLE, PERFDECODE, ROOT, run, run_json, run_text, scratch
 
 COMMANDS = ["summary", "check", "records", "repair", "script", "folded", "report", "pprof", "flamegraph", "diff",
-            "buildid-list"]
+            "buildid-list", "pack"]
 
 
 def options_in(text):

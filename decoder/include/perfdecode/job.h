@@ -18,7 +18,8 @@
     X(PD_COMMAND_PPROF, pprof)                                                                     \
     X(PD_COMMAND_FLAMEGRAPH, flamegraph)                                                           \
     X(PD_COMMAND_DIFF, diff)                                                                       \
-    X(PD_COMMAND_BUILDID_LIST, buildid_list)
+    X(PD_COMMAND_BUILDID_LIST, buildid_list)                                                       \
+    X(PD_COMMAND_PACK, pack)
 
 #define PD_ENUMERATE(constant, name) constant,
 typedef enum pd_command { PD_COMMANDS(PD_ENUMERATE) PD_COMMAND_COUNT } pd_command;

@@ -5,6 +5,7 @@
 
 #include "symbols/elf/headers.h"
 #include "symbols/elf_view.h"
+#include "symbols/used_files.h"
 
 enum { STEPS_PER_BYTE = 16, SPARE_STEPS_PER_BYTE = 4 };
 enum { UNIT_TYPE = 2, UNIT_SKELETON = 4, UNIT_SPLIT = 5, UNIT_SPLIT_TYPE = 6 };
@@ -97,6 +98,7 @@ static void list_units(pd_dwarf_file *file) {
 
 pd_dwarf_file *pd_dwarf_file_read(pd_dwarf_module *module, const pd_found_file *found,
                                   const pd_elf *elf, bool is_split) {
+    pd_note_used(module->source, found);
     pd_dwarf_file *file = pd_arena_allocate(module->cx, sizeof *file);
     if (!file) return NULL;
     *file = (pd_dwarf_file){.module = module, .found = *found, .big_endian = elf->big_endian};
@@ -104,7 +106,6 @@ pd_dwarf_file *pd_dwarf_file_read(pd_dwarf_module *module, const pd_found_file *
     file->has_read_lines = elf->file.content.data;
     unsigned sets = file->has_read_lines ? UNITS | LINES : UNITS;
     if (!read_sections(file, elf, is_split ? SPLIT : sets)) return NULL;
-    if (found->member) found->member->is_used = true;
     list_units(file);
     return file;
 }

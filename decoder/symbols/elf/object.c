@@ -3,6 +3,7 @@
 #include "symbols/elf/headers.h"
 #include "symbols/elf/module_layout.h"
 #include "symbols/go/pclntab.h"
+#include "symbols/used_files.h"
 
 enum { FUNCTIONS = 1, EH_FRAME = 2, DEBUG_FRAME = 4, FIRST_PLT = 8 };
 
@@ -182,8 +183,9 @@ static pd_object *share_object(pd_objects *objects, struct search *search) {
     pd_object *object = PD_AT(&objects->by_identity, found->index);
     if (!object) return NULL;
     point_at_files(object, &found->code, &found->debug);
-    if (object->code.member) object->code.member->is_used = true;
-    if (object->debug.member) object->debug.member->is_used = true;
+    pd_note_used(found->source, &found->code);
+    if (found->has_debug && !found->library_ranges.count)
+        pd_note_used(found->source, &found->debug);
     return object;
 }
 

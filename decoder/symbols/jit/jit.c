@@ -5,6 +5,7 @@
 #include "common/paths.h"
 #include "symbols/jit/perf_map.h"
 #include "symbols/state.h"
+#include "symbols/used_files.h"
 
 enum { MOST_UNOWNED_MAPS = PD_OR_TINY(64, 2) };
 
@@ -29,7 +30,7 @@ static pd_module_state find_perf_map(pd_symbols *symbols, pd_module_data *data) 
     pd_file_query query = {.kind = PD_FILE_PERF_MAP, .pid = data->module.key.pid};
     pd_symbol_file file;
     if (!pd_search_next(source, &query, &file)) return PD_MODULE_MISSING;
-    pd_search_note_used(source);
+    pd_note_last_used(source, &query, (pd_build_id){0});
     const pd_perf_map *map = read_perf_map(symbols, &file);
     if (!map) return PD_MODULE_MISSING;
     use_perf_map(source->cx, data, map);
@@ -53,7 +54,7 @@ static pd_module_state find_jitdump(pd_symbol_source *source, pd_module_data *da
         bool is_dump = pd_jitdump_read(&file, dump);
         pd_symbol_file_close(&file);
         if (!is_dump) continue;
-        pd_search_note_used(source);
+        pd_note_last_used(source, &query, (pd_build_id){0});
         if (dump->is_cut) report_cut_jitdump(source->cx, data->module.key.path, dump);
         data->jitdump = dump;
         data->jitdump_query = query;
@@ -90,8 +91,9 @@ pd_unowned_maps *pd_all_jit_maps(pd_symbols *symbols) {
     return maps;
 }
 
-void pd_adopt_jit_map(pd_context *cx, pd_module_symbols *module, pd_unowned_map *map) {
-    use_perf_map(cx, (pd_module_data *)module, &map->content);
+void pd_adopt_jit_map(pd_symbols *symbols, pd_module_symbols *module, pd_unowned_map *map) {
+    use_perf_map(symbols->source.cx, (pd_module_data *)module, &map->content);
     module->state = ((pd_module_data *)module)->file_state = PD_MODULE_UNVERIFIED;
-    map->member->is_used = true;
+    pd_note_adopted_map(&symbols->source, map->member, (size_t)(map - symbols->unowned_maps.items),
+                        module->key.pid);
 }

@@ -12,6 +12,6 @@ pd_jitdump *pd_jitdump_of(const pd_module_symbols *module);
 pd_unowned_maps *pd_all_jit_maps(pd_symbols *symbols);
 
 /* From now on, the map names a PD_MODULE_JIT that had none. */
-void pd_adopt_jit_map(pd_context *cx, pd_module_symbols *module, pd_unowned_map *map);
+void pd_adopt_jit_map(pd_symbols *symbols, pd_module_symbols *module, pd_unowned_map *map);
 
 #endif

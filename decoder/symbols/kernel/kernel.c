@@ -2,6 +2,7 @@
 #include "symbols/kernel/kernel.h"
 
 #include "symbols/state.h"
+#include "symbols/used_files.h"
 
 /* A function may have this much in front of it at the start of its section, for ftrace and CFI. */
 enum { FUNCTION_PADDING = 32 };
@@ -49,7 +50,7 @@ static pd_module_state find_kallsyms(pd_symbols *symbols) {
         if (!parsed) continue;
         kernel->kallsyms = parsed->kallsyms;
         kernel->region = &parsed->region;
-        pd_search_note_used(&symbols->source);
+        pd_note_last_used(&symbols->source, &query, kernel->build_id);
         if (kernel->kallsyms.is_cut)
             pd_search_note_damage(&symbols->source, pd_string("[kernel.kallsyms]"),
                                   (pd_file_damage){PD_FILE_CUT, parsed->text.size});

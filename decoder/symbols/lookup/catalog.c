@@ -74,7 +74,8 @@ static void add_item(pd_catalog *catalog, pd_catalog_item item) {
     }
     catalog->compressed_modules += is_compressed_module(&item);
     if (member->content == PD_CONTENT_KALLSYMS) PD_IGNORE(PD_APPEND(cx, &catalog->kallsyms, index));
-    if (member->content == PD_CONTENT_JIT_MAP) PD_IGNORE(PD_APPEND(cx, &catalog->jit_maps, index));
+    if (member->content == PD_CONTENT_JIT_MAP && !pd_packed_path(member->name).size)
+        PD_IGNORE(PD_APPEND(cx, &catalog->jit_maps, index));
     if (member->content == PD_CONTENT_JITDUMP && item.is_lone)
         PD_IGNORE(PD_APPEND(cx, &catalog->lone_jitdumps, index));
 }
@@ -177,6 +178,15 @@ static void list_same_name_files(pd_catalog *catalog, uint32_t kind, pd_bytes na
     }
 }
 
+/* `pack` knew what each of its files was for, so nothing is guessed of those: one serves its own
+ * path and no other. */
+static bool is_packed_for_another(pd_catalog *catalog, const pd_catalog_item *item, pd_bytes path) {
+    pd_bytes packed = pd_packed_path(item->member->name);
+    if (!packed.size) return false;
+    pd_bytes plain = pd_plain_path(catalog->provider->cx, &catalog->scratch, pd_string(""), path);
+    return !pd_bytes_equal(pd_original_path(packed), pd_original_path(plain));
+}
+
 /* With no build id to go by, only those stay whose paths are most like the recorded one, and of
  * these the nearest to the recording. */
 static void keep_closest(pd_catalog *catalog, pd_bytes path, uint8_t word,
@@ -184,6 +194,7 @@ static void keep_closest(pd_catalog *catalog, pd_bytes path, uint8_t word,
     size_t kept = 0, best = 0;
     for (size_t i = 0; i < found->count; i++) {
         pd_catalog_item *item = found->items[i];
+        if (is_packed_for_another(catalog, item, path)) continue;
         identify(catalog, item);
         size_t shared =
             pd_shared_components(pd_original_path(path), pd_original_path(item->member->name));
@@ -192,6 +203,10 @@ static void keep_closest(pd_catalog *catalog, pd_bytes path, uint8_t word,
         if (shared > best) kept = 0;
         best = shared;
         found->items[kept++] = item;
+        /* A program comes before its debug file, which only the program's debug link vouches for. */
+        if (item->is_debug_file || !found->items[0]->is_debug_file) continue;
+        found->items[kept - 1] = found->items[0];
+        found->items[0] = item;
     }
     found->count = kept;
     for (size_t i = 1; i < kept && found->count; i++) {

@@ -18,6 +18,12 @@ pd_build_id pd_build_id_in_path(pd_bytes path) {
     return w.used < SHORTEST_ID ? (pd_build_id){0} : pd_build_id_from(pd_written(&w));
 }
 
+pd_bytes pd_packed_path(pd_bytes name) {
+    pd_cursor c = pd_cursor_over(name, false);
+    while (c.left && !pd_accept(&c, PD_PACKED_FOLDER)) (void)pd_take_until(&c, '/');
+    return pd_rest(&c);
+}
+
 pd_bytes pd_original_path(pd_bytes path) {
     pd_bytes name = pd_base_name(path);
     if ((pd_bytes_are(name, "elf") || pd_bytes_are(name, "debug") || pd_bytes_are(name, "vdso")) &&

@@ -9,6 +9,12 @@
 /* The kernel adds this to the path of a file that was removed while it was mapped. */
 #define PD_DELETED " (deleted)"
 
+/* The folder in which `pack` keeps symbol files. */
+#define PD_PACKED_FOLDER "perfdecode-symbols/"
+
+/* What follows that folder in a member's name. Empty for a member that lies elsewhere. */
+pd_bytes pd_packed_path(pd_bytes name);
+
 /* The path without what tools add to it. "usr/bin/ls.debug" and perf's "usr/bin/ls/BUILD-ID/elf"
  * both give "usr/bin/ls". */
 pd_bytes pd_original_path(pd_bytes path);

@@ -25,6 +25,7 @@ typedef struct pd_symbol_source {
     pd_processor processor;
     pd_interner damaged; /* the recorded paths for which this input has met a damaged file */
     uint64_t input_number;
+    struct pd_used_files *used; /* NULL, or where used_files.h lists those that were accepted */
 } pd_symbol_source;
 
 /* `input` may be NULL. */
@@ -53,10 +54,5 @@ PD_MUST_USE bool pd_search_any_jit_map(pd_symbol_source *source, size_t number,
 /* Warns, once for each recorded path, that the file found for it is damaged. */
 void pd_search_note_damage(pd_symbol_source *source, pd_bytes path, pd_file_damage damage);
 bool pd_search_met_damage(const pd_symbol_source *source, pd_bytes path);
-
-/* Notes that names came from the file that was opened last, so that summary can say so. */
-static inline void pd_search_note_used(pd_symbol_source *source) {
-    if (source->last_opened) source->last_opened->is_used = true;
-}
 
 #endif

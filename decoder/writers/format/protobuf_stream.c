@@ -1,14 +1,13 @@
 #include "writers/format/protobuf_stream.h"
 
 #include "base/protobuf.h"
-#include "base/zlib_memory.h"
+#include "writers/format/gzip.h"
 
-enum { BATCH = PD_OR_TINY(64 << 10, 48), GZIP_WINDOW = 16 + 15, DEEPEST = 2 };
+enum { BATCH = PD_OR_TINY(64 << 10, 48), DEEPEST = 2 };
 
 struct pd_proto {
-    pd_out *out;
-    z_stream zlib;
-    pd_buffer plain;        /* not yet compressed */
+    pd_out *out;            /* compresses */
+    pd_buffer plain;        /* not yet written, since a message's length comes before it */
     size_t starts[DEEPEST]; /* of the open messages, in `plain` */
     size_t depth;
 };
@@ -16,30 +15,18 @@ struct pd_proto {
 pd_proto *pd_proto_open(pd_out *out) {
     pd_proto *proto = pd_allocate(out->cx, 1, sizeof *proto);
     if (!proto) return NULL;
-    proto->out = out;
-    proto->zlib = pd_zlib_stream(out->cx);
-    int result =
-        deflateInit2(&proto->zlib, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, 8, Z_DEFAULT_STRATEGY);
-    return result == Z_OK ? proto : NULL;
+    proto->out = pd_gzip_open(out);
+    return proto->out ? proto : NULL;
 }
 
-static void compress_plain(pd_proto *proto, int flush) {
-    pd_out *out = proto->out;
-    if (out->cx->stopped) return;
-    proto->zlib.next_in = proto->plain.items;
-    proto->zlib.avail_in = (unsigned)proto->plain.count;
-    do {
-        uint8_t packed[PD_OR_TINY(4096, 16)];
-        proto->zlib.next_out = packed;
-        proto->zlib.avail_out = sizeof packed;
-        (void)deflate(&proto->zlib, flush);
-        pd_out_bytes(out, pd_bytes_at(packed, sizeof packed - proto->zlib.avail_out));
-    } while (proto->zlib.avail_out == 0);
+static void write_plain(pd_proto *proto) {
+    pd_out_bytes(proto->out, pd_buffer_bytes(&proto->plain));
     PD_CLEAR(&proto->plain);
 }
 
 void pd_proto_close(pd_proto *proto) {
-    compress_plain(proto, Z_FINISH);
+    write_plain(proto);
+    pd_gzip_close(proto->out);
 }
 
 void pd_proto_item(pd_proto *proto, uint64_t number) {
@@ -87,7 +74,7 @@ void pd_proto_end(pd_proto *proto) {
         PD_AT(plain, start - 1) = (uint8_t)size;
     else
         insert_long_length(cx, plain, start);
-    if (!proto->depth && plain->count >= BATCH) compress_plain(proto, Z_NO_FLUSH);
+    if (!proto->depth && plain->count >= BATCH) write_plain(proto);
 }
 
 void pd_proto_bytes(pd_proto *proto, unsigned field, pd_bytes bytes) {

@@ -171,7 +171,7 @@ static void add_item(struct value *value, const job_option *option) {
 }
 
 bool tw_is_drawn(pd_command command, const job_option *option) {
-    return job_takes(command, option) &&
+    return job_is_served(command) && job_takes(command, option) &&
            (option->scope == JOB_ANYONE || option->scope == JOB_QUERY);
 }
 
