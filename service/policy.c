@@ -54,7 +54,8 @@ static const filter_rule for_spawner[] = {
     WITHOUT(clone, 0, NEW_NAMESPACES), ALLOW(wait4), ALLOW(exit_group),
     /* A supervisor: starting a worker, and serving it. */
     UNIX_PAIR(SOCK_STREAM), UNIX_PAIR(SOCK_SEQPACKET), ALLOW(setsockopt), ALLOW(fcntl),
-    ALLOW(dup2), ALLOW(dup3), ONLY(execveat, 4, AT_EMPTY_PATH), ALLOW(kill), ALLOW(getpid),
+    ALLOW(vfork), ALLOW(dup2), ALLOW(dup3), ONLY(execveat, 4, AT_EMPTY_PATH), ALLOW(kill),
+    ALLOW(getpid),
     ALLOW(read), ALLOW(pread64), ALLOW(write), ALLOW(lseek), ALLOW(poll), ALLOW(ppoll),
     ALLOW(restart_syscall), ALLOW(clock_gettime), ALLOW(rt_sigaction), ALLOW(rt_sigprocmask),
     ALLOW(openat2), ALLOW(readlinkat), ALLOW(fstat), ALLOW(newfstatat), ALLOW(statx),

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -37,10 +36,9 @@ static void hand_over(int channel, const sandbox_request *request, size_t number
     }
 }
 
-static _Noreturn void serve(int channel, const sandbox_request *request, pid_t supervisor) {
+static void serve(int channel, const sandbox_request *request) {
     static const int callers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     for (size_t i = 0; i < PD_COUNT_OF(callers); i++) (void)signal(callers[i], SIG_IGN);
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) != 0 || getppid() != supervisor) _exit(1);
     static held_input in;
     size_t number = 0;
     for (question asked;
@@ -57,17 +55,11 @@ static _Noreturn void serve(int channel, const sandbox_request *request, pid_t s
         tell(channel, &status, sizeof status, fd);
         file_close(&fd);
     }
-    _exit(0);
 }
 
 void opener_start(const sandbox_request *request, outcome *o) {
-    int ends[2];
-    pid_t supervisor = getpid();
     opener = (child){"opener", o, .control = -1};
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0 &&
-        child_fork(&opener, ends) == 0)
-        serve(ends[1], request, supervisor);
-    if (opener.pid <= 0)
+    if (!child_fork(&opener, serve, request))
         outcome_abort(o, SANDBOX_CANNOT_START, errno, "cannot start a process to open the inputs");
 }
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -15,18 +16,34 @@
 static child *children[RIGHTS_MAX_CHILDREN];
 static size_t child_count;
 
-pid_t child_fork(child *c, int channel[2]) {
+/* Enters the child in the list, and makes its channel. The first end is the parent's. */
+static bool prepare(child *c, int channel[2]) {
     /* If SIGCHLD were inherited as ignored, the exit status would be lost and the pid reused. */
     (void)signal(SIGCHLD, SIG_DFL);
     size_t place = 0;
     while (place < child_count && children[place] != c) place++;
     children[pd_checked_index(place, RIGHTS_MAX_CHILDREN)] = c;
     child_count += place == child_count;
-    c->pid = fork();
-    if (c->pid != 0) file_close(&channel[1]);
-    if (c->pid <= 0) file_close(&channel[0]);
+    return socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) == 0;
+}
+
+static bool keep_first_end(child *c, int channel[2]) {
+    file_close(&channel[1]);
+    if (c->pid < 0) file_close(&channel[0]);
     c->control = channel[0];
-    return c->pid;
+    return c->pid > 0;
+}
+
+bool child_fork(child *c, child_main *serve, const sandbox_request *request) {
+    int channel[2];
+    pid_t parent = getpid();
+    if (!prepare(c, channel)) return false;
+    c->pid = fork();
+    if (c->pid != 0) return keep_first_end(c, channel);
+    close(channel[0]);
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) == 0 && getppid() == parent)
+        serve(channel[1], request);
+    _exit(0);
 }
 
 /* Moves a descriptor above the numbers that the worker's descriptors are about to take. */
@@ -36,7 +53,8 @@ static bool move_up(int *fd) {
     return moved >= 0;
 }
 
-/* Runs in the forked child. The new program confines itself, as its first act. */
+/* Runs in the child of vfork, so it may write only to its own stack frame and to errno. The new
+ * program confines itself, as its first act. */
 static _Noreturn void execute(const char *name, child_files fds, int control) {
     char *arguments[] = {(char *)name, NULL}, *environment[] = {NULL};
     struct rlimit files;
@@ -53,9 +71,17 @@ static _Noreturn void execute(const char *name, child_files fds, int control) {
     _exit(1);
 }
 
+/* fork would copy the caller's page tables only for exec to discard them, which takes a tenth of
+ * the time of a small upload. */
+static pid_t spawn(const char *name, child_files files, int control) {
+    pid_t pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+    if (pid == 0) execute(name, files, control); /* NOLINT(clang-analyzer-unix.Vfork) */
+    return pid;
+}
+
 bool child_launch(child *c, const char *name, child_files files, worker_job *job) {
     int channel[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) != 0 ||
+    if (!prepare(c, channel) ||
         !packet_send(channel[0], &(socket_packet){.bytes = job, .size = worker_job_size(job)}, 0))
         return false;
     /* An empty packet and the end of the channel both read as 0 bytes. To tell them apart we ask
@@ -67,9 +93,9 @@ bool child_launch(child *c, const char *name, child_files files, worker_job *job
     sigset_t all, before;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
-    if (child_fork(c, channel) == 0) execute(name, files, channel[1]);
+    c->pid = spawn(name, files, channel[1]);
     sigprocmask(SIG_SETMASK, &before, NULL);
-    return c->pid > 0;
+    return keep_first_end(c, channel);
 }
 
 void child_broke_protocol(child *c, const char *how) {

@@ -26,8 +26,9 @@ typedef struct child_files {
  */
 PD_MUST_USE bool child_launch(child *c, const char *name, child_files files, worker_job *job);
 
-/* Like fork. `channel` is a socket pair: the parent keeps the first end, as `control`. */
-pid_t child_fork(child *c, int channel[2]);
+/* Runs `serve` in a fork, which is killed if this process dies. False and errno on failure. */
+typedef void child_main(int channel, const sandbox_request *request);
+PD_MUST_USE bool child_fork(child *c, child_main *serve, const sandbox_request *request);
 
 /* Returns false if there is no message for the caller. This handles READY and SETUP_FAILED, bad
  * messages, and the end of the channel, which it then closes. A message lasts until the next. */

@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -129,10 +128,11 @@ static bool keep_only(int channel) {
     return file_reserve_standard_descriptors();
 }
 
-static _Noreturn void serve(int channel, const job_settings *settings) {
+void debuginfod_serve(int channel, const sandbox_request *request) {
+    const job_settings *settings = &request->settings;
     static const int callers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     for (size_t i = 0; i < PD_COUNT_OF(callers); i++) (void)signal(callers[i], SIG_DFL);
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) != 0 || !keep_only(channel)) _exit(1);
+    if (!keep_only(channel)) return;
     downloader d = {.bytes_left = settings->max_spool,
                     .ms_left = settings->max_time_ms / PARTS_OF_MAX_TIME,
                     .retries_left = RETRIES};
@@ -144,14 +144,6 @@ static _Noreturn void serve(int channel, const job_settings *settings) {
         PD_IGNORE(packet_send(CHANNEL, &packet, 0));
         file_close(&fd);
     }
-    _exit(0);
-}
-
-bool debuginfod_start(child *fetcher, const job_settings *settings) {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) return false;
-    if (child_fork(fetcher, ends) == 0) serve(ends[1], settings);
-    return fetcher->pid > 0;
 }
 
 bool debuginfod_ask(const child *fetcher, const pd_file_request *request) {

@@ -6,8 +6,8 @@
 
 #include "sandbox/supervisor/process/child.h"
 
-/* All files together get --max-spool, and a fifth of --max-time. False and errno on failure. */
-PD_MUST_USE bool debuginfod_start(child *fetcher, const job_settings *settings);
+/* For child_fork. All files together get --max-spool, and a fifth of --max-time. */
+child_main debuginfod_serve;
 
 /* False if it cannot be asked. Otherwise its channel can be read once it has an answer. */
 PD_MUST_USE bool debuginfod_ask(const child *fetcher, const pd_file_request *request);

@@ -37,7 +37,7 @@ void symbol_requests_open(symbol_requests *r, const sandbox_request *request, ch
     const sandbox_symbols *symbols = &request->symbols;
     *r = (symbol_requests){symbols, worker, -1, {-1, -1}, .bundle_count = 0};
     r->fetcher = (child){"fetcher", worker->outcome, .control = -1};
-    if (symbols->debuginfod && !debuginfod_start(&r->fetcher, &request->settings))
+    if (symbols->debuginfod && !child_fork(&r->fetcher, debuginfod_serve, request))
         outcome_abort(worker->outcome, SANDBOX_CANNOT_START, errno,
                       "cannot start a process for debuginfod");
     for (unsigned i = 0; i < symbols->file_count; i++)
