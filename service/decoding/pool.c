@@ -198,6 +198,7 @@ static bool start(worker_pool *pool, pool_task *task) {
 static bool start_or_fail(worker_pool *pool, pool_task *task) {
     file_opening opening = stored_file_open(pool->storage, task->account, &task->output);
     if (opening == FILE_TRY_LATER) return false;
+    task->output.start = pd_byte_writer_over(task->output_start, sizeof task->output_start);
     if (opening == FILE_FAILED) {
         refuse(pool, task, REPLY_SPOOL_FULL);
     } else if (!start(pool, task)) {

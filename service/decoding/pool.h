@@ -8,10 +8,13 @@
 #include "service/decoding/storage.h"
 #include "service/spawner/channel.h"
 
+enum { SMALL_REPLY = 16 << 10 };
+
 typedef struct pool_task {
     job_request job;
     client_account *account;
     stored_file input, output; /* both are the submitter's to close */
+    uint8_t output_start[SMALL_REPLY];
     void (*done)(void *owner);
     void *owner;
 

@@ -27,10 +27,14 @@ bool storage_is_failing(const storage_space *space) {
     return space->last_failure && space->last_failure == space->answered;
 }
 
+static uint64_t missing(const storage_space *space) {
+    return STORAGE_EMPTY_FILES - space->empty_count - outstanding(space);
+}
+
 void storage_replenish(storage_space *space) {
     if (!storage_is_failing(space)) {
-        while (space->empty_count + outstanding(space) < STORAGE_EMPTY_FILES && order_one(space))
-            continue;
+        if (missing(space) < STORAGE_EMPTY_FILES / 2) return;
+        while (missing(space) && order_one(space)) continue;
     } else if (!outstanding(space) && clock_microseconds() >= space->next_retry) {
         space->next_retry = loop_deadline(RETRY_MS);
         order_one(space);
@@ -77,13 +81,20 @@ file_opening stored_file_open(storage_space *space, client_account *account, sto
     return FILE_OPEN;
 }
 
+static ssize_t write_some(stored_file *file, pd_bytes bytes) {
+    if (!pd_space_left(&file->start))
+        return pwrite(file->fd, bytes.data, bytes.size, (off_t)(file->size - file->start.used));
+    bytes.size = pd_clamp(bytes.size, pd_space_left(&file->start));
+    pd_write_bytes(&file->start, bytes);
+    return (ssize_t)bytes.size;
+}
+
 bool stored_file_append(storage_space *space, stored_file *file, const void *bytes, size_t size) {
     while (size > space->limit - space->used) {
         if (!space->make_room(space->owner, file->account, size)) return false;
     }
     for (size_t done = 0; done < size;) {
-        ssize_t count =
-            pwrite(file->fd, (const char *)bytes + done, size - done, (off_t)file->size);
+        ssize_t count = write_some(file, pd_bytes_at((const char *)bytes + done, size - done));
         bool is_disk_full = count < 0 && (errno == ENOSPC || errno == EDQUOT);
         if (is_disk_full && space->make_room(space->owner, file->account, size - done)) continue;
         if (count <= 0) return false;
@@ -95,9 +106,21 @@ bool stored_file_append(storage_space *space, stored_file *file, const void *byt
     return true;
 }
 
+ssize_t stored_file_read(const stored_file *file, void *buffer, size_t size, uint64_t offset) {
+    if (offset >= file->start.used)
+        return pread(file->fd, buffer, size, (off_t)(offset - file->start.used));
+    size = pd_clamp(file->start.used - offset, size);
+    memcpy(buffer, file->start.buffer + offset, size);
+    return (ssize_t)size;
+}
+
 void stored_file_close(storage_space *space, stored_file *file) {
     if (!file->is_open) return;
-    close(file->fd);
+    /* An upload has no `start`, so a file that a worker has held never serves again. */
+    if (pd_space_left(&file->start) && missing(space) && !storage_is_failing(space))
+        space->empty_files[space->empty_count++] = file->fd;
+    else
+        close(file->fd);
     file->account->stored_bytes -= file->size;
     space->used -= file->size;
     *file = (stored_file){0};

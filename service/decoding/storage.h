@@ -3,6 +3,7 @@
 #ifndef SERVICE_DECODING_STORAGE_H
 #define SERVICE_DECODING_STORAGE_H
 
+#include "common/byte_writer.h"
 #include "service/clients/account.h"
 
 enum { STORAGE_EMPTY_FILES = 32 };
@@ -27,12 +28,16 @@ typedef struct storage_space {
 typedef struct stored_file {
     bool is_open;
     int fd;
-    uint64_t size;
+    /* The first bytes of a reply stay in memory, and `fd` has the rest. Most replies are so small
+     * that their file is never written, and can serve again. */
+    pd_byte_writer start;
+    uint64_t size; /* of both */
     client_account *account;
     uint64_t order; /* the first since it asked for a file; only a later failure refuses it */
 } stored_file;
 
-/* Orders the empty files that are missing. While that fails, it only tries now and then. */
+/* Orders the empty files that are missing, once half are. While that fails, it only tries now and
+ * then. */
 void storage_replenish(storage_space *space);
 
 /* Takes in the spawner's answers. False if it has gone. */
@@ -53,6 +58,9 @@ PD_MUST_USE file_opening stored_file_open(storage_space *space, client_account *
 /* False when the limit or the disk has no space. */
 PD_MUST_USE bool stored_file_append(storage_space *space, stored_file *file, const void *bytes,
                                     size_t size);
+
+/* Like pread. */
+ssize_t stored_file_read(const stored_file *file, void *buffer, size_t size, uint64_t offset);
 
 /* Does nothing to a file that is not open. */
 void stored_file_close(storage_space *space, stored_file *file);

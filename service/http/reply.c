@@ -92,7 +92,7 @@ static void write_problem(const request *self, pd_byte_writer *body) {
 static ssize_t read_output(void *owner, uint64_t offset, char *buffer, size_t size) {
     request *self = owner;
     if (!self->task.output.is_open) return MHD_CONTENT_READER_END_WITH_ERROR;
-    ssize_t count = pread(self->task.output.fd, buffer, size, (off_t)offset);
+    ssize_t count = stored_file_read(&self->task.output, buffer, size, offset);
     if (count <= 0) return MHD_CONTENT_READER_END_WITH_ERROR;
     self->record.sent += (uint64_t)count;
     connection_credit(self->client, (size_t)count);

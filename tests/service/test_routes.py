@@ -54,6 +54,13 @@ class Routes(unittest.TestCase):
                              [("uninterruptible", milliseconds * 10**6)])
         self.assert_same_bytes("script", data, "?event=timehist", "--event=timehist")
 
+    def test_replies_of_about_the_size_that_stays_in_memory(self):
+        """The file of a reply that stayed in memory serves a later upload, which must find it empty."""
+        line = len(command_line("script", uploads.recording(1))[1])
+        fitting = (16 << 10) // line
+        for count in [fitting - 1, fitting, fitting + 1, 9 * fitting, 1] * 8:
+            self.assert_same_bytes("script", uploads.recording(count))
+
     def test_every_command_gives_the_bytes_of_the_command_line(self):
         example = EXAMPLE.read_bytes()
         inputs = {"example": example, "cut": example[:len(example) // 2],
