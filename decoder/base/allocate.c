@@ -29,12 +29,12 @@ void *pd_arena_allocate(pd_context *cx, size_t size) {
     if (size > arena->size) {
         /* A run may have thousands of small optional contexts, each with its own arena. */
         if (pd_is_optional(cx) && cx->budget.held < ARENA_BLOCK) return pd_allocate(cx, size, 1);
-        void *block = pd_allocate(cx, ARENA_BLOCK, 1);
+        void *block = pd_resize(cx, NULL, ARENA_BLOCK, 1);
         if (!block) return NULL;
         *arena = pd_bytes_at(block, ARENA_BLOCK);
     }
     arena->size -= size;
-    return (void *)(arena->data + arena->size);
+    return memset((void *)(arena->data + arena->size), 0, size);
 }
 
 pd_bytes pd_keep(pd_context *cx, pd_bytes bytes) {

@@ -18,8 +18,9 @@ typedef struct pd_out {
     pd_byte_writer pending; /* not yet given to the sink */
     uint64_t flushed;
     bool failed;
-    /* The buffer until pd_out_enlarge, so that a verdict can be written with no memory left. */
-    uint8_t spare[PD_OUT_SMALLEST];
+    /* The buffer until pd_out_enlarge, so that a verdict can be written with no memory left. An
+     * ordinary summary fits, and so takes one write. */
+    uint8_t spare[8 * PD_OUT_SMALLEST];
 } pd_out;
 
 /* `out` must not move afterwards. */
