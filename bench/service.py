@@ -17,11 +17,13 @@ import threading
 import time
 from typing import Callable
 
+from release import build_release
 from support import PERFDECODE, Argument, scratch
 from support.drivers.service import Client, Server, kibibytes, reset_on_close, serving
 from support.inputs import uploads
 
 ROUNDS = 11
+OF_RELEASE = 0.85
 ABUSE_ROUNDS = 3
 ABUSED_SPOOL = "--max-spool=128M"  # so that it is full within seconds
 WRK_SCRIPT = """
@@ -30,7 +32,8 @@ wrk.body = io.open(os.getenv("RECORDING"), "rb"):read("*a")
 """
 
 
-def measure_rate(server: Server, command: str, recording: pathlib.Path, seconds: int) -> None:
+def send_load(server: Server, command: str, recording: pathlib.Path, seconds: int) -> dict[str, str]:
+    """The figures of wrk's report, by their labels."""
     script = scratch() / "post.lua"
     script.write_text(WRK_SCRIPT)
     report = subprocess.check_output(
@@ -38,9 +41,24 @@ def measure_rate(server: Server, command: str, recording: pathlib.Path, seconds:
         env=os.environ | {"RECORDING": str(recording)}, text=True)
     if "Non-2xx" in report or "Socket errors" in report:
         raise SystemExit(f"some requests failed:\n{report}")
-    figures = dict(re.findall(r"^\s*(Requests/sec|50%|99%):?\s+(\S+)$", report, re.M))
+    return dict(re.findall(r"^\s*(Requests/sec|50%|99%):?\s+(\S+)$", report, re.M))
+
+
+def measure_rate(server: Server, command: str, recording: pathlib.Path, seconds: int) -> None:
+    figures = send_load(server, command, recording, seconds)
     print(f"{command:<11}{float(figures['Requests/sec']):6.0f} a second; "
           f"median {figures['50%']}, 99th percentile {figures['99%']}")
+
+
+def compare_with_release(server: Server, recording: pathlib.Path) -> None:
+    """The two take turns of a second each, so that a change in the machine's load meets both."""
+    def rate(of: Server) -> float:
+        return float(send_load(of, "summary", recording, 1)["Requests/sec"])
+
+    with serving(program=[build_release()]) as released:
+        ratio = statistics.median(rate(released) / rate(server) for _ in range(ROUNDS))
+    print(f"summary takes {ratio:.2f} of the last release's time; the target of {OF_RELEASE} is "
+          + ("met" if ratio <= OF_RELEASE else "MISSED"))
 
 
 def start_sink(handle: Callable[[socket.socket, int], None]) -> str:
@@ -200,6 +218,7 @@ def main() -> None:
         print(f"{arguments.small.stat().st_size:,} bytes, 16 connections")
         for command in ("summary", "flamegraph"):
             measure_rate(server, command, arguments.small, arguments.seconds)
+        compare_with_release(server, arguments.small)
         before = kibibytes(server.process.pid, "VmHWM")
         print(f"\n{arguments.large.stat().st_size:,} bytes, median of {ROUNDS}")
         measure_large(server, arguments.large)
