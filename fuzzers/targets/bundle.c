@@ -41,10 +41,7 @@ static int64_t read_file(void *context, int32_t handle, uint64_t offset, void *b
     pd_bytes file =
         handle == BUNDLE_HANDLE ? provider->bundle : provider->members->items[handle].content;
     REQUIRE(provider->open_files > 0, "only an open file is read");
-    if (offset >= file.size) return 0;
-    size = tw_least(file.size - offset, size);
-    memcpy(buffer, file.data + offset, size);
-    return (int64_t)size;
+    return test_read_at(file, offset, buffer, size);
 }
 
 static void close_file(void *context, int32_t handle) {

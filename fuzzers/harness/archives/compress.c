@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "harness/archives/writers.h"
+#include "harness/symbols/compress.h"
 #include "support/checks/require.h"
 #include "support/writer/writer_zstd.h"
 
@@ -57,45 +58,8 @@ static void put_zstd(tw_buffer *out, pd_bytes plain, tw_choices *choices) {
     tw_zstd_release(&zstd);
 }
 
-static void put_leb128(tw_buffer *out, size_t number) {
-    for (; number > 0x7f; number >>= 7) tw_uint(out, 1, number | 0x80);
-    tw_uint(out, 1, number);
-}
-
-static void put_crc_from(tw_buffer *out, size_t start) {
-    tw_uint(out, 4, crc_of((pd_bytes){out->data + start, out->size - start}));
-}
-
-/* One block of stored LZMA2 chunks, since the fuzzers' liblzma has no encoder. */
 static void put_xz(tw_buffer *out, pd_bytes plain, tw_choices *choices) {
-    enum { CRC32_CHECK = 1 << 8, LZMA2 = 0x21 };
-    size_t start = out->size, chunk = 1 << (8 + tw_below(choices, 9));
-    tw_cstring(out, "\3757zXZ");
-    tw_uint(out, 2, CRC32_CHECK);
-    put_crc_from(out, out->size - 2);
-    size_t block = out->size;
-    TW_PUT(out, "111113", 2, 0, LZMA2, 1, tw_below(choices, 4), 0);
-    put_crc_from(out, block);
-    for (size_t at = 0, size; at < plain.size; at += size) {
-        size = tw_least(chunk, plain.size - at);
-        TW_PUT(out, "111", at ? 2 : 1, (size - 1) >> 8, size - 1);
-        tw_append(out, plain.data + at, size);
-    }
-    tw_uint(out, 1, 0);
-    size_t unpadded = out->size - block + 4;
-    tw_pad(out, start, 4);
-    tw_uint(out, 4, crc_of(plain));
-
-    size_t index = out->size;
-    TW_PUT(out, "11", 0, 1);
-    put_leb128(out, unpadded);
-    put_leb128(out, plain.size);
-    tw_pad(out, start, 4);
-    put_crc_from(out, index);
-    size_t footer = out->size;
-    TW_PUT(out, "442", 0, (footer - index) / 4 - 1, CRC32_CHECK);
-    tw_set(out, footer, 4, crc_of((pd_bytes){out->data + footer + 4, 6}));
-    tw_append(out, "YZ", 2);
+    fuzz_put_xz(choices, out, plain, LZMA_CHECK_CRC32);
 }
 
 static void put_bzip2(tw_buffer *out, pd_bytes plain, tw_choices *choices) {

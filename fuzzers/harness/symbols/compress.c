@@ -1,12 +1,11 @@
 #include "harness/symbols/compress.h"
 
-#include <lzma.h>
 #include <zlib.h>
 
 #include "support/writer/writer_zstd.h"
 
-static pd_bytes take_piece(fuzz_case *c, pd_bytes *rest) {
-    pd_bytes piece = {rest->data, tw_least(200 + FUZZ_BELOW(c, 800), rest->size)};
+static pd_bytes take_piece(tw_choices *choices, pd_bytes *rest) {
+    pd_bytes piece = {rest->data, tw_least(200 + tw_below(choices, 800), rest->size)};
     *rest = (pd_bytes){rest->data + piece.size, rest->size - piece.size};
     return piece;
 }
@@ -22,7 +21,7 @@ static void put_zlib(tw_buffer *out, const tw_buffer *gzip, pd_bytes plain) {
 
 static void put_zstd(fuzz_case *c, tw_buffer *out, pd_bytes plain) {
     tw_zstd zstd = {.level = FUZZ_ONE_IN(c, 4)};
-    while (plain.size) tw_zstd_flush(&zstd, out, take_piece(c, &plain));
+    while (plain.size) tw_zstd_flush(&zstd, out, take_piece(&c->choices, &plain));
     tw_zstd_end_frame(&zstd, out);
     tw_zstd_release(&zstd);
 }
@@ -33,13 +32,13 @@ static void put_crc32(tw_buffer *out, size_t start) {
 
 /* One block of stored LZMA2 chunks, since the fuzzers' liblzma has no encoder. Returns the block's
  * size without its padding. */
-static size_t put_xz_block(fuzz_case *c, tw_buffer *out, pd_bytes plain, lzma_check check) {
+static size_t put_xz_block(tw_choices *choices, tw_buffer *out, pd_bytes plain, lzma_check check) {
     enum { LZMA2 = 0x21, FIRST_CHUNK = 1, NEXT_CHUNK = 2 };
-    size_t start = out->size;
-    TW_PUT(out, "111113", 2, 0, LZMA2, 1, FUZZ_BELOW(c, 5), 0); /* the fifth sizes the dictionary */
+    size_t start = out->size, dictionary_size = tw_below(choices, 5);
+    TW_PUT(out, "111113", 2, 0, LZMA2, 1, dictionary_size, 0);
     put_crc32(out, start);
     for (pd_bytes rest = plain; rest.size;) {
-        pd_bytes piece = take_piece(c, &rest);
+        pd_bytes piece = take_piece(choices, &rest);
         TW_PUT(out, "111", piece.data == plain.data ? FIRST_CHUNK : NEXT_CHUNK,
                (piece.size - 1) >> 8, piece.size - 1);
         tw_append(out, piece.data, piece.size);
@@ -52,12 +51,11 @@ static size_t put_xz_block(fuzz_case *c, tw_buffer *out, pd_bytes plain, lzma_ch
     return size;
 }
 
-static void put_xz(fuzz_case *c, tw_buffer *out, pd_bytes plain) {
-    lzma_check check = FUZZ_PICK(c, LZMA_CHECK_CRC64, LZMA_CHECK_CRC32, LZMA_CHECK_NONE);
+void fuzz_put_xz(tw_choices *choices, tw_buffer *out, pd_bytes plain, lzma_check check) {
     tw_cstring(out, "\3757zXZ");
     TW_PUT(out, "11", 0, check);
     put_crc32(out, out->size - 2);
-    size_t block_size = put_xz_block(c, out, plain, check), index = out->size;
+    size_t block_size = put_xz_block(choices, out, plain, check), index = out->size;
     TW_PUT(out, "11", 0, 1);
     fuzz_uleb(out, block_size);
     fuzz_uleb(out, plain.size);
@@ -72,7 +70,8 @@ static void put_xz(fuzz_case *c, tw_buffer *out, pd_bytes plain) {
 tw_buffer *fuzz_compress(fuzz_case *c, const tw_buffer *plain, fuzz_compression method) {
     tw_buffer *out = fuzz_buffer(c, false);
     if (method == FUZZ_XZ) {
-        put_xz(c, out, tw_view(plain));
+        lzma_check check = FUZZ_PICK(c, LZMA_CHECK_CRC64, LZMA_CHECK_CRC32, LZMA_CHECK_NONE);
+        fuzz_put_xz(&c->choices, out, tw_view(plain), check);
     } else if (method == FUZZ_ZSTD) {
         put_zstd(c, out, tw_view(plain));
     } else {

@@ -40,10 +40,7 @@ static int64_t read_file(void *context, int32_t handle, uint64_t offset, void *b
     pd_bytes file = run->c->files[handle].content;
     REQUIRE(run->open_files > 0, "only an open file is read");
     if (++run->reads == run->fail_at) return -1;
-    if (offset >= file.size) return 0;
-    size = tw_least(file.size - offset, tw_least(size, LONGEST_READ));
-    memcpy(buffer, file.data + offset, size);
-    return (int64_t)size;
+    return test_read_at(file, offset, buffer, tw_least(size, LONGEST_READ));
 }
 
 static void close_file(void *context, int32_t handle) {

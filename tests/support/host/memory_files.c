@@ -26,11 +26,7 @@ static int64_t read_file(void *context, int32_t handle, uint64_t offset, void *b
     test_files *files = context;
     REQUIRE(files->open_count > 0, "only an open file is read");
     if (++files->calls == files->fail_at) return -1;
-    pd_bytes bytes = files->files[handle].bytes;
-    size_t start = tw_least(offset, bytes.size);
-    size = tw_least(size, bytes.size - start);
-    memcpy(buffer, bytes.data + start, size);
-    return (int64_t)size;
+    return test_read_at(files->files[handle].bytes, offset, buffer, size);
 }
 
 static void close_file(void *context, int32_t handle) {

@@ -19,6 +19,13 @@ test_source test_source_of(const tw_image *image) {
     return source;
 }
 
+int64_t test_read_at(pd_bytes file, uint64_t offset, void *buffer, size_t size) {
+    if (offset >= file.size) return 0;
+    size = tw_least(file.size - offset, size);
+    memcpy(buffer, file.data + offset, size);
+    return (int64_t)size;
+}
+
 static int64_t read_part(void *context, uint32_t part, uint64_t offset, void *buffer, size_t size) {
     test_source *source = context;
     REQUIRE(part < source->part_count, "a read names a part that exists");
@@ -26,12 +33,10 @@ static int64_t read_part(void *context, uint32_t part, uint64_t offset, void *bu
     REQUIRE(!source->stream || source->spooled || offset == source->bytes_read,
             "a stream is read in order");
     if (++source->reads == source->fail_at) return -1;
-    pd_bytes bytes = source->parts[part];
-    if (offset >= bytes.size) return 0;
-    size = tw_least(bytes.size - offset, source->chunk ? tw_least(source->chunk, size) : size);
-    memcpy(buffer, bytes.data + offset, size);
-    source->bytes_read += size;
-    return (int64_t)size;
+    if (source->chunk) size = tw_least(source->chunk, size);
+    int64_t count = test_read_at(source->parts[part], offset, buffer, size);
+    source->bytes_read += (uint64_t)count;
+    return count;
 }
 
 static bool spool(void *context, pd_bytes consumed) {

@@ -32,6 +32,9 @@ typedef struct test_source {
     bool spooled, was_repeated;
 } test_source;
 
+/* Reads a file that lies in memory, as pread would. */
+int64_t test_read_at(pd_bytes file, uint64_t offset, void *buffer, size_t size);
+
 test_source test_source_of(const tw_image *image);
 test_source test_source_over(pd_bytes file);
 pd_input test_source_input(test_source *source);

@@ -1,5 +1,6 @@
 #include "support/model/programs.h"
 
+#include "support/host/memory_host.h"
 #include "support/writer/writer_elf.h"
 
 #define FUNCTIONS(array) array, TW_COUNT(array)
@@ -228,11 +229,7 @@ static bool open_file(void *context, const pd_file_request *request, pd_file *fi
 
 static int64_t read_file(void *context, int32_t handle, uint64_t offset, void *buffer,
                          size_t size) {
-    pd_bytes bytes = contents_of(context, handle);
-    size_t start = tw_least(offset, bytes.size);
-    size = tw_least(size, bytes.size - start);
-    memcpy(buffer, bytes.data + start, size);
-    return (int64_t)size;
+    return test_read_at(contents_of(context, handle), offset, buffer, size);
 }
 
 static void close_file(void *context, int32_t handle) {
