@@ -9,6 +9,12 @@ RUN bash packaging/image-root.sh
 
 FROM scratch
 COPY --from=build /source/build/image-root/ /
+# A release adds the labels that only git knows. The version is a copy of PD_VERSION, which a test checks.
+LABEL org.opencontainers.image.title="perfdecode" \
+      org.opencontainers.image.description="Sandboxed reader of Linux perf.data recordings" \
+      org.opencontainers.image.version="0.3.0" \
+      org.opencontainers.image.authors="The perfdecode authors" \
+      org.opencontainers.image.licenses="ISC"
 ENV PATH=/usr/bin PERFDECODE_IN_IMAGE=1 PERFDECODE_LISTEN=0.0.0.0:8080
 WORKDIR /data
 EXPOSE 8080

@@ -1,5 +1,6 @@
 """Builds the Dockerfile, and runs the image in each way that the manual shows."""
 import io
+import json
 import os
 import pathlib
 import re
@@ -7,19 +8,19 @@ import shutil
 import tarfile
 import unittest
 
-from support import EXAMPLE, ROOT, run, scratch
-from support.drivers.containers import BUILD_IMAGE, RUN, pid_of, podman, post_inside, running, start_suite, with_ccache
+from support import EXAMPLE, ROOT, run, run_text, scratch
+from support.drivers.containers import RUN, pid_of, podman, post_inside, product_image, running, start_suite
 from support.drivers.stand_in import status_of, wait_for, worker_of
 
-IMAGE = "localhost/decoder"
 LOCKED_DOWN = ["--read-only", "--read-only-tmpfs=false", "--cap-drop=ALL",
                "--security-opt=no-new-privileges"]
 OWNER = 4321
 
 
 def setUpModule():
+    global IMAGE
     start_suite("image")
-    podman(*BUILD_IMAGE, *with_ccache(), "--tag", IMAGE, ROOT)
+    IMAGE = product_image()
 
 
 def decoder(options, *arguments, **keywords):
@@ -144,6 +145,12 @@ class Image(unittest.TestCase):
                 self.assertEqual(post_inside(container, "/v1/folded", EXAMPLE.read_bytes()), expected)
                 self.assertIn(b"//0.0.0.0:8080", podman("logs", container).stderr)
                 self.assertNotEqual(status_of(pid_of(container))["Uid"].split()[0], "0")
+
+    def test_its_labels(self):
+        labels = json.loads(podman("image", "inspect", "--format={{json .Labels}}", IMAGE).stdout)
+        self.assertEqual([labels[f"org.opencontainers.image.{name}"] for name in ("title", "version")],
+                         run_text("--version").split())
+        self.assertIn(labels["org.opencontainers.image.licenses"], (ROOT / "LICENSE").read_text().split())
 
     def test_it_holds_two_programs_and_the_notices(self):
         container = podman("create", IMAGE).stdout.decode().strip()

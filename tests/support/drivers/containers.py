@@ -2,6 +2,7 @@
 
 The base image is made from this machine's Debian mirror, and stands in for the official one."""
 import contextlib
+import ctypes
 import fcntl
 import functools
 import os
@@ -10,7 +11,6 @@ import re
 import shlex
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 import unittest
@@ -18,6 +18,7 @@ import uuid
 from typing import Any, Iterator
 
 from support import ROOT, Argument, scratch
+from support.drivers.service import Client
 from support.drivers.stand_in import wait_for
 
 BASE = "docker.io/library/debian:bookworm-slim"
@@ -31,8 +32,11 @@ PODMAN: list[Argument] = ["podman", "--root", STORE / "images", "--runroot",
                           "--runtime", "runc", "--cgroup-manager", "cgroupfs", "--events-backend", "none"]
 # A container has a cgroup of its own, in which this process's niceness counts for nothing.
 PRIORITY = ["--cpu-shares=2"] if os.nice(0) == 19 else []
-RUN = ["run", "--rm", "--pull=never", "--ulimit=nofile=4096:4096", "--ulimit=nproc=4096:4096", *PRIORITY]
+# By default, podman makes parent cgroups that it never removes.
+CGROUPS = ["--cgroup-parent=/", "--cgroups=no-conmon"]
+RUN = ["run", "--rm", "--pull=never", "--ulimit=nofile=4096:4096", "--ulimit=nproc=4096:4096", *CGROUPS, *PRIORITY]
 BUILD_IMAGE = ["build", "--pull-never", "--layers", "--network=host", *PRIORITY]
+CLONE_NEWNET = 0x40000000
 
 
 def podman(*arguments: Argument, check: bool = True,
@@ -58,14 +62,26 @@ def pid_of(container: str) -> int:
     return int(podman("inspect", "--format", "{{.State.Pid}}", container).stdout)
 
 
+@contextlib.contextmanager
+def in_network_of(container: str) -> Iterator[None]:
+    """Meanwhile, this thread's new sockets and processes are in the container's network namespace."""
+    def enter(namespace: int) -> None:
+        if ctypes.CDLL(None, use_errno=True).setns(namespace, CLONE_NEWNET) != 0:
+            raise OSError(ctypes.get_errno(), "setns failed")
+
+    with open("/proc/thread-self/ns/net", "rb") as ours, open(f"/proc/{pid_of(container)}/ns/net", "rb") as theirs:
+        enter(theirs.fileno())
+        try:
+            yield
+        finally:
+            enter(ours.fileno())
+
+
 def post_inside(container: str, target: str, body: bytes) -> bytes:
     """Posts to port 8080 on the container's own loopback, once its service listens."""
     wait_for(lambda: b'"listening"' in podman("logs", container).stderr)
-    client = ("import http.client, sys; c = http.client.HTTPConnection('127.0.0.1', 8080); "
-              "c.request('POST', sys.argv[1], sys.stdin.buffer.read()); "
-              "sys.stdout.buffer.write(c.getresponse().read())")
-    return subprocess.check_output(["nsenter", "--net", f"--target={pid_of(container)}",
-                                    sys.executable, "-c", client, target], input=body)
+    with in_network_of(container):
+        return Client(8080).post(target, body).body
 
 
 @contextlib.contextmanager
@@ -95,6 +111,17 @@ def need_base_image(image: str) -> None:
             shutil.rmtree(STORE / "packages" / CODENAMES[image], ignore_errors=True)
             make_base_image(image)
         podman("image", "prune", "--force", "--filter=until=24h", check=False)
+
+
+def build_image(name: str, context: pathlib.Path, *options: str) -> str:
+    """Gives the image's id, since another checkout may take the name over. Suites that need the same
+    image take turns, so that the later one finds every layer made."""
+    with locked(f"build-{name}"):
+        return podman(*BUILD_IMAGE, *options, f"--tag=localhost/{name}", context).stdout.split()[-1].decode()
+
+
+def product_image() -> str:
+    return build_image("decoder", ROOT, *with_ccache())
 
 
 def with_kept_packages(image: str, machine: str) -> list[str]:

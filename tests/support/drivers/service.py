@@ -115,6 +115,12 @@ class Client:
         connection.sendall("\r\n".join(lines).encode())
         return connection
 
+    def begin_admitted(self, target: str, length: int) -> socket.socket:
+        """Sends the headers, and waits until the service asks for the body."""
+        connection = self.begin(target, length, "Expect: 100-continue")
+        assert connection.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
+        return connection
+
     def send(self, target: str, body: bytes) -> socket.socket:
         """Sends a whole request, and leaves the reply for later."""
         connection = self.begin(target, len(body))
