@@ -1,5 +1,14 @@
 # shellcheck shell=bash
-# What the package and the image share. Sourced after scripts/lib.sh.
+# What the packages, the image and a release share. Sourced after scripts/lib.sh.
+
+project_version() {
+    sed -n 's/^#define PD_VERSION "\(.*\)"$/\1/p' "$ROOT/decoder/include/perfdecode/host.h"
+}
+
+# Prints this version's section of the changelog, without its heading.
+release_notes() {
+    awk -v heading="## $(project_version)" '/^## / { inside = $0 == heading; next } inside' "$ROOT/CHANGELOG.md"
+}
 
 # stage DIRECTORY: builds for /usr and installs there, with the notices of what is linked statically.
 stage() {

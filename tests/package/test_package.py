@@ -1,16 +1,22 @@
 """A newcomer's path, on machines with nothing installed. Debian 13 gets the README's two commands.
-Debian 12 gets the first, and makes the package, which is installed on a second such machine that
-never sees the checkout. That first command compiles everything; the other builds may use ccache."""
+Debian 12 gets the first, and makes the packages, which are installed on other such machines that
+never see the checkout. That first command compiles everything; the other builds may use ccache."""
 import concurrent.futures
 import contextlib
+import re
+import shutil
 import unittest
 
 from support import EXAMPLE, ROOT, run, scratch
-from support.drivers.containers import (BASE, DEBIAN_13, RUN, copy_checkout, need_base_image, podman, post_inside,
-                                        running, start_suite, with_ccache, with_kept_packages)
+from support.drivers.containers import (BASE, DEBIAN_13, RUN, build_image, copy_checkout, in_network_of,
+                                        need_base_image, podman, post_inside, running, start_suite, with_ccache,
+                                        with_kept_packages)
+from support.drivers.service import Client
+from support.drivers.stand_in import wait_for
 
 FIRST_COMMAND = "./build.sh run corpus/recordings/example.data"
 FOLDER = scratch()
+WITH_PACKAGES = f"--volume={FOLDER}/debs:/debs:ro"
 machines = contextlib.ExitStack()
 
 
@@ -33,7 +39,7 @@ def both_commands_on_debian_13():
 
 
 def setUpModule():
-    global builder, first_run, user, debian_13
+    global builder, first_run, user, debian_13, with_systemd
     start_suite("package")
     unittest.addModuleCleanup(machines.close)
     # Installing packages keeps only one core busy, so the two systems go side by side.
@@ -42,11 +48,15 @@ def setUpModule():
     builder = fresh_machine(f"--volume={FOLDER}:/home", "--workdir=/home/a clone",
                             *with_ccache(), *with_kept_packages(BASE, "builder"))
     first_run = shell(builder, f"PATH=/usr/sbin:/usr/bin:/sbin:/bin {FIRST_COMMAND}")  # which has no ccache
-    shell(builder, 'cp "$(./build.sh package)" /home/perfdecode.deb')
+    shell(builder, """mkdir /home/debs
+        cp "$(./build.sh package)" /home/debs/perfdecode.deb
+        cp "$(./build.sh package --dev)" /home/debs/perfdecode-dev.deb""")
 
-    user = fresh_machine(f"--volume={FOLDER}/perfdecode.deb:/tmp/perfdecode.deb:ro", "--workdir=/srv")
-    shell(user, "cat > perf.data; apt-get -qq update; apt-get -qq install -y /tmp/perfdecode.deb",
+    user = fresh_machine(WITH_PACKAGES, "--workdir=/srv")
+    shell(user, "cat > perf.data; apt-get -qq update; apt-get -qq install -y /debs/perfdecode.deb",
           input=EXAMPLE.read_bytes())
+    shutil.copy(ROOT / "tests/package/systemd.Dockerfile", FOLDER / "debs/Dockerfile")
+    with_systemd = build_image("systemd", FOLDER / "debs")
 
 
 class FreshClone(unittest.TestCase):
@@ -89,14 +99,17 @@ class Installed(unittest.TestCase):
 
     def test_the_library(self):
         """On the machine that has a compiler, but from the installed files alone."""
-        output = shell(builder, """apt-get -qq install -y /home/perfdecode.deb pkgconf >/dev/null
-            cp examples/*.c corpus/recordings/example.data /srv; cd /srv
-            for source in *.c; do
-                cc "$source" $(pkg-config --cflags --libs perfdecode) -o example
-                ./example example.data
-            done""")
-        self.assertIn(b"cpu-clock", output)
-        self.assertIn(b"\n\t/", output)
+        shell(builder, """apt-get -qq install -y /home/debs/*.deb pkgconf
+            cp examples/*.c corpus/recordings/example.data /srv""")
+        for library in ("perfdecode", "perfdecode-static"):
+            with self.subTest(library):
+                output = shell(builder, f"""cd /srv
+                    for source in *.c; do
+                        cc "$source" $(pkg-config --cflags --libs {library}) -o example
+                        ./example example.data
+                    done""")
+                self.assertIn(b"cpu-clock", output)
+                self.assertIn(b"\n\t/", output)
 
     def test_its_files(self):
         files = shell(user, "dpkg --verify perfdecode; dpkg --listfiles perfdecode").decode().split()
@@ -106,3 +119,85 @@ class Installed(unittest.TestCase):
                      "doc/perfdecode/notices/libbz2-dev", "doc/perfdecode/notices/nettle-dev",
                      "doc/perfdecode/notices/libdeflate-dev"):
             self.assertIn("/usr/share/" + name, files)
+        self.assertEqual([name for name in files if re.search(r"\.(h|a|pc|so)$", name)], [])
+        self.assertTrue([name for name in files if name.endswith("/libperfdecode.so.0")])
+
+    def test_an_upgrade_from_the_single_package(self):
+        """Version 0.2.0 had the files of both. The new ones are unpacked in the order in which they clash."""
+        machine = fresh_machine(WITH_PACKAGES, "--workdir=/srv")
+        shell(machine, """for package in /debs/*.deb; do dpkg-deb --extract "$package" old; done
+            mkdir old/DEBIAN
+            dpkg-deb --field /debs/perfdecode.deb | sed 's/^Version:.*/Version: 0.2.0/' >old/DEBIAN/control
+            dpkg-deb -Znone --build old
+            apt-get -qq update
+            apt-get -qq install -y ./old.deb pkgconf
+            dpkg --auto-deconfigure --unpack /debs/perfdecode-dev.deb /debs/perfdecode.deb
+            apt-get -qq install -y --fix-broken --no-remove --no-install-recommends""")
+        self.assertEqual(shell(machine, "dpkg --audit; dpkg --verify perfdecode perfdecode-dev"), b"")
+        self.assertEqual(shell(machine, "echo perfdecode $(pkg-config --modversion perfdecode)"),
+                         run("--version").stdout)
+        # No compiler was ever here, so only the package's own dependencies can have brought these.
+        for name in re.findall(r" -l(\S+)", shell(machine, "pkg-config --libs perfdecode-static").decode()):
+            shell(machine, f"test -f /usr/lib/*/lib{name}.a")
+
+
+class Unit(unittest.TestCase):
+    """Under a real systemd, which needs two more capabilities to set up the unit's namespaces."""
+
+    def setUp(self):
+        self.machine = self.enterContext(running(
+            "--cgroupns=private", "--cap-add=SYS_ADMIN,SYS_PTRACE", "--security-opt=seccomp=unconfined",
+            "--security-opt=apparmor=unconfined", "--network=none", "--tmpfs=/run", "--timeout=2400",
+            WITH_PACKAGES, with_systemd))
+        self.enterContext(in_network_of(self.machine))
+        wait_for(lambda: self.shell("systemctl is-active multi-user.target || true") == "active")
+        self.client = Client(8080)
+        self.recording = EXAMPLE.read_bytes()
+
+    def shell(self, command, **options):
+        return shell(self.machine, command, **options).decode().strip()
+
+    def show(self, name):
+        return self.shell(f"systemctl show --value --property={name} perfdecode")
+
+    def wait_until_it_listens(self):
+        def listens():
+            with contextlib.suppress(ConnectionRefusedError):
+                return self.client.get("/readyz")
+        self.assertEqual(wait_for(listens).status, 200)
+
+    def start(self):
+        self.shell("systemctl enable --now perfdecode")
+        self.wait_until_it_listens()
+
+    def test_systemd_finds_no_fault_and_little_exposure(self):
+        self.assertEqual(self.shell("systemd-analyze verify perfdecode.service 2>&1"), "")
+        self.shell("systemd-analyze security --threshold=15 perfdecode.service")
+
+    def test_it_decodes_while_confined_and_drains_when_stopped(self):
+        self.shell("systemctl set-environment PERFDECODE_IDLE_TIMEOUT=none")  # a busy machine makes us a slow client
+        self.start()
+        self.assertEqual(self.client.post("/v1/folded", self.recording).body, run("folded", EXAMPLE).stdout)
+        # In a container, systemd leaves out the settings that it cannot apply.
+        process = f"/proc/{self.show('MainPID')}"
+        self.assertRegex(self.shell(f"cat {process}/status"), r"(?s)Uid:\s6\d{4}\s.*CapBnd:\s0{16}")
+        self.assertRegex(self.shell(f"cat {process}/mountinfo"), r"(?s) / / ro\b.*systemd-private\S+ /var/tmp rw")
+
+        with self.client.begin_admitted("/v1/folded", len(self.recording)) as upload:
+            self.shell("systemctl stop --no-block perfdecode")
+            self.client.wait_for_metric("draining", 1)
+            upload.sendall(self.recording)
+            self.assertEqual(self.client.finish(upload, "/v1/folded").body, run("folded", EXAMPLE).stdout)
+        wait_for(lambda: self.show("ActiveState") != "deactivating")
+        self.assertEqual(self.show("Result"), "success")
+
+    def test_the_package_restarts_and_stops_it_but_never_starts_it(self):
+        self.shell("dpkg --install /debs/perfdecode.deb")
+        self.assertEqual((self.show("ActiveState"), self.show("UnitFileState")), ("inactive", "disabled"))
+        self.start()
+        before = self.show("MainPID")
+        self.shell("dpkg --install /debs/perfdecode.deb")
+        self.wait_until_it_listens()
+        self.assertNotEqual(self.show("MainPID"), before)
+        self.shell("dpkg --purge perfdecode")
+        self.assertEqual((self.show("MainPID"), self.shell("find /etc -name 'perfdecode*'")), ("0", ""))
