@@ -7,6 +7,7 @@
 #include "bundle/nesting.h"
 #include "common/cursor.h"
 #include "common/paths.h"
+#include "common/words.h"
 
 enum { MOST_LINK_HOPS = 8 };
 
@@ -19,19 +20,11 @@ const char *pd_member_state_name(pd_member_state state) {
     return names[state];
 }
 
-static pd_bytes take_component(pd_cursor *path) {
-    pd_cursor end = *path;
-    while (end.left && pd_peek(&end) != '/' && pd_peek(&end) != '\\') pd_skip(&end, 1);
-    pd_bytes component = pd_take_bytes(path, path->left - end.left);
-    pd_skip(path, path->left > 0);
-    return component;
-}
-
 pd_bytes pd_plain_path(pd_context *cx, pd_buffer *buffer, pd_bytes directory, pd_bytes path) {
     PD_CLEAR(buffer);
     if (!pd_starts_with(path, "/")) PD_IGNORE(pd_buffer_add(cx, buffer, directory));
     for (pd_cursor c = pd_cursor_over(path, false); c.left;) {
-        pd_bytes component = take_component(&c);
+        pd_bytes component = pd_take_word(&c, "/\\");
         if (pd_bytes_are(component, "..")) {
             PD_TRUNCATE(buffer, pd_directory_name(pd_buffer_bytes(buffer)).size);
         } else if (component.size && !pd_bytes_are(component, ".")) {

@@ -3,8 +3,8 @@
 #include <lzma.h>
 
 #include "base/expansion.h"
+#include "base/vector.h"
 #include "base/zlib_memory.h"
-#include "container/wrapper.h"
 #include "container/zstd_stream.h"
 
 enum { STEP = PD_OR_TINY(256 << 10, 48), ZLIB_OR_GZIP = 32 + MAX_WBITS };
@@ -21,15 +21,6 @@ struct decoder {
     pd_zstd zstd;
     lzma_stream xz;
 };
-
-pd_compression pd_compression_of(pd_bytes start) {
-    if (pd_starts_with(start, "\3757zXZ")) return PD_COMPRESSION_XZ;
-    switch (pd_wrapper_of(start)) {
-    case PD_WRAPPER_GZIP: return PD_COMPRESSION_DEFLATE;
-    case PD_WRAPPER_ZSTD: return PD_COMPRESSION_ZSTD;
-    default: return PD_COMPRESSION_NONE;
-    }
-}
 
 static progress step_deflate(struct decoder *d, pd_byte_writer *w) {
     uInt offered = (uInt)pd_clamp(d->input.left, STEP);
@@ -71,16 +62,16 @@ static bool has_room_for(pd_context *cx, uint64_t size) {
     return has_room;
 }
 
-static progress step(struct decoder *d, pd_compression method, pd_buffer *content, size_t size) {
+static progress step(struct decoder *d, pd_codec method, pd_buffer *content, size_t size) {
     /* The buffer grows by half. The other half is for the tables that are read from the file. */
     if (d->is_file && content->capacity - content->count < size &&
         !has_room_for(d->cx, (uint64_t)content->capacity + size))
         return TOO_LARGE;
     pd_byte_writer w = pd_buffer_writer(d->cx, content, size);
     if (!w.capacity) return FAILED;
-    progress made = method == PD_COMPRESSION_DEFLATE ? step_deflate(d, &w)
-                    : method == PD_COMPRESSION_ZSTD  ? step_zstd(d, &w)
-                                                     : step_xz(d, &w);
+    progress made = method == PD_CODEC_GZIP   ? step_deflate(d, &w)
+                    : method == PD_CODEC_ZSTD ? step_zstd(d, &w)
+                                              : step_xz(d, &w);
     pd_buffer_commit(content, &w);
     return pd_charge_expanded(d->cx, w.used) ? made : FAILED;
 }
@@ -94,20 +85,19 @@ static void release_for_xz(void *cx, void *block) {
     pd_release(cx, block);
 }
 
-static progress start(struct decoder *d, pd_compression method) {
+static progress start(struct decoder *d, pd_codec method) {
     switch (method) {
-    case PD_COMPRESSION_DEFLATE:
-        return inflateInit2(&d->deflate, ZLIB_OR_GZIP) == Z_OK ? GOES_ON : FAILED;
-    case PD_COMPRESSION_XZ:
+    case PD_CODEC_GZIP: return inflateInit2(&d->deflate, ZLIB_OR_GZIP) == Z_OK ? GOES_ON : FAILED;
+    case PD_CODEC_XZ:
         return lzma_stream_decoder(&d->xz, PD_MAX_ZSTD_WINDOW, 0) == LZMA_OK ? GOES_ON : TOO_LARGE;
-    case PD_COMPRESSION_ZSTD: return GOES_ON;
+    case PD_CODEC_ZSTD: return GOES_ON;
     default: return FAILED;
     }
 }
 
 /* Goes on until the stream ends, or `content` has more than `most` bytes. */
-static progress run(pd_context *cx, pd_compression method, pd_bytes stored, uint64_t most,
-                    bool is_file, pd_buffer *content) {
+static progress run(pd_context *cx, pd_codec method, pd_bytes stored, uint64_t most, bool is_file,
+                    pd_buffer *content) {
     const lzma_allocator allocator = {allocate_for_xz, release_for_xz, cx};
     struct decoder d = {.cx = cx,
                         .is_file = is_file,
@@ -141,8 +131,8 @@ static pd_bytes inflate_at_once(pd_context *cx, pd_bytes stored, uint64_t size) 
     return (pd_bytes){0};
 }
 
-pd_bytes pd_decompress(pd_context *cx, pd_compression method, pd_bytes stored, uint64_t most) {
-    if (method == PD_COMPRESSION_DEFLATE) {
+pd_bytes pd_decompress(pd_context *cx, pd_codec method, pd_bytes stored, uint64_t most) {
+    if (method == PD_CODEC_GZIP) {
         pd_bytes whole = inflate_at_once(cx, stored, most);
         if (whole.size) return whole;
     }
@@ -167,7 +157,7 @@ pd_bytes pd_read_compressed_file(const pd_symbol_file *file) {
 
 pd_bytes pd_decompress_file(pd_context *cx, pd_bytes stored, uint64_t enough, bool *is_cut) {
     pd_buffer content = {0};
-    progress made = run(cx, pd_compression_of(stored), stored, enough, true, &content);
+    progress made = run(cx, pd_codec_of(stored), stored, enough, true, &content);
     *is_cut = made == CUT;
     if (made == TOO_LARGE) report_too_large(cx);
     if (made == FAILED || made == TOO_LARGE) PD_VECTOR_RELEASE(cx, &content);

@@ -3,22 +3,15 @@
 #define PD_SYMBOLS_DECOMPRESS_H
 
 #include "bundle/symbol_file.h"
+#include "common/file_kinds.h"
 
-typedef enum pd_compression {
-    PD_COMPRESSION_NONE,
-    PD_COMPRESSION_DEFLATE, /* with a zlib or a gzip header */
-    PD_COMPRESSION_ZSTD,
-    PD_COMPRESSION_XZ
-} pd_compression;
-
+/* So many bytes of a file tell its codec. */
 enum { PD_COMPRESSION_MAGIC = 6 };
 
-/* Of a file, by its first PD_COMPRESSION_MAGIC bytes. */
-pd_compression pd_compression_of(pd_bytes start);
-
 /* The caller releases the result. It is empty unless the stream is whole, and gives no more than
- * `most` bytes. The expansion limit applies. */
-pd_bytes pd_decompress(pd_context *cx, pd_compression method, pd_bytes stored, uint64_t most);
+ * `most` bytes. The expansion limit applies. PD_CODEC_GZIP takes a zlib header too, and
+ * PD_CODEC_BZIP2 gives nothing. */
+pd_bytes pd_decompress(pd_context *cx, pd_codec method, pd_bytes stored, uint64_t most);
 
 /* The same for a file, or the start of one. It may stop once it has `enough` bytes. A stream that
  * is cut gives what it holds, but a corrupt one nothing. A file that does not fit in memory gives

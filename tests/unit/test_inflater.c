@@ -40,7 +40,7 @@ static void expect_plain(pd_bytes content) {
 TEST(a_sound_section_is_inflated_at_once_and_charged_to_the_budget_and_the_ledger) {
     test_heap heap = {0};
     pd_context cx = context_with_inflater(&heap);
-    expect_plain(pd_decompress(&cx, PD_COMPRESSION_DEFLATE, sound_stream(), SIZE));
+    expect_plain(pd_decompress(&cx, PD_CODEC_GZIP, sound_stream(), SIZE));
     assert_int_equal(successes, 1);
     assert_int_equal(cx.ledger.expanded, SIZE);
     assert_in_range(heap.peak, SIZE + PD_INFLATER_SCRATCH, SIZE + PD_INFLATER_SCRATCH + 100);
@@ -52,7 +52,7 @@ TEST(the_plain_twin_does_without_the_inflater) {
     test_heap heap = {0};
     pd_context cx = context_with_inflater(&heap);
     cx.options.no_fast_paths = true;
-    expect_plain(pd_decompress(&cx, PD_COMPRESSION_DEFLATE, sound_stream(), SIZE));
+    expect_plain(pd_decompress(&cx, PD_CODEC_GZIP, sound_stream(), SIZE));
     assert_int_equal(calls, 0);
     pd_context_close(&cx);
 }
@@ -60,7 +60,7 @@ TEST(the_plain_twin_does_without_the_inflater) {
 TEST(zlib_reads_a_section_that_is_shorter_than_stated) {
     test_heap heap = {0};
     pd_context cx = context_with_inflater(&heap);
-    expect_plain(pd_decompress(&cx, PD_COMPRESSION_DEFLATE, sound_stream(), SIZE + 1));
+    expect_plain(pd_decompress(&cx, PD_CODEC_GZIP, sound_stream(), SIZE + 1));
     assert_int_equal(calls, 1);
     assert_int_equal(cx.ledger.expanded, SIZE);
     pd_context_close(&cx);
@@ -71,8 +71,8 @@ TEST(an_inflater_that_failed_is_not_used_again_since_its_work_is_uncharged) {
     pd_context cx = context_with_inflater(&heap);
     pd_bytes stream = sound_stream();
     packed[stream.size - 1] ^= 1; /* in the checksum */
-    assert_int_equal(pd_decompress(&cx, PD_COMPRESSION_DEFLATE, stream, SIZE).size, 0);
-    expect_plain(pd_decompress(&cx, PD_COMPRESSION_DEFLATE, sound_stream(), SIZE));
+    assert_int_equal(pd_decompress(&cx, PD_CODEC_GZIP, stream, SIZE).size, 0);
+    expect_plain(pd_decompress(&cx, PD_CODEC_GZIP, sound_stream(), SIZE));
     assert_int_equal(calls, 1);
     pd_context_close(&cx);
 }
@@ -83,7 +83,7 @@ TEST(a_section_past_the_expansion_limit_is_not_given_to_the_inflater) {
         pd_context cx = context_with_inflater(&heap);
         cx.options.limits.max_expansion = limit - 1000;
         cx.symbol_allowance = 1000;
-        pd_bytes content = pd_decompress(&cx, PD_COMPRESSION_DEFLATE, sound_stream(), SIZE);
+        pd_bytes content = pd_decompress(&cx, PD_CODEC_GZIP, sound_stream(), SIZE);
         assert_int_equal(content.size, limit == SIZE ? SIZE : 0);
         assert_int_equal(calls, limit == SIZE);
         assert_int_equal(pd_reported(&cx, PD_CODE_EXPANSION_LIMIT), limit < SIZE);
@@ -94,7 +94,7 @@ TEST(a_section_past_the_expansion_limit_is_not_given_to_the_inflater) {
 TEST(a_size_that_no_stream_so_short_can_have_takes_no_memory) {
     test_heap heap = {0};
     pd_context cx = context_with_inflater(&heap);
-    expect_plain(pd_decompress(&cx, PD_COMPRESSION_DEFLATE, sound_stream(), 200 << 20));
+    expect_plain(pd_decompress(&cx, PD_CODEC_GZIP, sound_stream(), 200 << 20));
     assert_in_range(heap.peak, 0, 1 << 20);
     pd_context_close(&cx);
 }
@@ -103,7 +103,7 @@ TEST(a_refused_allocation_leaves_the_section_to_zlib) {
     for (size_t request = 1; request <= 2; request++) {
         test_heap heap = {.refuse_at = request};
         pd_context cx = context_with_inflater(&heap);
-        expect_plain(pd_decompress(&cx, PD_COMPRESSION_DEFLATE, sound_stream(), SIZE));
+        expect_plain(pd_decompress(&cx, PD_CODEC_GZIP, sound_stream(), SIZE));
         assert_int_equal(calls, 0);
         pd_context_close(&cx);
     }

@@ -35,7 +35,7 @@ const pd_elf_section *pd_elf_plt_section(const pd_elf *elf, size_t index) {
 }
 
 struct packing {
-    pd_compression method;
+    pd_codec method;
     uint64_t size;
 };
 
@@ -47,14 +47,14 @@ static bool take_packing(const pd_elf *elf, const pd_elf_section *section, pd_cu
         pd_skip(c, elf->word - 4);
         packing->size = pd_uint(c, elf->word);
         pd_skip(c, elf->word);
-        packing->method = type == ELFCOMPRESS_ZLIB   ? PD_COMPRESSION_DEFLATE
-                          : type == ELFCOMPRESS_ZSTD ? PD_COMPRESSION_ZSTD
-                                                     : PD_COMPRESSION_NONE;
+        packing->method = type == ELFCOMPRESS_ZLIB   ? PD_CODEC_GZIP
+                          : type == ELFCOMPRESS_ZSTD ? PD_CODEC_ZSTD
+                                                     : PD_CODEC_NONE;
         return true;
     }
     if (!pd_starts_with(section->name, ".zdebug_") || !pd_accept(c, "ZLIB")) return false;
     c->big_endian = true;
-    *packing = (struct packing){PD_COMPRESSION_DEFLATE, pd_u64(c)};
+    *packing = (struct packing){PD_CODEC_GZIP, pd_u64(c)};
     return true;
 }
 

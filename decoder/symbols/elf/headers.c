@@ -279,7 +279,7 @@ static bool may_hold_elf(const pd_symbol_file *file) {
 
 bool pd_elf_open(const pd_symbol_file *file, pd_elf *elf) {
     pd_bytes magic = pd_symbol_file_read(file, 0, PD_COMPRESSION_MAGIC);
-    bool is_compressed = pd_compression_of(magic) != PD_COMPRESSION_NONE;
+    bool is_compressed = pd_is_compressed(magic) && pd_codec_of(magic) != PD_CODEC_BZIP2;
     pd_release_bytes(file->provider->cx, magic);
     if (!is_compressed || !may_hold_elf(file))
         return open_plain(file, (pd_file_damage){.size = file->info.size}, elf);
