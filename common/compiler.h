@@ -2,6 +2,8 @@
 #ifndef PD_COMMON_COMPILER_H
 #define PD_COMMON_COMPILER_H
 
+#include <stdint.h>
+
 #define PD_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PD_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define PD_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
@@ -20,6 +22,11 @@
 static inline void pd_prefetch(const void *address) {
     __builtin_prefetch(address);
     __asm__ volatile("");
+}
+
+/* The address may lie beyond the object, since it is not read. */
+static inline void pd_prefetch_ahead(const void *start, uintptr_t offset) {
+    pd_prefetch((const void *)((uintptr_t)start + offset)); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 /* Gives a buffer's size or a cap two values. The fuzzers have a second build with the tiny ones, so

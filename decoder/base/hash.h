@@ -20,6 +20,10 @@ static inline uint64_t pd_hash_pair(uint64_t seed, uint64_t a, uint64_t b) {
     return pd_mix(pd_mix(a ^ seed ^ odd, b ^ ((seed + odd) * odd)), odd);
 }
 
+/* Among inputs of at least this size, the branches that pd_hash_bytes takes depend only on how many
+ * such steps it needs. */
+enum { PD_HASH_STEP = 32 };
+
 uint64_t pd_hash_bytes(uint64_t seed, pd_bytes bytes);
 
 #endif

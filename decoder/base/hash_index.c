@@ -1,10 +1,25 @@
 #include "base/hash_index.h"
 
-enum { FIRST_CAPACITY = PD_OR_TINY(16, 4) };
+enum { FIRST_CAPACITY = PD_OR_TINY(16, 4), MOVED_AT_ONCE = PD_OR_TINY(256, 2) };
 
 void pd_hash_index_clear(pd_hash_index *index) {
     if (index->slots) memset(index->slots, 0xff, index->capacity * sizeof *index->slots);
     index->count = 0;
+}
+
+/* Whether a slot is in use cannot be predicted, so those in use are gathered without a branch. */
+static void move_slots(pd_hash_index *to, const pd_hash_slot *slots, size_t count) {
+    pd_hash_slot used[MOVED_AT_ONCE];
+    size_t used_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        used[used_count] = slots[i];
+        used_count += slots[i].number != PD_NONE;
+    }
+    for (size_t i = 0; i < used_count; i++) {
+        pd_hash_probe probe = pd_hash_probe_for(to, used[i].hash);
+        while (pd_hash_probe_next(&probe) != PD_NONE) continue;
+        pd_hash_index_add(to, &probe, used[i].number);
+    }
 }
 
 bool pd_hash_index_grow(pd_context *cx, pd_hash_index *index, size_t more) {
@@ -16,13 +31,8 @@ bool pd_hash_index_grow(pd_context *cx, pd_hash_index *index, size_t more) {
     if (!grown.slots) return false;
     grown.capacity = (size_t)capacity;
     pd_hash_index_clear(&grown);
-    for (size_t i = 0; i < index->capacity; i++) {
-        pd_hash_slot slot = index->slots[i];
-        if (slot.number == PD_NONE) continue;
-        pd_hash_probe probe = pd_hash_probe_for(&grown, slot.hash);
-        while (pd_hash_probe_next(&probe) != PD_NONE) continue;
-        pd_hash_index_add(&grown, &probe, slot.number);
-    }
+    for (size_t first = 0; first < index->capacity; first += MOVED_AT_ONCE)
+        move_slots(&grown, index->slots + first, pd_clamp(MOVED_AT_ONCE, index->capacity - first));
     pd_release(cx, index->slots);
     *index = grown;
     return true;

@@ -4,7 +4,7 @@
 
 void pd_run_check(const pd_running_job *run) {
     pd_reader *reader = pd_reader_open(run->cx, &run->input->recording);
-    while (reader && pd_next(reader)) continue;
+    while (reader && pd_next_but_samples(reader)) continue;
     if (!run->job->json) {
         pd_verdict_line(run->out, run->job->input_name, reader);
         return;

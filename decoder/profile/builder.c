@@ -148,14 +148,28 @@ static void fill_cache_entry(pd_profile_builder *builder, pd_address_cache_entry
                                      flagged_mode & PD_RETURN_FLAG);
 }
 
+static inline uint64_t space_and_mode_of(const pd_address_space *space, unsigned mode) {
+    return space->version << 4 | mode;
+}
+
+static inline pd_address_cache_entry *cache_entry_for(pd_profile_builder *builder,
+                                                      uint64_t space_and_mode, uint64_t address) {
+    uint64_t hash = (address + space_and_mode) * UINT64_C(0x9e3779b97f4a7c15);
+    return &builder->address_cache[hash >> (64 - USED_CACHE_BITS)];
+}
+
+static inline bool holds(const pd_address_cache_entry *entry, uint64_t space_and_mode,
+                         uint64_t address) {
+    return entry->address == address && entry->space_and_mode == space_and_mode;
+}
+
 /* Looks an address up in the current sample's process. The mode may have PD_RETURN_FLAG. The entry
  * lasts until the next call. */
 static inline const pd_address_cache_entry *look_up(pd_profile_builder *builder, unsigned mode,
                                                     uint64_t address) {
-    uint64_t space_and_mode = builder->timeline.timed.space->version << 4 | mode;
-    uint64_t hash = (address + space_and_mode) * UINT64_C(0x9e3779b97f4a7c15);
-    pd_address_cache_entry *entry = &builder->address_cache[hash >> (64 - USED_CACHE_BITS)];
-    if (PD_UNLIKELY(entry->address != address || entry->space_and_mode != space_and_mode)) {
+    uint64_t space_and_mode = space_and_mode_of(builder->timeline.timed.space, mode);
+    pd_address_cache_entry *entry = cache_entry_for(builder, space_and_mode, address);
+    if (PD_UNLIKELY(!holds(entry, space_and_mode, address))) {
         fill_cache_entry(builder, entry, mode, address);
         entry->address = address;
         entry->space_and_mode = builder->profile.cx->options.no_fast_paths ? 0 : space_and_mode;
@@ -423,7 +437,6 @@ const pd_timed_sample *pd_builder_next(pd_profile_builder *builder, pd_stack *st
     if (!sample) return NULL;
     pd_profile *profile = &builder->profile;
     const pd_address_cache_entry *leaf = look_up_leaf(builder, sample);
-    PD_AT(&profile->modules, leaf->module).samples++;
     PD_AT(&profile->locations, leaf->location).samples++;
     profile->samples++;
     stack->leaf = leaf->location;
@@ -433,6 +446,49 @@ const pd_timed_sample *pd_builder_next(pd_profile_builder *builder, pd_stack *st
     if (PD_UNLIKELY(profile->weight_key.size))
         builder->timeline.timed.entry.as.sample.period = builder->weight;
     return profile->cx->stopped ? NULL : sample;
+}
+
+/* False if pd_builder_next would have to look up any frame of the sample. */
+static inline bool find_cached_stack(pd_profile_builder *builder, const pd_entry *sample,
+                                     const pd_thread *thread, pd_stack *stack) {
+    const pd_timeline *timeline = &builder->timeline;
+    const pd_address_space *space = &PD_AT(&timeline->processes.spaces, thread->space);
+    uint64_t space_and_mode = space_and_mode_of(space, sample->mode);
+    const pd_address_cache_entry *leaf =
+        cache_entry_for(builder, space_and_mode, sample->as.sample.address);
+    if (space->version < timeline->processes.shared_version ||
+        sample->time >= builder->jit.valid_until ||
+        !holds(leaf, space_and_mode, sample->as.sample.address))
+        return false;
+    const pd_cached_callers none = {space->version, NO_CALLERS}, *callers = &none;
+    if (sample->as.sample.callers != PD_NONE)
+        callers =
+            &pd_callchain_at(&timeline->queueing.callchains, sample->as.sample.callers)->cached;
+    *stack = (pd_stack){leaf->location, callers->value};
+    return callers->version == space->version;
+}
+
+size_t pd_builder_next_cached(pd_profile_builder *builder, pd_row *restrict rows,
+                              uint64_t *restrict times, size_t most) {
+    pd_profile *profile = &builder->profile;
+    pd_entry_list due = pd_timeline_peek(&builder->timeline);
+    size_t count = 0;
+    for (most = pd_clamp(most, due.count); count < most; count++) {
+        const pd_entry *sample = &PD_AT(&due, count);
+        const pd_thread *thread = pd_thread_of_plain_sample(&builder->timeline, sample);
+        pd_row *row = &rows[count];
+        if (!thread || thread->named_thread >= profile->threads.count ||
+            !find_cached_stack(builder, sample, thread, &row->stack))
+            break;
+        row->event = pd_number_of_recorded(sample->event);
+        row->thread = thread->named_thread;
+        row->weight = (pd_weight){1, sample->as.sample.period};
+        times[count] = sample->time;
+    }
+    for (size_t i = 0; i < count; i++) PD_AT(&profile->locations, rows[i].stack.leaf).samples++;
+    profile->samples += count;
+    pd_timeline_pass(&builder->timeline, count);
+    return count;
 }
 
 static void report_truncated_stacks(const pd_profile_builder *builder) {
@@ -506,7 +562,15 @@ static void report_unrecorded_keys(const pd_profile_builder *builder) {
                                                   : "");
 }
 
+static void count_samples_of_modules(pd_profile *profile) {
+    for (size_t i = 0; i < profile->locations.count; i++) {
+        const pd_location *location = &PD_AT(&profile->locations, i);
+        PD_AT(&profile->modules, location->module).samples += location->samples;
+    }
+}
+
 void pd_builder_finish(pd_profile_builder *builder) {
+    count_samples_of_modules(&builder->profile);
     copy_new_threads(builder);
     builder->profile.may_lack_maps = pd_reader_tally(builder->timeline.reader)->lost_records;
     pd_timeline_shrink(&builder->timeline);

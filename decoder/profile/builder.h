@@ -92,6 +92,12 @@ PD_MUST_USE pd_profile_builder *pd_builder_open(pd_context *cx, pd_profile_sourc
 /* The next sample of the timeline that meets the conditions, and its stack. */
 const pd_timed_sample *pd_builder_next(pd_profile_builder *builder, pd_stack *stack);
 
+/* A fast path for up to `most` calls of pd_builder_next, which stops before the first sample whose
+ * stack is not in the caches. It gives each sample's time, and the stack, event, named thread and
+ * weight of its row. Returns how many samples it has taken. */
+size_t pd_builder_next_cached(pd_profile_builder *builder, pd_row *rows, uint64_t *times,
+                              size_t most);
+
 /* For reading a sample's keys. It lasts until the next call, and has no frame until the caller sets
  * one. */
 pd_subject *pd_builder_subject(pd_profile_builder *builder, const pd_timed_sample *sample);

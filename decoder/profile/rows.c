@@ -10,17 +10,19 @@ enum { ROWS_IN_CACHE = PD_OR_TINY(4096, 2) }; /* so few need no prefetching */
 /* The members that tell rows apart, without the padding after them. */
 enum { ROW_KEY_SIZE = offsetof(pd_row, labels) + sizeof(uint32_t) };
 
-/* Some samples, each as a row of its own and as the time axis takes it. */
+/* Some samples, each as a row of its own. */
 struct batch {
     size_t count;
     pd_row rows[PD_BATCH];
-    pd_axis_sample timed[PD_BATCH];
+    uint64_t times[PD_BATCH];
+    uint32_t hashes[PD_BATCH];
+    uint32_t numbers[PD_BATCH]; /* of the profile's rows, once the samples are in those */
 };
 
 /* Returns the number of the row that has taken the weight. A row whose period would overflow is
  * followed by a new one, which takes its place in the index. */
-static uint32_t add_row(pd_profile *profile, pd_hash_index *index, const pd_row *row,
-                        uint32_t hash) {
+static inline __attribute__((always_inline)) uint32_t
+add_row(pd_profile *profile, pd_hash_index *index, const pd_row *row, uint32_t hash) {
     pd_hash_probe probe = pd_hash_probe_for(index, hash);
     uint32_t number, next = (uint32_t)profile->rows.count;
     while ((number = pd_hash_probe_next(&probe)) != PD_NONE) {
@@ -38,7 +40,7 @@ static uint32_t add_row(pd_profile *profile, pd_hash_index *index, const pd_row 
     return next;
 }
 
-static uint32_t hash_of(const pd_context *cx, const pd_row *row) {
+static inline uint32_t hash_of(const pd_context *cx, const pd_row *row) {
     uint64_t seed = cx->options.seed;
     uint64_t hash = pd_hash_pair(seed, (uint64_t)row->stack.callers << 32 | row->stack.leaf,
                                  (uint64_t)row->event << 32 | row->thread);
@@ -57,26 +59,43 @@ uint32_t pd_add_row(pd_profile *profile, pd_hash_index *index, const pd_row *row
                                            : PD_NONE;
 }
 
+static void fetch_slots(const pd_profile *profile, const pd_hash_index *index,
+                        struct batch *restrict batch) {
+    for (size_t i = 0; i < batch->count; i++)
+        batch->hashes[i] = hash_of(profile->cx, &batch->rows[i]);
+    for (size_t i = 0; i < batch->count && profile->rows.count > ROWS_IN_CACHE; i++)
+        pd_hash_index_prefetch(index, batch->hashes[i]);
+}
+
+static void fetch_rows(const pd_profile *profile, const pd_hash_index *index,
+                       const struct batch *batch) {
+    for (size_t i = 0; i < batch->count && profile->rows.count > ROWS_IN_CACHE; i++) {
+        uint32_t likely = pd_hash_index_first(index, batch->hashes[i]);
+        if (likely == PD_NONE) continue;
+        pd_prefetch(&PD_AT(&profile->rows, likely).stack);
+        pd_prefetch(&PD_AT(&profile->rows, likely).weight.period);
+    }
+}
+
+/* The sample's time; 0 if it has none, or one that perf made up. */
+static inline uint64_t time_at(const struct batch *batch, size_t i) {
+    return batch->times[i] < PD_OFF_CPU_END_TIME ? batch->times[i] : 0;
+}
+
+static inline bool is_wait(const pd_profile *profile, const pd_row *row) {
+    return pd_is_produced(row->event) && pd_producers[row->event]->measures_spans &&
+           !profile->weight_key.size;
+}
+
 /* False if there is no memory. */
-static bool add_batch(pd_profile *profile, pd_hash_index *index, struct batch *batch) {
-    pd_context *cx = profile->cx;
-    size_t count = batch->count;
-    if (!reserve_rows(profile, index, count)) return false;
-    uint32_t hashes[PD_BATCH];
-    for (size_t i = 0; i < count; i++) {
-        hashes[i] = hash_of(cx, &batch->rows[i]);
-        pd_hash_index_prefetch(index, hashes[i]);
-    }
-    for (size_t i = 0; i < count && profile->rows.count > ROWS_IN_CACHE; i++) {
-        uint32_t likely = pd_hash_index_first(index, hashes[i]);
-        if (likely != PD_NONE) pd_prefetch(&PD_AT(&profile->rows, likely).weight);
-    }
-    for (size_t i = 0; i < count; i++) {
-        pd_axis_sample *timed = &batch->timed[i];
-        timed->row = add_row(profile, index, &batch->rows[i], hashes[i]);
-        if (PD_UNLIKELY(timed->is_wait))
-            pd_note_span(profile, &PD_AT(&profile->rows, timed->row),
-                         (pd_longest){timed->period, timed->time - timed->period});
+static bool add_batch(pd_profile *profile, pd_hash_index *index, struct batch *restrict batch) {
+    if (!reserve_rows(profile, index, batch->count)) return false;
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        const pd_row *row = &batch->rows[i];
+        batch->numbers[i] = add_row(profile, index, row, batch->hashes[i]);
+        if (PD_UNLIKELY(is_wait(profile, row)))
+            pd_note_span(profile, &PD_AT(&profile->rows, batch->numbers[i]),
+                         (pd_longest){row->weight.period, time_at(batch, i) - row->weight.period});
     }
     return true;
 }
@@ -110,13 +129,17 @@ static void note_times(pd_profile_builder *builder, pd_grouping grouping,
                        const struct batch *batch) {
     pd_profile *profile = &builder->profile;
     for (size_t i = 0; i < batch->count && grouping.counts_activity; i++)
-        if (batch->timed[i].time)
-            count_activity(&profile->activity, batch->timed[i].time,
+        if (time_at(batch, i))
+            count_activity(&profile->activity, batch->times[i],
                            !pd_is_produced(batch->rows[i].event));
     if (!grouping.by_time) return;
     for (size_t i = 0; i < batch->count && !profile->axis.start; i++)
-        start_axis(&profile->axis, &builder->timeline.filter, batch->timed[i].time);
-    pd_time_axis_add(profile->cx, &profile->axis, batch->timed, batch->count, profile->rows.count);
+        start_axis(&profile->axis, &builder->timeline.filter, time_at(batch, i));
+    pd_axis_sample timed[PD_BATCH];
+    for (size_t i = 0; i < batch->count; i++)
+        timed[i] = (pd_axis_sample){batch->numbers[i], is_wait(profile, &batch->rows[i]),
+                                    time_at(batch, i), batch->rows[i].weight.period};
+    pd_time_axis_add(profile->cx, &profile->axis, timed, batch->count, profile->rows.count);
 }
 
 /* The thread that stands for all that have its name. */
@@ -127,33 +150,66 @@ static uint32_t first_of_name(pd_profile_builder *builder, pd_index_list *firsts
     return PD_AT(firsts, name) - 1;
 }
 
+/* The plain twin of pd_builder_next_cached, for one sample. False at the end. */
+static bool read_row(pd_profile_builder *builder, pd_row *row, uint64_t *time) {
+    const pd_timed_sample *sample = pd_builder_next(builder, &row->stack);
+    if (!sample) return false;
+    row->event = sample->event;
+    row->thread = sample->named_thread;
+    if (PD_UNLIKELY(builder->profile.label_keys.count))
+        row->labels = pd_labels_of(pd_builder_subject(builder, sample));
+    row->weight = (pd_weight){1, sample->entry.as.sample.period};
+    *time = sample->entry.time;
+    return true;
+}
+
 /* Reads fewer than PD_BATCH samples only at the end. Until then, rows have the timeline's numbers
  * for their events. */
 static void read_batch(pd_profile_builder *builder, pd_grouping grouping, pd_index_list *firsts,
                        struct batch *batch) {
+    const pd_profile *profile = &builder->profile;
+    uint64_t *times = batch->times;
     size_t count = 0;
-    for (; count < PD_BATCH; count++) {
-        pd_row *row = &batch->rows[count];
-        const pd_timed_sample *sample = pd_builder_next(builder, &row->stack);
-        if (!sample) break;
-        row->event = sample->event;
-        row->thread = grouping.threads == PD_THREADS_APART ? sample->named_thread
-                      : grouping.threads == PD_THREADS_BY_NAME
-                          ? first_of_name(builder, firsts, sample->named_thread)
-                          : 0;
-        row->labels = PD_UNLIKELY(builder->profile.label_keys.count)
-                          ? pd_labels_of(pd_builder_subject(builder, sample))
-                          : 0;
-        row->weight = (pd_weight){1, sample->entry.as.sample.period};
-        batch->timed[count] = (pd_axis_sample){
-            .is_wait = pd_is_produced(sample->event) &&
-                       pd_producers[sample->event]->measures_spans &&
-                       !builder->profile.weight_key.size,
-            .time = sample->entry.time < PD_OFF_CPU_END_TIME ? sample->entry.time : 0,
-            .period = row->weight.period};
-        pd_note_period(&builder->sampling, row->event, row->weight.period);
+    while (count < PD_BATCH) {
+        size_t cached = profile->label_keys.count
+                            ? 0
+                            : pd_builder_next_cached(builder, batch->rows + count, times + count,
+                                                     PD_BATCH - count);
+        if (!cached && !read_row(builder, &batch->rows[count], &times[count])) break;
+        count += cached ? cached : 1;
     }
     batch->count = count;
+    for (size_t i = 0; i < count; i++) {
+        pd_row *row = &batch->rows[i];
+        if (grouping.threads != PD_THREADS_APART)
+            row->thread = grouping.threads == PD_THREADS_BY_NAME
+                              ? first_of_name(builder, firsts, row->thread)
+                              : 0;
+        pd_note_period(&builder->sampling, row->event, row->weight.period);
+    }
+}
+
+/* Adding a sample to its row misses the cache twice: in the index, and then at the row. So three
+ * batches are under way, and what one has asked for arrives while the next is read. */
+static void read_rows(pd_profile_builder *builder, pd_grouping grouping) {
+    pd_profile *profile = &builder->profile;
+    pd_hash_index index = {0};
+    pd_index_list firsts = {0};
+    struct batch batches[3] = {0};
+    struct batch *newest = &batches[0], *middle = &batches[1], *oldest = &batches[2];
+    for (bool has_ended = false; !has_ended || middle->count || oldest->count;) {
+        newest->count = 0;
+        if (!has_ended) read_batch(builder, grouping, &firsts, newest);
+        has_ended = newest->count < PD_BATCH;
+        fetch_slots(profile, &index, newest);
+        fetch_rows(profile, &index, middle);
+        if (add_batch(profile, &index, oldest)) note_times(builder, grouping, oldest);
+        struct batch *added = oldest;
+        oldest = middle;
+        middle = newest;
+        newest = added;
+    }
+    pd_hash_index_release(profile->cx, &index);
 }
 
 /* As in perf report, a thread's first name also goes to the samples that came before it. */
@@ -301,13 +357,7 @@ pd_profile *pd_profile_collect(pd_profile_builder *builder, pd_grouping grouping
     if (!builder) return NULL;
     pd_profile *profile = &builder->profile;
     const pd_reader *reader = builder->timeline.reader;
-    pd_hash_index index = {0};
-    pd_index_list firsts = {0};
-    for (struct batch batch = {.count = PD_BATCH}; batch.count == PD_BATCH;) {
-        read_batch(builder, grouping, &firsts, &batch);
-        if (add_batch(profile, &index, &batch)) note_times(builder, grouping, &batch);
-    }
-    pd_hash_index_release(profile->cx, &index);
+    read_rows(builder, grouping);
     PD_VECTOR_RELEASE(profile->cx, &profile->axis.latest);
     pd_builder_finish(builder);
     if (profile->cx->stopped) return NULL;

@@ -293,9 +293,13 @@ static __attribute__((noinline)) const pd_record *next_of_any_kind(pd_reader *re
     return record;
 }
 
-const pd_record *pd_next_in_part(pd_reader *reader, uint32_t part) {
+static inline void lift_fence(pd_reader *reader) {
     pd_lift_fence(reader->fence);
     if (PD_ASAN) reader->fence.size = 0;
+}
+
+const pd_record *pd_next_in_part(pd_reader *reader, uint32_t part) {
+    lift_fence(reader);
     if (reader->cx->stopped || part >= reader->part_count) return NULL;
     if (reader->cx->options.no_fast_paths || reader->initial_records.left ||
         !pd_take_similar_sample(&reader->streams[part], &reader->record))
@@ -312,6 +316,26 @@ const pd_record *pd_next(pd_reader *reader) {
     }
     if (!reader->finished) finish(reader);
     return NULL;
+}
+
+bool pd_peek_samples(pd_reader *reader, uint32_t part, size_t most, pd_sample_batch *batch) {
+    if (reader->cx->stopped || reader->cx->options.no_fast_paths) return false;
+    lift_fence(reader);
+    pd_peek_sample_batch(&reader->streams[part], &reader->record, most, batch);
+    return batch->count > 0;
+}
+
+void pd_pass_samples(pd_reader *reader, uint32_t part, const pd_sample_batch *batch) {
+    pd_pass_sample_batch(&reader->streams[part], batch, &reader->counter.totals);
+}
+
+const pd_record *pd_next_but_samples(pd_reader *reader) {
+    const pd_record *record;
+    while ((record = pd_next(reader)) && record->type == PD_RECORD_SAMPLE)
+        for (pd_sample_batch batch;
+             pd_peek_samples(reader, reader->current_part, SIZE_MAX, &batch);)
+            pd_pass_samples(reader, reader->current_part, &batch);
+    return record;
 }
 
 uint32_t pd_reader_part_count(const pd_reader *reader) {

@@ -5,7 +5,7 @@
 #include <perfdecode/reader.h>
 
 #include "base/vector.h"
-#include "reader/tally.h"
+#include "reader/sample_batch.h"
 
 /* A reader that lives in `cx`, and ends with it. NULL if there is no memory. */
 PD_MUST_USE pd_reader *pd_reader_open(pd_context *cx, const pd_input *input);
@@ -43,6 +43,18 @@ uint32_t pd_reader_part_count(const pd_reader *reader);
 /* pd_next for one part, so that parts can be merged by time. Read part 0 to its end first; the
  * others may then take turns. After the last part has ended, pd_next gives NULL and the verdict. */
 const pd_record *pd_next_in_part(pd_reader *reader, uint32_t part);
+
+/* After pd_next_in_part has given a sample: looks at up to `most` samples of the same kind that
+ * follow it in that part. False if the batch is empty. The samples last until the next record is
+ * read. */
+PD_MUST_USE bool pd_peek_samples(pd_reader *reader, uint32_t part, size_t most,
+                                 pd_sample_batch *batch);
+
+/* Counts the batch as read. The caller may have lowered its count. */
+void pd_pass_samples(pd_reader *reader, uint32_t part, const pd_sample_batch *batch);
+
+/* pd_next for a caller that has no use for samples. They are still checked and counted. */
+const pd_record *pd_next_but_samples(pd_reader *reader);
 
 const pd_tally *pd_reader_tally(const pd_reader *reader);
 

@@ -4,6 +4,7 @@
 
 #include "base/message_list.h"
 #include "common/digits.h"
+#include "records/sample.h"
 
 static void count_rare_type(pd_record_counter *counter, pd_context *cx, uint32_t type) {
     uint32_t index = pd_table_get(&counter->index_of_type, 0, type);
@@ -24,7 +25,7 @@ static void check_sample(pd_metadata *meta, const pd_record *record, pd_place pl
         return;
     }
     pd_info_of(record->event)->usual_extra = record->extra_size;
-    if ((record->sample_id.fields & PD_SAMPLE_RAW) && record->sample.raw.size % 8 != 4)
+    if ((record->sample_id.fields & PD_SAMPLE_RAW) && !pd_is_padded(record->sample.raw))
         pd_report(meta->cx, PD_CODE_UNPADDED_RAW, place,
                   "the RAW data of the sample at byte %" PRIu64 " has a size that is not padded to "
                   "8 bytes; it was read as it is",

@@ -38,23 +38,31 @@ typedef struct pd_record_counter {
     uint64_t unknown_records;
 } pd_record_counter;
 
+static inline void pd_count_time(pd_tally *totals, uint64_t time) {
+    if (time >= PD_OFF_CPU_END_TIME) return;
+    totals->first_time = pd_min(totals->first_time, time);
+    totals->last_time = pd_max(totals->last_time, time);
+}
+
+static inline void pd_count_for_event(const pd_event *event, uint64_t period) {
+    pd_event *counted = &pd_info_of(event)->event;
+    counted->samples++;
+    counted->period = pd_add_capped(counted->period, period);
+}
+
 static inline void pd_count_sample(pd_tally *totals, const pd_metadata *meta,
                                    const pd_record *record) {
     totals->samples++;
-    if (record->sample_id.fields & PD_SAMPLE_TIME && record->sample_id.time < PD_OFF_CPU_END_TIME) {
-        totals->first_time = pd_min(totals->first_time, record->sample_id.time);
-        totals->last_time = pd_max(totals->last_time, record->sample_id.time);
-    }
-    if (!record->event) return;
-    pd_event *event = &pd_info_of(record->event)->event;
-    event->samples++;
+    if (record->sample_id.fields & PD_SAMPLE_TIME) pd_count_time(totals, record->sample_id.time);
+    const pd_event *event = record->event;
+    if (!event) return;
     if (PD_UNLIKELY(record->sample_id.fields & PD_SAMPLE_STACK_USER) &&
         record->sample.user_stack.size)
         meta->cx->ledger.stack_dumps += pd_min(record->bytes.size, event->attr.sample_stack_user);
     uint64_t period = PD_UNLIKELY(pd_has_raw_off_cpu(record))
                           ? pd_unpack_off_cpu(record, meta->recording.big_endian).nanoseconds
                           : record->sample.period;
-    event->period = pd_add_capped(event->period, period);
+    pd_count_for_event(event, period);
 }
 
 void pd_count_record(pd_record_counter *counter, pd_metadata *meta, const pd_record *record);

@@ -53,7 +53,7 @@ static pd_fit decode_sample(const pd_metadata *meta, pd_cursor c, pd_record *rec
     if (!layout && !meta->layouts_differ) layout = meta->first_sampling;
     if (!layout) return PD_NO_LAYOUT;
 
-    pd_take_sample_head(&c, layout, record);
+    pd_take_sample_head(&c, layout, layout->attr.sample_type, record);
     if (c.failed) return PD_MALFORMED;
     pd_sample head = record->sample;
     take_sample_tail(&c, meta, &layout->attr, &record->sample);

@@ -12,9 +12,10 @@ enum {
     PD_ALL_QUIRKS = (1 << 3) - 1
 };
 
-/* The fields up to PERIOD, which most samples have and whose size is fixed. */
-static inline void pd_take_sample_head(pd_cursor *c, const pd_event *event, pd_record *record) {
-    uint64_t type = event->attr.sample_type;
+/* The fields up to PERIOD, which most samples have and whose size is fixed. `type` is the event's
+ * sample_type. */
+static inline void pd_take_sample_head(pd_cursor *c, const pd_event *event, uint64_t type,
+                                       pd_record *record) {
     pd_sample_id *who = &record->sample_id;
     who->fields = type;
     who->id = type & PD_SAMPLE_IDENTIFIER ? pd_u64(c) : 0;
@@ -33,6 +34,11 @@ static inline void pd_take_sample_head(pd_cursor *c, const pd_event *event, pd_r
 enum {
     PD_SAMPLE_HEAD_FIELDS = PD_TRAILER_FIELDS | PD_SAMPLE_IP | PD_SAMPLE_ADDR | PD_SAMPLE_PERIOD
 };
+
+/* The kernel pads RAW data so that it fills whole words, with the 32 bits of its size. */
+static inline bool pd_is_padded(pd_bytes raw) {
+    return raw.size % 8 == 4;
+}
 
 /* Takes the fields that follow PERIOD. It sets the members that the attr asks for, and no
  * others. */

@@ -31,17 +31,16 @@ typedef struct pd_callchain_key {
     uint32_t mode;
 } pd_callchain_key;
 
-/* Gives the numbers of up to PD_BATCH chains: PD_NONE for one with no words. False if there is no
- * memory. */
+/* The chain's number. PD_NONE if it has no words, or if there is no memory. */
+uint32_t pd_callchain_intern(pd_context *cx, pd_callchain_store *callchains, pd_callchain_key key);
+
+enum { PD_CALLCHAIN_BATCH = 256 };
+
+/* A fast path that does the same for up to PD_CALLCHAIN_BATCH chains. False if there is no memory.
+ */
 PD_MUST_USE bool pd_callchains_intern(pd_context *cx, pd_callchain_store *callchains,
                                       const pd_callchain_key *keys, size_t count,
                                       uint32_t *numbers);
-
-static inline uint32_t pd_callchain_intern(pd_context *cx, pd_callchain_store *callchains,
-                                           pd_callchain_key key) {
-    uint32_t number;
-    return pd_callchains_intern(cx, callchains, &key, 1, &number) ? number : PD_NONE;
-}
 
 /* It lasts until the next chain is interned. */
 static inline pd_callchain *pd_callchain_at(const pd_callchain_store *callchains, uint32_t number) {
@@ -55,6 +54,15 @@ static inline pd_bytes pd_callchain_words(const pd_callchain *chain) {
 void pd_callchains_release(pd_context *cx, pd_callchain_store *callchains);
 
 /* The mode of the addresses that follow a PD_CONTEXT_ marker. */
-pd_cpumode pd_mode_after(uint64_t marker);
+static inline pd_cpumode pd_mode_after(uint64_t marker) {
+    switch (marker) {
+    case PD_CONTEXT_KERNEL: return PD_CPUMODE_KERNEL;
+    case PD_CONTEXT_USER:
+    case PD_CONTEXT_USER_DEFERRED: return PD_CPUMODE_USER;
+    case PD_CONTEXT_GUEST_KERNEL: return PD_CPUMODE_GUEST_KERNEL;
+    case PD_CONTEXT_GUEST_USER: return PD_CPUMODE_GUEST_USER;
+    default: return PD_CPUMODE_UNKNOWN;
+    }
+}
 
 #endif

@@ -75,12 +75,18 @@ pd_bytes pd_cgroup_path(const pd_process_table *processes, uint64_t id);
 PD_MUST_USE pd_thread *pd_processes_find_thread(pd_process_table *processes, int32_t pid,
                                                 int32_t tid);
 
+/* The thread, if it is among the recent ones; else NULL. */
+static inline pd_thread *pd_processes_recent(const pd_process_table *processes, int32_t pid,
+                                             int32_t tid) {
+    pd_thread *guess = &PD_AT(&processes->threads, processes->recent[(uint8_t)tid]);
+    return guess->tid == tid && guess->pid == pid ? guess : NULL;
+}
+
 /* Makes the thread if it is new. It lasts until the next call; NULL if there is no memory. */
 static inline PD_MUST_USE pd_thread *pd_processes_thread(pd_process_table *processes, int32_t pid,
                                                          int32_t tid) {
-    pd_thread *guess = &PD_AT(&processes->threads, processes->recent[(uint8_t)tid]);
-    return guess->tid == tid && guess->pid == pid ? guess
-                                                  : pd_processes_find_thread(processes, pid, tid);
+    pd_thread *recent = pd_processes_recent(processes, pid, tid);
+    return recent ? recent : pd_processes_find_thread(processes, pid, tid);
 }
 
 /* Sets thread->named_thread. False if there is no memory. */

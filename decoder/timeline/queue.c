@@ -1,6 +1,6 @@
 #include "timeline/queue.h"
 
-enum { LOOKAHEAD = 8, FAR_AHEAD = 32 };
+enum { FAR_AHEAD = 32 };
 
 static bool comes_before(const struct pd_run_head *a, const struct pd_run_head *b) {
     return a->time < b->time || (a->time == b->time && a->next < b->next);
@@ -72,30 +72,28 @@ static void close_gaps(pd_queue *queue) {
     PD_CLEAR(&queue->heads);
 }
 
-const pd_entry *pd_queue_pop(pd_queue *queue, pd_entry *entry) {
-    if (!queue->heads.count) return NULL;
-    struct pd_run_head head = PD_AT(&queue->heads, 0);
-    if (head.time > queue->until && queue->memory <= queue->keep) {
-        close_gaps(queue);
-        return NULL;
-    }
-    struct pd_sorted_run *run = &PD_AT(&queue->runs, head.run);
-    const pd_entry *first = &PD_AT(&queue->entries, head.next);
-    run->next = ++head.next;
-    *entry = *first;
-    queue->memory -= entry->memory;
+size_t pd_queue_pop(pd_queue *queue, pd_entry *restrict entries, size_t most) {
+    pd_queue copy = *queue; /* which can stay in registers */
+    size_t count = 0;
+    while (count < most && copy.heads.count) {
+        struct pd_run_head head = PD_AT(&copy.heads, 0);
+        if (head.time > copy.until && copy.memory <= copy.keep) break;
+        struct pd_sorted_run *run = &PD_AT(&copy.runs, head.run);
+        const pd_entry *first = &PD_AT(&copy.entries, head.next);
+        run->next = ++head.next;
+        entries[count++] = *first;
+        copy.memory -= first->memory;
 
-    uint32_t left = run->end - head.next;
-    pd_prefetch(first + pd_min(FAR_AHEAD, left));
-    if (left)
-        head.time = first[1].time;
-    else
-        head = PD_POP(&queue->heads);
-    if (!queue->heads.count) {
-        PD_CLEAR(&queue->entries);
-        PD_CLEAR(&queue->runs);
-        return entry;
+        uint32_t left = run->end - head.next;
+        pd_prefetch_ahead(first, FAR_AHEAD * sizeof *first);
+        if (left)
+            head.time = first[1].time;
+        else
+            head = PD_POP(&copy.heads);
+        if (copy.heads.count) sift_down(&copy, 0, head);
     }
-    sift_down(queue, 0, head);
-    return first + pd_min(LOOKAHEAD, left);
+    bool was_draining = queue->heads.count;
+    *queue = copy;
+    if (was_draining && (count < most || !queue->heads.count)) close_gaps(queue);
+    return count;
 }

@@ -2,7 +2,7 @@
  *
  * A recording is a series of sorted runs, one for each ring buffer in each round, so the queue
  * merges runs where they lie instead of sorting. It alternates between taking entries and, from
- * pd_queue_start_draining until pd_queue_pop gives NULL, handing them out. */
+ * pd_queue_start_draining until pd_queue_pop gives none, handing them out. */
 #ifndef PD_TIMELINE_QUEUE_H
 #define PD_TIMELINE_QUEUE_H
 
@@ -29,18 +29,21 @@ typedef struct pd_queue {
     uint64_t until, keep;
 } pd_queue;
 
-/* Returns the place in which to build the next entry, or NULL if there is no memory. */
-static inline PD_MUST_USE pd_entry *pd_queue_next_slot(pd_context *cx, pd_queue *queue) {
-    if (!PD_RESERVE(cx, &queue->entries, 1u)) return NULL;
-    pd_entry *slot = queue->entries.items + queue->entries.count;
-    pd_unpoison(slot, sizeof *slot);
-    return slot;
+/* Returns the place in which to build the next entries, or NULL if there is no memory. */
+static inline PD_MUST_USE pd_entry *pd_queue_next_slots(pd_context *cx, pd_queue *queue,
+                                                        size_t count) {
+    if (!PD_RESERVE(cx, &queue->entries, count)) return NULL;
+    pd_entry *slots = queue->entries.items + queue->entries.count;
+    pd_unpoison(slots, count * sizeof *slots);
+    return slots;
 }
 
-/* Adds the entry that was built there. */
-static inline void pd_queue_push(pd_queue *queue) {
-    PD_ADD_UNSET(&queue->entries, 1);
-    queue->memory += PD_LAST(&queue->entries).memory;
+/* Adds the entries that were built there. */
+static inline void pd_queue_push(pd_queue *queue, size_t count) {
+    uint64_t memory = 0;
+    for (size_t i = PD_ADD_UNSET(&queue->entries, count); i < queue->entries.count; i++)
+        memory += PD_AT(&queue->entries, i).memory;
+    queue->memory += memory;
 }
 
 /* Call it after removing entries by any other means. */
@@ -55,8 +58,7 @@ uint64_t pd_queue_median_time(const pd_queue *queue);
  * down to `keep`. */
 void pd_queue_start_draining(pd_context *cx, pd_queue *queue, uint64_t until, uint64_t keep);
 
-/* Copies out the next entry that is due, or returns NULL if none is. Otherwise it returns an entry
- * that will soon follow, so that the caller can prefetch its callchain. */
-const pd_entry *pd_queue_pop(pd_queue *queue, pd_entry *entry);
+/* Copies out up to `most` of the entries that are due. Returns how many; 0 once none is. */
+size_t pd_queue_pop(pd_queue *queue, pd_entry *entries, size_t most);
 
 #endif

@@ -102,6 +102,13 @@ static inline uint64_t link_register_of(const pd_sample *sample) {
     return pd_u64(&c);
 }
 
+static inline pd_callchain_key callers_in(const pd_queueing *queueing, pd_entry *entry,
+                                          pd_bytes words) {
+    if (!ends_in_cookie(words)) return split_stack(queueing, entry, words);
+    entry->kind = PD_ENTRY_DEFERRED_SAMPLE;
+    return (pd_callchain_key){words, entry->mode};
+}
+
 /* Fills in the sample's stack and payload, and returns its callers. */
 static inline pd_callchain_key set_details(pd_queueing *queueing, pd_entry *entry,
                                            const pd_record *record) {
@@ -126,9 +133,7 @@ static inline pd_callchain_key set_details(pd_queueing *queueing, pd_entry *entr
     } else if (raw) {
         entry->as.sample.payload = pd_payload_of_raw(queueing->cx, sample->raw, &entry->memory);
     }
-    if (!ends_in_cookie(words)) return split_stack(queueing, entry, words);
-    entry->kind = PD_ENTRY_DEFERRED_SAMPLE;
-    return (pd_callchain_key){words, entry->mode};
+    return callers_in(queueing, entry, words);
 }
 
 void pd_queueing_flush(pd_queueing *queueing) {
@@ -143,9 +148,12 @@ void pd_queueing_flush(pd_queueing *queueing) {
 }
 
 /* Without sample_id_all only samples have times, and file order is the best there is. */
+static inline bool has_place(const pd_event *event, uint64_t time) {
+    return pd_is_time(time) && event && event->attr.flags & PD_ATTR_SAMPLE_ID_ALL;
+}
+
 static inline bool has_place_in_time(const pd_record *record) {
-    return pd_is_time(record->sample_id.time) && record->event &&
-           record->event->attr.flags & PD_ATTR_SAMPLE_ID_ALL;
+    return has_place(record->event, record->sample_id.time);
 }
 
 static void discard(pd_queueing *queueing, const pd_entry *entry) {
@@ -184,11 +192,11 @@ static void enqueue(pd_queueing *queueing, const pd_record *record, const pd_ent
         discard(queueing, entry);
         return;
     }
-    pd_entry *slot = pd_queue_next_slot(queueing->cx, &queueing->queue);
+    pd_entry *slot = pd_queue_next_slots(queueing->cx, &queueing->queue, 1);
     if (!slot || queueing->cx->stopped) return; /* the entry may lack a part */
     if (has_place_in_time(record)) {
         *slot = *entry;
-        pd_queue_push(&queueing->queue);
+        pd_queue_push(&queueing->queue, 1);
     } else {
         PD_IGNORE(PD_APPEND(queueing->cx, &queueing->ready, *entry));
     }
@@ -202,7 +210,7 @@ static inline bool queue_in_place(pd_queueing *queueing, const pd_record *record
         !has_place_in_time(record) || queueing->cx->options.no_fast_paths)
         return false;
     entry->memory += pd_callchain_memory(callers);
-    pd_queue_push(&queueing->queue);
+    pd_queue_push(&queueing->queue, 1);
     if (!callers.words.size) return true;
     uint8_t *copy = queueing->batch_words + queueing->batch_size;
     pd_copy_into(copy, sizeof queueing->batch_words - queueing->batch_size, callers.words);
@@ -253,7 +261,7 @@ static void take_sample(pd_queueing *queueing, const pd_record *record) {
     bool wanted =
         !PD_UNLIKELY(queueing->passes.is_partial) || belongs_to_this_pass(queueing, record);
     if (!wanted && !counters) return;
-    pd_entry *entry = pd_queue_next_slot(queueing->cx, &queueing->queue);
+    pd_entry *entry = pd_queue_next_slots(queueing->cx, &queueing->queue, 1);
     if (!entry) return;
     const pd_sample_id *id = &record->sample_id;
     /* The members are set one by one, because copying a whole entry would have to wait for the
@@ -280,6 +288,49 @@ static void take_sample(pd_queueing *queueing, const pd_record *record) {
         enqueue_members(queueing, record, sample);
     else
         enqueue(queueing, record, &sample);
+}
+
+void pd_queueing_batch(pd_queueing *queueing, pd_sample_batch *batch, uint64_t full) {
+    pd_queue *queue = &queueing->queue;
+    pd_entry *restrict entries = pd_queue_next_slots(queueing->cx, queue, batch->count);
+    const bool has_stack = queueing->parts.depth != PD_DEPTH_ADDRESS;
+    pd_callchain_key keys[PD_SAMPLE_BATCH];
+    uint64_t memory = queue->memory;
+    size_t count = 0;
+    for (; entries && count < batch->count && memory < full; count++) {
+        const pd_batched_sample *sample = &batch->samples[count];
+        if (!has_place(sample->event, sample->time)) break;
+        pd_entry *entry = &entries[count];
+        entry->time = sample->time;
+        entry->pid = sample->pid;
+        entry->tid = sample->tid;
+        entry->memory = PD_ENTRY_MEMORY;
+        entry->kind = PD_ENTRY_SAMPLE;
+        entry->mode = sample->misc & PD_MISC_CPUMODE;
+        entry->event = (uint16_t)sample->event->index;
+        entry->as.sample.address = sample->ip;
+        entry->as.sample.period = sample->period;
+        entry->as.sample.cpu = sample->cpu;
+        entry->as.sample.payload =
+            queueing->parts.raw && sample->event->attr.type == PD_TYPE_TRACEPOINT
+                ? pd_payload_of_raw(queueing->cx, sample->raw, &entry->memory)
+                : NULL;
+        keys[count] =
+            has_stack ? callers_in(queueing, entry, sample->callchain) : (pd_callchain_key){0};
+        entry->memory += pd_callchain_memory(keys[count]);
+        memory += entry->memory;
+    }
+    uint32_t callchains[PD_SAMPLE_BATCH];
+    if (!pd_callchains_intern(queueing->cx, &queueing->callchains, keys, count, callchains))
+        count = 0;
+    for (size_t i = 0; i < count; i++) entries[i].as.sample.callers = callchains[i];
+    pd_queue_push(queue, count);
+    batch->count = count;
+    for (size_t i = 0; i < count && queueing->feeds_producers; i++) {
+        const pd_batched_sample *sample = &batch->samples[i];
+        pd_extent_note(&queueing->extent,
+                       &(pd_sample_id){.cpu = sample->cpu, .time = sample->time, .id = sample->id});
+    }
 }
 
 static __attribute__((noinline)) void take_off_cpu_sample(pd_queueing *queueing,

@@ -57,6 +57,15 @@ void pd_queueing_postpone_after(pd_queueing *queueing, uint64_t time);
 /* Records that do not bear on a profile are ignored. */
 void pd_queueing_record(pd_queueing *queueing, const pd_record *record);
 
+/* Whether pd_queueing_batch can do all that pd_queueing_record would. */
+static inline bool pd_queueing_takes_batches(const pd_queueing *queueing) {
+    return !queueing->parts.record && !queueing->passes.is_partial;
+}
+
+/* A fast path for pd_queueing_record. It stops when the queue's memory has reached `full`, or at a
+ * sample that has no place in time, and lowers the batch's count to those that it has queued. */
+void pd_queueing_batch(pd_queueing *queueing, pd_sample_batch *batch, uint64_t full);
+
 /* Looks up the callchains of the current batch. Call it before the queue hands out any entry. */
 void pd_queueing_flush(pd_queueing *queueing);
 

@@ -14,7 +14,7 @@ static int by_time(const void *a, const void *b, void *context) {
 void pd_foresee_replaced_files(pd_context *cx, pd_images *images, const pd_reader *reader) {
     PD_VECTOR(struct first_map) maps = {0}; /* by image, until they are sorted */
     pd_reader *ahead = pd_reader_open_again(reader);
-    for (const pd_record *record; ahead && !cx->stopped && (record = pd_next(ahead));) {
+    for (const pd_record *record; ahead && !cx->stopped && (record = pd_next_but_samples(ahead));) {
         /* Only these maps have an inode, which is what tells two files apart. */
         if (record->type != PD_RECORD_MMAP2 || !record->as.mmap.inode) continue;
         pd_map map = pd_map_of_mmap(cx, images, record);

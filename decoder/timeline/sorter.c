@@ -49,6 +49,21 @@ void pd_sorter_report_late_entry(const pd_sorter *sorter) {
                   "near them may be out of order, or have the wrong thread name or module");
 }
 
+bool pd_sorter_pop_batch(pd_sorter *sorter) {
+    pd_queueing *queueing = sorter->queueing;
+    size_t most = sorter->cx->options.no_fast_paths ? 1 : PD_BATCH;
+    size_t count = pd_queue_pop(&queueing->queue, sorter->due, most);
+    for (const pd_entry *entry = sorter->due; entry < sorter->due + count; entry++) {
+        if (pd_has_callchain(entry))
+            pd_prefetch(pd_callchain_at(&queueing->callchains, entry->as.sample.callers));
+        if (PD_UNLIKELY(queueing->parts.raw) && pd_is_sample(entry))
+            pd_payload_prefetch(entry->as.sample.payload);
+    }
+    sorter->next_due = 0;
+    sorter->due_count = count;
+    return count > 0;
+}
+
 static void drain(pd_sorter *sorter, uint64_t until, uint64_t keep) {
     pd_queueing_flush(sorter->queueing);
     pd_queue_start_draining(sorter->cx, &sorter->queueing->queue, until, keep);
@@ -74,24 +89,61 @@ static void shrink_queue(pd_sorter *sorter) {
     drain(sorter, due_time(sorter), UINT64_MAX);
 }
 
-static inline void note_time(pd_context *cx, pd_passes *passes, uint64_t time) {
-    if (pd_is_time(time)) passes->oldest_in_block = pd_min(passes->oldest_in_block, time);
-    if (PD_UNLIKELY(++passes->records_read % PD_RECORDS_PER_BLOCK == 0))
+/* The records must lie in one block. */
+static inline void note_records(pd_context *cx, pd_passes *passes, size_t count, uint64_t oldest) {
+    if (pd_is_time(oldest)) passes->oldest_in_block = pd_min(passes->oldest_in_block, oldest);
+    passes->records_read += count;
+    if (PD_UNLIKELY(passes->records_read % PD_RECORDS_PER_BLOCK == 0))
         pd_passes_end_block(cx, passes);
 }
 
 /* Returns false when entries have become due, and reading should pause. */
-static inline bool take(pd_sorter *sorter, const pd_record *record) {
-    pd_queueing *queueing = sorter->queueing;
-    if (PD_UNLIKELY(record->type != PD_RECORD_SAMPLE) && pd_is_first_pass(sorter->passes))
-        sorter->observer.observe(sorter->observer.context, record);
-    note_time(sorter->cx, sorter->passes, record->sample_id.time);
-    pd_queueing_record(queueing, record);
-    if (PD_UNLIKELY(queueing->queue.memory > sorter->capacity)) {
+static inline bool can_read_on(pd_sorter *sorter) {
+    if (PD_UNLIKELY(sorter->queueing->queue.memory > sorter->capacity)) {
         shrink_queue(sorter);
         return false;
     }
-    return queueing->ready.count == 0;
+    return sorter->queueing->ready.count == 0;
+}
+
+static inline bool take(pd_sorter *sorter, const pd_record *record) {
+    if (PD_UNLIKELY(record->type != PD_RECORD_SAMPLE) && pd_is_first_pass(sorter->passes))
+        sorter->observer.observe(sorter->observer.context, record);
+    note_records(sorter->cx, sorter->passes, 1, record->sample_id.time);
+    pd_queueing_record(sorter->queueing, record);
+    return can_read_on(sorter);
+}
+
+static void note_times(pd_sorter *sorter, pd_clock *clock, const pd_sample_batch *batch) {
+    pd_passes *passes = sorter->passes;
+    pd_clock copy = *clock; /* which can stay in registers */
+    uint64_t oldest = UINT64_MAX;
+    for (size_t i = 0; i < batch->count; i++) {
+        pd_clock_note(&copy, batch->samples[i].time);
+        oldest = pd_min(oldest, batch->samples[i].time);
+    }
+    *clock = copy;
+    note_records(sorter->cx, passes, batch->count, oldest);
+}
+
+/* Takes the samples that follow `last` in batches, as far as that is possible. It stops at `most`
+ * samples, or once the queue's memory has reached `full` or passed its capacity. Returns how many.
+ */
+static uint64_t take_batches(pd_sorter *sorter, const pd_record *last, uint32_t part,
+                             pd_clock *clock, uint64_t most, uint64_t full) {
+    pd_passes *passes = sorter->passes;
+    if (last->type != PD_RECORD_SAMPLE || !pd_queueing_takes_batches(sorter->queueing)) return 0;
+    uint64_t taken = 0;
+    for (pd_sample_batch batch;; taken += batch.count) {
+        size_t left_in_block = PD_RECORDS_PER_BLOCK - passes->records_read % PD_RECORDS_PER_BLOCK;
+        if (!pd_peek_samples(passes->reader, part, pd_clamp(most - taken, left_in_block), &batch))
+            break;
+        pd_queueing_batch(sorter->queueing, &batch, pd_min(full, sorter->capacity + 1));
+        if (!batch.count) break;
+        pd_pass_samples(passes->reader, part, &batch);
+        note_times(sorter, clock, &batch);
+    }
+    return taken;
 }
 
 static void end_pass(pd_sorter *sorter, bool reached_end) {
@@ -141,6 +193,9 @@ static void read_main_file(pd_sorter *sorter) {
     for (const pd_record *record; (record = pd_next_in_part(sorter->passes->reader, 0));) {
         pd_clock_note(&sorter->round, record->sample_id.time);
         if (!take(sorter, record)) return;
+        if (take_batches(sorter, record, 0, &sorter->round, UINT64_MAX, UINT64_MAX) &&
+            !can_read_on(sorter))
+            return;
         if (PD_UNLIKELY(record->type == PD_RECORD_FINISHED_ROUND) && has_rounds &&
             !end_recorded_round(sorter))
             return;
@@ -171,7 +226,7 @@ static void read_main_file_again(pd_sorter *sorter) {
 static bool take_turn(pd_sorter *sorter, pd_part *part) {
     pd_passes *passes = sorter->passes;
     uint64_t turn_end = sorter->queueing->queue.memory + TURN_MEMORY;
-    for (unsigned i = 0; i < TURN_RECORDS && sorter->queueing->queue.memory < turn_end; i++) {
+    for (uint64_t i = 0; i < TURN_RECORDS && sorter->queueing->queue.memory < turn_end; i++) {
         const pd_record *record = pd_parts_read(sorter->cx, &sorter->parts, part, passes->reader);
         if (!record) break;
         if (PD_UNLIKELY(!pd_is_first_pass(passes)) && pd_passes_outran_first(passes)) {
@@ -179,6 +234,9 @@ static bool take_turn(pd_sorter *sorter, pd_part *part) {
             return false;
         }
         if (!take(sorter, record)) return false;
+        i +=
+            take_batches(sorter, record, part->index, &part->clock, TURN_RECORDS - i - 1, turn_end);
+        if (!can_read_on(sorter)) return false;
     }
     return true;
 }

@@ -32,6 +32,10 @@ typedef struct pd_sorter {
     uint64_t round_memory; /* without FINISHED_ROUND records, a round ends at this size */
     uint64_t records_at_drain;
 
+    /* Entries leave the queue in batches, so that the cache misses on their callchains overlap. */
+    pd_entry due[PD_BATCH];
+    size_t next_due, due_count;
+
     size_t next_ready;            /* in queueing->ready */
     uint64_t last_time, top_time; /* of the last entry out of the queue, and the highest so far */
     bool overflowed;              /* a stream's entries had to leave the queue early */
@@ -43,7 +47,23 @@ pd_sorter pd_sorter_over(pd_queueing *queueing, pd_observer observer);
  * the last entry. */
 void pd_sorter_read(pd_sorter *sorter);
 
+/* Fills `due` from the queue. False if no entry is due. */
+PD_MUST_USE bool pd_sorter_pop_batch(pd_sorter *sorter);
+
 void pd_sorter_report_late_entry(const pd_sorter *sorter);
+
+/* Hands out the next `count` entries of `due`. */
+static inline void pd_sorter_pass(pd_sorter *sorter, size_t count) {
+    uint64_t last_time = sorter->last_time, top_time = sorter->top_time;
+    for (size_t i = sorter->next_due; i < sorter->next_due + count; i++) {
+        if (PD_UNLIKELY(sorter->due[i].time < last_time)) pd_sorter_report_late_entry(sorter);
+        last_time = sorter->due[i].time;
+        top_time = pd_max(top_time, last_time);
+    }
+    sorter->last_time = last_time;
+    sorter->top_time = top_time;
+    sorter->next_due += count;
+}
 
 /* Copies out the next entry that is due. False if none is. */
 static inline PD_MUST_USE bool pd_sorter_next(pd_sorter *sorter, pd_entry *entry) {
@@ -55,15 +75,9 @@ static inline PD_MUST_USE bool pd_sorter_next(pd_sorter *sorter, pd_entry *entry
         PD_CLEAR(&queueing->ready);
         return true;
     }
-    const pd_entry *soon = pd_queue_pop(&queueing->queue, entry);
-    if (!soon) return false;
-    if (pd_has_callchain(soon))
-        pd_prefetch(pd_callchain_at(&queueing->callchains, soon->as.sample.callers));
-    if (PD_UNLIKELY(queueing->parts.raw) && pd_is_sample(soon))
-        pd_payload_prefetch(soon->as.sample.payload);
-    if (PD_UNLIKELY(entry->time < sorter->last_time)) pd_sorter_report_late_entry(sorter);
-    sorter->last_time = entry->time;
-    sorter->top_time = pd_max(sorter->top_time, entry->time);
+    if (sorter->next_due == sorter->due_count && !pd_sorter_pop_batch(sorter)) return false;
+    *entry = sorter->due[sorter->next_due];
+    pd_sorter_pass(sorter, 1);
     return true;
 }
 
