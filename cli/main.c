@@ -15,7 +15,9 @@
 #include "cli/input.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
+#include "job/perf_command.h"
 #include "sandbox/os/files.h"
+#include "sandbox/perf/session.h"
 #include "sandbox/protocol/protocol.h"
 #include "sandbox/unpacker/unpacker.h"
 #include "sandbox/worker/worker.h"
@@ -47,6 +49,7 @@ static int serve(char **argv) {
  * the worker. */
 static void leave_by_signal(int number) {
     output_abandon();          /* NOLINT(bugprone-signal-handler): only unlinks */
+    perf_session_abandon();    /* NOLINT(bugprone-signal-handler): only closes and waits */
     terminal_clear_progress(); /* NOLINT(bugprone-signal-handler): only writes */
     (void)signal(number, SIG_DFL);
     sigset_t one;
@@ -69,11 +72,6 @@ static void handle_signals(void) {
     (void)signal(SIGXFSZ, SIG_IGN);
 }
 
-static bool goes_to_standard_error(int fd) {
-    struct stat one, other;
-    return fstat(fd, &one) == 0 && fstat(STDERR_FILENO, &other) == 0 && file_is_same(&one, &other);
-}
-
 /* The recordings of a regression are sound, so the library gives it as a problem, not as a status.
  */
 static bool has_regressed;
@@ -83,8 +81,13 @@ static void show_problem(void *context, const pd_problem *problem) {
     const pd_job *job = &request->settings.job;
     has_regressed |= strcmp(problem->code, "regressed") == 0;
     bool in_result = job->command == PD_COMMAND_SUMMARY && !job->json;
-    if (!in_result || !goes_to_standard_error(request->output))
+    if (!in_result || !file_is_same_as(request->output, STDERR_FILENO))
         terminal_problem(job->input_name, problem);
+}
+
+/* How the recording was rewritten for perf is of no interest unless something was lost. */
+static void show_problem_for_perf(void *context, const pd_problem *problem) {
+    if (strcmp(problem->code, "repair-changed") != 0) show_problem(context, problem);
 }
 
 static void show_progress(void *context, uint64_t done, uint64_t total) {
@@ -96,51 +99,71 @@ static void show_progress(void *context, uint64_t done, uint64_t total) {
         terminal_progress(done, reads_twice ? pd_multiply_capped(total, 2) : total);
 }
 
-/* A supervisor confines itself for good, so each input but the last gets a process of its own. */
-static sandbox_result decode_in_child(const sandbox_request *request, char *const *name) {
-    sandbox_result result = {.status = PD_FAILED};
+/* A supervisor confines itself for good, so any that is not the last act of this process gets a
+ * process of its own. */
+typedef struct decoding {
+    const char *name;
+    pid_t child;
+    sandbox_result *shared;
+} decoding;
+
+/* The child closes `unwanted`, unless that is -1. */
+static decoding start_decoding(sandbox_request request, char *const *name, int unwanted) {
     sandbox_result *shared =
-        mmap(NULL, sizeof result, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pid_t parent = getpid(), child = shared == MAP_FAILED ? -1 : fork();
-    if (child == 0) {
-        sandbox_request own = *request;
-        own.context = &own;
-        own.output_directory = -1;
-        if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) != 0 || getppid() != parent) _exit(PD_FAILED);
-        *shared = input_decode(&own, name, 1);
-        _exit(0);
-    }
+    if (child != 0) return (decoding){*name, child, shared};
+    file_close(&unwanted);
+    perf_session_forget();
+    request.context = &request;
+    request.output_directory = -1;
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) != 0 || getppid() != parent) _exit(PD_FAILED);
+    *shared = input_decode(&request, name, 1);
+    _exit(0);
+}
+
+static sandbox_result finish_decoding(decoding d) {
+    sandbox_result result = {.status = PD_FAILED};
     int status = 0;
-    if (child > 0 && waitpid(child, &status, 0) == child && status == 0)
-        result = *shared;
+    if (d.child > 0 && waitpid(d.child, &status, 0) == d.child && status == 0)
+        result = *d.shared;
     else
-        terminal_error("%s: its supervisor %s", *name,
-                       child < 0 ? "cannot be started" : "was killed");
-    if (shared != MAP_FAILED) munmap(shared, sizeof result);
+        terminal_error("%s: its supervisor %s", d.name,
+                       d.child < 0 ? "cannot be started" : "was killed");
+    if (d.shared != MAP_FAILED) munmap(d.shared, sizeof result);
     return result;
 }
 
-static int decode_all(const job_arguments *given) {
+static sandbox_request *request_for(const job_arguments *given) {
     static sandbox_request request = {
         .cancel = -1, .context = &request, .problem = show_problem, .may_use_two_cores = true};
-    output out;
     request.settings = given->settings;
     request.symbols = input_open_symbols(given);
-    if (!output_open(&out, given)) return PD_INVALID;
-    request.output = out.fd;
-    request.output_directory = out.directory;
     request.program = open(own_path(), O_PATH | O_CLOEXEC);
     if (terminal_shows_progress()) request.progress = show_progress;
+    return &request;
+}
+
+static void leave_if_unread(const sandbox_result *result) {
+    if (result->ending == SANDBOX_CANNOT_WRITE && result->error == EPIPE) leave_by_signal(SIGPIPE);
+}
+
+static int decode_all(const job_arguments *given) {
+    sandbox_request *request = request_for(given);
+    output out;
+    if (!output_open(&out, given)) return PD_INVALID;
+    request->output = out.fd;
+    request->output_directory = out.directory;
 
     pd_status highest = PD_COMPLETE;
     bool whole = true;
     int runs = job_commands[given->settings.job.command].takes_many_inputs ? given->input_count : 1;
     for (int i = 0; whole && i < runs; i++) {
-        sandbox_result result = i + 1 < runs ? decode_in_child(&request, &given->inputs[i])
-                                             : input_decode(&request, &given->inputs[i],
-                                                            (size_t)(given->input_count - i));
-        if (result.ending == SANDBOX_CANNOT_WRITE && result.error == EPIPE)
-            leave_by_signal(SIGPIPE);
+        char *const *names = &given->inputs[i];
+        sandbox_result result =
+            i + 1 < runs ? finish_decoding(start_decoding(*request, names, -1))
+                         : input_decode(request, names, (size_t)(given->input_count - i));
+        leave_if_unread(&result);
         if (result.status > highest) highest = result.status;
         whole = result.output_is_whole;
     }
@@ -148,11 +171,53 @@ static int decode_all(const job_arguments *given) {
     return whole && has_regressed ? EXIT_REGRESSED : (int)highest;
 }
 
+/* The worker's output is perf's files, so its limit is --max-spool, which the session enforces. */
+static sandbox_result prepare_for_perf(sandbox_request request, char *const *name) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) return finish_decoding((decoding){*name, -1, MAP_FAILED});
+    request.output = ends[1];
+    request.problem = show_problem_for_perf;
+    request.settings.max_output = JOB_NO_LIMIT;
+    decoding d = start_decoding(request, name, ends[0]);
+    close(ends[1]);
+    bool is_stored = perf_session_store(ends[0]);
+    close(ends[0]);
+    sandbox_result result = finish_decoding(d);
+    return is_stored ? result : (sandbox_result){0};
+}
+
+static int run_perf(const job_perf_command *command) {
+    sandbox_request *request = request_for(&command->given);
+    request->output = STDOUT_FILENO;
+    sandbox_result prepared = {0};
+    if (perf_session_open(request, command->for_perf))
+        prepared = prepare_for_perf(*request, command->given.inputs);
+    bool is_misused = prepared.output_is_whole && perf_session_run(prepared.input_size);
+    sandbox_result result = perf_session_close();
+    leave_if_unread(&result);
+    if (is_misused) return EXIT_USAGE;
+    return (int)(result.ending == SANDBOX_FINISHED ? prepared.status : result.status);
+}
+
+static int perf(char **words) {
+    static job_perf_command command;
+    static job_usage usage;
+    job_action action = parse_perf_arguments(words, &command, &usage);
+    if (action == JOB_WRONG_USAGE) terminal_usage_error("%s", usage.error);
+    if (action != JOB_RUN) {
+        job_print_perf_help(stdout);
+        return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    }
+    handle_signals();
+    return run_perf(&command);
+}
+
 int main(int argc, char **argv) {
     if (argc == 1 && strcmp(argv[0], SANDBOX_WORKER_NAME) == 0) worker_main();
     if (argc == 1 && strcmp(argv[0], SANDBOX_UNPACKER_NAME) == 0) unpacker_main();
     if (!file_reserve_standard_descriptors()) return PD_FAILED;
     if (argc > 1 && strcmp(argv[1], "serve") == 0) return serve(argv + 1);
+    if (argc > 1 && strcmp(argv[1], "perf") == 0) return perf(argv + 2);
 
     if (argc < 2) {
         job_print_help(stderr, NULL);

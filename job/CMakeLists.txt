@@ -1,5 +1,5 @@
 add_library(pd_job STATIC arguments.c help.c lookup.c quantities.c request.c serve_table.c table.c
-            values.c words.c perf_flags.c perf_spellings.c)
+            values.c words.c perf_command.c perf_flags.c perf_spellings.c)
 target_include_directories(pd_job PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(pd_job PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)
 target_link_libraries(pd_job PUBLIC pd_vocabulary)

@@ -16,8 +16,7 @@ typedef struct flag {
     const char *value;
 } flag;
 
-__attribute__((format(printf, 2, 3))) static job_action refuse(job_usage *usage, const char *format,
-                                                               ...) {
+job_action job_refuse(job_usage *usage, const char *format, ...) {
     va_list values;
     va_start(values, format);
     (void)vsnprintf(usage->error, sizeof usage->error, format, values);
@@ -98,15 +97,16 @@ static job_action check_flags(char **all, pd_command command, job_usage *usage) 
         if (!is_flag(word)) continue;
         if (taken.option && job_takes(command, taken.option)) {
             const char *clash = job_clash_with_perf(command, word, taken.value);
-            if (clash) return refuse(usage, "%.2s %s %s", word, taken.value, clash);
+            if (clash) return job_refuse(usage, "%.2s %s %s", word, taken.value, clash);
             continue;
         }
         const char *advice = advice_on_flag(command, word, all), *colon = advice ? ": " : "";
         if (!advice) advice = "";
-        if (!taken.option) return refuse(usage, "there is no option %s%s%s", word, colon, advice);
+        if (!taken.option)
+            return job_refuse(usage, "there is no option %s%s%s", word, colon, advice);
         /* As it was typed, since the letter may stand for another option in perf's command. */
-        return refuse(usage, "%s does not take %.*s%s%s", job_commands[command].name,
-                      word[1] == '-' ? (int)strcspn(word, "=") : 2, word, colon, advice);
+        return job_refuse(usage, "%s does not take %.*s%s%s", job_commands[command].name,
+                          word[1] == '-' ? (int)strcspn(word, "=") : 2, word, colon, advice);
     }
     return JOB_RUN;
 }
@@ -115,9 +115,9 @@ static job_action apply_flag(job_arguments *given, char ***words, job_usage *usa
     flag taken = take_flag(job_options, words);
     const job_option *option = taken.option;
     if (option->value_name && !taken.value)
-        return refuse(usage, "--%s needs a value: %s", option->name, option->value_name);
+        return job_refuse(usage, "--%s needs a value: %s", option->name, option->value_name);
     const char *error = job_parse_option(given, option, taken.value);
-    return error ? refuse(usage, "--%s %s", option->name, error) : JOB_RUN;
+    return error ? job_refuse(usage, "--%s %s", option->name, error) : JOB_RUN;
 }
 
 /* With no input, perf's commands read these. */
@@ -128,30 +128,35 @@ static void take_perfs_inputs(job_arguments *given, const job_command *command, 
     given->input_count = 1 + compares;
 }
 
+/* This comes before any complaint about the flags, which are those of perf's command. */
+static job_action check_perf_command(char **words, job_usage *usage) {
+    while (*words && is_flag(*words) && strcmp(*words, "--") != 0) take_flag(job_options, &words);
+    const char *advice = *words ? job_advice_on_perf_command(*words) : NULL;
+    if (!advice || access(*words, F_OK) == 0) return JOB_RUN;
+    return job_refuse(usage, "there is no command %s: %s", *words, advice);
+}
+
 static job_action check_inputs(job_arguments *given, job_usage *usage) {
     const job_command *command = &job_commands[given->settings.job.command];
     const char *clash = job_clash_of_settings(&given->settings);
-    if (clash) return refuse(usage, "%s", clash);
+    if (clash) return job_refuse(usage, "%s", clash);
     bool merges = given->settings.merges;
     bool compares = pd_can_compare(given->settings.job.command) && !merges;
     take_perfs_inputs(given, command, compares);
     if (given->input_count == 0)
-        return refuse(usage, "name a recording, such as perf.data, or - for standard input");
-    const char *advice = job_advice_on_perf_command(given->inputs[0]);
-    if (!usage->names_command && advice && access(given->inputs[0], F_OK) != 0)
-        return refuse(usage, "there is no command %s: %s", given->inputs[0], advice);
+        return job_refuse(usage, "name a recording, such as perf.data, or - for standard input");
     if (given->input_count > 1 + compares && !command->takes_many_inputs && !merges) {
         if (!usage->names_command && access(given->inputs[0], F_OK) != 0)
-            return refuse(usage, "there is no command %s", given->inputs[0]);
-        return refuse(usage, "%s takes %s; %s", command->name,
-                      compares ? "at most two inputs" : "one input",
-                      pd_can_merge(given->settings.job.command) ? "--merge adds up many"
-                                                                : "only check takes many");
+            return job_refuse(usage, "there is no command %s", given->inputs[0]);
+        return job_refuse(usage, "%s takes %s; %s", command->name,
+                          compares ? "at most two inputs" : "one input",
+                          pd_can_merge(given->settings.job.command) ? "--merge adds up many"
+                                                                    : "only check takes many");
     }
     int from_standard_input = 0;
     for (int i = 0; i < given->input_count; i++)
         from_standard_input += strcmp(given->inputs[i], "-") == 0;
-    return from_standard_input > 1 ? refuse(usage, "standard input can be read only once")
+    return from_standard_input > 1 ? job_refuse(usage, "standard input can be read only once")
                                    : JOB_RUN;
 }
 
@@ -170,6 +175,7 @@ job_action parse_job_arguments(char **words, job_arguments *given, job_usage *us
     const job_spelling *spelling = job_respell(words);
     job_action action = find_command(words, &command, &command_word);
     usage->names_command = command_word != NULL;
+    if (action == JOB_RUN && !command_word) action = check_perf_command(words, usage);
     if (action == JOB_RUN) action = check_flags(words, command, usage);
     *given = (job_arguments){.inputs = words};
     job_default_settings(&given->settings, command, "");
@@ -200,7 +206,7 @@ static job_action read_variables(service_config *config, job_usage *usage) {
         for (char *at = name; *at; at++) *at = (char)(*at == '-' ? '_' : toupper(*at));
         const char *value = getenv(name);
         const char *error = value && *value ? job_parse_option(config, option, value) : NULL;
-        if (error) return refuse(usage, "%s %s", name, error);
+        if (error) return job_refuse(usage, "%s %s", name, error);
     }
     return JOB_RUN;
 }
@@ -211,7 +217,7 @@ static job_action check_expansion(const char *value, job_usage *usage) {
     job_default_settings(&trial, PD_COMMAND_SUMMARY, "-");
     const char *error =
         job_set_option(&trial, job_option_named(job_options, "max-expansion"), value);
-    return error ? refuse(usage, "--max-expansion %s", error) : JOB_RUN;
+    return error ? job_refuse(usage, "--max-expansion %s", error) : JOB_RUN;
 }
 
 job_action parse_serve_arguments(char **words, service_config *config, job_usage *usage) {
@@ -220,9 +226,9 @@ job_action parse_serve_arguments(char **words, service_config *config, job_usage
         const char *word = *words;
         if (is_either(word, "--help", "-h")) return JOB_SHOW_HELP;
         flag taken = take_flag(job_serve_options, &words);
-        if (!taken.option) return refuse(usage, "%s is not an option of serve", word);
+        if (!taken.option) return job_refuse(usage, "%s is not an option of serve", word);
         const char *error = job_parse_option(config, taken.option, taken.value);
-        if (error) return refuse(usage, "%s %s", word, error);
+        if (error) return job_refuse(usage, "%s %s", word, error);
     }
     return config->max_expansion ? check_expansion(config->max_expansion, usage) : JOB_RUN;
 }

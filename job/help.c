@@ -3,7 +3,7 @@
 #include "common/keys.h"
 #include "job/arguments.h"
 
-static void print_option(FILE *stream, const job_option *option) {
+void job_print_option(FILE *stream, const job_option *option) {
     char short_flag[8] = "", spelling[48];
     if (option->letter) (void)snprintf(short_flag, sizeof short_flag, "-%c, ", option->letter);
     (void)snprintf(spelling, sizeof spelling, "%s--%s %s", short_flag, option->name,
@@ -16,7 +16,7 @@ static void print_options(FILE *stream, const char *heading, unsigned commands, 
     for (const job_option *option = job_options; option->name; option++)
         if ((option->commands & commands) && option->scope != JOB_QUERY &&
             (option->scope == JOB_LIMIT) == limits)
-            print_option(stream, option);
+            job_print_option(stream, option);
 }
 
 static void print_keys(FILE *stream) {
@@ -34,6 +34,7 @@ static void print_overview(FILE *stream) {
                 stream);
     for (int i = 0; i < PD_COMMAND_COUNT; i++)
         (void)fprintf(stream, "  %-12s %s\n", job_commands[i].name, job_commands[i].help);
+    (void)fprintf(stream, "  %-12s %s\n", "perf", "Run perf itself in a sandbox; see perf --help");
     (void)fprintf(stream, "  %-12s %s\n", "serve", "The upload service; see serve --help");
     (void)fputs("perf's `sched latency`, `sched timehist`, `trace -s`, `report -b` and\n`mem "
                 "report` work too.\n",

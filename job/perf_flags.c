@@ -13,6 +13,8 @@ enum {
     PROFILES = REPORT | SCRIPT | DIFF | LIKE_REPORT
 };
 
+#define CONFINED(words) "`perfdecode perf " words "` runs perf's own in a sandbox"
+
 /* clang-format off */
 static const job_perf_flag perf_flags[] = {
     {PROFILES, "--comms", "use --comm", "comm"},
@@ -27,6 +29,8 @@ static const job_perf_flag perf_flags[] = {
     {REPORT | SCRIPT, "--header --header-only -I --show-info", "use `summary --verbose`", NULL},
     {REPORT | DIFF, "-t --field-separator -q --quiet", "use --json, and choose from that", "json"},
     {REPORT | SCRIPT, "--srcline --full-source-path", "use --lines", "lines"},
+    {REPORT, "--itrace", "hardware traces are not decoded here; " CONFINED("report --itrace"), NULL},
+    {SCRIPT, "--itrace --insn-trace --call-trace --call-ret-trace", "hardware traces are not decoded here; " CONFINED("script --itrace"), NULL},
 
     {REPORT, "-g --call-graph -G --inverted -p --parent", "use `report --function NAME` for callers, or `flamegraph`", "function"},
     {REPORT, "-n --show-nr-samples --show-total-period", "report always shows the samples, and --json has the periods", NULL},
@@ -54,8 +58,14 @@ static const struct {
     const char *words, *advice;
 } commands[] = {
     {"evlist", "use `summary --verbose`"},
-    {"sched trace mem", "of perf's, only `sched latency`, `sched timehist`, `trace -s` and `mem report` are here"},
-    {"annotate", "use `report --function NAME` for the hottest lines"},
+    {"trace", "of perf's, only `trace -s` is here"},
+    {"sched", "`sched latency` and `sched timehist` are here, and " CONFINED("sched")},
+    {"mem", "`mem report` is here, and " CONFINED("mem report")},
+    {"annotate", "use `report --function NAME` for the hottest lines; " CONFINED("annotate")},
+    {"c2c", CONFINED("c2c report")},
+    {"kmem", CONFINED("kmem stat")},
+    {"kwork", CONFINED("kwork")},
+    {"lock", CONFINED("lock")},
     {"inject", "a jitdump is read as it is: put it in the archive, or give it to --symbols"},
     {"record stat top archive", "perfdecode only reads recordings, so that remains perf's job"}};
 /* clang-format on */

@@ -1,5 +1,5 @@
 # Each subfolder is one library, named after it.
-foreach(part os protocol child supervisor unpacker worker)
+foreach(part os protocol child supervisor perf unpacker worker)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${part}/*.c)
   add_library(pd_${part} STATIC ${sources})
   target_compile_definitions(pd_${part} PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)
@@ -9,6 +9,7 @@ endforeach()
 
 target_link_libraries(pd_os PUBLIC seccomp)
 target_link_libraries(pd_supervisor PUBLIC pd_job pd_os pd_protocol PRIVATE pd_web)
+target_link_libraries(pd_perf PUBLIC pd_supervisor)
 target_link_libraries(pd_child PUBLIC pd_os pd_protocol)
 target_link_libraries(pd_worker PUBLIC pd_child pd_decoder deflate pthread)
 

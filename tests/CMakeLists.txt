@@ -23,3 +23,9 @@ target_link_libraries(stand_in PRIVATE pd_cli)
 # Runs a command on a kernel that seems to lack one system call.
 add_executable(without_call cli/without_call.c)
 target_link_libraries(without_call PRIVATE seccomp)
+
+# A perf that misbehaves on request. A sanitizer could not run in perf's sandbox.
+add_executable(stand_in_perf cli/stand_in_perf.c)
+target_compile_definitions(stand_in_perf PRIVATE _GNU_SOURCE)
+target_compile_options(stand_in_perf PRIVATE -Wall -Wextra -fno-sanitize=all)
+target_link_options(stand_in_perf PRIVATE -fno-sanitize=all)

@@ -1,5 +1,6 @@
 #include "commands/build_ids.h"
 #include "commands/inputs.h"
+#include "commands/perf_files.h"
 
 #define ENTRY(constant, name) [constant] = pd_run_##name,
 static void (*const commands[PD_COMMAND_COUNT])(const pd_running_job *) = {PD_COMMANDS(ENTRY)};
@@ -12,7 +13,9 @@ static void run_command(const pd_job *job, const pd_settings *settings, const pd
     /* A merge would take a wrong setting for a fault of its first input, and go on. */
     if (cx->stopped && settings->merges) return;
     pd_open_first_input(&run);
-    if ((unsigned)job->command < PD_COMMAND_COUNT)
+    if (settings->is_for_perf)
+        pd_write_perf_files(&run);
+    else if ((unsigned)job->command < PD_COMMAND_COUNT)
         commands[job->command](&run);
     else
         pd_report(cx, PD_CODE_BAD_JOB, pd_at(0), "there is no command %d", (int)job->command);

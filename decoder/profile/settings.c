@@ -4,6 +4,7 @@
 
 #include "common/commands.h"
 #include "common/cursor.h"
+#include "common/perf_files.h"
 #include "common/words.h"
 
 static const uint8_t sort_keys[] = {
@@ -49,6 +50,7 @@ static bool apply(pd_context *cx, pd_settings *settings, pd_bytes name, pd_bytes
     if (pd_bytes_are(name, "after")) return (settings->after = value).size;
     if (pd_bytes_are(name, "show")) return show_records(settings, value);
     if (pd_bytes_are(name, "merge")) return settings->merges = !value.size;
+    if (pd_bytes_are(name, PD_SETTING_FOR_PERF)) return settings->is_for_perf = !value.size;
     return settings->lists_build_ids = pd_bytes_are(name, "list-build-ids");
 }
 

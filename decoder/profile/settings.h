@@ -11,7 +11,7 @@ typedef struct pd_settings {
     pd_key_list weight; /* the key that samples are weighed by, if any */
     pd_field_keys field_keys;
     bool hides_inlines; /* from the key `function`, even where their lines are wanted */
-    bool lists_build_ids;
+    bool lists_build_ids, is_for_perf;
     uint32_t shown_types; /* a bit for each type of record that script shows among the samples */
     bool has_max_growth;
     double max_growth; /* in percent */

@@ -1,9 +1,10 @@
 #include "job/describe/describe.h"
+#include "job/perf_command.h"
 
 void completion_commands(void) {
     printf("    commands='");
     for (int i = 0; i < PD_COMMAND_COUNT; i++) printf("%s ", job_commands[i].name);
-    puts("serve'");
+    puts("perf serve'");
 }
 
 void completion_flags(void) {
@@ -14,6 +15,10 @@ void completion_flags(void) {
                 printf("--%s ", option->name);
         puts("--help --version' ;;");
     }
+    printf("    perf) flags='");
+    for (const job_option *option = job_options; option->name; option++)
+        if (job_perf_takes(option)) printf("--%s ", option->name);
+    puts("--help' ;;");
     printf("    serve) flags='");
     for (const job_option *option = job_serve_options; option->name; option++)
         printf("--%s ", option->name);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "common/checked.h"
@@ -11,6 +10,7 @@
 #include "sandbox/child/channel.h"
 #include "sandbox/child/policy.h"
 #include "sandbox/os/landlock.h"
+#include "sandbox/os/limits.h"
 #include "sandbox/os/privileges.h"
 
 enum { STACK_SIZE = 8 << 20, PROGRAM_SIZE = 24 << 20 };
@@ -33,24 +33,13 @@ static void close_other_descriptors(void) {
     closefrom(WORKER_CONTROL + 1);
 }
 
-/* Never above the hard limit that we were started with. */
-static bool limit(int resource, uint64_t soft, uint64_t hard) {
-    struct rlimit now;
-    if (getrlimit((__rlimit_resource_t)resource, &now) != 0) return false;
-    struct rlimit wanted = {(rlim_t)pd_min(soft, now.rlim_max), (rlim_t)pd_min(hard, now.rlim_max)};
-    return setrlimit((__rlimit_resource_t)resource, &wanted) == 0;
-}
-
 static bool set_limits(const confinement *wanted) {
     uint64_t memory =
         PD_SANITIZED ? RLIM_INFINITY : pd_add_capped(wanted->max_heap, STACK_SIZE + PROGRAM_SIZE);
-    /* The supervisor enforces the time limit. This one ends a worker that spins while its
-     * supervisor is suspended. */
-    uint64_t seconds = pd_min(2 * (wanted->max_time_ms / 1000) + 5, INT32_MAX);
-    return limit(RLIMIT_AS, memory, memory) && limit(RLIMIT_CPU, seconds, seconds + 1) &&
-           limit(RLIMIT_STACK, STACK_SIZE, STACK_SIZE) && limit(RLIMIT_CORE, 0, 0) &&
-           (PD_SANITIZED || limit(RLIMIT_FSIZE, wanted->max_file_size, wanted->max_file_size)) &&
-           limit(RLIMIT_NOFILE, WORKER_READABLE_COUNT, WORKER_READABLE_COUNT);
+    return limit_resource(RLIMIT_AS, memory) && limit_processor_time(wanted->max_time_ms) &&
+           limit_resource(RLIMIT_STACK, STACK_SIZE) && limit_resource(RLIMIT_CORE, 0) &&
+           (PD_SANITIZED || limit_resource(RLIMIT_FSIZE, wanted->max_file_size)) &&
+           limit_resource(RLIMIT_NOFILE, WORKER_READABLE_COUNT);
 }
 
 static bool take_steps(const confinement *wanted, setup_step *step) {
@@ -69,7 +58,7 @@ static bool take_steps(const confinement *wanted, setup_step *step) {
     /* A thread started here inherits all of the above, some of which is set for one thread only. */
     bool has_second_thread = wanted->start_thread && wanted->start_thread();
     *step = SETUP_LIMITS;
-    if (!limit(RLIMIT_NPROC, 0, 0)) return false;
+    if (!limit_resource(RLIMIT_NPROC, 0)) return false;
     *step = SETUP_SECCOMP;
     return policy_install(wanted->is_unpacker, has_second_thread);
 }

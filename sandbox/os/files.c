@@ -20,6 +20,11 @@ bool file_is_same(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+bool file_is_same_as(int fd, int other) {
+    struct stat a, b;
+    return fstat(fd, &a) == 0 && fstat(other, &b) == 0 && file_is_same(&a, &b);
+}
+
 uint64_t file_size(int fd) {
     struct stat status;
     return fstat(fd, &status) == 0 ? (uint64_t)status.st_size : 0;

@@ -13,6 +13,7 @@
 PD_MUST_USE bool file_write_all(int fd, pd_bytes bytes);
 
 bool file_is_same(const struct stat *a, const struct stat *b);
+bool file_is_same_as(int fd, int other);
 
 /* 0 if it cannot be learned. */
 uint64_t file_size(int fd);

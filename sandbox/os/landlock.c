@@ -16,8 +16,16 @@ static bool add_grant(int ruleset, landlock_grant grant) {
     return syscall(SYS_landlock_add_rule, ruleset, RULE_PATH_BENEATH, &rule, 0) == 0;
 }
 
+static long ask_version(void) {
+    return syscall(SYS_landlock_create_ruleset, NULL, 0, ASK_VERSION);
+}
+
+bool landlock_is_available(void) {
+    return ask_version() >= 1;
+}
+
 bool landlock_restrict(const landlock_grant *grants, size_t count, bool may_signal) {
-    long version = syscall(SYS_landlock_create_ruleset, NULL, 0, ASK_VERSION);
+    long version = ask_version();
     if (version < 1) return true;
     unsigned file_rights = version >= 5 ? 16 : version >= 3 ? 15 : version >= 2 ? 14 : 13;
     unsigned scopes = may_signal ? SCOPE_SOCKETS : SCOPE_SOCKETS | SCOPE_SIGNALS;

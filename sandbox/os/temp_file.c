@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -73,4 +74,10 @@ int temp_directory_open(const char *path) {
 int temp_directory_open_usual(void) {
     int directory = temp_directory_open("/var/tmp");
     return directory >= 0 ? directory : temp_directory_open("/tmp");
+}
+
+/* Whoever sets TMPDIR wants no other folder to be used. */
+int temp_directory_open_default(void) {
+    const char *chosen = getenv("TMPDIR");
+    return chosen && *chosen ? temp_directory_open(chosen) : temp_directory_open_usual();
 }

@@ -16,6 +16,9 @@ PD_MUST_USE int temp_directory_open(const char *path);
 /* The same for /var/tmp, or else for /tmp, which comes second because it is often memory. */
 PD_MUST_USE int temp_directory_open_usual(void);
 
+/* The same for TMPDIR or, only if that is not set, for the usual ones. */
+PD_MUST_USE int temp_directory_open_default(void);
+
 /* An empty file that can never get a name, in `directory` or, for -1, in memory. -1 on failure. */
 PD_MUST_USE int temp_file_nameless(int directory);
 

@@ -35,6 +35,7 @@ typedef struct sandbox_result {
     /* The output is a whole result: always so for summary and check, unless it could not be
      * written, and otherwise under PD_COMPLETE and PD_DAMAGED. */
     bool output_is_whole;
+    uint64_t input_size; /* the bytes that arrived */
     /* The fatal problem, such as "not-perf-data" or "time-limit"; empty if there is none. */
     char code[SANDBOX_MAX_CODE];
     char message[PD_MAX_MESSAGE];

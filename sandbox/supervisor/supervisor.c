@@ -349,5 +349,6 @@ sandbox_result sandbox_run(const sandbox_request *request) {
     /* The service counts on this disk space as soon as it has the result. */
     file_close(&s->input.unpacking.spool.fd);
     relay_close(&s->relay);
+    s->outcome.result.input_size = bytes_arrived(s);
     return outcome_deliver(&s->outcome, request);
 }

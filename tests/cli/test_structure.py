@@ -26,8 +26,9 @@ MAY_INCLUDE = {
     "sandbox/unpacker": BASICS + ["sandbox/os", "sandbox/protocol", "sandbox/child"],
     "sandbox/worker": BASICS + ["sandbox/os", "sandbox/protocol", "sandbox/child"],
     "sandbox/supervisor": BASICS + ["sandbox/os", "sandbox/protocol", "job", "web"],
+    "sandbox/perf": BASICS + ["sandbox/os", "sandbox/supervisor", "job"],
     "cli": BASICS + ["job", "sandbox/os", "sandbox/protocol", "sandbox/supervisor", "sandbox/worker/worker.h",
-                     "sandbox/unpacker/unpacker.h"],
+                     "sandbox/unpacker/unpacker.h", "sandbox/perf/session.h"],
     "service": BASICS + ["job", "web", "sandbox/os", "sandbox/supervisor"],
 }
 TOP_FOLDERS = {folder.split("/")[0] for folder in MAY_INCLUDE}
@@ -90,4 +91,5 @@ class Structure(unittest.TestCase):
         server = symbols_of(BUILD / "perfdecode-serve")
         self.assertIn("sandbox_run", server)
         self.assertEqual(parsers & server, set())
+        self.assertEqual(symbols_of(BUILD / "sandbox/libpd_perf.a", "--extern-only", "--defined-only") & server, set())
         self.assertEqual([name for name in server if re.match("ZSTD|inflate|lzma|archive_|.*demangle", name)], [])

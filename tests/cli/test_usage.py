@@ -111,7 +111,7 @@ class Manuals(unittest.TestCase):
                                         PERFDECODE, *words], cwd=scratch(), text=True).split()
 
     def test_completion(self):
-        self.assertEqual(self.complete(""), COMMANDS + ["serve"])
+        self.assertEqual(self.complete(""), COMMANDS + ["perf", "serve"])
         self.assertEqual(self.complete("repair", "--s"), ["--strict", "--scrub"])
         self.assertEqual(self.complete("serve", "--li"), ["--listen"])
         self.assertEqual(self.complete("folded", "--weight", "s"), ["samples"])

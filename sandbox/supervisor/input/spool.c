@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 
 #include "job/quantities.h"
 #include "sandbox/os/files.h"
@@ -10,9 +9,7 @@
 
 static int open_directory(const sandbox_request *request) {
     if (request->has_spool_directory) return fcntl(request->spool_directory, F_DUPFD_CLOEXEC, 0);
-    /* Whoever sets TMPDIR wants no other folder to be used. */
-    const char *chosen = getenv("TMPDIR");
-    return chosen && *chosen ? temp_directory_open(chosen) : temp_directory_open_usual();
+    return temp_directory_open_default();
 }
 
 void spool_open(spool *s, const sandbox_request *request) {

@@ -90,3 +90,21 @@ bool rights_give_up(const sandbox_request *request, int input_directory, const p
     return privileges_keep_only(kept) && restrict_files(request, input_directory) &&
            install_filter(opens_files, request->output_directory, children, count);
 }
+
+bool rights_keep_only_folder(int folder) {
+    const filter_rule for_folder[] = {
+        ONLY(mkdirat, 0, folder),
+        ONLY(symlinkat, 1, folder),
+        {SCMP_SYS(openat),
+         {INT_ARGUMENT_IS(0, folder), {2, SCMP_CMP_MASKED_EQ, O_CREAT | O_EXCL, O_CREAT | O_EXCL}}},
+        ONLY(tgkill, 0, getpid())};
+    const filter_table tables[] = {
+        FILTER_TABLE(SCMP_ACT_ALLOW, always),
+        FILTER_TABLE(SCMP_ACT_ALLOW, for_folder),
+        {SCMP_ACT_ALLOW, for_opening_files, PD_SANITIZED ? PD_COUNT_OF(for_opening_files) : 0}};
+    landlock_grant grants[] = {{folder, LANDLOCK_MAKE | LANDLOCK_WRITE_FILE},
+                               {PD_SANITIZED ? open("/", O_PATH | O_CLOEXEC) : -1, LANDLOCK_READ}};
+    /* Landlock must allow signals, or it would hold back the one that ends our children with us. */
+    return privileges_keep_only(0) && landlock_restrict(grants, PD_SANITIZED ? 2 : 1, true) &&
+           filter_install(tables, PD_COUNT_OF(tables), SCMP_ACT_ERRNO(ENOSYS));
+}

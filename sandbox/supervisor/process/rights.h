@@ -17,4 +17,8 @@ enum { RIGHTS_MAX_CHILDREN = 80 };
 PD_MUST_USE bool rights_give_up(const sandbox_request *request, int input_directory,
                                 const pid_t *children, size_t count);
 
+/* For the process that stores a worker's files for perf, and then reads what perf prints.
+ * Afterwards it can use its open descriptors, and make files beneath `folder`. */
+PD_MUST_USE bool rights_keep_only_folder(int folder);
+
 #endif
