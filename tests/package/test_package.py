@@ -3,8 +3,10 @@ Debian 12 gets the first, and makes the packages, which are installed on other s
 never see the checkout. That first command compiles everything; the other builds may use ccache."""
 import concurrent.futures
 import contextlib
+import io
 import re
 import shutil
+import tarfile
 import unittest
 
 from support import EXAMPLE, ROOT, run, scratch
@@ -190,6 +192,21 @@ class Unit(unittest.TestCase):
             self.assertEqual(self.client.finish(upload, "/v1/folded").body, run("folded", EXAMPLE).stdout)
         wait_for(lambda: self.show("ActiveState") != "deactivating")
         self.assertEqual(self.show("Result"), "success")
+
+    def test_the_manuals_settings_work_and_no_system_call_is_refused(self):
+        [settings] = re.findall(r"(?s)```ini\n(.*?)```", (ROOT / "docs/service.md").read_text())
+        self.shell("mkdir -p /srv/symbols; cat >/srv/symbols/demo", input=(ROOT / "corpus/symbols/demo").read_bytes())
+        self.shell("""mkdir /etc/systemd/system/perfdecode.service.d /etc/perfdecode
+            cat >/etc/systemd/system/perfdecode.service.d/override.conf
+            umask 077; echo secret >/etc/perfdecode/tokens""",
+                   input=f"{settings}SystemCallErrorNumber=kill\n".encode())
+        self.start()
+        bundle = io.BytesIO()
+        with tarfile.open(fileobj=bundle, mode="w:gz") as archive:
+            archive.add(EXAMPLE, "perf.data")
+        self.assertEqual(self.client.post("/v1/folded", b"").error, (401, "unauthorized"))
+        self.assertEqual(self.client.post("/v1/folded", bundle.getvalue(), "Authorization: Bearer secret").body,
+                         run("folded", "--symbols", ROOT / "corpus/symbols", EXAMPLE).stdout)
 
     def test_the_package_restarts_and_stops_it_but_never_starts_it(self):
         self.shell("dpkg --install /debs/perfdecode.deb")
