@@ -49,6 +49,7 @@ static bool open_timeline(pd_profile_builder *builder, pd_reader *reader, const 
     pd_timeline_options wanted = {filter,
                                   {options.depth, options.streams || pd_needs_of(&keys).raw,
                                    options.keeps_records || pd_needs_of(&keys).records,
+                                   .branches = options.locates_branches,
                                    .skips_unwinding = options.skips_unwinding},
                                   {observe, builder},
                                   options.adds_produced,
@@ -432,6 +433,15 @@ static inline const pd_timed_sample *next_chosen(pd_profile_builder *builder) {
     return NULL;
 }
 
+static void locate_branches(pd_profile_builder *builder, const pd_timed_sample *sample) {
+    const pd_sample *recorded = &pd_builder_subject(builder, sample)->record->sample;
+    for (size_t i = 0; i < recorded->branches.count && !builder->profile.cx->stopped; i++) {
+        pd_branch branch = pd_branch_at(&recorded->branches, i);
+        (void)pd_builder_locate(builder, branch.from);
+        (void)pd_builder_locate(builder, branch.to);
+    }
+}
+
 const pd_timed_sample *pd_builder_next(pd_profile_builder *builder, pd_stack *stack) {
     const pd_timed_sample *sample = next_chosen(builder);
     if (!sample) return NULL;
@@ -443,6 +453,7 @@ const pd_timed_sample *pd_builder_next(pd_profile_builder *builder, pd_stack *st
     stack->callers = callers_of(builder, sample);
     if (PD_UNLIKELY(pd_is_produced(sample->event)))
         pd_note_if_unfinished(&builder->unfinished, sample, *stack);
+    if (PD_UNLIKELY(builder->options.locates_branches)) locate_branches(builder, sample);
     if (PD_UNLIKELY(profile->weight_key.size))
         builder->timeline.timed.entry.as.sample.period = builder->weight;
     return profile->cx->stopped ? NULL : sample;

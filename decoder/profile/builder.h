@@ -24,6 +24,8 @@ typedef struct pd_profile_options {
     bool adds_produced; /* the events of all producers that the recording allows */
     bool lists_longest; /* as in pd_timeline_options */
     bool keeps_records; /* of the samples, even if no key needs them */
+    /* Both ends of each branch get a location, and so their files are searched for. */
+    bool locates_branches;
     bool skips_unwinding;
     bool shows_no_stacks; /* so nothing is said of those that end early */
     bool checks_stacks;   /* for signs that the kernel could not walk them */
