@@ -179,7 +179,7 @@ static void require_sound_output(const pd_job *job, const test_result *result) {
     bool verdict = command == PD_COMMAND_SUMMARY || command == PD_COMMAND_CHECK;
     bool whole = verdict || result->status == PD_COMPLETE || result->status == PD_DAMAGED;
     if (!whole || command == PD_COMMAND_REPAIR || command == PD_COMMAND_PPROF ||
-        command == PD_COMMAND_FLAMEGRAPH)
+        command == PD_COMMAND_FLAMEGRAPH || command == PD_COMMAND_PACK)
         return;
     if (command == PD_COMMAND_RECORDS ||
         (job->json && command != PD_COMMAND_FOLDED && command != PD_COMMAND_SCRIPT) ||
