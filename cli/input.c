@@ -105,7 +105,9 @@ static void add_symbols(sandbox_symbols *symbols, const char *path) {
 }
 
 sandbox_symbols input_open_symbols(const job_arguments *given) {
-    sandbox_symbols symbols = {.local = given->local || given->settings.job.command == PD_COMMAND_PACK, .debuginfod = given->debuginfod};
+    sandbox_symbols symbols = {.local =
+                                   given->local || given->settings.job.command == PD_COMMAND_PACK,
+                               .debuginfod = given->debuginfod};
     for (unsigned i = 0; i < given->symbol_count; i++) add_symbols(&symbols, given->symbols[i]);
     const char *servers = getenv("DEBUGINFOD_URLS");
     if (given->debuginfod && (!servers || !*servers))

@@ -203,7 +203,8 @@ static void keep_closest(pd_catalog *catalog, pd_bytes path, uint8_t word,
         if (shared > best) kept = 0;
         best = shared;
         found->items[kept++] = item;
-        /* A program comes before its debug file, which only the program's debug link vouches for. */
+        /* A program comes before its debug file, which only the program's debug link vouches for.
+         */
         if (item->is_debug_file || !found->items[0]->is_debug_file) continue;
         found->items[kept - 1] = found->items[0];
         found->items[0] = item;

@@ -45,11 +45,10 @@ static void report_gap(const pd_profile *profile, const pd_symbol_gap *gap) {
                                       : (struct remedy){gap->ask_for, NULL};
     const char *option = remedy.option ? remedy.option : "";
     pd_report_each(profile->cx, PD_CODE_MISSING_SYMBOLS, pd_at(0), 0,
-                   "%.*s lacks names in %.1f%% of the %s: %s%s%s%s",
-                   PD_TEXT(module->image.path),
+                   "%.*s lacks names in %.1f%% of the %s: %s%s%s%s", PD_TEXT(module->image.path),
                    pd_share(gap->samples ? gap->samples : gap->caller_samples, profile->samples),
-                   gap->samples ? "samples" : "stacks", needs_file ? "" : "send ",
-                   remedy.text, PD_OPTION(", or give a copy with ", option));
+                   gap->samples ? "samples" : "stacks", needs_file ? "" : "send ", remedy.text,
+                   PD_OPTION(", or give a copy with ", option));
 }
 
 static void advise_on_unwinding(const pd_profile_builder *builder) {
