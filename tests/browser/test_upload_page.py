@@ -139,6 +139,7 @@ class UploadPage(PageTest):
                     lambda: self.browser.drop("h1", names)):
             self.give(path)
             self.assertIn("Add the JIT's map file or jitdump, which most JITs write only when told to", self.browser.text("#missing"))
+            self.assertIn("perfdecode pack", self.browser.text("#pack-advice"))
             self.assertEqual(self.after(add), ["result"])
             self.assertEqual(self.hottest()[0], ("parse", "75.0%", "75.0%"))
             self.assertEqual(self.browser.text("#missing"), "")

@@ -88,6 +88,13 @@ class Gaps(unittest.TestCase):
             self.assertIn(f"Ask the sender for {gap['ask_for']}.", text)
         return [(gap["module"], gap["reason"], gap["samples"], gap["caller_samples"]) for gap in listed]
 
+    def test_pack_is_offered_first_where_files_would_help(self):
+        self.assertRegex(run_text("summary", "-", input=PROBE.file()), r"`perfdecode pack .*\n  Ask the sender for")
+        unmapped = Probe()
+        unmapped.sample(BASE)
+        self.assertEqual(self.gaps(unmapped.file()), [("[unknown]", "unmapped", 1, 0)])
+        self.assertNotIn("perfdecode pack", run_text("summary", "-", input=unmapped.file()))
+
     def test_nothing_is_listed_when_all_is_named(self):
         self.assertEqual(self.gaps(PROBE.file(), "--symbols", LIBRARY), [])
 

@@ -60,7 +60,8 @@ function noticesOf(profile) {
   if (filters.length > 0) notices.push(notice("filters", "warning", `Filtered: ${filters.join("; ")}`, ["Shares are of the samples that passed.", ...totals]));
 
   const missing = missingSymbolsOf(profile).map(({ module, facts, askFor }) => [module, facts].filter(Boolean).join(", ") + (askFor && `. Ask for ${askFor}.`));
-  if (missing.length > 0) notices.push(notice("missing", "warning", `Names are missing in ${counted(missing.length, "module")}`, missing));
+  const advice = lacksFiles(profile) ? [PACK_ADVICE] : [];
+  if (missing.length > 0) notices.push(notice("missing", "warning", `Names are missing in ${counted(missing.length, "module")}`, [...advice, ...missing]));
   return notices;
 }
 

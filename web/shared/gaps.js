@@ -48,6 +48,17 @@ function lossesOf(profile) {
 
 const LOSS_ADVICE = "The shares may be off. Ask for a recording with larger buffers (perf record -m 16M, as root) or a lower frequency.";
 
+const PACK_ADVICE = "The sender can run “perfdecode pack -o case.tar.gz”, which finds their files and packs them with the recording.";
+
+/**
+ * Whether files would give some of the missing names, rather than a new recording.
+ * @param {Profile} profile
+ */
+function lacksFiles(profile) {
+  const reasons = ["missing", "stripped", "damaged", "another-build", "incomplete"];
+  return recordingsOf(profile).some(({ recording }) => listOf(recording.missing_symbols).some((missing) => reasons.includes(stringOf(missing?.reason))));
+}
+
 /** @param {Profile} profile */
 function missingSymbolsOf(profile) {
   return recordingsOf(profile).flatMap(({ prefix, recording }) =>

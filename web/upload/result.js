@@ -216,6 +216,7 @@ class Result {
       const file = askFor.replace(/, in one tar or zip with the recording$/, "");
       return [element("code", "", module), element("div", "quiet", facts), element("div", "", `${file === askFor ? "Ask for" : "Add"} ${file}.`)];
     });
+    showText("pack-advice", lacksFiles(this.profile) ? PACK_ADVICE : "");
     byId("missing-list", HTMLElement).replaceChildren(...lines);
     const unused = this.unusedFiles;
     const names = openableList(unused, MISSING_AT_FIRST, (name) => [element("code", "", textOf(name))]);

@@ -68,8 +68,12 @@ static void put_advice(pd_out *out, const pd_busiest *busiest) {
         const pd_symbol_gap *gap = &PD_AT(&busiest->missing, i);
         lacks_files |= pd_gap_needs_file(gap);
         lacks_kernel |= module_at(busiest, gap->module)->kernel;
-        if (count == MOST_ADVICE) continue;
-        given[count] = gap->ask_for;
+    }
+    if (lacks_files)
+        pd_out_string(out, "  Have the sender run `perfdecode pack -o case.tar.gz`, which finds "
+                           "their files. Or else:\n");
+    for (size_t i = 0; i < busiest->missing.count && count < MOST_ADVICE; i++) {
+        given[count] = PD_AT(&busiest->missing, i).ask_for;
         size_t first = 0;
         while (strcmp(given[first], given[count]) != 0) first++;
         if (first == count) pd_out_format(out, "  Ask the sender for %s.\n", given[count++]);
