@@ -17,7 +17,7 @@ import threading
 import time
 from typing import Callable
 
-from release import build_release
+from bench.release import build_release
 from support import PERFDECODE, Argument, scratch
 from support.drivers.service import Client, Server, kibibytes, reset_on_close, serving
 from support.inputs import uploads

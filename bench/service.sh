@@ -5,4 +5,4 @@ source "$(dirname "${BASH_SOURCE[0]}")/../scripts/lib.sh"
 
 need_packages curl python3 wrk
 build_product
-PYTHONPATH=$ROOT/tests exec python3 -B "$ROOT/bench/service.py" "$@"
+PYTHONPATH=$ROOT:$ROOT/tests exec python3 -B -m bench.service "$@"
