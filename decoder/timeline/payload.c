@@ -1,6 +1,8 @@
 #include "timeline/payload.h"
 
-enum { PARTS = 4 };
+#include "base/hash.h"
+
+enum { PARTS = 4, LARGEST_SHARED = PD_OR_TINY(256, 32) };
 
 /* Returns the copy, which has a red zone after it. ASan can only end one at a multiple of 8. */
 static pd_bytes copy_apart(pd_byte_writer *w, pd_bytes bytes) {
@@ -30,7 +32,7 @@ pd_payload *pd_payload_copy(pd_context *cx, pd_payload parts, uint32_t *memory) 
     return payload;
 }
 
-pd_payload *pd_payload_of_raw(pd_context *cx, pd_bytes raw, uint32_t *memory) {
+static pd_payload *copy_raw(pd_context *cx, pd_bytes raw) {
     /* Copying this is faster than the string instruction that compilers clear a struct with. */
     static const pd_payload empty = {.users = 1};
     pd_payload *payload = pd_resize(cx, NULL, sizeof *payload + raw.size, 1);
@@ -38,8 +40,26 @@ pd_payload *pd_payload_of_raw(pd_context *cx, pd_bytes raw, uint32_t *memory) {
     memcpy(payload, &empty, sizeof empty);
     payload->raw = pd_bytes_at(payload + 1, raw.size);
     pd_copy_into(payload + 1, raw.size, raw);
-    *memory += (uint32_t)(sizeof *payload + raw.size);
     return payload;
+}
+
+/* A shared payload counts in full for each sample, so that sharing changes no result. The hash
+ * needs no seed, since a collision costs only a copy. */
+pd_payload *pd_payload_of_raw(pd_context *cx, pd_recent_payloads *recent, pd_bytes raw,
+                              uint32_t *memory) {
+    *memory += (uint32_t)(sizeof(pd_payload) + raw.size);
+    if (raw.size > LARGEST_SHARED || cx->options.no_fast_paths) return copy_raw(cx, raw);
+    uint16_t index = pd_hash_bytes(0, raw) % PD_RECENT_PAYLOADS;
+    pd_payload **slot = &recent->by_hash[index];
+    if (*slot && pd_bytes_equal((*slot)->raw, raw)) {
+        (*slot)->is_repeated = true;
+        (*slot)->slot = index;
+    } else {
+        pd_payload_drop(cx, *slot);
+        *slot = copy_raw(cx, raw);
+    }
+    if (*slot) (*slot)->users++;
+    return *slot;
 }
 
 pd_payload *pd_payload_attach(pd_context *cx, pd_payload *source, uint32_t event,

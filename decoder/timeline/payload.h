@@ -19,9 +19,13 @@ typedef struct pd_attachment {
     pd_attached_value values[];
 } pd_attachment;
 
-/* The members of a group share one payload. */
+enum { PD_RECENT_PAYLOADS = 256 };
+
+/* The members of a group share one payload, and so do samples with the same RAW data. */
 typedef struct pd_payload {
     size_t users;
+    bool is_repeated; /* its RAW data came again, while it had this slot among the recent ones: */
+    uint16_t slot;
     pd_cached_callers cached;
     pd_bytes record; /* the whole of it, for keys that read its other fields */
     pd_bytes raw;
@@ -35,8 +39,16 @@ typedef struct pd_payload {
  * there is no memory. */
 PD_MUST_USE pd_payload *pd_payload_copy(pd_context *cx, pd_payload parts, uint32_t *memory);
 
-/* The same for a tracepoint's data alone, which is all that most payloads have. */
-PD_MUST_USE pd_payload *pd_payload_of_raw(pd_context *cx, pd_bytes raw, uint32_t *memory);
+/* The same threads switch to and wake each other again and again, so much of a tracepoint's data
+ * repeats. Samples that share a payload keep a long queue within the processor's caches. */
+typedef struct pd_recent_payloads {
+    pd_payload *by_hash[PD_RECENT_PAYLOADS];
+} pd_recent_payloads;
+
+/* The same for a tracepoint's data alone, which is all that most payloads have. It may be a share
+ * of a recent payload. */
+PD_MUST_USE pd_payload *pd_payload_of_raw(pd_context *cx, pd_recent_payloads *recent, pd_bytes raw,
+                                          uint32_t *memory);
 
 /* The payload of a produced sample. It shares the parts of `source`, which may be NULL. NULL if
  * there is no memory. */

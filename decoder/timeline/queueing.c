@@ -131,7 +131,8 @@ static inline pd_callchain_key set_details(pd_queueing *queueing, pd_entry *entr
         if (unwinds) parts.stack = sample->user_stack;
         entry->as.sample.payload = pd_payload_copy(queueing->cx, parts, &entry->memory);
     } else if (raw) {
-        entry->as.sample.payload = pd_payload_of_raw(queueing->cx, sample->raw, &entry->memory);
+        entry->as.sample.payload = pd_payload_of_raw(queueing->cx, &queueing->recent_payloads,
+                                                     sample->raw, &entry->memory);
     }
     return callers_in(queueing, entry, words);
 }
@@ -313,7 +314,8 @@ void pd_queueing_batch(pd_queueing *queueing, pd_sample_batch *batch, uint64_t f
         entry->as.sample.cpu = sample->cpu;
         entry->as.sample.payload =
             queueing->parts.raw && sample->event->attr.type == PD_TYPE_TRACEPOINT
-                ? pd_payload_of_raw(queueing->cx, sample->raw, &entry->memory)
+                ? pd_payload_of_raw(queueing->cx, &queueing->recent_payloads, sample->raw,
+                                    &entry->memory)
                 : NULL;
         keys[count] =
             has_stack ? callers_in(queueing, entry, sample->callchain) : (pd_callchain_key){0};

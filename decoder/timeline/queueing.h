@@ -37,6 +37,7 @@ typedef struct pd_queueing {
     pd_extent extent; /* followed only for producers */
 
     pd_callchain_store callchains;
+    pd_recent_payloads recent_payloads;
     pd_queue queue;
     pd_entries ready; /* these go before anything in the queue */
 

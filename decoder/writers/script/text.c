@@ -4,13 +4,12 @@
 #include <stdio.h>
 
 #include "common/escape.h"
-#include "tracepoints/print_format.h"
 #include "writers/format/keys.h"
 #include "writers/format/text.h"
 #include "writers/script/forms.h"
 #include "writers/script/record_fields.h"
 #include "writers/script/sideband.h"
-#include "writers/script/trace_fields.h"
+#include "writers/script/trace_text.h"
 
 enum { WIDEST_EVENT = 64, COMM_WIDTH = 16 };
 enum { FRAME_FIELDS = PD_FIELD_IP | PD_FIELD_SYM | PD_FIELD_SYMOFF | PD_FIELD_DSO };
@@ -34,7 +33,7 @@ struct script {
     const pd_job *job;
     uint32_t fields;
     bool owes_header;
-    pd_trace_printer tracepoints;
+    pd_trace_writer traces;
     pd_record_fields record_fields;
     /* Each frame, thread and event is formatted once, and then copied. */
     pd_buffer text;
@@ -266,22 +265,6 @@ static void put_keys(struct script *script, const pd_timed_sample *sample) {
     }
 }
 
-static bool find_kernel_name(void *builder, uint64_t address, pd_bytes *name, uint64_t *offset) {
-    pd_symbol symbol;
-    if (!pd_builder_kernel_symbol(builder, address, &symbol)) return false;
-    *name = symbol.name;
-    *offset = symbol.offset;
-    return true;
-}
-
-static void put_trace(struct script *script, const pd_event *event, pd_bytes raw) {
-    pd_bytes text;
-    if (pd_print_tracepoint(&script->tracepoints, event, raw, &text))
-        pd_out_text(script->out, text);
-    else
-        pd_put_trace_fields(script->out, script->reader, event, raw);
-}
-
 static void put_sample(struct script *script, const struct sample *sample) {
     const pd_entry *entry = &sample->timed.entry;
     const pd_event *event = pd_event_numbered(script->reader, sample->timed.event);
@@ -299,7 +282,7 @@ static void put_sample(struct script *script, const struct sample *sample) {
         put_piece(script, &script->events, sample->timed.event, format_event);
     if (PD_UNLIKELY(script->builder->options.keys.count)) put_keys(script, &sample->timed);
     if (fields & PD_FIELD_TRACE && entry->as.sample.payload && entry->as.sample.payload->raw.size)
-        put_trace(script, event, entry->as.sample.payload->raw);
+        pd_put_trace(&script->traces, event, entry->as.sample.payload);
     if (has_record_fields) pd_put_memory_fields(&script->record_fields);
     if (!is_one_line) {
         pd_out_char(script->out, '\n');
@@ -373,8 +356,7 @@ void pd_put_script_text(pd_out *out, pd_profile_builder *builder, const pd_job *
                             .fields = (USUAL_FIELDS & ~job->fields.removed) | job->fields.added,
                             .owes_header = job->header};
     script.record_fields = (pd_record_fields){out, builder, .chosen = script.fields};
-    script.tracepoints = (pd_trace_printer){pd_reader_metadata(builder->timeline.reader),
-                                            .kernel = {find_kernel_name, builder}};
+    pd_trace_writer_open(&script.traces, out, builder);
     pd_timeline_show_records(&builder->timeline, builder->settings->shown_types,
                              (pd_observer){put_record, &script});
     while (put_batch(&script)) continue;
