@@ -159,9 +159,8 @@ static void hand_on_made(pd_timeline *timeline, pd_production *production) {
         } else if (sample->kind == PD_ENTRY_DEFERRED_SAMPLE) {
             pd_thread *thread = pd_processes_thread(&timeline->processes, sample->pid, sample->tid);
             if (thread) defer(timeline, thread, sample);
-        } else {
-            sample->kind = PD_ENTRY_LATE_SAMPLE;
-            PD_IGNORE(PD_APPEND(timeline->cx, &timeline->queueing.ready, *sample));
+        } else if (PD_APPEND(timeline->cx, &timeline->queueing.ready, *sample)) {
+            PD_LAST(&timeline->queueing.ready).kind = PD_ENTRY_LATE_SAMPLE;
         }
     }
     PD_CLEAR(&production->made);

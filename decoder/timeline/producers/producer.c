@@ -49,30 +49,41 @@ static void rank(pd_production *p, pd_longest_spans *longest, const pd_entry *sa
                              pd_processes_name_of(p->processes, sample->pid, sample->tid), detail};
 }
 
-void pd_produce(pd_production *p, pd_entry sample, const pd_attached_value *values, size_t count) {
-    const pd_thread *thread = pd_processes_thread(p->processes, sample.pid, sample.tid);
-    sample.as.sample.payload =
-        pd_payload_attach(p->cx, sample.as.sample.payload, p->event, values, count);
-    if (!thread || !sample.as.sample.payload) return;
-    sample.pid = thread->pid;
-    if (sample.as.sample.address) p->stack_event = sample.event;
+/* The entry is changed only where it will stay, because a copy of a struct has to wait for recent
+ * stores to its members. NULL if there is no memory. */
+static pd_entry *add_made(pd_production *p, const pd_entry *like, const pd_attached_value *values,
+                          size_t count) {
+    const pd_thread *thread = pd_processes_thread(p->processes, like->pid, like->tid);
+    pd_payload *payload =
+        pd_payload_attach(p->cx, like->as.sample.payload, p->event, values, count);
+    if (!thread || !payload || !PD_APPEND(p->cx, &p->made, *like)) return NULL;
+    if (like->as.sample.address) p->stack_event = like->event;
     for (size_t i = 0; i < count; i++)
         if (values[i].text.size) p->attached_keys |= UINT64_C(1) << values[i].key;
     p->count++;
-    PD_IGNORE(PD_APPEND(p->cx, &p->made, sample));
+    pd_entry *made = &PD_LAST(&p->made);
+    made->pid = thread->pid;
+    made->as.sample.payload = payload;
+    return made;
 }
 
-void pd_produce_pair(pd_production *p, pd_entry sample, pd_interval interval,
+void pd_produce(pd_production *p, pd_entry sample, const pd_attached_value *values, size_t count) {
+    (void)add_made(p, &sample, values, count);
+}
+
+void pd_produce_pair(pd_production *p, const pd_entry *like, pd_interval interval,
                      const pd_attached_value *values, size_t count) {
     interval.end = pd_max(interval.start, interval.end);
-    sample.time = interval.end;
-    sample.as.sample.period = interval.end - interval.start;
-    if (p->last_loss > interval.start)
+    if (p->last_loss > interval.start) {
         p->unpaired++;
-    else if (p->keeps_only_longest)
-        rank(p, &p->longest, &sample, interval, values[0].text);
-    else
-        pd_produce(p, sample, values, count);
+    } else if (p->keeps_only_longest) {
+        rank(p, &p->longest, like, interval, values[0].text);
+    } else {
+        pd_entry *made = add_made(p, like, values, count);
+        if (!made) return;
+        made->time = interval.end;
+        made->as.sample.period = interval.end - interval.start;
+    }
 }
 
 void pd_note_open_pair(pd_production *p, const void *thread, uint64_t start, pd_bytes detail) {

@@ -122,7 +122,7 @@ void pd_produce(pd_production *production, pd_entry sample, const pd_attached_va
 
 /* The same for a span whose two ends were recorded. If records were lost between them, the ends may
  * belong to different spans, and count as unpaired. */
-void pd_produce_pair(pd_production *production, pd_entry sample, pd_interval interval,
+void pd_produce_pair(pd_production *production, const pd_entry *sample, pd_interval interval,
                      const pd_attached_value *values, size_t count);
 
 /* After the last entry: notes a span of the thread's that has not ended. */

@@ -46,8 +46,8 @@ static void switch_in(pd_production *p, int32_t tid, uint64_t time, int32_t cpu)
     struct thread *thread = pd_thread_state(p, tid);
     if (!thread) return;
     if (thread->phase == IS_READY) {
-        pd_entry sample = *pd_held_for(p, thread);
-        sample.as.sample.cpu = cpu;
+        pd_entry *sample = pd_held_for(p, thread);
+        sample->as.sample.cpu = cpu;
         const pd_attached_value values[] = {
             {PD_KEY_state, .text = pd_task_state_name(thread->state)},
             {PD_KEY_waker, .text = thread->waker}};

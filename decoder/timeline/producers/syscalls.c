@@ -111,7 +111,7 @@ static void leave(pd_production *p, struct thread *thread, const pd_entry *sampl
                                        ? name_or_number(p, &syscalls->error_names, error)
                                        : pd_string("")}};
         const pd_entry *entry = pd_held_for(p, thread);
-        pd_produce_pair(p, *entry, (pd_interval){entry->time, sample->time}, attached,
+        pd_produce_pair(p, entry, (pd_interval){entry->time, sample->time}, attached,
                         PD_COUNT_OF(attached));
         p->attached_keys |= UINT64_C(1) << PD_KEY_error; /* even if no call fails */
     } else {
