@@ -5,7 +5,7 @@ import unittest
 import uuid
 
 from support import run, run_json_lines, scratch
-from support.inputs.synthetic import ints, name_field, words
+from support.inputs.synthetic import SECOND, ints, name_field, words
 from support.inputs.tracepoints import event_of, format_of, recording_of
 
 KERNEL = 0xFFFFFFFF81000000
@@ -40,6 +40,17 @@ class Text(unittest.TestCase):
                            "--kallsyms", kallsyms, first=[kernel])
         self.assert_prints(*arguments, "0xffffffff81000114 0xffffffff81000114 0xffffffff81000114 0x55 (nil)",
                            first=[kernel])
+
+    def test_data_that_repeats_prints_as_it_did_the_first_time(self):
+        form = format_of("t:e", 300, ["int n:4"], '"n\\t%d", REC->n')
+        numbers = [number % modulus for modulus in (3, 700) for number in range(2000)]
+        self.assertEqual(script([(form, ints(number)) for number in numbers])[0],
+                         [f"n\\x09{number}" for number in numbers])
+
+    def test_a_repeated_address_gets_the_name_that_it_has_at_the_time(self):
+        form, address = format_of("t:e", 300, ["void * a:8"], '"%ps", REC->a'), KERNEL + 0x4000
+        loaded = event_of(form).side_band(17, words(address) + ints(64, 1) + name_field("bpf_prog"), SECOND + 2, misc=1)
+        self.assertEqual(script([(form, words(address))] * 4, first=[loaded])[0], [hex(address)] * 2 + ["bpf_prog"] * 2)
 
     def test_a_pointer_to_a_string_of_the_kernels(self):
         self.assert_prints(["const char * a:8", "const char * b:8"], '"%s %s", REC->a, REC->b',
