@@ -16,7 +16,7 @@ jobs:
     # The suites install Debian 12's packages as root, record with perf, and start containers.
     container:
       image: debian:bookworm
-      options: --privileged
+      options: --privileged --cgroupns=host # the Kubernetes node needs cgroups with every controller
       volumes:
         - /root/.cache # podman's overlay store cannot lie on the container's own overlay
     strategy:
@@ -25,11 +25,12 @@ jobs:
         suites:
           - unit cli compat oracle
           - sanitize service threads
-          - browser kubernetes proofs
+          - browser proofs
           - lint
           - fuzz
           - cross arm64
-          - package image oss-fuzz
+          - image kubernetes
+          - package oss-fuzz
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates curl git zstd
       - uses: actions/checkout@v4

@@ -11,7 +11,8 @@ failSwapOn: false
 localStorageCapacityIsolation: false
 evictionHard: {memory.available: 0%}
 imageGCHighThresholdPercent: 100
-# Nothing calls the kubelet's own API.
+# Nothing uses DNS, or calls the kubelet's own API.
+resolvConf: ""
 enableServer: false
 authentication: {webhook: {enabled: false}}
 authorization: {mode: AlwaysAllow}

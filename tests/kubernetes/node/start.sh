@@ -66,6 +66,7 @@ done
 retry kubectl get --raw /readyz
 # Without the node lifecycle controller, a node that is slow to report keeps its pods.
 start kube-controller-manager --kubeconfig="$KUBECONFIG" --leader-elect=false --secure-port=0 \
+    --horizontal-pod-autoscaler-sync-period=1s \
     --controllers=deployment,replicaset,horizontalpodautoscaling,endpointslice,serviceaccount
 start kube-scheduler --kubeconfig="$KUBECONFIG" --leader-elect=false --secure-port=0
 start kubelet --kubeconfig="$KUBECONFIG" --config="$settings/kubelet.yaml" --node-ip=10.9.0.1
