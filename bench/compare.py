@@ -1,13 +1,15 @@
 """Runs perfdecode and its peers side by side on the recordings in the current directory."""
 import os
+import shlex
 import shutil
 import subprocess
 import sys
 from typing import Callable, NamedTuple
 
-from bench import agreement
+from bench import agreement, counts
 from bench.agreement import samples_in
 from bench.measure import measure, mebibytes_of
+from bench.release import RELEASE, build_release
 
 
 class Race(NamedTuple):
@@ -38,6 +40,27 @@ PEER_RACES = [
     Race("flamegraph --local --no-inline", "fp", SAMPLY, 30, agreement.samply_samples),
     Race("flamegraph --local --no-inline", "dwarf", SAMPLY, 4, agreement.samply_samples),
     Race("folded --local --inline --lines", "inlined", HOTSPOT, 4, agreement.hotspot_samples),
+]
+
+
+class ReleaseRace(NamedTuple):
+    command: str
+    recording: str
+    most: float  # of the release's time
+    counts_in: Callable[[bytes], counts.Counts]
+    counting_options: str = ""
+
+
+RELEASE_RACES = [
+    ReleaseRace("check", "fp", 0.8, counts.of_check, "--json"),
+    ReleaseRace("summary", "fp", 0.75, counts.of_summary, "--json"),
+    ReleaseRace("report --local", "fp", 0.8, counts.of_report, "--json"),
+    ReleaseRace("folded --local", "fp", 0.85, counts.of_folded),
+    ReleaseRace("folded --local", "build", 0.9, counts.of_folded),
+    ReleaseRace("flamegraph --local --no-inline", "fp", 0.7, counts.of_flamegraph),
+    ReleaseRace("flamegraph --local --no-inline", "dwarf", 0.8, counts.of_flamegraph),
+    ReleaseRace("folded --local --inline --lines", "inlined", 0.85, counts.of_folded),
+    ReleaseRace("script --local", "fp", 1.3, counts.of_script),
 ]
 missed: list[str] = []
 
@@ -96,6 +119,25 @@ def peers() -> None:
             f"{theirs.seconds:.2f} s", f"{theirs.mebibytes:.0f}", f"{ratio:.1f}×",
             target(f"{race.times_faster}×", ratio >= race.times_faster),
             target(f"{share:.2%}", share >= race.least_agreement))
+
+
+def bytes_from(command: str) -> bytes:
+    return subprocess.run(shlex.split(command), check=True, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL).stdout
+
+
+def release() -> None:
+    programs = "perfdecode", shlex.quote(str(build_release()))
+    table("perfdecode", "Recording", "Took", "MiB", f"{RELEASE} took", "MiB", "Ratio", "Target", "Counts")
+    for race in RELEASE_RACES:
+        commands = [f"{program} {race.command} {race.recording}.data" for program in programs]
+        ours, theirs = measure(*commands)
+        ratio = ours.seconds / theirs.seconds
+        our_counts, their_counts = (race.counts_in(bytes_from(f"{command} {race.counting_options}"))
+                                    for command in commands)
+        are_same = our_counts == their_counts and any(our_counts.values())
+        row(f"`{race.command}`", race.recording, f"{ours.seconds:.3f} s", f"{ours.mebibytes:.0f}",
+            f"{theirs.seconds:.3f} s", f"{theirs.mebibytes:.0f}", f"{ratio:.2f}×",
+            target(f"{race.most}×", ratio <= race.most), target("the same", are_same))
 
 
 def floors() -> None:
@@ -194,10 +236,12 @@ def main() -> int:
         return int(bool(missed))
     for name in ("fp", "fpz", "dwarf", "inlined", "build", "sched"):
         print(f"{name}: {os.path.getsize(f'{name}.data') / 1e6:.0f} MB, {samples_in(f'{name}.data'):,} samples")
-    if chosen not in ("peers", "floors", "sizes", "bundles"):
+    if chosen not in ("peers", "release", "floors", "sizes", "bundles"):
         races(chosen)
     if chosen in ("", "peers"):
         peers()
+    if chosen in ("", "release"):
+        release()
     if chosen in ("", "floors"):
         floors()
     if chosen in ("", "sizes"):
