@@ -129,6 +129,16 @@ static void report_cut(const pd_profile *profile, uint64_t cut, uint64_t all, si
               pd_share(cut, all), depth, pd_clamp(pd_max(1024, 4 * depth), 8000));
 }
 
+/* Rows name their lists of callers in no order, and each list takes two cache misses to reach. */
+static void prefetch_later_rows(const pd_profile *profile, size_t row) {
+    enum { NEAR = 8, FAR = 16 };
+    if (row + FAR >= profile->rows.count) return;
+    pd_prefetch(
+        &PD_AT(&profile->caller_lists.strings, PD_AT(&profile->rows, row + FAR).stack.callers));
+    pd_location_list list = pd_callers(profile, PD_AT(&profile->rows, row + NEAR).stack.callers);
+    pd_prefetch_ahead(list.items, (list.count - 1) * sizeof *list.items);
+}
+
 void pd_report_stack_faults(const pd_profile *profile, const pd_recording *recording) {
     uint64_t *broken = pd_allocate(profile->cx, profile->modules.count, sizeof *broken);
     if (!broken) return;
@@ -137,6 +147,7 @@ void pd_report_stack_faults(const pd_profile *profile, const pd_recording *recor
         most_callers = (size_t)pd_max(most_callers, pd_callers(profile, list).count);
     uint64_t all = 0, cut = 0, perhaps_cut = 0;
     for (size_t i = 0; i < profile->rows.count; i++) {
+        prefetch_later_rows(profile, i);
         const pd_row *row = &PD_AT(&profile->rows, i);
         const pd_profile_event *event = &PD_AT(&profile->events, row->event);
         const pd_attr *attr = attr_of_callchains(recording, event->stack_event);
