@@ -25,7 +25,8 @@ static inline void fetch_ahead(const pd_cursor *unread) {
 void pd_peek_sample_batch(pd_stream *stream, const pd_record *last, size_t most,
                           pd_sample_batch *batch) {
     const pd_cursor *unread = pd_unread_after_sample(stream, last);
-    /* Said this way, the compiler knows most of the bits. */
+    /* This is the event's sample_type if that can be batched. Written so, it tells the compiler
+     * which fields need no test. */
     const uint64_t fields = NEEDED_FIELDS | (last->sample_id.fields & OPTIONAL_FIELDS);
     const pd_event *event = last->event;
     batch->count = 0;

@@ -34,7 +34,7 @@ typedef struct pd_callchain_key {
 /* The chain's number. PD_NONE if it has no words, or if there is no memory. */
 uint32_t pd_callchain_intern(pd_context *cx, pd_callchain_store *callchains, pd_callchain_key key);
 
-enum { PD_CALLCHAIN_BATCH = 256 };
+enum { PD_CALLCHAIN_BATCH = 128 };
 
 /* A fast path that does the same for up to PD_CALLCHAIN_BATCH chains. False if there is no memory.
  */

@@ -203,8 +203,8 @@ static void enqueue(pd_queueing *queueing, const pd_record *record, const pd_ent
     }
 }
 
-/* A fast path that queues the sample where it was built, and looks up its callchain later, in a
- * batch. Returns false if it does not apply. */
+/* A fast path for the samples that come one by one. It queues the sample where it was built, and
+ * copies its callchain, to look that up later with others. Returns false if it does not apply. */
 static inline bool queue_in_place(pd_queueing *queueing, const pd_record *record, pd_entry *entry,
                                   pd_callchain_key callers) {
     if (callers.words.size > sizeof queueing->batch_words - queueing->batch_size ||
@@ -291,9 +291,12 @@ static void take_sample(pd_queueing *queueing, const pd_record *record) {
         enqueue(queueing, record, &sample);
 }
 
+_Static_assert((int)PD_SAMPLE_BATCH <= PD_CALLCHAIN_BATCH, "a batch's chains are interned at once");
+
+/* The callchains are looked up where they lie, in the reader's buffer. */
 void pd_queueing_batch(pd_queueing *queueing, pd_sample_batch *batch, uint64_t full) {
     pd_queue *queue = &queueing->queue;
-    pd_entry *restrict entries = pd_queue_next_slots(queueing->cx, queue, batch->count);
+    pd_entry *entries = pd_queue_next_slots(queueing->cx, queue, batch->count);
     const bool has_stack = queueing->parts.depth != PD_DEPTH_ADDRESS;
     pd_callchain_key keys[PD_SAMPLE_BATCH];
     uint64_t memory = queue->memory;

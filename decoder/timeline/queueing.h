@@ -67,7 +67,7 @@ static inline bool pd_queueing_takes_batches(const pd_queueing *queueing) {
  * sample that has no place in time, and lowers the batch's count to those that it has queued. */
 void pd_queueing_batch(pd_queueing *queueing, pd_sample_batch *batch, uint64_t full);
 
-/* Looks up the callchains of the current batch. Call it before the queue hands out any entry. */
+/* Looks up the callchains that wait in `keys`. Call it before the queue hands out any entry. */
 void pd_queueing_flush(pd_queueing *queueing);
 
 /* Makes a deferred sample a late one. It adds the user frames if `frames` has the sample's cookie;

@@ -106,6 +106,7 @@ static inline bool can_read_on(pd_sorter *sorter) {
     return sorter->queueing->ready.count == 0;
 }
 
+/* Returns what can_read_on does. */
 static inline bool take(pd_sorter *sorter, const pd_record *record) {
     if (PD_UNLIKELY(record->type != PD_RECORD_SAMPLE) && pd_is_first_pass(sorter->passes))
         sorter->observer.observe(sorter->observer.context, record);
@@ -126,24 +127,26 @@ static void note_times(pd_sorter *sorter, pd_clock *clock, const pd_sample_batch
     note_records(sorter->cx, passes, batch->count, oldest);
 }
 
-/* Takes the samples that follow `last` in batches, as far as that is possible. It stops at `most`
- * samples, or once the queue's memory has reached `full` or passed its capacity. Returns how many.
+/* Takes the samples that follow `last` in batches, as far as that is possible, and returns how
+ * many. It stops at `most` samples, or once the queue's memory has reached `full`. It stops where
+ * `take` would find the queue over its capacity too, since a stream's result depends on that place.
  */
 static uint64_t take_batches(pd_sorter *sorter, const pd_record *last, uint32_t part,
                              pd_clock *clock, uint64_t most, uint64_t full) {
     pd_passes *passes = sorter->passes;
     if (last->type != PD_RECORD_SAMPLE || !pd_queueing_takes_batches(sorter->queueing)) return 0;
     uint64_t taken = 0;
-    for (pd_sample_batch batch;; taken += batch.count) {
-        size_t left_in_block = PD_RECORDS_PER_BLOCK - passes->records_read % PD_RECORDS_PER_BLOCK;
-        if (!pd_peek_samples(passes->reader, part, pd_clamp(most - taken, left_in_block), &batch))
-            break;
+    for (pd_sample_batch batch;;) {
+        size_t in_block = (size_t)(passes->records_read % PD_RECORDS_PER_BLOCK);
+        size_t wanted = pd_clamp(most - taken, PD_RECORDS_PER_BLOCK - in_block);
+        if (!pd_peek_samples(passes->reader, part, wanted, &batch)) return taken;
+        size_t found = batch.count;
         pd_queueing_batch(sorter->queueing, &batch, pd_min(full, sorter->capacity + 1));
-        if (!batch.count) break;
         pd_pass_samples(passes->reader, part, &batch);
-        note_times(sorter, clock, &batch);
+        if (batch.count) note_times(sorter, clock, &batch);
+        taken += batch.count;
+        if (batch.count < found) return taken;
     }
-    return taken;
 }
 
 static void end_pass(pd_sorter *sorter, bool reached_end) {
@@ -234,8 +237,8 @@ static bool take_turn(pd_sorter *sorter, pd_part *part) {
             return false;
         }
         if (!take(sorter, record)) return false;
-        i +=
-            take_batches(sorter, record, part->index, &part->clock, TURN_RECORDS - i - 1, turn_end);
+        uint64_t left = TURN_RECORDS - 1 - i;
+        i += take_batches(sorter, record, part->index, &part->clock, left, turn_end);
         if (!can_read_on(sorter)) return false;
     }
     return true;

@@ -56,13 +56,14 @@ void pd_timeline_show_records(pd_timeline *timeline, uint32_t types, pd_observer
 /* The next sample that passes the filter. NULL at the end, or once the run has been stopped. */
 const pd_timed_sample *pd_timeline_next(pd_timeline *timeline);
 
-/* A fast path for pd_timeline_next, in three steps. The first shows the entries that come next. It
- * shows none if each must go through a filter or a producer. The list works with PD_AT. */
+/* It works with PD_AT. */
 typedef struct pd_entry_list {
     const pd_entry *items;
     size_t count;
 } pd_entry_list;
 
+/* This and the next two functions are a fast path for pd_timeline_next. This one shows the entries
+ * that come next. It shows none if each must go through a filter or a producer. */
 static inline pd_entry_list pd_timeline_peek(pd_timeline *timeline) {
     pd_sorter *sorter = &timeline->sorter;
     if (!timeline->filter.keeps_all || timeline->queueing.feeds_producers ||
@@ -72,8 +73,8 @@ static inline pd_entry_list pd_timeline_peek(pd_timeline *timeline) {
     return (pd_entry_list){sorter->due + sorter->next_due, sorter->due_count - sorter->next_due};
 }
 
-/* The second gives the thread of an entry that changes nothing in the timeline: a sample with its
- * whole stack and no payload, from a thread that was seen lately. NULL for any other entry. */
+/* The thread of an entry that changes nothing in the timeline: a sample with its whole stack and no
+ * payload, from a thread that was seen lately. NULL for any other entry. */
 static inline const pd_thread *pd_thread_of_plain_sample(const pd_timeline *timeline,
                                                          const pd_entry *entry) {
     if (entry->kind != PD_ENTRY_SAMPLE || entry->as.sample.payload) return NULL;
@@ -81,7 +82,7 @@ static inline const pd_thread *pd_thread_of_plain_sample(const pd_timeline *time
     return thread && thread->named_thread != PD_NONE ? thread : NULL;
 }
 
-/* The third counts the first `count` entries as given. Each must be such a sample. */
+/* Counts the first `count` entries as given. Each must be such a plain sample. */
 static inline void pd_timeline_pass(pd_timeline *timeline, size_t count) {
     pd_sorter_pass(&timeline->sorter, count);
 }
