@@ -43,7 +43,7 @@ class Text(unittest.TestCase):
 
     def test_data_that_repeats_prints_as_it_did_the_first_time(self):
         form = format_of("t:e", 300, ["int n:4"], '"n\\t%d", REC->n')
-        numbers = [number % modulus for modulus in (3, 700) for number in range(2000)]
+        numbers = [*(number % 3 for number in range(30)), *(number // 3 for number in range(3000))]
         self.assertEqual(script([(form, ints(number)) for number in numbers])[0],
                          [f"n\\x09{number}" for number in numbers])
 
