@@ -16,6 +16,7 @@
 #include "cli/output.h"
 #include "cli/terminal.h"
 #include "job/perf_command.h"
+#include "job/values.h"
 #include "sandbox/os/files.h"
 #include "sandbox/perf/session.h"
 #include "sandbox/protocol/protocol.h"
@@ -138,6 +139,11 @@ static sandbox_request *request_for(const job_arguments *given) {
     static sandbox_request request = {
         .cancel = -1, .context = &request, .problem = show_problem, .may_use_two_cores = true};
     request.settings = given->settings;
+    /* The worker has no environment, and pack must know whose name to take out of symbol files. */
+    const char *home = getenv("HOME");
+    if (given->settings.job.command == PD_COMMAND_PACK && given->settings.job.scrub && home &&
+        *home)
+        (void)job_add_setting(&request.settings, "home", home);
     request.symbols = input_open_symbols(given);
     request.program = open(own_path(), O_PATH | O_CLOEXEC);
     if (terminal_shows_progress()) request.progress = show_progress;

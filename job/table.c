@@ -43,7 +43,7 @@ enum {
     WEIGHED = JOB_FOR(SUMMARY) | JOB_FOR(FOLDED) | JOB_FOR(REPORT) | JOB_FOR(PPROF) |
               JOB_FOR(FLAMEGRAPH) | JOB_FOR(DIFF),
     PROFILES = WEIGHED | JOB_FOR(SCRIPT),
-    WITH_SYMBOLS = PROFILES | JOB_FOR(PACK),
+    WITH_SYMBOLS = PROFILES | JOB_FOR(PACK) | JOB_FOR(REPAIR),
     COMPARING = JOB_FOR(FOLDED) | JOB_FOR(FLAMEGRAPH) | JOB_FOR(DIFF),
     MERGING = JOB_FOR(FOLDED) | JOB_FOR(FLAMEGRAPH) | JOB_FOR(REPORT) | JOB_FOR(PPROF),
     WITH_FRAMES = PROFILES & ~JOB_FOR(SUMMARY)
@@ -111,8 +111,10 @@ const job_option job_options[] = {
      .suggestions = "SAMPLE MMAP MMAP2 COMM FORK EXIT LOST LOST_SAMPLES SWITCH KSYMBOL BPF_EVENT AUX"},
     {"show-memory", .commands = JOB_FOR(RECORDS), SWITCH(settings.job.show_memory),
      .help = "Include raw stack and AUX memory, which may hold secrets"},
-    {"scrub", .commands = JOB_FOR(REPAIR), SWITCH(settings.job.scrub),
-     .help = "Remove raw memory, registers, host name and command line"},
+    {"scrub", .commands = JOB_FOR(REPAIR) | JOB_FOR(PACK), SWITCH(settings.job.scrub),
+     .help = "Remove secrets and true addresses, to post it in public",
+     .details = "The names of programs, threads and functions remain. DWARF stacks are unwound "
+                "first, for which repair needs --local, --symbols or a bundle."},
     {"weight", .value_name = "KIND", .commands = WEIGHED,
      INTO(job_parse_weight, job_settings, settings),
      .help = "Weigh by period (the default), samples, latency or field:NAME", .example = "samples",

@@ -17,6 +17,7 @@ enum { OUTPUT_BUFFER = PD_OR_TINY(256 << 10, 61), PAYLOAD_STEP = PD_OR_TINY(16 <
 struct pd_repair {
     const pd_running_job *run;
     pd_input input;
+    pd_reader *reader;
     pd_repair_plan plan;
     const pd_tally *tally;
     PD_VECTOR(uint64_t) dropped; /* for each of the tally's types */
@@ -97,9 +98,13 @@ static bool prepare(pd_repair *repair, pd_reader *reader, pd_repair_options opti
     pd_context *cx = repair->run->cx;
     repair->plan.input = pd_reader_metadata(reader);
     repair->tally = pd_reader_tally(reader);
+    const pd_running_job *run = repair->run;
+    pd_scrubber *scrubber = run->job->scrub ? pd_scrubber_open(cx, repair->plan.input) : NULL;
+    repair->plan.scrubber = scrubber;
     for (const pd_record *record; (record = pd_next(reader));) {
         if (record->type == PD_RECORD_CALLCHAIN_DEFERRED) pd_note_deferred(&repair->plan, record);
         if (options.take_record) options.take_record(options.context, record);
+        if (scrubber) pd_scrubber_take_record(scrubber, record);
     }
     if (!repair->plan.input->events.count)
         pd_report(cx, PD_CODE_CANNOT_REPAIR, pd_at(0), "%s",
@@ -112,6 +117,10 @@ static bool prepare(pd_repair *repair, pd_reader *reader, pd_repair_options opti
     if (options.add_ids)
         repair->plan.added_id_count =
             options.add_ids(options.context, reader, &repair->plan.added_ids);
+    if (scrubber)
+        pd_scrubber_finish(scrubber,
+                           (pd_profile_sources){reader, run->input, .files = &run->host->files},
+                           run->job, run->settings);
     pd_plan_events(&repair->plan);
     if (!PD_EXTEND(cx, &repair->dropped, repair->tally->types.count)) return false;
     for (uint32_t i = 0; i < repair->tally->types.count; i++)
@@ -143,8 +152,6 @@ static void report_changes(const pd_repair *repair) {
                 "joined deferred callchains to their samples");
     say_changed(cx, cx->status == PD_DAMAGED,
                 "wrote a new header and frames around all that was saved");
-    say_changed(cx, repair->plan.scrub,
-                "scrubbed user stacks, registers, AUX data, the host name and the command line");
 
     for (size_t i = 0; i < repair->tally->types.count; i++) {
         char buffer[PD_TYPE_LABEL_SIZE];
@@ -158,6 +165,7 @@ static void report_changes(const pd_repair *repair) {
         if (input->unknown_features[feature])
             pd_report_each(cx, PD_CODE_REPAIR_DROPPED, pd_at(0), 0, "dropped unknown feature %zu",
                            feature);
+    if (repair->plan.scrubber) pd_report_scrubbing(repair->plan.scrubber);
 }
 
 static void measure(pd_repair *repair) {
@@ -180,10 +188,19 @@ pd_repair *pd_measure_repair(const pd_running_job *run, pd_repair_options option
     pd_reader *reader = pd_reader_open_seekable(run->cx, &run->input->recording);
     if (!repair || !reader) return NULL;
     repair->run = run;
+    repair->reader = reader;
     repair->input = run->input->recording;
-    repair->plan = (pd_repair_plan){.cx = run->cx, .scrub = run->job->scrub};
+    repair->plan = (pd_repair_plan){.cx = run->cx};
     if (prepare(repair, reader, options)) measure(repair);
     return run->cx->stopped ? NULL : repair;
+}
+
+pd_reader *pd_reader_of_repair(const pd_repair *repair) {
+    return repair->reader;
+}
+
+pd_scrubber *pd_scrubber_of_repair(const pd_repair *repair) {
+    return repair->plan.scrubber;
 }
 
 uint64_t pd_repaired_size(const pd_repair *repair) {

@@ -3,6 +3,7 @@
 #define PD_COMMANDS_REPAIR_H
 
 #include "commands/commands.h"
+#include "repair/scrub/scrubber.h"
 
 typedef struct pd_repair pd_repair;
 
@@ -18,6 +19,10 @@ typedef struct pd_repair_options {
 
 /* Reads the input, and measures its repaired form. NULL if the run has stopped. */
 PD_MUST_USE pd_repair *pd_measure_repair(const pd_running_job *run, pd_repair_options options);
+
+/* The reader of the first reading, which has ended, and the scrubber, which may be NULL. */
+pd_reader *pd_reader_of_repair(const pd_repair *repair);
+pd_scrubber *pd_scrubber_of_repair(const pd_repair *repair);
 
 /* How many bytes pd_write_repair writes. */
 uint64_t pd_repaired_size(const pd_repair *repair);

@@ -65,7 +65,8 @@ typedef struct pd_metadata {
     PD_VECTOR(pd_file_id) file_ids;
     PD_VECTOR(pd_tracepoint) tracepoints;
     pd_table tracepoint_of_id;
-    pd_bytes printk_formats; /* the strings in the kernel that tracepoints point at */
+    pd_cursor tracing_formats; /* the tracing data, as far as the end of its last format */
+    pd_bytes printk_formats;   /* the strings in the kernel that tracepoints point at */
 
     struct {
         bool present;

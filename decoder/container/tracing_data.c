@@ -32,6 +32,7 @@ static void walk_header_text(pd_walk *walk, const char *name) {
 
 void pd_walk_tracing_data(pd_walk *walk) {
     pd_cursor *c = &walk->c;
+    pd_bytes all = pd_rest(c);
     if (!pd_accept(c, "\027\010Dtracing")) pd_fail(c);
     pd_bytes version = pd_take_string(c);
     c->big_endian = pd_u8(c) != 0;
@@ -49,10 +50,15 @@ void pd_walk_tracing_data(pd_walk *walk) {
     for (uint32_t count = pd_u32(c); count && !c->failed; count--)
         walk_system(walk, pd_take_string(c), long_size);
     pd_emit_end(walk->visitor);
+    pd_cursor formats = pd_cursor_over(pd_bytes_at(all.data, all.size - c->left), c->big_endian);
     pd_emit_unsigned(walk->visitor, "kallsyms_size", pd_take(c, pd_u32(c)).left);
     pd_bytes printk_formats = pd_take_bytes(c, pd_u32(c));
     pd_emit_unsigned(walk->visitor, "printk_formats_size", printk_formats.size);
-    if (walk->target) ((pd_metadata *)walk->target)->printk_formats = printk_formats;
+    pd_metadata *meta = walk->target;
+    if (meta) {
+        meta->tracing_formats = formats;
+        meta->printk_formats = printk_formats;
+    }
     if (!pd_bytes_are(version, "0.5") && c->left >= 8)
         pd_emit_unsigned(walk->visitor, "saved_cmdlines_size", pd_take(c, pd_u64(c)).left);
 }

@@ -48,6 +48,7 @@ static bool apply(pd_context *cx, pd_settings *settings, pd_bytes name, pd_bytes
                PD_APPEND(cx, &settings->conditions, condition);
     if (pd_bytes_are(name, "before")) return (settings->before = value).size;
     if (pd_bytes_are(name, "after")) return (settings->after = value).size;
+    if (pd_bytes_are(name, "home")) return (settings->home = value).size;
     if (pd_bytes_are(name, "show")) return show_records(settings, value);
     if (pd_bytes_are(name, "merge")) return settings->merges = !value.size;
     if (pd_bytes_are(name, PD_SETTING_FOR_PERF)) return settings->is_for_perf = !value.size;

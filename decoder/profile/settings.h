@@ -16,6 +16,7 @@ typedef struct pd_settings {
     bool has_max_growth;
     double max_growth; /* in percent */
     bool merges;
+    pd_bytes home;          /* the sender's folder, whose name a scrubbed bundle must not hold */
     pd_bytes before, after; /* the recordings to compare, as pd_job.entry names one; or empty */
 } pd_settings;
 

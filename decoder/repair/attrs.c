@@ -2,6 +2,7 @@
 #include "container/attr.h"
 #include "container/header.h"
 #include "repair/plan.h"
+#include "repair/scrub/header.h"
 
 enum {
     SIZE_AT = 4,
@@ -9,14 +10,9 @@ enum {
     READ_FORMAT_AT = 32,
     FLAGS_AT = 40,
     BRANCH_TYPE_AT = 72,
-    REGS_USER_AT = 80,
-    STACK_USER_AT = 88,
-    REGS_INTR_AT = 96,
-    AUX_SAMPLE_SIZE_AT = 112,
 
     OLD_PERF_FLAGS = 38, /* the flags that perf 6.1 knows */
-    OLD_PERF_ATTR = 128,
-    SECRET_FIELDS = PD_SAMPLE_REGS_USER | PD_SAMPLE_STACK_USER | PD_SAMPLE_REGS_INTR | PD_SAMPLE_AUX
+    OLD_PERF_ATTR = 128
 };
 
 static void keep_bits(pd_encoder *e, size_t offset, size_t width, uint64_t mask) {
@@ -33,6 +29,15 @@ static bool needs_identifiers(const pd_metadata *input) {
         if (event->samples && pd_info_of(event)->id_word == PD_NO_ID_WORD) return true;
     }
     return false;
+}
+
+/* A sample's id comes after its data address, so dropping only some events' would part the ids. */
+static bool differ_in_data_addresses(const pd_metadata *input) {
+    uint64_t differences = 0;
+    for (size_t i = 1; i < input->events.count; i++)
+        differences |=
+            PD_AT(&input->events, i)->attr.sample_type ^ PD_AT(&input->events, 0)->attr.sample_type;
+    return differences & PD_SAMPLE_ADDR && input->id_words > 1;
 }
 
 static void add_identifier(pd_encoder *e) {
@@ -58,12 +63,7 @@ static void encode_attr(const pd_repair_plan *plan, const pd_event *event, pd_en
     keep_bits(e, FLAGS_AT, 8,
               e->big_endian ? ~(UINT64_MAX >> OLD_PERF_FLAGS) : ~(UINT64_MAX << OLD_PERF_FLAGS));
     if (plan->adds_identifiers) add_identifier(e);
-    if (!plan->scrub) return;
-    keep_bits(e, SAMPLE_TYPE_AT, 8, ~(uint64_t)SECRET_FIELDS);
-    keep_bits(e, REGS_USER_AT, 8, 0);
-    keep_bits(e, STACK_USER_AT, 4, 0);
-    keep_bits(e, REGS_INTR_AT, 8, 0);
-    keep_bits(e, AUX_SAMPLE_SIZE_AT, 4, 0);
+    if (plan->scrubber) pd_scrub_attr(plan->scrubber, &event->attr, e);
 }
 
 /* Attrs have come in every multiple of 8 from 64, but for 88. */
@@ -76,7 +76,7 @@ static size_t size_needed(const pd_buffer *attr) {
 
 static void report_attrs(const pd_repair_plan *plan, size_t input_size, bool bits_cleared) {
     pd_context *cx = plan->cx;
-    if (input_size != plan->attr_size)
+    if (input_size != plan->attr_size && !plan->scrubber)
         pd_report_each(cx, PD_CODE_REPAIR_CHANGED, pd_at(0), 0,
                        "wrote attrs of %zu bytes instead of %zu, which loses nothing",
                        plan->attr_size, input_size);
@@ -94,7 +94,8 @@ static void report_attrs(const pd_repair_plan *plan, size_t input_size, bool bit
 void pd_plan_events(pd_repair_plan *plan) {
     const pd_metadata *input = plan->input;
     pd_encoder e = pd_encoder_for(plan);
-    plan->adds_identifiers = needs_identifiers(input);
+    plan->adds_identifiers =
+        needs_identifiers(input) || (plan->scrubber && differ_in_data_addresses(input));
     size_t input_size = 0;
     bool bits_cleared = input->has_branch_counters;
     for (size_t i = 0; i < input->events.count; i++) {
@@ -116,7 +117,7 @@ void pd_plan_events(pd_repair_plan *plan) {
         pd_cursor attr = pd_cursor_over(pd_buffer_bytes(&e.buffer), e.big_endian);
         pd_event *copy = pd_add_event(&plan->output, pd_take(&attr, plan->attr_size), pd_at(0));
         if (!copy) return;
-        copy->name = event->name;
+        copy->name = plan->scrubber ? pd_scrub_event_name(plan->scrubber, event) : event->name;
         if (plan->adds_identifiers) {
             own_id = unused_id_after(input, own_id);
             pd_add_event_id(&plan->output, copy, own_id);

@@ -21,8 +21,13 @@ static inline void pd_put_words(pd_encoder *e, pd_words words) {
 
 void pd_put_zeros(pd_encoder *e, size_t count);
 void pd_put_uint(pd_encoder *e, uint64_t value, size_t width);
+void pd_put_hex(pd_encoder *e, uint64_t number); /* as text, with no 0x */
 
-/* Overwrites what was put at `offset`. */
+/* The text up to any NUL in it, and a NUL. */
+void pd_put_string(pd_encoder *e, pd_bytes text);
+
+/* These overwrite what was put at `offset`. */
+void pd_patch_bytes(pd_encoder *e, size_t offset, pd_bytes bytes);
 void pd_patch_uint(pd_encoder *e, size_t offset, uint64_t value, size_t width);
 
 static inline void pd_put_u32(pd_encoder *e, uint64_t value) {

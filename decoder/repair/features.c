@@ -2,6 +2,7 @@
 #include "container/feature_layouts.h"
 #include "container/header.h"
 #include "repair/plan.h"
+#include "repair/scrub/header.h"
 
 enum { BUILD_ID_HEAD = 36, LONGEST_PATH = 4095 };
 
@@ -20,8 +21,11 @@ static void encode_build_id(const pd_file_id *file, pd_encoder *e) {
 
 static bool encode_build_ids(const pd_repair_plan *plan, pd_encoder *e) {
     size_t start = e->buffer.count;
-    for (size_t i = 0; i < plan->input->file_ids.count; i++)
-        encode_build_id(&PD_AT(&plan->input->file_ids, i), e);
+    for (size_t i = 0; i < plan->input->file_ids.count; i++) {
+        pd_file_id file = PD_AT(&plan->input->file_ids, i);
+        if (plan->scrubber) file.filename = pd_scrub_path(&plan->scrubber->paths, file.filename);
+        encode_build_id(&file, e);
+    }
     for (size_t i = 0; i < plan->added_id_count; i++) encode_build_id(&plan->added_ids[i], e);
     return e->buffer.count > start;
 }
@@ -62,30 +66,30 @@ static bool is_outdated(size_t feature) {
            feature == PD_FEATURE_INIT_MAP;
 }
 
-static bool is_private(size_t feature) {
-    return feature == PD_FEATURE_HOSTNAME || feature == PD_FEATURE_CMDLINE ||
-           feature == PD_FEATURE_DEBUG_UNWIND || feature == PD_FEATURE_DEBUG_UNWIND_FILE ||
-           feature == PD_FEATURE_ETM_BRANCH_LIST;
+static bool copy_feature(const pd_repair_plan *plan, size_t feature, pd_encoder *e) {
+    pd_bytes body = plan->input->features[feature].bytes;
+    if (!plan->input->features[feature].present || is_outdated(feature)) return false;
+    if (feature == PD_FEATURE_CMDLINE)
+        encode_command_line(e, body);
+    else
+        pd_put_bytes(e, body);
+    return true;
 }
 
 /* False if the output does without it. */
 static bool encode_feature(const pd_repair_plan *plan, size_t feature, pd_encoder *e) {
-    pd_bytes body = plan->input->features[feature].bytes;
-    bool kept = plan->input->features[feature].present && !is_outdated(feature) &&
-                !(plan->scrub && is_private(feature));
     if (feature == PD_FEATURE_BUILD_ID) return encode_build_ids(plan, e);
     if (feature == PD_FEATURE_AUXTRACE) return encode_trace_index(plan, e);
-    if (feature == PD_FEATURE_TRACING_DATA && !kept) return pd_encode_tracing_stub(plan, e);
-    if (feature == PD_FEATURE_EVENT_DESC)
+    if (feature == PD_FEATURE_EVENT_DESC) {
         encode_event_descriptions(plan, e);
-    else if (feature == PD_FEATURE_HOSTNAME && !kept && e->big_endian)
-        pd_put_sized_string(e, pd_string("")); /* perf finds the bitmap's word size by this bit */
-    else if (!kept)
-        return false;
-    else if (feature == PD_FEATURE_CMDLINE)
-        encode_command_line(e, body);
-    else
-        pd_put_bytes(e, body);
+        return true;
+    }
+    if (plan->scrubber ? pd_scrub_feature(plan->scrubber, feature, e)
+                       : copy_feature(plan, feature, e))
+        return true;
+    if (feature == PD_FEATURE_TRACING_DATA) return pd_encode_tracing_stub(plan, e);
+    if (feature != PD_FEATURE_HOSTNAME || !e->big_endian) return false;
+    pd_put_sized_string(e, pd_string("")); /* perf finds the bitmap's word size by this bit */
     return true;
 }
 

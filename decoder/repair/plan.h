@@ -6,6 +6,7 @@
 #include "base/interner.h"
 #include "container/metadata.h"
 #include "repair/encoder.h"
+#include "repair/scrub/scrubber.h"
 
 /* An AUXTRACE record without its payload, from the start of the repaired data. */
 typedef struct pd_trace_place {
@@ -14,7 +15,7 @@ typedef struct pd_trace_place {
 
 typedef struct pd_repair_plan {
     pd_context *cx;
-    bool scrub;
+    pd_scrubber *scrubber; /* NULL unless the file is to be scrubbed */
     bool adds_identifiers; /* to every attr, and so to every record */
     const pd_metadata *input;
     pd_metadata output; /* its events match the input's, one for one */

@@ -4,6 +4,7 @@
 #include "records/sample.h"
 #include "records/types.h"
 #include "repair/plan.h"
+#include "repair/scrub/records.h"
 
 enum { SIZE_AT = 6, LARGEST_RECORD = 65528, REGISTER_ABI_BITS = 3 };
 
@@ -125,27 +126,37 @@ static void put_sample_id(pd_encoder *e, uint64_t type, const pd_sample_id *who,
 static void put_sample(const pd_repair_plan *plan, const pd_event *event, const pd_record *record,
                        pd_encoder *e) {
     uint64_t type = event->attr.sample_type;
+    pd_sample sample = plan->scrubber ? pd_scrub_sample(plan->scrubber, record) : record->sample;
     pd_sample_id who = record->sample_id;
     who.id = id_for(plan, event, who.id);
     if (type & PD_SAMPLE_IDENTIFIER) pd_put_u64(e, who.id);
-    if (type & PD_SAMPLE_IP) pd_put_u64(e, record->sample.ip);
-    put_sample_id(e, type, &who, record->sample.addr);
-    if (type & PD_SAMPLE_PERIOD) pd_put_u64(e, record->sample.period);
-    if (type & PD_SAMPLE_READ) put_read_values(e, event->attr.read_format, &record->sample.read);
-    if (type & PD_SAMPLE_CALLCHAIN) put_callchain(plan, record, e);
-    put_sample_tail(e, &event->attr, &record->sample);
+    if (type & PD_SAMPLE_IP) pd_put_u64(e, sample.ip);
+    put_sample_id(e, type, &who, sample.addr);
+    if (type & PD_SAMPLE_PERIOD) pd_put_u64(e, sample.period);
+    if (type & PD_SAMPLE_READ) put_read_values(e, event->attr.read_format, &sample.read);
+    if (type & PD_SAMPLE_CALLCHAIN) {
+        size_t offset = e->buffer.count;
+        put_callchain(plan, record, e);
+        if (plan->scrubber) pd_scrub_callchain(plan->scrubber, record, e, offset);
+    }
+    put_sample_tail(e, &event->attr, &sample);
 }
 
 static void put_body(const pd_repair_plan *plan, const pd_event *event, const pd_record *record,
                      pd_encoder *e) {
+    if (plan->scrubber && pd_scrub_body(plan->scrubber, record, e)) {
+        pd_put_zeros(e, (size_t)pd_align8(e->buffer.count) - e->buffer.count);
+        return;
+    }
     pd_cursor body = pd_body_of(plan->input, record);
     pd_walk walk = {.c = body, .misc = record->misc};
     /* A record that came before any attr belongs to the first. */
     if (event) walk.read_format = (record->event ? record->event : event)->attr.read_format;
     pd_walk_fields(&walk, pd_record_type_of(record->type)->fields);
     /* perf copies some of its own records as whole structs. */
-    size_t size = record->type < PD_RECORD_HEADER_ATTR ? body.left - walk.c.left : body.left;
-    put_padded(e, pd_take_bytes(&body, size), pd_align8(size));
+    size_t known = body.left - walk.c.left;
+    size_t size = record->type < PD_RECORD_HEADER_ATTR ? known : body.left;
+    put_padded(e, pd_take_bytes(&body, plan->scrubber ? known : size), pd_align8(size));
 }
 
 static void put_trailer(const pd_repair_plan *plan, const pd_event *event, const pd_record *record,
@@ -163,7 +174,7 @@ static pd_record_fate fate_of(const pd_repair_plan *plan, const pd_record *recor
     case PD_RECORD_SAMPLE: return record->event ? PD_KEPT : PD_DROPPED;
     case PD_RECORD_EVENT_UPDATE: return pd_u64(&body) == PD_UPDATE_NAME ? PD_ABSORBED : PD_KEPT;
     case PD_RECORD_AUXTRACE_INFO:
-    case PD_RECORD_AUXTRACE: return plan->scrub ? PD_DROPPED : PD_KEPT;
+    case PD_RECORD_AUXTRACE: return PD_KEPT;
     case PD_RECORD_CALLCHAIN_DEFERRED:
     case PD_RECORD_HEADER_ATTR:
     case PD_RECORD_HEADER_EVENT_TYPE:
@@ -204,6 +215,7 @@ pd_record_fate pd_rewrite_record(const pd_repair_plan *plan, const pd_record *re
     size_t index = record->event ? record->event->index : 0;
     if (fate != PD_KEPT) return fate;
     if (index >= plan->output.events.count) return PD_DROPPED;
+    if (plan->scrubber && !pd_scrub_keeps(plan->scrubber, record)) return PD_DROPPED;
     const pd_event *event =
         record->type < PD_RECORD_HEADER_ATTR ? PD_AT(&plan->output.events, index) : NULL;
 

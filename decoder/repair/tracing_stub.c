@@ -5,10 +5,6 @@
 
 #include "repair/plan.h"
 
-static void put_terminated(pd_encoder *e, const char *text) {
-    pd_put_bytes(e, pd_bytes_at(text, strlen(text) + 1));
-}
-
 static void put_text_block(pd_encoder *e, const char *text) {
     pd_put_u64(e, strlen(text));
     pd_put_bytes(e, pd_string(text));
@@ -29,17 +25,17 @@ bool pd_encode_tracing_stub(const pd_repair_plan *plan, pd_encoder *e) {
     if (!meta->event_of_tracepoint.count) return false;
     pd_report_each(plan->cx, PD_CODE_REPAIR_CHANGED, pd_at(0), 0,
                    "the tracepoint formats are lost, so stand-ins with no fields were written");
-    put_terminated(e, "\027\010Dtracing0.5");
+    pd_put_string(e, pd_string("\027\010Dtracing0.5"));
     pd_put_uint(e, e->big_endian, 1);
     pd_put_uint(e, sizeof(uint64_t), 1);
     pd_put_u32(e, 4096);
-    put_terminated(e, "header_page");
+    pd_put_string(e, pd_string("header_page"));
     put_text_block(e, "\n"); /* perf takes an empty one for a failed read */
-    put_terminated(e, "header_event");
+    pd_put_string(e, pd_string("header_event"));
     put_text_block(e, "\n");
     pd_put_u32(e, 0); /* ftrace's own formats */
     pd_put_u32(e, 1); /* other systems */
-    put_terminated(e, "unknown");
+    pd_put_string(e, pd_string("unknown"));
     pd_put_u32(e, meta->event_of_tracepoint.count);
     for (size_t i = 0; i < meta->events.count; i++) {
         const pd_event *event = PD_AT(&meta->events, i);

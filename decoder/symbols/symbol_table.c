@@ -7,7 +7,7 @@ struct pd_resolved_names {
     pd_bytes shown, mangled;
 };
 
-static pd_bytes name_of(const pd_symbol_entry *function) {
+pd_bytes pd_mangled_name_of(const pd_symbol_entry *function) {
     if (function->is_resolved) return function->names->mangled;
     pd_cursor buffer = pd_cursor_over(pd_bytes_at(function->name, function->name_limit), false);
     return pd_take_until(&buffer, 0);
@@ -17,7 +17,7 @@ static pd_bytes name_of(const pd_symbol_entry *function) {
  * few leading underscores, then length. */
 static uint64_t alias_rank(const pd_context *cx, const pd_symbol_entry *function) {
     char buffer[PD_MAX_DEMANGLED];
-    pd_bytes name = pd_demangle(name_of(function), cx->options.stack_size, buffer);
+    pd_bytes name = pd_demangle(pd_mangled_name_of(function), cx->options.stack_size, buffer);
     pd_cursor rest = pd_cursor_over(name, false);
     uint64_t few_underscores = UINT16_MAX;
     while (pd_accept(&rest, "_")) few_underscores--;
@@ -56,7 +56,7 @@ static pd_bytes stub_name(pd_context *cx, pd_bytes target) {
 
 static void finish_name(pd_context *cx, pd_symbol_entry *function) {
     char buffer[PD_MAX_DEMANGLED];
-    pd_bytes mangled = name_of(function),
+    pd_bytes mangled = pd_mangled_name_of(function),
              name = pd_demangle(mangled, cx->options.stack_size, buffer);
     if (function->is_stub) {
         name = stub_name(cx, name);
@@ -153,6 +153,6 @@ bool pd_symbol_table_find(pd_context *cx, pd_symbol_table *table, uint64_t addre
 
 uint64_t pd_symbol_table_start_of(const pd_symbol_table *table, const char *name) {
     for (size_t i = 0; i < table->count; i++)
-        if (pd_bytes_are(name_of(&PD_AT(table, i)), name)) return PD_AT(table, i).start;
+        if (pd_bytes_are(pd_mangled_name_of(&PD_AT(table, i)), name)) return PD_AT(table, i).start;
     return 0;
 }

@@ -31,6 +31,9 @@ static inline pd_symbol_entry pd_symbol_entry_at(uint64_t start, uint64_t size, 
                              .name_limit = (uint16_t)pd_clamp(name.size, UINT16_MAX)};
 }
 
+/* The name as its source has it. */
+pd_bytes pd_mangled_name_of(const pd_symbol_entry *function);
+
 /* Sorts a table that has been searched before. PD_SORT_BY_START will do for any other. */
 void pd_symbol_table_sort_again(pd_context *cx, pd_symbol_table *table);
 

@@ -36,13 +36,13 @@ static uint32_t number_image(pd_context *cx, pd_images *images, pd_image image) 
     return number;
 }
 
-static bool is_executable(const pd_record *record) {
+bool pd_is_executable_map(const pd_record *record) {
     if (record->type == PD_RECORD_MMAP2 && record->as.mmap.prot)
         return record->as.mmap.prot & PROT_EXECUTE;
     return !(record->misc & PD_MISC_MMAP_DATA);
 }
 
-static bool has_no_file(const pd_mmap *mmap) {
+bool pd_has_no_file(const pd_mmap *mmap) {
     static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage",
                                            "/SYSV",  "[stack",    "[heap]"};
     for (size_t i = 0; i < PD_COUNT_OF(prefixes); i++)
@@ -82,14 +82,14 @@ static pd_map user_map(pd_context *cx, pd_images *images, const pd_record *recor
         image.kind = PD_IMAGE_VDSO;
         image.is_low = mmap->start <= UINT32_MAX;
         map.position = 0;
-    } else if (!has_no_file(mmap)) {
+    } else if (!pd_has_no_file(mmap)) {
         image.kind = PD_IMAGE_FILE;
         if (!image.build_id.size && !pd_image_may_hold_jit(&image))
             image.inode = (pd_inode){(uint64_t)mmap->major << 32 | mmap->minor, mmap->inode,
                                      mmap->inode_generation};
         /* simpleperf lists the symbols of such a map by run-time address. */
         if (!(mmap->prot & PROT_SIMPLEPERF_JIT)) map.position = mmap->pgoff;
-    } else if (is_executable(record)) {
+    } else if (pd_is_executable_map(record)) {
         map.image = number_jit_image(cx, images, mmap->pid, mmap->prot & PROT_WRITABLE);
         return map;
     } else {

@@ -61,6 +61,11 @@ typedef struct pd_images {
 
 #define PD_KERNEL_NAME "[kernel.kallsyms]"
 
+bool pd_is_executable_map(const pd_record *record);
+
+/* Whether the name or the flags show memory that no file backs. */
+bool pd_has_no_file(const pd_mmap *mmap);
+
 /* These give the map that a record describes. Its image is PD_NONE if there is no memory. */
 pd_map pd_map_of_mmap(pd_context *cx, pd_images *images, const pd_record *record);
 pd_map pd_map_of_ksymbol(pd_context *cx, pd_images *images, const pd_ksymbol *ksymbol);

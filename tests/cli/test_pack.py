@@ -9,7 +9,7 @@ import tarfile
 import unittest
 
 from support import run, run_text, scratch
-from support.inputs import synthetic
+from support.inputs import branches, synthetic
 from support.inputs.bundles import as_file, as_folder, as_zip
 from support.inputs.libraries import SOURCE, library
 from support.inputs.probe import BASE, PID, STACK, Probe, build_id, file_offsets, functions, parse_script, tool
@@ -88,6 +88,16 @@ class SymbolFiles(unittest.TestCase):
         self.assertEqual(members_of(bundle), {"perf.data": content, f"{FOLDER}/{identity.hex()}/lib.so": CODE})
         self.assertEqual(said, f"perfdecode: packed the recording ({len(content):,} bytes)\n"
                                f"perfdecode: packed {LIBRARY} ({len(CODE):,} bytes)\n")
+
+    def test_the_files_that_only_a_branch_reaches(self):
+        event, paths = branches.branch_event(), (LIBRARY, OTHER)
+        maps = [event.side_band(1, synthetic.ints(PID, PID) + synthetic.words(BASE + (place << 20), 1 << 20, 0) +
+                                synthetic.name_field(str(path)), misc=2) for place, path in enumerate(paths)]
+        ends = [BASE + (place << 20) + file_offsets(path, [functions(path)["shown"].start])[0]
+                for place, path in enumerate(paths)]
+        records = [*maps, branches.branch_sample(event, 1, [branches.Branch(*ends)], ip=1)]
+        for content in synthetic.as_file([event], records), synthetic.as_pipe([event], records):
+            self.assertIn("shown+0x0/shown+0x0/", run_text("script", "-F", "brstacksym", "-", input=pack(content)[0]))
 
     def test_a_debug_file_with_and_without_build_ids(self):
         for flag in "-Wl,--build-id", "-Wl,--build-id=none":

@@ -1,7 +1,6 @@
 """repair on the corpus. tests/oracle has perf read the repaired form of the outside samples."""
 import gzip
 import random
-import re
 import struct
 import unittest
 
@@ -83,20 +82,6 @@ class Repair(unittest.TestCase):
         repaired, said = repair(saved(whole[:data_range(whole).stop]), expect=3)
         self.assertIn("stand-ins", said)
         self.assertEqual(script(repaired, "comm,tid,time"), script(CORPUS / "tracepoint.data", "comm,tid,time"))
-
-    def test_scrub_leaves_no_memory_registers_host_or_command(self):
-        original = CORPUS / "dwarf.data"
-        scrubbed, _ = repair(original, "--scrub")
-        content = scrubbed.read_bytes()
-        self.assertNotIn(b"example", content)
-        self.assertNotIn(b"--call-graph", content)
-        secret = re.compile("stack|regs")
-        before = samples_of(original, "--show-memory")
-        for sample in before:
-            self.assertNotIn(bytes.fromhex(sample["stack"])[:64], content)
-        self.assertEqual(samples_of(scrubbed, "--show-memory"),
-                         [{key: value for key, value in sample.items() if not secret.match(key)} for sample in before])
-        self.assertEqual(script(scrubbed), script(original))
 
     def test_records_hides_stack_memory_unless_asked(self):
         samples = run_json_lines("records", "--type", "SAMPLE", CORPUS / "dwarf.data")

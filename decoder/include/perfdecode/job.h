@@ -117,7 +117,7 @@ typedef struct pd_job {
     bool json;                    /* summary, check, report, script, diff */
     pd_choice record_types;       /* records */
     bool show_memory;             /* records: include user stack and AUX bytes */
-    bool scrub;                   /* repair */
+    bool scrub;                   /* repair, pack */
     bool weigh_by_samples;        /* folded, report, flamegraph: instead of by period */
     uint32_t rows;                /* report: functions to list; 0 for the default */
     pd_filter filter;

@@ -5,15 +5,10 @@
 #include "symbols/elf/elf.h"
 #include "symbols/line_bias.h"
 
-enum { CODE_LOAD = 0, CODE_MOVE = 1, DEBUG_INFO = 2, CLOSE = 3, UNWINDING_INFO = 4 };
 enum { USES_CPU_COUNTER = 1 };
-enum { FILE_HEADER = 40, RECORD_HEADER = 16 };
 
 /* Most of a dump is code, which is skipped. So much of a record is read, which cuts a long name. */
 enum { LONGEST_JIT_RECORD = PD_OR_TINY(4096, 160), WINDOW = PD_OR_TINY(128 << 10, 200) };
-
-/* V8 puts this in the header's padding. */
-#define V8_MARK UINT32_C(0xdeadbeef)
 
 struct parser {
     pd_context *cx;
@@ -105,16 +100,16 @@ static void take_records(struct parser *p, uint64_t offset) {
         pd_cursor c = bytes_from(p, offset);
         uint32_t kind = pd_u32(&c), size = pd_u32(&c);
         uint64_t time = pd_u64(&c);
-        bool has_header = !c.failed && size >= RECORD_HEADER;
+        bool has_header = !c.failed && size >= PD_JIT_RECORD_HEADER;
         bool is_cut = !has_header || size > p->file->info.size - offset;
         if (is_cut && is_closed) return;
         if (has_header) {
-            pd_range range = {offset + RECORD_HEADER, size - RECORD_HEADER};
+            pd_range range = {offset + PD_JIT_RECORD_HEADER, size - PD_JIT_RECORD_HEADER};
             pd_cursor body = pd_take(&c, pd_min(c.left, range.size));
-            if (kind == CODE_LOAD) take_load(p, time, body, is_cut);
-            if (kind == CODE_MOVE) take_move(p, time, body);
-            if (kind == DEBUG_INFO) take_line_record(p, body, range);
-            if (kind == UNWINDING_INFO) take_unwinding_record(p, body, range);
+            if (kind == PD_JIT_CODE_LOAD) take_load(p, time, body, is_cut);
+            if (kind == PD_JIT_CODE_MOVE) take_move(p, time, body);
+            if (kind == PD_JIT_DEBUG_INFO) take_line_record(p, body, range);
+            if (kind == PD_JIT_UNWINDING_INFO) take_unwinding_record(p, body, range);
             p->latest_time = pd_max(p->latest_time, time);
         }
         if (is_cut) {
@@ -122,7 +117,7 @@ static void take_records(struct parser *p, uint64_t offset) {
             p->dump->cut_offset = offset;
             return;
         }
-        is_closed = kind == CLOSE;
+        is_closed = kind == PD_JIT_CLOSE;
         offset += size;
     }
 }
@@ -156,11 +151,11 @@ bool pd_jitdump_read(const pd_symbol_file *file, pd_jitdump *dump) {
     pd_skip(&c, 4);
     uint32_t header_size = pd_u32(&c);
     dump->machine = (uint16_t)pd_u32(&c);
-    dump->is_from_v8 = pd_u32(&c) == V8_MARK;
+    dump->is_from_v8 = pd_u32(&c) == PD_JIT_V8_MARK;
     pd_skip(&c, 12);
     dump->has_monotonic_times = !(pd_u64(&c) & USES_CPU_COUNTER);
-    is_dump =
-        is_dump && !c.failed && header_size >= FILE_HEADER && pd_map_pool_open(&dump->pool, p.cx);
+    is_dump = is_dump && !c.failed && header_size >= PD_JIT_FILE_HEADER &&
+              pd_map_pool_open(&dump->pool, p.cx);
     if (is_dump) take_records(&p, header_size);
     pd_release_bytes(p.cx, p.window);
     pd_table_release(p.cx, &p.of_index);

@@ -9,6 +9,18 @@
 #include "symbols/symbol_table.h"
 #include "timeline/maps.h"
 
+enum {
+    PD_JIT_CODE_LOAD = 0,
+    PD_JIT_CODE_MOVE = 1,
+    PD_JIT_DEBUG_INFO = 2,
+    PD_JIT_CLOSE = 3,
+    PD_JIT_UNWINDING_INFO = 4
+};
+enum { PD_JIT_FILE_HEADER = 40, PD_JIT_RECORD_HEADER = 16 };
+
+/* V8 puts this in the header's padding. */
+#define PD_JIT_V8_MARK UINT32_C(0xdeadbeef)
+
 typedef struct pd_jit_change {
     uint64_t time; /* first, for PD_SORT_BY_START */
     pd_map code;

@@ -1,31 +1,10 @@
 #include "symbols/simpleperf/embedded.h"
 
 #include "base/protobuf.h"
-#include "bundle/symbol_file.h"
-
-enum { KIND_KERNEL, KIND_MODULE, KIND_ELF, KIND_DEX, KIND_SYMBOL_MAP };
 
 /* simpleperf's mark, in a map's `prot`, for JIT code whose positions are run-time addresses. */
 enum { PROT_EXECUTE = 4, PROT_JIT_SYMBOL_FILE = 0x4000 };
 enum { MOST_CODE_MAPS = PD_OR_TINY(64, 2) };
-
-#define NO_OFFSET UINT64_MAX
-
-struct description {
-    pd_bytes path;
-    uint64_t kind, lowest_address;
-    uint64_t lowest_offset; /* where that is in the file, or in a module's memory; or NO_OFFSET */
-};
-
-struct pd_embedded_file {
-    struct description description;
-    pd_symbol_table functions;
-    /* Symbols may arrive between searches, so they are sorted in runs, each over twice as long as
-     * the next. These are the runs' ends. */
-    PD_VECTOR(size_t) runs;
-    PD_VECTOR(pd_range) code_maps; /* the parts of the file that were mapped as code */
-    bool is_jit;
-};
 
 static pd_embedded_file *file_for(pd_context *cx, pd_embedded *embedded, pd_bytes path,
                                   uint32_t *number) {
@@ -41,7 +20,7 @@ static void add_symbol(pd_context *cx, pd_symbol_table *functions, pd_symbol_ent
     PD_IGNORE(PD_APPEND(cx, functions, function));
 }
 
-static void parse_file(pd_context *cx, pd_cursor c, struct description *description,
+static void parse_file(pd_context *cx, pd_cursor c, struct pd_embedded_description *description,
                        pd_symbol_table *functions) {
     description->path = pd_take_string(&c);
     description->kind = pd_u32(&c);
@@ -69,8 +48,8 @@ static pd_symbol_entry parse_symbol2(pd_cursor message) {
                               pd_rest(&name.bytes));
 }
 
-static void parse_file2(pd_context *cx, pd_cursor message, struct description *description,
-                        pd_symbol_table *functions) {
+static void parse_file2(pd_context *cx, pd_cursor message,
+                        struct pd_embedded_description *description, pd_symbol_table *functions) {
     enum { PATH = 1, KIND, LOWEST_ADDRESS, SYMBOL, DEX, ELF, MODULE, OFFSET = 1 };
     while (message.left) {
         pd_protobuf_field field = pd_take_protobuf_field(&message);
@@ -90,7 +69,7 @@ void pd_embedded_take_feature(pd_context *cx, pd_embedded *embedded, uint32_t fe
                               pd_cursor bytes) {
     while (bytes.left) {
         pd_cursor entry = pd_take(&bytes, pd_u32(&bytes));
-        struct description description = {.lowest_offset = NO_OFFSET};
+        struct pd_embedded_description description = {.lowest_offset = PD_NO_OFFSET};
         pd_symbol_table functions = {0};
         (feature == PD_FEATURE_FILE ? parse_file : parse_file2)(cx, entry, &description,
                                                                 &functions);
@@ -109,8 +88,8 @@ static void take_dso(pd_context *cx, pd_embedded *embedded, const pd_simpleperf_
     uint32_t number;
     pd_embedded_file *file = file_for(cx, embedded, dso->name, &number);
     if (!file) return;
-    file->description = (struct description){
-        .kind = dso->kind, .lowest_address = dso->lowest_address, .lowest_offset = NO_OFFSET};
+    file->description = (struct pd_embedded_description){
+        .kind = dso->kind, .lowest_address = dso->lowest_address, .lowest_offset = PD_NO_OFFSET};
     embedded->has_files = true;
     PD_IGNORE(pd_table_put(cx, &embedded->by_dso_id, 0, dso->id, number));
 }
@@ -162,31 +141,39 @@ pd_embedded_file *pd_embedded_file_at(pd_context *cx, pd_embedded *embedded, pd_
 }
 
 /* Older files count from the start of the map that holds an address. This gives that map's offset
- * in the file, or NO_OFFSET for a position that is not in code. */
+ * in the file, or PD_NO_OFFSET for a position that is not in code. */
 static uint64_t offset_of_map(const pd_embedded_file *file, uint64_t position) {
     for (size_t i = file->code_maps.count; i--;)
         if (pd_range_holds(PD_AT(&file->code_maps, i), position))
             return PD_AT(&file->code_maps, i).start;
-    return file->code_maps.count ? NO_OFFSET : 0;
+    return file->code_maps.count ? PD_NO_OFFSET : 0;
 }
 
 /* From a position to the address that the file's symbols use. False if there is none. */
 static bool find_address(const pd_embedded_file *file, const pd_module_key *key,
                          uint64_t *address) {
-    const struct description *description = &file->description;
+    const struct pd_embedded_description *description = &file->description;
     uint64_t offset = description->lowest_offset;
     if (key->kind == PD_MODULE_KERNEL_MODULE) {
         /* Symbols that came from kallsyms have run-time addresses. */
         if (PD_AT(&file->functions, 0).start >= key->address) return true;
-        offset = key->address + (offset == NO_OFFSET ? 0 : offset);
-    } else if (description->kind != KIND_ELF || file->is_jit) {
+        offset = key->address + (offset == PD_NO_OFFSET ? 0 : offset);
+    } else if (description->kind != PD_EMBEDDED_ELF || file->is_jit) {
         return true;
-    } else if (offset == NO_OFFSET) {
+    } else if (offset == PD_NO_OFFSET) {
         /* A position in the vdso counts from its map already, whatever offset that has. */
         offset = key->kind == PD_MODULE_VDSO ? 0 : offset_of_map(file, *address);
     }
     *address += description->lowest_address - offset;
-    return offset != NO_OFFSET;
+    return offset != PD_NO_OFFSET;
+}
+
+bool pd_has_run_time_addresses(const pd_embedded_file *file) {
+    /* A module's symbols may be offsets instead. No module is loaded in the first 2 GiB. */
+    if (file->description.kind == PD_EMBEDDED_MODULE)
+        return file->functions.count && PD_AT(&file->functions, 0).start > INT32_MAX;
+    return file->is_jit ||
+           (file->description.kind != PD_EMBEDDED_ELF && file->description.kind != PD_EMBEDDED_DEX);
 }
 
 static pd_symbol_table run_at(const pd_embedded_file *file, size_t index) {

@@ -10,15 +10,18 @@
 #include "common/paths.h"
 #include "symbols/elf/headers.h"
 #include "symbols/lookup/names.h"
+#include "writers/pack/masked_elf.h"
+#include "writers/pack/moved_symbols.h"
 #include "writers/pack/pack.h"
 
 struct packer {
     pd_context *cx;
     pd_tar *tar;
+    const pd_pack_scrubbing *scrubbing; /* or NULL */
     /* A file's number is that of its identity. */
     pd_interner identities, names;
     pd_index_list first_name_of_file, file_of_name;
-    pd_buffer text, plain_path;
+    pd_buffer text, plain_path, masked_path;
 };
 
 struct member {
@@ -67,20 +70,32 @@ static uint32_t identify(struct packer *p, const struct member *member) {
     const uint64_t by_id[] = {query->kind, member->file.info.size, member->is_debug_file},
                    by_place[] = {query->kind, query->step, query->candidate, query->word};
     PD_CLEAR(&p->text);
-    PD_IGNORE(pd_buffer_add(p->cx, &p->text,
-                            has_id ? pd_bytes_at(by_id, sizeof by_id)
-                                   : pd_bytes_at(by_place, sizeof by_place)) &&
-              pd_buffer_add(p->cx, &p->text,
-                            has_id ? pd_bytes_at(used->build_id.bytes, PD_MAX_BUILD_ID)
-                                   : member->path));
+    PD_IGNORE(
+        pd_buffer_add(p->cx, &p->text,
+                      has_id ? pd_bytes_at(by_id, sizeof by_id)
+                             : pd_bytes_at(by_place, sizeof by_place)) &&
+        pd_buffer_add(p->cx, &p->text,
+                      has_id ? pd_bytes_at(used->build_id.bytes, PD_MAX_BUILD_ID) : member->path));
     return pd_intern(p->cx, &p->identities, pd_buffer_bytes(&p->text));
+}
+
+/* The path that the bundle's reader will ask for. That of a .dwo file comes from debug information,
+ * and any other from the recording. */
+static pd_bytes asked_path(struct packer *p, const struct member *member) {
+    if (!p->scrubbing || member->used->query.kind != PD_FILE_ELF) return member->path;
+    if (!pd_ends_with(member->path, ".dwo"))
+        return pd_scrub_source_path(&p->scrubbing->scrubber->paths, member->path);
+    PD_CLEAR(&p->masked_path);
+    if (pd_buffer_add(p->cx, &p->masked_path, member->path))
+        (void)pd_mask_home_folders(member->path, p->scrubbing->home, p->masked_path.items);
+    return pd_buffer_bytes(&p->masked_path);
 }
 
 /* The name has no ".." and no leading slash, whatever the recording says. Where several files have
  * one name, each `attempt` after the first has a folder of its own. */
 static pd_bytes name_of(struct packer *p, const struct member *member, unsigned attempt) {
     const pd_used_file *used = member->used;
-    pd_bytes path = pd_plain_path(p->cx, &p->plain_path, pd_string(""), member->path);
+    pd_bytes path = pd_plain_path(p->cx, &p->plain_path, pd_string(""), asked_path(p, member));
     char folder[sizeof PD_PACKED_FOLDER + 2 * (size_t)PD_MAX_BUILD_ID + PD_MAX_DIGITS];
     pd_byte_writer w = pd_byte_writer_over(folder, sizeof folder);
     if (attempt) pd_write_format(&w, "%u/", attempt + 1);
@@ -119,7 +134,7 @@ static void copy_file(void *context, pd_out *out) {
     }
 }
 
-static void add_content(struct packer *p, struct member *member, pd_bytes name) {
+static void add_copy(struct packer *p, struct member *member, pd_bytes name) {
     if (member->file.info.size) {
         pd_tar_begin(p->tar, name, member->file.info.size);
         copy_file(&member->file, p->tar->out);
@@ -127,6 +142,40 @@ static void add_content(struct packer *p, struct member *member, pd_bytes name) 
     } else {
         pd_tar_add(p->tar, name, copy_file, &member->file);
     }
+}
+
+static bool is_zip(const pd_symbol_file *file) {
+    char magic[2];
+    return pd_symbol_file_read_some(file, 0, magic, sizeof magic) == sizeof magic &&
+           pd_bytes_are(pd_bytes_at(magic, sizeof magic), "PK");
+}
+
+/* A zip is an APK, whose checksums would not survive a change. */
+static void add_scrubbed(struct packer *p, struct member *member, pd_bytes name) {
+    pd_scrubber *scrubber = p->scrubbing->scrubber;
+    const pd_file_query *query = &member->used->query;
+    pd_symbol_file borrowed = member->file;
+    borrowed.owns_handle = false;
+    pd_elf elf;
+    if (query->kind == PD_FILE_KALLSYMS) {
+        pd_add_moved_kallsyms(p->tar, name, scrubber, p->scrubbing->modules);
+    } else if (query->kind == PD_FILE_PERF_MAP) {
+        pd_add_moved_jit_map(p->tar, name, scrubber, &borrowed, query->pid);
+    } else if (pd_elf_open(&borrowed, &elf)) {
+        pd_add_masked_elf(p->tar, name, &elf, p->scrubbing->home,
+                          pd_starts_with(pd_base_name(member->path), "jitted-"));
+        pd_elf_close(&elf);
+    } else if (is_zip(&borrowed)) {
+        add_copy(p, member, name);
+    } else if (!pd_add_moved_jitdump(p->tar, name, scrubber, &borrowed,
+                                     pd_owner_of(scrubber, member->path).pid)) {
+        pd_report(p->cx, PD_CODE_CANNOT_PACK, pd_at(0),
+                  "%.*s changed or failed while it was being scrubbed", PD_TEXT(member->path));
+    }
+}
+
+static void add_content(struct packer *p, struct member *member, pd_bytes name) {
+    (p->scrubbing ? add_scrubbed : add_copy)(p, member, name);
     pd_report_each(p->cx, PD_CODE_PACKED, pd_at(0), 0, "packed %s%.*s (%s bytes)",
                    member->is_debug_file ? "the debug file for " : "", PD_TEXT(member->path),
                    pd_group_digits(p->tar->size).text);
@@ -142,8 +191,9 @@ static void add_member(struct packer *p, struct member *member) {
         add_content(p, member, name);
 }
 
-void pd_pack_symbol_files(pd_tar *tar, const pd_used_files *used) {
-    struct packer p = {tar->out->cx, .tar = tar};
+void pd_pack_symbol_files(pd_tar *tar, const pd_used_files *used,
+                          const pd_pack_scrubbing *scrubbing) {
+    struct packer p = {tar->out->cx, tar, .scrubbing = scrubbing};
     for (size_t i = 0; i < used->all.count && !p.cx->stopped; i++) {
         char buffer[32];
         struct member member = {.used = &PD_AT(&used->all, i)};
@@ -159,4 +209,8 @@ void pd_pack_symbol_files(pd_tar *tar, const pd_used_files *used) {
                       "the file found for %.*s %s, so it was not packed", PD_TEXT(member.path),
                       fault);
     }
+    if (scrubbing)
+        pd_report_each(p.cx, PD_CODE_PACKED, pd_at(0), 0,
+                       "the programs and libraries are packed whole, with their code, strings and "
+                       "source paths; only the names of home folders in them are overwritten");
 }

@@ -5,11 +5,7 @@
 #include "support/checks/require.h"
 #include "support/host/reading.h"
 
-enum {
-    SECRETS = PD_SAMPLE_REGS_USER | PD_SAMPLE_STACK_USER | PD_SAMPLE_REGS_INTR | PD_SAMPLE_AUX,
-    FLAGS_OF_OLD_PERF = 38,
-    NEAR_LARGEST_RECORD = 65000
-};
+enum { FLAGS_OF_OLD_PERF = 38, NEAR_LARGEST_RECORD = 65000 };
 
 /* It must not move once it is open. */
 typedef struct side {
@@ -21,7 +17,6 @@ typedef struct side {
 typedef struct comparison {
     test_source input;
     const pd_options *options;
-    bool scrub;
     side before, after;
 } comparison;
 
@@ -94,7 +89,7 @@ static bool same_registers(const pd_registers *a, const pd_registers *b) {
     return (a->abi & 3) == b->abi && (!b->abi || same_words(a->values, b->values));
 }
 
-static bool same_secrets(const pd_sample *a, const pd_sample *b) {
+static bool same_memory(const pd_sample *a, const pd_sample *b) {
     return same_registers(&a->user_registers, &b->user_registers) &&
            same_registers(&a->interrupt_registers, &b->interrupt_registers) &&
            tw_same(a->user_stack, b->user_stack) && same_but_padded(a->aux, b->aux);
@@ -109,7 +104,7 @@ static bool same_sample(const comparison *c, const pd_record *before, const pd_r
            same_counters(&a->read, &b->read) && same_but_padded(a->raw, b->raw) &&
            same_words(a->branches.entries, b->branches.entries) &&
            a->branches.hw_index == b->branches.hw_index && same_callchain(c, before, after) &&
-           (c->scrub ? !(after->sample_id.fields & SECRETS) : same_secrets(a, b));
+           same_memory(a, b);
 }
 
 typedef struct body_hasher {
@@ -169,12 +164,12 @@ static bool same_record(const comparison *c, const pd_record *before, const pd_r
 }
 
 /* The others go into the header, or are of no use to older perf. */
-static bool must_be_kept(const comparison *c, const pd_record *record) {
+static bool must_be_kept(const pd_record *record) {
     if (record->bytes.size > NEAR_LARGEST_RECORD || record->extra_size) return false;
     switch (record->type) {
     case PD_RECORD_CALLCHAIN_DEFERRED: return false;
     case PD_RECORD_AUXTRACE_INFO:
-    case PD_RECORD_AUXTRACE: return !c->scrub;
+    case PD_RECORD_AUXTRACE: return true;
     case PD_RECORD_FINISHED_ROUND:
     case PD_RECORD_ID_INDEX:
     case PD_RECORD_THREAD_MAP:
@@ -190,10 +185,9 @@ static const char *compare_records(const comparison *c, bool says_dropped) {
     size_t kept = 0;
     for (const pd_record *before; (before = pd_next(c->before.reader));) {
         if (after && same_record(c, before, after)) {
-            if (c->scrub && before->type == PD_RECORD_AUXTRACE) return "scrubbing leaves no trace";
             after = pd_next(c->after.reader);
             kept++;
-        } else if (must_be_kept(c, before) &&
+        } else if (must_be_kept(before) &&
                    (!says_dropped || before->type == PD_RECORD_SAMPLE ||
                     pd_reader_recording(c->before.reader)->event_count == 1)) {
             return "a repaired file has each record, with the same fields";
@@ -220,15 +214,14 @@ static bool same_event(const comparison *c, const pd_event *before, const pd_eve
             !has_id(pd_reader_recording(c->before.reader)->events[owner->index], before->ids[i]))
             return false;
     }
-    uint64_t fields = a.sample_type & PD_SAMPLE_KNOWN_BITS & ~(uint64_t)(c->scrub ? SECRETS : 0);
+    uint64_t fields = a.sample_type & PD_SAMPLE_KNOWN_BITS;
     return tw_same(before->name, after->name) && a.type == b.type && a.config == b.config &&
            a.config1 == b.config1 && a.config2 == b.config2 && a.config3 == b.config3 &&
            a.config4 == b.config4 && a.sig_data == b.sig_data && a.clockid == b.clockid &&
            a.sample_period == b.sample_period && a.sample_max_stack == b.sample_max_stack &&
            (a.flags & ((UINT64_C(1) << FLAGS_OF_OLD_PERF) - 1)) == b.flags &&
            (fields | PD_SAMPLE_IDENTIFIER) == (b.sample_type | PD_SAMPLE_IDENTIFIER) &&
-           b.sample_regs_user == (c->scrub ? 0 : a.sample_regs_user) &&
-           b.sample_stack_user == (c->scrub ? 0 : a.sample_stack_user);
+           b.sample_regs_user == a.sample_regs_user && b.sample_stack_user == a.sample_stack_user;
 }
 
 static bool same_file_ids(const pd_recording *before, const pd_recording *after) {
@@ -273,9 +266,6 @@ static bool is_feature_right(const comparison *c, uint32_t feature) {
     case PD_FEATURE_COMPRESSED:
     case PD_FEATURE_INIT_MAP: return !is_there;
     case PD_FEATURE_TRACING_DATA: return !was_there || tw_same(before, after);
-    case PD_FEATURE_DEBUG_UNWIND:
-    case PD_FEATURE_DEBUG_UNWIND_FILE:
-    case PD_FEATURE_ETM_BRANCH_LIST: return c->scrub ? !is_there : tw_same(before, after);
     default: return was_there == is_there && tw_same(before, after);
     }
 }
@@ -294,16 +284,14 @@ static const char *compare_headers(const comparison *c) {
     for (uint32_t feature = 0; feature < PD_FEATURE_COUNT; feature++)
         if (!is_feature_right(c, feature)) return "a repaired file has the same features";
     if (!same_file_ids(before, after)) return "a repaired file has the same build ids";
-    pd_recording wanted = c->scrub ? (pd_recording){0} : *before;
-    if (!tw_same(wanted.hostname, after->hostname) ||
-        !tw_same(wanted.command_line, after->command_line))
-        return "a repaired file has the host name and command line, unless it is scrubbed";
+    if (!tw_same(before->hostname, after->hostname) ||
+        !tw_same(before->command_line, after->command_line))
+        return "a repaired file has the host name and command line";
     return NULL;
 }
 
-void test_check_repaired(test_source input, const test_result *repair, bool scrub,
-                         const pd_options *options) {
-    comparison c = {input, options, .scrub = scrub};
+void test_check_repaired(test_source input, const test_result *repair, const pd_options *options) {
+    comparison c = {.input = input, .options = options};
     open_side(&c.before, input, options);
     open_side(&c.after, test_source_over(tw_view(&repair->output)), options);
     const char *fault = compare_records(&c, test_problem(repair, "repair-dropped"));

@@ -6,7 +6,6 @@
 
 /* Aborts if the output of `repair` is not complete, or if it changes, adds or silently loses
  * anything. It passes if either reading reaches a limit. */
-void test_check_repaired(test_source input, const test_result *repair, bool scrub,
-                         const pd_options *options);
+void test_check_repaired(test_source input, const test_result *repair, const pd_options *options);
 
 #endif
