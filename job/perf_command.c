@@ -99,6 +99,9 @@ static job_action check_flag(const subcommand *s, pd_bytes flag, job_usage *usag
 static job_action check_perfs_words(char *const *words, job_usage *usage) {
     if (!*words) return job_refuse(usage, "name a subcommand of perf. " SEE_HELP);
     const subcommand *s = subcommand_named(*words);
+    pd_command own;
+    if (!s && job_command_named(*words, &own))
+        return job_refuse(usage, "perf %s is not run; use `perfdecode %s`", *words, *words);
     if (!s) return job_refuse(usage, "perf %s is not run. " SEE_HELP, *words);
     for (char *const *word = words + 1; *word; word++)
         if (check_flag(s, flag_in(*word), usage) != JOB_RUN) return JOB_WRONG_USAGE;

@@ -210,7 +210,7 @@ class Endings(Case):
 
     def test_refusals(self):
         for call, said in (("landlock_create_ruleset", b"needs Landlock"), ("landlock_restrict_self", b"sandbox"),
-                           ("seccomp,prctl", b"sandbox")):
+                           ("seccomp", b"sandbox")):
             done = subprocess.run([WITHOUT_CALL, call, PERFDECODE, "perf", "report", "say", "-i", EXAMPLE],
                                   capture_output=True, env=self.environment)
             self.assertEqual((done.returncode, done.stdout, os.listdir(self.temporary)), (5, b"", []))
@@ -282,6 +282,7 @@ class Words(Case):
             with self.subTest(words):
                 done = self.perf("-i", EXAMPLE, *words.split(), expect=2)
                 self.assertRegex(done.stderr, rb"\Aperfdecode: .*\nTry 'perfdecode --help'.\n\Z")
+        self.assertIn(b"use `perfdecode diff`", self.perf("diff", expect=2).stderr)
         self.assertIn(b"with -i", self.perf("report", expect=2, cwd=scratch()).stderr)
 
     def test_help(self):

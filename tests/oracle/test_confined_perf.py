@@ -152,7 +152,7 @@ class AnotherKernel(Comparison):
 
     def test_vmlinux(self):
         path = scratch() / "vmlinux"
-        source = ".globl _text, theirs\n_text: .fill 256\n.type theirs, @function\ntheirs: .fill 8\n.size theirs, 8\n"
+        source = ".globl _text\n_text: .fill 256\n.type theirs, @function\ntheirs: .fill 8\n.size theirs, 8\n"
         subprocess.run([need_program("cc"), "-x", "assembler", "-", "-nostdlib", "-static", "-o", path,
                         f"-Wl,-e,_text,-Ttext={self.KERNEL:#x},--build-id=none"], input=source.encode(), check=True)
         self.check({"vmlinux": path.read_bytes()}, ["theirs", "[unknown]"])
