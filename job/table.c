@@ -15,7 +15,8 @@ const job_command job_commands[PD_COMMAND_COUNT] = {
     [PD_COMMAND_RECORDS] = {"records", "Every record and field, as JSON Lines",
         .details = "Records come in file order.", .format = JOB_JSON},
     [PD_COMMAND_REPAIR] = {"repair", "A well-formed perf.data with all that could be saved",
-        .details = "A stranger's file is still not safe to give to perf after this.",
+        .details = "A stranger's file is still not safe to give to perf after this, except through "
+                   "perfdecode perf.",
         .format = JOB_BINARY},
     [PD_COMMAND_SCRIPT] = {"script", "Samples and stacks in time order, as perf script has them",
         .format = JOB_TEXT, .perf_has_it = true},

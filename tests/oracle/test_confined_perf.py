@@ -120,7 +120,7 @@ class Kernel(Comparison):
 
     def test_lock(self):
         """An idle machine may have no contention, so this checks the tables and not their rows."""
-        recording = record_tracepoints("lock record", "--", "perf", "bench", "sched", "messaging", "-g", "1", "-l", "20")
+        recording = record_tracepoints("lock record", "--", *"perf bench sched messaging -g 1 -l 20".split())
         for action in "report", "contention":
             self.compare_with_kallsyms(f"lock {action}", recording, b"contended", stream="stderr")
 
