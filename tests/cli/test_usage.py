@@ -112,7 +112,7 @@ class Manuals(unittest.TestCase):
 
     def test_completion(self):
         self.assertEqual(self.complete(""), COMMANDS + ["perf", "serve"])
-        self.assertEqual(self.complete("repair", "--s"), ["--strict", "--scrub"])
+        self.assertEqual(self.complete("repair", "--s"), ["--symbols", "--symfs", "--strict", "--scrub"])
         self.assertEqual(self.complete("serve", "--li"), ["--listen"])
         self.assertEqual(self.complete("folded", "--weight", "s"), ["samples"])
         self.assertEqual(self.complete("folded", ""), [])
