@@ -42,7 +42,7 @@ static bool pair_if_compared(const pd_running_job *run, const pd_profiles *profi
 }
 
 void pd_run_folded(const pd_running_job *run) {
-    pd_profile_options options = {.depth = PD_DEPTH_CHAIN, .detail = PD_DETAIL_FUNCTION};
+    pd_profile_options options = {.depth = PD_DEPTH_CHAIN, .detail = PD_DETAIL_NAME};
     pd_profiles profiles =
         pd_collect_inputs(run, options, (pd_grouping){.threads = PD_THREADS_BY_NAME});
     if (!pair_if_compared(run, &profiles)) return;

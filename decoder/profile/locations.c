@@ -7,6 +7,9 @@
  * locations in the kernel wait for their names until the end. */
 enum { MOST_PENDING = PD_OR_TINY(4096, 3) };
 
+/* A table of fewer positions stays in the processor's caches. */
+enum { POSITIONS_BEFORE_RANGES = PD_OR_TINY(8192, 2) };
+
 /* A JIT can put new code where old code started, so the name must agree too. */
 static bool is_same_function(const pd_function *a, const pd_function *b) {
     return a->module == b->module && a->start == b->start && a->named == b->named &&
@@ -165,10 +168,40 @@ static uint32_t share(pd_profile *profile, pd_index_list *shared, uint32_t key,
     return PD_AT(shared, key);
 }
 
+/* The fast paths give a position its neighbour's location, or forget a position and find it again.
+ * So a location must depend on its function alone, and names must not change. They do change if
+ * simpleperf's symbols follow its samples. They also do if a file is replaced, but that shows only
+ * to a caller that uses names at once, since closing takes back all of that file's names. */
+static bool allows_fast_paths(const pd_location_finder *finder) {
+    pd_location_options options = finder->options;
+    if (options.inlines || options.lines || options.names_at_once ||
+        pd_reader_recording(finder->modules->reader)->writer != PD_WRITER_PERF)
+        return false;
+    pd_symbols_take_no_more_records(finder->modules->symbols);
+    return !finder->profile->cx->options.no_fast_paths;
+}
+
+/* A pending location stands for one position, and so keeps apart stacks that have the same
+ * functions. Once the kernel's names are at hand, it pays to forget all positions, so that the
+ * kernel's get shared locations. That numbers their functions earlier. */
+static void stop_using_pending(pd_location_finder *finder) {
+    finder->has_kernel_names = true;
+    if (finder->options.detail == PD_DETAIL_NAME && allows_fast_paths(finder))
+        pd_table_release(finder->profile->cx, &finder->of_position);
+}
+
+static void note_range(pd_location_finder *finder, pd_location location, uint32_t number) {
+    pd_module_symbols *symbols = pd_symbols_of_module(finder->modules, location.module);
+    bool is_due = finder->ranges || finder->of_position.count >= POSITIONS_BEFORE_RANGES;
+    if (!symbols || !is_due || !allows_fast_paths(finder)) return;
+    pd_range_cache_put(finder->profile->cx, &finder->ranges, location.module, location.position,
+                       pd_symbol_margins(symbols, location.position), number);
+}
+
 static uint32_t add_location(pd_location_finder *finder, pd_location location) {
     pd_profile *profile = finder->profile;
-    if (PD_AT(&profile->modules, location.module).kernel &&
-        finder->pending.count < finder->most_pending) {
+    bool is_kernel = PD_AT(&profile->modules, location.module).kernel;
+    if (is_kernel && finder->pending.count < finder->most_pending) {
         uint32_t number = append(profile, location);
         return number != PD_TRUNCATED && PD_APPEND(profile->cx, &finder->pending, number)
                    ? number
@@ -176,7 +209,10 @@ static uint32_t add_location(pd_location_finder *finder, pd_location location) {
     }
     give_lines(finder, &location);
     if (finder->options.detail == PD_DETAIL_ADDRESS) return append(profile, location);
-    return share(profile, &finder->of_lines, location.lines, location);
+    uint32_t number = share(profile, &finder->of_lines, location.lines, location);
+    if (is_kernel && !finder->has_kernel_names) stop_using_pending(finder);
+    note_range(finder, location, number);
+    return number;
 }
 
 static uint32_t location_of_module(pd_location_finder *finder, uint32_t module) {
@@ -190,10 +226,12 @@ static uint32_t location_of_module(pd_location_finder *finder, uint32_t module) 
 uint32_t pd_location_of(pd_location_finder *finder, uint32_t module, const pd_map *map,
                         uint64_t position, bool is_return) {
     if (finder->options.detail == PD_DETAIL_MODULE) return location_of_module(finder, module);
-    if (!map && finder->options.detail == PD_DETAIL_FUNCTION) position = 0;
+    if (!map && finder->options.detail != PD_DETAIL_ADDRESS) position = 0;
     is_return &= map != NULL;
     uint32_t scope = module << 1 | is_return;
-    uint32_t number = pd_table_get(&finder->of_position, scope, position);
+    uint32_t number =
+        finder->ranges ? pd_range_cache_get(finder->ranges, module, position) : PD_NONE;
+    if (number == PD_NONE) number = pd_table_get(&finder->of_position, scope, position);
     if (number != PD_NONE) return number;
 
     number = add_location(finder, (pd_location){.module = module,
@@ -231,6 +269,8 @@ uint32_t pd_guessed_location(pd_location_finder *finder, uint32_t location) {
 void pd_location_finder_close(pd_location_finder *finder) {
     pd_profile *profile = finder->profile;
     pd_table_release(profile->cx, &finder->of_position);
+    pd_release(profile->cx, finder->ranges);
+    finder->ranges = NULL;
     for (size_t i = 0; i < finder->pending.count; i++)
         give_lines(finder, &PD_AT(&profile->locations, PD_AT(&finder->pending, i)));
     for (uint32_t i = 0; i < profile->locations.count && !profile->cx->stopped; i++) {

@@ -1,14 +1,16 @@
-/* Adds locations and functions to the profile. Each position is symbolized once. */
+/* Adds locations and functions to the profile, and remembers the positions that it has named. */
 #ifndef PD_PROFILE_LOCATIONS_H
 #define PD_PROFILE_LOCATIONS_H
 
 #include "profile/modules.h"
+#include "profile/range_cache.h"
 
 /* Which positions share a location. Less detail leaves fewer distinct stacks, which is faster. A
  * shared location has no meaningful position or map. */
 typedef enum pd_frame_detail {
     PD_DETAIL_ADDRESS,  /* none do */
     PD_DETAIL_FUNCTION, /* those in the same functions */
+    PD_DETAIL_NAME,     /* the same, but the functions may be numbered in any order */
     PD_DETAIL_MODULE    /* those in the same module; no symbols are read */
 } pd_frame_detail;
 
@@ -25,6 +27,7 @@ typedef struct pd_location_finder {
     const pd_module_finder *modules;
     pd_location_options options;
     pd_table of_position;    /* by module, and whether it is a return address */
+    pd_range_cache *ranges;  /* a cache in front of that; NULL until it pays */
     pd_index_list of_module; /* for PD_DETAIL_MODULE; 0 until a module has one */
     pd_index_list of_lines;  /* for PD_DETAIL_FUNCTION; 0 until a list of lines has one */
     pd_index_list guesses;   /* by location; 0 until it has been guessed */
@@ -37,6 +40,7 @@ typedef struct pd_location_finder {
     uint32_t withdrawn; /* a module whose names were taken back on closing, or PD_UNKNOWN_MODULE */
     pd_index_list pending; /* locations that have no lines yet */
     size_t most_pending;
+    bool has_kernel_names; /* since more locations came than may be pending */
 } pd_location_finder;
 
 /* Adds PD_TRUNCATED. False if there is no memory. */

@@ -151,6 +151,17 @@ bool pd_symbol_table_find(pd_context *cx, pd_symbol_table *table, uint64_t addre
     return true;
 }
 
+void pd_symbol_table_narrow(pd_symbol_table *table, uint64_t address, pd_margins *margins) {
+    size_t count = PD_COUNT_UP_TO(table, address);
+    pd_margins_stop_at(margins, address, count < table->count ? PD_AT(table, count).start : 0);
+    pd_margins_stop_at(margins, address, count ? PD_AT(table, count - 1).start : 0);
+    if (!count) return;
+    uint64_t end = PD_AT(table, count - 1).end;
+    pd_margins_stop_at(margins, address, end);
+    /* Past the nearest symbol, any number of enclosing ones may end. */
+    if (address >= end && last_reaching(table, count, end)) *margins = (pd_margins){0};
+}
+
 uint64_t pd_symbol_table_start_of(const pd_symbol_table *table, const char *name) {
     for (size_t i = 0; i < table->count; i++)
         if (pd_bytes_are(pd_mangled_name_of(&PD_AT(table, i)), name)) return PD_AT(table, i).start;

@@ -3,6 +3,7 @@
 #define PD_SYMBOLS_SYMBOL_TABLE_H
 
 #include "symbols/by_start.h"
+#include "symbols/margins.h"
 #include "symbols/module.h"
 
 /* In rising order of preference among aliases. */
@@ -41,6 +42,9 @@ void pd_symbol_table_sort_again(pd_context *cx, pd_symbol_table *table);
  * one start, it gives the one that perf does, which counts with its own size. */
 PD_MUST_USE bool pd_symbol_table_find(pd_context *cx, pd_symbol_table *table, uint64_t address,
                                       pd_symbol *symbol);
+
+/* After pd_symbol_table_find: narrows the margins to where that gives the same symbol, or none. */
+void pd_symbol_table_narrow(pd_symbol_table *table, uint64_t address, pd_margins *margins);
 
 /* The start of the function with this name, or 0. A linear search. */
 uint64_t pd_symbol_table_start_of(const pd_symbol_table *table, const char *name);

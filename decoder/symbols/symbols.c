@@ -68,7 +68,12 @@ void pd_symbols_take_features(pd_symbols *symbols, const pd_reader *reader) {
 }
 
 void pd_symbols_take_record(pd_symbols *symbols, const pd_record *record) {
-    pd_embedded_take_record(symbols->source.cx, &symbols->embedded, record);
+    if (!symbols->refuses_records)
+        pd_embedded_take_record(symbols->source.cx, &symbols->embedded, record);
+}
+
+void pd_symbols_take_no_more_records(pd_symbols *symbols) {
+    symbols->refuses_records = true;
 }
 
 /* A key's text is at the end of its copy in the interner. */
@@ -198,4 +203,16 @@ bool pd_symbol_at(pd_symbols *symbols, pd_module_symbols *module, uint64_t posit
                  pd_symbol_table_find(cx, data->functions, position + data->shift, symbol);
     pd_enter_region(cx, outer);
     return found;
+}
+
+pd_margins pd_symbol_margins(pd_module_symbols *module, uint64_t position) {
+    const pd_module_data *data = (pd_module_data *)module;
+    if (module->key.kind == PD_MODULE_JIT || module->key.kind == PD_MODULE_JITDUMP)
+        return (pd_margins){0};
+    pd_margins margins = {UINT64_MAX, UINT64_MAX};
+    if (data->object)
+        pd_object_narrow(data->object, position, &margins);
+    else if (data->functions)
+        pd_symbol_table_narrow(data->functions, position + data->shift, &margins);
+    return margins;
 }

@@ -10,6 +10,7 @@
 #include <perfdecode/reader.h>
 
 #include "bundle/input.h"
+#include "symbols/margins.h"
 #include "symbols/module.h"
 #include "symbols/source_frame.h"
 #include "symbols/used_files.h"
@@ -42,6 +43,10 @@ static inline bool pd_has_symbol_files(const pd_files *files, const pd_job_input
 void pd_symbols_take_features(pd_symbols *symbols, const pd_reader *reader);
 void pd_symbols_take_record(pd_symbols *symbols, const pd_record *record);
 
+/* For a recording that is far along and has shown no sign of simpleperf. From now on, a position
+ * keeps its name. */
+void pd_symbols_take_no_more_records(pd_symbols *symbols);
+
 /* The same module for the same key, whose text is copied. NULL if there is no memory. Give the
  * kernel before any of its modules: its build id chooses the kallsyms for all of them. */
 PD_MUST_USE pd_module_symbols *pd_module_symbols_for(pd_symbols *symbols, const pd_module_key *key);
@@ -62,6 +67,10 @@ const char *pd_module_state_name(pd_module_state state);
 /* Finds the function at a position, by binary search. Returns false if the position has no name. */
 PD_MUST_USE bool pd_symbol_at(pd_symbols *symbols, pd_module_symbols *module, uint64_t position,
                               pd_symbol *symbol);
+
+/* After pd_symbol_at, and not for simpleperf's recordings: how far around the position that is sure
+ * to give the same symbol, or none. */
+pd_margins pd_symbol_margins(pd_module_symbols *module, uint64_t position);
 
 /* Call this before any file is searched, or else frames have no files and no lines. */
 void pd_symbols_want_lines(pd_symbols *symbols);

@@ -51,9 +51,35 @@ TEST(of_the_symbols_around_an_address_the_last_to_start_names_it) {
                 pd_symbol symbol;
                 bool is_named = pd_symbol_table_find(&rig->cx, &table, at, &symbol);
                 assert_int_equal(is_named ? at - symbol.offset : 0, starts[at]);
+                pd_margins margins = {at, ADDRESSES - at};
+                pd_symbol_table_narrow(&table, at, &margins);
+                for (size_t near = at - margins.before; near <= at + margins.after; near++)
+                    assert_int_equal(starts[near], starts[at]);
             }
         }
     }
+    test_rig_free(rig);
+}
+
+static void expect_margins(test_rig *rig, pd_symbol_table *table, uint64_t address, uint64_t first,
+                           uint64_t last) {
+    pd_margins margins = {UINT64_MAX, UINT64_MAX};
+    PD_IGNORE(pd_symbol_table_find(&rig->cx, table, address, &(pd_symbol){0}));
+    pd_symbol_table_narrow(table, address, &margins);
+    assert_int_equal(address - margins.before, first);
+    assert_int_equal(address + margins.after, last);
+}
+
+TEST(margins_take_in_a_whole_function_or_the_whole_gap_between_two) {
+    test_rig *rig = test_rig_new();
+    pd_symbol_table table = {0};
+    assert_true(PD_APPEND(&rig->cx, &table, pd_symbol_entry_at(100, 20, pd_string("first"))));
+    assert_true(PD_APPEND(&rig->cx, &table, pd_symbol_entry_at(200, 50, pd_string("second"))));
+    expect_margins(rig, &table, 50, 0, 99);
+    expect_margins(rig, &table, 100, 100, 119);
+    expect_margins(rig, &table, 120, 120, 199);
+    expect_margins(rig, &table, 249, 200, 249);
+    expect_margins(rig, &table, 300, 250, UINT64_MAX);
     test_rig_free(rig);
 }
 

@@ -355,6 +355,22 @@ bool pd_object_symbol_at(pd_object *object, uint64_t address, pd_symbol *symbol)
     return found;
 }
 
+void pd_object_narrow(pd_object *object, uint64_t offset, pd_margins *margins) {
+    const pd_elf_layout *layout = &object->layout;
+    uint64_t address;
+    if (object->library_ranges.count || !pd_elf_address_of(layout, offset, &address)) {
+        *margins = (pd_margins){0};
+        return;
+    }
+    for (size_t i = 0; i < layout->segment_count; i++)
+        pd_margins_stop_at_ends(margins, offset, layout->segments[i].in_file);
+    for (size_t i = 0; i < PD_PLT_SECTIONS; i++)
+        pd_margins_stop_at_ends(margins, address, layout->plts[i]);
+    size_t plt = pd_elf_plt_at(layout, address);
+    pd_symbol_table_narrow(plt == PD_PLT_SECTIONS ? &object->functions : &object->stubs[plt],
+                           address, margins);
+}
+
 bool pd_object_open_dwarf(const pd_object *object, pd_found_file *found, pd_elf *elf) {
     *found = object->has_debug ? object->debug : object->code;
     if (!reopen(object, found, elf)) return false;

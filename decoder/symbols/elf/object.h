@@ -69,6 +69,9 @@ bool pd_object_is_stripped(const pd_object *object);
 pd_symbol_table *pd_object_functions(pd_object *object);
 PD_MUST_USE bool pd_object_symbol_at(pd_object *object, uint64_t address, pd_symbol *symbol);
 
+/* After pd_object_symbol_at, as pd_symbol_table_narrow. It takes the offset in the file. */
+void pd_object_narrow(pd_object *object, uint64_t offset, pd_margins *margins);
+
 /* Opens the file that has its .debug_info, which may be neither of the two that gave it names. */
 PD_MUST_USE bool pd_object_open_dwarf(const pd_object *object, pd_found_file *found, pd_elf *elf);
 

@@ -43,11 +43,30 @@ void fuzz_require_state(fuzz_lookup *l, const pd_module_symbols *module, pd_modu
             "a file of another build is reported");
 }
 
+/* `found` is the position's symbol, or NULL. */
+static void require_same_within_margins(fuzz_lookup *l, pd_module_symbols *module,
+                                        uint64_t position, const pd_symbol *found) {
+    if (module->state == PD_MODULE_EMBEDDED) return;
+    pd_margins margins = pd_symbol_margins(module, position);
+    const uint64_t steps[] = {0 - margins.before, 0 - margins.before / 2, margins.after / 2,
+                              margins.after};
+    for (size_t i = 0; i < PD_COUNT_OF(steps); i++) {
+        pd_symbol near;
+        bool is_same = pd_symbol_at(l->symbols, module, position + steps[i], &near)
+                           ? found && near.offset == found->offset + steps[i] &&
+                                 pd_bytes_equal(near.name, found->name)
+                           : !found;
+        REQUIRE(is_same || l->cx->stopped, "a position's margins have its symbol");
+    }
+}
+
 void fuzz_require_symbol(fuzz_lookup *l, pd_module_symbols *module, uint64_t position,
                          const fuzz_symbol *expected, uint64_t address) {
     pd_symbol found, again;
     if (!module) return;
-    if (!pd_symbol_at(l->symbols, module, position, &found)) {
+    bool is_found = pd_symbol_at(l->symbols, module, position, &found);
+    require_same_within_margins(l, module, position, is_found ? &found : NULL);
+    if (!is_found) {
         if (expected) note_loss(l, module, "a function has a name");
         return;
     }

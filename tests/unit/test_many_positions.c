@@ -1,0 +1,68 @@
+/* Enough distinct positions to start the fast paths of profile/locations.c. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "support/fixtures/fixture.h"
+#include "support/host/memory_files.h"
+#include "support/unit.h"
+#include "support/writer/writer_elf.h"
+
+enum { APP = 0x1000, SAMPLES = 60000 };
+enum { KERNEL_FUNCTIONS = 700, KERNEL_STRIDE = 37 };
+/* Each of the program's functions is followed by a gap with no name. */
+enum { APP_FUNCTIONS = 60, APP_STRIDE = 50, APP_SIZE = 41 };
+
+static void add_line(tw_buffer *text, const char *name, size_t samples) {
+    char line[64];
+    int size = snprintf(line, sizeof line, "app;%s %zu\n", name, samples);
+    if (samples) tw_append(text, line, (size_t)size);
+}
+
+TEST(each_of_many_positions_counts_for_its_own_function) {
+    tw_recording *r = fixture_new();
+    size_t in_kernel[KERNEL_FUNCTIONS] = {0}, in_app[APP_FUNCTIONS] = {0}, in_gaps = 0;
+    tw_choices choices = {.state = 1};
+    for (size_t i = 0; i < SAMPLES; i++) {
+        if (i % 8) {
+            size_t offset = tw_below(&choices, KERNEL_FUNCTIONS * KERNEL_STRIDE);
+            fixture_sample(r, (tw_sample){.ip = FIXTURE_KERNEL + offset});
+            in_kernel[offset / KERNEL_STRIDE]++;
+        } else {
+            size_t offset = tw_below(&choices, APP_FUNCTIONS * APP_STRIDE);
+            fixture_sample(r, (tw_sample){.ip = APP + TW_TEXT + offset});
+            ++*(offset % APP_STRIDE < APP_SIZE ? &in_app[offset / APP_STRIDE] : &in_gaps);
+        }
+    }
+    tw_elf elf = tw_elf_new(EM_X86_64);
+    tw_buffer kallsyms = {0}, expected = {0};
+    char name[16], line[64];
+    add_line(&expected, "[app]", in_gaps);
+    for (size_t i = 0; i < APP_FUNCTIONS; i++) {
+        (void)snprintf(name, sizeof name, "f%03zu", i);
+        tw_elf_symbol(&elf, name, STB_GLOBAL, TW_TEXT + i * APP_STRIDE, APP_SIZE);
+        add_line(&expected, name, in_app[i]);
+    }
+    for (size_t i = 0; i < KERNEL_FUNCTIONS; i++) {
+        (void)snprintf(name, sizeof name, "k%03zu", i);
+        uint64_t start = FIXTURE_KERNEL + i * KERNEL_STRIDE;
+        if (!i)
+            tw_append(&kallsyms, line,
+                      (size_t)snprintf(line, sizeof line, "%" PRIx64 " T _text\n", start));
+        tw_append(&kallsyms, line,
+                  (size_t)snprintf(line, sizeof line, "%" PRIx64 " T %s\n", start, name));
+        add_line(&expected, name, in_kernel[i]);
+    }
+    tw_append(&expected, "", 1);
+    pd_bytes program = tw_elf_finish(&elf, r);
+    for (int is_plain = 0; is_plain <= 1; is_plain++) {
+        test_files files = {.files = {{PD_FILE_ELF, "/bin/app", program},
+                                      {PD_FILE_KALLSYMS, NULL, tw_view(&kallsyms)}}};
+        pd_job job = {.command = PD_COMMAND_FOLDED, .options.no_fast_paths = is_plain};
+        test_result result = test_run_with_files(r, job, &files);
+        assert_string_equal(test_output(&result), (const char *)expected.data);
+        test_result_free(&result);
+    }
+    tw_release(&kallsyms);
+    tw_release(&expected);
+    tw_free(r);
+}
