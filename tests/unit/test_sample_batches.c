@@ -122,26 +122,54 @@ TEST(a_stream_overflows_at_the_same_sample) {
     tw_free(r);
 }
 
-TEST(a_sample_in_a_batch_is_checked_like_any_other) {
+/* The kernel's maps belong to no process, yet what is cached for each process must expire. */
+TEST(a_new_map_of_the_kernel_holds_from_the_next_sample_on) {
     tw_recording *r = tw_new(false);
-    tw_add_event(r, "cpu-clock", &(pd_attr){.sample_type = TW_USUAL_FIELDS | PD_SAMPLE_RAW});
+    tw_add_event(r, "cpu-clock", &(pd_attr){.sample_type = TW_USUAL_FIELDS});
+    tw_comm(r, PID, PID, "app", false);
+    tw_comm(r, PID + 1, PID + 1, "app", false);
+    tw_sample sample = {.misc = PD_CPUMODE_KERNEL, .ip = 0x9000, .period = 1};
+    for (r->now.time = 1; r->now.time <= 300; r->now.time++) {
+        if (r->now.time == 1) tw_mmap(r, -1, 0x9000, 0x1000, 0, "/lib/modules/one.ko");
+        if (r->now.time == 101) tw_mmap(r, -1, 0x9000, 0x1000, 0, "/lib/modules/two.ko");
+        sample.time = r->now.time;
+        sample.pid = sample.tid = PID + (int32_t)(sample.time % 2);
+        tw_add_sample(r, &sample);
+    }
+    tw_image image = tw_write(r, &(tw_layout){0});
+    test_result result = run(&image, (pd_job){.command = PD_COMMAND_FOLDED}, false);
+    assert_string_equal(test_output(&result), "app;[one] 100\napp;[two] 200\n");
+    test_result_free(&result);
+    tw_image_free(&image);
+    tw_free(r);
+}
+
+/* Sample 100 has unpadded RAW data, if it has any. The callchain of sample 200 claims more words
+ * than its record has. */
+static void expect_faults_found(uint64_t fields) {
+    enum { CALLCHAIN_AT = 8 + 6 * 8 };
+    tw_recording *r = tw_new(false);
+    tw_add_event(r, "cpu-clock", &(pd_attr){.sample_type = fields});
     for (uint64_t i = 1; i <= 300; i++)
         tw_add_sample(r, &(tw_sample){.time = i,
                                       .period = i,
                                       .callchain = TW_WORDS(0x1000),
                                       .raw = i == 100 ? TW_BYTES("odd") : TW_BYTES("data"),
                                       .raw_unpadded = i == 100});
-    /* The callchain of sample 200 claims more words than the record has. */
-    enum { COUNT_AT = 8 + 6 * 8 };
-    r->data.data[r->records[199].offset + COUNT_AT] = 9;
+    tw_set(&r->data, r->records[199].offset + CALLCHAIN_AT, 8, 9);
     tw_image image = tw_write(r, &(tw_layout){0});
     test_result result = run(&image, (pd_job){.command = PD_COMMAND_CHECK, .json = true}, false);
     assert_int_equal(result.status, PD_DAMAGED);
-    assert_non_null(test_problem(&result, "unpadded-raw"));
+    if (fields & PD_SAMPLE_RAW) assert_non_null(test_problem(&result, "unpadded-raw"));
     char totals[64];
     snprintf(totals, sizeof totals, "\"samples\": 299, \"period\": %d}", 300 * 301 / 2 - 200);
     assert_non_null(strstr(test_output(&result), totals));
     test_result_free(&result);
     tw_image_free(&image);
     tw_free(r);
+}
+
+TEST(a_sample_in_a_batch_is_checked_like_any_other) {
+    expect_faults_found(TW_USUAL_FIELDS);
+    expect_faults_found(TW_USUAL_FIELDS | PD_SAMPLE_RAW);
 }
