@@ -51,6 +51,12 @@ class Debuginfod(unittest.TestCase):
         self.assertEqual(self.script(self.probe, "--symbols", self.stripped)[0], EXPORTS_ONLY)
         self.assertEqual(self.script(self.probe, "--symbols", self.stripped, "--debuginfod"), (NAMED, ""))
 
+    def test_pack_takes_what_the_server_gave(self):
+        env = {"PATH": os.environ["PATH"], "DEBUGINFOD_URLS": f"http://127.0.0.1:{PORT}",
+               "DEBUGINFOD_CACHE_PATH": scratch()}
+        bundle = run("pack", "--debuginfod", "-", input=self.probe.file(), env=env, expect=0).stdout
+        self.assertEqual(self.script(self.probe, "--symbols", as_file("case.tar.gz", bundle))[0], NAMED)
+
     def test_the_server_hears_of_a_build_id_only_with_the_option(self):
         def mentions():
             return self.log.read_text().count(identity.hex())

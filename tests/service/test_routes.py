@@ -161,7 +161,8 @@ class Routes(unittest.TestCase):
                 self.assertIn(words, reply.json()["detail"])
 
     def test_wrong_routes_and_methods(self):
-        self.assertEqual(self.server.post("/v1/serve", b"x").error, (404, "not-found"))
+        for command in "serve", "pack":
+            self.assertEqual(self.server.post(f"/v1/{command}", b"x").error, (404, "not-found"))
         self.assertEqual(self.server.get("/index.html").error, (404, "not-found"))
         self.assertEqual(self.server.get("/v1/summary").headers["Allow"], "POST, PUT")
         self.assertEqual(self.server.post("/healthz", b"").error, (405, "method-not-allowed"))
