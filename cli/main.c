@@ -93,11 +93,12 @@ static void show_problem_for_perf(void *context, const pd_problem *problem) {
 
 static void show_progress(void *context, uint64_t done, uint64_t total) {
     const sandbox_request *request = context;
-    bool reads_twice = request->settings.job.command == PD_COMMAND_REPAIR;
+    pd_command command = request->settings.job.command;
+    unsigned readings = command == PD_COMMAND_PACK ? 3 : command == PD_COMMAND_REPAIR ? 2 : 1;
     if (done == 0)
         terminal_clear_progress();
     else
-        terminal_progress(done, reads_twice ? pd_multiply_capped(total, 2) : total);
+        terminal_progress(done, pd_multiply_capped(total, readings));
 }
 
 /* A supervisor confines itself for good, so any that is not the last act of this process gets a
