@@ -7,6 +7,7 @@ import pty
 import struct
 import tarfile
 import unittest
+import zipfile
 
 from support import run, run_text, scratch
 from support.inputs import branches, synthetic
@@ -163,6 +164,35 @@ class SymbolFiles(unittest.TestCase):
         probe.sample(start + 0x10, kernel=True)
         text = b"%x T _text\n%x T busy\n%x T _etext\n" % (start, start + 0x10, start + 0x20)
         self.assertEqual(names_from(pack(probe.file(), "--kallsyms", as_file("k", text))[0]), ["busy"])
+
+    def test_a_compressed_kernel_module_stays_compressed(self):
+        folder, start = scratch(), 0xffffffffc0000000
+        tool("cc", "-c", "-xc", "-", "-o", folder / "a.o", text="void work(void) {}")
+        tool("ld", "-r", "--build-id", folder / "a.o", "-o", folder / "a.ko")
+        module = lzma.compress((folder / "a.ko").read_bytes())
+        path = as_file("pack-test.ko.xz", module)
+        for identity in b"", build_id(folder / "a.ko"):
+            probe = Probe()
+            probe.features[6] = synthetic.sized_name("x86_64")
+            probe.map(str(path), start, 4096, identity=identity, kernel=True)
+            probe.sample(start, kernel=True)
+            bundle, _ = pack(probe.file(), "--kallsyms", as_file("empty", b""))
+            self.assertIn(module, members_of(bundle).values())
+            self.assertEqual(names_from(bundle), ["work"])
+
+    def test_an_apk_and_the_debug_file_of_a_library_in_it(self):
+        stripped, debug = as_file("lib.so", CODE), scratch() / "renamed"
+        tool("objcopy", "--only-keep-debug", stripped, debug)
+        tool("strip", stripped)
+        apk = as_zip({"a" * (4096 - 33) + ".so": stripped.read_bytes()}, zipfile.ZIP_STORED)
+        probe = Probe()
+        probe.map(str(as_file("base.apk", apk)), BASE, 1 << 20, offset=4096)
+        probe.sample(BASE + file_offsets(LIBRARY, [functions(LIBRARY)["hidden"].start])[0])
+        self.assertEqual(names_from(pack(probe.file(), "--symbols", debug)[0]), ["hidden"])
+
+    def test_the_vdso(self):
+        bundle, _ = pack(hitting_hidden("[vdso]"), "--symbols", as_file("vdso64.so", CODE))
+        self.assertEqual(names_from(bundle), ["hidden"])
 
     def test_neither_a_document_nor_a_core_dump_is_taken(self):
         core = CODE[:16] + struct.pack("=H", 4) + CODE[18:]
