@@ -183,11 +183,10 @@ static bool allows_fast_paths(const pd_location_finder *finder) {
 
 /* A pending location stands for one position, and so keeps apart stacks that have the same
  * functions. Once the kernel's names are at hand, it pays to forget all positions, so that the
- * kernel's get shared locations. That numbers their functions earlier. */
+ * kernel's get shared locations. */
 static void stop_using_pending(pd_location_finder *finder) {
     finder->has_kernel_names = true;
-    if (finder->options.detail == PD_DETAIL_NAME && allows_fast_paths(finder))
-        pd_table_release(finder->profile->cx, &finder->of_position);
+    if (allows_fast_paths(finder)) pd_table_release(finder->profile->cx, &finder->of_position);
 }
 
 static void note_range(pd_location_finder *finder, pd_location location, uint32_t number) {
@@ -210,6 +209,8 @@ static uint32_t add_location(pd_location_finder *finder, pd_location location) {
     give_lines(finder, &location);
     if (finder->options.detail == PD_DETAIL_ADDRESS) return append(profile, location);
     uint32_t number = share(profile, &finder->of_lines, location.lines, location);
+    /* Passing over a pending location changes how functions and stacks are numbered. */
+    if (is_kernel && finder->options.detail != PD_DETAIL_NAME) return number;
     if (is_kernel && !finder->has_kernel_names) stop_using_pending(finder);
     note_range(finder, location, number);
     return number;

@@ -10,7 +10,7 @@
 typedef enum pd_frame_detail {
     PD_DETAIL_ADDRESS,  /* none do */
     PD_DETAIL_FUNCTION, /* those in the same functions */
-    PD_DETAIL_NAME,     /* the same, but the functions may be numbered in any order */
+    PD_DETAIL_NAME,     /* the same, but functions and stacks may get other numbers */
     PD_DETAIL_MODULE    /* those in the same module; no symbols are read */
 } pd_frame_detail;
 

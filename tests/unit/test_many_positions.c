@@ -1,6 +1,7 @@
 /* Enough distinct positions to start the fast paths of profile/locations.c. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "support/fixtures/fixture.h"
 #include "support/host/memory_files.h"
@@ -64,5 +65,37 @@ TEST(each_of_many_positions_counts_for_its_own_function) {
     }
     tw_release(&kallsyms);
     tw_release(&expected);
+    tw_free(r);
+}
+
+/* Rows of equal weight come in an order that depends on how the stacks are numbered. */
+TEST(the_fast_paths_keep_the_order_of_tied_rows) {
+    tw_recording *r = fixture_new();
+    tw_choices choices = {.state = 1};
+    tw_buffer kallsyms = {0};
+    char line[64];
+    tw_append(&kallsyms, line, (size_t)sprintf(line, "%" PRIx64 " T _text\n", FIXTURE_KERNEL));
+    for (size_t i = 1; i < 3000; i++)
+        tw_append(&kallsyms, line,
+                  (size_t)sprintf(line, "%" PRIx64 " T k%zu\n", FIXTURE_KERNEL + 256 * i, i));
+    for (size_t i = 0; i < 10000; i++) {
+        uint64_t leaf = FIXTURE_KERNEL + tw_below(&choices, 3000 * 256);
+        FIXTURE_STACK(r, PD_CONTEXT_KERNEL, leaf, FIXTURE_KERNEL + tw_below(&choices, 16 * 256));
+    }
+    test_result results[2];
+    for (int is_plain = 0; is_plain <= 1; is_plain++) {
+        test_files files = {.files = {{PD_FILE_KALLSYMS, NULL, tw_view(&kallsyms)}}};
+        pd_job job = {.command = PD_COMMAND_REPORT,
+                      .options.no_fast_paths = is_plain,
+                      .rows = UINT32_MAX,
+                      .children = PD_CHILDREN_FIRST,
+                      .settings = "sort=module\0sort=function\0"};
+        results[is_plain] = test_run_with_files(r, job, &files);
+    }
+    assert_non_null(strstr(test_output(&results[0]), " k1\n"));
+    assert_string_equal(test_output(&results[0]), test_output(&results[1]));
+    test_result_free(&results[0]);
+    test_result_free(&results[1]);
+    tw_release(&kallsyms);
     tw_free(r);
 }
