@@ -215,6 +215,7 @@ typedef struct archive_source {
     test_source source;
     pd_bytes unpacked;
     bool was_unpacked;
+    size_t allocations; /* of the run that read it */
 } archive_source;
 
 static bool unpack(void *context, uint64_t *size) {
@@ -251,6 +252,15 @@ static void require_loss_reported(const test_result *result, pd_job job, archive
     test_result_free(&whole);
 }
 
+/* A job makes hundreds of allocations, so a trial run counts them, and any may be the one. */
+/* NOLINTNEXTLINE(misc-no-recursion): the trial has no fault. */
+static size_t any_allocation(pd_job job, archive_source archive, tw_choices *choices,
+                             const pd_files *files) {
+    test_result whole = run_job(job, &archive, NULL, files);
+    test_result_free(&whole);
+    return 1 + tw_below(choices, archive.allocations + 1);
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static test_result run_job(pd_job job, archive_source *archive, tw_choices *faults,
                            const pd_files *files) {
@@ -261,7 +271,7 @@ static test_result run_job(pd_job job, archive_source *archive, tw_choices *faul
     job.options.limits = fuzz_options().limits;
     job.options.executor = fuzz_options().executor;
     switch (faults ? tw_below(faults, 12) : 0) {
-    case 8:
+    case 8: heap.refuse_at = any_allocation(job, unread, faults, files); break;
     case 9: fuzz_choose_fault(faults, source, &heap); break;
     case 10: result.write_limit = choose_ordinal(faults); break;
     case 11: job.options.limits.max_memory = choose_ordinal(faults) << 14; break;
@@ -276,6 +286,7 @@ static test_result run_job(pd_job job, archive_source *archive, tw_choices *faul
     if (source->twice) host.next_input = test_source_again;
     if (archive->unpacked.size) host.input.unpack = unpack;
     result.status = pd_run(&job, &host);
+    archive->allocations = heap.requests;
     if (archive->was_unpacked) source->fail_at = 0; /* a symbol file's failure costs only names */
     REQUIRE(heap.held == 0, "a job frees all that it allocated");
     REQUIRE(heap.peak <= job.options.limits.max_memory, "a job keeps to its memory limit");

@@ -25,6 +25,31 @@ TEST(profiles_have_the_values_of_the_model) {
     for_each_seed(3000, check_story);
 }
 
+/* Only optional memory may be refused without ending the run, and that is said or costs nothing. */
+static void refuse_each_allocation(tw_choices *for_job, tw_choices *for_story) {
+    model_trial *trial = model_draw_trial(for_job, for_story);
+    test_source source = trial->source;
+    test_heap plenty = {0};
+    test_result whole = test_run(trial->job, &source, &plenty, &trial->files);
+    for (size_t refused = 1; refused <= plenty.requests; refused++) {
+        source = trial->source;
+        test_heap heap = {.refuse_at = refused};
+        test_result result = test_run(trial->job, &source, &heap, &trial->files);
+        assert_int_equal(heap.held, 0);
+        assert_true(result.status == PD_LIMIT || test_problem(&result, "missing-debug-info") ||
+                    test_problem(&result, "incomplete-symbols") ||
+                    (result.status == whole.status &&
+                     tw_same(tw_view(&result.output), tw_view(&whole.output))));
+        test_result_free(&result);
+    }
+    test_result_free(&whole);
+    model_end_trial(trial);
+}
+
+TEST(any_allocation_of_any_job_may_be_refused) {
+    for_each_seed(60, refuse_each_allocation);
+}
+
 TEST(listings_have_the_values_that_were_written) {
     for_each_seed(500, model_check_listing);
 }
