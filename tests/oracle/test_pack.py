@@ -1,16 +1,21 @@
 """Real recordings in six languages. What `pack` wrote gives all that `--local` gave its sender.
+So does what `pack --scrub` wrote, but for the folders in its paths.
 
 The recorded program is removed before the bundle is read, and without `--local` no other file of
 this machine is opened."""
+import collections
+import io
 import os
 import pathlib
 import re
 import shutil
 import subprocess
+import tarfile
 import unittest
 
-from support import need_program, perf, record, run, run_text, scratch
+from support import need_program, perf, record, run, run_json, run_text, scratch
 from support.inputs.probe import tool
+from support.inputs.recordings import saved
 from support.inputs.workloads import SOURCES
 
 FOLDED = "folded", "--inline", "--lines"
@@ -28,16 +33,34 @@ def recorded(*arguments, **options):
     return record(*EVENT, *arguments, **options)
 
 
+def without_folders(folded):
+    weights = collections.Counter()
+    for line in folded.splitlines():
+        stack, weight = line.rsplit(" ", 1)
+        weights[re.sub(r"/[^;]*/", "/", stack)] += int(weight)
+    return weights
+
+
 class Languages(unittest.TestCase):
     def assert_packs_whole(self, recordings, expected, remove=None):
         """`expected` is in the sender's own stacks, so that two nameless profiles cannot agree."""
         sent = [(run("pack", recording, expect=0).stdout, run_text(*FOLDED, "--local", recording))
                 for recording in recordings]
+        scrubbed = [run("pack", "--scrub", recording, expect=0).stdout for recording in recordings]
         if remove:
             shutil.rmtree(remove)
         for bundle, local in sent:
             self.assertRegex(local, expected)
             self.assertEqual(run_text(*FOLDED, "-", input=bundle), local)
+        for bundle, (_, local) in zip(scrubbed, sent):
+            self.assertEqual(without_folders(run_text(*FOLDED, "-", input=bundle)), without_folders(local))
+            self.assert_perf_reads_every_sample(bundle)
+
+    def assert_perf_reads_every_sample(self, bundle):
+        with tarfile.open(fileobj=io.BytesIO(bundle)) as archive:
+            path = saved(archive.extractfile(archive.next()).read())
+        self.assertEqual(len(perf("script", "-f", "-F", "event", "-i", path).splitlines()),
+                         run_json("check", "--json", path, expect=0)["samples"])
 
     def assert_program_packs_whole(self, path, expected, ways=WALKS):
         self.assert_packs_whole([recorded(*way, "--", path) for way in ways], expected, path.parent)
