@@ -1,8 +1,35 @@
 /* What --scrub leaves of generated recordings that are full of secrets. */
 #include "support/checks/scrubbed.h"
+#include "support/generator/secrets.h"
 #include "support/unit.h"
 
 TEST(no_secret_is_left_and_every_stack_is) {
     for (uint64_t seed = 0; seed < 200; seed++)
         test_check_secrets_are_gone((tw_choices){.state = seed});
+}
+
+static test_result pack(tw_secrets *secrets, const tw_image *image, test_heap *heap) {
+    test_source source = test_source_of(image);
+    pd_files files = test_files_provider(&secrets->files);
+    return test_run(&(pd_job){PD_COMMAND_PACK, .scrub = true}, &source, heap, &files);
+}
+
+/* Without the memory for debug information, pack goes on and says so. */
+TEST(a_refused_allocation_never_passes_unnoticed) {
+    for (uint64_t seed = 0; seed < 4; seed++) {
+        tw_secrets secrets = tw_generate_secrets((tw_choices){.state = seed}, 0);
+        tw_image image = tw_write(secrets.recording, &(tw_layout){0});
+        test_heap counted = {0};
+        test_result whole = pack(&secrets, &image, &counted);
+        for (size_t refused = 1; refused <= counted.requests; refused++) {
+            test_result result = pack(&secrets, &image, &(test_heap){.refuse_at = refused});
+            assert_true(result.status == PD_LIMIT || result.problem_count > whole.problem_count ||
+                        tw_same(tw_view(&result.output), tw_view(&whole.output)));
+            assert_int_equal(secrets.files.open_count, 0);
+            test_result_free(&result);
+        }
+        test_result_free(&whole);
+        tw_image_free(&image);
+        tw_free(secrets.recording);
+    }
 }

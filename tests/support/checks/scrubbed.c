@@ -240,6 +240,7 @@ static void check_bundle(tw_secrets *secrets, pd_bytes original) {
     REQUIRE(result.status == PD_COMPLETE, "a sound recording is packed");
     tw_buffer tar = gunzip(tw_view(&result.output));
     require_no_secret(tw_view(&tar), secrets);
+    REQUIRE(!holds(tw_view(&tar), "ZLIB", 4), "a compressed section that held a name is blanked");
     test_files packed = {0};
     pd_bytes recording = list_members(tw_view(&tar), &packed);
     require_same_stacks(secrets, original, secrets->files, recording, packed);

@@ -340,7 +340,12 @@ static pd_bytes program_of(struct writer *w) {
     TW_PUT(&compressed, "8211111", size, 0x7801, 1, size, 0, 0xff ^ size, 0xff);
     tw_cstring(&compressed, folder);
     TW_PUT(&compressed, "22", high, low);
+    compressed.size -= tw_one_in(&w->choices, 4); /* it cannot be decompressed */
     tw_elf_section(&elf, ".zdebug_str", SHT_PROGBITS, &compressed);
+    tw_buffer units = {0};
+    tw_fill(&units, 0, 4);
+    tw_elf_section(&elf, tw_one_in(&w->choices, 2) ? ".debug_info" : ".comment", SHT_PROGBITS,
+                   &units);
     return tw_elf_finish(&elf, w->r);
 }
 
@@ -362,7 +367,8 @@ tw_secrets tw_generate_secrets(tw_choices choices, unsigned sender) {
     add_features(&w);
     add_kernel(&w);
 
-    const char *program = text(&w, "%s/shop/server", w.s.home);
+    const char *program =
+        text(&w, "%s/shop/%s", w.s.home, tw_one_in(&w.choices, 4) ? "jitted-1.so" : "server");
     const char *dump = text(&w, "%s/jit-%d.dump", w.s.home, PARENT);
     tw_comm(w.r, PARENT, PARENT, "server", true);
     add_map(&w, PROGRAM, READ | EXECUTE, 0, program);
