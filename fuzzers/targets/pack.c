@@ -9,7 +9,7 @@
 #include "support/model/story.h"
 #include "support/writer/writer_elf.h"
 
-enum { JOB_SCRIPT = 32 };
+enum { JOB_SCRIPT = 32, BUILDS = 4 };
 
 static const unpack_request request = {
     .name = "case.tar.gz", .limits = PD_DEFAULT_LIMITS, .max_spool = 1 << 30};
@@ -119,17 +119,19 @@ static const char *any_path(tw_recording *r, tw_choices *choices, size_t number)
     return kept;
 }
 
-/* Each build has one function, whose name tells it from the others. Build 0 has no build id. */
+/* Each build has one function, whose name tells it from the others. The first has no build id, and
+ * the last is stripped. */
 static pd_bytes build_numbered(tw_recording *r, size_t build, pd_build_id *id) {
     char name[] = {(char)('a' + build), 0};
     tw_elf elf = tw_elf_new(EM_X86_64);
+    elf.is_stripped = build == BUILDS - 1;
     tw_elf_symbol(&elf, name, STB_GLOBAL, TW_TEXT, 16);
     *id = (pd_build_id){.size = build ? PD_MAX_BUILD_ID : 0, .bytes = {(uint8_t)build}};
     if (build) tw_elf_build_id(&elf, pd_bytes_at(id->bytes, id->size));
     return tw_elf_finish(&elf, r);
 }
 
-/* Some files are copies of others, and some are missing. One opening or read of them may fail. */
+/* Files may be copies of others, missing, or of another build. Then one opening or read fails. */
 static void pack_many_paths(tw_choices *for_job, tw_choices *choices) {
     tw_recording *r = tw_new(false);
     tw_add_event(r, "cpu-clock",
@@ -140,8 +142,9 @@ static void pack_many_paths(tw_choices *for_job, tw_choices *choices) {
         pd_mmap map = {1, 1, (i + 1) << 20, TW_ELF_PAGE, .prot = 5};
         const char *path = any_path(r, choices, i);
         map.filename = pd_string(path);
-        pd_bytes file = build_numbered(r, tw_below(choices, 4), &map.build_id);
+        pd_bytes file = build_numbered(r, tw_below(choices, BUILDS), &map.build_id);
         if (tw_one_in(choices, 2)) map.build_id = (pd_build_id){0};
+        if (map.build_id.size && tw_one_in(choices, 8)) map.build_id.bytes[1]++;
         if (map.build_id.size || !tw_one_in(choices, 4))
             files.files[there++] = (test_file){PD_FILE_ELF, path, file};
         tw_add_map(r, PD_RECORD_MMAP2, PD_CPUMODE_USER, &map);
