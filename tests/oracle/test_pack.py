@@ -113,7 +113,9 @@ class Languages(unittest.TestCase):
         self.assert_packs_whole(recordings, "hotWork")
 
     def test_python(self):
-        python = need_program("python3"), "-c", "import zlib\nfor i in range(300000): zlib.crc32(str(i).encode() * 99)"
+        """The first loop is in the interpreter itself, and the second reaches the vdso."""
+        loops = "import time\nfor i in range(10 ** 7): pass\nfor i in range(10 ** 6): time.monotonic()"
+        python = need_program("python3"), "-c", loops
         self.assert_packs_whole([recorded(*walk, "--", *python) for walk in WALKS], "PyEval_EvalFrame")
 
     @unittest.skipUnless(os.geteuid() == 0, "needs root, to sample the kernel and read its symbols")
