@@ -21,12 +21,15 @@ static void keep_bits(pd_encoder *e, size_t offset, size_t width, uint64_t mask)
 }
 
 /* Some samples are told apart by their places alone: those of pipe streams that were joined by cat,
- * and those with no id that came before the attrs with ids. In one file, they need ids for that. */
+ * and those that came before the other attrs, with no id or with one that their own attr has lost.
+ * In one file, they need ids for that. */
 static bool needs_identifiers(const pd_metadata *input) {
     if (input->first_event > 0) return true;
     for (size_t i = 0; input->id_words && i < input->events.count; i++) {
         const pd_event *event = PD_AT(&input->events, i);
-        if (event->samples && pd_info_of(event)->id_word == PD_NO_ID_WORD) return true;
+        bool has_lost_ids = !event->id_count && input->events.count > 1;
+        if (event->samples && (pd_info_of(event)->id_word == PD_NO_ID_WORD || has_lost_ids))
+            return true;
     }
     return false;
 }
