@@ -117,6 +117,13 @@ TEST(functions_that_share_a_name_or_a_start_keep_their_own_rows) {
     tw_free(r);
 }
 
+TEST(report_speaks_of_one_sample_in_the_singular) {
+    tw_recording *r = fixture_new();
+    fixture_sample(r, (tw_sample){.ip = 0x9004, .period = 50});
+    expect_part(r, (pd_job){.command = PD_COMMAND_REPORT}, "cycles: 1 sample, period 50;");
+    tw_free(r);
+}
+
 TEST(report_counts_recursion_once) {
     tw_recording *r = small_profile();
     expect(r, (pd_job){.command = PD_COMMAND_REPORT, .rows = 3}, names,

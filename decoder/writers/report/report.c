@@ -39,7 +39,8 @@ static bool begin(struct report *r, pd_out *out, pd_report_options options,
         return false;
     }
     pd_out_text(out, event->name);
-    pd_out_format(out, ": %s samples, ", pd_group_digits(event->weight.samples).text);
+    pd_out_format(out, ": %s sample%s, ", pd_group_digits(event->weight.samples).text,
+                  event->weight.samples == 1 ? "" : "s");
     if (event->measures_spans)
         pd_out_format(out, "%s in all; shares are by %s\n",
                       pd_format_duration(event->weight.period).text,

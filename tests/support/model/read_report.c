@@ -357,7 +357,8 @@ static void read_head(struct report *r) {
     if (is_of_waits(r) && !r->question->weighs_by_samples) unit = "time";
     REQUIRE_LINE(&r->rest,
                  MODEL_TEXT(model_spelled(event->name), ": ", model_grouped(event->weight.samples),
-                            " samples, ", whole, "; shares are by ", unit),
+                            event->weight.samples == 1 ? " sample, " : " samples, ", whole,
+                            "; shares are by ", unit),
                  "report has its event's weight");
     if (model_narrows(r->question))
         REQUIRE_TEXT(model_take(&r->rest, '\n'),
