@@ -12,7 +12,8 @@ BUILD = ROOT / "build"  # the release build, also when the sanitizers' is under 
 SHARED = BUILD / "decoder" / "shared" / "libperfdecode.so"
 ALLOWED = re.compile(r"""(__)?(mem(cpy|move|set|cmp|chr)|bcmp|str(len|cmp|chr|spn|str)|v?snprintf|longjmp)(_chk)? | _setjmp
                        | __stack_chk_fail | __popcountdi2 | _GLOBAL_OFFSET_TABLE_
-                       | ZSTD_\w+ | (in|de)flate\w* | crc32 | lzma_(code|end|stream_decoder) | \w+_demangle\w*_callback""", re.VERBOSE)
+                       | ZSTD_\w+ | (in|de)flate\w* | crc32(_z)? | lzma_(code|end|stream_decoder)
+                       | \w+_demangle\w*_callback""", re.VERBOSE)
 
 
 def output_of(*command, **options):
