@@ -297,9 +297,9 @@ static void report_estimates(const pd_production *p) {
                   "%s of %s waits may include time that their thread ran, because a switch in may "
                   "be missing; %s",
                   pd_group_digits(waits->counts.estimated).text, pd_group_digits(p->count).text,
-                  waits->has_switch_records || p->last_loss
-                      ? "records seem to have been lost"
-                      : "`perf record --switch-events` gives exact times");
+                  p->last_loss                ? "records were lost"
+                  : waits->has_switch_records ? "records were lost, or perf was still starting"
+                                              : "`perf record --switch-events` gives exact times");
 }
 
 static void report(const pd_production *p) {
