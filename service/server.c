@@ -126,18 +126,18 @@ static void serve(http_server *server, struct MHD_Daemon *daemon) {
         }
         pool_advance(&server->pool);
         requests_stop_waiting(&server->connections);
-        storage_replenish(&server->storage);
+        storage_replenish(&server->storage, server->pool.busy);
     }
 }
 
 /* So that the first answer of /readyz is already the true one. */
 static void await_first_check(http_server *server) {
     while (!server->readiness.has_ended_once && !server->is_draining) {
-        storage_replenish(&server->storage);
+        storage_replenish(&server->storage, false);
         loop_run_once(TICK_MS);
         readiness_advance(&server->readiness);
     }
-    storage_replenish(&server->storage);
+    storage_replenish(&server->storage, false);
 }
 
 int server_run(http_server *server, int listener, const char *url) {

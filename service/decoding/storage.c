@@ -31,9 +31,9 @@ static uint64_t missing(const storage_space *space) {
     return STORAGE_EMPTY_FILES - space->empty_count - outstanding(space);
 }
 
-void storage_replenish(storage_space *space) {
+void storage_replenish(storage_space *space, bool is_busy) {
     if (!storage_is_failing(space)) {
-        if (missing(space) < STORAGE_EMPTY_FILES / 2) return;
+        if (is_busy && missing(space) < STORAGE_EMPTY_FILES / 2) return;
         while (missing(space) && order_one(space)) continue;
     } else if (!outstanding(space) && clock_microseconds() >= space->next_retry) {
         space->next_retry = loop_deadline(RETRY_MS);

@@ -36,9 +36,9 @@ typedef struct stored_file {
     uint64_t order; /* the first since it asked for a file; only a later failure refuses it */
 } stored_file;
 
-/* Orders the empty files that are missing, once half are. While that fails, it only tries now and
- * then. */
-void storage_replenish(storage_space *space);
+/* Orders the empty files that are missing. A busy server waits until half are, which saves the
+ * spawner many wake-ups. While ordering fails, it only tries now and then. */
+void storage_replenish(storage_space *space, bool is_busy);
 
 /* Takes in the spawner's answers. False if it has gone. */
 PD_MUST_USE bool storage_receive(storage_space *space);
