@@ -24,7 +24,6 @@ struct walk {
     pd_call_frame frame;
     bool is_interrupted; /* the frame's address is exact, and no return address */
     bool is_guess;
-    bool lacks_sp; /* on aarch64, the size of the last frame was not known */
     uint64_t address_mask;
     pd_unwind_end end;
 };
@@ -143,8 +142,9 @@ static bool stop_for_lack(struct walk *walk) {
 static bool find_cfa(struct walk *walk, const pd_cfi_row *row, uint64_t *cfa) {
     pd_call_frame *frame = &walk->frame;
     if (evaluate(frame, row, &row->cfa, NULL, cfa)) return true;
-    if (!walk->lacks_sp) return false;
-    /* The frame pointer is the address at which its old value is saved. */
+    if (walk->architecture != &aarch64 || frame->known >> PD_AARCH64_SP & 1) return false;
+    /* The size of the last frame was not known. But the frame pointer is the address at which its
+     * old value is saved. */
     for (size_t i = 0; i < row->rule_count; i++)
         if (row->rules[i].column == PD_AARCH64_FP && row->rules[i].kind == PD_RULE_AT_OFFSET &&
             pd_call_frame_register(frame, PD_AARCH64_FP, cfa)) {
@@ -273,22 +273,14 @@ static bool step(pd_symbols *symbols, struct walk *walk, const pd_unwind_request
     uint64_t position = 0;
     pd_module_symbols *module = request->locate(request->context, address, &position);
     if (!module) return stop(walk, PD_UNWIND_UNMAPPED);
-    bool is_aarch64 = walk->architecture == &aarch64, moved;
-    bool in_aarch64_vdso = is_aarch64 && module->key.kind == PD_MODULE_VDSO;
     walk->is_guess = false;
-    if (in_aarch64_vdso) {
-        moved = leave_aarch64_vdso(walk);
-    } else {
-        const pd_cfi_row *row =
-            pd_row_at(symbols, module, position, walk->architecture->machine, &walk->end);
-        if (row)
-            moved = (row->is_plain && apply_plain(walk, row)) || apply(walk, row);
-        else
-            moved = walk->is_guess =
-                walk->end == PD_UNWIND_NO_RULE && follow_frame_pointer(walk, request);
-    }
-    walk->lacks_sp = in_aarch64_vdso || (is_aarch64 && walk->is_guess);
-    return moved;
+    if (walk->architecture == &aarch64 && module->key.kind == PD_MODULE_VDSO)
+        return leave_aarch64_vdso(walk);
+    const pd_cfi_row *row =
+        pd_row_at(symbols, module, position, walk->architecture->machine, &walk->end);
+    if (row) return (row->is_plain && apply_plain(walk, row)) || apply(walk, row);
+    walk->is_guess = walk->end == PD_UNWIND_NO_RULE && follow_frame_pointer(walk, request);
+    return walk->is_guess;
 }
 
 pd_unwind_end pd_unwind(pd_symbols *symbols, const pd_unwind_request *request, size_t *count) {
