@@ -130,7 +130,7 @@ typedef struct pd_evaluation {
     const char *fault; /* NULL if there is none */
 } pd_evaluation;
 
-const pd_expression *pd_follow_choices(pd_evaluation *evaluation, const pd_expression *choice);
+const pd_expression *pd_follow_choices(pd_evaluation *evaluation, const pd_expression *expression);
 uint64_t pd_evaluate_operation(pd_evaluation *evaluation, const pd_expression *expression);
 
 /* Most arguments and operands are plain fields or numbers, so what reads those is inline. */
@@ -146,6 +146,8 @@ static PD_ALWAYS_INLINE uint64_t pd_take_operand(pd_evaluation *e, pd_cursor byt
     pd_require_whole(e, &bytes);
     return number;
 }
+
+/* NOLINTBEGIN(misc-no-recursion): the parser bounds the depth of a tree. */
 
 /* Follows each `?:` to the operand that it chooses. */
 static PD_ALWAYS_INLINE const pd_expression *pd_chosen_expression(pd_evaluation *e,
@@ -172,6 +174,8 @@ static PD_ALWAYS_INLINE uint64_t pd_evaluate_number(pd_evaluation *e, const pd_e
     if (x->operation != PD_OP_FIELD || x->field->is_array) return pd_evaluate_operation(e, x);
     return pd_convert(pd_take_operand(e, pd_evaluate_bytes(e, x), x->type.size), x->type);
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 /* False if it has written a number for want of a name. */
 bool pd_evaluate_helper(pd_evaluation *evaluation, const pd_expression *call, pd_byte_writer *w);

@@ -206,7 +206,8 @@ static bool write_string(struct printing *p, const struct conversion *c, int64_t
         return pd_evaluate_helper(&p->evaluation, argument, &p->w);
     pd_cursor text = {0};
     if (argument->operation == PD_OP_STRING ||
-        (argument->field && (argument->field->is_array || argument->field->size < 4))) {
+        (argument->operation == PD_OP_FIELD &&
+         (argument->field->is_array || argument->field->size < 4))) {
         text = pd_evaluate_bytes(&p->evaluation, argument);
     } else if (precision) {
         uint64_t address = pd_evaluate_number(&p->evaluation, argument);

@@ -51,13 +51,13 @@ static void rank(pd_production *p, pd_longest_spans *longest, const pd_entry *sa
 
 /* The entry is changed only where it will stay, because a copy of a struct has to wait for recent
  * stores to its members. NULL if there is no memory. */
-static pd_entry *add_made(pd_production *p, const pd_entry *like, const pd_attached_value *values,
+static pd_entry *add_made(pd_production *p, const pd_entry *sample, const pd_attached_value *values,
                           size_t count) {
-    const pd_thread *thread = pd_processes_thread(p->processes, like->pid, like->tid);
+    const pd_thread *thread = pd_processes_thread(p->processes, sample->pid, sample->tid);
     pd_payload *payload =
-        pd_payload_attach(p->cx, like->as.sample.payload, p->event, values, count);
-    if (!thread || !payload || !PD_APPEND(p->cx, &p->made, *like)) return NULL;
-    if (like->as.sample.address) p->stack_event = like->event;
+        pd_payload_attach(p->cx, sample->as.sample.payload, p->event, values, count);
+    if (!thread || !payload || !PD_APPEND(p->cx, &p->made, *sample)) return NULL;
+    if (sample->as.sample.address) p->stack_event = sample->event;
     for (size_t i = 0; i < count; i++)
         if (values[i].text.size) p->attached_keys |= UINT64_C(1) << values[i].key;
     p->count++;
@@ -71,15 +71,15 @@ void pd_produce(pd_production *p, pd_entry sample, const pd_attached_value *valu
     (void)add_made(p, &sample, values, count);
 }
 
-void pd_produce_pair(pd_production *p, const pd_entry *like, pd_interval interval,
+void pd_produce_pair(pd_production *p, const pd_entry *sample, pd_interval interval,
                      const pd_attached_value *values, size_t count) {
     interval.end = pd_max(interval.start, interval.end);
     if (p->last_loss > interval.start) {
         p->unpaired++;
     } else if (p->keeps_only_longest) {
-        rank(p, &p->longest, like, interval, values[0].text);
+        rank(p, &p->longest, sample, interval, values[0].text);
     } else {
-        pd_entry *made = add_made(p, like, values, count);
+        pd_entry *made = add_made(p, sample, values, count);
         if (!made) return;
         made->time = interval.end;
         made->as.sample.period = interval.end - interval.start;

@@ -119,15 +119,11 @@ static model_value field_named(const model_entry *entry, const char *name) {
 }
 
 /* Those that the stories have, and two that none has. */
+/* clang-format off */
 #define FIELDS(X)                                                                                  \
-    X(common_pid)                                                                                  \
-    X(n)                                                                                           \
-    X(s)                                                                                           \
-    X(p)                                                                                           \
-    X(v)                                                                                           \
-    X(id)                                                                                          \
-    X(ret) X(comm) X(pid) X(prio) X(prev_comm) X(prev_pid) X(prev_prio) X(prev_state) X(next_comm) \
-        X(next_pid) X(next_prio) X(b) X(filename)
+    X(common_pid) X(n) X(s) X(p) X(v) X(id) X(ret) X(comm) X(pid) X(prio) X(prev_comm) X(prev_pid) \
+    X(prev_prio) X(prev_state) X(next_comm) X(next_pid) X(next_prio) X(b) X(filename)
+/* clang-format on */
 #define FIELD_KEY(name)                                                                            \
     KEY(field_##name) {                                                                            \
         return field_named(entry, #name);                                                          \
