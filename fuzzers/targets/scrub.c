@@ -1,5 +1,6 @@
 /* Scrubbing leaves no planted marker and no true address, keeps every stack, and gives the same
- * bytes whatever the secrets were. The input is a script of choices for the recording.
+ * bytes whatever the secrets were. The input's first byte chooses the check, and the rest is a
+ * script for the recording.
  *
  * fuzz: seeds=scripts max_len=1024 */
 #include "harness/fuzz.h"
@@ -19,7 +20,9 @@ static void pack_with_fault(tw_choices choices) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    test_check_secrets_are_gone(fuzz_script(data, size));
-    pack_with_fault(fuzz_script(data, size));
+    static void (*const checks[])(tw_choices) = {test_check_secrets_are_gone,
+                                                 test_check_scrubbed_samples,
+                                                 test_check_scrubbed_bundle, pack_with_fault};
+    if (size) checks[data[0] % TW_COUNT(checks)](fuzz_script(data + 1, size - 1));
     return 0;
 }

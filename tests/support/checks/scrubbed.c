@@ -200,14 +200,13 @@ static void require_same_stacks(const tw_secrets *secrets, pd_bytes original, te
 }
 
 static tw_buffer gunzip(pd_bytes bytes) {
-    enum { LARGEST = 1 << 20, GZIP_WINDOW = 16 + MAX_WBITS };
-    tw_buffer out = {0};
-    tw_fill(&out, 0, LARGEST);
+    enum { GZIP_WINDOW = 16 + MAX_WBITS, SIZE_AT_END = 4 };
+    tw_buffer out = {0}, packed = {(uint8_t *)bytes.data, .size = bytes.size};
+    tw_fill(&out, 0, (size_t)tw_get(&packed, bytes.size - SIZE_AT_END, SIZE_AT_END));
     z_stream z = {(Bytef *)bytes.data, (uInt)bytes.size, .next_out = out.data,
-                  .avail_out = LARGEST};
+                  .avail_out = (uInt)out.size};
     REQUIRE(inflateInit2(&z, GZIP_WINDOW) == Z_OK && inflate(&z, Z_FINISH) == Z_STREAM_END,
             "a bundle is one gzip stream");
-    out.size = z.total_out;
     inflateEnd(&z);
     return out;
 }
@@ -232,23 +231,27 @@ static pd_bytes list_members(pd_bytes tar, test_files *files) {
     return recording;
 }
 
-static void check_bundle(tw_secrets *secrets, pd_bytes original) {
+void test_check_scrubbed_bundle(tw_choices choices) {
+    tw_secrets secrets = tw_generate_secrets(choices, 0);
+    tw_image image = tw_write(secrets.recording, &(tw_layout){0});
     char settings[128] = {0};
-    (void)snprintf(settings, sizeof settings, "home=%s", secrets->home);
+    (void)snprintf(settings, sizeof settings, "home=%s", secrets.home);
     pd_job job = {PD_COMMAND_PACK, .scrub = true, .settings = settings};
-    test_result result = test_run_with_files(secrets->recording, job, &secrets->files);
+    test_result result = test_run_with_files(secrets.recording, job, &secrets.files);
     REQUIRE(result.status == PD_COMPLETE, "a sound recording is packed");
     tw_buffer tar = gunzip(tw_view(&result.output));
-    require_no_secret(tw_view(&tar), secrets);
+    require_no_secret(tw_view(&tar), &secrets);
     REQUIRE(!holds(tw_view(&tar), "ZLIB", 4), "a compressed section that held a name is blanked");
     test_files packed = {0};
     pd_bytes recording = list_members(tw_view(&tar), &packed);
-    require_same_stacks(secrets, original, secrets->files, recording, packed);
+    require_same_stacks(&secrets, tw_view(&image.parts[0]), secrets.files, recording, packed);
     tw_release(&tar);
     test_result_free(&result);
+    tw_image_free(&image);
+    tw_free(secrets.recording);
 }
 
-static test_result scrub_secrets(tw_choices choices, unsigned sender) {
+static test_result scrub_secrets(tw_choices choices, unsigned sender, bool compares_samples) {
     tw_secrets secrets = tw_generate_secrets(choices, sender);
     tw_image image = tw_write(secrets.recording, &(tw_layout){0});
     test_source source = test_source_of(&image);
@@ -256,20 +259,25 @@ static test_result scrub_secrets(tw_choices choices, unsigned sender) {
     test_result result = test_run(&job, &source, NULL, NULL);
     REQUIRE(result.status == PD_COMPLETE, "a sound recording is scrubbed");
     require_no_secret(tw_view(&result.output), &secrets);
-    test_check_scrubbed(test_source_of(&image), &result, NULL);
-
-    /* The sender's own kallsyms names the moved kernel too. */
-    test_files kallsyms = {.files = {secrets.files.files[0]}};
-    pd_bytes original = tw_view(&image.parts[0]);
-    require_same_stacks(&secrets, original, kallsyms, tw_view(&result.output), kallsyms);
-    check_bundle(&secrets, original);
+    if (compares_samples) {
+        test_check_scrubbed(test_source_of(&image), &result, NULL);
+        /* The sender's own kallsyms names the moved kernel too. */
+        test_files kallsyms = {.files = {secrets.files.files[0]}};
+        require_same_stacks(&secrets, tw_view(&image.parts[0]), kallsyms, tw_view(&result.output),
+                            kallsyms);
+    }
     tw_image_free(&image);
     tw_free(secrets.recording);
     return result;
 }
 
+void test_check_scrubbed_samples(tw_choices choices) {
+    test_result result = scrub_secrets(choices, 1, true);
+    test_result_free(&result);
+}
+
 void test_check_secrets_are_gone(tw_choices choices) {
-    test_result first = scrub_secrets(choices, 0), second = scrub_secrets(choices, 1);
+    test_result first = scrub_secrets(choices, 0, false), second = scrub_secrets(choices, 1, false);
     REQUIRE(tw_same(tw_view(&first.output), tw_view(&second.output)),
             "what is scrubbed does not depend on the secrets");
     test_result_free(&first);

@@ -8,9 +8,11 @@
  * memory and no address outside its own maps. It passes if either reading reaches a limit. */
 void test_check_scrubbed(test_source input, const test_result *repair, const pd_options *options);
 
-/* Scrubs the recordings of two senders, which differ only in their secrets. The results must be the
- * same bytes, must hold no secret, and must give the stacks that the originals give. The last
- * two hold for their scrubbed bundles too. */
+/* These generate a recording that is full of secrets, and require that its scrubbed form has none.
+ * The first scrubs the recordings of two senders, which differ only in their secrets, and requires
+ * the same bytes. The others require the original's samples and stacks, of repair and of pack. */
 void test_check_secrets_are_gone(tw_choices choices);
+void test_check_scrubbed_samples(tw_choices choices);
+void test_check_scrubbed_bundle(tw_choices choices);
 
 #endif
