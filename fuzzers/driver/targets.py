@@ -11,7 +11,7 @@ CORPUS = ROOT / "corpus"
 WORK = ROOT / "build" / "fuzz"
 TIMEOUT_SECONDS = 25  # for one input, as in OSS-Fuzz
 # With its default of 255, libFuzzer spends most of a short campaign searching its list of rare features.
-RARE_FEATURE_HITS = 4
+RARE_FEATURE_HITS = 1
 
 
 class Failure(Exception):
