@@ -60,7 +60,7 @@ endif()
 
 include(limits.cmake)
 file(GLOB sources CONFIGURE_DEPENDS harness/*.c harness/symbols/*.c mutator/*.c)
-list(FILTER sources EXCLUDE REGEX "/(afl|libfuzzer|msan_input|replay|seeds).c$")
+list(FILTER sources EXCLUDE REGEX "/(afl|boundaries|libfuzzer|msan_input|replay|seeds).c$")
 add_library(fuzz_harness STATIC ${sources} ${PROJECT_SOURCE_DIR}/sandbox/worker/inflater.c)
 target_include_directories(fuzz_harness PUBLIC . ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fuzz_harness PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)
@@ -74,6 +74,13 @@ if(PD_FUZZ_ENGINE)
   enable_language(CXX) # the engines are C++
   add_library(fuzz_entry OBJECT mutator/libfuzzer.c)
   target_compile_options(fuzz_entry PRIVATE ${PD_NO_COVERAGE})
+  if(CMAKE_C_FLAGS MATCHES "fuzzer-no-link")
+    target_sources(fuzz_entry PRIVATE mutator/boundaries.c)
+    set_source_files_properties(mutator/boundaries.c PROPERTIES COMPILE_OPTIONS -O2)
+    foreach(hook cmp1 cmp2 cmp4 cmp8 const_cmp1 const_cmp2 const_cmp4 const_cmp8)
+      target_link_options(fuzz_entry INTERFACE LINKER:--wrap=__sanitizer_cov_trace_${hook})
+    endforeach()
+  endif()
   if(CMAKE_C_FLAGS MATCHES "-fsanitize=memory")
     target_sources(fuzz_entry PRIVATE harness/msan_input.c)
     target_link_options(fuzz_entry INTERFACE
@@ -94,6 +101,13 @@ target_link_libraries(fuzz_entry PRIVATE fuzz_harness)
 # With this, a test shows that the sanitizer of a fuzzing build sees into our allocators.
 add_executable(overstep EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/fuzz/overstep.c)
 target_link_libraries(overstep PRIVATE test_support)
+
+# With this, a test shows that libFuzzer keeps the inputs at a comparison's boundary.
+add_executable(threshold EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/fuzz/threshold.c)
+target_link_libraries(threshold PRIVATE fuzz_entry fuzz_harness ${PD_FUZZ_ENGINE})
+if(PD_FUZZ_ENGINE)
+  set_target_properties(threshold PROPERTIES LINKER_LANGUAGE CXX)
+endif()
 
 # What the targets for archives link. The unpacker replaces the first two functions, and
 # harness/archives/unpacking.c the others.

@@ -68,6 +68,19 @@ class Contract(unittest.TestCase):
             self.assertIn(f"<{function}>:", code)
             self.assertEqual("__sanitizer_cov_trace" in code, has_hooks, function)
 
+    def test_libfuzzer_keeps_the_inputs_at_and_beside_a_boundary(self):
+        for build in (build for build in BUILDS if build.engine == "libfuzzer"):
+            with self.subTest(str(build)):
+                work, offered, kept = build.out.parent / "oss-fuzz", scratch(), scratch()
+                run("cmake", "--build", work, "--target", "threshold", env=os.environ | build.contract())
+                for value in range(10, 190):
+                    (offered / str(value)).write_bytes(bytes([value]))
+                run(work / "fuzzers" / "threshold", "-set_cover_merge=1", kept, offered)
+                values = {path.read_bytes()[0] for path in kept.iterdir()}
+                # An optimiser may turn `< 100` into `> 99`, and the outer neighbours with it.
+                self.assertLessEqual({99, 100}, values)
+                self.assertLessEqual(len(values), 3)
+
     def test_targets_need_only_the_toolchains_libraries(self):
         for build in BUILDS:
             with self.subTest(str(build)):

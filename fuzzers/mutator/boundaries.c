@@ -1,0 +1,32 @@
+/* Makes libFuzzer keep an input with which a comparison has operands that are equal or one apart.
+ * Such an input takes no new branch, so it would be thrown away, yet it alone tells `<` from `<=`.
+ * The linker puts these functions in front of the hooks that the compiler calls for comparisons. */
+#include <stdint.h>
+
+enum { BITS = 15 };
+
+/* libFuzzer counts each byte of this section that an input sets as coverage. */
+__attribute__((section("__libfuzzer_extra_counters"))) static uint8_t boundaries[1 << BITS];
+
+#define UNSANITIZED __attribute__((no_sanitize("address", "memory", "undefined", "integer")))
+
+/* A place is taken from the array's address, so that it is the same in each process of a merge. */
+#define WRAP(hook, type)                                                                           \
+    void __real___sanitizer_cov_trace_##hook(type a, type b);                                      \
+    UNSANITIZED void __wrap___sanitizer_cov_trace_##hook(type a, type b) {                         \
+        type side = (type)(a - b + 1);                                                             \
+        if (side <= 2) {                                                                           \
+            uintptr_t place = (uintptr_t)boundaries - (uintptr_t)__builtin_return_address(0);      \
+            boundaries[(uint32_t)(place + side) * 0x9e3779b1U >> (32 - BITS)] = 1;                 \
+        }                                                                                          \
+        __real___sanitizer_cov_trace_##hook(a, b);                                                 \
+    }
+
+WRAP(cmp1, uint8_t)
+WRAP(cmp2, uint16_t)
+WRAP(cmp4, uint32_t)
+WRAP(cmp8, uint64_t)
+WRAP(const_cmp1, uint8_t)
+WRAP(const_cmp2, uint16_t)
+WRAP(const_cmp4, uint32_t)
+WRAP(const_cmp8, uint64_t)
