@@ -109,7 +109,7 @@ def mutants_of(source: Path) -> Iterator[Mutant]:
     text, seen = source.read_text(), []
     for change, edits in changes_in(text):
         before = text[:edits[0][0]]
-        function = re.findall(r"^\w[^(\n]*?(\w+)\(", before, re.MULTILINE)[-1]
+        function = re.findall(r"^(?=\w)[^(\n]*?(\w+)\(", before, re.MULTILINE)[-1]
         change = " ".join(change.split())
         seen.append((function, change))
         if (count := seen.count(seen[-1])) > 1:

@@ -65,8 +65,11 @@ class Linker:
         words = [word for word in shlex.split(command.split("&&")[1]) if "-Map=" not in word]
         at, program = words.index("-o"), self._folder / Path(name).name
         objects = self._objects.get()[False] | (self._objects.get()[True] if name.endswith("_tiny") else {})
-        # A test may replace a function of the library. Its own definition comes first, and stays.
-        subprocess.run([*words[:at], *objects.values(), "-Wl,-z,muldefs", "-o", program, *words[at + 2:]],
+        # The first definition of a function stays. A test may replace one of the library, so its objects come
+        # first. A twin's own objects of the library come after those with the mutants.
+        tiny = [word for word in words[:at] if "/pd_decoder_tiny.dir/" in word]
+        first = [word for word in words[:at] if word not in tiny]
+        subprocess.run([*first, *objects.values(), *tiny, "-Wl,-z,muldefs", "-o", program, *words[at + 2:]],
                        cwd=self.build, check=True)
         return program
 
