@@ -122,6 +122,12 @@ static inline bool is_worth_following(const pd_scanner *scanner, size_t at) {
     return scanner->search_steps < PD_SPARE_SEARCH_STEPS + earned;
 }
 
+/* How far a search can skip a run that it has rejected. A run from one of its later records would
+ * end where this one did, but the real records may start inside a stale run's stack dump. */
+static size_t last_start_within(run rejected) {
+    return rejected.stack_end ? rejected.stack_start : rejected.last;
+}
+
 /* The first run that starts in [from, to) and goes on to `to`; it has no records if there is none.
  * Sets `*at` to its start. */
 static run find_run_reaching(pd_scanner *scanner, size_t from, size_t to, size_t *at) {
@@ -130,8 +136,7 @@ static run find_run_reaching(pd_scanner *scanner, size_t from, size_t to, size_t
         run found = follow_run(scanner, *at, CONVINCING_RUN, to);
         if (is_convincing(found, CONVINCING_RUN) && (found.end >= to || found.meets_end))
             return found;
-        /* Any start within a run would end where that did. */
-        if (found.records) *at = found.last;
+        if (found.records) *at = last_start_within(found);
     }
     return (run){0};
 }
@@ -147,8 +152,7 @@ static size_t find_newer_conflict(pd_scanner *scanner, run found) {
     for (size_t from = found.stack_start + 1, at; from < found.stack_end;) {
         run conflict = find_run_reaching(scanner, from, found.stack_end, &at);
         if (conflict.time > found.stack_time) return at;
-        /* The real records may start inside a stale run's stack dump, but not before it. */
-        from = (size_t)pd_max(at, conflict.stack_end ? conflict.stack_start : conflict.last) + 1;
+        from = (size_t)pd_max(at, last_start_within(conflict)) + 1;
     }
     return 0;
 }

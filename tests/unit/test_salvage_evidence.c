@@ -104,6 +104,44 @@ TEST(records_in_a_stack_dump_are_believed_only_if_they_are_newer) {
     assert_int_equal(time_after_junk(1001), 1001);
 }
 
+/* Writes a sample with a time and a stack dump over whatever lies there, but for the dump's
+ * content. */
+static void overlay_sample(tw_buffer *data, size_t at, size_t stack_room) {
+    size_t size = stack_room ? 32 + stack_room : 24;
+    tw_set(data, at, 8, (uint64_t)size << 48 | PD_RECORD_SAMPLE);
+    tw_set(data, at + 8, 8, 5);
+    tw_set(data, at + 16, 8, stack_room);
+    tw_set(data, at + size - 8, 8, 0);
+}
+
+/* Two stale dumps lie across the start of the true sample. The run of the inner one soon breaks. */
+TEST(true_records_are_found_inside_the_stack_dump_of_a_broken_run) {
+    tw_recording *r = test_recording_of(PD_SAMPLE_TIME | PD_SAMPLE_STACK_USER, false);
+    tw_add_sample(r, &(tw_sample){.time = 1000});
+    tw_fill(&r->data, 0xff, 200);
+    size_t start = r->data.size;
+    for (size_t i = 1; i < 5; i++)
+        tw_add_sample(r, &(tw_sample){.time = 1000 + i, .user_stack_room = 400});
+    overlay_sample(&r->data, start - 104, 272);
+    overlay_sample(&r->data, start + 200, 0);
+    overlay_sample(&r->data, start + 224, 0);
+    overlay_sample(&r->data, start - 64, 128);
+    overlay_sample(&r->data, start + 96, 0);
+    test_opened *opened = test_open(r, (tw_layout){0});
+    for (size_t i = 0; i < 5; i++)
+        assert_int_equal(test_next(opened, PD_RECORD_SAMPLE)->sample_id.time, 1000 + i);
+    test_close(opened);
+}
+
+TEST(a_run_may_start_with_a_record_of_the_largest_size) {
+    tw_recording *r = recording_of("S#");
+    tw_fill(tw_begin(r, PD_RECORD_AUXTRACE_INFO, 0), 0xff, UINT16_MAX - 8);
+    tw_end_bare(r);
+    test_opened *opened = test_open(r, (tw_layout){0});
+    assert_non_null(test_next(opened, PD_RECORD_AUXTRACE_INFO));
+    test_close(opened);
+}
+
 TEST(where_stacks_are_dumped_a_run_that_breaks_before_any_is_stale) {
     tw_recording *r = test_recording_of(PD_SAMPLE_TIME | PD_SAMPLE_STACK_USER, false);
     for (size_t i = 0; i < 9; i++) {
