@@ -323,6 +323,8 @@ static bool join_slices(pd_stream *stream, pd_record *record) {
     if (pd_parse_frame(&(pd_framer){0}, whole, &frame) != PD_FRAME_FOUND ||
         frame.size != whole.left || !pd_may_be_nested(&frame) ||
         pd_decode(stream->meta, &frame, whole, record) == PD_MALFORMED) {
+        /* The slices have been handed out, so the end mark's bytes are all that is skipped. */
+        frame.size = end_mark.bytes.size;
         report_malformed(stream, &frame, (pd_place){stream->part, end_mark.offset});
         return false;
     }

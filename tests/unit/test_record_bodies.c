@@ -152,3 +152,17 @@ TEST(an_attr_may_have_every_known_bit_and_is_noted_for_one_more) {
         test_close(opened);
     }
 }
+
+TEST(slices_that_join_to_no_record_cost_their_end_mark) {
+    tw_recording *r = test_recording_of(TW_USUAL_FIELDS, false);
+    tw_add_sample(r, &(tw_sample){0});
+    TW_RECORD(r, PD_RECORD_SIMPLEPERF_SPLIT, "422", PD_RECORD_COMM, 0, 60000);
+    tw_begin(r, PD_RECORD_SIMPLEPERF_SPLIT_END, 0);
+    tw_end(r);
+    test_opened *opened = test_open(r, (tw_layout){0});
+    assert_null(test_next(opened, PD_RECORD_SIMPLEPERF_SPLIT_END));
+    assert_string_equal(test_damage(opened), "bad-record");
+    assert_int_equal(pd_reader_problem(opened->reader, 0)->offset, opened->image.data_end - 8);
+    assert_int_equal(pd_reader_problem(opened->reader, 0)->length, 8);
+    test_close(opened);
+}
