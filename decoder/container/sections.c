@@ -301,8 +301,7 @@ static void check_unclaimed(struct loader *loader) {
     end = header->size;
     for (size_t i = 0; i < loader->claimed.count; i++) {
         pd_section next = PD_AT(&loader->claimed, i);
-        bool is_spare_entries = end > table && end - table <= PD_LARGEST_FEATURE_TABLE && i &&
-                                PD_AT(&loader->claimed, i - 1).offset == table &&
+        bool is_spare_entries = i && PD_AT(&loader->claimed, i - 1).offset == table &&
                                 next.offset - table <= PD_LARGEST_FEATURE_TABLE;
         if (next.offset > end && !is_spare_entries)
             pd_check_gap(loader->source, (pd_section){end, next.offset - end});

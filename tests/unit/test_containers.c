@@ -66,3 +66,16 @@ TEST(a_block_may_fill_the_limit_exactly) {
     assert_null(pd_resize(&cx, block, 101, 1));
     pd_context_close(&cx);
 }
+
+static void *refuse(void *context, void *block, size_t old_size, size_t new_size) {
+    (void)context, (void)block, (void)old_size, (void)new_size;
+    return NULL;
+}
+
+TEST(the_host_is_asked_for_no_more_than_a_pointer_difference_can_hold) {
+    pd_budget budget = {.memory.resize = refuse, .limit = UINT64_MAX};
+    for (uint64_t size = PTRDIFF_MAX - 256; size <= PTRDIFF_MAX; size++) {
+        assert_null(pd_budget_try_resize(&budget, NULL, size, 1));
+        assert_int_equal(budget.refused_by_host, budget.refused_size <= PTRDIFF_MAX);
+    }
+}

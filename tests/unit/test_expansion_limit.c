@@ -115,3 +115,30 @@ TEST(skipped_bytes_are_cheap_until_they_are_read) {
         tw_release(&file);
     }
 }
+
+TEST(an_archive_of_symbols_takes_at_most_what_is_left) {
+    for (uint64_t before = 99; before <= 101; before++) {
+        pd_context cx;
+        open_context(&cx, &(test_heap){0}, (pd_limits){.max_expansion = 100});
+        cx.ledger.expanded = before;
+        pd_charge_unpacked_symbols(&cx, (pd_ledger){.expanded = 50});
+        assert_int_equal(cx.ledger.expanded, pd_max(before, 100));
+        pd_context_close(&cx);
+    }
+}
+
+TEST(nothing_that_is_handed_on_wraps_around) {
+    pd_context cx;
+    test_heap heap = {0};
+    open_context(&cx, &heap, (pd_limits){.expansion_ratio = 2});
+    pd_charge_unpacked_symbols(&cx, (pd_ledger){.arrived = HALF_RANGE});
+    assert_true(pd_may_expand(&cx, UINT64_MAX));
+
+    for (int i = 0; i < 2; i++)
+        assert_true(pd_charge_unpacked_input(&cx, (pd_ledger){.stack_dumps = HALF_RANGE}));
+    assert_int_equal(cx.ledger.stack_dumps, UINT64_MAX);
+
+    cx.ledger.expanded = HALF_RANGE;
+    assert_int_equal(pd_options_for_rereading(&cx).limits.max_expansion, UINT64_MAX);
+    pd_context_close(&cx);
+}

@@ -80,3 +80,8 @@ TEST(zeros_are_missed_from_64_bytes_on) {
     expect_words(tw_view(&input), "zero bytes are gone");
     tw_release(&input);
 }
+
+TEST(only_text_may_come_before_a_pipe_stream) {
+    EXPECT("warning\n" PIPE_HEADER, "to the header of a pipe stream");
+    EXPECT("warning\1" PIPE_HEADER, "not a perf.data file");
+}

@@ -39,3 +39,15 @@ TEST(collisions_change_no_output) {
     }
     tw_free(r);
 }
+
+TEST(under_any_other_seed_each_byte_changes_the_hash) {
+    uint8_t bytes[3 * PD_HASH_STEP] = {0};
+    for (size_t size = 1; size <= sizeof bytes; size++) {
+        uint64_t of_zeros = pd_hash_bytes(1, (pd_bytes){bytes, size});
+        for (size_t at = 0; at < size; at++) {
+            bytes[at] = 1;
+            assert_int_not_equal(pd_hash_bytes(1, (pd_bytes){bytes, size}), of_zeros);
+            bytes[at] = 0;
+        }
+    }
+}

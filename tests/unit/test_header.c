@@ -277,3 +277,51 @@ TEST(a_table_with_no_section_behind_it_is_no_table) {
         }
     }
 }
+
+/* With a size of 0 for the data, only the first entry tells the feature table from a record. */
+TEST(an_empty_recording_has_its_first_feature_within_a_table_of_its_data) {
+    static const struct {
+        size_t distance;
+        bool is_unfinished;
+    } cases[] = {{0, true},
+                 {1, false},
+                 {PD_LARGEST_FEATURE_TABLE, false},
+                 {PD_LARGEST_FEATURE_TABLE + 1, true}};
+    for (size_t i = 0; i < TW_COUNT(cases); i++) {
+        test_opened *opened =
+            test_prepare(test_recording_of(TW_USUAL_FIELDS, false), (tw_layout){0});
+        set_field(opened, opened->image.data_end, opened->image.data_offset + cases[i].distance);
+        assert_int_equal(says(opened, "unfinished: data.size"), cases[i].is_unfinished);
+    }
+}
+
+TEST(a_feature_table_may_have_spare_entries_up_to_its_largest_size) {
+    for (size_t more = 0; more < 2; more++) {
+        tw_recording *r = new_recording(false);
+        for (uint32_t feature = 0; feature < PD_FEATURE_COUNT; feature++)
+            r->has_feature[feature] &= feature == PD_FEATURE_NRCPUS;
+        test_opened *opened = test_prepare(r, (tw_layout){0});
+        tw_buffer *file = &opened->image.parts[0];
+        size_t table = opened->image.data_end;
+        tw_fill(file, 1, table + PD_LARGEST_FEATURE_TABLE + more - file->size);
+        set_field(opened, table, file->size);
+        TW_PUT(file, "44", 2, 2);
+        expect_damage(opened, more ? "stray-bytes" : "");
+    }
+}
+
+/* A directory must have a part for each ring buffer, unless its number is impossible. */
+TEST(the_index_of_ids_tells_how_many_parts_there_are) {
+    static const struct {
+        uint64_t last_ring_buffer;
+        const char *damage;
+    } cases[] = {
+        {0, ""}, {1, "missing-parts"}, {PD_MAX_PARTS - 1, "missing-parts"}, {PD_MAX_PARTS, ""}};
+    for (size_t i = 0; i < TW_COUNT(cases); i++) {
+        tw_recording *r = new_recording(false);
+        TW_RECORD(r, PD_RECORD_ID_INDEX, "888888888", 2, 100, 0, 0, 0, 101,
+                  cases[i].last_ring_buffer, 1, 0);
+        expect_damage(test_prepare(r, (tw_layout){.container = PD_CONTAINER_DIRECTORY}),
+                      cases[i].damage);
+    }
+}

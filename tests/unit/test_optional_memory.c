@@ -73,3 +73,38 @@ TEST(a_refusal_by_the_host_is_met_in_the_same_way) {
     assert_true(!optional.cx && !run.stopped);
     pd_context_close(&run);
 }
+
+TEST(a_context_stays_open_while_an_eighth_of_the_limit_is_free) {
+    test_heap heap = {0};
+    pd_context run = limited(&heap);
+    pd_optional optional;
+    assert_true(open_with(&optional, &run, 7 * MIB));
+    uint64_t held = run.budget.held;
+    run.budget.limit = held + held / 7;
+    assert_int_equal(run.budget.limit - held, run.budget.limit / 8);
+    assert_true(pd_optional_enter(&optional) && pd_optional_leave(&optional));
+    pd_context_close(&run);
+}
+
+TEST(an_optional_block_may_shrink_and_its_context_be_closed_twice) {
+    test_heap heap = {0};
+    pd_context run = limited(&heap);
+    pd_optional optional;
+    assert_true(pd_optional_open(&optional, &run));
+    assert_non_null(pd_resize(optional.cx, pd_allocate(optional.cx, MIB, 1), 1, 1));
+    assert_true(pd_optional_leave(&optional));
+    pd_optional_close(&optional);
+    pd_optional_close(&optional);
+    assert_int_equal(heap.held, 0);
+    pd_context_close(&run);
+}
+
+TEST(a_small_context_takes_no_whole_block_for_its_arena) {
+    test_heap heap = {0};
+    pd_context run = limited(&heap);
+    pd_optional optional;
+    assert_true(pd_optional_open(&optional, &run));
+    assert_non_null(pd_arena_allocate(optional.cx, 8));
+    assert_in_range(optional.cx->budget.held, 8, 1024);
+    pd_context_close(&run);
+}
