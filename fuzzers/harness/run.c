@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "compressed/compressed_stream.h"
+#include "harness/explained.h"
 #include "harness/fuzz.h"
 #include "support/host/late_executor.h"
 
@@ -70,22 +71,6 @@ static bool has_zstd_window(const test_reading *reading, const test_source *sour
     return false;
 }
 
-/* Records outside the compressed stream follow one another with no byte between them, and in a
- * pipe stream they reach from its header to its end. */
-static void require_records_adjoin(const test_reading *reading, pd_bytes input) {
-    bool is_pipe = reading->container == PD_CONTAINER_PIPE;
-    uint64_t end = is_pipe ? 16 : 0;
-    for (size_t i = 0; i < reading->record_count; i++) {
-        const test_seen *record = &reading->records[i];
-        if (record->type >= PD_RECORD_SIMPLEPERF_KERNEL_SYMBOL) return; /* it may be in slices */
-        if (record->compressed || record->part != PD_MAIN_PART) continue;
-        REQUIRE(!end || record->offset == end, "complete leaves no byte between records");
-        end = record->offset + record->size;
-    }
-    REQUIRE(!is_pipe || reading->wrapper || end == input.size,
-            "a complete stream is records to its end");
-}
-
 /* If the last byte is accounted for, then one more cannot pass without a word. */
 static void require_end_noticed(const test_reading *reading, pd_bytes input) {
     tw_buffer longer = {0};
@@ -101,13 +86,6 @@ static void require_end_noticed(const test_reading *reading, pd_bytes input) {
     tw_release(&longer);
 }
 
-/* `complete` means that every byte of the input is explained. */
-static void require_every_byte_explained(const test_reading *reading, const test_source *source) {
-    if (reading->verdict.status != PD_COMPLETE || reading->has_init_map) return;
-    require_records_adjoin(reading, source->parts[0]);
-    if (!source->is_directory) require_end_noticed(reading, source->parts[0]);
-}
-
 test_reading fuzz_read(test_source source) {
     test_heap heap = {0};
     pd_options options = fuzz_options();
@@ -115,7 +93,9 @@ test_reading fuzz_read(test_source source) {
     options.no_fast_paths = source.chunk % 2;
     test_reading reading = test_read(&source, &heap, &options);
     require_sound_verdict(&reading.verdict);
-    require_every_byte_explained(&reading, &source);
+    fuzz_require_every_byte_explained(&reading, &source);
+    if (reading.verdict.status == PD_COMPLETE && !reading.has_init_map && !source.is_directory)
+        require_end_noticed(&reading, source.parts[0]);
     uint64_t size = size_of(&source), total = size + reading.expanded;
     if (reading.wrapper) total += MAX_EXPANSION + EXPANSION_RATIO * size;
     REQUIRE(reading.record_count <= total / 4, "there are no more records than bytes for them");

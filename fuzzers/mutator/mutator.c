@@ -69,6 +69,7 @@ static void cut_part(fuzz_mutator *m, tw_buffer *input) {
 static void start_afresh(fuzz_mutator *m, tw_buffer *input, bool directory) {
     tw_generator_options wanted = {.big_endian = tw_one_in(&m->choices, 2), .max_records = 12};
     wanted.few_features = !tw_one_in(&m->choices, 4);
+    wanted.unusual = tw_one_in(&m->choices, 2);
     tw_model *model = tw_generate(&m->choices, wanted);
     tw_layout layout = tw_any_layout(&m->choices, model);
     if (directory)

@@ -85,7 +85,7 @@ static void edit_header(fuzz_mutator *m, tw_buffer *run, extent e) {
 
 static void insert_new_records(fuzz_mutator *m, tw_buffer *run, size_t at) {
     tw_generator_options wanted = {
-        .big_endian = run->big_endian, .max_records = 3, .few_features = true};
+        .big_endian = run->big_endian, .max_records = 3, .few_features = true, .unusual = true};
     tw_model *model = tw_generate(&m->choices, wanted);
     tw_splice(run, at, 0, tw_view(&model->recording->data));
     tw_model_free(model);

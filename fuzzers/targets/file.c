@@ -1,8 +1,9 @@
 /* Any bytes as a recording, or as the parts of a directory. The size of reads changes nothing, nor
- * does a stream that cannot seek, or a wrapper. A prefix gives a prefix of the records. Any
- * allocation or read may fail.
+ * does a stream that cannot seek, a wrapper, or taking samples in batches. A prefix gives a prefix
+ * of the records. Any allocation or read may fail.
  *
  * fuzz: seeds=recordings,generated,directories dict=recording max_len=140000 tiny=1 */
+#include "harness/batches.h"
 #include "harness/prefixes.h"
 
 typedef void property(test_source source, const test_reading *whole, tw_choices *choices);
@@ -13,6 +14,8 @@ static void in_pieces(test_source source, const test_reading *whole, tw_choices 
         fuzz_read_with_fault(source, choices);
     else
         fuzz_require_same(whole, source, "the size of reads changes nothing");
+    if (tw_one_in(choices, 2)) source.chunk = 0;
+    if (whole->samples > 1) fuzz_require_same_in_batches(source, choices);
 }
 
 static void as_stream(test_source source, const test_reading *whole, tw_choices *choices) {

@@ -116,6 +116,43 @@ TEST(all_of_these_together_change_nothing) {
     for_each_model(in_any_layout, SEEDS * 2, false);
 }
 
+TEST(unusual_values_and_forms_change_nothing) {
+    for (uint64_t seed = 0; seed < SEEDS * 4; seed++) {
+        trial t = {seed, .choices = {.state = seed}};
+        t.model = tw_generate(&t.choices,
+                              (tw_generator_options){seed % 2, .max_records = 30, .unusual = true});
+        in_any_layout(&t);
+        tw_model_free(t.model);
+    }
+}
+
+TEST(damage_costs_what_it_must_and_no_more) {
+    static tw_damage *const damages[] = {
+        tw_cut_anywhere,    tw_leave_unfinished, tw_misplace_data,       tw_spoil_header,
+        tw_spoil_attr_size, tw_spoil_feature,    tw_add_stray_bytes,     tw_lose_part,
+        tw_spoil_records,   tw_interrupt_stream, tw_expose_stale_records};
+    for (size_t kind = 0; kind < TW_COUNT(damages); kind++) {
+        size_t known = 0;
+        for (uint64_t seed = 0; seed < SEEDS; seed++) {
+            tw_choices choices = {.state = seed};
+            tw_generator_options wanted = {seed % 2, .max_records = 24, .perf_only = true,
+                                           .easy_to_salvage = true};
+            tw_damaged d = {&choices, .model = tw_generate(&choices, wanted)};
+            d.layout = tw_any_layout(&choices, d.model);
+            if (damages[kind](&d)) {
+                const char *difference = test_first_difference_in(
+                    d.model, &d.layout, &d.image, tw_source_of_damaged(&d), &d.cost);
+                if (difference)
+                    fail_msg("damage %d, seed %d: %s", (int)kind, (int)seed, difference);
+                known++;
+            }
+            tw_image_free(&d.image);
+            tw_model_free(d.model);
+        }
+        assert_in_range(known, SEEDS / 4, SEEDS);
+    }
+}
+
 static void with_each_read_failing(trial *t) {
     tw_image image = tw_write(t->model->recording, &(tw_layout){.attr_size = 144});
     for (size_t failing = 1, reads = 1; failing <= reads; failing++) {

@@ -1,6 +1,8 @@
 #include "support/generator/expect.h"
 #include "common/bytes.h"
 #include "support/generator/expect_listing.h"
+#include "support/generator/expect_names.h"
+#include "support/generator/expect_verdict.h"
 #include "support/host/late_executor.h"
 #include "support/host/reading.h"
 #include "support/writer/writer_parts.h"
@@ -11,7 +13,9 @@
 typedef struct comparison {
     const tw_model *model;
     const tw_layout *layout;
+    const tw_cost *cost;
     pd_reader *reader;
+    bool was_read[TW_MAX_GENERATED];
     const char *difference;
     char where[48];
 } comparison;
@@ -24,6 +28,10 @@ static void differ(comparison *c, const char *what) {
     if (c->difference) return;
     (void)snprintf(text, sizeof text, "%s: %s", c->where, what);
     c->difference = text;
+}
+
+static bool has_feature(const comparison *c, uint32_t feature) {
+    return !c->layout->short_header && !c->cost->lost_features[feature];
 }
 
 static bool same_words(pd_words got, tw_words wanted) {
@@ -154,6 +162,13 @@ static void compare_branches(comparison *c, const pd_branch_stack *got, const tw
     }
 }
 
+/* Vector registers follow those of the mask, and are skipped. */
+static bool same_registers(const pd_registers *got, tw_registers wanted, uint64_t mask) {
+    if (wanted.abi) wanted.values.count = (size_t)__builtin_popcountll(mask);
+    return got->abi == wanted.abi && got->mask == (wanted.abi ? mask : 0) &&
+           same_words(got->values, wanted.values);
+}
+
 static void compare_sample(comparison *c, const pd_sample *got, const tw_sample *wanted,
                            const pd_attr *attr) {
     SAME(c, got, wanted, ip);
@@ -166,14 +181,14 @@ static void compare_sample(comparison *c, const pd_sample *got, const tw_sample 
     SAME(c, got, wanted, data_page_size);
     SAME(c, got, wanted, code_page_size);
     SAME(c, got, wanted, user_stack_room);
-    SAME(c, got, wanted, user_registers.abi);
-    SAME(c, got, wanted, interrupt_registers.abi);
-    uint64_t usual_period = attr->flags & PD_ATTR_FREQ ? 1 : attr->sample_period;
+    uint64_t usual_period =
+        attr->flags & PD_ATTR_FREQ || !attr->sample_period ? 1 : attr->sample_period;
     EXPECT(c,
            got->period == (attr->sample_type & PD_SAMPLE_PERIOD ? wanted->period : usual_period));
     EXPECT(c, same_words(got->callchain, wanted->callchain));
-    EXPECT(c, same_words(got->user_registers.values, wanted->user_registers.values));
-    EXPECT(c, same_words(got->interrupt_registers.values, wanted->interrupt_registers.values));
+    EXPECT(c, same_registers(&got->user_registers, wanted->user_registers, attr->sample_regs_user));
+    EXPECT(c, same_registers(&got->interrupt_registers, wanted->interrupt_registers,
+                             attr->sample_regs_intr));
     EXPECT(c, tw_same(got->user_stack, wanted->user_stack));
     EXPECT(c, tw_same(got->aux, wanted->aux));
     bool padded = attr->sample_type & PD_SAMPLE_RAW && !wanted->raw_unpadded;
@@ -190,7 +205,7 @@ static void compare_record(comparison *c, const pd_record *got, size_t index) {
     (void)snprintf(c->where, sizeof c->where, "record of type %u", wanted->type);
     SAME(c, got, wanted, type);
     SAME(c, got, wanted, misc);
-    EXPECT(c, got->decoded);
+    EXPECT(c, got->decoded == tw_is_known_type(wanted->type));
     bool in_part = c->layout->container == PD_CONTAINER_DIRECTORY && wanted->part;
     EXPECT(c, got->part == (in_part ? wanted->part - 1 : PD_MAIN_PART));
     bool has_id = wanted->has_trailer || wanted->type == PD_RECORD_SAMPLE;
@@ -208,8 +223,8 @@ static void compare_record(comparison *c, const pd_record *got, size_t index) {
     pd_visitor visitor = {&visited, tick};
     if (wanted->type == PD_RECORD_SAMPLE) {
         compare_sample(c, &got->sample, &wanted->sample, attr);
-        EXPECT(c, !got->extra_size || wanted->sample.raw_unpadded);
-        if (c->layout->short_header || !visited.left) return;
+        EXPECT(c, got->extra_size == (attr->sample_type > PD_SAMPLE_KNOWN_BITS ? 8 : 0));
+        if (!has_feature(c, PD_FEATURE_TRACING_DATA) || !visited.left) return;
         EXPECT(c, pd_visit_tracepoint(c->reader, got->event, got->sample.raw, &visitor));
     } else {
         if (tick_members(&members, got)) EXPECT(c, members.left == 0);
@@ -233,16 +248,30 @@ static bool is_framing(const comparison *c, const pd_record *record, size_t next
     }
 }
 
+/* The first record from `index` on that can come at `offset`. */
+static size_t skip_lost(const comparison *c, size_t index, uint64_t offset) {
+    const tw_cost *cost = c->cost;
+    while (index < c->model->recording->record_count &&
+           (cost->records[index] == TW_LOST ||
+            (cost->records[index] == TW_MAY_BE_LOST && offset >= cost->break_offset)))
+        index++;
+    return index;
+}
+
 static void compare_records(comparison *c, const tw_image *image) {
     size_t next = 0, count = c->model->recording->record_count;
     for (const pd_record *record; (record = pd_next(c->reader));) {
         bool in_header = record->part == PD_MAIN_PART && record->offset < image->data_offset;
+        next = skip_lost(c, next, record->offset);
         if (in_header || is_framing(c, record, next)) continue;
-        if (next < count) compare_record(c, record, next);
+        if (next < count) {
+            compare_record(c, record, next);
+            c->was_read[next] = true;
+        }
         next++;
     }
     (void)snprintf(c->where, sizeof c->where, "number of records");
-    EXPECT(c, next == count);
+    EXPECT(c, skip_lost(c, next, UINT64_MAX) == count);
 }
 
 static void compare_attr(comparison *c, const pd_attr *a, const pd_attr *b) {
@@ -271,15 +300,16 @@ static void compare_events(comparison *c) {
         const pd_event *got = recording->events[i];
         const tw_event *wanted = &r->events[i];
         compare_attr(c, &got->attr, &wanted->attr);
-        EXPECT(c, got->attr.size == tw_attr_size(c->layout));
+        EXPECT(c, got->attr.size == tw_attr_size(c->layout) ||
+                      (got->attr.size && got->attr.size == c->cost->spoiled_attr_size));
         EXPECT(c, got->id_count >= wanted->id_count); /* simpleperf's records add more */
         for (size_t k = 0; !c->difference && k < wanted->id_count; k++)
             EXPECT(c, got->ids[k] == wanted->ids[k] &&
                           pd_event_of_id(c->reader, wanted->ids[k]) == got);
-        if (c->layout->short_header) continue;
-        SAME(c, got, wanted, leader);
-        EXPECT(c,
-               tw_same(got->name, (pd_bytes){(const uint8_t *)wanted->name, strlen(wanted->name)}));
+        EXPECT(c, got->leader == (has_feature(c, PD_FEATURE_GROUP_DESC) ? wanted->leader : i));
+        bool is_described = has_feature(c, PD_FEATURE_EVENT_DESC) ||
+                            (wanted->format.size && has_feature(c, PD_FEATURE_TRACING_DATA));
+        EXPECT(c, test_is_named_rightly(got, c->model, c->was_read, is_described));
     }
 }
 
@@ -288,8 +318,9 @@ static void compare_features(comparison *c) {
         checklist visited = checklist_of(c, c->model->features[feature]);
         if (!visited.left) continue;
         (void)snprintf(c->where, sizeof c->where, "feature %u", feature);
-        EXPECT(c, pd_visit_feature(c->reader, feature, &(pd_visitor){&visited, tick}));
-        EXPECT(c, visited.left == 0);
+        bool is_there = pd_visit_feature(c->reader, feature, &(pd_visitor){&visited, tick});
+        EXPECT(c, is_there == has_feature(c, feature));
+        EXPECT(c, !is_there || visited.left == 0);
     }
 }
 
@@ -321,7 +352,7 @@ static void compare_machine(comparison *c) {
     const tw_model *model = c->model;
     const pd_bytes no_text = {0};
     const tw_words no_numbers = {0};
-    if (c->layout->short_header) return;
+    if (c->layout->short_header || memchr(c->cost->lost_features, true, PD_FEATURE_COUNT)) return;
     (void)snprintf(c->where, sizeof c->where, "the machine");
     SAME(c, got, model, cpus_available);
     SAME(c, got, model, cpus_online);
@@ -340,44 +371,36 @@ static void compare_machine(comparison *c) {
     compare_kept(c, PD_FEATURE_CLOCK_DATA, no_text, TW_WORDS(got->wall_clock, got->event_clock));
 }
 
-static bool is_expected(const comparison *c, const char *code) {
-    enum { NEWEST_ATTR = 144 };
-    return !strcmp(code, "no-samples") || !strcmp(code, "unpadded-raw") ||
-           !strcmp(code, "misframed-chain") || !strcmp(code, "lost-samples") ||
-           (!strcmp(code, "unknown-content") && c->layout->attr_size > NEWEST_ATTR);
-}
-
-/* The faulty writers must be named, and nothing else may count as damage. */
-static void compare_verdict(comparison *c) {
-    const tw_recording *r = c->model->recording;
-    bool misframed = false;
-    for (size_t i = 0; i < r->record_count && c->layout->chain >= TW_CHAIN_WRAPPED; i++)
-        misframed |= r->records[i].type < PD_RECORD_HEADER_ATTR;
-    (void)snprintf(c->where, sizeof c->where, "verdict");
-    const pd_problem *problem;
-    for (size_t i = 0; (problem = pd_reader_problem(c->reader, i)); i++)
-        if (!is_expected(c, problem->code)) differ(c, problem->code);
-    EXPECT(c, pd_reader_status(c->reader) == (misframed ? PD_DAMAGED : PD_COMPLETE));
+const char *test_first_difference_in(const tw_model *model, const tw_layout *layout,
+                                     const tw_image *image, test_source source,
+                                     const tw_cost *cost) {
+    test_heap heap = {0};
+    pd_memory memory = test_heap_memory(&heap);
+    pd_input input = test_source_input(&source);
+    pd_options options = {.executor = source.chunk % 2 ? &test_late_executor : NULL};
+    comparison c = {model, layout, cost, .reader = pd_open(&memory, &input, &options)};
+    compare_records(&c, image);
+    if (cost->status != PD_INVALID) {
+        compare_events(&c);
+        compare_features(&c);
+        compare_machine(&c);
+    }
+    (void)snprintf(c.where, sizeof c.where, "verdict");
+    const char *wrong = test_wrong_problem(c.reader, model, layout, cost, c.was_read);
+    if (wrong) differ(&c, wrong);
+    pd_close(c.reader);
+    EXPECT(&c, heap.held == 0);
+    return c.difference;
 }
 
 const char *test_first_difference(const tw_model *model, const tw_layout *layout, size_t chunk,
                                   bool stream) {
+    static const tw_cost nothing = {.status = PD_COMPLETE};
     tw_image image = tw_write(model->recording, layout);
     test_source source = test_source_of(&image);
     source.chunk = chunk;
     source.stream = stream && !image.is_directory;
-    test_heap heap = {0};
-    pd_memory memory = test_heap_memory(&heap);
-    pd_input input = test_source_input(&source);
-    pd_options options = {.executor = chunk % 2 ? &test_late_executor : NULL};
-    comparison c = {model, layout, .reader = pd_open(&memory, &input, &options)};
-    compare_records(&c, &image);
-    compare_events(&c);
-    compare_features(&c);
-    compare_machine(&c);
-    compare_verdict(&c);
-    pd_close(c.reader);
-    EXPECT(&c, heap.held == 0);
+    const char *difference = test_first_difference_in(model, layout, &image, source, &nothing);
     tw_image_free(&image);
-    return c.difference;
+    return difference;
 }

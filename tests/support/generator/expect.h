@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_EXPECT_H
 #define TESTS_SUPPORT_EXPECT_H
 
-#include "support/generator/generator.h"
+#include "support/generator/damage.h"
 #include "support/host/memory_host.h"
 
 /* Writes the model in `layout`, reads it `chunk` bytes at a time, from a stream if `stream`, and
@@ -10,5 +10,11 @@
  * thing that does not. */
 const char *test_first_difference(const tw_model *model, const tw_layout *layout, size_t chunk,
                                   bool stream);
+
+/* The same for an image that is written already, and may be damaged. It must cost exactly what
+ * `cost` says. */
+const char *test_first_difference_in(const tw_model *model, const tw_layout *layout,
+                                     const tw_image *image, test_source source,
+                                     const tw_cost *cost);
 
 #endif

@@ -7,12 +7,15 @@
 typedef struct listing {
     tw_buffer hashes;
     size_t next;
+    size_t items; /* objects in lists */
     const char *missing;
 } listing;
 
 static void collect(void *context, const pd_value *value) {
     uint64_t hash = value->kind >= PD_VALUE_TEXT ? test_hash(0, value->bytes) : value->number;
-    tw_uint(&((listing *)context)->hashes, 8, test_hash(hash, value->name));
+    listing *l = context;
+    tw_uint(&l->hashes, 8, test_hash(hash, value->name));
+    l->items += value->kind == PD_VALUE_OBJECT && !value->name.size;
 }
 
 static void number(listing *l, const char *name, uint64_t value) {
@@ -107,6 +110,7 @@ static void sample(listing *l, uint64_t has, const pd_sample *s) {
         bytes(l, "stack", s->user_stack);
     }
     sample_tail(l, has, s);
+    if (l->items != s->read.count + s->branches.count) l->missing = "the length of a list";
 }
 
 static void body(listing *l, const pd_record *record) {

@@ -20,7 +20,9 @@ static void generate_record(tw_generator *g, bool samples_only) {
     size_t first = g->model->value_count;
     choose_moment(g);
     size_t kind = samples_only ? 0 : tw_below(g->choices, 8);
-    if (kind < 3)
+    if (!samples_only && tw_is_unusual(g, 16))
+        tw_generate_unknown_record(g);
+    else if (kind < 3)
         tw_generate_sample(g);
     else if (kind < 7 || g->r->part)
         tw_generate_kernel_record(g);
@@ -34,8 +36,7 @@ tw_model *tw_generate(tw_choices *choices, tw_generator_options wanted) {
     if (!model || wanted.max_records > TW_MAX_GENERATED) abort();
     model->recording = tw_new(wanted.big_endian);
     model->simpleperf = !wanted.perf_only && tw_one_in(choices, 8);
-    tw_generator g = {
-        .choices = choices, .model = model, .r = model->recording, .clock = 5000000000};
+    tw_generator g = {choices, model, model->recording, wanted, .clock = 5000000000};
     tw_generate_events(&g);
     tw_generate_features(&g, wanted.few_features);
 
@@ -45,6 +46,7 @@ tw_model *tw_generate(tw_choices *choices, tw_generator_options wanted) {
         if (i * 2 > count && g.r->part < 3 && tw_noise(choices) % 4 == 0) g.r->part++;
         generate_record(&g, wanted.samples_only);
     }
+    if (tw_is_unusual(&g, 2)) tw_hide_branch_counters(&g);
     return model;
 }
 

@@ -19,6 +19,12 @@ typedef struct tw_generator_options {
     bool samples_only;
     bool few_features;
     bool perf_only; /* never simpleperf's forms, which only file mode can hold */
+    bool unusual; /* also extreme numbers, the quirks of some writers, and a later perf's additions
+                   */
+
+    /* Nothing that makes salvage depart from its rule of three records in a row: no stack dumps, no
+     * AUX data, and no records in slices. */
+    bool easy_to_salvage;
 } tw_generator_options;
 
 typedef struct tw_value {
@@ -50,6 +56,17 @@ typedef struct tw_model {
 
 tw_model *tw_generate(tw_choices *choices, tw_generator_options wanted);
 void tw_model_free(tw_model *model);
+
+static inline bool tw_is_known_type(uint32_t type) {
+    return (type && type <= PD_RECORD_CALLCHAIN_DEFERRED) ||
+           (type >= PD_RECORD_HEADER_ATTR && type <= PD_RECORD_SCHEDSTAT_DOMAIN) ||
+           (type >= PD_RECORD_SIMPLEPERF_KERNEL_SYMBOL && type <= PD_RECORD_SIMPLEPERF_DEBUG);
+}
+
+/* The last of the values that a record has. */
+static inline const tw_value *tw_last_value(const tw_model *model, size_t record) {
+    return &model->values[model->records[record].first + model->records[record].count - 1];
+}
 
 /* A layout that loses none of the model's records. It is never `unfinished`. */
 tw_layout tw_any_layout(tw_choices *choices, const tw_model *model);

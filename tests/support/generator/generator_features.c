@@ -85,6 +85,17 @@ static void add_file_id(tw_generator *g, const char *name, pd_cpumode cpumode) {
     memcpy(added->build_id.bytes, id.data, id.size);
 }
 
+/* hiperf writes its command line as one string, with no count. */
+static void put_unusual_feature(tw_generator *g) {
+    static const uint32_t unknown[] = {PD_FEATURE_BOOT_ID + 1,      PD_FEATURE_FILE - 1,
+                                       PD_FEATURE_INIT_MAP + 1,     PD_FEATURE_FIRST_HIPERF - 1,
+                                       PD_FEATURE_FIRST_HIPERF + 8, PD_FEATURE_COUNT - 1};
+    if (tw_one_in(g->choices, 2))
+        put_feature(g, PD_FEATURE_CMDLINE, "str");
+    else
+        tw_uint(tw_feature(g->r, TW_ANY(g->choices, unknown)), 8, tw_noise(g->choices));
+}
+
 void tw_generate_features(tw_generator *g, bool few) {
     tw_model *model = g->model;
     model->cpus_available = 2 + (uint32_t)tw_any_size(g, 1, 64);
@@ -98,5 +109,6 @@ void tw_generate_features(tw_generator *g, bool few) {
         add_file_id(g, "/bin/app", PD_CPUMODE_USER);
         add_file_id(g, "[kernel.kallsyms]", PD_CPUMODE_KERNEL);
     }
+    if (tw_is_unusual(g, 4)) put_unusual_feature(g);
     if (g->model->simpleperf) put_simpleperf_features(g);
 }

@@ -84,6 +84,22 @@ static const form simpleperf_forms[] = {
     {PD_RECORD_SIMPLEPERF_DEBUG, 0, "time text"},
 };
 
+/* Forms that few writers use. */
+static const form unusual_kernel_forms[] = {
+    {PD_RECORD_MMAP2, USER, "pid pid address length length 4 4 8 8 known"},
+    {PD_RECORD_LOST_SAMPLES, PD_MISC_LOST_SAMPLES_BPF, "8"},
+    {PD_RECORD_SWITCH, PD_MISC_SWITCH_OUT | PD_MISC_SWITCH_PREEMPTED, ""},
+    {PD_RECORD_TEXT_POKE, 0, "address 2=0 2=4 byte0 byte4"},
+};
+
+static const form unusual_tool_forms[] = {
+    {PD_RECORD_EVENT_UPDATE, 0, "8=2 id char40"},
+    {PD_RECORD_HEADER_EVENT_TYPE, 0, "8=300 char24"},
+    {PD_RECORD_AUXTRACE_ERROR, 0, "4 4 4<8 pid pid 4=3 address time char64 pid 4<8"},
+};
+
+static const form unusual_simpleperf_form = {PD_RECORD_SIMPLEPERF_DSO, 0, "8<3 8<3 known"};
+
 static tw_buffer *begin(tw_generator *g, const form *chosen) {
     tw_buffer *out = tw_begin(g->r, chosen->type, chosen->misc);
     tw_put_shape(g, out, chosen->shape);
@@ -111,6 +127,7 @@ static void inflate_last(tw_generator *g) {
 
 void tw_generate_kernel_record(tw_generator *g) {
     const form *chosen = &TW_ANY(g->choices, kernel_forms);
+    if (tw_is_unusual(g, 8)) chosen = &TW_ANY(g->choices, unusual_kernel_forms);
     uint32_t type = chosen->type;
     bool bpf = type == PD_RECORD_KSYMBOL || type == PD_RECORD_BPF_EVENT;
     tw_buffer *out = begin(g, chosen);
@@ -125,9 +142,30 @@ void tw_generate_kernel_record(tw_generator *g) {
         inflate_last(g);
 }
 
+/* A copy of the recording's first bytes, for a payload that must not be taken for records. */
+static pd_bytes earlier_records(tw_generator *g) {
+    size_t size = tw_least(g->r->records[g->r->record_count - 1].offset, 1024);
+    return (pd_bytes){tw_keep(g->r, g->r->data.data, size), size};
+}
+
+/* The filler is no sample's callchain, so the record cannot pass for a sample with a wrong type. */
+void tw_generate_unknown_record(tw_generator *g) {
+    static const uint32_t types[] = {
+        PD_RECORD_CALLCHAIN_DEFERRED + 1, 63, PD_RECORD_SCHEDSTAT_DOMAIN + 1, 127, 128, 255,
+        PD_RECORD_SIMPLEPERF_DEBUG + 1};
+    tw_buffer *out = tw_begin(g->r, TW_ANY(g->choices, types), 0);
+    tw_fill(out, 0xaa, 128);
+    pd_bytes payload = earlier_records(g);
+    tw_append(out, payload.data, payload.size);
+    tw_end_bare(g->r);
+}
+
 void tw_generate_tool_record(tw_generator *g) {
     const form *chosen = g->model->simpleperf ? &TW_ANY(g->choices, simpleperf_forms)
                                               : &TW_ANY(g->choices, tool_forms);
+    if (tw_is_unusual(g, 3))
+        chosen = g->model->simpleperf ? &unusual_simpleperf_form
+                                      : &TW_ANY(g->choices, unusual_tool_forms);
     size_t body = g->r->data.size + 8;
     tw_buffer *out = begin(g, chosen);
     if (chosen->type == PD_RECORD_SIMPLEPERF_TRACING_DATA) {
@@ -135,8 +173,10 @@ void tw_generate_tool_record(tw_generator *g) {
         tw_set(out, body, 4, out->size - body - 4);
     }
     tw_end(g->r);
+    if (g->wanted.easy_to_salvage) return;
     if (chosen->type == PD_RECORD_AUXTRACE) {
-        pd_bytes payload = tw_any_bytes(g, tw_any_size(g, 6, 40) * 8);
+        pd_bytes payload =
+            tw_is_unusual(g, 2) ? earlier_records(g) : tw_any_bytes(g, tw_any_size(g, 6, 40) * 8);
         tw_set(out, body, 8, payload.size);
         tw_append(out, payload.data, payload.size);
     }

@@ -3,6 +3,13 @@
 
 enum { TRACEPOINT_ID = 300, ID_POSITION_BITS = PD_SAMPLE_IDENTIFIER | PD_SAMPLE_ID };
 
+enum {
+    OF_ANY_SIZE = PD_SAMPLE_RAW | PD_SAMPLE_REGS_USER | PD_SAMPLE_STACK_USER | PD_SAMPLE_REGS_INTR |
+                  PD_SAMPLE_AUX, /* and after the callchain, but for the branch stack */
+    WITH_BRANCHES = PD_SAMPLE_KNOWN_BITS & ~OF_ANY_SIZE,
+    BATCHED = TW_USUAL_FIELDS | PD_SAMPLE_ID | PD_SAMPLE_RAW
+};
+
 /* One field of each kind; put_tracepoint_raw fills them. */
 static const char tracepoint_fields[] = TW_FIELD("unsigned long long count", 8, 8, 0) //
     TW_FIELD("short delta", 16, 2, 1)                                                 //
@@ -29,6 +36,8 @@ static pd_bytes any_tracepoint_raw(tw_generator *g, uint64_t id) {
 
 static uint64_t any_sample_type(tw_generator *g) {
     uint64_t bits = tw_below(g->choices, PD_SAMPLE_KNOWN_BITS + 1);
+    if (g->wanted.easy_to_salvage) bits &= ~(uint64_t)PD_SAMPLE_STACK_USER;
+    if (tw_is_unusual(g, 3)) return bits & (tw_one_in(g->choices, 2) ? BATCHED : WITH_BRANCHES);
     switch (tw_below(g->choices, 4)) {
     case 0: return bits;
     case 1: return bits & tw_noise(g->choices);
@@ -50,7 +59,9 @@ static pd_attr any_attr(tw_generator *g, size_t size) {
     tw_choices *choices = g->choices;
     pd_attr a = {.type = TW_ANY(choices, types)};
     a.config = tw_noise(choices) & (a.type == PD_TYPE_HW_CACHE ? 0x010307 : 15);
+    if (tw_is_unusual(g, 4)) a.config |= tw_noise(choices) & UINT64_C(0xf00020008);
     a.sample_period = 1 + tw_noise(choices) % 100000;
+    if (tw_is_unusual(g, 8)) a.sample_period = tw_any_number(g, 8);
     a.sample_type = any_sample_type(g);
     a.read_format = tw_below(choices, PD_READ_KNOWN_BITS + 1);
     a.flags = tw_noise(choices) >> 24 & ~(uint64_t)PD_ATTR_WRITE_BACKWARD;
@@ -117,6 +128,23 @@ void tw_generate_events(tw_generator *g) {
         copy_bits(&attr->branch_sample_type, first->branch_sample_type, PD_BRANCH_COUNTERS);
         if (!(first->flags & PD_ATTR_SAMPLE_ID_ALL)) attr->read_format = first->read_format;
     }
+
+    /* A later kernel's field comes last. A known quirk could explain its bytes as well. */
+    pd_attr *last = &g->r->events[count - 1].attr;
+    if (tw_is_unusual(g, 8) && !(last->sample_type & (PD_SAMPLE_RAW | PD_SAMPLE_BRANCH_STACK)))
+        last->sample_type |= (uint64_t)(PD_SAMPLE_KNOWN_BITS + 1) << tw_below(g->choices, 39);
+}
+
+/* Only the size of such a sample tells which quirks its branch stack has. */
+static bool shows_branch_quirks(const pd_attr *attr) {
+    return attr->sample_type & PD_SAMPLE_BRANCH_STACK && !(attr->sample_type & OF_ANY_SIZE);
+}
+
+/* The kernel writes branch counters for each event of a group if one of them asks for them. */
+void tw_hide_branch_counters(tw_generator *g) {
+    for (size_t i = 1; i < g->r->event_count; i++)
+        if (shows_branch_quirks(&g->r->events[i].attr))
+            g->r->events[i].attr.branch_sample_type &= ~(uint64_t)PD_BRANCH_COUNTERS;
 }
 
 void tw_generate_read_values(tw_generator *g, tw_sample *s) {
@@ -168,14 +196,22 @@ static void any_branches(tw_generator *g, uint64_t kinds, tw_sample *s) {
         b->to = tw_any_address(g);
     }
     s->branches = branches;
-    if (kinds & PD_BRANCH_HW_INDEX) s->hw_index = tw_noise(g->choices);
+    if (kinds & PD_BRANCH_HW_INDEX) s->hw_index = tw_any_number(g, 8);
 }
 
 static tw_registers any_registers(tw_generator *g, uint64_t mask) {
+    enum { HAS_VECTORS = 4, MOST_VECTOR_WORDS = 4 + 2 * 3 * 3 };
     uint64_t abi = tw_below(g->choices, 3);
     size_t count = abi ? (size_t)__builtin_popcountll(mask) : 0;
-    uint64_t *values = tw_keep(g->r, NULL, count * sizeof *values);
+    uint64_t *values = tw_keep(g->r, NULL, (count + MOST_VECTOR_WORDS) * sizeof *values);
     for (size_t i = 0; i < count; i++) values[i] = tw_any_address(g) + i;
+    if (abi && tw_is_unusual(g, 4)) {
+        /* The number and the words of the vector and the predicate registers, then their values. */
+        uint64_t *sizes = values + count;
+        for (size_t i = 0; i < 4; i++) sizes[i] = tw_below(g->choices, 4);
+        count += (size_t)(4 + sizes[0] * sizes[1] + sizes[2] * sizes[3]);
+        abi |= HAS_VECTORS;
+    }
     return (tw_registers){abi, {values, count}};
 }
 
@@ -191,7 +227,22 @@ static void any_user_stack(tw_generator *g, tw_sample *s) {
 }
 
 static uint64_t number_if(tw_generator *g, uint64_t present) {
-    return present ? tw_noise(g->choices) : 0;
+    return present ? tw_any_number(g, 8) : 0;
+}
+
+/* Some drivers leave the index out of an empty branch stack. */
+static void add_sample(tw_generator *g, tw_sample *s) {
+    pd_attr *attr = &g->r->events[s->event].attr;
+    uint64_t kinds = attr->branch_sample_type;
+    if (shows_branch_quirks(attr) && !s->branch_count && tw_is_unusual(g, 2)) {
+        attr->branch_sample_type &= ~(uint64_t)PD_BRANCH_HW_INDEX;
+        s->hw_index = 0;
+    }
+    tw_add_sample(g->r, s);
+    attr->branch_sample_type = kinds;
+    if (attr->sample_type <= PD_SAMPLE_KNOWN_BITS) return;
+    tw_uint(&g->r->data, 8, tw_noise(g->choices));
+    tw_end_bare(g->r);
 }
 
 void tw_generate_sample(tw_generator *g) {
@@ -202,7 +253,7 @@ void tw_generate_sample(tw_generator *g) {
     s.misc = (uint16_t)(1 + tw_noise(g->choices) % 7 % 5);
     if (has & PD_SAMPLE_IP) s.ip = tw_any_address(g);
     s.addr = number_if(g, has & PD_SAMPLE_ADDR);
-    s.period = number_if(g, has & PD_SAMPLE_PERIOD) >> 40;
+    s.period = number_if(g, has & PD_SAMPLE_PERIOD) >> (tw_is_unusual(g, 8) ? 0 : 40);
     if (has & PD_SAMPLE_READ) tw_generate_read_values(g, &s);
     if (has & PD_SAMPLE_CALLCHAIN) s.callchain = any_callchain(g);
     if (has & PD_SAMPLE_RAW) any_raw(g, event, &s);
@@ -218,5 +269,5 @@ void tw_generate_sample(tw_generator *g) {
     s.data_page_size = number_if(g, has & PD_SAMPLE_DATA_PAGE_SIZE);
     s.code_page_size = number_if(g, has & PD_SAMPLE_CODE_PAGE_SIZE);
     if (has & PD_SAMPLE_AUX) s.aux = tw_any_bytes(g, tw_below(g->choices, 4) * 8);
-    tw_add_sample(g->r, &s);
+    add_sample(g, &s);
 }

@@ -16,6 +16,12 @@ size_t tw_any_size(tw_generator *g, size_t usual, size_t most) {
     return tw_below(g->choices, tw_one_in(g->choices, 8) ? most + 1 : usual);
 }
 
+uint64_t tw_any_number(tw_generator *g, size_t width) {
+    uint64_t bits = tw_noise(g->choices), sign = UINT64_C(1) << (width * 8 - 1);
+    const uint64_t extremes[] = {0, 1, sign - 1, sign, sign - 1 + sign};
+    return g->wanted.unusual && bits % 4 == 0 ? extremes[bits / 4 % TW_COUNT(extremes)] : bits;
+}
+
 /* From small sets, so that samples meet their threads and maps. */
 int32_t tw_any_pid(tw_generator *g) {
     static const int32_t pids[] = {10, 10, 10, 11, 12, 4000000, 0, -1};
@@ -126,7 +132,7 @@ static void put_integer(tw_generator *g, tw_buffer *out, const char *word) {
     else if (word[1] == '<')
         put_number(g, out, width, tw_below(g->choices, strtoul(word + 2, NULL, 0)));
     else
-        put_number(g, out, width, tw_noise(g->choices));
+        put_number(g, out, width, tw_any_number(g, width));
 }
 
 static bool starts(const char *word, const char *prefix) {
@@ -154,6 +160,8 @@ static void put_word(tw_generator *g, tw_buffer *out, const char *word) {
         tw_text(out, any_text(g, 40, 300));
     else if (starts(word, "path"))
         tw_text(out, any_path(g));
+    else if (starts(word, "known"))
+        tw_text(out, remember_text(g, tw_one_in(g->choices, 2) ? "/bin/app" : "[vdso]"));
     else if (starts(word, "str"))
         tw_str(out, any_text(g, 70, 130));
     else if (starts(word, "cstr"))

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "reader/reader.h"
 #include "support/checks/recount.h"
 #include "support/checks/require.h"
 
@@ -197,6 +198,8 @@ static void add_header(test_reading *reading, const pd_reader *reader) {
     reading->has_init_map = pd_feature_bytes(reader, PD_FEATURE_INIT_MAP, &(pd_bytes){0});
     reading->header_hash = header.hash;
     reading->values += header.values;
+    reading->data_size = pd_reader_data_size(reader).size;
+    reading->data_lost = pd_reader_data_size(reader).lost;
     reading->container = recording->container;
     reading->wrapper = recording->wrapper;
 }

@@ -19,6 +19,8 @@ typedef struct test_reading {
     uint64_t samples, values;
     uint64_t usable_samples; /* those with an event */
     uint64_t expanded;       /* bytes of the records that came out of compressed ones */
+    uint64_t data_size;      /* of the records of all parts, as they are stored */
+    uint64_t data_lost;      /* of those bytes */
     uint64_t header_hash;    /* of the events and features */
     uint64_t layouts_hash;   /* of which event has which ids, and which fields in its records */
     bool has_init_map;       /* simpleperf's feature that holds records */
