@@ -1,5 +1,8 @@
 #include "container/tracing_data.h"
 
+#include "common/paths.h"
+#include "common/words.h"
+
 static void add_format(pd_metadata *meta, pd_bytes system, pd_cursor text, size_t long_size) {
     pd_context *cx = meta->cx;
     pd_tracepoint format;
@@ -61,4 +64,19 @@ void pd_walk_tracing_data(pd_walk *walk) {
     }
     if (!pd_bytes_are(version, "0.5") && c->left >= 8)
         pd_emit_unsigned(walk->visitor, "saved_cmdlines_size", pd_take(c, pd_u64(c)).left);
+}
+
+bool pd_take_kernel_string(pd_cursor *lines, pd_kernel_string *string) {
+    while (lines->left) {
+        pd_cursor line = pd_cursor_over(pd_take_until(lines, '\n'), false);
+        (void)pd_accept(&line, "0x");
+        string->address = pd_take_number(&line, 16);
+        if (!pd_accept(&line, " : ")) continue;
+        string->quoted = pd_rest(&line);
+        if (!pd_accept(&line, "\"")) continue;
+        string->text = pd_rest(&line);
+        (void)(pd_drop_suffix(&string->text, "\\n\"") || pd_drop_suffix(&string->text, "\""));
+        return true;
+    }
+    return false;
 }

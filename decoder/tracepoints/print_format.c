@@ -3,6 +3,7 @@
 
 #include "common/paths.h"
 #include "common/words.h"
+#include "container/tracing_data.h"
 #include "tracepoints/addresses.h"
 #include "tracepoints/expression.h"
 
@@ -137,21 +138,14 @@ static pd_print_format *format_of(pd_trace_printer *printer, const pd_event *eve
     return *format;
 }
 
-/* Each line is like `0xffffffff827aefb2 : "Begin"`. */
 static __attribute__((noinline)) void read_strings(pd_trace_printer *printer) {
     pd_context *cx = printer->meta->cx;
     printer->has_read_strings = true;
-    for (pd_cursor c = pd_cursor_over(printer->meta->printk_formats, false); c.left;) {
-        pd_cursor line = pd_cursor_over(pd_take_until(&c, '\n'), false);
-        (void)pd_accept(&line, "0x");
-        uint64_t address = pd_take_number(&line, 16);
-        if (!pd_accept(&line, " : \"")) continue;
-        pd_bytes text = pd_rest(&line);
-        (void)(pd_drop_suffix(&text, "\\n\"") || pd_drop_suffix(&text, "\""));
-        if (!pd_table_put(cx, &printer->string_at, 0, address, (uint32_t)printer->strings.count) ||
-            !PD_APPEND(cx, &printer->strings, text))
-            return;
-    }
+    pd_cursor lines = pd_cursor_over(printer->meta->printk_formats, false);
+    for (pd_kernel_string string; pd_take_kernel_string(&lines, &string);)
+        if (PD_APPEND(cx, &printer->strings, string.text))
+            PD_IGNORE(pd_table_put(cx, &printer->string_at, 0, string.address,
+                                   (uint32_t)printer->strings.count - 1));
 }
 
 struct printing {
@@ -210,10 +204,10 @@ static bool write_string(struct printing *p, const struct conversion *c, int64_t
          (argument->field->is_array || argument->field->size < 4))) {
         text = pd_evaluate_bytes(&p->evaluation, argument);
     } else if (precision) {
-        uint64_t address = pd_evaluate_number(&p->evaluation, argument);
+        uint64_t address = number_of(p, c->argument);
         if (!printer->has_read_strings) read_strings(printer);
         uint32_t number = pd_table_get(&printer->string_at, 0, address);
-        if (number >= printer->strings.count) {
+        if (number == PD_NONE) {
             pd_write_digits(&p->w, address, 16, 1, '0');
             return false;
         }
@@ -235,8 +229,7 @@ static void write_pointer(struct printing *p, const struct conversion *c) {
     if (argument->operation == PD_OP_FIELD && argument->field->is_array)
         p->evaluation.fault = "an extension of %p that is not supported";
     uint8_t size = p->evaluation.expressions->tracepoint.long_size;
-    uint64_t address =
-        pd_convert(pd_evaluate_number(&p->evaluation, argument), (pd_integer_type){size, false});
+    uint64_t address = pd_convert(number_of(p, c->argument), (pd_integer_type){size, false});
     bool has_offset = pd_starts_with(c->extension, "S") || pd_starts_with(c->extension, "F");
     bool has_name =
         has_offset || pd_starts_with(c->extension, "s") || pd_starts_with(c->extension, "f");

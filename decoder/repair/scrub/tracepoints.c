@@ -1,6 +1,7 @@
 #include "repair/scrub/tracepoints.h"
 
 #include "common/words.h"
+#include "container/tracing_data.h"
 
 /* A field is looked up by the last word of its name, so "pid" stands for "prev_pid" too. */
 static const char code_words[] =
@@ -118,17 +119,15 @@ void pd_scrub_tracepoint(pd_tracepoint_scrubber *scrubber, const pd_tracepoint *
     }
 }
 
-/* Each line is like `0xffffffff827aefb2 : "Begin"`. */
 static void put_kernel_strings(const pd_tracepoint_scrubber *scrubber, pd_encoder *e) {
-    for (pd_cursor c = pd_cursor_over(scrubber->meta->printk_formats, false); c.left;) {
-        pd_cursor line = pd_cursor_over(pd_take_until(&c, '\n'), false);
-        (void)pd_accept(&line, "0x");
-        uint64_t address =
-            pd_moved_address(scrubber->mover, PD_CPUMODE_KERNEL, -1, pd_take_number(&line, 16));
+    pd_cursor lines = pd_cursor_over(scrubber->meta->printk_formats, false);
+    for (pd_kernel_string string; pd_take_kernel_string(&lines, &string);) {
+        uint64_t address = pd_moved_address(scrubber->mover, PD_CPUMODE_KERNEL, -1, string.address);
         if (!address) continue;
         pd_put_bytes(e, pd_string("0x"));
         pd_put_hex(e, address);
-        pd_put_bytes(e, pd_rest(&line));
+        pd_put_bytes(e, pd_string(" : "));
+        pd_put_bytes(e, string.quoted);
         pd_put_bytes(e, pd_string("\n"));
     }
 }
