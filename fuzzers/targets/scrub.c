@@ -1,6 +1,7 @@
 /* Scrubbing leaves no planted marker and no true address, keeps every stack, and gives the same
- * bytes whatever the secrets were. The input's first byte chooses the check, and the rest is a
- * script for the recording.
+ * bytes whatever the secrets were. Each map, path, field, symbol and note comes out as a plain
+ * model predicts. The input's first byte chooses the check, and the rest is a script for the
+ * recording.
  *
  * fuzz: seeds=scripts max_len=1024 */
 #include "harness/fuzz.h"
@@ -23,6 +24,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static void (*const checks[])(tw_choices) = {test_check_secrets_are_gone,
                                                  test_check_scrubbed_samples,
                                                  test_check_scrubbed_bundle, pack_with_fault};
-    if (size) checks[data[0] % TW_COUNT(checks)](fuzz_script(data + 1, size - 1));
+    if (!size) return 0;
+    /* Those run several jobs each, so most inputs go to the check that runs one. */
+    size_t chosen = data[0] % 16;
+    (chosen < TW_COUNT(checks) ? checks[chosen]
+                               : test_check_scrubbed_values)(fuzz_script(data + 1, size - 1));
     return 0;
 }

@@ -1,8 +1,10 @@
 /* What repair keeps, joins and rewrites, also of an input that changes under it. */
 #include <string.h>
 
+#include "support/checks/repaired.h"
 #include "support/fixtures/fixture.h"
 #include "support/fixtures/opened.h"
+#include "support/generator/repairable.h"
 #include "support/unit.h"
 
 /* A reader of the repaired file. */
@@ -14,6 +16,17 @@ static test_opened *repair(tw_recording *r, tw_layout layout) {
     tw_splice(file, 0, file->size, tw_view(&result.output));
     test_result_free(&result);
     return test_start(opened);
+}
+
+TEST(generated_recordings_keep_their_records_and_each_change_is_noted) {
+    for (uint64_t seed = 0; seed < 1000; seed++) {
+        tw_image image = tw_generate_repairable(&(tw_choices){.state = seed});
+        test_source source = test_source_of(&image);
+        test_result result = test_run(&(pd_job){.command = PD_COMMAND_REPAIR}, &source, NULL, NULL);
+        if (result.status != PD_INVALID) test_check_repaired(test_source_of(&image), &result, NULL);
+        test_result_free(&result);
+        tw_image_free(&image);
+    }
 }
 
 TEST(only_a_tracepoint_gets_a_stand_in_format) {

@@ -4,11 +4,16 @@
 #include "support/unit.h"
 
 TEST(no_secret_is_left_and_every_stack_is) {
-    for (uint64_t seed = 0; seed < 200; seed++) {
+    for (uint64_t seed = 0; seed < 600; seed++) {
         test_check_secrets_are_gone((tw_choices){.state = seed});
         test_check_scrubbed_samples((tw_choices){.state = seed});
         test_check_scrubbed_bundle((tw_choices){.state = seed});
     }
+}
+
+TEST(each_part_of_a_recording_is_scrubbed_as_the_manual_says) {
+    for (uint64_t seed = 0; seed < 3000; seed++)
+        test_check_scrubbed_values((tw_choices){.state = seed});
 }
 
 static test_result pack(tw_secrets *secrets, const tw_image *image, test_heap *heap) {

@@ -5,13 +5,20 @@
 #include "support/checks/require.h"
 #include "support/host/reading.h"
 
-enum { FLAGS_OF_OLD_PERF = 38, NEAR_LARGEST_RECORD = 65000 };
+enum {
+    FLAGS_OF_OLD_PERF = 38,
+    ATTR_OF_OLD_PERF = 128,
+    NEAR_LARGEST_RECORD = 65000,
+    LARGEST_RECORD = 65528,
+    COUNTED_TYPES = 128
+};
 
 /* It must not move once it is open. */
 typedef struct side {
     test_source source;
     test_heap heap;
     pd_reader *reader;
+    size_t counts[COUNTED_TYPES]; /* of the records so far, by type */
 } side;
 
 typedef struct comparison {
@@ -25,6 +32,12 @@ static void open_side(side *s, test_source source, const pd_options *options) {
     pd_memory memory = test_heap_memory(&s->heap);
     pd_input input = test_source_input(&s->source);
     s->reader = pd_open(&memory, &input, options);
+}
+
+static const pd_record *next_record(side *s) {
+    const pd_record *record = pd_next(s->reader);
+    if (record && record->type < COUNTED_TYPES) s->counts[record->type]++;
+    return record;
 }
 
 static pd_bytes bytes_of(pd_words words) {
@@ -46,7 +59,8 @@ static bool is_deferred(pd_words chain) {
     return chain.count >= 2 && pd_word_at(chain, chain.count - 2) == PD_CONTEXT_USER_DEFERRED;
 }
 
-/* Whether a record has these frames for the sample. If none has any, they must be empty. */
+/* Whether a record has these frames for the sample, as far as they fit beside one more word. If
+ * none has any, they must be empty. */
 static bool are_deferred_frames(const comparison *c, const pd_record *sample, pd_bytes frames) {
     uint64_t cookie = pd_word_at(sample->sample.callchain, sample->sample.callchain.count - 1);
     bool has_any = false, found = false;
@@ -57,6 +71,8 @@ static bool are_deferred_frames(const comparison *c, const pd_record *sample, pd
             record->sample_id.tid != sample->sample_id.tid)
             continue;
         pd_words chain = record->as.deferred.callchain;
+        size_t space = LARGEST_RECORD - tw_least(sample->bytes.size + 8, LARGEST_RECORD);
+        chain.count = tw_least(chain.count, space / 8);
         has_any = true;
         found = is_deferred(chain) ? !frames.size : tw_same(bytes_of(chain), frames);
     }
@@ -72,8 +88,7 @@ static bool same_callchain(const comparison *c, const pd_record *before, const p
     if (pd_word_at(new, old.count) != PD_CONTEXT_USER) return false;
     pd_bytes frames = {new.data + (old.count + 1) * 8, (new.count - old.count - 1) * 8};
     new.count = old.count;
-    return same_words(old, new) &&
-           (after->bytes.size > NEAR_LARGEST_RECORD || are_deferred_frames(c, before, frames));
+    return same_words(old, new) && are_deferred_frames(c, before, frames);
 }
 
 static bool same_counters(const pd_read_values *a, const pd_read_values *b) {
@@ -171,21 +186,26 @@ static bool must_be_kept(const pd_record *record) {
     case PD_RECORD_AUXTRACE_INFO:
     case PD_RECORD_AUXTRACE: return true;
     case PD_RECORD_FINISHED_ROUND:
+    case PD_RECORD_FINISHED_INIT:
+    case PD_RECORD_STAT_CONFIG:
+    case PD_RECORD_STAT_ROUND:
     case PD_RECORD_ID_INDEX:
     case PD_RECORD_THREAD_MAP:
     case PD_RECORD_CPU_MAP:
     case PD_RECORD_STAT:
     case PD_RECORD_TIME_CONV: return record->bytes.size % 8 == 0;
-    default: return record->decoded && record->event && record->sample_id.fields;
+    default:
+        return record->decoded && record->event &&
+               (record->sample_id.fields || !(record->event->attr.flags & PD_ATTR_SAMPLE_ID_ALL));
     }
 }
 
-static const char *compare_records(const comparison *c, bool says_dropped) {
-    const pd_record *after = pd_next(c->after.reader);
+static const char *compare_records(comparison *c, bool says_dropped) {
+    const pd_record *after = next_record(&c->after);
     size_t kept = 0;
-    for (const pd_record *before; (before = pd_next(c->before.reader));) {
+    for (const pd_record *before; (before = next_record(&c->before));) {
         if (after && same_record(c, before, after)) {
-            after = pd_next(c->after.reader);
+            after = next_record(&c->after);
             kept++;
         } else if (must_be_kept(before) &&
                    (!says_dropped || before->type == PD_RECORD_SAMPLE ||
@@ -194,8 +214,19 @@ static const char *compare_records(const comparison *c, bool says_dropped) {
         }
     }
     /* The data cannot be empty. */
-    if (!kept && after && after->type == PD_RECORD_FINISHED_ROUND) after = pd_next(c->after.reader);
+    if (!kept && after && after->type == PD_RECORD_FINISHED_ROUND) after = next_record(&c->after);
     return after ? "a repaired file has no record that the input lacks" : NULL;
+}
+
+void test_require_note(const test_result *repair, const char *words, bool is_due) {
+    bool is_said = false, are_notes_merged = false;
+    for (size_t i = 0; i < repair->problem_count; i++) {
+        const pd_problem *problem = &repair->problems[i];
+        if (strncmp(problem->code, "repair-", strlen("repair-")) != 0) continue;
+        is_said |= strstr(problem->message, words) != NULL;
+        are_notes_merged |= problem->count > 1;
+    }
+    REQUIRE(is_said == is_due || (is_due && are_notes_merged), words);
 }
 
 static bool has_id(const pd_event *event, uint64_t id) {
@@ -221,6 +252,11 @@ static bool same_event(const comparison *c, const pd_event *before, const pd_eve
            a.sample_period == b.sample_period && a.sample_max_stack == b.sample_max_stack &&
            (a.flags & ((UINT64_C(1) << FLAGS_OF_OLD_PERF) - 1)) == b.flags &&
            (fields | PD_SAMPLE_IDENTIFIER) == (b.sample_type | PD_SAMPLE_IDENTIFIER) &&
+           (a.read_format & PD_READ_KNOWN_BITS) == b.read_format &&
+           a.branch_sample_type % PD_BRANCH_COUNTERS == b.branch_sample_type &&
+           a.wakeup_events == b.wakeup_events && a.bp_type == b.bp_type &&
+           a.sample_regs_intr == b.sample_regs_intr && a.aux_watermark == b.aux_watermark &&
+           a.aux_sample_size == b.aux_sample_size && a.aux_action == b.aux_action &&
            b.sample_regs_user == a.sample_regs_user && b.sample_stack_user == a.sample_stack_user;
 }
 
@@ -252,12 +288,31 @@ static bool is_trace_index_right(const comparison *c, pd_bytes index) {
     return is_right && !left && !entries.left;
 }
 
+static bool has_tracepoint(const side *s) {
+    const pd_recording *recording = pd_reader_recording(s->reader);
+    for (size_t i = 0; i < recording->event_count; i++)
+        if (recording->events[i]->attr.type == PD_TYPE_TRACEPOINT) return true;
+    return false;
+}
+
+static bool has_all_formats(const side *s) {
+    const pd_recording *recording = pd_reader_recording(s->reader);
+    test_hasher hasher = {0};
+    pd_visitor visitor = test_hashing_visitor(&hasher);
+    for (size_t i = 0; i < recording->event_count; i++)
+        if (recording->events[i]->attr.type == PD_TYPE_TRACEPOINT &&
+            !pd_visit_tracepoint(s->reader, recording->events[i], TW_BYTES(""), &visitor))
+            return false;
+    return true;
+}
+
 static bool is_feature_right(const comparison *c, uint32_t feature) {
     pd_bytes before = {0}, after = {0};
     bool was_there = pd_feature_bytes(c->before.reader, feature, &before);
     bool is_there = pd_feature_bytes(c->after.reader, feature, &after);
     switch (feature) {
     case PD_FEATURE_BUILD_ID:
+        return is_there == (pd_reader_recording(c->after.reader)->file_id_count > 0);
     case PD_FEATURE_EVENT_DESC:
     case PD_FEATURE_HOSTNAME:
     case PD_FEATURE_CMDLINE: return true; /* compared by what they say */
@@ -265,7 +320,9 @@ static bool is_feature_right(const comparison *c, uint32_t feature) {
     case PD_FEATURE_DIR_FORMAT:
     case PD_FEATURE_COMPRESSED:
     case PD_FEATURE_INIT_MAP: return !is_there;
-    case PD_FEATURE_TRACING_DATA: return !was_there || tw_same(before, after);
+    case PD_FEATURE_TRACING_DATA:
+        return was_there ? tw_same(before, after)
+                         : is_there == has_tracepoint(&c->after) && has_all_formats(&c->after);
     default: return was_there == is_there && tw_same(before, after);
     }
 }
@@ -281,6 +338,10 @@ static const char *compare_headers(const comparison *c) {
         if (before->events[i]->samples != after->events[i]->samples)
             return "a repaired file has each event's samples";
     }
+    if (before->event_count == 1 &&
+        (before->events[0]->attr.sample_type ^ after->events[0]->attr.sample_type) &
+            PD_SAMPLE_IDENTIFIER)
+        return "a lone event gets no identifier";
     for (uint32_t feature = 0; feature < PD_FEATURE_COUNT; feature++)
         if (!is_feature_right(c, feature)) return "a repaired file has the same features";
     if (!same_file_ids(before, after)) return "a repaired file has the same build ids";
@@ -290,15 +351,58 @@ static const char *compare_headers(const comparison *c) {
     return NULL;
 }
 
+/* What such a record holds goes elsewhere in the file, so its loss gets no note. */
+static bool is_absorbed(uint32_t type) {
+    return (type >= PD_RECORD_HEADER_ATTR && type <= PD_RECORD_HEADER_BUILD_ID) ||
+           type == PD_RECORD_HEADER_FEATURE || type == PD_RECORD_CALLCHAIN_DEFERRED ||
+           type == PD_RECORD_COMPRESSED || type == PD_RECORD_COMPRESSED2;
+}
+
+static void require_dropped_records_noted(const comparison *c, const test_result *repair) {
+    for (uint32_t type = 0; type < COUNTED_TYPES; type++) {
+        size_t before = c->before.counts[type], after = c->after.counts[type];
+        /* Of EVENT_UPDATE, the kind that holds a name is absorbed. */
+        if (!before || !pd_record_name(type) || type == PD_RECORD_EVENT_UPDATE) continue;
+        bool is_due = after < before && !is_absorbed(type);
+        char words[80];
+        (void)snprintf(words, sizeof words, "dropped %zu %s record", before - after,
+                       pd_record_name(type));
+        test_require_note(repair, is_due ? words : strchr(words + strlen("dropped "), ' '), is_due);
+    }
+}
+
+static void require_changes_noted(const comparison *c, const test_result *repair) {
+    const pd_recording *before = pd_reader_recording(c->before.reader);
+    const size_t *counts = c->before.counts;
+    test_require_note(repair, "removed the wrapper", before->wrapper != PD_WRAPPER_NONE);
+    test_require_note(repair, "turned pipe mode", before->container == PD_CONTAINER_PIPE);
+    test_require_note(repair, "joined the directory", before->container == PD_CONTAINER_DIRECTORY);
+    test_require_note(repair, "unpacked",
+                      counts[PD_RECORD_COMPRESSED] || counts[PD_RECORD_COMPRESSED2]);
+    test_require_note(repair, "joined deferred", counts[PD_RECORD_CALLCHAIN_DEFERRED]);
+    test_require_note(repair, "wrote a new header", repair->status == PD_DAMAGED);
+    test_require_note(repair, "will refuse",
+                      pd_reader_recording(c->after.reader)->events[0]->attr.size >
+                          ATTR_OF_OLD_PERF);
+    test_require_note(
+        repair, "stand-ins",
+        has_tracepoint(&c->before) &&
+            !pd_feature_bytes(c->before.reader, PD_FEATURE_TRACING_DATA, &(pd_bytes){0}));
+    test_require_note(repair, "these remain", false);
+}
+
 void test_check_repaired(test_source input, const test_result *repair, const pd_options *options) {
     comparison c = {.input = input, .options = options};
     open_side(&c.before, input, options);
     open_side(&c.after, test_source_over(tw_view(&repair->output)), options);
     const char *fault = compare_records(&c, test_problem(repair, "repair-dropped"));
     if (!fault) fault = compare_headers(&c);
-    REQUIRE(!fault || pd_reader_status(c.before.reader) == PD_LIMIT ||
-                pd_reader_status(c.after.reader) == PD_LIMIT,
-            fault);
+    if (pd_reader_status(c.before.reader) != PD_LIMIT &&
+        pd_reader_status(c.after.reader) != PD_LIMIT) {
+        REQUIRE(!fault, fault);
+        require_dropped_records_noted(&c, repair);
+        require_changes_noted(&c, repair);
+    }
     pd_close(c.before.reader);
     pd_close(c.after.reader);
 }

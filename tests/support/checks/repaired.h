@@ -8,4 +8,7 @@
  * anything. It passes if either reading reaches a limit. */
 void test_check_repaired(test_source input, const test_result *repair, const pd_options *options);
 
+/* Requires a note of repair's with these words if it is due, and none otherwise. */
+void test_require_note(const test_result *repair, const char *words, bool is_due);
+
 #endif

@@ -4,8 +4,11 @@
 #include <zlib.h>
 
 #include "common/paths.h"
+#include "support/checks/repaired.h"
 #include "support/checks/require.h"
+#include "support/generator/scrubbing/pair.h"
 #include "support/generator/secrets.h"
+#include "support/writer/writer_parts.h"
 
 enum {
     NEVER_KEPT = PD_SAMPLE_STACK_USER | PD_SAMPLE_REGS_INTR | PD_SAMPLE_AUX | PD_SAMPLE_ADDR |
@@ -168,7 +171,7 @@ static void describe_frame(tw_buffer *out, const pd_stack_frame *frame, const tw
     /* A JIT's names have paths and addresses further on. */
     if (!frame->is_kernel || !secrets->hides_kernel)
         tw_append(out, frame->function.data, tw_least(frame->function.size, 8));
-    pd_bytes file = pd_base_name(frame->file);
+    pd_bytes file = pd_starts_with(frame->file, "node:") ? frame->file : pd_base_name(frame->file);
     tw_append(out, file.data, file.size);
     TW_PUT(out, "14", frame->is_guess, frame->line);
 }
@@ -282,4 +285,48 @@ void test_check_secrets_are_gone(tw_choices choices) {
             "what is scrubbed does not depend on the secrets");
     test_result_free(&first);
     test_result_free(&second);
+}
+
+/* The bytes that a pair of offset and size at `at` leads to. */
+static pd_bytes section_at(const tw_buffer *file, size_t at) {
+    uint64_t offset = tw_get(file, at, 8), size = tw_get(file, at + 8, 8);
+    REQUIRE(offset <= file->size && size <= file->size - offset, "a section lies in the file");
+    return (pd_bytes){file->data + offset, (size_t)size};
+}
+
+/* EVENT_DESC has the attrs, so the attr table needs no comparison of its own. */
+static void require_same_file(const tw_buffer *file, const tw_recording *wanted) {
+    enum { ATTR_SIZE_AT = 16, DATA_AT = 40, FEATURES_AT = 72, SECTION = 16 };
+    pd_bytes data = section_at(file, DATA_AT);
+    REQUIRE(tw_same(data, tw_view(&wanted->data)), "each record is scrubbed as predicted");
+    tw_layout layout = {.attr_size = (size_t)tw_get(file, ATTR_SIZE_AT, 8) - SECTION};
+    size_t next = (size_t)(data.data - file->data) + data.size;
+    tw_buffer body = {.big_endian = file->big_endian};
+    for (uint32_t feature = 0; feature < PD_FEATURE_COUNT; feature++) {
+        body.size = 0;
+        bool is_there = tw_get(file, FEATURES_AT + feature / 64 * 8, 8) >> feature % 64 & 1;
+        REQUIRE(is_there == tw_put_feature(&body, wanted, &layout, feature),
+                "a scrubbed file has the predicted features");
+        if (!is_there) continue;
+        REQUIRE(tw_same(section_at(file, next), tw_view(&body)),
+                "each feature is scrubbed as predicted");
+        next += SECTION;
+    }
+    tw_release(&body);
+}
+
+void test_check_scrubbed_values(tw_choices choices) {
+    tw_scrubbed_pair pair = tw_generate_scrubbed_pair(choices);
+    tw_image image = tw_write(pair.original, &(tw_layout){0});
+    test_source source = test_source_of(&image);
+    test_result result = test_run(&(pd_job){PD_COMMAND_REPAIR, .scrub = true}, &source, NULL, NULL);
+    REQUIRE(result.status == PD_COMPLETE, "a sound recording is scrubbed");
+    result.output.big_endian = pair.original->data.big_endian;
+    require_same_file(&result.output, pair.scrubbed);
+    for (size_t i = 0; i < pair.note_count; i++)
+        test_require_note(&result, pair.notes[i].words, pair.notes[i].is_due);
+    test_result_free(&result);
+    tw_image_free(&image);
+    tw_free(pair.original);
+    tw_free(pair.scrubbed);
 }

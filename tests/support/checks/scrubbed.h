@@ -15,4 +15,8 @@ void test_check_secrets_are_gone(tw_choices choices);
 void test_check_scrubbed_samples(tw_choices choices);
 void test_check_scrubbed_bundle(tw_choices choices);
 
+/* Generates a recording of odd maps, paths and fields, and requires each byte and note that its
+ * generator predicts. */
+void test_check_scrubbed_values(tw_choices choices);
+
 #endif

@@ -6,10 +6,11 @@
 #include <string.h>
 
 #include "support/writer/writer_elf.h"
+#include "support/writer/writer_tracing.h"
 
 enum { KERNEL, MODULE, BPF, PROGRAM, JIT, FIRST_DRAWN_MAP };
-enum { CLOCK, TRACEPOINT, OFF_CPU, BREAKPOINT };
-enum { PARENT = 100, CHILD, STRANGER, PAGE = 4096, STEPS = 24, MOST_FRAMES = 6 };
+enum { TRACEPOINT, OFF_CPU, BREAKPOINT };
+enum { PARENT = 100, CHILD, STRANGER, PAGE = 4096, MOST_STEPS = 6, MOST_FRAMES = 4 };
 enum { READ = 1, WRITE = 2, EXECUTE = 4 };
 
 struct writer {
@@ -17,6 +18,7 @@ struct writer {
     tw_recording *r;
     tw_choices choices;
     unsigned sender;
+    size_t second_event;  /* its kind; with any other number, the clock is alone */
     uint64_t marker_word; /* the marker's first bytes, as a register holds them */
 };
 
@@ -68,7 +70,7 @@ static uint64_t kernel_address(struct writer *w) {
     return address_in(w, tw_below(&w->choices, PROGRAM));
 }
 
-static void add_events(struct writer *w) {
+static void add_clock(struct writer *w) {
     static const uint64_t optional[] = {
         PD_SAMPLE_ADDR,      PD_SAMPLE_PHYS_ADDR, PD_SAMPLE_RAW,       PD_SAMPLE_AUX,
         PD_SAMPLE_REGS_INTR, PD_SAMPLE_CGROUP,    PD_SAMPLE_REGS_USER, PD_SAMPLE_BRANCH_STACK};
@@ -83,6 +85,9 @@ static void add_events(struct writer *w) {
         if (tw_one_in(&w->choices, 2)) attr.sample_type |= optional[i];
     if (tw_one_in(&w->choices, 2)) attr.sample_type |= PD_SAMPLE_REGS_USER | PD_SAMPLE_STACK_USER;
     tw_add_event(w->r, "cpu-clock", &attr);
+}
+
+static void add_tracepoint(struct writer *w) {
     tw_add_tracepoint(w->r, tw_one_in(&w->choices, 2) ? "syscalls:sys_exit_mmap" : "kmem:kmalloc",
                       7,
                       TW_FIELD("char prev_comm[16]", 8, 16, 0)         //
@@ -96,10 +101,22 @@ static void add_events(struct writer *w) {
                       TW_FIELD("__rel_loc char[] comm", 72, 4, 0)      //
                       TW_FIELD("unsigned long args[1]", 76, 8, 0)      //
                       TW_FIELD("char buf[]", 84, 0, 0));
+
+    uint64_t kernel = w->s.maps[KERNEL].start;
+    tw_set_tracing_data(w->r, 8, text(w, "%" PRIx64 " T _text\n", kernel),
+                        text(w, "0x%" PRIx64 " : \"Begin\"\n0x%" PRIx64 " : \"Unmapped\"\n",
+                             kernel + 0x400, kernel - PAGE),
+                        text(w, "1 %s\n", w->s.marker));
+}
+
+static void add_off_cpu(struct writer *w) {
     tw_add_event(
         w->r, "offcpu-time",
         &(pd_attr){PD_TYPE_SOFTWARE, .config = 10,
                    .sample_type = (TW_USUAL_FIELDS | PD_SAMPLE_RAW) ^ PD_SAMPLE_CALLCHAIN});
+}
+
+static void add_breakpoint(struct writer *w) {
     uint64_t watched = w->s.maps[PROGRAM].start;
     tw_add_event(
         w->r, text(w, "mem:%" PRIu64, watched),
@@ -116,20 +133,6 @@ static void add_features(struct writer *w) {
     tw_uint(out, 4, 1);
     tw_str(out, marker);
     tw_add_build_id(w->r, text(w, "%s/other", w->s.home), PD_CPUMODE_USER, TW_BYTES("other build"));
-
-    /* The writer's own kallsyms and kernel strings give way to ones with true addresses. */
-    out = tw_feature(w->r, PD_FEATURE_TRACING_DATA);
-    tw_put_tracing_data(out, w->r, true);
-    size_t tail = 4 + 4 + strlen("0xffffffff81000000 : \"text\"\n");
-    tw_splice(out, out->size - tail, tail, TW_BYTES(""));
-    uint64_t kernel = w->s.maps[KERNEL].start;
-    const char *blocks[] = {text(w, "%" PRIx64 " T _text\n", kernel),
-                            text(w, "0x%" PRIx64 " : \"Begin\"\n0x%" PRIx64 " : \"Unmapped\"\n",
-                                 kernel + 0x400, kernel - PAGE)};
-    for (size_t i = 0; i < TW_COUNT(blocks); i++) {
-        tw_uint(out, 4, strlen(blocks[i]));
-        tw_append(out, blocks[i], strlen(blocks[i]));
-    }
 }
 
 static void add_kernel(struct writer *w) {
@@ -254,8 +257,7 @@ static void add_sample(struct writer *w) {
     branch.to = kernel_address(w);
     tw_registers registers = {2, TW_WORDS(sp, sp, user_ip)};
     pd_bytes marker = bytes_of(w->s.marker);
-    tw_sample sample = {tw_one_in(&w->choices, 2) ? CLOCK
-                                                  : (uint32_t)tw_below(&w->choices, BREAKPOINT),
+    tw_sample sample = {(uint32_t)tw_below(&w->choices, w->r->event_count),
                         in_kernel ? PD_CPUMODE_KERNEL : PD_CPUMODE_USER,
                         pid,
                         pid,
@@ -274,8 +276,8 @@ static void add_sample(struct writer *w) {
     bool has_stack = w->r->events[sample.event].attr.sample_type & PD_SAMPLE_STACK_USER;
     if (has_stack) sample.user_stack = stack_at(w, pid, sp);
     sample.callchain = draw_callchain(w, &sample, user_ip, !has_stack);
-    if (sample.event == TRACEPOINT) sample.raw = tracepoint_data(w, pid);
-    if (sample.event == OFF_CPU) {
+    if (sample.event && w->second_event == TRACEPOINT) sample.raw = tracepoint_data(w, pid);
+    if (sample.event && w->second_event == OFF_CPU) {
         tw_buffer raw = new_buffer(w);
         TW_PUT(&raw, "4488888", (uint32_t)pid, (uint32_t)pid, 5000, 2, PD_CONTEXT_USER, user_ip, 1);
         tw_append(&raw, marker.data, marker.size);
@@ -306,8 +308,9 @@ static pd_bytes jit_map_of(struct writer *w) {
 static pd_bytes jitdump_of(struct writer *w) {
     enum { LOAD, MOVE, DEBUG_INFO, SIZE = 0x20 };
     uint64_t code = w->s.maps[JIT].start + 0x480;
-    const char *file = text(w, "%s/shop.js", w->s.home);
-    const char *name = text(w, "JS:*sell file://%s:1:2", file);
+    const char *path = text(w, "%s/shop.js", w->s.home);
+    const char *file = tw_one_in(&w->choices, 4) ? "node:internal/timers" : path;
+    const char *name = text(w, "JS:*sell file://%s:1:2", path);
     tw_buffer dump = new_buffer(w);
     TW_PUT(&dump, "44444488", 0x4a695444, 1, 40, EM_X86_64, 0, PARENT, 0, 0);
     TW_PUT(&dump, "44888844", DEBUG_INFO, 48 + strlen(file) + 1, 1, code, 1, code, 7, 0);
@@ -363,8 +366,12 @@ tw_secrets tw_generate_secrets(tw_choices choices, unsigned sender) {
     add_secret_map(&w, -1, 0xffffffffc0000000 + 0x40 * sender, 0x100);
     add_secret_map(&w, PARENT, tw_one_in(&w.choices, 4) ? 0x40000000 : 0x550000000000, PAGE);
     add_secret_map(&w, PARENT, 0x7f0000000000, PAGE);
-    add_events(&w);
-    add_features(&w);
+    add_clock(&w);
+    w.second_event = tw_below(&w.choices, 6);
+    if (w.second_event == TRACEPOINT) add_tracepoint(&w);
+    if (w.second_event == OFF_CPU) add_off_cpu(&w);
+    if (w.second_event == BREAKPOINT) add_breakpoint(&w);
+    if (tw_one_in(&w.choices, 4)) add_features(&w);
     add_kernel(&w);
 
     const char *program =
@@ -378,7 +385,7 @@ tw_secrets tw_generate_secrets(tw_choices choices, unsigned sender) {
         add_map(&w, FIRST_DRAWN_MAP, READ, 0, dump);
     }
     tw_fork(w.r, CHILD, CHILD, PARENT, PARENT);
-    for (size_t step = 0; step < STEPS; step++) {
+    for (size_t left = 1 + tw_below(&w.choices, MOST_STEPS); left; left--) {
         w.r->now.time += 1000;
         size_t kind = tw_below(&w.choices, 6);
         (kind == 5 ? add_other_record : kind == 4 ? draw_map : add_sample)(&w);
