@@ -3,7 +3,7 @@
 #include "common/words.h"
 
 /* The format is applied to every sample, so these bound how far it can multiply the work. */
-enum { MOST_FIELDS = PD_OR_TINY(256, 12), LONGEST_NAME = PD_OR_TINY(128, 24), MOST_OVERLAP = 4 };
+enum { MOST_FIELDS = PD_OR_TINY(256, 14), LONGEST_NAME = PD_OR_TINY(128, 24), MOST_OVERLAP = 4 };
 
 /* The parts of a field's declaration, such as "__data_loc unsigned char[] name". */
 struct declaration {

@@ -11,12 +11,18 @@
 #include "harness/fuzz.h"
 #include "support/generator/print_formats.h"
 
-enum { BIG_ENDIAN_FILE = 1, UNPADDED = 2, AS_RECORDS = 4, FORM = 8 | 16 };
+enum { BIG_ENDIAN_FILE = 1, UNPADDED = 2, AS_RECORDS = 4, FORM = 8 | 16, WITH_FAULT = 32 | 64 };
 enum { GENERATED = 0, GIVEN_PRINT_FMT = 8 };
 
-static void require_text(test_source source, const tw_print_format *made, bool has_answer) {
+static test_result print(test_source source, tw_choices *faults) {
     pd_job job = {.command = PD_COMMAND_SCRIPT, .fields.removed = ~(uint32_t)PD_FIELD_TRACE};
-    test_result result = fuzz_run(job, source, NULL, NULL);
+    test_files kallsyms = tw_print_format_files();
+    pd_files files = test_files_provider(&kallsyms);
+    return fuzz_run(job, source, faults, &files);
+}
+
+static void require_text(test_source source, const tw_print_format *made, bool has_answer) {
+    test_result result = print(source, NULL);
     const char *line = test_output(&result);
     size_t length = strcspn(line, "\n");
     REQUIRE(result.status == PD_COMPLETE && !strcmp(line + length, "\n"), "a sample is one line");
@@ -37,7 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     pd_bytes rest = {data + 1, size - 1};
     unsigned form = data[0] & FORM;
     tw_choices choices = fuzz_script(rest.data, rest.size);
-    tw_print_format made = {0};
+    tw_print_format made = {.data.big_endian = data[0] & BIG_ENDIAN_FILE, .long_size = 8};
     if (form == GENERATED || form == GIVEN_PRINT_FMT) {
         made = tw_make_print_format(&choices, data[0] & BIG_ENDIAN_FILE, form ? &rest : NULL);
     } else {
@@ -45,14 +51,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         tw_append(&made.format, format.data, format.size);
         tw_append(&made.data, rest.data, rest.size);
     }
-    tw_recording *r = tw_new(data[0] & BIG_ENDIAN_FILE);
-    tw_add_tracepoint(r, "sched:one", 300, "")->format = tw_view(&made.format);
-    tw_feature(r, PD_FEATURE_EVENT_DESC); /* so the name comes from the format */
-    tw_add_sample(
-        r, &(tw_sample){
-               .pid = 1, .tid = 1, .raw = tw_view(&made.data), .raw_unpadded = data[0] & UNPADDED});
-    tw_image image = tw_write(r, &(tw_layout){0});
-    if (data[0] & AS_RECORDS) {
+    tw_image image = tw_write_print_format(&made, data[0] & UNPADDED);
+    if ((data[0] & WITH_FAULT) == WITH_FAULT) {
+        test_result result = print(test_source_of(&image), &choices);
+        test_result_free(&result);
+    } else if (data[0] & AS_RECORDS) {
         test_reading reading = fuzz_read(test_source_of(&image));
         REQUIRE(reading.samples == 1, "a bad format costs no sample");
         test_reading_free(&reading);
@@ -63,7 +66,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         require_text(test_source_of(&image), &made, form == GENERATED);
     }
     tw_image_free(&image);
-    tw_free(r);
     tw_print_format_free(&made);
     return 0;
 }

@@ -1,18 +1,18 @@
 /* A tracepoint's text, against the host's own C, and the bounds on a format. */
-#include "support/fixtures/outputs.h"
+#include <string.h>
+
 #include "support/generator/print_formats.h"
 #include "support/unit.h"
 
 static test_result print(const tw_print_format *made) {
-    tw_recording *r = tw_new(made->data.big_endian);
-    tw_add_tracepoint(r, "sched:one", 300, "")->format = tw_view(&made->format);
-    tw_add_sample(r, &(tw_sample){.pid = 1, .tid = 1, .raw = tw_view(&made->data)});
-    tw_image image = tw_write(r, &(tw_layout){0});
-    test_result result =
-        test_run_on_images(&image, NULL, JOB(SCRIPT, .fields.removed = ~(uint32_t)PD_FIELD_TRACE));
+    tw_image image = tw_write_print_format(made, false);
+    test_source source = test_source_of(&image);
+    test_files kallsyms = tw_print_format_files();
+    pd_files files = test_files_provider(&kallsyms);
+    pd_job job = {PD_COMMAND_SCRIPT, .fields.removed = ~(uint32_t)PD_FIELD_TRACE};
+    test_result result = test_run(&job, &source, NULL, &files);
     assert_int_equal(result.status, PD_COMPLETE);
     tw_image_free(&image);
-    tw_free(r);
     return result;
 }
 
@@ -74,6 +74,17 @@ TEST(constants_cost_nothing_but_other_terms_are_counted) {
     expect_nested("\"", "%d", "\"", ", REC->n1", 3000, "too many terms");
     expect_nested("\"%s\", __print_symbolic(1", ", {2, \"x\"}", ")", "", 500, NULL);
     expect_nested("\"%s\", __print_symbolic(1", ", {2, \"x\"}", ")", "", 3000, "too many terms");
+}
+
+/* A sum is as deep as it has operators. The parser descends twice for a term, and once more for
+ * each sign. */
+TEST(the_bounds_are_128_levels_and_2048_terms) {
+    for (size_t over = 0; over < 2; over++) {
+        const char *too_deep = over ? "too deep" : NULL;
+        expect_nested("\"%d\", ", "", "REC->n1", " + REC->n1", 128 + over, too_deep);
+        expect_nested("\"%d\", ", "- ", "1", "", 126 + over, too_deep);
+        expect_nested("\"", "%.0s", "\"", ", REC->n1", 2048 + over, over ? "too many terms" : NULL);
+    }
 }
 
 TEST(the_text_is_bounded) {
