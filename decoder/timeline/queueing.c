@@ -254,6 +254,23 @@ static inline pd_entry entry_for(const pd_record *record, pd_entry_kind kind, in
                       .mode = record->misc & PD_MISC_CPUMODE};
 }
 
+/* Makes the entry a sample with no callers and no payload yet. The members are set one by one,
+ * because copying a whole entry would have to wait for the stores that built it. */
+static inline void start_sample(pd_entry *entry, const pd_batched_sample *sample) {
+    entry->time = sample->time;
+    entry->pid = sample->pid;
+    entry->tid = sample->tid;
+    entry->memory = PD_ENTRY_MEMORY;
+    entry->kind = PD_ENTRY_SAMPLE;
+    entry->mode = sample->misc & PD_MISC_CPUMODE;
+    entry->event = (uint16_t)sample->event->index;
+    entry->as.sample.address = sample->ip;
+    entry->as.sample.period = sample->period;
+    entry->as.sample.payload = NULL;
+    entry->as.sample.callers = PD_NONE;
+    entry->as.sample.cpu = sample->cpu;
+}
+
 /* The entry is built in the queue's next slot, where most samples can stay. The others are copied
  * out again: once for each member of a group, or into the list of entries that have no time. */
 static void take_sample(pd_queueing *queueing, const pd_record *record) {
@@ -265,20 +282,14 @@ static void take_sample(pd_queueing *queueing, const pd_record *record) {
     pd_entry *entry = pd_queue_next_slots(queueing->cx, &queueing->queue, 1);
     if (!entry) return;
     const pd_sample_id *id = &record->sample_id;
-    /* The members are set one by one, because copying a whole entry would have to wait for the
-     * stores that built it. */
-    entry->time = id->time;
-    entry->pid = id->pid;
-    entry->tid = id->tid;
-    entry->memory = PD_ENTRY_MEMORY;
-    entry->kind = PD_ENTRY_SAMPLE;
-    entry->mode = record->misc & PD_MISC_CPUMODE;
-    entry->event = (uint16_t)record->event->index;
-    entry->as.sample.address = record->sample.ip;
-    entry->as.sample.period = record->sample.period;
-    entry->as.sample.payload = NULL;
-    entry->as.sample.callers = PD_NONE;
-    entry->as.sample.cpu = id->cpu;
+    start_sample(entry, &(pd_batched_sample){.time = id->time,
+                                             .ip = record->sample.ip,
+                                             .period = record->sample.period,
+                                             .pid = id->pid,
+                                             .tid = id->tid,
+                                             .cpu = id->cpu,
+                                             .misc = record->misc,
+                                             .event = record->event});
     pd_callchain_key callers =
         wanted ? set_details(queueing, entry, record) : (pd_callchain_key){0};
     if (!counters && queue_in_place(queueing, record, entry, callers)) return;
@@ -305,21 +316,10 @@ void pd_queueing_batch(pd_queueing *queueing, pd_sample_batch *batch, uint64_t f
         const pd_batched_sample *sample = &batch->samples[count];
         if (!has_place(sample->event, sample->time)) break;
         pd_entry *entry = &entries[count];
-        entry->time = sample->time;
-        entry->pid = sample->pid;
-        entry->tid = sample->tid;
-        entry->memory = PD_ENTRY_MEMORY;
-        entry->kind = PD_ENTRY_SAMPLE;
-        entry->mode = sample->misc & PD_MISC_CPUMODE;
-        entry->event = (uint16_t)sample->event->index;
-        entry->as.sample.address = sample->ip;
-        entry->as.sample.period = sample->period;
-        entry->as.sample.cpu = sample->cpu;
-        entry->as.sample.payload =
-            queueing->parts.raw && sample->event->attr.type == PD_TYPE_TRACEPOINT
-                ? pd_payload_of_raw(queueing->cx, &queueing->recent_payloads, sample->raw,
-                                    &entry->memory)
-                : NULL;
+        start_sample(entry, sample);
+        if (queueing->parts.raw && sample->event->attr.type == PD_TYPE_TRACEPOINT)
+            entry->as.sample.payload = pd_payload_of_raw(queueing->cx, &queueing->recent_payloads,
+                                                         sample->raw, &entry->memory);
         keys[count] =
             has_stack ? callers_in(queueing, entry, sample->callchain) : (pd_callchain_key){0};
         entry->memory += pd_callchain_memory(keys[count]);
