@@ -61,9 +61,9 @@ bool pd_processes_name_thread(pd_process_table *processes, pd_thread *thread) {
     uint64_t key = (uint64_t)(uint32_t)thread->pid << 32 | (uint32_t)thread->tid;
     thread->named_thread = pd_table_get(&processes->named_thread_numbers, named_thread.name, key);
     if (thread->named_thread != PD_NONE) return true;
-    thread->named_thread = (uint32_t)processes->named_threads.count;
-    return PD_APPEND(processes->cx, &processes->named_threads, named_thread) &&
-           pd_table_put(processes->cx, &processes->named_thread_numbers, named_thread.name, key,
+    if (!PD_APPEND(processes->cx, &processes->named_threads, named_thread)) return false;
+    thread->named_thread = (uint32_t)processes->named_threads.count - 1;
+    return pd_table_put(processes->cx, &processes->named_thread_numbers, named_thread.name, key,
                         thread->named_thread);
 }
 

@@ -105,12 +105,13 @@ static void drop_unused_chains(pd_timeline *timeline) {
                                           2 * (uint64_t)timeline->queueing.callchains.words.count);
 }
 
-/* Call it when no entry is due. Returns false at the end. */
+/* Call it when no entry is due. Returns false at the end. It takes one step only, because a step
+ * that runs out of memory may leave entries without their callchains. */
 static bool make_progress(pd_timeline *timeline) {
     bool ended = timeline->sorter.ended;
     if (timeline->queueing.callchains.words.count > timeline->compact_at)
         drop_unused_chains(timeline);
-    if (timeline->deferred > (ended ? 0 : timeline->most_deferred))
+    else if (timeline->deferred > (ended ? 0 : timeline->most_deferred))
         complete_all_deferred(timeline);
     else if (ended)
         return false;
