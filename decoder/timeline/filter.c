@@ -24,7 +24,6 @@ static pd_name_match match_of(const pd_sample_filter *filter, const pd_reader *r
                               uint32_t number) {
     const pd_event *event = pd_event_numbered(reader, number);
     if (!filter->wanted->event[0] || number == filter->producer) return PD_EXACT_MATCH;
-    if (pd_is_produced(number)) return PD_NO_MATCH;
     const pd_producer *producer =
         filter->producer == PD_NONE ? NULL : pd_producers[filter->producer];
     if (producer && producer->is_recorded_as && producer->is_recorded_as(event))

@@ -274,6 +274,7 @@ static inline void start_sample(pd_entry *entry, const pd_batched_sample *sample
 /* The entry is built in the queue's next slot, where most samples can stay. The others are copied
  * out again: once for each member of a group, or into the list of entries that have no time. */
 static void take_sample(pd_queueing *queueing, const pd_record *record) {
+    PD_ASSERT(record->event);
     /* Every pass follows the counters, since a member's period is the step from its last value. */
     bool counters = record->sample.read.format & PD_READ_ID;
     bool wanted =

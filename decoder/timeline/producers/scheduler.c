@@ -68,7 +68,8 @@ static void note_kernel_pid(pd_context *cx, pd_scheduler *scheduler, uint32_t pi
 }
 
 static int32_t tid_in(const pd_scheduler *scheduler, const pd_trace_values *values, size_t field) {
-    uint32_t tid = values->has[field] ? (uint32_t)values->numbers[field] : 0;
+    if (!values->has[field]) return 0;
+    uint32_t tid = (uint32_t)values->numbers[field];
     if (scheduler->tid_of_kernel_pid.count)
         tid = pd_table_get(&scheduler->tid_of_kernel_pid, 0, tid);
     return tid <= INT32_MAX ? (int32_t)tid : 0;
