@@ -9,6 +9,10 @@ static void run_timehist(const pd_running_job *run) {
     pd_profile_builder *builder = pd_start_profile(
         run, (pd_profile_options){PD_DEPTH_ADDRESS, PD_DETAIL_MODULE, .streams = true});
     if (!builder) return;
+    if (run->job->fields.added || run->job->fields.removed || run->settings->fields.count ||
+        run->settings->shown_types)
+        pd_report(run->cx, PD_CODE_FIELD_NOT_RECORDED, pd_at(0),
+                  "timehist has fixed columns, so the choice of fields and records is ignored");
     pd_put_timehist(run->out, builder, run->job);
     pd_builder_finish(builder);
 }

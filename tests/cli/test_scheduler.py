@@ -95,6 +95,15 @@ class EachSwitch(unittest.TestCase):
             "    5000.025000 [0000]  web[101/100]                        7.000      2.000      3.000 ",
             "    5000.027001 [0000]  <idle>                              0.000      0.000      2.001 "])
 
+    def test_a_choice_of_fields_is_not_ignored_in_silence(self):
+        bundle = contention().bundle()
+        usual = run("sched", "timehist", bundle)
+        self.assertEqual(usual.stderr, b"")
+        for option in "-Fcomm,tid", "-F-cpu", "-F+cgroup", "--show-task-events":
+            result = run("script", "--event=timehist", option, bundle, expect=0)
+            self.assertEqual(result.stdout, usual.stdout)
+            self.assertIn(b"[field-not-recorded]", result.stderr)
+
     def test_filters_choose_lines_and_change_no_number(self):
         lines = run_json_lines("sched", "timehist", "--json", "--comm=web", "--time=+0.015,", contention().bundle())
         times = [[each[key] / MILLISECOND for key in ("wait", "delay", "run")] for each in lines]

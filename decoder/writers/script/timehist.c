@@ -71,9 +71,12 @@ static void put_json_line(pd_out *out, const pd_profile *profile, const pd_timed
 }
 
 void pd_put_timehist(pd_out *out, pd_profile_builder *builder, const pd_job *job) {
-    if (!job->json) put_heading(out);
     pd_stack stack;
-    for (const pd_timed_sample *sample; (sample = pd_builder_next(builder, &stack));) {
+    /* In pipe mode, what the header shows arrives with the records, so a sample is read first. */
+    const pd_timed_sample *sample = pd_builder_next(builder, &stack);
+    if (!job->json && job->header) pd_put_script_header(out, builder->timeline.reader);
+    if (!job->json) put_heading(out);
+    for (; sample; sample = pd_builder_next(builder, &stack)) {
         if (!pd_is_produced(sample->event)) continue; /* a recorded event may have the same name */
         if (job->json)
             put_json_line(out, &builder->profile, sample);

@@ -145,6 +145,7 @@ model_question model_question_of(const tw_job *job) {
             q.is_understood = false;
     }
     q.has_perfs_form |= q.fields & MODEL_RECORD_FIELDS || q.shows_maps || q.shows_tasks;
+    q.changes_columns = q.has_perfs_form || q.fields_asked_for || q.field_keys.count;
     if (model_equal(q.event, "timehist")) q.field_keys.count = 0; /* its columns are fixed */
     for (size_t i = 0; i < PD_PRODUCER_COUNT; i++)
         if (pd_bytes_are(pd_producers[i]->event.name, q.event) &&

@@ -46,6 +46,7 @@ typedef struct model_question {
     bool has_perfs_form; /* in which a sample with no callchain has one line */
     bool shows_maps, shows_tasks;
     model_keys field_keys;
+    bool changes_columns; /* or adds the lines of other records */
 } model_question;
 
 model_question model_question_of(const tw_job *job);

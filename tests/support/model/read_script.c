@@ -150,6 +150,15 @@ static void read_sample_json(const model_case *c, const char **rest, const model
         REQUIRE_TEXT(model_member(found, model_name_of(keys->items[i]))->text,
                      model_spelled(keys->items[i]->value_of(entry, entry->frames).plain),
                      "a sample has the keys that were asked for");
+    const char *attached[][2] = {{"state", sample->state},
+                                 {"waker", sample->waker},
+                                 {"ended", sample->ended},
+                                 {"syscall", sample->syscall},
+                                 {"error", sample->error}};
+    for (size_t i = 0; i < TW_COUNT(attached); i++)
+        if (attached[i][1])
+            REQUIRE_TEXT(model_member(found, attached[i][0])->text, model_spelled(attached[i][1]),
+                         "a sample that is worked out has what is known of it");
     if (sample->trace_json)
         REQUIRE_TEXT(model_members(model_member(found, "fields"), sample->trace_keys),
                      sample->trace_json, "a sample has its tracepoint's fields");
@@ -168,12 +177,12 @@ static uint64_t skip_records(const model_question *q, const char **rest) {
 }
 
 void model_read_script(const model_case *c) {
-    if (model_equal(c->question->event, "timehist")) {
-        model_read_timehist(c);
-        return;
-    }
     const char *rest = c->output;
     if (c->question->header && !c->question->json) read_header(c->profile->story, &rest);
+    if (model_equal(c->question->event, "timehist")) {
+        model_read_timehist(c, rest);
+        return;
+    }
     const model_question *q = c->question;
     const model_story *story = c->profile->story;
     uint64_t records = skip_records(q, &rest);

@@ -36,9 +36,11 @@ static void read_json(const char **rest, const model_entry *entry) {
                  "timehist has each switch, with its wait, delay and run");
 }
 
-void model_read_timehist(const model_case *c) {
+void model_read_timehist(const model_case *c, const char *rest) {
     const model_question *q = c->question;
-    const char *rest = c->output;
+    if (!c->is_tiny) /* whose list of problems may be full */
+        MODEL_REQUIRE(!test_problem(c->result, "field-not-recorded") == !q->changes_columns,
+                      "timehist says which options it ignores");
     for (size_t headings = q->json ? 0 : 3; headings; headings--) (void)model_take(&rest, '\n');
     for (size_t i = 0; i < c->profile->count; i++)
         if (q->json)

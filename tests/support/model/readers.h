@@ -19,7 +19,10 @@ typedef void model_reader(const model_case *c);
 
 model_reader model_read_summary, model_read_check, model_read_script, model_read_folded,
     model_read_report, model_read_pprof, model_read_flamegraph, model_read_diff,
-    model_read_timehist, model_read_warnings;
+    model_read_warnings;
+
+/* `rest` is the output after script's header. */
+void model_read_timehist(const model_case *c, const char *rest);
 
 /* Runs the sample iterator with a job for script. */
 void model_read_iterator(const model_profile *profile, const pd_job *job, test_source source);
@@ -45,6 +48,9 @@ pd_bytes model_gunzip(pd_bytes packed);
 /* Takes a line, squeezed, and requires that it is the one given. */
 #define REQUIRE_LINE(rest, expected, property)                                                     \
     REQUIRE_TEXT(model_squeezed(model_take(rest, '\n')), model_squeezed(expected), property)
+
+/* For a table that starts with its headings, and ends at an empty line. */
+void model_require_aligned(const char *table);
 
 /* read_record_fields.c. `fields` are PD_FIELD_ bits, and `widest_source` is 0 at first. */
 bool model_lacks_memory_field(uint32_t fields, const model_sample *sample);
