@@ -90,8 +90,7 @@ static bool is_the_function(const struct grouping *g, uint32_t frame) {
 }
 
 /* The group that the next frame of a stack counts for; NULL if there is none. */
-static inline __attribute__((always_inline)) pd_group *group_at(struct grouping *g,
-                                                                uint32_t number) {
+static PD_ALWAYS_INLINE pd_group *group_at(struct grouping *g, uint32_t number) {
     uint32_t inner = g->inner;
     g->inner = number;
     switch (g->query->frames) {

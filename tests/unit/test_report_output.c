@@ -113,3 +113,14 @@ TEST(no_children_drops_callers_that_outweigh_a_sample_of_period_zero) {
                      "\"function_count\": 2,");
     tw_free(r);
 }
+
+TEST(a_sample_with_no_address_has_no_hot_place) {
+    tw_recording *r = fixture_new();
+    for (int i = 0; i < 2; i++) fixture_sample(r, (tw_sample){.ip = 0});
+    test_expect_part(r, JOB(REPORT, .json = false), "  [unknown]\n");
+    test_expect_part(r, JOB(REPORT, .json = true), "\"hottest\": []");
+    test_expect_part(r, JOB(REPORT, .function = "unknown"), "  no address\n");
+    FIXTURE_STACK(r, UNMAPPED);
+    test_expect_part(r, JOB(REPORT, .json = false), "[unknown]  hottest at 0x777777\n");
+    tw_free(r);
+}

@@ -95,12 +95,21 @@ static uint64_t position_of(const pd_cell *cell) {
     return PD_AT(&profile_of(cell)->locations, group_of(cell)->location).position;
 }
 
+bool pd_has_address(const pd_profile *profile, const pd_group *place) {
+    const pd_location *location = &PD_AT(&profile->locations, place->location);
+    return location->module != PD_UNKNOWN_MODULE || location->position;
+}
+
 static void place_text(pd_cell *cell) {
     pd_line line = group_of(cell)->line;
     const pd_function *function = function_of(cell);
     if (line.number) {
         pd_cell_add(cell, pd_file_of(profile_of(cell), line));
         pd_cell_format(cell, ":%" PRIu32, line.number);
+        return;
+    }
+    if (!pd_has_address(profile_of(cell), group_of(cell))) {
+        pd_cell_format(cell, "no address");
         return;
     }
     pd_cell_format(cell, "0x%" PRIx64, position_of(cell));

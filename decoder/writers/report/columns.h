@@ -15,6 +15,9 @@ void pd_add_longest_columns(pd_result_table *table);
 /* A function as its name and its module, under any heading. */
 extern const pd_column pd_function_column;
 
+/* False for the frame that stands in where none was recorded, as for a wait with no stack. */
+bool pd_has_address(const pd_profile *profile, const pd_group *place);
+
 /* A source line, or else an offset. */
 extern const pd_column pd_place_column;
 

@@ -17,8 +17,8 @@ struct report {
     bool shows_times; /* because the event measures spans */
 };
 
-/* Writes what comes before the tables. False if there are no samples, and nothing should follow. */
-static bool begin(struct report *r, pd_out *out, pd_report_options options,
+/* Writes what comes before the tables. */
+static void begin(struct report *r, pd_out *out, pd_report_options options,
                   const pd_profile *profile) {
     const pd_profile_event *event = pd_shown_event(profile);
     *r = (struct report){out, {.out = out}, options.job, event && event->measures_spans};
@@ -32,11 +32,11 @@ static bool begin(struct report *r, pd_out *out, pd_report_options options,
         if (profile->is_merged)
             pd_json_unsigned(&r->json, "recordings", PD_LAST(&profile->recordings).count);
         if (options.lacks_stacks) pd_json_string(&r->json, "no_stacks", PD_STACKS_ADVICE);
-        return true;
+        return;
     }
     if (!event) {
         pd_out_string(out, "No samples.\n");
-        return false;
+        return;
     }
     pd_out_text(out, event->name);
     pd_out_format(out, ": %s sample%s, ", pd_group_digits(event->weight.samples).text,
@@ -54,7 +54,6 @@ static bool begin(struct report *r, pd_out *out, pd_report_options options,
     if (options.is_filtered)
         pd_out_string(out, "The shares are of the samples that the filters chose.\n");
     if (options.lacks_stacks) pd_out_string(out, PD_NO_STACKS_NOTE);
-    return true;
 }
 
 static void end(struct report *r) {
@@ -97,7 +96,7 @@ static void put_table(struct report *r, const char *key, const pd_result_table *
 
 void pd_write_sorted_rows(pd_out *out, pd_report_options options, const pd_answer *rows) {
     struct report r;
-    if (!begin(&r, out, options, rows->query.profile)) return;
+    begin(&r, out, options, rows->query.profile);
     pd_result_table table = table_of(&r, rows, USUAL_ROWS);
     add_weight_columns(&r, &table, pd_needs_of(&rows->query.keys).frames);
     if (pd_knows_longest(rows->query.profile)) pd_add_longest_columns(&table);
@@ -151,13 +150,16 @@ void pd_write_functions(pd_out *out, pd_report_options options, const pd_answer 
     struct functions context = {functions->query, .places = &places->groups};
     for (uint32_t i = 0, rank = 0; i < places->groups.count; i++, rank = 0) {
         pd_line line = PD_AT(&places->groups, i).line;
+        if (pd_function_of(profile, line)->named ||
+            !pd_has_address(profile, &PD_AT(&places->groups, i)))
+            continue;
         while (pd_table_get(&context.hottest, rank, line.function) != PD_NONE) rank++;
-        if (rank < HOTTEST_PLACES && !pd_function_of(profile, line)->named &&
+        if (rank < HOTTEST_PLACES &&
             !pd_table_put(out->cx, &context.hottest, rank, line.function, i))
             return;
     }
     struct report r;
-    if (!begin(&r, out, options, profile)) return;
+    begin(&r, out, options, profile);
     pd_result_table table = table_of(&r, functions, USUAL_ROWS);
     table.context = &context;
     add_weight_columns(&r, &table, true);
@@ -196,7 +198,7 @@ static void put_places(struct report *r, const pd_answer *places) {
 void pd_write_one_function(pd_out *out, pd_report_options options,
                            const pd_function_report *found) {
     struct report r;
-    if (!begin(&r, out, options, found->function.query.profile)) return;
+    begin(&r, out, options, found->function.query.profile);
     pd_result_table table = table_of(&r, &found->function, 1);
     add_weight_columns(&r, &table, true);
     pd_add_column(&table, pd_function_column);
