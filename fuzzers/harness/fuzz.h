@@ -62,6 +62,18 @@ unsigned fuzz_stack_commands(void);
 void fuzz_run_any_job(test_source source, tw_choices *choices, unsigned commands,
                       const pd_files *files);
 
+/* Runs `summary`, `check` or `script` for text and for JSON, and requires that the two agree.
+ * `unpacked` is as for fuzz_run_unpacking, or else empty. `files` may be NULL. */
+void fuzz_require_forms_agree(pd_job job, test_source source, pd_bytes unpacked,
+                              const pd_files *files);
+
+/* Requires that `records` lists the records that the reader gives, each with its place. */
+void fuzz_require_records_listed(test_source source);
+
+/* Merges some copies of a recording, whole or cut, and requires the problems that they have alone.
+ */
+void fuzz_require_problems_merge(pd_bytes recording, tw_choices *choices);
+
 /* Runs a job that writes stacks, and requires that it counts the samples that the iterator gives.
  */
 void fuzz_require_counts_agree(test_source source, tw_choices *choices, const pd_files *files);

@@ -1,6 +1,7 @@
 /* Runs any job on any input. */
 #include "common/keys.h"
 #include "harness/fuzz.h"
+#include "support/model/forms.h"
 
 unsigned fuzz_stack_commands(void) {
     return job_option_named(job_options, "inline")->commands;
@@ -12,6 +13,28 @@ pd_job fuzz_any_job(tw_choices *choices, unsigned commands) {
     return drawn.settings.job;
 }
 
+void fuzz_require_forms_agree(pd_job job, test_source source, pd_bytes unpacked,
+                              const pd_files *files) {
+    test_result forms[2];
+    bool is_script = job.command == PD_COMMAND_SCRIPT, are_whole = true;
+    for (size_t i = 0; i < TW_COUNT(forms); i++) {
+        job.json = i;
+        forms[i] = unpacked.size ? fuzz_run_unpacking(job, source, unpacked, NULL)
+                                 : fuzz_run(job, source, NULL, files);
+        are_whole &= forms[i].status != PD_LIMIT && (!is_script || forms[i].status != PD_INVALID);
+    }
+    if (are_whole)
+        (is_script ? model_compare_shown_records
+                   : model_compare_summaries)(&job, test_output(&forms[0]), test_output(&forms[1]));
+    for (size_t i = 0; i < TW_COUNT(forms); i++) test_result_free(&forms[i]);
+    model_forget();
+}
+
+static bool has_text_to_compare(const pd_job *job) {
+    return !job->json && (job->command == PD_COMMAND_SUMMARY || job->command == PD_COMMAND_CHECK ||
+                          tw_shows_records(job));
+}
+
 void fuzz_run_any_job(test_source source, tw_choices *choices, unsigned commands,
                       const pd_files *files) {
     pd_job job = fuzz_any_job(choices, commands);
@@ -20,9 +43,39 @@ void fuzz_run_any_job(test_source source, tw_choices *choices, unsigned commands
         fuzz_require_same_output(job, source, files);
         return;
     }
+    if (has_text_to_compare(&job) && !tw_one_in(choices, 4)) {
+        fuzz_require_forms_agree(job, source, (pd_bytes){0}, files);
+        return;
+    }
     test_result result = fuzz_run(job, source, choices, files);
     (void)fuzz_require_well_formed(&job, source.twice && !tw_merges(&job), &result);
     test_result_free(&result);
+}
+
+void fuzz_require_records_listed(test_source source) {
+    test_result result = fuzz_run((pd_job){.command = PD_COMMAND_RECORDS}, source, NULL, NULL);
+    pd_options options = fuzz_options();
+    test_reading reading = test_read(&source, NULL, &options);
+    const char *rest = test_output(&result);
+    bool met_limit = result.status == PD_LIMIT || reading.verdict.status == PD_LIMIT ||
+                     test_problem(&result, "write-failed");
+    for (size_t i = 0; i < reading.record_count && !met_limit; i++) {
+        const test_seen *record = &reading.records[i];
+        const char *place = MODEL_TEXT(
+            record->part == PD_MAIN_PART ? ""
+                                         : MODEL_TEXT(", \"part\": ", model_decimal(record->part)),
+            ", \"offset\": ", model_decimal(record->offset),
+            record->compressed ? ", \"compressed\": true" : "", ", \"size\": ");
+        const char *found = strchr(rest, ',');
+        REQUIRE(found && !strncmp(found, place, strlen(place)),
+                "each record is listed with its place");
+        rest = strchr(found, '\n') + 1;
+    }
+    REQUIRE(met_limit || (!*rest && result.status == reading.verdict.status),
+            "records lists no more than the reader gives, with the same verdict");
+    test_reading_free(&reading);
+    test_result_free(&result);
+    model_forget();
 }
 
 /* The number of samples that the library's iterator gives. */

@@ -97,10 +97,11 @@ static uint64_t take_field(pd_cursor *message, pd_cursor *content) {
 
 struct pprof_counts {
     uint64_t samples, types, locations, highest_location;
+    bool weighs_by_samples;
 };
 
 static void count_pprof_sample(struct pprof_counts *counts, pd_cursor sample) {
-    uint64_t values = 0;
+    uint64_t values = 0, before = counts->samples;
     for (pd_cursor list; sample.left;) {
         uint64_t field = take_field(&sample, &list);
         while (field == 1 && list.left)
@@ -108,11 +109,13 @@ static void count_pprof_sample(struct pprof_counts *counts, pd_cursor sample) {
         for (; field == 2 && list.left; values++) counts->samples += pd_uleb128(&list);
     }
     REQUIRE(values == counts->types, "a sample has a value for each type");
+    REQUIRE(!counts->weighs_by_samples || counts->samples > before,
+            "a sample counts for something");
 }
 
-static uint64_t count_pprof(pd_bytes output) {
+static uint64_t count_pprof(pd_bytes output, bool weighs_by_samples) {
     tw_buffer plain = gunzip(output);
-    struct pprof_counts counts = {0};
+    struct pprof_counts counts = {.weighs_by_samples = weighs_by_samples};
     for (pd_cursor c = pd_cursor_over(tw_view(&plain), false), content; c.left;) {
         uint64_t field = take_field(&c, &content);
         counts.types += field == 1;
@@ -157,9 +160,8 @@ static bool has_usual_layout(const pd_job *job) {
 
 /* Other records are not counted, and samples that lack a memory field are left out. */
 static bool prints_just_the_samples(const pd_job *job) {
-    for (const char *text = job->settings; text && *text; text += strlen(text) + 1)
-        if (pd_starts_with(pd_string(text), "show=")) return false;
-    return !(job->fields.added & (PD_FIELD_ADDR | PD_FIELD_DATA_SRC | PD_FIELD_WEIGHT));
+    return !tw_shows_records(job) &&
+           !(job->fields.added & (PD_FIELD_ADDR | PD_FIELD_DATA_SRC | PD_FIELD_WEIGHT));
 }
 
 uint64_t fuzz_require_well_formed(const pd_job *job, bool has_two_inputs, test_result *result) {
@@ -174,7 +176,7 @@ uint64_t fuzz_require_well_formed(const pd_job *job, bool has_two_inputs, test_r
                : has_usual_layout(job) ? count_script(output)
                                        : FUZZ_NOT_COUNTED;
     case PD_COMMAND_FOLDED: return count_folded(output, has_two_inputs);
-    case PD_COMMAND_PPROF: return count_pprof(output);
+    case PD_COMMAND_PPROF: return count_pprof(output, job->weigh_by_samples);
     case PD_COMMAND_FLAMEGRAPH: return count_flamegraph(output);
     case PD_COMMAND_REPORT: return job->json ? count_report(result) : FUZZ_NOT_COUNTED;
     default: return FUZZ_NOT_COUNTED;

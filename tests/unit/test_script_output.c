@@ -97,3 +97,32 @@ TEST(a_start_beyond_all_time_keeps_no_sample) {
     test_expect_part(r, SCRIPT, "app");
     tw_free(r);
 }
+
+/* The kernel's type 15 says that the type is in another field. */
+TEST(script_names_each_type_of_branch_as_perf_does) {
+    static const struct {
+        uint8_t type, new_type;
+        const char *end;
+    } cases[] = {{0, 0, "/0/ \n"},       {1, 0, "/0/COND \n"},        {6, 0, "/0/RET \n"},
+                 {14, 1, "/0/NO_TX \n"}, {15, 0, "/0/FAULT_ALGN \n"}, {15, 7, "/0/ARCH_5 \n"},
+                 {15, 8, "/0/ \n"}};
+    for (size_t i = 0; i < TW_COUNT(cases); i++) {
+        tw_recording *r = tw_new(false);
+        tw_add_event(r, "cycles", &(pd_attr){.sample_type = PD_SAMPLE_BRANCH_STACK});
+        pd_branch branch = {1, 2, .type = cases[i].type, .new_type = cases[i].new_type};
+        fixture_sample(r, (tw_sample){.branches = &branch, .branch_count = 1});
+        test_expect_part(r, JOB(SCRIPT, .fields.added = PD_FIELD_BRSTACK), cases[i].end);
+        tw_free(r);
+    }
+}
+
+TEST(timehist_has_no_line_for_a_recorded_event_of_that_name) {
+    tw_recording *r = tw_new(false);
+    tw_add_event(r, "timehist", &(pd_attr){.sample_type = TW_USUAL_FIELDS});
+    FIXTURE_STACK(r, APP);
+    test_result result =
+        fixture_run(r, JOB(SCRIPT, .json = true, .filter.event = "timehist"), NULL);
+    assert_string_equal(test_output(&result), "");
+    test_result_free(&result);
+    tw_free(r);
+}

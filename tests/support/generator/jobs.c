@@ -260,10 +260,18 @@ void tw_draw_job(tw_job *job, tw_choices *choices, unsigned commands,
             (void)tw_add_option(job, option, choices, vocabulary);
 }
 
-bool tw_merges(const pd_job *job) {
+static bool has_setting(const pd_job *job, const char *start) {
     for (const char *text = job->settings; text && *text; text += strlen(text) + 1)
-        if (!strcmp(text, "merge=")) return true;
+        if (!strncmp(text, start, strlen(start))) return true;
     return false;
+}
+
+bool tw_merges(const pd_job *job) {
+    return has_setting(job, "merge=");
+}
+
+bool tw_shows_records(const pd_job *job) {
+    return has_setting(job, "show=");
 }
 
 bool tw_takes_second_input(const pd_job *job, tw_choices *choices) {

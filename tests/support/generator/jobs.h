@@ -49,6 +49,9 @@ bool tw_takes_second_input(const pd_job *job, tw_choices *choices);
 /* Whether it adds up its inputs, rather than compares them. */
 bool tw_merges(const pd_job *job);
 
+/* Whether `script` shows other records among the samples. */
+bool tw_shows_records(const pd_job *job);
+
 /* Writes the job as a command line to standard error, to explain a failure. */
 void tw_print_job(const tw_job *job);
 

@@ -91,6 +91,15 @@ uint64_t model_number(const model_json *value) {
     return strtoull(value->text, NULL, 0);
 }
 
+void model_require_near(const model_json *found, double expected, const char *property) {
+    char *end;
+    double error = __builtin_fabs(strtod(found->text, &end) - expected);
+    if (__builtin_isinf(expected))
+        REQUIRE_TEXT(found->text, "null", property);
+    else if (end == found->text || error > 1e-9 * (1 + __builtin_fabs(expected)))
+        REQUIRE_TEXT(MODEL_ROW(found->key, found->text), model_format("%.15g", expected), property);
+}
+
 const char *model_members(const model_json *object, const char *keys) {
     const char *cells[32];
     size_t count = 0;

@@ -26,6 +26,9 @@ const model_json *model_item(const model_json *array, uint64_t index);
 
 uint64_t model_number(const model_json *value);
 
+/* Requires a real that differs by rounding at most, or null if `expected` is infinite. */
+void model_require_near(const model_json *found, double expected, const char *property);
+
 /* The members with these keys, which spaces separate, as a MODEL_ROW. */
 const char *model_members(const model_json *object, const char *keys);
 

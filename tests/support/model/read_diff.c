@@ -1,7 +1,8 @@
 /* diff, as docs/comparing.md describes it. The weights are known exactly. The scale and the trends
  * are statistics, so they are held to the manual's bounds, and to the truth where a story has one.
- */
+ * read_comparison.c has their exact values, for workloads. */
 #include "support/model/readers.h"
+#include "support/model/statistics.h"
 
 enum { BEFORE, AFTER };
 
@@ -21,15 +22,6 @@ struct diff {
     size_t count;
     model_groups modules[2]; /* of each side, by symbols_of */
 };
-
-static double distance(double a, double b) {
-    return a > b ? a - b : b - a;
-}
-
-static void require_near(const model_json *found, double expected, const char *property) {
-    if (distance(strtod(found->text, NULL), expected) > 1e-9 * (1 + distance(expected, 0)))
-        REQUIRE_TEXT(found->text, model_format("%.15g", expected), property);
-}
 
 const char *model_with_one_jit(const char *text) {
     char *copy = model_allocate(strlen(text) + 1, 1), *end = copy;
@@ -179,18 +171,20 @@ static void read_row_json(const struct diff *d, const model_json *row, const cha
                   model_decimal(change->self[AFTER].samples)),
         "a row has its weights in both recordings");
     double earlier = share_of(d, change, BEFORE), later = share_of(d, change, AFTER);
-    require_near(model_member(row, "before"), earlier, "a row has its earlier share");
-    require_near(model_member(row, "after"), later, "a row has its later share");
-    require_near(model_member(row, "change"), later - earlier, "a row has its change in share");
+    model_require_near(model_member(row, "before"), earlier, "a row has its earlier share");
+    model_require_near(model_member(row, "after"), later, "a row has its later share");
+    model_require_near(model_member(row, "change"), later - earlier,
+                       "a row has its change in share");
     double before = (double)compared(d, change, BEFORE) * d->scale;
     if (before > 0)
-        require_near(model_member(row, "growth"),
-                     100 * ((double)compared(d, change, AFTER) / before - 1),
-                     "growth is what goes beyond the scale");
+        model_require_near(model_member(row, "growth"),
+                           100 * ((double)compared(d, change, AFTER) / before - 1),
+                           "growth is what goes beyond the scale");
     check_trend(d, change, model_member(row, "trend")->text);
-    if (distance(earlier, later) < 1e-9 || (has_known_trends(d) && distance(earlier, later) > 20))
+    if (model_distance(earlier, later) < 1e-9 ||
+        (has_known_trends(d) && model_distance(earlier, later) > 20))
         REQUIRE_TEXT(model_member(row, "noise")->text,
-                     distance(earlier, later) < 1 ? "true" : "false",
+                     model_distance(earlier, later) < 1 ? "true" : "false",
                      "noise explains no change in share, but not a large one");
 }
 
@@ -199,7 +193,7 @@ static void check_scale(const struct diff *d) {
     double truth = after == d->sides[BEFORE]->story ? 1
                    : has_known_trends(d)            ? after->steady.scale
                                                     : 0;
-    MODEL_REQUIRE(!truth || distance(d->scale, truth) < 0.01,
+    MODEL_REQUIRE(!truth || model_distance(d->scale, truth) < 0.01,
                   "the scale is that of what did not change");
 }
 
@@ -234,9 +228,9 @@ static void read_json(struct diff *d, const model_case *c) {
             "diff has each recording's totals");
     }
     if (whole_of(d, BEFORE))
-        require_near(model_member(json, "ratio"),
-                     (double)whole_of(d, AFTER) / (double)whole_of(d, BEFORE),
-                     "diff has their ratio");
+        model_require_near(model_member(json, "ratio"),
+                           (double)whole_of(d, AFTER) / (double)whole_of(d, BEFORE),
+                           "diff has their ratio");
     REQUIRE_TEXT(model_members(json, "weight compared regressed"),
                  MODEL_ROW(model_weight_name(d->question), d->by_total ? "total" : "self",
                            !*d->question->max_growth              ? ""

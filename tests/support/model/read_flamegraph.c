@@ -20,14 +20,23 @@ static const char *joined(const struct side *side, const char *const *frames, si
     return side->is_compared ? model_with_one_jit(stack) : stack;
 }
 
-static const char *read_function(const model_json *head, const model_json *function) {
+/* Where it is defined. An inlined frame may share its function with one that has an address. */
+static const char *read_definition(const model_json *head, uint64_t function, bool is_inlined) {
+    const model_json *place = model_item(model_member(head, "definitions"), function);
+    return MODEL_ROW(
+        model_item(model_member(head, "files"), model_number(model_item(place, 0)))->text,
+        model_item(place, 1)->text, is_inlined ? "" : model_item(place, 2)->text);
+}
+
+static const char *read_function(const model_json *head, uint64_t index, bool is_inlined) {
+    const model_json *function = model_item(model_member(head, "frames"), index);
     uint64_t module = model_number(model_item(function, 1));
     bool is_unknown = module == UINT64_MAX;
     return MODEL_ROW(
         model_item(function, 0)->text,
         is_unknown ? "[unknown]" : model_item(model_member(head, "modules"), module)->text,
         is_unknown ? "[unknown]" : model_item(model_member(head, "module_names"), module)->text,
-        model_item(function, 2)->text);
+        model_item(function, 2)->text, read_definition(head, index, is_inlined));
 }
 
 static void read_frames(struct side *side) {
@@ -35,12 +44,12 @@ static void read_frames(struct side *side) {
     const model_json *lines = model_member(side->head, "lines");
     const model_json *files = model_member(side->head, "files");
     side->frames = MODEL_NEW(const char *, functions->count + lines->count);
-    MODEL_EACH(function, functions) {
-        side->frames[side->frame_count++] = MODEL_ROW(read_function(side->head, function), "0||0");
-    }
+    for (size_t i = 0; i < functions->count; i++)
+        side->frames[side->frame_count++] = MODEL_ROW(read_function(side->head, i, false), "0||0");
     MODEL_EACH(line, lines) {
         side->frames[side->frame_count++] = MODEL_ROW(
-            read_function(side->head, model_item(functions, model_number(model_item(line, 0)))),
+            read_function(side->head, model_number(model_item(line, 0)),
+                          model_number(model_item(line, 1)) & INLINED),
             model_item(line, 1)->text, model_item(files, model_number(model_item(line, 2)))->text,
             model_item(line, 3)->text);
     }
@@ -48,9 +57,13 @@ static void read_frames(struct side *side) {
 
 static const char *expected_frame(const model_frame *frame) {
     const model_module *module = frame->place.module;
+    const model_function *function = frame->function;
+    bool has_source = function && function->file && frame->line;
     return MODEL_ROW(
         model_spelled(frame->name), module->path, module->short_name,
-        model_decimal((model_is_in_kernel(module) ? KERNEL : 0) | (frame->function ? 0 : NAMELESS)),
+        model_decimal((model_is_in_kernel(module) ? KERNEL : 0) | (function ? 0 : NAMELESS)),
+        has_source ? function->file : "", model_decimal(has_source ? function->line : 0),
+        function && !frame->is_inlined ? model_hex(frame->start) : "",
         model_decimal((frame->is_inlined ? INLINED : 0) | (frame->place.is_guess ? GUESSED : 0)),
         frame->file, model_decimal(frame->line));
 }

@@ -23,6 +23,9 @@ struct pprof {
     size_t string_count;
     const char **locations; /* as text, by id */
     size_t location_count;
+    struct contents {
+        bool lacks_names, has_lines;
+    } * mappings; /* by id: what its locations showed */
 };
 
 uint64_t model_take_varint(pd_bytes *rest) {
@@ -113,13 +116,10 @@ static const char *read_location(const struct pprof *p, const struct message *lo
         uint64_t start = number_in(mapping, 2);
         MODEL_REQUIRE(address >= start && address < number_in(mapping, 3),
                       "an address lies in its mapping");
-        MODEL_REQUIRE(location->fields[4] || !number_in(mapping, 7),
-                      "a mapping with a nameless location is left for pprof to name");
-        if (location->fields[4] && number_in(parse(bytes_in(location, 4)), 2))
-            MODEL_REQUIRE(number_in(mapping, 8) && number_in(mapping, 9) &&
-                              number_in(mapping, 10) ==
-                                  (p->profile->question->inlining != PD_INLINE_OFF),
-                          "a mapping says that it has lines");
+        size_t id = (size_t)number_in(location, 2);
+        MODEL_REQUIRE(id <= count_in(p->whole, MAPPING), "mappings are numbered from 1");
+        p->mappings[id].lacks_names |= !location->fields[4];
+        EACH(line, location, 4) p->mappings[id].has_lines |= number_in(parse(line->bytes), 2) != 0;
         if (is_file(p, path)) address += number_in(mapping, 4) - start;
         if (strstr(path, "_text"))
             REQUIRE_NUMBER(number_in(mapping, 4), start, "the kernel has its reference's address");
@@ -168,14 +168,17 @@ static const char *expected_sample(const model_entry *entry) {
 }
 
 static const char *read_labels(const struct pprof *p, const struct message *sample) {
-    const char *thread = "", *pid = "", *tid = "";
+    const char *thread = "", *pid = "", *tid = "", *others = "";
     EACH(field, sample, 3) {
         const struct message *label = parse(field->bytes);
         const char *key = string_in(p, label, 1);
         if (model_equal(key, "thread")) thread = string_in(p, label, 2);
         if (model_equal(key, "pid")) pid = model_signed((int64_t)number_in(label, 3));
         if (model_equal(key, "tid")) tid = model_signed((int64_t)number_in(label, 3));
+        if (!model_is_listed(key, "thread pid tid", ' '))
+            others = MODEL_ROW(others, key, string_in(p, label, 2));
     }
+    REQUIRE_TEXT(others, "|host|testhost", "a sample has its host, and not the name of its file");
     return MODEL_ROW(thread, pid, tid);
 }
 
@@ -256,6 +259,21 @@ static void read_facts(const struct pprof *p) {
                  "pprof has the default event and its mean period");
 }
 
+/* pprof names for itself what a mapping does not claim to have. */
+static void read_claims(const struct pprof *p) {
+    bool has_inlines = p->profile->question->inlining != PD_INLINE_OFF;
+    EACH(field, p->whole, MAPPING) {
+        const struct message *mapping = parse(field->bytes);
+        MODEL_REQUIRE(number_in(mapping, 1) <= count_in(p->whole, MAPPING), "a mapping has an id");
+        struct contents found = p->mappings[number_in(mapping, 1)];
+        MODEL_REQUIRE(number_in(mapping, 7) == !found.lacks_names &&
+                          number_in(mapping, 8) == found.has_lines &&
+                          number_in(mapping, 9) == found.has_lines &&
+                          number_in(mapping, 10) == (found.has_lines && has_inlines),
+                      "a mapping says whether it has names and lines");
+    }
+}
+
 /* pprof takes the first mapping for the program. */
 static void read_first_mapping(const struct pprof *p) {
     uint64_t app = 0, tool = 0;
@@ -305,6 +323,7 @@ void model_read_pprof(const model_case *c) {
     }
     REQUIRE_TEXT(string_at(&p, 0), "", "the first string is empty");
     p.location_count = count_in(p.whole, LOCATION);
+    p.mappings = MODEL_NEW(struct contents, count_in(p.whole, MAPPING) + 1);
     p.locations = MODEL_NEW(const char *, p.location_count + 1);
     EACH(field, p.whole, LOCATION) {
         const struct message *location = parse(field->bytes);
@@ -315,6 +334,7 @@ void model_read_pprof(const model_case *c) {
     }
     read_samples(&p);
     read_facts(&p);
+    read_claims(&p);
     read_first_mapping(&p);
     if (!c->is_tiny) read_comments(&p, c->result); /* a short list ends in a note of its own */
 }

@@ -191,6 +191,45 @@ static void read_records(const tw_model *model, const tw_image *image, const tw_
     REQUIRE_TEXT(rest, "", "no other record is shown");
 }
 
+/* A member that is 0 is left out, but for the type. */
+static void read_attr(const model_json *json, const pd_attr *attr) {
+    const struct {
+        const char *key;
+        uint64_t value;
+    } numbers[] = {{"type", attr->type},
+                   {"config", attr->config},
+                   {"config1", attr->config1},
+                   {"config2", attr->config2},
+                   {"config3", attr->config3},
+                   {attr->flags & PD_ATTR_FREQ ? "sample_freq" : "sample_period",
+                    attr->sample_period},
+                   {"precise_ip", attr->flags >> 15 & 3},
+                   {"wakeup_events", attr->wakeup_events},
+                   {"bp_type", attr->bp_type},
+                   {"sample_regs_user", attr->sample_regs_user},
+                   {"sample_stack_user", attr->sample_stack_user},
+                   {"clockid", (uint32_t)attr->clockid},
+                   {"sample_regs_intr", attr->sample_regs_intr},
+                   {"aux_watermark", attr->aux_watermark},
+                   {"sample_max_stack", attr->sample_max_stack},
+                   {"aux_sample_size", attr->aux_sample_size}},
+      sets[] = {{"sample_type", attr->sample_type},
+                {"read_format", attr->read_format},
+                {"flags", attr->flags & ~(UINT64_C(3) << 15)},
+                {"branch_sample_type", attr->branch_sample_type}};
+    for (size_t i = 0; i < TW_COUNT(numbers); i++)
+        REQUIRE_NUMBER(model_number(model_member(json, numbers[i].key)), numbers[i].value,
+                       "an attr has the numbers that were written");
+    for (size_t i = 0; i < TW_COUNT(sets); i++) {
+        uint64_t bits = 0;
+        MODEL_EACH(bit, model_member(json, sets[i].key)) {
+            bits += *bit->text == '0' ? (uint64_t)__builtin_popcountll(model_number(bit)) : 1;
+        }
+        REQUIRE_NUMBER(bits, (uint64_t)__builtin_popcountll(sets[i].value),
+                       "each bit of an attr has a name, or is among the rest in hex");
+    }
+}
+
 static void read_summary(const tw_model *model, const model_json *json) {
     const tw_recording *r = model->recording;
     model_tally found = {0}, expected = {0};
@@ -210,6 +249,8 @@ static void read_summary(const tw_model *model, const model_json *json) {
         REQUIRE_TEXT(model_members(model_item(model_member(json, "events"), i), "samples period"),
                      MODEL_ROW(model_decimal(events[i].samples), model_decimal(events[i].period)),
                      "an event has its samples and period");
+    const tw_event *event = r->events;
+    MODEL_EACH(attr, model_member(json, "attrs")) read_attr(attr, &event++->attr);
     for (uint32_t feature = 0; feature < PD_FEATURE_COUNT; feature++)
         if (model->features[feature].count && feature != PD_FEATURE_TRACING_DATA)
             require_values(model,

@@ -101,6 +101,7 @@ static const char **read_table(struct report *r, struct table table, model_group
         MODEL_EACH(row, list) rows[count++] = model_members(row, table.members);
     } else if (groups.count) {
         REQUIRE_LINE(&r->rest, "", "a table stands apart");
+        model_require_aligned(r->rest);
         const char *heading = model_squeezed(model_take(&r->rest, '\n'));
         if (table.heading) REQUIRE_TEXT(heading, table.heading, "a table has its headings");
         count = take_text_rows(r, rows, room);
@@ -162,9 +163,14 @@ static bool is_same_function(const model_frame *a, const model_frame *b) {
     return a->function == b->function && a->place.module == b->place.module;
 }
 
+static bool has_address(const model_frame *frame) {
+    return frame->place.position || frame->place.module->program != &model_unknown;
+}
+
 static const char *by_innermost_position(const model_entry *entry, const model_frame *frame,
                                          const void *function) {
-    return frame == entry->frames && !frame->function && is_same_function(frame, function)
+    return frame == entry->frames && !frame->function && has_address(frame) &&
+                   is_same_function(frame, function)
                ? model_hex(frame->place.position)
                : NULL;
 }
@@ -227,7 +233,8 @@ static int match_of(const model_frame *frame, const char *wanted) {
     return model_equal(end, wanted) && strchr(":.", end[-1]) ? 2 : 1;
 }
 
-/* Returns the functions that --function may mean: none, or several if they weigh the same. */
+/* Returns the functions that --function may mean: none, or several if they weigh the same. For
+ * none, `problem` is a row of the code and the start of the message. */
 static model_groups functions_named(const struct report *r, const char **problem) {
     const char *wanted = r->question->function, *mark = strrchr(wanted, '#');
     size_t ordinal = mark && mark > wanted ? strtoul(mark + 1, NULL, 10) : 0;
@@ -237,7 +244,9 @@ static model_groups functions_named(const struct report *r, const char **problem
         for (size_t i = 0; i < all.count; i++)
             if (match_of(all.items[i].frame, wanted) == match)
                 best.items[best.count++] = all.items[i];
-    *problem = best.count > 1 && !ordinal ? "several-functions" : "no-such-function";
+    *problem = best.count > 1 && !ordinal
+                   ? MODEL_TEXT("several-functions|", model_decimal(best.count), " functions match")
+                   : "no-such-function|no stack has a function";
     if (ordinal ? ordinal > best.count : best.count != 1) return (model_groups){0};
     model_rank(r->profile, best, false);
     const model_group chosen = best.items[ordinal ? ordinal - 1 : 0];
@@ -282,10 +291,10 @@ static const char *describe_place(const struct report *r, const model_group *gro
     if (r->json)
         return MODEL_ROW(frame->file, frame->line ? model_decimal(frame->line) : "",
                          frame->line ? "" : group->identity, weights_of(r, group));
-    const char *row =
-        MODEL_TEXT(weight_of(r, group->self), " ", weight_of(r, group->total), " ",
-                   for_waits(r, model_duration(group->total.period)), group->identity);
-    return frame->line || !frame->function
+    const char *row = MODEL_TEXT(weight_of(r, group->self), " ", weight_of(r, group->total), " ",
+                                 for_waits(r, model_duration(group->total.period)),
+                                 has_address(frame) ? group->identity : "no address");
+    return frame->line || !frame->function || !has_address(frame)
                ? row
                : MODEL_TEXT(row, " (+", model_hex(frame->place.position - frame->start), ")");
 }
@@ -374,7 +383,9 @@ void model_read_report(const model_case *c) {
     const char *problem = "";
     model_groups named = *c->question->function ? functions_named(&r, &problem) : (model_groups){0};
     if (*c->question->function && !named.count) {
-        MODEL_REQUIRE(c->result->status == PD_INVALID && test_problem(c->result, problem),
+        const pd_problem *found = test_problem(c->result, model_take(&problem, '|'));
+        MODEL_REQUIRE(c->result->status == PD_INVALID && found &&
+                          !strncmp(found->message, problem, strlen(problem)),
                       "--function must mean one function");
         return;
     }

@@ -158,6 +158,14 @@ static const char *state_of(const model_module *module) {
     return module->program->build_id ? "verified" : "unverified";
 }
 
+static bool has_memory_samples(const model_story *story) {
+    bool found = false;
+    for (const model_event *e = story->events; e < story->events + story->recorded_event_count; e++)
+        found |= e->recorded.samples && e->fields & PD_SAMPLE_DATA_SRC &&
+                 e->fields & (PD_SAMPLE_WEIGHT | PD_SAMPLE_WEIGHT_STRUCT);
+    return found;
+}
+
 static void read_json(const model_case *c, const model_json *json) {
     const model_profile *profile = c->profile;
     const model_story *story = profile->story;
@@ -179,6 +187,8 @@ static void read_json(const model_case *c, const model_json *json) {
                  "summary says how the recording is stored");
     MODEL_REQUIRE(model_member(json, "no_stacks")->is_string == model_lacks_stacks(profile),
                   "summary says so if there are no stacks");
+    REQUIRE_TEXT(model_member(json, "memory_samples")->text,
+                 has_memory_samples(story) ? "true" : "false", "summary tells of memory samples");
     read_activity_json(profile, model_member(json, "activity"));
 
     model_groups threads = heaviest(profile, by_thread, NULL);
@@ -318,9 +328,19 @@ static const char *longest_spans(const model_case *c) {
     return text;
 }
 
+static bool is_span(const model_sample *sample, const model_json *span) {
+    return sample->period == model_number(model_member(span, "duration_ns")) &&
+           model_equal(model_members(span, "event start_time tid"),
+                       MODEL_ROW(sample->event->name, model_decimal(sample->time - sample->period),
+                                 model_signed(sample->thread->tid)));
+}
+
 static void read_longest(const model_case *c, const model_json *summary) {
     const char *lengths = "";
     MODEL_EACH(span, model_member(summary, "longest")) {
+        const model_sample *sample = c->profile->story->samples;
+        while (sample && !is_span(sample, span)) sample = sample->next;
+        MODEL_REQUIRE(sample, "a long span has its start and its thread");
         lengths = MODEL_TEXT(lengths, " ", model_member(span, "duration_ns")->text);
     }
     REQUIRE_TEXT(lengths, longest_spans(c), "summary lists the longest spans");

@@ -2,6 +2,8 @@
 
 #include <stdarg.h>
 
+#include "common/escape.h"
+
 enum { BLOCK = 32 << 10 };
 
 static struct block {
@@ -135,6 +137,13 @@ const char *model_spelled_with(const char *name, const char *also) {
         }
     }
     return text;
+}
+
+const char *model_escaped(pd_bytes text) {
+    size_t room = 4 * text.size + PD_MAX_ESCAPE;
+    char *escaped = model_allocate(room, 1);
+    pd_escape_into(escaped, room, text);
+    return escaped;
 }
 
 const char *model_replaced(const char *text, char from, char to) {

@@ -54,6 +54,9 @@ static inline const char *model_spelled(const char *name) {
     return model_spelled_with(name, "");
 }
 
+/* The same for any UTF-8, as JSON gives it once its own escapes are undone. */
+const char *model_escaped(pd_bytes text);
+
 const char *model_replaced(const char *text, char from, char to);
 
 /* Takes the text before the next separator off `rest`, and the separator too. */
