@@ -12,14 +12,25 @@
 enum { USED_CACHE_BITS = PD_OR_TINY(PD_ADDRESS_CACHE_BITS, 1) };
 enum { NO_CALLERS = 0, MOST_UNWOUND_FRAMES = PD_OR_TINY(1024, 8) };
 
+/* A recording may show that it is simpleperf's only after many samples. The symbols that it then
+ * brings must reach the later samples, so all that is cached about addresses is dropped. */
+static void take_simpleperf_record(pd_profile_builder *builder, const pd_record *record) {
+    if (!builder->takes_symbol_records) {
+        builder->takes_symbol_records = true;
+        pd_forget_positions(&builder->locations);
+        pd_process_table *processes = &builder->timeline.processes;
+        processes->shared_version = ++processes->last_version;
+    }
+    pd_symbols_take_record(builder->modules.symbols, record);
+}
+
 static void observe(void *context, const pd_record *record) {
     pd_profile_builder *builder = context;
     const pd_reader *reader = builder->timeline.reader;
     pd_note_throttling(&builder->sampling, reader, record);
     pd_stat_take_record(builder->profile.cx, &builder->stat, reader, record);
-    if (pd_reader_recording(reader)->writer == PD_WRITER_SIMPLEPERF ||
-        record->type >= PD_RECORD_SIMPLEPERF_KERNEL_SYMBOL)
-        pd_symbols_take_record(builder->modules.symbols, record);
+    if (pd_reader_recording(reader)->writer == PD_WRITER_SIMPLEPERF)
+        take_simpleperf_record(builder, record);
 }
 
 /* The keys that rows are kept apart by, and those that samples are chosen or weighed by. */

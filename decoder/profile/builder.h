@@ -74,6 +74,8 @@ typedef struct pd_profile_builder {
     unsigned return_flag;
     pd_index_list callers; /* of the current sample */
     bool foresees;         /* which files will be replaced */
+    /* Since the recording has turned out to be simpleperf's. */
+    bool takes_symbol_records;
 
     pd_unwound_frame *unwound; /* the stack that was unwound last */
     size_t unwound_count;

@@ -174,11 +174,9 @@ static uint32_t share(pd_profile *profile, pd_index_list *shared, uint32_t key,
  * to a caller that uses names at once, since closing takes back all of that file's names. */
 static bool allows_fast_paths(const pd_location_finder *finder) {
     pd_location_options options = finder->options;
-    if (options.inlines || options.lines || options.names_at_once ||
-        pd_reader_recording(finder->modules->reader)->writer != PD_WRITER_PERF)
-        return false;
-    pd_symbols_take_no_more_records(finder->modules->symbols);
-    return !finder->profile->cx->options.no_fast_paths;
+    return !options.inlines && !options.lines && !options.names_at_once &&
+           pd_reader_recording(finder->modules->reader)->writer == PD_WRITER_PERF &&
+           !finder->profile->cx->options.no_fast_paths;
 }
 
 /* A pending location stands for one position, and so keeps apart stacks that have the same
@@ -267,13 +265,25 @@ uint32_t pd_guessed_location(pd_location_finder *finder, uint32_t location) {
     return share(finder->profile, &finder->guesses, location, guess);
 }
 
+static void name_pending_locations(pd_location_finder *finder) {
+    for (size_t i = 0; i < finder->pending.count; i++)
+        give_lines(finder, &PD_AT(&finder->profile->locations, PD_AT(&finder->pending, i)));
+    PD_CLEAR(&finder->pending);
+}
+
+/* Once the kernel's names are at hand, a fast path may have named the position of a pending
+ * location a second time. So the pending ones get the same names before those can change. */
+void pd_forget_positions(pd_location_finder *finder) {
+    pd_table_release(finder->profile->cx, &finder->of_position);
+    pd_release(finder->profile->cx, finder->ranges);
+    finder->ranges = NULL;
+    if (finder->has_kernel_names) name_pending_locations(finder);
+}
+
 void pd_location_finder_close(pd_location_finder *finder) {
     pd_profile *profile = finder->profile;
-    pd_table_release(profile->cx, &finder->of_position);
-    pd_release(profile->cx, finder->ranges);
-    finder->ranges = NULL;
-    for (size_t i = 0; i < finder->pending.count; i++)
-        give_lines(finder, &PD_AT(&profile->locations, PD_AT(&finder->pending, i)));
+    pd_forget_positions(finder);
+    name_pending_locations(finder);
     for (uint32_t i = 0; i < profile->locations.count && !profile->cx->stopped; i++) {
         pd_location *location = &PD_AT(&profile->locations, i);
         const pd_module *module = &PD_AT(&profile->modules, location->module);

@@ -51,6 +51,10 @@ PD_MUST_USE bool pd_location_finder_open(pd_location_finder *finder,
  * the debug information. */
 void pd_location_finder_close(pd_location_finder *finder);
 
+/* Call it before the symbols change. The samples so far keep their names, and each position is
+ * named anew when it is next met. */
+void pd_forget_positions(pd_location_finder *finder);
+
 /* `map` shows `module`, and is NULL for the unknown one. Without memory it gives PD_TRUNCATED.
  * Set `is_return` only if inlines or lines are wanted. */
 uint32_t pd_location_of(pd_location_finder *finder, uint32_t module, const pd_map *map,

@@ -99,3 +99,32 @@ TEST(the_fast_paths_keep_the_order_of_tied_rows) {
     tw_release(&kallsyms);
     tw_free(r);
 }
+
+/* Old versions of simpleperf show who wrote a recording only by such records. */
+TEST(symbol_records_name_the_later_samples_however_many_came_before) {
+    enum { LIBRARY = 0x100000, POSITIONS = 9000, ELF_FILE = 2 };
+    tw_recording *r = fixture_new();
+    tw_mmap(r, FIXTURE_PID, LIBRARY, POSITIONS, 0, "/lib/z.so");
+    for (size_t i = 0; i < POSITIONS; i++) fixture_sample(r, (tw_sample){.ip = LIBRARY + i});
+    /* The last sample is still being sorted when the records come. */
+    FIXTURE_STACK(r, 0x1000);
+    for (size_t i = 0; i < 2; i++) tw_round(r);
+    tw_buffer *body = tw_begin(r, PD_RECORD_SIMPLEPERF_DSO, 0);
+    TW_PUT(body, "888", ELF_FILE, 1, 0);
+    tw_text(body, "/lib/z.so");
+    tw_end(r);
+    body = tw_begin(r, PD_RECORD_SIMPLEPERF_SYMBOL, 0);
+    TW_PUT(body, "888", 0, POSITIONS, 1);
+    tw_text(body, "late");
+    tw_end(r);
+    tw_comm(r, FIXTURE_PID, FIXTURE_PID, "later", false);
+    for (size_t i = 0; i < POSITIONS; i++) fixture_sample(r, (tw_sample){.ip = LIBRARY + i});
+    for (int is_plain = 0; is_plain <= 1; is_plain++) {
+        pd_job job = {.command = PD_COMMAND_FOLDED, .options.no_fast_paths = is_plain};
+        test_result result = fixture_run(r, job, NULL);
+        assert_string_equal(test_output(&result),
+                            "app;[app] 1\napp;[z.so] 9000\nlater;late 9000\n");
+        test_result_free(&result);
+    }
+    tw_free(r);
+}
