@@ -17,13 +17,10 @@ void pd_note_if_unfinished(pd_unfinished *unfinished, const pd_timed_sample *sam
     if (!pd_bytes_are(pd_attached_text(entry->as.sample.payload, PD_KEY_ended), "no")) return;
     struct pd_unfinished_wait wait = {entry->as.sample.period, sample->named_thread,
                                       entry->as.sample.address != 0, stack};
-    for (size_t i = 0; i < PD_COUNT_OF(unfinished->listed) && i <= unfinished->count; i++) {
-        if (i < unfinished->count && !goes_before(&wait, &unfinished->listed[i])) continue;
-        struct pd_unfinished_wait displaced = unfinished->listed[i];
-        unfinished->listed[i] = wait;
-        wait = displaced;
-    }
-    unfinished->count++;
+    size_t place = pd_clamp(unfinished->count++, PD_LISTED_WAITS);
+    for (; place && goes_before(&wait, &unfinished->listed[place - 1]); place--)
+        unfinished->listed[place] = unfinished->listed[place - 1];
+    unfinished->listed[place] = wait;
 }
 
 static void write_name(pd_byte_writer *w, pd_bytes name) {
@@ -57,7 +54,7 @@ void pd_report_unfinished(const pd_unfinished *unfinished, const pd_profile *pro
     char list[LIST_SIZE] = "";
     pd_byte_writer w = pd_byte_writer_over(list, sizeof list);
     int size = 0; /* of the waits that fit whole */
-    for (size_t i = 0; i < pd_clamp(unfinished->count, PD_COUNT_OF(unfinished->listed)); i++) {
+    for (size_t i = 0; i < pd_clamp(unfinished->count, PD_LISTED_WAITS); i++) {
         pd_write_string(&w, i ? "; " : "");
         write_wait(&w, profile, &unfinished->listed[i]);
         if (!w.failed) size = (int)w.used;

@@ -13,10 +13,14 @@ struct pd_unfinished_wait {
     pd_stack stack;
 };
 
+enum { PD_LISTED_WAITS = 3 };
+
 /* All zeros has none. */
 typedef struct pd_unfinished {
     uint64_t count;
-    struct pd_unfinished_wait listed[3]; /* the longest, with those that have a stack first */
+    /* The longest, with those that have a stack first. The last place takes the one that drops out.
+     */
+    struct pd_unfinished_wait listed[PD_LISTED_WAITS + 1];
 } pd_unfinished;
 
 void pd_note_if_unfinished(pd_unfinished *unfinished, const pd_timed_sample *sample,
