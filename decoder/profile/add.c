@@ -102,7 +102,7 @@ static bool add_callers(struct addition *a) {
 /* A list of labels comes after the shorter list that it extends. */
 static bool add_labels(struct addition *a) {
     pd_index_list lengths = {0};
-    if (!PD_APPEND(a->cx, &lengths, 0) || !PD_APPEND(a->cx, &a->labels, 0)) return false;
+    PD_IGNORE(PD_APPEND(a->cx, &lengths, 0) && PD_APPEND(a->cx, &a->labels, 0));
     for (size_t i = 0; i < a->from->labels.count && !a->cx->stopped; i++) {
         pd_table_entry label = PD_AT(&a->from->labels, i);
         uint32_t length = PD_AT(&lengths, label.scope);
@@ -125,7 +125,6 @@ static uint32_t number_event(struct addition *a, pd_table *counts, pd_profile_ev
     pd_bytes key = pd_event_meaning(a->cx, &a->key, is_chosen ? a->sum->chosen_event : event.name);
     uint32_t meaning = pd_intern(a->cx, &a->sum->event_meanings, key);
     PD_CLEAR(&a->key);
-    if (meaning == PD_NONE) return PD_NONE;
     uint32_t earlier = pd_table_get(counts, 0, meaning) + 1;
     /* In a comparison, only the later recording's shown event may join the earlier one's. */
     if (joins_shown_events(a->to) &&

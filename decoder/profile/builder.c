@@ -426,7 +426,6 @@ static bool is_chosen(pd_profile_builder *builder, const pd_timed_sample *sample
         builder->without_field++;
         return false;
     }
-    if (!count) return true;
     subject->location = look_up_leaf(builder, sample)->location;
     subject->line = shown_line(builder, subject->location);
     return pd_meets(subject, conditions, count, true);

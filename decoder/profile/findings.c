@@ -28,7 +28,7 @@ static pd_table list_cached_ids(pd_context *cx, const pd_recording *recording) {
         return cached;
     for (size_t i = 0; i < recording->file_id_count; i++) {
         uint64_t key = id_key(&recording->file_ids[i].build_id);
-        if (key && !pd_table_put(cx, &cached, 0, key, 0)) break;
+        if (key) PD_IGNORE(pd_table_put(cx, &cached, 0, key, 0));
     }
     return cached;
 }

@@ -43,9 +43,9 @@ static bool add_module(pd_matcher *matcher, pd_profile *sum, const pd_module *mo
 uint32_t pd_match_module(pd_matcher *matcher, pd_profile *sum, const pd_module *module) {
     const pd_image *image = &module->image;
     bool goes_by_id = sum->is_merged && image->build_id.size && !module->is_replaced;
-    uint32_t facts[4 + PD_MAX_BUILD_ID / 4] = {image->kind, goes_by_id, image->build_id.size > 0,
+    uint32_t facts[3 + PD_MAX_BUILD_ID / 4] = {image->kind, goes_by_id,
                                                goes_by_id ? 0 : image->version};
-    pd_copy_into(&facts[4], PD_MAX_BUILD_ID, pd_build_id_bytes(module));
+    pd_copy_into(&facts[3], PD_MAX_BUILD_ID, pd_build_id_bytes(module));
     uint32_t number =
         number_key(matcher, sum->cx, &matcher->module_keys, pd_bytes_at(facts, sizeof facts),
                    goes_by_id ? pd_string("") : image->path);

@@ -42,7 +42,6 @@ static pd_bytes bracketed(pd_context *cx, pd_bytes name, uint8_t dash) {
 
 /* "/lib/modules/snd-pcm.ko.xz" is "[snd_pcm]". A path that is no module's gives `otherwise`. */
 static pd_bytes kernel_module_name(pd_context *cx, pd_bytes path, pd_bytes otherwise) {
-    if (is_bracketed(path)) return path;
     pd_cursor rest = pd_cursor_over(pd_base_name(path), false);
     pd_bytes stem = pd_take_until(&rest, '.');
     return pd_bytes_are(pd_take_until(&rest, '.'), "ko") ? bracketed(cx, stem, '_') : otherwise;

@@ -21,8 +21,8 @@ struct batch {
 
 /* Returns the number of the row that has taken the weight. A row whose period would overflow is
  * followed by a new one, which takes its place in the index. */
-static inline __attribute__((always_inline)) uint32_t
-add_row(pd_profile *profile, pd_hash_index *index, const pd_row *row, uint32_t hash) {
+static PD_ALWAYS_INLINE uint32_t add_row(pd_profile *profile, pd_hash_index *index,
+                                         const pd_row *row, uint32_t hash) {
     pd_hash_probe probe = pd_hash_probe_for(index, hash);
     uint32_t number, next = (uint32_t)profile->rows.count;
     while ((number = pd_hash_probe_next(&probe)) != PD_NONE) {
