@@ -74,3 +74,34 @@ TEST(equal_functions_are_kept_once_and_recordings_stay_apart) {
     }
     pd_context_close(&cx);
 }
+
+static pd_module_findings findings_of_both(pd_module_findings first, pd_module_findings second) {
+    test_heap heap = {0};
+    pd_context cx = test_context_over(&heap);
+    pd_profile_sum sum = {{&cx, .is_merged = true}, .keeps_positions = false};
+    pd_module module = {{PD_IMAGE_FILE, .path = pd_string("/bin/app")}, .findings = first};
+    assert_int_equal(pd_match_module(&sum.matcher, &sum.profile, &module), 0);
+    module.findings = second;
+    assert_int_equal(pd_match_module(&sum.matcher, &sum.profile, &module), 0);
+    pd_module_findings kept = PD_AT(&sum.profile.modules, 0).findings;
+    pd_context_close(&cx);
+    return kept;
+}
+
+TEST(a_merge_explains_nameless_code_by_the_first_recording_that_lacked_most) {
+    static const struct {
+        pd_module_findings findings;
+        int lack;
+    } cases[] = {{{.state = PD_MODULE_VERIFIED}, 0},
+                 {{.state = PD_MODULE_VERIFIED, .is_stripped = true}, 1},
+                 {{.state = PD_MODULE_VERIFIED, .is_damaged = true}, 1},
+                 {{.state = PD_MODULE_MISSING}, 2},
+                 {{.state = PD_MODULE_MISMATCH}, 2}};
+    for (size_t i = 0; i < TW_COUNT(cases); i++)
+        for (size_t k = 0; k < TW_COUNT(cases); k++) {
+            pd_module_findings kept = findings_of_both(cases[i].findings, cases[k].findings),
+                               due = cases[cases[k].lack > cases[i].lack ? k : i].findings;
+            assert_true(kept.state == due.state && kept.is_stripped == due.is_stripped &&
+                        kept.is_damaged == due.is_damaged);
+        }
+}

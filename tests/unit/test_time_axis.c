@@ -1,10 +1,8 @@
-/* The log of spans, against the samples that went into it. */
+/* The limits of the log of spans. A scene checks what it holds. */
 #include "profile/time_axis.h"
 #include "support/host/heap.h"
 #include "support/unit.h"
-#include "support/writer/writer_buffer.h"
 
-enum { ROWS = 3, SAMPLES = 3000 };
 static const uint64_t START = UINT64_C(1) << 50, MILLISECOND = 1000000;
 
 struct fixture {
@@ -23,69 +21,6 @@ static void add(struct fixture *f, pd_axis_sample sample, size_t row_count) {
     pd_time_axis_add(&f->cx, &f->axis, &sample, 1, row_count);
 }
 
-static uint64_t overlap(uint64_t start, uint64_t end, uint64_t from, uint64_t to) {
-    return pd_min(end, to) - pd_min(pd_max(start, from), pd_min(end, to));
-}
-
-static uint64_t period_of_samples(const pd_axis_sample *samples, uint32_t row, uint64_t from,
-                                  uint64_t to) {
-    uint64_t sum = 0;
-    for (const pd_axis_sample *s = samples; s < samples + SAMPLES; s++) {
-        if (s->row != row) continue;
-        if (s->is_wait)
-            sum += overlap(s->time - s->period, s->time, from, to);
-        else if (s->time >= from && s->time < to)
-            sum += s->period;
-    }
-    return sum;
-}
-
-static uint64_t period_of_spans(const pd_time_axis *axis, uint32_t row, uint64_t from,
-                                uint64_t to) {
-    uint64_t sum = 0;
-    for (size_t i = 0; i < axis->spans.count; i++) {
-        pd_span span = PD_AT(&axis->spans, i);
-        uint64_t time = START + span.bucket * axis->bucket_ns;
-        if (span.row != row) continue;
-        if (!span.samples)
-            sum += overlap(time - span.period, time, from, to);
-        else if (time >= from && time < to)
-            sum += span.period;
-    }
-    return sum;
-}
-
-TEST(any_range_of_buckets_has_the_samples_and_the_parts_of_waits_that_lie_in_it) {
-    for (uint64_t seed = 1; seed <= 20; seed++) {
-        struct fixture f;
-        set_up(&f);
-        tw_choices choices = {.state = seed};
-        static pd_axis_sample samples[SAMPLES];
-        for (uint64_t i = 0, time = START; i < SAMPLES; i++) {
-            time += tw_below(&choices, (size_t)1 << seed);
-            uint32_t row = (uint32_t)tw_below(&choices, ROWS);
-            uint64_t period =
-                tw_below(&choices, (size_t)1 << tw_below(&choices, (size_t)seed + 11));
-            /* Some come late. */
-            uint64_t delay = tw_one_in(&choices, 50) ? (time - START) / 3 : 0;
-            samples[i] = (pd_axis_sample){row, row > 0, time - delay, period};
-            add(&f, samples[i], ROWS);
-        }
-        size_t buckets = (size_t)pd_bucket_count(&f.axis);
-        uint64_t first = START - pd_leading_buckets(&f.axis) * f.axis.bucket_ns;
-        for (uint32_t trial = 0; trial < 60; trial++) {
-            bool is_all = trial < ROWS;
-            size_t a = is_all ? 0 : tw_below(&choices, buckets);
-            size_t b = is_all ? buckets : a + 1 + tw_below(&choices, buckets - a);
-            uint64_t from = first + a * f.axis.bucket_ns, to = first + b * f.axis.bucket_ns;
-            assert_int_equal(period_of_spans(&f.axis, trial % ROWS, from, to),
-                             period_of_samples(samples, trial % ROWS, is_all ? 0 : from,
-                                               is_all ? 2 * START : to));
-        }
-        pd_context_close(&f.cx);
-    }
-}
-
 TEST(ten_seconds_have_buckets_of_8_ms) {
     struct fixture f;
     set_up(&f);
@@ -100,7 +35,10 @@ TEST(ten_seconds_have_buckets_of_8_ms) {
 TEST(a_bucket_holds_more_samples_than_one_span_can_count) {
     struct fixture f;
     set_up(&f);
-    for (int i = 0; i < 70000; i++) add(&f, (pd_axis_sample){.time = START}, 1);
+    for (size_t i = 0; i < 70000; i++) {
+        add(&f, (pd_axis_sample){.time = START}, 1);
+        assert_int_equal(f.axis.spans.count, 1 + i / UINT16_MAX);
+    }
     add(&f, (pd_axis_sample){.time = START + 1}, 1);
     add(&f, (pd_axis_sample){.time = START + MILLISECOND}, 1);
     uint64_t samples = 0;
@@ -125,4 +63,32 @@ TEST(many_spans_make_the_buckets_longer_but_only_so_far) {
     expect_buckets(200, 1000);
     expect_buckets(400, 500);
     expect_buckets(2500, 125);
+}
+
+/* The samples take turns between the first bucket and the last, so that each needs a span. */
+static uint64_t bucket_after(size_t spans, uint64_t length) {
+    struct fixture f;
+    set_up(&f);
+    for (size_t i = 0; i < spans; i++)
+        add(&f, (pd_axis_sample){.time = START + i % 2 * (length - 1)}, 1);
+    add(&f, (pd_axis_sample){.time = START + (spans - 1) % 2 * (length - 1)}, 1);
+    uint64_t bucket_ns = f.axis.bucket_ns;
+    pd_context_close(&f.cx);
+    return bucket_ns;
+}
+
+TEST(the_log_has_room_for_262144_further_spans_and_keeps_over_64_buckets) {
+    enum { ROOM = 1 + (1 << 18) };
+    assert_int_equal(bucket_after(ROOM, 5 * 64 + 1), 1);
+    assert_int_equal(bucket_after(ROOM + 1, 5 * 64 + 1), 5);
+    assert_int_equal(bucket_after(ROOM + 1, 5 * 64), 1);
+}
+
+TEST(an_axis_may_reach_from_the_first_time_to_the_last) {
+    struct fixture f;
+    set_up(&f);
+    pd_axis_sample ends[] = {{0, true, START, START}, {.time = UINT64_MAX}};
+    pd_time_axis_add(&f.cx, &f.axis, ends, 2, 1);
+    assert_in_range(pd_bucket_count(&f.axis), 750, 1500);
+    pd_context_close(&f.cx);
 }

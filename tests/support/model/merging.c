@@ -33,8 +33,8 @@ test_result model_run_merge(const tw_job *job, const test_source *sources, size_
     return result;
 }
 
-static void add_lines(model_tally *tally, test_result *result) {
-    for (const char *rest = test_output(result); *rest;) {
+void model_add_folded_lines(model_tally *tally, const char *output) {
+    for (const char *rest = output; *rest;) {
         const char *line = model_take(&rest, '\n'), *weight = strrchr(line, ' ');
         model_tally_add(tally, model_copy(line, (size_t)(weight - line)),
                         (model_weight){.period = strtoull(weight, NULL, 10)});
@@ -80,7 +80,8 @@ static bool require_sum(const tw_job *job, const test_source *sources, size_t co
         is_known &= can_be_added(job, &part);
         invalid += part.status == PD_INVALID;
         damaged += part.status == PD_DAMAGED;
-        if (part.status == PD_COMPLETE || part.status == PD_DAMAGED) add_lines(&expected, &part);
+        if (part.status == PD_COMPLETE || part.status == PD_DAMAGED)
+            model_add_folded_lines(&expected, test_output(&part));
         test_result_free(&part);
     }
     test_result merge = model_run_merge(job, sources, count, NULL, &files);
@@ -93,7 +94,7 @@ static bool require_sum(const tw_job *job, const test_source *sources, size_t co
                        "a merge has the worst verdict of its inputs");
         MODEL_REQUIRE(!invalid == !test_problem(&merge, "input-left-out"),
                       "a merge names the inputs that it leaves out");
-        add_lines(&found, &merge);
+        model_add_folded_lines(&found, test_output(&merge));
         model_require_same_tally(&found, &expected, "a merge is the sum of its parts");
     }
     test_result_free(&merge);

@@ -19,6 +19,11 @@ static const char *part_of(uint64_t part, const char *between, uint64_t whole) {
     return MODEL_TEXT(model_grouped(part), between, model_grouped(whole));
 }
 
+/* Whether the first sample shows that a tracepoint has it. */
+static bool has_field(const model_profile *profile, const model_key *key) {
+    return profile->count && !key->value_of(profile->entries, profile->entries->frames).is_absent;
+}
+
 static void read_filtering(const model_case *c) {
     const model_profile *profile = c->profile;
     if (profile->count || !profile->may_lack_fields)
@@ -36,9 +41,10 @@ static void read_filtering(const model_case *c) {
     bool depends_on_event = false;
     for (size_t list = 0; list < TW_COUNT(lists); list++)
         for (size_t i = 0; i < lists[list]->count; i++) {
-            lacking |= lists[list]->items[i]->field;
+            const model_key *key = lists[list]->items[i];
+            lacking |= key->field;
             depends_on_event |=
-                lists[list]->items[i]->is_of_producer || lists[list]->items[i]->is_of_tracepoint;
+                key->is_of_producer || (key->is_of_tracepoint && !has_field(profile, key));
         }
     for (size_t i = 0; i < profile->story->recorded_event_count; i++)
         lacking &= ~profile->story->events[i].fields;
