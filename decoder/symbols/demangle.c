@@ -154,7 +154,8 @@ static bool demangle_cplus(char *name, uint64_t stack_size, struct output *outpu
     /* Parameters come last and are not read, so a cut among them changes nothing, and a cut before
      * them fails. But thunks and other special names do print theirs, and a name would seem whole
      * without its template arguments ("I") or ABI tag ("B"). */
-    if (name[length] && (name[2] == 'T' || name[2] == 'G')) return false;
+    bool is_special = name[1] != 'Z' || name[2] == 'T' || name[2] == 'G';
+    if (name[length] && is_special) return false;
     if (name[length] == 'I' || name[length] == 'B') return false;
     name[length] = 0;
     return run(cplus_demangle_v3_callback, name, output);

@@ -149,6 +149,19 @@ TEST(a_thunk_is_not_shown_with_only_some_of_its_parameters) {
     assert_false(is_demangled(name, PD_MIN_STACK));
 }
 
+TEST(a_cut_name_is_not_shown_as_if_it_were_whole) {
+    char name[400] = "_GLOBAL__I_";
+    memset(name + strlen(name), 'f', 300);
+    assert_true(is_demangled(name, PD_FULL_STACK));
+    assert_false(is_demangled(name, PD_MIN_STACK));
+    static const char *const ends[] = {"IiEvv", "B3tagv"}; /* each starts at byte 256 */
+    for (size_t i = 0; i < PD_COUNT_OF(ends); i++) {
+        (void)snprintf(name, sizeof name, "_Z251f%0250d%s", 0, ends[i]);
+        assert_true(is_demangled(name, PD_FULL_STACK));
+        assert_false(is_demangled(name, PD_MIN_STACK));
+    }
+}
+
 TEST(words_that_look_like_packs_and_conversions_do_not_cost_a_name) {
     char name[400] = "_Z13recv_dispatchI1aIiE";
     for (int i = 0; i < 40; i++) APPEND(name, "S0_IiE");

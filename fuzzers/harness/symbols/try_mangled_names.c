@@ -19,10 +19,18 @@ static void put(struct name *n, const char *mangled, const char *shown) {
     fuzz_print(n->shown, "%s", shown);
 }
 
+/* It ends so near a limit on the length of a name, that any part of what follows may lie there. */
+static const char *identifier_up_to_limit(struct name *n) {
+    size_t end = FUZZ_PICK(n->c, LONGEST_ON_SMALL_STACK, LONGEST) - fuzz_swept(n->c, 12);
+    size_t length = end > n->mangled->size + 3 ? end - n->mangled->size - 3 : 1;
+    return memset(fuzz_zeros(n->c, length + 1), 'x', length);
+}
+
 /* Most have letters that mean something elsewhere in a name, and so may mislead a guard. */
 static const char *put_identifier(struct name *n) {
     static const char *const stems[] = {"a", "map", "Dp", "cv", "u8", "BigGraph", "S_", "sp", "T"};
     const char *text = fuzz_name(n->c, FUZZ_ANY(n->c, stems), 1, 40);
+    if (FUZZ_ONE_IN(n->c, 24)) text = identifier_up_to_limit(n);
     put(n, fuzz_text(n->c, "%zu%s", strlen(text), text), text);
     return text;
 }
@@ -69,6 +77,21 @@ static void put_cplus_member(struct name *n, const char *class_name) {
         if (FUZZ_ONE_IN(n->c, 4)) put(n, "B5cxx11", "[abi:cxx11]");
         if (FUZZ_ONE_IN(n->c, 3)) put_cplus_arguments(n, 2);
     }
+}
+
+/* Special names, of which a thunk shows its parameters. */
+static void put_special_name(struct name *n) {
+    static const char *const kinds[][4] = {
+        {"_ZThn8_N", "non-virtual thunk to ", "Eic", "(int, char)"},
+        {"_ZGVN", "guard variable for ", "E", ""},
+        {"_ZGTtN", "transaction clone for ", "Eid", "(int, double)"},
+        {"_GLOBAL__I__ZN", "global constructors keyed to ", "Eii", "(int, int)"}};
+    const char *const *kind = FUZZ_ANY(n->c, kinds);
+    put(n, kind[0], kind[1]);
+    put_identifier(n);
+    put(n, "", "::");
+    put_identifier(n);
+    put(n, kind[2], kind[3]);
 }
 
 /* Neither the parameters nor the suffix of a clone are shown. */
@@ -148,7 +171,8 @@ static bool may_seem_costly(const tw_buffer *mangled) {
 
 void fuzz_try_mangled_name(fuzz_case *c) {
     struct name n = {c, fuzz_buffer(c, false), fuzz_buffer(c, false)};
-    switch (FUZZ_BELOW(c, 4)) {
+    switch (FUZZ_BELOW(c, 6)) {
+    case 5: put_special_name(&n); break;
     case 0: put_legacy_rust_name(&n); break;
     case 1:
         put(&n, "_R", "");
@@ -186,14 +210,36 @@ static void put_doubling_type(fuzz_case *c, tw_buffer *out, size_t levels) {
     for (size_t i = 0; i < levels; i++) fuzz_print(out, "%sE", substitution(c, 2 + i));
 }
 
+/* A class is repeated by its number, so that a short name is shown about as long as its space. */
+static void try_widest_name(fuzz_case *c) {
+    enum { CLASS_LENGTH = 60 };
+    struct name n = {c, fuzz_buffer(c, false), fuzz_buffer(c, false)};
+    const char *class_name = memset(fuzz_zeros(c, CLASS_LENGTH + 1), 'x', CLASS_LENGTH);
+    size_t width = PD_MAX_DEMANGLED - 1 + FUZZ_BELOW(c, 3);
+    put(&n, fuzz_text(c, "_Z1fI%d%s", CLASS_LENGTH, class_name), fuzz_text(c, "f<%s", class_name));
+    while (n.shown->size + 2 * (size_t)CLASS_LENGTH < width)
+        put(&n, "S0_", fuzz_text(c, ", %s", class_name));
+    size_t length = width - n.shown->size - strlen(", >");
+    const char *last = memset(fuzz_zeros(c, length + 1), 'y', length);
+    put(&n, fuzz_text(c, "%zu%sEvv", length, last), fuzz_text(c, ", %s>", last));
+    REQUIRE(demangle(tw_view(n.mangled), PD_FULL_STACK, n.shown) == (width <= PD_MAX_DEMANGLED),
+            "a name is demangled if it fits its space");
+}
+
 void fuzz_try_costly_name(fuzz_case *c) {
+    if (FUZZ_ONE_IN(c, 16)) try_widest_name(c);
+    static const char *const packs[][2] = {
+        {"", ""}, {"Dp", ""}, {"XspstP", "E"}, {"XsZstP", "E"}, {"XsPDp", "EE"}};
+    const char *const *pack = FUZZ_ANY(c, packs);
+    uint64_t stack_size = FUZZ_PICK(c, PD_FULL_STACK, PD_MIN_STACK);
+    bool is_unsafe = false; /* in a way that no sanitizer shows */
     tw_buffer *out = fuzz_buffer(c, false);
     size_t levels = fuzz_swept(c, 64), length = fuzz_near_limit(&c->choices, 3100);
     switch (FUZZ_BELOW(c, 8)) {
     case 0: /* output that doubles, or a search for a pack that prints nothing */
-        fuzz_print(out, "_Z1fI%s", FUZZ_ONE_IN(c, 2) ? "Dp" : "");
+        fuzz_print(out, "_Z1fI%s", pack[0]);
         put_doubling_type(c, out, levels);
-        fuzz_print(out, "Evv");
+        fuzz_print(out, "%sEvv", pack[1]);
         break;
     case 1: /* postfix operators, whose nodes hold their operand twice */
         fuzz_print(out, "_Z1fIXsp");
@@ -202,30 +248,37 @@ void fuzz_try_costly_name(fuzz_case *c) {
         break;
     case 2: /* arguments that are parsed on trial */
         fuzz_print(out, "_ZN1acv");
-        repeat(out, FUZZ_ONE_IN(c, 2) ? "T_I" : "T0_I", levels);
+        repeat(out, FUZZ_ONE_IN(c, 2) ? "T_I" : fuzz_text(c, "T%zu_I", fuzz_swept(c, 12)), levels);
         repeat(out, "iE", levels);
         break;
     case 3: /* deep recursion */
         fuzz_print(out, "_Z1fI");
         repeat(out, "P", length);
         fuzz_print(out, "iEvv");
+        is_unsafe = stack_size == PD_MIN_STACK && length > LONGEST_ON_SMALL_STACK;
         break;
     case 4: /* a name of just about a limit's length */
         fuzz_print(out, "_Z%zu", length - tw_least(length, 6));
         repeat(out, "a", length - tw_least(length, 6));
         break;
     case 5: /* very many lifetimes, in a part that is not printed */
-        fuzz_print(out, "_RNvC1a1fINtC1a1bFG");
-        repeat(out, "z", levels % 12);
-        fuzz_print(out, "_EuE");
+        fuzz_print(out, "_RNvC1a1fINtC1a1b%sG", levels % 2 ? "F" : "D");
+        repeat(out, "z", fuzz_swept(c, 12));
+        fuzz_print(out, levels % 2 ? "_EuE" : "_EL_E");
         break;
     case 6: /* a reference that leads far beyond the name */
         fuzz_print(out, "_RNvB");
         repeat(out, "z", levels % 12);
         fuzz_print(out, "_1f");
         break;
-    default: fuzz_print(out, "_RNvC1au%zu%.*s", levels % 12, (int)(levels % 12), "gdel_5qa9999");
+    default: /* Punycode, for which libiberty calls malloc, as the sandbox forbids */
+        fuzz_print(out, "_RNvC1au%zu%.*sgdel_5qa", 8 + levels % 12, (int)(levels % 12),
+                   "abcdefghijk");
+        is_unsafe = true;
     }
-    fuzz_maybe_damage(c, out, 2);
-    (void)demangle(tw_view(out), FUZZ_PICK(c, PD_FULL_STACK, PD_MIN_STACK), NULL);
+    REQUIRE(!demangle(tw_view(out), stack_size, NULL) || !is_unsafe,
+            "an unsafe name stays mangled");
+    if (c->condition != FUZZ_DAMAGED) return;
+    fuzz_maybe_damage(c, out, 1);
+    (void)demangle(tw_view(out), stack_size, NULL);
 }
