@@ -53,8 +53,14 @@ TEST(an_inlined_call_needs_its_tree) {
 
 TEST(the_trees_are_found_wherever_the_module_data_points_at_them) {
     tw_go p = tw_go_usual();
-    for (p.function_data_word = 38; p.function_data_word < 50; p.function_data_word++)
+    for (p.function_data_word = 32; p.function_data_word < 64; p.function_data_word++)
         expect(p, TW_GO_SIZE - 1, "main.g@f.go:11 main.f@f.go:10 ", "");
+}
+
+TEST(zeros_do_not_pass_for_the_trees) {
+    tw_go p = tw_go_usual();
+    p.function_data_word = 64; /* which leaves only the word before it within reach */
+    expect(p, TW_GO_SIZE - 1, "", "missing-debug-info");
 }
 
 /* To walk the table anew for each address, a reader would need a bound on its steps. */

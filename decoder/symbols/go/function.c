@@ -87,35 +87,31 @@ static void find_witnesses(const pd_pclntab *table, struct witnesses *witnesses)
     }
 }
 
-/* A real call is made inside its function, and points at the start of a name. So does a run of
- * zeros, which therefore counts for less. */
-static unsigned score_call(const pd_pclntab *table, const pd_go_function *function,
-                           pd_cursor tree) {
+/* A real call is made inside its function, and points at the start of a name. A run of zeros would
+ * point at the first name, which therefore does not count. */
+static bool starts_with_call(const pd_pclntab *table, const pd_go_function *function,
+                             pd_cursor tree) {
     pd_go_call call;
-    if (!pd_go_call_at(table, tree, 0, &call) || call.place >= function->size) return 0;
-    if (!call.name) return 1;
-    pd_cursor name = pd_after(table->names, call.name - 1);
+    if (!pd_go_call_at(table, tree, 0, &call) || call.place >= function->size) return false;
+    pd_cursor name = pd_after(table->names, (uint64_t)call.name - 1);
     uint8_t before = pd_u8(&name), first = pd_u8(&name);
-    return !before && first ? 2 : 0;
+    return !before && first;
 }
 
-/* How well `data` passes for the function data. 0 unless most witnesses find a call in it. */
-static unsigned score_data(const pd_elf *elf, const pd_pclntab *table,
-                           const struct witnesses *witnesses, pd_range data) {
-    unsigned total = 0;
+/* How many witnesses find a call in `data`, or 0 if most find none. */
+static size_t score_data(const pd_elf *elf, const pd_pclntab *table,
+                         const struct witnesses *witnesses, pd_range data) {
     size_t failures = 0;
     for (size_t i = 0; i < witnesses->count; i++) {
         const pd_go_function *function = &witnesses->functions[i];
         uint64_t skipped = pd_min(function->inline_tree, data.size);
         pd_bytes tree = pd_symbol_file_read(&elf->file, data.start + skipped,
                                             pd_min(data.size - skipped, LONGEST_CALL));
-        unsigned score = score_call(table, function, pd_cursor_over(tree, elf->big_endian));
+        failures += !starts_with_call(table, function, pd_cursor_over(tree, elf->big_endian));
         pd_release_bytes(elf->cx, tree);
-        total += score;
-        failures += !score;
         if (2 * failures > witnesses->count) return 0;
     }
-    return total;
+    return witnesses->count - failures;
 }
 
 /* The module data points at the function data, but Go adds fields before that pointer without
@@ -126,11 +122,11 @@ pd_bytes pd_go_read_function_data(const pd_elf *elf, const pd_pclntab *table) {
     struct witnesses witnesses = {0};
     find_witnesses(table, &witnesses);
     pd_range best = {0};
-    unsigned best_score = 0;
+    size_t best_score = 0;
     for (size_t word = FIRST_CANDIDATE; word <= LAST_CANDIDATE; word++) {
         uint64_t address = pd_go_relocated_word(elf, module + word * elf->word);
         pd_range data = pd_elf_range_from(&elf->layout, address);
-        unsigned score = address ? score_data(elf, table, &witnesses, data) : 0;
+        size_t score = address ? score_data(elf, table, &witnesses, data) : 0;
         if (score <= best_score) continue;
         best = data;
         best_score = score;
