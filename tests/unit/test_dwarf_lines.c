@@ -58,6 +58,26 @@ TEST(a_unit_with_no_table_is_no_fault) {
     test_rig_free(rig);
 }
 
+TEST(units_that_share_a_table_keep_their_own_directories) {
+    test_rig *rig = test_rig_new();
+    pd_dwarf_unit *partial = unit_with(rig, 4, TW_BYTES(LISTS), TW_BYTES("")), full = *partial;
+    full.directory = pd_string("/src");
+    assert_true(pd_bytes_are(pd_dwarf_file_path(partial, 2), "y"));
+    assert_true(pd_bytes_are(pd_dwarf_file_path(&full, 2), "/src/y"));
+    test_rig_free(rig);
+}
+
+TEST(a_program_defines_files_only_before_version_5) {
+    test_rig *rig = test_rig_new();
+    for (uint16_t version = 4; version <= 5; version++) {
+        pd_dwarf_unit *unit =
+            unit_with(rig, version, TW_BYTES("\0\0\0\0"), TW_BYTES("\0\6\3z\0\0\0\0"));
+        assert_int_equal(pd_line_rows_of(unit)->files.count, version == 4 ? 2 : 0);
+        assert_false(unit->was_reported);
+    }
+    test_rig_free(rig);
+}
+
 TEST(a_long_list_of_files_that_take_no_bytes_is_refused) {
     test_rig *rig = test_rig_new();
     pd_dwarf_unit *unit = unit_with(rig, 5, TW_BYTES("\0\0\0\xff\x7f"), TW_BYTES(""));
@@ -84,6 +104,15 @@ TEST(a_row_is_kept_if_its_address_rises_and_its_line_is_new) {
     EXPECT(AT_400 COPY ADVANCE("\1") COPY ADVANCE("\1") END, 1, 1);
     EXPECT(AT_400 COPY SET_ADDRESS("\1\0\0\0\0\0\0\0") NEXT_LINE COPY AT_400 ADVANCE("\2") END, 1,
            1);
+}
+
+TEST(an_injected_file_keeps_its_last_row_even_if_the_line_is_not_new) {
+    test_rig *rig = test_rig_new();
+    pd_dwarf_unit *unit =
+        unit_with(rig, 4, TW_BYTES(LISTS), TW_BYTES(AT_400 COPY ADVANCE("\1") COPY END));
+    unit->file->is_injected = true;
+    assert_int_equal(PD_LAST(&pd_line_rows_of(unit)->rows).start, 0x404);
+    test_rig_free(rig);
 }
 
 TEST(an_address_has_at_most_8_bytes_and_does_not_wrap_around) {

@@ -30,7 +30,9 @@ static void add_row(struct machine *m) {
     if (table->rows.count > m->first_row) {
         pd_line_row *last = &PD_LAST(&table->rows);
         if (last->start == m->state.start) *last = m->state;
-        if (last->file == m->state.file && last->line == m->state.line) return;
+        bool is_repeated = last->file == m->state.file && last->line == m->state.line;
+        /* In an injected file, the address of the last row may be all that shows a bias. */
+        if (is_repeated && !m->is_injected) return;
     }
     PD_IGNORE(PD_APPEND(m->module->cx, &table->rows, m->state));
 }

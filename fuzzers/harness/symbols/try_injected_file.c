@@ -63,12 +63,20 @@ static void ask(fuzz_lookup *l, const void *subject) {
 
 void fuzz_try_injected_file(fuzz_case *c) {
     /* V8 biases its lines, and gives a prologue none. LLVM biases them, and others do not. */
-    bool is_v8 = FUZZ_ONE_IN(c, 3), is_biased = is_v8 || FUZZ_ONE_IN(c, 2);
+    bool is_v8 = FUZZ_ONE_IN(c, 3), is_biased = FUZZ_ONE_IN(c, 2);
     struct injected model = {.count = 1 + FUZZ_BELOW(c, MOST_LINES)};
-    uint64_t offset = is_v8 || !is_biased ? fuzz_swept(c, BIAS - 1) : 0;
+    uint64_t offset = FUZZ_ONE_IN(c, 4) ? 0 : fuzz_swept(c, 2 * (size_t)BIAS);
     for (size_t i = 0; i < model.count; i++) {
         model.lines[i] = (struct line){offset, 1 + (uint32_t)fuzz_bits(c, 12)};
+        if (i && FUZZ_ONE_IN(c, 4)) model.lines[i].line = model.lines[i - 1].line;
         offset += 1 + fuzz_bits(c, 7);
+    }
+    /* A first line at byte 64 or later may or may not be biased. Only the name or the end tells. */
+    uint64_t first = model.lines[0].offset, last = model.lines[model.count - 1].offset;
+    if (is_v8 ? first >= BIAS : first == BIAS) is_biased = true;
+    if (!is_v8 && first && last + BIAS < offset) {
+        is_biased = false;
+        model.lines[0].offset -= first == BIAS;
     }
     fuzz_elf *elf = fuzz_elf_new(c, ET_DYN, 0, fuzz_any_build_id(c));
     fuzz_elf_begin_segment(elf, PF_R | PF_X);
