@@ -127,6 +127,20 @@ TEST_WITH(a_range_needs_two_addresses_that_differ, set_up, tear_down) {
     assert_int_equal(end_of_range(VALUE(ADDRESS, 8), VALUE(OPAQUE, 9)), MALFORMED);
 }
 
+TEST_WITH(a_list_is_not_read_without_the_base_that_its_unit_names, set_up, tear_down) {
+    for (size_t index = 0; index < 2; index++) {
+        unit = test_dwarf_unit(rig);
+        tw_uint(&bytes, 8, 0x400);
+        set_section(PD_DEBUG_ADDR);
+        TW_PUT(&bytes, "1111", 4, 1, 9, 0); /* a pair of offsets */
+        set_section(PD_DEBUG_RNGLISTS);
+        TW_PUT(&bytes, "11", 1, index);
+        set_entries(TW_BYTES("\1\x11\0\x11\x29\0\0")); /* with the index of an address */
+        assert_true(pd_dwarf_unit_open(unit));
+        assert_int_equal(end_of_list(VALUE(NUMBER, 0)), index ? MALFORMED : 0x409);
+    }
+}
+
 TEST_WITH(a_range_of_4_gib_does_not_count_as_tight, set_up, tear_down) {
     pd_address_map map = {0};
     pd_add_code_range(unit->file->module, &map, 1, 1 + (UINT64_C(1) << 32), 0);

@@ -48,6 +48,7 @@ typedef struct pd_dwarf_unit {
     uint64_t split_ranges_base; /* before version 5, for the split unit of this skeleton */
     uint64_t lines_offset;
     bool has_lines;
+    bool has_lost_base; /* its root gives a base address, but that cannot be read */
     uint16_t language;
     pd_bytes directory, split_name;
     struct pd_dwarf_unit *skeleton, *split;

@@ -35,8 +35,9 @@ static void take_root(pd_dwarf_unit *unit, const pd_dwarf_entry *root) {
     unit->ranges_base += pd_value_of(root, PD_ATTRIBUTE_RNGLISTS_BASE).number;
     unit->addresses_base = pd_value_of(root, PD_ATTRIBUTE_ADDR_BASE).number;
     unit->split_ranges_base = pd_value_of(root, PD_ATTRIBUTE_GNU_RANGES_BASE).number;
-    if (!pd_dwarf_address(unit, pd_value_of(root, PD_ATTRIBUTE_LOW_PC), &unit->base_address))
-        unit->base_address = 0;
+    pd_dwarf_value base = pd_value_of(root, PD_ATTRIBUTE_LOW_PC);
+    unit->has_lost_base =
+        base.kind != PD_DWARF_ABSENT && !pd_dwarf_address(unit, base, &unit->base_address);
     unit->has_lines = pd_has_attribute(root->abbreviation, PD_ATTRIBUTE_STMT_LIST);
     unit->lines_offset = pd_value_of(root, PD_ATTRIBUTE_STMT_LIST).number;
     unit->language = (uint16_t)pd_value_of(root, PD_ATTRIBUTE_LANGUAGE).number;

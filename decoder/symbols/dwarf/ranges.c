@@ -22,8 +22,9 @@ void pd_add_code_range(const pd_dwarf_module *module, pd_address_map *map, uint6
         PD_IGNORE(PD_APPEND(module->cx, &map->added, range));
 }
 
-static uint64_t base_of(const pd_dwarf_unit *unit) {
-    return unit->skeleton ? unit->skeleton->base_address : unit->base_address;
+/* The unit that gives the base address of this one's lists. */
+static const pd_dwarf_unit *base_unit(const pd_dwarf_unit *unit) {
+    return unit->skeleton ? unit->skeleton : unit;
 }
 
 static bool add_address_pairs(pd_dwarf_unit *unit, uint64_t offset, pd_address_map *map,
@@ -33,7 +34,8 @@ static bool add_address_pairs(pd_dwarf_unit *unit, uint64_t offset, pd_address_m
                                                  pd_add_capped(offset, skeleton->split_ranges_base))
                            : pd_dwarf_section_at(unit->file, PD_DEBUG_RANGES, offset);
     size_t width = unit->format.address_size;
-    uint64_t base = base_of(unit), sets_base = width == 4 ? UINT32_MAX : UINT64_MAX;
+    uint64_t base = base_unit(unit)->base_address;
+    uint64_t sets_base = width == 4 ? UINT32_MAX : UINT64_MAX;
     while (pd_dwarf_spend(unit, STEPS_PER_RANGE)) {
         uint64_t start = pd_uint(&c, width), end = pd_uint(&c, width);
         if (!start && !end) return !c.failed;
@@ -65,7 +67,7 @@ static pd_cursor find_range_list(const pd_dwarf_unit *unit, pd_dwarf_value list)
 }
 
 static bool add_range_list(pd_dwarf_unit *unit, pd_cursor c, pd_address_map *map, uint32_t value) {
-    uint64_t base = base_of(unit);
+    uint64_t base = base_unit(unit)->base_address;
     while (pd_dwarf_spend(unit, STEPS_PER_RANGE)) {
         uint8_t kind = pd_u8(&c);
         bool is_index = kind == BASE_INDEX || kind == INDEX_AND_INDEX || kind == INDEX_AND_LENGTH;
@@ -98,6 +100,7 @@ static bool add_range_list(pd_dwarf_unit *unit, pd_cursor c, pd_address_map *map
 bool pd_add_entry_ranges(pd_dwarf_unit *unit, const pd_dwarf_entry *entry, pd_address_map *map,
                          uint32_t value) {
     pd_dwarf_value list = pd_value_of(entry, PD_ATTRIBUTE_RANGES);
+    if (list.kind != PD_DWARF_ABSENT && base_unit(unit)->has_lost_base) return false;
     if (list.kind != PD_DWARF_ABSENT)
         return unit->format.version < 5
                    ? add_address_pairs(unit, list.number, map, value)
