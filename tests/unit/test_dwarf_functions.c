@@ -63,6 +63,13 @@ TEST(a_unit_must_start_in_an_executable_section) {
     expect_of_f(elf, TW_TEXT, "");
 }
 
+TEST(the_end_of_a_function_does_not_wrap_around) {
+    tw_buffer info = unit_from(TW_TEXT, LANGUAGE_C);
+    open_function(&info, FUNCTION, "f", 1, TW_TEXT);
+    tw_set(&info, info.size - 8, 8, UINT64_MAX);
+    expect_frames(tw_elf_new(EM_X86_64), &info, "f@:0 ");
+}
+
 TEST(a_function_is_spelt_as_its_symbol_unless_that_names_another) {
     for (int is_folded = 0; is_folded < 2; is_folded++) {
         tw_elf elf = tw_elf_new(EM_X86_64);

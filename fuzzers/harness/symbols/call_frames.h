@@ -7,8 +7,96 @@
 
 #include "harness/symbols/elf_file.h"
 
+enum {
+    DW_OP_deref = 0x06,
+    DW_OP_const1u = 0x08,
+    DW_OP_constu = 0x10,
+    DW_OP_consts,
+    DW_OP_dup,
+    DW_OP_drop,
+    DW_OP_over,
+    DW_OP_pick,
+    DW_OP_swap,
+    DW_OP_and = 0x1a,
+    DW_OP_minus = 0x1c,
+    DW_OP_mul = 0x1e,
+    DW_OP_neg,
+    DW_OP_not,
+    DW_OP_or,
+    DW_OP_plus,
+    DW_OP_plus_uconst,
+    DW_OP_shl,
+    DW_OP_shr,
+    DW_OP_xor = 0x27,
+    DW_OP_bra,
+    DW_OP_eq,
+    DW_OP_ge,
+    DW_OP_gt,
+    DW_OP_le,
+    DW_OP_lt,
+    DW_OP_ne,
+    DW_OP_skip,
+    DW_OP_lit0,
+    DW_OP_breg0 = 0x70,
+    DW_OP_bregx = 0x92,
+    DW_OP_nop = 0x96
+};
+
+enum {
+    DW_CFA_nop,
+    DW_CFA_set_loc,
+    DW_CFA_advance_loc1,
+    DW_CFA_advance_loc2,
+    DW_CFA_advance_loc4,
+    DW_CFA_offset_extended,
+    DW_CFA_restore_extended,
+    DW_CFA_undefined,
+    DW_CFA_same_value,
+    DW_CFA_register,
+    DW_CFA_remember_state,
+    DW_CFA_restore_state,
+    DW_CFA_def_cfa,
+    DW_CFA_def_cfa_register,
+    DW_CFA_def_cfa_offset,
+    DW_CFA_def_cfa_expression,
+    DW_CFA_expression,
+    DW_CFA_offset_extended_sf,
+    DW_CFA_def_cfa_sf,
+    DW_CFA_def_cfa_offset_sf,
+    DW_CFA_val_offset,
+    DW_CFA_val_offset_sf,
+    DW_CFA_val_expression,
+    DW_CFA_AARCH64_negate_ra_state = 0x2d,
+    DW_CFA_GNU_args_size,
+    DW_CFA_advance_loc = 0x40,
+    DW_CFA_offset = 0x80,
+    DW_CFA_restore = 0xc0
+};
+
+/* The decoder's limits: on an expression's stack and steps, and on remembered rows. */
+enum { FUZZ_DEEPEST_STACK = 16, FUZZ_MOST_STEPS = 64, FUZZ_MOST_REMEMBERED = 8 };
+
+/* On aarch64: the link register, and the words before the registers in the kernel's rt_sigframe. */
+enum { FUZZ_LR = 30, FUZZ_SIGNAL_WORDS = 39 };
+
 enum { FUZZ_COLUMNS = 33 };
 enum { FUZZ_UDATA8 = 4 }; /* one of the encodings of an address */
+
+/* processors.c: x86-64, i386 and aarch64. */
+typedef struct fuzz_processor {
+    uint16_t machine;
+    uint8_t sp, fp, pc, return_column, general_count;
+    uint64_t mask, optional_mask; /* of the registers that perf records */
+} fuzz_processor;
+
+extern const fuzz_processor fuzz_processors[3];
+
+/* The column of the register with the kernel's number, or FUZZ_COLUMNS if it has none. */
+size_t fuzz_column_of(const fuzz_processor *p, size_t number);
+
+/* The registers in `mask`, as a sample has them. */
+pd_registers fuzz_record_registers(const fuzz_elf *elf, const fuzz_processor *p, uint64_t mask,
+                                   const uint64_t values[FUZZ_COLUMNS]);
 
 typedef struct fuzz_registers {
     uint64_t values[FUZZ_COLUMNS];
@@ -20,6 +108,7 @@ typedef struct fuzz_registers {
 typedef struct fuzz_cie {
     size_t offset; /* in its section */
     bool is_debug_frame, is_signal_frame, has_augmentation_data, has_lsda;
+    bool has_unknown_letter; /* in its augmentation */
     uint8_t encoding;
     uint64_t code_unit, return_column;
     int64_t data_unit;
@@ -29,6 +118,9 @@ typedef struct fuzz_cie {
  * the stack starts with that. */
 void fuzz_put_expression(fuzz_case *c, tw_buffer *out, const fuzz_registers *registers,
                          const uint64_t *cfa, uint64_t value);
+
+/* What an operator with two operands gives. `b` is the top of the stack. */
+uint64_t fuzz_result_of(uint8_t op, uint64_t a, uint64_t b);
 
 /* cfi_rules.c. Each writes one instruction, of any that says so. */
 typedef struct fuzz_rules {

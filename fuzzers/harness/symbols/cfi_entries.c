@@ -81,6 +81,7 @@ void fuzz_put_cie(const fuzz_cfi_section *s, fuzz_cie *cie, const tw_buffer *pro
     tw_uint(out, s->is_debug_frame ? offset_size : 4, s->is_debug_frame ? UINT64_MAX : 0);
     tw_uint(out, 1, version);
     if (cie->has_augmentation_data) put_augmentation(s, cie, data);
+    if (cie->has_unknown_letter) tw_uint(out, 1, 'X');
     tw_uint(out, 1, 0);
     if (version == 4) TW_PUT(out, "11", s->elf->word, 0);
     fuzz_uleb(out, cie->code_unit);

@@ -1,43 +1,6 @@
 /* Writes DWARF expressions that come to a given value, by any operators. */
 #include "harness/symbols/call_frames.h"
 
-enum {
-    DW_OP_deref = 0x06,
-    DW_OP_const1u = 0x08,
-    DW_OP_constu = 0x10,
-    DW_OP_consts,
-    DW_OP_dup,
-    DW_OP_drop,
-    DW_OP_over,
-    DW_OP_pick,
-    DW_OP_swap,
-    DW_OP_and = 0x1a,
-    DW_OP_minus = 0x1c,
-    DW_OP_mul = 0x1e,
-    DW_OP_neg,
-    DW_OP_not,
-    DW_OP_or,
-    DW_OP_plus,
-    DW_OP_plus_uconst,
-    DW_OP_shl,
-    DW_OP_shr,
-    DW_OP_xor = 0x27,
-    DW_OP_bra,
-    DW_OP_eq,
-    DW_OP_ge,
-    DW_OP_gt,
-    DW_OP_le,
-    DW_OP_lt,
-    DW_OP_ne,
-    DW_OP_skip,
-    DW_OP_lit0,
-    DW_OP_breg0 = 0x70,
-    DW_OP_bregx = 0x92,
-    DW_OP_nop = 0x96
-};
-
-enum { DEEPEST_STACK = 16, MOST_STEPS = 64 };
-
 struct expression {
     fuzz_case *c;
     tw_buffer *out;
@@ -76,7 +39,7 @@ static void put_operand(struct expression *e, uint64_t value) {
     fuzz_sleb(e->out, (int64_t)(value - e->registers->values[column]));
 }
 
-static uint64_t result_of(uint8_t op, uint64_t a, uint64_t b) {
+uint64_t fuzz_result_of(uint8_t op, uint64_t a, uint64_t b) {
     switch (op) {
     case DW_OP_and: return a & b;
     case DW_OP_or: return a | b;
@@ -123,7 +86,7 @@ static uint64_t put_step(struct expression *e, uint64_t top) {
         uint8_t op = FUZZ_ANY(e->c, binary);
         put_operand(e, other);
         tw_uint(e->out, 1, op);
-        return result_of(op, top, other);
+        return fuzz_result_of(op, top, other);
     }
     }
 }
@@ -132,11 +95,11 @@ static uint64_t put_step(struct expression *e, uint64_t top) {
  * damaged case. */
 static void put_largest(struct expression *e, size_t depth, uint64_t value) {
     size_t excess = e->c->condition == FUZZ_DAMAGED ? FUZZ_BELOW(e->c, 3) : 0;
-    size_t fillers = DEEPEST_STACK + excess - depth - 2;
+    size_t fillers = FUZZ_DEEPEST_STACK + excess - depth - 2;
     put_constant(e, value);
     tw_fill(e->out, DW_OP_lit0, fillers);
     TW_PUT(e->out, "11", DW_OP_pick, fillers);
-    tw_fill(e->out, DW_OP_nop, MOST_STEPS + excess - fillers - 2);
+    tw_fill(e->out, DW_OP_nop, FUZZ_MOST_STEPS + excess - fillers - 2);
 }
 
 void fuzz_put_expression(fuzz_case *c, tw_buffer *out, const fuzz_registers *registers,

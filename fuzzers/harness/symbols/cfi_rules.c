@@ -1,38 +1,6 @@
 /* Writes call-frame instructions. */
 #include "harness/symbols/call_frames.h"
 
-enum {
-    DW_CFA_nop,
-    DW_CFA_set_loc,
-    DW_CFA_advance_loc1,
-    DW_CFA_advance_loc2,
-    DW_CFA_advance_loc4,
-    DW_CFA_offset_extended,
-    DW_CFA_restore_extended,
-    DW_CFA_undefined,
-    DW_CFA_same_value,
-    DW_CFA_register,
-    DW_CFA_remember_state,
-    DW_CFA_restore_state,
-    DW_CFA_def_cfa,
-    DW_CFA_def_cfa_register,
-    DW_CFA_def_cfa_offset,
-    DW_CFA_def_cfa_expression,
-    DW_CFA_expression,
-    DW_CFA_offset_extended_sf,
-    DW_CFA_def_cfa_sf,
-    DW_CFA_def_cfa_offset_sf,
-    DW_CFA_val_offset,
-    DW_CFA_val_offset_sf,
-    DW_CFA_val_expression,
-    DW_CFA_GNU_args_size = 0x2e,
-    DW_CFA_advance_loc = 0x40,
-    DW_CFA_offset = 0x80,
-    DW_CFA_restore = 0xc0
-};
-
-enum { MOST_REMEMBERED = 8 };
-
 static void put_instruction(tw_buffer *out, uint8_t op, size_t column) {
     tw_uint(out, 1, op);
     fuzz_uleb(out, column);
@@ -125,7 +93,7 @@ static void put_wrong_rules(const fuzz_rules *r, tw_buffer *out) {
 static void put_detour(const fuzz_rules *r, tw_buffer *out) {
     fuzz_case *c = r->c;
     bool is_damaged = c->condition == FUZZ_DAMAGED;
-    size_t depth = 1 + fuzz_swept(c, MOST_REMEMBERED - 1 + is_damaged);
+    size_t depth = 1 + fuzz_swept(c, FUZZ_MOST_REMEMBERED - 1 + is_damaged);
     switch (FUZZ_BELOW(c, 5)) {
     case 0:
         for (size_t i = 0; i < depth; i++) {

@@ -102,6 +102,9 @@ enum {
     DW_FORM_LLVM_addrx_offset = 0x2001
 };
 
+/* An index that lies in no table, but whose offset would wrap round to the first item. */
+#define FUZZ_WRAPPING_INDEX (UINT64_C(1) << 62)
+
 /* A line of one of the program's source files. */
 typedef struct fuzz_place {
     size_t source;
@@ -112,7 +115,7 @@ typedef struct fuzz_source_function {
     fuzz_function expected;
     const char *name, *linkage_name; /* the second may be NULL */
     const char *symbol;              /* of its out-of-line copies; or NULL */
-    bool is_external;
+    bool is_external, is_folded;
     fuzz_place place;
     struct fuzz_qualifier {
         uint16_t tag;
@@ -149,7 +152,9 @@ typedef struct fuzz_dwarf_model {
     size_t unit_count;
     fuzz_place lines[FUZZ_SLOTS];
     const fuzz_scope *innermost[FUZZ_SLOTS];
-    bool is_too_deep; /* it has more inlined calls in one another than the decoder follows */
+    const fuzz_scope *flawed; /* the first function of a unit that ends in a flaw; or NULL */
+    uint32_t lost_slots;      /* of the units that are flawed, or have calls nested too deeply */
+    bool has_two_spellings;   /* the first two sources are one file */
 } fuzz_dwarf_model;
 
 static inline uint64_t fuzz_slot_address(const fuzz_dwarf_model *m, size_t slot) {
@@ -222,6 +227,11 @@ size_t fuzz_add_string(tw_buffer *section, const char *text);
 /* dwarf_ranges.c */
 void fuzz_put_ranges(fuzz_unit *u, uint32_t slots);
 void fuzz_put_range_list(fuzz_unit *u, uint32_t slots);
+/* A list for discarded code, whose offsets would wrap round to real code. */
+void fuzz_put_dead_list(fuzz_unit *u);
+/* Writes a list of empty ranges, and returns the value of an attribute that points at it. */
+uint64_t fuzz_put_long_list(fuzz_unit *u, size_t count);
+void fuzz_put_malformed_list(fuzz_unit *u);
 void fuzz_put_aranges(fuzz_unit *u, uint32_t slots);
 
 /* dwarf_lines.c: writes the unit's line table, sets its file numbers, and returns its offset. */
@@ -231,6 +241,11 @@ size_t fuzz_put_line_table(fuzz_unit *u, uint32_t slots);
  * or none. The first of these describes those that lack one. */
 void fuzz_put_origins(fuzz_unit *u, fuzz_entry origins[FUZZ_SOURCE_FUNCTIONS]);
 void fuzz_put_functions(fuzz_unit *u, const fuzz_scope *first, const fuzz_entry *origins);
+
+/* dwarf_flaws.c: entries that go just as deep as the decoder follows, and those that must make it
+ * refuse their unit. */
+void fuzz_put_deepest_entries(fuzz_unit *u);
+void fuzz_put_flaw(fuzz_unit *u);
 
 /* dwarf_units.c. A unit gets any version and format. */
 void fuzz_put_unit(const fuzz_dwarf_model *m, fuzz_dwarf_file *file,

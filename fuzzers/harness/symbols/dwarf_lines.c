@@ -202,6 +202,14 @@ static void end_sequence(struct table *t, uint64_t address) {
     begin_extended(t, DW_LNE_end_sequence, 0);
 }
 
+/* A sequence may go through a function that the linker has discarded. */
+static void put_discarded_row(struct table *t) {
+    uint64_t address = t->address;
+    set_address(t, 0);
+    put_row(t, 0, (fuzz_place){0, 7777});
+    set_address(t, address);
+}
+
 /* Of several rows for one address, the last counts. */
 static void put_sequence(struct table *t, fuzz_span span) {
     const fuzz_dwarf_model *m = t->u->m;
@@ -214,16 +222,26 @@ static void put_sequence(struct table *t, fuzz_span span) {
                  t->u->file_numbers[place.source] == t->file && FUZZ_ONE_IN(t->c, 2))
             continue;
         put_row(t, address, place);
+        if (!m->suits_llvm && FUZZ_ONE_IN(t->c, 32)) put_discarded_row(t);
     }
     end_sequence(t, span.end);
 }
 
-/* The linker leaves the rows of discarded code at address 0, from where they may reach real code.
- */
+/* The linker leaves the rows of discarded code at address 0 or at the last, from where they may
+ * reach real code. */
 static void put_discarded_sequence(struct table *t) {
-    begin_sequence(t, 0);
-    put_row(t, 0, (fuzz_place){0, 7777});
-    end_sequence(t, 4000 * t->instruction_size);
+    if (FUZZ_ONE_IN(t->c, 2)) {
+        begin_sequence(t, 0);
+        put_row(t, 0, (fuzz_place){0, 7777});
+        end_sequence(t, 4000 * t->instruction_size);
+        return;
+    }
+    begin_sequence(t, UINT64_MAX);
+    tw_uint(t->out, 1, DW_LNS_advance_pc);
+    fuzz_uleb(t->out,
+              fuzz_slot_address(t->u->m, FUZZ_BELOW(t->c, FUZZ_SLOTS)) / t->instruction_size);
+    TW_PUT(t->out, "112", DW_LNS_copy, DW_LNS_fixed_advance_pc, t->u->m->slot_size + 1);
+    begin_extended(t, DW_LNE_end_sequence, 0);
 }
 
 static struct table draw_parameters(fuzz_unit *u) {

@@ -28,11 +28,18 @@ static uint64_t first_base(const fuzz_unit *u) {
     return u->m->suits_llvm ? UINT64_MAX : u->skeleton->base_address;
 }
 
+static tw_buffer *lists_of(const fuzz_unit *u) {
+    return u->version == 5 ? u->file->rnglists : (u->skeleton ? u->skeleton : u)->file->ranges;
+}
+
+static uint64_t next_list(const fuzz_unit *u) {
+    return lists_of(u)->size - (u->skeleton ? u->skeleton->split_ranges_base : 0);
+}
+
 static void put_address_pairs(fuzz_unit *u, const fuzz_span *spans, size_t count) {
-    const fuzz_unit *owner = u->skeleton ? u->skeleton : u;
-    tw_buffer *out = owner->file->ranges;
+    tw_buffer *out = lists_of(u);
     const char *pair = u->m->elf->word == 8 ? "88" : "44";
-    fuzz_put_offset(u, DW_AT_ranges, out->size - (u->skeleton ? owner->split_ranges_base : 0));
+    fuzz_put_offset(u, DW_AT_ranges, next_list(u));
     uint64_t base = first_base(u);
     for (const fuzz_span *span = spans; span < spans + count; span++) {
         bool would_end_list = span->end == base;
@@ -114,6 +121,52 @@ void fuzz_put_ranges(fuzz_unit *u, uint32_t slots) {
         fuzz_put_number(u, DW_AT_high_pc, spans[0].end - spans[0].start);
     else
         fuzz_put_address(u, DW_AT_high_pc, spans[0].end);
+}
+
+static void put_offset_pair(const fuzz_unit *u, uint64_t start, uint64_t end) {
+    tw_buffer *out = lists_of(u);
+    if (u->version < 5) {
+        TW_PUT(out, u->m->elf->word == 8 ? "88" : "44", start, end);
+        return;
+    }
+    tw_uint(out, 1, DW_RLE_offset_pair);
+    fuzz_uleb(out, start);
+    fuzz_uleb(out, end);
+}
+
+static void end_list(const fuzz_unit *u) {
+    tw_fill(lists_of(u), 0, u->version == 5 ? 1 : 2 * u->m->elf->word);
+}
+
+void fuzz_put_dead_list(fuzz_unit *u) {
+    size_t word = u->m->elf->word;
+    fuzz_put_offset(u, DW_AT_ranges, next_list(u));
+    if (u->version == 5) tw_uint(lists_of(u), 1, DW_RLE_base_address);
+    if (u->version < 5) tw_uint(lists_of(u), word, UINT64_MAX);
+    tw_uint(lists_of(u), word, UINT64_MAX - 1);
+    put_offset_pair(u, fuzz_slot_address(u->m, 0) + 2, fuzz_slot_address(u->m, FUZZ_SLOTS) + 2);
+    end_list(u);
+}
+
+uint64_t fuzz_put_long_list(fuzz_unit *u, size_t count) {
+    uint64_t offset = next_list(u);
+    while (count--) put_offset_pair(u, 1, 1);
+    end_list(u);
+    return offset;
+}
+
+void fuzz_put_malformed_list(fuzz_unit *u) {
+    size_t kind = u->version == 5 ? FUZZ_BELOW(u->c, 4) : 0;
+    if (kind == 0) {
+        fuzz_put_attribute(u, DW_AT_ranges, DW_FORM_data8, FUZZ_PICK(u->c, INT32_MAX, UINT64_MAX));
+    } else if (kind == 1) {
+        fuzz_put_attribute(u, DW_AT_ranges, DW_FORM_rnglistx, FUZZ_WRAPPING_INDEX);
+    } else {
+        fuzz_put_offset(u, DW_AT_ranges, next_list(u));
+        tw_uint(lists_of(u), 1, kind == 2 ? DW_RLE_start_length + 1 : DW_RLE_base_addressx);
+        fuzz_uleb(lists_of(u), kind == 2 ? 0 : FUZZ_WRAPPING_INDEX);
+        end_list(u);
+    }
 }
 
 void fuzz_put_aranges(fuzz_unit *u, uint32_t slots) {

@@ -15,7 +15,10 @@ void fuzz_try_raw_name(pd_bytes name);
 /* Inlined functions and lines. */
 fuzz_generator fuzz_try_dwarf, fuzz_try_injected_file, fuzz_try_go;
 
+/* The compression of their files and sections. */
+fuzz_generator fuzz_try_compressed;
+
 /* Stacks. */
-fuzz_generator fuzz_try_call_frames;
+fuzz_generator fuzz_try_call_frames, fuzz_try_any_rules;
 
 #endif

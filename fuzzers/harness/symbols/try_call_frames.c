@@ -10,22 +10,6 @@ enum { MOST_FRAMES = 7, FUNCTION_SIZE = 32, FRAME_WORDS = 12, FILLER = 0xbb };
 /* A lazy stub on x86 has pushed its index by byte 11. */
 enum { PLT_HEADER = 32, STUB_SIZE = 16, BEFORE_PUSH = 11 };
 enum { CODE_MAP = 0x10000000, VDSO_MAP = 0x20000000, MAP_SIZE = 1 << 20 };
-enum { AARCH64_LR = 30, SIGNAL_FRAME_WORDS = 39, NEGATE_RA_STATE = 0x2d };
-
-static const struct processor {
-    uint16_t machine;
-    uint8_t sp, fp, return_column, general_count;
-    uint64_t mask;       /* of the registers that perf records */
-    uint8_t columns[24]; /* by the kernel's numbers, unless they are the same */
-} processors[] = {{EM_X86_64,
-                   7,
-                   6,
-                   16,
-                   16,
-                   0xff0fff,
-                   {0, 3, 2, 1, 4, 5, 6, 7, 16, [16] = 8, 9, 10, 11, 12, 13, 14, 15}},
-                  {EM_386, 4, 5, 8, 8, 0xffff, {0, 3, 1, 2, 6, 7, 5, 4, 8}},
-                  {EM_AARCH64, 31, 29, AARCH64_LR, 30, 0x1ffffffff, {0}}};
 
 typedef enum frame_kind {
     WITH_RULES,
@@ -45,7 +29,7 @@ struct frame {
 struct stack {
     fuzz_case *c;
     fuzz_elf *elf;
-    const struct processor *processor;
+    const fuzz_processor *processor;
     const fuzz_section *text, *stubs;
     fuzz_cfi_section sections[2];
     struct frame frames[MOST_FRAMES + 1];
@@ -138,7 +122,7 @@ static size_t any_known_column(struct stack *s, const fuzz_registers *registers)
 
 /* Gives a few of the caller's registers other values. Its own rules then depend on them. */
 static void put_register_rules(struct stack *s, const fuzz_rules *r, fuzz_registers *caller) {
-    const struct processor *p = s->processor;
+    const fuzz_processor *p = s->processor;
     size_t order[FUZZ_COLUMNS], count = FUZZ_BELOW(s->c, 7);
     fuzz_shuffle(s->c, order, p->general_count);
     for (size_t i = 0; i < count; i++) {
@@ -169,7 +153,7 @@ static void put_return_rule(struct stack *s, const fuzz_rules *r, size_t number)
         return;
     }
     if (is_aarch64(s) && value && FUZZ_ONE_IN(s->c, 3)) {
-        tw_uint(r->out, 1, NEGATE_RA_STATE);
+        tw_uint(r->out, 1, DW_CFA_AARCH64_negate_ra_state);
         value |= UINT64_C(0x5a) << 48;
     }
     if (is_aarch64(s) && !number && FUZZ_ONE_IN(s->c, 2)) {
@@ -197,7 +181,7 @@ static void put_entries(struct stack *s, const fuzz_cfi_section *section, fuzz_c
 }
 
 static void leave_by_rules(struct stack *s, size_t number, fuzz_registers *caller) {
-    const struct processor *p = s->processor;
+    const fuzz_processor *p = s->processor;
     const struct frame *f = &s->frames[number];
     const fuzz_cfi_section *section = &s->sections[FUZZ_ONE_IN(s->c, 3)];
     fuzz_cie cie = fuzz_draw_cie(section, p->return_column, f->kind == SIGNAL_RETURN);
@@ -221,25 +205,25 @@ static void leave_by_rules(struct stack *s, size_t number, fuzz_registers *calle
 
 /* The kernel has saved all registers of the interrupted code on the stack. */
 static void leave_signal_trampoline(struct stack *s, size_t number, fuzz_registers *caller) {
-    for (size_t column = 0; column < AARCH64_LR; column++) set(caller, column, any_value(s));
+    for (size_t column = 0; column < FUZZ_LR; column++) set(caller, column, any_value(s));
     set(caller, s->processor->fp, callers_fp(s, number));
     caller->values[FUZZ_COLUMNS - 1] = return_address(s, number);
     for (size_t column = 0; column < FUZZ_COLUMNS; column++)
-        store(s, s->now.values[s->processor->sp] + 8 * (SIGNAL_FRAME_WORDS + column),
+        store(s, s->now.values[s->processor->sp] + 8 * (FUZZ_SIGNAL_WORDS + column),
               caller->values[column]);
 }
 
 static size_t words_in_frame(const struct stack *s, size_t number) {
     switch (s->frames[number].kind) {
     case IN_STUB: return !is_aarch64(s);
-    case IN_VDSO: return number ? SIGNAL_FRAME_WORDS + FUZZ_COLUMNS : 2;
+    case IN_VDSO: return number ? FUZZ_SIGNAL_WORDS + FUZZ_COLUMNS : 2;
     case WITH_FRAME_POINTER: return is_aarch64(s) ? 6 : 4;
     default: return FRAME_WORDS;
     }
 }
 
 static void leave_frame(struct stack *s, size_t number) {
-    const struct processor *p = s->processor;
+    const fuzz_processor *p = s->processor;
     struct frame *f = &s->frames[number];
     uint64_t sp = s->now.values[p->sp], record = record_of(s, sp);
     f->cfa = sp + words_in_frame(s, number) * s->elf->word;
@@ -255,7 +239,7 @@ static void leave_frame(struct stack *s, size_t number) {
     } else if (f->kind == IN_VDSO || f->kind == IN_STUB) {
         set(&caller, p->fp, callers_fp(s, number));
         set(&s->first, p->fp, caller.values[p->fp]);
-        if (is_aarch64(s)) set(&s->first, AARCH64_LR, return_address(s, number));
+        if (is_aarch64(s)) set(&s->first, FUZZ_LR, return_address(s, number));
         if (!is_aarch64(s)) store(s, sp, return_address(s, number));
     } else {
         leave_by_rules(s, number, &caller);
@@ -264,7 +248,7 @@ static void leave_frame(struct stack *s, size_t number) {
 }
 
 static void build_stack(struct stack *s) {
-    const struct processor *p = s->processor;
+    const fuzz_processor *p = s->processor;
     s->start = s->elf->word == 8 ? UINT64_C(0x7ffd12340000) : 0xffe00000;
     s->end = FUZZ_PICK(s->c, PD_UNWIND_COMPLETE, PD_UNWIND_COMPLETE, PD_UNWIND_UNMAPPED);
     draw_frames(s);
@@ -277,7 +261,7 @@ static void build_stack(struct stack *s) {
     s->first.word_at_sp = UINT64_C(0x0101010101010101) * FILLER >> (64 - 8 * s->elf->word);
     s->now = s->first;
     for (size_t i = 0; i < s->count; i++) leave_frame(s, i);
-    set(&s->first, is_aarch64(s) ? FUZZ_COLUMNS - 1 : p->return_column, s->frames[0].address);
+    set(&s->first, p->pc, s->frames[0].address);
 }
 
 static pd_module_symbols *locate(void *context, uint64_t address, uint64_t *position) {
@@ -286,16 +270,6 @@ static pd_module_symbols *locate(void *context, uint64_t address, uint64_t *posi
     return address - *position == CODE_MAP   ? modules[0]
            : address - *position == VDSO_MAP ? modules[1]
                                              : NULL;
-}
-
-static pd_registers recorded_registers(const struct stack *s, tw_buffer *values) {
-    const struct processor *p = s->processor;
-    for (size_t number = 0; number < FUZZ_COLUMNS; number++)
-        if (p->mask >> number & 1)
-            tw_uint(values, 8, s->first.values[is_aarch64(s) ? number : p->columns[number]]);
-    return (pd_registers){.abi = s->elf->word / 4,
-                          .mask = p->mask,
-                          .values = {values->data, values->size / 8, values->big_endian}};
 }
 
 /* Once rules are lost, the unwinder may guess, and says so. */
@@ -329,10 +303,10 @@ static void require_frames(fuzz_lookup *l, const struct stack *s, const pd_unwin
 static void require_link(fuzz_lookup *l, const struct stack *s, pd_module_symbols *module) {
     const struct frame *first = &s->frames[0];
     if (fuzz_condition_of(l) != FUZZ_SOUND || !is_aarch64(s) || first->kind == IN_VDSO) return;
-    uint64_t link = s->first.values[AARCH64_LR];
+    uint64_t link = s->first.values[FUZZ_LR];
     bool is_leaf =
         pd_returns_by_link_register(l->symbols, module, first->address - CODE_MAP, &link);
-    REQUIRE(is_leaf == (s->first.known >> AARCH64_LR & 1), "a leaf is known by its rules");
+    REQUIRE(is_leaf == (s->first.known >> FUZZ_LR & 1), "a leaf is known by its rules");
     REQUIRE(!is_leaf || link == return_address(s, 0), "a link register loses only its signature");
 }
 
@@ -343,7 +317,8 @@ static void ask(fuzz_lookup *l, const void *model) {
         fuzz_module(l, (pd_module_key){.path = pd_string("/app")}),
         fuzz_module(l, (pd_module_key){PD_MODULE_VDSO, .path = pd_string("[vdso]")})};
     require_link(l, s, modules[0]);
-    pd_registers registers = recorded_registers(s, fuzz_elf_buffer(s->elf));
+    pd_registers registers =
+        fuzz_record_registers(s->elf, s->processor, s->processor->mask, s->first.values);
     pd_architecture architecture = is_aarch64(s) ? PD_ARCHITECTURE_AARCH64 : PD_ARCHITECTURE_X86_64;
     for (size_t round = 0; round < 4; round++) {
         size_t size = round < 2 ? s->bytes->size : tw_below(&l->choices, s->bytes->size);
@@ -400,7 +375,7 @@ static void offer_files(struct stack *s) {
 }
 
 void fuzz_try_call_frames(fuzz_case *c) {
-    struct stack s = {c, .processor = &FUZZ_ANY(c, processors)};
+    struct stack s = {c, .processor = &FUZZ_ANY(c, fuzz_processors)};
     s.elf = fuzz_elf_new(c, ET_DYN, s.processor->machine, fuzz_any_build_id(c));
     s.bytes = fuzz_elf_buffer(s.elf);
     fuzz_elf_begin_segment(s.elf, PF_R | PF_X);
