@@ -250,8 +250,9 @@ static bool open_plain(const pd_symbol_file *file, pd_file_damage damage, pd_elf
     return false;
 }
 
-/* Releases `stored`. */
-static bool open_compressed(const pd_file_provider *provider, pd_bytes stored, pd_elf *elf) {
+/* Releases `stored`, which was read from `file`. What the host said of that file still holds. */
+static bool open_compressed(const pd_symbol_file *file, pd_bytes stored, pd_elf *elf) {
+    const pd_file_provider *provider = file->provider;
     bool is_cut;
     pd_bytes content = pd_decompress_file(provider->cx, stored, UINT64_MAX, &is_cut);
     pd_release_bytes(provider->cx, stored);
@@ -259,8 +260,8 @@ static bool open_compressed(const pd_file_provider *provider, pd_bytes stored, p
                              : content.size ? PD_FILE_SOUND
                                             : PD_FILE_CORRUPT,
                              stored.size};
-    return open_plain(&(pd_symbol_file){provider, .info.size = content.size, .content = content},
-                      damage, elf);
+    pd_file info = {.size = content.size, .build_id = file->info.build_id};
+    return open_plain(&(pd_symbol_file){provider, info, .content = content}, damage, elf);
 }
 
 /* Most compressed files are something else, and may be huge. One that gives no byte at all goes on
@@ -285,12 +286,12 @@ bool pd_elf_open(const pd_symbol_file *file, pd_elf *elf) {
         return open_plain(file, (pd_file_damage){.size = file->info.size}, elf);
     pd_bytes stored = pd_read_compressed_file(file);
     pd_symbol_file_close(file);
-    return open_compressed(file->provider, stored, elf);
+    return open_compressed(file, stored, elf);
 }
 
 bool pd_elf_open_inner(const pd_elf *outer, pd_elf *inner) {
     pd_bytes stored = pd_elf_read(outer, pd_elf_section_named(outer, ".gnu_debugdata"));
-    return open_compressed(outer->file.provider, stored, inner);
+    return open_compressed(&outer->file, stored, inner);
 }
 
 void pd_elf_close(pd_elf *elf) {
