@@ -100,6 +100,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_case c = {input.choices, .condition = FUZZ_DAMAGED};
     for (size_t i = 0; i < source.part_count; i++)
         fuzz_offer(&c, PD_FILE_ELF, NULL, source.parts[i]);
+    fuzz_maybe_merge(&c);
     fuzz_ask(&c, ask, &source);
     return 0;
 }

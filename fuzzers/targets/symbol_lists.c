@@ -76,6 +76,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         fuzz_file *kallsyms = fuzz_offer(&c, PD_FILE_KALLSYMS, NULL, input.bytes);
         kallsyms->hides_size = FUZZ_ONE_IN(&c, 2);
         kallsyms->build_id = FUZZ_ANY(&c, ids);
+        fuzz_maybe_merge(&c);
         fuzz_ask(&c, ask_about_text, &input.bytes);
     }
     return 0;

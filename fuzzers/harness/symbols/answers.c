@@ -87,6 +87,12 @@ void fuzz_require_symbol(fuzz_lookup *l, pd_module_symbols *module, uint64_t pos
                  "a function keeps the name that its file gives it");
 }
 
+void fuzz_require_named(fuzz_lookup *l, pd_module_symbols *module, uint64_t position) {
+    pd_symbol found;
+    if (l->has_fault || fuzz_condition_of(l) == FUZZ_DAMAGED) return;
+    REQUIRE(pd_symbol_at(l->symbols, module, position, &found), "what is not lost is used");
+}
+
 static void require_sound_frames(fuzz_lookup *l, const pd_source_frames *frames) {
     REQUIRE(frames->count <= PD_MAX_INLINE_DEPTH + 1, "a chain of inlined calls has a bound");
     for (size_t i = 0; i < frames->count; i++) {

@@ -33,7 +33,7 @@ tw_buffer *fuzz_put_in_apk(fuzz_case *c, const tw_buffer *library, uint64_t *sta
         else
             put_member(c, apk, directory, TW_BYTES("a resource"), method, FUZZ_ONE_IN(c, 3));
     }
-    size_t comment = fuzz_swept(c, 40);
+    size_t comment = FUZZ_ONE_IN(c, 2) ? fuzz_swept(c, 40) : 0;
     TW_PUT(directory, "42222442", 0x06054b50, 0, 0, count, count, directory->size, apk->size,
            comment);
     tw_fill(directory, 'c', comment);

@@ -24,6 +24,7 @@ typedef struct fuzz_file {
     pd_bytes content;
     pd_build_id build_id; /* what the host knows of its kernel */
     bool hides_size;      /* as /proc does */
+    pd_file_place place;
 } fuzz_file;
 
 enum { FUZZ_MOST_FILES = 32 };
@@ -34,6 +35,15 @@ typedef struct fuzz_case {
     bool loss_is_invisible; /* nothing in the files shows it, so no warning is due */
     fuzz_file files[FUZZ_MOST_FILES];
     size_t file_count;
+
+    /* The questions are put for so many recordings that share their symbols, as those of a merge
+     * do. 0 stands for one that shares nothing. */
+    size_t shared_count;
+    struct fuzz_input_bundle {
+        pd_bytes unpacked; /* empty if there is none. Its first members are those recordings */
+        bool is_merged;
+        bool is_opened_anew; /* for each recording, as if it were another input */
+    } input;
 
     size_t sweep;
     tw_choices sweep_offsets;
@@ -90,7 +100,12 @@ uint64_t fuzz_maybe_wrong(fuzz_case *c, uint64_t index, size_t most);
 /* In a lossy case this cuts a file at any byte, most often near its end. */
 void fuzz_maybe_cut(fuzz_case *c, tw_buffer *file);
 
-/* Files of one kind and path are candidates in the order of these calls. */
+/* Now and then, this makes the case one of a merge. */
+static inline void fuzz_maybe_merge(fuzz_case *c) {
+    c->shared_count = FUZZ_ONE_IN(c, 5) ? 2 : 0;
+}
+
+/* Files of one kind, place and path are candidates in the order of these calls. */
 fuzz_file *fuzz_offer(fuzz_case *c, pd_file_kind kind, const char *path, pd_bytes content);
 
 #endif

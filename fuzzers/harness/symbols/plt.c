@@ -39,6 +39,14 @@ static void expect_stub(struct plt *plt, size_t number, size_t size) {
         here(plt) - p->elf->bias};
 }
 
+/* Adds code that is no stub, or whose slot has no relocation. */
+static void put_nameless(struct plt *plt, pd_bytes start, size_t size) {
+    fuzz_program *p = plt->p;
+    p->stubs[p->stub_count++] = (struct fuzz_stub){{.size = size}, here(plt) - p->elf->bias};
+    tw_append(plt->code, start.data, start.size);
+    tw_fill(plt->code, 0x90, size - start.size);
+}
+
 static void end_section(struct plt *plt, const char *name) {
     fuzz_elf_load(plt->p->elf, name, SHT_PROGBITS, plt->code);
     plt->code = fuzz_buffer(plt->c, false);
@@ -55,7 +63,7 @@ static void add_relocations(struct plt *plt, const char *name, bool may_be_indir
         size_t number = order[i];
         uint64_t resolver = p->symbols[FUZZ_BELOW(plt->c, p->symbol_count)].symbol.start;
         const fuzz_symbol *named = fuzz_symbol_at(p, FUZZ_ALL, resolver);
-        bool is_indirect = may_be_indirect && has_addends && FUZZ_ONE_IN(plt->c, 4) &&
+        bool is_indirect = may_be_indirect && has_addends && FUZZ_ONE_IN(plt->c, 4) && named &&
                            named->start == resolver && !named->mangled_name &&
                            named == fuzz_symbol_at(p, FUZZ_EXPORTED, resolver);
         if (is_indirect) plt->targets[number] = *named;
@@ -90,11 +98,22 @@ static void put_x86_stubs(struct plt *plt, x86_shape shape) {
     }
 }
 
+/* It pushes the index after the last, or has a slot's distance with no jump in front. */
+static void put_x86_stray(struct plt *plt) {
+    tw_buffer *stray = fuzz_buffer(plt->c, false);
+    if (FUZZ_ONE_IN(plt->c, 2))
+        TW_PUT(stray, "414", 0xfa1e0ff3, 0x68, plt->count);
+    else
+        tw_uint(stray, 4, slot_of(plt, 0) - (here(plt) + 4));
+    put_nameless(plt, tw_view(stray), 16);
+}
+
 static void load_x86_64(struct plt *plt) {
     x86_shape shape = FUZZ_PICK(plt->c, LAZY, LAZY_WITH_ENDBR, MOLD, DIRECT);
     add_relocations(plt, shape == DIRECT ? ".rela.dyn" : ".rela.plt", shape != DIRECT);
-    if (shape != DIRECT) tw_fill(plt->code, 0x90, 16);
+    if (shape != DIRECT) put_nameless(plt, TW_BYTES(""), 16);
     put_x86_stubs(plt, shape);
+    if (FUZZ_ONE_IN(plt->c, 2)) put_x86_stray(plt);
     end_section(plt, shape == DIRECT ? ".plt.got" : ".plt");
     if (shape != LAZY_WITH_ENDBR) return;
     put_x86_stubs(plt, SECOND);
@@ -106,7 +125,7 @@ static void load_aarch64(struct plt *plt) {
                           branch = 0xd61f0220, nop = 0xd503201f;
     bool has_landing_pads = FUZZ_ONE_IN(plt->c, 2);
     add_relocations(plt, ".rela.plt", true);
-    for (size_t i = 0; i < 8; i++) tw_uint(plt->code, 4, nop);
+    put_nameless(plt, TW_BYTES(""), 32);
     /* A stub counts in pages from its own, so some must lie across the end of a page. */
     size_t before_page = 4 * fuzz_swept(plt->c, 4);
     if (FUZZ_ONE_IN(plt->c, 2)) tw_fill(plt->code, 0, (0 - here(plt) - before_page) % 4096);
@@ -121,12 +140,15 @@ static void load_aarch64(struct plt *plt) {
     end_section(plt, FUZZ_ONE_IN(plt->c, 4) ? ".iplt" : ".plt");
 }
 
-/* On other processors the stubs are in the order of their slots. */
+/* On other processors the stubs are in the order of their slots, if the size of the section
+ * bears that out. */
 static void load_in_order(struct plt *plt, size_t header_size, size_t stub_size) {
     add_relocations(plt, FUZZ_ONE_IN(plt->c, 2) ? ".rel.plt" : ".rela.plt", true);
-    tw_fill(plt->code, 0xcc, header_size);
+    bool fits = !FUZZ_ONE_IN(plt->c, 6);
+    put_nameless(plt, TW_BYTES(""), fits ? header_size : header_size + FUZZ_PICK(plt->c, 4, -4ull));
     for (size_t number = 0; number < plt->count; number++) {
         expect_stub(plt, number, stub_size);
+        if (!fits) plt->p->stubs[plt->p->stub_count - 1].symbol.name = NULL;
         tw_fill(plt->code, 0xcc, stub_size);
     }
     end_section(plt, ".plt");

@@ -16,9 +16,9 @@ typedef struct fuzz_program {
     } symbols[FUZZ_MOST_SYMBOLS]; /* rising by start */
     size_t symbol_count;
     struct fuzz_stub {
-        fuzz_symbol symbol;
+        fuzz_symbol symbol; /* it has no name if it only lies among the stubs */
         uint64_t position;
-    } stubs[2 * FUZZ_MOST_STUBS];
+    } stubs[2 * FUZZ_MOST_STUBS + 3];
     size_t stub_count;
 } fuzz_program;
 

@@ -14,6 +14,8 @@ typedef struct fuzz_lookup {
     tw_choices choices;       /* the same for every lookup of a case */
     fuzz_condition condition; /* that of the case, or worse if a fault is planned */
     bool wants_lines;
+    bool has_fault;                           /* one is planned */
+    size_t recording;                         /* its number among those that share their symbols */
     bool has_loss;                            /* an answer was absent, or lacked a part */
     uint64_t digest;                          /* of the answers */
     uint32_t identities[FUZZ_MOST_FUNCTIONS]; /* plus 1, by the model's number for the function */
@@ -47,6 +49,9 @@ typedef struct fuzz_symbol {
 /* `expected` is NULL where nothing has a name. `address` is the position in its terms. */
 void fuzz_require_symbol(fuzz_lookup *l, pd_module_symbols *module, uint64_t position,
                          const fuzz_symbol *expected, uint64_t address);
+
+/* For a lossy case: what names the position has outlasted the loss, so it must have a name. */
+void fuzz_require_named(fuzz_lookup *l, pd_module_symbols *module, uint64_t position);
 
 typedef struct fuzz_function {
     size_t number; /* equal for the copies of one function, and below FUZZ_MOST_FUNCTIONS */

@@ -31,8 +31,12 @@ void fuzz_draw_symbols(fuzz_program *p, bool overlaps) {
         case 4: type = STT_OBJECT; break;
         default: break;
         }
-        while (names--) add_symbol(p, at, size, type);
         end = pd_max(end, at + pd_max(size, step));
+        while (names--) {
+            add_symbol(p, at, size, type);
+            if (names && FUZZ_ONE_IN(c, 3)) size = 1 + FUZZ_BELOW(c, 4 * UNIT);
+            end = pd_max(end, at + size);
+        }
         at += (step + UNIT - 1) / UNIT * UNIT + (FUZZ_ONE_IN(c, 4) ? UNIT : 0);
     }
     p->text = fuzz_elf_load_code(p->elf, ".text", end - start + FUZZ_BELOW(c, 3));
@@ -51,8 +55,17 @@ static bool is_better_alias(const struct fuzz_elf_symbol *a, const struct fuzz_e
     return strlen(a->symbol.name) > strlen(b->symbol.name);
 }
 
-/* Of the functions that hold an address, the one that starts last names it. A label that lies in
- * no function names all up to the next symbol. */
+static const struct fuzz_elf_symbol *best_alias_at(const fuzz_program *p, fuzz_symbol_set set,
+                                                   uint64_t start) {
+    const struct fuzz_elf_symbol *best = NULL;
+    for (const struct fuzz_elf_symbol *s = p->symbols; s < p->symbols + p->symbol_count; s++)
+        if (s->symbol.start == start && is_in(s, set) && (!best || is_better_alias(s, best)))
+            best = s;
+    return best;
+}
+
+/* Of the functions that hold an address, the one that starts last names it. Its best alias stands
+ * for it, with its own size. A label that lies in no function names all up to the next symbol. */
 const fuzz_symbol *fuzz_symbol_at(const fuzz_program *p, fuzz_symbol_set set, uint64_t address) {
     const struct fuzz_elf_symbol *best = NULL, *label = NULL;
     uint64_t covered = 0;
@@ -61,9 +74,10 @@ const fuzz_symbol *fuzz_symbol_at(const fuzz_program *p, fuzz_symbol_set set, ui
         if (start > address || !is_in(s, set)) continue;
         label = !s->symbol.size && start >= covered ? s : NULL;
         covered = pd_max(covered, end);
-        if (address < end && (!best || best->symbol.start < start || is_better_alias(s, best)))
-            best = s;
+        if (address < end) best = s;
     }
+    if (best) best = best_alias_at(p, set, best->symbol.start);
+    if (best && address - best->symbol.start >= best->symbol.size) best = NULL;
     if (label && address < p->text->address + p->text->size) best = label;
     return best ? &best->symbol : NULL;
 }

@@ -6,11 +6,16 @@
 #include "symbols/unwind/row_cache.h"
 
 enum { LOAD, MOVE, DEBUG_INFO, CLOSE, UNWINDING_INFO, UNKNOWN_RECORD = 9 };
-enum { MOST_CHANGES = 10, MOST_LINES = 4, BASE = 0x7000000, LINE_BIAS = 64 };
+enum { MOST_CHANGES = 10, MOST_LINES = 4, BASE = 0x7000000, LINE_BIAS = 64, FIRST_INDEX = 100 };
+/* Where these fields of a load end, counted from the start of its record. */
+enum { HEADER_END = 16, ADDRESS_END = 40, SIZE_END = 48, INDEX_END = 56 };
+
+#define SCRIPT "/srv/application/lib/server.js"
 
 struct function {
     fuzz_symbol symbol; /* where it was loaded */
     uint64_t address;   /* where it was put last */
+    bool names_script;  /* its name ends with SCRIPT, a line and a column, as V8's do */
     struct line {
         uint64_t offset;
         fuzz_frame frame;
@@ -30,40 +35,69 @@ struct dump {
     fuzz_case *c;
     tw_buffer *out;
     uint16_t machine;
-    bool is_v8;
+    bool is_v8, uses_cpu_counter, has_lines, has_unwinding;
     uint64_t line_bias;
     struct function functions[MOST_CHANGES];
-    struct change changes[MOST_CHANGES];
-    size_t function_count, count;
+    struct change changes[MOST_CHANGES]; /* in the order of their times */
+    struct record {
+        uint32_t kind;
+        uint64_t time;
+        size_t start, end;
+    } records[8 * MOST_CHANGES];
+    size_t function_count, count, record_count;
 };
 
 static size_t begin_record(struct dump *d, uint32_t kind, uint64_t time) {
+    d->records[d->record_count++] = (struct record){kind, time, .start = d->out->size};
     TW_PUT(d->out, "448", kind, 0, time);
-    return d->out->size - 16;
+    return d->out->size - HEADER_END;
 }
 
 static void end_record(struct dump *d, size_t start) {
     if (d->is_v8 || FUZZ_ONE_IN(d->c, 2)) tw_pad(d->out, start, 8);
     tw_set(d->out, start + 4, 4, d->out->size - start);
+    d->records[d->record_count - 1].end = d->out->size;
 }
 
-/* A file name of "\xff" stands for the one before. */
+/* Node 20 writes noise over the start of a file's name. Only the script in the function's own name
+ * can restore that. A name with a NUL in it is otherwise dropped. */
+static void put_overwritten_file(struct dump *d, const struct function *f, struct line *line) {
+    enum { OVERWRITTEN = 16 };
+    bool is_script = !FUZZ_ONE_IN(d->c, 4);
+    size_t start = d->out->size;
+    tw_cstring(d->out, is_script ? SCRIPT : "/srv/application/lib/client.js");
+    memset(d->out->data + start, 0xa5, OVERWRITTEN);
+    d->out->data[start + fuzz_swept(d->c, OVERWRITTEN - 1)] = 0;
+    line->frame.file = is_script && f->names_script ? SCRIPT : "";
+}
+
+/* A file name of "\xff" stands for the one before. The last line may start at the function's end,
+ * and a record that gives another address is not about this function. */
 static void put_lines(struct dump *d, struct function *f, uint64_t time) {
-    static const char *const files[] = {"a.js", "/srv/application/b.js"};
+    static const char *const files[] = {"a.js", "/srv/application/b.js", SCRIPT};
     fuzz_case *c = d->c;
-    f->line_count = tw_least(1 + FUZZ_BELOW(c, MOST_LINES), f->symbol.size / 4);
+    bool is_stray = FUZZ_ONE_IN(c, 12), has_end = FUZZ_ONE_IN(c, 3);
+    size_t count = tw_least(1 + FUZZ_BELOW(c, MOST_LINES), f->symbol.size / 4);
     size_t start = begin_record(d, DEBUG_INFO, time);
-    TW_PUT(d->out, "88", f->address, f->line_count);
-    for (size_t i = 0; i < f->line_count; i++) {
+    TW_PUT(d->out, "88", f->address + is_stray, count + has_end);
+    for (size_t i = 0; i < count; i++) {
         struct line *line = &f->lines[i];
-        line->offset = i ? line[-1].offset + 1 + FUZZ_BELOW(c, 4) : d->is_v8 ? FUZZ_BELOW(c, 2) : 0;
+        bool may_start_late = d->is_v8 || !d->line_bias;
+        line->offset =
+            i ? line[-1].offset + 1 + FUZZ_BELOW(c, 4) : may_start_late * FUZZ_BELOW(c, 4);
         line->frame.file = FUZZ_ANY(c, files);
-        line->frame.line = 1 + (uint32_t)fuzz_bits(c, 31);
+        line->frame.line = (uint32_t)fuzz_bits(c, 32);
         TW_PUT(d->out, "844", f->address + d->line_bias + line->offset, line->frame.line, 1);
         bool is_repeated = i && line[-1].frame.file == line->frame.file && FUZZ_ONE_IN(c, 2);
-        tw_cstring(d->out, is_repeated ? "\xff" : line->frame.file);
+        if (d->is_v8 && FUZZ_ONE_IN(c, 4))
+            put_overwritten_file(d, f, line);
+        else
+            tw_cstring(d->out, is_repeated ? "\xff" : line->frame.file);
     }
+    if (has_end) TW_PUT(d->out, "84411", f->address + d->line_bias + f->symbol.size, 9, 1, 'x', 0);
     end_record(d, start);
+    f->line_count = is_stray ? 0 : count;
+    d->has_lines = true;
 }
 
 /* The data lies behind the code, at a multiple of 8. Its header comes first or last. */
@@ -75,14 +109,36 @@ static void put_unwinding(struct dump *d, struct function *f, uint64_t time) {
     if (is_header_first) tw_fill(d->out, 0xff, HEADER);
     if (has_rules) {
         uint64_t field = (f->symbol.size + 7) / 8 * 8 + is_header_first * HEADER + CIE + 8;
+        uint64_t covered = f->symbol.size + FUZZ_PICK(d->c, 0, 4096); /* more changes nothing */
+        d->has_unwinding = true;
         f->frame_size = 8 * (1 + (size_t)(f - d->functions));
         TW_PUT(d->out, "441111111113", CIE - 4, 0, 1, 'z', 'R', 0, 1, 0x78, 16, 1, RELATIVE_4_BYTES,
                0);
-        TW_PUT(d->out, "44441111", FDE - 4, CIE + 4, 0 - field, f->symbol.size, 0, DEF_CFA, 7,
+        TW_PUT(d->out, "44441111", FDE - 4, CIE + 4, 0 - field, covered, 0, DEF_CFA, 7,
                f->frame_size);
     }
     if (!is_header_first) tw_fill(d->out, 0xff, HEADER);
     end_record(d, start);
+}
+
+/* None of these changes any code: a load of no size or of over 4 GiB, a move of such a load, a load
+ * or a move whose last byte is missing, a record of no lines, and one of an unknown kind. */
+static void put_idle_record(struct dump *d, uint64_t time, uint64_t address) {
+    enum { IDLE_INDEX = 7 };
+    fuzz_case *c = d->c;
+    uint32_t kind = FUZZ_PICK(c, LOAD, MOVE, DEBUG_INFO, UNKNOWN_RECORD, CLOSE);
+    bool is_short = kind != DEBUG_INFO && c->condition != FUZZ_LOSSY && FUZZ_ONE_IN(c, 3);
+    if (kind == LOAD && c->condition == FUZZ_LOSSY) return; /* a cut could hide its size */
+    uint64_t size = is_short ? 8 : FUZZ_PICK(c, 0, UINT64_C(1) << 32, UINT64_MAX);
+    uint64_t index = is_short ? FIRST_INDEX : IDLE_INDEX;
+    size_t start = begin_record(d, kind, time);
+    if (kind == LOAD) TW_PUT(d->out, "448888", 7, 8, 0x1234, address, size, index);
+    if (kind == MOVE) TW_PUT(d->out, "4488888", 7, 8, 0x1234, BASE, address, size, index);
+    if (kind == DEBUG_INFO) TW_PUT(d->out, "88", address, 0);
+    end_record(d, start);
+    if (!is_short || (kind != LOAD && kind != MOVE)) return;
+    d->records[d->record_count - 1].end = --d->out->size;
+    tw_set(d->out, start + 4, 4, d->out->size - start);
 }
 
 static void put_load(struct dump *d, struct change *change) {
@@ -90,13 +146,17 @@ static void put_load(struct dump *d, struct change *change) {
     size_t number = d->function_count++;
     struct function *f = change->function = &d->functions[number];
     f->address = change->address;
-    f->symbol =
-        (fuzz_symbol){fuzz_name(c, "JS:*f", number, 100), NULL, f->address, 4 + fuzz_bits(c, 7)};
+    f->names_script = FUZZ_ONE_IN(c, 2);
+    const char *name = f->names_script ? fuzz_text(c, "JS:*f%zu " SCRIPT ":12:3", number)
+                                       : fuzz_name(c, "JS:*f", number, 110);
+    int longest_name = (fuzz_is_tiny() ? 160 : 4096) - INDEX_END;
+    f->symbol = (fuzz_symbol){fuzz_text(c, "%.*s", longest_name, name), NULL, f->address,
+                              4 + fuzz_bits(c, 7)};
     if (FUZZ_ONE_IN(c, 2)) put_lines(d, f, change->time);
     if (FUZZ_ONE_IN(c, 2)) put_unwinding(d, f, change->time);
     size_t start = change->start = begin_record(d, LOAD, change->time);
-    TW_PUT(d->out, "448888", 7, 8, 0x1234, f->address, f->symbol.size, 100 + number);
-    tw_cstring(d->out, f->symbol.name);
+    TW_PUT(d->out, "448888", 7, 8, 0x1234, f->address, f->symbol.size, FIRST_INDEX + number);
+    tw_cstring(d->out, name);
     tw_fill(d->out, 0x90, f->symbol.size);
     end_record(d, start);
 }
@@ -106,14 +166,35 @@ static void put_move(struct dump *d, struct change *change) {
     struct function *f = change->function = &d->functions[number];
     size_t start = change->start = begin_record(d, MOVE, change->time);
     TW_PUT(d->out, "4488888", 7, 8, 0x1234, f->address, change->address, f->symbol.size,
-           100 + number);
+           FIRST_INDEX + number);
     end_record(d, start);
     f->address = change->address;
 }
 
+/* Code often lies just where other code starts or ends. .NET may give a load a time before that of
+ * the record in front of it. */
+static void put_change(struct dump *d, uint64_t time, size_t spread) {
+    fuzz_case *c = d->c;
+    struct change change = {time, .address = BASE + FUZZ_BELOW(c, spread)};
+    if (d->count && FUZZ_ONE_IN(c, 2)) {
+        const struct change *other = &d->changes[FUZZ_BELOW(c, d->count)];
+        uint64_t size = other->function->symbol.size;
+        change.address = other->address + FUZZ_PICK(c, size, size, size - 1, 0);
+    }
+    change.is_move = d->function_count && FUZZ_ONE_IN(c, 5);
+    if (!change.is_move && FUZZ_ONE_IN(c, 5)) change.time -= FUZZ_BELOW(c, 3);
+    (change.is_move ? put_move : put_load)(d, &change);
+    change.end = d->out->size;
+    size_t at = d->count++;
+    for (; at && d->changes[at - 1].time > change.time; at--) d->changes[at] = d->changes[at - 1];
+    d->changes[at] = change;
+    if (FUZZ_ONE_IN(c, 5)) put_idle_record(d, time, change.address);
+}
+
 static void put_header(struct dump *d) {
     size_t size = 40 + (FUZZ_ONE_IN(d->c, 4) ? fuzz_swept(d->c, 24) : 0);
-    TW_PUT(d->out, "44444488", 0x4a695444, 1, size, d->machine, d->is_v8 ? 0xdeadbeef : 0, 7, 1, 0);
+    TW_PUT(d->out, "44444488", 0x4a695444, 1, size, d->machine, d->is_v8 ? 0xdeadbeef : 0, 7, 1,
+           d->uses_cpu_counter);
     tw_fill(d->out, 0, size - d->out->size);
 }
 
@@ -147,7 +228,8 @@ static void require_code(fuzz_lookup *l, pd_module_symbols *module, const struct
     fuzz_require_symbol(l, module, position, &f->symbol, f->symbol.start + offset);
     size_t lines = f->line_count;
     while (lines && f->lines[lines - 1].offset > offset) lines--;
-    fuzz_require_frames(l, module, position, lines ? &f->lines[lines - 1].frame : NULL, lines > 0);
+    const fuzz_frame *frame = lines ? &f->lines[lines - 1].frame : NULL;
+    fuzz_require_frames(l, module, position, frame, frame && frame->line);
     pd_unwind_end why;
     const pd_cfi_row *row = pd_row_at(l->symbols, module, position, d->machine, &why);
     REQUIRE(fuzz_condition_of(l) == FUZZ_DAMAGED || (row ? row->cfa.number : 0) == f->frame_size,
@@ -173,7 +255,7 @@ static void require_address(fuzz_lookup *l, pd_module_symbols *module, const str
 
 static void require_time(fuzz_lookup *l, pd_module_symbols *module, const struct dump *d,
                          uint64_t time) {
-    for (size_t n = 0; n < 3; n++) {
+    for (size_t n = 0; n < 2; n++) {
         const struct change *change = &d->changes[tw_below(&l->choices, d->count)];
         uint64_t size = change->function->symbol.size;
         const uint64_t offsets[] = {0, tw_below(&l->choices, 12), size - 1, size};
@@ -182,22 +264,47 @@ static void require_time(fuzz_lookup *l, pd_module_symbols *module, const struct
     }
 }
 
-/* If a JIT has moved or replaced code, a lost record may have done so too. */
+/* How much of a change's code the file shows. A load that is cut behind its address has one byte.
+ */
+static uint64_t known_size(const struct dump *d, const struct change *change) {
+    if (change->is_move || d->out->size < change->start + ADDRESS_END) return 0;
+    return d->out->size < change->start + SIZE_END ? 1 : change->function->symbol.size;
+}
+
+static bool has_overlapping_loads(const struct dump *d) {
+    for (const struct change *a = d->changes; a < d->changes + d->count; a++)
+        for (const struct change *b = d->changes; b < d->changes + d->count; b++)
+            if (a != b && known_size(d, b) && b->address - a->address < known_size(d, a))
+                return true;
+    return false;
+}
+
+/* If a JIT has moved or replaced code, a lost record may have done so too. What follows the record
+ * that closes a dump is no loss. */
 static void require_cut_noticed(const struct dump *d, const pd_jitdump *dump) {
-    bool reuses_memory = false, is_in_record = false;
+    bool reuses_memory = has_overlapping_loads(d);
     uint64_t latest = 0;
-    for (const struct change *c = d->changes; c < d->changes + d->count; c++) {
-        is_in_record |= c->start < d->out->size && d->out->size < c->end;
-        if (c->end > d->out->size) continue;
-        reuses_memory |= c->is_move;
-        latest = c->time;
-        for (const struct change *older = d->changes; older < c; older++)
-            reuses_memory |= holds(older, c->address) || holds(c, older->address);
+    const struct record *cut = NULL;
+    for (const struct record *r = d->records; r < d->records + d->record_count; r++) {
+        if (r->start >= d->out->size) break;
+        if (r->end > d->out->size && (r == d->records || r[-1].kind != CLOSE)) cut = r;
+        if (r->start + HEADER_END > d->out->size) break;
+        reuses_memory |= r->kind == MOVE;
+        latest = pd_max(latest, r->time);
     }
-    REQUIRE(dump->is_cut || !is_in_record, "a record that is cut is noticed");
-    REQUIRE(dump->stale_from >= latest, "whole records stay in force");
-    REQUIRE(!dump->is_cut || !reuses_memory || dump->stale_from != UINT64_MAX,
-            "code that may have been replaced names nothing");
+    REQUIRE(cut ? dump->is_cut && dump->cut_offset == cut->start : !dump->is_cut,
+            "the record that is cut is known");
+    REQUIRE(dump->stale_from == (cut && reuses_memory ? latest : UINT64_MAX),
+            "code names nothing from the time when it may have been replaced");
+}
+
+static void require_summary(fuzz_lookup *l, const struct dump *d, const pd_jitdump *dump) {
+    require_cut_noticed(d, dump);
+    REQUIRE(fuzz_warns_of_loss(l) == dump->is_cut, "a dump that is cut is reported");
+    REQUIRE(dump->has_monotonic_times == !d->uses_cpu_counter, "the clock of a dump is known");
+    REQUIRE(d->c->condition == FUZZ_LOSSY ||
+                (dump->has_lines == d->has_lines && dump->has_unwinding == d->has_unwinding),
+            "only records with content count as lines and rules");
 }
 
 /* A cut file is asked only about the times before its first lost change. A forked process sees the
@@ -208,15 +315,18 @@ static void ask(fuzz_lookup *l, const void *model) {
     pd_module_symbols *module = fuzz_module(l, key);
     pd_jitdump *dump = module ? pd_jitdump_of(module) : NULL;
     fuzz_require_state(l, module, PD_MODULE_UNVERIFIED);
-    if (dump && fuzz_condition_of(l) != FUZZ_DAMAGED) require_cut_noticed(d, dump);
-    uint64_t kept = 0;
-    for (size_t i = 0; dump && i < d->count && d->changes[i].end <= d->out->size; i++) {
+    if (!dump) return;
+    if (fuzz_condition_of(l) != FUZZ_DAMAGED && !l->recording) require_summary(l, d, dump);
+    uint64_t kept[MOST_CHANGES];
+    size_t kept_count = 0;
+    require_time(l, module, d, d->changes[0].time - 1);
+    for (size_t i = 0; i < d->count && d->changes[i].end <= d->out->size; i++) {
         uint64_t time = d->changes[i].time;
         if (i + 1 < d->count && d->changes[i + 1].time == time) continue;
+        if (tw_one_in(&l->choices, 2)) pd_jitdump_keep(dump, kept[kept_count++] = time);
         require_time(l, module, d, time);
-        if (!kept && tw_one_in(&l->choices, 3)) pd_jitdump_keep(dump, kept = time);
     }
-    if (kept) require_time(l, module, d, kept);
+    while (kept_count--) require_time(l, module, d, kept[kept_count]);
 }
 
 void fuzz_try_jitdump(fuzz_case *c) {
@@ -226,22 +336,18 @@ void fuzz_try_jitdump(fuzz_case *c) {
     d.line_bias = !d.is_v8                                     ? FUZZ_PICK(c, 0, LINE_BIAS)
                   : d.machine == EM_386 || d.machine == EM_ARM ? sizeof(Elf32_Ehdr)
                                                                : LINE_BIAS;
+    d.uses_cpu_counter = FUZZ_ONE_IN(c, 4);
     put_header(&d);
     size_t spread = FUZZ_PICK(c, 64, 512, 1 << 16), count = 1 + fuzz_swept(c, MOST_CHANGES - 1);
-    for (uint64_t time = 1; d.count < count; time += FUZZ_BELOW(c, 3)) {
-        struct change *change = &d.changes[d.count++];
-        *change = (struct change){time, .address = BASE + FUZZ_BELOW(c, spread)};
-        change->is_move = d.function_count && FUZZ_ONE_IN(c, 4);
-        (change->is_move ? put_move : put_load)(&d, change);
-        change->end = d.out->size;
-        if (FUZZ_ONE_IN(c, 8)) end_record(&d, begin_record(&d, UNKNOWN_RECORD, time));
-    }
+    for (uint64_t time = 3; d.count < count; time += FUZZ_BELOW(c, 3)) put_change(&d, time, spread);
     if (FUZZ_ONE_IN(c, 2)) {
         end_record(&d, begin_record(&d, CLOSE, 0));
         tw_fill(d.out, 0, FUZZ_BELOW(c, 40)); /* some JITs grow the file by pages */
     }
     fuzz_maybe_damage(c, d.out, 1);
     fuzz_maybe_cut(c, d.out);
+    if (FUZZ_ONE_IN(c, 8)) fuzz_offer(c, PD_FILE_ELF, NULL, TW_BYTES("another file of its name"));
     fuzz_offer(c, PD_FILE_ELF, NULL, tw_view(d.out));
+    fuzz_maybe_merge(c);
     fuzz_ask(c, ask, &d);
 }

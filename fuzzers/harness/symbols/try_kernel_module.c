@@ -3,8 +3,9 @@
 #include "harness/symbols/compress.h"
 #include "harness/symbols/elf_file.h"
 #include "harness/symbols/generators.h"
+#include "symbols/state.h"
 
-enum { MOST_CODE_SECTIONS = 7, IMPORTS = 3, STUB_SIZE = 12 };
+enum { MOST_CODE_SECTIONS = 8, IMPORTS = 3, STUB_SIZE = 12 };
 
 struct module {
     fuzz_case *c;
@@ -13,7 +14,7 @@ struct module {
     fuzz_symbol functions[MOST_CODE_SECTIONS]; /* one for each section that has a known place */
     size_t code_count;
     size_t plt_stubs, trampoline_stubs;
-    bool are_stubs_known;
+    bool are_stubs_known, is_cortex_a53, is_debug_file;
     pd_module_key key;
 };
 
@@ -25,15 +26,26 @@ static bool is_freed(const fuzz_section *section) {
     return is_named(section, ".init.text");
 }
 
+static bool is_x86(const struct module *m) {
+    return m->elf->machine == EM_X86_64 || m->elf->machine == EM_386;
+}
+
 static bool holds_stubs(const struct module *m, const fuzz_section *section) {
-    return m->elf->machine != EM_X86_64 && m->elf->machine != EM_386 &&
+    return !is_x86(m) &&
            (is_named(section, ".plt") || is_named(section, ".text.ftrace_trampoline"));
+}
+
+/* A debug file is known by its empty .text. */
+static bool has_text(const struct module *m) {
+    for (size_t i = 0; i < m->code_count; i++)
+        if (is_named(m->code[i], ".text")) return true;
+    return false;
 }
 
 static void add_code(struct module *m) {
     static const char *const names[MOST_CODE_SECTIONS] = {
-        ".text",         ".text.unlikely",         ".init.text", ".exit.text", ".plt",
-        ".noinstr.text", ".text.ftrace_trampoline"};
+        ".text",         ".text.unlikely",          ".init.text", ".exit.text", ".plt",
+        ".noinstr.text", ".text.ftrace_trampoline", ".stubs"};
     size_t order[MOST_CODE_SECTIONS];
     fuzz_shuffle(m->c, order, MOST_CODE_SECTIONS);
     fuzz_elf_begin_segment(m->elf, PF_R | PF_X);
@@ -65,17 +77,23 @@ static void add_branches(struct module *m, size_t number) {
 
 /* Up to Linux 6.1, patchable functions take a second stub for ftrace. Before 5.0 stubs differed. */
 static void add_release(struct module *m) {
-    unsigned major = FUZZ_PICK(m->c, 6, 6, 5, 4, 7), minor = fuzz_swept(m->c, 4);
+    static const struct release {
+        unsigned major, minor;
+    } releases[] = {{6, 1}, {6, 2}, {5, 0}, {4, 20}, {5, 15}, {6, 12}, {7, 0}, {4, 1000}};
+    struct release release = FUZZ_ANY(m->c, releases);
+    unsigned major = release.major, minor = release.minor;
     bool is_patchable = FUZZ_ONE_IN(m->c, 2);
     tw_buffer *info = fuzz_elf_buffer(m->elf);
     tw_cstring(info, "license=GPL");
-    tw_cstring(info, fuzz_text(m->c, "vermagic=%u.%u.0 SMP", major, minor));
+    if (major < 7 || FUZZ_ONE_IN(m->c, 2)) /* a module that does not say counts as new */
+        tw_cstring(info, fuzz_text(m->c, "vermagic=%u.%u.0 SMP", major, minor));
+    tw_cstring(info, "version=1.0");
     fuzz_elf_add(m->elf, ".modinfo", SHT_PROGBITS, FUZZ_ELF_CODE, info);
     if (is_patchable)
         fuzz_elf_add(m->elf, "__patchable_function_entries", SHT_PROGBITS, FUZZ_ELF_CODE,
                      fuzz_elf_buffer(m->elf));
     m->trampoline_stubs = is_patchable && (major < 6 || (major == 6 && minor < 2)) ? 2 : 1;
-    m->are_stubs_known = m->elf->machine == EM_AARCH64 && major >= 5;
+    m->are_stubs_known = m->elf->machine == EM_AARCH64 && major >= 5 && !m->is_debug_file;
 }
 
 static void add_symbols(struct module *m) {
@@ -98,6 +116,8 @@ static void add_symbols(struct module *m) {
     symtab->link = fuzz_elf_add(m->elf, ".strtab", SHT_STRTAB, FUZZ_ELF_SYMTAB, names)->index;
 }
 
+/* Nothing has a known place from stubs of an unknown size on. On a Cortex-A53 the kernel may add
+ * space anywhere but at the base. */
 static void load(struct module *m) {
     uint64_t end = m->key.address;
     bool is_known = true;
@@ -109,6 +129,8 @@ static void load(struct module *m) {
             alignment = is_plt ? 64 : 4;
             is_known &= m->are_stubs_known;
         }
+        is_known &= is_x86(m) || !is_named(m->code[i], ".stubs");
+        is_known &= !m->is_cortex_a53 || m->elf->machine != EM_AARCH64 || end == m->key.address;
         if (!is_known || is_freed(m->code[i])) {
             m->functions[i].size = 0;
             continue;
@@ -129,7 +151,9 @@ static void require_symbol_at(fuzz_lookup *l, pd_module_symbols *module, const s
 
 static void ask(fuzz_lookup *l, const void *model) {
     const struct module *m = model;
+    l->symbols->source.processor = (pd_processor){is_x86(m), m->is_cortex_a53};
     pd_module_symbols *module = fuzz_module(l, m->key);
+    fuzz_require_state(l, module, m->key.build_id.size ? PD_MODULE_VERIFIED : PD_MODULE_UNVERIFIED);
     require_symbol_at(l, module, m, m->key.address + 4);
     for (const fuzz_symbol *f = m->functions; f < m->functions + m->code_count; f++) {
         const uint64_t edges[] = {f->start - 1, f->start, f->start + f->size - 1,
@@ -144,13 +168,20 @@ void fuzz_try_kernel_module(fuzz_case *c) {
     m.key = (pd_module_key){PD_MODULE_KERNEL_MODULE, pd_string("[ext4]"),
                             fuzz_recorded_id(c, m.elf->build_id),
                             .address = UINT64_C(0xffffffffc0123000)};
+    m.is_cortex_a53 = FUZZ_ONE_IN(c, 6);
     add_code(&m);
+    m.is_debug_file = has_text(&m) && FUZZ_ONE_IN(c, 4);
     for (size_t i = 0; i < m.code_count && m.elf->machine == EM_AARCH64; i++) add_branches(&m, i);
     add_release(&m);
     add_symbols(&m);
     load(&m);
-    tw_buffer *file = fuzz_maybe_compress(c, fuzz_elf_write(m.elf, FUZZ_ELF_WHOLE));
+    /* A debug file lacks the relocations, so the module itself is preferred to it. */
+    if (m.key.build_id.size && has_text(&m) && c->condition != FUZZ_LOSSY && FUZZ_ONE_IN(c, 4))
+        fuzz_offer(c, PD_FILE_ELF, NULL, tw_view(fuzz_elf_write(m.elf, FUZZ_ELF_DEBUG_FILE)));
+    tw_buffer *file = fuzz_maybe_compress(
+        c, fuzz_elf_write(m.elf, m.is_debug_file ? FUZZ_ELF_DEBUG_FILE : FUZZ_ELF_WHOLE));
     fuzz_maybe_cut(c, file);
     fuzz_offer(c, PD_FILE_ELF, NULL, tw_view(file));
+    fuzz_maybe_merge(c);
     fuzz_ask(c, ask, &m);
 }

@@ -13,7 +13,8 @@ struct subject {
     fuzz_program p;
     home home;
     pd_module_key key;
-    uint64_t shift; /* from an offset in the ELF file to a position */
+    uint64_t shift;        /* from an offset in the ELF file to a position */
+    pd_bytes kept_strings; /* as much of .strtab as a cut has left, behind its whole .symtab */
 };
 
 /* The same place, but one byte or the length of the id differs. */
@@ -40,6 +41,20 @@ static void add_mini_debug_info(fuzz_program *p) {
                  fuzz_compress(p->c, fuzz_elf_write(&inner, FUZZ_ELF_DEBUG_FILE), FUZZ_XZ));
 }
 
+/* A file that is cut has its names sought in its last bytes, of which the tiny build tries few.
+ * Symbols that need the table of long section numbers are lost with that. */
+static pd_bytes kept_strings(const fuzz_elf *elf, const tw_buffer *file) {
+    enum { TINY_SEARCH = 4096 };
+    const fuzz_section *symtab = elf->sections;
+    while (symtab->type != SHT_SYMTAB) symtab++;
+    pd_bytes rest = tw_view(file);
+    size_t before = fuzz_take_until(&rest, tw_view(symtab->content)).size;
+    bool has_long_indexes = elf->sections[elf->section_count - 1].type == SHT_SYMTAB_SHNDX;
+    if (has_long_indexes || (fuzz_is_tiny() && file->size - before > TINY_SEARCH))
+        return (pd_bytes){0};
+    return (pd_bytes){rest.data, tw_least(rest.size, elf->sections[symtab->link].size)};
+}
+
 static void offer_files(struct subject *s) {
     static const unsigned parts[] = {[SYMTAB] = FUZZ_ELF_WHOLE,
                                      [EXPORTS] = FUZZ_ELF_STRIPPED,
@@ -55,12 +70,15 @@ static void offer_files(struct subject *s) {
         return;
     }
     tw_buffer *file = fuzz_elf_write(s->p.elf, parts[s->home]);
+    const tw_buffer *plain = file;
     bool can_be_mapped = s->key.kind == PD_MODULE_FILE && s->home != ONLY_DEBUG_FILE;
     if (!s->key.build_id.size && can_be_mapped && FUZZ_ONE_IN(c, 6))
         file = fuzz_put_in_apk(c, file, &s->shift);
     else
         file = fuzz_maybe_compress(c, file);
     fuzz_maybe_cut(c, file);
+    if (c->condition == FUZZ_LOSSY && s->home == SYMTAB && file == plain)
+        s->kept_strings = kept_strings(s->p.elf, file);
     fuzz_offer(c, PD_FILE_ELF, PATH, tw_view(file));
 }
 
@@ -71,12 +89,23 @@ static void require_symbol_at(fuzz_lookup *l, pd_module_symbols *module, const s
                         fuzz_symbol_at(&s->p, set, address), address);
 }
 
+static void require_kept_names(fuzz_lookup *l, pd_module_symbols *module, const struct subject *s) {
+    for (size_t i = 0; i < s->p.symbol_count && s->kept_strings.size; i++) {
+        fuzz_symbol f = s->p.symbols[i].symbol;
+        const char *name = f.mangled_name ? f.mangled_name : f.name;
+        for (pd_cursor c = pd_cursor_over(s->kept_strings, false); c.left;)
+            if (pd_bytes_are(pd_take_string(&c), name))
+                fuzz_require_named(l, module, fuzz_position_in(s->p.text, f.start));
+    }
+}
+
 static void require_stubs(fuzz_lookup *l, pd_module_symbols *module, const struct subject *s) {
     bool has_stubs = s->home != SEGMENTS && s->home != ONLY_DEBUG_FILE;
     for (const struct fuzz_stub *stub = s->p.stubs; stub < s->p.stubs + s->p.stub_count; stub++)
         for (size_t offset = 0; offset < stub->symbol.size; offset += stub->symbol.size - 1)
             fuzz_require_symbol(l, module, s->shift + stub->position + offset,
-                                has_stubs ? &stub->symbol : NULL, stub->symbol.start + offset);
+                                has_stubs && stub->symbol.name ? &stub->symbol : NULL,
+                                stub->symbol.start + offset);
 }
 
 static void ask(fuzz_lookup *l, const void *model) {
@@ -96,6 +125,7 @@ static void ask(fuzz_lookup *l, const void *model) {
     require_symbol_at(l, module, s, p->text->address + p->text->size);
     fuzz_require_symbol(l, module, s->shift, NULL, 0);
     require_stubs(l, module, s);
+    require_kept_names(l, module, s);
     if (fuzz_condition_of(l) != FUZZ_SOUND) return;
     REQUIRE(s->home == MINI_DEBUG_INFO ||
                 pd_module_is_stripped(module) == (s->home == EXPORTS || s->home == SEGMENTS),
@@ -121,5 +151,6 @@ void fuzz_try_program(fuzz_case *c) {
     fuzz_elf_begin_segment(p->elf, PF_R | PF_W);
     fuzz_load_dynsym(p);
     offer_files(&s);
+    fuzz_maybe_merge(c);
     fuzz_ask(c, ask, &s);
 }

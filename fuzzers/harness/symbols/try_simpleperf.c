@@ -4,13 +4,21 @@
 #include "symbols/state.h"
 
 enum { KIND_KERNEL, KIND_MODULE, KIND_ELF, KIND_DEX };
-enum { FILES = 3, MOST_SYMBOLS = 20, PROT_CODE = 5, PROT_DATA = 3, PROT_JIT = 0x4000 };
+enum {
+    MAP_SIZE = 1 << 16,
+    FILES = 3,
+    MOST_SYMBOLS = 20,
+    PROT_CODE = 5,
+    PROT_DATA = 3,
+    PROT_JIT = 0x4000
+};
 typedef enum form { IN_FILE, IN_FILE2, IN_RECORDS } form;
 
 struct file {
     pd_module_key key;
     uint32_t kind;
     bool is_jit, has_offset;
+    bool counts_from_maps; /* its code is mapped twice, and it does not say where that is */
     uint64_t lowest_address, offset; /* where that address is, in the file or in the module */
     uint64_t shift;                  /* from an address to a position */
     fuzz_symbol symbols[MOST_SYMBOLS];
@@ -31,10 +39,14 @@ static void draw_file(struct tables *t, struct file *f, size_t number) {
     f->is_jit = f->kind == KIND_ELF && FUZZ_ONE_IN(c, 5);
     f->has_offset = t->form != IN_RECORDS && (f->kind == KIND_ELF || f->kind == KIND_MODULE) &&
                     FUZZ_ONE_IN(c, 2);
-    f->lowest_address = 16 + fuzz_bits(c, 40);
+    f->lowest_address = 16 + fuzz_bits(c, f->kind == KIND_MODULE ? 30 : 40);
     f->offset = f->has_offset || f->kind == KIND_ELF ? fuzz_bits(c, 20) : 0;
     if (f->kind == KIND_KERNEL) f->key.kind = PD_MODULE_KERNEL;
     if (f->kind == KIND_ELF && !f->is_jit) f->shift = f->offset - f->lowest_address;
+    if (f->kind == KIND_ELF && !f->is_jit && !f->has_offset) {
+        f->counts_from_maps = !FUZZ_ONE_IN(c, 4);
+        if (!f->counts_from_maps) f->key.kind = PD_MODULE_VDSO, f->shift = 0 - f->lowest_address;
+    }
     if (f->kind == KIND_MODULE) {
         f->key.kind = PD_MODULE_KERNEL_MODULE;
         f->key.address = UINT64_C(0xffffffffc0000000);
@@ -49,6 +61,8 @@ static void draw_file(struct tables *t, struct file *f, size_t number) {
         rising[i] = (fuzz_symbol){fuzz_name(c, "f", 100 * number + i, 140), NULL, at, 0};
         rising[i].size = 1 + fuzz_bits(c, 9);
         at += rising[i].size + FUZZ_BELOW(c, 2);
+        if (c->condition != FUZZ_LOSSY && FUZZ_ONE_IN(c, 6))
+            rising[i].size += fuzz_bits(c, 11); /* around those that follow */
     }
     fuzz_shuffle(c, order, f->count);
     for (size_t i = 0; i < f->count; i++) f->symbols[i] = rising[order[i]];
@@ -97,7 +111,6 @@ static void put_file2(fuzz_case *c, tw_buffer *out, const struct file *f) {
 
 /* A file that gives no offset counts from the start of the map of its code. */
 static void give_maps(fuzz_lookup *l, const struct file *f) {
-    enum { MAP_SIZE = 1 << 16 };
     pd_record record = {.type = PD_RECORD_MMAP2, .decoded = true};
     pd_mmap *map = &record.as.mmap;
     *map = (pd_mmap){.pgoff = f->offset, .filename = f->key.path};
@@ -106,7 +119,19 @@ static void give_maps(fuzz_lookup *l, const struct file *f) {
         map->length = i == 1 ? MAP_SIZE : 1;
         pd_symbols_take_record(l->symbols, &record);
     }
+    /* None of these is a map of code. */
     *map = (pd_mmap){.length = UINT32_MAX, .prot = PROT_DATA, .filename = f->key.path};
+    pd_symbols_take_record(l->symbols, &record);
+    map->prot = 0;
+    record.misc = PD_MISC_MMAP_DATA;
+    pd_symbols_take_record(l->symbols, &record);
+    record.misc = 0;
+    record.decoded = false;
+    pd_symbols_take_record(l->symbols, &record);
+
+    record = (pd_record){.type = PD_RECORD_MMAP, .decoded = true};
+    *map =
+        (pd_mmap){.pgoff = f->offset + 2 * MAP_SIZE, .length = MAP_SIZE, .filename = f->key.path};
     pd_symbols_take_record(l->symbols, &record);
 }
 
@@ -119,10 +144,20 @@ static void require_symbols(fuzz_lookup *l, const struct file *f, size_t count) 
              i++, address++) {
             const fuzz_symbol *expected = NULL;
             for (s = f->symbols; s < f->symbols + count; s++)
-                if (address - s->start < s->size) expected = s;
+                if (address - s->start < s->size && (!expected || s->start > expected->start))
+                    expected = s;
             fuzz_require_symbol(l, module, address + f->shift, expected, address);
+            if (!f->counts_from_maps || address < f->lowest_address || l->condition != FUZZ_SOUND)
+                continue;
+            fuzz_require_symbol(l, module, address + f->shift + 2 * MAP_SIZE, expected, address);
+            fuzz_require_symbol(l, module, address + f->shift + MAP_SIZE, NULL, 0);
         }
     }
+    if (fuzz_condition_of(l) != FUZZ_SOUND) return;
+    const pd_embedded_file *file = pd_embedded_file_at(l->cx, &l->symbols->embedded, f->key.path);
+    bool is_in_memory = f->kind == KIND_MODULE ? !f->shift : f->kind == KIND_KERNEL || f->is_jit;
+    REQUIRE(pd_has_run_time_addresses(file) == is_in_memory,
+            "run-time addresses are known as such");
 }
 
 static void give_records(fuzz_lookup *l, const struct file *f, uint64_t id) {
@@ -134,6 +169,8 @@ static void give_records(fuzz_lookup *l, const struct file *f, uint64_t id) {
         const fuzz_symbol *s = &f->symbols[i];
         record.as.symbol = (pd_simpleperf_symbol){s->start, s->size, id, pd_string(s->name)};
         pd_symbols_take_record(l->symbols, &record);
+        record.as.symbol = (pd_simpleperf_symbol){s->start + 1, 8, FILES, pd_string("of_no_file")};
+        pd_symbols_take_record(l->symbols, &record);
         if (tw_one_in(&l->choices, 3)) require_symbols(l, f, i + 1);
     }
 }
@@ -143,6 +180,8 @@ static void ask(fuzz_lookup *l, const void *model) {
     pd_embedded_take_feature(l->cx, &l->symbols->embedded,
                              t->form == IN_FILE ? PD_FEATURE_FILE : PD_FEATURE_FILE2,
                              pd_cursor_over(tw_view(t->feature), t->feature->big_endian));
+    /* Where symbols overlap, the loss of one gives its place to another. */
+    if (l->has_fault) l->condition = FUZZ_DAMAGED;
     for (size_t i = 0; i < FILES; i++) {
         give_maps(l, &t->files[i]);
         if (t->form == IN_RECORDS) give_records(l, &t->files[i], i);
