@@ -14,10 +14,11 @@ pd_bytes pd_mangled_name_of(const pd_symbol_entry *function) {
 }
 
 /* Ranks the aliases of one address as perf does. Higher is better: the binding counts first, then
- * few leading underscores, then length. */
+ * few leading underscores, then length. An alias whose name was lost comes last. */
 static uint64_t alias_rank(const pd_context *cx, const pd_symbol_entry *function) {
     char buffer[PD_MAX_DEMANGLED];
     pd_bytes name = pd_demangle(pd_mangled_name_of(function), cx->options.stack_size, buffer);
+    if (!name.size) return 0;
     pd_cursor rest = pd_cursor_over(name, false);
     uint64_t few_underscores = UINT16_MAX;
     while (pd_accept(&rest, "_")) few_underscores--;

@@ -88,8 +88,7 @@ static pd_symbol_entry function_of(const pd_elf *elf, const pd_elf_symbol *entry
     bool is_thumb = elf->layout.machine == PD_EM_ARM && entry->value & 1;
     uint64_t start = (elf->is_relocatable ? section->address : 0) + entry->value - is_thumb;
     pd_symbol_entry function = pd_symbol_entry_at(start, entry->size, name);
-    /* A function whose name was cut off still ends the one before it, but yields to its aliases. */
-    function.binding = (uint8_t)(name.size ? binding_of(entry) : PD_BINDING_WEAK);
+    function.binding = (uint8_t)binding_of(entry);
     function.unsized = entry->size == 0;
     if (function.unsized) function.end = pd_add_capped(section->address, section->size);
     return function;
@@ -108,6 +107,7 @@ static void add_functions(const pd_elf *elf, const pd_elf_section *from, pd_symb
         const pd_elf_section *section = code_section_of(elf, &entry, pd_u32(&indexes));
         if (!section) continue;
         pd_cursor name = name_at(&symbols, entry.name);
+        /* A function whose name was cut off still ends the one before it. */
         if (entry.name && names_code(&entry, name))
             PD_APPEND_RESERVED(table, function_of(elf, &entry, section, pd_rest(&name)));
     }
