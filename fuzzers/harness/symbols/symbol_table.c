@@ -4,7 +4,7 @@
 enum { UNIT = 4, MOST_ALIASES = 3 };
 
 static void add_symbol(fuzz_program *p, uint64_t start, uint64_t size, uint8_t type) {
-    static const char *const stems[] = {"f", "_f", "__f", "function", "f"};
+    static const char *const stems[] = {"f", "_f", "__f", "function", " spaced "};
     fuzz_case *c = p->c;
     size_t number = p->symbol_count++;
     fuzz_symbol symbol = {fuzz_name(c, FUZZ_ANY(c, stems), number, 70), NULL, start, size};
@@ -149,10 +149,40 @@ static void put_symbols(struct table *t, fuzz_symbol_set set) {
     }
 }
 
+/* Bytes that would pass for a symbol table and its strings, but for one flaw. The search for the
+ * table of a file that is cut must go past them. */
+static void add_decoy(const fuzz_program *p, fuzz_elf *elf) {
+    enum { FIRST, PLACE, NO_FUNCTION, TYPE, NAME, STRINGS, TAIL, HALF_TAILS, CONTROL, FLAWS };
+    size_t flaw = FUZZ_BELOW(p->c, FLAWS);
+    tw_buffer *out = fuzz_elf_buffer(elf);
+    Elf64_Sym function = {flaw == TAIL || flaw == STRINGS ? 2 : 1,
+                          ELF64_ST_INFO(STB_GLOBAL, flaw == NO_FUNCTION ? STT_OBJECT : STT_FUNC),
+                          .st_shndx = p->text->index,
+                          .st_value = flaw == PLACE ? 0xfffffff0 : p->text->address,
+                          .st_size = p->text->size};
+    fuzz_elf_put_symbol(elf, out, (Elf64_Sym){.st_size = flaw == FIRST});
+    if (flaw == TYPE) fuzz_elf_put_symbol(elf, out, (Elf64_Sym){1, .st_info = STT_TLS + 1});
+    if (flaw == NAME) fuzz_elf_put_symbol(elf, out, (Elf64_Sym){.st_name = 1 << 20});
+    if (flaw == HALF_TAILS) fuzz_elf_put_symbol(elf, out, (Elf64_Sym){.st_name = 2});
+    fuzz_elf_put_symbol(elf, out, function);
+    tw_cstring(out, flaw == STRINGS ? "x" : "");
+    tw_cstring(out, flaw == CONTROL ? "\37decoy" : "decoy");
+    fuzz_elf_add(elf, ".comment", SHT_PROGBITS, FUZZ_ELF_SYMTAB, out);
+}
+
+/* lld puts the names of the sections between the symbols and their strings. */
+static void add_section_names(fuzz_elf *elf) {
+    tw_buffer *names = fuzz_elf_buffer(elf);
+    tw_append(names, "\0.text\0.data", sizeof "\0.text\0.data");
+    fuzz_elf_add(elf, ".names", SHT_STRTAB, FUZZ_ELF_SYMTAB, names);
+}
+
 void fuzz_add_symtab(const fuzz_program *p, fuzz_elf *elf, fuzz_symbol_set set) {
     struct table t = new_table(p, FUZZ_ONE_IN(p->c, 6));
     put_symbols(&t, set);
+    if (p->c->condition != FUZZ_SOUND && FUZZ_ONE_IN(p->c, 2)) add_decoy(p, elf);
     fuzz_section *table = fuzz_elf_add(elf, ".symtab", SHT_SYMTAB, FUZZ_ELF_SYMTAB, t.entries);
+    if (FUZZ_ONE_IN(p->c, 4)) add_section_names(elf);
     table->link = fuzz_elf_add(elf, ".strtab", SHT_STRTAB, FUZZ_ELF_SYMTAB, t.names)->index;
     if (t.long_indexes)
         fuzz_elf_add(elf, ".symtab_shndx", SHT_SYMTAB_SHNDX, FUZZ_ELF_SYMTAB, t.long_indexes);
@@ -184,6 +214,7 @@ void fuzz_load_dynsym(const fuzz_program *p) {
         put_entry(&t, fuzz_import(p->c, i).mangled_name,
                   (Elf64_Sym){.st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC)});
     put_symbols(&t, FUZZ_EXPORTED);
+    if (t.count % 2) put_bystander(&t); /* so that no padding lies before the strings */
     bool is_gnu = FUZZ_ONE_IN(p->c, 2);
     tw_buffer *hash = is_gnu ? make_gnu_hash(p, t.count) : fuzz_elf_buffer(elf);
     if (!is_gnu) TW_PUT(hash, "444", 1, t.count, 0);

@@ -13,8 +13,10 @@ struct subject {
     fuzz_program p;
     home home;
     pd_module_key key;
-    uint64_t shift;        /* from an offset in the ELF file to a position */
-    pd_bytes kept_strings; /* as much of .strtab as a cut has left, behind its whole .symtab */
+    uint64_t shift; /* from an offset in the ELF file to a position */
+    /* What a cut has left: so much of .strtab behind its whole .symtab, and .dynsym. */
+    pd_bytes kept_strings;
+    bool has_kept_exports;
 };
 
 /* The same place, but one byte or the length of the id differs. */
@@ -41,18 +43,45 @@ static void add_mini_debug_info(fuzz_program *p) {
                  fuzz_compress(p->c, fuzz_elf_write(&inner, FUZZ_ELF_DEBUG_FILE), FUZZ_XZ));
 }
 
-/* A file that is cut has its names sought in its last bytes, of which the tiny build tries few.
- * Symbols that need the table of long section numbers are lost with that. */
+static const fuzz_section *section_of_type(const fuzz_elf *elf, uint32_t type) {
+    for (size_t i = 0; i < elf->section_count; i++)
+        if (elf->sections[i].type == type) return &elf->sections[i];
+    return NULL;
+}
+
+/* A table is sought in the last bytes of a file, of which the tiny build tries few. */
+static bool is_within_search(const tw_buffer *file, size_t offset) {
+    return !fuzz_is_tiny() || file->size - offset <= 4096;
+}
+
 static pd_bytes kept_strings(const fuzz_elf *elf, const tw_buffer *file) {
-    enum { TINY_SEARCH = 4096 };
-    const fuzz_section *symtab = elf->sections;
-    while (symtab->type != SHT_SYMTAB) symtab++;
+    const fuzz_section *symtab = section_of_type(elf, SHT_SYMTAB);
+    const fuzz_section *strings = &elf->sections[symtab->link];
     pd_bytes rest = tw_view(file);
-    size_t before = fuzz_take_until(&rest, tw_view(symtab->content)).size;
-    bool has_long_indexes = elf->sections[elf->section_count - 1].type == SHT_SYMTAB_SHNDX;
-    if (has_long_indexes || (fuzz_is_tiny() && file->size - before > TINY_SEARCH))
+    size_t offset = fuzz_take_until(&rest, tw_view(symtab->content)).size;
+    if (section_of_type(elf, SHT_SYMTAB_SHNDX) || !is_within_search(file, offset))
         return (pd_bytes){0};
-    return (pd_bytes){rest.data, tw_least(rest.size, elf->sections[symtab->link].size)};
+    pd_cursor c =
+        pd_after(pd_cursor_over(rest, false), strings - 1 == symtab ? 0 : strings[-1].size);
+    return pd_take_bytes(&c, tw_least(c.left, strings->size));
+}
+
+/* Linkers put .dynsym in the first segment, where it is found even without the dynamic segment. The
+ * count of the segments may lie in a section's header, and be lost with that. */
+static tw_buffer *write_cut_file(struct subject *s, unsigned parts) {
+    fuzz_elf *elf = s->p.elf;
+    const fuzz_section *dynsym = section_of_type(elf, SHT_DYNSYM), *dynstr = dynsym + 1;
+    struct fuzz_segment first = elf->segments[0];
+    elf->segments[0] = elf->segments[elf->last_load];
+    elf->segments[elf->last_load] = first;
+    tw_buffer *file = fuzz_elf_write(elf, parts);
+    bool counts_segments = tw_get(file, elf->word == 8 ? 56 : 44, 2) != PN_XNUM;
+    file->size = dynsym->offset + FUZZ_BELOW(elf->c, file->size - dynsym->offset);
+    if (counts_segments && parts & FUZZ_ELF_SYMTAB) s->kept_strings = kept_strings(elf, file);
+    s->has_kept_exports =
+        counts_segments && file->size >= dynstr->offset + dynstr->size &&
+        (file->size >= elf->image->size || is_within_search(file, dynsym->offset));
+    return file;
 }
 
 static void offer_files(struct subject *s) {
@@ -69,16 +98,17 @@ static void offer_files(struct subject *s) {
         fuzz_offer_with_debug_file(s->p.elf, PATH, FUZZ_ELF_STRIPPED);
         return;
     }
+    if (c->condition == FUZZ_LOSSY && s->home != ONLY_DEBUG_FILE && FUZZ_ONE_IN(c, 2)) {
+        fuzz_offer(c, PD_FILE_ELF, PATH, tw_view(write_cut_file(s, parts[s->home])));
+        return;
+    }
     tw_buffer *file = fuzz_elf_write(s->p.elf, parts[s->home]);
-    const tw_buffer *plain = file;
     bool can_be_mapped = s->key.kind == PD_MODULE_FILE && s->home != ONLY_DEBUG_FILE;
     if (!s->key.build_id.size && can_be_mapped && FUZZ_ONE_IN(c, 6))
         file = fuzz_put_in_apk(c, file, &s->shift);
     else
         file = fuzz_maybe_compress(c, file);
     fuzz_maybe_cut(c, file);
-    if (c->condition == FUZZ_LOSSY && s->home == SYMTAB && file == plain)
-        s->kept_strings = kept_strings(s->p.elf, file);
     fuzz_offer(c, PD_FILE_ELF, PATH, tw_view(file));
 }
 
@@ -89,13 +119,17 @@ static void require_symbol_at(fuzz_lookup *l, pd_module_symbols *module, const s
                         fuzz_symbol_at(&s->p, set, address), address);
 }
 
+static bool is_kept(const struct subject *s, const fuzz_symbol *f) {
+    for (pd_cursor c = pd_cursor_over(s->kept_strings, false); c.left;)
+        if (pd_bytes_are(pd_take_string(&c), f->mangled_name ? f->mangled_name : f->name))
+            return true;
+    return s->has_kept_exports && fuzz_symbol_at(&s->p, FUZZ_EXPORTED, f->start);
+}
+
 static void require_kept_names(fuzz_lookup *l, pd_module_symbols *module, const struct subject *s) {
-    for (size_t i = 0; i < s->p.symbol_count && s->kept_strings.size; i++) {
-        fuzz_symbol f = s->p.symbols[i].symbol;
-        const char *name = f.mangled_name ? f.mangled_name : f.name;
-        for (pd_cursor c = pd_cursor_over(s->kept_strings, false); c.left;)
-            if (pd_bytes_are(pd_take_string(&c), name))
-                fuzz_require_named(l, module, fuzz_position_in(s->p.text, f.start));
+    for (size_t i = 0; i < s->p.symbol_count; i++) {
+        const fuzz_symbol *f = &s->p.symbols[i].symbol;
+        if (is_kept(s, f)) fuzz_require_named(l, module, fuzz_position_in(s->p.text, f->start));
     }
 }
 
