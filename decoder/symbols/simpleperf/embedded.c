@@ -183,9 +183,8 @@ static pd_symbol_table run_at(const pd_embedded_file *file, size_t index) {
 }
 
 static void sort_new_symbols(pd_context *cx, pd_embedded_file *file) {
-    size_t count = file->functions.count;
-    if ((file->runs.count && PD_LAST(&file->runs) == count) || !PD_APPEND(cx, &file->runs, count))
-        return;
+    size_t count = file->functions.count, sorted = file->runs.count ? PD_LAST(&file->runs) : 0;
+    if (sorted == count || !PD_APPEND(cx, &file->runs, count)) return;
     while (file->runs.count > 1 && run_at(file, file->runs.count - 2).count <=
                                        2 * run_at(file, file->runs.count - 1).count) {
         PD_TRUNCATE(&file->runs, file->runs.count - 1);
@@ -193,13 +192,16 @@ static void sort_new_symbols(pd_context *cx, pd_embedded_file *file) {
     }
     pd_symbol_table last = run_at(file, file->runs.count - 1);
     pd_symbol_table_sort_again(cx, &last);
+    if (last.count) return;
+    /* There was no memory for sorting, and symbols that are out of order cannot be searched. */
+    PD_CLEAR(&file->functions);
+    PD_CLEAR(&file->runs);
 }
 
 bool pd_embedded_symbol_at(pd_context *cx, pd_embedded_file *file, const pd_module_key *key,
                            uint64_t position, pd_symbol *symbol) {
-    if (!file->functions.count) return false;
     sort_new_symbols(cx, file);
-    if (!find_address(file, key, &position)) return false;
+    if (!file->functions.count || !find_address(file, key, &position)) return false;
     bool is_found = false;
     for (size_t i = 0; i < file->runs.count; i++) {
         pd_symbol_table run = run_at(file, i);
