@@ -180,6 +180,8 @@ static void ask(fuzz_lookup *l, const void *model) {
     if (s->kernel_build) (void)pd_module_symbols_for(l->symbols, &s->kernel);
     for (const struct question *q = s->questions; q < s->questions + s->count; q++) {
         struct answer answer = answer_to(s, q, l->recording);
+        /* If memory is too short to decompress a file, the next one of its name is taken. */
+        if (l->has_fault && !q->wanted) l->condition = FUZZ_DAMAGED;
         pd_module_symbols *module = fuzz_module(l, q->key);
         fuzz_require_state(l, module, answer.state);
         const fuzz_symbol *function = answer.build ? &answer.build->function : NULL;
