@@ -150,7 +150,7 @@ static uint32_t identify(pd_objects *objects, const struct search *search) {
     const pd_object *found = &search->object;
     const pd_symbol_source *source = found->source;
     const pd_file_query *query = &found->code.query;
-    uint64_t facts[12] = {found->has_code, found->has_debug, source->processor.may_be_cortex_a53};
+    uint64_t facts[13] = {found->has_code, found->has_debug, source->processor.may_be_cortex_a53};
     if (source->region) facts[3] = search->code_size, facts[4] = search->debug_size;
     if (found->build_id.size) {
         memcpy(&facts[5], found->build_id.bytes, PD_MAX_BUILD_ID);
@@ -162,7 +162,11 @@ static uint32_t identify(pd_objects *objects, const struct search *search) {
         facts[7] = query->step, facts[8] = query->candidate, facts[9] = query->word;
         facts[10] = found->code.within.start;
     }
-    return pd_intern(source->cx, &objects->identities, pd_bytes_at(facts, sizeof facts));
+    /* A sound copy may stand for a damaged one, but not the reverse. */
+    pd_bytes key = pd_bytes_at(facts, sizeof facts);
+    if (pd_interned(source->cx, &objects->identities, key) == PD_NONE)
+        facts[12] = found->code.is_damaged || found->debug.is_damaged;
+    return pd_intern(source->cx, &objects->identities, key);
 }
 
 /* NULL if the search has found nothing, or if there is no memory. */
