@@ -116,11 +116,12 @@ static la_ssize_t give_block(struct archive *archive, void *context, const void 
 static la_int64_t seek(struct archive *archive, void *context, la_int64_t offset, int whence) {
     (void)archive;
     archive_reader *r = context;
-    uint64_t from = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? r->position : r->source.size;
+    const reader_zip *zip = r->seekable;
+    uint64_t from = whence == SEEK_SET ? zip->start : whence == SEEK_CUR ? r->position : zip->end;
     uint64_t target = from + (uint64_t)offset;
-    if (target > INT64_MAX) return ARCHIVE_FATAL;
+    if (target > INT64_MAX || target < zip->start) return ARCHIVE_FATAL;
     r->position = target;
-    return (la_int64_t)target;
+    return (la_int64_t)(target - zip->start);
 }
 
 /* Text can start with "BZh" too. A stream goes on with a digit, and the magic number of a block or
@@ -139,44 +140,66 @@ static void add_layers(archive_reader *r) {
     }
 }
 
-/* The directory ends where the end record starts, or in zip64 its locator's record ends where the
- * locator starts. Writers without zip64 let the offset wrap around. */
-static bool is_own_end_record(pd_cursor tail, size_t at, uint64_t tail_offset) {
+/* How far from the start of its zip an end record says that it lies. The directory ends where the
+ * end record starts, or in zip64 the locator's record ends where the locator starts. */
+static uint64_t distance_from_start(pd_cursor tail, size_t at, uint64_t offset_in_file) {
     enum { DIRECTORY_SIZE_AT = 12, LOCATOR_SIZE = 20, ZIP64_END_SIZE = 56 };
     pd_cursor locator = pd_after(tail, (uint64_t)at - LOCATOR_SIZE);
     if (pd_accept(&locator, "PK\6\7")) {
         pd_skip(&locator, 4);
-        return pd_u64(&locator) == tail_offset + at - LOCATOR_SIZE - ZIP64_END_SIZE;
+        return pd_add_capped(pd_u64(&locator), ZIP64_END_SIZE + LOCATOR_SIZE);
     }
     pd_cursor end = pd_after(tail, at + DIRECTORY_SIZE_AT);
-    uint32_t size = pd_u32(&end), offset = pd_u32(&end);
-    return size + offset == (uint32_t)(tail_offset + at);
+    uint32_t size = pd_u32(&end), offset = pd_u32(&end), distance = size + offset;
+    /* Writers without zip64 let the offset wrap around. */
+    return distance == (uint32_t)offset_in_file ? offset_in_file : distance;
 }
 
-/* If it can seek, libarchive believes the last end record near the end of the file. In a zip
- * that has been cut, that may belong to a zip that is stored inside. Returns the offset
- * of the record, or 0 if that is not the file's own. */
-static uint64_t find_own_end_record(const reader_source *source) {
+/* Finds the last end record shortly before `end`, as libarchive will. */
+static bool find_zip_before(const reader_source *source, uint64_t end, reader_zip *zip) {
     enum { SEARCHED = 16 << 10, END_SIZE = 22 };
     uint8_t bytes[SEARCHED];
-    size_t size = pd_clamp(source->size, sizeof bytes);
-    uint64_t offset = source->size - size;
-    if (pread(source->fd, bytes, size, (off_t)(source->start + offset)) != (ssize_t)size) return 0;
+    size_t size = pd_clamp(end, sizeof bytes);
+    uint64_t offset = end - size;
+    if (pread(source->fd, bytes, size, (off_t)(source->start + offset)) != (ssize_t)size)
+        return false;
     pd_cursor tail = pd_cursor_over(pd_bytes_at(bytes, size), false);
-    for (size_t end = size; end >= END_SIZE; end--)
-        if (bytes[end - END_SIZE] == 'P' &&
-            pd_starts_with(pd_bytes_at(bytes + end - END_SIZE, END_SIZE), "PK\5\6"))
-            return is_own_end_record(tail, end - END_SIZE, offset) ? offset + end - END_SIZE : 0;
-    return 0;
+    for (size_t left = size; left >= END_SIZE; left--) {
+        size_t at = left - END_SIZE;
+        if (bytes[at] != 'P' || !pd_starts_with(pd_bytes_at(bytes + at, END_SIZE), "PK\5\6"))
+            continue;
+        uint64_t record = offset + at, distance = distance_from_start(tail, at, record);
+        *zip = (reader_zip){record - pd_min(distance, record), record, end};
+        return distance <= record;
+    }
+    return false;
+}
+
+/* Only a zip's directory tells which members are symbolic links, and libarchive reads that only if
+ * it can seek. But it then believes the last end record, which may be that of a zip joined on by
+ * `cat`, or in a cut zip that of one stored inside. So the end records are followed backwards, and
+ * libarchive may seek within a zip only if one of them leads to the zip's very start. */
+static void find_whole_zips(archive_reader *r) {
+    uint64_t end = r->source.size;
+    while (r->whole_zip_count < READER_MOST_JOINED &&
+           find_zip_before(&r->source, end, &r->whole_zips[r->whole_zip_count]))
+        end = r->whole_zips[r->whole_zip_count++].start;
 }
 
 static void open_archive(archive_reader *r, struct archive *archive) {
     r->archive = archive;
     r->given = 0;
+    r->seekable = NULL;
+    for (size_t i = 0; i < r->whole_zip_count; i++)
+        if (r->whole_zips[i].start == r->archive_start) r->seekable = &r->whole_zips[i];
+    if (r->seekable && r->archive_start) {
+        r->position = r->archive_start;
+        r->taken_back = r->layers[0].unread = (pd_cursor){0};
+    }
     (void)archive_read_support_format_zip(archive);
     (void)archive_read_set_callback_data(archive, r);
     (void)archive_read_set_read_callback(archive, give_block);
-    if (r->end_record) (void)archive_read_set_seek_callback(archive, seek);
+    if (r->seekable) (void)archive_read_set_seek_callback(archive, seek);
     r->is_open = archive_read_open1(archive) == ARCHIVE_OK;
 }
 
@@ -197,7 +220,7 @@ archive_reader *reader_open(reader_source source) {
         /* This reads on to the end, where the checksums of the compression are. */
         (void)archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1");
     } else if (!reader_decompresses(r)) {
-        r->end_record = find_own_end_record(&source);
+        find_whole_zips(r);
     }
     open_archive(r, archive);
     return r;
@@ -255,8 +278,8 @@ static uint64_t take_after(archive_reader *r, uint64_t gap, unsigned width) {
  * a few bytes ahead, so at most the first entry of the directory began in an earlier block. */
 static uint64_t find_directory(archive_reader *r) {
     pd_cursor *unread = &r->layers[r->last_layer].unread;
-    if (r->end_record) {
-        r->position = r->end_record;
+    if (r->seekable) {
+        r->position = r->seekable->end_record;
     } else {
         uint64_t unused = r->given - (uint64_t)archive_filter_bytes(r->archive, 0);
         *unread = pd_cursor_over(r->last_given, false);
@@ -309,7 +332,6 @@ static int open_next_zip(archive_reader *r) {
     if (!next) return ARCHIVE_FATAL;
     (void)archive_read_free(r->archive);
     r->taken_back = pd_cursor_over(pd_string("PK\3\4"), false);
-    r->end_record = 0;
     open_archive(r, next);
     return r->is_open ? ARCHIVE_OK : ARCHIVE_FATAL;
 }

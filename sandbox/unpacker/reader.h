@@ -8,7 +8,7 @@
 #include "common/bundle_index.h"
 #include "sandbox/unpacker/decompressor.h"
 
-enum { READER_BLOCK = PD_OR_TINY(128 << 10, 200) };
+enum { READER_BLOCK = PD_OR_TINY(128 << 10, 200), READER_MOST_JOINED = 64 };
 
 typedef struct reader_source {
     int fd;
@@ -27,6 +27,11 @@ typedef struct reader_layer {
     uint8_t block[READER_BLOCK];
 } reader_layer;
 
+/* The place of a whole zip in the stored file. */
+typedef struct reader_zip {
+    uint64_t start, end_record, end;
+} reader_zip;
+
 typedef struct archive_reader {
     struct archive *archive;
     bool is_open; /* if not, `archive` has the error */
@@ -42,8 +47,10 @@ typedef struct archive_reader {
 
     /* Zips may follow one another, and each needs an `archive` of its own. */
     uint64_t archive_start; /* of the current one, in the stored file */
-    uint64_t end_record;    /* its offset, if libarchive may seek by it; else 0 */
-    uint64_t given;         /* bytes, to the current `archive` */
+    reader_zip whole_zips[READER_MOST_JOINED];
+    size_t whole_zip_count;
+    const reader_zip *seekable; /* the current one, if it is among those */
+    uint64_t given;             /* bytes, to the current `archive` */
     pd_bytes last_given;
     pd_cursor taken_back; /* the signature that showed the next zip, to be given first */
 } archive_reader;

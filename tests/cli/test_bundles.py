@@ -298,6 +298,17 @@ class Joined(unittest.TestCase):
                     self.assertEqual(folded(joined), NAMED)
                     self.assertEqual(folded(as_tar({"inner.zip": joined})), NAMED)
 
+    def test_a_symbolic_link_in_any_of_several_zips_is_followed(self):
+        folder = as_folder({"runs/1": RECORDING})
+        (folder / "perf.data").symlink_to("runs/1")
+        other = as_zip(self.SECOND)
+        for form in [], ["-fz"]:
+            packed_by("zip", "-qry", *form, "linked.zip", "runs", "perf.data", folder=folder)
+            linked = (folder / "linked.zip").read_bytes()
+            (folder / "linked.zip").unlink()
+            for joined in linked + other, other + linked, other + bytes(9) + linked + other:
+                self.assertEqual(folded(joined, "--entry", "perf.data"), NAMED)
+
     def test_zips_with_comments_padding_and_64_bits(self):
         folder = as_folder(self.FIRST | {"app.apk": as_zip({"classes.dex": b"dex"})})
         packed_by("zip", "-q0", "-fz", "wide.zip", "perf.data", "app.apk", folder=folder)
