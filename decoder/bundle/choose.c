@@ -6,7 +6,7 @@
 #include "common/cursor.h"
 #include "common/paths.h"
 
-enum { LONGEST_LISTED = 160 };
+enum { LONGEST_LISTED = 93 }; /* with two quotes, what pd_list_add keeps of an item */
 
 bool pd_is_directory_data(const pd_member *member) {
     return pd_bytes_are(pd_base_name(member->name), "data");
@@ -98,13 +98,13 @@ static bool ends_as_entry(struct choice *choice, const pd_member *member) {
 /* A name that holds a separator goes in quotes, as in CSV, so that a program can split the list. */
 static void list_name(pd_message_list *list, const char *words, const pd_member *member) {
     pd_bytes name = pd_recording_name(member);
-    char quoted[2 * LONGEST_LISTED + 2];
-    pd_byte_writer w = pd_byte_writer_over(quoted, sizeof quoted);
+    char quoted[LONGEST_LISTED];
+    pd_byte_writer w = pd_byte_writer_over(quoted, sizeof quoted - strlen(words));
     bool needs_quotes = false;
-    for (size_t i = 0; i < pd_clamp(name.size, LONGEST_LISTED); i++) {
-        needs_quotes |= name.data[i] == ',' || name.data[i] == ';' || name.data[i] == '"';
-        if (name.data[i] == '"') pd_write_u8(&w, '"');
-        pd_write_u8(&w, name.data[i]);
+    for (pd_cursor c = pd_cursor_over(name, false); c.left && !w.failed;) {
+        uint8_t byte = pd_u8(&c);
+        needs_quotes |= byte == ',' || byte == ';' || byte == '"';
+        pd_write_bytes(&w, byte == '"' ? pd_string("\"\"") : pd_bytes_at(&byte, 1));
     }
     const char *quote = needs_quotes ? "\"" : "";
     pd_list_add(list, "%s%s%.*s%s", words, quote, (int)w.used, quoted, quote);
@@ -202,7 +202,8 @@ static void report_others(struct choice *choice, const pd_member *chosen) {
     pd_message_list others = {0};
     for (size_t i = 0; i < choice->bundle->members.count; i++) {
         const pd_member *member = &PD_AT(&choice->bundle->members, i);
-        if (is_recording(choice, member) && member->bytes.start != chosen->bytes.start)
+        bool is_chosen = chosen->bytes.size && member->bytes.start == chosen->bytes.start;
+        if (is_recording(choice, member) && !is_chosen)
             list_name(&others, member->is_replaced ? "an earlier " : "", member);
     }
     if (others.length)

@@ -1,5 +1,6 @@
 /* What the worker makes of the index that the unpacker wrote, and of the files that it is given. */
-#include "bundle/choose.h"
+#include "base/problems.h"
+#include "bundle/input.h"
 #include "support/host/context.h"
 #include "support/host/memory_files.h"
 #include "support/unit.h"
@@ -115,6 +116,58 @@ TEST(an_unpacked_bundle_is_read_up_to_the_largest_offset) {
         assert_int_equal(furthest_read >= INT64_MAX, !more);
         test_result_free(&result);
     }
+}
+
+static const char *choice_message(struct unpacked *u) {
+    assert_true(parse(u, finish(u)));
+    (void)pd_choose_recording(&u->cx, &u->bundle, (pd_bytes){0});
+    assert_non_null(pd_problem_at(&u->cx, 0));
+    return pd_problem_at(&u->cx, 0)->message;
+}
+
+TEST(a_quoted_name_that_is_cut_in_a_list_keeps_its_closing_quote) {
+    char name[200] = "a,";
+    memset(name + 2, 'x', sizeof name - 3);
+    struct unpacked u;
+    begin(&u);
+    add_file(&u, name, "PERFILE2");
+    add_file(&u, "b", "PERFILE2");
+    assert_non_null(strstr(choice_message(&u), "xxx\", b"));
+    pd_context_close(&u.cx);
+}
+
+TEST(a_recording_that_an_empty_file_overwrites_is_named) {
+    struct unpacked u;
+    begin(&u);
+    add_file(&u, "perf.data", "PERFILE2");
+    pd_write_index_entry(&u.w, &(pd_index_entry){.name = pd_string("perf.data")});
+    assert_non_null(strstr(choice_message(&u), "and not an earlier perf.data"));
+    pd_context_close(&u.cx);
+}
+
+static bool never_unpack(void *context, uint64_t *size) {
+    (void)context, *size = 0;
+    return false;
+}
+
+TEST(a_stream_that_is_no_archive_is_kept_only_as_far_as_it_was_looked_at) {
+    static const char stream[1 << 20] = "PERFILE2";
+    test_heap heap = {0};
+    pd_context cx = test_context_over(&heap);
+    test_source source = test_source_over(pd_bytes_at(stream, sizeof stream));
+    source.stream = true;
+    pd_input host = test_source_input(&source);
+    host.unpack = never_unpack;
+    pd_job_input input;
+    pd_job_input_open(&input, &cx, &host, (pd_bytes){0}, PD_ONE_RECORDING);
+    size_t held = heap.held;
+    uint64_t offset = 0;
+    uint8_t block[4096];
+    for (int64_t count = 1; count > 0; offset += (uint64_t)count)
+        count = input.recording.read(input.recording.context, 0, offset, block, sizeof block);
+    assert_int_equal(offset, sizeof stream);
+    assert_int_equal(heap.held, held);
+    pd_context_close(&cx);
 }
 
 TEST(a_range_of_a_symbol_file_ends_with_the_file) {
