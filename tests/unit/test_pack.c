@@ -1,11 +1,14 @@
-/* What pack does with files that change under it, and with sizes that no test could write. */
+/* What pack and the files for perf do with files that change under them, and with rare sizes. */
 #include <string.h>
 
 #include "support/fixtures/opened.h"
+#include "support/host/context.h"
 #include "support/host/memory_files.h"
 #include "support/unit.h"
 #include "support/writer/writer_elf.h"
 #include "writers/format/tar.h"
+#include "writers/pack/pack.h"
+#include "writers/perf/build_id_note.h"
 
 /* With a symbol table, it would be noted twice: as the code, and as its own debug file. */
 static pd_bytes program_with_id(tw_recording *r, pd_bytes id) {
@@ -87,6 +90,75 @@ TEST(a_file_that_shrinks_while_it_is_copied_gives_no_bundle) {
     expect(pack_changing(r, pd_bytes_at(padded, program.size + 100), program, true), PD_INVALID,
            "cannot-pack", "app changed or failed");
     tw_free(r);
+}
+
+TEST(a_jit_map_of_unknown_size_keeps_its_names_when_it_is_scrubbed) {
+    tw_recording *r = test_recording_of(TW_USUAL_FIELDS, false);
+    tw_mmap(r, 1, 0x10000, 0x1000, 0, "//anon");
+    tw_add_sample(r, &(tw_sample){.pid = 1, .tid = 1, .time = 1, .ip = 0x10000});
+    test_files files = {.files = {{PD_FILE_PERF_MAP, NULL, TW_BYTES("10000 8 compiled\n")}}};
+    pd_job job = {PD_COMMAND_PACK, .scrub = true};
+    test_result with_size = test_run_with_files(r, job, &files);
+    files.hides_text_sizes = true;
+    test_result without = test_run_with_files(r, job, &files);
+    assert_int_equal(without.status, PD_COMPLETE);
+    assert_true(tw_same(tw_view(&without.output), tw_view(&with_size.output)));
+    test_result_free(&with_size);
+    test_result_free(&without);
+    tw_free(r);
+}
+
+/* It has 10 bytes until a read has found its end, and then many more. */
+static int64_t read_growing(void *context, uint32_t part, uint64_t offset, void *buffer,
+                            size_t size) {
+    (void)part;
+    bool *has_grown = context;
+    int64_t count = test_read_at(pd_string(*has_grown ? "0123456789 and more" : "0123456789"),
+                                 offset, buffer, size);
+    *has_grown |= count == 0;
+    return count;
+}
+
+TEST(a_recording_that_grows_is_packed_as_it_was_when_it_was_measured) {
+    test_heap heap = {0};
+    pd_context cx = test_context_over(&heap);
+    test_result result = {0};
+    pd_out out;
+    pd_out_open(&out, &cx, test_result_sink(&result));
+    pd_tar tar = {.out = &out};
+    pd_pack_recording(&tar, &(pd_input){&(bool){false}, read_growing, .seekable = true},
+                      PD_WRAPPER_NONE);
+    assert_false(cx.stopped);
+    assert_int_equal(tar.size, 10);
+    test_result_free(&result);
+    pd_context_close(&cx);
+}
+
+/* By the ELF specification, e_shnum is below SHN_LORESERVE, and e_shstrndx is below e_shnum. */
+TEST(a_build_id_is_added_only_where_the_elf_header_stays_valid) {
+    static const struct {
+        uint16_t count, names;
+        bool is_added;
+    } cases[] = {
+        {3, 2, true}, {3, 3, false}, {SHN_LORESERVE - 2, 1, true}, {SHN_LORESERVE - 1, 1, false}};
+    for (size_t i = 0; i < TW_COUNT(cases); i++) {
+        tw_buffer file = {0};
+        tw_fill(&file, 0, sizeof(Elf64_Ehdr) + cases[i].count * sizeof(Elf64_Shdr));
+        tw_set(&file, offsetof(Elf64_Ehdr, e_shentsize), 2, sizeof(Elf64_Shdr));
+        tw_set(&file, offsetof(Elf64_Ehdr, e_shstrndx), 2, cases[i].names);
+        test_heap heap = {0};
+        pd_context cx = test_context_over(&heap);
+        pd_file_provider provider = {.cx = &cx};
+        pd_elf elf = {.cx = &cx,
+                      .file = {&provider, .info.size = file.size, .content = tw_view(&file)},
+                      .word = 8,
+                      .section_headers = sizeof(Elf64_Ehdr),
+                      .section_count = cases[i].count};
+        pd_elf_edit edit = pd_add_build_id_note(&elf, &(pd_build_id){.size = 8});
+        assert_int_equal(edit.tail.buffer.count > 0, cases[i].is_added);
+        pd_context_close(&cx);
+        tw_release(&file);
+    }
 }
 
 /* The forms are those of GNU tar's manual. */

@@ -160,7 +160,7 @@ static void add_scrubbed(struct packer *p, struct member *member, pd_bytes name)
     if (query->kind == PD_FILE_KALLSYMS) {
         pd_add_moved_kallsyms(p->tar, name, scrubber, p->scrubbing->modules);
     } else if (query->kind == PD_FILE_PERF_MAP) {
-        pd_add_moved_jit_map(p->tar, name, scrubber, &borrowed, query->pid);
+        pd_add_moved_jit_map(p->tar, name, scrubber, &member->file, query->pid);
     } else if (pd_elf_open(&borrowed, &elf)) {
         pd_add_masked_elf(p->tar, name, &elf, p->scrubbing->home,
                           pd_starts_with(pd_base_name(member->path), "jitted-"));

@@ -2,7 +2,10 @@
  * their table go after its end, and the ELF header is pointed at that table. */
 #include "writers/perf/build_id_note.h"
 
-enum { NOTE_OF_BUILD_ID = 3, MOST_SECTIONS = 0xfeff };
+enum {
+    NOTE_OF_BUILD_ID = 3,
+    SHN_LORESERVE = 0xff00 /* a count from here on is stored elsewhere */
+};
 
 static const char section_name[] = ".note.gnu.build-id";
 
@@ -53,7 +56,7 @@ pd_elf_edit pd_add_build_id_note(const pd_elf *elf, const pd_build_id *id) {
     pd_encoder empty = {.cx = elf->cx, .big_endian = elf->big_endian};
     pd_elf_edit edit = {empty, empty};
     size_t word = elf->word, count = elf->section_count;
-    if (elf->build_id.size || !elf->section_headers || count > MOST_SECTIONS) return edit;
+    if (elf->build_id.size || !elf->section_headers || count + 1 >= SHN_LORESERVE) return edit;
     put_file_bytes(&edit.head, elf, 0, HEADER_SIZE(word));
     pd_cursor header = pd_cursor_over(pd_buffer_bytes(&edit.head.buffer), elf->big_endian);
     header = pd_after(header, ENTRY_SIZE_AT(word));
