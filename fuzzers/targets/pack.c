@@ -1,9 +1,11 @@
-/* What pack writes, libarchive unpacks. The bundle holds the recording byte for byte, has no name
- * outside its folders, and gives any job what the recording gives with the sender's files. The
- * input is a script of choices: first for the job, and then for the recording.
+/* What pack writes, libarchive unpacks. The bundle holds the recording byte for byte and the files
+ * that its frames need, and gives any job what the recording gives with the sender's files. The
+ * input is a script of choices: first for the check and the job, and then for the recording.
  *
- * fuzz: seeds=scripts max_len=1024 links=fuzz_unpacker tiny=1 */
-#include "harness/archives/unpacking.h"
+ * fuzz: seeds=scripts max_len=1024 links=fuzz_unpacker use_counters=0 tiny=1 */
+#include "harness/archives/masking.h"
+#include "harness/archives/packing.h"
+#include "harness/archives/writers.h"
 #include "harness/odd_recording.h"
 #include "support/host/memory_files.h"
 #include "support/model/story.h"
@@ -11,76 +13,43 @@
 
 enum { JOB_SCRIPT = 32, BUILDS = 4 };
 
-static const unpack_request request = {
-    .name = "case.tar.gz", .limits = PD_DEFAULT_LIMITS, .max_spool = 1 << 30};
-
-static bool gave_output(const test_result *result) {
-    return result->status == PD_COMPLETE || result->status == PD_DAMAGED;
-}
-
-static void require_members(const unpacked_archive *u, const test_source *source) {
-    const pd_bundle *bundle = &u->bundle;
-    REQUIRE(bundle->trailer.ending == PD_BUNDLE_WHOLE && !strcmp(bundle->trailer.format, "tar.gz"),
-            "the bundle is a whole tar.gz");
-    size_t parts = 0;
-    for (size_t i = 0; i < bundle->members.count; i++) {
-        const pd_member *member = &bundle->members.items[i];
-        pd_bytes name = member->name;
-        if (!pd_starts_with(name, "perf.data")) {
-            (void)fuzz_take_until(&name, TW_BYTES("perfdecode-symbols/"));
-            REQUIRE(name.size, "no name leads out of the folder of symbols");
-            REQUIRE(!member->is_replaced, "no file takes the place of another");
-        } else if (parts < source->part_count) {
-            REQUIRE(tw_same(fuzz_content_of(u, member), source->parts[parts++]),
-                    "the recording is stored as it is");
-        }
-    }
-    REQUIRE(parts == source->part_count, "every part is stored");
-}
-
-/* With `faults`, pack may fail. It may also lose a file, but only if it says so. */
-static void require_same_answer(test_source source, const pd_files *files, pd_job job,
-                                tw_choices *faults) {
+/* Packs the recording and checks the bundle, and then compares the answers of `job`, unless that is
+ * NULL. With `faults`, pack may fail. It may also lose a file, but only if it says so. */
+static void check_bundle(test_source source, const pd_files *files, const pd_job *job,
+                         tw_choices *faults) {
     test_source sent = source;
     sent.stream = faults && !source.is_directory && tw_one_in(faults, 4);
     test_result packed = fuzz_run((pd_job){.command = PD_COMMAND_PACK}, sent, faults, files);
-    if (gave_output(&packed) && !test_problem(&packed, "read-failed")) {
+    bool gave_output = packed.status == PD_COMPLETE || packed.status == PD_DAMAGED;
+    if (gave_output && !test_problem(&packed, "read-failed")) {
         unpacked_archive u;
-        fuzz_unpack(&u, tw_view(&packed.output), request);
-        if (!fuzz_reached_limit(&u)) require_members(&u, &source);
-        test_result local = fuzz_run(job, source, NULL, files);
-        test_result received = fuzz_run_unpacking(job, test_source_over(tw_view(&packed.output)),
-                                                  tw_view(&u.spool), NULL);
-        REQUIRE(local.status == PD_LIMIT || received.status == PD_LIMIT ||
-                    test_problem(&packed, "incomplete-symbols") ||
-                    test_problem(&packed, "missing-debug-info") ||
-                    (local.status == received.status &&
-                     tw_same(tw_view(&local.output), tw_view(&received.output))),
-                "the bundle gives what the recording gives with the sender's files");
-        test_result_free(&local);
-        test_result_free(&received);
+        fuzz_unpack_bundle(&u, tw_view(&packed.output), &source);
+        if (job && !test_problem(&packed, "incomplete-symbols") &&
+            !test_problem(&packed, "missing-debug-info"))
+            fuzz_require_same_answer(*job, source, files, tw_view(&packed.output), &u);
         fuzz_unpacked_free(&u);
     }
+    if (!gave_output) fuzz_require_unfinished(tw_view(&packed.output));
     test_result_free(&packed);
 }
 
-/* These commands say nothing of where their input came from. */
-static pd_job any_job(tw_choices *choices, const tw_vocabulary *vocabulary) {
+/* Comparing takes two more runs, so half the inputs get no job. These commands say nothing of where
+ * their input came from. */
+static const pd_job *any_job(tw_choices *choices, const tw_vocabulary *vocabulary) {
+    static const pd_job plain = {PD_COMMAND_FOLDED, .inlining = PD_INLINE_ON, .lines = true};
     static tw_job drawn;
+    if (tw_one_in(choices, 2)) return NULL;
     tw_draw_job(&drawn, choices, JOB_FOR(SCRIPT) | JOB_FOR(FOLDED), vocabulary);
-    pd_job job = drawn.settings.job;
     for (size_t i = 0; i < drawn.given_count; i++)
-        if (strstr("entry before after name", drawn.given[i].name))
-            job = (pd_job){PD_COMMAND_FOLDED, .inlining = PD_INLINE_ON, .lines = true};
-    return job;
+        if (strstr("entry before after name", drawn.given[i].name)) return &plain;
+    return &drawn.settings.job;
 }
 
 static void pack_story(tw_choices *for_job, tw_choices *for_recording) {
     model_story *story = model_tell_story(for_recording, NULL);
     tw_vocabulary vocabulary = model_vocabulary_of(story);
     pd_files files = model_symbol_files(&story->files);
-    require_same_answer(test_source_of(&story->image), &files, any_job(for_job, &vocabulary),
-                        for_job);
+    check_bundle(test_source_of(&story->image), &files, any_job(for_job, &vocabulary), for_job);
     model_story_free(story);
     model_forget();
 }
@@ -90,7 +59,7 @@ static void pack_odd_recording(tw_choices *for_job, tw_choices *for_recording) {
     pd_files files = fuzz_jit_map();
     test_source source = test_source_of(&image);
     if (tw_one_in(for_job, 4)) source.parts[0].size = fuzz_cut(for_job, source.parts[0].size);
-    require_same_answer(source, &files, any_job(for_job, NULL), for_job);
+    check_bundle(source, &files, any_job(for_job, NULL), for_job);
     tw_image_free(&image);
 }
 
@@ -131,7 +100,7 @@ static pd_bytes build_numbered(tw_recording *r, size_t build, pd_build_id *id) {
     return tw_elf_finish(&elf, r);
 }
 
-/* Files may be copies of others, missing, or of another build. Then one opening or read fails. */
+/* Files may be copies of others, missing, or of another build. One opening or read may fail. */
 static void pack_many_paths(tw_choices *for_job, tw_choices *choices) {
     tw_recording *r = tw_new(false);
     tw_add_event(r, "cpu-clock",
@@ -153,30 +122,34 @@ static void pack_many_paths(tw_choices *for_job, tw_choices *choices) {
     tw_layout layout = {.wrapper = (pd_wrapper)tw_below(choices, 3)};
     tw_image image = tw_write(r, &layout);
     pd_files provider = test_files_provider(&files);
-    test_source source = test_source_of(&image);
-    require_same_answer(source, &provider, (pd_job){PD_COMMAND_SCRIPT, .hides_callchains = true},
-                        NULL);
-
-    files.fail_at = files.calls + 1 + tw_below(for_job, 256);
-    test_result failing = fuzz_run((pd_job){.command = PD_COMMAND_PACK}, source, NULL, &provider);
-    if (gave_output(&failing)) {
-        unpacked_archive u;
-        fuzz_unpack(&u, tw_view(&failing.output), request);
-        require_members(&u, &source);
-        fuzz_unpacked_free(&u);
-    }
+    static const pd_job script = {PD_COMMAND_SCRIPT, .hides_callchains = true};
+    if (tw_one_in(for_job, 2)) files.fail_at = 1 + tw_below(for_job, 256);
+    check_bundle(test_source_of(&image), &provider, files.fail_at ? NULL : &script, NULL);
     REQUIRE(!files.open_count, "every file is closed");
-    test_result_free(&failing);
     tw_image_free(&image);
     tw_free(r);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static void (*const kinds[])(tw_choices *, tw_choices *) = {pack_story, pack_many_paths,
-                                                                pack_odd_recording, pack_story};
     size_t split = tw_least(size, JOB_SCRIPT);
     tw_choices for_job = fuzz_script(data, split);
     tw_choices for_recording = fuzz_script(size ? data + split : data, size - split);
-    TW_ANY(&for_job, kinds)(&for_job, &for_recording);
+    /* The first three checks take longest, and reach so much of the decoder that an engine would
+     * try little else. So the checksum gives most of their inputs to the others. */
+    uint32_t checksum = crc_of(pd_bytes_at(data, size));
+    size_t check = tw_below(&for_job, 8);
+    if (check < 3 && checksum % 8) {
+        check = 3 + checksum % 5;
+        for_recording = (tw_choices){.state = checksum};
+    }
+    switch (check) {
+    case 0: pack_story(&for_job, &for_recording); break;
+    case 1: pack_many_paths(&for_job, &for_recording); break;
+    case 2: pack_odd_recording(&for_job, &for_recording); break;
+    case 3:
+    case 4: fuzz_check_packed_files(for_recording); break;
+    case 5: fuzz_check_scrubbed_files(for_recording); break;
+    default: fuzz_check_masked_elf(for_recording);
+    }
     return 0;
 }
