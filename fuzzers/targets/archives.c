@@ -1,10 +1,12 @@
 /* Generated tar and zip archives, compressed and nested, unpack to the names and bytes that went
  * in, and are charged what they cost. A job on the archive gives what it gives on the recording
- * inside. A cut or a changed byte is noticed, and costs nothing before it. The input is the
- * generator's script.
+ * inside. A cut or a changed byte is noticed, and costs nothing before it. Among the members of
+ * any layout, the right recordings are chosen. The input is the generator's script.
  *
  * fuzz: seeds=scripts max_len=512 links=fuzz_unpacker tiny=1 */
 #include "bundle/choose.h"
+#include "common/paths.h"
+#include "harness/archives/choosing.h"
 #include "harness/archives/tree.h"
 #include "harness/archives/unpacking.h"
 #include "support/generator/generator.h"
@@ -18,10 +20,10 @@ static const tree_member *last_named(const archive_tree *tree, const char *name)
     return NULL;
 }
 
-static pd_bytes content_through_links(const archive_tree *tree, const tree_member *member) {
+static tree_member through_links(const archive_tree *tree, const tree_member *member) {
     for (size_t hops = 0; member && member->target && hops < tree->count; hops++)
         member = last_named(tree, member->target);
-    return member ? member->content : (pd_bytes){0};
+    return member ? *member : (tree_member){0};
 }
 
 static void require_every_member(const archive_tree *tree, const unpacked_archive *u) {
@@ -29,13 +31,16 @@ static void require_every_member(const archive_tree *tree, const unpacked_archiv
     for (size_t i = 0; i < tree->count; i++) {
         const pd_member *got = &u->bundle.members.items[i];
         const tree_member *wanted = &tree->members[i];
+        tree_member file = through_links(tree, wanted);
         REQUIRE(pd_bytes_are(got->name, wanted->name), "a member has its name");
-        REQUIRE(got->state == PD_MEMBER_WHOLE && got->is_link == (wanted->target != NULL) &&
+        REQUIRE(got->state == file.state && got->is_link == (wanted->target != NULL) &&
                     got->is_closed == wanted->is_closed &&
                     got->is_replaced == (last_named(tree, wanted->name) != wanted),
                 "a member is of its kind");
-        REQUIRE(tw_same(fuzz_content_of(u, got), content_through_links(tree, wanted)),
-                "a member has its bytes");
+        REQUIRE(tw_same(fuzz_content_of(u, got), file.content), "a member has its bytes");
+        REQUIRE(!file.name || pd_starts_with(pd_base_name(pd_string(file.name)), "._") ||
+                    got->content == pd_content_of(pd_string(file.name), file.content),
+                "a member is known by its first bytes");
     }
 }
 
@@ -75,7 +80,9 @@ static void check_whole(const archive_tree *tree, const tw_image *recording) {
         REQUIRE(trailer->ledger.stack_dumps <= tree->most_stack_dumps,
                 "only a recording has stack dumps");
         if (tree->rival != NO_RIVAL) require_pair(tree, &u);
-        if (tw_below(tree->choices, 2) == 0) require_same_records(tree, &u, recording);
+        size_t check = tw_below(tree->choices, 4);
+        if (check % 2 == 0) require_same_records(tree, &u, recording);
+        if (check == 1) fuzz_require_exact_limit(&u, tw_view(&tree->file), request, tree->choices);
     }
     fuzz_unpacked_free(&u);
 }
@@ -95,7 +102,8 @@ static void require_kept_before(const archive_tree *tree, const unpacked_archive
         bool is_needed = wanted->end <= cut || u->bundle.trailer.ending == PD_BUNDLE_WHOLE;
         for (size_t i = 0; is_needed && i < u->bundle.members.count; i++) {
             const pd_member *got = &u->bundle.members.items[i];
-            is_needed = got->state != PD_MEMBER_WHOLE || !is_version_of(u, got, wanted);
+            is_needed =
+                (got->state != wanted->state && !wanted->target) || !is_version_of(u, got, wanted);
         }
         REQUIRE(!is_needed, "a cut is noticed, and costs no member before it");
     }
@@ -136,10 +144,25 @@ static void check_changed(archive_tree *tree) {
     fuzz_unpacked_free(&u);
 }
 
+static void check_extended(archive_tree *tree) {
+    tw_fill(&tree->file, 'x', 1 + tw_below(tree->choices, 1100));
+    unpacked_archive u;
+    fuzz_unpack(&u, tw_view(&tree->file), request);
+    if (!fuzz_reached_limit(&u)) {
+        REQUIRE(u.bundle.trailer.ending == PD_BUNDLE_DAMAGED, "bytes after the end are damage");
+        require_every_member(tree, &u);
+    }
+    fuzz_unpacked_free(&u);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < FUZZ_SHORTEST_SCRIPT) return 0;
     tw_choices choices = fuzz_script(data, size), noise = {.state = choices.state};
-    size_t check = tw_below(&choices, 8);
+    size_t check = tw_below(&choices, 32);
+    if (check >= 24) {
+        fuzz_check_choice(choices);
+        return 0;
+    }
     tw_layout layout = {.container = (pd_container)tw_below(&choices, 3), .attr_size = 144};
     layout.short_header = layout.container != PD_CONTAINER_DIRECTORY;
     tw_model *model = tw_generate(
@@ -147,9 +170,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tw_image recording = tw_write(model->recording, &layout);
     archive_tree tree;
     generate_tree(&tree, &recording, &choices);
-    if (check == 7)
+    if (check == 4 || check == 12)
+        check_extended(&tree);
+    else if (check % 8 == 7)
         check_changed(&tree);
-    else if (check >= 5)
+    else if (check % 8 >= 5)
         check_cut(&tree);
     else
         check_whole(&tree, &recording);

@@ -88,6 +88,8 @@ static void run_any_job(const fuzz_members *members, tw_choices *choices) {
                              : fuzz_run_unpacking(job, source, tw_view(&bundle), choices);
     REQUIRE(way >= AS_ARCHIVE_OF_SYMBOLS || !trailer.ending || result.status != PD_COMPLETE,
             "an archive that was not unpacked whole is not called complete");
+    if (job.command == PD_COMMAND_SUMMARY && way < AS_ARCHIVE_OF_SYMBOLS)
+        fuzz_require_forms_agree(job, source, tw_view(&bundle), NULL);
     test_result_free(&result);
     tw_release(&bundle);
 }

@@ -47,7 +47,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     unpacked_archive u;
     fuzz_unpack(&u, tw_view(&archive), request);
     bool is_whole_tar = !u.bundle.trailer.ending && !strcmp(u.bundle.trailer.format, "tar");
-    if (!fuzz_reached_limit(&u) && tw_one_in(choices, 2))
+    size_t check = fuzz_reached_limit(&u) ? 0 : tw_below(choices, 4);
+    if (check == 2) fuzz_require_exact_limit(&u, tw_view(&archive), request, choices);
+    if (check % 2)
         require_same_members(&u, &archive, request,
                              is_whole_tar ? (pd_wrapper)tw_below(choices, 3) : PD_WRAPPER_NONE);
     fuzz_unpacked_free(&u);

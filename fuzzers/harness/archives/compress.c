@@ -84,6 +84,7 @@ compression compress_any(tw_buffer *bytes, tw_choices *choices) {
     codec->put(&out, (pd_bytes){bytes->data, first}, choices);
     if (first < bytes->size)
         codec->put(&out, (pd_bytes){bytes->data + first, bytes->size - first}, choices);
+    if (tw_noise(choices) % 8 == 0) tw_fill(&out, 0, tw_noise(choices) % 300); /* as on a tape */
     compression used = {codec->suffix, 1 + (first < bytes->size), codec->put != put_zstd};
     tw_release(bytes);
     *bytes = out;

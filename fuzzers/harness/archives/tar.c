@@ -98,19 +98,21 @@ static void split_name(header *h) {
     }
 }
 
-/* Leaves out the first run of zeros. Gives what is left to store. */
+/* Leaves out the first few runs of zeros. Gives what is left to store. */
 static tw_buffer make_sparse(tw_buffer *lines, pd_bytes content) {
-    size_t start = 0, end;
-    while (start < content.size && content.data[start]) start++;
-    for (end = start; end < content.size && !content.data[end];) end++;
-    char text[96];
+    enum { MOST_HOLES = 3 };
+    char text[128];
     (void)snprintf(text, sizeof text, "%zu", content.size);
     add_pax_line(lines, "GNU.sparse.size", pd_string(text));
-    (void)snprintf(text, sizeof text, "0,%zu,%zu,%zu", start, end, content.size - end);
-    add_pax_line(lines, "GNU.sparse.map", pd_string(text));
     tw_buffer stored = {0};
-    tw_append(&stored, content.data, start);
-    tw_append(&stored, content.data + end, content.size - end);
+    int used = 0;
+    for (size_t start = 0, end = 0, holes = 0; !used || end < content.size; holes++) {
+        for (start = end; start < content.size && !content.data[start];) start++;
+        for (end = start; end < content.size && (content.data[end] || holes == MOST_HOLES);) end++;
+        used += snprintf(text + used, sizeof text - (size_t)used, ",%zu,%zu", start, end - start);
+        tw_append(&stored, content.data + start, end - start);
+    }
+    add_pax_line(lines, "GNU.sparse.map", pd_string(text + 1));
     return stored;
 }
 

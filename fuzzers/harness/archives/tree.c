@@ -3,7 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "common/bundle_index.h"
 #include "support/checks/require.h"
 
 enum { MOST_IN_ONE = 24, MOST_OTHERS = 18, LONGEST_NAME = 300, COST_OF_STREAM = 4096 };
@@ -122,6 +121,44 @@ static void add_compressed_file(archive *a, const char *name, pd_bytes content) 
     list(tree, text_of(tree, "%s%s", a->folder, name), REGULAR_FILE, content);
 }
 
+static void add_file_with_leading_hole(archive *a, const char *name) {
+    tw_buffer bytes = {0};
+    tw_fill(&bytes, 0, 4 + tw_below(a->tree->choices, 300));
+    pd_bytes rest = any_content(a->tree);
+    tw_append(&bytes, rest.data, rest.size - 1);
+    add(a, name, REGULAR_FILE, kept(a->tree, &bytes));
+}
+
+/* Files that look like archives, and that must stay as they are. */
+static void add_look_alike(archive *a) {
+    archive_tree *tree = a->tree;
+    archive_member inner = {REGULAR_FILE, "inner", .content = any_content(tree)};
+    tw_buffer bytes = {0};
+    tw_append(&bytes, inner.content.data, inner.content.size);
+    const char *name = text_of(tree, "%zu.tar", tree->count);
+    switch (tw_below(tree->choices, 5)) {
+    case 0:
+        name = text_of(tree, "%zu.apk", tree->count);
+        bytes.size = 0;
+        write_zip(&bytes, &inner, 1, tree->choices);
+        break;
+    case 1:
+        name = text_of(tree, "%zu.ko.gz", tree->count), compress_any(&bytes, tree->choices);
+        break;
+    case 2: name = text_of(tree, "._%s", name), compress_any(&bytes, tree->choices); break;
+    case 3: tw_splice(&bytes, 0, 0, TW_BYTES("BZh9")); break;
+    default: break;
+    }
+    add(a, name, REGULAR_FILE, kept(tree, &bytes));
+}
+
+static void add_unreadable(archive *a, const char *name) {
+    archive_member *member = add(a, name, REGULAR_FILE, (pd_bytes){0});
+    member->content = any_content(a->tree);
+    member->state = a->listed[a->count - 1]->state =
+        tw_one_in(a->tree->choices, 2) ? PD_MEMBER_ENCRYPTED : PD_MEMBER_UNSUPPORTED;
+}
+
 static void add_other(archive *a) {
     archive_tree *tree = a->tree;
     const char *name = any_name(tree, LONGEST_NAME), *earlier = "nowhere";
@@ -136,6 +173,8 @@ static void add_other(archive *a) {
     case 6:
         if (may_have_links(a)) add_link(a, name, earlier);
         break;
+    case 7: add_look_alike(a); break;
+    case 8: (a->is_zip ? add_unreadable : add_file_with_leading_hole)(a, name); break;
     default: add(a, name, REGULAR_FILE, any_content(tree));
     }
 }
@@ -194,28 +233,25 @@ static void add_recording(archive *a, const tw_image *recording) {
     if (!rival_comes_first) add_rival(a, name, main_part, false);
 }
 
-/* Without a link, a zip holds the same when its members are in two zips that `cat` has joined. A
- * cut between those two cannot be seen, so only an inner archive is written that way. */
-static void write_zips(tw_buffer *out, archive *a) {
-    bool may_be_two = a->depth > 1 && a->count % 2 == 0;
-    for (size_t i = 0; i < a->count; i++) may_be_two &= a->members[i].kind != SYMBOLIC_LINK;
-    size_t first = may_be_two ? a->count / 2 : 0;
-    tw_buffer last = {0};
-    if (first) write_zip(out, a->members, first, a->tree->choices);
-    write_zip(&last, a->members + first, a->count - first, a->tree->choices);
-    tw_append(out, last.data, last.size);
-    tw_release(&last);
+static void append_archive(tw_buffer *out, archive *a, size_t first, size_t end) {
+    tw_buffer bytes = {0};
+    (a->is_zip ? write_zip : write_tar)(&bytes, a->members + first, end - first, a->tree->choices);
+    tw_append(out, bytes.data, bytes.size);
+    tw_release(&bytes);
 }
 
+/* The members may be in several archives that `cat` has joined. A cut between two of those cannot
+ * be seen, so only an inner archive is written that way. */
 static tw_buffer write_archive(archive *a) {
     archive_tree *tree = a->tree;
     tw_buffer bytes = {0};
-    if (a->is_zip)
-        write_zips(&bytes, a);
-    else
-        write_tar(&bytes, a->members, a->count, tree->choices);
+    for (size_t first = 0, end = 1; end <= a->count; end++) {
+        if (end < a->count && (a->depth == 1 || tw_noise(tree->choices) % 4)) continue;
+        append_archive(&bytes, a, first, end);
+        first = end;
+    }
     for (size_t i = 0; i < a->count; i++) {
-        if (!a->layers) tree->least_charge += a->members[i].content.size;
+        if (!a->layers && !a->members[i].state) tree->least_charge += a->members[i].content.size;
         tree->most_charge += a->members[i].content.size;
         if (a->depth == 1 && !a->layers && a->listed[i]) a->listed[i]->end = a->members[i].end;
     }
@@ -245,7 +281,8 @@ static void add_inner_archive(archive *a, placement wanted) {
     archive_tree *tree = a->tree;
     const char *folder = tw_one_in(tree->choices, 2) ? text_of(tree, "in%zu/", tree->count) : "";
     archive inner = begin_archive(tree, text_of(tree, "%s%s", a->folder, folder), a->depth + 1);
-    const char *name = text_of(tree, "%s%zu%s", folder, tree->count, inner.is_zip ? ".zip" : "");
+    const char *ending = !inner.is_zip ? "" : tree->count % 4 ? ".zip" : ".ZIP";
+    const char *name = text_of(tree, "%s%zu%s", folder, tree->count, ending);
     archive_member *member = add(a, name, REGULAR_FILE, (pd_bytes){0});
     tree_member *listed = a->listed[a->count - 1];
     size_t count = tree->count;

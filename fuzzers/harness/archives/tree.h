@@ -15,8 +15,9 @@ typedef struct tree_member {
     member_kind kind;
     pd_bytes content;
     const char *target; /* the name of the member that a link leads to */
-    bool is_closed;     /* an archive that lies too deep */
-    size_t end;         /* in an outermost archive that is not compressed; else SIZE_MAX */
+    pd_member_state state;
+    bool is_closed; /* an archive that lies too deep */
+    size_t end;     /* in an outermost archive that is not compressed; else SIZE_MAX */
 } tree_member;
 
 typedef struct archive_tree {

@@ -43,10 +43,19 @@ void *limited_calloc(size_t count, size_t width) {
     return is_refused(pd_multiply_capped(count, width)) ? NULL : real_calloc(count, width);
 }
 
+static uint64_t progress;
+
+static void note_progress(uint64_t bytes_read) {
+    REQUIRE(bytes_read > progress, "progress is reported only when there is some");
+    progress = bytes_read;
+}
+
 static tw_buffer run_unpacker(pd_bytes archive, unpack_request request) {
     request.input = memfd_create("archive", 0);
     request.spool = memfd_create("spool", 0);
     request.size = archive.size;
+    request.progress = note_progress;
+    progress = 0;
     off_t end = (off_t)(request.start + archive.size);
     REQUIRE(pwrite(request.input, archive.data, archive.size, (off_t)request.start) >= 0 &&
                 (!request.start || pwrite(request.input, "beyond", 6, end) == 6),
@@ -114,6 +123,26 @@ void fuzz_unpack(unpacked_archive *u, pd_bytes archive, unpack_request request) 
             "a whole archive has no place of damage");
     REQUIRE(trailer->offset <= archive.size || !strcmp(trailer->format, "zip"),
             "damage lies within the archive");
+}
+
+void fuzz_require_exact_limit(const unpacked_archive *u, pd_bytes archive, unpack_request request,
+                              tw_choices *choices) {
+    const pd_index_trailer *trailer = &u->bundle.trailer;
+    bool is_of_spool = tw_one_in(choices, 2);
+    uint64_t needed =
+        is_of_spool ? fuzz_without_trailer(u).size - trailer->index_size : trailer->ledger.expanded;
+    bool is_short = needed && tw_one_in(choices, 2);
+    if (is_of_spool)
+        request.max_spool = needed - is_short;
+    else
+        request.limits = (pd_limits){.max_expansion = needed - is_short};
+    unpacked_archive again;
+    fuzz_unpack(&again, archive, request);
+    REQUIRE(is_short ? again.bundle.trailer.ending ==
+                           (is_of_spool ? PD_BUNDLE_SPOOL_LIMIT : PD_BUNDLE_EXPANSION_LIMIT)
+                     : tw_same(tw_view(&again.spool), tw_view(&u->spool)),
+            "a limit is reached with the first byte beyond it");
+    fuzz_unpacked_free(&again);
 }
 
 void fuzz_unpacked_free(unpacked_archive *u) {

@@ -18,6 +18,11 @@ typedef struct unpacked_archive {
  * index that the worker accepts, of members that lie end to end and within the limits. */
 void fuzz_unpack(unpacked_archive *u, pd_bytes archive, unpack_request request);
 
+/* Unpacks the archive again, with a limit that is just enough or one byte short. `u` must have
+ * reached no limit. */
+void fuzz_require_exact_limit(const unpacked_archive *u, pd_bytes archive, unpack_request request,
+                              tw_choices *choices);
+
 void fuzz_unpacked_free(unpacked_archive *u);
 
 static inline bool fuzz_reached_limit(const unpacked_archive *u) {

@@ -3,6 +3,7 @@
 #ifndef FUZZERS_HARNESS_ARCHIVES_WRITERS_H
 #define FUZZERS_HARNESS_ARCHIVES_WRITERS_H
 
+#include "common/bundle_index.h"
 #include "support/writer/writer_buffer.h"
 
 typedef enum member_kind { REGULAR_FILE, FOLDER, SYMBOLIC_LINK, HARD_LINK, FIFO } member_kind;
@@ -11,6 +12,7 @@ typedef struct archive_member {
     member_kind kind;
     const char *name, *target;
     pd_bytes content;
+    pd_member_state state; /* in a zip, a file may be encrypted or packed by an unknown method */
     size_t end; /* the writer sets this: how much of the archive holds the whole member */
 } archive_member;
 

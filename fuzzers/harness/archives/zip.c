@@ -4,6 +4,7 @@
 #include "common/bytes.h"
 #include "harness/archives/writers.h"
 
+enum { IS_ENCRYPTED = 1, DEFLATE64 = 9 };
 enum { HAS_DESCRIPTOR = 1 << 3, IS_UTF8 = 1 << 11, DEFLATED = 8, ZIP64_EXTRA = 1, UNIX = 3 << 8 };
 
 typedef struct entry {
@@ -64,7 +65,9 @@ static void put_member(tw_buffer *out, tw_buffer *directory, const archive_membe
     if (tw_one_in(choices, 2)) e.flags = IS_UTF8;
     if (member->kind != SYMBOLIC_LINK && tw_one_in(choices, 4)) e.mode = 0; /* from Windows */
     tw_buffer packed = {0};
-    if (member->kind == REGULAR_FILE && tw_one_in(choices, 2)) {
+    if (member->state == PD_MEMBER_ENCRYPTED) e.flags |= IS_ENCRYPTED;
+    if (member->state == PD_MEMBER_UNSUPPORTED) e.method = DEFLATE64;
+    if (member->kind == REGULAR_FILE && !member->state && tw_one_in(choices, 2)) {
         e.method = DEFLATED;
         if (tw_one_in(choices, 2)) e.flags |= HAS_DESCRIPTOR;
         write_deflated(&packed, content, choices);
