@@ -82,6 +82,18 @@ static tw_recording *with_raw_data(ring *ring) {
     return r;
 }
 
+/* Each word is a known type, and costs the search more steps than its bytes earn. The spare steps
+ * are enough for that, unless the search has wasted them on earlier damage. */
+static void add_false_starts(tw_damaged *d, size_t index) {
+    tw_recording *r = d->model->recording;
+    tw_buffer junk = {.big_endian = r->data.big_endian};
+    for (size_t words = 1400 + tw_below(d->choices, 8); words; words--)
+        tw_uint(&junk, 4, PD_RECORD_SAMPLE);
+    tw_splice(&r->data, r->records[index].offset, 0, tw_view(&junk));
+    for (size_t i = index; i < r->record_count; i++) r->records[i].offset += junk.size;
+    tw_release(&junk);
+}
+
 bool tw_expose_stale_records(tw_damaged *d) {
     ring ring = {d->choices,
                  {.sample_type = TW_USUAL_FIELDS},
@@ -93,14 +105,16 @@ bool tw_expose_stale_records(tw_damaged *d) {
     free(d->model->values);
     *d->model = (tw_model){r, .cpus_available = 2, .cpus_online = 2};
     d->layout = (tw_layout){.container = d->layout.container};
-    tw_write_for_damage(d);
 
-    for (size_t hole = 0; hole < HOLES; hole++) {
-        size_t index = hole * BETWEEN_HOLES + 1 + tw_below(d->choices, 2);
-        size_t start = d->image.whole_at[index - 1];
+    size_t lost[HOLES];
+    for (size_t i = 0; i < HOLES; i++) lost[i] = i * BETWEEN_HOLES + 1 + tw_below(d->choices, 2);
+    if (tw_one_in(d->choices, 2)) add_false_starts(d, lost[HOLES - 1] + 1);
+    tw_write_for_damage(d);
+    for (size_t i = 0; i < HOLES; i++) {
+        size_t start = d->image.whole_at[lost[i] - 1];
         tw_set(&d->image.parts[0], start, 8, 0);
-        tw_expect(d, "skipped-bytes", start, d->image.whole_at[index] - start);
-        d->cost.records[index] = TW_LOST;
+        tw_expect(d, "skipped-bytes", start, d->image.whole_at[lost[i]] - start);
+        d->cost.records[lost[i]] = TW_LOST;
     }
     return true;
 }
