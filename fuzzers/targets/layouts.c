@@ -12,11 +12,22 @@ static void read_anyhow(test_source source) {
     test_reading_free(&reading);
 }
 
+/* If the start of a damaged recording is valid UTF-8 by chance, a text-mode transfer is reported.
+ */
+static bool may_pass_for_text(const tw_damaged *d) {
+    const tw_buffer *file = &d->image.parts[0];
+    for (size_t at = 1; at + 4 < tw_least(file->size, 1024); at++)
+        if (file->data[at] >= 0xf8 || (file->data[at] >> 6 == 2 && file->data[at - 1] < 0x80))
+            return false;
+    return d->cost.problem_count && d->cost.status != PD_INVALID;
+}
+
 /* Now and then, the properties that hold for any bytes are checked too. */
 static void compare(tw_damaged *d, bool is_known) {
     test_source source = tw_source_of_damaged(d);
     if (tw_one_in(d->choices, 2)) source.chunk = fuzz_chunk(d->choices, d->layout.chain << 12);
     source.stream = !source.is_directory && tw_one_in(d->choices, 3);
+    is_known &= !may_pass_for_text(d);
     const char *difference =
         is_known ? test_first_difference_in(d->model, &d->layout, &d->image, source, &d->cost)
                  : NULL;
@@ -35,13 +46,15 @@ static bool spare(tw_damaged *d) {
 /* A record of any type, under any framing, claims a size near that of its own header. */
 static bool shrink_any_record(tw_damaged *d) {
     enum { FULL_PIECE = 65519 };
+    static const size_t sizes[] = {0, 0, 7, 8, 11, 12, 15, 16, 17, 47};
+    if (d->layout.chain == TW_PLAIN && tw_one_in(d->choices, 2)) d->layout.chain = TW_CHAIN_AIO;
     tw_write_for_damage(d);
     size_t at = d->image.data_offset;
     if (d->layout.chain != TW_CHAIN_WRAPPED)
         at = tw_boundary_before(&d->image, at + tw_below(d->choices, d->image.data_end - at));
     else if (tw_one_in(d->choices, 2))
         at += 16 + FULL_PIECE;
-    tw_set(&d->image.parts[0], at + 6, 2, tw_below(d->choices, 25));
+    tw_set(&d->image.parts[0], at + 6, 2, TW_ANY(d->choices, sizes));
     return false;
 }
 
@@ -83,7 +96,7 @@ static void check_joined(tw_damaged *d, tw_generator_options wanted) {
     tw_image second = tw_write(model->recording, &layout);
     tw_buffer *file = &d->image.parts[0];
     bool is_pipe = layout.container == PD_CONTAINER_PIPE;
-    if (!is_pipe) tw_fill(file, 0, tw_below(d->choices, 200));
+    if (tw_one_in(d->choices, 2)) tw_fill(file, 0, (is_pipe ? 8 : 0) + tw_below(d->choices, 200));
     size_t start = file->size;
     tw_append(file, second.parts[0].data, second.parts[0].size);
 

@@ -203,7 +203,7 @@ bool tw_spoil_feature(tw_damaged *d) {
 
 /* perf's messages can come before a pipe stream, in colour and in any language. */
 static void add_text_before(tw_damaged *d, size_t size) {
-    static const char characters[] = "w \t\r\n~\x1b\x80\xff";
+    static const char characters[] = "w \t\n~\x1b\x80\xff";
     tw_buffer text = {0};
     while (text.size < size)
         tw_append(&text, &characters[tw_noise(d->choices) % strlen(characters)], 1);

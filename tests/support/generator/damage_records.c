@@ -48,7 +48,7 @@ static void expect_gap(spoiler *s, size_t start, size_t first_sound, size_t run_
 
 static void expect_bad_record(spoiler *s, size_t start, size_t first_sound) {
     tw_expect(s->d, "bad-record", start, start_of(s, first_sound) - start);
-    if (first_sound > s->index) s->d->cost.records[s->index] = TW_LOST;
+    for (size_t i = s->index; i < first_sound; i++) s->d->cost.records[i] = TW_LOST;
     s->first_sound = first_sound;
     s->run_needed = 0;
     s->may_merge = false;
@@ -85,6 +85,14 @@ static void raise_size(spoiler *s) {
     tw_set(&s->r->data, start + 6, 2, size_of(s) + 1 + tw_below(s->d->choices, room));
     expect_gap(s, start, s->index + 1, CONVINCING_RUN);
     s->may_merge = false;
+}
+
+/* In a compressed stream there is no search, but a sample shows in the bytes that another claims.
+ */
+static void swallow_next(spoiler *s) {
+    size_t start = start_of(s, s->index);
+    tw_set(&s->r->data, start + 6, 2, start_of(s, s->index + 2) - start);
+    expect_bad_record(s, start, s->index + 2);
 }
 
 /* The id stays, since without it the sample might fit another event. */
@@ -190,7 +198,11 @@ static void spoil_record(spoiler *s) {
         if (is_plain) lose_header(s);
         break;
     case 2:
-        if (is_plain && has_one_size && s->index + 1 < s->r->record_count) raise_size(s);
+        if (!has_one_size || s->index + 1 == s->r->record_count) break;
+        if (is_plain)
+            raise_size(s);
+        else if (record[1].type == PD_RECORD_SAMPLE)
+            swallow_next(s);
         break;
     case 3:
         if (has_one_size && size_of(s) > least) shorten_sample(s, least);

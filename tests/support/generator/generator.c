@@ -69,7 +69,8 @@ void tw_any_chain(tw_choices *choices, tw_layout *layout) {
 
 tw_layout tw_any_layout(tw_choices *choices, const tw_model *model) {
     tw_layout layout = {.attr_size = model->least_attr_size};
-    if (!model->simpleperf) layout.container = (pd_container)tw_below(choices, 3);
+    if (!model->simpleperf && !model->needs_file)
+        layout.container = (pd_container)tw_below(choices, 3);
     if (tw_one_in(choices, 2)) layout.attr_size += 8 * tw_below(choices, 16);
     if (tw_one_in(choices, 2)) layout.misalign = tw_below(choices, 8);
     layout.old_magic = layout.attr_size <= 104 && layout.attr_size != 88 && tw_one_in(choices, 4);

@@ -41,6 +41,7 @@ typedef struct tw_model {
     tw_recording *recording; /* its events and samples hold their own values */
     size_t least_attr_size;
     bool simpleperf;
+    bool needs_file; /* for a feature in a form that no pipe stream has */
     uint32_t cpus_available, cpus_online;
 
     /* The fields of other records, of tracepoints and of features, in file order. Counts, lengths,

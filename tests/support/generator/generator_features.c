@@ -85,6 +85,25 @@ static void add_file_id(tw_generator *g, const char *name, pd_cpumode cpumode) {
     memcpy(added->build_id.bytes, id.data, id.size);
 }
 
+/* An older perf pads each build id to its largest size, and the first ones name no machine. */
+static void age_file_ids(tw_generator *g) {
+    bool has_machine = tw_one_in(g->choices, 2);
+    tw_buffer *out = tw_feature(g->r, PD_FEATURE_BUILD_ID);
+    for (pd_file_id *id = g->model->file_ids; id < g->model->file_ids + g->model->file_id_count;
+         id++) {
+        size_t start = out->size;
+        id->build_id.size = PD_MAX_BUILD_ID;
+        id->build_id.padded = true;
+        TW_PUT(out, "422", 0, id->cpumode, 0);
+        if (has_machine) tw_uint(out, 4, UINT32_MAX);
+        tw_append(out, id->build_id.bytes, PD_MAX_BUILD_ID);
+        tw_uint(out, 4, 0);
+        tw_text(out, (const char *)id->filename.data);
+        tw_set(out, start + 6, 2, out->size - start);
+    }
+    g->model->needs_file = !has_machine;
+}
+
 /* hiperf writes its command line as one string, with no count. */
 static void put_unusual_feature(tw_generator *g) {
     static const uint32_t unknown[] = {PD_FEATURE_BOOT_ID + 1,      PD_FEATURE_FILE - 1,
@@ -108,6 +127,7 @@ void tw_generate_features(tw_generator *g, bool few) {
     if (tw_one_in(g->choices, 2)) {
         add_file_id(g, "/bin/app", PD_CPUMODE_USER);
         add_file_id(g, "[kernel.kallsyms]", PD_CPUMODE_KERNEL);
+        if (tw_is_unusual(g, 2)) age_file_ids(g);
     }
     if (tw_is_unusual(g, 4)) put_unusual_feature(g);
     if (g->model->simpleperf) put_simpleperf_features(g);
