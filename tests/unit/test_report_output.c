@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/keys.h"
 #include "support/fixtures/outputs.h"
 #include "support/unit.h"
 
@@ -102,6 +103,24 @@ TEST(every_sort_key_of_a_job_may_be_set) {
     memset(job.sort, PD_BY_MODULE, sizeof job.sort);
     job.sort[sizeof job.sort - 1] = PD_BY_CPU;
     SAYS(r, job, "  CPU\n");
+    tw_free(r);
+}
+
+TEST(a_report_has_columns_for_all_keys_at_once) {
+    tw_buffer settings = {0};
+    for (size_t key = 0; key < PD_KEY_ROWS; key++) {
+        char setting[64] = "sort=";
+        if (key < PD_KEY_COUNT)
+            APPEND(setting, "%s", pd_keys[key].name);
+        else
+            APPEND(setting, "field:f%zu", key - PD_KEY_COUNT + 1);
+        tw_cstring(&settings, setting);
+    }
+    tw_cstring(&settings, "");
+    tw_recording *r = fixture_new();
+    FIXTURE_STACK(r, LIBC);
+    SAYS(r, JOB(REPORT, .json = true, .settings = (const char *)settings.data), "\"rows\": [");
+    tw_release(&settings);
     tw_free(r);
 }
 

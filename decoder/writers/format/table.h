@@ -3,6 +3,7 @@
 #define PD_WRITERS_FORMAT_TABLE_H
 
 #include "base/vector.h"
+#include "common/keys.h"
 #include "writers/format/json.h"
 
 typedef struct pd_cell {
@@ -27,7 +28,8 @@ typedef struct pd_column {
     size_t widest; /* then this is the most that the column is padded to */
 } pd_column;
 
-enum { PD_MAX_COLUMNS = 64 };
+/* Each key may have a column in the text and another in the JSON, beside those for weights. */
+enum { PD_MAX_COLUMNS = 2 * PD_KEY_ROWS + 16 };
 
 typedef struct pd_result_table {
     const void *context;
