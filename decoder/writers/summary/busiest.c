@@ -5,7 +5,8 @@
 #include "writers/format/profile_json.h"
 #include "writers/format/text.h"
 
-enum { TEXT_ROWS = 5, GAP_ROWS = 20, MOST_ADVICE = 10, JSON_ROWS = PD_OR_TINY(1000, 8) };
+enum { TEXT_ROWS = 5, GAP_ROWS = 20, JSON_ROWS = PD_OR_TINY(1000, 8) };
+enum { MOST_ADVICE = 20 }; /* more than there are kinds of it */
 
 static const pd_module *module_at(const pd_busiest *busiest, uint64_t number) {
     return &PD_AT(&busiest->profile->modules, number);

@@ -2,7 +2,7 @@
  * stepped over; read_summary.c checks those. */
 #include "support/model/forms.h"
 
-enum { LONGEST_VALUE = 200, EVENT_ROWS = 12, COUNTER_ROWS = 40, GAP_ROWS = 20, MOST_ADVICE = 10 };
+enum { LONGEST_VALUE = 200, EVENT_ROWS = 12, COUNTER_ROWS = 40, GAP_ROWS = 20 };
 enum { USED_ROWS = 10, UNUSED_ROWS = 5, PROBLEM_ROWS = 10 };
 
 struct summary {
@@ -262,11 +262,10 @@ static void read_gaps(struct summary *s, const model_json *gaps, bool of_callers
 
 static void read_advice(struct summary *s, const model_json *gaps) {
     const char *lines = "";
-    size_t count = 0;
     bool lacks_files = false;
     MODEL_EACH(gap, gaps) {
         const char *line = MODEL_TEXT("  Ask the sender for ", text_in(gap, "ask_for"), ".\n");
-        if (!strstr(lines, line) && count++ < MOST_ADVICE) lines = MODEL_TEXT(lines, line);
+        if (!strstr(lines, line)) lines = MODEL_TEXT(lines, line);
         lacks_files |= !model_is_listed(text_in(gap, "reason"), "replaced maps-lost unmapped", ' ');
     }
     if (lacks_files) NEXT(s, "  Have the sender run `perfdecode pack");
