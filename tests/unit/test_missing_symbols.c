@@ -2,19 +2,27 @@
 #include <string.h>
 
 #include "support/fixtures/outputs.h"
+#include "support/host/memory_files.h"
 #include "support/unit.h"
+
+#define DRIVER (FIXTURE_KERNEL + 0x200000)
+enum { VDSO = 0x20000 };
 
 TEST(each_kind_of_gap_has_its_own_advice) {
     static const struct {
         uint64_t address;
         const char *advice;
-    } cases[] = {{FIXTURE_KERNEL, "a copy of /proc/kallsyms"},
+    } cases[] = {{FIXTURE_KERNEL, "\"a copy of /proc/kallsyms made as root, in"},
+                 {DRIVER, "the module's .ko file"},
+                 {VDSO, "a new recording, made to a file"},
                  {JIT + 0x100, "the JIT's map file"},
                  {APP, "the debug file"},
                  {LIBC, "the file itself"},
                  {UNMAPPED, NULL}};
     for (size_t i = 0; i < TW_COUNT(cases); i++) {
         tw_recording *r = fixture_new();
+        tw_mmap(r, -1, DRIVER, 0x1000, 0, "/lib/modules/snd.ko");
+        tw_mmap(r, FIXTURE_PID, VDSO, 0x1000, 0, "[vdso]");
         TW_RECORD(r, PD_RECORD_LOST, "88", 0, 1);
         FIXTURE_STACK(r, cases[i].address);
         if (cases[i].advice)
@@ -23,6 +31,27 @@ TEST(each_kind_of_gap_has_its_own_advice) {
             OMITS(r, SUMMARY_JSON, "the file itself");
         tw_free(r);
     }
+}
+
+TEST(a_damaged_file_and_a_replaced_one_have_their_own_advice) {
+    tw_recording *r = fixture_new();
+    pd_mmap map = {FIXTURE_PID,      FIXTURE_PID, .start = 0x30000,
+                   .length = 0x1000, .prot = 5,   .filename = TW_BYTES("/bin/rebuilt")};
+    for (map.inode = 1; map.inode <= 2; map.inode++) {
+        tw_add_map(r, PD_RECORD_MMAP2, PD_CPUMODE_USER, &map);
+        FIXTURE_STACK(r, map.start + TW_TEXT);
+    }
+    FIXTURE_STACK(r, APP + TW_TEXT);
+    tw_elf elf = tw_elf_new(EM_X86_64);
+    tw_elf_symbol(&elf, "main", STB_GLOBAL, TW_TEXT, 16);
+    pd_bytes whole = tw_elf_finish(&elf, r), cut = {whole.data, whole.size - 200};
+    test_files files = {
+        .files = {{PD_FILE_ELF, "/bin/rebuilt", whole}, {PD_FILE_ELF, "/bin/app", cut}}};
+    assert_true(
+        test_mentions(test_run_with_files(r, SUMMARY, &files), "a whole copy of the damaged"));
+    assert_true(
+        test_mentions(test_run_with_files(r, SUMMARY, &files), "and each build of the file"));
+    tw_free(r);
 }
 
 TEST(symbols_are_missed_in_more_than_one_sample_of_a_hundred_and_only_in_modules) {

@@ -151,3 +151,14 @@ TEST(a_function_in_one_file_is_listed_once) {
     assert_int_equal(count_of(profile, FUNCTION), 2);
     expect_text(profile, field_at(profile, FUNCTION, 0), FUNCTION_NAME, "[truncated]");
 }
+
+TEST(a_recording_with_no_host_name_has_no_such_label) {
+    enum { SAMPLE = 2, LABEL = 3 };
+    for (size_t has_host = 0; has_host < 2; has_host++) {
+        tw_recording *r = fixture_new();
+        r->has_feature[PD_FEATURE_HOSTNAME] = has_host;
+        FIXTURE_STACK(r, 0x1000);
+        pd_cursor sample = field_at(profile_of(r, NULL), SAMPLE, 0).bytes;
+        assert_int_equal(count_of(sample, LABEL), 3 + has_host); /* beside thread, pid and tid */
+    }
+}

@@ -401,12 +401,10 @@ void model_check_comparison(tw_choices *choices, model_runner *run) {
     model_workload *w = c->workload = workload_draw(choices);
     c->by_samples = tw_one_in(choices, 4) && tw_set_option(&c->job, "weight", "samples");
     if (c->job.settings.job.command == PD_COMMAND_DIFF) draw_diff_options(c, choices);
-    test_source source = test_source_of(&w->images[MODEL_BEFORE]);
-    source.twice = true;
-    source.second = tw_view(&w->images[MODEL_AFTER].parts[0]);
     pd_files files = test_files_provider(&w->files);
-    bool may_fail = tw_one_in(choices, 12);
-    test_result result = run(c->job.settings.job, source, may_fail ? choices : NULL, &files);
+    bool may_fail = tw_one_in(choices, 6);
+    test_result result =
+        run(c->job.settings.job, workload_source(w), may_fail ? choices : NULL, &files);
     if (!may_fail) {
         MODEL_REQUIRE(result.status == PD_COMPLETE, "sound recordings can be compared");
         if (workload_compare(w)) read_result(c, &result);

@@ -27,8 +27,14 @@ static const char *const families[] = {"app app-v2 app-0 app-rc1 app_9 app+abcde
 static void name_module(workload_module *module, tw_choices *choices, const char *family) {
     module->stem = family;
     module->name = model_take(&family, ' ');
-    for (size_t left = tw_below(choices, 7); left && *family; left--)
+    size_t count = 1;
+    for (const char *at = module->stem; *at; at++) count += *at == ' ';
+    for (size_t left = tw_below(choices, count); left; left--)
         module->name = model_take(&family, ' ');
+}
+
+static const char *any_family(tw_choices *choices) {
+    return tw_one_in(choices, 3) ? families[0] : TW_ANY(choices, families);
 }
 
 static bool has_name(const workload_module *modules, size_t count, const char *name) {
@@ -40,9 +46,8 @@ static void draw_module(model_workload *w, tw_choices *choices, size_t side, siz
     workload_module *module = &w->modules[side][index];
     *module = w->modules[MODEL_BEFORE][index];
     size_t change = side == MODEL_BEFORE ? 7 : tw_below(choices, 8);
-    if (change >= 5)
-        name_module(module, choices, change > 5 ? TW_ANY(choices, families) : module->stem);
-    if (change >= 4) module->build = tw_one_in(choices, 2) ? tw_below(choices, BUILDS) : 0;
+    if (change >= 4) name_module(module, choices, change > 5 ? any_family(choices) : module->stem);
+    if (change >= 3) module->build = tw_one_in(choices, 2) ? tw_below(choices, BUILDS) : 0;
     if (has_name(w->modules[side], index, module->name))
         module->name = module->stem = model_format("other%zu", index);
     module->path = MODEL_TEXT(side == MODEL_BEFORE ? "/old/" : "/new/", module->name);
@@ -53,12 +58,13 @@ static void draw_module(model_workload *w, tw_choices *choices, size_t side, siz
 static void draw_counts(workload_stack *stack, tw_choices *choices, size_t size, unsigned scale) {
     static const uint8_t counts[][8] = {{1, 2, 3, 0, 5, 9, 10, 11},
                                         {15, 14, 16, 10, 20, 29, 30, 40},
-                                        {100, 99, 101, 100, 110, 120, 60, 150}};
+                                        {100, 99, 101, 100, 140, 150, 60, 180}};
     static const unsigned percents[] = {100, 100, 100, 100, 100, 115, 130, 75,
                                         150, 200, 50,  400, 25,  0,   90,  110};
-    uint64_t before = TW_ANY(choices, counts[tw_one_in(choices, 8) ? tw_below(choices, 3) : size]);
+    size_t own_size = tw_one_in(choices, 8) ? tw_below(choices, 3) : size;
+    uint64_t before = TW_ANY(choices, counts[own_size]);
     stack->samples[MODEL_BEFORE] = before;
-    stack->samples[MODEL_AFTER] = tw_one_in(choices, 8)
+    stack->samples[MODEL_AFTER] = tw_one_in(choices, size == 2 ? 2 : 8)
                                       ? TW_ANY(choices, counts[size])
                                       : before * scale * TW_ANY(choices, percents) / 10000;
     stack->samples[MODEL_AFTER] = tw_least(stack->samples[MODEL_AFTER], MOST_OF_STACK);
@@ -77,21 +83,25 @@ static void draw_periods(const model_workload *w, workload_stack *stack, tw_choi
 
 static void draw_stacks(model_workload *w, tw_choices *choices) {
     static const unsigned scales[] = {100, 100, 200, 50, 100, 400, 25, 130};
-    static const uint64_t periods[] = {1, 1000, 250000, 1 << 20, 5000000};
+    static const uint64_t periods[] = {1, 1000, 250000, 1 << 20, 5000000, 1, 1000, 0};
     uint64_t usual[MODEL_SIDES] = {TW_ANY(choices, periods)}, all = 0;
     usual[MODEL_AFTER] = tw_one_in(choices, 4) ? TW_ANY(choices, periods) : usual[MODEL_BEFORE];
     size_t size = tw_one_in(choices, 16) ? 2 : tw_one_in(choices, 3);
     size_t modules = 1 + tw_below(choices, WORKLOAD_MODULES);
     size_t count = 1 + tw_below(choices, tw_one_in(choices, 8) ? WORKLOAD_STACKS : 8);
+    if (size == 2) count += 4; /* so many large ones show a dispersion */
     unsigned scale = TW_ANY(choices, scales);
     bool has_other_events = !w->is_of_waits && tw_one_in(choices, 4);
-    while (w->stack_count < count && all < (size == 2 ? ENOUGH_IN_LARGE_STACKS : ENOUGH_SAMPLES)) {
+    while (w->stack_count < tw_least(count, WORKLOAD_STACKS) &&
+           all < (size == 2 ? ENOUGH_IN_LARGE_STACKS : ENOUGH_SAMPLES)) {
         workload_stack *stack = &w->stacks[w->stack_count];
         if (has_other_events && w->stack_count) stack->event = tw_below(choices, WORKLOAD_EVENTS);
         stack->depth = w->is_of_waits || tw_one_in(choices, 2) ? 2 : 1;
         for (size_t i = 0; i < stack->depth; i++) {
             stack->frames[i].module = tw_below(choices, modules);
-            stack->frames[i].function = tw_below(choices, WORKLOAD_FUNCTIONS);
+            /* With zeros for choices, each stack has a function of its own. */
+            stack->frames[i].function =
+                (w->stack_count + tw_below(choices, WORKLOAD_FUNCTIONS)) % WORKLOAD_FUNCTIONS;
         }
         draw_counts(stack, choices, size, scale);
         draw_periods(w, stack, choices, usual);
@@ -197,6 +207,13 @@ model_workload *workload_draw(tw_choices *choices) {
         record(w, side, side == MODEL_AFTER ? tw_below(choices, WORKLOAD_EVENTS) : 0);
     }
     return w;
+}
+
+test_source workload_source(const model_workload *w) {
+    test_source source = test_source_of(&w->images[MODEL_BEFORE]);
+    source.twice = true;
+    source.second = tw_view(&w->images[MODEL_AFTER].parts[0]);
+    return source;
 }
 
 void workload_free(model_workload *w) {

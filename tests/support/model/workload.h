@@ -50,6 +50,7 @@ typedef struct model_workload {
 } model_workload;
 
 model_workload *workload_draw(tw_choices *choices);
+test_source workload_source(const model_workload *w); /* with both recordings */
 void workload_free(model_workload *w);
 
 /* Pairs the modules, and gives them and the thread the names that a comparison shows. False if two
