@@ -85,7 +85,8 @@ static void extend_run(pd_scanner *scanner, pd_framer *framer, run *found) {
     if (!found->stack_end && record.sample.user_stack_room) {
         found->stack_start = found->last;
         found->stack_end = found->end;
-        found->stack_time = record.sample_id.time;
+        /* A stale header may lie before other bytes, whose "time" would outdo every true one. */
+        found->stack_time = pd_fits_well(fit) ? record.sample_id.time : found->time;
     }
     /* What follows an AUX payload is too far off to look at. */
     found->breaks = frame.aux_size > 0;

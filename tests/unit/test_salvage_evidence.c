@@ -133,6 +133,24 @@ TEST(true_records_are_found_inside_the_stack_dump_of_a_broken_run) {
     test_close(opened);
 }
 
+/* The last stale sample has 8 bytes too many, and the latest time that there can be. */
+TEST(the_time_of_a_sample_that_does_not_fit_hides_no_newer_records) {
+    tw_recording *r = test_recording_of(PD_SAMPLE_TIME | PD_SAMPLE_STACK_USER, false);
+    tw_add_sample(r, &(tw_sample){.time = 1000});
+    tw_fill(&r->data, 0xff, 200);
+    size_t start = r->data.size, last = start - 64;
+    for (size_t i = 1; i < 5; i++)
+        tw_add_sample(r, &(tw_sample){.time = 1000 + i, .user_stack_room = 400});
+    for (size_t i = 1; i <= 3; i++) overlay_sample(&r->data, last - 24 * i, 0);
+    overlay_sample(&r->data, last, 128);
+    tw_set(&r->data, last + SIZE_AT, 2, 32 + 128 + 8);
+    tw_set(&r->data, last + 8, 8, UINT64_MAX);
+    test_opened *opened = test_open(r, (tw_layout){0});
+    for (size_t i = 0; i < 5; i++)
+        assert_int_equal(test_next(opened, PD_RECORD_SAMPLE)->sample_id.time, 1000 + i);
+    test_close(opened);
+}
+
 TEST(a_run_may_start_with_a_record_of_the_largest_size) {
     tw_recording *r = recording_of("S#");
     tw_fill(tw_begin(r, PD_RECORD_AUXTRACE_INFO, 0), 0xff, UINT16_MAX - 8);
