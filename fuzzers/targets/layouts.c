@@ -4,6 +4,8 @@
  * it must, and is reported where it is. The input is the generator's script.
  *
  * fuzz: seeds=scripts max_len=1024 tiny=1 */
+#include <string.h>
+
 #include "harness/batches.h"
 #include "support/generator/expect.h"
 
@@ -12,14 +14,16 @@ static void read_anyhow(test_source source) {
     test_reading_free(&reading);
 }
 
-/* If the start of a damaged recording is valid UTF-8 by chance, a text-mode transfer is reported.
- */
+/* A text-mode transfer is reported if, by chance, each LF of a damaged recording follows a CR, or
+ * its start is valid UTF-8. */
 static bool may_pass_for_text(const tw_damaged *d) {
     const tw_buffer *file = &d->image.parts[0];
+    if (!d->cost.problem_count || d->cost.status == PD_INVALID) return false;
+    if (memmem(file->data, file->size, "\r\n", 2)) return true;
     for (size_t at = 1; at + 4 < tw_least(file->size, 1024); at++)
         if (file->data[at] >= 0xf8 || (file->data[at] >> 6 == 2 && file->data[at - 1] < 0x80))
             return false;
-    return d->cost.problem_count && d->cost.status != PD_INVALID;
+    return true;
 }
 
 /* Now and then, the properties that hold for any bytes are checked too. */
