@@ -146,6 +146,8 @@ static uint32_t number_event(struct addition *a, pd_table *counts, pd_profile_ev
     } else if (is_chosen && !pd_bytes_equal(sum->name, event.name)) {
         sum->name = a->sum->chosen_event;
     }
+    /* perf's own offcpu-time has only sums, so no wait is known to be the longest beside those. */
+    if (event.weight.samples) sum->is_produced &= event.is_produced;
     return number;
 }
 

@@ -105,3 +105,23 @@ TEST(a_merge_explains_nameless_code_by_the_first_recording_that_lacked_most) {
                         kept.is_damaged == due.is_damaged);
         }
 }
+
+TEST(a_merge_knows_the_longest_wait_only_if_no_recording_has_mere_sums) {
+    for (unsigned produced = 0; produced < 4; produced++) {
+        test_heap heap = {0};
+        pd_context cx = test_context_over(&heap);
+        pd_profile_sum sum = {{&cx, .is_merged = true}, .chosen_event = pd_string("off-cpu")};
+        for (unsigned i = 0; i < 2; i++) {
+            bool is_produced = produced >> i & 1;
+            pd_profile more = {.cx = &cx};
+            pd_profile_event waits = {pd_string(is_produced ? "off-cpu" : "offcpu-time"),
+                                      {1, 1},
+                                      .is_produced = is_produced,
+                                      .measures_spans = true};
+            assert_true(PD_APPEND(&cx, &more.events, waits) && pd_profile_add(&sum, &more));
+        }
+        assert_true(pd_profile_sum_finish(&sum));
+        assert_int_equal(pd_knows_longest(&sum.profile), produced == 3);
+        pd_context_close(&cx);
+    }
+}
