@@ -1,11 +1,9 @@
 /* A table must compare its keys, since two of them can share a hash. Chance seldom shows that, so
  * these tests take the seeds under which whole families of keys collide. */
 #include "base/hash.h"
+#include "support/fixtures/colliding_seeds.h"
 #include "support/fixtures/fixture.h"
 #include "support/unit.h"
-
-#define WORST_FOR_PAIRS (0 - UINT64_C(0x9e3779b97f4a7c15))
-#define WORST_FOR_BYTES (0 - UINT64_C(0xd6e8feb86659fd93))
 
 TEST(the_seeds_make_keys_collide) {
     assert_int_equal(pd_hash_pair(WORST_FOR_PAIRS, 1, 0), pd_hash_pair(WORST_FOR_PAIRS, 2, 0));

@@ -30,6 +30,14 @@ TEST(inlined_code_joins_one_copy_of_its_function) {
     play(scene_of_inlining, 500);
 }
 
+TEST(each_word_of_a_callchain_means_what_its_marker_says) {
+    play(scene_of_callchains, 500);
+}
+
+TEST(a_counter_is_the_sum_of_its_latest_readings) {
+    play(scene_of_counters, 500);
+}
+
 TEST(each_position_counts_for_its_own_function) {
     play(scene_of_positions, 1000);
 }

@@ -89,6 +89,18 @@ static void read_throttling(const model_case *c) {
                         : NULL);
 }
 
+/* The warning ends in a list such as "no-file 2, stack-cut 1". No story has a thousand stacks. */
+static void require_reasons(const pd_problem *warning, uint64_t truncated) {
+    if (!warning) return;
+    uint64_t sum = 0;
+    for (const char *rest = strrchr(warning->message, ':'); *rest;) {
+        uint64_t count = strtoull(strrchr(model_take(&rest, ','), ' '), NULL, 10);
+        MODEL_REQUIRE(count, "only reasons that occurred are listed");
+        sum += count;
+    }
+    REQUIRE_NUMBER(sum, truncated, "each truncated stack has one reason");
+}
+
 /* Stacks are counted as they are unwound, when it may not have shown yet that a file was replaced.
  */
 static void read_unwinding(const model_case *c) {
@@ -104,6 +116,7 @@ static void read_unwinding(const model_case *c) {
         guessed += has_guess;
     }
     require_warning(c, "truncated-stacks", truncated ? part_of(truncated, " of ", unwound) : NULL);
+    require_reasons(test_problem(c->result, "truncated-stacks"), truncated);
     require_warning(c, "guessed-frames", guessed ? part_of(guessed, " of ", unwound) : NULL);
 }
 
@@ -189,6 +202,7 @@ void model_read_warnings(const model_case *c) {
     MODEL_REQUIRE(is_late || !disorder || strstr(disorder->message, "far outside"),
                   "a file can be sorted at any size");
     if (q->command == PD_COMMAND_CHECK) return;
+    if (!model_has_replaced_file(c->profile->story)) require_warning(c, "replaced-file", NULL);
     read_filtering(c);
     bool is_report = q->command == PD_COMMAND_REPORT, is_summary = q->command == PD_COMMAND_SUMMARY;
     if (is_report || q->command == PD_COMMAND_FOLDED) read_choice_of_event(c);

@@ -3,6 +3,7 @@
 #include "support/scenes/scene.h"
 
 enum { SLOTS = 3, SLOT = 16, JIT = 0x9000, MOST_STEPS = 24, UNKNOWN_RECORD = 9 };
+enum { STRANGER = 9, LATER_MEMORY = 0xa000 };
 enum { ATTR_USE_CLOCKID = 1 << 25, REAL_TIME = 0, MONOTONIC = 1, USES_CPU_COUNTER = 1 };
 enum {
     ANCESTORS = 16,
@@ -70,6 +71,15 @@ static void take_step(scene *s, struct jit *jit, tw_recording *r) {
     }
 }
 
+/* A child that forked before its parent had the memory made its own, which the parent's files do
+ * not name. */
+static void add_stranger(tw_recording *r) {
+    tw_fork(r, STRANGER, STRANGER, FIXTURE_PID, FIXTURE_PID);
+    tw_mmap(r, FIXTURE_PID, LATER_MEMORY, SLOT, 0, "//anon");
+    tw_mmap(r, STRANGER, LATER_MEMORY, SLOT, 0, "//anon");
+    fixture_sample(r, (tw_sample){.pid = STRANGER, .ip = LATER_MEMORY});
+}
+
 /* A child has the code that its parent had at the fork. After the last record of a cut jitdump,
  * any function may have been replaced, if some were before. */
 static const char *name_of(const scene *s, const struct jit *jit, struct sample sample) {
@@ -94,15 +104,17 @@ void scene_of_jit_code(scene *s) {
     tw_mmap(r, FIXTURE_PID, 0x8000, 0x1000, 0, DUMP);
     r->now.time = 100;
     for (size_t left = 1 + tw_below(s->choices, MOST_STEPS); left; left--) take_step(s, &jit, r);
+    add_stranger(r);
     if (jit.is_cut) tw_fill(&jit.dump, 0, 4);
     scene_add_input(s, r);
     scene_add_file(s, (scene_file){PD_FILE_ELF, tw_view(&jit.dump), .path = DUMP});
-    scene_add_file(
-        s, (scene_file){PD_FILE_PERF_MAP, TW_BYTES("9000 10 in_map\n"), .pid = FIXTURE_PID});
+    scene_add_file(s, (scene_file){PD_FILE_PERF_MAP, TW_BYTES("9000 10 in_map\na000 10 later\n"),
+                                   .pid = FIXTURE_PID});
     tw_release(&jit.dump);
 
     tw_start_job(&s->job, PD_COMMAND_FOLDED);
     model_tally found = scene_folded_lines(scene_run(s)), expected = {0};
+    model_tally_add(&expected, "app;[perf-9.map]", (model_weight){.period = 1});
     bool reads_dump = false;
     for (size_t i = 0; i < jit.sample_count; i++) {
         model_tally_add(&expected, MODEL_TEXT("app;", name_of(s, &jit, jit.samples[i])),

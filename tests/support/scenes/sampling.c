@@ -20,8 +20,9 @@ static struct group draw_group(tw_choices *choices, const struct group *last) {
 
 /* Outliers are the few samples above the highest gap of more than ten binary digits. */
 static const char *words_on_outliers(const struct group *groups, size_t count) {
-    size_t first = count - 1;
-    while (first && groups[first].bits - groups[first - 1].bits <= 10) first--;
+    size_t first = 0;
+    for (size_t i = 1; i < count; i++)
+        if (groups[i].bits - groups[i - 1].bits > 10) first = i;
     model_weight sums[2] = {0}, *ordinary = &sums[0], *outliers = &sums[1];
     for (size_t i = 0; i < count; i++) {
         sums[i >= first].samples += groups[i].samples;

@@ -1,5 +1,6 @@
 #include "support/scenes/scene.h"
 
+#include "support/fixtures/colliding_seeds.h"
 #include "support/model/merging.h"
 #include "support/writer/writer_elf.h"
 
@@ -9,7 +10,8 @@ scene_player *scene_any_player(tw_choices *choices) {
     static scene_player *const players[] = {
         scene_of_stacks,   scene_of_stacks,    scene_of_periods,   scene_of_throttling,
         scene_of_waits,    scene_of_fleet,     scene_of_fleet,     scene_of_fleet,
-        scene_of_jit_code, scene_of_positions, scene_of_time_axis, scene_of_inlining};
+        scene_of_jit_code, scene_of_positions, scene_of_time_axis, scene_of_inlining,
+        scene_of_counters, scene_of_callchains};
     return TW_ANY(choices, players);
 }
 
@@ -112,9 +114,11 @@ const char *scene_run(scene *s) {
     s->result = run(s, &heap);
     REQUIRE_NUMBER(s->result.status, PD_COMPLETE, "a sound recording has an answer");
     for (size_t i = 1; i <= heap.requests && s->refuses_each_allocation; i++) run_again(s, i);
-    size_t way = tw_below(s->choices, 6);
-    s->job.settings.job.options.no_fast_paths = way == 4;
-    if (way >= 4) run_again(s, way == 4 ? 0 : 1 + tw_below(s->choices, heap.requests));
+    size_t way = tw_below(s->choices, 16);
+    pd_options *options = &s->job.settings.job.options;
+    options->no_fast_paths = way == 12;
+    options->seed = way == 13 ? WORST_FOR_PAIRS : way == 14 ? WORST_FOR_BYTES : 0;
+    if (way >= 12) run_again(s, way == 15 ? 1 + tw_below(s->choices, heap.requests) : 0);
     return test_output(&s->result);
 }
 

@@ -8,7 +8,7 @@
 #include "support/generator/jobs.h"
 #include "support/model/json.h"
 
-enum { SCENE_MOST_INPUTS = 4, SCENE_MOST_FILES = 12 };
+enum { SCENE_MOST_INPUTS = 3, SCENE_MOST_FILES = 12 };
 
 /* A request gets the first file that agrees with it in all the members that the file has. */
 typedef struct scene_file {
@@ -34,7 +34,8 @@ typedef void scene_player(scene *s);
 
 /* Each draws a scene, runs it and checks the result. */
 scene_player scene_of_stacks, scene_of_periods, scene_of_throttling, scene_of_waits, scene_of_fleet,
-    scene_of_inlining, scene_of_positions, scene_of_jit_code, scene_of_time_axis;
+    scene_of_inlining, scene_of_positions, scene_of_jit_code, scene_of_time_axis, scene_of_counters,
+    scene_of_callchains;
 
 scene_player *scene_any_player(tw_choices *choices);
 
@@ -53,7 +54,8 @@ enum { SCENE_FUNCTION_SIZE = 16 };
 pd_bytes scene_elf(const char *names, const char *build_id);
 
 /* Runs the job, which must be complete, and returns its output. It may run the job again, to
- * require the same without fast paths, or a clean end when an allocation is refused. */
+ * require the same without fast paths and when hashes collide, or a clean end when an allocation is
+ * refused. */
 const char *scene_run(scene *s);
 
 /* `pattern` is NULL if there must be no such warning. Otherwise the message has its parts in order,

@@ -80,8 +80,8 @@ static void write_stack(tw_recording *r, const struct stack *stack) {
 }
 
 static void draw_recording(scene *s, struct recording *made) {
-    static const size_t depths[] = {4, 8, 9, 10, 126, 127, 128, 129, 257, 2000};
-    size_t usual_depth = TW_ANY(s->choices, depths);
+    static const size_t depths[] = {4, 4, 7, 8, 9, 10, 126, 127, 128, 129, 257};
+    size_t usual_depth = tw_one_in(s->choices, 32) ? 2000 : TW_ANY(s->choices, depths);
     made->given_limit = tw_one_in(s->choices, 3) ? (uint16_t)usual_depth : 0;
     made->excludes_user = tw_one_in(s->choices, 12);
     made->is_from_simpleperf = tw_one_in(s->choices, 12);

@@ -99,6 +99,7 @@ void scene_of_time_axis(scene *s) {
         count = tw_least(1 + tw_below(s->choices, 4), all.count - added);
         pd_time_axis_add(&cx, &axis, all.items + added, count, ROWS);
     }
+    MODEL_REQUIRE(axis.bucket_ns, "an axis with samples has buckets");
     check_buckets(s, &axis, &all);
     check_weight_from(&axis, &all, 0);
     for (size_t i = 0; i < all.count; i++) {
