@@ -193,10 +193,12 @@ static void require_link(fuzz_lookup *l, struct modules *modules, const fuzz_thr
 /* With the usual registers, a sample tells its own architecture. */
 static void try_sample(fuzz_lookup *l, struct modules *modules, tw_choices *choices, uint64_t sp,
                        const tw_buffer *stack) {
+    static const char *const names[][2] = {
+        {"x86_64", "x86_64"}, {"x86_64", "i686"}, {"aarch64", "arm64"}};
     const struct process *p = modules->process;
     uint64_t mask = p->processor->mask | tw_below(choices, 2) * p->processor->optional_mask;
-    pd_architecture architecture =
-        p->processor->machine == EM_AARCH64 ? PD_ARCHITECTURE_AARCH64 : PD_ARCHITECTURE_X86_64;
+    const char *name = names[p->processor - fuzz_processors][sp / p->like->word % 2];
+    pd_architecture architecture = pd_architecture_of(&(pd_recording){.arch = pd_string(name)});
     if (tw_one_in(choices, 3))
         mask ^= UINT64_C(1) << tw_below(choices, FUZZ_COLUMNS + 1);
     else if (tw_one_in(choices, 2))
