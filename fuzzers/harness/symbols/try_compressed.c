@@ -5,7 +5,7 @@
 #include "harness/symbols/generators.h"
 #include "symbols/decompress.h"
 
-enum { LONGEST = 3000, LEAST_MEMORY = 64 << 10 };
+enum { LONGEST = 3000, LEAST_MEMORY = 16 << 10 };
 
 struct stream {
     pd_codec codec;
