@@ -261,7 +261,7 @@ static void read_gate(const struct comparison *c, const test_result *result) {
     const char *items[MOST_ROWS + 1];
     size_t count = 0;
     double most = c->max_growth ? strtod(c->max_growth, NULL) : __builtin_inf();
-    model_noise of_total = {1, 0, c->noise.period_ratio, 9, 1, 0, c->noise.of_waits};
+    model_noise of_total = {1, 0, c->noise.period_ratio, 9, 1, .of_waits = c->noise.of_waits};
     if (model_trend(&of_total, c->wholes) > 0 && growth_of(c->wholes, 1) > most)
         items[count++] = model_format("the total (+%.1f%%)", growth_of(c->wholes, 1));
     for (const struct row *row = c->rows; row < c->rows + c->row_count; row++) {
@@ -302,7 +302,7 @@ static void read_pair(const model_workload *w, const model_json *pair, size_t ev
         const double values[] = {noise.scale,     noise.scale_variance, noise.period_ratio,
                                  noise.threshold, noise.drift,          noise.least_change};
         const char *keys = "scale scale_variance period_ratio threshold drift least_change";
-        for (size_t i = 0; *keys; i++)
+        for (size_t i = 0; *keys && !noise.is_uncertain; i++)
             model_require_near(model_member(found, model_take(&keys, ' ')), values[i],
                                "the page has the numbers by which diff tells noise");
         REQUIRE_TEXT(model_member(found, "of_waits")->text, noise.of_waits ? "true" : "false",
@@ -386,6 +386,7 @@ static void read_result(struct comparison *c, test_result *result) {
         read_page(c->workload, output);
     } else {
         find_rows(c);
+        if (c->noise.is_uncertain) return;
         (job->json ? read_json : read_text)(c, output);
         require_rest_is_less(c);
         read_gate(c, result);

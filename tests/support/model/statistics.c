@@ -11,6 +11,7 @@ struct voter {
 struct voters {
     struct voter items[MOST_VOTERS];
     size_t count;
+    bool has_fractions, is_too_close; /* among the votes */
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `v` is a name. */
@@ -121,6 +122,12 @@ static void pool(struct voters *voters, struct voters *parts) {
     }
 }
 
+/* For sums of votes. Those of whole votes are exact, in whatever order they are added. */
+static bool is_less(struct voters *voters, double a, double b) {
+    voters->is_too_close |= voters->has_fractions && model_distance(a, b) < 1e-9;
+    return a < b;
+}
+
 /* Keeps those that have a vote, in the order of their ratios. No vote is over 100, or over the
  * second largest. False if all but the largest have under 10 together. */
 static bool give_votes(struct voters *voters) {
@@ -129,6 +136,7 @@ static bool give_votes(struct voters *voters) {
         struct voter next = *v;
         next.vote = least(worth_of(&next.sides[MODEL_BEFORE]), worth_of(&next.sides[MODEL_AFTER]));
         if (!next.vote) continue;
+        voters->has_fractions |= next.vote != (int)next.vote;
         size_t place = kept++;
         for (; place && ratio_of(&voters->items[place - 1]) > ratio_of(&next); place--)
             voters->items[place] = voters->items[place - 1];
@@ -143,7 +151,7 @@ static bool give_votes(struct voters *voters) {
         others += v == largest ? 0 : v->vote;
     }
     EACH_VOTER(v, voters) v->vote = least(v->vote, least(second, 100));
-    return others >= 10;
+    return !is_less(voters, others, 10);
 }
 
 static model_noise estimated_from(model_noise estimate, const struct voter *v) {
@@ -201,7 +209,7 @@ static void vote(struct voters *voters, model_noise *noise) {
     double all = 0, below = 0;
     EACH_VOTER(v, voters) all += v->vote;
     const struct voter *median = voters->items;
-    while ((below += median->vote) < all / 2) median++;
+    while (is_less(voters, below += median->vote, all / 2)) median++;
     model_noise estimate = {ratio_of(median), 0, noise->period_ratio, 9, .drift = noise->drift};
     struct voter support;
     for (size_t round = 0; round < 3; round++) {
@@ -209,7 +217,7 @@ static void vote(struct voters *voters, model_noise *noise) {
         if (!support.vote) return;
         estimate = estimated_from(estimate, &support);
     }
-    if (support.vote < 1.2 * votes_against(voters, &estimate)) return;
+    if (is_less(voters, support.vote, 1.2 * votes_against(voters, &estimate))) return;
     noise->scale = estimate.scale;
     noise->scale_variance = estimate.scale_variance + dispersion_of(voters, estimate.scale);
 }
@@ -233,6 +241,7 @@ model_noise model_noise_of(const model_workload *w, size_t event, bool by_sample
     noise.period_ratio = noise.of_waits ? 1 : means[MODEL_AFTER] / means[MODEL_BEFORE];
     noise.threshold = 11 + 1.39 * (int)logarithm((double)voters->count);
     vote(voters, &noise);
+    noise.is_uncertain = voters->is_too_close;
     noise.least_change = least(model_most(noise.scale * bursts[MODEL_BEFORE], bursts[MODEL_AFTER]),
                                0.05 * wholes[MODEL_AFTER].weight);
     return noise;

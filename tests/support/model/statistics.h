@@ -13,10 +13,11 @@ typedef struct model_sums {
 
 void model_add_samples(model_sums *sums, uint64_t count, uint64_t weight_of_each);
 
-/* The members are those of a pair in the flame graph's data. */
+/* All members but the last are those of a pair in the flame graph's data. */
 typedef struct model_noise {
     double scale, scale_variance, period_ratio, threshold, drift, least_change;
     bool of_waits;
+    bool is_uncertain; /* the vote was so close that rounding may decide it */
 } model_noise;
 
 /* `w` has been through workload_compare. */
