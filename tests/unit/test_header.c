@@ -316,11 +316,13 @@ TEST(the_index_of_ids_tells_how_many_parts_there_are) {
         uint64_t last_ring_buffer;
         const char *damage;
     } cases[] = {
-        {0, ""}, {1, "missing-parts"}, {PD_MAX_PARTS - 1, "missing-parts"}, {PD_MAX_PARTS, ""}};
+        {1, ""}, {2, "missing-parts"}, {PD_MAX_PARTS - 1, "missing-parts"}, {PD_MAX_PARTS, ""}};
     for (size_t i = 0; i < TW_COUNT(cases); i++) {
         tw_recording *r = new_recording(false);
-        TW_RECORD(r, PD_RECORD_ID_INDEX, "888888888", 2, 100, 0, 0, 0, 101,
+        TW_RECORD(r, PD_RECORD_ID_INDEX, "888888888", 2, 100, 1, 0, 0, 101,
                   cases[i].last_ring_buffer, 1, 0);
+        r->part = 2;
+        tw_add_sample(r, &(tw_sample){0});
         expect_damage(test_prepare(r, (tw_layout){.container = PD_CONTAINER_DIRECTORY}),
                       cases[i].damage);
     }
