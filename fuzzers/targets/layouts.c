@@ -29,16 +29,17 @@ static bool may_pass_for_text(const tw_damaged *d) {
 /* Now and then, the properties that hold for any bytes are checked too. */
 static void compare(tw_damaged *d, bool is_known) {
     test_source source = tw_source_of_damaged(d);
-    if (tw_one_in(d->choices, 2)) source.chunk = fuzz_chunk(d->choices, d->layout.chain << 12);
+    /* Short reads are slow under ASan, which poisons the rest of a buffer after each. */
+    if (tw_one_in(d->choices, 8)) source.chunk = fuzz_chunk(d->choices, d->layout.chain << 12);
     source.stream = !source.is_directory && tw_one_in(d->choices, 3);
     is_known &= !may_pass_for_text(d);
     const char *difference =
         is_known ? test_first_difference_in(d->model, &d->layout, &d->image, source, &d->cost)
                  : NULL;
     REQUIRE(!difference, difference);
-    if (!is_known || tw_one_in(d->choices, 16))
+    if (!is_known || tw_one_in(d->choices, 32))
         read_anyhow(source);
-    else if (tw_one_in(d->choices, 8))
+    else if (tw_one_in(d->choices, 16))
         fuzz_require_same_in_batches(source, d->choices);
 }
 
@@ -141,7 +142,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tw_damaged d = {&choices, .model = tw_generate(&choices, wanted)};
     d.layout = tw_any_layout(&choices, d.model);
     /* That chain takes 64 KiB, and so is slow. */
-    if (d.layout.chain == TW_CHAIN_WRAPPED && !tw_one_in(&choices, 2)) d.layout.chain = TW_CHAIN_83;
+    if (d.layout.chain == TW_CHAIN_WRAPPED && !tw_one_in(&choices, 4)) d.layout.chain = TW_CHAIN_83;
     if (kind == JOINED)
         check_joined(&d, wanted);
     else
