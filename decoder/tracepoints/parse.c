@@ -352,7 +352,7 @@ static uint32_t parse_prefixed(parser *p) {
         return combine_two(p, prefixes[i].operation, left, parse_unary(p));
     }
     /* Any field gives its bytes where a pointer is wanted. */
-    if (pd_accept_token(p, "&")) return parse_unary(p);
+    (void)pd_accept_token(p, "&");
     uint32_t result = parse_primary(p);
     while (pd_accept_token(p, "[")) {
         result = element_of(p, result, pd_parse_expression(p));

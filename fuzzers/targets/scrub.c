@@ -6,6 +6,7 @@
  * fuzz: seeds=scripts max_len=1024 */
 #include "harness/fuzz.h"
 #include "support/checks/scrubbed.h"
+#include "support/generator/scrubbing/pair.h"
 #include "support/generator/secrets.h"
 
 static void pack_with_fault(tw_choices choices) {
@@ -20,10 +21,22 @@ static void pack_with_fault(tw_choices choices) {
     tw_free(secrets.recording);
 }
 
+static void repair_with_fault(tw_choices choices) {
+    tw_choices faults = {.state = choices.state};
+    tw_scrubbed_pair pair = tw_generate_scrubbed_pair(choices);
+    tw_image image = tw_write(pair.original, &(tw_layout){0});
+    test_result result =
+        fuzz_run((pd_job){PD_COMMAND_REPAIR, .scrub = true}, test_source_of(&image), &faults, NULL);
+    test_result_free(&result);
+    tw_image_free(&image);
+    tw_free(pair.original);
+    tw_free(pair.scrubbed);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static void (*const checks[])(tw_choices) = {test_check_secrets_are_gone,
-                                                 test_check_scrubbed_samples,
-                                                 test_check_scrubbed_bundle, pack_with_fault};
+    static void (*const checks[])(tw_choices) = {
+        test_check_secrets_are_gone, test_check_scrubbed_samples, test_check_scrubbed_bundle,
+        pack_with_fault, repair_with_fault};
     if (!size) return 0;
     /* Those run several jobs each, so most inputs go to the check that runs one. */
     size_t chosen = data[0] % 16;

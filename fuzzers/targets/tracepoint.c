@@ -1,6 +1,6 @@
 /* A tracepoint's format with a sample's RAW data. Whatever they hold, the sample is kept, and
  * prints as one line of bounded length. A format from the generator prints what the host's own C
- * gives.
+ * gives, and generated fields decode to the values at their places.
  *
  * The first byte has flags. The rest is the generator's script, or a `print fmt` for the
  * generator's fields, or a whole format with a NUL and the data.
@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "harness/fuzz.h"
+#include "support/checks/trace_fields.h"
 #include "support/generator/print_formats.h"
 
 enum { BIG_ENDIAN_FILE = 1, UNPADDED = 2, AS_RECORDS = 4, FORM = 8 | 16, WITH_FAULT = 32 | 64 };
@@ -43,6 +44,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     pd_bytes rest = {data + 1, size - 1};
     unsigned form = data[0] & FORM;
     tw_choices choices = fuzz_script(rest.data, rest.size);
+    if (form == GENERATED && data[0] & AS_RECORDS) {
+        test_check_trace_fields(choices);
+        return 0;
+    }
     tw_print_format made = {.data.big_endian = data[0] & BIG_ENDIAN_FILE, .long_size = 8};
     if (form == GENERATED || form == GIVEN_PRINT_FMT) {
         made = tw_make_print_format(&choices, data[0] & BIG_ENDIAN_FILE, form ? &rest : NULL);

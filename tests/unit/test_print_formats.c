@@ -4,16 +4,35 @@
 #include "support/generator/print_formats.h"
 #include "support/unit.h"
 
-static test_result print(const tw_print_format *made) {
+static test_result print_with(const tw_print_format *made, test_heap *heap) {
     tw_image image = tw_write_print_format(made, false);
     test_source source = test_source_of(&image);
     test_files kallsyms = tw_print_format_files();
     pd_files files = test_files_provider(&kallsyms);
     pd_job job = {PD_COMMAND_SCRIPT, .fields.removed = ~(uint32_t)PD_FIELD_TRACE};
-    test_result result = test_run(&job, &source, NULL, &files);
-    assert_int_equal(result.status, PD_COMPLETE);
+    test_result result = test_run(&job, &source, heap, &files);
     tw_image_free(&image);
     return result;
+}
+
+static test_result print(const tw_print_format *made) {
+    test_result result = print_with(made, NULL);
+    assert_int_equal(result.status, PD_COMPLETE);
+    return result;
+}
+
+TEST(any_refused_allocation_ends_the_run) {
+    pd_bytes print_fmt =
+        TW_BYTES("\"%s %s\", 0xc1000000, __print_symbolic(REC->n1 + 1, {1, \"one\"})");
+    tw_print_format made = tw_make_print_format(&(tw_choices){0}, false, &print_fmt);
+    for (size_t refused = 1, is_last = false; !is_last; refused++) {
+        test_heap heap = {.refuse_at = refused};
+        test_result result = print_with(&made, &heap);
+        is_last = heap.requests < refused;
+        assert_int_equal(result.status, is_last ? PD_COMPLETE : PD_LIMIT);
+        test_result_free(&result);
+    }
+    tw_print_format_free(&made);
 }
 
 TEST(made_up_formats_print_what_c_gives) {
@@ -87,6 +106,16 @@ TEST(the_bounds_are_128_levels_and_2048_terms) {
     }
 }
 
+TEST(a_pointer_that_is_chosen_has_the_type_that_c_gives) {
+    pd_bytes print_fmt = TW_BYTES("\"%p\", REC->text ? (REC->text ? -1 : 0U) : 0UL");
+    tw_print_format made = tw_make_print_format(&(tw_choices){0}, false, &print_fmt);
+    made.long_size = 8;
+    test_result result = print(&made);
+    assert_string_equal(test_output(&result), "0xffffffff\n");
+    test_result_free(&result);
+    tw_print_format_free(&made);
+}
+
 TEST(the_text_is_bounded) {
     expect_nested("\"%4000d\", 1", "", "", "", 0, NULL);
     expect_nested("\"%2000000000d\", 1", "", "", "", 0, "too long a text");
@@ -107,6 +136,7 @@ TEST(each_fault_is_named_with_its_place) {
         {"\"%d\", sizeof(struct page)", "the size of an unknown type"},
         {"\"%d\", ((void *)REC->bytes)[0]", "an array of an unknown type"},
         {"\"%s\", __print_symbolic(1, {REC->n1, \"x\"})", "a table that is not constant"},
+        {"\"%d\", __print_array()", "syntax that is not supported"},
         {"\"%d\", 1 / 0", "a division by zero"},
         {"\"%d\", REC->bytes[16]", "a read beyond the data"},
         {"\"%pU\", REC->text", "a read beyond the data"},

@@ -1,5 +1,6 @@
 /* What --scrub leaves of generated recordings that are full of secrets. */
 #include "support/checks/scrubbed.h"
+#include "support/generator/scrubbing/pair.h"
 #include "support/generator/secrets.h"
 #include "support/unit.h"
 
@@ -40,4 +41,39 @@ TEST(a_refused_allocation_never_passes_unnoticed) {
         tw_image_free(&image);
         tw_free(secrets.recording);
     }
+}
+
+static pd_status scrub(const tw_recording *r, test_heap *heap) {
+    tw_image image = tw_write(r, &(tw_layout){0});
+    test_source source = test_source_of(&image);
+    test_result result = test_run(&(pd_job){PD_COMMAND_REPAIR, .scrub = true}, &source, heap, NULL);
+    pd_status status = result.status;
+    test_result_free(&result);
+    tw_image_free(&image);
+    return status;
+}
+
+TEST(any_refused_allocation_ends_the_scrubbing_of_a_recording) {
+    for (uint64_t seed = 0; seed < 24; seed++) {
+        tw_scrubbed_pair pair = tw_generate_scrubbed_pair((tw_choices){.state = seed});
+        test_heap counted = {0};
+        assert_int_equal(scrub(pair.original, &counted), PD_COMPLETE);
+        for (size_t refused = 1; refused <= counted.requests; refused++)
+            assert_int_equal(scrub(pair.original, &(test_heap){.refuse_at = refused}), PD_LIMIT);
+        tw_free(pair.original);
+        tw_free(pair.scrubbed);
+    }
+}
+
+TEST(more_samples_of_a_tracepoint_take_no_more_memory) {
+    tw_recording *r = tw_new(false);
+    tw_add_tracepoint(r, "sched:one", 300, "");
+    test_heap heaps[2] = {0};
+    for (size_t round = 0; round < TW_COUNT(heaps); round++) {
+        for (size_t i = 0; i < 20000; i++)
+            tw_add_sample(r, &(tw_sample){.raw = TW_BYTES("twelve bytes")});
+        assert_int_equal(scrub(r, &heaps[round]), PD_COMPLETE);
+    }
+    assert_int_equal(heaps[1].peak, heaps[0].peak);
+    tw_free(r);
 }

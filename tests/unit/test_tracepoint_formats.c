@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "container/tracepoint.h"
+#include "support/checks/trace_fields.h"
 #include "support/fixtures/opened.h"
 #include "support/host/context.h"
 #include "support/unit.h"
@@ -25,6 +26,11 @@ static void expect_fields(const char *format, const char *fields) {
     test_opened *opened = open_with_format(format);
     assert_string_equal(test_tracepoint_text(opened, 0, TW_BYTES("\1\2\3\4")), fields);
     test_close(opened);
+}
+
+TEST(generated_fields_have_the_values_at_their_places) {
+    for (uint64_t seed = 0; seed < 3000; seed++)
+        test_check_trace_fields((tw_choices){.state = seed});
 }
 
 TEST(each_keyword_is_required) {

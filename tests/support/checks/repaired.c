@@ -265,9 +265,9 @@ static bool same_file_ids(const pd_recording *before, const pd_recording *after)
     size_t next = 0;
     for (size_t i = 0; i < before->file_id_count; i++) {
         const pd_file_id *id = &before->file_ids[i];
-        if (next < after->file_id_count && test_same_file_id(id, &after->file_ids[next]))
-            next++;
-        else if (id->filename.size <= LONGEST_PATH && !pd_bytes_are(id->filename, "nel.kallsyms]"))
+        if (id->filename.size > LONGEST_PATH || pd_bytes_are(id->filename, "nel.kallsyms]"))
+            continue;
+        if (next == after->file_id_count || !test_same_file_id(id, &after->file_ids[next++]))
             return false;
     }
     return next == after->file_id_count;

@@ -10,7 +10,7 @@ typedef struct tw_print_format {
     tw_buffer data;   /* the sample's */
     tw_buffer text;
     size_t long_size;
-    bool has_no_text; /* it divides by zero, or reads beyond the data */
+    bool has_no_text; /* it divides by zero, reads beyond the data, or passes a limit */
 } tw_print_format;
 
 /* With `print_fmt`, only the fields and the data are made up, and there is no answer. */

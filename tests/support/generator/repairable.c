@@ -92,7 +92,7 @@ static void add_record(tw_choices *choices, tw_recording *r, bool may_be_large) 
     case 3:
     case 4:
     case 5: add_deferred(choices, r); break;
-    default: add_sample(choices, r, may_be_large && tw_one_in(choices, 24));
+    default: add_sample(choices, r, may_be_large && tw_one_in(choices, 10));
     }
 }
 

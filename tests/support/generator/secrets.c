@@ -222,7 +222,7 @@ static pd_bytes tracepoint_data(struct writer *w, int32_t pid) {
 static pd_bytes stack_at(struct writer *w, int32_t pid, uint64_t sp) {
     enum { FRAME = 24 };
     tw_buffer stack = new_buffer(w);
-    for (size_t count = 1 + tw_below(&w->choices, MOST_FRAMES); count; count--) {
+    for (size_t count = tw_below(&w->choices, MOST_FRAMES + 1); count; count--) {
         uint64_t caller = tw_one_in(&w->choices, 3) ? user_address(w, pid) : address_in(w, JIT);
         TW_PUT(&stack, "88", sp + stack.size + FRAME, caller);
         tw_append(&stack, w->s.marker, 8);
@@ -233,10 +233,12 @@ static pd_bytes stack_at(struct writer *w, int32_t pid, uint64_t sp) {
 static tw_words draw_callchain(struct writer *w, const tw_sample *sample, uint64_t user_ip,
                                bool has_user_part) {
     uint64_t *chain = tw_keep(w->r, NULL, (5 + MOST_FRAMES) * sizeof *chain), *end = chain;
-    if (sample->misc == PD_CPUMODE_KERNEL && !tw_one_in(&w->choices, 8)) {
+    if (sample->misc == PD_CPUMODE_KERNEL && !tw_one_in(&w->choices, 3)) {
         *end++ = PD_CONTEXT_KERNEL;
         *end++ = sample->ip;
         *end++ = kernel_address(w);
+    } else if (tw_one_in(&w->choices, 2)) {
+        *end++ = PD_CONTEXT_FIRST; /* a marker that no kernel has yet */
     }
     if (has_user_part) {
         *end++ = PD_CONTEXT_USER;

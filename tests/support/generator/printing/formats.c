@@ -219,6 +219,36 @@ static void add_text(struct maker *m) {
     tw_release(&text);
 }
 
+/* An argument that is nested too deeply, has too many terms, or gives too long a text. */
+static void add_excess(struct maker *m) {
+    static const struct excess {
+        const char *conversion, *opening, *middle, *closing;
+        size_t count;
+    } excesses[] = {{"%d", "(", "1", ")", 129},
+                    {"%d", "- ", "1", "", 129},
+                    {"%d", "(u16)", "1", "", 129},
+                    {"%d", "1 ? 1 : ", "1", "", 129},
+                    {"%d", "1 ? ", "1", " : 1", 129},
+                    {"%d", "", "1", " + REC->n1", 129},
+                    {"%d", "REC->bytes[1 & ", "1", "]", 129},
+                    {"%d", "__builtin_expect(", "1", ", 0)", 129},
+                    {"%s", "", "__print_symbolic(1", ",{1,\"\"}", 2048},
+                    {"%5000d", "", "1", "", 0},
+                    {"%-5000s", "", "\"\"", "", 0},
+                    {"%.4294967297x", "", "1", "", 0},
+                    {"%*d", "", "-2147483647 - 1, 1", "", 0}};
+    const struct excess *excess = &TW_ANY(m->choices, excesses);
+    tw_say(&m->string, "%s", excess->conversion);
+    tw_say(&m->arguments, ", ");
+    for (size_t i = 0; i < excess->count; i++)
+        tw_append(&m->arguments, excess->opening, strlen(excess->opening));
+    tw_say(&m->arguments, "%s", excess->middle);
+    for (size_t i = 0; i < excess->count; i++)
+        tw_append(&m->arguments, excess->closing, strlen(excess->closing));
+    if (strchr(excess->middle, '(')) tw_say(&m->arguments, ")");
+    m->made.has_no_text = true;
+}
+
 tw_print_format tw_make_print_format(tw_choices *choices, bool big_endian,
                                      const pd_bytes *print_fmt) {
     struct maker m = {choices, .made.data.big_endian = big_endian};
@@ -232,6 +262,7 @@ tw_print_format tw_make_print_format(tw_choices *choices, bool big_endian,
         tw_say(&m.string, "%s", has_percent ? "%% " : ";");
         tw_say(&m.made.text, "%s", has_percent ? "% " : ";");
     }
+    if (!print_fmt && tw_one_in(choices, 32)) add_excess(&m);
     tw_say(&m.made.format, "\nprint fmt: ");
     if (print_fmt) {
         tw_append(&m.made.format, print_fmt->data, print_fmt->size);
