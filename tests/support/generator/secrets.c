@@ -1,11 +1,10 @@
 #include "support/generator/secrets.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "support/writer/writer_elf.h"
+#include "support/writer/writer_text.h"
 #include "support/writer/writer_tracing.h"
 
 enum { KERNEL, MODULE, BPF, PROGRAM, JIT, FIRST_DRAWN_MAP };
@@ -21,16 +20,6 @@ struct writer {
     size_t second_event;  /* its kind; with any other number, the clock is alone */
     uint64_t marker_word; /* the marker's first bytes, as a register holds them */
 };
-
-static __attribute__((format(printf, 2, 3))) const char *text(struct writer *w, const char *format,
-                                                              ...) {
-    char buffer[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(buffer, sizeof buffer, format, arguments);
-    va_end(arguments);
-    return tw_keep(w->r, buffer, strlen(buffer));
-}
 
 static pd_bytes bytes_of(const char *string) {
     return (pd_bytes){(const uint8_t *)string, strlen(string)};
@@ -103,10 +92,10 @@ static void add_tracepoint(struct writer *w) {
                       TW_FIELD("char buf[]", 84, 0, 0));
 
     uint64_t kernel = w->s.maps[KERNEL].start;
-    tw_set_tracing_data(w->r, 8, text(w, "%" PRIx64 " T _text\n", kernel),
-                        text(w, "0x%" PRIx64 " : \"Begin\"\n0x%" PRIx64 " : \"Unmapped\"\n",
-                             kernel + 0x400, kernel - PAGE),
-                        text(w, "1 %s\n", w->s.marker));
+    tw_set_tracing_data(w->r, 8, tw_format(w->r, "%" PRIx64 " T _text\n", kernel),
+                        tw_format(w->r, "0x%" PRIx64 " : \"Begin\"\n0x%" PRIx64 " : \"Unmapped\"\n",
+                                  kernel + 0x400, kernel - PAGE),
+                        tw_format(w->r, "1 %s\n", w->s.marker));
 }
 
 static void add_off_cpu(struct writer *w) {
@@ -119,7 +108,7 @@ static void add_off_cpu(struct writer *w) {
 static void add_breakpoint(struct writer *w) {
     uint64_t watched = w->s.maps[PROGRAM].start;
     tw_add_event(
-        w->r, text(w, "mem:%" PRIu64, watched),
+        w->r, tw_format(w->r, "mem:%" PRIu64, watched),
         &(pd_attr){PD_TYPE_BREAKPOINT, .sample_type = TW_USUAL_FIELDS, .config1 = watched});
 }
 
@@ -132,7 +121,8 @@ static void add_features(struct writer *w) {
     tw_buffer *out = tw_feature(w->r, PD_FEATURE_CMDLINE);
     tw_uint(out, 4, 1);
     tw_str(out, marker);
-    tw_add_build_id(w->r, text(w, "%s/other", w->s.home), PD_CPUMODE_USER, TW_BYTES("other build"));
+    tw_add_build_id(w->r, tw_format(w->r, "%s/other", w->s.home), PD_CPUMODE_USER,
+                    TW_BYTES("other build"));
 }
 
 static void add_kernel(struct writer *w) {
@@ -142,7 +132,7 @@ static void add_kernel(struct writer *w) {
     uint64_t start = form >= 3 ? 0 : kernel.start;
     uint64_t end = form == 4 ? 0 : form >= 2 ? UINT64_MAX : kernel.start + kernel.size;
     tw_mmap(w->r, -1, start, end - start, form == 4 ? 0 : kernel.start, "[kernel.kallsyms]_text");
-    tw_mmap(w->r, -1, module.start, module.size, 0, text(w, "%s/driver.ko", w->s.home));
+    tw_mmap(w->r, -1, module.start, module.size, 0, tw_format(w->r, "%s/driver.ko", w->s.home));
     tw_buffer *body = tw_begin(w->r, PD_RECORD_KSYMBOL, 0);
     TW_PUT(body, "8422", w->s.maps[BPF].start, w->s.maps[BPF].size, 1, 0);
     tw_text(body, "bpf_prog_1");
@@ -165,13 +155,13 @@ static void draw_map(struct writer *w) {
         uint32_t prot;
         bool has_file;
     } kinds[] = {{"/usr/lib/libc.so.6", READ | EXECUTE, true},
-                 {text(w, "/srv/%s/app.apk!/lib/libshop.so", marker), READ | EXECUTE, true},
-                 {text(w, "/usr/lib/../../%s/libshop.so", marker), READ | EXECUTE, true},
-                 {text(w, "/tmp/%s.db", marker), READ, true},
+                 {tw_format(w->r, "/srv/%s/app.apk!/lib/libshop.so", marker), READ | EXECUTE, true},
+                 {tw_format(w->r, "/usr/lib/../../%s/libshop.so", marker), READ | EXECUTE, true},
+                 {tw_format(w->r, "/tmp/%s.db", marker), READ, true},
                  {"[vdso]", READ | EXECUTE, false},
                  {"//anon", READ | WRITE | EXECUTE, false},
-                 {text(w, "[anon:code from %s/a.dex]", w->s.home), READ | EXECUTE, false},
-                 {text(w, "[anon:%s]", marker), READ | WRITE, false},
+                 {tw_format(w->r, "[anon:code from %s/a.dex]", w->s.home), READ | EXECUTE, false},
+                 {tw_format(w->r, "[anon:%s]", marker), READ | WRITE, false},
                  {"[stack]", READ | WRITE, false},
                  {"/dev/mem", READ | WRITE, false}};
     size_t kind = tw_below(&w->choices, TW_COUNT(kinds)), number = w->s.map_count;
@@ -193,7 +183,7 @@ static void add_other_record(struct writer *w) {
     if (type == PD_RECORD_TEXT_POKE) TW_PUT(body, "822", kernel_address(w), 0, 8);
     if (type == PD_RECORD_CGROUP) tw_uint(body, 8, 1);
     if (type == PD_RECORD_CGROUP)
-        tw_text(body, text(w, "/user.slice/%s", w->s.marker));
+        tw_text(body, tw_format(w->r, "/user.slice/%s", w->s.marker));
     else
         tw_append(body, w->s.marker, 8);
     tw_end(w->r);
@@ -290,29 +280,30 @@ static void add_sample(struct writer *w) {
 
 static pd_bytes kallsyms_of(struct writer *w) {
     uint64_t kernel = w->s.maps[KERNEL].start, module = w->s.maps[MODULE].start;
-    return bytes_of(text(w,
-                         "%" PRIx64 " T _text\n%" PRIx64 " t schedule\n%" PRIx64 " t idle\n%" PRIx64
-                         " B far_data\n%" PRIx64 " t probe\t[driver]\n%" PRIx64
-                         " t poll\t[driver]\n",
-                         kernel, kernel + 0x440, kernel + 0x480, kernel + (UINT64_C(1) << 30),
-                         module, module + 0x480));
+    return bytes_of(tw_format(w->r,
+                              "%" PRIx64 " T _text\n%" PRIx64 " t schedule\n%" PRIx64
+                              " t idle\n%" PRIx64 " B far_data\n%" PRIx64
+                              " t probe\t[driver]\n%" PRIx64 " t poll\t[driver]\n",
+                              kernel, kernel + 0x440, kernel + 0x480, kernel + (UINT64_C(1) << 30),
+                              module, module + 0x480));
 }
 
 static pd_bytes jit_map_of(struct writer *w) {
     uint64_t code = w->s.maps[JIT].start;
-    return bytes_of(text(w,
-                         "%" PRIx64 " 80 py::main:%s/a b/shop.py\n%" PRIx64
-                         " 20 Shop$$Lambda/0x%016" PRIx64 "::run 0x1\n%" PRIx64 " 10 unmapped\n",
-                         code + 0x400, w->s.home, code + 0x420, code, code - PAGE));
+    return bytes_of(tw_format(w->r,
+                              "%" PRIx64 " 80 py::main:%s/a b/shop.py\n%" PRIx64
+                              " 20 Shop$$Lambda/0x%016" PRIx64 "::run 0x1\n%" PRIx64
+                              " 10 unmapped\n",
+                              code + 0x400, w->s.home, code + 0x420, code, code - PAGE));
 }
 
 /* A function with a line is loaded and then moved. Its code holds the marker. */
 static pd_bytes jitdump_of(struct writer *w) {
     enum { LOAD, MOVE, DEBUG_INFO, SIZE = 0x20 };
     uint64_t code = w->s.maps[JIT].start + 0x480;
-    const char *path = text(w, "%s/shop.js", w->s.home);
+    const char *path = tw_format(w->r, "%s/shop.js", w->s.home);
     const char *file = tw_one_in(&w->choices, 4) ? "node:internal/timers" : path;
-    const char *name = text(w, "JS:*sell file://%s:1:2", path);
+    const char *name = tw_format(w->r, "JS:*sell file://%s:1:2", path);
     tw_buffer dump = new_buffer(w);
     TW_PUT(&dump, "44444488", 0x4a695444, 1, 40, EM_X86_64, 0, PARENT, 0, 0);
     TW_PUT(&dump, "44888844", DEBUG_INFO, 48 + strlen(file) + 1, 1, code, 1, code, 7, 0);
@@ -329,12 +320,12 @@ static pd_bytes jitdump_of(struct writer *w) {
 
 /* The folder that it was built in is named in a plain section and in a compressed one. */
 static pd_bytes program_of(struct writer *w) {
-    const char *folder = text(w, "%s/shop", w->s.home);
+    const char *folder = tw_format(w->r, "%s/shop", w->s.home);
     tw_elf elf = tw_elf_new(EM_X86_64);
     tw_elf_symbol(&elf, "main", STB_GLOBAL, TW_TEXT, 0x80);
     tw_buffer plain = {0}, compressed = {0};
     tw_cstring(&plain, folder);
-    tw_cstring(&plain, text(w, "/home/%s", w->s.marker));
+    tw_cstring(&plain, tw_format(w->r, "/home/%s", w->s.marker));
     tw_elf_section(&elf, ".debug_line_str", SHT_PROGBITS, &plain);
     /* One stored block of zlib's, after the header that GNU tools gave such sections. */
     size_t size = strlen(folder) + 1;
@@ -358,7 +349,8 @@ tw_secrets tw_generate_secrets(tw_choices choices, unsigned sender) {
     struct writer w = {.choices = choices, .sender = sender};
     w.r = w.s.recording = tw_new(tw_one_in(&w.choices, 4));
     w.s.marker = sender ? "correct-horse-battery" : "hunter2hunter2";
-    w.s.home = text(&w, "%s/%s", tw_one_in(&w.choices, 2) ? "/home" : "/nfs/staff", w.s.marker);
+    w.s.home =
+        tw_format(w.r, "%s/%s", tw_one_in(&w.choices, 2) ? "/home" : "/nfs/staff", w.s.marker);
     tw_buffer word = new_buffer(&w);
     tw_append(&word, w.s.marker, 8);
     w.marker_word = tw_get(&word, 0, 8);
@@ -377,8 +369,8 @@ tw_secrets tw_generate_secrets(tw_choices choices, unsigned sender) {
     add_kernel(&w);
 
     const char *program =
-        text(&w, "%s/shop/%s", w.s.home, tw_one_in(&w.choices, 4) ? "jitted-1.so" : "server");
-    const char *dump = text(&w, "%s/jit-%d.dump", w.s.home, PARENT);
+        tw_format(w.r, "%s/shop/%s", w.s.home, tw_one_in(&w.choices, 4) ? "jitted-1.so" : "server");
+    const char *dump = tw_format(w.r, "%s/jit-%d.dump", w.s.home, PARENT);
     tw_comm(w.r, PARENT, PARENT, "server", true);
     add_map(&w, PROGRAM, READ | EXECUTE, 0, program);
     add_map(&w, JIT, READ | WRITE | EXECUTE, w.s.maps[JIT].start, "//anon");

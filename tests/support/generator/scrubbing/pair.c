@@ -199,7 +199,7 @@ static void add_cgroup(tw_scrubbing *s) {
     static const char *const paths[] = {"/", "/user.slice/ann", "/user.slice", ""};
     const char *path = TW_ANY(&s->choices, paths);
     if (s->is_scrubbed && strcmp(path, "/") != 0)
-        path = tw_format(s, "/cgroup%zu", tw_number_of(&s->cgroups, path));
+        path = tw_format(s->r, "/cgroup%zu", tw_number_of(&s->cgroups, path));
     tw_buffer *body = tw_begin(s->r, PD_RECORD_CGROUP, 0);
     tw_uint(body, 8, 9);
     tw_text(body, path);
@@ -304,15 +304,15 @@ static void predict_notes(struct pass *p, tw_scrubbed_pair *pair) {
     tw_scrubbing *s = &p->s;
     for (size_t i = 0; i < TW_COUNT(types); i++) {
         size_t count = p->dropped[types[i]];
-        const char *words = tw_format(s, " %s record", pd_record_name(types[i]));
+        const char *words = tw_format(s->r, " %s record", pd_record_name(types[i]));
         add_note(pair,
-                 count ? tw_format(s, "dropped %zu%s%s", count, words, count > 1 ? "s" : "")
+                 count ? tw_format(s->r, "dropped %zu%s%s", count, words, count > 1 ? "s" : "")
                        : words,
                  count);
     }
     const char *cleared = "fields of tracepoints";
     for (size_t i = 0; i < s->cleared_fields.count; i++)
-        cleared = tw_format(s, "%s%s %s", cleared, i ? "," : ":", s->cleared_fields.known[i]);
+        cleared = tw_format(s->r, "%s%s %s", cleared, i ? "," : ":", s->cleared_fields.known[i]);
     add_note(pair, cleared, s->cleared_fields.count);
     add_note(pair, "0xdead", s->has_dead_address);
     add_note(pair, "RAW data", s->has_dropped_raw);
@@ -321,7 +321,7 @@ static void predict_notes(struct pass *p, tw_scrubbed_pair *pair) {
     add_note(pair, "data addresses", p->fields & PD_SAMPLE_ADDR);
     add_note(pair, "physical addresses", p->fields & PD_SAMPLE_PHYS_ADDR);
     add_note(pair, "AUX data", p->fields & PD_SAMPLE_AUX);
-    add_note(pair, tw_format(s, "the %s feature", pd_feature_name(PD_FEATURE_HOSTNAME)), true);
+    add_note(pair, tw_format(s->r, "the %s feature", pd_feature_name(PD_FEATURE_HOSTNAME)), true);
     add_note(pair, "feature, the", false);
     add_note(pair, "unwound", false);
     add_note(pair, "these remain", true);

@@ -7,6 +7,7 @@
 #define TESTS_SUPPORT_SCRUBBING_PARTS_H
 
 #include "support/generator/scrubbing/pair.h"
+#include "support/writer/writer_text.h"
 
 enum { TW_TASKS = 4, TW_PATHS = 4, TW_MOST_STEPS = 12, TW_MOST_FIELDS = 4 };
 
@@ -70,8 +71,6 @@ typedef struct tw_scrubbing {
 } tw_scrubbing;
 
 /* paths.c */
-__attribute__((format(printf, 2, 3))) const char *tw_format(tw_scrubbing *s, const char *format,
-                                                            ...);
 size_t tw_number_of(tw_numbering *numbering, const char *text);
 tw_path tw_draw_path(tw_scrubbing *s);
 void tw_note_program(tw_scrubbing *s, const tw_path *path);

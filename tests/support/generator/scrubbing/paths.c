@@ -1,6 +1,4 @@
 /* Paths and names, put together from parts whose fate is known. */
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,15 +28,6 @@ static const struct tw_folder {
 
 enum { RELATIVE_FOLDERS = 2 }; /* the last ones */
 
-const char *tw_format(tw_scrubbing *s, const char *format, ...) {
-    char text[512];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    return tw_keep(s->r, text, strlen(text));
-}
-
 static size_t find(const tw_numbering *numbering, const char *text) {
     for (size_t i = 0; i < numbering->count; i++)
         if (!strcmp(numbering->known[i], text)) return i + 1;
@@ -64,7 +53,7 @@ tw_path tw_draw_path(tw_scrubbing *s) {
     if (tw_one_in(&s->choices, 3)) return TW_ANY(&s->choices, others);
     tw_path path = {.folder = &TW_ANY(&s->choices, folders)};
     path.base = TW_ANY(&s->choices, bases);
-    path.text = tw_format(s, "%s%s", path.folder->text, path.base);
+    path.text = tw_format(s->r, "%s%s", path.folder->text, path.base);
     path.has_offset = strcmp(path.folder->text, "/dev/") != 0;
     return path;
 }
@@ -76,7 +65,7 @@ void tw_note_program(tw_scrubbing *s, const tw_path *path) {
 static const char *folder_text(tw_scrubbing *s, const struct tw_folder *folder) {
     if (!s->is_scrubbed || !folder->kept || !strcmp(folder->kept, folder->text))
         return folder->text;
-    return tw_format(s, "%sdir%zu/", folder->kept, tw_number_of(&s->folders, folder->text));
+    return tw_format(s->r, "%sdir%zu/", folder->kept, tw_number_of(&s->folders, folder->text));
 }
 
 const char *tw_path_text(tw_scrubbing *s, const tw_path *path) {
@@ -85,8 +74,8 @@ const char *tw_path_text(tw_scrubbing *s, const tw_path *path) {
     if (!path->folder)
         return !is_program && !strcmp(path->text, "[anon:cache]") ? "[anon]" : path->text;
     const char *folder = folder_text(s, path->folder);
-    if (is_program || !path->folder->kept) return tw_format(s, "%s%s", folder, path->base);
-    return tw_format(s, "%sfile%zu", folder, tw_number_of(&s->data_files, path->text));
+    if (is_program || !path->folder->kept) return tw_format(s->r, "%s%s", folder, path->base);
+    return tw_format(s->r, "%sfile%zu", folder, tw_number_of(&s->data_files, path->text));
 }
 
 /* A word, perhaps with a hexadecimal number. One of eight digits or more counts as an address. */
@@ -95,8 +84,8 @@ static const char *draw_word(tw_scrubbing *s, const char *word, bool is_kept) {
     if (!tw_one_in(&s->choices, 3)) return word;
     const char *digits = TW_ANY(&s->choices, numbers);
     if (s->is_scrubbed && is_kept && strlen(digits) >= 8)
-        return tw_format(s, "%s_0x%zu_", word, tw_number_of(&s->addresses, digits));
-    return tw_format(s, "%s_0x%s_", word, digits);
+        return tw_format(s->r, "%s_0x%zu_", word, tw_number_of(&s->addresses, digits));
+    return tw_format(s->r, "%s_0x%s_", word, digits);
 }
 
 const char *tw_draw_name(tw_scrubbing *s, bool is_kept) {
@@ -108,5 +97,5 @@ const char *tw_draw_name(tw_scrubbing *s, bool is_kept) {
     const struct tw_folder *folder =
         &folders[tw_below(&s->choices, TW_COUNT(folders) - RELATIVE_FOLDERS)];
     const char *file = draw_word(s, "a.py", is_kept);
-    return is_kept ? tw_format(s, "%s%s%s%s", head, joint, folder_text(s, folder), file) : "";
+    return is_kept ? tw_format(s->r, "%s%s%s%s", head, joint, folder_text(s, folder), file) : "";
 }

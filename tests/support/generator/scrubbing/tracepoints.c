@@ -49,8 +49,8 @@ void tw_draw_tracepoint(tw_scrubbing *s) {
     s->field_count = 1 + tw_below(&s->choices, TW_MOST_FIELDS);
     for (size_t i = 0; i < s->field_count; i++) {
         const struct tw_field_kind *kind = s->fields[i] = &TW_ANY(&s->choices, kinds);
-        fields = tw_format(s, "%s\tfield:%s %s%s;\toffset:%zu;\tsize:%zu;\tsigned:%zu;\n", fields,
-                           kind->type, kind->name, kind->bounds, offset, kind->size,
+        fields = tw_format(s->r, "%s\tfield:%s %s%s;\toffset:%zu;\tsize:%zu;\tsigned:%zu;\n",
+                           fields, kind->type, kind->name, kind->bounds, offset, kind->size,
                            tw_below(&s->choices, 2));
         offset += kind->size;
     }
@@ -139,7 +139,7 @@ void tw_draw_kernel_strings(tw_scrubbing *s) {
         uint64_t address = tw_moved(s, PD_CPUMODE_KERNEL, 0, tw_draw_address(s));
         size_t ending = tw_below(&s->choices, TW_COUNT(endings));
         if (!s->is_scrubbed || (address && ending < 2))
-            strings = tw_format(s, "%s0x%" PRIx64 "%s\n", strings, address, endings[ending]);
+            strings = tw_format(s->r, "%s0x%" PRIx64 "%s\n", strings, address, endings[ending]);
     }
     tw_set_tracing_data(s->r, s->long_size, s->is_scrubbed ? "" : "ffffffff81000000 T _text\n",
                         strings, s->is_scrubbed ? "" : "1 init\n");
