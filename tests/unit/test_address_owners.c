@@ -121,6 +121,27 @@ TEST(a_map_with_no_inode_is_no_sign_that_a_file_was_replaced) {
               "app;main 1\n");
 }
 
+/* script reads ahead for replaced files. The empty map mentions the later file first. */
+TEST(of_two_files_that_are_mapped_at_one_time_the_later_in_the_recording_has_the_path) {
+    tw_recording *r = fixture_new();
+    const pd_mmap maps[] = {{FIXTURE_PID, FIXTURE_PID, SPARE, 0, .inode = 6},
+                            {FIXTURE_PID, FIXTURE_PID, 0x4000, 0x1000, .inode = 5},
+                            {FIXTURE_PID, FIXTURE_PID, SPARE, 0x1000, .inode = 6}};
+    for (size_t i = 0; i < TW_COUNT(maps); i++) {
+        pd_mmap map = maps[i];
+        map.filename = TW_BYTES("/bin/new");
+        tw_add_map(r, PD_RECORD_MMAP2, PD_CPUMODE_USER, &map);
+    }
+    FIXTURE_STACK(r, SPARE + TW_TEXT);
+    tw_elf elf = tw_elf_new(EM_X86_64);
+    tw_elf_symbol(&elf, "main", STB_GLOBAL, TW_TEXT, 16);
+    test_files files = {.files = {{PD_FILE_ELF, "/bin/new", tw_elf_finish(&elf, r)}}};
+    test_result result = test_run_with_files(r, (pd_job){.command = PD_COMMAND_SCRIPT}, &files);
+    assert_non_null(strstr(test_output(&result), " main+0x0 (/bin/new)"));
+    test_result_free(&result);
+    tw_free(r);
+}
+
 TEST(a_stack_is_not_unwound_by_a_later_file_even_if_that_has_no_names) {
     tw_recording *r = tw_new(false);
     tw_add_event(
