@@ -60,6 +60,20 @@ TEST(without_times_on_other_records_file_order_holds) {
     expect_folded(r, "app;[app] 1\nnew;[libc.so] 1\n");
 }
 
+TEST(a_late_switch_record_does_not_matter_to_samples_alone) {
+    tw_recording *r = fixture_new();
+    for (int i = 0; i < 3; i++) FIXTURE_STACK(r, 0x1000);
+    tw_round(r);
+    tw_round(r);
+    r->now.time = 1;
+    (void)tw_begin(r, PD_RECORD_SWITCH, 0);
+    tw_end(r);
+    test_result result = fixture_run(r, (pd_job){.command = PD_COMMAND_FOLDED}, NULL);
+    assert_null(test_problem(&result, "out-of-order"));
+    test_result_free(&result);
+    tw_free(r);
+}
+
 TEST(a_thread_outlives_its_exit_until_its_tid_is_used_again) {
     tw_recording *r = fixture_new();
     tw_exit(r, 10, 10);

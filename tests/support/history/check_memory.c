@@ -1,5 +1,5 @@
-#include "support/history/check_memory.h"
-
+/* Compares the timeline's address spaces with the replay's. */
+#include "support/history/reading.h"
 #include "timeline/moved_text.h"
 
 static const uint32_t modes[] = {PD_CPUMODE_USER, PD_CPUMODE_KERNEL, PD_CPUMODE_GUEST_KERNEL,
@@ -39,6 +39,23 @@ static const char *compare_pages(const history *h, const replay_sample *sample,
     return NULL;
 }
 
+static bool has_same_jit(const history *h, const replay_memory *memory,
+                         const pd_process_table *processes, const pd_address_space *space) {
+    if (space->has_jit != memory->has_jit || (space->jitdump != PD_NONE) != memory->has_jitdump)
+        return false;
+    if (!memory->fork) return !space->inherited;
+    bool is_same = space->fork_time == memory->fork->at.time &&
+                   PD_AT(&processes->spaces, space->parent).pid == memory->fork->ppid;
+    const replay_sample in_parent = {.memory = memory->parent, .outside = memory->parent};
+    for (size_t page = 0; page < HISTORY_PAGES; page++) {
+        uint64_t address = history_page_start(h, page);
+        is_same &=
+            is_place(processes, pd_map_tree_find(&processes->pool, space->inherited, address),
+                     address, replay_find(&in_parent, PD_CPUMODE_USER, page, address));
+    }
+    return is_same;
+}
+
 static bool has_same_maps(const history *h, const replay_sample *a, const replay_sample *b) {
     for (size_t i = 0; i < HISTORY_PAGES * TW_COUNT(modes); i++) {
         size_t page = i % HISTORY_PAGES;
@@ -60,6 +77,8 @@ const char *history_compare_memory(history_versions *seen, const history *h,
         return NULL;
     if (!space->version || (known && !has_same_maps(h, known->sample, sample)))
         return "spaces with equal versions have equal maps, and none has version 0";
+    if (!has_same_jit(h, sample->memory, processes, space))
+        return "a process has its own jitdump, and the JIT code that its parent had at the fork";
     struct history_version latest = {space->version, sample, *seen};
     *seen = (struct history_version *)model_copy(&latest, sizeof latest);
     return compare_pages(h, sample, processes, space);

@@ -1,7 +1,7 @@
 /* The steps of a history, their times, and the order in which they reach the file. */
 #include "support/history/drawing.h"
 
-enum { SWITCH_TIME = 100000, USUAL_STEPS = 40, MOST_STEPS_IN_BURST = 270 };
+enum { SWITCH_TIME = 100000, USUAL_STEPS = 40, LONG_BURST = 270 };
 #define SECOND UINT64_C(1000000000)
 #define DAY (86400 * SECOND)
 
@@ -31,10 +31,10 @@ uint64_t history_any_address(drawing *d) {
 }
 
 /* Records with equal times keep their order only within one ring of a directory. */
-static void advance(drawing *d, bool must_move) {
+static void advance(drawing *d) {
     static const uint64_t steps[] = {1000, 1, 0, SWITCH_TIME, 7, SWITCH_TIME - 1, 1, 0};
     size_t choice = tw_below(d->choices, HISTORY_RINGS * TW_COUNT(steps));
-    uint64_t step = steps[choice / HISTORY_RINGS] + must_move;
+    uint64_t step = steps[choice / HISTORY_RINGS];
     if (step || d->h->layout.container != PD_CONTAINER_DIRECTORY || d->h->has_no_sure_order)
         d->ring = choice % HISTORY_RINGS;
     d->time += step;
@@ -57,7 +57,6 @@ static uint64_t any_odd_time(drawing *d) {
 static uint64_t time_for(drawing *d, history_kind kind) {
     history *h = d->h;
     if (h->has_only_file_order && kind != STEP_SAMPLE) return 0;
-    if (kind == STEP_MAP) return d->time;
     if (h->has_odd_times && tw_one_in(d->choices, 6)) return any_odd_time(d);
     if (!h->has_late_step || !tw_one_in(d->choices, 8)) return d->time;
     return d->time - ((d->time - d->first_time) >> tw_below(d->choices, 3));
@@ -109,7 +108,7 @@ static history_step *new_step(drawing *d, history_kind kind, history_role role, 
 
 static void happen(drawing *d, history_kind kind, history_role role) {
     if (d->drawn == HISTORY_MOST_STEPS) return;
-    advance(d, kind == STEP_MAP);
+    advance(d);
     size_t thread = any_thread(d);
     if (!d->first_time) d->first_time = d->time;
     history_step *step = new_step(d, kind, role, thread, time_for(d, kind));
@@ -157,8 +156,10 @@ static void end_round(drawing *d) {
 
 /* Enough samples of one event to fill batches, and a small queue more than once. */
 static void burst(drawing *d) {
-    static const size_t counts[] = {5, 9, 17, 40, 70, 140, MOST_STEPS_IN_BURST};
-    size_t count = TW_ANY(d->choices, counts);
+    static const size_t counts[] = {5, 9, 17, 34, 34, 70, 135};
+    if (d->has_had_burst) return;
+    d->has_had_burst = true;
+    size_t count = tw_one_in(d->choices, 32) ? LONG_BURST : TW_ANY(d->choices, counts);
     history_role role = history_any_role(d);
     tw_choices *choices = d->choices, seeded = {.state = tw_below(choices, 256)};
     d->choices = &seeded; /* a fuzzer's script would not last */

@@ -25,7 +25,8 @@ static void draw_build_id(drawing *d, history_step *step) {
 }
 
 static void draw_file(drawing *d, history_step *step) {
-    static const char *const paths[] = {"/bin/app", "/bin/app", "/lib/so"};
+    static const char *const paths[] = {"/bin/app", "/bin/app", "/bin/app", "/lib/so",
+                                        HISTORY_JITDUMP};
     const char *path = TW_ANY(d->choices, paths);
     set_name(step, PD_IMAGE_FILE, path, path);
     step->is_file = true;

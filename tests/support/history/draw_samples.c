@@ -230,6 +230,7 @@ static void draw_scheduling(drawing *d, history_step *step) {
     bool is_hidden = step->at.tid == -1 || (!step->at.tid && d->pid_offset && other % 2);
     step->leaving = kernel_pid(d, is_hidden ? history_tid(d, tw_below(d->choices, d->thread_count))
                                             : step->at.tid);
+    if (tw_one_in(d->choices, d->pid_offset ? 16 : 256)) step->leaving = 0;
     step->coming = kernel_pid(d, history_tid(d, other));
     step->is_in_interrupt = tw_one_in(d->choices, 4);
     if (step->role != ROLE_SWITCH) {

@@ -19,6 +19,7 @@ typedef struct drawing {
 
     uint64_t first_time, time;
     size_t ring, drawn;
+    bool has_had_burst;                                       /* a second would only cost time */
     history_step *waiting[HISTORY_RINGS][HISTORY_MOST_STEPS]; /* in the rings */
     size_t waiting_count[HISTORY_RINGS];
 } drawing;

@@ -15,6 +15,8 @@ enum { HISTORY_RINGS = 3, HISTORY_PAGES = 10, HISTORY_MOST_STEPS = 400 };
 /* perf makes up the times from here on, for the sums of --off-cpu. */
 #define HISTORY_END_OF_TIME (UINT64_MAX << 32)
 
+#define HISTORY_JITDUMP "/tmp/jit-10.dump"
+
 /* The events that a history may have. */
 typedef enum history_role {
     ROLE_CLOCK,

@@ -46,6 +46,12 @@ static void hand_out(replay *r, replay_sample *sample) {
     if (!r->unbound) r->unbound = sample;
 }
 
+/* A generous estimate. */
+static size_t memory_of(const replay_sample *sample) {
+    const tw_sample *at = &sample->source->at;
+    return 1200 + 32 * at->callchain.count + 2 * (at->user_stack.size + at->raw.size);
+}
+
 void replay_add(replay *r, replay_sample sample) {
     replay_sample *copy = (replay_sample *)model_copy(&sample, sizeof sample);
     replay_thread *thread = meet(r, sample.pid, sample.tid);
@@ -56,11 +62,13 @@ void replay_add(replay *r, replay_sample sample) {
     replay_sample **link = &thread->deferred;
     while (*link) link = &(*link)->next;
     *link = copy;
-    if (++r->deferred > r->most_deferred) r->most_deferred = r->deferred;
+    r->deferred += memory_of(copy);
+    if (r->deferred > r->most_deferred) r->most_deferred = r->deferred;
 }
 
 static void complete_deferred(replay *r, replay_thread *thread, const history_step *frames) {
-    for (replay_sample *sample; (sample = thread->deferred); r->deferred--) {
+    for (replay_sample *sample; (sample = thread->deferred);) {
+        r->deferred -= memory_of(sample);
         thread->deferred = sample->next;
         sample->user_frames = frames;
         hand_out(r, sample);
@@ -162,35 +170,46 @@ static void feed_producers(replay *r, const history_step *step) {
     run_producers(r, step);
 }
 
-static bool has_both(const history *h, history_role a, history_role b) {
-    return history_has(h, a) && history_has(h, b);
+static bool has_either(const history *h, history_role a, history_role b) {
+    return history_has(h, a) || history_has(h, b);
 }
 
-/* A producer runs if its event is asked for, even where the recording does not allow that. */
+static void find_possible(const history *h, bool possible[PD_PRODUCER_COUNT]) {
+    possible[PD_PRODUCER_timehist] = history_has(h, ROLE_SWITCH);
+    possible[PD_PRODUCER_waits] = history_has(h, ROLE_SWITCH) ||
+                                  (h->has_switch_records && history_has(h, ROLE_CONTEXT_SWITCHES));
+    possible[PD_PRODUCER_runqueue] =
+        history_has(h, ROLE_SWITCH) && has_either(h, ROLE_WAKING, ROLE_WAKEUP);
+    possible[PD_PRODUCER_syscalls] = (history_has(h, ROLE_ENTER) && history_has(h, ROLE_EXIT)) ||
+                                     (has_either(h, ROLE_ENTER_READ, ROLE_ENTER_STAT) &&
+                                      has_either(h, ROLE_EXIT_READ, ROLE_EXIT_STAT));
+    possible[PD_PRODUCER_branches] = h->fields & PD_SAMPLE_BRANCH_STACK && !h->has_call_stacks;
+}
+
+/* A producer runs if its event is asked for, even where the recording does not allow that. Returns
+ * whether any runs. */
 static bool choose_producers(replay *r) {
-    static const char *const names[PD_PRODUCER_COUNT] = {[PD_PRODUCER_waits] = "off-cpu",
-                                                         [PD_PRODUCER_runqueue] = "runqueue",
-                                                         [PD_PRODUCER_syscalls] = "syscalls",
-                                                         [PD_PRODUCER_timehist] = "timehist",
-                                                         [PD_PRODUCER_branches] = "taken-branches"};
-    const history *h = r->h;
+    static const struct {
+        const char *event;
+        bool is_added, is_listed;
+    } producers[PD_PRODUCER_COUNT] = {[PD_PRODUCER_waits] = {"off-cpu", true, false},
+                                      [PD_PRODUCER_runqueue] = {"runqueue", true, true},
+                                      [PD_PRODUCER_syscalls] = {"syscalls", true, true},
+                                      [PD_PRODUCER_timehist] = {"timehist", false, false},
+                                      [PD_PRODUCER_branches] = {"taken-branches", false, false}};
     const char *event = r->options->filter->event;
     r->only_lists = r->options->lists_longest && !*event;
-    bool adds = r->options->adds_produced && !*event, any = false;
-    r->runs[PD_PRODUCER_waits] =
-        adds && (history_has(h, ROLE_SWITCH) ||
-                 (h->has_switch_records && history_has(h, ROLE_CONTEXT_SWITCHES)));
-    r->runs[PD_PRODUCER_runqueue] =
-        (adds || r->only_lists) &&
-        (has_both(h, ROLE_SWITCH, ROLE_WAKING) || has_both(h, ROLE_SWITCH, ROLE_WAKEUP));
-    r->runs[PD_PRODUCER_syscalls] =
-        (adds || r->only_lists) &&
-        (has_both(h, ROLE_ENTER, ROLE_EXIT) ||
-         ((history_has(h, ROLE_ENTER_READ) || history_has(h, ROLE_ENTER_STAT)) &&
-          (history_has(h, ROLE_EXIT_READ) || history_has(h, ROLE_EXIT_STAT))));
-    for (size_t i = 0; i < PD_PRODUCER_COUNT; i++) r->runs[i] |= model_equal(names[i], event);
-    r->runs[PD_PRODUCER_waits] &= !history_has(h, ROLE_BPF_OFF_CPU);
-    for (size_t i = 0; i < PD_PRODUCER_COUNT; i++) any |= r->runs[i];
+    bool adds = r->options->adds_produced && !*event, any = false, possible[PD_PRODUCER_COUNT];
+    find_possible(r->h, possible);
+    for (size_t i = 0; i < PD_PRODUCER_COUNT; i++) {
+        if (i == PD_PRODUCER_waits && history_has(r->h, ROLE_BPF_OFF_CPU)) continue;
+        bool is_asked_for = model_equal(producers[i].event, event);
+        bool is_included =
+            (adds && producers[i].is_added) || (r->only_lists && producers[i].is_listed);
+        r->runs[i] = is_asked_for || (is_included && possible[i]);
+        r->allows_event |= is_asked_for && possible[i];
+        any |= r->runs[i];
+    }
     return any;
 }
 

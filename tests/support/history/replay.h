@@ -18,6 +18,11 @@ typedef struct replay_memory {
     const replay_piece *guest[HISTORY_PAGES];
     const replay_piece *covered[HISTORY_PAGES]; /* files that memory was mapped over */
     const history_step *kernel;
+
+    /* What names code with no file. An exec ends all of it but `has_jit`. */
+    bool has_jit, has_jitdump;
+    const history_step *fork;           /* at which it inherited JIT code; or NULL */
+    const struct replay_memory *parent; /* as it was then */
 } replay_memory;
 
 typedef struct replay_sample {
@@ -67,13 +72,14 @@ typedef struct replay {
     const history *h;
     const pd_timeline_options *options;
     bool runs[PD_PRODUCER_COUNT], only_lists;
+    bool allows_event; /* that is asked for, if a producer makes that */
 
     const history_step *steps[HISTORY_MOST_STEPS]; /* in time order */
     size_t moment;
     replay_thread *threads;
     const replay_memory *outside;
     replay_sample *samples, **last_link, *unbound;
-    size_t deferred, most_deferred; /* samples that wait for user frames */
+    size_t deferred, most_deferred; /* bytes, at most, of the samples that wait for user frames */
 
     pd_interval extent, with_far_ends; /* the latter has every buffer's first and last record */
     uint64_t last_loss, strays;

@@ -58,6 +58,10 @@ static void map_in_process(const history *h, replay_memory *memory, const histor
     if (has_no_file && step->map.length && file_at(memory->pages, middle))
         fill(memory->covered, run_around(memory->pages, middle), file_at(memory->pages, middle));
     fill(memory->pages, where, step);
+    if (!step->map.length) return;
+    memory->has_jit |=
+        step->image.kind == PD_IMAGE_JIT || (step->image.kind == PD_IMAGE_FILE && !step->is_file);
+    memory->has_jitdump |= pd_bytes_are(step->image.path, HISTORY_JITDUMP);
 }
 
 static void remove_symbol(const history *h, replay_memory *outside, uint64_t address) {
@@ -88,16 +92,21 @@ void replay_map(replay *r, const history_step *step) {
 
 /* A FORK that perf made up is followed by the child's own maps. No child inherits a guest. */
 void replay_fork_memory(replay *r, const history_step *step) {
-    replay_memory parent = {0};
-    if (!(step->at.misc & PD_MISC_FORK_SYNTHESIZED))
-        parent = *replay_thread_of(r, step->ppid)->memory;
+    const replay_memory *parent = replay_thread_of(r, step->ppid)->memory;
+    replay_memory copy = step->at.misc & PD_MISC_FORK_SYNTHESIZED ? (replay_memory){0} : *parent;
     replay_memory *child = to_change(&replay_thread_of(r, step->at.pid)->memory);
-    memcpy(parent.guest, child->guest, sizeof parent.guest);
-    *child = parent;
+    memcpy(copy.guest, child->guest, sizeof copy.guest);
+    *child = copy;
+    child->has_jitdump = false;
+    child->fork = copy.has_jit ? step : NULL;
+    child->parent = parent;
 }
 
 void replay_exec(replay *r, int32_t pid) {
-    fill(to_change(&replay_thread_of(r, pid)->memory)->covered, (run){0, HISTORY_PAGES}, NULL);
+    replay_memory *memory = to_change(&replay_thread_of(r, pid)->memory);
+    fill(memory->covered, (run){0, HISTORY_PAGES}, NULL);
+    memory->has_jitdump = false;
+    memory->fork = NULL;
 }
 
 static replay_place place_in(const history_step *map, uint64_t address) {

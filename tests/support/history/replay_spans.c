@@ -56,10 +56,9 @@ static void note_open(replay *r, replay_pairs *pairs, const pairing *p, int32_t 
         return;
     }
     pairs->longest_open = length;
-    pairs->longest_words = MODEL_TEXT(
-        ": ", replay_name_of(r, tid), " (tid ", model_signed(tid), ") for ",
-        length >> 40 ? ""
-                     : MODEL_TEXT(model_duration(length), *p->detail ? ", " : "", p->detail, "\n"));
+    pairs->longest_words =
+        MODEL_TEXT(": ", replay_name_of(r, tid), " (tid ", model_signed(tid), ") for ",
+                   model_duration(length), *p->detail ? ", " : "", p->detail, "\n");
 }
 
 static void warn_of_pairs(replay *r, const replay_pairs *pairs, const char *noun,

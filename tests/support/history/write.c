@@ -3,11 +3,24 @@
 
 enum { KSYMBOL_BPF = 1, BYSTANDER = 77 };
 
+static bool was_named_at_start(const history *h, const tw_sample *thread) {
+    for (size_t i = 0; i < h->count && !h->steps[i]->at.time; i++) {
+        const history_step *step = h->steps[i];
+        if ((step->kind == STEP_COMM || step->kind == STEP_FORK) && step->at.pid == thread->pid &&
+            step->at.tid == thread->tid)
+            return true;
+    }
+    return false;
+}
+
 /* Newer versions of `perf record --off-cpu` put all into the RAW data of another thread's sample.
- */
-static void write_off_cpu(tw_recording *r, const tw_sample *sleep) {
+ * Its pid and tid may be swapped, which shows only for a thread that a record has named. */
+static void write_off_cpu(const drawing *d, const tw_sample *sleep) {
+    tw_recording *r = d->recording;
+    bool swaps = sleep->period % 2 && was_named_at_start(d->h, sleep);
     tw_buffer raw = {.big_endian = r->data.big_endian};
-    TW_PUT(&raw, "4488", sleep->pid, sleep->tid, sleep->period, sleep->callchain.count);
+    TW_PUT(&raw, "4488", swaps ? sleep->tid : sleep->pid, swaps ? sleep->pid : sleep->tid,
+           sleep->period, sleep->callchain.count);
     tw_put_words(&raw, sleep->callchain);
     tw_sample carrier = *sleep;
     carrier.pid = carrier.tid = BYSTANDER;
@@ -18,10 +31,13 @@ static void write_off_cpu(tw_recording *r, const tw_sample *sleep) {
     tw_release(&raw);
 }
 
-static void write_sample(tw_recording *r, const history_step *step) {
+static void write_sample(const drawing *d, const history_step *step) {
     tw_sample sample = step->at;
-    sample.id = r->events[sample.event].ids[step->ring];
-    (step->role == ROLE_BPF_OFF_CPU ? write_off_cpu : tw_add_sample)(r, &sample);
+    sample.id = d->recording->events[sample.event].ids[step->ring];
+    if (step->role == ROLE_BPF_OFF_CPU)
+        write_off_cpu(d, &sample);
+    else
+        tw_add_sample(d->recording, &sample);
 }
 
 /* These records say in their bodies which thread they are about. Another may have written them. */
@@ -79,7 +95,10 @@ void history_write(drawing *d, const history_step *step) {
                          .cpu = step->at.cpu,
                          .time = step->at.time,
                          .id = r->events[0].ids[step->ring]};
-    (step->kind == STEP_SAMPLE ? write_sample : write_other)(r, step);
+    if (step->kind == STEP_SAMPLE)
+        write_sample(d, step);
+    else
+        write_other(r, step);
     d->h->steps[d->h->count++] = step;
     d->h->other_records += step->kind != STEP_SAMPLE;
 }
