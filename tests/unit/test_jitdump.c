@@ -128,3 +128,40 @@ TEST(code_is_replaced_at_the_very_time_of_its_load_also_for_a_new_thread) {
     tw_release(&dump);
     tw_free(r);
 }
+
+TEST(lines_are_biased_if_more_functions_show_that_than_not) {
+    for (size_t biased = 0; biased <= 2; biased++) {
+        test_rig *rig = test_rig_new();
+        tw_buffer bytes = new_dump(false);
+        for (size_t i = 0; i <= biased; i++) {
+            add_line(&bytes, CODE, CODE + (i ? V8_BIAS : V8_BIAS - 1), TW_BYTES("a.c"));
+            add_load(&bytes, CODE, 2 * V8_BIAS, TW_BYTES("f"));
+        }
+        assert_int_equal(parse(rig, &bytes).line_bias, biased > 1 ? V8_BIAS : 0);
+        test_rig_free(rig);
+    }
+}
+
+TEST(only_padding_of_under_8_bytes_follows_the_last_name_of_a_file) {
+    test_rig *rig = test_rig_new();
+    for (size_t rest = 7; rest <= 8; rest++) {
+        tw_buffer bytes = new_dump(true);
+        /* The NUL after "a" is either the name's end, or noise within it. */
+        add_line(&bytes, CODE, CODE + V8_BIAS, pd_bytes_at("a\0bcdefgh", 1 + rest));
+        add_load(&bytes, CODE, SIZE, TW_BYTES("f"));
+        pd_jit_lines *found = lines_of(rig, &bytes, &(pd_jitdump){0});
+        assert_true(pd_bytes_are(PD_AT(&found->files.strings, 0), rest < 8 ? "a" : ""));
+    }
+    test_rig_free(rig);
+}
+
+TEST(forks_share_a_snapshot_until_the_code_changes) {
+    test_rig *rig = test_rig_new();
+    tw_buffer bytes = new_dump(false);
+    add_load(&bytes, CODE, SIZE, TW_BYTES("f")); /* at time 1 */
+    pd_jitdump dump = parse(rig, &bytes);
+    for (uint64_t time = 0; time < 100; time++) pd_jitdump_keep(&dump, time);
+    assert_int_equal(dump.snapshots.count, 2);
+    assert_int_equal(PD_LAST(&dump.snapshots).time, 1);
+    test_rig_free(rig);
+}

@@ -186,3 +186,36 @@ TEST(no_module_is_made_from_a_part_of_its_key) {
         test_rig_free(rig);
     }
 }
+
+TEST(an_alias_whose_name_was_lost_yields_to_any_other) {
+    pd_symbol_entry entries[] = {pd_symbol_entry_at(16, 1, pd_string("")),
+                                 pd_symbol_entry_at(16, 1, pd_string("__weak"))};
+    entries[0].binding = PD_BINDING_GLOBAL;
+    test_rig *rig = test_rig_new();
+    pd_symbol symbol;
+    assert_true(pd_symbol_table_find(&rig->cx, &(pd_symbol_table){entries, 2, 2}, 16, &symbol));
+    assert_true(pd_bytes_are(symbol.name, "__weak"));
+    test_rig_free(rig);
+}
+
+TEST(the_last_symbol_of_kallsyms_does_not_wrap_around) {
+    test_rig *rig = test_rig_new();
+    pd_kallsyms kallsyms = {0};
+    pd_parse_kallsyms(&rig->cx, TW_BYTES("ffffffffffffe100 T last\n"), &kallsyms);
+    pd_symbol symbol;
+    assert_true(pd_symbol_table_find(&rig->cx, &kallsyms.kernel, UINT64_MAX - 4096, &symbol));
+    test_rig_free(rig);
+}
+
+TEST(a_name_in_a_jit_map_is_cut_before_64_kib) {
+    test_rig *rig = test_rig_new();
+    tw_append(&rig->text, "9000 10 ", 8);
+    tw_fill(&rig->text, 'n', 1 << 16);
+    tw_append(&rig->text, "\n", 1);
+    pd_perf_map map = {0};
+    pd_parse_perf_map(&rig->cx, tw_view(&rig->text), &map);
+    pd_symbol symbol;
+    assert_true(pd_perf_map_find(&map, 0x9000, &symbol));
+    assert_int_equal(symbol.name.size, UINT16_MAX);
+    test_rig_free(rig);
+}
