@@ -90,7 +90,6 @@ struct pd_symbols {
     PD_VECTOR(pd_module_data *) modules;
     pd_buffer scratch;
     pd_embedded embedded;
-    bool refuses_records; /* that would add to `embedded` */
     pd_kernel_symbols kernel;
     pd_row_cache rows;
     pd_unowned_maps unowned_maps;

@@ -68,12 +68,7 @@ void pd_symbols_take_features(pd_symbols *symbols, const pd_reader *reader) {
 }
 
 void pd_symbols_take_record(pd_symbols *symbols, const pd_record *record) {
-    if (!symbols->refuses_records)
-        pd_embedded_take_record(symbols->source.cx, &symbols->embedded, record);
-}
-
-void pd_symbols_take_no_more_records(pd_symbols *symbols) {
-    symbols->refuses_records = true;
+    pd_embedded_take_record(symbols->source.cx, &symbols->embedded, record);
 }
 
 /* A key's text is at the end of its copy in the interner. */

@@ -43,10 +43,6 @@ static inline bool pd_has_symbol_files(const pd_files *files, const pd_job_input
 void pd_symbols_take_features(pd_symbols *symbols, const pd_reader *reader);
 void pd_symbols_take_record(pd_symbols *symbols, const pd_record *record);
 
-/* For a recording that is far along and has shown no sign of simpleperf. From now on, a position
- * keeps its name. */
-void pd_symbols_take_no_more_records(pd_symbols *symbols);
-
 /* The same module for the same key, whose text is copied. NULL if there is no memory. Give the
  * kernel before any of its modules: its build id chooses the kallsyms for all of them. */
 PD_MUST_USE pd_module_symbols *pd_module_symbols_for(pd_symbols *symbols, const pd_module_key *key);
