@@ -23,15 +23,21 @@ static size_t put_member(fuzz_case *c, tw_buffer *apk, tw_buffer *directory, pd_
     return apk->size - content.size;
 }
 
-tw_buffer *fuzz_put_in_apk(fuzz_case *c, const tw_buffer *library, uint64_t *start) {
+tw_buffer *fuzz_put_in_apk(fuzz_case *c, const tw_buffer *library, fuzz_apk_places *places) {
     tw_buffer *apk = fuzz_buffer(c, false), *directory = fuzz_buffer(c, false);
     size_t count = 1 + FUZZ_BELOW(c, 3), ours = FUZZ_BELOW(c, count);
     for (size_t i = 0; i < count; i++) {
         uint16_t method = FUZZ_PICK(c, STORED, DEFLATED);
-        if (i == ours)
-            *start = put_member(c, apk, directory, tw_view(library), STORED, true);
-        else
-            put_member(c, apk, directory, TW_BYTES("a resource"), method, FUZZ_ONE_IN(c, 3));
+        bool is_aligned = FUZZ_ONE_IN(c, 2);
+        if (i == ours) {
+            places->start = put_member(c, apk, directory, tw_view(library), STORED, true);
+        } else if (places->other_start || FUZZ_ONE_IN(c, 2)) {
+            put_member(c, apk, directory, TW_BYTES("a resource"), method, is_aligned);
+        } else {
+            places->other_start =
+                put_member(c, apk, directory, tw_view(library), method, is_aligned);
+            places->is_other_mappable = method == STORED && places->other_start % PAGE == 0;
+        }
     }
     size_t comment = FUZZ_ONE_IN(c, 2) ? fuzz_swept(c, 40) : 0;
     TW_PUT(directory, "42222442", 0x06054b50, 0, 0, count, count, directory->size, apk->size,

@@ -158,15 +158,20 @@ static pd_bytes content_of(fuzz_candidates *all, fuzz_copy *copy, size_t number)
 }
 
 static void add_members(fuzz_candidates *all, fuzz_copy *copy, fuzz_members *members) {
-    size_t count = copy->build->file_count, first = FUZZ_BELOW(all->c, count);
+    fuzz_case *c = all->c;
+    size_t count = copy->build->file_count, first = FUZZ_BELOW(c, count);
     for (size_t i = 0; i < count; i++) {
         size_t number = (first + i) % count;
-        pd_member_state state = copy->is_unreadable
-                                    ? FUZZ_PICK(all->c, PD_MEMBER_CORRUPT, PD_MEMBER_ENCRYPTED)
-                                    : FUZZ_PICK(all->c, PD_MEMBER_WHOLE, PD_MEMBER_CUT);
-        members->items[members->count++] = (struct fuzz_member){
-            PD_STORED_FILE, state, pd_string(number ? debug_name(all->c, copy) : copy->name),
-            content_of(all, copy, number)};
+        struct fuzz_member *member = &members->items[members->count++];
+        *member = (struct fuzz_member){PD_STORED_FILE, FUZZ_PICK(c, PD_MEMBER_WHOLE, PD_MEMBER_CUT),
+                                       pd_string(number ? debug_name(c, copy) : copy->name),
+                                       content_of(all, copy, number)};
+        if (!copy->is_unreadable) continue;
+        /* A module and the text files are known by their names alone. */
+        if (is_elf(all) && all->subject != FUZZ_KERNEL_MODULE && FUZZ_ONE_IN(c, 2))
+            member->content = TW_BYTES("GROUP ( a linker script )");
+        else
+            member->state = FUZZ_PICK(c, PD_MEMBER_CORRUPT, PD_MEMBER_ENCRYPTED);
     }
 }
 

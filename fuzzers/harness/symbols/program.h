@@ -42,7 +42,13 @@ void fuzz_load_dynsym(const fuzz_program *p);
 fuzz_symbol fuzz_import(fuzz_case *c, size_t number);
 void fuzz_load_plt(fuzz_program *p);
 
-/* apk.c: puts a library in a zip file as Android does, and gives where it starts. */
-tw_buffer *fuzz_put_in_apk(fuzz_case *c, const tw_buffer *library, uint64_t *start);
+/* Where a library starts in an APK, and where another copy of it does. */
+typedef struct fuzz_apk_places {
+    uint64_t start, other_start; /* the second is 0 if there is none */
+    bool is_other_mappable;
+} fuzz_apk_places;
+
+/* apk.c: puts a library in a zip file as Android does. */
+tw_buffer *fuzz_put_in_apk(fuzz_case *c, const tw_buffer *library, fuzz_apk_places *places);
 
 #endif

@@ -4,6 +4,7 @@
 #include "harness/symbols/generators.h"
 #include "harness/symbols/program.h"
 #include "symbols/lookup/findings.h"
+#include "symbols/module_files.h"
 
 #define PATH "/usr/lib/app"
 
@@ -13,10 +14,10 @@ struct subject {
     fuzz_program p;
     home home;
     pd_module_key key;
-    uint64_t shift; /* from an offset in the ELF file to a position */
+    fuzz_apk_places in_apk; /* all zeros if it is in none */
     /* What a cut has left: so much of .strtab behind its whole .symtab, and .dynsym. */
     pd_bytes kept_strings;
-    bool has_kept_exports;
+    bool has_kept_exports, is_cut;
 };
 
 /* The same place, but one byte or the length of the id differs. */
@@ -76,7 +77,9 @@ static tw_buffer *write_cut_file(struct subject *s, unsigned parts) {
     elf->segments[elf->last_load] = first;
     tw_buffer *file = fuzz_elf_write(elf, parts);
     bool counts_segments = tw_get(file, elf->word == 8 ? 56 : 44, 2) != PN_XNUM;
-    file->size = dynsym->offset + FUZZ_BELOW(elf->c, file->size - dynsym->offset);
+    size_t lost = 1 + FUZZ_BELOW(elf->c, file->size - dynsym->offset);
+    file->size -= lost;
+    s->is_cut = lost >= 8; /* fewer bytes may be padding */
     if (counts_segments && parts & FUZZ_ELF_SYMTAB) s->kept_strings = kept_strings(elf, file);
     s->has_kept_exports =
         counts_segments && file->size >= dynstr->offset + dynstr->size &&
@@ -105,18 +108,28 @@ static void offer_files(struct subject *s) {
     tw_buffer *file = fuzz_elf_write(s->p.elf, parts[s->home]);
     bool can_be_mapped = s->key.kind == PD_MODULE_FILE && s->home != ONLY_DEBUG_FILE;
     if (!s->key.build_id.size && can_be_mapped && FUZZ_ONE_IN(c, 6))
-        file = fuzz_put_in_apk(c, file, &s->shift);
+        file = fuzz_put_in_apk(c, file, &s->in_apk);
     else
         file = fuzz_maybe_compress(c, file);
     fuzz_maybe_cut(c, file);
     fuzz_offer(c, PD_FILE_ELF, PATH, tw_view(file));
 }
 
+static const fuzz_symbol *symbol_at(const struct subject *s, uint64_t address) {
+    bool has_only_exports = s->home == EXPORTS || s->home == SEGMENTS;
+    return fuzz_symbol_at(&s->p, has_only_exports ? FUZZ_EXPORTED : FUZZ_ALL, address);
+}
+
+static void require_other_copy(fuzz_lookup *l, pd_module_symbols *module, const struct subject *s) {
+    uint64_t address = s->p.symbols[0].symbol.start;
+    fuzz_require_symbol(l, module, s->in_apk.other_start + fuzz_position_in(s->p.text, address),
+                        s->in_apk.is_other_mappable ? symbol_at(s, address) : NULL, address);
+}
+
 static void require_symbol_at(fuzz_lookup *l, pd_module_symbols *module, const struct subject *s,
                               uint64_t address) {
-    fuzz_symbol_set set = s->home == EXPORTS || s->home == SEGMENTS ? FUZZ_EXPORTED : FUZZ_ALL;
-    fuzz_require_symbol(l, module, s->shift + fuzz_position_in(s->p.text, address),
-                        fuzz_symbol_at(&s->p, set, address), address);
+    fuzz_require_symbol(l, module, s->in_apk.start + fuzz_position_in(s->p.text, address),
+                        symbol_at(s, address), address);
 }
 
 static bool is_kept(const struct subject *s, const fuzz_symbol *f) {
@@ -137,7 +150,7 @@ static void require_stubs(fuzz_lookup *l, pd_module_symbols *module, const struc
     bool has_stubs = s->home != SEGMENTS && s->home != ONLY_DEBUG_FILE;
     for (const struct fuzz_stub *stub = s->p.stubs; stub < s->p.stubs + s->p.stub_count; stub++)
         for (size_t offset = 0; offset < stub->symbol.size; offset += stub->symbol.size - 1)
-            fuzz_require_symbol(l, module, s->shift + stub->position + offset,
+            fuzz_require_symbol(l, module, s->in_apk.start + stub->position + offset,
                                 has_stubs && stub->symbol.name ? &stub->symbol : NULL,
                                 stub->symbol.start + offset);
 }
@@ -157,10 +170,16 @@ static void ask(fuzz_lookup *l, const void *model) {
     }
     require_symbol_at(l, module, s, p->text->address + p->text->size - 1);
     require_symbol_at(l, module, s, p->text->address + p->text->size);
-    fuzz_require_symbol(l, module, s->shift, NULL, 0);
+    fuzz_require_symbol(l, module, s->in_apk.start, NULL, 0);
     require_stubs(l, module, s);
     require_kept_names(l, module, s);
+    if (s->in_apk.other_start) require_other_copy(l, module, s);
+    REQUIRE(!s->is_cut || l->has_fault || pd_module_is_damaged(l->symbols, module),
+            "a cut is noticed even if it costs no name");
     if (fuzz_condition_of(l) != FUZZ_SOUND) return;
+    REQUIRE(s->in_apk.start ||
+                pd_files_of_module(l->symbols, module).count == 1u + (s->home == DEBUG_FILE),
+            "a program is handed on with its debug file");
     REQUIRE(s->home == MINI_DEBUG_INFO ||
                 pd_module_is_stripped(module) == (s->home == EXPORTS || s->home == SEGMENTS),
             "a file is called stripped if it names only its exports");
