@@ -14,6 +14,7 @@ foreach(source ${unit_tests})
   target_compile_definitions(${name} PRIVATE PD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+target_link_libraries(test_generated_symbol_files PRIVATE fuzz_harness)
 
 # The real command line, supervisor and sandbox, around a decoder and an unpacker that misbehave on request.
 add_executable(stand_in cli/stand_in.c cli/stand_in_probe.c cli/stand_in_unpacker.c)

@@ -15,7 +15,7 @@ target_link_libraries(cmocka_support PUBLIC test_support cmocka)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS ../unit/test_*.c)
 foreach(source ${unit_tests})
-  file(STRINGS ${source} beyond_the_library REGEX "#include \"(job|sandbox|service|cli)/")
+  file(STRINGS ${source} beyond_the_library REGEX "#include \"(job|sandbox|service|cli|harness)/")
   if(NOT beyond_the_library)
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})

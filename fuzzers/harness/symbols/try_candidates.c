@@ -68,8 +68,8 @@ static struct answer find_by_id(const struct search *s, const struct question *q
             (copy->source == FUZZ_MACHINE && !is_at_path(s, q, copy)))
             continue;
         if (copy->build == q->wanted)
-            answer =
-                (struct answer){q->wanted, PD_MODULE_VERIFIED, answer.is_whole || !copy->is_cut};
+            answer = (struct answer){q->wanted, PD_MODULE_VERIFIED,
+                                     .is_whole = answer.is_whole || !copy->is_cut};
         else if (!answer.build && has_its_name(copy))
             answer.state = PD_MODULE_MISMATCH;
     }
@@ -177,7 +177,7 @@ static void require_all_jit_maps(fuzz_lookup *l, const struct search *s) {
 static void ask(fuzz_lookup *l, const void *model) {
     const struct search *s = model;
     bool is_ambiguous = false;
-    if (s->kernel_build) (void)pd_module_symbols_for(l->symbols, &s->kernel);
+    if (s->kernel_build) PD_IGNORE(pd_module_symbols_for(l->symbols, &s->kernel));
     for (const struct question *q = s->questions; q < s->questions + s->count; q++) {
         struct answer answer = answer_to(s, q, l->recording);
         /* If memory is too short to decompress a file, the next one of its name is taken. */
