@@ -79,7 +79,7 @@ static tw_buffer *write_cut_file(struct subject *s, unsigned parts) {
     bool counts_segments = tw_get(file, elf->word == 8 ? 56 : 44, 2) != PN_XNUM;
     size_t lost = 1 + FUZZ_BELOW(elf->c, file->size - dynsym->offset);
     file->size -= lost;
-    s->is_cut = lost >= 8; /* fewer bytes may be padding */
+    s->is_cut = lost >= 64; /* fewer bytes may be the unused names of stripped sections */
     if (counts_segments && parts & FUZZ_ELF_SYMTAB) s->kept_strings = kept_strings(elf, file);
     s->has_kept_exports =
         counts_segments && file->size >= dynstr->offset + dynstr->size &&
