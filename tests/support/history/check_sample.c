@@ -73,7 +73,7 @@ static void compare_attached(reading *g, const pd_payload *payload, const replay
                !pd_timeline_has_attached(&g->timeline, PD_KEY_function),
            "and no other key");
     for (size_t i = 0; sample->event == PD_PRODUCER_timehist && i < 2; i++)
-        expect(g, payload->attachment->values[i].number == sample->numbers[i],
+        expect(g, payload && payload->attachment->values[i].number == sample->numbers[i],
                "a run has its wait time and its delay");
 }
 
