@@ -43,6 +43,25 @@ TEST(a_refused_allocation_never_passes_unnoticed) {
     }
 }
 
+TEST(no_failed_read_of_the_recording_passes_unnoticed) {
+    for (uint64_t seed = 0; seed < 4; seed++) {
+        tw_secrets secrets = tw_generate_secrets((tw_choices){.state = seed}, 0);
+        tw_image image = tw_write(secrets.recording, &(tw_layout){0});
+        pd_files files = test_files_provider(&secrets.files);
+        for (size_t failed = 1, is_last = false; !is_last; failed++) {
+            test_source source = test_source_of(&image);
+            source.fail_at = failed;
+            test_result result =
+                test_run(&(pd_job){PD_COMMAND_PACK, .scrub = true}, &source, NULL, &files);
+            is_last = source.reads < failed;
+            assert_int_equal(result.status == PD_COMPLETE, is_last);
+            test_result_free(&result);
+        }
+        tw_image_free(&image);
+        tw_free(secrets.recording);
+    }
+}
+
 static pd_status scrub(const tw_recording *r, test_heap *heap) {
     tw_image image = tw_write(r, &(tw_layout){0});
     test_source source = test_source_of(&image);
