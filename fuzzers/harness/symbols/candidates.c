@@ -134,7 +134,8 @@ static bool make_room(fuzz_candidates *all, const fuzz_copy *copy, bool is_folde
     for (fuzz_copy *other = all->copies; other < copy; other++) {
         if (other->source != copy->source) continue;
         files += other->build->file_count;
-        if (!copy->name || (strcmp(other->path, copy->path) && strcmp(other->name, copy->name)))
+        if (!copy->name ||
+            (strcmp(other->path, copy->path) != 0 && strcmp(other->name, copy->name) != 0))
             continue;
         if (is_folder || other->build->file_count + copy->build->file_count > 2) return false;
         if (!strcmp(other->name, copy->name)) replaced = other;

@@ -29,8 +29,8 @@ struct answer {
 
 #define EACH_COPY(copy, s)                                                                         \
     const fuzz_copy *copy = (s)->all.copies;                                                       \
-    copy < (s)->all.copies + (s)->all.count;                                                       \
-    copy++
+    (copy) < (s)->all.copies + (s)->all.count;                                                     \
+    (copy)++
 
 static bool has_its_name(const fuzz_copy *copy) {
     return !copy->is_renamed && !copy->is_replaced && !copy->is_unreadable;
