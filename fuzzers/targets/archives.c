@@ -79,6 +79,8 @@ static void check_whole(const archive_tree *tree, const tw_image *recording) {
         REQUIRE(trailer->ledger.expanded <= tree->most_charge, "no layer is charged twice");
         REQUIRE(trailer->ledger.stack_dumps <= tree->most_stack_dumps,
                 "only a recording has stack dumps");
+        REQUIRE(trailer->ledger.stack_dumps + strlen("PERFILE2") > recording->parts[0].size,
+                "from its magic on, a recording is presumed to be stack dumps");
         if (tree->rival != NO_RIVAL) require_pair(tree, &u);
         size_t check = tw_below(tree->choices, 4);
         if (check % 2 == 0) require_same_records(tree, &u, recording);
@@ -160,7 +162,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tw_choices choices = fuzz_script(data, size), noise = {.state = choices.state};
     size_t check = tw_below(&choices, 32);
     if (check >= 24) {
+        /* A listing is quick, so a few more follow the one that the script draws. */
         fuzz_check_choice(choices);
+        for (uint64_t i = 0; i < 4; i++)
+            fuzz_check_choice((tw_choices){.state = i << 32 | crc_of(pd_bytes_at(data, size))});
         return 0;
     }
     tw_layout layout = {.container = (pd_container)tw_below(&choices, 3), .attr_size = 144};

@@ -223,19 +223,22 @@ static void require_senders_files(const sender *s, const test_result *result) {
 }
 
 static void try_sender(tw_choices choices) {
-    enum { FAILING_FILE = 5, FAILING_HOST, INTO_FOLDER, WAYS };
+    enum { FAILING_FILE = 4, NO_MEMORY, FAILING_HOST, INTO_FOLDER, WAYS };
     size_t way = tw_below(&choices, WAYS);
     sender s;
     generate_sender(&s, choices);
     tw_choices *faults = &s.c.choices;
     tw_image image = tw_write(s.recording, &(tw_layout){0});
     if (way == FAILING_FILE) s.fail_at = 1 + tw_below(faults, 32 * s.count);
-    test_result result =
-        fuzz_run(for_perf, test_source_of(&image), way == FAILING_HOST ? faults : NULL, &s.files);
+    test_source source = test_source_of(&image);
+    test_heap heap = {.refuse_at = 1 + tw_below(faults, 64 << s.count)};
+    test_result result = way == NO_MEMORY ? test_run(&for_perf, &source, &heap, &s.files)
+                                          : fuzz_run(for_perf, source,
+                                                     way == FAILING_HOST ? faults : NULL, &s.files);
     if (way == INTO_FOLDER)
         REQUIRE(fuzz_fill_folder(tw_view(&result.output), UINT64_MAX),
                 "the supervisor accepts what a sound worker sends");
-    else if (way != FAILING_FILE && way != FAILING_HOST)
+    else if (way < FAILING_FILE)
         require_senders_files(&s, &result);
     else if (gave_output(&result))
         check_series(&result, result.status != PD_COMPLETE);

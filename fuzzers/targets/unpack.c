@@ -46,6 +46,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     unpacked_archive u;
     fuzz_unpack(&u, tw_view(&archive), request);
+    REQUIRE(!u.bundle.trailer.is_lone || !u.bundle.members.count ||
+                (u.bundle.members.count == 1 &&
+                 pd_bytes_are(u.bundle.members.items[0].name, "a/perf.data")),
+            "a lone compressed file is one member, named as the file is without its ending");
     bool is_whole_tar = !u.bundle.trailer.ending && !strcmp(u.bundle.trailer.format, "tar");
     size_t check = fuzz_reached_limit(&u) ? 0 : tw_below(choices, 4);
     if (check == 2) fuzz_require_exact_limit(&u, tw_view(&archive), request, choices);

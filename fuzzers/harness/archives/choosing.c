@@ -343,7 +343,15 @@ static bool unpack(void *context, uint64_t *size) {
 }
 
 static void require_choice(struct choice *c, bool has_entry, pd_wanted wanted) {
+    static const char *const endings[] = {[PD_BUNDLE_DAMAGED] = "damaged-archive",
+                                          [PD_BUNDLE_MEMBER_LIMIT] = "member-limit",
+                                          [PD_BUNDLE_EXPANSION_LIMIT] = "expansion-limit",
+                                          [PD_BUNDLE_SPOOL_LIMIT] = "spool-limit",
+                                          [PD_BUNDLE_MEMORY_LIMIT] = "memory-limit"};
     require_members(c);
+    pd_bundle_ending ending = c->l.trailer.ending;
+    REQUIRE(!ending || message_of(c, endings[ending]), "what ended the unpacking is reported");
+    if (c->cx.status == PD_LIMIT && ending && ending != PD_BUNDLE_DAMAGED) return;
     members chosen = predict(c, has_entry, wanted);
     REQUIRE(c->cx.stopped == !chosen.count, "the run stops if there is nothing to read");
     if (!chosen.count) return;

@@ -258,6 +258,8 @@ void generate_listing(listing *l, tw_choices choices, bool counts_loose) {
     if (edge == LARGE_INDEX) add(l, NULL, PD_STORED_FILE, "last");
     while (edge == MANY_MEMBERS && fuzz_is_tiny() && l->count < PD_MAX_MEMBERS + beyond)
         add(l, NULL, PD_STORED_FILE, "last");
+    if (edge == RIVALS - 1)
+        l->trailer.ending = (pd_bundle_ending)FUZZ_BELOW(c, PD_BUNDLE_ENDING_COUNT);
     predict(l, counts_loose);
     write_bundle(l, edge == LARGE_INDEX && fuzz_is_tiny() ? PD_MAX_INDEX + beyond : 0);
 }

@@ -108,6 +108,7 @@ static compression add_layer(archive_tree *tree, tw_buffer *bytes) {
     tree->least_charge += bytes->size;
     tree->most_charge += bytes->size;
     compression used = compress_any(bytes, tree->choices);
+    tree->least_charge += (used.streams - 1) * COST_OF_STREAM;
     tree->most_charge += 2 * used.streams * COST_OF_STREAM; /* a skippable frame is one too */
     return used;
 }
@@ -159,13 +160,27 @@ static void add_unreadable(archive *a, const char *name) {
         tw_one_in(a->tree->choices, 2) ? PD_MEMBER_ENCRYPTED : PD_MEMBER_UNSUPPORTED;
 }
 
+/* In a zip a folder may have data. Where the unpacker cannot seek past that, it must charge as much
+ * as the data could inflate to. */
+static void add_folder(archive *a, const char *name) {
+    enum { SIZE = 40, EMPTY_MEMBER = 32, MOST_ADDED = 64, DEFLATE_RATIO = 1032 };
+    archive_tree *tree = a->tree;
+    tw_buffer data = {0};
+    if (a->is_zip && tw_noise(tree->choices) % 2) {
+        while (data.size < SIZE) tw_uint(&data, 8, tw_noise(tree->choices));
+        tree->least_charge += a->layers ? (SIZE - EMPTY_MEMBER) * DEFLATE_RATIO : 0;
+        tree->most_charge += (SIZE + MOST_ADDED) * DEFLATE_RATIO;
+    }
+    add(a, name, FOLDER, kept(tree, &data));
+}
+
 static void add_other(archive *a) {
     archive_tree *tree = a->tree;
     const char *name = any_name(tree, LONGEST_NAME), *earlier = "nowhere";
     const tree_member *other = a->count ? a->listed[tw_below(tree->choices, a->count)] : NULL;
     if (other) earlier = other->name + strlen(a->folder);
     switch (tw_below(tree->choices, 10)) {
-    case 1: add(a, name, FOLDER, (pd_bytes){0}); break;
+    case 1: add_folder(a, name); break;
     case 2: add(a, name, a->is_zip ? REGULAR_FILE : FIFO, (pd_bytes){0}); break;
     case 3: add_compressed_file(a, name, any_content(tree)); break;
     case 4: add(a, earlier, REGULAR_FILE, any_content(tree)); break;
@@ -251,7 +266,8 @@ static tw_buffer write_archive(archive *a) {
         first = end;
     }
     for (size_t i = 0; i < a->count; i++) {
-        if (!a->layers && !a->members[i].state) tree->least_charge += a->members[i].content.size;
+        if (!a->layers && a->listed[i] && !a->members[i].state)
+            tree->least_charge += a->members[i].content.size;
         tree->most_charge += a->members[i].content.size;
         if (a->depth == 1 && !a->layers && a->listed[i]) a->listed[i]->end = a->members[i].end;
     }

@@ -67,7 +67,8 @@ static void put_member(tw_buffer *out, tw_buffer *directory, const archive_membe
     tw_buffer packed = {0};
     if (member->state == PD_MEMBER_ENCRYPTED) e.flags |= IS_ENCRYPTED;
     if (member->state == PD_MEMBER_UNSUPPORTED) e.method = DEFLATE64;
-    if (member->kind == REGULAR_FILE && !member->state && tw_one_in(choices, 2)) {
+    bool has_data = member->kind == REGULAR_FILE || member->content.size;
+    if (has_data && !member->state && tw_one_in(choices, 2)) {
         e.method = DEFLATED;
         if (tw_one_in(choices, 2)) e.flags |= HAS_DESCRIPTOR;
         write_deflated(&packed, content, choices);
