@@ -35,7 +35,7 @@ static bool is_stored(const struct model *m, const pd_perf_file_header *header) 
  * the limit stays empty. */
 static sandbox_ending predict(struct model *m, pd_cursor series, uint64_t max_size) {
     for (pd_perf_file_header header; series.left >= sizeof header;) {
-        pd_load(&series, (uint8_t *)&header, sizeof header);
+        pd_copy_into(&header, sizeof header, pd_take_bytes(&series, sizeof header));
         bool is_recording = header.role == PD_PERF_RECORDING;
         if (!is_recording && (header.role > PD_PERF_MODULE_LIST || header.build_id_size < 2 ||
                               header.build_id_size > sizeof header.build_id))
@@ -131,7 +131,7 @@ void fuzz_try_any_series(tw_choices choices) {
     static const uint8_t id_bytes[] = {0, '/', '.', 0xff};
     tw_buffer series = {0};
     uint64_t cost = 0;
-    for (size_t left = 1 + tw_below(&choices, 3); left; left--) {
+    for (size_t i = 0, more = tw_below(&choices, 3); i <= more; i++) {
         size_t size = tw_below(&choices, 40);
         const uint64_t claims[] = {size,      size, size, size + 1, size + (UINT64_C(1) << 32),
                                    UINT64_MAX};
@@ -140,9 +140,9 @@ void fuzz_try_any_series(tw_choices choices) {
         header.build_id_size = any_field(&choices, PD_PERF_SHORTEST_ID, PD_MAX_BUILD_ID);
         memset(header.build_id, TW_ANY(&choices, id_bytes), sizeof header.build_id);
         header.build_id[tw_below(&choices, PD_MAX_BUILD_ID)] ^= tw_one_in(&choices, 2);
-        for (size_t times = 1 + tw_one_in(&choices, 4); times; times--) {
+        for (size_t k = 0, repeats = tw_one_in(&choices, 4); k <= repeats; k++) {
             tw_append(&series, &header, sizeof header);
-            tw_fill(&series, (uint8_t)('a' + left), size);
+            tw_fill(&series, (uint8_t)('a' + i), size);
             cost += COST_OF_A_FILE + size;
         }
     }

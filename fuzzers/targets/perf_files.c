@@ -144,7 +144,7 @@ static void require_note_added(const tw_buffer *file, tw_buffer *copy, pd_bytes 
 
 /* A note is added only to a table of sections that has the usual form. */
 static void require_copy(pd_bytes original, pd_bytes given, pd_bytes id, bool has_own_id) {
-    REQUIRE(given.size >= original.size, "perf gets each of a module's files");
+    REQUIRE(given.data && given.size >= original.size, "perf gets each of a module's files");
     tw_buffer file = elf_copy_of(original), copy = elf_copy_of(given);
     size_t usual_size = file.data[EI_CLASS] == ELFCLASS64 ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
     if (!has_own_id && elf_get(&file, ELF_HEADER(&file, e_shnum)) &&

@@ -1,6 +1,7 @@
 /* What pack and the files for perf do with files that change under them, and with rare sizes. */
 #include <string.h>
 
+#include "common/perf_files.h"
 #include "support/fixtures/opened.h"
 #include "support/host/context.h"
 #include "support/host/memory_files.h"
@@ -132,6 +133,29 @@ TEST(a_recording_that_grows_is_packed_as_it_was_when_it_was_measured) {
     assert_int_equal(tar.size, 10);
     test_result_free(&result);
     pd_context_close(&cx);
+}
+
+TEST(the_files_for_perf_are_whole_or_refused_whichever_allocation_fails) {
+    tw_recording *r = recording_of_app();
+    tw_image image = tw_write(r, &(tw_layout){0});
+    test_files files = {.files = {{PD_FILE_ELF, "/app", program_with_id(r, TW_BYTES("first id"))}}};
+    pd_files provider = test_files_provider(&files);
+    pd_job job = {PD_COMMAND_REPAIR, .settings = PD_SETTING_FOR_PERF "\0"};
+    test_source source = test_source_of(&image);
+    test_heap counted = {0};
+    test_result whole = test_run(&job, &source, &counted, &provider);
+    assert_int_equal(whole.status, PD_COMPLETE);
+    for (size_t i = 1; i <= counted.requests; i++) {
+        source = test_source_of(&image);
+        test_result result = test_run(&job, &source, &(test_heap){.refuse_at = i}, &provider);
+        assert_true(result.status == PD_LIMIT ||
+                    tw_same(tw_view(&result.output), tw_view(&whole.output)));
+        assert_int_equal(files.open_count, 0);
+        test_result_free(&result);
+    }
+    test_result_free(&whole);
+    tw_image_free(&image);
+    tw_free(r);
 }
 
 /* By the ELF specification, e_shnum is below SHN_LORESERVE, and e_shstrndx is below e_shnum. */
