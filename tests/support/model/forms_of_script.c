@@ -63,7 +63,7 @@ void model_compare_shown_records(const pd_job *job, const char *text, const char
                                       "PERF_RECORD_", type, body_text(record, type), "\n");
         const char *found = strstr(text, line);
         if (!found)
-            REQUIRE_TEXT(text, line, "the text has each record that the JSON has, in order");
+            MODEL_DIFFER(text, line, "the text has each record that the JSON has, in order");
         text = found + strlen(line);
     }
 }

@@ -151,7 +151,7 @@ static void read_row_json(struct comparison *c, const model_json *found) {
            (row->is_listed || !model_equal(row->function, function) ||
             !model_equal(row->module, module) || !model_equal(row->thread, thread)))
         row++;
-    if (row == c->rows + c->row_count) REQUIRE_TEXT(model_flat(found), "", "a row is listed once");
+    if (row == c->rows + c->row_count) MODEL_DIFFER(model_flat(found), "", "a row is listed once");
     REQUIRE_TEXT(model_members(found, "before_self after_self before_total after_total trend"),
                  MODEL_ROW(whole_number(row->self[0].weight), whole_number(row->self[1].weight),
                            whole_number(row->total[0].weight), whole_number(row->total[1].weight),
@@ -216,7 +216,7 @@ static void read_table(struct comparison *c, const char **rest, size_t count) {
                 (!best || importance_of(c, row) > importance_of(c, best)))
                 best = row;
         if (!best)
-            REQUIRE_TEXT(line, model_join("\n", texts, c->row_count), "a row has its change");
+            MODEL_DIFFER(line, model_join("\n", texts, c->row_count), "a row has its change");
         list_row(c, best);
     }
 }

@@ -168,11 +168,12 @@ static struct voter supporters_of(struct voters *voters, model_noise estimate) {
         if (!model_trend(&estimate, v->sides) && (!largest || size_of(v) > size_of(largest)))
             largest = v;
     }
+    if (!largest) return sum;
     EACH_VOTER(v, voters) {
         if (v != largest && !model_trend(&estimate, v->sides)) join(&sum, v);
     }
     if (sum.vote && size_of(largest) > size_of(&sum)) estimate = estimated_from(estimate, &sum);
-    if (largest && !model_trend(&estimate, largest->sides)) join(&sum, largest);
+    if (!model_trend(&estimate, largest->sides)) join(&sum, largest);
     return sum;
 }
 

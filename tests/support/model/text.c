@@ -172,11 +172,15 @@ void model_fail(const char *property, const char *file, int line) {
     property_failed(property, file, line);
 }
 
-void model_require_same(const char *found, const char *expected, const char *property,
-                        const char *file, int line) {
-    if (model_equal(found, expected)) return;
+void model_differ(const char *found, const char *expected, const char *property, const char *file,
+                  int line) {
     (void)fprintf(stderr, "found:    %s\nexpected: %s\n", found, expected);
     model_fail(property, file, line);
+}
+
+void model_require_same(const char *found, const char *expected, const char *property,
+                        const char *file, int line) {
+    if (!model_equal(found, expected)) model_differ(found, expected, property, file, line);
 }
 
 static size_t list_of(const model_tally *tally, const char *key) {

@@ -73,6 +73,12 @@ void model_require_same(const char *found, const char *expected, const char *pro
 #define REQUIRE_NUMBER(found, expected, property)                                                  \
     REQUIRE_TEXT(model_decimal(found), model_decimal(expected), property)
 
+/* For where a search has failed: prints what was found, and what would have been right. */
+_Noreturn void model_differ(const char *found, const char *expected, const char *property,
+                            const char *file, int line);
+#define MODEL_DIFFER(found, expected, property)                                                    \
+    model_differ(found, expected, property, __FILE__, __LINE__)
+
 /* Called before a check fails, to say what was being checked. */
 extern void (*model_explain)(void);
 _Noreturn void model_fail(const char *property, const char *file, int line);

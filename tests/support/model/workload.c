@@ -161,6 +161,7 @@ static void add_samples(tw_recording *r, const workload_stack *stack, size_t sid
     tw_add_sample(r, &(tw_sample){.event = (uint32_t)event,
                                   .pid = PID,
                                   .tid = PID,
+                                  .time = 1,
                                   .ip = chain[1],
                                   .period = stack->period[side],
                                   .callchain = {chain, stack->depth + 1}});
@@ -179,7 +180,7 @@ static void record(model_workload *w, size_t side, size_t rotation) {
                         .config = event            ? PAGE_FAULTS
                                   : w->is_of_waits ? BPF_OUTPUT
                                                    : CPU_CLOCK,
-                        .sample_type = TW_USUAL_FIELDS & ~(PD_SAMPLE_TIME | PD_SAMPLE_CPU)};
+                        .sample_type = TW_USUAL_FIELDS};
         tw_add_event(r, w->events[event], &attr);
     }
     tw_comm(r, PID, PID, w->thread_names[side], true);

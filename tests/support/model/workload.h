@@ -1,6 +1,6 @@
 /* A workload is two recordings of one program, given as counts: so many samples of this stack
- * before, and so many after. It has no times and one thread. Unlike a story, it has enough samples
- * for statistics, and its modules change their names, builds and symbols. */
+ * before, and so many after. It has one thread, and no time passes in it. Unlike a story, it has
+ * enough samples for statistics, and its modules change their names, builds and symbols. */
 #ifndef TESTS_SUPPORT_MODEL_WORKLOAD_H
 #define TESTS_SUPPORT_MODEL_WORKLOAD_H
 

@@ -151,12 +151,12 @@ void model_require_listed(const test_result *result, const char *code, const cha
         size_t i = 0;
         while (i < count && !model_equal(items[i], item)) i++;
         if (i == count)
-            REQUIRE_TEXT(MODEL_ROW(code, item), model_join(", ", items, count),
+            MODEL_DIFFER(MODEL_ROW(code, item), model_join(", ", items, count),
                          "a warning lists only what is due");
         items[i] = items[--count];
     }
     if (count != left_out)
-        REQUIRE_TEXT(MODEL_ROW(code, model_decimal(left_out)), model_join(", ", items, count),
+        MODEL_DIFFER(MODEL_ROW(code, model_decimal(left_out)), model_join(", ", items, count),
                      "a warning lists all that is due");
 }
 
