@@ -79,7 +79,7 @@ static void compare_attached(reading *g, const pd_payload *payload, const replay
 
 static void compare_branch(reading *g, const pd_payload *payload, const replay_sample *sample) {
     expect(g,
-           pd_attached(payload, PD_KEY_from)->number == sample->branch->from &&
+           payload && pd_attached(payload, PD_KEY_from)->number == sample->branch->from &&
                pd_attached(payload, PD_KEY_to)->number == sample->branch->to &&
                pd_attached(payload, PD_KEY_mispredicted)->number == sample->branch->mispredicted &&
                pd_timeline_has_attached(&g->timeline, PD_KEY_to) && payload->record.size &&
