@@ -122,7 +122,7 @@ static double share_of(const struct diff *d, const struct change *change, size_t
 
 static bool has_known_trends(const struct diff *d) {
     return d->sides[AFTER]->story->steady.scale && !d->question->sort.count &&
-           !model_narrows(d->question);
+           !d->question->weight && !model_narrows(d->question);
 }
 
 /* A change must be over a factor of 1.15 after the scale, of which text gives two decimals. */
