@@ -26,6 +26,11 @@ uint32_t pd_intern(pd_context *cx, pd_interner *interner, pd_bytes bytes) {
     return number;
 }
 
+bool pd_intern_new(pd_context *cx, pd_interner *interner, pd_bytes bytes) {
+    size_t count = interner->strings.count;
+    return pd_intern(cx, interner, bytes) == count;
+}
+
 uint32_t pd_interned(const pd_context *cx, const pd_interner *interner, pd_bytes bytes) {
     if (interner->strings.count == 0) return PD_NONE;
     pd_hash_probe probe = probe_for(cx, interner, bytes);

@@ -15,6 +15,9 @@ typedef struct pd_interner {
  * `strings.count` was before the call. */
 PD_MUST_USE uint32_t pd_intern(pd_context *cx, pd_interner *interner, pd_bytes bytes);
 
+/* Interns the string. False if the interner had it already, or has no memory. */
+PD_MUST_USE bool pd_intern_new(pd_context *cx, pd_interner *interner, pd_bytes bytes);
+
 /* The string's number, or PD_NONE if it has not been interned. */
 uint32_t pd_interned(const pd_context *cx, const pd_interner *interner, pd_bytes bytes);
 

@@ -32,12 +32,6 @@ static void take_record(void *context, const pd_record *record) {
         (void)pd_map_of_mmap(h->run->cx, &h->processes.images, record);
 }
 
-/* False if the interner had the bytes already, or has no memory. */
-static bool is_new(pd_context *cx, pd_interner *seen, pd_bytes bytes) {
-    size_t count = seen->strings.count;
-    return pd_intern(cx, seen, bytes) == count;
-}
-
 static pd_build_id made_up_id(uint32_t number) {
     char text[PD_MAX_BUILD_ID + 1];
     (void)snprintf(text, sizeof text, "perfdecode%010" PRIu32, number);
@@ -47,7 +41,8 @@ static pd_build_id made_up_id(uint32_t number) {
 /* perf knows one file for each path. Its size is 0 if the path has been listed before. */
 static pd_build_id add_id(handover *h, uint32_t number, const pd_module_files *files) {
     const pd_module *module = &PD_AT(&h->profile.modules, number);
-    if (!is_new(h->run->cx, &h->modules.id_names, module->image.path)) return (pd_build_id){0};
+    if (!pd_intern_new(h->run->cx, &h->modules.id_names, module->image.path))
+        return (pd_build_id){0};
     bool has_own = files->count && files->found[0].build_id.size;
     pd_file_id entry = {module->image.path, has_own ? files->found[0].build_id : made_up_id(number),
                         .machine = -1,
@@ -85,7 +80,7 @@ static void write_module(handover *h, uint32_t number, pd_module_symbols *module
     pd_build_id id = module->key.build_id.size ? module->key.build_id : add_id(h, number, &files);
     if (id.size < PD_PERF_SHORTEST_ID) return;
     if (module->key.kind == PD_MODULE_KERNEL) write_kallsyms(h, &id);
-    if (files.count && is_new(cx, &h->written_ids, pd_bytes_at(id.bytes, id.size)))
+    if (files.count && pd_intern_new(cx, &h->written_ids, pd_bytes_at(id.bytes, id.size)))
         pd_write_perf_elf_files(h->run->out, &files, &id);
 }
 

@@ -60,8 +60,7 @@ void pd_report_unknown_field(const pd_profile *profile, pd_reader *reader, uint8
         if (format && pd_trace_field_named(format, field_name(profile, key))) return;
         for (size_t k = 0; format && !names.left_out && k < format->fields.count; k++) {
             pd_bytes name = PD_AT(&format->fields, k).name;
-            size_t count = known.strings.count;
-            if (!pd_starts_with(name, "common_") && pd_intern(profile->cx, &known, name) == count)
+            if (!pd_starts_with(name, "common_") && pd_intern_new(profile->cx, &known, name))
                 pd_list_add(&names, "%.*s", PD_TEXT(name));
         }
     }

@@ -52,7 +52,7 @@ static void take_map(pd_scrubber *scrubber, const pd_record *record) {
     if (mode != PD_CPUMODE_USER || pd_is_executable_map(record) ||
         pd_is_numbered(pd_base_name(map->filename), "jit-", ".dump", &pid))
         note_program(scrubber, map->filename);
-    if (pd_intern(scrubber->cx, &scrubber->mapped_paths, map->filename) == scrubber->owners.count)
+    if (pd_intern_new(scrubber->cx, &scrubber->mapped_paths, map->filename))
         PD_IGNORE(PD_APPEND(scrubber->cx, &scrubber->owners, ((pd_map_owner){map->pid, mode})));
 }
 

@@ -64,8 +64,7 @@ static void add_file(pd_split_units *units, pd_dwarf_file *file) {
 static uint32_t search(pd_split_units *units, const pd_dwarf_unit *skeleton, pd_bytes path) {
     pd_dwarf_module *module = skeleton->file->module;
     uint32_t number = pd_table_get(&units->by_id, 0, skeleton->split_id);
-    size_t known = units->searched.strings.count;
-    if (number != PD_NONE || pd_intern(module->cx, &units->searched, path) != known) return number;
+    if (number != PD_NONE || !pd_intern_new(module->cx, &units->searched, path)) return number;
     pd_found_file found = {
         .query = {.kind = PD_FILE_ELF, .path = PD_LAST(&units->searched.strings)}};
     pd_elf elf;
