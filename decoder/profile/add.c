@@ -122,7 +122,9 @@ static bool joins_shown_events(const pd_profile *sum) {
 /* `-e cycles,cycles` counts everything twice, so such events of one recording stay apart. */
 static uint32_t number_event(struct addition *a, pd_table *counts, pd_profile_event event,
                              bool is_chosen) {
-    pd_bytes key = pd_event_meaning(a->cx, &a->key, is_chosen ? a->sum->chosen_event : event.name);
+    pd_profile_event named = event;
+    if (is_chosen) named.name = a->sum->chosen_event;
+    pd_bytes key = pd_event_meaning(a->cx, &a->key, &named);
     uint32_t meaning = pd_intern(a->cx, &a->sum->event_meanings, key);
     PD_CLEAR(&a->key);
     uint32_t earlier = pd_table_get(counts, 0, meaning) + 1;

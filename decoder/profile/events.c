@@ -12,6 +12,7 @@
 static pd_profile_event described(pd_context *cx, const pd_profile_events *events,
                                   const pd_event *event) {
     return (pd_profile_event){pd_keep(cx, event->name), .merged_into = (uint32_t)events->count,
+                              .is_tracepoint = event->attr.type == PD_TYPE_TRACEPOINT,
                               .counts_time = pd_is_clock_event(event)};
 }
 
@@ -108,14 +109,14 @@ static bool tells_how_to_sample(pd_bytes term) {
     return pd_is_word_in(pd_take_until(&c, '='), "period freq call-graph stack-size max-stack");
 }
 
-pd_bytes pd_event_meaning(pd_context *cx, pd_buffer *meaning, pd_bytes name) {
+pd_bytes pd_event_meaning(pd_context *cx, pd_buffer *meaning, const pd_profile_event *event) {
     PD_CLEAR(meaning);
-    pd_cursor c = pd_cursor_over(name, false), after_pmu = c;
+    pd_cursor c = pd_cursor_over(event->name, false), after_pmu = c;
     if (pd_is_core_pmu(pd_take_until(&after_pmu, '/')) && after_pmu.left) c = after_pmu;
-    while (c.left) {
+    for (size_t i = 0; c.left; i++) {
         pd_bytes word = pd_take_word(&c, ":/,");
-        if (tells_how_to_sample(word) || (meaning->count && add_modifiers(cx, meaning, word)))
-            continue;
+        bool is_name = i < (event->is_tracepoint ? 2U : 1U);
+        if (!is_name && (tells_how_to_sample(word) || add_modifiers(cx, meaning, word))) continue;
         PD_IGNORE(pd_buffer_add(cx, meaning, word) && pd_buffer_add(cx, meaning, pd_string("/")));
     }
     return pd_buffer_bytes(meaning);

@@ -17,6 +17,7 @@ typedef struct pd_profile_event {
     uint32_t merged_into;
     uint32_t stack_event;   /* the recording's event whose samples gave the stacks */
     bool is_produced;       /* worked out from the recorded ones */
+    bool is_tracepoint;     /* its name is a group's and its own, as "probe:up" */
     bool counts_time;       /* its periods are nanoseconds */
     bool measures_spans;    /* each is the length of something, such as a wait */
     bool lacks_callers;     /* by its nature, however it was recorded */
@@ -39,7 +40,7 @@ PD_MUST_USE bool pd_merge_hybrid_events(pd_context *cx, pd_profile_events *event
 /* An event's name without what only tells how or on which kind of core to sample it, written to
  * `meaning`. "cycles:P", "cycles/period=9/" and "cpu_core/cycles/" give the same, and "cycles:u"
  * does not. */
-pd_bytes pd_event_meaning(pd_context *cx, pd_buffer *meaning, pd_bytes name);
+pd_bytes pd_event_meaning(pd_context *cx, pd_buffer *meaning, const pd_profile_event *event);
 
 /* The event to show if none was asked for: a clock or cycles, or else any recorded event, or else a
  * produced one. Among equals, the first with most samples. PD_NONE if there are no samples. */

@@ -7,6 +7,7 @@ from support import run, run_json, run_text, scratch
 from support.inputs.bundles import as_file, as_zip
 from support.inputs.stories import Program
 from support.inputs.synthetic import CALLCHAIN, PLAIN, USER_CONTEXT, Event
+from support.inputs.tracepoints import TRACEPOINT
 
 MS = 10**6
 FOUR = {"parse": 1000, "sort": 1000, "hash": 1000, "write": 1000}
@@ -275,6 +276,15 @@ class NothingCompared(unittest.TestCase):
                               ("sched:sched_switch", "sched:sched_wakeup")):
             self.assertIn(b"[events-differ]", run("diff", of(first), of(second), expect=1).stderr)
         self.assertIn("cycles and cycles:u", run_text("diff", "--event=cycles", of("cycles"), of("cycles:u")))
+
+    def test_a_probe_may_be_named_with_the_letters_of_modifiers(self):
+        def of(name):
+            made = Program()
+            made.events = [Event(name, kind=TRACEPOINT, fields=PLAIN | CALLCHAIN)]
+            made.run("sort", 5)
+            return made.bundle()
+        self.assertIn(b"[events-differ]", run("diff", of("probe:keep"), of("probe:peek"), expect=1).stderr)
+        self.assertEqual(diff(of("probe:keep"), of("probe:keep/period=9/"))["after"]["event"], "probe:keep/period=9/")
 
 
 class Gate(unittest.TestCase):
