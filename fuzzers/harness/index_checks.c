@@ -40,7 +40,9 @@ static void check_choice(pd_context *cx, pd_bundle *bundle, const char *entry) {
     if (!chosen) return;
     REQUIRE(!chosen->is_replaced && !pd_member_is_unreadable(chosen),
             "the chosen member can be read");
-    REQUIRE(!*entry || pd_ends_with(chosen->name, entry) ||
+    pd_cursor name = pd_cursor_over(chosen->name, false);
+    bool is_in_folder = pd_accept(&name, entry) && pd_accept(&name, "/");
+    REQUIRE(!*entry || is_in_folder || pd_ends_with(chosen->name, entry) ||
                 pd_ends_with(pd_recording_name(chosen), entry),
             "the chosen member is the one asked for");
 }
