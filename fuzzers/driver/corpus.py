@@ -8,35 +8,46 @@ from .builds import make_tool, run_quietly
 from .campaign import KEPT
 from .coverage import BUILD
 from .engines import copy_by_content
-from .targets import CORPUS, Target, files_in, is_grown, targets_named
+from .targets import CORPUS, Target, files_in, is_grown, name_by_content, targets_named
 
 # A long input is taken only for what no shorter one reaches.
 LENGTHS = (3_000, 12_000, 1 << 20)
+BUDGET = 1_000_000  # bytes, for each folder
 
 
-def refresh_folder(twins: list[Target], scratch: Path) -> None:
-    """Keeps what either a target or its tiny twin needs."""
+def needed_of(offered: list[Path], kept: list[Path], twins: list[Target], environment: dict[str, str]) -> list[bytes]:
+    """The fewest offered inputs that have all the coverage which the kept ones lack, in any of the twins."""
+    with tempfile.TemporaryDirectory() as scratch:
+        chosen, candidates = Path(scratch, "chosen"), Path(scratch, "candidates")
+        copy_by_content(kept, chosen, LENGTHS[-1])
+        given = set(files_in(chosen))
+        for length in LENGTHS:
+            shutil.rmtree(candidates, ignore_errors=True)
+            copy_by_content(offered, candidates, length)
+            offered = [path for path in offered if path.stat().st_size > length]
+            for twin in twins if files_in(candidates) else []:
+                run_quietly([BUILD.program(twin), "-set_cover_merge=1", "-use_counters=0",
+                             f"-artifact_prefix={scratch}/", chosen, candidates],
+                            environment | {"LLVM_PROFILE_FILE": os.devnull})
+        return [path.read_bytes() for path in files_in(chosen) if path not in given]
+
+
+def refresh_folder(twins: list[Target]) -> None:
+    """Keeps the inputs for all branches, and then the shortest of those for boundaries, while the budget lasts."""
     target = twins[0]
     own = CORPUS / target.folder
-    old = [path for path in files_in(own) if is_grown(path)]
-    chosen, candidates = scratch / "chosen", scratch / "candidates"
-    copy_by_content(set(target.inputs()) - set(old), chosen, LENGTHS[-1])
-    given = set(files_in(chosen))
-    offered = old + [path for folder in (target.folder, *target.shared_folders)
-                     for path in files_in(KEPT / folder)]
-    for length in LENGTHS:
-        shutil.rmtree(candidates, ignore_errors=True)
-        copy_by_content(offered, candidates, length)
-        offered = [path for path in offered if path.stat().st_size > length]
-        for twin in twins if files_in(candidates) else []:
-            run_quietly([BUILD.program(twin), "-set_cover_merge=1", "-use_counters=0",
-                         f"-artifact_prefix={scratch}/", chosen, candidates],
-                        {"LLVM_PROFILE_FILE": os.devnull})
-    for path in old:
+    own.mkdir(exist_ok=True)
+    for path in filter(is_grown, files_in(own)):
+        copy_by_content([path], KEPT / target.folder, LENGTHS[-1])
         path.unlink()
-    for path in set(files_in(chosen)) - given:
-        own.mkdir(exist_ok=True)
-        shutil.copyfile(path, own / path.name[:12])
+    offered = [path for folder in (target.folder, *target.shared_folders) for path in files_in(KEPT / folder)]
+    for content in needed_of(offered, target.inputs(), twins, {"PERFDECODE_ONLY_BRANCHES": "1"}):
+        (own / name_by_content(content)[:12]).write_bytes(content)
+    room = BUDGET - sum(path.stat().st_size for path in files_in(own) if not path.name.startswith("regression-"))
+    for content in sorted(needed_of(offered, target.inputs(), twins, {}), key=len):
+        room -= len(content)
+        if room > 0:
+            (own / name_by_content(content)[:12]).write_bytes(content)
 
 
 def refresh(names: list[str]) -> None:
@@ -46,8 +57,7 @@ def refresh(names: list[str]) -> None:
     # A target that borrows another's inputs comes after it, and adds only what is new.
     lenders = {folder for target in targets for folder in target.shared_folders}
     for folder in sorted({target.folder for target in targets}, key=lambda name: (name not in lenders, name)):
-        with tempfile.TemporaryDirectory() as scratch:
-            refresh_folder([target for target in targets if target.folder == folder], Path(scratch))
+        refresh_folder([target for target in targets if target.folder == folder])
         print(f"{folder}: {len(files_in(CORPUS / folder))} inputs", flush=True)
     sizes = [path.stat().st_size for path in CORPUS.rglob("*") if path.is_file()]
     print(f"corpus/ holds {len(sizes):,} files and {sum(sizes):,} bytes")

@@ -1,12 +1,21 @@
 /* Makes libFuzzer keep an input with which a comparison has operands that are equal or one apart.
  * Such an input takes no new branch, so it would be thrown away, yet it alone tells `<` from `<=`.
  * The linker puts these functions in front of the hooks that the compiler calls for comparisons. */
+#include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 enum { BITS = 15 };
 
 /* libFuzzer counts each byte of this section that an input sets as coverage. */
 __attribute__((section("__libfuzzer_extra_counters"))) static uint8_t boundaries[1 << BITS];
+
+static bool counts_boundaries;
+
+/* When the corpus is renewed, branches have the first claim on its budget. */
+__attribute__((constructor)) static void choose_coverage(void) {
+    counts_boundaries = !getenv("PERFDECODE_ONLY_BRANCHES");
+}
 
 #define UNSANITIZED __attribute__((no_sanitize("address", "memory", "undefined", "integer")))
 
@@ -15,7 +24,7 @@ __attribute__((section("__libfuzzer_extra_counters"))) static uint8_t boundaries
     void __real___sanitizer_cov_trace_##hook(type a, type b);                                      \
     UNSANITIZED void __wrap___sanitizer_cov_trace_##hook(type a, type b) {                         \
         type side = (type)(a - b + 1);                                                             \
-        if (side <= 2) {                                                                           \
+        if (side <= 2 && counts_boundaries) {                                                      \
             uintptr_t place = (uintptr_t)boundaries - (uintptr_t)__builtin_return_address(0);      \
             boundaries[(uint32_t)(place + side) * 0x9e3779b1U >> (32 - BITS)] = 1;                 \
         }                                                                                          \
