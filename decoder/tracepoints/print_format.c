@@ -158,10 +158,6 @@ static uint64_t number_of(struct printing *p, uint64_t index) {
     return pd_evaluate_number(&p->evaluation, &PD_AT(&p->evaluation.expressions->all, index));
 }
 
-static void write_repeated(pd_byte_writer *w, uint8_t byte, uint64_t count) {
-    for (; count && !w->failed; count--) pd_write_u8(w, byte);
-}
-
 /* `precision` is negative if there is none, and `zero_width` is the width to fill with zeros. */
 static void write_integer(struct printing *p, const struct conversion *c, int64_t precision,
                           uint64_t zero_width) {
@@ -267,10 +263,11 @@ static void write_conversion(struct printing *p, const struct conversion *c) {
     }
     size_t size = p->w.used - start;
     if (size >= width) return;
-    write_repeated(&p->w, ' ', width - size);
-    if (pads_right || p->w.failed) return;
-    memmove(p->w.buffer + p->w.used - size, p->w.buffer + start, size);
-    memset(p->w.buffer + start, ' ', p->w.used - size - start);
+    size_t blanks = (size_t)(width - size); /* a width has at most 32 bits */
+    pd_write_zeros(&p->w, blanks);
+    if (p->w.failed) return;
+    if (!pads_right) memmove(p->w.buffer + start + blanks, p->w.buffer + start, size);
+    memset(p->w.buffer + start + (pads_right ? size : 0), ' ', blanks);
 }
 
 __attribute__((flatten)) bool pd_print_tracepoint(pd_trace_printer *printer, const pd_event *event,
