@@ -61,6 +61,7 @@ static void read_history(reading *g) {
         if (g->foresees && !g->cx.stopped) g->fault = history_compare_files(g->replay, images);
         for (const pd_timed_sample *timed; (timed = pd_timeline_next(&g->timeline));) {
             reading_compare(g, timed);
+            reading_keep_payload(g, timed->entry.as.sample.payload);
             require_bounded_queue(g);
             compare_plain_samples(g);
         }
@@ -75,6 +76,7 @@ static void read_history(reading *g) {
     else if (g->source.parts[0].size >= g->h->image.parts[0].size ||
              !reading_has_problem(g, "read-failed", "", "had changed"))
         reading_judge(g);
+    if (g->keeps_payloads && !g->cx.stopped) reading_release_payloads(g);
     pd_context_close(&g->cx);
     REQUIRE(!g->heap.held, "the context frees all");
 }
@@ -109,6 +111,8 @@ static void choose_way(reading *g, tw_choices *choices, bool is_tiny) {
     g->options = (pd_options){.limits = {PLENTY, PLENTY, 1000}, .seed = tw_below(choices, 4)};
     g->options.no_fast_paths = tw_one_in(choices, 6);
     if (tw_one_in(choices, 6)) g->options.limits.max_memory = (1 + tw_below(choices, 8)) << 18;
+    /* Not always, because a payload that is kept would hide its use after it was dropped. */
+    g->keeps_payloads = g->options.seed == 1 && g->options.limits.max_memory == PLENTY;
     g->has_small_queue = is_tiny || g->options.limits.max_memory < PLENTY;
 }
 

@@ -19,7 +19,7 @@ typedef struct reading {
     pd_timeline_options wanted;
     pd_options options;
     test_heap heap;
-    bool foresees, has_small_queue;
+    bool foresees, has_small_queue, keeps_payloads;
     tw_buffer changed; /* what the file has become after the first pass; or empty */
 
     pd_context cx;
@@ -28,6 +28,7 @@ typedef struct reading {
     replay *replay;
     replay_sample *due; /* the first that has not been given */
     history_versions versions;
+    struct kept_payload *payloads;
     uint64_t given, digest;
     const char *fault; /* the first difference from the replay */
 } reading;
@@ -45,6 +46,11 @@ static inline bool is_same_text(pd_bytes found, const char *expected) {
 bool reading_chooses(const reading *g, const replay_sample *sample); /* by its filter */
 void reading_skip_given(reading *g);
 void reading_compare(reading *g, const pd_timed_sample *timed);
+
+/* check_payloads.c. Release them when the timeline has ended, and only if the run has not stopped.
+ */
+void reading_keep_payload(reading *g, pd_payload *payload);
+void reading_release_payloads(reading *g);
 
 /* check_end.c. The message starts with `words`, and has `more_words`. */
 bool reading_has_problem(const reading *g, const char *code, const char *words,
