@@ -71,8 +71,9 @@ static void put_overwritten_file(struct dump *d, const struct function *f, struc
     line->frame.file = is_script && f->names_script ? SCRIPT : "";
 }
 
-/* A file name of "\xff" stands for the one before. The last line may start at the function's end,
- * and a record that gives another address is not about this function. */
+/* A file name of "\xff" stands for the one before, and the first line has none before it. The last
+ * line may start at the function's end, and a record that gives another address is not about this
+ * function. */
 static void put_lines(struct dump *d, struct function *f, uint64_t time) {
     static const char *const files[] = {"a.js", "/srv/application/b.js", SCRIPT};
     fuzz_case *c = d->c;
@@ -89,10 +90,14 @@ static void put_lines(struct dump *d, struct function *f, uint64_t time) {
         line->frame.line = (uint32_t)fuzz_bits(c, 32);
         TW_PUT(d->out, "844", f->address + d->line_bias + line->offset, line->frame.line, 1);
         bool is_repeated = i && line[-1].frame.file == line->frame.file && FUZZ_ONE_IN(c, 2);
-        if (d->is_v8 && FUZZ_ONE_IN(c, 4))
+        if (!i && line->frame.line % 8 == 1) {
+            tw_cstring(d->out, "\xff");
+            line->frame = (fuzz_frame){0};
+        } else if (d->is_v8 && FUZZ_ONE_IN(c, 4)) {
             put_overwritten_file(d, f, line);
-        else
+        } else {
             tw_cstring(d->out, is_repeated ? "\xff" : line->frame.file);
+        }
     }
     if (has_end) TW_PUT(d->out, "84411", f->address + d->line_bias + f->symbol.size, 9, 1, 'x', 0);
     end_record(d, start);
