@@ -7,6 +7,7 @@
 
 #include "common/cursor.h"
 #include "common/perf_files.h"
+#include "harness/msan.h"
 #include "sandbox/os/files.h"
 #include "sandbox/perf/folder.h"
 
@@ -92,6 +93,7 @@ static size_t removed_files;
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
     (void)kind, (void)place;
+    fuzz_written_by_engine(status, sizeof *status); /* MSan does not see into nftw either */
     removed_files += S_ISREG(status->st_mode);
     REQUIRE(!S_ISREG(status->st_mode) || !(status->st_mode & 0333), "a file can only be read");
     return remove(path);
