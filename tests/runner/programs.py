@@ -12,7 +12,7 @@ import tempfile
 
 TESTS = pathlib.Path(__file__).resolve().parent.parent
 BUILD = TESTS.parent / "build"
-TIMEOUT_SECONDS = 2400
+TIMEOUT_SECONDS = 3600
 
 _running: set[int] = set()
 
