@@ -169,6 +169,10 @@ class Fuzzing(unittest.TestCase):
                       "apply_groups: `leader + members > meta->events.count` has >=")
         self.assertIn("3 of 3 mutants caught", output)
 
+    def test_a_mutant_is_on_in_the_tiny_twins(self):
+        output = fuzz("mutants", "--time", "0", "pd_range_cache_get: `position - slot->start < slot->size` has <=")
+        self.assertRegex(output, r"caught by the corpus of \w+_tiny")
+
     def test_afl_finds_nothing(self):
         output = fuzz("--engine", "afl", "--seed", "1", "--runs", "2000",
                       "lean", "archives_tiny")
