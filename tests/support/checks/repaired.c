@@ -167,12 +167,19 @@ static bool same_origin(const comparison *c, const pd_record *before, const pd_r
             a->stream_id == b->stream_id && (!keeps_id || a->id == b->id));
 }
 
+/* Its pid and tid, which follow the header. */
+static pd_bytes thread_of_read(const pd_record *record) {
+    return (pd_bytes){record->bytes.data + 8, tw_least(record->bytes.size - 8, 8)};
+}
+
 static bool same_record(const comparison *c, const pd_record *before, const pd_record *after) {
     if (before->type != after->type || before->misc != after->misc) return false;
     if (before->type >= PD_RECORD_HEADER_ATTR) return same_tool_record(c, before, after);
     if (!same_origin(c, before, after)) return false;
-    /* Before its attr has come, the layout of a READ record is not known. */
-    if (before->type == PD_RECORD_READ && !before->event) return true;
+    /* Before its attr has come, only the thread of a READ record is known. It may be dropped, and
+     * must then not pass for the next one. */
+    if (before->type == PD_RECORD_READ && !before->event)
+        return tw_same(thread_of_read(before), thread_of_read(after));
     if (before->type != PD_RECORD_SAMPLE)
         return hash_body(&c->before, before) == hash_body(&c->after, after);
     return before->event && (!before->decoded || same_sample(c, before, after));
