@@ -102,12 +102,16 @@ target_link_libraries(fuzz_entry PRIVATE fuzz_harness)
 add_executable(overstep EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/fuzz/overstep.c)
 target_link_libraries(overstep PRIVATE test_support)
 
+function(link_with_engine program)
+  target_link_libraries(${program} PRIVATE fuzz_entry ${ARGN} ${PD_FUZZ_ENGINE})
+  if(PD_FUZZ_ENGINE)
+    set_target_properties(${program} PROPERTIES LINKER_LANGUAGE CXX)
+  endif()
+endfunction()
+
 # With this, a test shows that libFuzzer keeps the inputs at a comparison's boundary.
 add_executable(threshold EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/fuzz/threshold.c)
-target_link_libraries(threshold PRIVATE fuzz_entry fuzz_harness ${PD_FUZZ_ENGINE})
-if(PD_FUZZ_ENGINE)
-  set_target_properties(threshold PROPERTIES LINKER_LANGUAGE CXX)
-endif()
+link_with_engine(threshold fuzz_harness)
 
 # What the targets for archives link. The unpacker replaces the first two functions, and
 # harness/archives/unpacking.c the others.
@@ -129,10 +133,7 @@ endforeach()
 add_custom_target(fuzzers)
 function(add_fuzzer name)
   add_executable(fuzz_${name} ${ARGN})
-  target_link_libraries(fuzz_${name} PRIVATE fuzz_entry ${libraries} ${PD_FUZZ_ENGINE})
-  if(PD_FUZZ_ENGINE)
-    set_target_properties(fuzz_${name} PROPERTIES LINKER_LANGUAGE CXX)
-  endif()
+  link_with_engine(fuzz_${name} ${libraries})
   add_dependencies(fuzzers fuzz_${name})
 endfunction()
 

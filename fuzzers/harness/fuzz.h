@@ -47,6 +47,9 @@ test_result fuzz_run(pd_job job, test_source source, tw_choices *faults, const p
 test_result fuzz_run_unpacking(pd_job job, test_source source, pd_bytes unpacked,
                                tw_choices *faults);
 
+/* Whether the result says that it lacks a part of a symbol file, as it may after such a fault. */
+bool fuzz_gave_up_symbols(const test_result *result);
+
 /* Runs a job twice, and requires the same result without fast paths and with another seed. */
 void fuzz_require_same_output(pd_job job, test_source source, const pd_files *files);
 

@@ -45,6 +45,13 @@ tw_choices fuzz_script(const uint8_t *data, size_t size) {
     return choices;
 }
 
+tw_choices fuzz_take_script(pd_bytes *rest, size_t most) {
+    size_t size = tw_least(rest->size, most);
+    tw_choices choices = fuzz_script(rest->data, size);
+    if (size) *rest = (pd_bytes){rest->data + size, rest->size - size};
+    return choices;
+}
+
 pd_bytes fuzz_take_until(pd_bytes *rest, pd_bytes mark) {
     const uint8_t *found = rest->size ? memmem(rest->data, rest->size, mark.data, mark.size) : NULL;
     pd_bytes taken = {rest->data, found ? (size_t)(found - rest->data) : rest->size};

@@ -45,6 +45,9 @@ enum { FUZZ_SHORTEST_SCRIPT = 5 };
 /* For targets that drive the generator: every byte is a choice. */
 tw_choices fuzz_script(const uint8_t *data, size_t size);
 
+/* For an input that holds several scripts, so that a change to one leaves the others' meaning. */
+tw_choices fuzz_take_script(pd_bytes *rest, size_t most);
+
 /* `data`, then a `data.N` for each mark. A doubled mark leaves a gap in the numbers. */
 test_source fuzz_directory(pd_bytes bytes);
 

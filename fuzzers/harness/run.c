@@ -208,12 +208,8 @@ static bool unpack(void *context, uint64_t *size) {
     return ++archive->source.reads != archive->source.fail_at;
 }
 
-static bool says_what_it_gave_up(const test_result *result) {
-    for (size_t i = 0; i < result->problem_count; i++)
-        if (!strcmp(result->problems[i].code, "missing-debug-info") ||
-            !strcmp(result->problems[i].code, "incomplete-symbols"))
-            return true;
-    return false;
+bool fuzz_gave_up_symbols(const test_result *result) {
+    return test_problem(result, "missing-debug-info") || test_problem(result, "incomplete-symbols");
 }
 
 static test_result run_job(pd_job job, archive_source *archive, tw_choices *faults,
@@ -224,7 +220,7 @@ static test_result run_job(pd_job job, archive_source *archive, tw_choices *faul
 /* NOLINTNEXTLINE(misc-no-recursion): the second run has no fault. */
 static void require_loss_reported(const test_result *result, pd_job job, archive_source archive,
                                   const pd_files *files) {
-    if (says_what_it_gave_up(result)) return;
+    if (fuzz_gave_up_symbols(result)) return;
     test_result whole = run_job(job, &archive, NULL, files);
     REQUIRE(whole.status == result->status &&
                 pd_bytes_equal(tw_view(&whole.output), tw_view(&result->output)),

@@ -1,7 +1,6 @@
 #include "harness/sender.h"
 
 #include <inttypes.h>
-#include <zlib.h>
 
 enum { PID = 7, MAP_SIZE = 0x10000, MOST_JIT_FUNCTIONS = 4 };
 enum { USE_CLOCKID = 1 << 25, MONOTONIC = 1 }; /* the clock of a jitdump */
@@ -96,10 +95,8 @@ static void build_program(sender *s, sender_module *m) {
     fuzz_elf_add_functions(elf, code, &function, 1);
     m->position = code->offset;
     if (m->state == SENDER_WITH_DEBUG_FILE) {
-        tw_buffer *debug = fuzz_elf_write(elf, FUZZ_ELF_DEBUG_FILE), *link = fuzz_elf_buffer(elf);
-        tw_text(link, "a.debug");
-        tw_uint(link, 4, crc32(0, debug->data, (uInt)debug->size));
-        fuzz_elf_add(elf, ".gnu_debuglink", SHT_PROGBITS, FUZZ_ELF_CODE, link);
+        tw_buffer *debug = fuzz_elf_write(elf, FUZZ_ELF_DEBUG_FILE);
+        fuzz_elf_add_debug_link(elf, "a.debug", debug);
         offer(s, m, PD_FILE_ELF, m->path, fuzz_elf_write(elf, FUZZ_ELF_STRIPPED));
         offer(s, m, PD_FILE_ELF, m->path, debug);
     } else if (m->state != SENDER_MISSING) {
@@ -141,16 +138,16 @@ static void add_kernel(sender *s, sender_module *m) {
     }
     tw_buffer *text = fuzz_buffer(c, false);
     uint64_t shift = FUZZ_ONE_IN(c, 4) ? 0x200000 : 0, start = kernel_start + shift;
-    fuzz_print(text, "%" PRIx64 " T _text\n%" PRIx64 " t schedule\n%" PRIx64 " T _etext\n", start,
-               start + 0x100, start + 0x200);
-    fuzz_print(text, "%" PRIx64 " t " SENDER_UNMAPPED "\n", start + (1 << 28));
+    tw_print(text, "%" PRIx64 " T _text\n%" PRIx64 " t schedule\n%" PRIx64 " T _etext\n", start,
+             start + 0x100, start + 0x200);
+    tw_print(text, "%" PRIx64 " t " SENDER_UNMAPPED "\n", start + (1 << 28));
     add_sample(s, m, kernel_start + 0x100 + FUZZ_PICK(c, 0, 0xff), 1);
     for (size_t i = 1, count = FUZZ_BELOW(c, 3); i <= count; i++) {
         start = UINT64_C(0xffffffffc0000000) + i * 2 * MAP_SIZE;
         tw_mmap(s->recording, -1, start, MAP_SIZE, 0, fuzz_text(c, "/lib/modules/driver%zu.ko", i));
-        fuzz_print(s->kernel_modules, "driver%zu 0 0 - Live 0x%" PRIx64 "\n", i, start);
+        tw_print(s->kernel_modules, "driver%zu 0 0 - Live 0x%" PRIx64 "\n", i, start);
         if (FUZZ_ONE_IN(c, 3)) continue;
-        fuzz_print(text, "%" PRIx64 " t probe%zu\t[driver%zu]\n", start, i, i);
+        tw_print(text, "%" PRIx64 " t probe%zu\t[driver%zu]\n", start, i, i);
         if (m->state == SENDER_WHOLE && !shift && FUZZ_ONE_IN(c, 2)) add_sample(s, m, start, 1);
     }
     if (m->state == SENDER_MISSING) return;
@@ -175,10 +172,10 @@ static void add_jit_map(sender *s, sender_module *m) {
     uint64_t map = add_map(s, "//anon", (pd_build_id){0});
     m->path = fuzz_text(c, "/tmp/perf-%d.map", PID);
     tw_buffer *text = fuzz_buffer(c, false);
-    fuzz_print(text, "%" PRIx64 " 8 " SENDER_UNMAPPED "\n", map / 2);
+    tw_print(text, "%" PRIx64 " 8 " SENDER_UNMAPPED "\n", map / 2);
     for (size_t left = 1 + FUZZ_BELOW(c, MOST_JIT_FUNCTIONS); left; left--) {
         uint64_t size = 1 + FUZZ_BELOW(c, 32), start = any_place(s, map, size);
-        fuzz_print(text, "%" PRIx64 " %" PRIx64 " compiled%zu\n", start, size, left);
+        tw_print(text, "%" PRIx64 " %" PRIx64 " compiled%zu\n", start, size, left);
         sample_code(s, m, m->state == SENDER_NO_NAMES ? map + MAP_SIZE / 2 : start, size, 1);
     }
     if (m->state != SENDER_MISSING)

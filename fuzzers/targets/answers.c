@@ -10,8 +10,7 @@ enum { JOB_SCRIPT = 32 };
 
 /* A run that met a fault may end early, or give up debug information and say so. */
 static bool is_whole(const test_result *result) {
-    return result->status == PD_COMPLETE && !test_problem(result, "missing-debug-info") &&
-           !test_problem(result, "incomplete-symbols");
+    return result->status == PD_COMPLETE && !fuzz_gave_up_symbols(result);
 }
 
 static void ask_about_story(tw_choices *for_job, tw_choices *for_recording) {
@@ -38,9 +37,9 @@ static void ask_about_odd_recording(tw_choices *for_job, tw_choices *for_recordi
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    size_t split = tw_least(size, JOB_SCRIPT);
-    tw_choices for_job = fuzz_script(data, split);
-    tw_choices for_recording = fuzz_script(size ? data + split : data, size - split);
+    pd_bytes rest = {data, size};
+    tw_choices for_job = fuzz_take_script(&rest, JOB_SCRIPT);
+    tw_choices for_recording = fuzz_take_script(&rest, SIZE_MAX);
     size_t kind = tw_below(&for_job, 8);
     if (kind == 7)
         model_check_listing(&for_job, &for_recording);

@@ -24,8 +24,7 @@ static void check_bundle(test_source source, const pd_files *files, const pd_job
     if (gave_output && !test_problem(&packed, "read-failed")) {
         unpacked_archive u;
         fuzz_unpack_bundle(&u, tw_view(&packed.output), &source);
-        if (job && !test_problem(&packed, "incomplete-symbols") &&
-            !test_problem(&packed, "missing-debug-info"))
+        if (job && !fuzz_gave_up_symbols(&packed))
             fuzz_require_same_answer(*job, source, files, tw_view(&packed.output), &u);
         fuzz_unpacked_free(&u);
     }
@@ -131,9 +130,9 @@ static void pack_many_paths(tw_choices *for_job, tw_choices *choices) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    size_t split = tw_least(size, JOB_SCRIPT);
-    tw_choices for_job = fuzz_script(data, split);
-    tw_choices for_recording = fuzz_script(size ? data + split : data, size - split);
+    pd_bytes rest = {data, size};
+    tw_choices for_job = fuzz_take_script(&rest, JOB_SCRIPT);
+    tw_choices for_recording = fuzz_take_script(&rest, SIZE_MAX);
     /* The first three checks take longest, and reach so much of the decoder that an engine would
      * try little else. So the checksum gives most of their inputs to the others. */
     uint32_t checksum = crc_of(pd_bytes_at(data, size));

@@ -191,12 +191,6 @@ static size_t require_files(const sender *s, const sender_module *m, pd_cursor s
     return m->file_count;
 }
 
-static bool says(const test_result *result, const char *words) {
-    for (size_t i = 0; i < result->problem_count; i++)
-        if (strstr(result->problems[i].message, words)) return true;
-    return false;
-}
-
 static void require_senders_files(const sender *s, const test_result *result) {
     REQUIRE(result->status == PD_COMPLETE, "a sound recording is prepared");
     pd_cursor series = pd_cursor_over(tw_view(&result->output), false);
@@ -217,8 +211,8 @@ static void require_senders_files(const sender *s, const test_result *result) {
     }
     pd_close(reader);
     REQUIRE(count_files(series) == files, "perf gets no other file");
-    REQUIRE(says(result, "no symbol file was found") == (has_code && !files) &&
-                says(result, "perf cannot be given a JIT's map") == has_jit,
+    REQUIRE(!test_problem_saying(result, "no symbol file was found") == (!has_code || files) &&
+                !test_problem_saying(result, "perf cannot be given a JIT's map") == !has_jit,
             "the user is told what perf will not name");
 }
 

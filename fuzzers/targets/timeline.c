@@ -9,9 +9,9 @@
 enum { READING_SCRIPT = 20 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    size_t split = tw_least(size, READING_SCRIPT);
-    tw_choices for_reading = fuzz_script(data, split);
-    tw_choices for_history = fuzz_script(size ? data + split : data, size - split);
+    pd_bytes rest = {data, size};
+    tw_choices for_reading = fuzz_take_script(&rest, READING_SCRIPT);
+    tw_choices for_history = fuzz_take_script(&rest, SIZE_MAX);
     history_check(&for_reading, &for_history, fuzz_is_tiny());
     return 0;
 }

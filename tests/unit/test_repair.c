@@ -151,10 +151,7 @@ TEST(only_an_attr_of_over_128_bytes_is_said_to_be_too_new) {
         tw_add_event(r, NULL, &(pd_attr){.sig_data = 1, .config3 = is_too_new});
         tw_round(r);
         test_result result = fixture_run(r, (pd_job){.command = PD_COMMAND_REPAIR}, NULL);
-        bool is_said = false;
-        for (size_t i = 0; i < result.problem_count; i++)
-            is_said |= strstr(result.problems[i].message, "will refuse the file") != NULL;
-        assert_int_equal(is_said, is_too_new);
+        assert_int_equal(test_problem_saying(&result, "will refuse the file") != NULL, is_too_new);
         test_result_free(&result);
         tw_free(r);
     }

@@ -132,10 +132,10 @@ static void require_listed(struct choice *c, const char *code, const char *words
     for (size_t i = 0; i < names.count; i++) {
         const char *name = recording_name(c, names.items[i]),
                    *quote = strpbrk(name, ",;\"") ? "\"" : "";
-        fuzz_print(list, "%s%s%s", i ? ", " : words,
-                   names.items[i]->is_replaced ? "an earlier " : "", quote);
+        tw_print(list, "%s%s%s", i ? ", " : words, names.items[i]->is_replaced ? "an earlier " : "",
+                 quote);
         for (const char *at = name; *at; at++) tw_fill(list, (uint8_t)*at, *at == '"' ? 2 : 1);
-        fuzz_print(list, "%s", quote);
+        tw_print(list, "%s", quote);
         is_cut |= strlen(name) > LONGEST_WHOLE_NAME || list->size > LONGEST_WHOLE_LIST;
     }
     const char *start = strstr(message, words);

@@ -37,7 +37,7 @@ static tw_buffer *any_text(struct masking *m) {
     tw_buffer *text = fuzz_buffer(c, false);
     tw_fill(text, '.', 1 + FUZZ_BELOW(c, 100));
     for (size_t paths = FUZZ_BELOW(c, 4); paths; paths--) {
-        fuzz_print(text, "%s", FUZZ_ONE_IN(c, 3) ? m->setting : FUZZ_ANY(c, folders));
+        tw_print(text, "%s", FUZZ_ONE_IN(c, 3) ? m->setting : FUZZ_ANY(c, folders));
         if (FUZZ_ONE_IN(c, 6)) tw_fill(text, 'n', LONGEST_USER - 1);
         for (size_t left = FUZZ_BELOW(c, 4); left; left--)
             tw_append(text, &FUZZ_ANY(c, characters), 1);

@@ -167,9 +167,7 @@ void fuzz_check_packed_files(tw_choices choices) {
     REQUIRE(count_of(&packed, "missing-symbols") == gaps &&
                 count_of(&packed, "no-stacks") == !s.has_stacks,
             "no other advice is given");
-    for (size_t i = 0; i < packed.problem_count; i++)
-        REQUIRE(
-            !strstr(packed.problems[i].message, "; record again with `perf record --call-graph"),
+    REQUIRE(!test_problem_saying(&packed, "; record again with `perf record --call-graph"),
             "only stacks that were unwound get advice on unwinding");
     fuzz_unpacked_free(&u);
     test_result_free(&packed);

@@ -1,7 +1,5 @@
 #include "harness/symbols/candidates.h"
 
-#include <zlib.h>
-
 #include "harness/members.h"
 #include "harness/symbols/compress.h"
 
@@ -52,9 +50,8 @@ static void write_elf_files(fuzz_candidates *all, fuzz_build *build) {
         build->files[0] = fuzz_elf_write(elf, is_debug_file ? FUZZ_ELF_DEBUG_FILE : FUZZ_ELF_WHOLE);
         return;
     }
-    tw_buffer *debug = fuzz_elf_write(elf, FUZZ_ELF_DEBUG_FILE), *link = fuzz_elf_buffer(elf);
-    TW_PUT(link, "44", 0, crc32(0, debug->data, (uInt)debug->size));
-    fuzz_elf_add(elf, ".gnu_debuglink", SHT_PROGBITS, FUZZ_ELF_CODE, link);
+    tw_buffer *debug = fuzz_elf_write(elf, FUZZ_ELF_DEBUG_FILE);
+    fuzz_elf_add_debug_link(elf, "", debug);
     build->files[0] = fuzz_elf_write(elf, FUZZ_ELF_STRIPPED);
     build->files[build->file_count++] = debug;
 }
@@ -73,8 +70,8 @@ static void draw_build(fuzz_candidates *all, fuzz_build *build, size_t number) {
         write_elf_files(all, build);
     } else {
         build->files[0] = fuzz_buffer(c, false);
-        fuzz_print(build->files[0], "00001000 %s %s\n", all->subject == FUZZ_KALLSYMS ? "T" : "10",
-                   build->function.name);
+        tw_print(build->files[0], "00001000 %s %s\n", all->subject == FUZZ_KALLSYMS ? "T" : "10",
+                 build->function.name);
     }
     while (build->files[0]->size % FUZZ_BUILDS != number) tw_uint(build->files[0], 1, '\n');
 }

@@ -84,27 +84,14 @@ tw_buffer *fuzz_buffer(fuzz_case *c, bool big_endian) {
     return &owned->buffer;
 }
 
-/* The text lasts until the next call. */
-static pd_bytes format_text(const char *format, va_list values) {
-    static char text[LONGEST_TEXT];
-    int size = vsnprintf(text, sizeof text, format, values);
-    return pd_bytes_at(text, tw_least((size_t)size, sizeof text - 1));
-}
-
 const char *fuzz_text(fuzz_case *c, const char *format, ...) {
+    static char text[LONGEST_TEXT];
     va_list values;
     va_start(values, format);
-    pd_bytes text = format_text(format, values);
+    (void)vsnprintf(text, sizeof text, format, values);
     va_end(values);
-    return memcpy(fuzz_zeros(c, text.size + 1), text.data, text.size);
-}
-
-void fuzz_print(tw_buffer *out, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    pd_bytes text = format_text(format, values);
-    va_end(values);
-    tw_append(out, text.data, text.size);
+    size_t size = strlen(text) + 1;
+    return memcpy(fuzz_zeros(c, size), text, size);
 }
 
 const char *fuzz_name(fuzz_case *c, const char *stem, size_t number, size_t longest) {

@@ -83,8 +83,6 @@ const char *fuzz_text(fuzz_case *c, const char *format, ...) PD_PRINTF(2);
  * damaged case it may be about as long as any limit of the decoder. */
 const char *fuzz_name(fuzz_case *c, const char *stem, size_t number, size_t longest);
 
-/* Appends text without its NUL. */
-void fuzz_print(tw_buffer *out, const char *format, ...) PD_PRINTF(2);
 void fuzz_put_bytes(tw_buffer *out, const tw_buffer *bytes);
 void fuzz_uleb(tw_buffer *out, uint64_t number);
 void fuzz_sleb(tw_buffer *out, int64_t number);

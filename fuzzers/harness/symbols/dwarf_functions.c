@@ -43,7 +43,8 @@ static size_t put_qualifiers(fuzz_unit *u, const fuzz_source_function *f) {
         if (f->qualifiers[i].name) fuzz_put_string(u, DW_AT_name, f->qualifiers[i].name);
         fuzz_end_entry(u);
         if (is_defined_apart) {
-            for (; open; open--) fuzz_end_children(u);
+            end_entries(u, open);
+            open = 0;
             fuzz_begin_entry(u, f->qualifiers[i].tag, true);
             fuzz_put_reference(u, DW_AT_specification, entry);
             fuzz_end_entry(u);

@@ -201,13 +201,18 @@ void fuzz_elf_add_functions(fuzz_elf *elf, const fuzz_section *code, const fuzz_
     symtab->link = fuzz_elf_add(elf, ".strtab", SHT_STRTAB, FUZZ_ELF_SYMTAB, names)->index;
 }
 
-void fuzz_offer_with_debug_file(fuzz_elf *elf, const char *path, unsigned parts_of_first) {
-    fuzz_case *c = elf->c;
-    tw_buffer *debug = fuzz_elf_write(elf, FUZZ_ELF_DEBUG_FILE), *link = fuzz_elf_buffer(elf);
-    tw_cstring(link, fuzz_name(c, "app.debug", 0, 40));
+void fuzz_elf_add_debug_link(fuzz_elf *elf, const char *name, const tw_buffer *debug) {
+    tw_buffer *link = fuzz_elf_buffer(elf);
+    tw_cstring(link, name);
     tw_pad(link, 0, 4);
     tw_uint(link, 4, crc32(0, debug->data, (uInt)debug->size));
     fuzz_elf_add(elf, ".gnu_debuglink", SHT_PROGBITS, FUZZ_ELF_CODE, link);
+}
+
+void fuzz_offer_with_debug_file(fuzz_elf *elf, const char *path, unsigned parts_of_first) {
+    fuzz_case *c = elf->c;
+    tw_buffer *debug = fuzz_elf_write(elf, FUZZ_ELF_DEBUG_FILE);
+    fuzz_elf_add_debug_link(elf, fuzz_name(c, "app.debug", 0, 40), debug);
     tw_buffer *first = fuzz_elf_write(elf, parts_of_first);
     debug = fuzz_maybe_compress(c, debug);
     /* Once either file is cut, nothing may be left to show that the two belong together. */

@@ -96,6 +96,9 @@ void fuzz_elf_add_functions(fuzz_elf *elf, const fuzz_section *code, const fuzz_
 
 tw_buffer *fuzz_elf_write(const fuzz_elf *elf, unsigned parts);
 
+/* Adds a .gnu_debuglink, which has the name and the checksum of a debug file. */
+void fuzz_elf_add_debug_link(fuzz_elf *elf, const char *name, const tw_buffer *debug);
+
 /* Offers a stripped file and its debug file, which may be cut. Without a build id, a checksum links
  * the two. */
 void fuzz_offer_with_debug_file(fuzz_elf *elf, const char *path, unsigned parts_of_first);

@@ -58,7 +58,7 @@ void fuzz_try_compressed(fuzz_case *c) {
         stored->size =
             PD_COMPRESSION_MAGIC + fuzz_cut(&c->choices, stored->size - PD_COMPRESSION_MAGIC);
     /* A zstd frame need not end in anything that is checked. */
-    if (s.state == SPOILT && method == FUZZ_ZSTD) fuzz_print(stored, "no further frame");
+    if (s.state == SPOILT && method == FUZZ_ZSTD) tw_print(stored, "no further frame");
     if (s.state == SPOILT) stored->data[stored->size - 1] ^= 1;
     s = (struct stream){codecs[method], tw_view(plain), tw_view(stored), s.state};
 

@@ -60,9 +60,9 @@ static void draw_symbols(fuzz_case *c, struct owner *owner, uint64_t start, uint
 
 static void put_line(struct listing *k, const char *module, uint64_t address, char type,
                      const char *name) {
-    fuzz_print(k->text, "%0*" PRIx64 " %c %s", k->digits, address, type, name);
-    if (module) fuzz_print(k->text, "%s[%s]", k->blank, module);
-    fuzz_print(k->text, "%s", k->line_end);
+    tw_print(k->text, "%0*" PRIx64 " %c %s", k->digits, address, type, name);
+    if (module) tw_print(k->text, "%s[%s]", k->blank, module);
+    tw_print(k->text, "%s", k->line_end);
 }
 
 /* The kernel's symbols are in order, and a module's are not. The last of aliases wins. */
@@ -245,8 +245,8 @@ static void cut_within_line(fuzz_case *c, tw_buffer *text) {
 
 static void offer_listing(struct listing *k, pd_build_id given) {
     fuzz_case *c = k->c;
-    if (FUZZ_ONE_IN(c, 4)) fuzz_print(k->text, "\xef\xbb\xbf");
-    if (FUZZ_ONE_IN(c, 4)) fuzz_print(k->text, "0000000000000000 D per_cpu\n\n");
+    if (FUZZ_ONE_IN(c, 4)) tw_print(k->text, "\xef\xbb\xbf");
+    if (FUZZ_ONE_IN(c, 4)) tw_print(k->text, "0000000000000000 D per_cpu\n\n");
     for (size_t i = 0; i < OWNERS; i++) {
         if (k->neighbours[i]) put_line(k, "neighbour", k->neighbours[i], 'r', "constant");
         put_symbols(k, &k->owners[i]);

@@ -15,8 +15,8 @@ struct name {
 };
 
 static void put(struct name *n, const char *mangled, const char *shown) {
-    fuzz_print(n->mangled, "%s", mangled);
-    fuzz_print(n->shown, "%s", shown);
+    tw_print(n->mangled, "%s", mangled);
+    tw_print(n->shown, "%s", shown);
 }
 
 /* It ends so near a limit on the length of a name, that any part of what follows may lie there. */
@@ -206,8 +206,8 @@ static void repeat(tw_buffer *out, const char *text, size_t count) {
 static void put_doubling_type(fuzz_case *c, tw_buffer *out, size_t levels) {
     repeat(out, "1aI", 1);
     repeat(out, "S0_I", levels);
-    fuzz_print(out, "iiE");
-    for (size_t i = 0; i < levels; i++) fuzz_print(out, "%sE", substitution(c, 2 + i));
+    tw_print(out, "iiE");
+    for (size_t i = 0; i < levels; i++) tw_print(out, "%sE", substitution(c, 2 + i));
 }
 
 /* A class is repeated by its number, so that a short name is shown about as long as its space. */
@@ -237,43 +237,43 @@ void fuzz_try_costly_name(fuzz_case *c) {
     size_t levels = fuzz_swept(c, 64), length = fuzz_near_limit(&c->choices, 3100);
     switch (FUZZ_BELOW(c, 8)) {
     case 0: /* output that doubles, or a search for a pack that prints nothing */
-        fuzz_print(out, "_Z1fI%s", pack[0]);
+        tw_print(out, "_Z1fI%s", pack[0]);
         put_doubling_type(c, out, levels);
-        fuzz_print(out, "%sEvv", pack[1]);
+        tw_print(out, "%sEvv", pack[1]);
         break;
     case 1: /* postfix operators, whose nodes hold their operand twice */
-        fuzz_print(out, "_Z1fIXsp");
+        tw_print(out, "_Z1fIXsp");
         repeat(out, FUZZ_ONE_IN(c, 2) ? "pp" : "mm", levels);
-        fuzz_print(out, "Li1EEEvv");
+        tw_print(out, "Li1EEEvv");
         break;
     case 2: /* arguments that are parsed on trial */
-        fuzz_print(out, "_ZN1acv");
+        tw_print(out, "_ZN1acv");
         repeat(out, FUZZ_ONE_IN(c, 2) ? "T_I" : fuzz_text(c, "T%zu_I", fuzz_swept(c, 12)), levels);
         repeat(out, "iE", levels);
         break;
     case 3: /* deep recursion */
-        fuzz_print(out, "_Z1fI");
+        tw_print(out, "_Z1fI");
         repeat(out, "P", length);
-        fuzz_print(out, "iEvv");
+        tw_print(out, "iEvv");
         is_unsafe = stack_size == PD_MIN_STACK && length > LONGEST_ON_SMALL_STACK;
         break;
     case 4: /* a name of just about a limit's length */
-        fuzz_print(out, "_Z%zu", length - tw_least(length, 6));
+        tw_print(out, "_Z%zu", length - tw_least(length, 6));
         repeat(out, "a", length - tw_least(length, 6));
         break;
     case 5: /* very many lifetimes, in a part that is not printed */
-        fuzz_print(out, "_RNvC1a1fINtC1a1b%sG", levels % 2 ? "F" : "D");
+        tw_print(out, "_RNvC1a1fINtC1a1b%sG", levels % 2 ? "F" : "D");
         repeat(out, "z", fuzz_swept(c, 12));
-        fuzz_print(out, levels % 2 ? "_EuE" : "_EL_E");
+        tw_print(out, levels % 2 ? "_EuE" : "_EL_E");
         break;
     case 6: /* a reference that leads far beyond the name */
-        fuzz_print(out, "_RNvB");
+        tw_print(out, "_RNvB");
         repeat(out, "z", levels % 12);
-        fuzz_print(out, "_1f");
+        tw_print(out, "_1f");
         break;
     default: /* Punycode, for which libiberty calls malloc, as the sandbox forbids */
-        fuzz_print(out, "_RNvC1au%zu%.*sgdel_5qa", 8 + levels % 12, (int)(levels % 12),
-                   "abcdefghijk");
+        tw_print(out, "_RNvC1au%zu%.*sgdel_5qa", 8 + levels % 12, (int)(levels % 12),
+                 "abcdefghijk");
         is_unsafe = true;
     }
     REQUIRE(!demangle(tw_view(out), stack_size, NULL) || !is_unsafe,

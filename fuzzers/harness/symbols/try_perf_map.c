@@ -43,9 +43,9 @@ static void ask(fuzz_lookup *l, const void *model) {
 static void put_malformed_line(fuzz_case *c, tw_buffer *text, uint64_t start) {
     static const char *const rests[] = {"", " x name", " 40", " 40name", "+40 name", "x 40 name"};
     if (FUZZ_ONE_IN(c, 4))
-        fuzz_print(text, "%s\n", FUZZ_ONE_IN(c, 2) ? "" : "# comment");
+        tw_print(text, "%s\n", FUZZ_ONE_IN(c, 2) ? "" : "# comment");
     else
-        fuzz_print(text, "%" PRIx64 "%s\n", start, FUZZ_ANY(c, rests));
+        tw_print(text, "%" PRIx64 "%s\n", start, FUZZ_ANY(c, rests));
 }
 
 /* The sizes of the text at which a line's numbers, and then its name, are known to be whole. */
@@ -57,14 +57,14 @@ static struct ends put_line(fuzz_case *c, tw_buffer *text, fuzz_symbol line) {
     static const char *const paddings[] = {"", "", " ", "\t "};
     const char *prefix = FUZZ_ONE_IN(c, 3) ? "0x" : "";
     if (FUZZ_ONE_IN(c, 4))
-        fuzz_print(text, "%s%016" PRIX64 " ", prefix, line.start);
+        tw_print(text, "%s%016" PRIX64 " ", prefix, line.start);
     else
-        fuzz_print(text, "%s%" PRIx64 " ", prefix, line.start);
-    fuzz_print(text, "%s%" PRIx64 " ", prefix, line.size);
+        tw_print(text, "%s%" PRIx64 " ", prefix, line.start);
+    tw_print(text, "%s%" PRIx64 " ", prefix, line.size);
     struct ends ends = {.numbers = text->size};
-    fuzz_print(text, "%s%s", line.name, FUZZ_ANY(c, paddings));
+    tw_print(text, "%s%s", line.name, FUZZ_ANY(c, paddings));
     ends.name = text->size + 1;
-    fuzz_print(text, "%s", FUZZ_ONE_IN(c, 4) ? "\r\n" : "\n");
+    tw_print(text, "%s", FUZZ_ONE_IN(c, 4) ? "\r\n" : "\n");
     if (FUZZ_ONE_IN(c, 8)) put_malformed_line(c, text, line.start);
     return ends;
 }
@@ -76,7 +76,7 @@ void fuzz_try_perf_map(fuzz_case *c) {
     struct ends ends[MOST_LINES];
     size_t spread = FUZZ_PICK(c, 16, 256, 4096);
     tw_buffer *text = fuzz_buffer(c, false);
-    if (FUZZ_ONE_IN(c, 4)) fuzz_print(text, "\xef\xbb\xbf");
+    if (FUZZ_ONE_IN(c, 4)) tw_print(text, "\xef\xbb\xbf");
     size_t mark_size = text->size;
     for (size_t i = 0; i < map.count; i++) {
         map.lines[i].name = FUZZ_ONE_IN(c, 16) ? "" : fuzz_name(c, FUZZ_ANY(c, stems), i, 130);

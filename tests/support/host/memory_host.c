@@ -116,6 +116,12 @@ const pd_problem *test_problem(const test_result *result, const char *code) {
     return NULL;
 }
 
+const pd_problem *test_problem_saying(const test_result *result, const char *words) {
+    for (size_t i = 0; i < result->problem_count; i++)
+        if (strstr(result->problems[i].message, words)) return &result->problems[i];
+    return NULL;
+}
+
 void test_result_free(test_result *result) {
     tw_release(&result->output);
     free(result->problems);

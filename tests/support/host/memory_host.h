@@ -63,6 +63,9 @@ const char *test_output(test_result *result);
 /* The first problem with this code, or NULL. */
 const pd_problem *test_problem(const test_result *result, const char *code);
 
+/* The first problem whose message has these words, or NULL. */
+const pd_problem *test_problem_saying(const test_result *result, const char *words);
+
 void test_result_free(test_result *result);
 
 /* Appends a whole file. False on failure. */

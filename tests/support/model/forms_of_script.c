@@ -7,34 +7,31 @@ static const char *text_in(const model_json *object, const char *key) {
     return model_member(object, key)->text;
 }
 
-static uint64_t number_in(const model_json *object, const char *key) {
-    return model_number(model_member(object, key));
-}
-
 static const char *map_text(const model_json *map, bool has_details) {
-    const char *place = model_format(
-        " %s/%s: [%#" PRIx64 "(%#" PRIx64 ") @ %#" PRIx64, text_in(map, "pid"), text_in(map, "tid"),
-        number_in(map, "start"), number_in(map, "length"), number_in(map, "pgoff"));
+    const char *place =
+        model_format(" %s/%s: [%#" PRIx64 "(%#" PRIx64 ") @ %#" PRIx64, text_in(map, "pid"),
+                     text_in(map, "tid"), model_number_in(map, "start"),
+                     model_number_in(map, "length"), model_number_in(map, "pgoff"));
     const char *file = model_escaped(model_member(map, "filename")->bytes);
     if (!has_details)
-        return MODEL_TEXT(place, number_in(map, "misc") & PD_MISC_MMAP_DATA ? "]: r " : "]: x ",
-                          file);
+        return MODEL_TEXT(
+            place, model_number_in(map, "misc") & PD_MISC_MMAP_DATA ? "]: r " : "]: x ", file);
     static const char *const rights[] = {"---", "r--", "-w-", "rw-", "--x", "r-x", "-wx", "rwx"};
     const char *identity =
         model_member(map, "build_id")->is_string
             ? MODEL_TEXT(" <", text_in(map, "build_id"), ">")
-            : model_format(" %02" PRIx64 ":%02" PRIx64 " %s %s", number_in(map, "major"),
-                           number_in(map, "minor"), text_in(map, "inode"),
+            : model_format(" %02" PRIx64 ":%02" PRIx64 " %s %s", model_number_in(map, "major"),
+                           model_number_in(map, "minor"), text_in(map, "inode"),
                            text_in(map, "inode_generation"));
-    return MODEL_TEXT(place, identity, "]: ", rights[number_in(map, "prot") % 8],
-                      number_in(map, "flags") & 1 ? "s " : "p ", file);
+    return MODEL_TEXT(place, identity, "]: ", rights[model_number_in(map, "prot") % 8],
+                      model_number_in(map, "flags") & 1 ? "s " : "p ", file);
 }
 
 static const char *body_text(const model_json *record, const char *type) {
     const char *pid = text_in(record, "pid"), *tid = text_in(record, "tid");
     if (*type == 'M') return map_text(record, model_equal(type, "MMAP2"));
     if (model_equal(type, "COMM"))
-        return MODEL_TEXT(number_in(record, "misc") & PD_MISC_COMM_EXEC ? " exec: " : ": ",
+        return MODEL_TEXT(model_number_in(record, "misc") & PD_MISC_COMM_EXEC ? " exec: " : ": ",
                           model_escaped(model_member(record, "comm")->bytes), ":", pid, "/", tid);
     return MODEL_TEXT("(", pid, ":", tid, "):(", text_in(record, "ppid"), ":",
                       text_in(record, "ptid"), ")");
@@ -44,9 +41,9 @@ static const char *body_text(const model_json *record, const char *type) {
 static const char *start_text(const pd_job *job, const model_json *id) {
     const char *tid = text_in(id, "tid"), *cpu = text_in(id, "cpu");
     if (job->fields.added || job->fields.removed || !*tid || !*cpu || *cpu == '-') return "";
-    uint64_t time = number_in(id, "time");
+    uint64_t time = model_number_in(id, "time");
     return model_format(" %5s [%03" PRIu64 "] %5" PRIu64 ".%0*" PRIu64 ": ", tid,
-                        number_in(id, "cpu"), time / 1000000000, job->nanoseconds ? 9 : 6,
+                        model_number_in(id, "cpu"), time / 1000000000, job->nanoseconds ? 9 : 6,
                         time % 1000000000 / (job->nanoseconds ? 1 : 1000));
 }
 

@@ -39,12 +39,8 @@ static const char *text_in(const model_json *object, const char *key) {
     return model_escaped(model_member(object, key)->bytes);
 }
 
-static uint64_t number_in(const model_json *object, const char *key) {
-    return model_number(model_member(object, key));
-}
-
 static const char *grouped_in(const model_json *object, const char *key) {
-    return model_grouped(number_in(object, key));
+    return model_grouped(model_number_in(object, key));
 }
 
 static bool is(const model_json *object, const char *key, const char *value) {
@@ -76,7 +72,8 @@ static void read_verdict(struct summary *s) {
             cause = MODEL_TEXT(" (", text_in(problem, "code"), ")");
     }
     NEXT(s, model_escaped(model_bytes_of(s->job->input_name)), ": ", text_in(s->json, "status"),
-         has_stopped ? "" : MODEL_TEXT(", ", counted(number_in(s->json, "samples"), "sample")),
+         has_stopped ? ""
+                     : MODEL_TEXT(", ", counted(model_number_in(s->json, "samples"), "sample")),
          cause, "\n");
 }
 
@@ -100,8 +97,8 @@ static const char *if_any(const char *before, uint64_t number, const char *after
 static void read_overview(struct summary *s) {
     const model_json *json = s->json, *machine = model_member(json, "machine");
     const model_json *format = model_member(json, "format");
-    uint64_t cpus = number_in(machine, "cpus"), memory = number_in(machine, "memory_kib"),
-             records = 0;
+    uint64_t cpus = model_number_in(machine, "cpus"),
+             memory = model_number_in(machine, "memory_kib"), records = 0;
     MODEL_EACH(count, model_member(json, "records")) records += model_number(count);
     MODEL_REQUIRE(!format->count == (!records && !model_member(json, "events")->count),
                   "a recording is described if it has events or records");
@@ -127,15 +124,16 @@ static void read_overview(struct summary *s) {
                                 : MODEL_TEXT("wrapped in ", text_in(format, "wrapper"))));
     read_line(s, "Command", MODEL_STRINGS(short_text_in(s, json, "command")));
     if (has(json, "first_time"))
-        NEXT(s, model_format("Duration  %.3f s\n", (double)number_in(json, "duration_ns") / 1e9));
-    NEXT(
-        s, "Records   ", model_grouped(records),
-        if_any(", and ", number_in(json, "aux_bytes"), " bytes of hardware trace"), "\nLost      ",
-        grouped_in(json, "lost_samples"), " samples",
-        if_any("; the kernel's buffer overflowed by ", number_in(json, "lost_records"), " records"),
-        if_any("; a BPF filter dropped ", number_in(json, "bpf_filtered_samples"),
-               " more on purpose"),
-        "\n");
+        NEXT(s, model_format("Duration  %.3f s\n",
+                             (double)model_number_in(json, "duration_ns") / 1e9));
+    NEXT(s, "Records   ", model_grouped(records),
+         if_any(", and ", model_number_in(json, "aux_bytes"), " bytes of hardware trace"),
+         "\nLost      ", grouped_in(json, "lost_samples"), " samples",
+         if_any("; the kernel's buffer overflowed by ", model_number_in(json, "lost_records"),
+                " records"),
+         if_any("; a BPF filter dropped ", model_number_in(json, "bpf_filtered_samples"),
+                " more on purpose"),
+         "\n");
 }
 
 static void read_hints(struct summary *s) {
@@ -168,7 +166,7 @@ static void read_sampled_events(struct summary *s, const model_json *events) {
     size_t shown = 0;
     NEXT(s, model_format("\n%12s  %18s  Event\n", "Samples", "Period"));
     MODEL_EACH(event, events) {
-        bool is_read = has(event, "count_samples"), is_sampled = number_in(event, "samples");
+        bool is_read = has(event, "count_samples"), is_sampled = model_number_in(event, "samples");
         if (shown == EVENT_ROWS || (events->count > EVENT_ROWS && !is_read && !is_sampled))
             continue;
         NEXT(s,
@@ -182,13 +180,14 @@ static void read_sampled_events(struct summary *s, const model_json *events) {
 }
 
 static void read_counter(struct summary *s, const model_json *event) {
-    uint64_t running = number_in(event, "running_ns"), enabled = number_in(event, "enabled_ns");
+    uint64_t running = model_number_in(event, "running_ns"),
+             enabled = model_number_in(event, "enabled_ns");
     double scale = strtod(model_member(event, "scale")->text, NULL);
     NEXT(s, model_format("%18s  ", running ? grouped_in(event, "count") : "not counted"),
          short_text_in(s, event, "name"));
     if (running && has(event, "unit") && scale > 0 && scale < 1e9) {
         NEXT(s, "  (");
-        double amount = (double)number_in(event, "count") * scale;
+        double amount = (double)model_number_in(event, "count") * scale;
         MODEL_REQUIRE(s->is_uncertain ||
                           __builtin_fabs(strtod(s->rest, NULL) - amount) < 0.006 + amount * 1e-12,
                       "a counter is shown in its unit");
@@ -204,7 +203,8 @@ static void read_events(struct summary *s) {
     const model_json *events = model_member(s->json, "events");
     const char *heading = model_format("\n%18s  Event\n", "Count");
     if (!events->count) return;
-    if (number_in(s->json, "samples") || !comes_next(s, heading)) read_sampled_events(s, events);
+    if (model_number_in(s->json, "samples") || !comes_next(s, heading))
+        read_sampled_events(s, events);
     bool has_counts = comes_next(s, heading);
     MODEL_EACH(event, events) has_counts |= has(event, "raw_count");
     if (!has_counts) return;
@@ -228,10 +228,10 @@ static void read_longest(struct summary *s) {
             NEXT(s, model_equal(event, "syscalls") ? "\nSlowest " : "\nLongest ");
             skip_past(s, "\n");
         }
-        uint64_t start = number_in(span, "start_time");
+        uint64_t start = model_number_in(span, "start_time");
         NEXT(s,
              model_format("%8s  at %" PRIu64 ".%06" PRIu64 "  ",
-                          model_duration(number_in(span, "duration_ns")), start / 1000000000,
+                          model_duration(model_number_in(span, "duration_ns")), start / 1000000000,
                           start / 1000 % 1000000),
              short_text_in(s, span, "thread"), "  (tid ", model_member(span, "tid")->text, ")",
              if_known("  ", short_text_in(s, span, "detail"), ""), "\n");
@@ -329,7 +329,7 @@ static size_t read_members(struct summary *s, const model_json *bundle, bool use
 static void read_bundle(struct summary *s) {
     const model_json *bundle = model_member(s->json, "bundle");
     if (!bundle->count) return;
-    size_t all = (size_t)number_in(bundle, "member_count");
+    size_t all = (size_t)model_number_in(bundle, "member_count");
     NEXT(s, "\nBundle    ", text_in(bundle, "format"), ", ", counted(all, "member"), "\n");
     size_t used = read_members(s, bundle, true, USED_ROWS), unused = all - used;
     read_rest(s, 10, used - tw_least(used, USED_ROWS), "");
@@ -338,7 +338,7 @@ static void read_bundle(struct summary *s) {
 }
 
 static void read_problem(struct summary *s, const model_json *problem) {
-    uint64_t count = number_in(problem, "count");
+    uint64_t count = model_number_in(problem, "count");
     NEXT(s, "  ", text_in(problem, "severity"), ": ",
          if_known("data.", model_member(problem, "part")->text, ": "), text_in(problem, "message"),
          " [", text_in(problem, "code"), if_any(", ", count > 1 ? count : 0, " times"), "]\n");

@@ -26,6 +26,10 @@ const model_json *model_item(const model_json *array, uint64_t index);
 
 uint64_t model_number(const model_json *value);
 
+static inline uint64_t model_number_in(const model_json *object, const char *key) {
+    return model_number(model_member(object, key));
+}
+
 /* Requires a real that differs by rounding at most, or null if `expected` is infinite. */
 void model_require_near(const model_json *found, double expected, const char *property);
 

@@ -1,5 +1,7 @@
 #include "support/writer/writer_buffer.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,6 +63,15 @@ void tw_put(tw_buffer *out, const char *widths, tw_words values) {
 
 void tw_put_words(tw_buffer *out, tw_words words) {
     for (size_t i = 0; i < words.count; i++) tw_uint(out, 8, words.items[i]);
+}
+
+void tw_print(tw_buffer *out, const char *format, ...) {
+    static char text[64 << 10];
+    va_list values;
+    va_start(values, format);
+    int size = vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    tw_append(out, text, tw_least((size_t)size, sizeof text - 1));
 }
 
 void tw_cstring(tw_buffer *out, const char *text) {

@@ -35,6 +35,9 @@ void tw_fill(tw_buffer *out, uint8_t byte, size_t count);
 /* Zeros, until the bytes from `start` on are a multiple of `unit`. */
 void tw_pad(tw_buffer *out, size_t start, size_t unit);
 
+/* Text as printf gives it, without its NUL. */
+__attribute__((format(printf, 2, 3))) void tw_print(tw_buffer *out, const char *format, ...);
+
 void tw_cstring(tw_buffer *out, const char *text); /* with its NUL */
 void tw_text(tw_buffer *out, const char *text);    /* as in a record: NUL, padded to 8 */
 void tw_str(tw_buffer *out, const char *text);     /* as in a feature: u32 length, padded to 64 */

@@ -25,18 +25,18 @@ static const struct integer integers[][INTEGERS] = {{{"s8", 1, true},
                                                      {"u64", 8, false}}};
 
 static void add_field(struct maker *m, const char *declaration, size_t size, bool is_signed) {
-    tw_say(&m->made.format, "\tfield:%s;\toffset:%zu;\tsize:%zu;\tsigned:%d;\n", declaration,
-           m->made.data.size, size, is_signed);
+    tw_print(&m->made.format, "\tfield:%s;\toffset:%zu;\tsize:%zu;\tsigned:%d;\n", declaration,
+             m->made.data.size, size, is_signed);
 }
 
 static void add_fields(struct maker *m) {
     tw_buffer *data = &m->made.data;
-    tw_say(&m->made.format, "name: one\nID: 300\nformat:\n");
+    tw_print(&m->made.format, "name: one\nID: 300\nformat:\n");
     /* A malformed line declares nothing, so the later n4 is the only one. */
     static const char *const malformed[] = {"", "\tfield:int n4;\t0;\tsize:1;\n",
                                             "\tfield:int n4;\toffset:0;\t1;\n",
                                             "\tint n4;\toffset:0;\tsize:1;\n"};
-    tw_say(&m->made.format, "%s", TW_ANY(m->choices, malformed));
+    tw_print(&m->made.format, "%s", TW_ANY(m->choices, malformed));
     for (size_t i = 0; i < INTEGERS; i++) {
         char declaration[32];
         (void)snprintf(declaration, sizeof declaration, "%s n%zu", m->integers[i].name, i);
@@ -79,21 +79,21 @@ static void add_amount(struct maker *m, tw_buffer *plain, const char *mark) {
     bool is_argument = tw_one_in(m->choices, 3);
     if (is_argument && tw_one_in(m->choices, 3)) amount = -amount;
     /* A negative width pads on the right, and a negative precision counts as none. */
-    if (amount >= 0 || !*mark) tw_say(plain, "%s%d", mark, amount);
+    if (amount >= 0 || !*mark) tw_print(plain, "%s%d", mark, amount);
     if (is_argument) {
-        tw_say(&m->string, "%s*", mark);
-        tw_say(&m->arguments, ", %d", amount);
+        tw_print(&m->string, "%s*", mark);
+        tw_print(&m->arguments, ", %d", amount);
     } else {
-        tw_say(&m->string, "%s%d", mark, amount);
+        tw_print(&m->string, "%s%d", mark, amount);
     }
 }
 
 /* Gives the start of the same conversion for the host's printf. */
 static tw_buffer begin_conversion(struct maker *m, const char *flags, bool takes_precision) {
     tw_buffer plain = {0};
-    tw_say(&plain, "%%");
+    tw_print(&plain, "%%");
     for (; *flags; flags++)
-        if (tw_one_in(m->choices, 4)) tw_say(&plain, "%c", *flags);
+        if (tw_one_in(m->choices, 4)) tw_print(&plain, "%c", *flags);
     tw_append(&m->string, plain.data, plain.size);
     add_amount(m, &plain, "");
     if (takes_precision) add_amount(m, &plain, ".");
@@ -117,53 +117,53 @@ static void add_integer(struct maker *m) {
     const char *length = size == m->made.long_size && tw_one_in(m->choices, 2)
                              ? TW_ANY(m->choices, longs)
                              : others[size == 8 ? 3 + tw_below(m->choices, 3) : size / 2];
-    tw_say(&m->string, "%s%c", length, letter);
-    tw_say(&plain, "ll%c", letter);
+    tw_print(&m->string, "%s%c", length, letter);
+    tw_print(&plain, "ll%c", letter);
     tw_uint(&plain, 1, 0);
     unsigned long long bits = tw_cast_to(&m->integers[type], tw_add_argument(m, 0).bits).bits;
-    tw_say(&m->made.text, (const char *)plain.data, bits);
+    tw_print(&m->made.text, (const char *)plain.data, bits);
     tw_release(&plain);
 }
 
 static void add_flags(struct maker *m, tw_buffer *text) {
     size_t field = 2 * tw_below(m->choices, 4) + 1;
     uint64_t left = m->numbers[field].bits;
-    tw_say(&m->arguments, ", __print_flags(REC->n%zu, \"|\"", field);
+    tw_print(&m->arguments, ", __print_flags(REC->n%zu, \"|\"", field);
     for (size_t i = 0, count = tw_below(m->choices, 6); i < count; i++) {
         uint64_t mask = (uint64_t)tw_below(m->choices, 4) << tw_below(m->choices, 9);
-        tw_say(&m->arguments, ", { (gfp_t)(%" PRIu64 "), \"F%zu\" }", mask, i);
+        tw_print(&m->arguments, ", { (gfp_t)(%" PRIu64 "), \"F%zu\" }", mask, i);
         if (!mask || (left & mask) != mask) continue;
-        tw_say(text, "%sF%zu", text->size ? "|" : "", i);
+        tw_print(text, "%sF%zu", text->size ? "|" : "", i);
         left &= ~mask;
     }
-    tw_say(&m->arguments, ")");
-    if (left) tw_say(text, "%s0x%" PRIx64, text->size ? "|" : "", left);
+    tw_print(&m->arguments, ")");
+    if (left) tw_print(text, "%s0x%" PRIx64, text->size ? "|" : "", left);
 }
 
 static void add_symbolic(struct maker *m, tw_buffer *text) {
     int32_t number = (int32_t)m->numbers[4].bits;
-    tw_say(&m->arguments, ", __print_symbolic(REC->n4, { UNDEFINED, \"never\" }");
+    tw_print(&m->arguments, ", __print_symbolic(REC->n4, { UNDEFINED, \"never\" }");
     for (size_t i = 0, count = tw_below(m->choices, 6); i < count; i++) {
         int32_t row = (int32_t)tw_below(m->choices, 7) - 3;
-        tw_say(&m->arguments, ", { %" PRId32 ", \"S%zu\" }", row, i);
-        if (row == number && !text->size) tw_say(text, "S%zu", i);
+        tw_print(&m->arguments, ", { %" PRId32 ", \"S%zu\" }", row, i);
+        if (row == number && !text->size) tw_print(text, "S%zu", i);
     }
-    tw_say(&m->arguments, tw_one_in(m->choices, 2) ? ", { -1, ((void *)0) })" : ")");
-    if (!text->size) tw_say(text, "0x%" PRIx32, (uint32_t)number);
+    tw_print(&m->arguments, tw_one_in(m->choices, 2) ? ", { -1, ((void *)0) })" : ")");
+    if (!text->size) tw_print(text, "0x%" PRIx32, (uint32_t)number);
 }
 
 static void add_dump(struct maker *m, tw_buffer *text) {
     size_t kind = tw_below(m->choices, 3), most = kind ? BYTES : ELEMENTS;
     size_t count = tw_below(m->choices, most + 2);
     m->made.has_no_text |= count > most;
-    tw_say(&m->arguments,
-           kind == 0   ? ", __print_array(REC->elements, %zu, sizeof(u32))"
-           : kind == 1 ? ", __print_hex(REC->bytes, %zu)"
-                       : ", __print_hex_str(&REC->bytes, %zu)",
-           count);
+    tw_print(&m->arguments,
+             kind == 0   ? ", __print_array(REC->elements, %zu, sizeof(u32))"
+             : kind == 1 ? ", __print_hex(REC->bytes, %zu)"
+                         : ", __print_hex_str(&REC->bytes, %zu)",
+             count);
     for (size_t i = 0; i < count && i < most; i++)
-        tw_say(text, kind ? "%s%02x" : "%s%u", i && kind < 2 ? " " : "",
-               kind ? m->bytes[i] : m->elements[i]);
+        tw_print(text, kind ? "%s%02x" : "%s%u", i && kind < 2 ? " " : "",
+                 kind ? m->bytes[i] : m->elements[i]);
 }
 
 /* The mask is an array of longs, which prints in groups of 32 bits, the highest first. */
@@ -171,23 +171,24 @@ static void add_mask(struct maker *m, tw_buffer *text) {
     tw_buffer mask = {m->bytes, BYTES, .big_endian = m->made.data.big_endian};
     size_t width = m->made.long_size;
     if (tw_one_in(m->choices, 2)) {
-        tw_say(&m->arguments, ", __print_dynamic_array(mask, sizeof(long))");
+        tw_print(&m->arguments, ", __print_dynamic_array(mask, sizeof(long))");
         for (size_t at = 0; at < BYTES; at += width)
-            tw_say(text, "%s%" PRIu64, at ? " " : "", tw_get(&mask, at, width));
+            tw_print(text, "%s%" PRIu64, at ? " " : "", tw_get(&mask, at, width));
         return;
     }
-    tw_say(&m->arguments, ", __get_%s(mask)", tw_one_in(m->choices, 2) ? "cpumask" : "bitmask");
+    tw_print(&m->arguments, ", __get_%s(mask)", tw_one_in(m->choices, 2) ? "cpumask" : "bitmask");
     for (size_t at = BYTES; at;) {
         at -= 4;
-        tw_say(text, "%08" PRIx32 "%s",
-               (uint32_t)(tw_get(&mask, at - at % width, width) >> at % width * 8), at ? "," : "");
+        tw_print(text, "%08" PRIx32 "%s",
+                 (uint32_t)(tw_get(&mask, at - at % width, width) >> at % width * 8),
+                 at ? "," : "");
     }
 }
 
 static void add_character(struct maker *m, tw_buffer *text) {
     size_t letter = tw_below(m->choices, 26);
-    tw_say(&m->string, "c");
-    tw_say(&m->arguments, ", 'a' + %zu", letter);
+    tw_print(&m->string, "c");
+    tw_print(&m->arguments, ", 'a' + %zu", letter);
     tw_uint(text, 1, 'a' + letter);
 }
 
@@ -196,8 +197,8 @@ static void add_plain_string(struct maker *m, tw_buffer *text) {
     const char *const texts[] = {m->inline_text, m->dynamic_text, "a\"b"};
     size_t first = tw_below(m->choices, 3), second = tw_below(m->choices, 3);
     bool is_first = tw_add_argument(m, 1).bits;
-    tw_say(&m->arguments, " ? %s : %s", terms[first], terms[second]);
-    tw_say(text, "%s", texts[is_first ? first : second]);
+    tw_print(&m->arguments, " ? %s : %s", terms[first], terms[second]);
+    tw_print(text, "%s", texts[is_first ? first : second]);
 }
 
 static void add_text(struct maker *m) {
@@ -207,14 +208,14 @@ static void add_text(struct maker *m) {
     void (*add)(struct maker *, tw_buffer *) = TW_ANY(m->choices, kinds);
     tw_buffer plain = begin_conversion(m, "-", add == add_plain_string), text = {0};
     if (add != tw_add_address && add != tw_add_pointer && add != add_character)
-        tw_say(&m->string, "s");
+        tw_print(&m->string, "s");
     add(m, &text);
     tw_cstring(&plain, "s");
     tw_uint(&text, 1, 0);
     /* perf pads no number that stands for want of a name. */
     bool is_nameless = (add == add_symbolic && text.data[0] == '0') ||
                        (add == tw_add_kernel_string && text.data[0] == 'c');
-    tw_say(&m->made.text, is_nameless ? "%s" : (const char *)plain.data, (const char *)text.data);
+    tw_print(&m->made.text, is_nameless ? "%s" : (const char *)plain.data, (const char *)text.data);
     tw_release(&plain);
     tw_release(&text);
 }
@@ -238,14 +239,14 @@ static void add_excess(struct maker *m) {
                     {"%.4294967297x", "", "1", "", 0},
                     {"%*d", "", "-2147483647 - 1, 1", "", 0}};
     const struct excess *excess = &TW_ANY(m->choices, excesses);
-    tw_say(&m->string, "%s", excess->conversion);
-    tw_say(&m->arguments, ", ");
+    tw_print(&m->string, "%s", excess->conversion);
+    tw_print(&m->arguments, ", ");
     for (size_t i = 0; i < excess->count; i++)
         tw_append(&m->arguments, excess->opening, strlen(excess->opening));
-    tw_say(&m->arguments, "%s", excess->middle);
+    tw_print(&m->arguments, "%s", excess->middle);
     for (size_t i = 0; i < excess->count; i++)
         tw_append(&m->arguments, excess->closing, strlen(excess->closing));
-    if (strchr(excess->middle, '(')) tw_say(&m->arguments, ")");
+    if (strchr(excess->middle, '(')) tw_print(&m->arguments, ")");
     m->made.has_no_text = true;
 }
 
@@ -259,18 +260,18 @@ tw_print_format tw_make_print_format(tw_choices *choices, bool big_endian,
     for (size_t left = print_fmt ? 0 : 1 + tw_below(choices, 4); left; left--) {
         (tw_one_in(choices, 2) ? add_text : add_integer)(&m);
         bool has_percent = tw_one_in(choices, 4);
-        tw_say(&m.string, "%s", has_percent ? "%% " : ";");
-        tw_say(&m.made.text, "%s", has_percent ? "% " : ";");
+        tw_print(&m.string, "%s", has_percent ? "%% " : ";");
+        tw_print(&m.made.text, "%s", has_percent ? "% " : ";");
     }
     if (!print_fmt && tw_one_in(choices, 32)) add_excess(&m);
-    tw_say(&m.made.format, "\nprint fmt: ");
+    tw_print(&m.made.format, "\nprint fmt: ");
     if (print_fmt) {
         tw_append(&m.made.format, print_fmt->data, print_fmt->size);
     } else {
-        tw_say(&m.made.format, "\"");
+        tw_print(&m.made.format, "\"");
         tw_append(&m.made.format, m.string.data, m.string.size);
-        tw_say(&m.made.format,
-               tw_one_in(choices, 4) ? "\\n\"" : "\""); /* the line has its own end */
+        tw_print(&m.made.format,
+                 tw_one_in(choices, 4) ? "\\n\"" : "\""); /* the line has its own end */
         tw_append(&m.made.format, m.arguments.data, m.arguments.size);
     }
     tw_release(&m.string);

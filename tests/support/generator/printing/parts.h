@@ -34,7 +34,6 @@ struct maker {
 };
 
 /* terms.c */
-__attribute__((format(printf, 2, 3))) void tw_say(tw_buffer *out, const char *format, ...);
 value tw_cast_to(const struct integer *integer, uint64_t bits);
 uint64_t tw_any_bits(tw_choices *choices);
 value tw_add_argument(struct maker *m, unsigned outer);

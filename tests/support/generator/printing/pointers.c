@@ -21,10 +21,10 @@ void tw_add_kernel_string(struct maker *m, tw_buffer *text) {
     size_t chosen = tw_below(m->choices, TW_COUNT(texts));
     /* The field n5 has four bytes, which is enough for a pointer. */
     if (!chosen && m->numbers[5].bits == TW_KERNEL_TEXT)
-        tw_say(&m->arguments, ", REC->n5");
+        tw_print(&m->arguments, ", REC->n5");
     else
-        tw_say(&m->arguments, ", 0x%" PRIx64, TW_KERNEL_TEXT + 0x10 * chosen);
-    tw_say(text, "%s", texts[chosen]);
+        tw_print(&m->arguments, ", 0x%" PRIx64, TW_KERNEL_TEXT + 0x10 * chosen);
+    tw_print(text, "%s", texts[chosen]);
 }
 
 void tw_add_pointer(struct maker *m, tw_buffer *text) {
@@ -39,17 +39,17 @@ void tw_add_pointer(struct maker *m, tw_buffer *text) {
                  {"pK", "0xc1000110", "0xc1000110"}};
     if (tw_one_in(m->choices, 4)) {
         size_t chosen = tw_below(m->choices, TW_COUNT(forms));
-        tw_say(&m->string, "%s", forms[chosen].conversion);
-        tw_say(&m->arguments, ", (void *)%s", forms[chosen].argument);
-        tw_say(text, "%s", forms[chosen].text);
+        tw_print(&m->string, "%s", forms[chosen].conversion);
+        tw_print(&m->arguments, ", (void *)%s", forms[chosen].argument);
+        tw_print(text, "%s", forms[chosen].text);
         return;
     }
-    tw_say(&m->string, "p");
+    tw_print(&m->string, "p");
     uint64_t address = tw_add_argument(m, 0).bits & UINT64_MAX >> (64 - 8 * m->made.long_size);
     if (address)
-        tw_say(text, "0x%" PRIx64, address);
+        tw_print(text, "0x%" PRIx64, address);
     else
-        tw_say(text, "(nil)");
+        tw_print(text, "(nil)");
 }
 
 /* In a pattern, a hexadecimal digit stands for the byte of that index. */
@@ -59,7 +59,7 @@ static void say_bytes(tw_buffer *text, const uint8_t *bytes, const char *pattern
     for (; *pattern; pattern++) {
         const char *digit = strchr(digits, *pattern);
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
-        tw_say(text, digit ? style : "%c", digit ? bytes[digit - digits] : *pattern);
+        tw_print(text, digit ? style : "%c", digit ? bytes[digit - digits] : *pattern);
     }
 }
 
@@ -71,19 +71,19 @@ static bool is_short_form_known(const struct maker *m) {
 
 static void say_short_ipv6(const struct maker *m, tw_buffer *text) {
     char address[INET6_ADDRSTRLEN];
-    tw_say(text, "%s", inet_ntop(AF_INET6, m->bytes, address, sizeof address));
+    tw_print(text, "%s", inet_ntop(AF_INET6, m->bytes, address, sizeof address));
 }
 
 static void add_socket(struct maker *m, tw_buffer *text) {
     enum { INET = 2, INET6 = 10 };
     bool has_port = tw_one_in(m->choices, 2);
-    tw_say(&m->string, has_port ? "pISpc" : "pISc");
-    tw_say(&m->arguments, ", REC->socket");
-    if (m->family == INET) tw_say(text, has_port ? "10.0.2.254:8080" : "10.0.2.254");
+    tw_print(&m->string, has_port ? "pISpc" : "pISc");
+    tw_print(&m->arguments, ", REC->socket");
+    if (m->family == INET) tw_print(text, has_port ? "10.0.2.254:8080" : "10.0.2.254");
     if (m->family != INET6) return;
-    if (has_port) tw_say(text, "[");
+    if (has_port) tw_print(text, "[");
     say_short_ipv6(m, text);
-    if (has_port) tw_say(text, "]:8080");
+    if (has_port) tw_print(text, "]:8080");
 }
 
 void tw_add_address(struct maker *m, tw_buffer *text) {
@@ -109,8 +109,8 @@ void tw_add_address(struct maker *m, tw_buffer *text) {
         add_socket(m, text);
         return;
     }
-    tw_say(&m->string, "%s", kind == 2 ? "pI6c" : forms[chosen].conversion);
-    tw_say(&m->arguments, ", REC->bytes");
+    tw_print(&m->string, "%s", kind == 2 ? "pI6c" : forms[chosen].conversion);
+    tw_print(&m->arguments, ", REC->bytes");
     if (kind == 2)
         say_short_ipv6(m, text);
     else

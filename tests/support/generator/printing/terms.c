@@ -1,19 +1,9 @@
 /* Expressions, and their values in C. */
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "support/generator/printing/parts.h"
-
-void tw_say(tw_buffer *out, const char *format, ...) {
-    char text[256];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    tw_append(out, text, strlen(text));
-}
 
 static value as(c_type type, uint64_t bits) {
     if (type == INT) return (value){type, .bits = (uint64_t)(int64_t)(int32_t)bits};
@@ -53,7 +43,7 @@ static value add_constant(struct maker *m) {
                      {"'z'", 'z'},    {"'\\n'", '\n'}, {"'\\t'", '\t'}, {"'\\0'", 0},
                      {"'\\''", '\''}, {"(9)", 9},      {"0XfF", 255}};
     size_t chosen = tw_below(m->choices, TW_COUNT(constants));
-    tw_say(&m->arguments, "%s", constants[chosen].text);
+    tw_print(&m->arguments, "%s", constants[chosen].text);
     return as(INT, constants[chosen].number);
 }
 
@@ -63,11 +53,11 @@ static value add_literal(struct maker *m) {
     uint64_t number = tw_any_bits(m->choices) & (type <= UNSIGNED ? UINT32_MAX : UINT64_MAX);
     size_t base = tw_below(m->choices, 3);
     if (!base && type == LONG) number &= INT64_MAX;
-    tw_say(&m->arguments,
-           base == 0   ? "%" PRIu64 "%s"
-           : base == 1 ? "0x%" PRIx64 "%s"
-                       : "0%" PRIo64 "%s",
-           number, type == long_type(m) && tw_one_in(m->choices, 2) ? "L" : suffixes[type]);
+    tw_print(&m->arguments,
+             base == 0   ? "%" PRIu64 "%s"
+             : base == 1 ? "0x%" PRIx64 "%s"
+                         : "0%" PRIo64 "%s",
+             number, type == long_type(m) && tw_one_in(m->choices, 2) ? "L" : suffixes[type]);
     if (type == INT && number > INT32_MAX) type = base ? UNSIGNED : LONG;
     return as(type == LONG && number > INT64_MAX ? UNSIGNED_LONG : type, number);
 }
@@ -118,14 +108,14 @@ static value add_binary(struct maker *m, size_t depth, unsigned outer) {
     size_t chosen = tw_below(m->choices, TW_COUNT(operators));
     const char *token = operators[chosen].token;
     unsigned precedence = operators[chosen].precedence;
-    if (precedence < outer) tw_say(&m->arguments, "(");
+    if (precedence < outer) tw_print(&m->arguments, "(");
     value left = add_term(m, depth, precedence), result;
-    tw_say(&m->arguments, " %s ", token);
+    tw_print(&m->arguments, " %s ", token);
     if (precedence == 8) {
         /* C leaves a shift by the whole width undefined. Here all the bits are shifted out. */
         unsigned count = (unsigned)(tw_one_in(m->choices, 4) ? 62 + tw_below(m->choices, 4)
                                                              : tw_below(m->choices, 64));
-        tw_say(&m->arguments, "%u", count);
+        tw_print(&m->arguments, "%u", count);
         uint64_t sign = left.type == INT || left.type == LONG ? left.bits >> 63 << 63 : 0,
                  bits = left.bits;
         while (count--) bits = token[0] == '<' ? bits << 1 : bits >> 1 | sign;
@@ -136,19 +126,19 @@ static value add_binary(struct maker *m, size_t depth, unsigned outer) {
         result = calculate(token, left, right);
         result.is_missing |= right.is_missing && !is_skipped;
     }
-    if (precedence < outer) tw_say(&m->arguments, ")");
+    if (precedence < outer) tw_print(&m->arguments, ")");
     result.is_missing |= left.is_missing;
     return result;
 }
 
 static value add_choice(struct maker *m, size_t depth, unsigned outer) {
-    if (outer) tw_say(&m->arguments, "(");
+    if (outer) tw_print(&m->arguments, "(");
     value condition = add_term(m, depth, 1);
-    tw_say(&m->arguments, " ? ");
+    tw_print(&m->arguments, " ? ");
     value first = add_term(m, depth, 0);
-    tw_say(&m->arguments, " : ");
+    tw_print(&m->arguments, " : ");
     value second = add_term(m, depth, 0), chosen = condition.bits ? first : second;
-    if (outer) tw_say(&m->arguments, ")");
+    if (outer) tw_print(&m->arguments, ")");
     value result = as(first.type > second.type ? first.type : second.type, chosen.bits);
     result.is_missing = condition.is_missing || chosen.is_missing;
     return result;
@@ -159,9 +149,9 @@ static value add_prefixed(struct maker *m, size_t depth) {
     size_t kind = tw_below(m->choices, 5);
     const char *const prefixes[] = {"- ", "~", "!", "(bool)"};
     if (kind < 4)
-        tw_say(&m->arguments, "%s", prefixes[kind]);
+        tw_print(&m->arguments, "%s", prefixes[kind]);
     else
-        tw_say(&m->arguments, "(%s)", integer->name);
+        tw_print(&m->arguments, "(%s)", integer->name);
     value operand = add_term(m, depth, UNARY);
     const value results[] = {as(operand.type, 0 - operand.bits), as(operand.type, ~operand.bits),
                              as(INT, !operand.bits), as(INT, operand.bits != 0),
@@ -174,16 +164,17 @@ static value add_wrapped(struct maker *m, size_t depth) {
     static const char *const wrappings[][2] = {
         {"(gfp_t)(", ")"}, {"(enum state)+(", ")"}, {"__builtin_expect(", ", 1)"}, {"(\t", "\n)"}};
     const char *const *wrapping = TW_ANY(m->choices, wrappings);
-    tw_say(&m->arguments, "%s0 | ", wrapping[0]);
+    tw_print(&m->arguments, "%s0 | ", wrapping[0]);
     value inner = add_term(m, depth, UNARY);
-    tw_say(&m->arguments, "%s", wrapping[1]);
+    tw_print(&m->arguments, "%s", wrapping[1]);
     return inner;
 }
 
 static value add_element(struct maker *m, size_t depth) {
-    tw_say(&m->arguments, tw_one_in(m->choices, 2) ? "((u32 *)REC->elements)[" : "REC->elements[");
+    tw_print(&m->arguments,
+             tw_one_in(m->choices, 2) ? "((u32 *)REC->elements)[" : "REC->elements[");
     value index = add_term(m, depth, 0);
-    tw_say(&m->arguments, "]");
+    tw_print(&m->arguments, "]");
     if (index.is_missing || index.bits >= ELEMENTS) return (value){UNSIGNED, .is_missing = true};
     return as(UNSIGNED, m->elements[index.bits]);
 }
@@ -191,20 +182,20 @@ static value add_element(struct maker *m, size_t depth) {
 static value add_term(struct maker *m, size_t depth, unsigned outer) {
     size_t field = tw_below(m->choices, INTEGERS);
     switch (tw_below(m->choices, depth ? 17 : 4)) {
-    case 0: tw_say(&m->arguments, "REC->n%zu", field); return m->numbers[field];
+    case 0: tw_print(&m->arguments, "REC->n%zu", field); return m->numbers[field];
     case 1:
         if (tw_one_in(m->choices, 2)) return add_constant(m);
-        tw_say(&m->arguments, "(REC)->n%zu", field);
+        tw_print(&m->arguments, "(REC)->n%zu", field);
         return m->numbers[field];
     case 2: return add_literal(m);
     case 3:
         if (tw_one_in(m->choices, 2))
-            tw_say(&m->arguments, "sizeof(%s)", m->integers[field].name);
+            tw_print(&m->arguments, "sizeof(%s)", m->integers[field].name);
         else
-            tw_say(&m->arguments, field % 2 ? "sizeof(REC->n%zu)" : "sizeof( REC->n%zu )", field);
+            tw_print(&m->arguments, field % 2 ? "sizeof(REC->n%zu)" : "sizeof( REC->n%zu )", field);
         return size_value(m, m->integers[field].size);
     case 4:
-        tw_say(&m->arguments, "__get_dynamic_array_len(name)");
+        tw_print(&m->arguments, "__get_dynamic_array_len(name)");
         return as(UNSIGNED, strlen(m->dynamic_text) + 1);
     case 5: return add_element(m, depth - 1);
     case 6:
@@ -219,7 +210,7 @@ static value add_term(struct maker *m, size_t depth, unsigned outer) {
 /* NOLINTEND(misc-no-recursion) */
 
 value tw_add_argument(struct maker *m, unsigned outer) {
-    tw_say(&m->arguments, ", ");
+    tw_print(&m->arguments, ", ");
     value result = add_term(m, tw_below(m->choices, 5), outer);
     m->made.has_no_text |= result.is_missing;
     return result;
