@@ -3,35 +3,45 @@
 #include <ctype.h>
 #include <string.h>
 
+enum { NOT_UTF8 = 0x110000 }; /* the first number that is no code point */
+
 typedef struct scanner {
     const uint8_t *at, *end;
 } scanner;
 
-/* A code point, or UINT32_MAX for bytes that are not UTF-8. */
-static uint32_t take_code_point(scanner *s) {
+/* `size` means nothing if the result is NOT_UTF8. */
+static uint32_t decode_utf8(pd_bytes text, size_t *size) {
     static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
-    uint32_t point = *s->at++;
+    uint32_t point = text.data[0];
+    *size = point < 0x80 ? 1 : point < 0xe0 ? 2 : point < 0xf0 ? 3 : 4;
     if (point < 0x80) return point;
-    if (point < 0xc0 || point >= 0xf8) return UINT32_MAX;
-    size_t more = point < 0xe0 ? 1 : point < 0xf0 ? 2 : 3;
-    point &= 0x3fU >> more;
-    for (size_t i = 0; i < more; i++) {
-        if (s->at == s->end || (*s->at & 0xc0) != 0x80) return UINT32_MAX;
-        point = point << 6 | (*s->at++ & 0x3f);
+    if (point < 0xc0 || point >= 0xf8 || *size > text.size) return NOT_UTF8;
+    point &= 0x7fU >> *size;
+    for (size_t i = 1; i < *size; i++) {
+        if ((text.data[i] & 0xc0) != 0x80) return NOT_UTF8;
+        point = point << 6 | (text.data[i] & 0x3f);
     }
-    return point < least[more] || (point >= 0xd800 && point < 0xe000) ? UINT32_MAX : point;
+    bool is_surrogate = point >= 0xd800 && point < 0xe000;
+    return point < least[*size - 1] || is_surrogate || point > NOT_UTF8 ? NOT_UTF8 : point;
 }
 
-static bool is_forbidden(uint32_t point) {
+uint32_t test_take_code_point(pd_bytes *text) {
+    size_t size;
+    uint32_t point = decode_utf8(*text, &size);
+    if (point == NOT_UTF8) size = 1;
+    *text = (pd_bytes){text->data + size, text->size - size};
+    return point;
+}
+
+bool test_is_forbidden(uint32_t point) {
     if (point < 0xa0) return (point < 0x20 && point != '\n' && point != '\t') || point >= 0x7f;
-    return point > 0x10ffff || point == 0x61c || point == 0x200e || point == 0x200f ||
+    return point == NOT_UTF8 || point == 0x61c || point == 0x200e || point == 0x200f ||
            (point >= 0x202a && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
 }
 
 bool test_is_clean_text(pd_bytes text) {
-    if (!text.size) return true;
-    for (scanner s = {text.data, text.data + text.size}; s.at < s.end;)
-        if (is_forbidden(take_code_point(&s))) return false;
+    while (text.size)
+        if (test_is_forbidden(test_take_code_point(&text))) return false;
     return true;
 }
 

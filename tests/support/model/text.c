@@ -2,7 +2,7 @@
 
 #include <stdarg.h>
 
-#include "common/escape.h"
+#include "support/checks/clean_output.h"
 
 enum { BLOCK = 32 << 10 };
 
@@ -140,9 +140,18 @@ const char *model_spelled_with(const char *name, const char *also) {
 }
 
 const char *model_escaped(pd_bytes text) {
-    size_t room = 4 * text.size + PD_MAX_ESCAPE;
-    char *escaped = model_allocate(room, 1);
-    pd_escape_into(escaped, room, text);
+    char *escaped = model_allocate(text.size + 1, 4), *end = escaped;
+    while (text.size) {
+        const uint8_t *start = text.data;
+        uint32_t point = test_take_code_point(&text);
+        bool breaks_line = point == '\n' || point == '\t' || point == 0x2028 || point == 0x2029;
+        if (!breaks_line && !test_is_forbidden(point))
+            while (start < text.data) *end++ = (char)*start++;
+        else if (text.data == start + 1)
+            end += snprintf(end, 5, "\\x%02x", *start);
+        else
+            end += snprintf(end, 7, "\\u%04x", (uint16_t)point);
+    }
     return escaped;
 }
 
