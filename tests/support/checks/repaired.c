@@ -6,6 +6,7 @@
 #include "support/host/reading.h"
 
 enum {
+    HEADER = 8,
     FLAGS_OF_OLD_PERF = 38,
     ATTR_OF_OLD_PERF = 128,
     NEAR_LARGEST_RECORD = 65000,
@@ -149,7 +150,6 @@ static pd_bytes payload_of(const side *s, const pd_record *record) {
 }
 
 static bool same_tool_record(const comparison *c, const pd_record *before, const pd_record *after) {
-    enum { HEADER = 8 };
     pd_bytes payload = before->payload_size ? payload_of(&c->before, before) : (pd_bytes){0};
     return same_but_padded((pd_bytes){before->bytes.data + HEADER, before->bytes.size - HEADER},
                            (pd_bytes){after->bytes.data + HEADER, after->bytes.size - HEADER}) &&
@@ -167,19 +167,21 @@ static bool same_origin(const comparison *c, const pd_record *before, const pd_r
             a->stream_id == b->stream_id && (!keeps_id || a->id == b->id));
 }
 
-/* Its pid and tid, which follow the header. */
-static pd_bytes thread_of_read(const pd_record *record) {
-    return (pd_bytes){record->bytes.data + 8, tw_least(record->bytes.size - 8, 8)};
+/* Before its attr has come, a READ record is just bytes. It keeps those that the first event's
+ * layout takes. With too few it is dropped, and then does not pass for the next one. */
+static bool same_early_read(const pd_record *before, const pd_record *after) {
+    size_t trailer = 8 * (size_t)__builtin_popcountll(after->sample_id.fields);
+    pd_bytes kept = {after->bytes.data + HEADER, after->bytes.size - HEADER - trailer};
+    pd_bytes given = {before->bytes.data + HEADER,
+                      tw_least(before->bytes.size - HEADER, kept.size)};
+    return !after->event->index && same_but_padded(given, kept);
 }
 
 static bool same_record(const comparison *c, const pd_record *before, const pd_record *after) {
     if (before->type != after->type || before->misc != after->misc) return false;
     if (before->type >= PD_RECORD_HEADER_ATTR) return same_tool_record(c, before, after);
     if (!same_origin(c, before, after)) return false;
-    /* Before its attr has come, only the thread of a READ record is known. It may be dropped, and
-     * must then not pass for the next one. */
-    if (before->type == PD_RECORD_READ && !before->event)
-        return tw_same(thread_of_read(before), thread_of_read(after));
+    if (before->type == PD_RECORD_READ && !before->event) return same_early_read(before, after);
     if (before->type != PD_RECORD_SAMPLE)
         return hash_body(&c->before, before) == hash_body(&c->after, after);
     return before->event && (!before->decoded || same_sample(c, before, after));
