@@ -33,21 +33,31 @@ def needed_of(offered: list[Path], kept: list[Path], twins: list[Target], enviro
 
 
 def refresh_folder(twins: list[Target]) -> None:
-    """Keeps the inputs for all branches, and then the shortest of those for boundaries, while the budget lasts."""
+    """Keeps the shortest of the inputs for branches, and then of those for boundaries, while the budget lasts.
+    The folder changes only once both merges have succeeded."""
     target = twins[0]
     own = CORPUS / target.folder
     own.mkdir(exist_ok=True)
-    for path in filter(is_grown, files_in(own)):
-        copy_by_content([path], KEPT / target.folder, LENGTHS[-1])
-        path.unlink()
+    grown = [path for path in files_in(own) if is_grown(path)]
+    copy_by_content(grown, KEPT / target.folder, LENGTHS[-1])
     offered = [path for folder in (target.folder, *target.shared_folders) for path in files_in(KEPT / folder)]
-    for content in needed_of(offered, target.inputs(), twins, {"PERFDECODE_ONLY_BRANCHES": "1"}):
-        (own / name_by_content(content)[:12]).write_bytes(content)
-    room = BUDGET - sum(path.stat().st_size for path in files_in(own) if not path.name.startswith("regression-"))
-    for content in sorted(needed_of(offered, target.inputs(), twins, {}), key=len):
-        room -= len(content)
-        if room > 0:
-            (own / name_by_content(content)[:12]).write_bytes(content)
+    fixed = [path for path in target.inputs() if path not in grown]
+    room = BUDGET - sum(path.stat().st_size for path in fixed
+                        if path.parent == own and not path.name.startswith("regression-"))
+    with tempfile.TemporaryDirectory() as scratch:
+        chosen = Path(scratch)
+        for aim, environment in ("branches", {"PERFDECODE_ONLY_BRANCHES": "1"}), ("boundaries", {}):
+            needed = sorted(needed_of(offered, fixed + files_in(chosen), twins, environment), key=len)
+            while needed and len(needed[0]) < room:
+                content = needed.pop(0)
+                room -= len(content)
+                (chosen / name_by_content(content)[:12]).write_bytes(content)
+            if needed:
+                print(f"{target.folder}: no room for {len(needed)} inputs that reach more {aim}")
+        for path in grown:
+            path.unlink()
+        for path in files_in(chosen):
+            shutil.copyfile(path, own / path.name)
 
 
 def refresh(names: list[str]) -> None:
