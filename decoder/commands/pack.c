@@ -54,10 +54,5 @@ void pd_run_pack(const pd_running_job *run) {
     pd_repair *repair = pd_measure_repair(run, (pd_repair_options){0});
     pd_reader *again = repair ? pd_reader_open_again(pd_reader_of_repair(repair)) : NULL;
     if (again) write_bundle(run, again, repair);
-    if (again && pd_reported(pd_reader_context(again), PD_CODE_READ_FAILED) &&
-        !pd_reported(run->cx, PD_CODE_READ_FAILED))
-        pd_report(run->cx, PD_CODE_READ_FAILED, pd_reader_context(again)->reached,
-                  "the input had to be read again to find its files, and that failed; the bundle "
-                  "may lack some");
-    pd_close(again);
+    pd_reader_close_again(run->cx, again, "to find its files");
 }

@@ -197,6 +197,15 @@ pd_reader *pd_reader_open_again(const pd_reader *first) {
     return pd_open(&(pd_memory){first->cx, resize_in_context}, &first->source.raw.input, &options);
 }
 
+void pd_reader_close_again(pd_context *cx, pd_reader *again, const char *purpose) {
+    if (again && pd_reported(again->cx, PD_CODE_READ_FAILED) &&
+        !pd_reported(cx, PD_CODE_READ_FAILED))
+        pd_report(cx, PD_CODE_READ_FAILED, again->cx->reached,
+                  "the input had to be read again %s, and that failed; the result may lack a part",
+                  purpose);
+    pd_close(again);
+}
+
 static void report_no_samples(const pd_reader *reader) {
     const pd_record_counter *counter = &reader->counter;
     const char *reason = counter->common[PD_RECORD_STAT] ? "; perf stat record stores only totals"

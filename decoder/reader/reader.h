@@ -33,9 +33,13 @@ const pd_event *pd_event_at(const pd_reader *reader, size_t index);
 /* Whether the input can be read once more, from its start. */
 bool pd_reader_can_restart(const pd_reader *reader);
 
-/* A second reader of the same input, for pd_close. Its memory is charged to the first one's budget,
+/* A second reader of the same input. Its memory is charged to the first one's budget,
  * but its problems stay its own, since they are known already. NULL if there is no memory. */
 PD_MUST_USE pd_reader *pd_reader_open_again(const pd_reader *first);
+
+/* Closes such a reader, which may be NULL, and reports to `cx` a read that failed only this time.
+ * `purpose` is such as "to be sorted". */
+void pd_reader_close_again(pd_context *cx, pd_reader *again, const char *purpose);
 
 /* 1 for a file; for a directory, 1 more than its `data.N` parts. */
 uint32_t pd_reader_part_count(const pd_reader *reader);

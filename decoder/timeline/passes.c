@@ -34,15 +34,12 @@ void pd_passes_end(pd_context *cx, pd_passes *passes, bool reached_end) {
     if (pd_reader_status(passes->reader) == PD_LIMIT)
         pd_report(cx, PD_CODE_MEMORY_LIMIT, cx->reached,
                   "reading the input again, to sort it, needs more than the limits allow");
-    else if (pd_reported(pd_reader_context(passes->reader), PD_CODE_READ_FAILED))
-        pd_report(cx, PD_CODE_READ_FAILED, pd_at(0),
-                  "the input had to be read again to be sorted, and that failed; some samples may "
-                  "be missing");
-    else if (reached_end && passes->records_read < passes->records_in_first_pass)
+    else if (reached_end && passes->records_read < passes->records_in_first_pass &&
+             !pd_reported(pd_reader_context(passes->reader), PD_CODE_READ_FAILED))
         pd_report(cx, PD_CODE_READ_FAILED, pd_at(0),
                   "the input had to be read again to be sorted, and had changed by then; some "
                   "samples are missing");
-    pd_close(passes->reader);
+    pd_reader_close_again(cx, passes->reader, "to be sorted");
     passes->reader = NULL;
 }
 

@@ -31,10 +31,7 @@ void pd_foresee_replaced_files(pd_context *cx, pd_images *images, const pd_reade
         if (!first->place || time < first->time)
             *first = (struct first_map){time, ++place, map.image};
     }
-    if (ahead && pd_reported(pd_reader_context(ahead), PD_CODE_READ_FAILED))
-        pd_report(cx, PD_CODE_READ_FAILED, pd_reader_context(ahead)->reached,
-                  "reading ahead, for files that were replaced during the recording, failed");
-    pd_close(ahead);
+    pd_reader_close_again(cx, ahead, "to find the files that were replaced");
     if (!PD_SORT(cx, &maps, by_time, NULL)) return;
     for (size_t i = 0; i < maps.count; i++)
         if (PD_AT(&maps, i).place) pd_image_note_mapped(cx, images, PD_AT(&maps, i).image);

@@ -62,13 +62,9 @@ void pd_unwind_stacks(pd_unwound_stacks *stacks, pd_profile_sources sources, con
     if (builder && pd_reader_status(sources.reader) == PD_LIMIT)
         pd_report(cx, PD_CODE_MEMORY_LIMIT, pd_at(0), "unwinding the stacks reached a limit%s%s",
                   PD_OPTION("; raise ", cx->option_names.max_memory));
-    else if (builder && pd_reported(pd_reader_context(sources.reader), PD_CODE_READ_FAILED) &&
-             !pd_reported(cx, PD_CODE_READ_FAILED))
-        pd_report(cx, PD_CODE_CANNOT_REPAIR, pd_at(0),
-                  "the input failed while its stacks were being unwound");
     if (builder) pd_timeline_shrink(&builder->timeline);
     PD_VECTOR_RELEASE(cx, &chain);
-    pd_close(sources.reader);
+    pd_reader_close_again(cx, sources.reader, "to unwind its stacks");
 }
 
 pd_cursor pd_unwound_chain_of(const pd_unwound_stacks *stacks, const pd_record *sample) {
