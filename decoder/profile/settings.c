@@ -61,9 +61,12 @@ void pd_settings_of(pd_context *cx, const pd_job *job, pd_settings *settings) {
     *settings =
         (pd_settings){.hides_inlines = job->inlining == PD_INLINE_OFF ||
                                        (job->inlining == PD_INLINE_DEFAULT && !shows_by_default)};
-    for (size_t i = 0; i < sizeof job->sort && job->sort[i]; i++)
+    for (size_t i = 0; i < sizeof job->sort && job->sort[i]; i++) {
         if (job->sort[i] < PD_COUNT_OF(sort_keys))
             pd_key_list_add(&settings->sort, sort_keys[job->sort[i]]);
+        else
+            pd_report(cx, PD_CODE_BAD_JOB, pd_at(0), "there is no sort key %d", job->sort[i]);
+    }
     for (const char *text = job->settings; text && *text; text += strlen(text) + 1) {
         pd_cursor c = pd_cursor_over(pd_keep(cx, pd_string(text)), false);
         pd_bytes name = pd_take_until(&c, '=');

@@ -30,16 +30,6 @@ TEST(a_tracepoint_that_was_recorded_without_its_data_has_no_fields) {
     tw_free(r);
 }
 
-TEST(a_sort_key_of_a_later_version_is_passed_over) {
-    tw_recording *r = fixture_new();
-    FIXTURE_STACK(r, 0x1000);
-    pd_job job = {.command = PD_COMMAND_REPORT, .json = true, .sort = {PD_BY_LINE + 1}};
-    test_result result = fixture_run(r, job, NULL);
-    assert_non_null(strstr(test_output(&result), "\"functions\""));
-    test_result_free(&result);
-    tw_free(r);
-}
-
 static bool warns_of_outlier(size_t ordinary_samples) {
     tw_recording *r = fixture_new();
     fixture_sample(r, (tw_sample){.period = 2048});

@@ -124,10 +124,14 @@ TEST(any_allocation_may_fail_ahead_of_the_reader_and_in_a_joined_stream) {
     tw_free(r);
 }
 
-TEST(a_command_past_the_last_is_refused) {
+TEST(a_command_or_a_sort_key_past_the_last_is_refused) {
+    static const pd_job jobs[] = {{.command = PD_COMMAND_COUNT},
+                                  {PD_COMMAND_REPORT, .sort = {PD_BY_CPU, PD_BY_LINE + 1}}};
     tw_recording *r = new_recording();
-    test_result result = fixture_run(r, (pd_job){.command = PD_COMMAND_COUNT}, NULL);
-    assert_non_null(test_problem(&result, "bad-job"));
-    test_result_free(&result);
+    for (size_t i = 0; i < TW_COUNT(jobs); i++) {
+        test_result result = fixture_run(r, jobs[i], NULL);
+        assert_non_null(test_problem(&result, "bad-job"));
+        test_result_free(&result);
+    }
     tw_free(r);
 }
