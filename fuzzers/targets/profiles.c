@@ -18,7 +18,7 @@ static void scene_of_unowned_maps(scene *s) {
     static fuzz_members members;
     size_t other = tw_below(s->choices, WAYS), fitting = 0;
     const char *name = NULL;
-    members.count = 1 + tw_below(s->choices, s->is_tiny ? MOST_TINY_MAPS : MOST_MAPS);
+    members.count = 1 + tw_below(s->choices, MOST_MAPS);
     for (size_t i = 0; i < members.count; i++) {
         bool holds_address = !tw_one_in(s->choices, 3);
         const char *pid = model_decimal(i || tw_one_in(s->choices, 2) ? i + 1 : OTHER_PID);
@@ -43,10 +43,14 @@ static void scene_of_unowned_maps(scene *s) {
     FIXTURE_STACK(r, 0x9002);
     scene_add_input(s, r);
     tw_start_job(&s->job, PD_COMMAND_FOLDED);
-    bool is_used = fitting == 1 && other != HAS_SAME_MEMORY;
+    bool has_too_many = s->is_tiny && members.count > MOST_TINY_MAPS;
+    bool is_used = fitting == 1 && other != HAS_SAME_MEMORY && !has_too_many;
     REQUIRE_TEXT(scene_run(s), MODEL_TEXT("app;", is_used ? name : "[perf-10.map]", " 2\n"),
                  "a map with no owner is used only if it can be no other process's");
-    scene_require_warning(s, "ambiguous-symbols", fitting && !is_used ? "perf-" : NULL);
+    scene_require_warning(s, "ambiguous-symbols",
+                          has_too_many          ? "more than 2 JIT maps"
+                          : fitting && !is_used ? "perf-"
+                                                : NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -7,7 +7,8 @@
 #include "symbols/state.h"
 #include "symbols/used_files.h"
 
-enum { MOST_UNOWNED_MAPS = PD_OR_TINY(64, 2) };
+/* Each address that has no name is looked up in all of them. */
+enum { MOST_UNOWNED_MAPS = PD_OR_TINY(256, 2) };
 
 /* Closes the file. NULL if there is no memory. */
 static const pd_perf_map *read_perf_map(pd_symbols *symbols, const pd_symbol_file *file) {
@@ -73,22 +74,34 @@ pd_jitdump *pd_jitdump_of(const pd_module_symbols *module) {
     return ((const pd_module_data *)module)->jitdump;
 }
 
-pd_unowned_maps *pd_all_jit_maps(pd_symbols *symbols) {
+/* A map is adopted only if no other one fits, so a part of the maps would be of no use. */
+static void read_unowned_maps(pd_symbols *symbols) {
     pd_symbol_source *source = &symbols->source;
     pd_unowned_maps *maps = &symbols->unowned_maps;
     pd_symbol_file file;
-    while (!symbols->has_unowned_maps && maps->count < MOST_UNOWNED_MAPS &&
-           pd_search_any_jit_map(source, maps->count, &file)) {
+    if (pd_search_any_jit_map(source, MOST_UNOWNED_MAPS, &file)) {
+        pd_symbol_file_close(&file);
+        pd_report(source->cx, PD_CODE_AMBIGUOUS_SYMBOLS, pd_at(0),
+                  "there are more than %d JIT maps, so none was matched to a process by its "
+                  "addresses; name each after the pid that the recording has",
+                  MOST_UNOWNED_MAPS);
+        return;
+    }
+    while (pd_search_any_jit_map(source, maps->count, &file)) {
         pd_unowned_map map = {source->last_opened->name, -1, .member = source->last_opened};
         uint32_t pid;
         if (pd_is_numbered(pd_base_name(map.name), "perf-", ".map", &pid)) map.pid = (int32_t)pid;
         const pd_perf_map *content = read_perf_map(symbols, &file);
-        if (!content) break;
+        if (!content) return;
         map.content = *content;
-        if (!PD_APPEND(source->cx, maps, map)) break;
+        if (!PD_APPEND(source->cx, maps, map)) return;
     }
+}
+
+pd_unowned_maps *pd_all_jit_maps(pd_symbols *symbols) {
+    if (!symbols->has_unowned_maps) read_unowned_maps(symbols);
     symbols->has_unowned_maps = true;
-    return maps;
+    return &symbols->unowned_maps;
 }
 
 void pd_adopt_jit_map(pd_symbols *symbols, pd_module_symbols *module, pd_unowned_map *map) {

@@ -8,7 +8,8 @@
 /* The dump of a PD_MODULE_JITDUMP whose files have been searched, or NULL if it was not found. */
 pd_jitdump *pd_jitdump_of(const pd_module_symbols *module);
 
-/* The JIT maps in all bundles, whatever their names. The first call reads them. */
+/* The JIT maps in all bundles, whatever their names. The first call reads them. If there are too
+ * many, it warns and gives none. */
 pd_unowned_maps *pd_all_jit_maps(pd_symbols *symbols);
 
 /* From now on, the map names a PD_MODULE_JIT that had none. */

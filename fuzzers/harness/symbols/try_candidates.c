@@ -146,6 +146,17 @@ static struct answer answer_to(const struct search *s, const struct question *q,
     return q->wanted ? find_by_id(s, q) : find_by_name(s, q, recording);
 }
 
+static bool is_usable_map(const struct search *s, const fuzz_copy *copy, size_t recording) {
+    return copy->name && !copy->is_packed && !copy->is_replaced && !copy->is_unreadable &&
+           !is_of_another_machine(s, copy, recording);
+}
+
+static bool has_too_many_maps(const struct search *s, size_t recording) {
+    size_t usable = 0;
+    for (EACH_COPY(copy, s)) usable += is_usable_map(s, copy, recording);
+    return s->all.subject == FUZZ_JIT_MAP && fuzz_is_tiny() && usable > 2;
+}
+
 /* Maps under any pid are listed, so that their addresses can match them to a process. */
 static void require_all_jit_maps(fuzz_lookup *l, const struct search *s) {
     pd_unowned_maps *maps = pd_all_jit_maps(l->symbols);
@@ -153,9 +164,7 @@ static void require_all_jit_maps(fuzz_lookup *l, const struct search *s) {
     if (fuzz_condition_of(l) != FUZZ_SOUND) return;
     size_t usable = 0, listed = 0;
     for (EACH_COPY(copy, s)) {
-        if (!copy->name || copy->is_packed || copy->is_replaced || copy->is_unreadable ||
-            is_of_another_machine(s, copy, l->recording))
-            continue;
+        if (!is_usable_map(s, copy, l->recording)) continue;
         usable++;
         for (size_t i = 0; i < maps->count; i++) {
             pd_unowned_map *map = &PD_AT(maps, i);
@@ -169,9 +178,11 @@ static void require_all_jit_maps(fuzz_lookup *l, const struct search *s) {
             listed |= (size_t)1 << i;
         }
     }
-    REQUIRE(maps->count == (fuzz_is_tiny() ? tw_least(usable, 2) : usable) &&
-                listed + 1 == (size_t)1 << maps->count,
-            "the maps that the recording may use are listed");
+    bool has_too_many = has_too_many_maps(s, l->recording);
+    REQUIRE(maps->count == (has_too_many ? 0 : usable) && listed + 1 == (size_t)1 << maps->count,
+            "the maps that the recording may use are listed, all or none");
+    REQUIRE(!has_too_many || pd_reported(l->cx, PD_CODE_AMBIGUOUS_SYMBOLS),
+            "maps that are too many to be matched get a warning");
 }
 
 static void ask(fuzz_lookup *l, const void *model) {
@@ -190,6 +201,7 @@ static void ask(fuzz_lookup *l, const void *model) {
         if (answer.is_whole) fuzz_require_named(l, module, position);
         for (size_t i = 0; i <= l->recording; i++) is_ambiguous |= answer_to(s, q, i).is_ambiguous;
     }
+    for (size_t i = 0; i < l->recording; i++) is_ambiguous |= has_too_many_maps(s, i);
     if (fuzz_condition_of(l) == FUZZ_SOUND)
         REQUIRE(pd_reported(l->cx, PD_CODE_AMBIGUOUS_SYMBOLS) == is_ambiguous,
                 "files that fit equally well are reported");
