@@ -7,10 +7,25 @@
 /* What the shown event has of all the modules of one name, in each recording. */
 struct symbols_found {
     bool has_names[PD_SIDES], lacks_file[PD_SIDES];
-    uint32_t function; /* a named one */
+    bool has_partial_file[PD_SIDES]; /* a stripped or damaged one */
+    uint32_t function;               /* a named one */
 };
 
 typedef PD_VECTOR(struct symbols_found) found_by_module;
+
+static void note_file(struct symbols_found *entry, size_t side, const pd_module *module) {
+    const pd_module_findings *findings = &module->findings;
+    entry->lacks_file[side] |= findings->state == PD_MODULE_MISSING ||
+                               findings->state == PD_MODULE_MISMATCH || module->is_replaced;
+    entry->has_partial_file[side] |= findings->is_stripped || findings->is_damaged;
+}
+
+/* If both files are partial, it may be chance that only one side's samples fell on a name. */
+static bool has_names_alone(const struct symbols_found *entry, size_t side, size_t other) {
+    return entry->has_names[side] && !entry->has_names[other] &&
+           (entry->lacks_file[other] ||
+            (entry->has_partial_file[other] && !entry->has_partial_file[side]));
+}
 
 static void note_functions(found_by_module *found, pd_profile *profile, size_t side,
                            const pd_index_list *modules) {
@@ -21,8 +36,7 @@ static void note_functions(found_by_module *found, pd_profile *profile, size_t s
         uint32_t module = PD_AT(modules, function->module);
         if (!PD_EXTEND(profile->cx, found, (size_t)module + 1)) break;
         struct symbols_found *entry = &PD_AT(found, module);
-        pd_module_state state = pd_module_of_function(profile, number)->findings.state;
-        entry->lacks_file[side] |= state == PD_MODULE_MISSING || state == PD_MODULE_MISMATCH;
+        note_file(entry, side, pd_module_of_function(profile, number));
         if (!function->named || number == PD_TRUNCATED) continue;
         entry->has_names[side] = true;
         entry->function = number;
@@ -39,8 +53,7 @@ static void drop_names(const found_by_module *found, pd_profile *profile, size_t
         uint32_t number = PD_AT(modules, location->module);
         if (number >= found->count) continue;
         const struct symbols_found *entry = &PD_AT(found, number);
-        if (!entry->has_names[side] || entry->has_names[other] || !entry->lacks_file[other])
-            continue;
+        if (!has_names_alone(entry, side, other)) continue;
         pd_function *function = &PD_AT(&profile->functions, entry->function);
         const pd_module *module = pd_module_of_function(profile, entry->function);
         if (function->named)
