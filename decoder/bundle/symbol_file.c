@@ -1,6 +1,9 @@
 #include "bundle/symbol_file.h"
 
+#include <inttypes.h>
+
 #include "base/expansion.h"
+#include "base/optional.h"
 #include "base/vector.h"
 #include "common/cursor.h"
 
@@ -45,6 +48,17 @@ int64_t pd_symbol_file_read_some(const pd_symbol_file *file, uint64_t offset, vo
     return (int64_t)size;
 }
 
+/* Parsers take bytes that are missing for a part that the file lacks, so they would not warn. */
+static pd_bytes give_up(const pd_symbol_file *file, uint64_t offset, void *block) {
+    pd_context *cx = file->provider->cx;
+    pd_report(pd_warnings_of(cx), PD_CODE_INCOMPLETE_SYMBOLS, pd_at(0),
+              "a symbol file or bundle could not be read at byte %" PRIu64
+              ", so names may be missing",
+              file->start + offset);
+    pd_release(cx, block);
+    return (pd_bytes){0};
+}
+
 pd_bytes pd_symbol_file_read(const pd_symbol_file *file, uint64_t offset, uint64_t size) {
     if (size == 0 || pd_add_capped(offset, size) > file->info.size) return (pd_bytes){0};
     uint8_t *block = pd_resize(file->provider->cx, NULL, size, 1);
@@ -52,10 +66,7 @@ pd_bytes pd_symbol_file_read(const pd_symbol_file *file, uint64_t offset, uint64
     for (size_t done = 0; done < size;) {
         int64_t got =
             pd_symbol_file_read_some(file, offset + done, block + done, (size_t)size - done);
-        if (got <= 0) {
-            pd_release(file->provider->cx, block);
-            return (pd_bytes){0};
-        }
+        if (got <= 0) return give_up(file, offset + done, block);
         done += (size_t)got;
     }
     return pd_bytes_at(block, (size_t)size);
@@ -72,7 +83,7 @@ pd_bytes pd_symbol_file_read_all(const pd_symbol_file *file) {
     while (PD_RESERVE(cx, &text, (size_t)TEXT_STEP)) {
         size_t start = PD_ADD_UNSET(&text, TEXT_STEP);
         int64_t got = pd_symbol_file_read_some(file, start, &PD_AT(&text, start), TEXT_STEP);
-        if (got < 0) break;
+        if (got < 0) return give_up(file, start, text.items);
         PD_TRUNCATE(&text, start + (size_t)got);
         if (got == 0) return pd_buffer_bytes(&text);
     }

@@ -41,7 +41,8 @@ int64_t pd_symbol_file_read_some(const pd_symbol_file *file, uint64_t offset, vo
                                  size_t size);
 
 /* The caller releases the bytes that these return. They are empty unless everything could be
- * read. The second asks for fewer bytes if the file ends sooner. */
+ * read, and a read that fails is reported. The second asks for fewer bytes if the file ends sooner.
+ */
 pd_bytes pd_symbol_file_read(const pd_symbol_file *file, uint64_t offset, uint64_t size);
 pd_bytes pd_symbol_file_read_up_to(const pd_symbol_file *file, uint64_t offset, uint64_t size);
 pd_bytes pd_symbol_file_read_all(const pd_symbol_file *file);

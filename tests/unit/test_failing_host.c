@@ -49,12 +49,6 @@ static test_result run(const tw_image *image, const pd_job *job, test_files *fil
     return result;
 }
 
-static bool lacks_debug_info(const test_result *result) {
-    for (size_t i = 0; i < result->problem_count; i++)
-        if (strcmp(result->problems[i].code, "missing-debug-info") == 0) return true;
-    return false;
-}
-
 static void refuse_each_allocation(const tw_image *image, const pd_job *job, test_files files) {
     struct scarce_heap plenty = {0};
     test_result whole = run(image, job, &files, &plenty);
@@ -65,7 +59,7 @@ static void refuse_each_allocation(const tw_image *image, const pd_job *job, tes
         test_result result =
             run(image, job, &files, &(struct scarce_heap){{.refuse_at = 1 + i / 2}, i % 2});
         /* Optional memory is refused with a warning, or at no cost if it is only a cache. */
-        if (result.status == PD_COMPLETE && lacks_debug_info(&result)) {
+        if (result.status == PD_COMPLETE && test_problem(&result, "missing-debug-info")) {
             assert_true(result.output.size);
             test_result_free(&result);
             continue;
@@ -93,7 +87,8 @@ static size_t count_samples(test_result *script) {
     return count;
 }
 
-/* A symbol file that fails costs names, and never a sample. */
+/* A symbol file that fails costs names, and never a sample. The loss is reported, unless the file
+ * fails when it is first opened, and so is missing. */
 static void fail_each_file_call(const tw_image *image, test_files files) {
     pd_job job = {.command = PD_COMMAND_SCRIPT};
     test_result whole = run(image, &job, &files, &(struct scarce_heap){0});
@@ -103,6 +98,7 @@ static void fail_each_file_call(const tw_image *image, test_files files) {
         test_result result = run(image, &job, &files, &(struct scarce_heap){0});
         assert_int_equal(result.status, PD_COMPLETE);
         assert_int_equal(count_samples(&result), count_samples(&whole));
+        if (failing > 1) assert_non_null(test_problem(&result, "incomplete-symbols"));
         test_result_free(&result);
     }
     test_result_free(&whole);

@@ -2,13 +2,22 @@
 
 #include "symbols/elf/headers.h"
 
-bool pd_found_file_open(pd_symbol_source *source, const pd_found_file *found, pd_elf *elf) {
+static bool open_same_build(pd_symbol_source *source, const pd_found_file *found, pd_elf *elf) {
     pd_symbol_file file;
     if (!pd_search_reopen(source, &found->query, &file)) return false;
     if (found->within.size) pd_symbol_file_narrow(&file, found->within);
     if (!pd_elf_open(&file, elf)) return false;
     if (pd_build_id_fits(&found->build_id, &elf->build_id)) return true;
     pd_elf_close(elf);
+    return false;
+}
+
+bool pd_found_file_open(pd_symbol_source *source, const pd_found_file *found, pd_elf *elf) {
+    if (open_same_build(source, found, elf)) return true;
+    pd_report(source->cx, PD_CODE_INCOMPLETE_SYMBOLS, pd_at(0),
+              "the file found for %.*s could not be opened again, so names may be missing; was it "
+              "removed or rebuilt just now?",
+              PD_TEXT(found->query.path));
     return false;
 }
 

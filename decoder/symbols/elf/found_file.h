@@ -14,7 +14,7 @@ typedef struct pd_found_file {
     bool is_damaged;
 } pd_found_file;
 
-/* False if the file has gone, or was rebuilt, since it was found. */
+/* False if the file has gone, or was rebuilt, since it was found. That is reported. */
 PD_MUST_USE bool pd_found_file_open(pd_symbol_source *source, const pd_found_file *found,
                                     pd_elf *elf);
 

@@ -287,10 +287,6 @@ pd_object *pd_object_at(pd_objects *objects, pd_object *object, uint64_t *positi
     return library;
 }
 
-static bool reopen(const pd_object *object, const pd_found_file *found, pd_elf *elf) {
-    return pd_found_file_open(object->source, found, elf);
-}
-
 /* No file can be opened once the run has stopped, but a merge may go on with the next recording. */
 static bool is_first_use(pd_object *object, unsigned table) {
     if (object->source->cx->stopped) return false;
@@ -318,7 +314,7 @@ static void add_functions(pd_object *object, pd_elf *elf) {
 
 static void load_functions(pd_object *object, const pd_found_file *found) {
     pd_elf elf;
-    if (!reopen(object, found, &elf)) return;
+    if (!pd_found_file_open(object->source, found, &elf)) return;
     add_functions(object, &elf);
     pd_elf_close(&elf);
 }
@@ -349,7 +345,7 @@ bool pd_object_symbol_at(pd_object *object, uint64_t address, pd_symbol *symbol)
     pd_region *outer = enter_region_of(object);
     pd_elf elf;
     if (plt != PD_PLT_SECTIONS && is_first_use(object, (unsigned)FIRST_PLT << plt) &&
-        reopen(object, &object->code, &elf)) {
+        pd_found_file_open(object->source, &object->code, &elf)) {
         pd_elf_load_plt(&elf, plt, functions, &object->stubs[plt]);
         pd_elf_close(&elf);
     }
@@ -377,7 +373,7 @@ void pd_object_narrow(pd_object *object, uint64_t offset, pd_margins *margins) {
 
 bool pd_object_open_dwarf(const pd_object *object, pd_found_file *found, pd_elf *elf) {
     *found = object->has_debug ? object->debug : object->code;
-    if (!reopen(object, found, elf)) return false;
+    if (!pd_found_file_open(object->source, found, elf)) return false;
     if (pd_elf_section_named(elf, ".debug_info")) return true;
     uint32_t checksum;
     bool has_link = pd_elf_debug_link(elf, &checksum);
@@ -406,7 +402,7 @@ static bool read_cfi(const pd_elf *elf, pd_cfi *cfi) {
 
 static void load_cfi(const pd_object *object, const pd_found_file *found, pd_cfi *cfi) {
     pd_elf elf, inner;
-    if (!reopen(object, found, &elf)) return;
+    if (!pd_found_file_open(object->source, found, &elf)) return;
     pd_region *outer = enter_region_of(object);
     cfi->is_debug_frame = cfi == &object->debug_frame;
     /* Android keeps .debug_frame in MiniDebugInfo. */

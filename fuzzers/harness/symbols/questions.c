@@ -128,9 +128,13 @@ static void ask_about_recording(struct run *run, pd_symbols *symbols, size_t rec
     l.wants_lines = !tw_one_in(&l.choices, 5);
     if (l.wants_lines) pd_symbols_want_lines(symbols);
     l.choices.state += recording; /* so that a later one needs tables that were not read yet */
+    size_t earlier_reads = run->reads;
     run->questions(&l, run->model);
     pd_report_unverified(symbols);
     require_fitting_warnings(run->c, &l);
+    if (earlier_reads < run->fail_at && run->fail_at <= run->reads &&
+        run->c->condition != FUZZ_DAMAGED)
+        REQUIRE(l.cx->stopped || fuzz_warns_of_loss(&l), "a failed read is reported");
     run->digest = pd_hash_pair(run->digest, l.digest, 0);
 }
 
