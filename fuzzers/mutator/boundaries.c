@@ -20,9 +20,10 @@ __attribute__((constructor)) static void choose_coverage(void) {
 #define UNSANITIZED __attribute__((no_sanitize("address", "memory", "undefined", "integer")))
 
 /* A place is taken from the array's address, so that it is the same in each process of a merge. */
-#define WRAP(hook, type)                                                                           \
+#define WRAP(hook, type, is_ignored)                                                               \
     void __real___sanitizer_cov_trace_##hook(type a, type b);                                      \
     UNSANITIZED void __wrap___sanitizer_cov_trace_##hook(type a, type b) {                         \
+        if (is_ignored) return;                                                                    \
         type side = (type)(a - b + 1);                                                             \
         if (side <= 2 && counts_boundaries) {                                                      \
             uintptr_t place = (uintptr_t)boundaries - (uintptr_t)__builtin_return_address(0);      \
@@ -31,11 +32,13 @@ __attribute__((constructor)) static void choose_coverage(void) {
         __real___sanitizer_cov_trace_##hook(a, b);                                                 \
     }
 
-WRAP(cmp1, uint8_t)
-WRAP(cmp2, uint16_t)
-WRAP(cmp4, uint32_t)
-WRAP(cmp8, uint64_t)
-WRAP(const_cmp1, uint8_t)
-WRAP(const_cmp2, uint16_t)
-WRAP(const_cmp4, uint32_t)
-WRAP(const_cmp8, uint64_t)
+WRAP(cmp1, uint8_t, false)
+WRAP(cmp2, uint16_t, false)
+WRAP(cmp4, uint32_t, false)
+WRAP(cmp8, uint64_t, false)
+WRAP(const_cmp1, uint8_t, false)
+WRAP(const_cmp2, uint16_t, false)
+WRAP(const_cmp4, uint32_t, false)
+/* Most comparisons are UBSan's own, of an address or its lowest bits with 0. They teach nothing,
+ * so of all those with 0, only the neighbours count. Zero itself takes a branch of its own. */
+WRAP(const_cmp8, uint64_t, a == 0 && b != 1 && b != UINT64_MAX)
