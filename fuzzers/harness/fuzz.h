@@ -5,7 +5,8 @@
  *     fuzz: seeds=recordings,generated dict=recording max_len=140000
  *
  * for corpus/recordings/, corpus/generated/ and fuzzers/dictionaries/recording.dict. With
- * sources=a.c,b.c it is linked with files from outside the library. */
+ * sources=a.c,b.c it is linked with files from outside the library. With use_counters=0, libFuzzer
+ * keeps no input just because it runs a loop more often, which would favour the slowest scripts. */
 #ifndef FUZZERS_HARNESS_FUZZ_H
 #define FUZZERS_HARNESS_FUZZ_H
 

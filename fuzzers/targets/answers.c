@@ -1,7 +1,7 @@
 /* Any job on a generated recording gives the values that the reference model has. The input is a
  * script of choices: first for the job, and then for the recording.
  *
- * fuzz: seeds=scripts max_len=1024 tiny=1 */
+ * fuzz: seeds=scripts max_len=1024 use_counters=0 tiny=1 */
 #include "harness/odd_recording.h"
 #include "support/model/check.h"
 #include "support/model/merging.h"

@@ -82,7 +82,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tw_choices choices = {.state = fuzz_hash_of_body(tw_view(&input))};
     bool sweeps_all = tw_get(&input, BODY_HASH, 2) == choices.state;
     pd_bytes swept = {data + BODY_START, tw_least(size - BODY_START, SWEPT_BYTES)};
-    size_t chosen = tw_one_in(&choices, 8) ? fuzz_find_small_number(&choices, swept) : SIZE_MAX;
+    size_t chosen = tw_one_in(&choices, 16) ? fuzz_find_small_number(&choices, swept) : SIZE_MAX;
     for (size_t at = 0; at < swept.size; at++)
         if (sweeps_all ? fuzz_is_small_number(swept, at) : at == chosen)
             sweep(&image, image.parts[0].data + start + at, &input);

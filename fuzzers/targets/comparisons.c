@@ -2,7 +2,7 @@
  * scale, each row's trend and place, the gate and the pairs of modules are those of the reference
  * model. The input is a script of choices.
  *
- * fuzz: seeds=scripts max_len=400 */
+ * fuzz: seeds=scripts max_len=400 use_counters=0 */
 #include "harness/fuzz.h"
 #include "support/model/workload.h"
 

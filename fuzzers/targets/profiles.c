@@ -2,7 +2,7 @@
  * of different builds, JIT code, the caches of names, and the time axis. The input is a script of
  * choices.
  *
- * fuzz: seeds=scripts max_len=512 tiny=1 */
+ * fuzz: seeds=scripts max_len=512 use_counters=0 tiny=1 */
 #include "harness/fuzz.h"
 #include "harness/members.h"
 #include "support/scenes/scene.h"
