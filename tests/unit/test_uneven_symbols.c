@@ -8,14 +8,20 @@ typedef enum file_state { WHOLE, MISSING, STRIPPED, CUT, REPLACED } file_state;
 
 enum { LIBRARY = 0x30000, NAMED = LIBRARY + TW_TEXT, NAMELESS = NAMED + 16 };
 
-/* One sample at the address, in a library that exports one function. */
-static tw_recording *recording_of(const char *path, file_state state, uint64_t address,
-                                  test_file *file) {
+/* Samples in the one function that a library exports, and beside it. */
+typedef struct side {
+    file_state state;
+    int named, nameless;
+} side;
+
+static tw_recording *recording_of(const char *path, side made, test_file *file) {
+    file_state state = made.state;
     tw_recording *r = fixture_new();
     pd_mmap map = {FIXTURE_PID, FIXTURE_PID, .start = LIBRARY,           .length = 0x1000,
                    .prot = 5,   .inode = 1,  .filename = pd_string(path)};
     tw_add_map(r, PD_RECORD_MMAP2, PD_CPUMODE_USER, &map);
-    FIXTURE_STACK(r, address);
+    while (made.named--) FIXTURE_STACK(r, NAMED);
+    while (made.nameless--) FIXTURE_STACK(r, NAMELESS);
     map.inode += state == REPLACED;
     tw_add_map(r, PD_RECORD_MMAP2, PD_CPUMODE_USER, &map);
 
@@ -33,10 +39,10 @@ static tw_recording *recording_of(const char *path, file_state state, uint64_t a
     return r;
 }
 
-static bool is_compared_whole(file_state earlier, file_state later) {
+static bool is_compared_whole(side earlier, side later) {
     test_files files = {0};
-    tw_recording *before = recording_of("/old/lib.so", earlier, NAMELESS, &files.files[0]);
-    tw_recording *after = recording_of("/new/lib.so", later, NAMED, &files.files[1]);
+    tw_recording *before = recording_of("/old/lib.so", earlier, &files.files[0]);
+    tw_recording *after = recording_of("/new/lib.so", later, &files.files[1]);
     tw_image first = tw_write(before, &(tw_layout){0}), second = tw_write(after, &(tw_layout){0});
     test_source source = test_source_of(&first);
     source.twice = true;
@@ -54,14 +60,22 @@ static bool is_compared_whole(file_state earlier, file_state later) {
 }
 
 TEST(a_module_is_compared_as_a_whole_whatever_kept_its_names_from_one_side) {
-    assert_true(is_compared_whole(MISSING, WHOLE));
-    assert_true(is_compared_whole(STRIPPED, WHOLE));
-    assert_true(is_compared_whole(CUT, WHOLE));
-    assert_true(is_compared_whole(REPLACED, WHOLE));
-    assert_true(is_compared_whole(MISSING, STRIPPED));
+    assert_true(is_compared_whole((side){MISSING, 0, 1}, (side){WHOLE, 1, 0}));
+    assert_true(is_compared_whole((side){STRIPPED, 0, 1}, (side){WHOLE, 1, 0}));
+    assert_true(is_compared_whole((side){CUT, 0, 1}, (side){WHOLE, 1, 0}));
+    assert_true(is_compared_whole((side){REPLACED, 0, 1}, (side){WHOLE, 1, 0}));
+    assert_true(is_compared_whole((side){MISSING, 0, 1}, (side){STRIPPED, 1, 0}));
 }
 
 TEST(files_of_one_kind_are_compared_by_function_wherever_the_samples_fell) {
-    assert_false(is_compared_whole(WHOLE, WHOLE));
-    assert_false(is_compared_whole(STRIPPED, STRIPPED));
+    assert_false(is_compared_whole((side){WHOLE, 0, 1}, (side){WHOLE, 1, 0}));
+    assert_false(is_compared_whole((side){STRIPPED, 0, 1}, (side){STRIPPED, 1, 0}));
+}
+
+TEST(exported_names_are_no_match_for_all_names_once_ten_samples_have_none) {
+    assert_false(is_compared_whole((side){STRIPPED, 1, 9}, (side){WHOLE, 1, 0}));
+    assert_true(is_compared_whole((side){STRIPPED, 1, 10}, (side){WHOLE, 1, 0}));
+    assert_true(is_compared_whole((side){WHOLE, 1, 0}, (side){STRIPPED, 1, 10}));
+    assert_false(is_compared_whole((side){STRIPPED, 1, 10}, (side){STRIPPED, 1, 0}));
+    assert_false(is_compared_whole((side){WHOLE, 1, 10}, (side){WHOLE, 1, 0}));
 }
