@@ -13,6 +13,8 @@ from .targets import CORPUS, Target, files_in, is_grown, name_by_content, target
 # A long input is taken only for what no shorter one reaches.
 LENGTHS = (3_000, 12_000, 1 << 20)
 BUDGET = 1_000_000  # bytes, for each folder
+# What inputs are kept for, in the order of their claims on the budget, and the environment that measures it.
+AIMS: dict[str, dict[str, str]] = {"branches": {"PERFDECODE_ONLY_BRANCHES": "1"}, "boundaries": {}}
 
 
 def needed_of(offered: list[Path], kept: list[Path], twins: list[Target], environment: dict[str, str]) -> list[bytes]:
@@ -46,7 +48,7 @@ def refresh_folder(twins: list[Target]) -> None:
                         if path.parent == own and not path.name.startswith("regression-"))
     with tempfile.TemporaryDirectory() as scratch:
         chosen = Path(scratch)
-        for aim, environment in ("branches", {"PERFDECODE_ONLY_BRANCHES": "1"}), ("boundaries", {}):
+        for aim, environment in AIMS.items():
             needed = sorted(needed_of(offered, fixed + files_in(chosen), twins, environment), key=len)
             while needed and len(needed[0]) < room:
                 content = needed.pop(0)
