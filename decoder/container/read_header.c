@@ -21,10 +21,12 @@ static size_t count_classic(const bool features[PD_FEATURE_COUNT]) {
     return count;
 }
 
-/* The bitmap is made of the writer's longs, and their width is not recorded. */
+/* The bitmap is made of the writer's longs, and their width is not recorded. A repaired file may
+ * have few classic features left, but has two that narrow words would turn into 35 and 44. */
 static void read_bitmap(pd_cursor bitmap, pd_header *header) {
     bool narrow[PD_FEATURE_COUNT];
     take_bitmap(bitmap, 8, header->features);
+    if (header->features[PD_FEATURE_HOSTNAME] && header->features[PD_FEATURE_EVENT_DESC]) return;
     take_bitmap(bitmap, 4, narrow);
     if (count_classic(narrow) > count_classic(header->features))
         memcpy(header->features, narrow, sizeof narrow);

@@ -176,6 +176,20 @@ TEST(three_features_are_enough_to_correct_the_data_size) {
     }
 }
 
+TEST(new_features_do_not_make_a_big_endian_bitmap_pass_for_one_of_narrow_words) {
+    enum { NEWEST = 36 };
+    tw_recording *r = new_recording(true);
+    r->events[0].name = "cpu-clock";
+    for (uint32_t feature = 0; feature < PD_FEATURE_COUNT; feature++)
+        r->has_feature[feature] &= feature == PD_FEATURE_HOSTNAME;
+    for (uint32_t feature = NEWEST - 3; feature <= NEWEST; feature++)
+        tw_fill(tw_feature(r, feature), 0, 64);
+    test_opened *opened = test_start(test_prepare(r, (tw_layout){0}));
+    assert_true(pd_feature_bytes(opened->reader, PD_FEATURE_HOSTNAME, &(pd_bytes){0}));
+    assert_true(pd_feature_bytes(opened->reader, PD_FEATURE_EVENT_DESC, &(pd_bytes){0}));
+    test_close(opened);
+}
+
 TEST(a_recording_with_no_records_is_not_unfinished) {
     tw_recording *r = test_recording_of(TW_USUAL_FIELDS, false);
     expect_damage(test_prepare(r, (tw_layout){.short_header = true}), "");
