@@ -223,7 +223,10 @@ static const char *compare_records(comparison *c, bool says_dropped) {
         }
     }
     /* The data cannot be empty. */
-    if (!kept && after && after->type == PD_RECORD_FINISHED_ROUND) after = next_record(&c->after);
+    if (!kept && after && after->type == PD_RECORD_FINISHED_ROUND) {
+        c->after.counts[PD_RECORD_FINISHED_ROUND]--;
+        after = next_record(&c->after);
+    }
     return after ? "a repaired file has no record that the input lacks" : NULL;
 }
 

@@ -141,16 +141,27 @@ static bool breaks_off(const model_entry *entry) {
     return callee == entry->frames || !is_user_code(callee - 1) || (last < end && !starts_thread);
 }
 
-static void read_broken_stacks(const model_case *c) {
+/* A produced event has the stacks of a recorded one, so they count only if it is the one shown. */
+static bool is_walked(const model_profile *profile, const model_entry *entry) {
     const uint64_t ways = PD_SAMPLE_CALLCHAIN | PD_SAMPLE_STACK_USER | PD_SAMPLE_BRANCH_STACK;
+    const model_event *event = &profile->story->events[entry->event], *recorded = event;
+    if (event->is_produced) {
+        if (!model_is_shown(profile, entry) || entry->sample->branch) return false;
+        recorded = profile->story->events;
+        for (const model_sample *sample = profile->story->samples; sample; sample = sample->next)
+            if (sample->event == event && sample->ip.address) recorded = sample->taken_by;
+    }
+    return (recorded->fields & ways) == PD_SAMPLE_CALLCHAIN;
+}
+
+static void read_broken_stacks(const model_case *c) {
     uint64_t walked = 0, broken = 0, cut = 0, deepest = 0;
     for (size_t i = 0; i < c->profile->count; i++) {
         const model_entry *entry = &c->profile->entries[i];
         uint64_t depth = 0;
         for (size_t k = 0; k < entry->depth; k++) depth += !entry->frames[k].is_inlined;
         if (depth > deepest) deepest = depth;
-        if ((c->profile->story->events[entry->event].fields & ways) != PD_SAMPLE_CALLCHAIN)
-            continue;
+        if (!is_walked(c->profile, entry)) continue;
         walked++;
         broken += breaks_off(entry);
         cut += !breaks_off(entry) && depth >= DEEPEST_WALK;

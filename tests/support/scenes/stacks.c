@@ -131,28 +131,33 @@ static bool is_common(uint64_t samples, uint64_t all) {
     return samples >= 10 && samples >= all / 10;
 }
 
-/* Of the modules in which equally many stacks break, the first to be reached is named. */
-static const struct frame *worst_of(const struct recording *made) {
+static uint64_t samples_breaking_in(const struct recording *made, const char *module) {
+    uint64_t samples = 0;
+    for (const struct stack *stack = made->stacks; stack < made->stacks + made->count; stack++)
+        if (where_it_breaks(stack) && model_equal(where_it_breaks(stack)->module, module))
+            samples += stack->samples;
+    return samples;
+}
+
+/* Of the modules in which equally many stacks break, the warning may name any. */
+static const struct frame *worst_of(const scene *s, const struct recording *made) {
     const struct frame *worst = NULL;
     uint64_t most = 0;
-    const struct stack *end = made->stacks + made->count;
-    for (const struct stack *reached = made->stacks; reached < end; reached++)
-        for (size_t i = 0; i < reached->depth; i++) {
-            const struct frame *frame = reached->frames[i];
-            if (!is_user_code(frame) || (i && frame == reached->frames[i - 1])) continue;
-            uint64_t samples = 0;
-            for (const struct stack *stack = made->stacks; stack < end; stack++)
-                if (where_it_breaks(stack) &&
-                    model_equal(where_it_breaks(stack)->module, frame->module))
-                    samples += stack->samples;
-            if (samples > most) most = samples, worst = frame;
-        }
+    for (const struct stack *stack = made->stacks; stack < made->stacks + made->count; stack++) {
+        const struct frame *frame = where_it_breaks(stack);
+        if (!frame) continue;
+        uint64_t samples = samples_breaking_in(made, frame->module);
+        bool is_named =
+            test_problem_saying(&s->result, MODEL_TEXT("off, most in ", frame->module, ","));
+        if (samples > most || (samples == most && is_named)) most = samples, worst = frame;
+    }
     return worst;
 }
 
-static const char *words_on_breaks(const struct recording *made, uint64_t broken, uint64_t all) {
+static const char *words_on_breaks(const scene *s, const struct recording *made, uint64_t broken,
+                                   uint64_t all) {
     if (!is_common(broken, all)) return NULL;
-    const struct frame *worst = worst_of(made);
+    const struct frame *worst = worst_of(s, made);
     return MODEL_TEXT(model_percent(broken, all, 1), " of*most in ", worst->module, ",*",
                       worst->region == JIT   ? "have the JIT keep them"
                       : made->can_be_unwound ? "--call-graph dwarf"
@@ -188,6 +193,6 @@ void scene_of_stacks(scene *s) {
             recursing += stack->samples;
     }
     if (made.deepest > DEFAULT_LIMIT || is_common(recursing, all)) cut += recursing;
-    scene_require_warning(s, "broken-stacks", words_on_breaks(&made, broken, all));
+    scene_require_warning(s, "broken-stacks", words_on_breaks(s, &made, broken, all));
     scene_require_warning(s, "stack-depth-limit", words_on_cuts(&made, cut, all));
 }
