@@ -1,6 +1,7 @@
 /* Which files the outputs ask for when symbols are missing, and when they do not ask. */
 #include <string.h>
 
+#include "common/bytes.h"
 #include "support/fixtures/outputs.h"
 #include "support/host/memory_files.h"
 #include "support/unit.h"
@@ -51,6 +52,50 @@ TEST(a_damaged_file_and_a_replaced_one_have_their_own_advice) {
         test_mentions(test_run_with_files(r, SUMMARY, &files), "a whole copy of the damaged"));
     assert_true(
         test_mentions(test_run_with_files(r, SUMMARY, &files), "and each build of the file"));
+    tw_free(r);
+}
+
+static pd_bytes program_in(tw_recording *r, bool is_stripped) {
+    tw_elf elf = tw_elf_new(EM_X86_64);
+    elf.is_stripped = is_stripped;
+    tw_elf_symbol(&elf, "main", STB_GLOBAL, TW_TEXT, 16);
+    tw_elf_build_id(&elf, TW_BYTES("found"));
+    return tw_elf_finish(&elf, r);
+}
+
+TEST(summary_gives_all_its_advice_at_once) {
+    static const char *const paths[] = {"/rebuilt",  "/rebuilt", "/cut",
+                                        "/stripped", "/cached",  "[vdso]"};
+    static const char *const advice[] = {
+        "each build of the file", "root's rights",  "the damaged file", "for a copy of /proc/kall",
+        "the module's .ko file",  "the JIT's map",  "the debug file",   "for the result of `perf",
+        "made to a file",         "was recorded, ", "the file itself"};
+    tw_recording *r = fixture_new();
+    for (size_t i = 0; i < TW_COUNT(paths); i++) {
+        pd_mmap map = {
+            FIXTURE_PID, FIXTURE_PID,    .start = (i + 1) << 16,         .length = 0x1000,
+            .prot = 5,   .inode = i + 1, .filename = pd_string(paths[i])};
+        tw_add_map(r, PD_RECORD_MMAP2, PD_CPUMODE_USER, &map);
+        FIXTURE_STACK(r, map.start + TW_TEXT);
+    }
+    tw_mmap(r, -1, DRIVER, 0x1000, 0, "/lib/modules/snd.ko");
+    static const uint64_t others[] = {UNMAPPED, FIXTURE_KERNEL, DRIVER, JIT, LIBC};
+    for (size_t i = 0; i < TW_COUNT(others); i++) FIXTURE_STACK(r, others[i]);
+    tw_add_build_id(r, "/cached", PD_CPUMODE_USER, TW_BYTES("cached"));
+    pd_mmap uncached = {FIXTURE_PID,      FIXTURE_PID, .start = 0x100000,
+                        .length = 0x1000, .prot = 5,   .filename = TW_BYTES("/another")};
+    uncached.build_id = (pd_build_id){.size = 6, .bytes = "wanted"};
+    tw_add_map(r, PD_RECORD_MMAP2, PD_CPUMODE_USER, &uncached);
+    FIXTURE_STACK(r, uncached.start + TW_TEXT);
+
+    pd_bytes whole = program_in(r, false);
+    test_files files = {.files = {{PD_FILE_ELF, "/rebuilt", whole},
+                                  {PD_FILE_ELF, "/cut", {whole.data, whole.size - 200}},
+                                  {PD_FILE_ELF, "/stripped", program_in(r, true)},
+                                  {PD_FILE_ELF, "/another", whole}}};
+    for (size_t i = 0; i < TW_COUNT(advice); i++)
+        if (!test_mentions(test_run_with_files(r, SUMMARY, &files), advice[i]))
+            fail_msg("no advice has \"%s\"", advice[i]);
     tw_free(r);
 }
 
