@@ -14,6 +14,7 @@ typedef struct reader_source {
     int fd;
     uint64_t start, size;
     bool is_outermost; /* its bytes are the ones that arrived */
+    bool is_cut;       /* it is a member whose end is known to be missing */
     pd_ledger *ledger;
     const pd_limits *limits;
 } reader_source;

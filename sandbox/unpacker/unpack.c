@@ -145,6 +145,8 @@ static int store_data(unpacking *u, archive_reader *r, struct archive_entry *hea
     if (status == ARCHIVE_EOF && archive_entry_size(header) > 0)
         (void)grow(u, r, m, (uint64_t)archive_entry_size(header));
     memcpy(m->entry.head, m->start, sizeof m->entry.head);
+    /* A compressed file that is cut between two of its streams seems to end properly. */
+    if (reader_is_lone(r) && r->source.is_cut) m->entry.state = PD_MEMBER_CUT;
     if (status >= ARCHIVE_OK) return status;
     if (status == ARCHIVE_FAILED && reader_lacks_method(r)) {
         m->entry.state = PD_MEMBER_UNSUPPORTED;
@@ -208,9 +210,10 @@ static pd_bytes name_of_content(char buffer[LONGEST_NAME], pd_bytes name) {
     return pd_string(buffer);
 }
 
-static archive_reader *open_range(unpacking *u, int fd, uint64_t start, uint64_t size) {
-    archive_reader *r = reader_open(
-        (reader_source){fd, start, size, !u->outer, &u->trailer.ledger, &u->request->limits});
+static archive_reader *open_range(unpacking *u, int fd, uint64_t start, uint64_t size,
+                                  bool is_cut) {
+    archive_reader *r = reader_open((reader_source){fd, start, size, !u->outer, is_cut,
+                                                    &u->trailer.ledger, &u->request->limits});
     if (!r) note_no_memory(u);
     return r;
 }
@@ -251,7 +254,8 @@ static void take_members(unpacking *u, archive_reader *r, struct archive_entry *
 static void take_inner_archive(unpacking *u, member *m) {
     /* Zeros at its end have not been written, and must be there to be read. */
     write_spool(u, u->stored, pd_bytes_at("", 1));
-    archive_reader *inner = open_range(u, u->request->spool, m->entry.offset, m->entry.size);
+    archive_reader *inner = open_range(u, u->request->spool, m->entry.offset, m->entry.size,
+                                       m->entry.state == PD_MEMBER_CUT);
     struct archive_entry *first = inner ? next_header(u, inner, m->entry.name) : NULL;
     if (first && reader_is_lone(inner))
         m->entry.type = reader_decompresses(inner) ? PD_OPENED_ARCHIVE : PD_STORED_FILE;
@@ -328,7 +332,7 @@ static void take_members(unpacking *u, archive_reader *r, struct archive_entry *
 
 int unpack(const unpack_request *request) {
     unpacking u = {.request = request, .trailer.has_ledger = true};
-    u.outer = open_range(&u, request->input, request->start, request->size);
+    u.outer = open_range(&u, request->input, request->start, request->size, false);
     /* Pages that are never written cost nothing. */
     void *index = malloc(PD_MAX_INDEX);
     u.index = pd_byte_writer_over(index, index ? PD_MAX_INDEX - PD_LEDGER_SIZE : 0);

@@ -240,6 +240,12 @@ class Damage(unittest.TestCase):
             with self.subTest(name):
                 self.assertEqual(folded(pack(sent)[:-300_000], expect=3), NAMED)
 
+    def test_a_compressed_member_that_is_cut_between_its_streams_holds_no_whole_file(self):
+        first, second = lzma.compress(b"a" * 100), lzma.compress(b"b" * 100)
+        whole = as_tar({"perf.data": RECORDING, "notes.xz": first + second})
+        states = {name: state for name, _, state, _ in members(summary(whole[:whole.index(second)], expect=3))}
+        self.assertEqual(states, {"perf.data": "whole", "notes.xz": "cut", "notes": "cut"})
+
     def test_a_cut_zip_is_not_taken_for_a_zip_that_it_stores(self):
         whole = as_zip(SENT | {"app.apk": as_zip({"classes.dex": b"dex"}), "last": bytes(900)}, zipfile.ZIP_STORED)
         self.assertEqual(folded(whole[:whole.index(b"last") + 100], expect=3), NAMED)
