@@ -162,11 +162,16 @@ void fuzz_try_raw_name(pd_bytes name) {
     (void)demangle(name, name.size % 2 ? PD_FULL_STACK : PD_MIN_STACK, NULL);
 }
 
-/* Each of these is harmless in an identifier, but enough of them make a guard refuse the name. */
+/* Each of these is harmless in an identifier or a list of types, but enough of them make a guard
+ * refuse the name. */
 static bool may_seem_costly(const tw_buffer *mangled) {
-    size_t count = 0;
-    for (size_t i = 0; i < mangled->size; i++) count += mangled->data[i] == 'S';
-    return count > 6;
+    size_t substitutions = 0, postfixes = 0;
+    for (size_t i = 0; i < mangled->size; i++) {
+        uint8_t letter = mangled->data[i];
+        substitutions += letter == 'S';
+        postfixes += (letter == 'p' || letter == 'm') && i && mangled->data[i - 1] == letter;
+    }
+    return substitutions > 6 || postfixes > 4;
 }
 
 void fuzz_try_mangled_name(fuzz_case *c) {
