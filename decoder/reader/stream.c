@@ -250,8 +250,11 @@ static bool next_whole(pd_stream *stream, const pd_frame *frame, pd_record *reco
         decode_here(stream, frame, record);
         if (mistyped) fit = PD_MALFORMED;
     }
-    if (fit == PD_MALFORMED) report_malformed(stream, frame, place_of(stream));
-    return pass_record(stream, frame, record) && fit != PD_MALFORMED;
+    if (fit != PD_MALFORMED) return pass_record(stream, frame, record);
+    report_malformed(stream, frame, place_of(stream));
+    pd_pass_frame(&stream->scanner.framer, frame);
+    pd_skip(&stream->scanner.window.unread, frame->size); /* its size of AUX data means nothing */
+    return false;
 }
 
 static bool next_outer(pd_stream *stream, pd_record *record) {

@@ -141,6 +141,14 @@ FAULT(deferred_without_cookie, SOUND, ALL + 1) { SAMPLE(PD_SAMPLE_CALLCHAIN, "88
 FAULT(deferred_never_arrives, SOUND, ALL + 1) { SAMPLE(PD_SAMPLE_CALLCHAIN, "888", 2, PD_CONTEXT_USER_DEFERRED, 7); }
 /* clang-format on */
 
+/* Its first field must not be taken for the size of AUX data, which would swallow the others. */
+FAULT(sample_with_the_type_of_a_trace, "bad-record", ALL) {
+    static const uint64_t chain[20] = {0x1000};
+    f->layout.container = PD_CONTAINER_PIPE;
+    tw_add_sample(between(f), &(tw_sample){.ip = 0x1000, .callchain = {chain, TW_COUNT(chain)}});
+    tw_set(written(f), middle(f), 4, PD_RECORD_AUXTRACE);
+}
+
 FAULT(group_count_wraps, "bad-record", ALL) {
     f->r->events[0].attr.read_format = PD_READ_GROUP | PD_READ_ID;
     SAMPLE(PD_SAMPLE_READ, "888", WRAPS(16) + 1, 5, 100);
