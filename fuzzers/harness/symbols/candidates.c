@@ -152,6 +152,9 @@ static pd_bytes content_of(fuzz_candidates *all, fuzz_copy *copy, size_t number)
     tw_buffer view = *file;
     if (FUZZ_ONE_IN(c, 3)) fuzz_maybe_cut(c, &view);
     copy->is_cut |= view.size < file->size;
+    /* Such a member may be cut before its first block, and then nothing shows it to be ELF. */
+    c->loss_is_invisible |=
+        copy->name && file != copy->build->files[number] && view.size < file->size;
     return tw_view(&view);
 }
 
