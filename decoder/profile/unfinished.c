@@ -51,13 +51,13 @@ static void write_wait(pd_byte_writer *w, const pd_profile *profile,
 
 void pd_report_unfinished(const pd_unfinished *unfinished, const pd_profile *profile) {
     if (!unfinished->count || profile->cx->stopped) return;
-    char list[LIST_SIZE] = "";
+    char list[LIST_SIZE + 1] = ""; /* formatted text needs room for a NUL after it */
     pd_byte_writer w = pd_byte_writer_over(list, sizeof list);
     int size = 0; /* of the waits that fit whole */
     for (size_t i = 0; i < pd_clamp(unfinished->count, PD_LISTED_WAITS); i++) {
         pd_write_string(&w, i ? "; " : "");
         write_wait(&w, profile, &unfinished->listed[i]);
-        if (!w.failed) size = (int)w.used;
+        if (!w.failed && w.used <= LIST_SIZE) size = (int)w.used;
     }
     pd_report(
         profile->cx, PD_CODE_UNFINISHED_WAITS, pd_at(0),
